@@ -1,0 +1,69 @@
+//! What can cut a step or a task short.
+
+use tapfleet_driver::DriverError;
+use tapfleet_protocol::{ErrorCode, TaskError, worker::Outcome};
+use tapfleet_screen::Miss;
+
+use crate::Stopped;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    /// One step failed. Its planner decides what follows.
+    Step(TaskError),
+    /// The task has failed. Its teardown still runs.
+    Task(TaskError),
+    /// The device is gone, so nothing more can run.
+    Lost(String),
+    Stopped,
+}
+
+impl Fault {
+    pub fn step(message: impl Into<String>) -> Self {
+        Self::Step(TaskError::new(ErrorCode::StepFailed, message))
+    }
+
+    pub fn task(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self::Task(TaskError::new(code, message))
+    }
+
+    /// The fault as a step's result reports it.
+    pub fn to_error(&self) -> TaskError {
+        match self {
+            Self::Step(error) | Self::Task(error) => error.clone(),
+            Self::Lost(why) => TaskError::new(ErrorCode::DeviceLost, why),
+            Self::Stopped => TaskError::new(ErrorCode::StepFailed, "the task was stopped during this step"),
+        }
+    }
+}
+
+impl From<Fault> for Outcome {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Step(error) | Fault::Task(error) => Self::Failed { error },
+            Fault::Lost(_) => Self::Interrupted { cause: fault.to_error() },
+            Fault::Stopped => Self::Stopped,
+        }
+    }
+}
+
+impl From<DriverError> for Fault {
+    fn from(error: DriverError) -> Self {
+        match error {
+            DriverError::Lost(why) => Self::Lost(why),
+            DriverError::Unsupported(why) => Self::Step(TaskError::new(ErrorCode::Unsupported, why)),
+            DriverError::Failed(why) => Self::step(why),
+        }
+    }
+}
+
+impl From<Miss> for Fault {
+    fn from(miss: Miss) -> Self {
+        Self::step(miss.to_string())
+    }
+}
+
+impl From<Stopped> for Fault {
+    fn from(_: Stopped) -> Self {
+        Self::Stopped
+    }
+}

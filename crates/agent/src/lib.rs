@@ -1,0 +1,83 @@
+//! The loop that carries out a task: observe, plan, resolve, journal the intent, perform, settle, journal the result.
+//!
+//! It speaks to the world through a [`Journal`] going out and a [`Control`] coming in.
+
+mod eyes;
+mod fault;
+mod placeholders;
+mod planner;
+mod run;
+mod stage;
+mod step;
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+pub use run::run;
+use tapfleet_driver::Device;
+use tapfleet_model::Model;
+use tapfleet_protocol::{EventBody, Humanize, worker::DeviceFacts};
+use tapfleet_screen::{Encoding, Frame};
+
+/// The task must do no more: it was cancelled, or it ended elsewhere, or its lease is gone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stopped;
+
+#[async_trait]
+pub trait Journal: Send + Sync {
+    /// Returns once the event is committed.
+    async fn record(&self, event: EventBody) -> Result<(), Stopped>;
+
+    /// Starts to store a screenshot and gives its name at once, or nothing if storage has fallen behind.
+    fn keep(&self, frame: Arc<Frame>) -> Option<String>;
+}
+
+#[async_trait]
+pub trait Control: Send + Sync {
+    /// Returns when input may be sent, which is not while the lease is in doubt.
+    async fn may_send(&self) -> Result<(), Stopped>;
+
+    /// Returns when the task must stop.
+    async fn stopped(&self);
+}
+
+/// What a task runs on and reports to.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub device: &'a Device,
+    pub facts: &'a DeviceFacts,
+    pub journal: &'a dyn Journal,
+    pub control: &'a dyn Control,
+    pub model: Option<&'a Model>,
+    pub settings: &'a Settings,
+}
+
+/// A worker's settings for all of its tasks.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Below those of the task and of the device.
+    pub humanize: Humanize,
+    pub encoding: Encoding,
+    /// The bound for a goal that gives no `max_steps`.
+    pub max_goal_steps: u32,
+    /// The least pause after input.
+    pub step_delay: Duration,
+    /// How long to wait for a screen that does not come to rest.
+    pub settle_limit: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            humanize: Humanize::default(),
+            encoding: Encoding::default(),
+            max_goal_steps: 40,
+            step_delay: Duration::ZERO,
+            settle_limit: Duration::from_secs(3),
+        }
+    }
+}
+
+fn millis(duration: Duration) -> u32 {
+    duration.as_millis().try_into().unwrap_or(u32::MAX)
+}

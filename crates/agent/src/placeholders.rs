@@ -1,0 +1,99 @@
+//! Fills a task's `{{placeholders}}` in.
+
+use serde_json::Value;
+use tapfleet_protocol::{
+    Action, Match, Output, Step, Target, TaskRequest, Variables,
+    template::{self, Placeholder},
+    worker::Assignment,
+};
+
+use crate::fault::Fault;
+
+pub struct Placeholders {
+    device: String,
+    variables: Variables,
+}
+
+type Lookup<'a> = &'a dyn Fn(Placeholder<'_>) -> Result<String, String>;
+
+impl Placeholders {
+    pub fn new(assignment: &Assignment) -> Self {
+        let mut variables = assignment.settings.variables.clone();
+        variables.extend(assignment.request.variables.clone());
+        Self { device: assignment.device.clone(), variables }
+    }
+
+    /// Finds a variable that has no value before any input is sent, and not half-way through the task.
+    pub fn check(&self, request: &TaskRequest) -> Result<(), Fault> {
+        let lookup = |placeholder: Placeholder<'_>| match placeholder {
+            Placeholder::Output(_) => Ok(String::new()),
+            other => self.value(other, &Output::new()),
+        };
+        let mut pending: Vec<&Step> = request.scripts().into_iter().flat_map(|(_, steps)| steps).collect();
+        while let Some(step) = pending.pop() {
+            expand_action(&mut step.action.clone(), &lookup).map_err(Fault::step)?;
+            if let Action::Repeat { steps, .. } = &step.action {
+                pending.extend(steps);
+            }
+        }
+        request.goal.iter().try_for_each(|goal| template::expand(goal, lookup).map(drop).map_err(Fault::step))
+    }
+
+    pub fn text(&self, text: &str, output: &Output) -> Result<String, Fault> {
+        template::expand(text, |placeholder| self.value(placeholder, output)).map_err(Fault::step)
+    }
+
+    pub fn target(&self, target: &Target, output: &Output) -> Result<Target, Fault> {
+        let mut target = target.clone();
+        expand_target(&mut target, &|placeholder| self.value(placeholder, output)).map_err(Fault::step)?;
+        Ok(target)
+    }
+
+    pub fn step(&self, step: &Step, output: &Output) -> Result<Step, Fault> {
+        let mut step = step.clone();
+        expand_action(&mut step.action, &|placeholder| self.value(placeholder, output)).map_err(Fault::step)?;
+        Ok(step)
+    }
+
+    fn value(&self, placeholder: Placeholder<'_>, output: &Output) -> Result<String, String> {
+        match placeholder {
+            Placeholder::DeviceName => Ok(self.device.clone()),
+            Placeholder::Variable(name) => self.variables.get(name).cloned().ok_or_else(|| {
+                format!("the variable {name:?} has no value: give it in the task's variables or in the device's settings")
+            }),
+            Placeholder::Output(key) => match output.get(key) {
+                Some(Value::String(text)) => Ok(text.clone()),
+                Some(other) => Ok(other.to_string()),
+                None => Err(format!("output.{key} has no value yet: read into it in an earlier step")),
+            },
+        }
+    }
+}
+
+fn expand_action(action: &mut Action, lookup: Lookup<'_>) -> Result<(), String> {
+    if let Some((_, text)) = action.template_mut() {
+        *text = template::expand(text, lookup)?;
+    }
+    action.targets_mut().try_for_each(|(_, target)| expand_target(target, lookup))
+}
+
+fn expand_target(target: &mut Target, lookup: Lookup<'_>) -> Result<(), String> {
+    let in_regex = target.matching == Some(Match::Regex);
+    let literal = |value: String| if in_regex { regex::escape(&value) } else { value };
+    for text in [&mut target.text, &mut target.id].into_iter().flatten() {
+        *text = template::expand(text, |placeholder| lookup(placeholder).map(literal))?;
+    }
+    target.anchors_mut().try_for_each(|anchor| expand_target(anchor, lookup))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_stays_text_inside_a_regular_expression() {
+        let placeholders = Placeholders { device: "desk".into(), variables: [("price".into(), "$1.50".into())].into() };
+        let target = Target { matching: Some(Match::Regex), ..Target::text("^{{price}}$") };
+        assert_eq!(placeholders.target(&target, &Output::new()).unwrap().text.unwrap(), r"^\$1\.50$");
+    }
+}

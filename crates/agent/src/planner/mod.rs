@@ -1,0 +1,45 @@
+//! Tasks differ only in their planner, which answers "what next?".
+
+mod model;
+mod script;
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+pub use model::ModelPlanner;
+pub use script::ScriptPlanner;
+use tapfleet_protocol::{Element, Step, StepResult, Target};
+use tapfleet_screen::Tree;
+
+use crate::{fault::Fault, stage::Stage};
+
+#[async_trait]
+pub trait Planner: Send {
+    /// The next step, or nothing when there are no more.
+    async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault>;
+
+    /// Hears what came of that step. An error ends the task.
+    fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault>;
+}
+
+pub struct Planned {
+    pub step: Step,
+    /// How long to wait for the step's target to show.
+    pub patience: Duration,
+    /// The tree that the step's element numbers refer to.
+    pub numbered: Option<Arc<Tree>>,
+}
+
+impl Planned {
+    /// The target with the number that its element has in a newer tree. The screen may change while a model thinks.
+    pub fn renumbered(&self, target: &Target, now: &Tree) -> Result<Target, Fault> {
+        let Some(number) = target.element else { return Ok(target.clone()) };
+        let chosen = self.numbered.as_ref().and_then(|tree| tree.get(number));
+        let chosen = chosen.ok_or_else(|| Fault::step(format!("there is no element {number} in the list")))?;
+        let is_chosen = |element: &&Element| {
+            (&element.role, &element.text, &element.id, element.bounds) == (&chosen.role, &chosen.text, &chosen.id, chosen.bounds)
+        };
+        let current = now.visible().find(is_chosen).ok_or_else(|| Fault::step(format!("{chosen} has moved or gone")))?;
+        Ok(Target { element: Some(current.number), ..Target::default() })
+    }
+}

@@ -1,0 +1,86 @@
+//! The actions as a model's tools, and a tool call as an action. Both come from the one schema of the protocol.
+
+use serde_json::{Map, Value, json};
+use tapfleet_model::{Tool, ToolCall};
+use tapfleet_protocol::{Action, Capability, Reading, Step, Target, decode, loose_name, schema, worker::DeviceFacts};
+use tapfleet_screen::Picture;
+
+const MODEL_MUST_GIVE: [&str; 2] = ["purpose", "expected_outcome"];
+
+pub fn for_device(facts: &DeviceFacts, sees: bool) -> Vec<Tool> {
+    let is_offered = |name: &str| match name {
+        "repeat" => false,
+        "move" => facts.capabilities.contains(&Capability::Hover),
+        "launch_app" | "terminate_app" => facts.capabilities.contains(&Capability::Apps),
+        _ => true,
+    };
+    let actions = schema::variants(schema::named("Action"));
+    actions.filter(|(name, _)| is_offered(name)).map(|(name, action)| tool(name, action, sees)).collect()
+}
+
+fn tool(name: &str, action: &Value, sees: bool) -> Tool {
+    let is_argument = |field: &str| !matches!(field, "action" | "optional");
+    let fields = action["properties"].as_object().into_iter().flatten().filter(|(field, _)| is_argument(field));
+    let properties: Map<String, Value> = fields.map(|(field, schema)| (field.clone(), plain(schema, sees))).collect();
+    let required = action["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let required: Vec<&str> = required.filter(|field| is_argument(field)).chain(MODEL_MUST_GIVE).collect();
+    Tool {
+        name: name.to_owned(),
+        description: action["description"].as_str().unwrap_or_default().to_owned(),
+        parameters: json!({"type": "object", "properties": properties, "required": required}),
+    }
+}
+
+/// A field's schema without references, unions and prose: some servers refuse the first two, and all bill the third.
+fn plain(field: &Value, sees: bool) -> Value {
+    let field = schema::resolve(field);
+    if field == schema::named("Target") {
+        let mut properties = json!({"element": {"type": "integer"}, "text": {"type": "string"}});
+        if sees {
+            (properties["x"], properties["y"]) = (json!({"type": "integer"}), json!({"type": "integer"}));
+        }
+        return json!({"type": "object", "properties": properties});
+    }
+    let mut plain = json!({"type": if field["type"].is_array() { &field["type"][0] } else { &field["type"] }});
+    for keyword in ["enum", "items"].into_iter().filter(|keyword| !field[keyword].is_null()) {
+        plain[keyword] = field[keyword].clone();
+    }
+    plain
+}
+
+/// The step that a call asks for, with its points in device pixels, or what the model has to mend.
+pub fn read(call: ToolCall, offered: &[Tool], picture: Option<&Picture>) -> Result<Step, String> {
+    let ToolCall { name, mut arguments } = call;
+    if !offered.iter().any(|tool| loose_name(&tool.name) == loose_name(&name)) {
+        return Err(format!("there is no tool {:?}", super::prompt::clipped(&name, 60)));
+    }
+    arguments.insert("action".to_owned(), name.into());
+    let mut step: Step = decode(arguments.into(), Reading::Lenient).map_err(|fault| fault.to_string())?;
+    if step.purpose.is_none() || step.expected_outcome.is_none() {
+        return Err("purpose and expected_outcome are required".to_owned());
+    }
+    let looks_later = matches!(step.action, Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. });
+    for (field, target) in step.action.targets_mut() {
+        let by_text = looks_later && field == "target";
+        *target = most_exact(target, by_text, picture).map_err(|why| format!("{field}: {why}"))?;
+    }
+    step.action.validate().map_err(|fault| fault.to_string())?;
+    Ok(step)
+}
+
+/// Models often name a target in several ways at once. A number wins over text, and both win over a point.
+fn most_exact(target: &Target, by_text: bool, picture: Option<&Picture>) -> Result<Target, String> {
+    let named = Target { element: None, x: None, y: None, ..target.clone() };
+    match (target.element, target.point()) {
+        (Some(number), _) if !by_text => Ok(Target { element: Some(number), ..Target::default() }),
+        _ if named != Target::default() => Ok(named),
+        _ if by_text => Err("give the text to look for, since numbers and points change with the screen".to_owned()),
+        (_, Some(point)) => {
+            let picture = picture.ok_or("you cannot see the screen, so give an element's number")?;
+            let outside = || format!("{point} is outside the screenshot, which is {}", picture.sizes.image);
+            let point = picture.to_device(point).ok_or_else(outside)?;
+            Ok(Target { x: Some(point.x), y: Some(point.y), ..Target::default() })
+        }
+        _ => Err("give an element's number, its text, or x and y".to_owned()),
+    }
+}

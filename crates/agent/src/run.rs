@@ -1,0 +1,83 @@
+//! A whole task: its setup, its steps or its goal, and its teardown.
+
+use tapfleet_protocol::{
+    Action, ErrorCode, Phase, Step,
+    worker::{Assignment, Outcome},
+};
+
+use crate::{
+    Surroundings,
+    fault::Fault,
+    planner::{ModelPlanner, Planner, ScriptPlanner},
+    stage::Stage,
+};
+
+const NO_MODEL: &str = "a goal needs a model, and this device's worker has none: set ANTHROPIC_API_KEY or \
+    OPENAI_API_KEY, or TAPFLEET_MODEL and TAPFLEET_MODEL_BASE_URL, and restart it; or submit steps instead";
+
+/// How a phase ended, when it did not fail.
+enum End {
+    OutOfSteps,
+    Done { summary: Option<String> },
+}
+
+pub async fn run(assignment: &Assignment, world: Surroundings<'_>) -> Outcome {
+    match attempt(assignment, &mut Stage::new(assignment, world)).await {
+        Ok(End::OutOfSteps) => Outcome::Succeeded { summary: None },
+        Ok(End::Done { summary }) => Outcome::Succeeded { summary },
+        Err(fault) => fault.into(),
+    }
+}
+
+async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
+    let request = &assignment.request;
+    stage.placeholders.check(request)?;
+    if request.goal.is_some() && stage.world.model.is_none() {
+        return Err(Fault::task(ErrorCode::ModelError, NO_MODEL));
+    }
+    let ended = match script(stage, Phase::Setup, &request.setup, None).await {
+        Ok(End::OutOfSteps) => main(assignment, stage).await,
+        early => early,
+    };
+    if matches!(ended, Err(Fault::Lost(_) | Fault::Stopped)) {
+        return ended;
+    }
+    stage.watchdog.extend(request.teardown_grace_s());
+    let torn_down = script(stage, Phase::Teardown, &request.teardown, None).await;
+    ended.and_then(|end| torn_down.map(|_| end))
+}
+
+async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
+    let request = &assignment.request;
+    let (Some(goal), Some(model)) = (&request.goal, stage.world.model) else {
+        return script(stage, Phase::Main, request.steps.as_deref().unwrap_or_default(), request.max_steps).await;
+    };
+    let goal = stage.placeholders.text(goal, &stage.output)?;
+    let mut planner = ModelPlanner::new(model, stage.world.facts, goal, &assignment.earlier_steps);
+    let max_steps = request.max_steps.unwrap_or(stage.world.settings.max_goal_steps);
+    follow(stage, Phase::Main, &mut planner, Some(max_steps)).await
+}
+
+async fn script(stage: &mut Stage<'_>, phase: Phase, steps: &[Step], max_steps: Option<u32>) -> Result<End, Fault> {
+    follow(stage, phase, &mut ScriptPlanner::new(steps), max_steps).await
+}
+
+async fn follow(stage: &mut Stage<'_>, phase: Phase, planner: &mut dyn Planner, max_steps: Option<u32>) -> Result<End, Fault> {
+    let steps_before = stage.steps_taken;
+    while let Some(planned) = stage.watchdog.guard(planner.next(stage)).await? {
+        let is_done = matches!(planned.step.action, Action::Done { .. });
+        if let Some(most) = max_steps.filter(|most| stage.steps_taken - steps_before >= *most && !is_done) {
+            return Err(Fault::task(ErrorCode::MaxSteps, format!("the task was not finished after its max_steps of {most}")));
+        }
+        let result = stage.take(phase, &planned).await?;
+        planner.learn(&planned.step, &result)?;
+        match planned.step.action {
+            Action::Done { success: true, summary, .. } if result.error.is_none() => return Ok(End::Done { summary }),
+            Action::Done { success: false, summary, .. } => {
+                return Err(Fault::task(ErrorCode::GoalNotMet, summary.unwrap_or_else(|| "the goal was not met".to_owned())));
+            }
+            _ => {}
+        }
+    }
+    Ok(End::OutOfSteps)
+}

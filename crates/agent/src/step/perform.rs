@@ -1,0 +1,81 @@
+//! Carries a resolved action out, once its intent is in the journal.
+
+use std::time::Duration;
+
+use tapfleet_driver::Input;
+use tapfleet_protocol::{Action, StepResult, Target, Verdict};
+use tapfleet_screen::{Purpose, Tree};
+use tokio::time::{Instant, sleep};
+
+use super::{read, resolve::Resolved};
+use crate::{fault::Fault, millis, stage::Stage};
+
+/// A bound for content that never ends, such as a feed.
+const MOST_SCROLLS: u32 = 100;
+
+impl Stage<'_> {
+    pub(super) async fn perform(&mut self, action: &Action, resolved: Resolved, result: &mut StepResult) -> Result<(), Fault> {
+        match action {
+            Action::Wait { duration_ms } => sleep(Duration::from_millis((*duration_ms).into())).await,
+            Action::WaitFor { target, visible, timeout_ms } | Action::Assert { target, visible, timeout_ms } => {
+                let patience = Duration::from_millis((*timeout_ms).into());
+                self.eyes.watch(patience, |tree| check(tree, target, *visible)).await?;
+            }
+            Action::Read { into, append, .. } => {
+                let value = read::merged(self.output.get(into), resolved.read.unwrap_or_default(), *append);
+                result.output = read::write(&mut self.output, [(into.clone(), value)].into_iter().collect())?;
+            }
+            Action::Done { output: Some(output), .. } => result.output = read::write(&mut self.output, output.clone())?,
+            _ if resolved.inputs.is_empty() => {}
+            Action::ScrollTo { target, .. } => self.scroll_to(target, &resolved.inputs, result).await?,
+            _ => drop(self.send(&resolved.inputs, result).await?),
+        }
+        Ok(())
+    }
+
+    async fn scroll_to(&mut self, target: &Target, scroll: &[Input], result: &mut StepResult) -> Result<(), Fault> {
+        for _ in 0..MOST_SCROLLS {
+            let moved = self.send(scroll, result).await?;
+            let found = self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, Purpose::Look).map(drop))).await?;
+            match found {
+                Ok(()) => return Ok(()),
+                Err(miss) if !moved => return Err(Fault::step(format!("the content ended, and {miss}"))),
+                Err(_) => {}
+            }
+        }
+        Err(Fault::step(format!("{target} did not show in {MOST_SCROLLS} scrolls")))
+    }
+
+    /// Sends input, waits for the screen to settle, and says whether it changed.
+    async fn send(&mut self, inputs: &[Input], result: &mut StepResult) -> Result<bool, Fault> {
+        let before = self.eyes.frame().await?;
+        result.screenshots.before = result.screenshots.before.take().or_else(|| self.keep_screenshot());
+        let began = Instant::now();
+        for input in inputs {
+            self.world.control.may_send().await?;
+            result.notes.extend(self.world.device.perform(input).await?.note);
+            if let Input::Pointer(gesture) = input {
+                result.gesture = Some(gesture.clone());
+            }
+        }
+        result.timings.perform_ms += millis(began.elapsed());
+
+        let (began, settings) = (Instant::now(), self.world.settings);
+        sleep(settings.step_delay).await;
+        let settled = self.eyes.settle(before, settings.settle_limit).await?;
+        result.timings.settle_ms += millis(began.elapsed());
+        if !settled.at_rest {
+            result.notes.push(format!("the screen was still changing after {} ms", millis(settings.settle_limit)));
+        }
+        result.verdict = Some(if settled.changed { Verdict::Progressed } else { Verdict::NoEffect });
+        Ok(settled.changed)
+    }
+}
+
+fn check(tree: &Tree, target: &Target, visible: bool) -> Result<(), Fault> {
+    match (tree.find(target, Purpose::Check), visible) {
+        (Ok(_), true) | (Err(_), false) => Ok(()),
+        (Ok(element), false) => Err(Fault::step(format!("{element} still shows"))),
+        (Err(miss), true) => Err(miss.into()),
+    }
+}

@@ -1,0 +1,73 @@
+//! Copies text from the screen into the task's output.
+
+use serde_json::Value;
+use tapfleet_protocol::{Element, Output, Target};
+use tapfleet_screen::{Purpose, Tree};
+
+use crate::fault::Fault;
+
+const MAX_OUTPUT_BYTES: usize = 512 << 10;
+
+/// The text of the target, or a list of the texts of all its matches.
+pub fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<Value, Fault> {
+    if all {
+        tree.find_all(target, Purpose::Look)?.into_iter().map(|element| content(tree, element)).collect()
+    } else {
+        content(tree, tree.find(target, Purpose::Look)?)
+    }
+}
+
+/// A field gives what it holds and not its label. A container gives the text inside it, a line for each element.
+fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
+    fn own(element: &Element) -> &str {
+        if element.editable || !element.value.is_empty() { &element.value } else { &element.text }
+    }
+    if element.password {
+        return Err(Fault::step(format!("{element} is a password field, which is never read")));
+    }
+    if element.editable || !own(element).is_empty() {
+        return Ok(own(element).into());
+    }
+    let inside = tree.visible().filter(|inner| tree.ancestors(inner).any(|outer| outer.number == element.number));
+    let lines: Vec<&str> = inside.map(own).filter(|line| !line.is_empty()).collect();
+    Ok(if lines.is_empty() { element.description.clone() } else { lines.join("\n") }.into())
+}
+
+/// What a key holds after a read.
+pub fn merged(held: Option<&Value>, read: Value, append: bool) -> Value {
+    let items = |value: Value| if let Value::Array(items) = value { items } else { vec![value] };
+    if append { held.cloned().into_iter().chain([read]).flat_map(items).collect() } else { read }
+}
+
+/// Writes keys of the output, unless it would grow too large to journal, and gives them back.
+pub fn write(output: &mut Output, keys: Output) -> Result<Output, Fault> {
+    let kept = output.iter().filter(|(key, _)| !keys.contains_key(*key));
+    if kept.chain(&keys).map(|(key, value)| key.len() + value.to_string().len()).sum::<usize>() > MAX_OUTPUT_BYTES {
+        return Err(Fault::step(format!("the output would pass {} KiB: read less, or split the task", MAX_OUTPUT_BYTES >> 10)));
+    }
+    output.extend(keys.clone());
+    Ok(keys)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn appending_always_gives_a_flat_list() {
+        assert_eq!(merged(None, json!("a"), true), json!(["a"]));
+        assert_eq!(merged(Some(&json!("a")), json!(["b", "c"]), true), json!(["a", "b", "c"]));
+        assert_eq!(merged(Some(&json!(["a"])), json!("b"), false), json!("b"));
+    }
+
+    #[test]
+    fn an_output_that_would_grow_too_large_stays_as_it_was() {
+        let key = |name: &str| [(name.to_owned(), json!("x".repeat(300 << 10)))].into_iter().collect::<Output>();
+        let mut output = key("a");
+        assert!(write(&mut output, key("a")).is_ok());
+        assert!(write(&mut output, key("b")).is_err());
+        assert_eq!(output, key("a"));
+    }
+}

@@ -1,0 +1,153 @@
+//! Turns an action into the input that carries it out. Nothing is sent here.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use tapfleet_driver::Input;
+use tapfleet_gesture::Aim;
+use tapfleet_protocol::{Action, Button, Chord, Direction, Element, Point, Rect, Size, Target};
+use tapfleet_screen::{Purpose, Tree};
+
+use super::read;
+use crate::{fault::Fault, planner::Planned, stage::Stage};
+
+const WHEEL_NOTCHES: u32 = 3;
+/// How long a drag rests before it moves.
+const PICK_UP_MS: u32 = 150;
+
+#[derive(Default)]
+pub struct Resolved {
+    pub inputs: Vec<Input>,
+    /// The element that the target turned out to be.
+    pub element: Option<String>,
+    /// What a `read` found.
+    pub read: Option<Value>,
+}
+
+struct Place {
+    aim: Aim,
+    screen: Size,
+    element: Option<String>,
+}
+
+impl Place {
+    fn sending(self, inputs: impl IntoIterator<Item = Input>) -> Resolved {
+        Resolved { inputs: inputs.into_iter().collect(), element: self.element, read: None }
+    }
+}
+
+impl Stage<'_> {
+    pub(super) async fn resolve(&mut self, planned: &Planned) -> Result<Resolved, Fault> {
+        let only = |input: Input| Resolved { inputs: vec![input], ..Resolved::default() };
+        Ok(match &planned.step.action {
+            Action::Tap { target, button } => {
+                let place = self.place(planned, target, Purpose::Input).await?;
+                let gesture = self.hand.tap(place.aim, place.screen, *button);
+                place.sending([Input::Pointer(gesture)])
+            }
+            Action::DoubleTap { target, button, interval_ms } => {
+                let place = self.place(planned, target, Purpose::Input).await?;
+                let gesture = self.hand.double_tap(place.aim, place.screen, *button, *interval_ms);
+                place.sending([Input::Pointer(gesture)])
+            }
+            Action::LongPress { target, button, duration_ms } => {
+                let place = self.place(planned, target, Purpose::Input).await?;
+                let gesture = self.hand.long_press(place.aim, place.screen, *button, *duration_ms);
+                place.sending([Input::Pointer(gesture)])
+            }
+            Action::Move { target } => {
+                let place = self.place(planned, target, Purpose::Look).await?;
+                let gesture = self.hand.hover(place.aim, place.screen);
+                place.sending([Input::Pointer(gesture)])
+            }
+            Action::Swipe { from, to, duration_ms } => {
+                let (start, end) = self.ends(planned, from, to).await?;
+                let gesture = self.hand.swipe(start.aim.point, end, start.screen, *duration_ms);
+                start.sending([Input::Pointer(gesture)])
+            }
+            Action::Drag { from, to, duration_ms } => {
+                let (start, end) = self.ends(planned, from, to).await?;
+                let gesture = self.hand.drag(start.aim.point, end, start.screen, PICK_UP_MS, *duration_ms);
+                start.sending([Input::Pointer(gesture)])
+            }
+            Action::ScrollTo { target, .. } if self.shows(target, Purpose::Look).await? => Resolved::default(),
+            Action::Scroll { direction, amount, within } | Action::ScrollTo { direction, amount, within, .. } => {
+                self.scrolling(planned, *direction, *amount, within.as_ref()).await?
+            }
+            Action::InputText { text, target, clear } => self.typing(planned, text, target.as_ref(), *clear).await?,
+            Action::PressKey { keys } => only(Input::Keys(Chord::parse(keys).map_err(Fault::step)?)),
+            Action::LaunchApp { app } => only(Input::Launch(app.clone())),
+            Action::TerminateApp { app } => only(Input::Terminate(app.clone())),
+            Action::Read { target, all, .. } => {
+                let read = |tree: &Tree| read::text_of(tree, &planned.renumbered(target, tree)?, *all);
+                Resolved { read: Some(self.eyes.watch(planned.patience, read).await?), ..Resolved::default() }
+            }
+            Action::Wait { .. }
+            | Action::WaitFor { .. }
+            | Action::Assert { .. }
+            | Action::Repeat { .. }
+            | Action::Remember { .. }
+            | Action::Done { .. } => Resolved::default(),
+        })
+    }
+
+    /// Whether the target is on the screen now.
+    pub async fn shows(&mut self, target: &Target, purpose: Purpose) -> Result<bool, Fault> {
+        self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, purpose).is_ok())).await
+    }
+
+    async fn typing(&mut self, planned: &Planned, text: &str, target: Option<&Target>, clear: bool) -> Result<Resolved, Fault> {
+        let mut resolved = Resolved::default();
+        if let Some(target) = target {
+            let place = self.place(planned, target, Purpose::Typing).await?;
+            let focus = self.hand.tap(place.aim, place.screen, Button::Left);
+            resolved = place.sending([Input::Pointer(focus)]);
+        }
+        resolved.inputs.extend(clear.then_some(Input::ClearText));
+        resolved.inputs.extend((!text.is_empty()).then(|| Input::Text(text.to_owned())));
+        Ok(resolved)
+    }
+
+    async fn scrolling(
+        &mut self,
+        planned: &Planned,
+        direction: Direction,
+        amount: Option<u32>,
+        within: Option<&Target>,
+    ) -> Result<Resolved, Fault> {
+        let place = match within {
+            Some(container) => self.place(planned, container, Purpose::Look).await?,
+            None => {
+                let seen = self.eyes.observe().await?;
+                let screen = seen.frame.size();
+                let window = seen.tree.ok().and_then(|tree| active_window(&tree));
+                Place { aim: Aim::center_of(window.unwrap_or(screen.into())), screen, element: None }
+            }
+        };
+        let over = self.hand.hover(place.aim, place.screen);
+        Ok(place.sending([Input::Pointer(over), Input::Wheel { direction, notches: amount.unwrap_or(WHEEL_NOTCHES) }]))
+    }
+
+    async fn ends(&mut self, planned: &Planned, from: &Target, to: &Target) -> Result<(Place, Point), Fault> {
+        let end = self.place(planned, to, Purpose::Look).await?.aim.point;
+        Ok((self.place(planned, from, Purpose::Input).await?, end))
+    }
+
+    async fn place(&mut self, planned: &Planned, target: &Target, purpose: Purpose) -> Result<Place, Fault> {
+        if let Some(point) = target.point() {
+            let screen = self.eyes.frame().await?.size();
+            if !Rect::from(screen).contains(point) {
+                return Err(Fault::step(format!("{point} is outside the screen, which is {screen}")));
+            }
+            return Ok(Place { aim: Aim { point, bounds: screen.into() }, screen, element: None });
+        }
+        let find = |tree: &Tree| Ok(tree.find(&planned.renumbered(target, tree)?, purpose)?.clone());
+        let element: Element = self.eyes.watch(planned.patience, find).await?;
+        let screen = self.eyes.frame().await?.size();
+        Ok(Place { aim: Aim::center_of(element.bounds), screen, element: Some(element.to_string()) })
+    }
+}
+
+fn active_window(tree: &Tree) -> Option<Rect> {
+    tree.visible().find(|element| element.parent.is_none() && element.focused).map(|window| window.bounds)
+}

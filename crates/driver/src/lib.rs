@@ -1,0 +1,72 @@
+//! The narrow trait that every kind of device implements, and the handle through which it is used.
+
+mod device;
+
+use async_trait::async_trait;
+pub use device::Device;
+use tapfleet_protocol::{Chord, Direction, Gesture, worker::DeviceFacts};
+use tapfleet_screen::{BadFrame, Frame, Tree};
+
+/// A way to see and operate one device. Points are in pixels of the frame that it captures.
+///
+/// Any future may be dropped half-way, as when a task is cancelled; [`Driver::clean`] then undoes what was left.
+#[async_trait]
+pub trait Driver: Send + Sync {
+    /// Confirms that the device can be used, and says what it is and what it can do.
+    async fn check(&self) -> Result<DeviceFacts, DriverError>;
+
+    async fn capture(&self) -> Result<Frame, DriverError>;
+
+    async fn elements(&self) -> Result<Tree, DriverError>;
+
+    async fn perform(&self, input: &Input) -> Result<Performed, DriverError>;
+
+    /// Lets go of every button and key and restores the clipboard, whichever process left them so.
+    async fn clean(&self) -> Result<(), DriverError>;
+}
+
+/// Input that is resolved and humanized: all that is left is to send it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    Pointer(Gesture),
+    /// Turns the wheel where the pointer is.
+    Wheel { direction: Direction, notches: u32 },
+    /// Types into whatever has the focus.
+    Text(String),
+    /// Empties the field that has the focus.
+    ClearText,
+    Keys(Chord),
+    Launch(String),
+    Terminate(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Performed {
+    /// Set when the device did less than was asked, or did it another way.
+    pub note: Option<String>,
+}
+
+impl Performed {
+    pub fn noting(note: impl Into<String>) -> Self {
+        Self { note: Some(note.into()) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DriverError {
+    /// The device cannot be reached, and must be opened anew.
+    #[error("{0}")]
+    Lost(String),
+    /// This device can never do what was asked.
+    #[error("{0}")]
+    Unsupported(String),
+    /// This one call failed; the device is still there.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<BadFrame> for DriverError {
+    fn from(bad: BadFrame) -> Self {
+        Self::Failed(bad.to_string())
+    }
+}

@@ -1,0 +1,161 @@
+//! Sends a request to a model's server, and tries again when that can help.
+
+use std::{error::Error, time::Duration};
+
+use chrono::{DateTime, Utc};
+use reqwest::{Client, RequestBuilder, Response, header::HeaderMap, redirect};
+use serde_json::Value;
+
+use crate::ModelConfig;
+
+const RETRIES: u32 = 3;
+/// A server that asks for a longer wait is taken to be down.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const MAX_REPLY_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ModelError(String);
+
+impl ModelError {
+    /// Servers quote a wrong key in their refusal, and this text ends up in the journal.
+    pub(crate) fn without(self, key: Option<&str>) -> Self {
+        key.filter(|key| key.len() >= 8).map_or(self.clone(), |key| Self(self.0.replace(key, "[key]")))
+    }
+}
+
+struct Failure {
+    message: String,
+    transient: bool,
+    asked_wait: Option<Duration>,
+}
+
+pub fn client(config: &ModelConfig) -> Result<Client, ModelError> {
+    Client::builder()
+        .connect_timeout(Duration::from_secs(5))
+        .timeout(config.timeout)
+        // A redirect would carry the key's header to wherever it points.
+        .redirect(redirect::Policy::none())
+        .build()
+        .map_err(|error| ModelError(format!("the model's HTTP client could not be set up: {}", causes(&error))))
+}
+
+pub async fn send(request: RequestBuilder) -> Result<Value, ModelError> {
+    let mut retries = 0;
+    loop {
+        let unusable = || ModelError("the model's key or base URL cannot be sent over HTTP: check them".to_owned());
+        let failure = match attempt(request.try_clone().ok_or_else(unusable)?).await {
+            Ok(answer) => return Ok(answer),
+            Err(failure) => failure,
+        };
+        let backoff = Duration::from_millis(500 << retries).mul_f64(rand::random_range(0.75..=1.0));
+        let wait = failure.asked_wait.unwrap_or(backoff);
+        if !failure.transient || retries == RETRIES || wait > LONGEST_WAIT {
+            return Err(ModelError(failure.message));
+        }
+        tracing::warn!("{}; trying again in {wait:.1?}", failure.message);
+        tokio::time::sleep(wait).await;
+        retries += 1;
+    }
+}
+
+async fn attempt(request: RequestBuilder) -> Result<Value, Failure> {
+    let unreachable = |error: reqwest::Error| Failure {
+        message: format!("the model's server did not answer: {}", causes(&error.without_url())),
+        transient: true,
+        asked_wait: None,
+    };
+    let mut response = request.send().await.map_err(unreachable)?;
+    let body = read_bounded(&mut response).await.map_err(unreachable)?;
+    judge(response.status().as_u16(), response.headers(), &body)
+}
+
+async fn read_bounded(response: &mut Response) -> reqwest::Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while body.len() < MAX_REPLY_BYTES
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
+fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Failure> {
+    let json: Value = serde_json::from_slice(body).unwrap_or_default();
+    // Gemini wraps its errors in a list, and some gateways send theirs with the status 200.
+    let error = if json.is_array() { &json[0]["error"] } else { &json["error"] };
+    let status = match status {
+        200..300 if json.is_object() && error.is_null() => return Ok(json),
+        200..300 => error["code"].as_u64().and_then(|code| u16::try_from(code).ok()).unwrap_or(502),
+        failed => failed,
+    };
+    let said = error["message"].as_str().or(error.as_str()).map_or_else(|| String::from_utf8_lossy(body), Into::into);
+    let said: String = said.trim().chars().take(500).collect();
+    let out_of_credit = error["code"] == "insufficient_quota" || error["type"] == "insufficient_quota";
+    let takes_no_images = said.contains("image input is not supported");
+    let remedy = match status {
+        _ if takes_no_images => " (for a text-only model, set TAPFLEET_MODEL_IMAGES=0)",
+        401 | 403 => " (check the model's key)",
+        404 => " (check TAPFLEET_MODEL and TAPFLEET_MODEL_BASE_URL)",
+        _ => "",
+    };
+    let transient = match header(headers, "x-should-retry") {
+        Some(advice) => advice == "true",
+        None => matches!(status, 408 | 409 | 429 | 500..) && !out_of_credit && !takes_no_images,
+    };
+    let message = format!("the model's server answered {status}: {said}{remedy}");
+    Err(Failure { message, transient, asked_wait: asked_wait(headers, Utc::now()) })
+}
+
+fn asked_wait(headers: &HeaderMap, now: DateTime<Utc>) -> Option<Duration> {
+    let seconds = |name: &str, unit: f64| Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok();
+    let until_date = || (DateTime::parse_from_rfc2822(header(headers, "retry-after")?).ok()?.to_utc() - now).to_std().ok();
+    seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(until_date)
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn causes(error: &dyn Error) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
+        pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect()
+    }
+
+    #[test]
+    fn only_what_may_pass_is_tried_again() {
+        for (status, body, transient, shown) in [
+            (429, r#"{"error": {"message": "slow down"}}"#, true, "429: slow down"),
+            (429, r#"{"error": {"message": "no credit", "code": "insufficient_quota"}}"#, false, "no credit"),
+            (429, r#"[{"error": {"message": "wrapped"}}]"#, true, "429: wrapped"),
+            (502, "<html>Bad gateway</html>", true, "<html>Bad gateway"),
+            (500, r#"{"error": {"message": "image input is not supported"}}"#, false, "TAPFLEET_MODEL_IMAGES=0"),
+            (400, r#"{"error": "too long"}"#, false, "400: too long"),
+            (200, r#"{"error": {"code": 402, "message": "pay"}}"#, false, "402: pay"),
+            (200, "garbage", true, "garbage"),
+        ] {
+            let Err(failure) = judge(status, &HeaderMap::new(), body.as_bytes()) else { panic!("{body} passed") };
+            assert_eq!(failure.transient, transient, "{body}");
+            assert!(failure.message.contains(shown), "{}", failure.message);
+        }
+        assert!(judge(500, &headers(&[("x-should-retry", "false")]), b"").is_err_and(|failure| !failure.transient));
+    }
+
+    #[test]
+    fn every_spelling_of_a_wait_is_read() {
+        let now = "2027-01-01T00:00:00Z".parse().unwrap();
+        let wait = |pairs: &[(&'static str, &str)]| asked_wait(&headers(pairs), now).map(|wait| wait.as_millis());
+        assert_eq!(wait(&[("retry-after-ms", "250"), ("retry-after", "9")]), Some(250));
+        assert_eq!(wait(&[("retry-after", "1.5")]), Some(1_500));
+        assert_eq!(wait(&[("retry-after", "Fri, 01 Jan 2027 00:00:07 GMT")]), Some(7_000));
+        assert_eq!(wait(&[("retry-after", "-1")]), None);
+    }
+}

@@ -1,0 +1,78 @@
+//! The one model of an on-screen element that every platform maps to.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{Rect, Size};
+
+/// A node of the screen's accessibility tree.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Element {
+    /// Its place in the whole tree, from 0, parents before their children.
+    pub number: u32,
+    /// The number of the element that contains it.
+    pub parent: Option<u32>,
+    /// Such as `button`, `textbox`, `checkbox`, `link`, `text` or `window`.
+    pub role: String,
+    /// Its label.
+    pub text: String,
+    /// A field's content. Never that of a password field.
+    pub value: String,
+    pub description: String,
+    pub id: String,
+    /// The part of it that is on the screen.
+    pub bounds: Rect,
+    pub clickable: bool,
+    pub editable: bool,
+    pub enabled: bool,
+    pub focused: bool,
+    pub password: bool,
+    /// Absent for an element that cannot be checked.
+    pub checked: Option<bool>,
+}
+
+impl Element {
+    /// The words that a person would call it by.
+    pub fn name(&self) -> &str {
+        [&self.text, &self.value, &self.description, &self.id].into_iter().find(|name| !name.is_empty()).map_or("", |n| n)
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.role)?;
+        match self.name() {
+            "" => Ok(()),
+            name => write!(f, " {:?}", name.chars().take(60).collect::<String>()),
+        }
+    }
+}
+
+/// The elements on a device's screen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ElementList {
+    /// The size of the space that the bounds are in.
+    pub screen: Size,
+    pub items: Vec<Element>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ElementQuery {
+    /// Only elements whose text, content, description or id contains this, in any letter case.
+    pub keyword: Option<String>,
+    pub filter: Option<ElementFilter>,
+}
+
+/// Which elements to list. The default, `useful`, is those that are clickable or have a name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ElementFilter {
+    #[default]
+    Useful,
+    Clickable,
+    All,
+}

@@ -1,0 +1,149 @@
+//! The entries of a task's journal.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use crate::{Gesture, Output, Step, TaskError, Usage};
+
+/// One entry of a task's journal, told apart by its `type` field. New types may be added: skip those you do not know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    /// Counted from 1 within the task, without gaps.
+    pub seq: i64,
+    pub at: DateTime<Utc>,
+    pub task_id: Uuid,
+    pub attempt: i32,
+    /// The name of the token that caused it, or `system`.
+    pub actor: String,
+    #[serde(flatten)]
+    pub body: EventBody,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", content = "data")]
+pub enum EventBody {
+    /// The task was accepted.
+    #[serde(rename = "task.queued")]
+    Queued {},
+    /// A worker claimed the task.
+    #[serde(rename = "task.started")]
+    Started { device: String },
+    /// A model answered.
+    #[serde(rename = "model.replied")]
+    ModelReplied {
+        model: String,
+        usage: Usage,
+        duration_ms: u32,
+        /// Why the reply could not be used.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rejected: Option<String>,
+    },
+    /// What is about to be done. No input reaches a device before this is stored.
+    #[serde(rename = "step.intent")]
+    Intent(Box<StepIntent>),
+    /// What was done, and what came of it.
+    #[serde(rename = "step.result")]
+    Result(Box<StepResult>),
+    /// Someone asked for the running task to stop.
+    #[serde(rename = "task.cancel_requested")]
+    CancelRequested {},
+    /// The task lost its worker or device, and waits for another.
+    #[serde(rename = "task.requeued")]
+    Requeued { cause: TaskError },
+    #[serde(rename = "task.succeeded")]
+    Succeeded { summary: Option<String> },
+    #[serde(rename = "task.failed")]
+    Failed { error: TaskError },
+    #[serde(rename = "task.cancelled")]
+    Cancelled {},
+}
+
+impl EventBody {
+    /// Whether this is the last event of its task.
+    pub fn is_ending(&self) -> bool {
+        matches!(self, Self::Succeeded { .. } | Self::Failed { .. } | Self::Cancelled {})
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct StepIntent {
+    /// Counted from 1 within the task.
+    pub step: u32,
+    pub phase: Phase,
+    /// The action, with its placeholders expanded.
+    pub action: Step,
+    pub purpose: String,
+    /// The element that the target was resolved to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub element: Option<String>,
+    /// Whether input follows. If not, the step only looks or waits, or its target was not found.
+    pub sends_input: bool,
+}
+
+/// The part of the task that a step belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Setup,
+    Main,
+    Teardown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct StepResult {
+    pub step: u32,
+    /// Present if the step failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<TaskError>,
+    /// Present if input was sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gesture: Option<Gesture>,
+    /// Anything else worth knowing, such as that the screen never came to rest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The keys of the task's output that this step wrote.
+    #[serde(default, skip_serializing_if = "Output::is_empty")]
+    #[schema(value_type = HashMap<String, Value>)]
+    pub output: Output,
+    pub timings: Timings,
+    pub screenshots: Screenshots,
+}
+
+/// What the input did to the screen. New values may be added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Progressed,
+    NoEffect,
+}
+
+/// Where a step's time went.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Timings {
+    pub locate_ms: u32,
+    pub perform_ms: u32,
+    pub settle_ms: u32,
+    pub total_ms: u32,
+}
+
+/// Names of the task's artifacts. They are uploaded beside the run, so one may arrive a moment after its event.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Screenshots {
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct EventQuery {
+    /// Only events whose `seq` is greater. A page's `next_cursor` goes here.
+    #[param(minimum = 0)]
+    pub after: Option<i64>,
+    #[param(minimum = 1, maximum = 1000, default = 100)]
+    pub limit: Option<u32>,
+}

@@ -1,0 +1,56 @@
+//! The wire types of Tapfleet and their validation. Nothing here does I/O.
+//!
+//! Doc comments on these types are the text of the OpenAPI document, so they address API users.
+
+mod action;
+mod decode;
+mod device;
+mod element;
+mod event;
+mod geometry;
+mod gesture;
+mod invalid;
+mod keys;
+mod limits;
+mod reply;
+mod request;
+pub mod schema;
+mod target;
+mod task;
+pub mod template;
+mod token;
+mod validate;
+pub mod worker;
+
+pub use action::{Action, Button, Direction, Step};
+pub use decode::{Reading, decode, loose_name, parse_bool};
+pub use device::{
+    Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display, ImageFormat, Platform,
+    ScreenshotQuery,
+};
+pub use element::{Element, ElementFilter, ElementList, ElementQuery};
+pub use event::{Event, EventBody, EventQuery, Phase, Screenshots, StepIntent, StepResult, Timings, Verdict};
+pub use geometry::{Point, Rect, Size};
+pub use gesture::{Gesture, Humanize, Stroke, Waypoint};
+pub use invalid::{Invalid, nearest};
+pub use keys::{Chord, Key};
+pub use limits::Limits;
+pub use reply::{Artifact, Page, PageQuery, Problem};
+pub use request::{Labels, Output, TaskRequest, Variables};
+pub use target::{Match, Target};
+pub use task::{ErrorCode, Task, TaskError, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery};
+pub use token::{CreatedToken, NewToken, Role, Token};
+pub use validate::{check_labels, check_name};
+
+/// The name that a unit variant has on the wire, such as `double_tap`.
+pub fn wire_name(variant: &impl serde::Serialize) -> String {
+    match serde_json::to_value(variant) {
+        Ok(serde_json::Value::String(name)) => name,
+        _ => String::new(),
+    }
+}
+
+/// The unit variant that has this name on the wire.
+pub fn from_wire_name<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_value(name.into())
+}

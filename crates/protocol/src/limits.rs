@@ -1,0 +1,29 @@
+//! The sizes past which a request is refused.
+
+use crate::Invalid;
+
+/// Each field is the setting `limits.<field>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub body_bytes: usize,
+    pub goal_chars: usize,
+    pub steps: usize,
+    pub labels: usize,
+    pub json_depth: usize,
+    /// For each token, on each API replica.
+    pub requests_per_s: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { body_bytes: 1 << 20, goal_chars: 16_000, steps: 1_000, labels: 64, json_depth: 64, requests_per_s: 1_000 }
+    }
+}
+
+impl Limits {
+    /// The refusal for going past `limits.<setting>`, whose value is `most`.
+    pub fn exceeded(field: &str, setting: &str, most: usize, unit: &str) -> Invalid {
+        let message = format!("over the limit of {most} {unit}: send less, or raise the API's limits.{setting}");
+        Invalid { over_limit: true, ..Invalid::new(field, message) }
+    }
+}

@@ -1,0 +1,96 @@
+//! What a caller submits.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+
+use crate::{Humanize, Step};
+
+pub type Labels = BTreeMap<String, String>;
+pub type Variables = BTreeMap<String, String>;
+pub type Output = Map<String, Value>;
+
+/// A task to run. Give exactly one of `goal` and `steps`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskRequest {
+    /// A title for lists and reports.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 200)]
+    pub name: Option<String>,
+    /// What to achieve, in plain language. The worker's model plans it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<String>,
+    /// A script, which needs no model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<Vec<Step>>,
+    /// Steps to run first, under the same lease.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub setup: Vec<Step>,
+    /// Steps to run last, also after a failure, but not after a cancel.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub teardown: Vec<Step>,
+    /// Run on this device alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
+    /// Run on any device that has all of these labels.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schema(value_type = HashMap<String, String>)]
+    pub labels: Labels,
+    /// Higher runs first; among equals, the oldest. 0 if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = -1_000_000, maximum = 1_000_000)]
+    pub priority: Option<i32>,
+    /// Stay queued until this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<DateTime<Utc>>,
+    /// The most steps to take, apart from `setup` and `teardown`. A goal has 40 if left out; a script has no bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 200)]
+    pub max_steps: Option<u32>,
+    /// The longest that an attempt may run; 900 if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 604_800)]
+    pub timeout_s: Option<u32>,
+    /// Fail with `timeout` after this long in the queue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 31_536_000)]
+    pub queue_timeout_s: Option<u32>,
+    /// How often the task may begin if it loses its worker or device after sending input; 1 if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 10)]
+    pub max_attempts: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub humanize: Option<Humanize>,
+    /// Values for `{{name}}` placeholders. They win over the device's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schema(value_type = HashMap<String, String>)]
+    pub variables: Variables,
+    /// Yours: stored and returned, never read.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    #[schema(value_type = HashMap<String, Value>)]
+    pub metadata: Map<String, Value>,
+}
+
+impl TaskRequest {
+    pub fn timeout_s(&self) -> u32 {
+        self.timeout_s.unwrap_or(900)
+    }
+
+    /// How long past `timeout_s` the teardown may go on, so that it also follows a timeout.
+    pub fn teardown_grace_s(&self) -> u32 {
+        if self.teardown.is_empty() { 0 } else { 30 }
+    }
+
+    pub fn max_attempts(&self) -> u32 {
+        self.max_attempts.unwrap_or(1)
+    }
+
+    /// The task's step lists in the order in which they run, with their field names.
+    pub fn scripts(&self) -> [(&'static str, &[Step]); 3] {
+        [("setup", &self.setup), ("steps", self.steps.as_deref().unwrap_or_default()), ("teardown", &self.teardown)]
+    }
+}

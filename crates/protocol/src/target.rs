@@ -1,0 +1,113 @@
+//! How an action names a place on the screen.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::Point;
+
+/// A place on the screen. Give any of `text`, `id` and `role`, with the narrowing fields; or `x` and `y`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Target {
+    /// A label or a field's content, in any letter case. Descriptions and ids are tried after labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(min_length = 1)]
+    pub text: Option<String>,
+    /// The id that the application gave the element.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(min_length = 1)]
+    pub id: Option<String>,
+    /// The kind of element, such as `button` or `textbox`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(min_length = 1)]
+    pub role: Option<String>,
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    pub matching: Option<Match>,
+    /// Which of several matches to take, from 0, in the order of the element list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(maximum = 100_000)]
+    pub index: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enabled: Option<bool>,
+    /// Only elements inside this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(no_recursion)]
+    pub within: Option<Box<Target>>,
+    /// Only elements on the same row as this one and to its right, the nearest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(no_recursion)]
+    pub right_of: Option<Box<Target>>,
+    /// Only elements lower on the screen than this one, the nearest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(no_recursion)]
+    pub below: Option<Box<Target>>,
+    /// A number in the element list that a model was shown. Scripts cannot use it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(maximum = 1_000_000)]
+    pub element: Option<u32>,
+    /// Pixels from the left edge of the full-size screenshot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 0, maximum = 100_000)]
+    pub x: Option<i32>,
+    /// Pixels from the top edge of the full-size screenshot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 0, maximum = 100_000)]
+    pub y: Option<i32>,
+}
+
+/// How `text` and `id` are compared. Without it, input tries `exact` and then `contains`, and a check is `exact`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Match {
+    Exact,
+    Contains,
+    Regex,
+}
+
+impl Target {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    pub fn point(&self) -> Option<Point> {
+        Some(Point { x: self.x?, y: self.y? })
+    }
+
+    /// The targets that narrow this one, with their field names.
+    pub fn anchors(&self) -> impl Iterator<Item = (&'static str, &Target)> {
+        [("within", &self.within), ("right_of", &self.right_of), ("below", &self.below)]
+            .into_iter()
+            .filter_map(|(field, anchor)| Some((field, anchor.as_deref()?)))
+    }
+
+    pub fn anchors_mut(&mut self) -> impl Iterator<Item = &mut Target> {
+        [&mut self.within, &mut self.right_of, &mut self.below].into_iter().filter_map(Option::as_deref_mut)
+    }
+
+    /// Compiles the `text` or `id` of a target whose `match` is `regex`.
+    pub fn regex(pattern: &str) -> Result<regex::Regex, regex::Error> {
+        regex::RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build()
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = |state: Option<bool>, yes: &str, no: &str| state.map(|is| if is { yes } else { no }.to_owned());
+        let words = [
+            self.point().map(|point| point.to_string()),
+            self.element.map(|number| format!("element {number}")),
+            state(self.enabled, "enabled", "disabled"),
+            state(self.checked, "checked", "unchecked"),
+            self.role.clone(),
+            self.text.as_ref().map(|text| format!("{text:?}")),
+            self.id.as_ref().map(|id| format!("#{id}")),
+            self.index.map(|index| format!("[{index}]")),
+        ];
+        let anchors = self.anchors().map(|(field, anchor)| format!("{} {anchor}", field.replace('_', " ")));
+        f.write_str(&words.into_iter().flatten().chain(anchors).collect::<Vec<_>>().join(" "))
+    }
+}

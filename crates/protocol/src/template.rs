@@ -1,0 +1,74 @@
+//! `{{placeholders}}` in a task's text.
+
+/// What stands between the braces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placeholder<'a> {
+    Variable(&'a str),
+    Output(&'a str),
+    DeviceName,
+}
+
+/// Replaces each placeholder with what `lookup` gives. It is one pass: values are never expanded in turn.
+pub fn expand(text: &str, mut lookup: impl FnMut(Placeholder<'_>) -> Result<String, String>) -> Result<String, String> {
+    let mut expanded = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("{{") {
+        expanded.push_str(before);
+        if let Some(after_escape) = after.strip_prefix("{{") {
+            expanded.push_str("{{");
+            rest = after_escape;
+            continue;
+        }
+        let (inside, after) = after.split_once("}}").ok_or("a {{ is never closed; write {{{{ for the braces themselves")?;
+        expanded.push_str(&lookup(parse(inside.trim())?)?);
+        rest = after;
+    }
+    expanded.push_str(rest);
+    Ok(expanded)
+}
+
+/// Whether `name` can name a variable or a key of the output.
+pub fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+}
+
+fn parse(inside: &str) -> Result<Placeholder<'_>, String> {
+    match inside.split_once('.') {
+        None if is_name(inside) => Ok(Placeholder::Variable(inside)),
+        Some(("output", key)) if is_name(key) => Ok(Placeholder::Output(key)),
+        Some(("device", "name")) => Ok(Placeholder::DeviceName),
+        _ => Err(format!(
+            "{:?} is not a placeholder: use a variable's name, output.KEY or device.name, or {} for the braces themselves",
+            inside.chars().take(40).collect::<String>(),
+            "{{{{"
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn expanded(text: &str) -> Result<String, String> {
+        expand(text, |placeholder| match placeholder {
+            Placeholder::Variable("sly") => Ok("{{device.name}}".into()),
+            Placeholder::Variable(name) => Ok(name.to_uppercase()),
+            Placeholder::Output(key) => Ok(format!("<{key}>")),
+            Placeholder::DeviceName => Ok("desk".into()),
+        })
+    }
+
+    #[test]
+    fn expands_every_kind_once() {
+        assert_eq!(expanded("{{a}}, {{ output.total }} on {{device.name}}").unwrap(), "A, <total> on desk");
+        assert_eq!(expanded("{{sly}}").unwrap(), "{{device.name}}");
+        assert_eq!(expanded("{{{{a}} } {").unwrap(), "{{a}} } {");
+    }
+
+    #[test]
+    fn refuses_what_it_cannot_read() {
+        assert!(expanded("{{a").unwrap_err().contains("never closed"));
+        assert!(expanded("{{a b}}").unwrap_err().contains("not a placeholder"));
+        assert!(expanded("{{device.serial}}").unwrap_err().contains("not a placeholder"));
+    }
+}

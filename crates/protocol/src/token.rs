@@ -1,0 +1,50 @@
+//! Bearer tokens and their roles.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+/// `viewer` reads; `operator` also submits and cancels; `admin` also manages tokens and devices; `worker` can only
+/// attach devices and run their tasks. New values may be added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Viewer,
+    Operator,
+    Admin,
+    Worker,
+}
+
+impl Role {
+    pub fn includes(self, needed: Role) -> bool {
+        self == needed || matches!((self, needed), (Self::Admin, Self::Operator | Self::Viewer) | (Self::Operator, Self::Viewer))
+    }
+}
+
+/// A token, without its secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Token {
+    pub id: Uuid,
+    pub name: String,
+    pub role: Role,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    /// Unique among live tokens. Events name it as their `actor`.
+    pub name: String,
+    pub role: Role,
+}
+
+/// A new token. Only its hash is stored, so this is the one time that `token` is shown.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct CreatedToken {
+    pub id: Uuid,
+    pub name: String,
+    pub role: Role,
+    /// Send it as `Authorization: Bearer <token>`.
+    pub token: String,
+}

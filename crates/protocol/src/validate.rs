@@ -1,0 +1,200 @@
+//! The rules that a schema cannot state: fields that exclude each other, names, and configurable limits.
+
+use crate::{Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Step, Target, TaskRequest, Variables, template};
+
+impl TaskRequest {
+    pub fn validate(&self, limits: &Limits) -> Result<(), Invalid> {
+        match (&self.goal, &self.steps) {
+            (Some(_), Some(_)) => return Err(Invalid::new("goal", "give either goal or steps, not both")),
+            (None, None) => return Err(Invalid::new("goal", "give a goal in plain language, or steps")),
+            (None, Some(steps)) if steps.is_empty() => return Err(Invalid::new("steps", "must not be empty")),
+            (Some(goal), None) => check_goal(goal, limits)?,
+            (None, Some(_)) => {}
+        }
+        if let Some(device) = &self.device {
+            check_name(device).map_err(|fault| fault.under("device"))?;
+            if !self.labels.is_empty() {
+                return Err(Invalid::new("labels", "give either device or labels, not both"));
+            }
+        }
+        check_labels(&self.labels, limits)?;
+        check_variables(&self.variables)?;
+        if self.scripts().iter().map(|(_, steps)| count_steps(steps)).sum::<usize>() > limits.steps {
+            return Err(Limits::exceeded("steps", "steps", limits.steps, "steps"));
+        }
+        self.scripts().into_iter().try_for_each(|(field, steps)| check_script(steps).map_err(|fault| fault.under(field)))
+    }
+}
+
+impl DevicePatch {
+    pub fn validate(&self, limits: &Limits) -> Result<(), Invalid> {
+        if let Some(labels) = &self.labels {
+            check_labels(labels, limits)?;
+            if let Some(key) = ["platform", "simulated"].into_iter().find(|key| labels.contains_key(*key)) {
+                return Err(Invalid::new(format!("labels.{key}"), "is set by the device's driver: leave it out"));
+            }
+        }
+        self.settings.iter().try_for_each(|settings| check_variables(&settings.variables).map_err(|f| f.under("settings")))
+    }
+}
+
+impl Action {
+    /// The rules that hold whichever planner chose the action.
+    pub fn validate(&self) -> Result<(), Invalid> {
+        self.targets().try_for_each(|(field, target)| check_target(target).map_err(|fault| fault.under(field)))?;
+        let looks_for_point = self.targets().find(|(field, target)| *field != "within" && target.point().is_some());
+        match self {
+            Self::PressKey { keys } => Chord::parse(keys).map(drop).map_err(|why| Invalid::new("keys", why)),
+            Self::Read { into, .. } if !template::is_name(into) => Err(Invalid::new("into", NAME_RULE)),
+            Self::Repeat { steps, .. } if steps.is_empty() => Err(Invalid::new("steps", "must not be empty")),
+            Self::Repeat { until: None, max: None, .. } => Err(Invalid::new("max", "give until, max or both")),
+            Self::Assert { .. } | Self::WaitFor { .. } | Self::ScrollTo { .. } | Self::Repeat { .. } => looks_for_point
+                .map_or(Ok(()), |(field, _)| Err(Invalid::new(field, "a point is always there: give text, id or role"))),
+            _ => Ok(()),
+        }
+    }
+}
+
+const NAME_RULE: &str = "must consist of letters, digits, _ and -";
+
+/// Checks the name of a device, a token or a label.
+pub fn check_name(name: &str) -> Result<(), Invalid> {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "._-:".contains(c);
+    if name.len() <= 100 && name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(allowed) {
+        return Ok(());
+    }
+    Err(Invalid::new("", "must be 1 to 100 ASCII letters, digits and ._-: and begin with a letter or a digit"))
+}
+
+pub fn check_labels(labels: &Labels, limits: &Limits) -> Result<(), Invalid> {
+    if labels.len() > limits.labels {
+        return Err(Limits::exceeded("labels", "labels", limits.labels, "labels"));
+    }
+    for (key, value) in labels {
+        check_name(key).map_err(|fault| Invalid::new("labels", format!("the name {key:?} {}", fault.message)))?;
+        if value.chars().count() > 200 {
+            return Err(Invalid::new(format!("labels.{key}"), "must have at most 200 characters"));
+        }
+    }
+    Ok(())
+}
+
+fn check_goal(goal: &str, limits: &Limits) -> Result<(), Invalid> {
+    if goal.trim().is_empty() {
+        return Err(Invalid::new("goal", "must not be empty"));
+    }
+    if goal.chars().count() > limits.goal_chars {
+        return Err(Limits::exceeded("goal", "goal_chars", limits.goal_chars, "characters"));
+    }
+    check_template("goal", goal).map(drop)
+}
+
+fn check_variables(variables: &Variables) -> Result<(), Invalid> {
+    let bad = variables.keys().find(|name| !template::is_name(name));
+    bad.map_or(Ok(()), |name| Err(Invalid::new("variables", format!("the name {name:?} {NAME_RULE}"))))
+}
+
+fn count_steps(steps: &[Step]) -> usize {
+    let inner = |step: &Step| if let Action::Repeat { steps, .. } = &step.action { count_steps(steps) } else { 0 };
+    steps.len() + steps.iter().map(inner).sum::<usize>()
+}
+
+fn check_script(steps: &[Step]) -> Result<(), Invalid> {
+    steps.iter().enumerate().try_for_each(|(index, step)| check_scripted(step).map_err(|f| f.under(&format!("[{index}]"))))
+}
+
+fn check_scripted(step: &Step) -> Result<(), Invalid> {
+    step.action.validate()?;
+    for (field, target) in step.action.targets() {
+        check_scripted_target(target).map_err(|fault| fault.under(field))?;
+    }
+    if let Action::Repeat { steps, .. } = &step.action {
+        return check_script(steps).map_err(|fault| fault.under("steps"));
+    }
+    step.action.clone().template_mut().map_or(Ok(()), |(field, text)| check_template(field, text).map(drop))
+}
+
+fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
+    if target.element.is_some() {
+        return Err(Invalid::new("element", "numbers change with every screen: a script needs text, id or role"));
+    }
+    for (field, text) in [("text", &target.text), ("id", &target.id)] {
+        let Some(text) = text else { continue };
+        let sample = check_template(field, text)?;
+        if target.matching == Some(Match::Regex) {
+            Target::regex(&sample).map_err(|error| Invalid::new(field, format!("is not a regular expression: {error}")))?;
+        }
+    }
+    target.anchors().try_for_each(|(field, anchor)| check_scripted_target(anchor).map_err(|fault| fault.under(field)))
+}
+
+fn check_target(target: &Target) -> Result<(), Invalid> {
+    let named = target.text.is_some() || target.id.is_some() || target.role.is_some();
+    let pointed = target.x.is_some() || target.y.is_some();
+    if [named, pointed, target.element.is_some()].into_iter().filter(|given| *given).count() != 1 {
+        return Err(Invalid::new("", "give text, id or role; or x and y; but not both kinds"));
+    }
+    if pointed && target.point().is_none() {
+        return Err(Invalid::new(if target.x.is_none() { "x" } else { "y" }, "is required: a point has x and y"));
+    }
+    let bare = Target { x: target.x, y: target.y, element: target.element, ..Target::default() };
+    if !named && *target != bare {
+        return Err(Invalid::new("", "only a target with text, id or role can be narrowed"));
+    }
+    target.anchors().try_for_each(|(field, anchor)| check_target(anchor).map_err(|fault| fault.under(field)))
+}
+
+/// Gives the text with a sample value in each placeholder.
+fn check_template(field: &str, text: &str) -> Result<String, Invalid> {
+    template::expand(text, |_| Ok("1".to_owned())).map_err(|why| Invalid::new(field, why))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{Reading, decode};
+
+    fn check(request: Value) -> Result<(), Invalid> {
+        decode::<TaskRequest>(request, Reading::Strict).unwrap().validate(&Limits::default())
+    }
+
+    #[test]
+    fn each_rule_names_its_field() {
+        let tap = |target: Value| json!({"steps": [{"action": "tap", "target": target}]});
+        let wait = json!({"action": "wait", "duration_ms": 1});
+        for (request, field) in [
+            (json!({}), "goal"),
+            (json!({"goal": " "}), "goal"),
+            (json!({"goal": "x", "steps": [wait]}), "goal"),
+            (json!({"goal": "{{a b}}"}), "goal"),
+            (json!({"steps": []}), "steps"),
+            (json!({"goal": "x", "device": "a", "labels": {"b": "c"}}), "labels"),
+            (json!({"goal": "x", "device": "../a"}), "device"),
+            (json!({"goal": "x", "variables": {"a.b": "c"}}), "variables"),
+            (json!({"goal": "x", "teardown": [{"action": "press_key", "keys": ["nope"]}]}), "teardown[0].keys"),
+            (json!({"steps": [{"action": "repeat", "steps": [wait]}]}), "steps[0].max"),
+            (json!({"steps": [{"action": "assert", "target": {"x": 1, "y": 1}}]}), "steps[0].target"),
+            (json!({"steps": [{"action": "input_text", "text": "{{"}]}), "steps[0].text"),
+            (tap(json!({})), "steps[0].target"),
+            (tap(json!({"x": 1})), "steps[0].target.y"),
+            (tap(json!({"x": 1, "y": 1, "text": "a"})), "steps[0].target"),
+            (tap(json!({"x": 1, "y": 1, "index": 0})), "steps[0].target"),
+            (tap(json!({"element": 3})), "steps[0].target.element"),
+            (tap(json!({"text": "a", "below": {"text": "(", "match": "regex"}})), "steps[0].target.below.text"),
+        ] {
+            assert_eq!(check(request.clone()).unwrap_err().field, field, "{request}");
+        }
+    }
+
+    #[test]
+    fn limits_hold_exactly_and_count_nested_steps() {
+        let wait = json!({"action": "wait", "duration_ms": 1});
+        let nested = |count: usize| json!({"steps": [{"action": "repeat", "max": 1, "steps": vec![&wait; count]}]});
+        assert_eq!(check(nested(999)), Ok(()));
+        assert!(check(nested(1000)).unwrap_err().message.contains("limits.steps"));
+        assert_eq!(check(json!({"goal": "é".repeat(16_000)})), Ok(()));
+        assert!(check(json!({"goal": "é".repeat(16_001)})).unwrap_err().over_limit);
+    }
+}

@@ -1,0 +1,178 @@
+//! What workers and the API say to each other under `/worker/v1`. It is not part of the public contract.
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    Capability, DeviceSettings, Display, ElementQuery, EventBody, Labels, Output, Platform, ScreenshotQuery, Size,
+    TaskError, TaskRequest,
+};
+
+/// The header in which each request names its worker process.
+pub const PROCESS_HEADER: &str = "tapfleet-worker";
+
+/// The problem code that says that a fence no longer holds its device.
+pub const STALE_FENCE: &str = "stale_fence";
+/// The problem code that says that a task takes no more steps, because it has ended or is being cancelled.
+pub const TASK_STOPPING: &str = "task_stopping";
+/// The problem code that says that a live process holds the device.
+pub const DEVICE_IN_USE: &str = "device_in_use";
+
+/// The number of one lease. Fences only grow, across the whole fleet.
+pub type Fence = i64;
+
+/// What a driver knows about its device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeviceFacts {
+    /// The same for every route to one device, and different for any other device anywhere.
+    pub hardware_id: String,
+    pub platform: Platform,
+    pub simulated: bool,
+    pub displays: Vec<Display>,
+    pub capabilities: Vec<Capability>,
+    pub apps: Vec<String>,
+}
+
+/// Takes a device that is clean and runs nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attach {
+    pub facts: DeviceFacts,
+    pub labels: Labels,
+    /// The process that last held the device's lock file, and is therefore known to be gone.
+    pub replaces: Option<Uuid>,
+}
+
+/// Reports that a device cannot be used until it is attached anew.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fault {
+    pub reason: String,
+}
+
+/// A hint that a device has been given a task. Only a claim confirms it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub task: Uuid,
+    pub fence: Fence,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    /// The leases of the loops that are alive.
+    pub fences: Vec<Fence>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeartbeatReply {
+    pub lease_ms: u64,
+    /// Every lease that the process holds or has yet to claim. A fence that is missing here is lost.
+    pub leases: Vec<LeaseState>,
+    /// Devices that were taken from the process, and that it must attach anew.
+    pub detached: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeaseState {
+    pub device: String,
+    pub job: Job,
+    pub claimed: bool,
+    /// The task has ended or is being cancelled.
+    pub stop: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    /// The seed to use if neither the task nor the device sets one.
+    pub seed: i64,
+}
+
+/// Everything that a loop needs to run its task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub device: String,
+    pub request: TaskRequest,
+    pub settings: DeviceSettings,
+    pub seed: i64,
+    pub lease_ms: u64,
+    /// Steps that earlier runs of the task journalled.
+    pub steps_taken: u32,
+    /// The last things that an earlier attempt did, oldest first.
+    pub earlier_steps: Vec<String>,
+    pub output: Output,
+}
+
+/// One journal entry. `seq` grows within a fence, so a resent entry is recognised.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub seq: i64,
+    pub body: EventBody,
+}
+
+/// How a loop ended. Sending it says that the loop has stopped and, unless the device was lost, that it is clean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Outcome {
+    Succeeded { summary: Option<String> },
+    Failed { error: TaskError },
+    /// The loop was told to stop.
+    Stopped,
+    /// The device or the worker went away, so the task may deserve another run.
+    Interrupted { cause: TaskError },
+}
+
+/// The body of a release.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Release {
+    pub outcome: Outcome,
+    /// Why the device could not be left clean, which keeps it from further work.
+    pub fault: Option<String>,
+}
+
+/// What cannot wait for the next heartbeat.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "snake_case")]
+pub enum Command {
+    Stop { fence: Fence },
+    Look(Look),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Look {
+    /// The replica that waits for the answer.
+    pub replica: Uuid,
+    pub id: Uuid,
+    pub device: String,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Screenshot(ScreenshotQuery),
+    Elements(ElementQuery),
+}
+
+/// The first line of the answer to a look. The picture, or the element list as JSON, follows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sight {
+    Screenshot(PictureSizes),
+    Elements,
+    /// What was asked for cannot be had from this screen.
+    Refused(String),
+    Failed(String),
+}
+
+/// How a picture relates to the screen that it shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PictureSizes {
+    pub image: Size,
+    pub logical: Size,
+    pub physical: Size,
+}
+
+impl PictureSizes {
+    /// Device pixels for each pixel of the picture.
+    pub fn scale(self) -> f64 {
+        f64::from(self.physical.width) / f64::from(self.image.width.max(1))
+    }
+}

@@ -1,0 +1,86 @@
+//! The pixels of one capture.
+
+use std::fmt;
+
+use tapfleet_protocol::Size;
+
+const MAX_PIXELS: u64 = 64_000_000;
+
+/// An upright, full-size capture: rows of blue, green, red and one byte that means nothing, not even alpha.
+pub struct Frame {
+    size: Size,
+    logical: Size,
+    pixels: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadFrame {
+    #[error("the capture is {0}, which is empty or over the limit of 64 megapixels")]
+    Size(Size),
+    #[error("the capture has {bytes} bytes, which does not fit its size of {size}")]
+    Length { size: Size, bytes: usize },
+}
+
+impl Frame {
+    /// `logical` is the size in the units that the platform lays its screen out in.
+    pub fn from_bgrx(size: Size, logical: Size, pixels: Vec<u8>) -> Result<Self, BadFrame> {
+        Self::byte_length(logical)?;
+        if Self::byte_length(size)? != pixels.len() {
+            return Err(BadFrame::Length { size, bytes: pixels.len() });
+        }
+        Ok(Self { size, logical, pixels })
+    }
+
+    /// How many bytes a frame of this size has. Ask before allocating them.
+    pub fn byte_length(size: Size) -> Result<usize, BadFrame> {
+        let count = u64::from(size.width) * u64::from(size.height);
+        if (1..=MAX_PIXELS).contains(&count) { Ok(count as usize * 4) } else { Err(BadFrame::Size(size)) }
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn logical_size(&self) -> Size {
+        self.logical
+    }
+
+    pub(crate) fn pixels(&self) -> &[u8] {
+        &self.pixels
+    }
+
+    /// Whether the two show exactly the same.
+    pub fn same_as(&self, other: &Frame) -> bool {
+        let same_colour = |(a, b): (&[u8; 4], &[u8; 4])| a[..3] == b[..3];
+        // Comparing whole blocks first keeps the usual case, no change, at the speed of memcmp.
+        let same_block = |(a, b): (&[u8], &[u8])| a == b || a.as_chunks().0.iter().zip(b.as_chunks().0).all(same_colour);
+        self.size == other.size && self.pixels.chunks(4096).zip(other.pixels.chunks(4096)).all(same_block)
+    }
+}
+
+impl fmt::Debug for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Frame({})", self.size)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PAIR: Size = Size { width: 2, height: 1 };
+
+    #[test]
+    fn only_colour_counts_as_a_change() {
+        let frame = |pixels: [u8; 8]| Frame::from_bgrx(PAIR, PAIR, pixels.to_vec()).unwrap();
+        assert!(frame([1, 2, 3, 0, 4, 5, 6, 0]).same_as(&frame([1, 2, 3, 9, 4, 5, 6, 9])));
+        assert!(!frame([1, 2, 3, 0, 4, 5, 6, 0]).same_as(&frame([1, 2, 3, 0, 4, 5, 7, 0])));
+    }
+
+    #[test]
+    fn impossible_captures_are_errors() {
+        assert!(matches!(Frame::from_bgrx(PAIR, PAIR, vec![0; 7]), Err(BadFrame::Length { .. })));
+        assert!(Frame::from_bgrx(Size::default(), PAIR, vec![]).is_err());
+        assert!(Frame::byte_length(Size { width: 8001, height: 8000 }).is_err());
+    }
+}

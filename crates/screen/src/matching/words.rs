@@ -1,0 +1,70 @@
+//! How a target's words are compared with an element's.
+
+use regex::Regex;
+use tapfleet_protocol::{Match, Target};
+use unicode_normalization::UnicodeNormalization;
+
+/// Text without the differences that nobody sees: letter case, composed accents, and kinds and runs of space.
+pub fn fold(text: &str) -> String {
+    let invisible = |c: &char| matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}');
+    let lowered: String = text.nfc().filter(|c| !invisible(c)).flat_map(char::to_lowercase).collect();
+    lowered.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// An id as words: `com.app:id/btnBottomSend` is `btn bottom send`.
+pub fn id_words(id: &str) -> String {
+    let characters: Vec<char> = short_id(id).chars().collect();
+    let mut spaced = String::new();
+    for (index, &c) in characters.iter().enumerate() {
+        let before = index.checked_sub(1).map(|before| characters[before]);
+        let ends_acronym = characters.get(index + 1).is_some_and(|next| next.is_lowercase());
+        if c.is_uppercase() && before.is_some_and(|before| !before.is_uppercase() || ends_acronym) {
+            spaced.push(' ');
+        }
+        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
+    }
+    fold(&spaced)
+}
+
+fn short_id(id: &str) -> &str {
+    id.split_once(":id/").map_or(id, |(_, name)| name)
+}
+
+pub enum Pattern {
+    Exact(String),
+    Contains(String),
+    Regex(Regex),
+}
+
+impl Pattern {
+    pub fn new(text: &str, matching: Match) -> Result<Self, regex::Error> {
+        Ok(match matching {
+            Match::Exact => Self::Exact(fold(text)),
+            Match::Contains => Self::Contains(fold(text)),
+            Match::Regex => Self::Regex(Target::regex(text)?),
+        })
+    }
+
+    /// Nothing matches a text that is not there, and an empty pattern, as an empty variable gives, matches nothing.
+    pub fn matches(&self, text: &str) -> bool {
+        !text.trim().is_empty()
+            && match self {
+                Self::Exact(wanted) => fold(text) == *wanted,
+                Self::Contains(wanted) => !wanted.is_empty() && fold(text).contains(wanted),
+                Self::Regex(regex) => regex.is_match(text.trim()),
+            }
+    }
+
+    /// Compares whole words, so that `end` does not find `btnSend`.
+    pub fn matches_words_of(&self, id: &str) -> bool {
+        let words = id_words(id);
+        match self {
+            Self::Contains(wanted) => !wanted.is_empty() && format!(" {words} ").contains(&format!(" {wanted} ")),
+            _ => self.matches(&words) || self.matches(short_id(id)),
+        }
+    }
+
+    pub fn matches_id(&self, id: &str) -> bool {
+        self.matches(id) || self.matches(short_id(id))
+    }
+}

@@ -1,0 +1,188 @@
+//! The screenshot pipeline: a frame is shrunk and compressed for a person, a model or the journal.
+
+use std::borrow::Cow;
+
+use fast_image_resize::{
+    FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer,
+    images::{Image, ImageRef},
+};
+use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
+use tapfleet_protocol::{ImageFormat, Point, Rect, Size, worker::PictureSizes};
+
+use crate::Frame;
+
+/// Below this a screenshot's text cannot be read, so a byte limit that needs less is an error.
+const LEAST_STEPPED_QUALITY: u8 = 10;
+
+/// What to make of a frame. The picture is never larger than the frame's logical size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding {
+    pub format: ImageFormat,
+    /// From 1 to 100.
+    pub quality: u8,
+    pub max_long_edge: u32,
+    pub max_short_edge: u32,
+    pub max_bytes: usize,
+}
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self { format: ImageFormat::Jpeg, quality: 75, max_long_edge: 1920, max_short_edge: u32::MAX, max_bytes: usize::MAX }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub bytes: Vec<u8>,
+    pub format: ImageFormat,
+    pub sizes: PictureSizes,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PictureError {
+    #[error("the smallest picture has {smallest} bytes, over the limit of {limit}: allow more, or a shorter edge")]
+    TooLarge { smallest: usize, limit: usize },
+    #[error("the picture could not be made: {0}")]
+    Codec(String),
+}
+
+fn codec(error: impl ToString) -> PictureError {
+    PictureError::Codec(error.to_string())
+}
+
+impl Picture {
+    pub fn encode(frame: &Frame, encoding: Encoding) -> Result<Self, PictureError> {
+        let size = fit(frame.logical_size(), encoding);
+        let pixels = resize(frame, size)?;
+        let bytes = match encoding.format {
+            ImageFormat::Jpeg => jpeg_within_limit(&pixels, size, encoding)?,
+            ImageFormat::Png => png(&pixels, size)?,
+        };
+        if bytes.len() > encoding.max_bytes {
+            return Err(PictureError::TooLarge { smallest: bytes.len(), limit: encoding.max_bytes });
+        }
+        let sizes = PictureSizes { image: size, logical: frame.logical_size(), physical: frame.size() };
+        Ok(Self { bytes, format: encoding.format, sizes })
+    }
+
+    /// The device pixel under the middle of a pixel of the picture. The far edge counts as inside, since models name it.
+    pub fn to_device(&self, point: Point) -> Option<Point> {
+        let PictureSizes { image, physical, .. } = self.sizes;
+        let convert = |at: i32, from: u32, to: u32| {
+            u32::try_from(at).ok().filter(|at| *at <= from).map(|at| ((f64::from(at) + 0.5) * f64::from(to) / f64::from(from)) as i32)
+        };
+        let (x, y) = (convert(point.x, image.width, physical.width)?, convert(point.y, image.height, physical.height)?);
+        Some(Rect::from(physical).clamp(Point { x, y }))
+    }
+
+    /// The pixel of the picture that shows a device pixel.
+    pub fn to_image(&self, point: Point) -> Point {
+        let convert = |at: i32| (f64::from(at) / self.sizes.scale()) as i32;
+        Point { x: convert(point.x), y: convert(point.y) }
+    }
+}
+
+fn fit(size: Size, encoding: Encoding) -> Size {
+    let (long, short) = (size.width.max(size.height), size.width.min(size.height));
+    let shrink = |edge: u32, most: u32| f64::from(most) / f64::from(edge);
+    let scale = shrink(long, encoding.max_long_edge).min(shrink(short, encoding.max_short_edge)).min(1.0);
+    let scaled = |edge: u32| ((f64::from(edge) * scale).round() as u32).max(1);
+    Size { width: scaled(size.width), height: scaled(size.height) }
+}
+
+fn resize(frame: &Frame, size: Size) -> Result<Cow<'_, [u8]>, PictureError> {
+    if size == frame.size() {
+        return Ok(Cow::Borrowed(frame.pixels()));
+    }
+    let source = ImageRef::new(frame.size().width, frame.size().height, frame.pixels(), PixelType::U8x4).map_err(codec)?;
+    let mut resized = Image::new(size.width, size.height, PixelType::U8x4);
+    // The fourth byte is not alpha: multiplying by it would black out parts of the screen.
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming)).use_alpha(false);
+    Resizer::new().resize(&source, &mut resized, &options).map_err(codec)?;
+    Ok(Cow::Owned(resized.into_vec()))
+}
+
+fn jpeg_within_limit(pixels: &[u8], size: Size, encoding: Encoding) -> Result<Vec<u8>, PictureError> {
+    let (width, height) = (u16::try_from(size.width).map_err(codec)?, u16::try_from(size.height).map_err(codec)?);
+    let mut quality = encoding.quality;
+    loop {
+        let mut bytes = Vec::with_capacity(pixels.len() / 32);
+        let encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
+        encoder.encode(pixels, width, height, jpeg_encoder::ColorType::Bgra).map_err(codec)?;
+        if bytes.len() <= encoding.max_bytes || quality <= LEAST_STEPPED_QUALITY {
+            return Ok(bytes);
+        }
+        quality = quality.saturating_sub(15).max(LEAST_STEPPED_QUALITY);
+    }
+}
+
+fn png(pixels: &[u8], size: Size) -> Result<Vec<u8>, PictureError> {
+    let rgb: Vec<u8> = pixels.as_chunks().0.iter().flat_map(|&[blue, green, red, _]| [red, green, blue]).collect();
+    let mut bytes = Vec::new();
+    PngEncoder::new(&mut bytes).write_image(&rgb, size.width, size.height, ExtendedColorType::Rgb8).map_err(codec)?;
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn size(width: u32, height: u32) -> Size {
+        Size { width, height }
+    }
+
+    /// Orange, with a fourth byte that would turn it black if it were taken for alpha.
+    fn orange(physical: Size, logical: Size) -> Frame {
+        Frame::from_bgrx(physical, logical, [0, 128, 255, 0].repeat(Rect::from(physical).area() as usize)).unwrap()
+    }
+
+    fn noise() -> Frame {
+        let pixels = (0..640 * 480 * 4u32).map(|index| (index.wrapping_mul(2_654_435_761) >> 13) as u8).collect();
+        Frame::from_bgrx(size(640, 480), size(640, 480), pixels).unwrap()
+    }
+
+    #[test]
+    fn a_picture_has_the_logical_size_within_the_limits() {
+        let for_model = Encoding { max_long_edge: 1568, max_short_edge: 768, ..Encoding::default() };
+        for (logical, encoding, expected) in [
+            (size(1280, 800), Encoding::default(), size(1280, 800)),
+            (size(3840, 1080), Encoding::default(), size(1920, 540)),
+            (size(1080, 2400), for_model, size(706, 1568)),
+            (size(1920, 1080), for_model, size(1365, 768)),
+            (size(9000, 1), Encoding::default(), size(1920, 1)),
+        ] {
+            assert_eq!(fit(logical, encoding), expected);
+        }
+    }
+
+    #[test]
+    fn both_formats_keep_the_colours_and_the_three_sizes() {
+        for format in [ImageFormat::Jpeg, ImageFormat::Png] {
+            let encoding = Encoding { format, max_long_edge: 100, ..Encoding::default() };
+            let picture = Picture::encode(&orange(size(400, 200), size(200, 100)), encoding).unwrap();
+            let sizes = PictureSizes { image: size(100, 50), logical: size(200, 100), physical: size(400, 200) };
+            assert_eq!((picture.sizes, picture.sizes.scale()), (sizes, 4.0));
+            let decoded = image::load_from_memory(&picture.bytes).unwrap().to_rgb8();
+            assert_eq!(decoded.dimensions(), (100, 50));
+            let [red, green, blue] = decoded.get_pixel(50, 25).0;
+            assert!(red > 250 && green.abs_diff(128) < 5 && blue < 5, "{red} {green} {blue}");
+        }
+    }
+
+    #[test]
+    fn quality_steps_down_to_fit_a_byte_limit() {
+        let limited = |max_bytes: usize| Picture::encode(&noise(), Encoding { max_bytes, ..Encoding::default() });
+        let full = limited(usize::MAX).unwrap().bytes.len();
+        assert!(limited(full / 2).unwrap().bytes.len() <= full / 2);
+        assert!(matches!(limited(100), Err(PictureError::TooLarge { limit: 100, .. })));
+    }
+
+    #[test]
+    fn points_map_between_the_picture_and_the_device() {
+        let picture = Picture::encode(&orange(size(400, 200), size(200, 100)), Encoding::default()).unwrap();
+        assert_eq!(picture.to_device(Point { x: 10, y: 20 }), Some(Point { x: 21, y: 41 }));
+        assert_eq!(picture.to_device(Point { x: 200, y: 100 }), Some(Point { x: 399, y: 199 }));
+        assert_eq!(picture.to_device(Point { x: 201, y: 0 }), None);
+        assert_eq!(picture.to_image(Point { x: 21, y: 41 }), Point { x: 10, y: 20 });
+    }
+}

@@ -1,0 +1,68 @@
+//! An element tree, flattened so that an element's number is its index.
+
+use tapfleet_protocol::{Element, ElementFilter, ElementQuery, Point, Rect, Size};
+
+use crate::matching::words::fold;
+
+/// An element as a platform reports it. Its `number` and `parent` are filled in by [`Tree::new`].
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub element: Element,
+    pub children: Vec<Node>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tree {
+    elements: Vec<Element>,
+}
+
+impl Tree {
+    /// Numbers the nodes, parents first, and cuts their bounds to the screen.
+    pub fn new(roots: Vec<Node>, screen: Size) -> Self {
+        let mut elements = Vec::new();
+        let mut pending: Vec<(Node, Option<u32>)> = roots.into_iter().rev().map(|root| (root, None)).collect();
+        while let Some((Node { element, children }, parent)) = pending.pop() {
+            let number = elements.len() as u32;
+            let bounds = element.bounds.intersection(screen.into()).unwrap_or_default();
+            let value = if element.password { String::new() } else { element.value.clone() };
+            elements.push(Element { number, parent, bounds, value, ..element });
+            pending.extend(children.into_iter().rev().map(|child| (child, Some(number))));
+        }
+        Self { elements }
+    }
+
+    pub fn get(&self, number: u32) -> Option<&Element> {
+        self.elements.get(number as usize)
+    }
+
+    /// The elements that take up room on the screen.
+    pub fn visible(&self) -> impl Iterator<Item = &Element> {
+        self.elements.iter().filter(|element| element.bounds.area() > 0)
+    }
+
+    /// The element's parent, that one's parent, and so on.
+    pub fn ancestors(&self, element: &Element) -> impl Iterator<Item = &Element> {
+        let parent = |element: &Element| self.get(element.parent?);
+        std::iter::successors(parent(element), move |element| parent(element))
+    }
+
+    /// The innermost element at a point. Of two that overlap, the later one is drawn on top.
+    pub fn at(&self, point: Point) -> Option<&Element> {
+        self.elements.iter().rfind(|element| element.bounds.contains(point))
+    }
+
+    pub fn list(&self, query: &ElementQuery) -> Vec<&Element> {
+        let keyword = query.keyword.as_deref().map(fold);
+        let mentions = |element: &Element, keyword: &str| {
+            [&element.text, &element.value, &element.description, &element.id].iter().any(|text| fold(text).contains(keyword))
+        };
+        let passes = |element: &&Element| match query.filter.unwrap_or_default() {
+            ElementFilter::All => true,
+            _ if element.bounds == Rect::default() => false,
+            ElementFilter::Clickable => element.clickable,
+            ElementFilter::Useful => element.clickable || !element.name().is_empty(),
+        };
+        let listed = self.elements.iter().filter(passes);
+        listed.filter(|element| keyword.as_ref().is_none_or(|keyword| mentions(element, keyword))).collect()
+    }
+}
