@@ -85,10 +85,6 @@ impl TaskRequest {
         if self.teardown.is_empty() { 0 } else { 30 }
     }
 
-    pub fn max_attempts(&self) -> u32 {
-        self.max_attempts.unwrap_or(1)
-    }
-
     /// The task's step lists in the order in which they run, with their field names.
     pub fn scripts(&self) -> [(&'static str, &[Step]); 3] {
         [("setup", &self.setup), ("steps", self.steps.as_deref().unwrap_or_default()), ("teardown", &self.teardown)]

@@ -29,7 +29,9 @@ fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
         return Ok(own(element).into());
     }
     let inside = tree.visible().filter(|inner| tree.ancestors(inner).any(|outer| outer.number == element.number));
-    let lines: Vec<&str> = inside.map(own).filter(|line| !line.is_empty()).collect();
+    // Browsers give a paragraph's text again in its only child.
+    let is_echo = |inner: &Element| tree.ancestors(inner).next().is_some_and(|parent| own(parent) == own(inner));
+    let lines: Vec<&str> = inside.filter(|inner| !is_echo(inner)).map(own).filter(|line| !line.is_empty()).collect();
     Ok(if lines.is_empty() { element.description.clone() } else { lines.join("\n") }.into())
 }
 

@@ -1,0 +1,51 @@
+//! `/v1/devices`.
+
+use bytes::Bytes;
+use reqwest::Method;
+use tapfleet_protocol::{Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
+
+use crate::{Client, Error, Result, fetch, send};
+
+pub struct Screenshot {
+    pub bytes: Bytes,
+    /// Device pixels for each pixel of the picture.
+    pub scale: f64,
+}
+
+impl Client {
+    pub async fn devices(&self, query: &DeviceQuery) -> Result<Page<Device>> {
+        fetch(self.request(Method::GET, &["v1", "devices"]).query(query)).await
+    }
+
+    /// Every page of [`Client::devices`].
+    pub async fn all_devices(&self) -> Result<Vec<Device>> {
+        let (mut devices, mut query) = (Vec::new(), DeviceQuery { limit: Some(1_000), ..DeviceQuery::default() });
+        loop {
+            let page = self.devices(&query).await?;
+            devices.extend(page.items);
+            query.cursor = page.next_cursor;
+            if query.cursor.is_none() {
+                return Ok(devices);
+            }
+        }
+    }
+
+    pub async fn device(&self, name: &str) -> Result<Device> {
+        fetch(self.request(Method::GET, &["v1", "devices", name])).await
+    }
+
+    pub async fn update_device(&self, name: &str, patch: &DevicePatch) -> Result<Device> {
+        fetch(self.request(Method::PATCH, &["v1", "devices", name]).json(patch)).await
+    }
+
+    pub async fn screenshot(&self, name: &str, query: ScreenshotQuery) -> Result<Screenshot> {
+        let response = send(self.request(Method::GET, &["v1", "devices", name, "screenshot"]).query(&query)).await?;
+        let scale = response.headers().get("tapfleet-scale").and_then(|scale| scale.to_str().ok()?.parse().ok());
+        let scale = scale.ok_or_else(|| Error::Unreadable("the screenshot has no scale".to_owned()))?;
+        Ok(Screenshot { scale, bytes: response.bytes().await? })
+    }
+
+    pub async fn elements(&self, name: &str, query: &ElementQuery) -> Result<ElementList> {
+        fetch(self.request(Method::GET, &["v1", "devices", name, "elements"]).query(query)).await
+    }
+}

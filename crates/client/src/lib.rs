@@ -1,0 +1,86 @@
+//! A typed client of Tapfleet's REST API.
+
+mod devices;
+mod error;
+mod tasks;
+mod tokens;
+mod worker;
+
+use std::time::Duration;
+
+pub use devices::Screenshot;
+pub use error::Error;
+use eventsource_stream::Eventsource;
+use futures::{Stream, StreamExt};
+use reqwest::{Method, RequestBuilder, Response};
+use serde::de::DeserializeOwned;
+use url::Url;
+pub use worker::WorkerClient;
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+/// Streams carry a keep-alive every few seconds, so one that is silent for this long is dead.
+const STREAM_SILENCE: Duration = Duration::from_secs(20);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    base: Url,
+    token: String,
+}
+
+impl Client {
+    pub fn new(url: &str, token: &str) -> Result<Self> {
+        let base = Url::parse(url).ok().filter(|base| matches!(base.scheme(), "http" | "https"));
+        let base = base.ok_or_else(|| Error::Setup(format!("{url:?} is not a URL such as http://127.0.0.1:60008")))?;
+        if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(Error::Setup("the token has characters that no token has: copy it again".to_owned()));
+        }
+        let mut http = reqwest::Client::builder().connect_timeout(Duration::from_secs(5)).redirect(reqwest::redirect::Policy::none());
+        if base.scheme() == "http" {
+            // Loading the system's certificates takes longer than most requests.
+            http = http.tls_certs_only([]);
+        }
+        if matches!(base.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
+            http = http.no_proxy();
+        }
+        Ok(Self { http: http.build().map_err(|error| Error::Setup(error.to_string()))?, base, token: token.trim().to_owned() })
+    }
+
+    pub fn url(&self) -> &str {
+        self.base.as_str().trim_end_matches('/')
+    }
+
+    fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        self.unbounded_request(method, path).timeout(REQUEST_TIMEOUT)
+    }
+
+    fn unbounded_request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let mut url = self.base.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(path);
+        }
+        self.http.request(method, url).bearer_auth(&self.token)
+    }
+}
+
+async fn send(request: RequestBuilder) -> Result<Response> {
+    let response = request.send().await?;
+    if response.status().is_success() { Ok(response) } else { Err(Error::from_response(response).await) }
+}
+
+async fn fetch<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
+    let body = send(request).await?.bytes().await?;
+    serde_json::from_slice(&body).map_err(|error| Error::Unreadable(error.to_string()))
+}
+
+/// The data of each server-sent event, until the stream ends, breaks or falls silent.
+async fn listen(request: RequestBuilder) -> Result<impl Stream<Item = String> + Send + Unpin + use<>> {
+    let silent = |_| Error::Unreachable("the API did not open the stream".to_owned());
+    let chunks = tokio::time::timeout(STREAM_SILENCE, send(request)).await.map_err(silent)??.bytes_stream();
+    let chunks = futures::stream::unfold(Box::pin(chunks), |mut chunks| async {
+        Some((tokio::time::timeout(STREAM_SILENCE, chunks.next()).await.ok()??, chunks))
+    });
+    Ok(Box::pin(chunks.eventsource().scan((), |(), event| std::future::ready(event.ok().map(|event| event.data)))))
+}

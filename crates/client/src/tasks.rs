@@ -1,0 +1,76 @@
+//! `/v1/tasks`.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
+use reqwest::Method;
+use tapfleet_protocol::{Artifact, Event, EventQuery, Page, PageQuery, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery};
+use tokio::time::{Instant, sleep};
+use uuid::Uuid;
+
+use crate::{Client, REQUEST_TIMEOUT, Result, fetch, listen, send};
+
+/// How long an event stream keeps trying to reconnect.
+const OUTAGE_PATIENCE: Duration = Duration::from_secs(120);
+
+impl Client {
+    /// With a key, a repeat of the same request gives the first task and makes no second one.
+    pub async fn submit(&self, request: &TaskRequest, idempotency_key: Option<&str>) -> Result<Task> {
+        let post = self.request(Method::POST, &["v1", "tasks"]).json(request);
+        fetch(idempotency_key.into_iter().fold(post, |post, key| post.header("idempotency-key", key))).await
+    }
+
+    pub async fn tasks(&self, query: &TaskQuery) -> Result<Page<TaskSummary>> {
+        fetch(self.request(Method::GET, &["v1", "tasks"]).query(query)).await
+    }
+
+    pub async fn task(&self, id: Uuid, wait: WaitQuery) -> Result<Task> {
+        let timeout = REQUEST_TIMEOUT + Duration::from_secs(wait.wait_s.unwrap_or(0).into());
+        fetch(self.request(Method::GET, &["v1", "tasks", &id.to_string()]).query(&wait).timeout(timeout)).await
+    }
+
+    pub async fn cancel(&self, id: Uuid) -> Result<Task> {
+        fetch(self.request(Method::POST, &["v1", "tasks", &id.to_string(), "cancel"])).await
+    }
+
+    pub async fn events(&self, id: Uuid, query: EventQuery) -> Result<Page<Event>> {
+        fetch(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "events"]).query(&query)).await
+    }
+
+    pub async fn artifacts(&self, id: Uuid, query: &PageQuery) -> Result<Page<Artifact>> {
+        fetch(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "artifacts"]).query(query)).await
+    }
+
+    pub async fn artifact(&self, id: Uuid, name: &str) -> Result<Bytes> {
+        Ok(send(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "artifacts", name])).await?.bytes().await?)
+    }
+
+    /// A task's events from its first to its last, each once. It reconnects by itself, and skips types it does not know.
+    pub fn follow(&self, id: Uuid) -> impl Stream<Item = Result<Event>> + Send + Unpin + use<> {
+        let client = self.clone();
+        Box::pin(async_stream::try_stream! {
+            let (mut after, mut last_contact) = (0, Instant::now());
+            loop {
+                let request = client.unbounded_request(Method::GET, &["v1", "tasks", &id.to_string(), "events", "stream"]);
+                match listen(request.header("last-event-id", after)).await {
+                    Ok(mut stream) => {
+                        while let Some(data) = stream.next().await {
+                            let Ok(event) = serde_json::from_str::<Event>(&data) else { continue };
+                            let is_last = event.body.is_ending();
+                            after = event.seq;
+                            yield event;
+                            if is_last {
+                                return;
+                            }
+                        }
+                        last_contact = Instant::now();
+                    }
+                    Err(error) if error.is_transient() && last_contact.elapsed() < OUTAGE_PATIENCE => {}
+                    Err(error) => Err(error)?,
+                }
+                sleep(Duration::from_millis(250)).await;
+            }
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! `/worker/v1`, which only Tapfleet's own workers use.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
+use reqwest::{Method, RequestBuilder};
+use tapfleet_protocol::worker::{
+    Assignment, Attach, Claim, Command, Entry, Fault, Fence, Heartbeat, HeartbeatReply, Look, PROCESS_HEADER, Release, Sight,
+};
+use uuid::Uuid;
+
+use crate::{Client, Result, fetch, listen, send};
+
+/// Short, because every call is safe to repeat and a lease does not wait.
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct WorkerClient {
+    client: Client,
+    process: Uuid,
+}
+
+impl WorkerClient {
+    /// `process` is new for each start of a worker.
+    pub fn new(client: Client, process: Uuid) -> Self {
+        Self { client, process }
+    }
+
+    pub async fn heartbeat(&self, heartbeat: &Heartbeat, timeout: Duration) -> Result<HeartbeatReply> {
+        fetch(self.request(Method::POST, &["heartbeat"]).json(heartbeat).timeout(timeout)).await
+    }
+
+    /// Gives up every device of this process.
+    pub async fn leave(&self) -> Result<()> {
+        send(self.request(Method::POST, &["leave"])).await.map(drop)
+    }
+
+    pub async fn attach(&self, device: &str, attach: &Attach) -> Result<()> {
+        send(self.request(Method::PUT, &["devices", device]).json(attach)).await.map(drop)
+    }
+
+    pub async fn report_fault(&self, device: &str, fault: &Fault) -> Result<()> {
+        send(self.request(Method::POST, &["devices", device, "fault"]).json(fault)).await.map(drop)
+    }
+
+    pub async fn claim(&self, device: &str, fence: Fence, claim: Claim) -> Result<Assignment> {
+        fetch(self.request(Method::POST, &["devices", device, "claims", &fence.to_string()]).json(&claim)).await
+    }
+
+    pub async fn record(&self, fence: Fence, entry: &Entry) -> Result<()> {
+        send(self.request(Method::POST, &["leases", &fence.to_string(), "events"]).json(entry)).await.map(drop)
+    }
+
+    pub async fn upload(&self, fence: Fence, name: &str, bytes: Bytes) -> Result<()> {
+        send(self.request(Method::PUT, &["leases", &fence.to_string(), "artifacts", name]).body(bytes)).await.map(drop)
+    }
+
+    pub async fn release(&self, fence: Fence, release: &Release) -> Result<()> {
+        send(self.request(Method::POST, &["leases", &fence.to_string(), "release"]).json(release)).await.map(drop)
+    }
+
+    /// Commands, until the stream breaks.
+    pub async fn commands(&self) -> Result<impl Stream<Item = Command> + Send + Unpin + use<>> {
+        let stream = listen(self.unbounded_request(Method::GET, &["commands"])).await?;
+        Ok(stream.filter_map(|data| std::future::ready(serde_json::from_str(&data).ok())))
+    }
+
+    pub async fn answer(&self, look: &Look, sight: &Sight, payload: &[u8]) -> Result<()> {
+        let body = [serde_json::json!(sight).to_string().as_bytes(), b"\n", payload].concat();
+        send(self.request(Method::POST, &["looks", &look.replica.to_string(), &look.id.to_string()]).body(body)).await.map(drop)
+    }
+
+    fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        self.unbounded_request(method, path).timeout(CALL_TIMEOUT)
+    }
+
+    fn unbounded_request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        self.client.unbounded_request(method, &[&["worker", "v1"], path].concat()).header(PROCESS_HEADER, self.process.to_string())
+    }
+}

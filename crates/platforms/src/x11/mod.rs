@@ -1,0 +1,106 @@
+//! A Linux desktop: pixels over MIT-SHM, input over XTEST, and elements over AT-SPI.
+
+mod accessibility;
+mod address;
+mod apps;
+mod capture;
+mod clipboard;
+mod keyboard;
+mod pointer;
+mod server;
+mod windows;
+
+pub use address::Address;
+use async_trait::async_trait;
+use tapfleet_driver::{Driver, DriverError, Input, Performed};
+use tapfleet_protocol::{Capability, Display, Key, Platform, worker::DeviceFacts};
+use tapfleet_screen::{Frame, Tree};
+
+use self::{accessibility::Accessibility, apps::Launcher, clipboard::Clipboard, server::Server};
+use crate::Apps;
+
+/// Longer text is pasted, which is quicker and cannot drop a key.
+const MOST_TYPED_CHARS: usize = 50;
+
+pub struct X11Driver {
+    server: Server,
+    hardware_id: String,
+    clipboard: Clipboard,
+    accessibility: Accessibility,
+    launcher: Launcher,
+}
+
+impl X11Driver {
+    pub async fn open(address: &Address, apps: &Apps) -> Result<Self, DriverError> {
+        let server = Server::connect(address).await?;
+        let hardware_id = server.run(|x| x.identity()).await?;
+        Ok(Self {
+            clipboard: Clipboard::open(address).await?,
+            accessibility: Accessibility::new(address),
+            launcher: Launcher::new(address, &hardware_id, apps),
+            server,
+            hardware_id,
+        })
+    }
+
+    async fn press(&self, keys: &[Key]) -> Result<(), DriverError> {
+        let keys = keys.to_vec();
+        self.server.run(move |x| keyboard::press(x, &keys)).await
+    }
+
+    async fn write(&self, text: &str) -> Result<(), DriverError> {
+        if text.is_ascii() && text.len() <= MOST_TYPED_CHARS {
+            let text = text.to_owned();
+            if self.server.run(move |x| keyboard::try_typing(x, &text)).await? {
+                return Ok(());
+            }
+        }
+        self.clipboard.lend(text, self.press(&[Key::Control, Key::Character('v')])).await
+    }
+}
+
+#[async_trait]
+impl Driver for X11Driver {
+    async fn check(&self) -> Result<DeviceFacts, DriverError> {
+        let size = self.server.run(|x| x.screen_size()).await?;
+        let apps = self.launcher.names();
+        let always = [Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Hover, Capability::Keyboard];
+        Ok(DeviceFacts {
+            hardware_id: self.hardware_id.clone(),
+            platform: Platform::Linux,
+            simulated: false,
+            displays: vec![Display { index: 0, size, scale: 1.0, primary: true }],
+            capabilities: always.into_iter().chain((!apps.is_empty()).then_some(Capability::Apps)).collect(),
+            apps,
+        })
+    }
+
+    async fn capture(&self) -> Result<Frame, DriverError> {
+        self.server.run(capture::screen).await
+    }
+
+    async fn elements(&self) -> Result<Tree, DriverError> {
+        self.accessibility.tree(&self.server).await
+    }
+
+    async fn perform(&self, input: &Input) -> Result<Performed, DriverError> {
+        match input {
+            Input::Pointer(gesture) => pointer::play(&self.server, gesture).await?,
+            Input::Wheel { direction, notches } => pointer::turn_wheel(&self.server, *direction, *notches).await?,
+            Input::Text(text) => self.write(text).await?,
+            Input::ClearText => {
+                self.press(&[Key::Control, Key::Character('a')]).await?;
+                self.press(&[Key::Backspace]).await?;
+            }
+            Input::Keys(chord) => self.press(chord.keys()).await?,
+            Input::Launch(name) => return self.launcher.launch(&self.server, name).await,
+            Input::Terminate(name) => return self.launcher.terminate(&self.server, name).await,
+        }
+        Ok(Performed::default())
+    }
+
+    async fn clean(&self) -> Result<(), DriverError> {
+        self.server.run(|x| pointer::release_all(x).and_then(|()| keyboard::release_all(x))).await?;
+        self.clipboard.restore().await
+    }
+}

@@ -1,0 +1,58 @@
+//! The application windows on the screen.
+
+use tapfleet_driver::DriverError;
+use tapfleet_protocol::Rect;
+use x11rb::{
+    CURRENT_TIME,
+    protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask, MapState, Window},
+};
+
+use super::server::{X, XError, XResult};
+
+#[derive(Clone, Debug)]
+pub struct AppWindow {
+    pub id: Window,
+    pub pid: Option<u32>,
+    pub title: String,
+    pub bounds: Rect,
+    /// False while it is minimised or on another workspace.
+    pub shown: bool,
+}
+
+/// From the bottom of the stack to its top, without menus and tooltips.
+pub fn stack(x: &X) -> XResult<Vec<AppWindow>> {
+    let ids = match x.property(x.root, x.atoms._NET_CLIENT_LIST_STACKING)?.value32() {
+        Some(managed) => managed.collect(),
+        None => x.connection.query_tree(x.root)?.reply()?.children,
+    };
+    let described = ids.into_iter().map(|id| match describe(x, id) {
+        // The window closed since it was listed.
+        Err(XError(DriverError::Failed(_))) => Ok(None),
+        described => described,
+    });
+    described.filter_map(Result::transpose).collect()
+}
+
+fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
+    let attributes = x.connection.get_window_attributes(id)?.reply()?;
+    if attributes.override_redirect {
+        return Ok(None);
+    }
+    let size = x.connection.get_geometry(id)?.reply()?;
+    let origin = x.connection.translate_coordinates(id, x.root, 0, 0)?.reply()?;
+    Ok(Some(AppWindow {
+        id,
+        pid: x.property(id, x.atoms._NET_WM_PID)?.value32().and_then(|mut values| values.next()),
+        title: x.text_property(id, x.atoms._NET_WM_NAME)?,
+        bounds: Rect { x: origin.dst_x.into(), y: origin.dst_y.into(), width: size.width.into(), height: size.height.into() },
+        shown: attributes.map_state == MapState::VIEWABLE,
+    }))
+}
+
+/// Asks the window manager to raise and focus a window.
+pub fn activate(x: &X, window: Window) -> XResult<()> {
+    const ASKED_BY_USER: u32 = 2;
+    let request = ClientMessageEvent::new(32, window, x.atoms._NET_ACTIVE_WINDOW, [ASKED_BY_USER, CURRENT_TIME, 0, 0, 0]);
+    let manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
+    Ok(x.connection.send_event(false, x.root, manager, request)?.check()?)
+}

@@ -1,0 +1,65 @@
+//! The API's end: pushes jobs and publishes news, in order, without ever making a request wait for Redis.
+
+use bytes::Bytes;
+use tapfleet_protocol::worker::Job;
+use tokio::sync::mpsc;
+
+use crate::{Redis, WAKE_CHANNEL, list_of};
+
+const CAPACITY: usize = 4_096;
+const BATCH: usize = 256;
+/// The list of a device that is gone for good must not stay forever.
+const LIST_LIFETIME_S: i64 = 120;
+
+#[derive(Clone)]
+pub struct Outbox(mpsc::Sender<Outgoing>);
+
+enum Outgoing {
+    Job { device: String, job: Job },
+    News { channel: String, payload: Bytes },
+}
+
+impl Outbox {
+    /// Sends in the background until the last clone is dropped.
+    pub fn start(redis: Redis) -> Self {
+        let (sender, receiver) = mpsc::channel(CAPACITY);
+        tokio::spawn(deliver(redis, receiver));
+        Self(sender)
+    }
+
+    pub fn push(&self, device: &str, job: Job) {
+        self.send(Outgoing::Job { device: device.to_owned(), job });
+    }
+
+    pub fn publish(&self, channel: impl Into<String>, payload: impl Into<Bytes>) {
+        self.send(Outgoing::News { channel: channel.into(), payload: payload.into() });
+    }
+
+    fn send(&self, outgoing: Outgoing) {
+        if self.0.try_send(outgoing).is_err() {
+            tracing::debug!("Redis has fallen behind, and a message to it was dropped");
+        }
+    }
+}
+
+async fn deliver(mut redis: Redis, mut receiver: mpsc::Receiver<Outgoing>) {
+    let mut batch = Vec::new();
+    while receiver.recv_many(&mut batch, BATCH).await > 0 {
+        let mut pipeline = redis::pipe();
+        for outgoing in batch.drain(..) {
+            match outgoing {
+                Outgoing::Job { device, job } => pipeline
+                    .rpush(list_of(&device), serde_json::json!(job).to_string())
+                    .expire(list_of(&device), LIST_LIFETIME_S)
+                    .publish(WAKE_CHANNEL, device),
+                Outgoing::News { channel, payload } => pipeline.publish(channel, payload.as_ref()),
+            };
+        }
+        // A broken link shows only when it is used, and is mended by that use. Repeats are harmless.
+        if pipeline.exec_async(&mut redis.commands).await.is_err()
+            && let Err(error) = pipeline.exec_async(&mut redis.commands).await
+        {
+            tracing::debug!("messages to Redis were lost: {error}");
+        }
+    }
+}
