@@ -66,11 +66,7 @@ impl<'a> Eyes<'a> {
     }
 
     /// Looks again and again until `find` succeeds, and gives its last failure when `patience` runs out.
-    pub async fn watch<T>(
-        &mut self,
-        patience: Duration,
-        find: impl Fn(&Tree) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+    pub async fn watch<T>(&mut self, patience: Duration, find: impl Fn(&Tree) -> Result<T, Fault>) -> Result<T, Fault> {
         let deadline = Instant::now() + patience;
         let mut observation = self.observe().await?;
         loop {

@@ -59,7 +59,9 @@ impl Placeholders {
         match placeholder {
             Placeholder::DeviceName => Ok(self.device.clone()),
             Placeholder::Variable(name) => self.variables.get(name).cloned().ok_or_else(|| {
-                format!("the variable {name:?} has no value: give it in the task's variables or in the device's settings")
+                format!(
+                    "the variable {name:?} has no value: give it in the task's variables or in the device's settings"
+                )
             }),
             Placeholder::Output(key) => match output.get(key) {
                 Some(Value::String(text)) => Ok(text.clone()),

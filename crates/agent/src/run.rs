@@ -62,19 +62,30 @@ async fn script(stage: &mut Stage<'_>, phase: Phase, steps: &[Step], max_steps: 
     follow(stage, phase, &mut ScriptPlanner::new(steps), max_steps).await
 }
 
-async fn follow(stage: &mut Stage<'_>, phase: Phase, planner: &mut dyn Planner, max_steps: Option<u32>) -> Result<End, Fault> {
+async fn follow(
+    stage: &mut Stage<'_>,
+    phase: Phase,
+    planner: &mut dyn Planner,
+    max_steps: Option<u32>,
+) -> Result<End, Fault> {
     let steps_before = stage.steps_taken;
     while let Some(planned) = stage.watchdog.guard(planner.next(stage)).await? {
         let is_done = matches!(planned.step.action, Action::Done { .. });
         if let Some(most) = max_steps.filter(|most| stage.steps_taken - steps_before >= *most && !is_done) {
-            return Err(Fault::task(ErrorCode::MaxSteps, format!("the task was not finished after its max_steps of {most}")));
+            return Err(Fault::task(
+                ErrorCode::MaxSteps,
+                format!("the task was not finished after its max_steps of {most}"),
+            ));
         }
         let result = stage.take(phase, &planned).await?;
         planner.learn(&planned.step, &result)?;
         match planned.step.action {
             Action::Done { success: true, summary, .. } if result.error.is_none() => return Ok(End::Done { summary }),
             Action::Done { success: false, summary, .. } => {
-                return Err(Fault::task(ErrorCode::GoalNotMet, summary.unwrap_or_else(|| "the goal was not met".to_owned())));
+                return Err(Fault::task(
+                    ErrorCode::GoalNotMet,
+                    summary.unwrap_or_else(|| "the goal was not met".to_owned()),
+                ));
             }
             _ => {}
         }

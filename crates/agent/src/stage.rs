@@ -25,7 +25,8 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     pub fn new(assignment: &Assignment, world: Surroundings<'a>) -> Self {
         let request = &assignment.request;
-        let humanize = request.humanize.unwrap_or_default().or(assignment.settings.humanize).or(world.settings.humanize);
+        let humanize =
+            request.humanize.unwrap_or_default().or(assignment.settings.humanize).or(world.settings.humanize);
         let timeout_s = request.timeout_s();
         let deadline = Instant::now() + Duration::from_secs(timeout_s.into());
         Self {

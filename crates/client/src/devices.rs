@@ -4,7 +4,7 @@ use bytes::Bytes;
 use reqwest::Method;
 use tapfleet_protocol::{Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
 
-use crate::{Client, Error, Result, fetch, send};
+use crate::{Client, Error, Result, all_pages, fetch, send};
 
 pub struct Screenshot {
     pub bytes: Bytes,
@@ -19,15 +19,7 @@ impl Client {
 
     /// Every page of [`Client::devices`].
     pub async fn all_devices(&self) -> Result<Vec<Device>> {
-        let (mut devices, mut query) = (Vec::new(), DeviceQuery { limit: Some(1_000), ..DeviceQuery::default() });
-        loop {
-            let page = self.devices(&query).await?;
-            devices.extend(page.items);
-            query.cursor = page.next_cursor;
-            if query.cursor.is_none() {
-                return Ok(devices);
-            }
-        }
+        all_pages(async |cursor| self.devices(&DeviceQuery { cursor, limit: Some(1_000), status: None }).await).await
     }
 
     pub async fn device(&self, name: &str) -> Result<Device> {

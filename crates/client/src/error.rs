@@ -49,6 +49,9 @@ impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
         let origin = error.url().map(|url| format!(" at {}", url.origin().ascii_serialization())).unwrap_or_default();
         let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |&error| error.source()).last();
-        Self::Unreachable(format!("the API{origin} cannot be reached: {}", cause.map(ToString::to_string).unwrap_or_default()))
+        Self::Unreachable(format!(
+            "the API{origin} cannot be reached: {}",
+            cause.map(ToString::to_string).unwrap_or_default()
+        ))
     }
 }

@@ -14,6 +14,7 @@ use eventsource_stream::Eventsource;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
+use tapfleet_protocol::Page;
 use url::Url;
 pub use worker::WorkerClient;
 
@@ -37,7 +38,9 @@ impl Client {
         if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(Error::Setup("the token has characters that no token has: copy it again".to_owned()));
         }
-        let mut http = reqwest::Client::builder().connect_timeout(Duration::from_secs(5)).redirect(reqwest::redirect::Policy::none());
+        let mut http = reqwest::Client::builder()
+            .connect_timeout(Duration::from_secs(5))
+            .redirect(reqwest::redirect::Policy::none());
         if base.scheme() == "http" {
             // Loading the system's certificates takes longer than most requests.
             http = http.tls_certs_only([]);
@@ -45,7 +48,11 @@ impl Client {
         if matches!(base.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
             http = http.no_proxy();
         }
-        Ok(Self { http: http.build().map_err(|error| Error::Setup(error.to_string()))?, base, token: token.trim().to_owned() })
+        Ok(Self {
+            http: http.build().map_err(|error| Error::Setup(error.to_string()))?,
+            base,
+            token: token.trim().to_owned(),
+        })
     }
 
     pub fn url(&self) -> &str {
@@ -63,6 +70,17 @@ impl Client {
         }
         self.http.request(method, url).bearer_auth(&self.token)
     }
+}
+
+/// The items of every page of a list. `page` is given each cursor in turn.
+pub async fn all_pages<T>(mut page: impl AsyncFnMut(Option<String>) -> Result<Page<T>>) -> Result<Vec<T>> {
+    let mut all = page(None).await?;
+    while all.next_cursor.is_some() {
+        let next = page(all.next_cursor).await?;
+        all.items.extend(next.items);
+        all.next_cursor = next.next_cursor;
+    }
+    Ok(all.items)
 }
 
 async fn send(request: RequestBuilder) -> Result<Response> {

@@ -5,7 +5,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::Method;
-use tapfleet_protocol::{Artifact, Event, EventQuery, Page, PageQuery, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery};
+use tapfleet_protocol::{
+    Artifact, Event, EventQuery, Page, PageQuery, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery,
+};
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder};
 use tapfleet_protocol::worker::{
-    Assignment, Attach, Claim, Command, Entry, Fault, Fence, Heartbeat, HeartbeatReply, Look, PROCESS_HEADER, Release, Sight,
+    Assignment, Attach, Claim, Command, Entry, Fault, Fence, Heartbeat, HeartbeatReply, Look, PROCESS_HEADER, Release,
+    Sight,
 };
 use uuid::Uuid;
 
@@ -68,7 +69,9 @@ impl WorkerClient {
 
     pub async fn answer(&self, look: &Look, sight: &Sight, payload: &[u8]) -> Result<()> {
         let body = [serde_json::json!(sight).to_string().as_bytes(), b"\n", payload].concat();
-        send(self.request(Method::POST, &["looks", &look.replica.to_string(), &look.id.to_string()]).body(body)).await.map(drop)
+        send(self.request(Method::POST, &["looks", &look.replica.to_string(), &look.id.to_string()]).body(body))
+            .await
+            .map(drop)
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
@@ -76,6 +79,8 @@ impl WorkerClient {
     }
 
     fn unbounded_request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        self.client.unbounded_request(method, &[&["worker", "v1"], path].concat()).header(PROCESS_HEADER, self.process.to_string())
+        self.client
+            .unbounded_request(method, &[&["worker", "v1"], path].concat())
+            .header(PROCESS_HEADER, self.process.to_string())
     }
 }

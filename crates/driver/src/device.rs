@@ -65,7 +65,11 @@ impl Device {
     }
 }
 
-async fn timed<T>(what: &str, limit: Duration, call: impl Future<Output = Result<T, DriverError>>) -> Result<T, DriverError> {
+async fn timed<T>(
+    what: &str,
+    limit: Duration,
+    call: impl Future<Output = Result<T, DriverError>>,
+) -> Result<T, DriverError> {
     let hung = |_| DriverError::Lost(format!("the device did not answer {what} within {} s", limit.as_secs()));
     tokio::time::timeout(limit, call).await.map_err(hung)?
 }

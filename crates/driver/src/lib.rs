@@ -30,7 +30,10 @@ pub trait Driver: Send + Sync {
 pub enum Input {
     Pointer(Gesture),
     /// Turns the wheel where the pointer is.
-    Wheel { direction: Direction, notches: u32 },
+    Wheel {
+        direction: Direction,
+        notches: u32,
+    },
     /// Types into whatever has the focus.
     Text(String),
     /// Empties the field that has the focus.

@@ -27,7 +27,8 @@ pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
     });
     let content: Value = images.chain([json!({"type": "text", "text": prompt.text})]).collect();
     let tools = prompt.tools.iter();
-    let tools = tools.map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}));
+    let tools =
+        tools.map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}));
     json!({
         "model": config.name,
         "max_tokens": 4096,

@@ -92,7 +92,9 @@ impl ModelSettings {
         let base_url = match (self.base_url, home) {
             (Some(url), _) => url.as_str().trim_end_matches('/').to_owned(),
             (None, Some(home)) if api_key.is_some() => home.base_url.to_owned(),
-            (None, Some(home)) => return Err(format!("{name} needs a key: set {} or TAPFLEET_MODEL_API_KEY", home.key_variable)),
+            (None, Some(home)) => {
+                return Err(format!("{name} needs a key: set {} or TAPFLEET_MODEL_API_KEY", home.key_variable));
+            }
             (None, None) => return Err(format!("no vendor is known for {name}: set TAPFLEET_MODEL_BASE_URL")),
         };
         Ok(Some(ModelConfig {
@@ -123,7 +125,10 @@ mod tests {
     #[test]
     fn a_vendors_key_alone_picks_a_model() {
         let alone = |variable: &str| resolve(ModelSettings::default(), variable).unwrap();
-        assert_eq!(alone("ANTHROPIC_API_KEY").unwrap(), "Anthropic claude-sonnet-5-6 https://api.anthropic.com vendor-key");
+        assert_eq!(
+            alone("ANTHROPIC_API_KEY").unwrap(),
+            "Anthropic claude-sonnet-5-6 https://api.anthropic.com vendor-key"
+        );
         assert_eq!(alone("OPENAI_API_KEY").unwrap(), "OpenAi gpt-6-sol https://api.openai.com/v1 vendor-key");
         assert_eq!(alone("UNRELATED"), None);
     }

@@ -54,5 +54,9 @@ impl ToolCall {
 /// The usage of one call, from the fields of `usage` that add up to each count.
 pub(crate) fn usage(usage: &Value, input_fields: &[&str], output_field: &str) -> Usage {
     let count = |field: &str| usage[field].as_u64().unwrap_or(0).min(u32::MAX.into());
-    Usage { model_calls: 1, input_tokens: input_fields.iter().copied().map(count).sum(), output_tokens: count(output_field) }
+    Usage {
+        model_calls: 1,
+        input_tokens: input_fields.iter().copied().map(count).sum(),
+        output_tokens: count(output_field),
+    }
 }

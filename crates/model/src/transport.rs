@@ -108,8 +108,10 @@ fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Failure
 }
 
 fn asked_wait(headers: &HeaderMap, now: DateTime<Utc>) -> Option<Duration> {
-    let seconds = |name: &str, unit: f64| Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok();
-    let until_date = || (DateTime::parse_from_rfc2822(header(headers, "retry-after")?).ok()?.to_utc() - now).to_std().ok();
+    let seconds =
+        |name: &str, unit: f64| Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok();
+    let until_date =
+        || (DateTime::parse_from_rfc2822(header(headers, "retry-after")?).ok()?.to_utc() - now).to_std().ok();
     seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(until_date)
 }
 

@@ -228,7 +228,10 @@ mod tests {
     fn lenient_reading_gives_the_same_step_as_a_clean_one() {
         let read = |step: Value, reading: Reading| decode::<Step>(step, reading).unwrap();
         assert_eq!(
-            read(json!({"Action": "Long Press", "TARGET": 7, "durationMs": "900", "optional": "yes"}), Reading::Lenient),
+            read(
+                json!({"Action": "Long Press", "TARGET": 7, "durationMs": "900", "optional": "yes"}),
+                Reading::Lenient
+            ),
             read(
                 json!({"action": "long_press", "target": {"text": "7"}, "duration_ms": 900, "optional": true}),
                 Reading::Strict

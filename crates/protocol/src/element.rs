@@ -36,7 +36,10 @@ pub struct Element {
 impl Element {
     /// The words that a person would call it by.
     pub fn name(&self) -> &str {
-        [&self.text, &self.value, &self.description, &self.id].into_iter().find(|name| !name.is_empty()).map_or("", |n| n)
+        [&self.text, &self.value, &self.description, &self.id]
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .map_or("", |n| n)
     }
 }
 

@@ -16,7 +16,14 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { body_bytes: 1 << 20, goal_chars: 16_000, steps: 1_000, labels: 64, json_depth: 64, requests_per_s: 1_000 }
+        Self {
+            body_bytes: 1 << 20,
+            goal_chars: 16_000,
+            steps: 1_000,
+            labels: 64,
+            json_depth: 64,
+            requests_per_s: 1_000,
+        }
     }
 }
 

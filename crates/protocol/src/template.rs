@@ -19,7 +19,8 @@ pub fn expand(text: &str, mut lookup: impl FnMut(Placeholder<'_>) -> Result<Stri
             rest = after_escape;
             continue;
         }
-        let (inside, after) = after.split_once("}}").ok_or("a {{ is never closed; write {{{{ for the braces themselves")?;
+        let (inside, after) =
+            after.split_once("}}").ok_or("a {{ is never closed; write {{{{ for the braces themselves")?;
         expanded.push_str(&lookup(parse(inside.trim())?)?);
         rest = after;
     }

@@ -18,7 +18,8 @@ pub enum Role {
 
 impl Role {
     pub fn includes(self, needed: Role) -> bool {
-        self == needed || matches!((self, needed), (Self::Admin, Self::Operator | Self::Viewer) | (Self::Operator, Self::Viewer))
+        self == needed
+            || matches!((self, needed), (Self::Admin, Self::Operator | Self::Viewer) | (Self::Operator, Self::Viewer))
     }
 }
 

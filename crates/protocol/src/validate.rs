@@ -1,6 +1,8 @@
 //! The rules that a schema cannot state: fields that exclude each other, names, and configurable limits.
 
-use crate::{Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Step, Target, TaskRequest, Variables, template};
+use crate::{
+    Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Step, Target, TaskRequest, Variables, template,
+};
 
 impl TaskRequest {
     pub fn validate(&self, limits: &Limits) -> Result<(), Invalid> {
@@ -22,7 +24,9 @@ impl TaskRequest {
         if self.scripts().iter().map(|(_, steps)| count_steps(steps)).sum::<usize>() > limits.steps {
             return Err(Limits::exceeded("steps", "steps", limits.steps, "steps"));
         }
-        self.scripts().into_iter().try_for_each(|(field, steps)| check_script(steps).map_err(|fault| fault.under(field)))
+        self.scripts()
+            .into_iter()
+            .try_for_each(|(field, steps)| check_script(steps).map_err(|fault| fault.under(field)))
     }
 }
 
@@ -34,7 +38,9 @@ impl DevicePatch {
                 return Err(Invalid::new(format!("labels.{key}"), "is set by the device's driver: leave it out"));
             }
         }
-        self.settings.iter().try_for_each(|settings| check_variables(&settings.variables).map_err(|f| f.under("settings")))
+        self.settings
+            .iter()
+            .try_for_each(|settings| check_variables(&settings.variables).map_err(|f| f.under("settings")))
     }
 }
 
@@ -49,7 +55,9 @@ impl Action {
             Self::Repeat { steps, .. } if steps.is_empty() => Err(Invalid::new("steps", "must not be empty")),
             Self::Repeat { until: None, max: None, .. } => Err(Invalid::new("max", "give until, max or both")),
             Self::Assert { .. } | Self::WaitFor { .. } | Self::ScrollTo { .. } | Self::Repeat { .. } => looks_for_point
-                .map_or(Ok(()), |(field, _)| Err(Invalid::new(field, "a point is always there: give text, id or role"))),
+                .map_or(Ok(()), |(field, _)| {
+                    Err(Invalid::new(field, "a point is always there: give text, id or role"))
+                }),
             _ => Ok(()),
         }
     }
@@ -100,7 +108,10 @@ fn count_steps(steps: &[Step]) -> usize {
 }
 
 fn check_script(steps: &[Step]) -> Result<(), Invalid> {
-    steps.iter().enumerate().try_for_each(|(index, step)| check_scripted(step).map_err(|f| f.under(&format!("[{index}]"))))
+    steps
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, step)| check_scripted(step).map_err(|f| f.under(&format!("[{index}]"))))
 }
 
 fn check_scripted(step: &Step) -> Result<(), Invalid> {
@@ -122,7 +133,8 @@ fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
         let Some(text) = text else { continue };
         let sample = check_template(field, text)?;
         if target.matching == Some(Match::Regex) {
-            Target::regex(&sample).map_err(|error| Invalid::new(field, format!("is not a regular expression: {error}")))?;
+            Target::regex(&sample)
+                .map_err(|error| Invalid::new(field, format!("is not a regular expression: {error}")))?;
         }
     }
     target.anchors().try_for_each(|(field, anchor)| check_scripted_target(anchor).map_err(|fault| fault.under(field)))

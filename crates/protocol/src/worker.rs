@@ -111,12 +111,18 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
 pub enum Outcome {
-    Succeeded { summary: Option<String> },
-    Failed { error: TaskError },
+    Succeeded {
+        summary: Option<String>,
+    },
+    Failed {
+        error: TaskError,
+    },
     /// The loop was told to stop.
     Stopped,
     /// The device or the worker went away, so the task may deserve another run.
-    Interrupted { cause: TaskError },
+    Interrupted {
+        cause: TaskError,
+    },
 }
 
 /// The body of a release.

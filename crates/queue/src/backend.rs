@@ -10,11 +10,11 @@ use std::{
 };
 
 use apalis::prelude::{
-    Backend, BoxDynError, Identity, RandomId, Task, TaskBuilder, TaskId, WorkerBuilder, WorkerBuilderExt, WorkerContext,
-    WorkerError,
+    Backend, BoxDynError, Identity, RandomId, Task, TaskBuilder, TaskId, WorkerBuilder, WorkerBuilderExt,
+    WorkerContext, WorkerError,
 };
 use apalis_core::backend::{BackendConfig, finalize::Ephemeral};
-use futures::{StreamExt, stream::BoxStream};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::BoxStream};
 use tapfleet_protocol::worker::Job;
 use tokio_util::sync::CancellationToken;
 
@@ -24,12 +24,12 @@ struct Jobs(BoxStream<'static, Task<Job>>);
 
 impl Mailbox {
     /// Runs an apalis worker that handles this mailbox's jobs one at a time. After `stop`, it ends with its job.
-    pub async fn work<Handling>(
+    pub fn work<Handling>(
         self: Arc<Self>,
         name: &str,
         stop: CancellationToken,
         handle: impl Fn(Job) -> Handling + Clone + Send + Sync + 'static,
-    ) -> Result<(), WorkerError>
+    ) -> BoxFuture<'static, Result<(), WorkerError>>
     where
         Handling: Future<Output = ()> + Send + 'static,
     {
@@ -48,7 +48,7 @@ impl Mailbox {
             stop.cancelled_owned().await;
             Ok::<(), WorkerError>(())
         };
-        worker.run_until(stopped).await
+        worker.run_until(stopped).boxed()
     }
 }
 

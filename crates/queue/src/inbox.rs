@@ -32,7 +32,12 @@ impl Inboxes {
     }
 
     pub fn open(&self, device: &str) -> Arc<Mailbox> {
-        let mailbox = Mailbox { redis: self.redis.clone(), list: list_of(device), woken: Notify::new(), offered: Mutex::default() };
+        let mailbox = Mailbox {
+            redis: self.redis.clone(),
+            list: list_of(device),
+            woken: Notify::new(),
+            offered: Mutex::default(),
+        };
         let mailbox = Arc::new(mailbox);
         lock(&self.mailboxes).insert(device.to_owned(), Arc::downgrade(&mailbox));
         mailbox

@@ -22,7 +22,10 @@ pub struct Redis {
 pub enum Heard<'a> {
     /// The subscription has begun, or begun again. Whatever was published before is lost.
     Subscribed,
-    Message { channel: &'a str, payload: &'a [u8] },
+    Message {
+        channel: &'a str,
+        payload: &'a [u8],
+    },
 }
 
 impl Redis {

@@ -53,7 +53,8 @@ impl Frame {
     pub fn same_as(&self, other: &Frame) -> bool {
         let same_colour = |(a, b): (&[u8; 4], &[u8; 4])| a[..3] == b[..3];
         // Comparing whole blocks first keeps the usual case, no change, at the speed of memcmp.
-        let same_block = |(a, b): (&[u8], &[u8])| a == b || a.as_chunks().0.iter().zip(b.as_chunks().0).all(same_colour);
+        let same_block =
+            |(a, b): (&[u8], &[u8])| a == b || a.as_chunks().0.iter().zip(b.as_chunks().0).all(same_colour);
         self.size == other.size && self.pixels.chunks(4096).zip(other.pixels.chunks(4096)).all(same_block)
     }
 }

@@ -27,7 +27,13 @@ pub struct Encoding {
 
 impl Default for Encoding {
     fn default() -> Self {
-        Self { format: ImageFormat::Jpeg, quality: 75, max_long_edge: 1920, max_short_edge: u32::MAX, max_bytes: usize::MAX }
+        Self {
+            format: ImageFormat::Jpeg,
+            quality: 75,
+            max_long_edge: 1920,
+            max_short_edge: u32::MAX,
+            max_bytes: usize::MAX,
+        }
     }
 }
 
@@ -69,7 +75,10 @@ impl Picture {
     pub fn to_device(&self, point: Point) -> Option<Point> {
         let PictureSizes { image, physical, .. } = self.sizes;
         let convert = |at: i32, from: u32, to: u32| {
-            u32::try_from(at).ok().filter(|at| *at <= from).map(|at| ((f64::from(at) + 0.5) * f64::from(to) / f64::from(from)) as i32)
+            u32::try_from(at)
+                .ok()
+                .filter(|at| *at <= from)
+                .map(|at| ((f64::from(at) + 0.5) * f64::from(to) / f64::from(from)) as i32)
         };
         let (x, y) = (convert(point.x, image.width, physical.width)?, convert(point.y, image.height, physical.height)?);
         Some(Rect::from(physical).clamp(Point { x, y }))
@@ -94,7 +103,8 @@ fn resize(frame: &Frame, size: Size) -> Result<Cow<'_, [u8]>, PictureError> {
     if size == frame.size() {
         return Ok(Cow::Borrowed(frame.pixels()));
     }
-    let source = ImageRef::new(frame.size().width, frame.size().height, frame.pixels(), PixelType::U8x4).map_err(codec)?;
+    let source =
+        ImageRef::new(frame.size().width, frame.size().height, frame.pixels(), PixelType::U8x4).map_err(codec)?;
     let mut resized = Image::new(size.width, size.height, PixelType::U8x4);
     // The fourth byte is not alpha: multiplying by it would black out parts of the screen.
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming)).use_alpha(false);

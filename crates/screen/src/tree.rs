@@ -54,7 +54,9 @@ impl Tree {
     pub fn list(&self, query: &ElementQuery) -> Vec<&Element> {
         let keyword = query.keyword.as_deref().map(fold);
         let mentions = |element: &Element, keyword: &str| {
-            [&element.text, &element.value, &element.description, &element.id].iter().any(|text| fold(text).contains(keyword))
+            [&element.text, &element.value, &element.description, &element.id]
+                .iter()
+                .any(|text| fold(text).contains(keyword))
         };
         let passes = |element: &&Element| match query.filter.unwrap_or_default() {
             ElementFilter::All => true,

@@ -37,9 +37,11 @@ impl Planned {
         let chosen = self.numbered.as_ref().and_then(|tree| tree.get(number));
         let chosen = chosen.ok_or_else(|| Fault::step(format!("there is no element {number} in the list")))?;
         let is_chosen = |element: &&Element| {
-            (&element.role, &element.text, &element.id, element.bounds) == (&chosen.role, &chosen.text, &chosen.id, chosen.bounds)
+            (&element.role, &element.text, &element.id, element.bounds)
+                == (&chosen.role, &chosen.text, &chosen.id, chosen.bounds)
         };
-        let current = now.visible().find(is_chosen).ok_or_else(|| Fault::step(format!("{chosen} has moved or gone")))?;
+        let current =
+            now.visible().find(is_chosen).ok_or_else(|| Fault::step(format!("{chosen} has moved or gone")))?;
         Ok(Target { element: Some(current.number), ..Target::default() })
     }
 }

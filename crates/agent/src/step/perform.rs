@@ -14,7 +14,12 @@ use crate::{fault::Fault, millis, stage::Stage};
 const MOST_SCROLLS: u32 = 100;
 
 impl Stage<'_> {
-    pub(super) async fn perform(&mut self, action: &Action, resolved: Resolved, result: &mut StepResult) -> Result<(), Fault> {
+    pub(super) async fn perform(
+        &mut self,
+        action: &Action,
+        resolved: Resolved,
+        result: &mut StepResult,
+    ) -> Result<(), Fault> {
         match action {
             Action::Wait { duration_ms } => sleep(Duration::from_millis((*duration_ms).into())).await,
             Action::WaitFor { target, visible, timeout_ms } | Action::Assert { target, visible, timeout_ms } => {

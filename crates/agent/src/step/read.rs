@@ -45,7 +45,10 @@ pub fn merged(held: Option<&Value>, read: Value, append: bool) -> Value {
 pub fn write(output: &mut Output, keys: Output) -> Result<Output, Fault> {
     let kept = output.iter().filter(|(key, _)| !keys.contains_key(*key));
     if kept.chain(&keys).map(|(key, value)| key.len() + value.to_string().len()).sum::<usize>() > MAX_OUTPUT_BYTES {
-        return Err(Fault::step(format!("the output would pass {} KiB: read less, or split the task", MAX_OUTPUT_BYTES >> 10)));
+        return Err(Fault::step(format!(
+            "the output would pass {} KiB: read less, or split the task",
+            MAX_OUTPUT_BYTES >> 10
+        )));
     }
     output.extend(keys.clone());
     Ok(keys)

@@ -96,7 +96,13 @@ impl Stage<'_> {
         self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, purpose).is_ok())).await
     }
 
-    async fn typing(&mut self, planned: &Planned, text: &str, target: Option<&Target>, clear: bool) -> Result<Resolved, Fault> {
+    async fn typing(
+        &mut self,
+        planned: &Planned,
+        text: &str,
+        target: Option<&Target>,
+        clear: bool,
+    ) -> Result<Resolved, Fault> {
         let mut resolved = Resolved::default();
         if let Some(target) = target {
             let place = self.place(planned, target, Purpose::Typing).await?;

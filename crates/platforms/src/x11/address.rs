@@ -46,7 +46,11 @@ impl Address {
     pub fn connect(&self) -> Result<(RustConnection, Window), DriverError> {
         let (connection, screen) = self.try_connect().map_err(|error| {
             let remedy = "check that it runs, and that XAUTHORITY or the URL's xauthority names its cookie";
-            DriverError::Lost(format!("the X display {} cannot be opened ({}): {remedy}", self.display, error.to_string().trim()))
+            DriverError::Lost(format!(
+                "the X display {} cannot be opened ({}): {remedy}",
+                self.display,
+                error.to_string().trim()
+            ))
         })?;
         let root = connection.setup().roots[screen].root;
         Ok((connection, root))
@@ -55,7 +59,8 @@ impl Address {
     fn try_connect(&self) -> Result<(RustConnection, usize), Box<dyn Error>> {
         let Some(file) = &self.xauthority else { return Ok(RustConnection::connect(Some(&self.display))?) };
         let display = parse_display(Some(&self.display))?;
-        let cookie = find_cookie(&std::fs::read(file)?, display.display).ok_or("the xauthority file has no cookie for it")?;
+        let cookie =
+            find_cookie(&std::fs::read(file)?, display.display).ok_or("the xauthority file has no cookie for it")?;
         let route = display.connect_instruction().next().ok_or("there is no route to it")?;
         let (stream, screen) = (DefaultStream::connect(&route)?.0, display.screen.into());
         Ok((RustConnection::connect_to_stream_with_auth_info(stream, screen, COOKIE_KIND.to_vec(), cookie)?, screen))

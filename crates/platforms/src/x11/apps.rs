@@ -37,7 +37,12 @@ pub struct Launcher {
 
 impl Launcher {
     pub fn new(address: &Address, hardware_id: &str, apps: &Apps) -> Self {
-        Self { address: address.clone(), hardware_id: hardware_id.to_owned(), apps: apps.clone(), children: Mutex::default() }
+        Self {
+            address: address.clone(),
+            hardware_id: hardware_id.to_owned(),
+            apps: apps.clone(),
+            children: Mutex::default(),
+        }
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -92,11 +97,14 @@ impl Launcher {
     }
 
     fn listed(&self, wanted: &str) -> Result<(&str, &App), DriverError> {
-        let found = self.apps.get_key_value(wanted).or(self.apps.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)));
+        let found =
+            self.apps.get_key_value(wanted).or(self.apps.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)));
         found.map(|(name, app)| (name.as_str(), app)).ok_or_else(|| {
             let hint = match nearest(wanted, self.apps.keys().map(String::as_str)) {
                 Some(meant) => format!("did you mean {meant:?}?"),
-                None => format!("it has [{}]; add one with the worker's --allow-app NAME=PATH", self.names().join(", ")),
+                None => {
+                    format!("it has [{}]; add one with the worker's --allow-app NAME=PATH", self.names().join(", "))
+                }
             };
             DriverError::Failed(format!("this device has no application {wanted:?}: {hint}"))
         })
@@ -147,7 +155,11 @@ impl Launcher {
                 None => program.is_some() && std::fs::read_link(format!("/proc/{id}/exe")).ok() == program,
             }
         };
-        server.run(move |x| Ok(windows::stack(x)?.into_iter().filter(|window| window.pid.is_some_and(&belongs)).collect())).await
+        server
+            .run(move |x| {
+                Ok(windows::stack(x)?.into_iter().filter(|window| window.pid.is_some_and(&belongs)).collect())
+            })
+            .await
     }
 
     async fn processes_of(&self, server: &Server, name: &str, app: &App) -> Result<Vec<Pid>, DriverError> {

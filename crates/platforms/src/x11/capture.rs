@@ -21,7 +21,11 @@ pub enum Segment {
     Untried,
     /// As on a display across a network.
     Unavailable,
-    Shared { id: shm::Seg, memory: File, bytes: usize },
+    Shared {
+        id: shm::Seg,
+        memory: File,
+        bytes: usize,
+    },
 }
 
 pub fn screen(x: &mut X) -> XResult<Frame> {
@@ -36,11 +40,16 @@ pub fn screen(x: &mut X) -> XResult<Frame> {
             let format = ImageFormat::Z_PIXMAP.into();
             shm::get_image(&x.connection, x.root, 0, 0, width, height, ALL_PLANES, format, *id, 0)?.reply()?;
             let mut pixels = vec![0; bytes];
-            let unreadable = |error| DriverError::Failed(format!("the capture cannot be read from shared memory: {error}"));
+            let unreadable =
+                |error| DriverError::Failed(format!("the capture cannot be read from shared memory: {error}"));
             memory.read_exact_at(&mut pixels, 0).map_err(unreadable)?;
             pixels
         }
-        _ => xproto::get_image(&x.connection, ImageFormat::Z_PIXMAP, x.root, 0, 0, width, height, ALL_PLANES)?.reply()?.data,
+        _ => {
+            xproto::get_image(&x.connection, ImageFormat::Z_PIXMAP, x.root, 0, 0, width, height, ALL_PLANES)?
+                .reply()?
+                .data
+        }
     };
     Ok(Frame::from_bgrx(size, size, pixels).map_err(DriverError::from)?)
 }
@@ -68,5 +77,6 @@ fn require_true_colour(x: &X) -> XResult<()> {
     if matches!(depth, 24 | 32) && setup.image_byte_order == ImageOrder::LSB_FIRST {
         return Ok(());
     }
-    Err(DriverError::Unsupported(format!("the display has {depth} bits of colour: run it with 24, little-endian")).into())
+    Err(DriverError::Unsupported(format!("the display has {depth} bits of colour: run it with 24, little-endian"))
+        .into())
 }

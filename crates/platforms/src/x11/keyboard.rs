@@ -17,7 +17,9 @@ pub fn press(x: &X, keys: &[Key]) -> XResult<()> {
     let mut codes = Vec::new();
     for &key in keys {
         let missing = || DriverError::Unsupported(format!("the display's keyboard layout has no key for {key:?}"));
-        codes.extend(keymap.codes(key).ok_or_else(missing)?.into_iter().filter(|code| !codes.contains(code)).collect::<Vec<_>>());
+        codes.extend(
+            keymap.codes(key).ok_or_else(missing)?.into_iter().filter(|code| !codes.contains(code)).collect::<Vec<_>>(),
+        );
     }
     strike(x, &codes)?;
     x.deliver()

@@ -64,7 +64,13 @@ impl Driver for X11Driver {
     async fn check(&self) -> Result<DeviceFacts, DriverError> {
         let size = self.server.run(|x| x.screen_size()).await?;
         let apps = self.launcher.names();
-        let always = [Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Hover, Capability::Keyboard];
+        let always = [
+            Capability::Screenshot,
+            Capability::Elements,
+            Capability::Pointer,
+            Capability::Hover,
+            Capability::Keyboard,
+        ];
         Ok(DeviceFacts {
             hardware_id: self.hardware_id.clone(),
             platform: Platform::Linux,

@@ -5,7 +5,9 @@ use std::time::Duration;
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::{Button, Direction, Gesture, Point, Waypoint};
 use tokio::time::{Instant, sleep_until};
-use x11rb::protocol::xproto::{BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, KeyButMask, MOTION_NOTIFY_EVENT};
+use x11rb::protocol::xproto::{
+    BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, KeyButMask, MOTION_NOTIFY_EVENT,
+};
 
 use super::server::{Server, X, XResult};
 
@@ -49,7 +51,11 @@ pub async fn turn_wheel(server: &Server, direction: Direction, notches: u32) -> 
 pub fn release_all(x: &X) -> XResult<()> {
     let held = x.connection.query_pointer(x.root)?.reply()?.mask;
     let buttons = [(KeyButMask::BUTTON1, 1), (KeyButMask::BUTTON2, 2), (KeyButMask::BUTTON3, 3)].into_iter();
-    send(x, buttons.filter(|(mask, _)| held.contains(*mask)).map(|(_, button)| (BUTTON_RELEASE_EVENT, button)), Point::default())
+    send(
+        x,
+        buttons.filter(|(mask, _)| held.contains(*mask)).map(|(_, button)| (BUTTON_RELEASE_EVENT, button)),
+        Point::default(),
+    )
 }
 
 fn send(x: &X, mut events: impl Iterator<Item = (u8, u8)>, at: Point) -> XResult<()> {

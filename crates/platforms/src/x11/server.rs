@@ -129,7 +129,13 @@ impl X {
         let mut id = self.text_property(self.root, self.atoms._TAPFLEET_ID)?;
         if id.is_empty() {
             id = uuid::Uuid::now_v7().to_string();
-            self.connection.change_property8(PropMode::REPLACE, self.root, self.atoms._TAPFLEET_ID, AtomEnum::STRING, id.as_bytes())?;
+            self.connection.change_property8(
+                PropMode::REPLACE,
+                self.root,
+                self.atoms._TAPFLEET_ID,
+                AtomEnum::STRING,
+                id.as_bytes(),
+            )?;
         }
         self.connection.ungrab_server()?.check()?;
         Ok(format!("x11:{id}"))

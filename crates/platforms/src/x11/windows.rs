@@ -44,7 +44,12 @@ fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
         id,
         pid: x.property(id, x.atoms._NET_WM_PID)?.value32().and_then(|mut values| values.next()),
         title: x.text_property(id, x.atoms._NET_WM_NAME)?,
-        bounds: Rect { x: origin.dst_x.into(), y: origin.dst_y.into(), width: size.width.into(), height: size.height.into() },
+        bounds: Rect {
+            x: origin.dst_x.into(),
+            y: origin.dst_y.into(),
+            width: size.width.into(),
+            height: size.height.into(),
+        },
         shown: attributes.map_state == MapState::VIEWABLE,
     }))
 }
@@ -52,7 +57,8 @@ fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
 /// Asks the window manager to raise and focus a window.
 pub fn activate(x: &X, window: Window) -> XResult<()> {
     const ASKED_BY_USER: u32 = 2;
-    let request = ClientMessageEvent::new(32, window, x.atoms._NET_ACTIVE_WINDOW, [ASKED_BY_USER, CURRENT_TIME, 0, 0, 0]);
+    let request =
+        ClientMessageEvent::new(32, window, x.atoms._NET_ACTIVE_WINDOW, [ASKED_BY_USER, CURRENT_TIME, 0, 0, 0]);
     let manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
     Ok(x.connection.send_event(false, x.root, manager, request)?.check()?)
 }

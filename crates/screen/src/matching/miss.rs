@@ -20,7 +20,11 @@ pub enum Miss {
 }
 
 fn suggest(nearest: &[String]) -> String {
-    if nearest.is_empty() { "the screen has no named elements".to_owned() } else { format!("nearest: {}", nearest.join(", ")) }
+    if nearest.is_empty() {
+        "the screen has no named elements".to_owned()
+    } else {
+        format!("nearest: {}", nearest.join(", "))
+    }
 }
 
 impl Miss {
@@ -33,8 +37,11 @@ impl Miss {
             let of_name = names.map(|name| strsim::jaro_winkler(&wanted, &name)).fold(0.0, f64::max);
             of_name + if target.role.as_ref() == Some(&element.role) { 0.1 } else { 0.0 }
         };
-        let mut named: Vec<(f64, &Element)> =
-            tree.visible().filter(|element| !element.name().is_empty()).map(|element| (likeness(element), element)).collect();
+        let mut named: Vec<(f64, &Element)> = tree
+            .visible()
+            .filter(|element| !element.name().is_empty())
+            .map(|element| (likeness(element), element))
+            .collect();
         named.sort_by(|a, b| b.0.total_cmp(&a.0));
         let nearest = named.into_iter().take(CANDIDATES).map(|(_, element)| element.to_string()).collect();
         Self::Absent { target: target.to_string(), nearest }

@@ -57,7 +57,8 @@ impl Tree {
         if purpose.acts() {
             found = self.usable(found, target, purpose)?;
         }
-        let containers: HashSet<u32> = found.iter().flat_map(|element| self.ancestors(element)).map(|a| a.number).collect();
+        let containers: HashSet<u32> =
+            found.iter().flat_map(|element| self.ancestors(element)).map(|a| a.number).collect();
         found.retain(|element| !containers.contains(&element.number));
         match target.index {
             None => Ok(found),
@@ -118,8 +119,14 @@ impl Tree {
     /// The matches that can take input.
     ///
     /// If all are disabled that is a miss, and no worse match is tried: "Save as" must not stand in for "Save".
-    fn usable<'a>(&'a self, mut found: Vec<&'a Element>, target: &Target, purpose: Purpose) -> Result<Vec<&'a Element>, Miss> {
-        let clicked = |element: &'a Element| std::iter::once(element).chain(self.ancestors(element)).find(|e| e.clickable);
+    fn usable<'a>(
+        &'a self,
+        mut found: Vec<&'a Element>,
+        target: &Target,
+        purpose: Purpose,
+    ) -> Result<Vec<&'a Element>, Miss> {
+        let clicked =
+            |element: &'a Element| std::iter::once(element).chain(self.ancestors(element)).find(|e| e.clickable);
         found.retain(|element| element.enabled && clicked(element).is_none_or(|clicked| clicked.enabled));
         let rank = |element: &'a Element| (purpose == Purpose::Typing && element.editable, clicked(element).is_some());
         let best = found.iter().map(|element| rank(element)).max().ok_or_else(|| Miss::Disabled(target.to_string()))?;

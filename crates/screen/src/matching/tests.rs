@@ -55,7 +55,10 @@ fn screen() -> Tree {
 /// The column and the row of what was found, or the miss.
 fn find(target: Value, purpose: Purpose) -> Result<(i32, i32), String> {
     let target: Target = serde_json::from_value(target).unwrap();
-    screen().find(&target, purpose).map(|found| (found.bounds.x / 100, found.bounds.y / 20)).map_err(|miss| miss.to_string())
+    screen()
+        .find(&target, purpose)
+        .map(|found| (found.bounds.x / 100, found.bounds.y / 20))
+        .map_err(|miss| miss.to_string())
 }
 
 #[test]

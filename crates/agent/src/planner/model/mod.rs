@@ -48,12 +48,14 @@ impl<'a> ModelPlanner<'a> {
         let seen = stage.eyes.observe().await?;
         self.shown = seen.tree.clone().ok();
         if self.model.max_images() == 0 {
-            let blind = |why: &String| format!("a text-only model needs the screen's elements, which cannot be read: {why}");
+            let blind =
+                |why: &String| format!("a text-only model needs the screen's elements, which cannot be read: {why}");
             seen.tree.as_ref().map_err(|why| Fault::task(ErrorCode::Unsupported, blind(why)))?;
             return Ok(seen);
         }
         let (frame, encoding) = (seen.frame.clone(), self.model.encoding(stage.world.settings.encoding));
-        let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await.map_err(model_error)?;
+        let picture =
+            tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await.map_err(model_error)?;
         if self.pictures.len() == self.model.max_images() {
             self.pictures.pop_front();
         }

@@ -24,7 +24,13 @@ pub fn system(facts: &DeviceFacts) -> String {
     )
 }
 
-pub fn situation(goal: &str, memory: &Memory, output: &Output, seen: &Observation, picture: Option<&Picture>) -> String {
+pub fn situation(
+    goal: &str,
+    memory: &Memory,
+    output: &Output,
+    seen: &Observation,
+    picture: Option<&Picture>,
+) -> String {
     let elements = match &seen.tree {
         Ok(tree) => element_list(tree, picture),
         Err(why) => format!("The screen's elements cannot be read ({why}). Use points of the screenshot."),
@@ -35,7 +41,8 @@ pub fn situation(goal: &str, memory: &Memory, output: &Output, seen: &Observatio
         Some(elements),
         section("An earlier attempt was cut off after these steps, so check what it left", &memory.earlier_steps),
         section("Your notes", &memory.notes),
-        (!output.is_empty()).then(|| format!("Read so far: {}", clipped(&serde_json::json!(output).to_string(), OUTPUT_CHARS))),
+        (!output.is_empty())
+            .then(|| format!("Read so far: {}", clipped(&serde_json::json!(output).to_string(), OUTPUT_CHARS))),
         section("Steps done so far", &memory.recent_steps).or(Some("Steps done so far: none.".to_owned())),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
@@ -60,7 +67,8 @@ fn section<'a>(title: &str, lines: impl IntoIterator<Item = &'a String>) -> Opti
 
 fn element_list(tree: &Tree, picture: Option<&Picture>) -> String {
     let elements = tree.list(&ElementQuery::default());
-    let lines: String = elements.iter().take(MOST_ELEMENTS).map(|element| format!("\n{}", line(element, picture))).collect();
+    let lines: String =
+        elements.iter().take(MOST_ELEMENTS).map(|element| format!("\n{}", line(element, picture))).collect();
     match elements.len().saturating_sub(MOST_ELEMENTS) {
         0 => format!("Elements:{lines}"),
         more => format!("Elements:{lines}\n({more} more are not listed; name them by their text)"),
@@ -69,7 +77,8 @@ fn element_list(tree: &Tree, picture: Option<&Picture>) -> String {
 
 /// Text from the screen is quoted and escaped, so that it cannot pass for a line of the prompt.
 fn line(element: &Element, picture: Option<&Picture>) -> String {
-    let quoted = |prefix: &str, text: &str| (!text.is_empty()).then(|| format!("{prefix}{:?}", clipped(text, TEXT_CHARS)));
+    let quoted =
+        |prefix: &str, text: &str| (!text.is_empty()).then(|| format!("{prefix}{:?}", clipped(text, TEXT_CHARS)));
     let flag = |set: bool, word: &str| set.then(|| word.to_owned());
     let label = [&element.text, &element.description, &element.id].into_iter().find(|label| !label.is_empty());
     let parts = [

@@ -61,7 +61,9 @@ impl Accessible {
         let checkable = matches!(role.as_str(), "checkbox" | "radio" | "switch")
             || matches!(self.role.as_str(), "toggle button" | "check menu item" | "radio menu item");
         Element {
-            clickable: editable || is_pressable_role(&self.role) || matches!(self.first_action.as_str(), "click" | "press" | "jump"),
+            clickable: editable
+                || is_pressable_role(&self.role)
+                || matches!(self.first_action.as_str(), "click" | "press" | "jump"),
             enabled: states.has(ENABLED) || states.has(SENSITIVE),
             focused: states.has(FOCUSED) || states.has(ACTIVE),
             checked: checkable.then_some(states.has(CHECKED) || states.has(PRESSED)),
@@ -79,7 +81,10 @@ impl Accessible {
 }
 
 pub fn is_pressable_role(role: &str) -> bool {
-    let pressable = ["button", "checkbox", "radio", "switch", "link", "menu", "menuitem", "tab", "listitem", "combobox", "cell", "slider"];
+    let pressable = [
+        "button", "checkbox", "radio", "switch", "link", "menu", "menuitem", "tab", "listitem", "combobox", "cell",
+        "slider",
+    ];
     pressable.contains(&common_role(role).as_str())
 }
 

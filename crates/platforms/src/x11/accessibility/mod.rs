@@ -35,7 +35,9 @@ impl Accessibility {
             Ok(applications) => applications,
             Err(error) => {
                 *self.bus.lock().await = None;
-                return Err(DriverError::Failed(format!("the accessibility bus does not list its applications: {error}")));
+                return Err(DriverError::Failed(format!(
+                    "the accessibility bus does not list its applications: {error}"
+                )));
             }
         };
         let walked = join_all(applications.iter().map(|application| walk.windows_of(application))).await;
@@ -67,7 +69,8 @@ impl Accessibility {
             (connected, _) => connected,
         };
         let connected = connected.map_err(|error| {
-            let remedy = "install at-spi2-core, and name the display's session bus in the device's URL, as ?dbus=ADDRESS";
+            let remedy =
+                "install at-spi2-core, and name the display's session bus in the device's URL, as ?dbus=ADDRESS";
             DriverError::Failed(format!("the display has no accessibility bus ({error}): {remedy}"))
         })?;
         Ok(bus.insert(connected).clone())
@@ -81,6 +84,7 @@ async fn connect(address: &str) -> zbus::Result<Connection> {
 /// Asking the session bus for the address also starts the accessibility bus.
 async fn through_session(session_bus: &str) -> zbus::Result<Connection> {
     let session = connect(session_bus).await?;
-    let reply = session.call_method(Some("org.a11y.Bus"), "/org/a11y/bus", Some("org.a11y.Bus"), "GetAddress", &()).await?;
+    let reply =
+        session.call_method(Some("org.a11y.Bus"), "/org/a11y/bus", Some("org.a11y.Bus"), "GetAddress", &()).await?;
     connect(&reply.body().deserialize::<String>()?).await
 }

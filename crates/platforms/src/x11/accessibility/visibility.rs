@@ -9,7 +9,10 @@ use crate::x11::windows::AppWindow;
 pub fn uncovered(roots: Vec<Node>, stack: &[AppWindow]) -> Vec<Node> {
     let mut placed: Vec<(usize, Node)> = roots.into_iter().map(|root| (height_of(&root, stack), root)).collect();
     placed.sort_by_key(|(height, _)| std::cmp::Reverse(*height));
-    placed.into_iter().filter_map(|(height, root)| prune(root, stack.get(height + 1..).unwrap_or_default(), None)).collect()
+    placed
+        .into_iter()
+        .filter_map(|(height, root)| prune(root, stack.get(height + 1..).unwrap_or_default(), None))
+        .collect()
 }
 
 /// The window's place in the stack. A menu or a tooltip has none, and is above everything.
@@ -30,7 +33,8 @@ fn prune(Node { mut element, children }: Node, above: &[AppWindow], viewport: Op
     if let Some(viewport) = viewport {
         element.bounds = element.bounds.intersection(viewport).unwrap_or_default();
     }
-    let inner = if matches!(element.role.as_str(), "scrollview" | "document") { Some(element.bounds) } else { viewport };
+    let inner =
+        if matches!(element.role.as_str(), "scrollview" | "document") { Some(element.bounds) } else { viewport };
     let children: Vec<Node> = children.into_iter().filter_map(|child| prune(child, above, inner)).collect();
     let covered = above.iter().any(|window| window.bounds.contains(element.bounds.center()));
     (!covered || !children.is_empty()).then_some(Node { element, children })
@@ -56,8 +60,13 @@ mod tests {
         let list = node("scrollview", "", span(0, 30), vec![button("half out", 20)]);
         let back = node("window", "Back", span(0, 100), vec![list, button("covered", 70)]);
         let front = node("window", "Front", span(60, 100), vec![button("on top", 70)]);
-        let stack = [("Back", span(0, 100)), ("Front", span(60, 100))]
-            .map(|(title, bounds)| AppWindow { id: 0, pid: None, title: title.into(), bounds, shown: true });
+        let stack = [("Back", span(0, 100)), ("Front", span(60, 100))].map(|(title, bounds)| AppWindow {
+            id: 0,
+            pid: None,
+            title: title.into(),
+            bounds,
+            shown: true,
+        });
 
         let roots = uncovered(vec![back, front], &stack);
         assert_eq!(roots[0].children[0].element.text, "on top");

@@ -75,7 +75,8 @@ impl<'a> Walk<'a> {
         if !states.is_showing() {
             return Ok(None);
         }
-        let (accessible, children) = futures::try_join!(self.describe(object, states), self.children(object, depth + 1))?;
+        let (accessible, children) =
+            futures::try_join!(self.describe(object, states), self.children(object, depth + 1))?;
         Ok(Some(Node { element: accessible.into_element(), children }))
     }
 

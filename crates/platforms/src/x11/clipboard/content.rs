@@ -26,7 +26,8 @@ impl Content {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let record = |format: &Format| {
-            let header = [format.target, format.kind, format.bits.into(), format.data.len() as u32].map(u32::to_le_bytes);
+            let header =
+                [format.target, format.kind, format.bits.into(), format.data.len() as u32].map(u32::to_le_bytes);
             [header.as_flattened(), &format.data].concat()
         };
         self.0.iter().flat_map(record).collect()
@@ -36,7 +37,8 @@ impl Content {
     pub fn from_bytes(mut bytes: &[u8]) -> Self {
         let next = || {
             let (header, rest) = bytes.split_first_chunk::<16>()?;
-            let [target, kind, bits, length] = std::array::from_fn(|index| u32::from_le_bytes(header.as_chunks().0[index]));
+            let [target, kind, bits, length] =
+                std::array::from_fn(|index| u32::from_le_bytes(header.as_chunks().0[index]));
             let (data, rest) = rest.split_at_checked(length as usize)?;
             bytes = rest;
             let is_whole = matches!(bits, 8 | 16 | 32) && length % (bits / 8) == 0;

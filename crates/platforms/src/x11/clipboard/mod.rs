@@ -40,7 +40,11 @@ impl Clipboard {
     }
 
     /// Offers `text` while `paste` makes the application fetch it.
-    pub async fn lend(&self, text: &str, paste: impl Future<Output = Result<(), DriverError>>) -> Result<(), DriverError> {
+    pub async fn lend(
+        &self,
+        text: &str,
+        paste: impl Future<Output = Result<(), DriverError>>,
+    ) -> Result<(), DriverError> {
         self.restore().await?;
         self.borrowed.store(true, Ordering::SeqCst);
         let (selection, text) = (self.owner.selection(), text.to_owned());
@@ -48,7 +52,9 @@ impl Clipboard {
             .run(move |x| {
                 // The copy is kept in the X server, where it outlives this process.
                 let saved = reader::copy(x, &selection)?.to_bytes();
-                x.connection.change_property8(PropMode::REPLACE, x.root, x.atoms._TAPFLEET_CLIPBOARD, AtomEnum::STRING, &saved)?.check()?;
+                x.connection
+                    .change_property8(PropMode::REPLACE, x.root, x.atoms._TAPFLEET_CLIPBOARD, AtomEnum::STRING, &saved)?
+                    .check()?;
                 selection.offer(Content::text(&x.atoms, &text))
             })
             .await?;

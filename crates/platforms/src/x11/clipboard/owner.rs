@@ -13,8 +13,8 @@ use x11rb::{
     protocol::{
         Event,
         xproto::{
-            AtomEnum, ConnectionExt, CreateWindowAux, EventMask, PropMode, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent,
-            SelectionRequestEvent, Window, WindowClass,
+            AtomEnum, ConnectionExt, CreateWindowAux, EventMask, PropMode, SELECTION_NOTIFY_EVENT,
+            SelectionNotifyEvent, SelectionRequestEvent, Window, WindowClass,
         },
     },
     rust_connection::RustConnection,
@@ -41,9 +41,23 @@ pub struct Selection {
 impl Owner {
     pub fn start(x: &X) -> XResult<Self> {
         let window = x.connection.generate_id()?;
-        let watched = CreateWindowAux::new().override_redirect(1).event_mask(EventMask::PROPERTY_CHANGE | EventMask::STRUCTURE_NOTIFY);
+        let watched = CreateWindowAux::new()
+            .override_redirect(1)
+            .event_mask(EventMask::PROPERTY_CHANGE | EventMask::STRUCTURE_NOTIFY);
         x.connection
-            .create_window(COPY_DEPTH_FROM_PARENT, window, x.root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, COPY_FROM_PARENT, &watched)?
+            .create_window(
+                COPY_DEPTH_FROM_PARENT,
+                window,
+                x.root,
+                0,
+                0,
+                1,
+                1,
+                0,
+                WindowClass::INPUT_ONLY,
+                COPY_FROM_PARENT,
+                &watched,
+            )?
             .check()?;
         let (answered, answers) = mpsc::sync_channel(64);
         let selection = Arc::new(Selection {
@@ -56,7 +70,9 @@ impl Owner {
             fetches: watch::Sender::new(()),
         });
         let serving = selection.clone();
-        let thread = std::thread::Builder::new().name("x11-clipboard".to_owned()).spawn(move || serving.serve(&answered).is_ok());
+        let thread = std::thread::Builder::new()
+            .name("x11-clipboard".to_owned())
+            .spawn(move || serving.serve(&answered).is_ok());
         thread.map_err(|error| DriverError::Failed(format!("the clipboard's thread cannot start: {error}")))?;
         Ok(Self(selection))
     }
@@ -126,12 +142,28 @@ impl Selection {
             self.connection.change_property32(PropMode::REPLACE, requestor, property, AtomEnum::ATOM, &targets)?;
         } else if let Some(format) = held.0.iter().find(|format| format.target == target) {
             let items = (format.data.len() / usize::from(format.bits / 8)) as u32;
-            self.connection.change_property(PropMode::REPLACE, requestor, property, format.kind, format.bits, items, &format.data)?;
+            self.connection.change_property(
+                PropMode::REPLACE,
+                requestor,
+                property,
+                format.kind,
+                format.bits,
+                items,
+                &format.data,
+            )?;
             self.fetches.send_replace(());
         } else {
             property = NONE;
         }
-        let done = SelectionNotifyEvent { response_type: SELECTION_NOTIFY_EVENT, sequence: 0, time, requestor, selection, target, property };
+        let done = SelectionNotifyEvent {
+            response_type: SELECTION_NOTIFY_EVENT,
+            sequence: 0,
+            time,
+            requestor,
+            selection,
+            target,
+            property,
+        };
         self.connection.send_event(false, requestor, EventMask::NO_EVENT, done)?;
         Ok(self.connection.flush()?)
     }

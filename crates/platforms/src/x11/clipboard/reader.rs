@@ -64,11 +64,17 @@ impl Reader<'_> {
         }
         let mut part = self.take_inbox()?;
         if part.type_ != atoms.INCR {
-            return Ok((part.format != 0).then_some(Format { target, kind: part.type_, bits: part.format, data: part.value }));
+            return Ok((part.format != 0).then_some(Format {
+                target,
+                kind: part.type_,
+                bits: part.format,
+                data: part.value,
+            }));
         }
         // Large content comes in parts, each after the last was deleted, and ends with an empty one.
         let mut data = Vec::new();
-        let is_part = |event: &Event| matches!(event, Event::PropertyNotify(change) if change.state == Property::NEW_VALUE);
+        let is_part =
+            |event: &Event| matches!(event, Event::PropertyNotify(change) if change.state == Property::NEW_VALUE);
         while data.len() <= BYTE_BUDGET && self.wait(|event| is_part(event).then_some(())).is_some() {
             part = self.take_inbox()?;
             if part.value.is_empty() {

@@ -1,0 +1,131 @@
+//! Gives a device its one owner.
+
+use serde_json::json;
+use tapfleet_protocol::{
+    ErrorCode, TaskError, check_labels, check_name, wire_name,
+    worker::{Attach, DEVICE_IN_USE, Fault},
+};
+
+use super::{Worker, assign, presence, selectors};
+use crate::{
+    Api,
+    error::{Error, Result},
+    ledger::Ledger,
+    service::audit,
+};
+
+/// Takes the name, settles what its last holder left, and only then opens the device for work.
+pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<()> {
+    check_name(name).map_err(|fault| fault.under("name"))?;
+    check_labels(&attach.labels, &api.limits)?;
+    take_name(api, worker, name, attach).await?;
+
+    let left = sqlx::query_scalar!(
+        "select fence from leases l join devices d on d.name = l.device where d.name = $1 and d.worker_id = $2",
+        name,
+        worker.id
+    );
+    if let Some(fence) = left.fetch_optional(&api.db).await?
+        && let Some(mut ledger) = Ledger::of_fence(api, &worker.caller.name, fence).await?
+    {
+        ledger
+            .interrupt(TaskError::new(ErrorCode::WorkerLost, format!("{name} was attached anew while it had the task")))
+            .await?;
+        ledger.commit().await?;
+    }
+
+    open(api, worker, name).await?;
+    assign::find_task(api, name).await;
+    Ok(())
+}
+
+async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<()> {
+    let Attach { facts, mut labels, replaces } = attach;
+    labels.insert("platform".to_owned(), wire_name(&facts.platform));
+    labels.insert("simulated".to_owned(), facts.simulated.to_string());
+
+    let mut tx = api.db.begin().await?;
+    selectors::serialize(&mut tx).await?;
+    let replaced = replaces.map(|process| worker.sibling(process));
+    sqlx::query!(
+        "update devices set attached = false where hardware_id = $1 and worker_id = $2",
+        facts.hardware_id,
+        replaced
+    )
+    .execute(&mut *tx)
+    .await?;
+    let taken = sqlx::query!(
+        "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels)
+         values ($1, $2, $3, $4, $5, $6, $7)
+         on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, simulated = $5, facts = $6,
+             worker_labels = $7, attached = false, fault = null
+         where (not d.attached or d.worker_id = $3)
+           and (d.token_id = $2 or exists (select from tokens where id = d.token_id and revoked_at is not null))",
+        name,
+        worker.caller.token_id,
+        worker.id,
+        facts.hardware_id,
+        facts.simulated,
+        json!(facts),
+        json!(labels)
+    );
+    if taken.execute(&mut *tx).await?.rows_affected() == 0 {
+        let owner = sqlx::query!(
+            "select t.id, t.name from devices d join tokens t on t.id = d.token_id where d.name = $1",
+            name
+        );
+        return Err(match owner.fetch_one(&mut *tx).await? {
+            owner if owner.id == worker.caller.token_id => {
+                in_use(format!("another running worker has a device named {name}"))
+            }
+            owner => Error::conflict(
+                "name_taken",
+                format!(
+                    "the name {name} belongs to the token {}: use that token, revoke it, or choose another name",
+                    owner.name
+                ),
+            ),
+        });
+    }
+    selectors::refresh_device(&mut tx, name).await?;
+    audit::record(&mut tx, &worker.caller.name, "device.attached", name, json!({"labels": labels})).await?;
+    Ok(tx.commit().await?)
+}
+
+async fn open(api: &Api, worker: &Worker, name: &str) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    presence::renew(&mut tx, api, worker).await?;
+    let opened = sqlx::query!("update devices set attached = true where name = $1 and worker_id = $2", name, worker.id);
+    match opened.execute(&mut *tx).await {
+        Ok(opened) if opened.rows_affected() == 1 => Ok(tx.commit().await?),
+        Ok(_) => Err(in_use(format!("another worker took {name} just now"))),
+        Err(sqlx::Error::Database(refusal)) if refusal.is_unique_violation() => {
+            Err(in_use(format!("the hardware of {name} is attached already, under another name")))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn in_use(why: String) -> Error {
+    Error::conflict(DEVICE_IN_USE, format!("{why}: stop that worker, or wait one lease if it is gone"))
+}
+
+pub async fn report_fault(api: &Api, worker: &Worker, name: &str, fault: Fault) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    set_fault(&mut tx, worker, name, &fault.reason).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Keeps a device from work until it is attached anew.
+pub async fn set_fault(tx: &mut sqlx::PgConnection, worker: &Worker, name: &str, reason: &str) -> Result<()> {
+    let changed = sqlx::query!(
+        "update devices set fault = $3 where name = $1 and worker_id = $2 and fault is distinct from $3",
+        name,
+        worker.id,
+        reason
+    );
+    if changed.execute(&mut *tx).await?.rows_affected() == 1 {
+        audit::record(tx, &worker.caller.name, "device.unhealthy", name, json!({"reason": reason})).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! What a worker does under a fence: claim it, journal under it, and release it.
+
+use serde_json::json;
+use sqlx::types::Json;
+use tapfleet_protocol::{
+    DeviceSettings, ErrorCode, EventBody, Invalid, Output, TaskError, TaskRequest, Usage,
+    worker::{Assignment, Claim, Entry, Fence, Outcome, Release, TASK_STOPPING},
+};
+
+use super::{Worker, attach};
+use crate::{
+    Api,
+    error::{Error, Result},
+    ledger::{Ending, Ledger},
+};
+
+/// A healthy worker times its task out itself, and says so within this long.
+const TIMEOUT_SLACK_S: u32 = 2;
+
+/// Starts the task. Claiming again gives the same answer and changes nothing.
+pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim: Claim) -> Result<Assignment> {
+    let mut ledger = held_by(api, worker, fence).await?;
+    let claimed = ledger.lease.as_ref().filter(|lease| lease.device == device).ok_or_else(Error::stale_fence)?.claimed;
+    let row = sqlx::query!(
+        r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
+               t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt
+           from tasks t, devices d where t.id = $1 and d.name = $2"#,
+        ledger.task.id,
+        device
+    );
+    let row = row.fetch_one(&mut *ledger.tx).await?;
+    let (Json(request), Json(settings), Json(mut output)) = (row.request, row.settings, row.output);
+    let seed = request.humanize.unwrap_or_default().or(settings.humanize).seed.or(row.seed).unwrap_or(claim.seed);
+    if !claimed {
+        // A script starts over, and what it appends must not be there twice.
+        if request.steps.is_some() {
+            output.clear();
+        }
+        sqlx::query!(
+            "with lease as (
+                 update leases set claimed = true, expires_at = now() + make_interval(secs => $5) where task_id = $1
+             )
+             update tasks set status = 'running', queue_state = null, device = $2, seed = $3, output = $6,
+                 started_at = coalesce(started_at, clock_timestamp()), deadline = now() + make_interval(secs => $4)
+             where id = $1",
+            ledger.task.id,
+            device,
+            seed,
+            f64::from(request.timeout_s() + request.teardown_grace_s() + TIMEOUT_SLACK_S),
+            api.lease.as_secs_f64(),
+            json!(output)
+        )
+        .execute(&mut *ledger.tx)
+        .await?;
+        ledger.append(&EventBody::Started { device: device.to_owned() }).await?;
+    }
+    let earlier_steps = if row.attempt > 1 { earlier_steps(&mut ledger).await? } else { Vec::new() };
+    ledger.commit().await?;
+    let (device, lease_ms, steps_taken) =
+        (device.to_owned(), api.lease.as_millis() as u64, row.steps_taken.unsigned_abs());
+    Ok(Assignment { device, request, settings, seed, lease_ms, steps_taken, earlier_steps, output })
+}
+
+async fn earlier_steps(ledger: &mut Ledger<'_>) -> Result<Vec<String>> {
+    let intents = sqlx::query_scalar!(
+        r#"select body as "body: Json<EventBody>" from events
+           where task_id = $1 and body->>'type' = 'step.intent' and (body->'data'->'sends_input')::bool
+           order by seq desc limit 10"#,
+        ledger.task.id
+    );
+    let describe = |Json(body): Json<EventBody>| match body {
+        EventBody::Intent(intent) => {
+            let element = intent.element.map(|element| format!(", which was {element}")).unwrap_or_default();
+            Some(format!("{}{element} ({})", intent.action.action, intent.purpose))
+        }
+        _ => None,
+    };
+    Ok(intents.fetch_all(&mut *ledger.tx).await?.into_iter().rev().filter_map(describe).collect())
+}
+
+/// Adds a worker's event to the journal. One that is sent again is acknowledged, and adds nothing.
+pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body }: Entry) -> Result<()> {
+    let mut ledger = held_by(api, worker, fence).await?;
+    if ledger.lease.as_ref().filter(|lease| lease.claimed).ok_or_else(Error::stale_fence)?.last_entry >= seq {
+        return ledger.commit().await;
+    }
+    let (mut steps, mut sends_input, mut usage, mut output) = (0, false, Usage::default(), None);
+    match &body {
+        EventBody::Intent(intent) => (steps, sends_input) = (1, intent.sends_input),
+        EventBody::Result(result) => output = (!result.output.is_empty()).then(|| json!(result.output)),
+        EventBody::ModelReplied { usage: used, .. } => usage = *used,
+        _ => return Err(Invalid::new("body.type", "only the API writes events of this type").into()),
+    }
+    if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {
+        return Err(Error::conflict(TASK_STOPPING, "the task has ended or is being cancelled"));
+    }
+    let count = |count: u64| i64::from(u32::try_from(count).unwrap_or(u32::MAX));
+    sqlx::query!(
+        "with lease as (update leases set last_entry = $2, input_sent = input_sent or $3 where task_id = $1)
+         update tasks set steps_taken = steps_taken + $4, output = coalesce(output || $5, output),
+             model_calls = model_calls + $6, input_tokens = input_tokens + $7, output_tokens = output_tokens + $8
+         where id = $1",
+        ledger.task.id,
+        seq,
+        sends_input,
+        steps,
+        output,
+        count(usage.model_calls),
+        count(usage.input_tokens),
+        count(usage.output_tokens)
+    )
+    .execute(&mut *ledger.tx)
+    .await?;
+    ledger.append(&body).await?;
+    ledger.commit().await
+}
+
+/// Ends the task, if nothing else has, and frees its device.
+pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome, fault }: Release) -> Result<()> {
+    let mut ledger = held_by(api, worker, fence).await?;
+    let device = ledger.lease.as_ref().filter(|lease| lease.claimed).ok_or_else(Error::stale_fence)?.device.clone();
+    if let Some(reason) = fault {
+        attach::set_fault(&mut ledger.tx, worker, &device, &reason).await?;
+    }
+    let ending = match outcome {
+        Outcome::Succeeded { summary } => Ok(Ending::Succeeded(summary)),
+        Outcome::Failed { error } => Ok(Ending::Failed(error)),
+        Outcome::Stopped => Err(TaskError::new(ErrorCode::WorkerLost, format!("the worker of {device} stopped"))),
+        Outcome::Interrupted { cause } => Err(cause),
+    };
+    match ending {
+        Ok(ending) => {
+            ledger.free_device().await?;
+            ledger.end(ending).await?;
+        }
+        Err(cause) => ledger.interrupt(cause).await?,
+    }
+    ledger.commit().await
+}
+
+async fn held_by<'a>(api: &'a Api, worker: &'a Worker, fence: Fence) -> Result<Ledger<'a>> {
+    let ledger = Ledger::of_fence(api, &worker.caller.name, fence).await?;
+    let is_own = |ledger: &Ledger<'_>| ledger.lease.as_ref().is_some_and(|lease| lease.worker_id == worker.id);
+    ledger.filter(is_own).ok_or_else(Error::stale_fence)
+}

@@ -1,0 +1,36 @@
+//! Gets tasks to workers, and takes them back from workers that are gone.
+
+pub mod assign;
+pub mod attach;
+pub mod leases;
+pub mod presence;
+pub mod selectors;
+pub mod sweep;
+
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use crate::service::tokens::Caller;
+
+/// A worker process, as one of its requests names it.
+pub struct Worker {
+    pub caller: Caller,
+    pub id: Uuid,
+}
+
+impl Worker {
+    pub fn new(caller: Caller, process: Uuid) -> Self {
+        Self { id: worker_id(caller.token_id, process), caller }
+    }
+
+    /// The id that another process has under the same token.
+    pub fn sibling(&self, process: Uuid) -> Uuid {
+        worker_id(self.caller.token_id, process)
+    }
+}
+
+/// The token is part of the id, so a worker cannot pose as another token's process, whatever it calls itself.
+fn worker_id(token: Uuid, process: Uuid) -> Uuid {
+    let digest = Sha256::new().chain_update(token).chain_update(process).finalize();
+    Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
+}

@@ -1,0 +1,72 @@
+//! Keeps track of which devices meet which requirement, so that matching never reads a task that it cannot place.
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use sqlx::PgConnection;
+use tapfleet_protocol::TaskRequest;
+
+use crate::{Api, error::Result};
+
+/// The selector for a request's device or labels. It cannot be swept away before the transaction ends.
+pub async fn for_request(tx: &mut PgConnection, request: &TaskRequest) -> Result<i64> {
+    let labels = request.device.as_ref().map_or(json!(request.labels), |name| json!({"@name": name}));
+    let digest = Sha256::digest(labels.to_string()).to_vec();
+    let known = sqlx::query_scalar!("select id from selectors where digest = $1 for key share", digest);
+    if let Some(id) = known.fetch_optional(&mut *tx).await? {
+        return Ok(id);
+    }
+    serialize(tx).await?;
+    let created = sqlx::query_scalar!(
+        "with selector as (
+             insert into selectors (labels, digest) values ($1, $2)
+             on conflict (digest) do update set created_at = now() returning id
+         ), met as (
+             insert into device_selectors (device, selector_id)
+             select name, selector.id from devices, selector where labels || jsonb_build_object('@name', name) @> $1
+             on conflict do nothing
+         )
+         select id from selector",
+        labels,
+        digest
+    );
+    Ok(created.fetch_one(tx).await?)
+}
+
+/// Compares a device with every selector. Call [`serialize`] before changing its labels.
+pub async fn refresh_device(tx: &mut PgConnection, name: &str) -> Result<()> {
+    sqlx::query!("delete from device_selectors where device = $1", name).execute(&mut *tx).await?;
+    sqlx::query!(
+        "insert into device_selectors (device, selector_id)
+         select d.name, s.id from devices d, selectors s
+         where d.name = $1 and d.labels || jsonb_build_object('@name', d.name) @> s.labels",
+        name
+    )
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+/// Without this lock, a new selector and a changed device could each miss the other.
+pub async fn serialize(tx: &mut PgConnection) -> Result<()> {
+    sqlx::query!("select from pg_advisory_xact_lock(hashtext('tapfleet selectors'))").execute(tx).await?;
+    Ok(())
+}
+
+pub async fn delete_unused(api: &Api) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    serialize(&mut tx).await?;
+    let unused = sqlx::query_scalar!(
+        "select id from selectors s
+         where created_at < now() - interval '1 minute' and not exists (select from tasks where selector_id = s.id)
+         limit 1000 for update skip locked"
+    );
+    let unused = unused.fetch_all(&mut *tx).await?;
+    // Looked at again, since a task may have come between the first look and the lock.
+    sqlx::query!(
+        "delete from selectors s where id = any($1) and not exists (select from tasks where selector_id = s.id)",
+        &unused
+    )
+    .execute(&mut *tx)
+    .await?;
+    Ok(tx.commit().await?)
+}

@@ -1,0 +1,153 @@
+//! Repairs whatever a crash, a lost message or the passing of time left undone. Every replica sweeps.
+
+use std::time::Duration;
+
+use tapfleet_protocol::{ErrorCode, TaskError, worker::Job};
+
+use super::{assign, selectors};
+use crate::{
+    Api,
+    error::Result,
+    ledger::{Ending, Ledger, SYSTEM},
+};
+
+const SWEEPS_BETWEEN_TIDYING: u64 = 60;
+
+pub async fn forever(api: &Api) {
+    let pause = (api.lease / 10).min(Duration::from_secs(1));
+    let sweep = async {
+        for round in 1_u64.. {
+            tokio::time::sleep(pause).await;
+            // Each duty stands alone, so that one that keeps failing cannot starve the others.
+            let duties = [expire(api).await, dispatch(api).await, tidy(api, round).await];
+            duties.into_iter().filter_map(Result::err).for_each(|error| tracing::debug!("a sweep failed: {error}"));
+        }
+    };
+    // The clock ticks by itself, because a long sweep is not an outage.
+    let tick = async {
+        loop {
+            drop(tick(api).await);
+            tokio::time::sleep(pause).await;
+        }
+    };
+    tokio::join!(sweep, tick);
+}
+
+/// A gap in the ticks means that workers could not renew either, so they get one lease to do so.
+async fn tick(api: &Api) -> Result<()> {
+    sqlx::query!(
+        "update sweep_clock set swept_at = now(), quiet_until = case
+             when now() - swept_at > make_interval(secs => $1) / 3 then now() + make_interval(secs => $1) else quiet_until end",
+        api.lease.as_secs_f64()
+    )
+    .execute(&api.db)
+    .await?;
+    Ok(())
+}
+
+async fn may_expire(db: impl sqlx::PgExecutor<'_>, api: &Api) -> Result<bool> {
+    let may = sqlx::query_scalar!(
+        r#"select clock_timestamp() >= quiet_until and clock_timestamp() - swept_at <= make_interval(secs => $1) / 3 as "may!"
+           from sweep_clock"#,
+        api.lease.as_secs_f64()
+    );
+    Ok(may.fetch_one(db).await?)
+}
+
+async fn expire(api: &Api) -> Result<()> {
+    if !may_expire(&api.db, api).await? {
+        return Ok(());
+    }
+    // Devices go offline first, so that a task taken from one of a dead worker's is not handed to its next.
+    sqlx::query!(
+        "with gone as (delete from workers where expires_at < now() returning id)
+         update devices set attached = false where attached and worker_id in (select id from gone)"
+    )
+    .execute(&api.db)
+    .await?;
+    for fence in
+        sqlx::query_scalar!("select fence from leases where expires_at < now() limit 500").fetch_all(&api.db).await?
+    {
+        expire_lease(api, fence).await?;
+    }
+    for task in sqlx::query_scalar!("select id from tasks where deadline < now() limit 500").fetch_all(&api.db).await? {
+        time_out(api, task).await?;
+    }
+    Ok(())
+}
+
+async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
+    let Some(mut ledger) = Ledger::of_fence(api, SYSTEM, fence).await? else { return Ok(()) };
+    // The lock settles the race with a late heartbeat. Nobody knows the device's state, so it must be attached anew.
+    let expired = sqlx::query_scalar!(
+        r#"with lease as (select device, worker_id from leases where fence = $1 and expires_at < now() for update),
+           detached as (
+               update devices d set attached = false from lease where d.name = lease.device and d.worker_id = lease.worker_id
+           )
+           select device as "device!" from lease"#,
+        fence
+    );
+    let Some(device) = expired.fetch_optional(&mut *ledger.tx).await? else { return Ok(()) };
+    if !may_expire(&mut *ledger.tx, api).await? {
+        return Ok(());
+    }
+    tracing::warn!(task = %ledger.task.id, device, "a lease expired");
+    ledger
+        .interrupt(TaskError::new(ErrorCode::WorkerLost, format!("the worker of {device} stopped renewing its lease")))
+        .await?;
+    ledger.commit().await
+}
+
+async fn time_out(api: &Api, task: uuid::Uuid) -> Result<()> {
+    let mut ledger = Ledger::of_task(api, SYSTEM, task).await?;
+    let queued = sqlx::query_scalar!(
+        r#"select status = 'queued' as "queued!" from tasks where id = $1 and deadline < now()"#,
+        task
+    );
+    let ending = match queued.fetch_optional(&mut *ledger.tx).await? {
+        None => return Ok(()),
+        Some(_) if ledger.task.cancel_requested => Ending::Cancelled,
+        Some(true) => {
+            Ending::Failed(TaskError::new(ErrorCode::Timeout, "no device took the task within its queue_timeout_s"))
+        }
+        Some(false) => Ending::Failed(TaskError::new(ErrorCode::Timeout, "the task ran past its timeout_s")),
+    };
+    ledger.end(ending).await?;
+    ledger.commit().await
+}
+
+async fn dispatch(api: &Api) -> Result<()> {
+    sqlx::query!(
+        "update tasks set queue_state = 'ready' where id in (
+             select id from tasks where queue_state = 'deferred' and eligible_at <= now()
+             order by eligible_at limit 10000 for no key update skip locked
+         )"
+    )
+    .execute(&api.db)
+    .await?;
+
+    let unclaimed = sqlx::query!(
+        "select device, task_id, fence from leases where not claimed and assigned_at < now() - interval '500 ms'"
+    );
+    for lease in unclaimed.fetch_all(&api.db).await? {
+        api.bus.push(&lease.device, Job { task: lease.task_id, fence: lease.fence });
+    }
+
+    let matchable = sqlx::query_scalar!(
+        "select id from selectors s
+         where exists (select from tasks where selector_id = s.id and queue_state = 'ready' offset 0)
+           and exists (select from device_selectors ds join devices d on d.name = ds.device where ds.selector_id = s.id and d.idle offset 0)"
+    );
+    for selector in matchable.fetch_all(&api.db).await? {
+        assign::find_devices(api, selector, None).await;
+    }
+    Ok(())
+}
+
+async fn tidy(api: &Api, round: u64) -> Result<()> {
+    if !round.is_multiple_of(SWEEPS_BETWEEN_TIDYING) {
+        return Ok(());
+    }
+    api.request_rate.retain_recent();
+    selectors::delete_unused(api).await
+}

@@ -1,0 +1,97 @@
+//! `/v1/devices`.
+
+use axum::{Json, response::IntoResponse};
+use tapfleet_protocol::{Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
+
+use super::{
+    State,
+    auth::{Admin, Viewer},
+    extract::{Body, Path, Query},
+    openapi::Binary,
+};
+use crate::{
+    error::Result,
+    service::{devices, looks},
+};
+
+/// List devices, by name
+#[utoipa::path(
+    get, path = "/v1/devices", tag = "devices", security(("token" = ["viewer"])), params(DeviceQuery),
+    responses((status = 200, description = "A page of devices", body = Page<Device>)),
+)]
+pub async fn list_devices(api: State, _: Viewer, Query(query): Query<DeviceQuery>) -> Result<Json<Page<Device>>> {
+    devices::list(&api, query).await.map(Json)
+}
+
+/// Get a device
+#[utoipa::path(
+    get, path = "/v1/devices/{name}", tag = "devices", security(("token" = ["viewer"])), params(("name" = String, Path)),
+    responses((status = 200, description = "The device", body = Device)),
+)]
+pub async fn get_device(api: State, _: Viewer, Path(name): Path<String>) -> Result<Json<Device>> {
+    devices::get(&api, &name).await.map(Json)
+}
+
+/// Set a device's labels or settings
+#[utoipa::path(
+    patch, path = "/v1/devices/{name}", tag = "devices", security(("token" = ["admin"])),
+    params(("name" = String, Path)), request_body = DevicePatch,
+    responses((status = 200, description = "The device; a running task keeps the old settings", body = Device)),
+)]
+pub async fn update_device(
+    api: State,
+    Admin(caller): Admin,
+    Path(name): Path<String>,
+    Body(patch): Body<DevicePatch>,
+) -> Result<Json<Device>> {
+    devices::update(&api, &caller, &name, patch).await.map(Json)
+}
+
+/// Take a screenshot
+///
+/// It needs no lease, and does not disturb a running task.
+#[utoipa::path(
+    get, path = "/v1/devices/{name}/screenshot", tag = "devices", security(("token" = ["viewer"])),
+    params(("name" = String, Path), ScreenshotQuery),
+    responses((
+        status = 200, description = "The screen as it is now", content((Binary = "image/jpeg"), (Binary = "image/png")),
+        headers(
+            ("Tapfleet-Image-Size" = String, description = "The picture's size, such as `1280x800`"),
+            ("Tapfleet-Logical-Size" = String, description = "The screen's size in the platform's layout units"),
+            ("Tapfleet-Physical-Size" = String, description = "The screen's size in the pixels that targets use"),
+            ("Tapfleet-Scale" = f64, description = "Multiply a point of the picture by this to get a target's point"),
+        ),
+    )),
+)]
+pub async fn get_screenshot(
+    api: State,
+    _: Viewer,
+    Path(name): Path<String>,
+    Query(query): Query<ScreenshotQuery>,
+) -> Result<impl IntoResponse> {
+    let (sizes, picture) = looks::screenshot(&api, &name, query).await?;
+    let headers = [
+        ("content-type", query.format.unwrap_or_default().media_type().to_owned()),
+        ("cache-control", "no-store".to_owned()),
+        ("tapfleet-image-size", sizes.image.to_string()),
+        ("tapfleet-logical-size", sizes.logical.to_string()),
+        ("tapfleet-physical-size", sizes.physical.to_string()),
+        ("tapfleet-scale", sizes.scale().to_string()),
+    ];
+    Ok((headers, picture))
+}
+
+/// List the elements on a device's screen
+#[utoipa::path(
+    get, path = "/v1/devices/{name}/elements", tag = "devices", security(("token" = ["viewer"])),
+    params(("name" = String, Path), ElementQuery),
+    responses((status = 200, description = "The elements, those of the window in front first", body = ElementList)),
+)]
+pub async fn list_elements(
+    api: State,
+    _: Viewer,
+    Path(name): Path<String>,
+    Query(query): Query<ElementQuery>,
+) -> Result<Json<ElementList>> {
+    looks::elements(&api, &name, query).await.map(Json)
+}

@@ -1,0 +1,180 @@
+//! Extractors that enforce the limits and refuse bad input with a problem that names the field.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::{FromRequest, FromRequestParts, Request},
+    http::{StatusCode, request::Parts},
+};
+use bytes::Bytes;
+use futures::StreamExt;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tapfleet_protocol::{Invalid, Limits, Reading, decode};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{
+    Api,
+    error::{Error, Result},
+};
+
+/// Room for a PNG of a large screen.
+const WORKER_BODY_BYTES: usize = 64 << 20;
+
+/// A user's JSON body, checked against its schema.
+pub struct Body<T>(pub T);
+/// A worker's JSON body.
+pub struct WorkerBody<T>(pub T);
+/// A worker's upload.
+pub struct Upload(pub Bytes);
+pub struct Query<T>(pub T);
+pub struct Path<T>(pub T);
+
+impl<T: ToSchema + DeserializeOwned> FromRequest<Arc<Api>> for Body<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
+        let Limits { body_bytes, json_depth, .. } = api.limits;
+        let bytes = read(request, body_bytes)
+            .await?
+            .ok_or_else(|| too_large(Limits::exceeded("", "body_bytes", body_bytes, "bytes")))?;
+        if depth(&bytes) > json_depth {
+            return Err(Limits::exceeded("", "json_depth", json_depth, "levels of JSON").into());
+        }
+        Ok(Self(decode(parse(&bytes)?, Reading::Strict)?))
+    }
+}
+
+impl<T: DeserializeOwned> FromRequest<Arc<Api>> for WorkerBody<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
+        let value = without_nul(parse(&Upload::from_request(request, api).await?.0)?);
+        Ok(Self(serde_json::from_value(value).map_err(|error| Invalid::new("", error.to_string()))?))
+    }
+}
+
+impl FromRequest<Arc<Api>> for Upload {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, _: &Arc<Api>) -> Result<Self> {
+        let over =
+            || too_large(Invalid::new("", format!("a worker may send at most {WORKER_BODY_BYTES} bytes at once")));
+        read(request, WORKER_BODY_BYTES).await?.ok_or_else(over).map(Self)
+    }
+}
+
+impl<T: IntoParams + DeserializeOwned> FromRequestParts<Arc<Api>> for Query<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Arc<Api>) -> Result<Self> {
+        let query = parts.uri.query().unwrap_or_default();
+        let pairs: Vec<(String, String)> = serde_urlencoded::from_str(query).unwrap_or_default();
+        pairs.iter().try_for_each(|(name, value)| check_parameter::<T>(name, value))?;
+        let parsed = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(form_urlencoded::parse(
+            query.as_bytes(),
+        )));
+        Ok(Self(
+            parsed
+                .map_err(|error| Invalid::new(error.path().to_string().trim_matches('.'), error.inner().to_string()))?,
+        ))
+    }
+}
+
+impl<T: DeserializeOwned + Send> FromRequestParts<Arc<Api>> for Path<T> {
+    type Rejection = Error;
+
+    /// Nothing has a malformed id, or a name with NUL in it.
+    async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
+        let path = axum::extract::Path::from_request_parts(parts, api)
+            .await
+            .ok()
+            .filter(|_| !parts.uri.path().contains("%00"));
+        path.map(|path| Self(path.0))
+            .ok_or_else(|| Error::not_found(format!("{}: check the id or the name", parts.uri.path())))
+    }
+}
+
+/// Holds a parameter to the range that the OpenAPI document gives it.
+fn check_parameter<T: IntoParams>(name: &str, value: &str) -> std::result::Result<(), Invalid> {
+    if value.contains('\0') {
+        return Err(Invalid::new(name, "must not contain the NUL character"));
+    }
+    let schema =
+        json!(T::into_params(|| None).into_iter().find(|parameter| parameter.name == name).map(|found| found.schema));
+    let (least, most) =
+        (schema["minimum"].as_f64().unwrap_or(f64::MIN), schema["maximum"].as_f64().unwrap_or(f64::MAX));
+    match value.parse::<f64>() {
+        Ok(number) if number < least => Err(Invalid::new(name, format!("must be at least {least}"))),
+        Ok(number) if number > most => Err(Invalid::new(name, format!("must be at most {most}"))),
+        _ => Ok(()),
+    }
+}
+
+/// The body, or nothing as soon as it is longer than `most`.
+async fn read(request: Request, most: usize) -> Result<Option<Bytes>> {
+    let (mut chunks, mut body) = (request.into_body().into_data_stream(), Vec::new());
+    while let Some(chunk) = chunks.next().await {
+        body.extend_from_slice(&chunk.map_err(|error| malformed(format!("the body broke off: {error}")))?);
+        if body.len() > most {
+            return Ok(None);
+        }
+    }
+    Ok(Some(body.into()))
+}
+
+fn parse(bytes: &[u8]) -> Result<Value> {
+    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    serde_json::from_slice(json).map_err(|error| malformed(format!("the body is not JSON: {error}")))
+}
+
+fn malformed(detail: String) -> Error {
+    Error::new(StatusCode::BAD_REQUEST, "malformed_request", detail)
+}
+
+fn too_large(invalid: Invalid) -> Error {
+    Error::from(invalid).with_status(StatusCode::PAYLOAD_TOO_LARGE)
+}
+
+/// How deep the JSON nests, found without building it.
+fn depth(json: &[u8]) -> usize {
+    let (mut level, mut deepest, mut in_string, mut escaped) = (0_usize, 0, false, false);
+    for byte in json {
+        match (in_string, byte) {
+            _ if escaped => escaped = false,
+            (true, b'\\') => escaped = true,
+            (_, b'"') => in_string = !in_string,
+            (false, b'[' | b'{') => level += 1,
+            (false, b']' | b'}') => level = level.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(level);
+    }
+    deepest
+}
+
+/// Screens and models can produce NUL, which Postgres cannot store. A worker's event must not be lost for it.
+fn without_nul(value: Value) -> Value {
+    let mend = |text: String| if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text };
+    match value {
+        Value::String(text) => mend(text).into(),
+        Value::Array(items) => items.into_iter().map(without_nul).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (mend(key), without_nul(value))).collect(),
+        other => other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn brackets_in_strings_are_not_depth() {
+        assert_eq!(depth(br#"{"a": [["[[[\"[[", "\\"], {}]}"#), 3);
+    }
+
+    #[test]
+    fn nul_is_replaced_wherever_it_stands() {
+        assert_eq!(without_nul(json!({"\0": ["a\0", 1]})), json!({"\u{fffd}": ["a\u{fffd}", 1]}));
+    }
+}

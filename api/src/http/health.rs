@@ -1,0 +1,19 @@
+//! Health checks, which need no token.
+
+use super::State;
+use crate::error::Result;
+
+/// Check that the replica runs
+#[utoipa::path(get, path = "/healthz", tag = "health", responses((status = 200, description = "It does", body = String)))]
+pub async fn check_alive() -> &'static str {
+    "ok"
+}
+
+/// Check that the replica can take requests
+///
+/// That needs Postgres. Without Redis the fleet still works, only later.
+#[utoipa::path(get, path = "/readyz", tag = "health", responses((status = 200, description = "It can", body = String)))]
+pub async fn check_ready(api: State) -> Result<&'static str> {
+    sqlx::query!("select from sweep_clock").execute(&api.db).await?;
+    Ok("ok")
+}

@@ -1,0 +1,68 @@
+//! The routes. Each handler authorizes in its signature, unpacks, and calls one function.
+
+mod artifacts;
+mod auth;
+mod devices;
+mod events;
+mod extract;
+mod health;
+pub mod openapi;
+mod sse;
+mod tasks;
+mod tokens;
+mod worker;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    http::{Method, StatusCode, Uri},
+    response::Redirect,
+    routing::get,
+};
+use utoipa_axum::{router::OpenApiRouter, routes};
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use crate::{Api, error::Error};
+
+type State = axum::extract::State<Arc<Api>>;
+
+/// The routes of the public contract. The OpenAPI document is made from this same list.
+fn public_routes() -> OpenApiRouter<Arc<Api>> {
+    OpenApiRouter::new()
+        .routes(routes!(tasks::submit_task, tasks::list_tasks))
+        .routes(routes!(tasks::get_task))
+        .routes(routes!(tasks::cancel_task))
+        .routes(routes!(events::list_events))
+        .routes(routes!(events::stream_events))
+        .routes(routes!(artifacts::list_artifacts))
+        .routes(routes!(artifacts::get_artifact))
+        .routes(routes!(devices::list_devices))
+        .routes(routes!(devices::get_device, devices::update_device))
+        .routes(routes!(devices::get_screenshot))
+        .routes(routes!(devices::list_elements))
+        .routes(routes!(tokens::create_token, tokens::list_tokens))
+        .routes(routes!(tokens::revoke_token))
+        .routes(routes!(health::check_alive))
+        .routes(routes!(health::check_ready))
+}
+
+pub fn router(api: Arc<Api>) -> Router {
+    // Without a validator, the page loads nothing from another host.
+    let docs = SwaggerUi::new("/docs").config(Config::from("/openapi.json").validator_url("none"));
+    let document = bytes::Bytes::from(openapi::document());
+    Router::from(public_routes())
+        .nest("/worker/v1", worker::routes())
+        .merge(docs)
+        .route("/openapi.json", get(([("content-type", "application/json")], document)))
+        .route("/", get(Redirect::temporary("/docs/")))
+        .fallback(async |uri: Uri| Error::not_found(format!("route {}: /docs lists them all", uri.path())))
+        .method_not_allowed_fallback(async |method: Method| {
+            Error::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "method_not_allowed",
+                format!("this route does not take {method}"),
+            )
+        })
+        .with_state(api)
+}

@@ -1,0 +1,116 @@
+//! The OpenAPI document: derived from the routes, then shaped so that generated clients are pleasant.
+
+use serde_json::{Map, Value, json};
+use tapfleet_protocol::{
+    Artifact, Device, ElementFilter, Event, ImageFormat, Problem, TaskSummary, Token, Until, schema,
+};
+use utoipa::{
+    OpenApi, PartialSchema, ToSchema,
+    openapi::{KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type},
+};
+
+const DESCRIPTION: &str = "A self-hosted job queue for GUI agents.\n\n\
+    Send a token as `Authorization: Bearer TOKEN`; each operation lists the least role that it needs. Errors are \
+    RFC 9457 problems with a stable `code`. Unknown fields in requests are refused. Replies may gain fields, and their \
+    enums may gain values, so ignore what you do not know.";
+
+/// The schemas that only pages and parameters refer to.
+#[derive(OpenApi)]
+#[openapi(components(schemas(
+    Artifact,
+    Device,
+    ElementFilter,
+    Event,
+    ImageFormat,
+    Problem,
+    TaskSummary,
+    Token,
+    Until
+)))]
+struct Unreferenced;
+
+/// The body of a picture or a file.
+pub struct Binary;
+
+impl ToSchema for Binary {}
+
+impl PartialSchema for Binary {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .schema_type(Type::String)
+            .format(Some(SchemaFormat::KnownFormat(KnownFormat::Binary)))
+            .into()
+    }
+}
+
+/// The document, as it is served and as it is committed.
+pub fn document() -> String {
+    let mut document = json!(super::public_routes().into_openapi().merge_from(Unreferenced::openapi()));
+    document["info"] = json!({
+        "title": "Tapfleet",
+        "description": DESCRIPTION,
+        "version": env!("CARGO_PKG_VERSION"),
+        "license": {"name": "MIT", "identifier": "MIT"},
+    });
+    document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
+
+    let paths = document["paths"].as_object_mut().into_iter().flat_map(Map::values_mut);
+    for operation in paths.filter_map(Value::as_object_mut).flat_map(Map::values_mut) {
+        let problem = json!({"application/problem+json": {"schema": reference("Problem")}});
+        operation["responses"]["default"] = json!({"description": "A problem", "content": problem});
+    }
+    if let Some(schemas) = document["components"]["schemas"].as_object_mut() {
+        schema::name_unions(schemas);
+        name_pages(schemas);
+    }
+    tidy_references(&mut document);
+    format!("{document:#}\n")
+}
+
+/// Derived, a `Page_Task` holds a copy of its item's schema. It becomes a `TaskPage` that refers to it.
+fn name_pages(schemas: &mut Map<String, Value>) {
+    let items: Vec<String> = schemas.keys().filter_map(|name| Some(name.strip_prefix("Page_")?.to_owned())).collect();
+    for item in items {
+        let mut page = schemas.remove(&format!("Page_{item}")).unwrap_or_default();
+        page["properties"]["items"]["items"] = reference(&item);
+        schemas.insert(format!("{item}Page"), page);
+    }
+    schemas.remove("Binary");
+}
+
+fn tidy_references(value: &mut Value) {
+    match value["$ref"].as_str().and_then(|path| path.rsplit('/').next()) {
+        Some("Binary") => *value = json!(Binary::schema()),
+        Some(name) if name.starts_with("Page_") => {
+            *value = reference(&format!("{}Page", name.trim_start_matches("Page_")))
+        }
+        _ => match value {
+            Value::Array(items) => items.iter_mut().for_each(tidy_references),
+            Value::Object(fields) => fields.values_mut().for_each(tidy_references),
+            _ => {}
+        },
+    }
+}
+
+fn reference(name: &str) -> Value {
+    json!({"$ref": format!("#/components/schemas/{name}")})
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_committed_document_is_current() {
+        assert!(document() == include_str!("../../../openapi.json"), "openapi.json has drifted: run `make generate`");
+    }
+
+    #[test]
+    fn every_reference_leads_to_a_schema() {
+        let (text, document) = (document(), serde_json::from_str::<Value>(&document()).unwrap());
+        for rest in text.split("\"#/components/schemas/").skip(1) {
+            let name = rest.split('"').next().unwrap();
+            assert!(document["components"]["schemas"][name].is_object(), "{name} is missing");
+        }
+    }
+}

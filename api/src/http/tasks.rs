@@ -1,0 +1,79 @@
+//! `/v1/tasks`.
+
+use axum::{
+    Json,
+    http::{HeaderMap, StatusCode, header},
+    response::IntoResponse,
+};
+use tapfleet_protocol::{Invalid, Page, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery};
+use uuid::Uuid;
+
+use super::{
+    State,
+    auth::{Operator, Viewer},
+    extract::{Body, Path, Query},
+};
+use crate::{
+    error::Result,
+    service::{submit, tasks},
+};
+
+/// Submit a task
+#[utoipa::path(
+    post, path = "/v1/tasks", tag = "tasks", security(("token" = ["operator"])), request_body = TaskRequest,
+    params((
+        "Idempotency-Key" = Option<String>, Header,
+        description = "A repeat with the same key and request gives the first task. A key lasts as long as its task."
+    )),
+    responses((status = 201, description = "The task, which is now safely stored", body = Task)),
+)]
+pub async fn submit_task(
+    api: State,
+    Operator(caller): Operator,
+    headers: HeaderMap,
+    Body(request): Body<TaskRequest>,
+) -> Result<impl IntoResponse> {
+    let task = submit::submit(&api, &caller, request, idempotency_key(&headers)?).await?;
+    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/tasks/{}", task.id))], Json(task)))
+}
+
+/// List tasks, the newest first
+#[utoipa::path(
+    get, path = "/v1/tasks", tag = "tasks", security(("token" = ["viewer"])), params(TaskQuery),
+    responses((status = 200, description = "A page of tasks", body = Page<TaskSummary>)),
+)]
+pub async fn list_tasks(api: State, _: Viewer, Query(query): Query<TaskQuery>) -> Result<Json<Page<TaskSummary>>> {
+    tasks::list(&api, query).await.map(Json)
+}
+
+/// Get a task, or wait for it
+#[utoipa::path(
+    get, path = "/v1/tasks/{id}", tag = "tasks", security(("token" = ["viewer"])), params(("id" = Uuid, Path), WaitQuery),
+    responses((status = 200, description = "The task, also when `wait_s` ran out first", body = Task)),
+)]
+pub async fn get_task(
+    api: State,
+    _: Viewer,
+    Path(id): Path<Uuid>,
+    Query(query): Query<WaitQuery>,
+) -> Result<Json<Task>> {
+    tasks::wait(&api, id, query).await.map(Json)
+}
+
+/// Cancel a task
+///
+/// A queued task ends at once. A running one takes no further step, and ends when its worker has stopped.
+#[utoipa::path(
+    post, path = "/v1/tasks/{id}/cancel", tag = "tasks", security(("token" = ["operator"])), params(("id" = Uuid, Path)),
+    responses((status = 200, description = "The task; one that had ended is unchanged", body = Task)),
+)]
+pub async fn cancel_task(api: State, Operator(caller): Operator, Path(id): Path<Uuid>) -> Result<Json<Task>> {
+    tasks::cancel(&api, &caller, id).await.map(Json)
+}
+
+/// The standard puts the key in quotes, and most clients do not.
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
+    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
+    let key = key.to_str().ok().map(|key| key.trim_matches('"')).filter(|key| (1..=255).contains(&key.len()));
+    Ok(Some(key.ok_or_else(|| Invalid::new("Idempotency-Key", "must be 1 to 255 ASCII characters"))?))
+}

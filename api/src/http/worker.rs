@@ -1,0 +1,113 @@
+//! `/worker/v1`, which is kept out of the public document.
+
+use std::sync::Arc;
+
+use axum::{
+    Json, Router,
+    response::{Response, sse::Event},
+    routing::{get, post, put},
+};
+use futures::TryStreamExt;
+use tapfleet_protocol::worker::{Assignment, Attach, Claim, Entry, Fault, Fence, Heartbeat, HeartbeatReply, Release};
+use uuid::Uuid;
+
+use super::{
+    State,
+    extract::{Path, Upload, WorkerBody},
+    sse,
+};
+use crate::{
+    Api,
+    dispatch::{Worker, attach, leases, presence},
+    error::Result,
+    service::artifacts,
+};
+
+pub fn routes() -> Router<Arc<Api>> {
+    Router::new()
+        .route("/heartbeat", post(heartbeat))
+        .route("/leave", post(leave))
+        .route("/commands", get(commands))
+        .route("/looks/{replica}/{id}", post(answer_look))
+        .route("/devices/{name}", put(attach))
+        .route("/devices/{name}/fault", post(report_fault))
+        .route("/devices/{name}/claims/{fence}", post(claim))
+        .route("/leases/{fence}/events", post(record))
+        .route("/leases/{fence}/artifacts/{name}", put(upload))
+        .route("/leases/{fence}/release", post(release))
+}
+
+async fn heartbeat(
+    api: State,
+    worker: Worker,
+    WorkerBody(beat): WorkerBody<Heartbeat>,
+) -> Result<Json<HeartbeatReply>> {
+    presence::heartbeat(&api, &worker, beat).await.map(Json)
+}
+
+async fn leave(api: State, worker: Worker) -> Result<()> {
+    presence::leave(&api, &worker).await
+}
+
+async fn commands(api: State, worker: Worker) -> Response {
+    let commands = presence::commands(api.0.clone(), worker.id);
+    sse::respond(&api, commands.map_ok(|command| Event::default().data(serde_json::json!(command).to_string())))
+}
+
+async fn answer_look(api: State, _: Worker, Path((replica, id)): Path<(Uuid, Uuid)>, Upload(answer): Upload) {
+    api.bus.send_to(replica, id, answer);
+}
+
+async fn attach(
+    api: State,
+    worker: Worker,
+    Path(name): Path<String>,
+    WorkerBody(body): WorkerBody<Attach>,
+) -> Result<()> {
+    attach::attach(&api, &worker, &name, body).await
+}
+
+async fn report_fault(
+    api: State,
+    worker: Worker,
+    Path(name): Path<String>,
+    WorkerBody(fault): WorkerBody<Fault>,
+) -> Result<()> {
+    attach::report_fault(&api, &worker, &name, fault).await
+}
+
+async fn claim(
+    api: State,
+    worker: Worker,
+    Path((name, fence)): Path<(String, Fence)>,
+    WorkerBody(claim): WorkerBody<Claim>,
+) -> Result<Json<Assignment>> {
+    leases::claim(&api, &worker, &name, fence, claim).await.map(Json)
+}
+
+async fn record(
+    api: State,
+    worker: Worker,
+    Path(fence): Path<Fence>,
+    WorkerBody(entry): WorkerBody<Entry>,
+) -> Result<()> {
+    leases::record(&api, &worker, fence, entry).await
+}
+
+async fn upload(
+    api: State,
+    worker: Worker,
+    Path((fence, name)): Path<(Fence, String)>,
+    Upload(bytes): Upload,
+) -> Result<()> {
+    artifacts::store(&api, &worker, fence, &name, bytes).await
+}
+
+async fn release(
+    api: State,
+    worker: Worker,
+    Path(fence): Path<Fence>,
+    WorkerBody(release): WorkerBody<Release>,
+) -> Result<()> {
+    leases::release(&api, &worker, fence, release).await
+}

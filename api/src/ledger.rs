@@ -1,0 +1,207 @@
+//! Changes a task, its lease and its journal together, under the task's row lock.
+//!
+//! The lock is what numbers events without gaps and lets only the first ending win. It is always taken before a
+//! lease's or a device's.
+
+use serde_json::json;
+use sqlx::{Postgres, Transaction};
+use tapfleet_protocol::{EventBody, TaskError, TaskStatus, wire_name, worker::Fence};
+use uuid::Uuid;
+
+use crate::{
+    Api,
+    dispatch::assign,
+    error::{Error, Result},
+};
+
+/// The actor of what sweeps do.
+pub const SYSTEM: &str = "system";
+/// How often a task that has sent no input may lose its worker or device and go back to the queue.
+const FREE_REQUEUES: i32 = 5;
+
+pub struct Ledger<'a> {
+    api: &'a Api,
+    actor: &'a str,
+    pub tx: Transaction<'static, Postgres>,
+    pub task: LockedTask,
+    pub lease: Option<Lease>,
+    follow_up: FollowUp,
+}
+
+pub struct LockedTask {
+    pub id: Uuid,
+    pub ended: bool,
+    pub cancel_requested: bool,
+    selector_id: Option<i64>,
+}
+
+pub struct Lease {
+    pub device: String,
+    pub fence: Fence,
+    pub worker_id: Uuid,
+    pub claimed: bool,
+    pub input_sent: bool,
+    pub last_entry: i64,
+}
+
+pub enum Ending {
+    Succeeded(Option<String>),
+    Failed(TaskError),
+    Cancelled,
+}
+
+/// What is done after the commit. If the replica dies first, sweeps and heartbeats do it later.
+#[derive(Default)]
+struct FollowUp {
+    journalled: bool,
+    stop_worker: Option<Uuid>,
+    freed_device: Option<String>,
+    requeued: bool,
+}
+
+impl<'a> Ledger<'a> {
+    pub async fn of_task(api: &'a Api, actor: &'a str, id: Uuid) -> Result<Self> {
+        Self::open(api, actor, Some(id), None).await?.ok_or_else(|| Error::not_found(format!("task {id}")))
+    }
+
+    /// The ledger of the task that holds this fence, if one still does.
+    pub async fn of_fence(api: &'a Api, actor: &'a str, fence: Fence) -> Result<Option<Self>> {
+        let ledger = Self::open(api, actor, None, Some(fence)).await?;
+        Ok(ledger.filter(|ledger| ledger.lease.as_ref().is_some_and(|lease| lease.fence == fence)))
+    }
+
+    async fn open(api: &'a Api, actor: &'a str, id: Option<Uuid>, fence: Option<Fence>) -> Result<Option<Self>> {
+        let mut tx = api.db.begin().await?;
+        let task = sqlx::query_as!(
+            LockedTask,
+            r#"select id, finished_at is not null as "ended!", cancel_requested, selector_id from tasks
+               where id = coalesce($1, (select task_id from leases where fence = $2)) for no key update"#,
+            id,
+            fence
+        );
+        let Some(task) = task.fetch_optional(&mut *tx).await? else { return Ok(None) };
+        // A statement of its own, so that it sees what was committed while the lock was awaited.
+        let lease = sqlx::query_as!(
+            Lease,
+            "select device, fence, worker_id, claimed, input_sent, last_entry from leases where task_id = $1",
+            task.id
+        );
+        let lease = lease.fetch_optional(&mut *tx).await?;
+        Ok(Some(Self { api, actor, tx, task, lease, follow_up: FollowUp::default() }))
+    }
+
+    pub async fn append(&mut self, body: &EventBody) -> Result<()> {
+        sqlx::query!(
+            "with task as (update tasks set last_seq = last_seq + 1 where id = $1 returning id, last_seq, attempt)
+             insert into events (task_id, seq, at, attempt, actor, body)
+             select id, last_seq, clock_timestamp(), attempt, $2, $3 from task",
+            self.task.id,
+            self.actor,
+            json!(body)
+        )
+        .execute(&mut *self.tx)
+        .await?;
+        self.follow_up.journalled = true;
+        Ok(())
+    }
+
+    /// Ends the task, unless it has ended. A claimed lease stays until its worker has stopped and cleaned up.
+    pub async fn end(&mut self, ending: Ending) -> Result<()> {
+        let (status, summary, error, event) = match ending {
+            Ending::Succeeded(summary) => {
+                (TaskStatus::Succeeded, summary.clone(), None, EventBody::Succeeded { summary })
+            }
+            Ending::Failed(error) => (TaskStatus::Failed, None, Some(json!(error)), EventBody::Failed { error }),
+            Ending::Cancelled => (TaskStatus::Cancelled, None, None, EventBody::Cancelled {}),
+        };
+        let ended = sqlx::query!(
+            "update tasks set status = $2, summary = $3, error = $4, finished_at = clock_timestamp(),
+                 queue_state = null, selector_id = null, deadline = null
+             where id = $1 and finished_at is null",
+            self.task.id,
+            wire_name(&status),
+            summary,
+            error
+        );
+        if ended.execute(&mut *self.tx).await?.rows_affected() == 0 {
+            return Ok(());
+        }
+        self.task.ended = true;
+        self.append(&event).await?;
+        match &self.lease {
+            Some(lease) if lease.claimed => self.follow_up.stop_worker = Some(lease.worker_id),
+            _ => self.free_device().await?,
+        }
+        Ok(())
+    }
+
+    /// Asks a running task to stop, and ends a queued one.
+    pub async fn cancel(&mut self) -> Result<()> {
+        let asked = sqlx::query!(
+            "update tasks set cancel_requested = true where id = $1 and finished_at is null and not cancel_requested",
+            self.task.id
+        );
+        if asked.execute(&mut *self.tx).await?.rows_affected() == 0 {
+            return Ok(());
+        }
+        self.task.cancel_requested = true;
+        match &self.lease {
+            Some(lease) if lease.claimed => {
+                self.follow_up.stop_worker = Some(lease.worker_id);
+                self.append(&EventBody::CancelRequested {}).await
+            }
+            _ => self.end(Ending::Cancelled).await,
+        }
+    }
+
+    /// Takes the lease away, and decides what becomes of a task that it was still running.
+    pub async fn interrupt(&mut self, cause: TaskError) -> Result<()> {
+        let input_sent = self.lease.as_ref().is_some_and(|lease| lease.input_sent);
+        self.free_device().await?;
+        if self.task.cancel_requested {
+            return self.end(Ending::Cancelled).await;
+        }
+        let requeued = sqlx::query!(
+            "update tasks set status = 'queued', queue_state = 'ready', device = null,
+                 attempt = attempt + $2::bool::int, free_requeues = free_requeues + (not $2)::int,
+                 deadline = now() + make_interval(secs => (request->>'queue_timeout_s')::int)
+             where id = $1 and finished_at is null
+               and case when $2 then attempt < coalesce((request->>'max_attempts')::int, 1) else free_requeues < $3 end",
+            self.task.id,
+            input_sent,
+            FREE_REQUEUES
+        );
+        if requeued.execute(&mut *self.tx).await?.rows_affected() == 1 {
+            self.follow_up.requeued = true;
+            return self.append(&EventBody::Requeued { cause }).await;
+        }
+        let why_not_again = match input_sent {
+            true => "input had been sent, so it is run again only if max_attempts allows".to_owned(),
+            false => format!("it had gone back to the queue {FREE_REQUEUES} times already"),
+        };
+        self.end(Ending::Failed(TaskError::new(cause.code, format!("{}; {why_not_again}", cause.message)))).await
+    }
+
+    pub async fn free_device(&mut self) -> Result<()> {
+        if let Some(lease) = self.lease.take() {
+            sqlx::query!("delete from leases where fence = $1", lease.fence).execute(&mut *self.tx).await?;
+            self.follow_up.freed_device = Some(lease.device);
+        }
+        Ok(())
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        self.tx.commit().await?;
+        let FollowUp { journalled, stop_worker, freed_device, requeued } = self.follow_up;
+        for topic in journalled.then_some(self.task.id).into_iter().chain(stop_worker) {
+            self.api.bus.wake(topic);
+        }
+        if let Some(device) = freed_device {
+            assign::find_task(self.api, &device).await;
+        }
+        if let Some(selector) = self.task.selector_id.filter(|_| requeued) {
+            assign::find_devices(self.api, selector, Some(self.task.id)).await;
+        }
+        Ok(())
+    }
+}

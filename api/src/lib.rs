@@ -1,0 +1,98 @@
+//! Tapfleet's control plane. Replicas keep no state of their own, so any number can run.
+//!
+//! `http` is thin: it authorizes, unpacks and calls one function of `service` (what users ask for) or of `dispatch`
+//! (what workers and sweeps do). Every change to a task goes through [`ledger::Ledger`].
+
+mod bus;
+mod dispatch;
+mod error;
+mod http;
+mod ledger;
+mod service;
+
+use std::{num::NonZeroU32, path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::Context;
+use axum::serve::ListenerExt;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+pub use http::openapi::document as openapi;
+use object_store::{ObjectStore, local::LocalFileSystem};
+pub use service::tokens::generate_secret;
+use sqlx::{PgPool, postgres::PgPoolOptions};
+use tapfleet_protocol::{Limits, Role};
+use tapfleet_queue::Redis;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::bus::Bus;
+
+pub struct Config {
+    pub database_url: String,
+    pub redis_url: String,
+    /// Every replica must see the same folder.
+    pub artifacts_dir: PathBuf,
+    pub lease: Duration,
+    pub limits: Limits,
+    /// Tokens that exist from the start, each named after its role.
+    pub first_tokens: Vec<(Role, String)>,
+}
+
+/// One replica.
+pub struct Api {
+    db: PgPool,
+    bus: Bus,
+    store: Box<dyn ObjectStore>,
+    lease: Duration,
+    limits: Limits,
+    request_rate: DefaultKeyedRateLimiter<Uuid>,
+    /// Ends streams and long waits, which would otherwise keep the replica from stopping.
+    stopping: CancellationToken,
+}
+
+impl Api {
+    /// Connects to Postgres and migrates it.
+    pub async fn open(config: Config) -> anyhow::Result<Arc<Self>> {
+        let pool =
+            PgPoolOptions::new().max_connections(16).acquire_timeout(Duration::from_secs(3)).test_before_acquire(false);
+        let db = pool.connect(&config.database_url).await.context("Postgres cannot be reached: check DATABASE_URL")?;
+        sqlx::migrate!("../migrations").run(&db).await.context("the database cannot be migrated")?;
+        for (role, secret) in &config.first_tokens {
+            service::tokens::ensure(&db, *role, secret).await.context("the first token cannot be stored")?;
+        }
+        let redis = Redis::open(&config.redis_url).context("REDIS_URL is not a Redis URL")?;
+        let folder = &config.artifacts_dir;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("{} cannot be made: check artifacts_dir", folder.display()))?;
+        let rate =
+            u32::try_from(config.limits.requests_per_s).ok().and_then(NonZeroU32::new).unwrap_or(NonZeroU32::MAX);
+        Ok(Arc::new(Self {
+            db,
+            bus: Bus::new(redis),
+            store: Box::new(LocalFileSystem::new_with_prefix(folder)?),
+            lease: config.lease,
+            limits: config.limits,
+            request_rate: RateLimiter::keyed(Quota::per_second(rate)),
+            stopping: CancellationToken::new(),
+        }))
+    }
+
+    /// Serves and sweeps until `stop`, and then lets the requests under way finish.
+    pub async fn serve(self: Arc<Self>, listener: TcpListener, stop: CancellationToken) -> anyhow::Result<()> {
+        // Nagle's algorithm would hold each small event back for an acknowledgement.
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let server =
+            axum::serve(listener, http::router(self.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let wind_down = async {
+            stop.cancelled().await;
+            self.stopping.cancel();
+            tokio::time::sleep(Duration::from_secs(5)).await;
+        };
+        tokio::select! {
+            served = server => served.context("the API stopped serving"),
+            () = self.bus.listen() => Ok(()),
+            () = dispatch::sweep::forever(&self) => Ok(()),
+            () = wind_down => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Files that tasks leave behind: the bytes in the object store, their names in Postgres.
+
+use bytes::Bytes;
+use object_store::{ObjectStoreExt, path::Path};
+use tapfleet_protocol::{Artifact, Page, PageQuery, check_name, worker::Fence};
+use uuid::Uuid;
+
+use super::{paging::Limit, tasks};
+use crate::{
+    Api,
+    dispatch::Worker,
+    error::{Error, Result},
+};
+
+pub async fn store(api: &Api, worker: &Worker, fence: Fence, name: &str, bytes: Bytes) -> Result<()> {
+    check_name(name).map_err(|fault| fault.under("name"))?;
+    let task = sqlx::query_scalar!("select task_id from leases where fence = $1 and worker_id = $2", fence, worker.id);
+    let task = task.fetch_optional(&api.db).await?.ok_or_else(Error::stale_fence)?;
+    let length = bytes.len() as i64;
+    api.store.put(&path(task, name), bytes.into()).await?;
+    sqlx::query!(
+        "insert into artifacts (task_id, name, bytes) values ($1, $2, $3) on conflict (task_id, name) do update set bytes = $3",
+        task,
+        name,
+        length
+    )
+    .execute(&api.db)
+    .await?;
+    Ok(())
+}
+
+pub async fn list(api: &Api, task: Uuid, query: PageQuery) -> Result<Page<Artifact>> {
+    tasks::status(api, task).await?;
+    let limit = Limit::new(query.limit);
+    let artifacts = sqlx::query!(
+        "select name, bytes from artifacts where task_id = $1 and name > $2 order by name limit $3",
+        task,
+        query.cursor.unwrap_or_default(),
+        limit.rows()
+    );
+    let artifacts = artifacts.map(|row| Artifact {
+        media_type: media_type(&row.name).to_owned(),
+        name: row.name,
+        bytes: row.bytes,
+    });
+    Ok(limit.page(artifacts.fetch_all(&api.db).await?, |artifact| artifact.name.clone()))
+}
+
+pub async fn fetch(api: &Api, task: Uuid, name: &str) -> Result<Bytes> {
+    let listed = sqlx::query_scalar!("select bytes from artifacts where task_id = $1 and name = $2", task, name);
+    listed
+        .fetch_optional(&api.db)
+        .await?
+        .ok_or_else(|| Error::not_found(format!("artifact {name:?} of task {task}")))?;
+    Ok(api.store.get(&path(task, name)).await?.bytes().await?)
+}
+
+/// From the name and a short list, never from the worker's word: a browser must not be made to run an artifact.
+pub fn media_type(name: &str) -> &'static str {
+    if name.ends_with(".jpg") { "image/jpeg" } else { "application/octet-stream" }
+}
+
+fn path(task: Uuid, name: &str) -> Path {
+    Path::from_iter(["tasks", &task.to_string(), name])
+}

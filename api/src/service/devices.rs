@@ -1,0 +1,76 @@
+//! Reads devices, and changes what an admin may set on them.
+
+use serde_json::{from_value, json};
+use tapfleet_protocol::{
+    Device, DevicePatch, DeviceQuery, DeviceStatus, Page, from_wire_name, wire_name, worker::DeviceFacts,
+};
+
+use super::{audit, paging::Limit, tokens::Caller};
+use crate::{
+    Api,
+    dispatch::{assign, selectors},
+    error::{Error, Result},
+};
+
+pub async fn list(api: &Api, query: DeviceQuery) -> Result<Page<Device>> {
+    let limit = Limit::new(query.limit);
+    // The space is the least character that sorts after the cursor and before any longer name.
+    let first = query.cursor.map(|cursor| cursor + " ").unwrap_or_default();
+    Ok(limit.page(read_from(api, &first, query.status, limit.rows()).await?, |device| device.name.clone()))
+}
+
+pub async fn get(api: &Api, name: &str) -> Result<Device> {
+    read_from(api, name, None, 1).await?.pop().filter(|device| device.name == name).ok_or_else(|| missing(name))
+}
+
+pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) -> Result<Device> {
+    patch.validate(&api.limits)?;
+    let mut tx = api.db.begin().await?;
+    selectors::serialize(&mut tx).await?;
+    let updated = sqlx::query!(
+        "update devices set admin_labels = coalesce($2, admin_labels), settings = coalesce($3, settings) where name = $1",
+        name,
+        patch.labels.as_ref().map(|labels| json!(labels)),
+        patch.settings.as_ref().map(|settings| json!(settings))
+    );
+    if updated.execute(&mut *tx).await?.rows_affected() == 0 {
+        return Err(missing(name));
+    }
+    selectors::refresh_device(&mut tx, name).await?;
+    audit::record(&mut tx, &caller.name, "device.updated", name, json!(patch)).await?;
+    tx.commit().await?;
+    assign::find_task(api, name).await;
+    get(api, name).await
+}
+
+pub fn missing(name: &str) -> Error {
+    Error::not_found(format!("device named {name:?}"))
+}
+
+async fn read_from(api: &Api, first: &str, status: Option<DeviceStatus>, most: i64) -> Result<Vec<Device>> {
+    let rows = sqlx::query!(
+        r#"select name, status, fault, facts, labels, settings, l.task_id as "task_id?"
+           from devices d left join leases l on l.device = d.name
+           where name >= $1 and ($2::text is null or status = $2) order by name limit $3"#,
+        first,
+        status.as_ref().map(wire_name),
+        most
+    );
+    let devices = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
+        let (facts, status): (DeviceFacts, _) = (from_value(row.facts)?, from_wire_name(&row.status)?);
+        let offline = "its worker has stopped, or cannot reach the API";
+        Ok(Device {
+            name: row.name,
+            platform: facts.platform,
+            labels: from_value(row.labels)?,
+            status,
+            reason: if status == DeviceStatus::Offline { Some(offline.to_owned()) } else { row.fault },
+            task_id: row.task_id,
+            displays: facts.displays,
+            capabilities: facts.capabilities,
+            apps: facts.apps,
+            settings: from_value(row.settings)?,
+        })
+    });
+    devices.collect()
+}

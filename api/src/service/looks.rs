@@ -1,0 +1,71 @@
+//! Looks at a device through its worker's command stream. A look needs no lease, and nothing of it is stored.
+
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use bytes::Bytes;
+use serde_json::json;
+use tapfleet_protocol::{
+    ElementList, ElementQuery, ScreenshotQuery,
+    worker::{Look, PictureSizes, Sight, Subject},
+};
+use tokio::time::timeout;
+use uuid::Uuid;
+
+use super::devices;
+use crate::{
+    Api,
+    error::{Error, Result},
+};
+
+const PATIENCE: Duration = Duration::from_secs(25);
+/// The worker's stream may be between two connections, so a look is sent until it is answered.
+const RESEND: Duration = Duration::from_millis(500);
+
+pub async fn screenshot(api: &Api, device: &str, query: ScreenshotQuery) -> Result<(PictureSizes, Bytes)> {
+    match look(api, device, Subject::Screenshot(query)).await? {
+        (Sight::Screenshot(sizes), picture) => Ok((sizes, picture)),
+        (other, _) => Err(failure(other)),
+    }
+}
+
+pub async fn elements(api: &Api, device: &str, query: ElementQuery) -> Result<ElementList> {
+    match look(api, device, Subject::Elements(query)).await? {
+        (Sight::Elements, list) => Ok(serde_json::from_slice(&list)?),
+        (other, _) => Err(failure(other)),
+    }
+}
+
+async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes)> {
+    let look = Look { replica: api.bus.replica, id: Uuid::now_v7(), device: device.to_owned(), subject };
+    let mut answers = api.bus.subscribe(look.id);
+    let answered = async {
+        loop {
+            api.bus.send(worker_of(api, device).await?, json!(look).to_string().into());
+            let answer = timeout(RESEND, answers.next()).await.unwrap_or_default();
+            if let Some(end) = answer.iter().position(|byte| *byte == b'\n') {
+                return Ok((serde_json::from_slice(&answer[..end])?, answer.slice(end + 1..)));
+            }
+        }
+    };
+    let silent =
+        |_| Error::new(StatusCode::GATEWAY_TIMEOUT, "device_timeout", format!("the worker of {device} did not answer"));
+    timeout(PATIENCE, answered).await.map_err(silent)?
+}
+
+async fn worker_of(api: &Api, device: &str) -> Result<Uuid> {
+    let row =
+        sqlx::query!("select worker_id, attached from devices where name = $1", device).fetch_optional(&api.db).await?;
+    let row = row.ok_or_else(|| devices::missing(device))?;
+    row.attached
+        .then_some(row.worker_id)
+        .ok_or_else(|| Error::conflict("device_offline", format!("{device} is offline: start its worker")))
+}
+
+fn failure(sight: Sight) -> Error {
+    match sight {
+        Sight::Refused(why) => Error::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_request", why),
+        Sight::Failed(why) => Error::new(StatusCode::BAD_GATEWAY, "device_error", why),
+        other => Error::internal(format!("a worker answered a look with {other:?}")),
+    }
+}

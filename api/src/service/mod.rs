@@ -1,0 +1,12 @@
+//! What users can ask of the fleet, whichever protocol they ask in.
+
+pub mod artifacts;
+pub mod audit;
+pub mod devices;
+pub mod events;
+pub mod looks;
+mod paging;
+mod queued_reason;
+pub mod submit;
+pub mod tasks;
+pub mod tokens;

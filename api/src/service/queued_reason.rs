@@ -1,0 +1,31 @@
+//! Says why a task that is ready to run has no device.
+
+use tapfleet_protocol::TaskRequest;
+
+use crate::{Api, error::Result};
+
+pub async fn explain(api: &Api, request: &TaskRequest, selector: i64) -> Result<String> {
+    // Any one device of the best status tells the story, however large the fleet is.
+    let best = sqlx::query!(
+        "with matching as not materialized (
+             select d.name, d.status, d.fault from device_selectors ds join devices d on d.name = ds.device where ds.selector_id = $1
+         )
+         (select * from matching where status in ('idle', 'busy') limit 1)
+         union all (select * from matching order by status = 'offline', name limit 1) limit 1",
+        selector
+    );
+    let labels: Vec<String> = request.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let Some(device) = best.fetch_optional(&api.db).await? else {
+        return Ok(match &request.device {
+            Some(name) => format!("no device is named {name}"),
+            None if labels.is_empty() => "the fleet has no devices: start a worker".to_owned(),
+            None => format!("no device has the labels {}", labels.join(", ")),
+        });
+    };
+    let name = device.name.unwrap_or_default();
+    Ok(match (device.status.as_deref(), device.fault) {
+        (Some("offline"), _) => format!("no matching device is online: {name} is offline"),
+        (_, Some(fault)) => format!("no matching device is healthy: {name}: {fault}"),
+        _ => "every matching device that is online is busy".to_owned(),
+    })
+}

@@ -1,0 +1,65 @@
+//! Accepts a task.
+
+use axum::http::StatusCode;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use tapfleet_protocol::{EventBody, Task, TaskRequest};
+use uuid::Uuid;
+
+use super::{tasks, tokens::Caller};
+use crate::{
+    Api,
+    dispatch::{assign, selectors},
+    error::{Error, Result},
+};
+
+/// With a key that the caller has used before, gives that first task and makes no second one.
+pub async fn submit(api: &Api, caller: &Caller, request: TaskRequest, key: Option<&str>) -> Result<Task> {
+    request.validate(&api.limits)?;
+    let (id, stored) = (Uuid::now_v7(), json!(request));
+    let hash = key.map(|_| Sha256::digest(stored.to_string()).to_vec());
+    let title = request.name.clone().or(request.goal.as_ref().map(|goal| goal.chars().take(200).collect()));
+
+    let mut tx = api.db.begin().await?;
+    let selector = selectors::for_request(&mut tx, &request).await?;
+    let inserted = sqlx::query!(
+        "with task as (
+             insert into tasks (id, token_id, idempotency_key, request_hash, request, title, selector_id, priority,
+                                queue_state, eligible_at, deadline, last_seq)
+             values ($1, $2, $3, $4, $5, $6, $7, $8, case when $9 > now() then 'deferred' else 'ready' end,
+                     greatest($9, now()), greatest($9, now()) + make_interval(secs => $10), 1)
+             on conflict (token_id, idempotency_key) where idempotency_key is not null do nothing returning id
+         )
+         insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $11, $12 from task",
+        id,
+        caller.token_id,
+        key,
+        hash,
+        stored,
+        title,
+        selector,
+        request.priority.unwrap_or(0),
+        request.not_before,
+        request.queue_timeout_s.map(f64::from),
+        caller.name,
+        json!(EventBody::Queued {})
+    );
+    let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
+    tx.commit().await?;
+    if is_new {
+        assign::find_devices(api, selector, Some(id)).await;
+        return tasks::get(api, id).await;
+    }
+
+    let first = sqlx::query!(
+        "select id, request_hash from tasks where token_id = $1 and idempotency_key = $2",
+        caller.token_id,
+        key
+    );
+    let first = first.fetch_one(&api.db).await?;
+    if first.request_hash != hash {
+        let detail = format!("this Idempotency-Key made task {} from a different request: use a new key", first.id);
+        return Err(Error::new(StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused", detail));
+    }
+    tasks::get(api, first.id).await
+}

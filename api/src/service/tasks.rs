@@ -1,0 +1,120 @@
+//! Reads, waits for and cancels tasks.
+
+use std::time::Duration;
+
+use serde_json::from_value;
+use tapfleet_protocol::{
+    Page, Task, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery, from_wire_name, wire_name,
+};
+use tokio::time::{Instant, sleep_until};
+use uuid::Uuid;
+
+use super::{paging::Limit, queued_reason, tokens::Caller};
+use crate::{
+    Api,
+    error::{Error, Result},
+    ledger::Ledger,
+};
+
+pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
+    let row = sqlx::query!(
+        r#"select request, status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, seed,
+               model_calls, input_tokens, output_tokens, created_at, started_at, finished_at,
+               queue_state, selector_id, eligible_at, l.device as "assigned_to?"
+           from tasks t left join leases l on l.task_id = t.id where t.id = $1"#,
+        id
+    );
+    let row = row.fetch_optional(&api.db).await?.ok_or_else(|| missing(id))?;
+    let request = from_value(row.request)?;
+    let queued_reason = match (row.queue_state.as_deref(), row.assigned_to, row.selector_id) {
+        (Some("deferred"), ..) => Some(format!("it may not start before {}", row.eligible_at.format("%FT%TZ"))),
+        (Some(_), Some(device), _) => Some(format!("it was given to {device}, whose worker has yet to claim it")),
+        (Some(_), None, Some(selector)) => Some(queued_reason::explain(api, &request, selector).await?),
+        _ => None,
+    };
+    Ok(Task {
+        id,
+        request,
+        status: from_wire_name(&row.status)?,
+        cancel_requested: row.cancel_requested,
+        device: row.device,
+        attempt: row.attempt,
+        steps_taken: row.steps_taken,
+        output: from_value(row.output)?,
+        summary: row.summary,
+        error: row.error.map(from_value).transpose()?,
+        queued_reason,
+        usage: Usage {
+            model_calls: row.model_calls.unsigned_abs(),
+            input_tokens: row.input_tokens.unsigned_abs(),
+            output_tokens: row.output_tokens.unsigned_abs(),
+        },
+        seed: row.seed,
+        created_at: row.created_at,
+        started_at: row.started_at,
+        finished_at: row.finished_at,
+    })
+}
+
+pub async fn status(api: &Api, id: Uuid) -> Result<TaskStatus> {
+    let status = sqlx::query_scalar!("select status from tasks where id = $1", id).fetch_optional(&api.db).await?;
+    Ok(from_wire_name(&status.ok_or_else(|| missing(id))?)?)
+}
+
+/// The task once it has got as far as the query asks, or as it stands when the time is up.
+pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
+    let deadline = Instant::now() + Duration::from_secs(query.wait_s.unwrap_or(0).into());
+    let has_arrived = |status: TaskStatus| match query.until.unwrap_or(Until::Ended) {
+        Until::Ended => status.has_ended(),
+        Until::Running => status != TaskStatus::Queued,
+    };
+    let mut news = api.bus.subscribe(id);
+    while Instant::now() < deadline && !has_arrived(status(api, id).await?) {
+        tokio::select! {
+            () = news.woken() => {}
+            () = sleep_until(deadline) => break,
+            () = api.stopping.cancelled() => break,
+        }
+    }
+    get(api, id).await
+}
+
+/// The newest first.
+pub async fn list(api: &Api, query: TaskQuery) -> Result<Page<TaskSummary>> {
+    let limit = Limit::new(query.limit);
+    let rows = sqlx::query!(
+        "select id, title, status, device, steps_taken, error, created_at, started_at, finished_at from tasks
+         where id < $1 and ($2::text is null or status = $2) and ($3::text is null or device = $3)
+         order by id desc limit $4",
+        query.cursor.unwrap_or(Uuid::max()),
+        query.status.as_ref().map(wire_name),
+        query.device,
+        limit.rows()
+    );
+    let tasks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
+        Ok(TaskSummary {
+            id: row.id,
+            name: row.title,
+            status: from_wire_name(&row.status)?,
+            device: row.device,
+            steps_taken: row.steps_taken,
+            error: row.error.map(from_value).transpose()?,
+            created_at: row.created_at,
+            started_at: row.started_at,
+            finished_at: row.finished_at,
+        })
+    });
+    Ok(limit.page(tasks.collect::<Result<_>>()?, |task| task.id.to_string()))
+}
+
+/// Cancelling twice, or after the end, changes nothing.
+pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
+    let mut ledger = Ledger::of_task(api, &caller.name, id).await?;
+    ledger.cancel().await?;
+    ledger.commit().await?;
+    get(api, id).await
+}
+
+fn missing(id: Uuid) -> Error {
+    Error::not_found(format!("task {id}"))
+}

@@ -1,0 +1,111 @@
+//! A desktop that nobody else can see: Xvfb behind a cookie, with its own session bus, window manager and home.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsStr,
+    path::{Path, PathBuf},
+};
+
+use rustix::process::Signal;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use crate::{Service, find_program, private_folder, with_retries, write_private};
+
+const INSTALL: &str = "`sudo apt install xvfb openbox dbus at-spi2-core`";
+const SCREEN: &str = "1280x800x24";
+/// One workspace and no root menu: the stock settings offer a terminal, and change workspace on the wheel.
+const OPENBOX_SETTINGS: &str = r#"<openbox_config xmlns="http://openbox.org/3.4/rc">
+  <desktops><number>1</number></desktops>
+</openbox_config>
+"#;
+
+pub struct Desktop {
+    /// The window manager, the session bus and the X server, in the order in which they stop.
+    pub services: Vec<Service>,
+    /// What a program needs in its environment to run on this desktop, and apart from the user's own.
+    pub environment: BTreeMap<String, String>,
+    /// Sockets go here, because their paths must be short.
+    _runtime: TempDir,
+}
+
+impl Desktop {
+    pub async fn start(folder: &Path) -> anyhow::Result<Self> {
+        let [xvfb, dbus, openbox] = ["Xvfb", "dbus-daemon", "openbox"].map(|name| find_program(name, &[], INSTALL));
+        let (xvfb, dbus, openbox) = (xvfb?, dbus?, openbox?);
+        let (folder, runtime) = (std::path::absolute(folder)?, tempfile::Builder::new().prefix("tapfleet-").tempdir()?);
+        let (home, xauthority) = (folder.join("home"), folder.join("xauthority"));
+        private_folder(&home)?;
+        write_private(&xauthority, cookie_for_any_display())?;
+
+        let text = |path: PathBuf| path.to_string_lossy().into_owned();
+        let environment = [
+            ("HOME", text(home.clone())),
+            ("XDG_CONFIG_HOME", text(home.join(".config"))),
+            ("XDG_DATA_HOME", text(home.join(".local/share"))),
+            ("XDG_CACHE_HOME", text(home.join(".cache"))),
+            ("XDG_RUNTIME_DIR", text(runtime.path().to_owned())),
+            ("XAUTHORITY", text(xauthority.clone())),
+            ("LANG", "C.UTF-8".to_owned()),
+            ("LC_ALL", "C.UTF-8".to_owned()),
+            ("GSETTINGS_BACKEND", "memory".to_owned()),
+            ("GIO_USE_VFS", "local".to_owned()),
+        ];
+        let environment = environment.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let mut desktop = Self { services: Vec::new(), environment, _runtime: runtime };
+
+        let (x_server, number) = with_retries(|| async {
+            // Far from the numbers of real screens.
+            let number = rand::random_range(100..5_000).to_string();
+            let mut command = desktop.command(&xvfb);
+            command.arg(format!(":{number}")).arg("-auth").arg(&xauthority);
+            command.args(["-screen", "0", SCREEN, "-nolisten", "tcp", "-noreset", "-displayfd", "1"]);
+            let mut service = Service::start(&folder, "xvfb", command, Signal::TERM).await?;
+            service.line(|line| line == number).await?;
+            Ok((service, number))
+        })
+        .await?;
+        desktop.environment.insert("DISPLAY".to_owned(), format!(":{number}"));
+
+        let mut command = desktop.command(dbus);
+        command.args(["--session", "--nofork", "--print-address=1"]);
+        command.arg(format!("--address=unix:path={}/bus", desktop.environment["XDG_RUNTIME_DIR"]));
+        let mut bus = Service::start(&folder, "dbus", command, Signal::TERM).await?;
+        desktop
+            .environment
+            .insert("DBUS_SESSION_BUS_ADDRESS".to_owned(), bus.line(|line| line.starts_with("unix:")).await?);
+
+        write_private(&folder.join("openbox.xml"), OPENBOX_SETTINGS)?;
+        let mut command = desktop.command(openbox);
+        command.arg("--config-file").arg(folder.join("openbox.xml")).args([
+            "--sm-disable",
+            "--startup",
+            "echo managing",
+        ]);
+        let mut window_manager = Service::start(&folder, "openbox", command, Signal::TERM).await?;
+        window_manager.line(|line| line == "managing").await?;
+
+        desktop.services = vec![window_manager, bus, x_server];
+        Ok(desktop)
+    }
+
+    /// The URL by which a worker binds it.
+    pub fn url(&self) -> String {
+        let mut query = url::form_urlencoded::Serializer::new(String::new());
+        query.append_pair("xauthority", &self.environment["XAUTHORITY"]);
+        query.append_pair("dbus", &self.environment["DBUS_SESSION_BUS_ADDRESS"]);
+        format!("x11://{}?{}", self.environment["DISPLAY"], query.finish())
+    }
+
+    /// A command that runs on this desktop.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(&self.environment);
+        command
+    }
+}
+
+/// An Xauthority record of the wildcard family, with no host and no display number.
+fn cookie_for_any_display() -> Vec<u8> {
+    [&[0xff, 0xff, 0, 0, 0, 0, 0, 18][..], b"MIT-MAGIC-COOKIE-1", &[0, 16], &rand::random::<[u8; 16]>()].concat()
+}

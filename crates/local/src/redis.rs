@@ -1,0 +1,37 @@
+//! A private Redis that keeps nothing, since it holds nothing that matters.
+
+use std::path::Path;
+
+use rustix::process::Signal;
+use tokio::process::Command;
+
+use crate::{Service, find_program, free_port, with_retries, write_private};
+
+pub struct Redis {
+    pub service: Service,
+    pub url: String,
+    pub port: u16,
+}
+
+impl Redis {
+    /// `port` is a free one unless it is given.
+    pub async fn start(folder: &Path, password: &str, port: Option<u16>) -> anyhow::Result<Self> {
+        let homebrew = ["/opt/homebrew/bin".into(), "/usr/local/bin".into()];
+        let program =
+            find_program("redis-server", &homebrew, "`sudo apt install redis-server`, or `brew install redis`")?;
+        with_retries(|| async {
+            let port = port.map_or_else(free_port, Ok)?;
+            // In a file, because anyone can read a command line.
+            write_private(
+                &folder.join("redis.conf"),
+                format!("bind 127.0.0.1\nport {port}\nrequirepass {password}\nsave \"\"\n"),
+            )?;
+            let mut command = Command::new(&program);
+            command.arg("redis.conf").current_dir(folder).env_clear();
+            let mut service = Service::start(folder, "redis", command, Signal::TERM).await?;
+            service.line(|line| line.contains("Ready to accept connections")).await?;
+            Ok(Self { service, port, url: format!("redis://:{password}@127.0.0.1:{port}") })
+        })
+        .await
+    }
+}

@@ -1,0 +1,144 @@
+//! `tapfleet dev`: a whole fleet in one process, with its servers as children.
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+};
+
+use anyhow::{anyhow, ensure};
+use tapfleet_api::Api;
+use tapfleet_client::Client;
+use tapfleet_local::{Desktop, Postgres, Redis, private_folder};
+use tapfleet_platforms::App;
+use tapfleet_protocol::Role;
+use tokio_util::sync::CancellationToken;
+
+use super::{api, service, worker};
+use crate::{
+    dev_folder::{Addresses, DevFolder},
+    output,
+    settings::{Bindings, Settings},
+};
+
+const DESKTOP: &str = "desktop";
+/// What the private desktop offers, where it is installed.
+const DESKTOP_APPS: [(&str, &str); 2] = [("calculator", "galculator"), ("editor", "mousepad")];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to keep the database and the screenshots [default: the user's data folder]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    api: api::Args,
+    /// Add a private Xvfb desktop, as the device `desktop`
+    #[arg(long)]
+    desktop: bool,
+    #[command(flatten)]
+    worker: worker::Args,
+}
+
+pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
+    let stop = service::begin(settings)?;
+    let (lease, limits, model, agent) = (settings.lease()?, settings.limits()?, settings.model()?, settings.agent()?);
+    let mut bindings = args.worker.bindings(settings)?;
+    let folder = DevFolder::take(&args.data_dir.map_or_else(|| settings.data_dir(), Ok)?)?;
+    let listener = args.api.bind(settings).await?;
+    let credentials = folder.credentials()?;
+    let token = settings.admin_token()?.unwrap_or(credentials.token);
+
+    let (mut postgres, mut redis, mut desktop) = tokio::try_join!(
+        Postgres::start(&folder.path, &credentials.postgres_password, None),
+        Redis::start(&folder.path, &credentials.redis_password, None),
+        async { if args.desktop { start_desktop(&folder, &mut bindings).await.map(Some) } else { Ok(None) } },
+    )?;
+    let addresses = Addresses {
+        url: url_of(listener.local_addr()?),
+        token,
+        worker_token: credentials.worker_token,
+        database_url: postgres.url.clone(),
+        redis_url: redis.url.clone(),
+    };
+    let api = Api::open(tapfleet_api::Config {
+        database_url: addresses.database_url.clone(),
+        redis_url: addresses.redis_url.clone(),
+        artifacts_dir: api::artifacts_dir(settings, || Ok(folder.path.clone()))?,
+        lease,
+        limits,
+        first_tokens: vec![(Role::Admin, addresses.token.clone()), (Role::Worker, addresses.worker_token.clone())],
+    });
+    let api = api.await?;
+    let client = Client::new(&addresses.url, &addresses.worker_token)?;
+    let worker = tapfleet_worker::Config {
+        client,
+        redis_url: Some(redis.url.clone()),
+        devices: worker::resolve(bindings)?,
+        model,
+        agent,
+    };
+    let welcome = welcome(&addresses, &folder, &worker);
+
+    // The API outlives the worker, which needs it to hand its tasks back.
+    let (stop_api, mut announced) = (CancellationToken::new(), Ok(()));
+    let serving = tokio::spawn(api.serve(listener, stop_api.clone()));
+    let working = tapfleet_worker::run(worker, stop.clone(), || {
+        announced = folder.announce(&addresses).map(|()| output::print(welcome)).inspect_err(|_| stop.cancel());
+    });
+    // Of the children, only Postgres is one that the fleet cannot do without.
+    let worked = tokio::select! {
+        worked = working => worked,
+        ended = postgres.service.ended() => Err(ended),
+    };
+    stop_api.cancel();
+    let served = serving.await?;
+
+    let desktop_services = desktop.iter_mut().flat_map(|desktop| &mut desktop.services);
+    for service in desktop_services.chain([&mut redis.service, &mut postgres.service]) {
+        service.stop().await;
+    }
+    worked.and(announced).and(served)
+}
+
+async fn start_desktop(folder: &DevFolder, bindings: &mut Bindings) -> anyhow::Result<Desktop> {
+    ensure!(
+        !bindings.devices.contains_key(DESKTOP),
+        "--desktop takes the device name {DESKTOP}: give the other device another"
+    );
+    private_folder(&folder.path.join(DESKTOP))?;
+    let desktop = Desktop::start(&folder.path.join(DESKTOP)).await?;
+    let installed = |(name, program): (&str, &str)| {
+        Some((name.to_owned(), App { path: which::which(program).ok()?, ..App::default() }))
+    };
+    let mut own = Bindings {
+        apps: DESKTOP_APPS.into_iter().filter_map(installed).chain(bindings.apps.clone()).collect(),
+        ..Bindings::default()
+    };
+    for app in own.apps.values_mut() {
+        app.env = desktop.environment.clone().into_iter().chain(app.env.clone()).collect();
+    }
+    bindings.devices.insert(DESKTOP.to_owned(), (desktop.url().parse().map_err(|why: String| anyhow!(why))?, own));
+    Ok(desktop)
+}
+
+fn url_of(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    format!("http://{address}")
+}
+
+fn welcome(addresses: &Addresses, folder: &DevFolder, worker: &tapfleet_worker::Config) -> String {
+    let devices = match worker.devices.iter().map(|device| device.name.as_str()).collect::<Vec<_>>() {
+        names if names.is_empty() => "none: add --desktop or --device NAME=URL".to_owned(),
+        names => names.join(", "),
+    };
+    let model = worker
+        .model
+        .as_ref()
+        .map_or("none, so scripts only: set ANTHROPIC_API_KEY or OPENAI_API_KEY for goals", |model| &model.name);
+    format!(
+        "Tapfleet is ready. Ctrl-C stops it.\n  API      {url}\n  docs     {url}/docs\n  token    in {}\n  devices  {devices}\n  model    {model}",
+        folder.path.join("dev.json").display(),
+        url = addresses.url,
+    )
+}

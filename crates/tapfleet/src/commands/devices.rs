@@ -1,0 +1,102 @@
+//! `tapfleet devices`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use serde_json::json;
+use tapfleet_protocol::{Device, Element, ElementFilter, ElementQuery, ImageFormat, Page, ScreenshotQuery, wire_name};
+
+use super::by_wire_name;
+use crate::{
+    output::{self, Format},
+    settings::Settings,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the devices (the default)
+    List,
+    /// Show a device
+    Get { name: String },
+    /// Save a screenshot, as PNG if the file's name says so and otherwise as JPEG
+    Screenshot {
+        name: String,
+        #[arg(short, long, value_name = "FILE", default_value = "screenshot.jpg")]
+        output: PathBuf,
+    },
+    /// List the elements on a device's screen, to find what to call a target
+    Elements {
+        name: String,
+        /// Only those that mention this
+        #[arg(long)]
+        keyword: Option<String>,
+        /// useful, clickable or all
+        #[arg(long, value_parser = by_wire_name::<ElementFilter>)]
+        filter: Option<ElementFilter>,
+    },
+}
+
+pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
+    let client = settings.client()?;
+    match command.unwrap_or(Command::List) {
+        Command::List => {
+            format.show(&Page { items: client.all_devices().await?, next_cursor: None }, |page| table(&page.items))
+        }
+        Command::Get { name } => {
+            format.show(&client.device(&name).await?, |device| table(std::slice::from_ref(device)))
+        }
+        Command::Screenshot { name, output } => {
+            let is_png = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+            let query = ScreenshotQuery { format: is_png.then_some(ImageFormat::Png), ..ScreenshotQuery::default() };
+            let screenshot = client.screenshot(&name, query).await?;
+            std::fs::write(&output, screenshot.bytes)
+                .with_context(|| format!("{} cannot be written", output.display()))?;
+            let file = output.to_string_lossy();
+            format.show(&json!({"file": file, "scale": screenshot.scale}), |_| format!("saved {file}"));
+        }
+        Command::Elements { name, keyword, filter } => {
+            let elements = client.elements(&name, &ElementQuery { keyword, filter }).await?;
+            let headings = ["ROLE", "TEXT", "VALUE", "DESCRIPTION", "ID", "CENTER", "STATE"];
+            format.show(&elements, |list| output::table(headings, list.items.iter().map(element_row)));
+        }
+    }
+    Ok(())
+}
+
+fn table(devices: &[Device]) -> String {
+    let row = |device: &Device| {
+        let labels: Vec<String> = device.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let note = device.reason.clone().or(device.task_id.map(|task| format!("task {task}")));
+        [
+            device.name.clone(),
+            wire_name(&device.status),
+            labels.join(","),
+            device.apps.join(","),
+            note.unwrap_or_default(),
+        ]
+    };
+    output::table(["NAME", "STATUS", "LABELS", "APPS", "NOTE"], devices.iter().map(row))
+}
+
+fn element_row(element: &Element) -> [String; 7] {
+    let start = |text: &str| text.chars().take(40).collect::<String>();
+    let states = [
+        (element.clickable, "clickable"),
+        (element.editable, "editable"),
+        (element.checked == Some(true), "checked"),
+        (element.focused, "focused"),
+        (!element.enabled, "disabled"),
+    ];
+    let states: Vec<&str> = states.into_iter().filter(|(holds, _)| *holds).map(|(_, state)| state).collect();
+    let [role, text, value, description, id] =
+        [&element.role, &element.text, &element.value, &element.description, &element.id].map(|text| start(text));
+    [role, text, value, description, id, element.bounds.center().to_string(), states.join(",")]
+}

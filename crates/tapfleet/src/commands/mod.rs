@@ -1,0 +1,25 @@
+//! One module for each command, and what several of them share.
+
+pub mod api;
+pub mod dev;
+pub mod devices;
+mod narration;
+pub mod run;
+mod service;
+pub mod tasks;
+pub mod tokens;
+pub mod worker;
+
+use serde::de::DeserializeOwned;
+
+/// Reads the `KEY=VALUE` of a flag.
+fn pair(text: &str) -> Result<(String, String), String> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+    pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
+        .ok_or_else(|| "write it as NAME=VALUE".to_owned())
+}
+
+/// Reads a flag's value by its name on the wire.
+fn by_wire_name<T: DeserializeOwned>(name: &str) -> Result<T, serde_json::Error> {
+    tapfleet_protocol::from_wire_name(&name.to_lowercase())
+}

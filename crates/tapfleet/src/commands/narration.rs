@@ -1,0 +1,67 @@
+//! Tells a task's story to a person.
+
+use serde_json::Value;
+use tapfleet_protocol::{Event, EventBody, Phase, StepIntent, StepResult, Task, Verdict, wire_name};
+
+/// The line for an event, if it deserves one.
+pub fn event(event: &Event) -> Option<String> {
+    match &event.body {
+        EventBody::Started { device } if event.attempt > 1 => {
+            Some(format!("started on {device}, attempt {}", event.attempt))
+        }
+        EventBody::Started { device } => Some(format!("started on {device}")),
+        EventBody::Intent(step) => Some(intent(step)),
+        EventBody::Result(step) => Some(result(step)),
+        EventBody::ModelReplied { rejected, .. } => {
+            rejected.as_ref().map(|why| format!("     the model is asked again: {why}"))
+        }
+        EventBody::CancelRequested {} => Some(format!("{} asked to cancel", event.actor)),
+        EventBody::Requeued { cause } => Some(format!("back in the queue after {cause}")),
+        EventBody::Queued {} | EventBody::Succeeded { .. } | EventBody::Failed { .. } | EventBody::Cancelled {} => None,
+    }
+}
+
+fn intent(intent: &StepIntent) -> String {
+    let action = intent.action.action.to_string();
+    let phase = if intent.phase == Phase::Main { String::new() } else { format!("{}: ", wire_name(&intent.phase)) };
+    let element = intent.element.as_ref().filter(|_| action.contains("element ")).map(|element| format!(", {element}"));
+    let purpose = (intent.purpose != action).then(|| format!(" ({})", intent.purpose));
+    format!("{:>3}. {phase}{action}{}{}", intent.step, element.unwrap_or_default(), purpose.unwrap_or_default())
+}
+
+fn result(result: &StepResult) -> String {
+    let outcome = match (&result.error, result.verdict) {
+        (Some(error), _) => format!("failed: {}", error.message),
+        (None, Some(Verdict::NoEffect)) => "ok, the screen did not change".to_owned(),
+        (None, _) => "ok".to_owned(),
+    };
+    let parts: Vec<String> =
+        [outcome].into_iter().chain(result.output.iter().map(entry)).chain(result.notes.clone()).collect();
+    format!("     {} [{} ms]", parts.join("; "), result.timings.total_ms)
+}
+
+pub fn summary(task: &Task) -> String {
+    let seconds = task.finished_at.zip(task.started_at).map(|(end, start)| (end - start).as_seconds_f64());
+    let steps = if task.steps_taken == 1 { "1 step".to_owned() } else { format!("{} steps", task.steps_taken) };
+    let extent = seconds.map_or(steps.clone(), |seconds| format!("{steps} in {seconds:.1} s"));
+    let device = task.device.as_ref().map(|device| format!(" on {device}")).unwrap_or_default();
+    let usage = task.usage;
+    let details = [
+        task.summary.clone(),
+        task.error.as_ref().map(ToString::to_string),
+        task.queued_reason.clone(),
+        (usage.model_calls > 0).then(|| {
+            format!(
+                "model calls: {}; tokens: {} in, {} out",
+                usage.model_calls, usage.input_tokens, usage.output_tokens
+            )
+        }),
+    ];
+    let details: String =
+        details.into_iter().flatten().chain(task.output.iter().map(entry)).map(|line| format!("\n  {line}")).collect();
+    format!("{}{device}: {extent}{details}", wire_name(&task.status))
+}
+
+fn entry((key, value): (&String, &Value)) -> String {
+    format!("{key} = {value}")
+}

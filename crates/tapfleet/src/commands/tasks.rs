@@ -1,0 +1,135 @@
+//! `tapfleet tasks`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use futures::TryStreamExt;
+use tapfleet_client::Client;
+use tapfleet_protocol::{
+    Artifact, Event, EventQuery, PageQuery, TaskQuery, TaskStatus, TaskSummary, WaitQuery, check_name, wire_name,
+};
+use uuid::Uuid;
+
+use super::{by_wire_name, narration};
+use crate::{
+    output::{self, Format},
+    settings::Settings,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the newest tasks (the default)
+    List {
+        #[arg(long, value_parser = by_wire_name::<TaskStatus>)]
+        status: Option<TaskStatus>,
+        #[arg(long, value_name = "NAME")]
+        device: Option<String>,
+        #[arg(long)]
+        limit: Option<u32>,
+    },
+    /// Show a task
+    Get {
+        id: Uuid,
+        /// Wait up to this long for it to end
+        #[arg(long, value_name = "SECONDS")]
+        wait_s: Option<u32>,
+    },
+    /// Print a task's journal; as JSON, one event a line
+    Events {
+        id: Uuid,
+        /// Go on until the task ends
+        #[arg(long)]
+        follow: bool,
+    },
+    /// List a task's screenshots
+    Artifacts {
+        id: Uuid,
+        /// Also download them into this folder
+        #[arg(long, value_name = "DIR")]
+        save: Option<PathBuf>,
+    },
+    /// Cancel a task
+    Cancel { id: Uuid },
+}
+
+pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
+    let client = settings.client()?;
+    match command.unwrap_or(Command::List { status: None, device: None, limit: None }) {
+        Command::List { status, device, limit } => {
+            let page = client.tasks(&TaskQuery { status, device, limit: limit.or(Some(20)), cursor: None }).await?;
+            format.show(&page, |page| {
+                output::table(["ID", "STATUS", "DEVICE", "STEPS", "CREATED (UTC)", "NAME"], page.items.iter().map(row))
+            });
+        }
+        Command::Get { id, wait_s } => {
+            format.show(&client.task(id, WaitQuery { wait_s, until: None }).await?, narration::summary)
+        }
+        Command::Events { id, follow } => events(&client, id, follow, format).await?,
+        Command::Artifacts { id, save } => {
+            let artifacts = artifacts(&client, id, save).await?;
+            format.show(&artifacts, |all| {
+                output::table(["NAME", "BYTES"], all.iter().map(|one| [one.name.clone(), one.bytes.to_string()]))
+            });
+        }
+        Command::Cancel { id } => format.show(&client.cancel(id).await?, |task| match task.status {
+            TaskStatus::Running => "its worker has been told to stop".to_owned(),
+            _ => narration::summary(task),
+        }),
+    }
+    Ok(())
+}
+
+fn row(task: &TaskSummary) -> [String; 6] {
+    [
+        task.id.to_string(),
+        wire_name(&task.status),
+        task.device.clone().unwrap_or_default(),
+        task.steps_taken.to_string(),
+        task.created_at.format("%F %T").to_string(),
+        task.name.iter().flat_map(|name| name.chars()).take(50).collect(),
+    ]
+}
+
+async fn events(client: &Client, id: Uuid, follow: bool, format: Format) -> anyhow::Result<()> {
+    let print = |event: &Event| match format.json {
+        true => output::json_line(event),
+        false => narration::event(event).into_iter().for_each(output::print),
+    };
+    if follow {
+        client.follow(id).map_ok(|event| print(&event)).try_collect::<()>().await?;
+    } else {
+        let mut after = Some(0);
+        while after.is_some() {
+            let page = client.events(id, EventQuery { after, limit: Some(1_000) }).await?;
+            page.items.iter().for_each(print);
+            after = page.next_cursor.and(page.items.last().map(|event| event.seq));
+        }
+    }
+    if !format.json {
+        output::print(narration::summary(&client.task(id, WaitQuery::default()).await?));
+    }
+    Ok(())
+}
+
+async fn artifacts(client: &Client, id: Uuid, save: Option<PathBuf>) -> anyhow::Result<Vec<Artifact>> {
+    let artifacts = tapfleet_client::all_pages(async |cursor| {
+        client.artifacts(id, &PageQuery { cursor, limit: Some(1_000) }).await
+    })
+    .await?;
+    let Some(folder) = save else { return Ok(artifacts) };
+    for Artifact { name, .. } in &artifacts {
+        check_name(name).with_context(|| format!("{name:?} is not a safe file name"))?;
+        let bytes = client.artifact(id, name).await?;
+        let saved = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(name), bytes));
+        saved.with_context(|| format!("{} cannot be written to", folder.display()))?;
+    }
+    Ok(artifacts)
+}

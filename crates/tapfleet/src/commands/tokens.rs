@@ -1,0 +1,64 @@
+//! `tapfleet tokens`.
+
+use anyhow::Context;
+use tapfleet_client::all_pages;
+use tapfleet_protocol::{NewToken, Page, PageQuery, Role, Token, wire_name};
+
+use super::by_wire_name;
+use crate::{
+    output::{self, Format},
+    settings::Settings,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the live tokens (the default)
+    List,
+    /// Create a token and print its secret, which is never shown again
+    Create {
+        name: String,
+        /// viewer, operator, admin or worker
+        #[arg(long, value_parser = by_wire_name::<Role>)]
+        role: Role,
+    },
+    /// Revoke a token, by its name or its id
+    Revoke { token: String },
+}
+
+pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
+    let client = settings.client()?;
+    let live = || all_pages(async |cursor| client.tokens(&PageQuery { cursor, limit: Some(1_000) }).await);
+    match command.unwrap_or(Command::List) {
+        Command::List => {
+            let row = |token: &Token| {
+                [
+                    token.name.clone(),
+                    wire_name(&token.role),
+                    token.created_at.format("%F").to_string(),
+                    token.id.to_string(),
+                ]
+            };
+            let page = Page { items: live().await?, next_cursor: None };
+            format.show(&page, |page| output::table(["NAME", "ROLE", "CREATED", "ID"], page.items.iter().map(row)));
+        }
+        Command::Create { name, role } => {
+            format.show(&client.create_token(&NewToken { name, role }).await?, |created| created.token.clone())
+        }
+        Command::Revoke { token: wanted } => {
+            let token = live().await?.into_iter().find(|token| token.name == wanted || token.id.to_string() == wanted);
+            let token =
+                token.with_context(|| format!("there is no live token {wanted:?}: `tapfleet tokens` lists them"))?;
+            client.revoke_token(token.id).await?;
+            format.show(&token, |token| format!("revoked {}", token.name));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! `tapfleet worker`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, anyhow, ensure};
+use tapfleet_platforms::{App, DeviceUrl};
+use tapfleet_protocol::{Limits, check_labels, check_name};
+use tapfleet_worker::{Config, DeviceConfig};
+
+use super::{pair, service};
+use crate::settings::{Bindings, Settings};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Bind a device, as in desk=x11://:0
+    #[arg(long = "device", value_name = "NAME=URL", value_parser = device)]
+    devices: Vec<(String, DeviceUrl)>,
+    /// Give every device this label
+    #[arg(long = "label", value_name = "KEY=VALUE", value_parser = pair)]
+    labels: Vec<(String, String)>,
+    /// Let tasks launch this program on every desktop
+    #[arg(long = "allow-app", value_name = "NAME=PATH", value_parser = pair)]
+    apps: Vec<(String, String)>,
+}
+
+fn device(text: &str) -> Result<(String, DeviceUrl), String> {
+    let (name, url) = pair(text).map_err(|_| "write it as NAME=URL, such as desk=x11://:0")?;
+    Ok((name, url.parse()?))
+}
+
+pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
+    let stop = service::begin(settings)?;
+    let (devices, model, agent) = (resolve(args.bindings(settings)?)?, settings.model()?, settings.agent()?);
+    ensure!(
+        !devices.is_empty(),
+        "there is no device to bind: name one with --device NAME=URL, or in the settings file"
+    );
+    let client = settings.client_as(|dev| dev.worker_token)?;
+    let redis_url = settings.text("redis_url")?.or(settings.running_dev()?.map(|dev| dev.redis_url));
+    tapfleet_worker::run(Config { client, redis_url, devices, model, agent }, stop, || tracing::info!("ready")).await
+}
+
+impl Args {
+    /// Those of the settings file, with the flags over them.
+    pub fn bindings(self, settings: &Settings) -> anyhow::Result<Bindings> {
+        let mut bindings = settings.bindings().clone();
+        bindings.labels.extend(self.labels);
+        bindings
+            .apps
+            .extend(self.apps.into_iter().map(|(name, path)| (name, App { path: path.into(), ..App::default() })));
+        let mut named = BTreeMap::new();
+        for (name, url) in self.devices {
+            ensure!(
+                named.insert(name.clone(), url.clone()).is_none(),
+                "--device names {name} twice: each device needs its own name"
+            );
+            let own = bindings.devices.remove(&name).map(|(_, own)| own).unwrap_or_default();
+            bindings.devices.insert(name, (url, own));
+        }
+        Ok(bindings)
+    }
+}
+
+/// Each device with the shared labels and applications under its own, all checked.
+pub fn resolve(Bindings { labels, apps, devices }: Bindings) -> anyhow::Result<Vec<DeviceConfig>> {
+    let resolve = |(name, (url, own)): (String, (DeviceUrl, Bindings))| {
+        check_name(&name).map_err(|fault| anyhow!("the device name {name:?} {fault}"))?;
+        let mut device = DeviceConfig { name, url, labels: labels.clone(), apps: apps.clone() };
+        device.labels.extend(own.labels);
+        device.apps.extend(own.apps);
+        check_labels(&device.labels, &Limits { labels: usize::MAX, ..Limits::default() })?;
+        for (name, app) in &mut device.apps {
+            let missing = || {
+                format!(
+                    "the application {name} is {}, which is not a program: give a path without arguments",
+                    app.path.display()
+                )
+            };
+            app.path = which::which(&app.path).ok().with_context(missing)?;
+        }
+        Ok(device)
+    };
+    devices.into_iter().map(resolve).collect()
+}

@@ -1,0 +1,123 @@
+//! The settings as each part of the product takes them.
+
+use std::{
+    net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anyhow::{Context, anyhow};
+use tapfleet_client::Client;
+use tapfleet_model::{ModelConfig, ModelSettings, Provider};
+use tapfleet_protocol::{Humanize, Limits, loose_name};
+
+use super::Settings;
+use crate::dev_folder::{self, Addresses};
+
+const USUAL_PORT: u16 = 60_008;
+
+impl Settings {
+    pub fn data_dir(&self) -> anyhow::Result<PathBuf> {
+        self.text("data_dir")?.map_or_else(dev_folder::usual_data_dir, |path| Ok(path.into()))
+    }
+
+    /// Reads `HOST:PORT`, or a bare port on loopback.
+    pub fn parse_listen(text: &str) -> Result<SocketAddr, String> {
+        let bare_port = text.parse::<u16>().ok().map(|port| (Ipv4Addr::LOCALHOST, port).into());
+        bare_port
+            .or_else(|| text.to_socket_addrs().ok()?.next())
+            .ok_or_else(|| format!("must be like 127.0.0.1:{USUAL_PORT}, not {text:?}"))
+    }
+
+    pub fn listen(&self) -> anyhow::Result<SocketAddr> {
+        Ok(self.get("listen", Self::parse_listen)?.unwrap_or((Ipv4Addr::LOCALHOST, USUAL_PORT).into()))
+    }
+
+    pub fn lease(&self) -> anyhow::Result<Duration> {
+        Ok(Duration::from_secs(self.number("lease_s", 1..=3_600)?.unwrap_or(15)))
+    }
+
+    pub fn admin_token(&self) -> anyhow::Result<Option<String>> {
+        self.get("admin_token", |token| match token.len() >= 8 && token.bytes().all(|byte| byte.is_ascii_graphic()) {
+            true => Ok(token.to_owned()),
+            false => Err("must be at least 8 ASCII characters without spaces; `openssl rand -hex 24` makes a good one"
+                .to_owned()),
+        })
+    }
+
+    pub fn limits(&self) -> anyhow::Result<Limits> {
+        let usual = Limits::default();
+        Ok(Limits {
+            body_bytes: self.number("limits.body_bytes", 1_024..=16 << 20)?.unwrap_or(usual.body_bytes),
+            goal_chars: self.number("limits.goal_chars", 1..=1_000_000)?.unwrap_or(usual.goal_chars),
+            steps: self.number("limits.steps", 1..=100_000)?.unwrap_or(usual.steps),
+            labels: self.number("limits.labels", 1..=1_000)?.unwrap_or(usual.labels),
+            json_depth: self.number("limits.json_depth", 8..=100)?.unwrap_or(usual.json_depth),
+            requests_per_s: self.number("limits.requests_per_s", 1..=1_000_000)?.unwrap_or(usual.requests_per_s),
+        })
+    }
+
+    pub fn agent(&self) -> anyhow::Result<tapfleet_agent::Settings> {
+        let mut agent = tapfleet_agent::Settings {
+            humanize: Humanize {
+                enabled: self.flag("humanize.enabled")?,
+                tap_radius_px: self.number("humanize.tap_radius_px", 0.0..=100.0)?,
+                swipe_curvature: self.number("humanize.swipe_curvature", 0.0..=1.0)?,
+                swipe_waypoints: self.number("humanize.swipe_waypoints", 0..=200)?,
+                duration_spread: self.number("humanize.duration_spread", 0.0..=1.0)?,
+                seed: self.number("humanize.seed", 0..=(1 << 53) - 1)?,
+            },
+            ..tapfleet_agent::Settings::default()
+        };
+        agent.encoding.quality = self.number("jpeg_quality", 1..=100)?.unwrap_or(agent.encoding.quality);
+        agent.max_goal_steps = self.number("max_steps", 1..=200)?.unwrap_or(agent.max_goal_steps);
+        agent.step_delay = self.number("step_delay_ms", 0..=30_000)?.map_or(agent.step_delay, Duration::from_millis);
+        agent.settle_limit =
+            self.number("settle_limit_ms", 0..=60_000)?.map_or(agent.settle_limit, Duration::from_millis);
+        Ok(agent)
+    }
+
+    pub fn model(&self) -> anyhow::Result<Option<ModelConfig>> {
+        let provider = |name: &str| match loose_name(name).as_str() {
+            "anthropic" => Ok(Provider::Anthropic),
+            "openai" => Ok(Provider::OpenAi),
+            _ => Err(format!("must be anthropic or openai, not {name:?}")),
+        };
+        let base_url = |url: &str| {
+            let parsed = url.parse().ok().filter(|_| url.starts_with("http://") || url.starts_with("https://"));
+            parsed.ok_or_else(|| "must be a URL such as http://127.0.0.1:8000/v1".to_owned())
+        };
+        let object =
+            |json: &str| serde_json::from_str(json).map_err(|error| format!("must be a JSON object ({error})"));
+        let model = ModelSettings {
+            name: self.text("model.name")?,
+            provider: self.get("model.provider", provider)?,
+            base_url: self.get("model.base_url", base_url)?,
+            api_key: self.text("model.api_key")?,
+            images: self.number("model.images", 0..=3)?,
+            timeout: self.number("model.timeout_s", 1..=3_600)?.map(Duration::from_secs),
+            extra_body: self.get("model.extra_body", object)?.unwrap_or_default(),
+        };
+        model.resolve(|name| self.variable(name)).map_err(|why| anyhow!(why))
+    }
+
+    /// The `dev` on this machine, unless the settings point to another fleet.
+    pub fn running_dev(&self) -> anyhow::Result<Option<Addresses>> {
+        let (url, dev) = (self.text("url")?, dev_folder::find_running(self.text("data_dir")?.map(PathBuf::from)));
+        Ok(dev.filter(|dev| url.is_none_or(|url| url.trim_end_matches('/') == dev.url)))
+    }
+
+    pub fn client(&self) -> anyhow::Result<Client> {
+        self.client_as(|dev| dev.token)
+    }
+
+    /// A client of the configured fleet, or else of the running `dev`, with the token that `dev_token` picks.
+    pub fn client_as(&self, dev_token: fn(Addresses) -> String) -> anyhow::Result<Client> {
+        let (dev, token) = (self.running_dev()?, self.text("token")?);
+        let usual = token.as_ref().map(|_| format!("http://127.0.0.1:{USUAL_PORT}"));
+        let url = self.text("url")?.or(dev.as_ref().map(|dev| dev.url.clone())).or(usual);
+        let url = url.context("no fleet was found: start `tapfleet dev`, or set TAPFLEET_URL and TAPFLEET_TOKEN")?;
+        let token = token.or(dev.map(dev_token)).with_context(|| format!("{url} needs a token: set TAPFLEET_TOKEN"))?;
+        Client::new(&url, &token).context("check TAPFLEET_URL and TAPFLEET_TOKEN")
+    }
+}

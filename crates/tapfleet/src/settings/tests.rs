@@ -1,0 +1,61 @@
+use super::*;
+
+fn settings(file: &str, environment: &[(&str, &str)]) -> Settings {
+    let environment = environment.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    Settings { file: SettingsFile::parse(file).unwrap(), environment }
+}
+
+#[test]
+fn the_environment_wins_over_an_alias_and_that_over_the_file() {
+    let file = "[Humanize]\nTap-Radius-Px = 1\nenabled = 'Off'";
+    let radius = |environment: &[(&str, &str)]| settings(file, environment).agent().unwrap().humanize.tap_radius_px;
+    assert_eq!(radius(&[("TAPFLEET_HUMANIZE_TAP_RADIUS_PX", "")]), Some(1.0));
+    assert_eq!(radius(&[("APEX_HUMANIZE_TAP_RADIUS_PX", "2")]), Some(2.0));
+    assert_eq!(radius(&[("APEX_HUMANIZE_TAP_RADIUS_PX", "2"), ("TAPFLEET_HUMANIZE_TAP_RADIUS_PX", "3")]), Some(3.0));
+    assert_eq!(settings(file, &[]).agent().unwrap().humanize.enabled, Some(false));
+    assert_eq!(settings("", &[("GUI_AGENT_PORT", "8080")]).listen().unwrap().to_string(), "127.0.0.1:8080");
+}
+
+#[test]
+fn nonsense_names_its_setting() {
+    let fault = |file: &str, environment: &[(&str, &str)]| settings(file, environment).agent().unwrap_err().to_string();
+    assert_eq!(
+        fault("", &[("GUI_AGENT_JPEG_QUALITY", "0")]),
+        r#"GUI_AGENT_JPEG_QUALITY must be a whole number from 1 to 100, not "0""#
+    );
+    assert!(
+        fault("", &[("TAPFLEET_HUMANIZE_SWIPE_CURVATURE", "NaN")]).starts_with("TAPFLEET_HUMANIZE_SWIPE_CURVATURE")
+    );
+    assert!(fault("humanize.enabled = 'maybe'", &[]).starts_with("humanize.enabled in the settings file"));
+}
+
+#[test]
+fn a_bad_file_says_where_and_why() {
+    for (file, expected) in [
+        ("leese_s = 3", "did you mean lease_s?"),
+        ("a = 1\ntoken = \"secret", "line 2"),
+        ("model = 'x'", "under [model]"),
+        ("[devices.desk]\nlabels = {}", "devices.desk needs a url"),
+        ("[devices.desk]\nurl = 'vnc://a'", "not a device URL"),
+        ("[apps]\ncalc = { pth = '/a' }", "apps.calc: unknown field"),
+    ] {
+        let fault = SettingsFile::parse(file).err().unwrap();
+        assert!(fault.contains(expected) && !fault.contains("secret"), "{fault}");
+    }
+}
+
+#[test]
+fn the_example_file_is_read() {
+    let settings = settings(include_str!("../../../../examples/worker.toml"), &[]);
+    let (_, own) = &settings.bindings().devices["desk-1"];
+    assert_eq!(own.apps["editor"].args, ["--disable-server"]);
+    assert_eq!(settings.model().unwrap().unwrap().extra_body["temperature"], 0);
+}
+
+#[test]
+fn the_manual_lists_every_setting() {
+    let manual = include_str!("../../../../docs/settings.md");
+    for key in names::KEYS {
+        assert!(manual.contains(&format!("`{key}`")), "docs/settings.md lacks {key}");
+    }
+}

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Starts a fleet with one private desktop, and runs the calculator example on it.
+set -euo pipefail
+tapfleet=$(realpath "$1")
+cd "$(dirname "$0")/.."
+source scripts/throwaway-fleet.sh
+
+start_fleet "$tapfleet"
+status=0
+echo "\$ tapfleet run -f examples/calculator.yaml"
+"$tapfleet" run -f examples/calculator.yaml || status=$?
+
+if ! grep -q '^  model  *none' "$scratch/dev.log"; then
+    goal="Open the calculator, work out 12 times 12, and tell me the result"
+    printf '\n$ tapfleet run "%s"\n' "$goal"
+    "$tapfleet" run "$goal" || status=$?
+fi
+[ -t 0 ] && [ -t 1 ] || exit "$status"
+
+echo
+sed -n '/^Tapfleet is ready/,/^  model/p' "$scratch/dev.log"
+cat <<NEXT
+
+Try these in another terminal:
+  $tapfleet run -f examples/editor.yaml --var path=$scratch/note.txt
+  $tapfleet devices screenshot desktop
+  $tapfleet tasks
+Then read docs/tasks.md to write your own. This fleet's data is deleted when it stops.
+NEXT
+wait "$fleet"

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Installs what `make demo`, `make test` or `make lint` needs and lacks. Off Debian and Ubuntu, it lists it instead.
+set -euo pipefail
+
+# Each entry is a package, and a program or a file pattern that shows that it is there.
+build=(build-essential:cc 'ca-certificates:/etc/ssl/certs/*')
+demo=(
+    'postgresql:postgres /usr/lib/postgresql/*/bin/postgres'
+    redis-server:redis-server
+    xvfb:Xvfb
+    openbox:openbox
+    dbus:dbus-daemon
+    'at-spi2-core:/usr/share/dbus-1/services/org.a11y.Bus.service'
+    'fonts-dejavu-core:/usr/share/fonts/*/*[dD]eja[vV]u* /usr/share/fonts/*dejavu*'
+    galculator:galculator
+    mousepad:mousepad
+)
+case ${1:-} in
+    demo) needs=("${build[@]}" "${demo[@]}") ;;
+    test) needs=("${build[@]}" "${demo[@]}" xclip:xclip chromium:chromium) ;;
+    lint) needs=("${build[@]}" shellcheck:shellcheck) ;;
+    *) echo "usage: $0 demo|test|lint" >&2 && exit 2 ;;
+esac
+
+if ! command -v cargo >/dev/null; then
+    echo "Rust 1.95 or later is needed, and distributions ship older ones: install it from https://rustup.rs" >&2
+    exit 1
+fi
+
+is_present() {
+    local signs sign
+    read -ra signs <<<"$1"
+    for sign in "${signs[@]}"; do
+        if command -v "$sign" >/dev/null || { [[ $sign == /* ]] && compgen -G "$sign" >/dev/null; }; then return 0; fi
+    done
+    return 1
+}
+
+missing=()
+for need in "${needs[@]}"; do
+    is_present "${need#*:}" || missing+=("${need%%:*}")
+done
+[ ${#missing[@]} = 0 ] && exit 0
+
+if ! command -v apt-get >/dev/null; then
+    echo "Install your system's packages for these, as Debian names them: ${missing[*]}" >&2
+    exit 1
+fi
+echo "Installing ${missing[*]}" >&2
+as_root=()
+[ "$(id -u)" = 0 ] || as_root=(sudo)
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null

@@ -1,0 +1,57 @@
+//! One heartbeat for the whole process. Its reply repeats all that Redis and the command stream may have lost.
+
+use std::{collections::HashSet, time::Duration};
+
+use tapfleet_client::Result;
+use tapfleet_protocol::worker::Heartbeat;
+use tokio::time::{Instant, sleep_until};
+
+use crate::{Process, lock, retry::persist};
+
+const LONGEST_INTERVAL: Duration = Duration::from_secs(3);
+const REFUSED: &str = "the API refuses this worker: check TAPFLEET_URL, and that TAPFLEET_TOKEN is a worker's token";
+
+/// Waits for the API, and gives the length of a lease.
+pub async fn first(process: &Process) -> anyhow::Result<Duration> {
+    let lease = persist(&process.stop, || beat(process, Duration::from_secs(10))).await;
+    lease.map_err(|error| anyhow::Error::new(error).context(REFUSED))
+}
+
+pub async fn until_refused(process: &Process, mut lease: Duration) -> anyhow::Error {
+    let mut was_heard = true;
+    loop {
+        let began = Instant::now();
+        let beaten = beat(process, lease / 2).await;
+        match &beaten {
+            Ok(current) => lease = *current,
+            Err(error) if matches!(error.code(), Some("unauthorized" | "forbidden")) => {
+                return anyhow::Error::new(error.clone()).context(REFUSED);
+            }
+            Err(error) if was_heard => tracing::warn!("{error}; input pauses if this lasts for a whole lease"),
+            Err(_) => {}
+        }
+        was_heard = beaten.is_ok();
+        sleep_until(began + (lease / if was_heard { 4 } else { 12 }).min(LONGEST_INTERVAL)).await;
+    }
+}
+
+async fn beat(process: &Process, timeout: Duration) -> Result<Duration> {
+    let (live, sent) = (process.leases.live(), Instant::now());
+    let reply =
+        process.api.heartbeat(&Heartbeat { fences: live.iter().map(|lease| lease.fence).collect() }, timeout).await?;
+    let length = Duration::from_millis(reply.lease_ms);
+
+    let may_go_on: HashSet<_> = reply.leases.iter().filter(|state| !state.stop).map(|state| state.job.fence).collect();
+    for lease in live {
+        if may_go_on.contains(&lease.fence) { lease.renew(sent + length) } else { lease.stop.cancel() }
+    }
+    for unclaimed in reply.leases.iter().filter(|state| !state.claimed) {
+        process.inboxes.offer(&unclaimed.device, unclaimed.job);
+    }
+    let bindings = lock(&process.bindings);
+    // A device that was attached after this heartbeat left is not what the reply speaks of.
+    let detached =
+        reply.detached.iter().filter_map(|name| bindings.get(name)).filter(|binding| binding.attached_at < sent);
+    detached.for_each(|binding| binding.end.cancel());
+    Ok(length)
+}

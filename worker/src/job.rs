@@ -1,0 +1,70 @@
+//! One job, from its claim to its release.
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use futures::FutureExt;
+use tapfleet_agent::Surroundings;
+use tapfleet_protocol::{
+    ErrorCode, TaskError,
+    worker::{Assignment, Claim, Job, Outcome, Release, STALE_FENCE},
+};
+use tokio::time::Instant;
+
+use crate::{Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist};
+
+/// A device handles one job at a time and releases it before the next, so a job that comes twice finds a stale fence.
+pub async fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
+    let (lease, device) = (process.leases.track(job.fence), &binding.config.name);
+    let claim = Claim { seed: process.agent.humanize.seed.unwrap_or_else(|| rand::random::<u32>().into()) };
+    let sent = Instant::now();
+    let assignment = match persist(&process.stop, || process.api.claim(device, job.fence, claim)).await {
+        Ok(assignment) => assignment,
+        Err(error) if error.code() == Some(STALE_FENCE) => return,
+        Err(error) => return tracing::warn!(task = %job.task, device, "the task could not be claimed: {error}"),
+    };
+    lease.renew(sent + Duration::from_millis(assignment.lease_ms));
+    tracing::info!(task = %job.task, device, "started");
+
+    let release = run(&process, &binding, &lease, &assignment).await;
+    tracing::info!(task = %job.task, device, "ended: {}", describe(&release.outcome));
+    if release.fault.is_some() {
+        binding.end.cancel();
+    }
+    match persist(&process.stop, || process.api.release(job.fence, &release)).await {
+        Err(error) if error.code() != Some(STALE_FENCE) => {
+            tracing::warn!(task = %job.task, device, "the release failed: {error}")
+        }
+        _ => {}
+    }
+}
+
+async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assignment: &Assignment) -> Release {
+    let journal = ApiJournal::new(process.clone(), lease.clone());
+    let world = Surroundings {
+        device: &binding.device,
+        facts: &binding.facts,
+        journal: &journal,
+        control: lease.as_ref(),
+        model: process.model.as_ref(),
+        settings: &process.agent,
+    };
+    let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, world)).catch_unwind().await.unwrap_or_else(|_| {
+        Outcome::Failed {
+            error: TaskError::new(ErrorCode::StepFailed, "the worker hit a bug in this task; its log has the place"),
+        }
+    });
+    let (cleaned, ()) = tokio::join!(binding.device.clean(), journal.finish());
+    let fault = match &outcome {
+        Outcome::Interrupted { cause } => Some(cause.message.clone()),
+        _ => cleaned.err().map(|error| format!("it could not be left clean: {error}")),
+    };
+    Release { outcome, fault }
+}
+
+fn describe(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Succeeded { .. } => "succeeded".to_owned(),
+        Outcome::Stopped => "stopped".to_owned(),
+        Outcome::Failed { error } | Outcome::Interrupted { cause: error } => tapfleet_protocol::wire_name(&error.code),
+    }
+}
