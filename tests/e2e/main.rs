@@ -1,1 +1,15 @@
+//! End-to-end tests. Each starts its own Postgres, Redis, API, workers and devices, on loopback and free ports.
 
+// Clippy's allowance for tests does not reach their helpers.
+#![allow(clippy::unwrap_used, clippy::print_stderr)]
+
+mod access;
+mod cli;
+mod desktop;
+mod faults;
+mod goals;
+mod leases;
+mod matching;
+mod rest;
+mod scripts;
+mod support;

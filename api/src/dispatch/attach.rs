@@ -54,6 +54,14 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
     )
     .execute(&mut *tx)
     .await?;
+    let other = sqlx::query_scalar!(
+        "select name from devices where hardware_id = $1 and attached and name <> $2",
+        facts.hardware_id,
+        name
+    );
+    if let Some(other) = other.fetch_optional(&mut *tx).await? {
+        return Err(in_use(format!("the hardware of {name} is attached already, as {other}")));
+    }
     let taken = sqlx::query!(
         "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels)
          values ($1, $2, $3, $4, $5, $6, $7)
@@ -100,7 +108,7 @@ async fn open(api: &Api, worker: &Worker, name: &str) -> Result<()> {
         Ok(opened) if opened.rows_affected() == 1 => Ok(tx.commit().await?),
         Ok(_) => Err(in_use(format!("another worker took {name} just now"))),
         Err(sqlx::Error::Database(refusal)) if refusal.is_unique_violation() => {
-            Err(in_use(format!("the hardware of {name} is attached already, under another name")))
+            Err(in_use(format!("the hardware of {name} was attached under another name just now")))
         }
         Err(error) => Err(error.into()),
     }

@@ -11,6 +11,7 @@ use super::service;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
+#[group(id = "api")]
 pub struct Args {
     /// Where to serve the API; port 0 picks a free one [default: 127.0.0.1:60008]
     #[arg(long, value_name = "ADDR", value_parser = Settings::parse_listen)]

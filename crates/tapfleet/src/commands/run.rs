@@ -68,7 +68,10 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     });
     tokio::select! {
         followed = following => followed.with_context(|| format!("task {id} may still be running, but cannot be followed"))?,
-        error = watch_queue(&client, id, Duration::from_secs(args.device_wait_s.into()), tell) => return Err(error),
+        reason = watch_queue(&client, id, Duration::from_secs(args.device_wait_s.into()), tell) => {
+            let fate = if client.cancel(id).await.is_ok() { "was cancelled" } else { "is still queued" };
+            bail!("after {} s, {reason}; task {id} {fate}", args.device_wait_s);
+        }
         cancelled = cancel_on_interrupt(&client, id, interrupts) => return cancelled.map(|()| ExitCode::FAILURE),
     }
     let task = client.task(id, WaitQuery::default()).await?;
@@ -106,8 +109,8 @@ async fn submit(client: &Client, request: &TaskRequest) -> tapfleet_client::Resu
     client.submit(request, Some(&key)).await
 }
 
-/// Says why the task is queued, and returns only to give up on it.
-async fn watch_queue(client: &Client, id: Uuid, patience: Duration, tell: impl Fn(String)) -> anyhow::Error {
+/// Says why the task is queued, and returns with that reason only when it is time to give up.
+async fn watch_queue(client: &Client, id: Uuid, patience: Duration, tell: impl Fn(String)) -> String {
     let (mut told, mut hopeful_at) = (None, Instant::now());
     loop {
         sleep(Duration::from_secs(1)).await;
@@ -123,8 +126,7 @@ async fn watch_queue(client: &Client, id: Uuid, patience: Duration, tell: impl F
         {
             hopeful_at = Instant::now();
         } else if hopeful_at.elapsed() >= patience {
-            let fate = if client.cancel(id).await.is_ok() { "was cancelled" } else { "is still queued" };
-            return anyhow::anyhow!("after {} s, {}; task {id} {fate}", patience.as_secs(), told.unwrap_or_default());
+            return told.unwrap_or_default();
         }
     }
 }

@@ -11,6 +11,7 @@ use super::{pair, service};
 use crate::settings::{Bindings, Settings};
 
 #[derive(clap::Args)]
+#[group(id = "worker")]
 pub struct Args {
     /// Bind a device, as in desk=x11://:0
     #[arg(long = "device", value_name = "NAME=URL", value_parser = device)]

@@ -1,0 +1,118 @@
+//! What scripts can do, on a page in real Chromium that reports what was done to it.
+
+use serde_json::{Value, json};
+use tapfleet_local::{Desktop, Service};
+
+use crate::support::{Fleet, Probe, Site, assert_contains};
+
+struct Shop {
+    _worker: Service,
+    _desktop: Desktop,
+    site: Site,
+    fleet: Fleet,
+}
+
+impl Shop {
+    async fn open() -> Self {
+        let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(include_str!("pages/shop.html")));
+        let desktop = fleet.home.desktop().await;
+        let mut worker = fleet.worker_command(&[("desk", &desktop)]);
+        worker.env("TAPFLEET_CONFIG", site.settings(&fleet.home));
+        let shop = Self { _worker: fleet.start_worker(worker).await, _desktop: desktop, site, fleet };
+        shop.fleet.succeeded(shop.submit("[launch_app: browser, wait_for: Unpaid]").await).await;
+        shop
+    }
+
+    async fn submit(&self, task_file: &str) -> uuid::Uuid {
+        let path = self.fleet.home.write("task.yaml", task_file);
+        let read = self.fleet.home.finish(self.fleet.command(&["run", "--dry-run", "-f", &path])).await;
+        self.fleet.submit(read.stdout.parse().expect(&read.stderr)).await
+    }
+
+    /// Chromium must be gone before its folder is.
+    async fn close(self) {
+        self.fleet.succeeded(self.submit("- terminate_app: browser").await).await;
+    }
+}
+
+#[tokio::test]
+async fn a_script_finds_types_repeats_scrolls_and_reads() {
+    let shop = Shop::open().await;
+    shop.fleet.update_device("desk", json!({"settings": {"variables": {"who": "Ann", "where": "device"}}})).await;
+    let script = r#"
+        variables: { where: task }
+        steps:
+          - tap: Accept cookies
+            optional: true
+          - tap: { text: add, within: Milk }
+          - tap: { text: Add, right_of: Green tea }
+          - tap: { text: Gift, checked: false }
+          - assert: { role: checkbox, checked: true }
+          - repeat: { until: No more, steps: [tap: More] }
+          - read: { id: ^item-, match: regex, all: true, into: items }
+          - read: { id: item-tea, into: first }
+          - input_text: { target: Name, clear: true, text: "{{who}} {{where}} {{device.name}} {{output.first}} {{{{" }
+          - tap: send
+          - scroll_to: { target: Far away, within: Aisle }
+          - tap: Far away
+    "#;
+    let task = shop.fleet.succeeded(shop.submit(script).await).await;
+    assert_eq!(task["output"], json!({"items": ["Green tea", "Oat milk"], "first": "Green tea"}));
+    let expected =
+        ["add milk", "add tea", "gift true", "more", "more", "more", "send Ann task desk Green tea {{", "far"];
+    assert_eq!(shop.site.reports(expected.len()).await, expected);
+    shop.close().await;
+}
+
+#[tokio::test]
+async fn a_failed_script_says_why_keeps_its_output_and_is_torn_down() {
+    let shop = Shop::open().await;
+    let script = "
+        steps:
+          - read: { id: item-milk, into: last }
+          - assert: { text: Paid, timeout_ms: 0 }
+          - tap: More
+        teardown:
+          - tap: Gift
+    ";
+    let id = shop.submit(script).await;
+    assert_contains(shop.fleet.failed(id, "step_failed").await, r#"no element matches "Paid"; nearest: "#);
+    assert_eq!(shop.fleet.task(id).await["output"], json!({"last": "Oat milk"}));
+    for (script, cause) in [
+        ("- tap: Pay", "is disabled"),
+        ("- read: { text: PIN, role: textbox, into: pin }", "never read"),
+        ("- scroll_to: { target: Nowhere, within: Aisle, amount: 20 }", "the content ended"),
+        ("[tap: More, input_text: '{{unset}}']", r#"the variable "unset" has no value"#),
+    ] {
+        assert_contains(shop.fleet.failed(shop.submit(script).await, "step_failed").await, cause);
+    }
+    assert!(!shop.fleet.get("/v1/devices/desk/elements?filter=all").await.json.to_string().contains("4711"));
+
+    let restless = shop.submit("[tap: Spin, tap: More]").await;
+    shop.fleet.succeeded(restless).await;
+    assert_contains(shop.fleet.journal(restless, "step.result").await[0]["notes"].to_string(), "still changing");
+    assert_eq!(shop.site.reports(2).await, ["gift true", "more"]);
+    shop.close().await;
+}
+
+#[tokio::test]
+async fn teardown_follows_a_timeout_and_too_many_steps() {
+    let fleet = Fleet::start().await;
+    let desktop = fleet.home.desktop().await;
+    let (probe, _worker) = (Probe::on(&desktop), fleet.worker(&[("desk", &desktop)]).await);
+    let tap = |x: i16| json!({"action": "tap", "target": {"x": x, "y": 0}});
+    let submit = async |mut request: Value| {
+        (request["teardown"], request["humanize"]) = (json!([tap(9)]), json!({"enabled": false}));
+        fleet.submit(request).await
+    };
+    let slow = json!({"timeout_s": 1, "steps": [{"action": "wait", "duration_ms": 600_000}, tap(1)]});
+    fleet.failed(submit(slow).await, "timeout").await;
+    fleet
+        .failed(submit(json!({"max_steps": 1, "setup": [tap(2)], "steps": [tap(3), tap(4)]})).await, "max_steps")
+        .await;
+    assert_contains(
+        fleet.failed(submit(json!({"steps": [tap(1280)]})).await, "step_failed").await,
+        "outside the screen",
+    );
+    assert_eq!(probe.presses().await, [9, 2, 3, 9, 9].map(|x| (x, 0)));
+}

@@ -1,0 +1,234 @@
+//! Postgres, Redis and the real binary as an API replica, with shortcuts for talking to it.
+
+use futures::StreamExt;
+use reqwest::{Method, RequestBuilder, header::HeaderMap};
+use serde_json::{Value, json};
+use sqlx::{Connection, PgConnection};
+use tapfleet_client::Client;
+use tapfleet_local::{Desktop, Postgres, Redis, Service};
+use tokio::process::Command;
+use uuid::Uuid;
+
+use super::{Home, in_time, until};
+
+const ADMIN_TOKEN: &str = "the-admin-token";
+const PASSWORD: &str = "password";
+
+pub struct Fleet {
+    pub api: Service,
+    pub redis: Redis,
+    pub postgres: Postgres,
+    pub url: String,
+    pub client: Client,
+    pub worker_token: String,
+    pub home: Home,
+    settings: Vec<(&'static str, String)>,
+    http: reqwest::Client,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub bytes: Vec<u8>,
+    /// Null if the body is not JSON.
+    pub json: Value,
+}
+
+impl Reply {
+    pub async fn to(request: RequestBuilder) -> Self {
+        let response = in_time("a reply", request.send()).await.unwrap();
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let bytes = in_time("a body", response.bytes()).await.unwrap().to_vec();
+        Self { status, headers, json: serde_json::from_slice(&bytes).unwrap_or_default(), bytes }
+    }
+
+    /// The status and the `code` of a problem.
+    #[track_caller]
+    pub fn problem(&self) -> (u16, &str) {
+        assert_eq!(self.headers["content-type"], "application/problem+json", "{}", self.json);
+        (self.status, self.json["code"].as_str().unwrap())
+    }
+
+    #[track_caller]
+    fn success(self) -> Value {
+        assert!(self.status < 300, "{}", self.json);
+        self.json
+    }
+}
+
+pub fn types(events: &[Value]) -> Vec<&str> {
+    events.iter().map(|event| event["type"].as_str().unwrap()).collect()
+}
+
+impl Fleet {
+    pub async fn start() -> Self {
+        Self::with(&[]).await
+    }
+
+    /// For tests in which leases run out.
+    pub async fn with_short_leases() -> Self {
+        Self::with(&[("TAPFLEET_LEASE_S", "3")]).await
+    }
+
+    pub async fn with(settings: &[(&'static str, &str)]) -> Self {
+        let home = Home::new();
+        let postgres = Postgres::start(home.path(), PASSWORD, None).await.unwrap();
+        let redis = Redis::start(home.path(), PASSWORD, None).await.unwrap();
+        let own = [("DATABASE_URL", &*postgres.url), ("REDIS_URL", &redis.url), ("TAPFLEET_ADMIN_TOKEN", ADMIN_TOKEN)];
+        let settings: Vec<_> = own.iter().chain(settings).map(|(name, value)| (*name, value.to_string())).collect();
+        let (api, url) = start_api(&home, &settings, "127.0.0.1:0").await;
+        let client = Client::new(&url, ADMIN_TOKEN).unwrap();
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let mut fleet = Self { api, redis, postgres, url, client, worker_token: String::new(), home, settings, http };
+        fleet.worker_token = fleet.token("workers", "worker").await;
+        fleet
+    }
+
+    /// Another replica, and its URL.
+    pub async fn replica(&self) -> (Service, String) {
+        start_api(&self.home, &self.settings, "127.0.0.1:0").await
+    }
+
+    pub async fn start_api_again(&mut self) {
+        self.api = start_api(&self.home, &self.settings, self.url.trim_start_matches("http://")).await.0;
+    }
+
+    pub async fn database(&self) -> PgConnection {
+        PgConnection::connect(&self.postgres.url).await.unwrap()
+    }
+
+    pub async fn flush_redis(&self) {
+        let client = redis::Client::open(self.redis.url.as_str()).unwrap();
+        redis::cmd("FLUSHALL").exec_async(&mut client.get_multiplexed_async_connection().await.unwrap()).await.unwrap();
+    }
+
+    pub async fn token(&self, name: &str, role: &str) -> String {
+        let created = self.post("/v1/tokens", json!({"name": name, "role": role})).await.success();
+        created["token"].as_str().unwrap().to_owned()
+    }
+
+    /// A client command of the binary, as the admin.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.home.command(args);
+        command.env("TAPFLEET_URL", &self.url).env("TAPFLEET_TOKEN", ADMIN_TOKEN);
+        command
+    }
+
+    /// A worker for desktops, which may launch the calculator and the editor on them.
+    pub fn worker_command(&self, desktops: &[(&str, &Desktop)]) -> Command {
+        let mut command = self.command(&["worker", "--allow-app=calculator=galculator", "--allow-app=editor=mousepad"]);
+        command.args(desktops.iter().map(|(name, desktop)| format!("--device={name}={}", desktop.url())));
+        command.env("TAPFLEET_TOKEN", &self.worker_token).env("REDIS_URL", &self.redis.url);
+        command.env("LANG", "C.UTF-8").env("GSETTINGS_BACKEND", "memory");
+        command
+    }
+
+    pub async fn worker(&self, desktops: &[(&str, &Desktop)]) -> Service {
+        self.start_worker(self.worker_command(desktops)).await
+    }
+
+    pub async fn start_worker(&self, command: Command) -> Service {
+        let mut worker = self.home.spawn("worker", command).await;
+        worker.line(|line| line.ends_with(" ready")).await.unwrap();
+        worker
+    }
+
+    /// A request without a token. `path` may be a whole URL.
+    pub fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, if path.starts_with('/') { format!("{}{path}", self.url) } else { path.to_owned() })
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.anonymous(method, path).bearer_auth(ADMIN_TOKEN)
+    }
+
+    pub async fn get(&self, path: &str) -> Reply {
+        Reply::to(self.request(Method::GET, path)).await
+    }
+
+    pub async fn post(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::POST, path).json(&body)).await
+    }
+
+    pub async fn update_device(&self, name: &str, patch: Value) -> Value {
+        Reply::to(self.request(Method::PATCH, &format!("/v1/devices/{name}")).json(&patch)).await.success()
+    }
+
+    pub async fn submit(&self, request: Value) -> Uuid {
+        self.post("/v1/tasks", request).await.success()["id"].as_str().unwrap().parse().unwrap()
+    }
+
+    /// Submits a task that does nothing, with these further fields.
+    pub async fn submit_idle(&self, mut fields: Value) -> Uuid {
+        fields["steps"] = json!([{"action": "wait", "duration_ms": 0}]);
+        self.submit(fields).await
+    }
+
+    pub async fn task(&self, id: Uuid) -> Value {
+        self.get(&format!("/v1/tasks/{id}")).await.success()
+    }
+
+    pub async fn cancel(&self, id: Uuid) -> Value {
+        self.post(&format!("/v1/tasks/{id}/cancel"), Value::Null).await.success()
+    }
+
+    pub async fn ended(&self, id: Uuid) -> Value {
+        self.get(&format!("/v1/tasks/{id}?wait_s=3600")).await.success()
+    }
+
+    pub async fn succeeded(&self, id: Uuid) -> Value {
+        let task = self.ended(id).await;
+        assert_eq!(task["status"], "succeeded", "{}", task["error"]);
+        task
+    }
+
+    /// The message of a task that must fail with `code`.
+    pub async fn failed(&self, id: Uuid, code: &str) -> String {
+        let task = self.ended(id).await;
+        assert_eq!((&task["status"], &task["error"]["code"]), (&json!("failed"), &json!(code)), "{}", task["error"]);
+        task["error"]["message"].as_str().unwrap().to_owned()
+    }
+
+    /// The journal so far, which must be numbered from 1 without gaps.
+    pub async fn events(&self, id: Uuid) -> Vec<Value> {
+        let mut page = self.get(&format!("/v1/tasks/{id}/events?limit=1000")).await.success();
+        let events: Vec<Value> = serde_json::from_value(page["items"].take()).unwrap();
+        assert!(events.iter().zip(1..).all(|(event, seq)| event["seq"] == seq), "{events:?}");
+        events
+    }
+
+    /// The `data` of the events of one type.
+    pub async fn journal(&self, id: Uuid, kind: &str) -> Vec<Value> {
+        let events = self.events(id).await.into_iter();
+        events.filter(|event| event["type"] == kind).map(|mut event| event["data"].take()).collect()
+    }
+
+    /// Waits for the first event of a type.
+    pub async fn event(&self, id: Uuid, kind: &str) -> Value {
+        let mut events = self.client.follow(id).map(|event| json!(event.unwrap()));
+        loop {
+            let event = in_time(kind, events.next()).await.unwrap_or_else(|| panic!("the task ended without {kind}"));
+            if event["type"] == kind {
+                return event;
+            }
+        }
+    }
+
+    pub async fn device(&self, name: &str) -> Value {
+        self.get(&format!("/v1/devices/{name}")).await.success()
+    }
+
+    pub async fn device_becomes(&self, name: &str, status: &str) -> Value {
+        let look = async || Some(self.device(name).await).filter(|device| device["status"] == status);
+        until(&format!("{name} to be {status}"), look).await
+    }
+}
+
+async fn start_api(home: &Home, settings: &[(&'static str, String)], address: &str) -> (Service, String) {
+    let mut command = home.command(&["api", "--listen", address]);
+    command.envs(settings.iter().cloned());
+    let mut api = home.spawn("api", command).await;
+    let line = api.line(|line| line.contains("listening on")).await.unwrap();
+    (api, line.rsplit(' ').next().unwrap().to_owned())
+}

@@ -1,0 +1,51 @@
+//! What the tests stand on.
+
+mod fleet;
+mod home;
+mod model;
+mod probe;
+mod puppet;
+mod refusals;
+mod site;
+
+use std::time::Duration;
+
+pub use fleet::{Fleet, Reply, types};
+pub use home::{Home, example};
+pub use model::{StandInModel, Turn};
+pub use probe::{Probe, Received};
+pub use puppet::Puppet;
+pub use site::Site;
+
+/// Only a bug takes this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub async fn in_time<T>(what: &str, work: impl Future<Output = T>) -> T {
+    tokio::time::timeout(PATIENCE, work).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+}
+
+/// Waits for a state that nothing announces.
+pub async fn until<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+    let looking = async {
+        loop {
+            match look().await {
+                Some(found) => return found,
+                None => tokio::time::sleep(Duration::from_millis(25)).await,
+            }
+        }
+    };
+    in_time(what, looking).await
+}
+
+#[track_caller]
+pub fn assert_contains(text: impl AsRef<str>, part: &str) {
+    assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
+}
+
+/// Serves on a free port of loopback until the test ends, and gives the URL.
+async fn serve(router: axum::Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async { axum::serve(listener, router).await });
+    url
+}

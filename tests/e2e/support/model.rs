@@ -1,0 +1,144 @@
+//! A stand-in for hosted models: it speaks each vendor's protocol, refuses what they refuse, and answers from a script.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+};
+
+use axum::{
+    Json, Router,
+    extract::State,
+    http::{HeaderMap, StatusCode, Uri},
+    response::{IntoResponse, Response},
+};
+use serde_json::{Value, json};
+
+use super::{refusals, serve};
+
+pub enum Turn {
+    /// Calls a tool. Its purpose and its expected outcome are filled in.
+    Call(&'static str, Value),
+    /// Taps the element whose line of the prompt has this text, by its number.
+    Tap(&'static str),
+    Say(&'static str),
+    /// An error, with its `Retry-After-Ms`.
+    Fail(u16, Value),
+    /// Never answers.
+    Hang,
+}
+
+/// A tool's name and its arguments, or else prose.
+type Answer<'a> = Result<(&'a str, Value), &'a str>;
+
+#[derive(Default)]
+struct Script {
+    turns: VecDeque<Turn>,
+    requests: Vec<Value>,
+}
+
+pub struct StandInModel {
+    pub url: String,
+    script: Arc<Mutex<Script>>,
+}
+
+impl StandInModel {
+    pub const KEY: &str = "the-stand-in-key";
+
+    pub async fn start() -> Self {
+        let script = Arc::<Mutex<Script>>::default();
+        Self { url: serve(Router::new().fallback(answer).with_state(script.clone())).await, script }
+    }
+
+    /// The worker's settings for a model of this server.
+    pub fn settings(&self, model: &str) -> [(&'static str, String); 3] {
+        let base_url = format!("{}/v1", self.url);
+        [
+            ("TAPFLEET_MODEL", model.into()),
+            ("TAPFLEET_MODEL_BASE_URL", base_url),
+            ("TAPFLEET_MODEL_API_KEY", Self::KEY.into()),
+        ]
+    }
+
+    /// Replaces the script, and forgets the requests so far.
+    pub fn will(&self, turns: impl IntoIterator<Item = Turn>) {
+        *self.script.lock().unwrap() = Script { turns: turns.into_iter().collect(), requests: Vec::new() };
+    }
+
+    pub fn requests(&self) -> Vec<Value> {
+        self.script.lock().unwrap().requests.clone()
+    }
+
+    /// The text of each request's user message.
+    pub fn prompts(&self) -> Vec<String> {
+        self.requests().iter().map(prompt).collect()
+    }
+}
+
+fn prompt(request: &Value) -> String {
+    let content = &request["messages"].as_array().unwrap().last().unwrap()["content"];
+    let parts = content.as_array().into_iter().flatten().filter_map(|part| part["text"].as_str());
+    content.as_str().into_iter().chain(parts).collect()
+}
+
+async fn answer(script: State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap, Json(body): Json<Value>) -> Response {
+    let (refusal, reply): (_, fn(Answer<'_>) -> Value) = match uri.path() {
+        "/v1/messages" => (refusals::anthropic(&headers, &body), anthropic_reply),
+        "/v1/chat/completions" => (refusals::chat_completions(&headers, &body), chat_reply),
+        _ => return StatusCode::NOT_FOUND.into_response(),
+    };
+    let turn = {
+        let mut script = script.lock().unwrap();
+        script.requests.push(body.clone());
+        match refusal {
+            Err((status, message)) => Turn::Fail(status, json!({"error": {"message": message}})),
+            Ok(()) => script.turns.pop_front().unwrap_or(Turn::Fail(400, json!({"error": "the script has ended"}))),
+        }
+    };
+    let call = |name, mut arguments: Value| {
+        (arguments["purpose"], arguments["expected_outcome"]) = (json!(format!("to {name}")), json!("progress"));
+        Json(reply(Ok((name, arguments)))).into_response()
+    };
+    match turn {
+        Turn::Call(name, arguments) => call(name, arguments),
+        Turn::Tap(text) => call("tap", json!({"target": {"element": number_of(text, &prompt(&body))}})),
+        Turn::Say(text) => Json(reply(Err(text))).into_response(),
+        Turn::Fail(status, error) => {
+            (StatusCode::from_u16(status).unwrap(), [("retry-after-ms", "10")], Json(error)).into_response()
+        }
+        Turn::Hang => std::future::pending().await,
+    }
+}
+
+fn number_of(text: &str, prompt: &str) -> Option<u32> {
+    let line = prompt.lines().find(|line| line.starts_with('[') && line.contains(text))?;
+    line[1..].split(']').next()?.parse().ok()
+}
+
+fn anthropic_reply(call: Answer<'_>) -> Value {
+    let (stop_reason, block) = match call {
+        Ok((name, input)) => ("tool_use", json!({"type": "tool_use", "id": "toolu_1", "name": name, "input": input})),
+        Err(text) => ("end_turn", json!({"type": "text", "text": text})),
+    };
+    json!({
+        "type": "message", "role": "assistant", "stop_reason": stop_reason,
+        "content": [{"type": "thinking", "thinking": "", "signature": "opaque"}, block],
+        "usage": {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 7},
+    })
+}
+
+fn chat_reply(call: Answer<'_>) -> Value {
+    let (finish_reason, message) = match call {
+        Ok((name, arguments)) => {
+            let function = json!({"name": name, "arguments": arguments.to_string()});
+            (
+                "tool_calls",
+                json!({"content": null, "tool_calls": [{"id": "1", "type": "function", "function": function}]}),
+            )
+        }
+        Err(text) => ("stop", json!({"content": text})),
+    };
+    json!({
+        "choices": [{"index": 0, "finish_reason": finish_reason, "message": message}],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 60}},
+    })
+}

@@ -1,0 +1,78 @@
+//! A worker whose every call the test makes, so that it can be late, silent or wrong on cue.
+
+use std::time::Duration;
+
+use serde_json::{Value, from_value, json};
+use tapfleet_client::{Client, Result, WorkerClient};
+use tapfleet_protocol::worker::{Assignment, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Job, Release};
+use uuid::Uuid;
+
+use super::{Fleet, until};
+
+pub struct Puppet {
+    pub api: WorkerClient,
+}
+
+impl Puppet {
+    pub fn new(fleet: &Fleet) -> Self {
+        Self::with_token(fleet, &fleet.worker_token)
+    }
+
+    pub fn with_token(fleet: &Fleet, token: &str) -> Self {
+        Self { api: WorkerClient::new(Client::new(&fleet.url, token).unwrap(), Uuid::now_v7()) }
+    }
+
+    pub async fn attach(&self, name: &str, labels: Value) {
+        self.attach_hardware(name, labels, json!({"hardware_id": name})).await.unwrap();
+    }
+
+    pub async fn attach_hardware(&self, name: &str, labels: Value, facts: Value) -> Result<()> {
+        let mut all = json!({"platform": "linux", "simulated": false, "displays": [], "capabilities": [], "apps": []});
+        all.as_object_mut().unwrap().extend(facts.as_object().unwrap().clone());
+        self.api.attach(name, &from_value(json!({"facts": all, "labels": labels})).unwrap()).await
+    }
+
+    pub async fn beat(&self, fences: &[Fence]) -> HeartbeatReply {
+        self.api.heartbeat(&Heartbeat { fences: fences.into() }, Duration::from_secs(60)).await.unwrap()
+    }
+
+    /// Waits until the device has been given a task.
+    pub async fn offer(&self, device: &str) -> Job {
+        let look = async || self.beat(&[]).await.leases.into_iter().find(|lease| lease.device == device);
+        until("an assignment", look).await.job
+    }
+
+    pub async fn claim(&self, device: &str, fence: Fence) -> Result<Assignment> {
+        self.api.claim(device, fence, Claim { seed: 1 }).await
+    }
+
+    pub async fn take(&self, device: &str) -> Job {
+        let job = self.offer(device).await;
+        self.claim(device, job.fence).await.unwrap();
+        job
+    }
+
+    /// Journals the intent to tap.
+    pub async fn intend(&self, fence: Fence, seq: i64) -> Result<()> {
+        let action = json!({"action": "tap", "target": {"text": "Pay"}});
+        let data = json!({"step": seq, "phase": "main", "action": action, "purpose": "pay", "sends_input": true});
+        self.record(fence, seq, json!({"type": "step.intent", "data": data})).await
+    }
+
+    pub async fn record(&self, fence: Fence, seq: i64, event: Value) -> Result<()> {
+        self.api.record(fence, &Entry { seq, body: from_value(event).unwrap() }).await
+    }
+
+    pub async fn release(&self, fence: Fence, outcome: &str) -> Result<()> {
+        self.api
+            .release(fence, &Release { outcome: from_value(json!({"outcome": outcome})).unwrap(), fault: None })
+            .await
+    }
+
+    /// Takes the device's next task, ends it well, and says which it was.
+    pub async fn finish_next(&self, device: &str) -> Uuid {
+        let job = self.take(device).await;
+        self.release(job.fence, "succeeded").await.unwrap();
+        job.task
+    }
+}
