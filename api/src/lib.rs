@@ -34,8 +34,6 @@ pub struct Config {
     pub artifacts_dir: PathBuf,
     pub lease: Duration,
     pub limits: Limits,
-    /// Tokens that exist from the start, each named after its role.
-    pub first_tokens: Vec<(Role, String)>,
 }
 
 /// One replica.
@@ -57,9 +55,7 @@ impl Api {
             PgPoolOptions::new().max_connections(16).acquire_timeout(Duration::from_secs(3)).test_before_acquire(false);
         let db = pool.connect(&config.database_url).await.context("Postgres cannot be reached: check DATABASE_URL")?;
         sqlx::migrate!("../migrations").run(&db).await.context("the database cannot be migrated")?;
-        for (role, secret) in &config.first_tokens {
-            service::tokens::ensure(&db, *role, secret).await.context("the first token cannot be stored")?;
-        }
+
         let redis = Redis::open(&config.redis_url).context("REDIS_URL is not a Redis URL")?;
         let folder = &config.artifacts_dir;
         std::fs::create_dir_all(folder)
@@ -75,6 +71,13 @@ impl Api {
             request_rate: RateLimiter::keyed(Quota::per_second(rate)),
             stopping: CancellationToken::new(),
         }))
+    }
+
+    /// Makes `secret` the token that is named after its role. It gives false if that secret has been revoked.
+    pub async fn install_token(&self, role: Role, secret: &str) -> anyhow::Result<bool> {
+        service::tokens::ensure(&self.db, role, secret).await.context("the first token cannot be stored")?;
+        let caller = service::tokens::authenticate(self, secret).await;
+        Ok(caller.map_err(|error| anyhow::anyhow!("{error}"))?.is_some())
     }
 
     /// Serves and sweeps until `stop`, and then lets the requests under way finish.

@@ -64,14 +64,17 @@ async fn dev_cleans_up_after_a_crashed_predecessor_and_keeps_its_data() {
     let (mut crashed, old) = dev(&home, &[]).await;
     let rival = home.finish(home.command(&["dev", "--data-dir", "data", "--listen", "0"])).await;
     assert_contains(rival.stderr, "another `tapfleet dev` is using");
-    home.finish(home.command(&["tokens", "create", "kept", "--role", "viewer"])).await;
+    let revoke = async || home.finish(home.command(&["tokens", "revoke", "admin"])).await;
+    assert_contains(revoke().await.stderr, "create another admin first");
+    home.finish(home.command(&["tokens", "create", "kept", "--role", "admin"])).await;
+    assert_eq!(revoke().await.code, Some(0));
     crashed.signal(Signal::KILL);
     crashed.ended().await;
     assert!(is_listening(&old["database_url"]) && is_listening(&old["redis_url"]));
 
     let (mut successor, new) = dev(&home, &[]).await;
     assert!(["database_url", "redis_url"].iter().all(|name| old[name] == new[name] || !is_listening(&old[name])));
-    assert_eq!(old["token"], new["token"]);
+    assert!(old["worker_token"] == new["worker_token"] && old["token"] != new["token"]);
     assert_contains(home.finish(home.command(&["tokens"])).await.stdout, "kept");
     successor.stop().await;
 }

@@ -118,19 +118,25 @@ async fn a_frozen_worker_loses_its_task_and_sends_nothing_unjournalled() {
 }
 
 #[tokio::test]
-async fn an_outage_of_the_api_longer_than_a_lease_fails_nobodys_task() {
+async fn an_outage_of_the_api_longer_than_a_lease_and_a_timeout_fails_nobodys_task() {
     let mut fleet = Fleet::with_short_leases().await;
     let desktop = fleet.home.desktop().await;
     let (probe, _worker) = (Probe::on(&desktop), fleet.worker(&[("desk", &desktop)]).await);
-    let id = fleet.submit(taps(1, 10)).await;
+    let mut request = taps(1, 10);
+    request["timeout_s"] = json!(10);
+    let id = fleet.submit(request).await;
     probe.until_press().await;
     fleet.api.signal(Signal::KILL);
     fleet.api.ended().await;
 
     let mut db = fleet.database().await;
-    let expired =
-        async || sqlx::query("select from leases where expires_at < now()").fetch_optional(&mut db).await.unwrap();
-    until("the lease to run out", expired).await;
+    let expired = async || {
+        sqlx::query("select from leases l, tasks t where greatest(l.expires_at, t.deadline) < now()")
+            .fetch_optional(&mut db)
+            .await
+            .unwrap()
+    };
+    until("the lease and the timeout to run out", expired).await;
     fleet.start_api_again().await;
     assert_eq!(fleet.succeeded(id).await["attempt"], 1);
     assert_eq!(probe.presses().await, Vec::from_iter((0..10).map(|y| (1, y))));

@@ -19,6 +19,7 @@ async fn what_a_worker_sends_twice_counts_once() {
     for seq in [1, 1, 2, 1] {
         puppet.intend(fence, seq).await.unwrap();
     }
+    assert_eq!(puppet.claim("desk", fence).await.unwrap_err().code(), Some("stale_fence"));
     let forged = puppet.record(fence, 3, json!({"type": "task.cancelled", "data": {}})).await;
     assert_eq!(forged.unwrap_err().code(), Some("invalid_request"));
     puppet.release(fence, "succeeded").await.unwrap();

@@ -88,6 +88,10 @@ async fn a_failed_script_says_why_keeps_its_output_and_is_torn_down() {
     }
     assert!(!shop.fleet.get("/v1/devices/desk/elements?filter=all").await.json.to_string().contains("4711"));
 
+    let misspelt = shop.submit("- assert: { text: Unpaid, role: lable, visible: false }").await;
+    shop.fleet.succeeded(misspelt).await;
+    assert_contains(shop.fleet.journal(misspelt, "step.result").await[0]["notes"].to_string(), "shows, but is not");
+
     let restless = shop.submit("[tap: Spin, tap: More]").await;
     shop.fleet.succeeded(restless).await;
     assert_contains(shop.fleet.journal(restless, "step.result").await[0]["notes"].to_string(), "still changing");
@@ -105,7 +109,7 @@ async fn teardown_follows_a_timeout_and_too_many_steps() {
         (request["teardown"], request["humanize"]) = (json!([tap(9)]), json!({"enabled": false}));
         fleet.submit(request).await
     };
-    let slow = json!({"timeout_s": 1, "steps": [{"action": "wait", "duration_ms": 600_000}, tap(1)]});
+    let slow = json!({"timeout_s": 2, "steps": [{"action": "long_press", "target": {"x": 0, "y": 0}, "duration_ms": 60_000}, tap(1)]});
     fleet.failed(submit(slow).await, "timeout").await;
     fleet
         .failed(submit(json!({"max_steps": 1, "setup": [tap(2)], "steps": [tap(3), tap(4)]})).await, "max_steps")
@@ -114,5 +118,5 @@ async fn teardown_follows_a_timeout_and_too_many_steps() {
         fleet.failed(submit(json!({"steps": [tap(1280)]})).await, "step_failed").await,
         "outside the screen",
     );
-    assert_eq!(probe.presses().await, [9, 2, 3, 9, 9].map(|x| (x, 0)));
+    assert_eq!(probe.presses().await, [0, 9, 2, 3, 9, 9].map(|x| (x, 0)));
 }

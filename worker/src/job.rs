@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use crate::{Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist};
 
-/// A device handles one job at a time and releases it before the next, so a job that comes twice finds a stale fence.
+/// A job may come twice. The API refuses the claim of a fence that has run, so it never runs twice.
 pub async fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
     let (lease, device) = (process.leases.track(job.fence), &binding.config.name);
     let claim = Claim { seed: process.agent.humanize.seed.unwrap_or_else(|| rand::random::<u32>().into()) };

@@ -17,10 +17,11 @@ use crate::{
 /// A healthy worker times its task out itself, and says so within this long.
 const TIMEOUT_SLACK_S: u32 = 2;
 
-/// Starts the task. Claiming again gives the same answer and changes nothing.
+/// Starts the task. Claiming again gives the same answer, until the journal shows that the fence has run.
 pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim: Claim) -> Result<Assignment> {
     let mut ledger = held_by(api, worker, fence).await?;
-    let claimed = ledger.lease.as_ref().filter(|lease| lease.device == device).ok_or_else(Error::stale_fence)?.claimed;
+    let unrun = ledger.lease.as_ref().filter(|lease| lease.device == device && lease.last_entry == 0);
+    let claimed = unrun.ok_or_else(Error::stale_fence)?.claimed;
     let row = sqlx::query!(
         r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
                t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt

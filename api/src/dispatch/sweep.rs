@@ -33,11 +33,14 @@ pub async fn forever(api: &Api) {
     tokio::join!(sweep, tick);
 }
 
-/// A gap in the ticks means that workers could not renew either, so they get one lease to do so.
+/// A gap in the ticks is an outage. Workers get one lease to renew after it, and it is not charged to running tasks.
 async fn tick(api: &Api) -> Result<()> {
     sqlx::query!(
-        "update sweep_clock set swept_at = now(), quiet_until = case
-             when now() - swept_at > make_interval(secs => $1) / 3 then now() + make_interval(secs => $1) else quiet_until end",
+        "with last as (select now() - swept_at as gap from sweep_clock for update),
+         outage as (select gap from last where gap > make_interval(secs => $1) / 3),
+         excused as (update tasks set deadline = deadline + gap from outage where status = 'running')
+         update sweep_clock set swept_at = now(),
+             quiet_until = coalesce((select now() + make_interval(secs => $1) from outage), quiet_until)",
         api.lease.as_secs_f64()
     )
     .execute(&api.db)

@@ -87,6 +87,14 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
 
 pub async fn revoke(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     let mut tx = api.db.begin().await?;
+    let admins =
+        sqlx::query_scalar!("select id from tokens where role = 'admin' and revoked_at is null for no key update");
+    if admins.fetch_all(&mut *tx).await? == [id] {
+        return Err(Error::conflict(
+            "last_admin",
+            "nobody could manage the fleet without this token: create another admin first",
+        ));
+    }
     let revoked = sqlx::query_scalar!(
         "update tokens set revoked_at = now() where id = $1 and revoked_at is null returning name",
         id

@@ -9,6 +9,7 @@ mod planner;
 mod run;
 mod stage;
 mod step;
+mod watchdog;
 
 use std::{sync::Arc, time::Duration};
 

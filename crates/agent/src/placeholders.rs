@@ -1,5 +1,7 @@
 //! Fills a task's `{{placeholders}}` in.
 
+use std::cell::Cell;
+
 use serde_json::Value;
 use tapfleet_protocol::{
     Action, Match, Output, Step, Target, TaskRequest, Variables,
@@ -8,6 +10,8 @@ use tapfleet_protocol::{
 };
 
 use crate::fault::Fault;
+
+const MOST_EXPANDED_BYTES: usize = 1 << 20;
 
 pub struct Placeholders {
     device: String,
@@ -25,33 +29,32 @@ impl Placeholders {
 
     /// Finds a variable that has no value before any input is sent, and not half-way through the task.
     pub fn check(&self, request: &TaskRequest) -> Result<(), Fault> {
-        let lookup = |placeholder: Placeholder<'_>| match placeholder {
-            Placeholder::Output(_) => Ok(String::new()),
-            other => self.value(other, &Output::new()),
+        let lookup = || {
+            bounded(|placeholder| match placeholder {
+                Placeholder::Output(_) => Ok(String::new()),
+                other => self.value(other, &Output::new()),
+            })
         };
-        let mut pending: Vec<&Step> = request.scripts().into_iter().flat_map(|(_, steps)| steps).collect();
-        while let Some(step) = pending.pop() {
-            expand_action(&mut step.action.clone(), &lookup).map_err(Fault::step)?;
-            if let Action::Repeat { steps, .. } = &step.action {
-                pending.extend(steps);
-            }
+        for step in request.all_steps() {
+            expand_action(&mut step.action.clone(), &lookup()).map_err(Fault::step)?;
         }
-        request.goal.iter().try_for_each(|goal| template::expand(goal, lookup).map(drop).map_err(Fault::step))
+        request.goal.iter().try_for_each(|goal| template::expand(goal, lookup()).map(drop).map_err(Fault::step))
     }
 
     pub fn text(&self, text: &str, output: &Output) -> Result<String, Fault> {
-        template::expand(text, |placeholder| self.value(placeholder, output)).map_err(Fault::step)
+        template::expand(text, bounded(|placeholder| self.value(placeholder, output))).map_err(Fault::step)
     }
 
     pub fn target(&self, target: &Target, output: &Output) -> Result<Target, Fault> {
         let mut target = target.clone();
-        expand_target(&mut target, &|placeholder| self.value(placeholder, output)).map_err(Fault::step)?;
+        expand_target(&mut target, &bounded(|placeholder| self.value(placeholder, output))).map_err(Fault::step)?;
         Ok(target)
     }
 
     pub fn step(&self, step: &Step, output: &Output) -> Result<Step, Fault> {
         let mut step = step.clone();
-        expand_action(&mut step.action, &|placeholder| self.value(placeholder, output)).map_err(Fault::step)?;
+        expand_action(&mut step.action, &bounded(|placeholder| self.value(placeholder, output)))
+            .map_err(Fault::step)?;
         Ok(step)
     }
 
@@ -69,6 +72,19 @@ impl Placeholders {
                 None => Err(format!("output.{key} has no value yet: read into it in an earlier step")),
             },
         }
+    }
+}
+
+/// A short text can name a long value thousands of times.
+fn bounded(
+    lookup: impl Fn(Placeholder<'_>) -> Result<String, String>,
+) -> impl Fn(Placeholder<'_>) -> Result<String, String> {
+    let spent = Cell::new(0);
+    move |placeholder| {
+        let value = lookup(placeholder)?;
+        spent.set(spent.get() + value.len());
+        let too_long = || format!("one step's placeholders come to over {} KiB: split it", MOST_EXPANDED_BYTES >> 10);
+        Some(value).filter(|_| spent.get() <= MOST_EXPANDED_BYTES).ok_or_else(too_long)
     }
 }
 
@@ -91,6 +107,13 @@ fn expand_target(target: &mut Target, lookup: Lookup<'_>) -> Result<(), String> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_step_cannot_grow_without_bound() {
+        let placeholders = Placeholders { device: "d".repeat(1_024), variables: Variables::new() };
+        let expand = |times: usize| placeholders.text(&"{{device.name}}".repeat(times), &Output::new());
+        assert!(expand(1_024).is_ok() && expand(1_025).is_err());
+    }
 
     #[test]
     fn a_value_stays_text_inside_a_regular_expression() {

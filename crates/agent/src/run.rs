@@ -1,5 +1,7 @@
 //! A whole task: its setup, its steps or its goal, and its teardown.
 
+use std::time::Duration;
+
 use tapfleet_protocol::{
     Action, ErrorCode, Phase, Step,
     worker::{Assignment, Outcome},
@@ -36,13 +38,17 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
         return Err(Fault::task(ErrorCode::ModelError, NO_MODEL));
     }
     let ended = match script(stage, Phase::Setup, &request.setup, None).await {
-        Ok(End::OutOfSteps) => main(assignment, stage).await,
-        early => early,
+        Ok(_) => main(assignment, stage).await,
+        failed => failed,
     };
     if matches!(ended, Err(Fault::Lost(_) | Fault::Stopped)) {
         return ended;
     }
-    stage.watchdog.extend(request.teardown_grace_s());
+    stage.watchdog.extend(Duration::from_secs(request.teardown_grace_s().into()));
+    if ended.is_err() && !request.teardown.is_empty() {
+        // A gesture that was cut short has left its button down.
+        stage.world.device.clean().await?;
+    }
     let torn_down = script(stage, Phase::Teardown, &request.teardown, None).await;
     ended.and_then(|end| torn_down.map(|_| end))
 }
@@ -69,7 +75,7 @@ async fn follow(
     max_steps: Option<u32>,
 ) -> Result<End, Fault> {
     let steps_before = stage.steps_taken;
-    while let Some(planned) = stage.watchdog.guard(planner.next(stage)).await? {
+    while let Some(planned) = stage.watchdog.clone().guard(planner.next(stage)).await? {
         let is_done = matches!(planned.step.action, Action::Done { .. });
         if let Some(most) = max_steps.filter(|most| stage.steps_taken - steps_before >= *most && !is_done) {
             return Err(Fault::task(

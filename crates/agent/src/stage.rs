@@ -1,14 +1,13 @@
 //! What one run of a task carries from step to step.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_gesture::Hand;
-use tapfleet_protocol::{ErrorCode, Output, worker::Assignment};
+use tapfleet_protocol::{EventBody, Output, worker::Assignment};
 use tapfleet_screen::Frame;
-use tokio::time::{Instant, sleep_until};
 
-use crate::{Control, Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders};
+use crate::{Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, watchdog::Watchdog};
 
 pub struct Stage<'a> {
     pub world: Surroundings<'a>,
@@ -27,8 +26,6 @@ impl<'a> Stage<'a> {
         let request = &assignment.request;
         let humanize =
             request.humanize.unwrap_or_default().or(assignment.settings.humanize).or(world.settings.humanize);
-        let timeout_s = request.timeout_s();
-        let deadline = Instant::now() + Duration::from_secs(timeout_s.into());
         Self {
             world,
             eyes: Eyes::new(world.device),
@@ -36,9 +33,14 @@ impl<'a> Stage<'a> {
             placeholders: Placeholders::new(assignment),
             output: assignment.output.clone(),
             steps_taken: assignment.steps_taken,
-            watchdog: Watchdog { control: world.control, deadline, timeout_s },
+            watchdog: Watchdog::new(world.control, request.timeout_s()),
             kept: None,
         }
+    }
+
+    /// Returns once the event is committed.
+    pub async fn record(&self, event: EventBody) -> Result<(), Fault> {
+        Ok(self.watchdog.excuse(self.world.journal.record(event)).await?)
     }
 
     /// Stores the newest frame, once for as long as the screen stays the same, and gives its name.
@@ -48,30 +50,5 @@ impl<'a> Stage<'a> {
             self.kept = self.world.journal.keep(frame.clone()).map(|name| (frame, name));
         }
         self.kept.as_ref().map(|(_, name)| name.clone())
-    }
-}
-
-/// Cuts work short when the task is stopped or its time is up.
-#[derive(Clone, Copy)]
-pub struct Watchdog<'a> {
-    control: &'a dyn Control,
-    deadline: Instant,
-    timeout_s: u32,
-}
-
-impl Watchdog<'_> {
-    pub fn extend(&mut self, seconds: u32) {
-        self.deadline += Duration::from_secs(seconds.into());
-    }
-
-    pub async fn guard<T>(self, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
-        tokio::select! {
-            biased;
-            () = self.control.stopped() => Err(Fault::Stopped),
-            () = sleep_until(self.deadline) => {
-                Err(Fault::task(ErrorCode::Timeout, format!("the task ran for its timeout_s of {}", self.timeout_s)))
-            }
-            done = work => done,
-        }
     }
 }

@@ -24,6 +24,20 @@ pub struct Step {
     pub optional: bool,
 }
 
+impl Step {
+    /// The steps of a list, and those inside its repeats.
+    pub fn all_in(steps: &[Step]) -> impl Iterator<Item = &Step> {
+        let mut pending: Vec<&Step> = steps.iter().rev().collect();
+        std::iter::from_fn(move || {
+            let step = pending.pop()?;
+            if let Action::Repeat { steps, .. } = &step.action {
+                pending.extend(steps.iter().rev());
+            }
+            Some(step)
+        })
+    }
+}
+
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
         Self { action, purpose: None, expected_outcome: None, optional: false }

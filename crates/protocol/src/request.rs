@@ -85,6 +85,10 @@ impl TaskRequest {
         if self.teardown.is_empty() { 0 } else { 30 }
     }
 
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.scripts().into_iter().flat_map(|(_, steps)| Step::all_in(steps))
+    }
+
     /// The task's step lists in the order in which they run, with their field names.
     pub fn scripts(&self) -> [(&'static str, &[Step]); 3] {
         [("setup", &self.setup), ("steps", self.steps.as_deref().unwrap_or_default()), ("teardown", &self.teardown)]

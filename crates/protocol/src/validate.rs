@@ -1,5 +1,7 @@
 //! The rules that a schema cannot state: fields that exclude each other, names, and configurable limits.
 
+use chrono::Datelike;
+
 use crate::{
     Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Step, Target, TaskRequest, Variables, template,
 };
@@ -21,7 +23,15 @@ impl TaskRequest {
         }
         check_labels(&self.labels, limits)?;
         check_variables(&self.variables)?;
-        if self.scripts().iter().map(|(_, steps)| count_steps(steps)).sum::<usize>() > limits.steps {
+        if self.not_before.is_some_and(|time| !(1970..=9999).contains(&time.year())) {
+            return Err(Invalid::new("not_before", "must be in the years 1970 to 9999"));
+        }
+        for (field, steps) in [("setup", &self.setup), ("teardown", &self.teardown)] {
+            if Step::all_in(steps).any(|step| matches!(step.action, Action::Done { .. })) {
+                return Err(Invalid::new(field, "done ends the task itself: put it in steps"));
+            }
+        }
+        if self.all_steps().count() > limits.steps {
             return Err(Limits::exceeded("steps", "steps", limits.steps, "steps"));
         }
         self.scripts()
@@ -102,11 +112,6 @@ fn check_variables(variables: &Variables) -> Result<(), Invalid> {
     bad.map_or(Ok(()), |name| Err(Invalid::new("variables", format!("the name {name:?} {NAME_RULE}"))))
 }
 
-fn count_steps(steps: &[Step]) -> usize {
-    let inner = |step: &Step| if let Action::Repeat { steps, .. } = &step.action { count_steps(steps) } else { 0 };
-    steps.len() + steps.iter().map(inner).sum::<usize>()
-}
-
 fn check_script(steps: &[Step]) -> Result<(), Invalid> {
     steps
         .iter()
@@ -182,6 +187,8 @@ mod tests {
             (json!({"goal": "x", "steps": [wait]}), "goal"),
             (json!({"goal": "{{a b}}"}), "goal"),
             (json!({"steps": []}), "steps"),
+            (json!({"goal": "x", "setup": [{"action": "done", "success": true}]}), "setup"),
+            (json!({"goal": "x", "not_before": "9999-12-31T23:59:59-23:00"}), "not_before"),
             (json!({"goal": "x", "device": "a", "labels": {"b": "c"}}), "labels"),
             (json!({"goal": "x", "device": "../a"}), "device"),
             (json!({"goal": "x", "variables": {"a.b": "c"}}), "variables"),

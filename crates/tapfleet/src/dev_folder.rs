@@ -61,12 +61,13 @@ impl DevFolder {
         let path = self.path.join(CREDENTIALS);
         if !path.exists() {
             let [token, worker_token, postgres_password, redis_password] = std::array::from_fn(|_| generate_secret());
-            write_private(
-                &path,
-                json!(Credentials { token, worker_token, postgres_password, redis_password }).to_string(),
-            )?;
+            self.keep(&Credentials { token, worker_token, postgres_password, redis_password })?;
         }
         read_json(&path)
+    }
+
+    pub fn keep(&self, credentials: &Credentials) -> anyhow::Result<()> {
+        write_private(&self.path.join(CREDENTIALS), json!(credentials).to_string())
     }
 
     pub fn announce(&self, addresses: &Addresses) -> anyhow::Result<()> {

@@ -7,13 +7,14 @@ mod resolve;
 use tapfleet_protocol::{EventBody, Phase, StepIntent, StepResult};
 use tokio::time::Instant;
 
-use crate::{fault::Fault, millis, planner::Planned, stage::Stage};
+use self::resolve::Resolved;
+use crate::{fault::Fault, millis, planner::Planned, stage::Stage, watchdog::OUTAGE};
 
 impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
     pub async fn take(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
         let began = Instant::now();
-        let resolved = match self.watchdog.guard(self.resolve(planned)).await {
+        let resolved = match self.watchdog.clone().guard(self.resolve(planned)).await {
             Err(fault @ (Fault::Task(_) | Fault::Lost(_) | Fault::Stopped)) => return Err(fault),
             resolved => resolved,
         };
@@ -29,21 +30,39 @@ impl Stage<'_> {
             element: resolved.as_ref().ok().and_then(|resolved| resolved.element.clone()),
             sends_input: resolved.as_ref().is_ok_and(|resolved| !resolved.inputs.is_empty()),
         };
-        self.world.journal.record(EventBody::Intent(Box::new(intent))).await?;
+        let resolved_at = Instant::now();
+        self.record(EventBody::Intent(Box::new(intent))).await?;
         self.steps_taken += 1;
         result.screenshots.before = self.keep_screenshot();
 
         let performed = match resolved {
-            Ok(resolved) => self.watchdog.guard(self.perform(&step.action, resolved, &mut result)).await,
+            Ok(resolved) => {
+                let watchdog = self.watchdog.clone();
+                let performing = async {
+                    let resolved = self.refreshed(planned, resolved, resolved_at).await?;
+                    self.perform(&step.action, resolved, &mut result).await
+                };
+                watchdog.guard(performing).await
+            }
             Err(miss) => Err(miss),
         };
         result.error = performed.as_ref().err().map(Fault::to_error);
         result.screenshots.after = self.keep_screenshot();
         result.timings.total_ms = millis(began.elapsed());
-        self.world.journal.record(EventBody::Result(Box::new(result.clone()))).await?;
+        self.record(EventBody::Result(Box::new(result.clone()))).await?;
         match performed {
             Ok(()) | Err(Fault::Step(_)) => Ok(result),
             Err(fault) => Err(fault),
+        }
+    }
+
+    /// The screen may have moved on during an outage, and the input must go to the element that the journal names.
+    async fn refreshed(&mut self, planned: &Planned, resolved: Resolved, at: Instant) -> Result<Resolved, Fault> {
+        self.watchdog.excuse(self.world.control.may_send()).await?;
+        let Some(element) = resolved.element.as_ref().filter(|_| at.elapsed() > OUTAGE) else { return Ok(resolved) };
+        match self.resolve(planned).await? {
+            again if again.element == resolved.element => Ok(again),
+            _ => Err(Fault::step(format!("{element} went away while the API could not be reached"))),
         }
     }
 }

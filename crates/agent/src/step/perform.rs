@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tapfleet_driver::Input;
 use tapfleet_protocol::{Action, StepResult, Target, Verdict};
-use tapfleet_screen::{Purpose, Tree};
+use tapfleet_screen::{Miss, Purpose, Tree};
 use tokio::time::{Instant, sleep};
 
 use super::{read, resolve::Resolved};
@@ -24,7 +24,7 @@ impl Stage<'_> {
             Action::Wait { duration_ms } => sleep(Duration::from_millis((*duration_ms).into())).await,
             Action::WaitFor { target, visible, timeout_ms } | Action::Assert { target, visible, timeout_ms } => {
                 let patience = Duration::from_millis((*timeout_ms).into());
-                self.eyes.watch(patience, |tree| check(tree, target, *visible)).await?;
+                result.notes.extend(self.eyes.watch(patience, |tree| check(tree, target, *visible)).await?);
             }
             Action::Read { into, append, .. } => {
                 let value = read::merged(self.output.get(into), resolved.read.unwrap_or_default(), *append);
@@ -57,7 +57,7 @@ impl Stage<'_> {
         result.screenshots.before = result.screenshots.before.take().or_else(|| self.keep_screenshot());
         let began = Instant::now();
         for input in inputs {
-            self.world.control.may_send().await?;
+            self.watchdog.excuse(self.world.control.may_send()).await?;
             result.notes.extend(self.world.device.perform(input).await?.note);
             if let Input::Pointer(gesture) = input {
                 result.gesture = Some(gesture.clone());
@@ -77,10 +77,15 @@ impl Stage<'_> {
     }
 }
 
-fn check(tree: &Tree, target: &Target, visible: bool) -> Result<(), Fault> {
+/// A check passes with a note if it may have passed only for a misspelt role or anchor.
+fn check(tree: &Tree, target: &Target, visible: bool) -> Result<Option<String>, Fault> {
     match (tree.find(target, Purpose::Check), visible) {
-        (Ok(_), true) | (Err(_), false) => Ok(()),
+        (Ok(_), true) => Ok(None),
         (Ok(element), false) => Err(Fault::step(format!("{element} still shows"))),
-        (Err(miss), true) => Err(miss.into()),
+        (Err(Miss::Absent { .. } | Miss::TooFew { .. }), false) => {
+            let namesake = target.text.as_ref().and_then(|text| tree.find(&Target::text(text), Purpose::Check).ok());
+            Ok(namesake.map(|element| format!("{element} shows, but is not {target}")))
+        }
+        (Err(miss), _) => Err(miss.into()),
     }
 }

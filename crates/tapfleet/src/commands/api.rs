@@ -28,10 +28,14 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         artifacts_dir: artifacts_dir(settings, || settings.data_dir())?,
         lease: settings.lease()?,
         limits: settings.limits()?,
-        first_tokens: settings.admin_token()?.into_iter().map(|token| (Role::Admin, token)).collect(),
     };
-    let listener = args.bind(settings).await?;
+    let (admin_token, listener) = (settings.admin_token()?, args.bind(settings).await?);
     let api = Api::open(config).await?;
+    if let Some(token) = admin_token
+        && !api.install_token(Role::Admin, &token).await?
+    {
+        tracing::warn!("TAPFLEET_ADMIN_TOKEN has been revoked, and stays so: set a new value, or none");
+    }
     tracing::info!("listening on http://{}", listener.local_addr()?);
     api.serve(listener, stop).await
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{anyhow, ensure};
-use tapfleet_api::Api;
+use tapfleet_api::{Api, generate_secret};
 use tapfleet_client::Client;
 use tapfleet_local::{Desktop, Postgres, Redis, private_folder};
 use tapfleet_platforms::App;
@@ -44,30 +44,35 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let mut bindings = args.worker.bindings(settings)?;
     let folder = DevFolder::take(&args.data_dir.map_or_else(|| settings.data_dir(), Ok)?)?;
     let listener = args.api.bind(settings).await?;
-    let credentials = folder.credentials()?;
-    let token = settings.admin_token()?.unwrap_or(credentials.token);
+    let mut credentials = folder.credentials()?;
+    credentials.token = settings.admin_token()?.unwrap_or(credentials.token);
 
     let (mut postgres, mut redis, mut desktop) = tokio::try_join!(
         Postgres::start(&folder.path, &credentials.postgres_password, None),
         Redis::start(&folder.path, &credentials.redis_password, None),
         async { if args.desktop { start_desktop(&folder, &mut bindings).await.map(Some) } else { Ok(None) } },
     )?;
+    let api = Api::open(tapfleet_api::Config {
+        database_url: postgres.url.clone(),
+        redis_url: redis.url.clone(),
+        artifacts_dir: api::artifacts_dir(settings, || Ok(folder.path.clone()))?,
+        lease,
+        limits,
+    });
+    let api = api.await?;
+    for (role, secret) in [(Role::Admin, &mut credentials.token), (Role::Worker, &mut credentials.worker_token)] {
+        while !api.install_token(role, secret).await? {
+            *secret = generate_secret();
+        }
+    }
+    folder.keep(&credentials)?;
     let addresses = Addresses {
         url: url_of(listener.local_addr()?),
-        token,
+        token: credentials.token,
         worker_token: credentials.worker_token,
         database_url: postgres.url.clone(),
         redis_url: redis.url.clone(),
     };
-    let api = Api::open(tapfleet_api::Config {
-        database_url: addresses.database_url.clone(),
-        redis_url: addresses.redis_url.clone(),
-        artifacts_dir: api::artifacts_dir(settings, || Ok(folder.path.clone()))?,
-        lease,
-        limits,
-        first_tokens: vec![(Role::Admin, addresses.token.clone()), (Role::Worker, addresses.worker_token.clone())],
-    });
-    let api = api.await?;
     let client = Client::new(&addresses.url, &addresses.worker_token)?;
     let worker = tapfleet_worker::Config {
         client,
@@ -88,6 +93,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let worked = tokio::select! {
         worked = working => worked,
         ended = postgres.service.ended() => Err(ended),
+        never = mourn(desktop.as_mut()) => never,
     };
     stop_api.cancel();
     let served = serving.await?;
@@ -97,6 +103,15 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         service.stop().await;
     }
     worked.and(announced).and(served)
+}
+
+/// Says so if the private desktop dies. It never returns.
+async fn mourn<T>(desktop: Option<&mut Desktop>) -> T {
+    if let Some(x_server) = desktop.and_then(|desktop| desktop.services.last_mut()) {
+        let ended = x_server.ended().await;
+        tracing::error!("restart `tapfleet dev` to get its desktop back: {ended}");
+    }
+    std::future::pending().await
 }
 
 async fn start_desktop(folder: &DevFolder, bindings: &mut Bindings) -> anyhow::Result<Desktop> {

@@ -7,7 +7,7 @@ use tapfleet_protocol::{Labels, loose_name, nearest};
 use toml::{Table, Value};
 
 use super::names::KEYS;
-use crate::text_file::line_at;
+use crate::text_file::{line_at, pasting_fault};
 
 #[derive(Default)]
 pub struct SettingsFile {
@@ -28,7 +28,9 @@ impl SettingsFile {
     pub fn parse(text: &str) -> Result<Self, String> {
         // The parser's own message quotes the line, and that may hold a key.
         let table: Table = text.parse().map_err(|error: toml::de::Error| {
-            format!("line {}: {}", line_at(text, error.span().map_or(0, |span| span.start)), error.message())
+            let own = (line_at(text, error.span().map_or(0, |span| span.start)), error.message());
+            let (line, why) = pasting_fault(text).unwrap_or(own);
+            format!("line {line}: {why}")
         })?;
         let mut file = Self::default();
         for (key, value) in table {

@@ -25,6 +25,11 @@ pub fn read(path: &Path) -> anyhow::Result<TaskRequest> {
 }
 
 fn parse(text: &str) -> Result<TaskRequest, Fault> {
+    let pasted = |(line, remedy): (usize, &str)| Fault { line, message: remedy.to_owned() };
+    parse_as_written(text).map_err(|fault| text_file::pasting_fault(text).map_or(fault, pasted))
+}
+
+fn parse_as_written(text: &str) -> Result<TaskRequest, Fault> {
     // YAML reads nearly all of JSON, and knows its lines. The exception is an emoji written as two \u escapes.
     let (mut task, lines) = yaml::parse(text)
         .or_else(|fault| serde_json::from_str(text).map(|json| (json, yaml::Lines::default())).map_err(|_| fault))?;

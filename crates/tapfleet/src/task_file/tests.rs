@@ -56,6 +56,8 @@ fn json_may_escape_an_emoji() {
 #[test]
 fn faults_give_the_line_and_the_cause() {
     for (text, line, cause) in [
+        ("```yaml\ngoal: a\n```", 1, "code fence"),
+        ("goal: a\nname:\u{a0}b\ndevice: c", 2, "no-break space"),
         ("", 1, "this is not a task"),
         ("steps:\n- tap: a\n- tapp: b", 3, r#"did you mean "tap"?"#),
         ("- tap: a\n- tap:\n    text: b\n    indx: 1", 4, r#"did you mean "index"?"#),

@@ -76,7 +76,7 @@ impl<'a> ModelPlanner<'a> {
             duration_ms: millis(began.elapsed()),
             rejected: step.as_ref().err().cloned(),
         };
-        stage.world.journal.record(replied).await?;
+        stage.record(replied).await?;
         Ok(step)
     }
 }

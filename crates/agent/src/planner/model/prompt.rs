@@ -36,9 +36,9 @@ pub fn situation(
         Err(why) => format!("The screen's elements cannot be read ({why}). Use points of the screenshot."),
     };
     let parts = [
-        Some(format!("Goal: {goal}")),
         picture.map(|picture| format!("The last screenshot is the screen now. It is {} pixels.", picture.sizes.image)),
         Some(elements),
+        Some(format!("Goal: {goal}")),
         section("An earlier attempt was cut off after these steps, so check what it left", &memory.earlier_steps),
         section("Your notes", &memory.notes),
         (!output.is_empty())

@@ -5,6 +5,8 @@ use tapfleet_model::{Tool, ToolCall};
 use tapfleet_protocol::{Action, Capability, Reading, Step, Target, decode, loose_name, schema, worker::DeviceFacts};
 use tapfleet_screen::Picture;
 
+/// Small models favour the tools that are listed first.
+const COMMONEST: [&str; 5] = ["tap", "input_text", "done", "scroll", "press_key"];
 const MODEL_MUST_GIVE: [&str; 2] = ["purpose", "expected_outcome"];
 
 pub fn for_device(facts: &DeviceFacts, sees: bool) -> Vec<Tool> {
@@ -15,7 +17,10 @@ pub fn for_device(facts: &DeviceFacts, sees: bool) -> Vec<Tool> {
         _ => true,
     };
     let actions = schema::variants(schema::named("Action"));
-    actions.filter(|(name, _)| is_offered(name)).map(|(name, action)| tool(name, action, sees)).collect()
+    let mut tools: Vec<Tool> =
+        actions.filter(|(name, _)| is_offered(name)).map(|(name, action)| tool(name, action, sees)).collect();
+    tools.sort_by_key(|tool| COMMONEST.iter().position(|name| *name == tool.name).unwrap_or(usize::MAX));
+    tools
 }
 
 fn tool(name: &str, action: &Value, sees: bool) -> Tool {
