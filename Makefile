@@ -3,7 +3,7 @@ TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
 .PHONY: demo test lint generate test-local-model build
 
-## Run an example on a real desktop application.
+## Run an example on a real desktop application, and one on simulated phones.
 demo:
 	@scripts/install-packages.sh demo
 	@$(MAKE) --no-print-directory build
@@ -12,7 +12,7 @@ demo:
 ## Run every test, on real servers and applications that the tests start themselves.
 test:
 	@scripts/install-packages.sh test
-	cargo test --locked --workspace --no-fail-fast
+	appium=$$(scripts/install-appium.sh) && TAPFLEET_TEST_APPIUM=$$appium cargo test --locked --workspace --no-fail-fast
 
 lint:
 	@scripts/install-packages.sh lint

@@ -38,7 +38,8 @@ create table devices (
     status text not null generated always as (
         case when not attached then 'offline' when fault is not null then 'unhealthy' when leased then 'busy' else 'idle' end
     ) stored,
-    hardware_id text not null,
+    -- Null while its worker cannot reach it.
+    hardware_id text,
     simulated boolean not null,
     facts jsonb not null,
     worker_labels jsonb not null,

@@ -14,10 +14,11 @@ demo=(
     'fonts-dejavu-core:/usr/share/fonts/*/*[dD]eja[vV]u* /usr/share/fonts/*dejavu*'
     galculator:galculator
     mousepad:mousepad
+    adb:adb
 )
 case ${1:-} in
     demo) needs=("${build[@]}" "${demo[@]}") ;;
-    test) needs=("${build[@]}" "${demo[@]}" xclip:xclip chromium:chromium) ;;
+    test) needs=("${build[@]}" "${demo[@]}" xclip:xclip chromium:chromium nodejs:node npm:npm) ;;
     lint) needs=("${build[@]}" shellcheck:shellcheck) ;;
     *) echo "usage: $0 demo|test|lint" >&2 && exit 2 ;;
 esac

@@ -20,7 +20,7 @@ start_fleet "$tapfleet"
 
 "$tapfleet" run -f - <<'TASK'
 goal: Tap the button "7".
-max_steps: 3
+max_steps: 1
 timeout_s: 1800
 setup:
   - launch_app: calculator

@@ -20,12 +20,12 @@ wait_until() {
     done
 }
 
-# start_fleet BINARY
+# start_fleet BINARY [FLAG]...
 start_fleet() {
     # Settings for another fleet must not lead the script there.
     unset TAPFLEET_URL TAPFLEET_TOKEN TAPFLEET_CONFIG TAPFLEET_ARTIFACTS_DIR
     export TAPFLEET_DATA_DIR=$scratch/data
-    "$1" dev --desktop --listen 127.0.0.1:0 >"$scratch/dev.log" 2>&1 &
+    "$1" dev --desktop --no-discover --listen 127.0.0.1:0 "${@:2}" >"$scratch/dev.log" 2>&1 &
     fleet=$!
     background+=("$fleet")
     wait_until "$fleet" "$scratch/dev.log" grep -q '^  model' "$scratch/dev.log"

@@ -96,5 +96,8 @@ async fn a_device_has_one_owner_and_one_name() {
 
     owner.api.leave().await.unwrap();
     assert_eq!(attach(&stranger, "desk").await.unwrap_err(), "name_taken");
+    // A worker that only sees the phone as offline must not keep it from one that can use it.
+    owner.report_unreached("desk", "it is offline").await.unwrap();
     assert_eq!(attach(&sibling, "desk").await, Ok(()));
+    assert_eq!(owner.report_unreached("desk", "it is offline").await.unwrap_err().code(), Some("device_in_use"));
 }

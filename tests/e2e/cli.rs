@@ -9,7 +9,7 @@ use tapfleet_local::Service;
 use crate::support::{Fleet, Home, Probe, assert_contains, example};
 
 async fn dev(home: &Home, flags: &[&str]) -> (Service, Value) {
-    let mut command = home.command(&["dev", "--data-dir", "data", "--listen", "127.0.0.1:0"]);
+    let mut command = home.command(&["dev", "--no-discover", "--data-dir", "data", "--listen", "127.0.0.1:0"]);
     command.args(flags);
     let mut dev = home.spawn("dev", command).await;
     dev.line(|line| line.starts_with("Tapfleet is ready")).await.unwrap();
@@ -62,7 +62,7 @@ async fn dev_runs_the_calculator_example_and_the_other_commands_find_it() {
 async fn dev_cleans_up_after_a_crashed_predecessor_and_keeps_its_data() {
     let home = Home::new();
     let (mut crashed, old) = dev(&home, &[]).await;
-    let rival = home.finish(home.command(&["dev", "--data-dir", "data", "--listen", "0"])).await;
+    let rival = home.finish(home.command(&["dev", "--no-discover", "--data-dir", "data", "--listen", "0"])).await;
     assert_contains(rival.stderr, "another `tapfleet dev` is using");
     let revoke = async || home.finish(home.command(&["tokens", "revoke", "admin"])).await;
     assert_contains(revoke().await.stderr, "create another admin first");
@@ -124,9 +124,52 @@ async fn a_task_file_as_windows_saves_it_gives_the_same_task() {
 #[tokio::test]
 async fn nonsense_stops_a_start_with_the_settings_name() {
     let home = Home::new();
-    let mut command = home.command(&["dev", "--listen", "0"]);
+    let mut command = home.command(&["dev", "--no-discover", "--listen", "0"]);
     command.env("TAPFLEET_LEASE_S", "soon");
     let finished = home.finish(command).await;
     assert_eq!(finished.code, Some(2));
     assert_contains(finished.stderr, "TAPFLEET_LEASE_S must be a whole number");
+}
+
+#[tokio::test]
+async fn dev_runs_the_phone_example_on_simulated_phones_and_labels_them_so() {
+    let home = Home::new();
+    let (mut dev, _) = dev(&home, &["--sim", "android:2", "--sim", "ios"]).await;
+    let devices: Value = home.finish(home.command(&["devices", "--json"])).await.stdout.parse().unwrap();
+    let devices = devices["items"].as_array().unwrap();
+    assert!(devices.len() == 3 && devices.iter().all(|device| device["labels"]["simulated"] == "true"), "{devices:?}");
+    for phone in ["sim-android-2", "sim-ios-1"] {
+        let run = home.finish(home.command(&["run", "-f", &example("phone.yaml"), "--device", phone])).await;
+        assert_contains(run.stdout, "\n  build = \"Build 42\"");
+        assert_contains(home.finish(home.command(&["devices", "apps", phone])).await.stdout, "\nnotes\n");
+    }
+    dev.stop().await;
+}
+
+#[tokio::test]
+async fn doctor_checks_the_phones_that_sim_serves_and_gives_remedies() {
+    let home = Home::new();
+    let mut sim = home.spawn("sim", home.command(&["sim", "ios", "--fault", "hung_capture", "android"])).await;
+    let address = sim.line(|line| line.starts_with("adb connect")).await.unwrap();
+    let adb = tapfleet_local::Adb::start(home.path()).await.unwrap();
+    let doctor = async || {
+        let mut command = home.command(&["doctor"]);
+        command.env("TAPFLEET_ADB_SERVER", adb.port.to_string()).env("TAPFLEET_DEVICE_TIMEOUT_S", "2");
+        let finished = home.finish(command).await;
+        assert_eq!(finished.code, Some(1));
+        finished.stdout.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert_contains(doctor().await, "connection failure adb sees no phone: plug one in");
+    tapfleet_platforms::AdbServer::on_loopback(adb.port).connect(&address["adb connect ".len()..]).await.unwrap();
+    let report = doctor().await;
+    for finding in [
+        "connection ok android, Simulated Android, 14",
+        "screen failure the device did not answer a capture within 2 s: check its connection",
+        "lock ok",
+        "keyboard warning text that is not ASCII needs the ADBKeyBoard app",
+        "tree ",
+        "model warning there is none",
+    ] {
+        assert_contains(&report, finding);
+    }
 }

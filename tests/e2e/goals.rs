@@ -48,7 +48,7 @@ async fn each_vendors_model_works_the_calculator() {
         model.will([
             Call("launch_app", json!({"app": "calculator"})),
             Tap(r#"button "7""#),
-            Call("tap", json!({"target": {"text": "8"}})),
+            Call("tap", json!({"target": {"text": "8", "element": 0}})),
             Call("remember", json!({"note": "Two keys are enough"})),
             done(),
         ]);

@@ -4,12 +4,19 @@
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
 
 mod access;
+mod android;
+mod apps;
 mod cli;
+mod contract;
+mod crashes;
 mod desktop;
+mod discovery;
 mod faults;
 mod goals;
 mod leases;
 mod matching;
+mod phones;
 mod rest;
 mod scripts;
 mod support;
+mod typing;

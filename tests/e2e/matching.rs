@@ -2,7 +2,7 @@
 
 use chrono::{TimeDelta, Utc};
 use serde_json::json;
-use tapfleet_protocol::worker::{Fault, Job};
+use tapfleet_protocol::worker::Job;
 
 use crate::support::{Fleet, Puppet, assert_contains, types, until};
 
@@ -51,7 +51,7 @@ async fn a_queued_task_says_why() {
     assert_contains(reason(fleet.submit_idle(json!({"not_before": "2999-01-01T00:00:00Z"})).await).await, "2999-01-01");
     let second = fleet.submit_idle(json!({})).await;
     assert_contains(reason(second).await, "busy");
-    puppet.api.report_fault("desk", &Fault { reason: "it is on fire".into() }).await.unwrap();
+    puppet.report_unreached("desk", "it is on fire").await.unwrap();
     assert_contains(reason(second).await, "desk: it is on fire");
     puppet.api.leave().await.unwrap();
     assert_contains(reason(second).await, "desk is offline");

@@ -1,44 +1,17 @@
 //! What scripts can do, on a page in real Chromium that reports what was done to it.
 
 use serde_json::{Value, json};
-use tapfleet_local::{Desktop, Service};
 
-use crate::support::{Fleet, Probe, Site, assert_contains};
+use crate::support::{Browser, Fleet, Probe, assert_contains};
 
-struct Shop {
-    _worker: Service,
-    _desktop: Desktop,
-    site: Site,
-    fleet: Fleet,
-}
-
-impl Shop {
-    async fn open() -> Self {
-        let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(include_str!("pages/shop.html")));
-        let desktop = fleet.home.desktop().await;
-        let mut worker = fleet.worker_command(&[("desk", &desktop)]);
-        worker.env("TAPFLEET_CONFIG", site.settings(&fleet.home));
-        let shop = Self { _worker: fleet.start_worker(worker).await, _desktop: desktop, site, fleet };
-        shop.fleet.succeeded(shop.submit("[launch_app: browser, wait_for: Unpaid]").await).await;
-        shop
-    }
-
-    async fn submit(&self, task_file: &str) -> uuid::Uuid {
-        let path = self.fleet.home.write("task.yaml", task_file);
-        let read = self.fleet.home.finish(self.fleet.command(&["run", "--dry-run", "-f", &path])).await;
-        self.fleet.submit(read.stdout.parse().expect(&read.stderr)).await
-    }
-
-    /// Chromium must be gone before its folder is.
-    async fn close(self) {
-        self.fleet.succeeded(self.submit("- terminate_app: browser").await).await;
-    }
+async fn shop() -> Browser {
+    Browser::showing(include_str!("pages/shop.html"), "Unpaid").await
 }
 
 #[tokio::test]
 async fn a_script_finds_types_repeats_scrolls_and_reads() {
-    let shop = Shop::open().await;
-    shop.fleet.update_device("desk", json!({"settings": {"variables": {"who": "Ann", "where": "device"}}})).await;
+    let shop = shop().await;
+    shop.fleet.update_device("device", json!({"settings": {"variables": {"who": "Ann", "where": "device"}}})).await;
     let script = r#"
         variables: { where: task }
         steps:
@@ -56,17 +29,17 @@ async fn a_script_finds_types_repeats_scrolls_and_reads() {
           - scroll_to: { target: Far away, within: Aisle }
           - tap: Far away
     "#;
-    let task = shop.fleet.succeeded(shop.submit(script).await).await;
+    let task = shop.fleet.succeeded(shop.fleet.script(script).await).await;
     assert_eq!(task["output"], json!({"items": ["Green tea", "Oat milk"], "first": "Green tea"}));
     let expected =
-        ["add milk", "add tea", "gift true", "more", "more", "more", "send Ann task desk Green tea {{", "far"];
+        ["add milk", "add tea", "gift true", "more", "more", "more", "send Ann task device Green tea {{", "far"];
     assert_eq!(shop.site.reports(expected.len()).await, expected);
     shop.close().await;
 }
 
 #[tokio::test]
 async fn a_failed_script_says_why_keeps_its_output_and_is_torn_down() {
-    let shop = Shop::open().await;
+    let shop = shop().await;
     let script = "
         steps:
           - read: { id: item-milk, into: last }
@@ -75,7 +48,7 @@ async fn a_failed_script_says_why_keeps_its_output_and_is_torn_down() {
         teardown:
           - tap: Gift
     ";
-    let id = shop.submit(script).await;
+    let id = shop.fleet.script(script).await;
     assert_contains(shop.fleet.failed(id, "step_failed").await, r#"no element matches "Paid"; nearest: "#);
     assert_eq!(shop.fleet.task(id).await["output"], json!({"last": "Oat milk"}));
     for (script, cause) in [
@@ -84,15 +57,15 @@ async fn a_failed_script_says_why_keeps_its_output_and_is_torn_down() {
         ("- scroll_to: { target: Nowhere, within: Aisle, amount: 20 }", "the content ended"),
         ("[tap: More, input_text: '{{unset}}']", r#"the variable "unset" has no value"#),
     ] {
-        assert_contains(shop.fleet.failed(shop.submit(script).await, "step_failed").await, cause);
+        assert_contains(shop.fleet.failed(shop.fleet.script(script).await, "step_failed").await, cause);
     }
-    assert!(!shop.fleet.get("/v1/devices/desk/elements?filter=all").await.json.to_string().contains("4711"));
+    assert!(!shop.fleet.get("/v1/devices/device/elements?filter=all").await.json.to_string().contains("4711"));
 
-    let misspelt = shop.submit("- assert: { text: Unpaid, role: lable, visible: false }").await;
+    let misspelt = shop.fleet.script("- assert: { text: Unpaid, role: lable, visible: false }").await;
     shop.fleet.succeeded(misspelt).await;
     assert_contains(shop.fleet.journal(misspelt, "step.result").await[0]["notes"].to_string(), "shows, but is not");
 
-    let restless = shop.submit("[tap: Spin, tap: More]").await;
+    let restless = shop.fleet.script("[tap: Spin, tap: More]").await;
     shop.fleet.succeeded(restless).await;
     assert_contains(shop.fleet.journal(restless, "step.result").await[0]["notes"].to_string(), "still changing");
     assert_eq!(shop.site.reports(2).await, ["gift true", "more"]);

@@ -1,111 +1,77 @@
-//! Keeps one device attached: opens it, locks it, cleans it, works it, and starts over when it is lost.
+//! A device from one attach to the next: it takes jobs, and is checked while it has none.
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::Context;
 use tapfleet_driver::Device;
-use tapfleet_protocol::worker::{Attach, DEVICE_IN_USE, DeviceFacts, Fault};
-use tokio::time::{Instant, sleep};
+use tapfleet_protocol::worker::DeviceFacts;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep},
+};
 use tokio_util::sync::CancellationToken;
 
-use crate::{DeviceConfig, Process, device_lock::DeviceLock, job, lock, retry::persist};
+use crate::{Process, job, lock};
 
-const CHECK_INTERVAL: Duration = Duration::from_secs(5);
-const RETRY_PAUSE: Duration = Duration::from_secs(1);
+/// Someone is probably mending an unhealthy device just now.
+const UNHEALTHY_INTERVAL: Duration = Duration::from_secs(2);
 
-/// A device, from one attach until it has to be attached anew.
 pub struct Binding {
-    pub config: DeviceConfig,
-    pub device: Device,
+    pub name: String,
+    pub device: Arc<Device>,
     pub facts: DeviceFacts,
+    /// Why it gets no work.
+    pub fault: Option<String>,
     pub attached_at: Instant,
     /// Ends this binding once its task, if it has one, is over.
     pub end: CancellationToken,
+    pub is_busy: watch::Sender<bool>,
 }
 
-pub struct Bound(Arc<Binding>, DeviceLock);
+pub struct Busy<'a>(&'a Binding);
 
-/// Binds a device at the start. A holder that died on another host is waited out, which takes a lease.
-pub async fn first(process: &Process, config: &DeviceConfig, lease: Duration) -> anyhow::Result<Bound> {
-    let deadline = Instant::now() + lease * 2 + RETRY_PAUSE;
-    loop {
-        match bind(process, config).await {
-            Err(error) if is_in_use(&error) && Instant::now() < deadline => {
-                tracing::warn!(device = config.name, "{error}")
+impl Binding {
+    /// Works the device until it has to be attached anew.
+    pub async fn work(self, process: &Arc<Process>) {
+        let binding = Arc::new(self);
+        let name = &binding.name;
+        lock(&process.bindings).insert(name.clone(), binding.clone());
+        let (handling_process, handled) = (process.clone(), binding.clone());
+        let handle = move |job| job::handle(handling_process.clone(), handled.clone(), job);
+        let working = async {
+            if let Err(error) = process.inboxes.open(name).work(name, binding.end.clone(), handle).await {
+                tracing::error!(device = name, "its queue worker ended: {error}");
             }
-            bound => return bound.with_context(|| format!("{} ({}) cannot be bound", config.name, config.url)),
-        }
-        sleep(RETRY_PAUSE).await;
-    }
-}
-
-/// Works the device until the process stops.
-pub async fn keep(process: Arc<Process>, mut bound: Bound) {
-    loop {
-        let config = bound.0.config.clone();
-        work(&process, bound).await;
-        match process.stop.run_until_cancelled(rebind(&process, &config)).await {
-            Some(again) => bound = again,
-            None => return,
-        }
-    }
-}
-
-async fn bind(process: &Process, config: &DeviceConfig) -> anyhow::Result<Bound> {
-    let device = Device::new(tapfleet_platforms::open(&config.url, &config.apps).await?);
-    let facts = device.check().await?;
-    let device_lock = DeviceLock::take(&std::env::temp_dir(), &facts.hardware_id, process.id)?;
-    device.clean().await?;
-    let attach = Attach { facts: facts.clone(), labels: config.labels.clone(), replaces: device_lock.predecessor };
-    persist(&process.stop, || process.api.attach(&config.name, &attach)).await?;
-    tracing::info!(device = config.name, "attached");
-    let binding =
-        Binding { config: config.clone(), device, facts, attached_at: Instant::now(), end: process.stop.child_token() };
-    let binding = Arc::new(binding);
-    lock(&process.bindings).insert(config.name.clone(), binding.clone());
-    Ok(Bound(binding, device_lock))
-}
-
-async fn rebind(process: &Process, config: &DeviceConfig) -> Bound {
-    let mut reported = None;
-    loop {
-        let reason = match bind(process, config).await {
-            Ok(bound) => return bound,
-            Err(error) => format!("{error:#}"),
+            binding.end.cancel();
         };
-        if reported.as_ref() != Some(&reason) {
-            tracing::warn!(device = config.name, "{reason}");
-            reported =
-                process.api.report_fault(&config.name, &Fault { reason: reason.clone() }).await.ok().map(|()| reason);
-        }
-        sleep(RETRY_PAUSE).await;
+        tokio::join!(working, binding.end.run_until_cancelled(binding.watch(process.care.check_interval)));
+        lock(&process.bindings).remove(name);
     }
-}
 
-async fn work(process: &Arc<Process>, Bound(binding, _device_lock): Bound) {
-    let name = &binding.config.name;
-    let (handling_process, handled) = (process.clone(), binding.clone());
-    let handle = move |job| job::handle(handling_process.clone(), handled.clone(), job);
-    let working = async {
-        if let Err(error) = process.inboxes.open(name).work(name, binding.end.clone(), handle).await {
-            tracing::error!(device = name, "its queue worker ended: {error}");
-        }
-        binding.end.cancel();
-    };
-    tokio::join!(working, binding.end.run_until_cancelled(watch(&binding)));
-    lock(&process.bindings).remove(name);
-}
+    pub fn busy(&self) -> Busy<'_> {
+        self.is_busy.send_replace(true);
+        Busy(self)
+    }
 
-/// Notices a device that has gone or changed while no task was using it.
-async fn watch(binding: &Binding) {
-    loop {
-        sleep(CHECK_INTERVAL).await;
-        if binding.device.check().await.as_ref() != Ok(&binding.facts) {
-            return binding.end.cancel();
+    /// Ends the binding when a self-check finds the device changed. A task cuts a check short, and is not delayed.
+    async fn watch(&self, interval: Duration) {
+        let mut is_busy = self.is_busy.subscribe();
+        let interval = if self.fault.is_some() { interval.min(UNHEALTHY_INTERVAL) } else { interval };
+        loop {
+            sleep(interval).await;
+            drop(is_busy.wait_for(|is_busy| !is_busy).await);
+            let checkup = tokio::select! {
+                checkup = self.device.self_check() => checkup,
+                _ = is_busy.changed() => continue,
+            };
+            if checkup.fault() != self.fault || checkup.facts.as_ref() != Some(&self.facts) {
+                return self.end.cancel();
+            }
         }
     }
 }
 
-fn is_in_use(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<tapfleet_client::Error>().and_then(|error| error.code()) == Some(DEVICE_IN_USE)
+impl Drop for Busy<'_> {
+    fn drop(&mut self) {
+        self.0.is_busy.send_replace(false);
+    }
 }

@@ -10,7 +10,7 @@ use futures::StreamExt;
 use serde_json::json;
 use tapfleet_driver::Device;
 use tapfleet_protocol::{
-    ElementList, ElementQuery, ScreenshotQuery,
+    AppList, ElementList, ElementQuery, ScreenshotQuery,
     worker::{Command, Look, Sight, Subject},
 };
 use tapfleet_screen::{Encoding, Picture, PictureError};
@@ -53,6 +53,7 @@ async fn answer(process: &Process, look: &Look) {
             screenshot(&binding.device, *query, process.agent.encoding).await
         }
         (Some(binding), Subject::Elements(query)) => elements(&binding.device, query).await,
+        (Some(binding), Subject::Apps) => apps(&binding.device).await,
     };
     let (sight, payload) = answer.unwrap_or_else(|sight| (sight, Vec::new()));
     if let Err(error) = process.api.answer(look, &sight, &payload).await {
@@ -78,8 +79,14 @@ async fn screenshot(device: &Device, query: ScreenshotQuery, usual: Encoding) ->
 
 async fn elements(device: &Device, query: &ElementQuery) -> Answer {
     let seen = device.observe().await.map_err(failed)?;
-    let items = seen.tree.map_err(failed)?.list(query).into_iter().cloned().collect();
-    Ok((Sight::Elements, json!(ElementList { screen: seen.frame.size(), items }).to_string().into_bytes()))
+    let tree = seen.tree.map_err(failed)?;
+    let (items, unusable) = (tree.list(query).into_iter().cloned().collect(), tree.unusable().map(str::to_owned));
+    Ok((Sight::List, json!(ElementList { screen: seen.frame.size(), items, unusable }).to_string().into_bytes()))
+}
+
+async fn apps(device: &Device) -> Answer {
+    let facts = device.check().await.map_err(failed)?;
+    Ok((Sight::List, json!(AppList { items: facts.apps, complete: !facts.has_unlisted_apps }).to_string().into_bytes()))
 }
 
 fn failed(why: impl ToString) -> Sight {

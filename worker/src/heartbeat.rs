@@ -48,6 +48,7 @@ async fn beat(process: &Process, timeout: Duration) -> Result<Duration> {
     for unclaimed in reply.leases.iter().filter(|state| !state.claimed) {
         process.inboxes.offer(&unclaimed.device, unclaimed.job);
     }
+    lock(&process.unreached).retain(|name, _| !reply.detached.contains(name));
     let bindings = lock(&process.bindings);
     // A device that was attached after this heartbeat left is not what the reply speaks of.
     let detached =

@@ -8,13 +8,13 @@ use tapfleet_protocol::{
     ErrorCode, TaskError,
     worker::{Assignment, Claim, Job, Outcome, Release, STALE_FENCE},
 };
-use tokio::time::Instant;
+use tokio::{sync::OnceCell, time::Instant};
 
-use crate::{Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist};
+use crate::{Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist, supplies::ApiSupplies};
 
 /// A job may come twice. The API refuses the claim of a fence that has run, so it never runs twice.
 pub async fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
-    let (lease, device) = (process.leases.track(job.fence), &binding.config.name);
+    let (lease, device, _busy) = (process.leases.track(job.fence), &binding.name, binding.busy());
     let claim = Claim { seed: process.agent.humanize.seed.unwrap_or_else(|| rand::random::<u32>().into()) };
     let sent = Instant::now();
     let assignment = match persist(&process.stop, || process.api.claim(device, job.fence, claim)).await {
@@ -40,11 +40,14 @@ pub async fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
 
 async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assignment: &Assignment) -> Release {
     let journal = ApiJournal::new(process.clone(), lease.clone());
+    let (platform, apps, folder) = (binding.facts.platform, &assignment.apps, OnceCell::new());
+    let supplies = ApiSupplies { process, lease, platform, apps, folder };
     let world = Surroundings {
         device: &binding.device,
         facts: &binding.facts,
         journal: &journal,
         control: lease.as_ref(),
+        supplies: &supplies,
         model: process.model.as_ref(),
         settings: &process.agent,
     };

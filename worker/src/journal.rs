@@ -82,4 +82,9 @@ impl Journal for ApiJournal {
         });
         Some(name)
     }
+
+    async fn store(&self, name: &str, bytes: Vec<u8>) -> bool {
+        let stored = self.process.api.upload(self.lease.fence, name, bytes.into()).await;
+        stored.inspect_err(|error| tracing::warn!(fence = self.lease.fence, "{name} was lost: {error}")).is_ok()
+    }
 }

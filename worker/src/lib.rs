@@ -5,37 +5,63 @@
 mod binding;
 mod commands;
 mod device_lock;
+mod discovery;
 mod heartbeat;
 mod job;
 mod journal;
+mod keeper;
 mod lease;
 mod retry;
+mod supplies;
 
 use std::{
     collections::HashMap,
+    path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use anyhow::Context;
-use futures::future::{join_all, try_join_all};
+pub use discovery::Discovery;
+use futures::future::try_join_all;
 use tapfleet_client::{Client, WorkerClient};
+use tapfleet_driver::{Device, DriverError};
 use tapfleet_model::{Model, ModelConfig};
-use tapfleet_platforms::{Apps, DeviceUrl};
+use tapfleet_platforms::{Aliases, Apps, DeviceUrl};
 use tapfleet_protocol::Labels;
 use tapfleet_queue::{Inboxes, Redis};
-use tokio_util::sync::CancellationToken;
+use tokio::sync::oneshot;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use crate::{binding::Binding, lease::Leases};
+use crate::{binding::Binding, keeper::Keeper, lease::Leases};
 
 pub struct Config {
     pub client: Client,
     /// Without Redis, tasks arrive with the next heartbeat.
     pub redis_url: Option<String>,
     pub devices: Vec<DeviceConfig>,
+    pub discovery: Option<Discovery>,
     pub model: Option<ModelConfig>,
     pub agent: tapfleet_agent::Settings,
+    pub care: Care,
+}
+
+/// How devices are looked after.
+#[derive(Clone, Debug)]
+pub struct Care {
+    /// For one plain call to a device.
+    pub device_timeout: Duration,
+    /// Between two self-checks of an idle device.
+    pub check_interval: Duration,
+    /// ADBKeyBoard, for the Android phones that lack it.
+    pub keyboard_apk: Option<PathBuf>,
+}
+
+impl Default for Care {
+    fn default() -> Self {
+        Self { device_timeout: Duration::from_secs(20), check_interval: Duration::from_secs(15), keyboard_apk: None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +70,14 @@ pub struct DeviceConfig {
     pub url: DeviceUrl,
     pub labels: Labels,
     pub apps: Apps,
+    pub aliases: Aliases,
+}
+
+impl DeviceConfig {
+    /// Connects to the device, and sends it no input.
+    pub async fn open(&self, timeout: Duration) -> Result<Device, DriverError> {
+        Ok(Device::new(tapfleet_platforms::open(&self.url, &self.apps, &self.aliases).await?, timeout))
+    }
 }
 
 /// What every part of one worker process shares.
@@ -54,14 +88,17 @@ struct Process {
     leases: Leases,
     /// The devices that are attached now.
     bindings: Mutex<HashMap<String, Arc<Binding>>>,
+    /// The devices that are listed as unhealthy because they do not answer, each with its reason.
+    unreached: Mutex<HashMap<String, String>>,
+    care: Care,
     model: Option<Model>,
     agent: tapfleet_agent::Settings,
     stop: CancellationToken,
 }
 
-/// Works until `stop`, and calls `ready` once every device is attached.
+/// Works until `stop`, and calls `ready` once every named device is listed.
 ///
-/// A device that cannot be bound at the start is an error. One that is lost later is tried again until it is back.
+/// A device that does not answer is tried again until it does, but a desktop must be there at the start.
 pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) -> anyhow::Result<()> {
     let redis = config.redis_url.as_deref().map(Redis::open).transpose().context("REDIS_URL is not a Redis URL")?;
     let id = Uuid::now_v7();
@@ -71,22 +108,34 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         inboxes: Inboxes::new(redis),
         leases: Leases::default(),
         bindings: Mutex::default(),
+        unreached: Mutex::default(),
+        care: config.care,
         model: config.model.map(Model::new).transpose()?,
         agent: config.agent,
         stop: stop.child_token(),
     });
     let Some(lease) = stop.run_until_cancelled(heartbeat::first(&process)).await.transpose()? else { return Ok(()) };
 
+    let keepers = TaskTracker::new();
+    let start = |device: &DeviceConfig| {
+        let (first, listed) = oneshot::channel();
+        let keeper =
+            Keeper { process: process.clone(), config: device.clone(), stop: process.stop.clone(), first: Some(first) };
+        keepers.spawn(keeper.run(lease * 2 + Duration::from_secs(1)));
+        async { listed.await.unwrap_or(Ok(())) }
+    };
     let work = async {
-        let binding = try_join_all(config.devices.iter().map(|device| binding::first(&process, device, lease)));
-        let bound =
-            process.stop.run_until_cancelled(binding).await.transpose().inspect_err(|_| process.stop.cancel())?;
-        if let Some(bound) = bound {
+        let listed = try_join_all(config.devices.iter().map(start)).await.inspect_err(|_| process.stop.cancel());
+        if !process.stop.is_cancelled() {
             ready();
-            join_all(bound.into_iter().map(|bound| tokio::spawn(binding::keep(process.clone(), bound)))).await;
+        }
+        if let Some(discovery) = &config.discovery {
+            discovery.run(&process, &config.devices, &keepers).await;
         }
         process.stop.cancelled().await;
-        anyhow::Ok(())
+        keepers.close();
+        keepers.wait().await;
+        listed.map(drop)
     };
     let wind_down = async {
         process.stop.cancelled().await;

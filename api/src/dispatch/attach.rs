@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use tapfleet_protocol::{
-    ErrorCode, TaskError, check_labels, check_name, wire_name,
-    worker::{Attach, DEVICE_IN_USE, Fault},
+    ErrorCode, Labels, TaskError, check_labels, check_name, wire_name,
+    worker::{Attach, DEVICE_IN_USE},
 };
 
 use super::{Worker, assign, presence, selectors};
@@ -40,7 +40,9 @@ pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> R
 }
 
 async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<()> {
-    let Attach { facts, mut labels, replaces } = attach;
+    let Attach { facts, labels, replaces, fault } = attach;
+    let mut labels: Labels = facts.labels.clone().into_iter().chain(labels).collect();
+    let hardware_id = Some(&facts.hardware_id).filter(|id| !id.is_empty());
     labels.insert("platform".to_owned(), wire_name(&facts.platform));
     labels.insert("simulated".to_owned(), facts.simulated.to_string());
 
@@ -62,20 +64,24 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
     if let Some(other) = other.fetch_optional(&mut *tx).await? {
         return Err(in_use(format!("the hardware of {name} is attached already, as {other}")));
     }
+    // A device that was not reached keeps what is known of it, and yields to a worker that does reach it.
     let taken = sqlx::query!(
-        "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels)
-         values ($1, $2, $3, $4, $5, $6, $7)
-         on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, simulated = $5, facts = $6,
-             worker_labels = $7, attached = false, fault = null
-         where (not d.attached or d.worker_id = $3)
+        "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault)
+         values ($1, $2, $3, $4, $5, $6, $7, $8)
+         on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, attached = false, fault = $8,
+             simulated = case when $4 is null then d.simulated else $5 end,
+             facts = case when $4 is null then d.facts else $6 end,
+             worker_labels = case when $4 is null then $7 || d.worker_labels else $7 end
+         where (not d.attached or d.worker_id = $3 or (d.hardware_id is null and $4 is not null))
            and (d.token_id = $2 or exists (select from tokens where id = d.token_id and revoked_at is not null))",
         name,
         worker.caller.token_id,
         worker.id,
-        facts.hardware_id,
+        hardware_id,
         facts.simulated,
         json!(facts),
-        json!(labels)
+        json!(labels),
+        fault
     );
     if taken.execute(&mut *tx).await?.rows_affected() == 0 {
         let owner = sqlx::query!(
@@ -96,7 +102,8 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
         });
     }
     selectors::refresh_device(&mut tx, name).await?;
-    audit::record(&mut tx, &worker.caller.name, "device.attached", name, json!({"labels": labels})).await?;
+    audit::record(&mut tx, &worker.caller.name, "device.attached", name, json!({"labels": labels, "fault": fault}))
+        .await?;
     Ok(tx.commit().await?)
 }
 
@@ -116,12 +123,6 @@ async fn open(api: &Api, worker: &Worker, name: &str) -> Result<()> {
 
 fn in_use(why: String) -> Error {
     Error::conflict(DEVICE_IN_USE, format!("{why}: stop that worker, or wait one lease if it is gone"))
-}
-
-pub async fn report_fault(api: &Api, worker: &Worker, name: &str, fault: Fault) -> Result<()> {
-    let mut tx = api.db.begin().await?;
-    set_fault(&mut tx, worker, name, &fault.reason).await?;
-    Ok(tx.commit().await?)
 }
 
 /// Keeps a device from work until it is attached anew.

@@ -1,5 +1,7 @@
 //! What a worker does under a fence: claim it, journal under it, and release it.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 use sqlx::types::Json;
 use tapfleet_protocol::{
@@ -24,7 +26,8 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     let claimed = unrun.ok_or_else(Error::stale_fence)?.claimed;
     let row = sqlx::query!(
         r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
-               t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt
+               t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt,
+               (select jsonb_object_agg(name, digest) from task_apps where task_id = $1) as "apps: Json<BTreeMap<String, String>>"
            from tasks t, devices d where t.id = $1 and d.name = $2"#,
         ledger.task.id,
         device
@@ -59,7 +62,8 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     ledger.commit().await?;
     let (device, lease_ms, steps_taken) =
         (device.to_owned(), api.lease.as_millis() as u64, row.steps_taken.unsigned_abs());
-    Ok(Assignment { device, request, settings, seed, lease_ms, steps_taken, earlier_steps, output })
+    let apps = row.apps.unwrap_or_default().0;
+    Ok(Assignment { device, request, settings, seed, lease_ms, steps_taken, earlier_steps, output, apps })
 }
 
 async fn earlier_steps(ledger: &mut Ledger<'_>) -> Result<Vec<String>> {
@@ -90,6 +94,7 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         EventBody::Intent(intent) => (steps, sends_input) = (1, intent.sends_input),
         EventBody::Result(result) => output = (!result.output.is_empty()).then(|| json!(result.output)),
         EventBody::ModelReplied { usage: used, .. } => usage = *used,
+        EventBody::Crashed { .. } => {}
         _ => return Err(Invalid::new("body.type", "only the API writes events of this type").into()),
     }
     if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {

@@ -42,11 +42,13 @@ pub async fn renew(db: &mut PgConnection, api: &Api, worker: &Worker) -> Result<
     Ok(())
 }
 
-pub async fn leave(api: &Api, worker: &Worker) -> Result<()> {
+/// Gives up one device, or all.
+pub async fn leave(api: &Api, worker: &Worker, device: Option<&str>) -> Result<()> {
     let mut tx = api.db.begin().await?;
     let left = sqlx::query_scalar!(
-        "update devices set attached = false where worker_id = $1 and attached returning name",
-        worker.id
+        "update devices set attached = false where worker_id = $1 and attached and name = coalesce($2, name) returning name",
+        worker.id,
+        device
     );
     for device in left.fetch_all(&mut *tx).await? {
         audit::record(&mut tx, &worker.caller.name, "device.detached", &device, json!({})).await?;

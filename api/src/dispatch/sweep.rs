@@ -9,6 +9,7 @@ use crate::{
     Api,
     error::Result,
     ledger::{Ending, Ledger, SYSTEM},
+    service::apps,
 };
 
 const SWEEPS_BETWEEN_TIDYING: u64 = 60;
@@ -152,5 +153,5 @@ async fn tidy(api: &Api, round: u64) -> Result<()> {
         return Ok(());
     }
     api.request_rate.retain_recent();
-    selectors::delete_unused(api).await
+    selectors::delete_unused(api).await.and(apps::delete_unused(api).await)
 }

@@ -31,7 +31,7 @@ pub async fn list_artifacts(
 #[utoipa::path(
     get, path = "/v1/tasks/{id}/artifacts/{name}", tag = "artifacts", security(("token" = ["viewer"])),
     params(("id" = Uuid, Path), ("name" = String, Path)),
-    responses((status = 200, description = "Its bytes", content((Binary = "application/octet-stream"), (Binary = "image/jpeg")))),
+    responses((status = 200, description = "Its bytes", content((Binary = "application/octet-stream"), (Binary = "image/jpeg"), (Binary = "application/zip")))),
 )]
 pub async fn get_artifact(api: State, _: Viewer, Path((id, name)): Path<(Uuid, String)>) -> Result<impl IntoResponse> {
     let headers = [

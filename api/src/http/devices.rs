@@ -1,7 +1,9 @@
 //! `/v1/devices`.
 
 use axum::{Json, response::IntoResponse};
-use tapfleet_protocol::{Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
+use tapfleet_protocol::{
+    AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery, worker::Subject,
+};
 
 use super::{
     State,
@@ -93,5 +95,14 @@ pub async fn list_elements(
     Path(name): Path<String>,
     Query(query): Query<ElementQuery>,
 ) -> Result<Json<ElementList>> {
-    looks::elements(&api, &name, query).await.map(Json)
+    looks::list(&api, &name, Subject::Elements(query)).await.map(Json)
+}
+
+/// List the apps that a device can launch
+#[utoipa::path(
+    get, path = "/v1/devices/{name}/apps", tag = "devices", security(("token" = ["viewer"])), params(("name" = String, Path)),
+    responses((status = 200, description = "Aliases and ids, as the device has them now", body = AppList)),
+)]
+pub async fn list_device_apps(api: State, _: Viewer, Path(name): Path<String>) -> Result<Json<AppList>> {
+    looks::list(&api, &name, Subject::Apps).await.map(Json)
 }

@@ -7,7 +7,7 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use bytes::Bytes;
-use futures::StreamExt;
+use futures::{Stream, StreamExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tapfleet_protocol::{Invalid, Limits, Reading, decode};
@@ -111,11 +111,15 @@ fn check_parameter<T: IntoParams>(name: &str, value: &str) -> std::result::Resul
     }
 }
 
+pub fn chunks(body: axum::body::Body) -> impl Stream<Item = Result<Bytes>> + Unpin {
+    body.into_data_stream().map(|chunk| chunk.map_err(|error| malformed(format!("the body broke off: {error}"))))
+}
+
 /// The body, or nothing as soon as it is longer than `most`.
 async fn read(request: Request, most: usize) -> Result<Option<Bytes>> {
-    let (mut chunks, mut body) = (request.into_body().into_data_stream(), Vec::new());
+    let (mut chunks, mut body) = (chunks(request.into_body()), Vec::new());
     while let Some(chunk) = chunks.next().await {
-        body.extend_from_slice(&chunk.map_err(|error| malformed(format!("the body broke off: {error}")))?);
+        body.extend_from_slice(&chunk?);
         if body.len() > most {
             return Ok(None);
         }

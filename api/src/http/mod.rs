@@ -1,5 +1,6 @@
 //! The routes. Each handler authorizes in its signature, unpacks, and calls one function.
 
+mod apps;
 mod artifacts;
 mod auth;
 mod devices;
@@ -41,6 +42,9 @@ fn public_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(devices::get_device, devices::update_device))
         .routes(routes!(devices::get_screenshot))
         .routes(routes!(devices::list_elements))
+        .routes(routes!(devices::list_device_apps))
+        .routes(routes!(apps::list_apps))
+        .routes(routes!(apps::upload_app, apps::delete_app))
         .routes(routes!(tokens::create_token, tokens::list_tokens))
         .routes(routes!(tokens::revoke_token))
         .routes(routes!(health::check_alive))

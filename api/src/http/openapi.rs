@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use tapfleet_protocol::{
-    Artifact, Device, ElementFilter, Event, ImageFormat, Problem, TaskSummary, Token, Until, schema,
+    AppFile, Artifact, Device, ElementFilter, Event, ImageFormat, Problem, TaskSummary, Token, Until, schema,
 };
 use utoipa::{
     OpenApi, PartialSchema, ToSchema,
@@ -17,6 +17,7 @@ const DESCRIPTION: &str = "A self-hosted job queue for GUI agents.\n\n\
 /// The schemas that only pages and parameters refer to.
 #[derive(OpenApi)]
 #[openapi(components(schemas(
+    AppFile,
     Artifact,
     Device,
     ElementFilter,

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use axum::{
     Json, Router,
+    body::Body,
     response::{Response, sse::Event},
     routing::{get, post, put},
 };
 use futures::TryStreamExt;
-use tapfleet_protocol::worker::{Assignment, Attach, Claim, Entry, Fault, Fence, Heartbeat, HeartbeatReply, Release};
+use tapfleet_protocol::worker::{Assignment, Attach, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Release};
 use uuid::Uuid;
 
 use super::{
@@ -20,7 +21,7 @@ use crate::{
     Api,
     dispatch::{Worker, attach, leases, presence},
     error::Result,
-    service::artifacts,
+    service::{apps, artifacts},
 };
 
 pub fn routes() -> Router<Arc<Api>> {
@@ -29,11 +30,11 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/leave", post(leave))
         .route("/commands", get(commands))
         .route("/looks/{replica}/{id}", post(answer_look))
-        .route("/devices/{name}", put(attach))
-        .route("/devices/{name}/fault", post(report_fault))
+        .route("/devices/{name}", put(attach).delete(detach))
         .route("/devices/{name}/claims/{fence}", post(claim))
         .route("/leases/{fence}/events", post(record))
         .route("/leases/{fence}/artifacts/{name}", put(upload))
+        .route("/leases/{fence}/apps/{digest}", get(download_app))
         .route("/leases/{fence}/release", post(release))
 }
 
@@ -46,7 +47,7 @@ async fn heartbeat(
 }
 
 async fn leave(api: State, worker: Worker) -> Result<()> {
-    presence::leave(&api, &worker).await
+    presence::leave(&api, &worker, None).await
 }
 
 async fn commands(api: State, worker: Worker) -> Response {
@@ -67,13 +68,12 @@ async fn attach(
     attach::attach(&api, &worker, &name, body).await
 }
 
-async fn report_fault(
-    api: State,
-    worker: Worker,
-    Path(name): Path<String>,
-    WorkerBody(fault): WorkerBody<Fault>,
-) -> Result<()> {
-    attach::report_fault(&api, &worker, &name, fault).await
+async fn detach(api: State, worker: Worker, Path(name): Path<String>) -> Result<()> {
+    presence::leave(&api, &worker, Some(&name)).await
+}
+
+async fn download_app(api: State, worker: Worker, Path((fence, digest)): Path<(Fence, String)>) -> Result<Body> {
+    apps::download(&api, &worker, fence, &digest).await.map(Body::from_stream)
 }
 
 async fn claim(

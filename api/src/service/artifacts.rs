@@ -57,7 +57,11 @@ pub async fn fetch(api: &Api, task: Uuid, name: &str) -> Result<Bytes> {
 
 /// From the name and a short list, never from the worker's word: a browser must not be made to run an artifact.
 pub fn media_type(name: &str) -> &'static str {
-    if name.ends_with(".jpg") { "image/jpeg" } else { "application/octet-stream" }
+    match name.rsplit('.').next() {
+        Some("jpg") => "image/jpeg",
+        Some("zip") => "application/zip",
+        _ => "application/octet-stream",
+    }
 }
 
 fn path(task: Uuid, name: &str) -> Path {

@@ -58,7 +58,7 @@ async fn read_from(api: &Api, first: &str, status: Option<DeviceStatus>, most: i
     );
     let devices = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         let (facts, status): (DeviceFacts, _) = (from_value(row.facts)?, from_wire_name(&row.status)?);
-        let offline = "its worker has stopped, or cannot reach the API";
+        let offline = "it is unplugged, or its worker has stopped or cannot reach the API";
         Ok(Device {
             name: row.name,
             platform: facts.platform,

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use bytes::Bytes;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use tapfleet_protocol::{
-    ElementList, ElementQuery, ScreenshotQuery,
+    ScreenshotQuery,
     worker::{Look, PictureSizes, Sight, Subject},
 };
 use tokio::time::timeout;
@@ -18,7 +19,7 @@ use crate::{
     error::{Error, Result},
 };
 
-const PATIENCE: Duration = Duration::from_secs(25);
+const PATIENCE: Duration = Duration::from_secs(45);
 /// The worker's stream may be between two connections, so a look is sent until it is answered.
 const RESEND: Duration = Duration::from_millis(500);
 
@@ -29,9 +30,9 @@ pub async fn screenshot(api: &Api, device: &str, query: ScreenshotQuery) -> Resu
     }
 }
 
-pub async fn elements(api: &Api, device: &str, query: ElementQuery) -> Result<ElementList> {
-    match look(api, device, Subject::Elements(query)).await? {
-        (Sight::Elements, list) => Ok(serde_json::from_slice(&list)?),
+pub async fn list<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject) -> Result<T> {
+    match look(api, device, subject).await? {
+        (Sight::List, list) => Ok(serde_json::from_slice(&list)?),
         (other, _) => Err(failure(other)),
     }
 }
@@ -57,9 +58,9 @@ async fn worker_of(api: &Api, device: &str) -> Result<Uuid> {
     let row =
         sqlx::query!("select worker_id, attached from devices where name = $1", device).fetch_optional(&api.db).await?;
     let row = row.ok_or_else(|| devices::missing(device))?;
-    row.attached
-        .then_some(row.worker_id)
-        .ok_or_else(|| Error::conflict("device_offline", format!("{device} is offline: start its worker")))
+    row.attached.then_some(row.worker_id).ok_or_else(|| {
+        Error::conflict("device_offline", format!("{device} is offline: plug it in, and start its worker"))
+    })
 }
 
 fn failure(sight: Sight) -> Error {

@@ -1,5 +1,6 @@
 //! What users can ask of the fleet, whichever protocol they ask in.
 
+pub mod apps;
 pub mod artifacts;
 pub mod audit;
 pub mod devices;

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use tapfleet_protocol::{EventBody, Task, TaskRequest};
 use uuid::Uuid;
 
-use super::{tasks, tokens::Caller};
+use super::{apps, tasks, tokens::Caller};
 use crate::{
     Api,
     dispatch::{assign, selectors},
@@ -45,6 +45,9 @@ pub async fn submit(api: &Api, caller: &Caller, request: TaskRequest, key: Optio
         json!(EventBody::Queued {})
     );
     let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
+    if is_new {
+        apps::pin(&mut tx, id, &request).await?;
+    }
     tx.commit().await?;
     if is_new {
         assign::find_devices(api, selector, Some(id)).await;

@@ -83,7 +83,7 @@ impl<'a> Eyes<'a> {
     /// Waits until the screen has reacted to input and stopped changing.
     pub async fn settle(&mut self, before: Arc<Frame>, limit: Duration) -> Result<Settled, Fault> {
         let began = Instant::now();
-        let (mut previous, mut changed, mut rests_at) = (before, false, began + REACTION);
+        let (mut previous, mut changed, mut rests_at) = (before.clone(), false, began + REACTION);
         loop {
             let asked = Instant::now();
             let frame = self.capture().await?;
@@ -91,7 +91,8 @@ impl<'a> Eyes<'a> {
                 (previous, changed, rests_at) = (frame, true, Instant::now() + QUIET);
             }
             if asked >= rests_at || began.elapsed() >= limit {
-                return Ok(Settled { changed, at_rest: asked >= rests_at || !changed });
+                // A ripple or a glow at the end of a list comes and goes, and is no change.
+                return Ok(Settled { changed: !previous.same_as(&before), at_rest: asked >= rests_at || !changed });
             }
             sleep(FRAME_INTERVAL).await;
         }

@@ -2,6 +2,7 @@
 //!
 //! It speaks to the world through a [`Journal`] going out and a [`Control`] coming in.
 
+mod crash;
 mod eyes;
 mod fault;
 mod placeholders;
@@ -11,7 +12,7 @@ mod stage;
 mod step;
 mod watchdog;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 pub use run::run;
@@ -31,6 +32,16 @@ pub trait Journal: Send + Sync {
 
     /// Starts to store a screenshot and gives its name at once, or nothing if storage has fallen behind.
     fn keep(&self, frame: Arc<Frame>) -> Option<String>;
+
+    /// Stores a file under this name, and says whether that worked.
+    async fn store(&self, name: &str, bytes: Vec<u8>) -> bool;
+}
+
+/// What the control plane holds for a task, and hands out only to its lease.
+#[async_trait]
+pub trait Supplies: Send + Sync {
+    /// An uploaded app, as a file that lasts as long as the task.
+    async fn app(&self, name: &str) -> Result<PathBuf, String>;
 }
 
 #[async_trait]
@@ -49,6 +60,7 @@ pub struct Surroundings<'a> {
     pub facts: &'a DeviceFacts,
     pub journal: &'a dyn Journal,
     pub control: &'a dyn Control,
+    pub supplies: &'a dyn Supplies,
     pub model: Option<&'a Model>,
     pub settings: &'a Settings,
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use tapfleet_driver::Alertness;
 use tapfleet_protocol::{
     Action, ErrorCode, Phase, Step,
     worker::{Assignment, Outcome},
@@ -37,6 +38,11 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
     if request.goal.is_some() && stage.world.model.is_none() {
         return Err(Fault::task(ErrorCode::ModelError, NO_MODEL));
     }
+    if stage.world.device.begin().await? == Alertness::Asleep {
+        let wake = Action::PressKey { keys: vec!["wake".to_owned()] };
+        script(stage, Phase::Setup, &[Step { purpose: Some("wake the phone".to_owned()), ..wake.into() }], None)
+            .await?;
+    }
     let ended = match script(stage, Phase::Setup, &request.setup, None).await {
         Ok(_) => main(assignment, stage).await,
         failed => failed,
@@ -59,9 +65,11 @@ async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fau
         return script(stage, Phase::Main, request.steps.as_deref().unwrap_or_default(), request.max_steps).await;
     };
     let goal = stage.placeholders.text(goal, &stage.output)?;
-    let mut planner = ModelPlanner::new(model, stage.world.facts, goal, &assignment.earlier_steps);
+    // The setup may have installed an app.
+    let facts = stage.world.device.check().await?;
     let max_steps = request.max_steps.unwrap_or(stage.world.settings.max_goal_steps);
-    follow(stage, Phase::Main, &mut planner, Some(max_steps)).await
+    follow(stage, Phase::Main, &mut ModelPlanner::new(model, &facts, goal, &assignment.earlier_steps, max_steps), None)
+        .await
 }
 
 async fn script(stage: &mut Stage<'_>, phase: Phase, steps: &[Step], max_steps: Option<u32>) -> Result<End, Fault> {

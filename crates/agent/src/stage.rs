@@ -18,6 +18,7 @@ pub struct Stage<'a> {
     pub output: Output,
     pub steps_taken: u32,
     pub watchdog: Watchdog<'a>,
+    pub has_crashed: bool,
     kept: Option<(Arc<Frame>, String)>,
 }
 
@@ -34,6 +35,7 @@ impl<'a> Stage<'a> {
             output: assignment.output.clone(),
             steps_taken: assignment.steps_taken,
             watchdog: Watchdog::new(world.control, request.timeout_s()),
+            has_crashed: false,
             kept: None,
         }
     }

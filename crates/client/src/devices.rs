@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use reqwest::Method;
-use tapfleet_protocol::{Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
+use tapfleet_protocol::{AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
 
 use crate::{Client, Error, Result, all_pages, fetch, send};
 
@@ -35,6 +35,10 @@ impl Client {
         let scale = response.headers().get("tapfleet-scale").and_then(|scale| scale.to_str().ok()?.parse().ok());
         let scale = scale.ok_or_else(|| Error::Unreadable("the screenshot has no scale".to_owned()))?;
         Ok(Screenshot { scale, bytes: response.bytes().await? })
+    }
+
+    pub async fn device_apps(&self, name: &str) -> Result<AppList> {
+        fetch(self.request(Method::GET, &["v1", "devices", name, "apps"])).await
     }
 
     pub async fn elements(&self, name: &str, query: &ElementQuery) -> Result<ElementList> {

@@ -1,5 +1,6 @@
 //! A typed client of Tapfleet's REST API.
 
+mod apps;
 mod devices;
 mod error;
 mod tasks;

@@ -6,8 +6,7 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder};
 use tapfleet_protocol::worker::{
-    Assignment, Attach, Claim, Command, Entry, Fault, Fence, Heartbeat, HeartbeatReply, Look, PROCESS_HEADER, Release,
-    Sight,
+    Assignment, Attach, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply, Look, PROCESS_HEADER, Release, Sight,
 };
 use uuid::Uuid;
 
@@ -41,8 +40,19 @@ impl WorkerClient {
         send(self.request(Method::PUT, &["devices", device]).json(attach)).await.map(drop)
     }
 
-    pub async fn report_fault(&self, device: &str, fault: &Fault) -> Result<()> {
-        send(self.request(Method::POST, &["devices", device, "fault"]).json(fault)).await.map(drop)
+    pub async fn detach(&self, device: &str) -> Result<()> {
+        send(self.request(Method::DELETE, &["devices", device])).await.map(drop)
+    }
+
+    /// An uploaded app of the task that holds the fence.
+    pub async fn app(
+        &self,
+        fence: Fence,
+        digest: &str,
+    ) -> Result<impl Stream<Item = Result<Bytes>> + Send + Unpin + use<>> {
+        let response =
+            send(self.unbounded_request(Method::GET, &["leases", &fence.to_string(), "apps", digest])).await?;
+        Ok(response.bytes_stream().map(|chunk| Ok(chunk?)))
     }
 
     pub async fn claim(&self, device: &str, fence: Fence, claim: Claim) -> Result<Assignment> {

@@ -5,39 +5,65 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tapfleet_protocol::worker::DeviceFacts;
+use tapfleet_protocol::{wire_name, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Observation, Tree};
 use tokio::sync::Mutex;
 
-use crate::{Driver, DriverError, Input, Performed};
+use crate::{Alertness, Checkup, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Subject};
 
-const CALL_TIMEOUT: Duration = Duration::from_secs(20);
-const LAUNCH_TIMEOUT: Duration = Duration::from_secs(90);
+/// Typing key by key on a slow phone.
+const TIME_A_CHARACTER: Duration = Duration::from_millis(200);
 
 pub struct Device {
     driver: Box<dyn Driver>,
+    /// For one plain call. Longer work gets a multiple of it.
+    timeout: Duration,
     frame: Shared<Frame>,
     tree: Shared<Tree>,
 }
 
 impl Device {
-    pub fn new(driver: Box<dyn Driver>) -> Self {
-        Self { driver, frame: Shared::default(), tree: Shared::default() }
+    pub fn new(driver: Box<dyn Driver>, timeout: Duration) -> Self {
+        Self { driver, timeout, frame: Shared::default(), tree: Shared::default() }
     }
 
     pub async fn check(&self) -> Result<DeviceFacts, DriverError> {
-        timed("a check", CALL_TIMEOUT, self.driver.check()).await
+        timed("a check", self.timeout, self.driver.check()).await
     }
 
+    pub async fn self_check(&self) -> Checkup {
+        let facts = match self.check().await {
+            Ok(facts) => facts,
+            Err(error) => return Checkup::unreachable(error),
+        };
+        let described: Vec<String> =
+            [wire_name(&facts.platform)].into_iter().chain(facts.labels.values().cloned()).collect();
+        let screen = self.frame().await.map(|frame| frame.size());
+        let own = timed("its self-check", self.timeout * 3, async { Ok(self.driver.diagnose().await) }).await;
+        let own = own.unwrap_or_else(|hung| vec![Finding::new(Subject::Tree, Level::Failure, hung)]);
+        let common =
+            [Finding::new(Subject::Connection, Level::Ok, described.join(", ")), Finding::of(Subject::Screen, screen)];
+        self.frame.forget();
+        Checkup { facts: Some(facts), findings: common.into_iter().chain(own).collect() }
+    }
+
+    /// A capture changes nothing, so one that fails or hangs is tried once more.
     pub async fn frame(&self) -> Result<Arc<Frame>, DriverError> {
-        self.frame.get(timed("a capture", CALL_TIMEOUT, self.driver.capture())).await
+        let capture = || timed("a capture", self.timeout, self.driver.capture());
+        let twice = async {
+            match capture().await {
+                Err(DriverError::Lost(_) | DriverError::Failed(_)) => capture().await,
+                settled => settled,
+            }
+        };
+        self.frame.get(twice).await
     }
 
     pub async fn tree(&self) -> Result<Arc<Tree>, DriverError> {
-        let elements = tokio::time::timeout(CALL_TIMEOUT, self.driver.elements());
+        let limit = self.timeout * 2;
         // A hung application can stall its tree while the device is well, so this timeout does not lose the device.
-        let stalled = || DriverError::Failed(format!("the element tree took over {} s", CALL_TIMEOUT.as_secs()));
-        self.tree.get(async { elements.await.unwrap_or_else(|_| Err(stalled())) }).await
+        let stalled = |_| Err(DriverError::Failed(format!("the element tree took over {} s", limit.as_secs())));
+        self.tree.get(async { tokio::time::timeout(limit, self.driver.elements()).await.unwrap_or_else(stalled) }).await
     }
 
     /// The frame and the tree, fetched in parallel. A screen without a tree can still be looked at.
@@ -50,18 +76,28 @@ impl Device {
 
     pub async fn perform(&self, input: &Input) -> Result<Performed, DriverError> {
         let limit = match input {
-            Input::Pointer(gesture) => CALL_TIMEOUT + Duration::from_millis(gesture.duration_ms().into()),
-            Input::Launch(_) => LAUNCH_TIMEOUT,
-            _ => CALL_TIMEOUT,
+            Input::Pointer(gesture) => self.timeout + Duration::from_millis(gesture.duration_ms().into()),
+            Input::Wheel { .. } | Input::Keys(_) => self.timeout,
+            Input::Text(text) => self.timeout * 5 + TIME_A_CHARACTER * text.len().min(10_000) as u32,
+            Input::Install(_) => self.timeout * 15,
+            _ => self.timeout * 5,
         };
         timed("input", limit, self.driver.perform(input)).await
+    }
+
+    pub async fn begin(&self) -> Result<Alertness, DriverError> {
+        timed("a task's start", self.timeout, self.driver.begin()).await
+    }
+
+    pub async fn crash(&self) -> Result<Option<Crashed>, DriverError> {
+        timed("a look for crashes", self.timeout * 2, self.driver.crash()).await
     }
 
     pub async fn clean(&self) -> Result<(), DriverError> {
         // An idle device should not hold megabytes of its last task's screen.
         self.frame.forget();
         self.tree.forget();
-        timed("cleaning up", CALL_TIMEOUT, self.driver.clean()).await
+        timed("cleaning up", self.timeout, self.driver.clean()).await
     }
 }
 
@@ -70,7 +106,12 @@ async fn timed<T>(
     limit: Duration,
     call: impl Future<Output = Result<T, DriverError>>,
 ) -> Result<T, DriverError> {
-    let hung = |_| DriverError::Lost(format!("the device did not answer {what} within {} s", limit.as_secs()));
+    let hung = |_| {
+        DriverError::Lost(format!(
+            "the device did not answer {what} within {} s: check its connection, or restart it",
+            limit.as_secs()
+        ))
+    };
     tokio::time::timeout(limit, call).await.map_err(hung)?
 }
 

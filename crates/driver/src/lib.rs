@@ -1,10 +1,14 @@
 //! The narrow trait that every kind of device implements, and the handle through which it is used.
 
+mod checkup;
 mod device;
 
+use std::path::PathBuf;
+
 use async_trait::async_trait;
+pub use checkup::{Checkup, Finding, Level, Subject};
 pub use device::Device;
-use tapfleet_protocol::{Chord, Direction, Gesture, worker::DeviceFacts};
+use tapfleet_protocol::{Chord, Crash, Direction, Gesture, worker::DeviceFacts};
 use tapfleet_screen::{BadFrame, Frame, Tree};
 
 /// A way to see and operate one device. Points are in pixels of the frame that it captures.
@@ -21,8 +25,37 @@ pub trait Driver: Send + Sync {
 
     async fn perform(&self, input: &Input) -> Result<Performed, DriverError>;
 
-    /// Lets go of every button and key and restores the clipboard, whichever process left them so.
+    /// Lets go of every button and key and restores the clipboard and the keyboard, whichever process left them so.
     async fn clean(&self) -> Result<(), DriverError>;
+
+    /// The self-checks beyond the connection and the screen. They send no input.
+    async fn diagnose(&self) -> Vec<Finding> {
+        let tree = self.elements().await.map(|_| "it can be read");
+        vec![Finding::of(Subject::Tree, tree).at_worst(Level::Warning)]
+    }
+
+    /// A task begins: crashes count from now. It sends no input.
+    async fn begin(&self) -> Result<Alertness, DriverError> {
+        Ok(Alertness::Awake)
+    }
+
+    /// A crash since the task began, of an app that it has used.
+    async fn crash(&self) -> Result<Option<Crashed>, DriverError> {
+        Ok(None)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alertness {
+    Awake,
+    /// It needs the key `wake` first.
+    Asleep,
+}
+
+pub struct Crashed {
+    pub crash: Crash,
+    /// The device's log since the task began, if the route gives one.
+    pub log: Option<String>,
 }
 
 /// Input that is resolved and humanized: all that is left is to send it.
@@ -41,6 +74,12 @@ pub enum Input {
     Keys(Chord),
     Launch(String),
     Terminate(String),
+    /// An APK or an IPA on this machine.
+    Install(PathBuf),
+    Uninstall(String),
+    ClearData(String),
+    /// A URL that has passed `check_link`.
+    Open(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,9 +5,12 @@ mod scatter;
 mod style;
 #[cfg(test)]
 mod tests;
+mod w3c;
 
-use rand::Rng;
-use tapfleet_protocol::{Button, Gesture, Humanize, Point, Rect, Size, Stroke, Waypoint};
+use rand::{Rng, RngExt};
+use tapfleet_protocol::{Button, Direction, Gesture, Humanize, Point, Rect, Size, Stroke, Waypoint};
+
+pub use w3c::w3c_actions;
 
 use crate::style::Style;
 
@@ -15,6 +18,8 @@ use crate::style::Style;
 const TAP_MS: u32 = 50;
 /// How long a drag rests before it lets go, so that the drop is not taken for a fling.
 const DROP_MS: u32 = 100;
+/// How long a finger travels to scroll.
+const SCROLL_MS: u32 = 350;
 
 /// What to press: a point, and the area that an offset must stay in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,8 +75,29 @@ impl<R: Rng> Hand<R> {
         let departure = self.vary(pick_up_ms);
         let mut points = vec![Waypoint::new(from, 0)];
         points.extend(self.travel(from, to, screen, departure, duration_ms));
-        let arrival = points.last().map_or(departure, |last| last.at_ms);
-        points.push(Waypoint::new(to, arrival + self.vary(DROP_MS)));
+        self.coming_to_rest(points)
+    }
+
+    /// A finger's swipe across 30 to 50% of `area`, away from the side that is to be revealed, and without a fling.
+    pub fn scroll(&mut self, area: Rect, reveal: Direction, screen: Size) -> Gesture {
+        let half = (0.4 + self.style.scroll_spread * self.random.random_range(-1.0..=1.0)) / 2.0;
+        let (across, along) =
+            ((f64::from(area.width) * half).round() as i32, (f64::from(area.height) * half).round() as i32);
+        let (x, y) = match reveal {
+            Direction::Up => (0, -along),
+            Direction::Down => (0, along),
+            Direction::Left => (-across, 0),
+            Direction::Right => (across, 0),
+        };
+        let center = area.center();
+        let [from, to] = [1, -1].map(|side| Point { x: center.x + side * x, y: center.y + side * y });
+        let points = self.travel(from, to, screen, 0, SCROLL_MS);
+        self.coming_to_rest(points)
+    }
+
+    fn coming_to_rest(&mut self, mut points: Vec<Waypoint>) -> Gesture {
+        let rest = self.vary(DROP_MS);
+        points.extend(points.last().map(|last| Waypoint { at_ms: last.at_ms + rest, ..*last }));
         Gesture { button: Some(Button::Left), strokes: vec![Stroke { points }] }
     }
 

@@ -125,3 +125,19 @@ fn a_drag_rests_at_both_ends() {
     let expected = [(from, 0), (from, 600), (to, 1_000), (to, 1_100)].map(|(point, at)| Waypoint::new(point, at));
     assert_eq!(hand(exact, 1).drag(from, to, SCREEN, 600, 400).strokes[0].points, expected);
 }
+
+#[test]
+fn a_scroll_covers_30_to_50_percent_of_its_area_against_its_direction() {
+    let area = Rect { x: 100, y: 1_000, width: 500, height: 1_000 };
+    for (reveal, (across, along)) in
+        [(Direction::Down, (0, -1)), (Direction::Up, (0, 1)), (Direction::Right, (-1, 0)), (Direction::Left, (1, 0))]
+    {
+        for seed in 0..50 {
+            let points = hand(Humanize::default(), seed).scroll(area, reveal, SCREEN).strokes.remove(0).points;
+            let (from, to) = (points[0].point(), points[points.len() - 1].point());
+            assert_eq!(((to.x - from.x).signum(), (to.y - from.y).signum()), (across, along));
+            let share = from.distance_to(to) / f64::from(if across == 0 { area.height } else { area.width });
+            assert!((0.3..=0.5).contains(&share) && area.contains(from) && area.contains(to), "{share}");
+        }
+    }
+}

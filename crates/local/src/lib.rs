@@ -1,7 +1,8 @@
-//! Runs the machine's own Postgres, Redis and Xvfb as child processes, on loopback and behind passwords.
+//! Runs the machine's own Postgres, Redis, Xvfb and adb as child processes, on loopback and behind passwords.
 //!
 //! `tapfleet dev` is made of these, and so is every end-to-end test.
 
+mod adb;
 mod desktop;
 mod postgres;
 mod redis;
@@ -15,6 +16,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use adb::Adb;
 use anyhow::Context;
 pub use desktop::Desktop;
 pub use postgres::Postgres;

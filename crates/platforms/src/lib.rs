@@ -1,39 +1,31 @@
 //! A [`Driver`] for each kind of device, chosen by the device's URL.
+//!
+//! The four routes to a phone (`adb`, and WebDriverAgent and Appium in `webdriver`) only translate. What a phone does
+//! on all of them is in `phone`, and what Android does on both of its own is in `android`.
 
+mod adb;
+mod android;
+mod device_url;
+mod phone;
+#[cfg(test)]
+mod samples;
+mod webdriver;
 mod x11;
 
-use std::{collections::BTreeMap, fmt, path::PathBuf, str::FromStr};
+use std::{collections::BTreeMap, path::PathBuf};
 
+pub use adb::{AdbServer, Found};
+pub use device_url::DeviceUrl;
 use serde::Deserialize;
 use tapfleet_driver::{Driver, DriverError};
 
-/// Where a device is, and by which route it is driven.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceUrl(Route);
+use crate::{
+    device_url::Route,
+    phone::Phone,
+    webdriver::{AppiumAndroid, Ios},
+};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Route {
-    X11(x11::Address),
-}
-
-impl FromStr for DeviceUrl {
-    type Err = String;
-
-    fn from_str(url: &str) -> Result<Self, String> {
-        match url.trim().split_once("://") {
-            Some(("x11", rest)) => rest.parse().map(Route::X11).map(Self),
-            _ => Err(format!("{url:?} is not a device URL: give one such as x11://:0")),
-        }
-    }
-}
-
-impl fmt::Display for DeviceUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Route::X11(address) => write!(f, "x11://{}", address.display),
-        }
-    }
-}
+type Result<T> = std::result::Result<T, DriverError>;
 
 /// A program that tasks may start on a desktop. It is run as it stands here, never through a shell.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -46,12 +38,38 @@ pub struct App {
     pub env: BTreeMap<String, String>,
 }
 
-/// The applications of one device, by the names that tasks use.
+/// The applications of one desktop, by the names that tasks use.
 pub type Apps = BTreeMap<String, App>;
+/// The ids of a phone's apps, by further names that tasks may use.
+pub type Aliases = BTreeMap<String, String>;
 
 /// Connects to a device without sending it any input.
-pub async fn open(url: &DeviceUrl, apps: &Apps) -> Result<Box<dyn Driver>, DriverError> {
-    match &url.0 {
-        Route::X11(address) => Ok(Box::new(x11::X11Driver::open(address, apps).await?)),
+pub async fn open(url: &DeviceUrl, apps: &Apps, aliases: &Aliases) -> Result<Box<dyn Driver>> {
+    let route: Box<dyn phone::Route> = match &url.0 {
+        Route::X11(address) => return Ok(Box::new(x11::X11Driver::open(address, apps).await?)),
+        Route::Adb { server, serial } => Box::new(adb::Adb::open(server, serial).await?),
+        Route::Wda(base) => Box::new(Ios::direct(base).await?),
+        Route::Appium(appium) if appium.is_android => Box::new(AppiumAndroid::open(appium).await?),
+        Route::Appium(appium) => Box::new(Ios::through_appium(appium).await?),
+    };
+    Ok(Box::new(Phone::new(route, url.platform(), aliases)))
+}
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// What a phone or a server said, on one line. The cause may stand at either end, so a long middle is left out.
+fn excerpt(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match (line.floor_char_boundary(200), line.floor_char_boundary(line.len().saturating_sub(300))) {
+        (start_ends, end_starts) if start_ends < end_starts => {
+            format!("{} … {}", &line[..start_ends], &line[end_starts..])
+        }
+        _ => line,
     }
+}
+
+fn is_loopback(host: &str) -> bool {
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
 }

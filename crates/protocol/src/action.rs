@@ -95,7 +95,7 @@ pub enum Action {
     Scroll {
         #[serde(default)]
         direction: Direction,
-        /// Notches of the wheel; 3 if left out.
+        /// Notches of the wheel, 3 if left out; or swipes on a phone, 1 if left out.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[schema(minimum = 1, maximum = 100)]
         amount: Option<u32>,
@@ -107,7 +107,7 @@ pub enum Action {
         target: Target,
         #[serde(default)]
         direction: Direction,
-        /// Notches of the wheel between two looks; 3 if left out.
+        /// How far to scroll between two looks, as for `scroll`.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[schema(minimum = 1, maximum = 100)]
         amount: Option<u32>,
@@ -129,6 +129,17 @@ pub enum Action {
     LaunchApp { app: String },
     /// End one of the device's applications.
     TerminateApp { app: String },
+    /// Install an uploaded APK or IPA, in place of any version that is there.
+    InstallApp {
+        /// The upload's name, or `NAME@DIGEST` for one version of it.
+        app: String,
+    },
+    /// Remove an app from the phone.
+    UninstallApp { app: String },
+    /// Delete an app's data.
+    ClearApp { app: String },
+    /// Open a web address or a deep link.
+    OpenUrl { url: String },
     /// Do nothing for a while.
     Wait {
         #[schema(maximum = 3_600_000)]
@@ -242,6 +253,10 @@ macro_rules! targets {
             Action::PressKey { .. }
             | Action::LaunchApp { .. }
             | Action::TerminateApp { .. }
+            | Action::InstallApp { .. }
+            | Action::UninstallApp { .. }
+            | Action::ClearApp { .. }
+            | Action::OpenUrl { .. }
             | Action::Wait { .. }
             | Action::Remember { .. }
             | Action::Done { .. } => vec![],
@@ -265,7 +280,12 @@ impl Action {
     pub fn template_mut(&mut self) -> Option<(&'static str, &mut String)> {
         match self {
             Self::InputText { text, .. } => Some(("text", text)),
-            Self::LaunchApp { app } | Self::TerminateApp { app } => Some(("app", app)),
+            Self::LaunchApp { app }
+            | Self::TerminateApp { app }
+            | Self::InstallApp { app }
+            | Self::UninstallApp { app }
+            | Self::ClearApp { app } => Some(("app", app)),
+            Self::OpenUrl { url } => Some(("url", url)),
             Self::Remember { note } => Some(("note", note)),
             Self::Done { summary: Some(summary), .. } => Some(("summary", summary)),
             _ => None,
@@ -291,6 +311,10 @@ impl fmt::Display for Action {
             Self::PressKey { keys } => write!(f, "press {}", keys.join("+")),
             Self::LaunchApp { app } => write!(f, "launch {app}"),
             Self::TerminateApp { app } => write!(f, "end {app}"),
+            Self::InstallApp { app } => write!(f, "install {app}"),
+            Self::UninstallApp { app } => write!(f, "uninstall {app}"),
+            Self::ClearApp { app } => write!(f, "clear the data of {app}"),
+            Self::OpenUrl { url } => write!(f, "open {url}"),
             Self::Wait { duration_ms } => write!(f, "wait {duration_ms} ms"),
             Self::WaitFor { target, visible: true, .. } => write!(f, "wait for {target}"),
             Self::WaitFor { target, .. } => write!(f, "wait until {target} is gone"),

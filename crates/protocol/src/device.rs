@@ -11,7 +11,8 @@ use crate::{Humanize, Labels, Size, Variables};
 pub struct Device {
     pub name: String,
     pub platform: Platform,
-    /// The worker's labels, then an admin's over them. `platform` and `simulated` come from the driver.
+    /// A phone's `model` and `os_version`, then the worker's labels, then an admin's. `platform` and `simulated` come
+    /// from the driver.
     #[schema(value_type = HashMap<String, String>)]
     pub labels: Labels,
     pub status: DeviceStatus,
@@ -56,7 +57,12 @@ pub enum Capability {
     Pointer,
     Hover,
     Keyboard,
+    /// `launch_app` and `terminate_app`.
     Apps,
+    /// `install_app`, `uninstall_app` and `clear_app`.
+    ManageApps,
+    /// `open_url`.
+    Links,
 }
 
 /// One screen of a device.

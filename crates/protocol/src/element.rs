@@ -59,6 +59,8 @@ pub struct ElementList {
     /// The size of the space that the bounds are in.
     pub screen: Size,
     pub items: Vec<Element>,
+    /// Why the screen cannot be operated by its elements, as in a game.
+    pub unusable: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]

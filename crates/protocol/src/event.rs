@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Gesture, Output, Step, TaskError, Usage};
+use crate::{Crash, Gesture, Output, Step, TaskError, Usage};
 
 /// One entry of a task's journal, told apart by its `type` field. New types may be added: skip those you do not know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -46,6 +46,15 @@ pub enum EventBody {
     /// What was done, and what came of it.
     #[serde(rename = "step.result")]
     Result(Box<StepResult>),
+    /// An app that the task was using crashed.
+    #[serde(rename = "app.crashed")]
+    Crashed {
+        crash: Crash,
+        /// The step that was under way, in a few words.
+        action: String,
+        /// The artifact that holds this, the screen and the device's log.
+        archive: Option<String>,
+    },
     /// Someone asked for the running task to stop.
     #[serde(rename = "task.cancel_requested")]
     CancelRequested {},

@@ -25,6 +25,11 @@ pub enum Key {
     Right,
     Menu,
     Back,
+    Recents,
+    VolumeUp,
+    VolumeDown,
+    /// Wakes a phone, and dismisses a lock screen that needs no credential.
+    Wake,
     Function(u8),
     /// The key that bears this character. Letters are lower case.
     Character(char),
@@ -51,6 +56,10 @@ const NAMES: &[(Key, &[&str])] = &[
     (Key::Right, &["right", "arrowright"]),
     (Key::Menu, &["menu"]),
     (Key::Back, &["back"]),
+    (Key::Recents, &["recents", "appswitch"]),
+    (Key::VolumeUp, &["volumeup"]),
+    (Key::VolumeDown, &["volumedown"]),
+    (Key::Wake, &["wake", "wakeup"]),
     (Key::Character(' '), &["space"]),
     (Key::Character('+'), &["plus"]),
     (Key::Character('-'), &["minus"]),

@@ -3,6 +3,7 @@
 //! Doc comments on these types are the text of the OpenAPI document, so they address API users.
 
 mod action;
+mod app;
 mod decode;
 mod device;
 mod element;
@@ -12,6 +13,7 @@ mod gesture;
 mod invalid;
 mod keys;
 mod limits;
+mod link;
 mod reply;
 mod request;
 pub mod schema;
@@ -23,6 +25,7 @@ mod validate;
 pub mod worker;
 
 pub use action::{Action, Button, Direction, Step};
+pub use app::{AppFile, AppList, Crash, CrashKind};
 pub use decode::{Reading, decode, loose_name, parse_bool};
 pub use device::{
     Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display, ImageFormat, Platform,
@@ -35,6 +38,7 @@ pub use gesture::{Gesture, Humanize, Stroke, Waypoint};
 pub use invalid::{Invalid, nearest};
 pub use keys::{Chord, Key};
 pub use limits::Limits;
+pub use link::check_link;
 pub use reply::{Artifact, Page, PageQuery, Problem};
 pub use request::{Labels, Output, TaskRequest, Variables};
 pub use target::{Match, Target};

@@ -6,6 +6,7 @@ use crate::Invalid;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub body_bytes: usize,
+    pub app_bytes: usize,
     pub goal_chars: usize,
     pub steps: usize,
     pub labels: usize,
@@ -18,6 +19,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             body_bytes: 1 << 20,
+            app_bytes: 1 << 30,
             goal_chars: 16_000,
             steps: 1_000,
             labels: 64,

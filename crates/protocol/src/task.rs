@@ -96,6 +96,7 @@ pub enum ErrorCode {
     StepFailed,
     MaxSteps,
     Timeout,
+    AppCrashed,
     DeviceLost,
     WorkerLost,
     ModelError,

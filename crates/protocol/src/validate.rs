@@ -3,7 +3,8 @@
 use chrono::Datelike;
 
 use crate::{
-    Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Step, Target, TaskRequest, Variables, template,
+    Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Step, Target, TaskRequest, Variables, check_link,
+    template,
 };
 
 impl TaskRequest {
@@ -61,6 +62,8 @@ impl Action {
         let looks_for_point = self.targets().find(|(field, target)| *field != "within" && target.point().is_some());
         match self {
             Self::PressKey { keys } => Chord::parse(keys).map(drop).map_err(|why| Invalid::new("keys", why)),
+            // One with placeholders is checked when they have been filled in.
+            Self::OpenUrl { url } if !url.contains("{{") => check_link(url).map_err(|why| Invalid::new("url", why)),
             Self::Read { into, .. } if !template::is_name(into) => Err(Invalid::new("into", NAME_RULE)),
             Self::Repeat { steps, .. } if steps.is_empty() => Err(Invalid::new("steps", "must not be empty")),
             Self::Repeat { until: None, max: None, .. } => Err(Invalid::new("max", "give until, max or both")),

@@ -1,5 +1,7 @@
 //! What workers and the API say to each other under `/worker/v1`. It is not part of the public contract.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -24,28 +26,49 @@ pub type Fence = i64;
 /// What a driver knows about its device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DeviceFacts {
-    /// The same for every route to one device, and different for any other device anywhere.
+    /// The same for every route to one device, and different for any other device anywhere. Empty if unknown.
     pub hardware_id: String,
     pub platform: Platform,
     pub simulated: bool,
     pub displays: Vec<Display>,
     pub capabilities: Vec<Capability>,
     pub apps: Vec<String>,
+    /// Whether `apps` may lack some that are installed.
+    #[serde(default)]
+    pub has_unlisted_apps: bool,
+    #[serde(default)]
+    pub labels: Labels,
 }
 
-/// Takes a device that is clean and runs nothing.
+impl DeviceFacts {
+    /// For a device that has not answered, and is listed so that people learn why.
+    pub fn unreached(platform: Platform) -> Self {
+        Self {
+            hardware_id: String::new(),
+            platform,
+            simulated: false,
+            displays: Vec::new(),
+            capabilities: Vec::new(),
+            apps: Vec::new(),
+            has_unlisted_apps: false,
+            labels: Labels::new(),
+        }
+    }
+
+    pub fn can(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+}
+
+/// Takes a device that runs nothing, and that is clean unless it has a fault.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attach {
     pub facts: DeviceFacts,
     pub labels: Labels,
     /// The process that last held the device's lock file, and is therefore known to be gone.
     pub replaces: Option<Uuid>,
-}
-
-/// Reports that a device cannot be used until it is attached anew.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fault {
-    pub reason: String,
+    /// Why it gets no work until it is attached anew.
+    pub fault: Option<String>,
 }
 
 /// A hint that a device has been given a task. Only a claim confirms it.
@@ -98,6 +121,8 @@ pub struct Assignment {
     /// The last things that an earlier attempt did, oldest first.
     pub earlier_steps: Vec<String>,
     pub output: Output,
+    /// The digest of each upload that the task installs, by what its steps call it.
+    pub apps: BTreeMap<String, String>,
 }
 
 /// One journal entry. `seq` grows within a fence, so a resent entry is recognised.
@@ -155,14 +180,15 @@ pub struct Look {
 pub enum Subject {
     Screenshot(ScreenshotQuery),
     Elements(ElementQuery),
+    Apps,
 }
 
-/// The first line of the answer to a look. The picture, or the element list as JSON, follows it.
+/// The first line of the answer to a look. The picture, or a list as JSON, follows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sight {
     Screenshot(PictureSizes),
-    Elements,
+    List,
     /// What was asked for cannot be had from this screen.
     Refused(String),
     Failed(String),

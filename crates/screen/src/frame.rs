@@ -1,7 +1,8 @@
 //! The pixels of one capture.
 
-use std::fmt;
+use std::{fmt, io::Cursor};
 
+use image::{DynamicImage, ImageDecoder, ImageReader};
 use tapfleet_protocol::Size;
 
 const MAX_PIXELS: u64 = 64_000_000;
@@ -19,6 +20,8 @@ pub enum BadFrame {
     Size(Size),
     #[error("the capture has {bytes} bytes, which does not fit its size of {size}")]
     Length { size: Size, bytes: usize },
+    #[error("the capture is not a picture: {0}")]
+    Undecodable(#[from] image::ImageError),
 }
 
 impl Frame {
@@ -29,6 +32,26 @@ impl Frame {
             return Err(BadFrame::Length { size, bytes: pixels.len() });
         }
         Ok(Self { size, logical, pixels })
+    }
+
+    /// Reads a PNG or a JPEG, whose logical size is its own until [`Frame::with_logical_size`].
+    pub fn decode(bytes: &[u8]) -> Result<Self, BadFrame> {
+        let reader = ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes)?);
+        let decoder = reader.into_decoder()?;
+        let size = Size { width: decoder.dimensions().0, height: decoder.dimensions().1 };
+        let mut pixels = vec![0; Self::byte_length(size)?];
+        let targets = pixels.as_chunks_mut::<4>().0.iter_mut();
+        match DynamicImage::from_decoder(decoder)? {
+            DynamicImage::ImageRgba8(rgba) => {
+                targets.zip(rgba.as_chunks().0).for_each(|(to, &[r, g, b, _])| *to = [b, g, r, 0])
+            }
+            other => targets.zip(other.into_rgb8().as_chunks().0).for_each(|(to, &[r, g, b])| *to = [b, g, r, 0]),
+        }
+        Ok(Self { size, logical: size, pixels })
+    }
+
+    pub fn with_logical_size(self, logical: Size) -> Result<Self, BadFrame> {
+        Self::from_bgrx(self.size, logical, self.pixels)
     }
 
     /// How many bytes a frame of this size has. Ask before allocating them.
@@ -47,6 +70,12 @@ impl Frame {
 
     pub(crate) fn pixels(&self) -> &[u8] {
         &self.pixels
+    }
+
+    /// Whether it is black but for its top and bottom, where a phone draws its bars over a secure screen.
+    pub fn is_black(&self) -> bool {
+        let (pixels, bar) = (self.pixels.as_chunks::<4>().0, self.pixels.len() / 4 / 12);
+        pixels[bar..pixels.len() - bar].iter().all(|pixel| pixel[..3] == [0; 3])
     }
 
     /// Whether the two show exactly the same.
@@ -82,6 +111,7 @@ mod tests {
     fn impossible_captures_are_errors() {
         assert!(matches!(Frame::from_bgrx(PAIR, PAIR, vec![0; 7]), Err(BadFrame::Length { .. })));
         assert!(Frame::from_bgrx(Size::default(), PAIR, vec![]).is_err());
+        assert!(Frame::decode(b"\x89PNG\r\n\x1a\ncut off").is_err());
         assert!(Frame::byte_length(Size { width: 8001, height: 8000 }).is_err());
     }
 }

@@ -51,6 +51,22 @@ impl Tree {
         self.elements.iter().rfind(|element| element.bounds.contains(point))
     }
 
+    /// Why the screen cannot be operated by this tree, as with a game or a web view that shows nothing of its page.
+    pub fn unusable(&self) -> Option<&'static str> {
+        let is_labelled = |element: &Element| {
+            !(element.text.is_empty() && element.value.is_empty() && element.description.is_empty())
+        };
+        if self.elements.len() < 5 {
+            Some("it has under 5 elements")
+        } else if !self.visible().any(|element| element.clickable) {
+            Some("nothing in it is clickable")
+        } else if !self.visible().any(is_labelled) {
+            Some("nothing in it has a label")
+        } else {
+            None
+        }
+    }
+
     pub fn list(&self, query: &ElementQuery) -> Vec<&Element> {
         let keyword = query.keyword.as_deref().map(fold);
         let mentions = |element: &Element, keyword: &str| {

@@ -12,7 +12,7 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{api, dev, devices, run, tasks, tokens, worker},
+    commands::{api, dev, devices, doctor, run, sim, tasks, tokens, worker},
     settings::Settings,
 };
 
@@ -36,7 +36,7 @@ enum Command {
     Dev(dev::Args),
     /// Run one replica of the API
     Api(api::Args),
-    /// Bind devices and run their tasks
+    /// Bind devices and run their tasks; with none named, every phone that adb sees
     Worker(worker::Args),
     /// Submit a task and follow it
     Run(run::Args),
@@ -46,6 +46,10 @@ enum Command {
     Devices(devices::Args),
     /// List, create and revoke tokens
     Tokens(tokens::Args),
+    /// Check this machine's devices, and say how to mend what is wrong
+    Doctor(doctor::Args),
+    /// Serve simulated phones on loopback
+    Sim(sim::Args),
     /// Print the OpenAPI document
     Openapi,
 }
@@ -65,6 +69,8 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
     let settings = Settings::load(cli.config)?;
     match cli.command {
         Command::Run(args) => return run::execute(args, &settings).await,
+        Command::Doctor(args) => return doctor::execute(args, &settings).await,
+        Command::Sim(args) => sim::execute(args, &settings).await?,
         Command::Dev(args) => dev::execute(args, &settings).await?,
         Command::Api(args) => api::execute(args, &settings).await?,
         Command::Worker(args) => worker::execute(args, &settings).await?,

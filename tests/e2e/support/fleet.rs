@@ -165,6 +165,25 @@ impl Fleet {
         self.submit(fields).await
     }
 
+    /// Submits a task as a task file would give it.
+    pub async fn script(&self, task_file: &str) -> Uuid {
+        let path = self.home.write(&format!("{}.yaml", Uuid::now_v7()), task_file);
+        let read = self.home.finish(self.command(&["run", "--dry-run", "-f", &path])).await;
+        self.submit(read.stdout.parse().expect(&read.stderr)).await
+    }
+
+    /// Runs a script that must succeed, and gives its steps' notes.
+    pub async fn play(&self, task_file: &str) -> String {
+        let id = self.script(task_file).await;
+        self.succeeded(id).await;
+        self.journal(id, "step.result").await.iter().map(|result| result["notes"].to_string()).collect()
+    }
+
+    /// Runs a script that must fail with `code`, and gives the message.
+    pub async fn refuse(&self, task_file: &str, code: &str) -> String {
+        self.failed(self.script(task_file).await, code).await
+    }
+
     pub async fn task(&self, id: Uuid) -> Value {
         self.get(&format!("/v1/tasks/{id}")).await.success()
     }

@@ -6,6 +6,7 @@ mod model;
 mod probe;
 mod puppet;
 mod refusals;
+mod rig;
 mod site;
 
 use std::time::Duration;
@@ -15,10 +16,11 @@ pub use home::{Home, example};
 pub use model::{StandInModel, Turn};
 pub use probe::{Probe, Received};
 pub use puppet::Puppet;
-pub use site::Site;
+pub use rig::{Rig, Route, apk, connect, helper_apk};
+pub use site::Browser;
 
 /// Only a bug takes this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(90);
 
 pub async fn in_time<T>(what: &str, work: impl Future<Output = T>) -> T {
     tokio::time::timeout(PATIENCE, work).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Value, from_value, json};
 use tapfleet_client::{Client, Result, WorkerClient};
-use tapfleet_protocol::worker::{Assignment, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Job, Release};
+use tapfleet_protocol::Platform;
+use tapfleet_protocol::worker::{
+    Assignment, Claim, DeviceFacts, Entry, Fence, Heartbeat, HeartbeatReply, Job, Release,
+};
 use uuid::Uuid;
 
 use super::{Fleet, until};
@@ -30,6 +33,12 @@ impl Puppet {
         let mut all = json!({"platform": "linux", "simulated": false, "displays": [], "capabilities": [], "apps": []});
         all.as_object_mut().unwrap().extend(facts.as_object().unwrap().clone());
         self.api.attach(name, &from_value(json!({"facts": all, "labels": labels})).unwrap()).await
+    }
+
+    /// As a worker does whose device does not answer.
+    pub async fn report_unreached(&self, name: &str, why: &str) -> Result<()> {
+        let facts = DeviceFacts::unreached(Platform::Linux);
+        self.api.attach(name, &from_value(json!({"facts": facts, "labels": {}, "fault": why})).unwrap()).await
     }
 
     pub async fn beat(&self, fences: &[Fence]) -> HeartbeatReply {

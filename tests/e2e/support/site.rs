@@ -9,7 +9,9 @@ use axum::{
 };
 use serde_json::json;
 
-use super::{Home, serve, until};
+use tapfleet_local::{Desktop, Service};
+
+use super::{Fleet, Home, serve, until};
 
 const CHROMIUM_FLAGS: [&str; 12] = [
     "--force-renderer-accessibility",
@@ -31,17 +33,43 @@ pub struct Site {
     reports: Arc<Mutex<Vec<String>>>,
 }
 
+/// A fleet whose one device shows a page.
+pub struct Browser {
+    _worker: Service,
+    _desktop: Desktop,
+    pub site: Site,
+    pub fleet: Fleet,
+}
+
+impl Browser {
+    /// Returns when the page shows `first_text`.
+    pub async fn showing(page: &'static str, first_text: &str) -> Self {
+        let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(page));
+        let desktop = fleet.home.desktop().await;
+        let mut worker = fleet.worker_command(&[("device", &desktop)]);
+        worker.env("TAPFLEET_CONFIG", site.settings(&fleet.home));
+        let browser = Self { _worker: fleet.start_worker(worker).await, _desktop: desktop, site, fleet };
+        browser.fleet.play(&format!("[open_url: '{}', wait_for: {first_text}]", browser.site.url)).await;
+        browser
+    }
+
+    /// Chromium must be gone before its folder is.
+    pub async fn close(self) {
+        self.fleet.play("- terminate_app: browser").await;
+    }
+}
+
 impl Site {
-    pub async fn serving(page: &'static str) -> Self {
+    async fn serving(page: &'static str) -> Self {
         let reports = Arc::<Mutex<Vec<String>>>::default();
         let heard = reports.clone();
         let report = move |text: String| async move { heard.lock().unwrap().push(text) };
         Self { url: serve(Router::new().route("/", get(Html(page))).route("/report", post(report))).await, reports }
     }
 
-    /// A settings file in which the application `browser` shows the page.
-    pub fn settings(&self, home: &Home) -> String {
-        let own = [format!("--app={}", self.url), format!("--user-data-dir={}/chromium", home.path().display())];
+    /// A settings file with Chromium as the application `browser`.
+    fn settings(&self, home: &Home) -> String {
+        let own = [format!("--user-data-dir={}/chromium", home.path().display())];
         let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
         let args: Vec<String> = CHROMIUM_FLAGS.into_iter().chain(as_root).map(String::from).chain(own).collect();
         home.write("browser.toml", format!("apps.browser = {{ path = 'chromium', args = {} }}", json!(args)))

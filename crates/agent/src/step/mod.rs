@@ -46,6 +46,13 @@ impl Stage<'_> {
             }
             Err(miss) => Err(miss),
         };
+        let performed = match performed {
+            // A crash is the better explanation of a step that failed.
+            Ok(()) | Err(Fault::Step(_)) => {
+                self.watchdog.clone().guard(self.check_for_crash(&step.action)).await.and(performed)
+            }
+            ended => ended,
+        };
         result.error = performed.as_ref().err().map(Fault::to_error);
         result.screenshots.after = self.keep_screenshot();
         result.timings.total_ms = millis(began.elapsed());

@@ -33,6 +33,7 @@ impl Stage<'_> {
             Action::Done { output: Some(output), .. } => result.output = read::write(&mut self.output, output.clone())?,
             _ if resolved.inputs.is_empty() => {}
             Action::ScrollTo { target, .. } => self.scroll_to(target, &resolved.inputs, result).await?,
+            Action::Scroll { .. } => drop(self.scroll(&resolved.inputs, result).await?),
             _ => drop(self.send(&resolved.inputs, result).await?),
         }
         Ok(())
@@ -40,7 +41,7 @@ impl Stage<'_> {
 
     async fn scroll_to(&mut self, target: &Target, scroll: &[Input], result: &mut StepResult) -> Result<(), Fault> {
         for _ in 0..MOST_SCROLLS {
-            let moved = self.send(scroll, result).await?;
+            let moved = self.scroll(scroll, result).await?;
             let found = self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, Purpose::Look).map(drop))).await?;
             match found {
                 Ok(()) => return Ok(()),
@@ -51,10 +52,23 @@ impl Stage<'_> {
         Err(Fault::step(format!("{target} did not show in {MOST_SCROLLS} scrolls")))
     }
 
+    /// Stops at the end of the content, and says whether there may be more.
+    async fn scroll(&mut self, inputs: &[Input], result: &mut StepResult) -> Result<bool, Fault> {
+        for swipe in inputs.chunks(if self.is_touched() { 1 } else { inputs.len() }) {
+            if !self.send(swipe, result).await? {
+                result.notes.push("the content is at its end".to_owned());
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Sends input, waits for the screen to settle, and says whether it changed.
     async fn send(&mut self, inputs: &[Input], result: &mut StepResult) -> Result<bool, Fault> {
         let before = self.eyes.frame().await?;
         result.screenshots.before = result.screenshots.before.take().or_else(|| self.keep_screenshot());
+        // Android blacks a secure screen out, so only its tree can tell of a change.
+        let hidden = if self.is_touched() && before.is_black() { self.eyes.observe().await?.tree.ok() } else { None };
         let began = Instant::now();
         for input in inputs {
             self.watchdog.excuse(self.world.control.may_send()).await?;
@@ -72,8 +86,15 @@ impl Stage<'_> {
         if !settled.at_rest {
             result.notes.push(format!("the screen was still changing after {} ms", millis(settings.settle_limit)));
         }
-        result.verdict = Some(if settled.changed { Verdict::Progressed } else { Verdict::NoEffect });
-        Ok(settled.changed)
+        let mut changed = settled.changed;
+        if hidden.is_some() {
+            changed |= self.eyes.observe().await?.tree.ok() != hidden;
+            result.notes.push("the screenshot is black, as on a secure screen, so its elements were used".to_owned());
+        }
+        result.notes.dedup();
+        let has_progressed = changed || result.verdict == Some(Verdict::Progressed);
+        result.verdict = Some(if has_progressed { Verdict::Progressed } else { Verdict::NoEffect });
+        Ok(changed)
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tapfleet_driver::Input;
 use tapfleet_gesture::Aim;
-use tapfleet_protocol::{Action, Button, Chord, Direction, Element, Point, Rect, Size, Target};
+use tapfleet_protocol::{Action, Button, Capability, Chord, Direction, Element, Point, Rect, Size, Target, check_link};
 use tapfleet_screen::{Purpose, Tree};
 
 use super::read;
@@ -14,6 +14,8 @@ use crate::{fault::Fault, planner::Planned, stage::Stage};
 const WHEEL_NOTCHES: u32 = 3;
 /// How long a drag rests before it moves.
 const PICK_UP_MS: u32 = 150;
+/// A finger picks things up with a long press.
+const FINGER_PICK_UP_MS: u32 = 700;
 
 #[derive(Default)]
 pub struct Resolved {
@@ -67,7 +69,8 @@ impl Stage<'_> {
             }
             Action::Drag { from, to, duration_ms } => {
                 let (start, end) = self.ends(planned, from, to).await?;
-                let gesture = self.hand.drag(start.aim.point, end, start.screen, PICK_UP_MS, *duration_ms);
+                let pick_up_ms = if self.is_touched() { FINGER_PICK_UP_MS } else { PICK_UP_MS };
+                let gesture = self.hand.drag(start.aim.point, end, start.screen, pick_up_ms, *duration_ms);
                 start.sending([Input::Pointer(gesture)])
             }
             Action::ScrollTo { target, .. } if self.shows(target, Purpose::Look).await? => Resolved::default(),
@@ -78,6 +81,15 @@ impl Stage<'_> {
             Action::PressKey { keys } => only(Input::Keys(Chord::parse(keys).map_err(Fault::step)?)),
             Action::LaunchApp { app } => only(Input::Launch(app.clone())),
             Action::TerminateApp { app } => only(Input::Terminate(app.clone())),
+            Action::InstallApp { app } => {
+                only(Input::Install(self.world.supplies.app(app).await.map_err(Fault::step)?))
+            }
+            Action::UninstallApp { app } => only(Input::Uninstall(app.clone())),
+            Action::ClearApp { app } => only(Input::ClearData(app.clone())),
+            Action::OpenUrl { url } => {
+                check_link(url).map_err(|why| Fault::step(format!("the URL {why}")))?;
+                only(Input::Open(url.clone()))
+            }
             Action::Read { target, all, .. } => {
                 let read = |tree: &Tree| read::text_of(tree, &planned.renumbered(target, tree)?, *all);
                 Resolved { read: Some(self.eyes.watch(planned.patience, read).await?), ..Resolved::default() }
@@ -94,6 +106,10 @@ impl Stage<'_> {
     /// Whether the target is on the screen now.
     pub async fn shows(&mut self, target: &Target, purpose: Purpose) -> Result<bool, Fault> {
         self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, purpose).is_ok())).await
+    }
+
+    pub(super) fn is_touched(&self) -> bool {
+        !self.world.facts.can(Capability::Hover)
     }
 
     async fn typing(
@@ -123,6 +139,10 @@ impl Stage<'_> {
     ) -> Result<Resolved, Fault> {
         let place = match within {
             Some(container) => self.place(planned, container, Purpose::Look).await?,
+            None if self.is_touched() => {
+                let screen = self.eyes.frame().await?.size();
+                Place { aim: Aim::center_of(screen.into()), screen, element: None }
+            }
             None => {
                 let seen = self.eyes.observe().await?;
                 let screen = seen.frame.size();
@@ -130,6 +150,11 @@ impl Stage<'_> {
                 Place { aim: Aim::center_of(window.unwrap_or(screen.into())), screen, element: None }
             }
         };
+        if self.is_touched() {
+            let swipes = (0..amount.unwrap_or(1)).map(|_| self.hand.scroll(place.aim.bounds, direction, place.screen));
+            let swipes: Vec<Input> = swipes.map(Input::Pointer).collect();
+            return Ok(place.sending(swipes));
+        }
         let over = self.hand.hover(place.aim, place.screen);
         Ok(place.sending([Input::Pointer(over), Input::Wheel { direction, notches: amount.unwrap_or(WHEEL_NOTCHES) }]))
     }

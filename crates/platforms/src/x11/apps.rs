@@ -18,6 +18,8 @@ use super::{
 };
 use crate::{App, Apps};
 
+/// The application that opens URLs.
+pub const BROWSER: &str = "browser";
 const WINDOW_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long an application has to end after each signal.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -55,9 +57,28 @@ impl Launcher {
             server.run(move |x| windows::activate(x, window.id)).await?;
             return Ok(Performed::noting(format!("{name} was running already, and was brought to the front")));
         }
+        self.start(server, name, self.command(name, app)).await
+    }
+
+    pub async fn open(&self, server: &Server, url: &str) -> Result<Performed, DriverError> {
+        let unlisted = || {
+            DriverError::Unsupported(format!(
+                "a desktop opens URLs in the application {BROWSER}: add it with --allow-app"
+            ))
+        };
+        let app = self.apps.get(BROWSER).ok_or_else(unlisted)?;
+        let mut command = self.command(BROWSER, app);
+        command.arg(url);
+        if self.windows_of(server, BROWSER, app).await?.is_empty() {
+            return self.start(server, BROWSER, command).await;
+        }
+        // It hands the URL to the browser that runs already, and ends.
+        command.spawn().map(|_| Performed::default()).map_err(|error| unstartable(BROWSER, &error))
+    }
+
+    async fn start(&self, server: &Server, name: &str, mut command: Command) -> Result<Performed, DriverError> {
         let before = server.run(|x| windows::stack(x)).await?;
-        let unstartable = |error| DriverError::Failed(format!("{} cannot be started: {error}", app.path.display()));
-        self.children.lock().await.insert(name.to_owned(), self.command(name, app).spawn().map_err(unstartable)?);
+        self.children.lock().await.insert(name.to_owned(), command.spawn().map_err(|error| unstartable(name, &error))?);
 
         let deadline = Instant::now() + WINDOW_TIMEOUT;
         let is_new = |window: &AppWindow| window.shown && !before.iter().any(|old| old.id == window.id && old.shown);
@@ -166,6 +187,10 @@ impl Launcher {
         let windows = self.windows_of(server, name, app).await?;
         Ok(windows.iter().filter_map(|window| pid(window.pid?)).chain(self.child_of(name).await).collect())
     }
+}
+
+fn unstartable(name: &str, error: &std::io::Error) -> DriverError {
+    DriverError::Failed(format!("{name} cannot be started: {error}"))
 }
 
 fn pid(id: u32) -> Option<Pid> {

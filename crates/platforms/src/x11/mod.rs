@@ -71,13 +71,14 @@ impl Driver for X11Driver {
             Capability::Hover,
             Capability::Keyboard,
         ];
+        let launches = (!apps.is_empty()).then_some(Capability::Apps);
+        let opens_links = apps.iter().any(|name| name == apps::BROWSER).then_some(Capability::Links);
         Ok(DeviceFacts {
             hardware_id: self.hardware_id.clone(),
-            platform: Platform::Linux,
-            simulated: false,
             displays: vec![Display { index: 0, size, scale: 1.0, primary: true }],
-            capabilities: always.into_iter().chain((!apps.is_empty()).then_some(Capability::Apps)).collect(),
+            capabilities: always.into_iter().chain(launches).chain(opens_links).collect(),
             apps,
+            ..DeviceFacts::unreached(Platform::Linux)
         })
     }
 
@@ -101,6 +102,12 @@ impl Driver for X11Driver {
             Input::Keys(chord) => self.press(chord.keys()).await?,
             Input::Launch(name) => return self.launcher.launch(&self.server, name).await,
             Input::Terminate(name) => return self.launcher.terminate(&self.server, name).await,
+            Input::Open(url) => return self.launcher.open(&self.server, url).await,
+            Input::Install(_) | Input::Uninstall(_) | Input::ClearData(_) => {
+                return Err(DriverError::Unsupported(
+                    "only a phone's apps can be installed, removed or cleared".to_owned(),
+                ));
+            }
         }
         Ok(Performed::default())
     }

@@ -9,8 +9,8 @@ const CANDIDATES: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Miss {
-    #[error("no element matches {target}; {}", suggest(nearest))]
-    Absent { target: String, nearest: Vec<String> },
+    #[error("no element matches {target}; {}{}", suggest(nearest), warn(*unusable))]
+    Absent { target: String, nearest: Vec<String>, unusable: Option<&'static str> },
     #[error("{0} is disabled")]
     Disabled(String),
     #[error("{target} is past the last of {count} matches; index counts from 0")]
@@ -25,6 +25,10 @@ fn suggest(nearest: &[String]) -> String {
     } else {
         format!("nearest: {}", nearest.join(", "))
     }
+}
+
+fn warn(unusable: Option<&str>) -> String {
+    unusable.map(|why| format!("; the element tree is unusable, as {why}")).unwrap_or_default()
 }
 
 impl Miss {
@@ -44,6 +48,6 @@ impl Miss {
             .collect();
         named.sort_by(|a, b| b.0.total_cmp(&a.0));
         let nearest = named.into_iter().take(CANDIDATES).map(|(_, element)| element.to_string()).collect();
-        Self::Absent { target: target.to_string(), nearest }
+        Self::Absent { target: target.to_string(), nearest, unusable: tree.unusable() }
     }
 }

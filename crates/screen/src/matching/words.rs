@@ -4,10 +4,15 @@ use regex::Regex;
 use tapfleet_protocol::{Match, Target};
 use unicode_normalization::UnicodeNormalization;
 
-/// Text without the differences that nobody sees: letter case, composed accents, and kinds and runs of space.
+/// Text without the differences that nobody sees: letter case, composed accents, and kinds of space, dash and quote.
 pub fn fold(text: &str) -> String {
     let invisible = |c: &char| matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}');
-    let lowered: String = text.nfc().filter(|c| !invisible(c)).flat_map(char::to_lowercase).collect();
+    let plain = |c: char| match c {
+        '\u{2010}'..='\u{2013}' => '-',
+        '‘' | '’' => '\'',
+        other => other,
+    };
+    let lowered: String = text.nfc().filter(|c| !invisible(c)).map(plain).flat_map(char::to_lowercase).collect();
     lowered.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

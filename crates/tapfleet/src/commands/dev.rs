@@ -8,12 +8,13 @@ use std::{
 use anyhow::{anyhow, ensure};
 use tapfleet_api::{Api, generate_secret};
 use tapfleet_client::Client;
-use tapfleet_local::{Desktop, Postgres, Redis, private_folder};
-use tapfleet_platforms::App;
+use tapfleet_local::{Adb, Desktop, Postgres, Redis, private_folder};
+use tapfleet_platforms::{AdbServer, App};
 use tapfleet_protocol::Role;
+use tapfleet_sim::{Platform, Sim};
 use tokio_util::sync::CancellationToken;
 
-use super::{api, service, worker};
+use super::{api, service, sim, worker};
 use crate::{
     dev_folder::{Addresses, DevFolder},
     output,
@@ -34,6 +35,12 @@ pub struct Args {
     /// Add a private Xvfb desktop, as the device `desktop`
     #[arg(long)]
     desktop: bool,
+    /// Add simulated phones, as the devices `sim-android-1` and so on
+    #[arg(long = "sim", value_name = "android|ios[:N]")]
+    sims: Vec<sim::Phones>,
+    /// Leave the phones that adb sees alone
+    #[arg(long)]
+    no_discover: bool,
     #[command(flatten)]
     worker: worker::Args,
 }
@@ -42,6 +49,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let stop = service::begin(settings)?;
     let (lease, limits, model, agent) = (settings.lease()?, settings.limits()?, settings.model()?, settings.agent()?);
     let mut bindings = args.worker.bindings(settings)?;
+    let (care, discovery) = (settings.care()?, Some(settings.discovery(&bindings)?).filter(|_| !args.no_discover));
     let folder = DevFolder::take(&args.data_dir.map_or_else(|| settings.data_dir(), Ok)?)?;
     let listener = args.api.bind(settings).await?;
     let mut credentials = folder.credentials()?;
@@ -52,6 +60,8 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         Redis::start(&folder.path, &credentials.redis_password, None),
         async { if args.desktop { start_desktop(&folder, &mut bindings).await.map(Some) } else { Ok(None) } },
     )?;
+    let sims = sim::start(&args.sims, None).await?;
+    let mut adb = bind_sims(&folder, &sims, &mut bindings).await?;
     let api = Api::open(tapfleet_api::Config {
         database_url: postgres.url.clone(),
         redis_url: redis.url.clone(),
@@ -78,8 +88,10 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         client,
         redis_url: Some(redis.url.clone()),
         devices: worker::resolve(bindings)?,
+        discovery,
         model,
         agent,
+        care,
     };
     let welcome = welcome(&addresses, &folder, &worker);
 
@@ -99,7 +111,10 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let served = serving.await?;
 
     let desktop_services = desktop.iter_mut().flat_map(|desktop| &mut desktop.services);
-    for service in desktop_services.chain([&mut redis.service, &mut postgres.service]) {
+    for service in desktop_services
+        .chain(adb.as_mut().map(|adb| &mut adb.service))
+        .chain([&mut redis.service, &mut postgres.service])
+    {
         service.stop().await;
     }
     worked.and(announced).and(served)
@@ -135,6 +150,28 @@ async fn start_desktop(folder: &DevFolder, bindings: &mut Bindings) -> anyhow::R
     Ok(desktop)
 }
 
+/// They are reached by the real drivers. The Android ones get an adb server of their own.
+async fn bind_sims(folder: &DevFolder, sims: &[(String, Sim)], bindings: &mut Bindings) -> anyhow::Result<Option<Adb>> {
+    let mut adb = None;
+    for (name, sim) in sims {
+        let spec = sim.phone().spec.clone();
+        let url = match (spec.platform, &mut adb) {
+            (Platform::Ios, _) => format!("wda://{}", sim.address).parse().map_err(|why: String| anyhow!(why))?,
+            (Platform::Android, adb) => {
+                let port = match adb {
+                    Some(Adb { port, .. }) => *port,
+                    None => adb.insert(Adb::start(&folder.path).await?).port,
+                };
+                AdbServer::on_loopback(port).connect(&sim.address.to_string()).await?
+            }
+        };
+        let aliases = spec.apps().map(|(name, id)| (name.to_owned(), id.to_owned())).collect();
+        let taken = bindings.devices.insert(name.clone(), (url, Bindings { aliases, ..Bindings::default() }));
+        ensure!(taken.is_none(), "--sim takes the device name {name}: give the other device another");
+    }
+    Ok(adb)
+}
+
 fn url_of(mut address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
@@ -143,8 +180,10 @@ fn url_of(mut address: SocketAddr) -> String {
 }
 
 fn welcome(addresses: &Addresses, folder: &DevFolder, worker: &tapfleet_worker::Config) -> String {
-    let devices = match worker.devices.iter().map(|device| device.name.as_str()).collect::<Vec<_>>() {
-        names if names.is_empty() => "none: add --desktop or --device NAME=URL".to_owned(),
+    let named = worker.devices.iter().map(|device| device.name.as_str());
+    let devices = match named.chain(worker.discovery.as_ref().map(|_| "every phone that adb sees")).collect::<Vec<_>>()
+    {
+        names if names.is_empty() => "none: add --desktop, --sim android or --device NAME=URL".to_owned(),
         names => names.join(", "),
     };
     let model = worker

@@ -26,6 +26,8 @@ enum Command {
     List,
     /// Show a device
     Get { name: String },
+    /// List the apps that a device can launch
+    Apps { name: String },
     /// Save a screenshot, as PNG if the file's name says so and otherwise as JPEG
     Screenshot {
         name: String,
@@ -53,6 +55,11 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
         Command::Get { name } => {
             format.show(&client.device(&name).await?, |device| table(std::slice::from_ref(device)))
         }
+        Command::Apps { name } => format.show(&client.device_apps(&name).await?, |apps| {
+            let partial =
+                (!apps.complete).then(|| "(this route cannot list the others: launch them by their ids)".to_owned());
+            apps.items.iter().cloned().chain(partial).collect::<Vec<_>>().join("\n")
+        }),
         Command::Screenshot { name, output } => {
             let is_png = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
             let query = ScreenshotQuery { format: is_png.then_some(ImageFormat::Png), ..ScreenshotQuery::default() };
@@ -64,6 +71,7 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
         }
         Command::Elements { name, keyword, filter } => {
             let elements = client.elements(&name, &ElementQuery { keyword, filter }).await?;
+            elements.unusable.iter().for_each(|why| output::note(format!("the tree is unusable: {why}")));
             let headings = ["ROLE", "TEXT", "VALUE", "DESCRIPTION", "ID", "CENTER", "STATE"];
             format.show(&elements, |list| output::table(headings, list.items.iter().map(element_row)));
         }
@@ -75,15 +83,9 @@ fn table(devices: &[Device]) -> String {
     let row = |device: &Device| {
         let labels: Vec<String> = device.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let note = device.reason.clone().or(device.task_id.map(|task| format!("task {task}")));
-        [
-            device.name.clone(),
-            wire_name(&device.status),
-            labels.join(","),
-            device.apps.join(","),
-            note.unwrap_or_default(),
-        ]
+        [device.name.clone(), wire_name(&device.status), labels.join(","), note.unwrap_or_default()]
     };
-    output::table(["NAME", "STATUS", "LABELS", "APPS", "NOTE"], devices.iter().map(row))
+    output::table(["NAME", "STATUS", "LABELS", "NOTE"], devices.iter().map(row))
 }
 
 fn element_row(element: &Element) -> [String; 7] {

@@ -3,9 +3,11 @@
 pub mod api;
 pub mod dev;
 pub mod devices;
+pub mod doctor;
 mod narration;
 pub mod run;
 mod service;
+pub mod sim;
 pub mod tasks;
 pub mod tokens;
 pub mod worker;

@@ -17,7 +17,11 @@ pub fn event(event: &Event) -> Option<String> {
         }
         EventBody::CancelRequested {} => Some(format!("{} asked to cancel", event.actor)),
         EventBody::Requeued { cause } => Some(format!("back in the queue after {cause}")),
-        EventBody::Queued {} | EventBody::Succeeded { .. } | EventBody::Failed { .. } | EventBody::Cancelled {} => None,
+        EventBody::Queued {}
+        | EventBody::Crashed { .. }
+        | EventBody::Succeeded { .. }
+        | EventBody::Failed { .. }
+        | EventBody::Cancelled {} => None,
     }
 }
 

@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::ExitCode, time::Duration};
 use anyhow::{Context, bail};
 use futures::TryStreamExt;
 use tapfleet_client::Client;
-use tapfleet_protocol::{Device, DeviceStatus, Task, TaskRequest, TaskStatus, WaitQuery};
+use tapfleet_protocol::{Action, AppFile, Device, DeviceStatus, Step, Task, TaskRequest, TaskStatus, WaitQuery};
 use tokio::{
     signal::unix::{Signal, SignalKind, signal},
     time::{Instant, sleep},
@@ -39,6 +39,9 @@ pub struct Args {
     /// Set a variable
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = pair)]
     variables: Vec<(String, String)>,
+    /// Upload an APK or an IPA, for `install_app: NAME`
+    #[arg(long = "app", value_name = "NAME=FILE", value_parser = pair)]
+    apps: Vec<(String, String)>,
     /// Give up after this long with no matching device online
     #[arg(long, value_name = "SECONDS", default_value_t = 300)]
     device_wait_s: u32,
@@ -50,12 +53,18 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
-    let request = args.request()?;
+    let mut request = args.request()?;
     if args.dry_run {
         output::json(&request);
         return Ok(ExitCode::SUCCESS);
     }
     let client = settings.client()?;
+    for (name, path) in &args.apps {
+        let file = tokio::fs::File::open(path).await.with_context(|| format!("{path} cannot be read"))?;
+        let upload = client.upload_app(name, file).await.with_context(|| format!("{path} cannot be uploaded"))?;
+        let scripts = request.steps.iter_mut().chain([&mut request.setup, &mut request.teardown]);
+        scripts.for_each(|steps| pin(steps, &upload));
+    }
     // Heard from before the submit, so that no Ctrl-C can leave a task running unwatched.
     let interrupts = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
     let id = submit(&client, &request).await?.id;
@@ -95,6 +104,17 @@ impl Args {
         request.labels.extend(self.labels.clone());
         request.variables.extend(self.variables.clone());
         Ok(request)
+    }
+}
+
+/// Another job may upload under the same name at any moment.
+fn pin(steps: &mut [Step], upload: &AppFile) {
+    for step in steps {
+        match &mut step.action {
+            Action::InstallApp { app } if *app == upload.name => *app = format!("{app}@{}", upload.digest),
+            Action::Repeat { steps, .. } => pin(steps, upload),
+            _ => {}
+        }
     }
 }
 

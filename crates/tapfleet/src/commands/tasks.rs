@@ -49,7 +49,7 @@ enum Command {
         #[arg(long)]
         follow: bool,
     },
-    /// List a task's screenshots
+    /// List a task's screenshots and crash archive
     Artifacts {
         id: Uuid,
         /// Also download them into this folder

@@ -13,7 +13,7 @@ use crate::settings::{Bindings, Settings};
 #[derive(clap::Args)]
 #[group(id = "worker")]
 pub struct Args {
-    /// Bind a device, as in desk=x11://:0
+    /// A device, as in desk=x11://:0 or phone=wda://127.0.0.1:8100
     #[arg(long = "device", value_name = "NAME=URL", value_parser = device)]
     devices: Vec<(String, DeviceUrl)>,
     /// Give every device this label
@@ -31,14 +31,13 @@ fn device(text: &str) -> Result<(String, DeviceUrl), String> {
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let stop = service::begin(settings)?;
-    let (devices, model, agent) = (resolve(args.bindings(settings)?)?, settings.model()?, settings.agent()?);
-    ensure!(
-        !devices.is_empty(),
-        "there is no device to bind: name one with --device NAME=URL, or in the settings file"
-    );
-    let client = settings.client_as(|dev| dev.worker_token)?;
+    let (bindings, model, agent, care) =
+        (args.bindings(settings)?, settings.model()?, settings.agent()?, settings.care()?);
+    let discovery = Some(settings.discovery(&bindings)?).filter(|_| bindings.devices.is_empty());
+    let (devices, client) = (resolve(bindings)?, settings.client_as(|dev| dev.worker_token)?);
     let redis_url = settings.text("redis_url")?.or(settings.running_dev()?.map(|dev| dev.redis_url));
-    tapfleet_worker::run(Config { client, redis_url, devices, model, agent }, stop, || tracing::info!("ready")).await
+    let config = Config { client, redis_url, devices, discovery, model, agent, care };
+    tapfleet_worker::run(config, stop, || tracing::info!("ready")).await
 }
 
 impl Args {
@@ -63,12 +62,14 @@ impl Args {
 }
 
 /// Each device with the shared labels and applications under its own, all checked.
-pub fn resolve(Bindings { labels, apps, devices }: Bindings) -> anyhow::Result<Vec<DeviceConfig>> {
+pub fn resolve(Bindings { labels, apps, aliases, devices }: Bindings) -> anyhow::Result<Vec<DeviceConfig>> {
     let resolve = |(name, (url, own)): (String, (DeviceUrl, Bindings))| {
         check_name(&name).map_err(|fault| anyhow!("the device name {name:?} {fault}"))?;
-        let mut device = DeviceConfig { name, url, labels: labels.clone(), apps: apps.clone() };
+        let mut device =
+            DeviceConfig { name, url, labels: labels.clone(), apps: apps.clone(), aliases: aliases.clone() };
         device.labels.extend(own.labels);
         device.apps.extend(own.apps);
+        device.aliases.extend(own.aliases);
         check_labels(&device.labels, &Limits { labels: usize::MAX, ..Limits::default() })?;
         for (name, app) in &mut device.apps {
             let missing = || {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tapfleet_platforms::{App, Apps, DeviceUrl};
+use tapfleet_platforms::{Aliases, App, Apps, DeviceUrl};
 use tapfleet_protocol::{Labels, loose_name, nearest};
 use toml::{Table, Value};
 
@@ -16,11 +16,12 @@ pub struct SettingsFile {
     pub bindings: Bindings,
 }
 
-/// The labels and applications of every device, and the devices with those of their own.
+/// The labels, applications and aliases of every device, and the devices with those of their own.
 #[derive(Clone, Default)]
 pub struct Bindings {
     pub labels: Labels,
     pub apps: Apps,
+    pub aliases: Aliases,
     pub devices: BTreeMap<String, (DeviceUrl, Bindings)>,
 }
 
@@ -66,12 +67,13 @@ impl SettingsFile {
 }
 
 impl Bindings {
-    /// Takes a `labels` or an `apps` table in, and gives any other value back.
+    /// Takes a `labels`, `apps` or `aliases` table in, and gives any other value back.
     fn take(&mut self, key: &str, path: &str, value: Value) -> Result<Option<Value>, String> {
         match loose_name(key).as_str() {
             "labels" => {
                 self.labels.extend(entries(path, value)?.into_iter().map(|(name, value)| (name, text_of(value))))
             }
+            "aliases" => self.aliases.extend(entries(path, value)?.into_iter().map(|(name, id)| (name, text_of(id)))),
             "apps" => {
                 for (name, app) in entries(path, value)? {
                     self.apps.insert(name.clone(), app_of(app).map_err(|why| format!("{path}.{name}: {why}"))?);
@@ -90,7 +92,9 @@ fn device_of(path: &str, device: Value) -> Result<(DeviceUrl, Bindings), String>
             Some(value) if loose_name(&key) == "url" => {
                 url = Some(text_of(value).parse().map_err(|why| format!("{path}.url: {why}"))?)
             }
-            Some(_) => return Err(format!("{path}.{key} is not a setting: a device has url, labels and apps")),
+            Some(_) => {
+                return Err(format!("{path}.{key} is not a setting: a device has url, labels, apps and aliases"));
+            }
             None => {}
         }
     }

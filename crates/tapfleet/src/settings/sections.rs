@@ -11,7 +11,9 @@ use tapfleet_client::Client;
 use tapfleet_model::{ModelConfig, ModelSettings, Provider};
 use tapfleet_protocol::{Humanize, Limits, loose_name};
 
-use super::Settings;
+use tapfleet_worker::{Care, Discovery};
+
+use super::{Bindings, Settings};
 use crate::dev_folder::{self, Addresses};
 
 const USUAL_PORT: u16 = 60_008;
@@ -49,6 +51,7 @@ impl Settings {
         let usual = Limits::default();
         Ok(Limits {
             body_bytes: self.number("limits.body_bytes", 1_024..=16 << 20)?.unwrap_or(usual.body_bytes),
+            app_bytes: self.number("limits.app_bytes", 1..=usize::MAX)?.unwrap_or(usual.app_bytes),
             goal_chars: self.number("limits.goal_chars", 1..=1_000_000)?.unwrap_or(usual.goal_chars),
             steps: self.number("limits.steps", 1..=100_000)?.unwrap_or(usual.steps),
             labels: self.number("limits.labels", 1..=1_000)?.unwrap_or(usual.labels),
@@ -75,6 +78,27 @@ impl Settings {
         agent.settle_limit =
             self.number("settle_limit_ms", 0..=60_000)?.map_or(agent.settle_limit, Duration::from_millis);
         Ok(agent)
+    }
+
+    pub fn care(&self) -> anyhow::Result<Care> {
+        let usual = Care::default();
+        let seconds =
+            |key: &str, usual: Duration| anyhow::Ok(self.number(key, 1..=3_600)?.map_or(usual, Duration::from_secs));
+        let file = |path: &str| {
+            Some(PathBuf::from(path))
+                .filter(|path| path.is_file())
+                .ok_or_else(|| format!("must be a file, and {path} is not"))
+        };
+        Ok(Care {
+            device_timeout: seconds("device_timeout_s", usual.device_timeout)?,
+            check_interval: seconds("check_interval_s", usual.check_interval)?,
+            keyboard_apk: self.get("keyboard_apk", file)?,
+        })
+    }
+
+    pub fn discovery(&self, bindings: &Bindings) -> anyhow::Result<Discovery> {
+        let server = self.get("adb_server", str::parse)?.unwrap_or_default();
+        Ok(Discovery { server, labels: bindings.labels.clone(), aliases: bindings.aliases.clone() })
     }
 
     pub fn model(&self) -> anyhow::Result<Option<ModelConfig>> {

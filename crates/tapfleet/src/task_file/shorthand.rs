@@ -72,7 +72,8 @@ fn spread(name: &str, action: &Value, value: Value) -> Result<Map<String, Value>
     let main = match name {
         "input_text" => "text",
         "press_key" => "keys",
-        "launch_app" | "terminate_app" => "app",
+        "launch_app" | "terminate_app" | "install_app" | "uninstall_app" | "clear_app" => "app",
+        "open_url" => "url",
         "wait" => "duration_ms",
         "scroll" => "direction",
         "remember" => "note",

@@ -8,7 +8,7 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use tapfleet_model::{Model, Prompt, Tool};
-use tapfleet_protocol::{ErrorCode, EventBody, Step, StepResult, worker::DeviceFacts};
+use tapfleet_protocol::{Action, ErrorCode, EventBody, Step, StepResult, worker::DeviceFacts};
 use tapfleet_screen::{Observation, Picture, Tree};
 use tokio::time::Instant;
 
@@ -29,10 +29,11 @@ pub struct ModelPlanner<'a> {
     pictures: VecDeque<Arc<Picture>>,
     /// The tree that the model last chose from.
     shown: Option<Arc<Tree>>,
+    steps_left: u32,
 }
 
 impl<'a> ModelPlanner<'a> {
-    pub fn new(model: &'a Model, facts: &DeviceFacts, goal: String, earlier_steps: &[String]) -> Self {
+    pub fn new(model: &'a Model, facts: &DeviceFacts, goal: String, earlier_steps: &[String], max_steps: u32) -> Self {
         Self {
             model,
             system: prompt::system(facts),
@@ -41,6 +42,7 @@ impl<'a> ModelPlanner<'a> {
             memory: Memory::after(earlier_steps),
             pictures: VecDeque::new(),
             shown: None,
+            steps_left: max_steps,
         }
     }
 
@@ -69,7 +71,10 @@ impl<'a> ModelPlanner<'a> {
         let prompt = Prompt { system: &self.system, tools: &self.tools, text, images: self.pictures.clone().into() };
         let reply = self.model.ask(&prompt).await.map_err(model_error)?;
         let picture = self.pictures.back().map(Arc::as_ref);
-        let step = reply.call.map_err(|why| why.to_string()).and_then(|call| tools::read(call, &self.tools, picture));
+        let step = reply
+            .call
+            .map_err(|why| why.to_string())
+            .and_then(|call| tools::read(call, &self.tools, self.shown.as_deref(), picture));
         let replied = EventBody::ModelReplied {
             model: self.model.name().to_owned(),
             usage: reply.usage,
@@ -87,17 +92,27 @@ impl Planner for ModelPlanner<'_> {
         let seen = self.look(stage).await?;
         let picture = self.pictures.back().map(Arc::as_ref);
         let situation = prompt::situation(&self.goal, &self.memory, &stage.output, &seen, picture);
+        if self.steps_left == 0 {
+            // The last step may have met the goal, and saying so is all that is left.
+            self.tools.retain(|tool| tool.name == "done");
+        }
         let mut rejected = None;
         for _ in 0..ASKS {
-            match self.ask(stage, prompt::question(&situation, rejected.as_deref())).await? {
-                Ok(step) => return Ok(Some(Planned { step, patience: Duration::ZERO, numbered: self.shown.clone() })),
-                Err(why) => rejected = Some(why),
+            match self.ask(stage, prompt::question(&situation, rejected.as_deref(), self.steps_left)).await? {
+                Ok(step) if self.steps_left > 0 || matches!(step.action, Action::Done { success: true, .. }) => {
+                    return Ok(Some(Planned { step, patience: Duration::ZERO, numbered: self.shown.clone() }));
+                }
+                _ if self.steps_left == 0 => {
+                    return Err(Fault::task(ErrorCode::MaxSteps, "the goal was not met within its max_steps"));
+                }
+                unusable => rejected = unusable.err(),
             }
         }
         Err(model_error(format!("the model gave no usable action in {ASKS} tries: {}", rejected.unwrap_or_default())))
     }
 
     fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {
+        self.steps_left = self.steps_left.saturating_sub(1);
         self.memory.add(step, result, self.shown.as_deref());
         Ok(())
     }

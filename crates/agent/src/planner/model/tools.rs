@@ -2,8 +2,10 @@
 
 use serde_json::{Map, Value, json};
 use tapfleet_model::{Tool, ToolCall};
-use tapfleet_protocol::{Action, Capability, Reading, Step, Target, decode, loose_name, schema, worker::DeviceFacts};
-use tapfleet_screen::Picture;
+use tapfleet_protocol::{
+    Action, Capability, Element, Reading, Step, Target, decode, loose_name, schema, worker::DeviceFacts,
+};
+use tapfleet_screen::{Picture, Purpose, Tree};
 
 /// Small models favour the tools that are listed first.
 const COMMONEST: [&str; 5] = ["tap", "input_text", "done", "scroll", "press_key"];
@@ -11,20 +13,26 @@ const MODEL_MUST_GIVE: [&str; 2] = ["purpose", "expected_outcome"];
 
 pub fn for_device(facts: &DeviceFacts, sees: bool) -> Vec<Tool> {
     let is_offered = |name: &str| match name {
-        "repeat" => false,
-        "move" => facts.capabilities.contains(&Capability::Hover),
-        "launch_app" | "terminate_app" => facts.capabilities.contains(&Capability::Apps),
+        // An upload is pinned when a task is submitted, so only a step can name one.
+        "repeat" | "install_app" => false,
+        "move" => facts.can(Capability::Hover),
+        "launch_app" | "terminate_app" => facts.can(Capability::Apps),
+        "uninstall_app" | "clear_app" => facts.can(Capability::ManageApps),
+        "open_url" => facts.can(Capability::Links),
         _ => true,
     };
     let actions = schema::variants(schema::named("Action"));
-    let mut tools: Vec<Tool> =
-        actions.filter(|(name, _)| is_offered(name)).map(|(name, action)| tool(name, action, sees)).collect();
+    let mut tools: Vec<Tool> = actions
+        .filter(|(name, _)| is_offered(name))
+        .map(|(name, action)| tool(name, action, sees, sees && facts.can(Capability::Hover)))
+        .collect();
     tools.sort_by_key(|tool| COMMONEST.iter().position(|name| *name == tool.name).unwrap_or(usize::MAX));
     tools
 }
 
-fn tool(name: &str, action: &Value, sees: bool) -> Tool {
-    let is_argument = |field: &str| !matches!(field, "action" | "optional");
+fn tool(name: &str, action: &Value, sees: bool, has_buttons: bool) -> Tool {
+    // A small model fills in whatever it is offered, and a right click is seldom what it means.
+    let is_argument = |field: &str| !matches!(field, "action" | "optional") && (field != "button" || has_buttons);
     let fields = action["properties"].as_object().into_iter().flatten().filter(|(field, _)| is_argument(field));
     let properties: Map<String, Value> = fields.map(|(field, schema)| (field.clone(), plain(schema, sees))).collect();
     let required = action["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -44,17 +52,18 @@ fn plain(field: &Value, sees: bool) -> Value {
         if sees {
             (properties["x"], properties["y"]) = (json!({"type": "integer"}), json!({"type": "integer"}));
         }
-        return json!({"type": "object", "properties": properties});
+        // Without a picture, the text is what shows a miscounted number up.
+        return json!({"type": "object", "properties": properties, "required": if sees { &[][..] } else { &["text"] }});
     }
     let mut plain = json!({"type": if field["type"].is_array() { &field["type"][0] } else { &field["type"] }});
-    for keyword in ["enum", "items"].into_iter().filter(|keyword| !field[keyword].is_null()) {
+    for keyword in ["enum", "items", "default"].into_iter().filter(|keyword| !field[keyword].is_null()) {
         plain[keyword] = field[keyword].clone();
     }
     plain
 }
 
 /// The step that a call asks for, with its points in device pixels, or what the model has to mend.
-pub fn read(call: ToolCall, offered: &[Tool], picture: Option<&Picture>) -> Result<Step, String> {
+pub fn read(call: ToolCall, offered: &[Tool], tree: Option<&Tree>, picture: Option<&Picture>) -> Result<Step, String> {
     let ToolCall { name, mut arguments } = call;
     if !offered.iter().any(|tool| loose_name(&tool.name) == loose_name(&name)) {
         return Err(format!("there is no tool {:?}", super::prompt::clipped(&name, 60)));
@@ -67,17 +76,25 @@ pub fn read(call: ToolCall, offered: &[Tool], picture: Option<&Picture>) -> Resu
     let looks_later = matches!(step.action, Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. });
     for (field, target) in step.action.targets_mut() {
         let by_text = looks_later && field == "target";
-        *target = most_exact(target, by_text, picture).map_err(|why| format!("{field}: {why}"))?;
+        *target = most_exact(target, by_text, tree, picture).map_err(|why| format!("{field}: {why}"))?;
     }
     step.action.validate().map_err(|fault| fault.to_string())?;
     Ok(step)
 }
 
-/// Models often name a target in several ways at once. A number wins over text, and both win over a point.
-fn most_exact(target: &Target, by_text: bool, picture: Option<&Picture>) -> Result<Target, String> {
+/// Models often name a target in several ways at once. A number wins over text that agrees with it; text that names
+/// another element wins over the number; and both win over a point.
+fn most_exact(
+    target: &Target,
+    by_text: bool,
+    tree: Option<&Tree>,
+    picture: Option<&Picture>,
+) -> Result<Target, String> {
     let named = Target { element: None, x: None, y: None, ..target.clone() };
     match (target.element, target.point()) {
-        (Some(number), _) if !by_text => Ok(Target { element: Some(number), ..Target::default() }),
+        (Some(number), _) if !by_text && !is_miscounted(number, &named, tree) => {
+            Ok(Target { element: Some(number), ..Target::default() })
+        }
         _ if named != Target::default() => Ok(named),
         _ if by_text => Err("give the text to look for, since numbers and points change with the screen".to_owned()),
         (_, Some(point)) => {
@@ -88,4 +105,12 @@ fn most_exact(target: &Target, by_text: bool, picture: Option<&Picture>) -> Resu
         }
         _ => Err("give an element's number, its text, or x and y".to_owned()),
     }
+}
+
+fn is_miscounted(number: u32, named: &Target, tree: Option<&Tree>) -> bool {
+    let Some(tree) = tree.filter(|_| named.text.is_some()) else { return false };
+    let is_numbered =
+        |element: &&Element| element.number == number || tree.ancestors(element).any(|outer| outer.number == number);
+    tree.find_all(named, Purpose::Check).is_ok_and(|found| !found.iter().any(is_numbered))
+        && tree.get(number).is_none_or(|numbered| !numbered.editable && Some(numbered.name()) != named.text.as_deref())
 }

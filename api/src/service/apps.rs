@@ -1,0 +1,184 @@
+//! Uploaded APKs and IPAs. A task is pinned to the files that its names meant when it was submitted.
+
+use std::collections::BTreeSet;
+
+use axum::http::StatusCode;
+use bytes::Bytes;
+use futures::{Stream, StreamExt, stream::BoxStream};
+use object_store::{ObjectStoreExt, WriteMultipart, path::Path};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use sqlx::PgConnection;
+use tapfleet_protocol::{
+    Action, AppFile, Invalid, Limits, Page, PageQuery, TaskRequest, check_name,
+    template::{self, Placeholder},
+    worker::Fence,
+};
+use uuid::Uuid;
+
+use super::{audit, paging::Limit, tokens::Caller};
+use crate::{
+    Api,
+    dispatch::Worker,
+    error::{Error, Result},
+};
+
+/// Both kinds of file are ZIP archives.
+const SIGNATURE: &[u8] = b"PK\x03\x04";
+
+pub async fn upload(
+    api: &Api,
+    caller: &Caller,
+    name: &str,
+    body: impl Stream<Item = Result<Bytes>> + Unpin,
+) -> Result<AppFile> {
+    check_name(name).map_err(|fault| fault.under("name"))?;
+    let object = Uuid::now_v7();
+    let mut writer = WriteMultipart::new(api.store.put_multipart(&path(object)).await?);
+    let (digest, bytes) = match receive(body, &mut writer, api.limits.app_bytes).await {
+        Ok(received) => writer.finish().await.map(|_| received)?,
+        Err(error) => return writer.abort().await.map_err(Error::from).and(Err(error)),
+    };
+    let mut tx = api.db.begin().await?;
+    let stored = sqlx::query!(
+        r#"with file as (
+               insert into app_files (digest, object, bytes) values ($2, $3, $4)
+               on conflict (digest) do update set uploaded_at = now() returning digest, object
+           )
+           insert into apps (name, digest) select $1, digest from file
+           on conflict (name) do update set digest = $2, uploaded_at = now()
+           returning uploaded_at, (select object from file) as "object!""#,
+        name,
+        digest,
+        object,
+        bytes
+    );
+    let stored = stored.fetch_one(&mut *tx).await?;
+    audit::record(&mut tx, &caller.name, "app.uploaded", name, json!({"digest": digest})).await?;
+    tx.commit().await?;
+    if stored.object != object {
+        api.store.delete(&path(object)).await?;
+    }
+    Ok(AppFile { name: name.to_owned(), digest, bytes, uploaded_at: stored.uploaded_at })
+}
+
+/// Gives the digest and the length. Only a few parts are ever in memory.
+async fn receive(
+    mut body: impl Stream<Item = Result<Bytes>> + Unpin,
+    writer: &mut WriteMultipart,
+    most: usize,
+) -> Result<(String, i64)> {
+    let (mut hash, mut start, mut length) = (Sha256::new(), Vec::<u8>::new(), 0);
+    while let Some(chunk) = body.next().await.transpose()? {
+        length += chunk.len();
+        if length > most {
+            return Err(Error::from(Limits::exceeded("", "app_bytes", most, "bytes"))
+                .with_status(StatusCode::PAYLOAD_TOO_LARGE));
+        }
+        start.extend(chunk.iter().take(SIGNATURE.len() - start.len()));
+        hash.update(&chunk);
+        writer.wait_for_capacity(2).await?;
+        writer.put(chunk);
+    }
+    if start != SIGNATURE {
+        return Err(Invalid::new("", "this is not an APK or an IPA: send the file's bytes as the whole body").into());
+    }
+    Ok((hex::encode(hash.finalize()), length as i64))
+}
+
+pub async fn list(api: &Api, query: PageQuery) -> Result<Page<AppFile>> {
+    let limit = Limit::new(query.limit);
+    let apps = sqlx::query_as!(
+        AppFile,
+        "select name, digest, bytes, a.uploaded_at from apps a join app_files using (digest) where name > $1 order by name limit $2",
+        query.cursor.unwrap_or_default(),
+        limit.rows()
+    );
+    Ok(limit.page(apps.fetch_all(&api.db).await?, |app| app.name.clone()))
+}
+
+pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    if sqlx::query!("delete from apps where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
+        return Err(Error::not_found(format!("uploaded app named {name:?}")));
+    }
+    audit::record(&mut tx, &caller.name, "app.deleted", name, json!({})).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Call it in the transaction that stores the task.
+pub async fn pin(tx: &mut PgConnection, task: Uuid, request: &TaskRequest) -> Result<()> {
+    for name in named_by(request)? {
+        let (plain, digest) =
+            name.split_once('@').map_or((name.as_str(), None), |(plain, digest)| (plain, Some(digest)));
+        let pinned = sqlx::query!(
+            "with file as (
+                 update app_files set uploaded_at = now()
+                 where digest = coalesce($4, (select digest from apps where name = $3)) returning digest
+             )
+             insert into task_apps (task_id, name, digest) select $1, $2, digest from file",
+            task,
+            name,
+            plain,
+            digest
+        );
+        if pinned.execute(&mut *tx).await?.rows_affected() == 0 {
+            let remedy = "upload it with `tapfleet run --app NAME=FILE`, or PUT /v1/apps/NAME";
+            return Err(Invalid::new(
+                "steps",
+                format!("install_app names {name:?}, which has not been uploaded: {remedy}"),
+            )
+            .into());
+        }
+    }
+    Ok(())
+}
+
+fn named_by(request: &TaskRequest) -> Result<BTreeSet<String>> {
+    let known = |placeholder: Placeholder<'_>| {
+        let value = if let Placeholder::Variable(name) = placeholder { request.variables.get(name) } else { None };
+        let value = value.filter(|value| value.len() <= 200).cloned();
+        value
+            .ok_or_else(|| "install_app can use only the task's own variables, since its file is pinned now".to_owned())
+    };
+    let names = request
+        .all_steps()
+        .filter_map(|step| if let Action::InstallApp { app } = &step.action { Some(app) } else { None });
+    names.map(|name| template::expand(name, known).map_err(|why| Invalid::new("steps", why).into())).collect()
+}
+
+/// A file of the task that holds the fence.
+pub async fn download(
+    api: &Api,
+    worker: &Worker,
+    fence: Fence,
+    digest: &str,
+) -> Result<BoxStream<'static, object_store::Result<Bytes>>> {
+    let object = sqlx::query_scalar!(
+        "select object from leases join task_apps using (task_id) join app_files using (digest)
+         where fence = $1 and worker_id = $2 and digest = $3 limit 1",
+        fence,
+        worker.id,
+        digest
+    );
+    let object = object.fetch_optional(&api.db).await?.ok_or_else(Error::stale_fence)?;
+    Ok(api.store.get(&path(object)).await?.into_stream())
+}
+
+/// A file is spared for an hour after its last upload or pin, which also keeps it from a submit that is under way.
+pub async fn delete_unused(api: &Api) -> Result<()> {
+    let unused = sqlx::query_scalar!(
+        "delete from app_files f where uploaded_at < now() - interval '1 hour'
+           and not exists (select from apps where digest = f.digest)
+           and not exists (select from task_apps join tasks on id = task_id where digest = f.digest and finished_at is null)
+         returning object"
+    );
+    for object in unused.fetch_all(&api.db).await? {
+        api.store.delete(&path(object)).await?;
+    }
+    Ok(())
+}
+
+fn path(object: Uuid) -> Path {
+    Path::from_iter(["apps", &object.to_string()])
+}

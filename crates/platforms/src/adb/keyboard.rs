@@ -1,0 +1,111 @@
+//! Types with `input text`, or through the ADBKeyBoard app where that cannot or should not.
+
+use std::{sync::atomic::Ordering, time::Duration};
+
+use async_trait::async_trait;
+use base64::{Engine, engine::general_purpose::STANDARD};
+use tapfleet_driver::{DriverError, Finding, Level, Subject};
+use tapfleet_screen::Node;
+
+use super::{Adb, SETTINGS};
+use crate::{
+    Result,
+    android::{keys, quoted},
+    phone::{Field, Keyboard, trees},
+};
+
+const APP: &str = "com.android.adbkeyboard";
+const METHOD: &str = "com.android.adbkeyboard/.AdbIME";
+const NO_APP: &str = "text that is not ASCII needs the ADBKeyBoard app: get its APK from github.com/senzhk/ADBKeyBoard, \
+    and install it with `adb install`, or name it in the worker's setting keyboard_apk";
+/// Longer text goes through the app if it is there, which is quicker and cannot drop a key.
+const MOST_TYPED_CHARS: usize = 50;
+const CHARS_A_COMMAND: usize = 500;
+/// How many characters to delete from a field that does not show what it holds.
+const UNKNOWN_LENGTH: usize = 64;
+
+#[async_trait]
+impl Keyboard for Adb {
+    async fn focused(&self) -> Result<Option<Field>> {
+        let parsed = trees::parse(&self.dump().await?)?;
+        let (mut pending, mut fields): (Vec<&Node>, _) = (parsed.roots.iter().collect(), 0);
+        while let Some(Node { element, children }) = pending.pop() {
+            fields += u32::from(element.editable);
+            if element.editable && element.focused {
+                // Its bounds move when the keyboard opens, and many fields have no id.
+                let handle = if element.id.is_empty() { fields.to_string() } else { element.id.clone() };
+                return Ok(Some(Field { handle, text: element.value.clone(), is_password: element.password }));
+            }
+            pending.extend(children.iter().rev());
+        }
+        Ok(None)
+    }
+
+    async fn write(&self, text: &str, field: Option<&Field>) -> Result<()> {
+        let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+        let wants_app = !is_plain || text.len() > MOST_TYPED_CHARS || field.is_some_and(|field| field.is_password);
+        let has_app = self.has_keyboard_app_on.load(Ordering::Relaxed) || (wants_app && self.switch_to_app().await?);
+        if !has_app && !is_plain {
+            return Err(DriverError::Unsupported(NO_APP.to_owned()));
+        }
+        for part in text.chars().collect::<Vec<_>>().chunks(CHARS_A_COMMAND).map(String::from_iter) {
+            // `input` turns %s into a space, and has no escape for it.
+            let typed =
+                || part.replace("%s", "%\ns").lines().map(|run| format!("input text {}; ", quoted(run))).collect();
+            let sent = || format!("am broadcast -a ADB_INPUT_B64 --es msg {}", quoted(&STANDARD.encode(&part)));
+            self.inject(&if has_app { sent() } else { typed() }).await?;
+        }
+        Ok(())
+    }
+
+    async fn erase(&self, field: Option<&Field>) -> Result<()> {
+        if self.has_keyboard_app_on.load(Ordering::Relaxed) {
+            return self.inject("am broadcast -a ADB_CLEAR_TEXT").await;
+        }
+        if self.injector.has_chords() {
+            let (control, a, backspace) = (keys::CONTROL, keys::A, keys::BACKSPACE);
+            return self.inject(&format!("input keycombination {control} {a}; input keyevent {backspace}")).await;
+        }
+        // The caret may be anywhere, so it deletes both ways.
+        let length =
+            field.filter(|field| !field.is_password).map_or(UNKNOWN_LENGTH, |field| field.text.chars().count());
+        for count in (0..length).step_by(CHARS_A_COMMAND).map(|done| (length - done).min(CHARS_A_COMMAND)) {
+            self.inject(&format!("input keyevent{}", format!(" {} {}", keys::BACKSPACE, keys::DELETE).repeat(count)))
+                .await?;
+        }
+        Ok(())
+    }
+
+    async fn diagnose(&self) -> Finding {
+        match self.has_app().await {
+            Ok(false) => Finding::new(Subject::Keyboard, Level::Warning, NO_APP),
+            found => Finding::of(Subject::Keyboard, found.map(|_| "ADBKeyBoard is installed")),
+        }
+    }
+}
+
+impl Adb {
+    async fn has_app(&self) -> Result<bool> {
+        Ok(self.shell.run(&format!("pm path {APP}")).await?.stdout.starts_with(b"package:"))
+    }
+
+    /// Says whether the phone has it. It stays on until the task ends.
+    async fn switch_to_app(&self) -> Result<bool> {
+        if !self.has_app().await? {
+            return Ok(false);
+        }
+        self.has_keyboard_app_on.store(true, Ordering::Relaxed);
+        self.shell
+            .run(&format!("{}; ime enable {METHOD}; ime set {METHOD}", self.keeping("secure", SETTINGS[0])))
+            .await?;
+        // What is sent before its service has started is lost. If the phone never says so, reading back will tell.
+        for _ in 0..30 {
+            let [state] = self.shell.each(["dumpsys input_method"]).await?;
+            if state.contains(&format!("mCurId={METHOD}")) && state.contains("mBoundToMethod=true") {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,93 @@
+//! The picture, the tree and the lock.
+
+use std::sync::atomic::Ordering;
+
+use tapfleet_driver::DriverError;
+use tapfleet_protocol::Size;
+
+use super::{Adb, SCRATCH, shell::Output};
+use crate::{Result, android, excerpt, phone::Lock};
+
+const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+
+impl Adb {
+    /// The size comes in the same round trip, as text in front of the picture.
+    pub(super) async fn screencap(&self) -> Result<(Vec<u8>, Size)> {
+        loop {
+            let has_several = self.has_several_displays.load(Ordering::Relaxed);
+            let display = if has_several { self.active_display().await? } else { String::new() };
+            let Output { mut stdout, stderr, code } =
+                self.shell.run(&format!("wm size; screencap -p{display}")).await?;
+            let start = stdout.windows(PNG_SIGNATURE.len()).position(|bytes| bytes == PNG_SIGNATURE);
+            let picture = stdout.split_off(start.unwrap_or(stdout.len()));
+            let said = Output { stdout, stderr, code }.text();
+            if said.contains("Multiple displays") && !has_several {
+                self.has_several_displays.store(true, Ordering::Relaxed);
+            } else if picture.is_empty() {
+                return Err(DriverError::Failed(format!(
+                    "the phone gave no screenshot, as on some secure screens: {}",
+                    excerpt(&said)
+                )));
+            } else {
+                return Ok((picture, size_in(&said)?));
+            }
+        }
+    }
+
+    /// The option that names it. A foldable changes it at any moment.
+    async fn active_display(&self) -> Result<String> {
+        let [displays] = self.shell.each(["dumpsys display"]).await?;
+        let mut viewports = displays.split("DisplayViewport{").skip(1).filter_map(|rest| rest.split('}').next());
+        let active = viewports.find(|viewport| viewport.contains("isActive=true") && viewport.contains("displayId=0,"));
+        let id = active.and_then(|viewport| viewport.split_once("'local:")?.1.split('\'').next()?.parse::<u64>().ok());
+        Ok(id.map(|id| format!(" -d {id}")).unwrap_or_default())
+    }
+
+    /// A failed dump exits with 0 and leaves the old file, so that is removed first. It is tried once more.
+    pub(super) async fn dump(&self) -> Result<String> {
+        let _alone = self.dumping.lock().await;
+        let line =
+            format!("rm -f {SCRATCH}.xml; uiautomator dump {SCRATCH}.xml; cat {SCRATCH}.xml; rm -f {SCRATCH}.xml");
+        let mut said = String::new();
+        for _ in 0..2 {
+            let output = self.shell.run(&line).await?;
+            let xml = String::from_utf8_lossy(&output.stdout);
+            if xml.contains("<hierarchy") {
+                return Ok(xml.into_owned());
+            }
+            said = output.text();
+        }
+        Err(DriverError::Failed(match said.lines().next().unwrap_or_default() {
+            _ if said.contains("Killed") => {
+                "another tool holds the phone's UiAutomation: stop Appium or its like".to_owned()
+            }
+            first if first.contains("idle state") => {
+                "the screen never reached an idle state: turn animations off".to_owned()
+            }
+            first => format!("uiautomator says {:?}", excerpt(first)),
+        }))
+    }
+}
+
+/// An override, which is printed last, wins.
+pub fn size_in(text: &str) -> Result<Size> {
+    let size = text.lines().filter_map(|line| android::size(line.split_once(" size: ")?.1)).next_back();
+    size.ok_or_else(|| {
+        DriverError::Failed(format!("`wm size` gave no size ({}): let the phone finish booting", excerpt(text)))
+    })
+}
+
+/// Vendors differ in which of these they print.
+pub fn lock_in(policy: &str, power: &str) -> Lock {
+    let has = |word: &str| policy.split_whitespace().any(|printed| printed == word);
+    let is_showing = has("showing=true")
+        || has("mShowingLockscreen=true")
+        || (has("mIsShowing=true") && has("mInputRestricted=true"));
+    let is_asleep =
+        ["Asleep", "Dozing", "Dreaming"].iter().any(|state| power.contains(&format!("mWakefulness={state}")));
+    match (is_showing, has("secure=true") && !has("mTrusted=true")) {
+        (true, true) => Lock::NeedsCredential,
+        _ if is_showing || is_asleep => Lock::Closed,
+        _ => Lock::Open,
+    }
+}

@@ -1,0 +1,89 @@
+//! Runs a command line on a phone, over the framed shell protocol, which keeps the streams apart and is binary safe.
+
+use tapfleet_driver::DriverError;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+
+use super::{AdbServer, server::broken};
+use crate::{Result, excerpt};
+
+const STDIN: u8 = 0;
+const STDOUT: u8 = 1;
+const STDERR: u8 = 2;
+const EXIT: u8 = 3;
+const CLOSE_STDIN: u8 = 4;
+/// Older phones take no larger packet.
+const PACKET_BYTES: usize = 4_000;
+const MOST_OUTPUT_BYTES: u64 = 128 << 20;
+const DIVIDER: &str = "--tapfleet--";
+
+#[derive(Clone)]
+pub struct Shell {
+    pub server: AdbServer,
+    pub serial: String,
+}
+
+#[derive(Default)]
+pub struct Output {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub code: u8,
+}
+
+impl Shell {
+    /// The phone's shell parses `line`, so every value in it must be quoted. Dropping the future hangs up on it.
+    pub async fn run(&self, line: &str) -> Result<Output> {
+        self.feed(line, tokio::io::empty()).await
+    }
+
+    pub async fn feed(&self, line: &str, input: impl AsyncRead + Send + Unpin) -> Result<Output> {
+        let (reader, mut writer) = self.server.open(&self.serial, &format!("shell,v2,raw:{line}")).await?.into_split();
+        let feeding = async {
+            let (mut input, mut data) = (BufReader::with_capacity(1 << 20, input), [0; PACKET_BYTES]);
+            loop {
+                let length = input.read(&mut data).await?;
+                let kind = if length == 0 { CLOSE_STDIN } else { STDIN };
+                let packet = [&[kind][..], &(length as u32).to_le_bytes(), &data[..length]].concat();
+                // A command may end without reading its input. Its output then says why.
+                if writer.write_all(&packet).await.is_err() || length == 0 {
+                    return std::future::pending::<std::io::Result<Output>>().await;
+                }
+            }
+        };
+        let collecting = async {
+            let (mut reader, mut output) = (BufReader::new(reader).take(MOST_OUTPUT_BYTES), Output::default());
+            loop {
+                let (kind, length) = (reader.read_u8().await?, reader.read_u32_le().await?);
+                let mut data = (&mut reader).take(length.into());
+                match kind {
+                    STDOUT => data.read_to_end(&mut output.stdout).await?,
+                    STDERR => data.read_to_end(&mut output.stderr).await?,
+                    EXIT => return Ok(Output { code: data.read_u8().await?, ..output }),
+                    _ => data.read_to_end(&mut Vec::new()).await?,
+                };
+            }
+        };
+        tokio::select! { output = collecting => output, failed = feeding => failed }.map_err(broken)
+    }
+
+    /// What each command prints, in one round trip.
+    pub async fn each<const N: usize>(&self, commands: [&str; N]) -> Result<[String; N]> {
+        let output = self.run(&commands.join(&format!("; echo {DIVIDER}; "))).await?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        // From the end, so that only the first may print the divider itself, as a log can.
+        let mut parts: Vec<String> =
+            text.rsplitn(N, &format!("{DIVIDER}\n")).map(|part| part.trim().to_owned()).collect();
+        parts.reverse();
+        parts.try_into().map_err(|_| output.failure())
+    }
+}
+
+impl Output {
+    /// Both streams: Android's tools are not consistent about which they complain on.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&[&self.stdout[..], &self.stderr].concat()).into_owned()
+    }
+
+    pub fn failure(&self) -> DriverError {
+        DriverError::Failed(format!("the phone says: {}", excerpt(&self.text())))
+    }
+}

@@ -1,0 +1,47 @@
+//! The log and the focus. The log is read from a time on the phone's own clock, and never wiped.
+
+use async_trait::async_trait;
+
+use super::Adb;
+use crate::{
+    Result,
+    android::{logcat::CRASH_FILTER, quoted},
+    lock,
+    phone::{Presence, Signs, Witness},
+};
+
+#[async_trait]
+impl Witness for Adb {
+    async fn mark_log(&self) -> Result<()> {
+        let [now] = self.shell.each(["date '+%m-%d %H:%M:%S.000'"]).await?;
+        *lock(&self.log_mark) = now;
+        Ok(())
+    }
+
+    async fn log(&self) -> Result<Option<String>> {
+        Ok(Some(self.shell.run(&self.logcat()).await?.text()))
+    }
+
+    async fn signs(&self) -> Result<Signs> {
+        let windows = if self.injector.api_level >= 29 { "dumpsys window displays" } else { "dumpsys window windows" };
+        let [errors, windows] = self.shell.each([&format!("{} {CRASH_FILTER}", self.logcat()), windows]).await?;
+        // Each display has its own, and all but one are null. Both read like `Window{HASH u0 WORDS}`.
+        let focus = |name: &str| {
+            let mut values = windows.lines().filter_map(|line| line.trim().strip_prefix(name));
+            values.find_map(|value| Some(value.rsplit_once('{')?.1.splitn(3, ' ').nth(2)?.trim_end_matches('}')))
+        };
+        let front = focus("mFocusedApp=").and_then(|activity| Some(activity.split_once('/')?.0.to_owned()));
+        Ok(Signs { front, window: focus("mCurrentFocus=").unwrap_or_default().to_owned(), errors })
+    }
+
+    async fn presence(&self, app: &str) -> Result<Presence> {
+        let [processes] = self.shell.each([&format!("pidof {}", quoted(app))]).await?;
+        Ok(if processes.is_empty() { Presence::Gone } else { Presence::Running })
+    }
+}
+
+impl Adb {
+    fn logcat(&self) -> String {
+        format!("logcat -d -v threadtime -b main,system,crash -T {}", quoted(&lock(&self.log_mark)))
+    }
+}

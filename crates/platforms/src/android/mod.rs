@@ -1,0 +1,97 @@
+//! What both routes to an Android phone need to know of Android.
+
+pub mod apk;
+pub mod keys;
+pub mod logcat;
+
+use tapfleet_driver::DriverError;
+use tapfleet_protocol::{Capability, Display, Platform, Size, worker::DeviceFacts};
+
+use crate::{Result, excerpt};
+
+pub const MAIN: &str = "android.intent.action.MAIN";
+pub const VIEW: &str = "android.intent.action.VIEW";
+pub const LAUNCHER: &str = "android.intent.category.LAUNCHER";
+/// A new task, reset if need be: what a tap on the app's icon does.
+pub const LAUNCH_FLAGS: &str = "0x10200000";
+/// Libraries add launcher activities of their own to debug builds.
+const DEBUG_WORDS: [&str; 6] = ["leakcanary", "debug", "chucker", "devsettings", "devtools", "flipper"];
+
+pub struct Identity {
+    pub hardware_id: String,
+    pub model: String,
+    pub os_version: String,
+    pub size: Size,
+    pub simulated: bool,
+}
+
+impl From<Identity> for DeviceFacts {
+    fn from(phone: Identity) -> Self {
+        let abilities = [Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Keyboard];
+        Self {
+            hardware_id: format!("android:{}", phone.hardware_id),
+            simulated: phone.simulated,
+            displays: vec![Display { index: 0, size: phone.size, scale: 1.0, primary: true }],
+            capabilities: [&abilities[..], &[Capability::Apps, Capability::ManageApps, Capability::Links]].concat(),
+            labels: [("model".to_owned(), phone.model), ("os_version".to_owned(), phone.os_version)].into(),
+            ..Self::unreached(Platform::Android)
+        }
+    }
+}
+
+/// Whether a serial belongs to one phone in the world, and is not an address, an emulator's or a factory's filler.
+pub fn is_unique_serial(serial: &str) -> bool {
+    let lower = serial.to_lowercase();
+    serial.len() >= 6
+        && serial.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+        && !["emulator", "0123456789", "000000", "unknown"].iter().any(|filler| lower.starts_with(filler))
+}
+
+/// One word for the phone's shell.
+pub fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+pub fn size(text: &str) -> Option<Size> {
+    let (width, height) = text.trim().split_once('x')?;
+    Some(Size { width: width.parse().ok()?, height: height.parse().ok()? })
+}
+
+pub fn is_debug_activity(activity: &str) -> bool {
+    DEBUG_WORDS.iter().any(|word| activity.to_lowercase().contains(word))
+}
+
+/// `am start` fails with the exit code 0.
+pub fn check_started(output: &str) -> Result<()> {
+    match output.lines().rfind(|line| line.starts_with("Error") || line.contains("SecurityException")) {
+        Some(error) => {
+            Err(DriverError::Failed(format!("the phone says: {}; check that the app is installed", excerpt(error))))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Whether a tree is missing only because of what is on the screen just now.
+pub fn is_about_the_screen(error: &DriverError) -> bool {
+    ["idle state", "null root node", "hogging the main UI thread"].iter().any(|words| error.to_string().contains(words))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_phones_own_serial_is_unique() {
+        assert!(is_unique_serial("R58M12ABCDE"));
+        for serial in [
+            "emulator-5556",
+            "EMULATOR34X1X19X0",
+            "10.0.0.7:5555",
+            "0123456789ABCDEF",
+            "adb-R5-x._adb-tls-connect._tcp",
+            "",
+        ] {
+            assert!(!is_unique_serial(serial), "{serial}");
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Works out which app a task means, and starts, ends and replaces apps.
+
+use std::{collections::BTreeSet, path::Path};
+
+use tapfleet_driver::{DriverError, Performed};
+use tapfleet_protocol::{Platform, nearest};
+
+use super::{AppCommand, Phone, off_thread};
+use crate::{Aliases, Result, android::apk, lock};
+
+/// What Android says when the installed version cannot simply be updated.
+const CONFLICTS: [&str; 2] = ["INSTALL_FAILED_UPDATE_INCOMPATIBLE", "INSTALL_FAILED_VERSION_DOWNGRADE"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Terminate,
+    ClearData,
+    Uninstall,
+}
+
+/// The user's aliases, over one for the app whose id differs most between the platforms.
+pub fn with_usual(aliases: &Aliases, platform: Platform) -> Aliases {
+    let settings = if platform == Platform::Ios { "com.apple.Preferences" } else { "com.android.settings" };
+    let own = aliases.iter().map(|(name, id)| (name.to_lowercase(), id.clone()));
+    [("settings".to_owned(), settings.to_owned())].into_iter().chain(own).collect()
+}
+
+impl Phone {
+    pub(super) fn app_names(&self, installed: Option<Vec<String>>) -> Vec<String> {
+        let is_there = |id: &str| installed.as_ref().is_none_or(|all| all.iter().any(|app| app == package(id)));
+        let aliases = self.aliases.iter().filter(|(_, id)| is_there(id)).map(|(name, _)| name.clone());
+        aliases.chain(installed.iter().flatten().cloned()).collect()
+    }
+
+    pub(super) async fn launch(&self, name: &str) -> Result<Performed> {
+        let id = self.resolve(name, true).await?;
+        let launched = self.route.command(AppCommand::Launch(&id)).await?;
+        lock(&self.watch).launched(package(&id));
+        Ok(launched)
+    }
+
+    pub(super) async fn end(&self, name: &str, ending: Ending) -> Result<Performed> {
+        // What destroys data takes no fragment of a word: `shop` must not uninstall Photoshop.
+        let id = self.resolve(name, ending == Ending::Terminate).await?;
+        let command = match ending {
+            Ending::Terminate => AppCommand::Terminate(package(&id)),
+            Ending::ClearData => AppCommand::ClearData(package(&id)),
+            Ending::Uninstall => AppCommand::Uninstall(package(&id)),
+        };
+        self.route.command(command).await
+    }
+
+    pub(super) async fn install(&self, file: &Path) -> Result<Performed> {
+        match self.route.command(AppCommand::Install(file)).await {
+            Err(DriverError::Failed(why)) if CONFLICTS.iter().any(|conflict| why.contains(conflict)) => {}
+            settled => return settled,
+        }
+        let path = file.to_owned();
+        let id = checked(&off_thread(move || apk::package_name(&path)).await?)?;
+        self.route.command(AppCommand::Uninstall(&id)).await?;
+        self.route.command(AppCommand::Install(file)).await?;
+        Ok(Performed::noting(format!(
+            "the installed {id} was newer or differently signed, so it and its data were removed"
+        )))
+    }
+
+    async fn resolve(&self, name: &str, takes_fragments: bool) -> Result<String> {
+        let name = name.trim();
+        match self.aliases.get(&name.to_lowercase()) {
+            Some(id) => checked(id),
+            None if name.contains('/') => checked(name),
+            None => {
+                let known =
+                    self.route.installed().await?.unwrap_or_else(|| {
+                        self.aliases.values().cloned().collect::<BTreeSet<_>>().into_iter().collect()
+                    });
+                checked(&pick(name, &known, takes_fragments).map_err(DriverError::Failed)?)
+            }
+        }
+    }
+}
+
+fn package(id: &str) -> &str {
+    id.split('/').next().unwrap_or_default()
+}
+
+/// Appium hands ids to the phone's shell as they are.
+fn checked(id: &str) -> Result<String> {
+    let is_word = |word: &str, others: &str| word.chars().all(|c| c.is_alphanumeric() || others.contains(c));
+    let (package, activity) = id.split_once('/').unwrap_or((id, ""));
+    if package.starts_with(char::is_alphanumeric) && is_word(package, "._-") && is_word(activity, "._$") {
+        return Ok(id.to_owned());
+    }
+    Err(DriverError::Failed(format!("{id:?} is not an app's id, such as com.example.shop")))
+}
+
+/// The one id that `name` is, or is some words of, or is a fragment of. A whole id need not be in the list.
+fn pick(name: &str, known: &[String], takes_fragments: bool) -> std::result::Result<String, String> {
+    let wanted = name.to_lowercase();
+    let is_whole = wanted.contains('.');
+    let tiers: [&dyn Fn(&str) -> bool; 4] = [
+        &|id| id == wanted,
+        &|id| id.ends_with(&format!(".{wanted}")),
+        &|id| !is_whole && format!(".{id}.").contains(&format!(".{wanted}.")),
+        &|id| !is_whole && takes_fragments && !wanted.is_empty() && id.contains(&wanted),
+    ];
+    for tier in tiers {
+        match known.iter().filter(|id| tier(&id.to_lowercase())).map(String::as_str).collect::<Vec<_>>().as_slice() {
+            [] => {}
+            [only] => return Ok((*only).to_owned()),
+            several => {
+                return Err(format!(
+                    "{name:?} could be {}: give more of its id",
+                    several[..several.len().min(5)].join(" or ")
+                ));
+            }
+        }
+    }
+    match nearest(name, known.iter().flat_map(|id| id.rsplit('.').next())) {
+        _ if is_whole => Ok(name.to_owned()),
+        Some(meant) => Err(format!("the phone has no app {name:?}; did you mean {meant:?}?")),
+        None => {
+            Err(format!("the phone lists no app {name:?}: give its whole id, or an alias in the worker's settings"))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_means_one_app_or_says_why_not() {
+        let known =
+            ["com.adobe.photoshop", "com.a.mail", "com.b.mail", "com.Chat.android", "com.a.notes", "com.a.notes.debug"];
+        let pick = |name: &str, takes_fragments: bool| pick(name, &known.map(String::from), takes_fragments);
+        for (name, expected) in [
+            ("Shop", known[0]),
+            ("a.mail", known[1]),
+            ("chat", known[3]),
+            ("notes", known[4]),
+            ("com.adobe", "com.adobe"),
+        ] {
+            assert_eq!(pick(name, true).unwrap(), expected);
+        }
+        assert!(pick("mail", true).unwrap_err().contains("com.a.mail or com.b.mail"));
+        assert!(pick("notse", true).unwrap_err().contains("did you mean \"notes\""));
+        assert!(pick("shop", false).is_err() && pick("", true).is_err());
+    }
+}

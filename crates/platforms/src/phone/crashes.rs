@@ -1,0 +1,115 @@
+//! Notices that an app which the task uses has crashed: by the log, a dialog, its process, or a fall to the home screen.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use tapfleet_driver::{Crashed, Input};
+use tapfleet_protocol::{Crash, CrashKind};
+use tapfleet_screen::Tree;
+
+use super::{Phone, Presence, Signs};
+use crate::{Result, android::logcat, lock};
+
+/// A process is gone a moment before the reason is in the log.
+const LOG_LAG: Duration = Duration::from_millis(700);
+const HOME_SCREENS: [&str; 4] = ["launcher", "springboard", ".home", "trebuchet"];
+
+#[derive(Default)]
+pub struct Watch {
+    /// Other apps crash in the background all the time, and that is no concern of the task's.
+    used: BTreeSet<String>,
+    launched: BTreeSet<String>,
+    front: Option<String>,
+    /// The log's mark is only good to the second, so crashes from just before it are remembered.
+    earlier: Vec<String>,
+    /// Whether the last input could have left the app on purpose.
+    may_leave: bool,
+    dialog: Option<CrashKind>,
+    crashed: Option<String>,
+}
+
+impl Watch {
+    pub fn expect(&mut self, input: &Input) {
+        self.may_leave =
+            !matches!(input, Input::ClearText) && !matches!(input, Input::Text(text) if !text.contains('\n'));
+        if !matches!(input, Input::Pointer(_) | Input::Text(_) | Input::ClearText) {
+            // Keys and commands end apps on purpose.
+            self.front = None;
+        }
+    }
+
+    pub fn launched(&mut self, app: &str) {
+        self.used.insert(app.to_owned());
+        self.launched.insert(app.to_owned());
+        (self.front, self.may_leave) = (Some(app.to_owned()), false);
+    }
+
+    /// Not every route gives a window's title, but Android's error dialogs have ids of their own.
+    pub fn see(&mut self, tree: &Tree) {
+        let has = |id: &str| tree.visible().any(|element| element.id.strip_prefix("android:id/aerr_") == Some(id));
+        let stopped = (has("close") || has("restart")).then_some(CrashKind::Exception);
+        self.dialog = if has("wait") { Some(CrashKind::NotResponding) } else { stopped };
+    }
+
+    pub fn take_crashed(&mut self) -> Option<String> {
+        self.crashed.take()
+    }
+
+    fn announced(&mut self, signs: &Signs) -> Option<Crash> {
+        self.used.extend(signs.front.clone());
+        let logged = logcat::crashes(&signs.errors).into_iter().filter(|(heading, _)| !self.earlier.contains(heading));
+        let titled = logcat::dialog(&signs.window);
+        let seen = self.dialog.filter(|_| signs.window.is_empty()).zip(signs.front.clone());
+        let shown = titled.or(seen).map(|(kind, app)| Crash { app, kind, stack: Vec::new() });
+        logged.map(|(_, crash)| crash).chain(shown).find(|crash| self.used.contains(&crash.app))
+    }
+
+    /// The app that has left the front, if it is worth asking what became of it.
+    fn left(&mut self, now: Option<&str>) -> Option<String> {
+        let (now, last) = (now?, self.front.replace(now?.to_owned())?);
+        Some(last).filter(|last| last != now && !is_home(last) && (is_home(now) || self.launched.contains(last)))
+    }
+}
+
+impl Phone {
+    pub(super) async fn begin_watch(&self) -> Result<()> {
+        self.route.mark_log().await?;
+        let Signs { errors, front, .. } = self.route.signs().await?;
+        let earlier = logcat::crashes(&errors).into_iter().map(|(heading, _)| heading).collect();
+        *lock(&self.watch) =
+            Watch { used: front.iter().cloned().collect(), front, earlier, may_leave: true, ..Watch::default() };
+        Ok(())
+    }
+
+    pub(super) async fn find_crash(&self) -> Result<Option<Crashed>> {
+        let signs = self.route.signs().await?;
+        let mut crash = lock(&self.watch).announced(&signs);
+        if crash.as_ref().is_none_or(|crash| crash.stack.is_empty()) {
+            crash = crash.or(self.unannounced(signs.front.as_deref()).await?);
+            if crash.is_some() {
+                tokio::time::sleep(LOG_LAG).await;
+                let signs = self.route.signs().await?;
+                crash = lock(&self.watch).announced(&signs).or(crash);
+            }
+        }
+        let Some(crash) = crash else { return Ok(None) };
+        lock(&self.watch).crashed = Some(crash.app.clone());
+        Ok(Some(Crashed { crash, log: self.route.log().await? }))
+    }
+
+    async fn unannounced(&self, front: Option<&str>) -> Result<Option<Crash>> {
+        let Some(app) = lock(&self.watch).left(front) else { return Ok(None) };
+        let has_exited = match self.route.presence(&app).await? {
+            Presence::Gone => true,
+            Presence::Running => front.is_some_and(is_home) && !lock(&self.watch).may_leave,
+            Presence::Covered => {
+                lock(&self.watch).front = Some(app.clone());
+                false
+            }
+        };
+        Ok(has_exited.then_some(Crash { app, kind: CrashKind::Exited, stack: Vec::new() }))
+    }
+}
+
+fn is_home(app: &str) -> bool {
+    HOME_SCREENS.iter().any(|word| app.split_once(word).is_some_and(|(_, rest)| !rest.starts_with(char::is_alphabetic)))
+}

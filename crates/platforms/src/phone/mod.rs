@@ -1,0 +1,192 @@
+//! A phone, on any route.
+
+mod apps;
+mod crashes;
+mod route;
+mod scale;
+pub mod trees;
+mod typing;
+
+use std::sync::{
+    Mutex,
+    atomic::{AtomicBool, Ordering},
+};
+
+use async_trait::async_trait;
+pub use route::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness};
+use tapfleet_driver::{Alertness, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Subject};
+use tapfleet_protocol::{Button, Gesture, Key, Platform, worker::DeviceFacts};
+use tapfleet_screen::{Frame, Tree};
+
+use self::{crashes::Watch, scale::Scale};
+use crate::{Aliases, Result, lock};
+
+const LOCKED: &str = "it is locked with a PIN or a passcode: unlock it, and set its screen lock to none";
+
+pub struct Phone {
+    route: Box<dyn Route>,
+    platform: Platform,
+    aliases: Aliases,
+    /// From the newest capture.
+    scale: Mutex<Option<Scale>>,
+    watch: Mutex<Watch>,
+    /// The field that the last input emptied, which saves reading it before typing.
+    emptied: Mutex<Option<Field>>,
+    /// Not every route can tell that a lock needs a credential, other than by trying.
+    stayed_locked: AtomicBool,
+}
+
+impl Phone {
+    pub fn new(route: Box<dyn Route>, platform: Platform, aliases: &Aliases) -> Self {
+        let (scale, watch, emptied) = Default::default();
+        Self {
+            route,
+            platform,
+            aliases: apps::with_usual(aliases, platform),
+            scale,
+            watch,
+            emptied,
+            stayed_locked: false.into(),
+        }
+    }
+
+    async fn scale(&self) -> Result<Scale> {
+        let known = *lock(&self.scale);
+        match known {
+            Some(scale) => Ok(scale),
+            None => self.capture_scaled().await.map(|(_, scale)| scale),
+        }
+    }
+
+    async fn capture_scaled(&self) -> Result<(Frame, Scale)> {
+        let (picture, input) = self.route.screenshot().await?;
+        let frame = off_thread(move || Ok(Frame::decode(&picture)?)).await?;
+        let scale = *lock(&self.scale).insert(Scale::new(frame.size(), input)?);
+        Ok((if self.platform == Platform::Ios { frame.with_logical_size(scale.input)? } else { frame }, scale))
+    }
+
+    async fn touch(&self, gesture: &Gesture) -> Result<Performed> {
+        match gesture.button {
+            Some(Button::Left) => self.route.touch(&self.scale().await?.to_input(gesture)).await,
+            Some(_) => Err(DriverError::Unsupported("a phone has no other button: use long_press".to_owned())),
+            None => Err(DriverError::Unsupported("a phone has no pointer to move".to_owned())),
+        }
+    }
+
+    async fn lock(&self) -> Result<Lock> {
+        let lock = self.route.lock().await?;
+        let stayed_locked = self.stayed_locked.fetch_and(lock != Lock::Open, Ordering::Relaxed);
+        Ok(if lock == Lock::Closed && stayed_locked { Lock::NeedsCredential } else { lock })
+    }
+
+    async fn wake(&self) -> Result<Performed> {
+        if let Err(lost @ DriverError::Lost(_)) = self.route.press(&[Key::Wake]).await {
+            return Err(lost);
+        }
+        // The lock screen slides away.
+        for _ in 0..10 {
+            if self.lock().await? == Lock::Open {
+                return Ok(Performed::default());
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        }
+        self.stayed_locked.store(true, Ordering::Relaxed);
+        Err(DriverError::Lost(LOCKED.to_owned()))
+    }
+
+    /// A screen that never rests or is off has no tree, and the phone is well all the same.
+    async fn diagnose_tree(&self, is_open: bool) -> Finding {
+        match self.route.source().await.and_then(|source| Ok(trees::parse(&source)?.into_tree(|rect| rect))) {
+            Ok(tree) => match tree.unusable() {
+                Some(why) => {
+                    Finding::new(Subject::Tree, Level::Ok, format!("it can be read, though on this screen {why}"))
+                }
+                None => Finding::new(Subject::Tree, Level::Ok, "it can be read"),
+            },
+            Err(error) if !is_open || crate::android::is_about_the_screen(&error) => {
+                Finding::new(Subject::Tree, Level::Warning, error)
+            }
+            Err(error) => Finding::new(Subject::Tree, Level::Failure, error),
+        }
+    }
+}
+
+#[async_trait]
+impl Driver for Phone {
+    async fn check(&self) -> Result<DeviceFacts> {
+        let (facts, installed) = tokio::try_join!(self.route.identify(), self.route.installed())?;
+        Ok(DeviceFacts { has_unlisted_apps: installed.is_none(), apps: self.app_names(installed), ..facts })
+    }
+
+    async fn capture(&self) -> Result<Frame> {
+        self.capture_scaled().await.map(|(frame, _)| frame)
+    }
+
+    async fn elements(&self) -> Result<Tree> {
+        let source = self.route.source().await?;
+        let scale = self.scale().await?;
+        let tree = off_thread(move || Ok(trees::parse(&source)?.into_tree(|rect| scale.to_frame(rect)))).await?;
+        lock(&self.watch).see(&tree);
+        Ok(tree)
+    }
+
+    async fn perform(&self, input: &Input) -> Result<Performed> {
+        let emptied = lock(&self.emptied).take();
+        lock(&self.watch).expect(input);
+        match input {
+            Input::Pointer(gesture) => self.touch(gesture).await,
+            Input::Wheel { .. } => Err(DriverError::Unsupported("a phone has no wheel".to_owned())),
+            Input::Keys(chord) if chord.keys() == [Key::Wake] => self.wake().await,
+            Input::Keys(chord) => self.route.press(chord.keys()).await,
+            Input::Text(text) => self.write(text, emptied).await,
+            Input::ClearText => self.erase().await,
+            Input::Launch(app) => self.launch(app).await,
+            Input::Terminate(app) => self.end(app, apps::Ending::Terminate).await,
+            Input::ClearData(app) => self.end(app, apps::Ending::ClearData).await,
+            Input::Uninstall(app) => self.end(app, apps::Ending::Uninstall).await,
+            Input::Install(file) => self.install(file).await,
+            Input::Open(url) => self.route.command(AppCommand::Open(url)).await,
+        }
+    }
+
+    async fn clean(&self) -> Result<()> {
+        lock(&self.emptied).take();
+        // A crashed app's dialog would stand in the next task's way.
+        let crashed = lock(&self.watch).take_crashed();
+        if let Some(app) = crashed {
+            self.route.command(AppCommand::Terminate(&app)).await?;
+        }
+        self.route.clean().await
+    }
+
+    async fn diagnose(&self) -> Vec<Finding> {
+        let lock = self.lock().await;
+        let found = lock.clone().map_err(|error| error.to_string()).and_then(|lock| match lock {
+            Lock::Open => Ok("it is unlocked"),
+            Lock::Closed => Ok("it is asleep or locked; a task wakes it"),
+            Lock::NeedsCredential => Err(LOCKED.to_owned()),
+        });
+        vec![
+            Finding::of(Subject::Lock, found),
+            self.route.diagnose().await,
+            self.diagnose_tree(lock == Ok(Lock::Open)).await,
+        ]
+    }
+
+    async fn begin(&self) -> Result<Alertness> {
+        match tokio::try_join!(self.lock(), self.begin_watch())?.0 {
+            Lock::Open => Ok(Alertness::Awake),
+            Lock::Closed => Ok(Alertness::Asleep),
+            Lock::NeedsCredential => Err(DriverError::Lost(LOCKED.to_owned())),
+        }
+    }
+
+    async fn crash(&self) -> Result<Option<Crashed>> {
+        self.find_crash().await
+    }
+}
+
+/// For decoding and parsing, so that a large screen delays no other phone.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| DriverError::Failed(error.to_string()))?
+}

@@ -1,0 +1,116 @@
+//! What a route to a phone must translate. Points are in the units of the phone's own input.
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use tapfleet_driver::{Finding, Performed};
+use tapfleet_protocol::{Gesture, Key, Size, worker::DeviceFacts};
+
+use crate::Result;
+
+#[async_trait]
+pub trait Route: Keyboard + AppManager + Witness {
+    async fn identify(&self) -> Result<DeviceFacts>;
+
+    /// A picture file, and the size of the screen in the units of input, whichever way it is turned.
+    async fn screenshot(&self) -> Result<(Vec<u8>, Size)>;
+
+    /// The element tree, as XML.
+    async fn source(&self) -> Result<String>;
+
+    async fn touch(&self, gesture: &Gesture) -> Result<Performed>;
+
+    async fn press(&self, keys: &[Key]) -> Result<Performed>;
+
+    async fn lock(&self) -> Result<Lock>;
+
+    async fn clean(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lock {
+    Open,
+    /// Asleep or locked, and not known to need a credential.
+    Closed,
+    NeedsCredential,
+}
+
+#[async_trait]
+pub trait Keyboard: Send + Sync {
+    async fn focused(&self) -> Result<Option<Field>>;
+
+    /// Types one line into the focus, which is `field` if that is known.
+    async fn write(&self, text: &str, field: Option<&Field>) -> Result<()>;
+
+    async fn erase(&self, field: Option<&Field>) -> Result<()>;
+
+    /// Whether any text can be typed.
+    async fn diagnose(&self) -> Finding {
+        Finding::new(tapfleet_driver::Subject::Keyboard, tapfleet_driver::Level::Ok, "it takes any text")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// Tells it from the other fields of its screen.
+    pub handle: String,
+    /// Its content; or its hint, which some routes give for an empty field; or dots, for a password.
+    pub text: String,
+    pub is_password: bool,
+}
+
+#[async_trait]
+pub trait AppManager: Send + Sync {
+    /// The ids of the installed apps, if the route can list them.
+    async fn installed(&self) -> Result<Option<Vec<String>>>;
+
+    async fn command(&self, command: AppCommand<'_>) -> Result<Performed>;
+}
+
+/// Ids have been checked to hold nothing that a shell would read.
+#[derive(Clone, Copy, Debug)]
+pub enum AppCommand<'a> {
+    /// An id, or on Android `package/activity`.
+    Launch(&'a str),
+    Terminate(&'a str),
+    ClearData(&'a str),
+    Uninstall(&'a str),
+    Install(&'a Path),
+    Open(&'a str),
+}
+
+#[async_trait]
+pub trait Witness: Send + Sync {
+    /// Makes the log begin now, to the second.
+    async fn mark_log(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The whole log since the mark, if the route gives one.
+    async fn log(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    async fn signs(&self) -> Result<Signs>;
+
+    async fn presence(&self, app: &str) -> Result<Presence>;
+}
+
+#[derive(Default)]
+pub struct Signs {
+    /// At least the errors that were logged since the mark.
+    pub errors: String,
+    pub front: Option<String>,
+    /// The title of the window that has the focus.
+    pub window: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Gone,
+    Running,
+    /// Still in front, under an alert of the system's.
+    Covered,
+}

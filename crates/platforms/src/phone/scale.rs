@@ -1,0 +1,41 @@
+//! Between the pixels of a screenshot and the units of a phone's input and tree: points, or an overridden size.
+
+use tapfleet_driver::DriverError;
+use tapfleet_protocol::{Gesture, Rect, Size};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scale {
+    frame: Size,
+    pub input: Size,
+}
+
+impl Scale {
+    /// The picture says how the phone is turned: a reported size may be the natural one, or a moment older.
+    pub fn new(frame: Size, Size { width, height }: Size) -> Result<Self, DriverError> {
+        let (short, long) = (width.min(height), width.max(height));
+        if short == 0 {
+            return Err(DriverError::Failed(format!(
+                "the phone gives its screen's size as {width}x{height}: restart it"
+            )));
+        }
+        let (width, height) = if frame.width > frame.height { (long, short) } else { (short, long) };
+        Ok(Self { frame, input: Size { width, height } })
+    }
+
+    pub fn to_input(self, gesture: &Gesture) -> Gesture {
+        let convert = |at: i32, from: u32, to: u32| ((f64::from(at) + 0.5) * f64::from(to) / f64::from(from)) as i32;
+        let mut gesture = gesture.clone();
+        for point in gesture.strokes.iter_mut().flat_map(|stroke| &mut stroke.points) {
+            point.x = convert(point.x, self.frame.width, self.input.width);
+            point.y = convert(point.y, self.frame.height, self.input.height);
+        }
+        gesture
+    }
+
+    pub fn to_frame(self, Rect { x, y, width, height }: Rect) -> Rect {
+        let across = |at: f64| (at * f64::from(self.frame.width) / f64::from(self.input.width)).round();
+        let along = |at: f64| (at * f64::from(self.frame.height) / f64::from(self.input.height)).round();
+        let (x, y) = (across(x.into()) as i32, along(y.into()) as i32);
+        Rect { x, y, width: across(width.into()) as u32, height: along(height.into()) as u32 }
+    }
+}

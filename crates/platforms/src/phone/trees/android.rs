@@ -1,0 +1,53 @@
+//! An Android view as an element. Both of Android's formats have the same attributes.
+
+use tapfleet_protocol::{Element, Rect};
+
+use super::Attributes;
+
+/// By how a class's name ends, the more particular first.
+const ROLES: [(&str, &[&str]); 12] = [
+    ("textbox", &["EditText", "AutoCompleteTextView", "SearchAutoComplete"]),
+    ("radio", &["RadioButton"]),
+    ("switch", &["Switch", "SwitchCompat", "SwitchMaterial", "ToggleButton"]),
+    ("checkbox", &["CheckBox", "CheckedTextView"]),
+    ("button", &["Button"]),
+    ("text", &["TextView"]),
+    ("image", &["ImageView", "Image"]),
+    ("list", &["RecyclerView", "ListView", "GridView"]),
+    ("scrollview", &["ScrollView", "ViewPager"]),
+    ("slider", &["SeekBar"]),
+    ("combobox", &["Spinner"]),
+    ("document", &["WebView"]),
+];
+
+pub fn element(view: &Attributes) -> Element {
+    let class = Some(view.text("class")).filter(|class| !class.is_empty()).unwrap_or(&view.tag);
+    let role = ROLES.iter().find(|(_, endings)| endings.iter().any(|ending| class.ends_with(ending)));
+    let role = role.map_or(if view.is("scrollable") { "scrollview" } else { "group" }, |(role, _)| role);
+    let (shown, hint, editable) = (view.text("text"), view.text("hint"), role == "textbox");
+    // An empty field gives its hint as its text.
+    let (text, value) = if editable { (hint, if shown == hint { "" } else { shown }) } else { (shown, "") };
+    Element {
+        role: role.to_owned(),
+        text: text.to_owned(),
+        value: value.to_owned(),
+        description: view.text("content-desc").to_owned(),
+        id: view.text("resource-id").to_owned(),
+        bounds: bounds(view.text("bounds")).filter(|_| !view.is_not("displayed")).unwrap_or_default(),
+        clickable: editable || view.is("clickable") || view.is("long-clickable") || view.is("checkable"),
+        editable,
+        enabled: !view.is_not("enabled"),
+        focused: view.is("focused"),
+        password: view.is("password"),
+        checked: view.is("checkable").then(|| view.is("checked")),
+        ..Element::default()
+    }
+}
+
+/// `[left,top][right,bottom]`. Views that are scrolled away can have their corners the wrong way round.
+fn bounds(text: &str) -> Option<Rect> {
+    let mut numbers =
+        text.split(['[', ']', ',']).filter(|part| !part.is_empty()).map(|part| part.trim().parse::<i32>().ok());
+    let (x, y, right, bottom) = (numbers.next()??, numbers.next()??, numbers.next()??, numbers.next()??);
+    (x < right && y < bottom).then(|| Rect { x, y, width: right.abs_diff(x), height: bottom.abs_diff(y) })
+}

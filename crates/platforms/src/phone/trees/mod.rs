@@ -1,0 +1,75 @@
+//! Reads the three XML formats of phones' trees: `uiautomator dump`, UiAutomator2's and XCUITest's.
+
+mod android;
+mod attributes;
+#[cfg(test)]
+mod tests;
+mod xcuitest;
+
+use quick_xml::{Reader, events::Event};
+use tapfleet_driver::DriverError;
+use tapfleet_protocol::{Element, Rect, Size};
+use tapfleet_screen::{Node, Tree};
+
+use self::attributes::Attributes;
+use crate::{Result, excerpt};
+
+const MOST_BYTES: usize = 16 << 20;
+const MOST_DEPTH: usize = 512;
+const ROOTS: [&str; 3] = ["<hierarchy", "<AppiumAUT", "<XCUIElementType"];
+
+/// A tree in the phone's own units.
+pub struct Parsed {
+    pub roots: Vec<Node>,
+}
+
+/// Whatever stands before and after the root is ignored.
+pub fn parse(text: &str) -> Result<Parsed> {
+    let bad = |why: String| DriverError::Failed(format!("the phone's element tree {why}"));
+    if text.len() > MOST_BYTES {
+        return Err(bad(format!("is over the limit of {} MiB", MOST_BYTES >> 20)));
+    }
+    let start = ROOTS.iter().filter_map(|root| text.find(root)).min();
+    let xml = &text[start.ok_or_else(|| bad(format!("is missing from its answer, {:?}", excerpt(text))))?..];
+    let convert = if xml.starts_with(ROOTS[0]) { android::element } else { xcuitest::element };
+    let mut reader = Reader::from_str(xml);
+    reader.config_mut().allow_dangling_amp = true;
+
+    let mut open: Vec<Node> = Vec::new();
+    loop {
+        let event = reader.read_event().map_err(|error| bad(format!("is malformed: {error}")))?;
+        if let Event::Start(tag) | Event::Empty(tag) = &event {
+            if open.len() > MOST_DEPTH {
+                return Err(bad(format!("is over the limit of {MOST_DEPTH} levels")));
+            }
+            open.push(Node { element: convert(&Attributes::of(tag)), children: Vec::new() });
+        }
+        match event {
+            Event::Eof => return Err(bad("breaks off before its end".to_owned())),
+            Event::End(_) | Event::Empty(_) => match (open.pop(), open.last_mut()) {
+                (Some(node), Some(parent)) => parent.children.push(node),
+                (Some(root), None) if xml.starts_with(ROOTS[2]) => return Ok(Parsed { roots: vec![root] }),
+                (wrapper, _) => return Ok(Parsed { roots: wrapper.unwrap_or_default().children }),
+            },
+            _ => {}
+        }
+    }
+}
+
+impl Parsed {
+    /// Each element is cut to its window, and to the lists that it scrolls in.
+    pub fn into_tree(mut self, to_frame: impl Fn(Rect) -> Rect) -> Tree {
+        let mut pending: Vec<(&mut Node, Option<Rect>)> = self.roots.iter_mut().map(|root| (root, None)).collect();
+        while let Some((Node { element, children }, viewport)) = pending.pop() {
+            let own = viewport.map_or(Some(element.bounds), |viewport| viewport.intersection(element.bounds));
+            let inner = own.filter(|own| own.area() > 0 && (viewport.is_none() || scrolls(element))).or(viewport);
+            element.bounds = to_frame(own.unwrap_or_default());
+            pending.extend(children.iter_mut().map(|child| (child, inner)));
+        }
+        Tree::new(self.roots, Size { width: u16::MAX.into(), height: u16::MAX.into() })
+    }
+}
+
+fn scrolls(element: &Element) -> bool {
+    matches!(element.role.as_str(), "list" | "scrollview")
+}

@@ -1,0 +1,64 @@
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::*;
+
+const ANDROID: &str = r#"<hierarchy><node class="a.Button" text="OK" bounds="[0,0][9,9]"><node/></node></hierarchy>"#;
+const IOS: &str =
+    r#"<XCUIElementTypeTable x="0" y="0" width="9" height="9"><XCUIElementTypeCell/></XCUIElementTypeTable>"#;
+
+fn tree(xml: &str) -> Result<Tree> {
+    parse(xml).map(|parsed| parsed.into_tree(|rect| rect))
+}
+
+fn nested(depth: usize) -> String {
+    format!("<hierarchy>{}{}</hierarchy>", "<node>".repeat(depth), "</node>".repeat(depth))
+}
+
+#[test]
+fn stray_lines_and_forbidden_characters_are_read_past() {
+    let label = "a &amp; b & c\u{1}&#0;&#10;&#55357;&#56898;&#x1F642;&#55357;&nope;";
+    let xml = format!("WARNING: <linker>\n<?xml version='1.0'?>{}\ndumped to: </dev/tty", ANDROID.replace("OK", label));
+    assert_eq!(tree(&xml).unwrap().get(0).unwrap().text, "a & b & c\u{1}\n🙂🙂\u{fffd}&nope;");
+}
+
+#[test]
+fn the_limits_hold_exactly() {
+    assert!(tree(&nested(512)).is_ok());
+    assert!(tree(&nested(513)).unwrap_err().to_string().contains("512 levels"));
+    let padded = |bytes: usize| ANDROID.to_owned() + &" ".repeat(bytes - ANDROID.len());
+    assert!(tree(&padded(16 << 20)).is_ok());
+    assert!(tree(&padded((16 << 20) + 1)).unwrap_err().to_string().contains("16 MiB"));
+}
+
+fn piece() -> impl Strategy<Value = String> {
+    let pieces =
+        ["<", ">", "/>", "</node>", "<node ", "\"", "=", "&#", ";", "-2147483648", "4294967295", "1e999", "<!--", "é"];
+    prop_oneof![prop::sample::select(pieces.to_vec()).prop_map(String::from), any::<char>().prop_map(String::from)]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_tree_that_breaks_off_is_an_error(xml in prop::sample::select(vec![ANDROID, IOS]), cut: prop::sample::Index) {
+        prop_assert!(tree(&xml[..cut.index(xml.len())]).is_err());
+    }
+
+    #[test]
+    fn any_depth_past_the_limit_is_an_error(depth in 513..100_000_usize) {
+        prop_assert!(tree(&nested(depth)).is_err());
+    }
+
+    #[test]
+    fn damage_gives_an_error_or_a_tree_on_the_screen(
+        xml in prop::sample::select(vec![ANDROID, IOS]),
+        damage in prop::collection::vec((any::<prop::sample::Index>(), piece()), 1..6),
+    ) {
+        let mut xml = xml.to_owned();
+        for (at, piece) in damage {
+            xml.insert_str(xml.floor_char_boundary(at.index(xml.len())), &piece);
+        }
+        let on_screen = |element: &Element| element.bounds.x >= 0 && element.bounds.right() <= u16::MAX.into();
+        prop_assert!(tree(&xml).map_or(true, |tree| tree.visible().all(on_screen)));
+    }
+}

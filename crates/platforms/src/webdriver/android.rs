@@ -1,0 +1,196 @@
+//! An Android phone through Appium's UiAutomator2 driver. Nothing here needs Appium's `adb_shell` feature.
+
+use std::sync::Mutex;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tapfleet_driver::{DriverError, Performed};
+use tapfleet_protocol::{Gesture, Key, Size, worker::DeviceFacts};
+
+use super::{Session, noting_unless, text};
+use crate::{
+    AdbServer, Result,
+    android::{self, Identity, LAUNCH_FLAGS, LAUNCHER, MAIN, VIEW, keys, logcat, quoted},
+    device_url::Appium,
+    lock,
+    phone::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness},
+};
+
+/// The older half of a longer log is dropped.
+const MOST_LOG_BYTES: usize = 8 << 20;
+
+pub struct AppiumAndroid {
+    session: Session,
+    udid: String,
+    hardware_id: String,
+    log: Mutex<Log>,
+}
+
+/// Appium gives each line once.
+#[derive(Default)]
+struct Log {
+    mark: String,
+    text: String,
+}
+
+impl AppiumAndroid {
+    pub async fn open(appium: &Appium) -> Result<Self> {
+        let capabilities = json!({"platformName": "Android", "appium:automationName": "UiAutomator2"});
+        // The agent waits for the screen itself. The server's own wait is ten seconds on any animation.
+        let session = Session::of_appium(appium, capabilities, json!({"waitForIdleTimeout": 500})).await?;
+        let port = appium.capabilities.get("appium:adbPort").and_then(Value::as_u64).unwrap_or(5037);
+        let adb: AdbServer = format!("{}:{port}", session.host()).parse().map_err(DriverError::Lost)?;
+        let udid = appium.udid.clone();
+        let hardware_id =
+            if android::is_unique_serial(&udid) { udid.clone() } else { format!("{}-{udid}", adb.place()) };
+        Ok(Self { session, udid, hardware_id, log: Mutex::default() })
+    }
+
+    /// Appium hands these to the phone's shell unquoted, and its `deepLink` escapes only `&`.
+    async fn start(&self, mut intent: Value, field: &str, value: &str) -> Result<Performed> {
+        (intent["wait"], intent[field]) = (json!(true), json!(quoted(value)));
+        android::check_started(&text(self.session.mobile("startActivity", intent).await?))
+            .map(|()| Performed::default())
+    }
+
+    async fn activate(&self, app: &str) -> Result<Performed> {
+        self.session.mobile("activateApp", json!({"appId": app})).await?;
+        let activity = text(self.session.mobile("getCurrentActivity", json!({})).await?);
+        let is_debug = android::is_debug_activity(activity.strip_prefix(app).unwrap_or(&activity));
+        Ok(Performed {
+            note: is_debug.then(|| format!("Appium started {activity}: launch package/activity for another")),
+        })
+    }
+}
+
+#[async_trait]
+impl Route for AppiumAndroid {
+    async fn identify(&self) -> Result<DeviceFacts> {
+        let info = self.session.mobile("deviceInfo", json!({})).await?;
+        let [model, os_version, size] =
+            ["model", "platformVersion", "realDisplaySize"].map(|name| text(info[name].clone()));
+        let Size { width, height } = android::size(&size).unwrap_or_default();
+        let simulated =
+            self.udid.starts_with("emulator-") || ["sdk_", "Simulated"].iter().any(|start| model.starts_with(start));
+        let size = Size { width: width.min(height), height: width.max(height) };
+        Ok(Identity { hardware_id: self.hardware_id.clone(), model, os_version, size, simulated }.into())
+    }
+
+    /// The window's own size leaves the system's bars out on some phones.
+    async fn screenshot(&self) -> Result<(Vec<u8>, Size)> {
+        let (picture, info) = tokio::try_join!(self.session.picture(), self.session.mobile("deviceInfo", json!({})))?;
+        Ok((picture, info["realDisplaySize"].as_str().and_then(android::size).unwrap_or_default()))
+    }
+
+    async fn source(&self) -> Result<String> {
+        self.session.source().await
+    }
+
+    async fn touch(&self, gesture: &Gesture) -> Result<Performed> {
+        self.session.touch(gesture).await
+    }
+
+    async fn press(&self, keys: &[Key]) -> Result<Performed> {
+        let (name, arguments) = match keys {
+            [Key::Wake] => ("unlock", json!({})),
+            _ => ("pressKey", json!({"keycode": keys::codes(keys)?.last(), "metastate": keys::meta_state(keys)})),
+        };
+        self.session.mobile(name, arguments).await.map(|_| Performed::default())
+    }
+
+    async fn lock(&self) -> Result<Lock> {
+        Ok(if self.session.mobile("isLocked", json!({})).await? == true { Lock::Closed } else { Lock::Open })
+    }
+}
+
+#[async_trait]
+impl Keyboard for AppiumAndroid {
+    async fn focused(&self) -> Result<Option<Field>> {
+        let (handle, text, password) = self.session.active("text", "attribute/password").await?;
+        Ok(Some(Field { handle, text, is_password: password == "true" }))
+    }
+
+    async fn write(&self, text: &str, _: Option<&Field>) -> Result<()> {
+        // The server takes a backslash and an n at the end for Enter.
+        let (most, last) = text.split_at(text.len() - usize::from(text.ends_with("\\n")));
+        for part in [most, last].into_iter().filter(|part| !part.is_empty()) {
+            self.session.post("keys", json!({"value": [part]})).await?;
+        }
+        Ok(())
+    }
+
+    async fn erase(&self, field: Option<&Field>) -> Result<()> {
+        self.session.erase(field).await
+    }
+}
+
+#[async_trait]
+impl AppManager for AppiumAndroid {
+    async fn installed(&self) -> Result<Option<Vec<String>>> {
+        match self.session.mobile("listApps", json!({})).await {
+            Ok(Value::Object(apps)) => Ok(Some(apps.into_iter().map(|(id, _)| id).collect())),
+            Ok(_) | Err(DriverError::Unsupported(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn command(&self, command: AppCommand<'_>) -> Result<Performed> {
+        let on = async |name: &str, app: &str| self.session.mobile(name, json!({"appId": app})).await;
+        match command {
+            AppCommand::Launch(app) if app.contains('/') => {
+                self.start(json!({"action": MAIN, "categories": LAUNCHER, "flags": LAUNCH_FLAGS}), "component", app)
+                    .await
+            }
+            AppCommand::Launch(app) => self.activate(app).await,
+            AppCommand::Open(url) => self.start(json!({"action": VIEW}), "uri", url).await,
+            AppCommand::Terminate(app) => {
+                Ok(noting_unless(&on("terminateApp", app).await?, format!("{app} was not running")))
+            }
+            AppCommand::ClearData(app) => on("clearApp", app).await.map(|_| Performed::default()),
+            AppCommand::Uninstall(app) => match on("removeApp", app).await? == false {
+                true if on("isAppInstalled", app).await? == true => {
+                    Err(DriverError::Failed(format!("the phone would not remove {app}")))
+                }
+                was_absent => Ok(Performed { note: was_absent.then(|| format!("{app} was not installed")) }),
+            },
+            AppCommand::Install(apk) => {
+                let arguments = json!({"appPath": self.session.path_for_appium(apk)?, "allowTestPackages": true, "timeout": 300_000});
+                self.session.mobile("installApp", arguments).await.map(|_| Performed::default())
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Witness for AppiumAndroid {
+    async fn mark_log(&self) -> Result<()> {
+        let mark = text(self.session.mobile("getDeviceTime", json!({"format": "MM-DD HH:mm:ss"})).await?);
+        *lock(&self.log) = Log { mark, text: String::new() };
+        Ok(())
+    }
+
+    async fn log(&self) -> Result<Option<String>> {
+        let entries = match self.session.post("se/log", json!({"type": "logcat"})).await {
+            // The session's capabilities may have turned the log off.
+            Err(DriverError::Failed(_) | DriverError::Unsupported(_)) => return Ok(None),
+            entries => entries?,
+        };
+        let Log { mark, text } = &mut *lock(&self.log);
+        let lines = entries.as_array().into_iter().flatten().filter_map(|entry| entry["message"].as_str());
+        text.extend(lines.filter(|line| logcat::is_since(line, mark)).flat_map(|line| [line, "\n"]));
+        if text.len() > MOST_LOG_BYTES {
+            text.drain(..text.floor_char_boundary(text.len() / 2));
+        }
+        Ok(Some(text.clone()))
+    }
+
+    async fn signs(&self) -> Result<Signs> {
+        let (errors, front) = tokio::try_join!(self.log(), self.session.mobile("getCurrentPackage", json!({})))?;
+        Ok(Signs { errors: errors.unwrap_or_default(), front: front.as_str().map(str::to_owned), ..Signs::default() })
+    }
+
+    async fn presence(&self, app: &str) -> Result<Presence> {
+        let state = self.session.mobile("queryAppState", json!({"appId": app})).await?;
+        Ok(if state.as_u64() <= Some(1) { Presence::Gone } else { Presence::Running })
+    }
+}

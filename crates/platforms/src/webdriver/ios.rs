@@ -1,0 +1,210 @@
+//! An iPhone: WebDriverAgent itself, or Appium's XCUITest driver, which has its own names for the same commands.
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tapfleet_driver::{DriverError, Performed};
+use tapfleet_protocol::{
+    Button, Capability, Display, Gesture, Key, Platform, Size, Stroke, Waypoint, worker::DeviceFacts,
+};
+use tapfleet_screen::Frame;
+use url::Url;
+
+use super::{Session, noting_unless, text};
+use crate::{
+    Result,
+    device_url::Appium,
+    phone::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness},
+};
+
+const IN_FRONT: u64 = 4;
+
+pub struct Ios {
+    session: Session,
+    /// Absent on the direct route.
+    appium: Option<Appium>,
+    facts: DeviceFacts,
+}
+
+impl Ios {
+    /// The session names no app, so that it follows whichever is in front.
+    pub async fn direct(base: &Url) -> Result<Self> {
+        let session = Session::open(base, "WebDriverAgent", json!({}), settings()).await?;
+        let (status, info) = tokio::try_join!(session.get_outside("status"), session.get_outside("wda/device/info"))?;
+        let facts = describe(&session, &info, base.authority(), &status["os"]["version"]).await?;
+        Ok(Self { session, appium: None, facts })
+    }
+
+    pub async fn through_appium(appium: &Appium) -> Result<Self> {
+        let capabilities = json!({"platformName": "iOS", "appium:automationName": "XCUITest"});
+        let session = Session::of_appium(appium, capabilities, settings()).await?;
+        // That needs the phone on Appium's own USB. Of UDIDs, only a simulator's is a UUID.
+        let without = || json!({"isSimulator": appium.udid.len() == 36 && appium.udid.parse::<uuid::Uuid>().is_ok()});
+        let info = session.mobile("deviceInfo", json!({})).await.unwrap_or_else(|_| without());
+        let version =
+            appium.capabilities.get("appium:platformVersion").unwrap_or(&info["lockdownInfo"]["ProductVersion"]);
+        let mut facts = describe(&session, &info, &appium.udid, version).await?;
+        facts.capabilities.push(Capability::ManageApps);
+        Ok(Self { session, appium: Some(appium.clone()), facts })
+    }
+
+    /// Runs a command by its name in Appium, or by its route in WebDriverAgent, which reads if there are no arguments.
+    async fn run(&self, name: &str, route: &str, arguments: Option<Value>) -> Result<Value> {
+        match (&self.appium, arguments) {
+            (Some(_), arguments) => self.session.mobile(name, arguments.unwrap_or(json!({}))).await,
+            (None, Some(arguments)) => self.session.post(route, arguments).await,
+            (None, None) => self.session.get(route).await,
+        }
+    }
+
+    async fn through_appium_only(&self, name: &str, arguments: Value) -> Result<Value> {
+        let unable = "WebDriverAgent cannot install, remove or clear apps: bind the phone through Appium for that";
+        self.appium.as_ref().ok_or_else(|| DriverError::Unsupported(unable.to_owned()))?;
+        self.session.mobile(name, arguments).await
+    }
+
+    async fn swipe_back(&self) -> Result<Performed> {
+        let Size { width, height } = self.session.size().await?;
+        let y = (height / 2) as i32;
+        let points = vec![Waypoint { x: 1, y, at_ms: 0 }, Waypoint { x: (width / 5 * 4) as i32, y, at_ms: 300 }];
+        self.touch(&Gesture { button: Some(Button::Left), strokes: vec![Stroke { points }] }).await?;
+        Ok(Performed::noting("an iPhone has no back key, so this was a swipe from the left edge"))
+    }
+}
+
+/// The agent waits for the screen itself. The server's own waits are ten seconds and two.
+fn settings() -> Value {
+    json!({"waitForIdleTimeout": 1, "animationCoolOffTimeout": 0})
+}
+
+/// The scale comes from a picture and the window, since not every WebDriverAgent reports it.
+async fn describe(session: &Session, info: &Value, fallback_id: &str, os_version: &Value) -> Result<DeviceFacts> {
+    let (picture, points) = tokio::try_join!(session.picture(), session.size())?;
+    let Size { width, height } = Frame::decode(&picture)?.size();
+    let size = Size { width: width.min(height), height: width.max(height) };
+    let scale = f64::from(size.width) / f64::from(points.width.min(points.height).max(1));
+    let labels = [("model", &info["model"]), ("os_version", os_version)].into_iter();
+    let abilities = [Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Keyboard];
+    Ok(DeviceFacts {
+        hardware_id: format!("ios:{}", info["uuid"].as_str().filter(|id| *id != "unknown").unwrap_or(fallback_id)),
+        simulated: info["isSimulator"] == true,
+        displays: vec![Display { index: 0, size, scale, primary: true }],
+        capabilities: [&abilities[..], &[Capability::Apps, Capability::Links]].concat(),
+        labels: labels.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))).collect(),
+        ..DeviceFacts::unreached(Platform::Ios)
+    })
+}
+
+#[async_trait]
+impl Route for Ios {
+    async fn identify(&self) -> Result<DeviceFacts> {
+        self.session.size().await.map(|_| self.facts.clone())
+    }
+
+    async fn screenshot(&self) -> Result<(Vec<u8>, Size)> {
+        tokio::try_join!(self.session.picture(), self.session.size())
+    }
+
+    async fn source(&self) -> Result<String> {
+        self.session.source().await
+    }
+
+    async fn touch(&self, gesture: &Gesture) -> Result<Performed> {
+        self.session.touch(gesture).await
+    }
+
+    async fn press(&self, keys: &[Key]) -> Result<Performed> {
+        let button =
+            async |name: &str| self.run("pressButton", "wda/pressButton", Some(json!({"name": name}))).await.map(drop);
+        match keys {
+            [Key::Back] => return self.swipe_back().await,
+            [Key::Wake] => self.run("unlock", "wda/unlock", Some(json!({}))).await.map(drop),
+            [Key::Home] => button("home").await,
+            [Key::VolumeUp] => button("volumeUp").await,
+            [Key::VolumeDown] => button("volumeDown").await,
+            [Key::Enter] => self.write("\n", None).await,
+            [Key::Tab] => self.write("\t", None).await,
+            [Key::Backspace] => self.write("\u{8}", None).await,
+            [Key::Character(character)] => self.write(&character.to_string(), None).await,
+            _ => Err(DriverError::Unsupported(
+                "an iPhone has home, back, the volume keys, enter, tab, backspace and characters".into(),
+            )),
+        }
+        .map(|()| Performed::default())
+    }
+
+    async fn lock(&self) -> Result<Lock> {
+        Ok(if self.run("isLocked", "wda/locked", None).await? == true { Lock::Closed } else { Lock::Open })
+    }
+}
+
+#[async_trait]
+impl Keyboard for Ios {
+    async fn focused(&self) -> Result<Option<Field>> {
+        let (handle, text, kind) = self.session.active("attribute/value", "attribute/type").await?;
+        Ok(Some(Field { handle, text, is_password: kind.ends_with("SecureTextField") }))
+    }
+
+    async fn write(&self, text: &str, _: Option<&Field>) -> Result<()> {
+        let route = if self.appium.is_some() { "keys" } else { "wda/keys" };
+        self.session.post(route, json!({"value": [text]})).await.map(drop)
+    }
+
+    async fn erase(&self, field: Option<&Field>) -> Result<()> {
+        self.session.erase(field).await
+    }
+}
+
+#[async_trait]
+impl AppManager for Ios {
+    /// Only Appium can list them, and only for a phone on its own USB.
+    async fn installed(&self) -> Result<Option<Vec<String>>> {
+        let list = async |kind: &str| self.through_appium_only("listApps", json!({"applicationType": kind})).await;
+        match tokio::try_join!(list("User"), list("System")) {
+            Ok((Value::Object(own), Value::Object(system))) => {
+                Ok(Some(own.into_iter().chain(system).map(|(id, _)| id).collect()))
+            }
+            Err(lost @ DriverError::Lost(_)) => Err(lost),
+            _ => Ok(None),
+        }
+    }
+
+    async fn command(&self, command: AppCommand<'_>) -> Result<Performed> {
+        let id = |app: &str| json!({"bundleId": app});
+        match command {
+            AppCommand::Launch(app) => self.run("launchApp", "wda/apps/launch", Some(id(app))).await?,
+            AppCommand::Open(url) => self.run("deepLink", "url", Some(json!({"url": url}))).await?,
+            AppCommand::Terminate(app) => {
+                let was_running = self.run("terminateApp", "wda/apps/terminate", Some(id(app))).await?;
+                return Ok(noting_unless(&was_running, format!("{app} was not running")));
+            }
+            AppCommand::ClearData(app) => self.through_appium_only("clearApp", id(app)).await?,
+            AppCommand::Uninstall(app) => match self.through_appium_only("removeApp", id(app)).await? {
+                Value::Bool(false) => {
+                    return Err(DriverError::Failed(format!("Appium could not remove {app}; its log says why")));
+                }
+                removed => removed,
+            },
+            AppCommand::Install(ipa) => {
+                let app = if self.appium.is_some() { self.session.path_for_appium(ipa)? } else { String::new() };
+                self.through_appium_only("installApp", json!({"app": app})).await?
+            }
+        };
+        Ok(Performed::default())
+    }
+}
+
+#[async_trait]
+impl Witness for Ios {
+    async fn signs(&self) -> Result<Signs> {
+        let front = text(self.run("activeAppInfo", "wda/activeAppInfo", None).await?["bundleId"].clone());
+        Ok(Signs { front: Some(front).filter(|id| !id.is_empty()), ..Signs::default() })
+    }
+
+    async fn presence(&self, app: &str) -> Result<Presence> {
+        Ok(match self.run("queryAppState", "wda/apps/state", Some(json!({"bundleId": app}))).await?.as_u64() {
+            Some(1) => Presence::Gone,
+            Some(IN_FRONT) => Presence::Covered,
+            _ => Presence::Running,
+        })
+    }
+}

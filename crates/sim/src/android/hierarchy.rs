@@ -1,0 +1,78 @@
+//! The window as Android's XML, which leaves out what is scrolled out of sight and clips the rest.
+
+use super::programs::HOME_SCREEN;
+use crate::{
+    Fault, Phone,
+    page::{Area, Kind, Widget},
+    webdriver::{attribute, dirtied},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flavour {
+    /// `uiautomator dump`: every tag is `node`.
+    Dump,
+    /// UiAutomator2: every tag is its class.
+    Appium,
+}
+
+struct Writer {
+    flavour: Flavour,
+    package: &'static str,
+    density: f64,
+}
+
+pub fn xml(phone: &mut Phone, flavour: Flavour) -> String {
+    let writer = Writer { flavour, package: phone.front_id().unwrap_or(HOME_SCREEN), density: phone.density() };
+    let (window, rotation) = (phone.window(), u8::from(phone.is_sideways));
+    let nodes = writer.node(&window, window.area);
+    let xml = format!(
+        "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation=\"{rotation}\">{nodes}</hierarchy>"
+    );
+    if phone.suffers(Fault::DirtyTree) { dirtied(&xml) } else { xml }
+}
+
+impl Writer {
+    fn node(&self, widget: &Widget, viewport: Area) -> String {
+        let Some(area) = widget.area.clipped(viewport).filter(|_| widget.kind != Kind::Drawing) else {
+            return String::new();
+        };
+        let class = match widget.kind {
+            Kind::Window => "android.widget.FrameLayout",
+            Kind::List => "androidx.recyclerview.widget.RecyclerView",
+            Kind::Title | Kind::Text | Kind::Icon => "android.widget.TextView",
+            Kind::Button => "android.widget.Button",
+            Kind::Row => "android.widget.LinearLayout",
+            Kind::Switch(_) => "android.widget.Switch",
+            Kind::Field | Kind::Password => "android.widget.EditText",
+            Kind::Canvas | Kind::Drawing => "android.view.View",
+        };
+        let [left, top, right, bottom] =
+            [area.x, area.y, area.x + area.width, area.y + area.height].map(|at| (at * self.density).round());
+        let id = if widget.id.is_empty() || widget.id.contains(':') {
+            widget.id.clone()
+        } else {
+            format!("{}:id/{}", self.package, widget.id)
+        };
+        let attributes = [
+            // An empty field gives its hint as its text.
+            ("text", if widget.value.is_empty() { widget.text.clone() } else { widget.shown_value() }),
+            ("resource-id", id),
+            ("class", class.to_owned()),
+            ("package", self.package.to_owned()),
+            ("checkable", matches!(widget.kind, Kind::Switch(_)).to_string()),
+            ("checked", (widget.kind == Kind::Switch(true)).to_string()),
+            ("clickable", widget.is_clickable().to_string()),
+            ("enabled", "true".to_owned()),
+            ("focused", widget.focused.to_string()),
+            ("scrollable", (widget.kind == Kind::List).to_string()),
+            ("password", (widget.kind == Kind::Password).to_string()),
+            ("bounds", format!("[{left},{top}][{right},{bottom}]")),
+            ("hint", if widget.is_field() { widget.text.clone() } else { String::new() }),
+        ];
+        let given = attributes.iter().filter(|(_, value)| self.flavour == Flavour::Dump || !value.is_empty());
+        let attributes: String = given.map(|(name, value)| format!(" {name}=\"{}\"", attribute(value))).collect();
+        let children: String = widget.children.iter().map(|child| self.node(child, area)).collect();
+        let tag = if self.flavour == Flavour::Dump { "node" } else { class };
+        format!("<{tag}{attributes}>{children}</{tag}>")
+    }
+}

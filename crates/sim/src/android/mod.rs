@@ -1,0 +1,30 @@
+//! An Android phone, as adbd shows it.
+
+mod adbd;
+mod hierarchy;
+mod input;
+mod packages;
+mod programs;
+mod services;
+mod shell;
+mod system;
+mod uiautomator2;
+
+use std::io;
+
+pub use system::System;
+use tokio::net::TcpListener;
+
+use crate::{Shared, listen};
+
+pub(crate) async fn serve(phone: &Shared, listener: TcpListener) -> io::Result<()> {
+    let instrumentation = listen(0).await?;
+    let (phone, instrumentation_address) = (phone.clone(), instrumentation.local_addr()?);
+    phone.spawn(axum::serve(instrumentation, uiautomator2::router(phone.clone())).into_future());
+    phone.clone().spawn(async move {
+        while let Ok((socket, _)) = listener.accept().await {
+            phone.spawn(adbd::converse(phone.clone(), socket, instrumentation_address));
+        }
+    });
+    Ok(())
+}

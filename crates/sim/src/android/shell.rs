@@ -1,0 +1,91 @@
+//! Splits a line into commands and words as a phone's shell does, and runs them.
+
+use super::{programs, services::Process};
+use crate::Record;
+
+#[derive(Debug, Default, PartialEq)]
+struct Command {
+    words: Vec<String>,
+    /// Where `>` sends its output.
+    output: Option<String>,
+    /// `&&` and `||` run it only if the command before succeeded, or failed.
+    needs_success: Option<bool>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Line {
+    commands: Vec<Command>,
+    /// The characters that a real shell would have acted on, outside of quotes that protect them.
+    special: String,
+}
+
+pub async fn run(process: &mut Process, line: &str) -> u8 {
+    let Some(parsed) = parse(line) else { return process.fail(2, "/system/bin/sh: syntax error: unmatched quote") };
+    if !parsed.special.is_empty() {
+        process.phone.lock().record.push(Record::Executed(format!("{} in {line}", parsed.special)));
+    }
+    let mut code = 0;
+    for Command { words, output, needs_success } in parsed.commands {
+        if needs_success.is_some_and(|needed| needed != (code == 0)) {
+            continue;
+        }
+        let (words, start): (Vec<&str>, _) = (words.iter().map(String::as_str).collect(), process.stdout.len());
+        code = programs::run(process, &words).await;
+        if let Some(path) = output {
+            let written = process.stdout.split_off(start.min(process.stdout.len()));
+            process.phone.lock().system.files.insert(path, written);
+        }
+    }
+    code
+}
+
+/// A pipe and a single `&` are taken for `;`.
+fn parse(text: &str) -> Option<Line> {
+    let (mut line, mut command, mut word) = (Line::default(), Command::default(), None::<String>);
+    let (mut characters, mut quote, mut redirects) = (text.chars().chain(['\n']).peekable(), None, false);
+    while let Some(character) = characters.next() {
+        match (quote, character) {
+            (Some(open), _) if character == open => quote = None,
+            (None | Some('"'), '$' | '`') | (None, '(' | ')' | '<' | '*') => line.special.push(character),
+            (None, '\\') => word.get_or_insert_default().push(characters.next()?),
+            (Some('"'), '\\') => match characters.next()? {
+                escaped @ ('$' | '`' | '"' | '\\') => word.get_or_insert_default().push(escaped),
+                other => word.get_or_insert_default().extend(['\\', other]),
+            },
+            (None, '\'' | '"') => (quote, word) = (Some(character), word.or(Some(String::new()))),
+            (None, ' ' | '\t' | '>' | ';' | '&' | '|' | '\n') => {
+                match word.take() {
+                    Some(path) if std::mem::take(&mut redirects) => command.output = Some(path),
+                    word => command.words.extend(word),
+                }
+                redirects |= character == '>';
+                if ";&|\n".contains(character) && !command.words.is_empty() {
+                    line.commands.push(std::mem::take(&mut command));
+                }
+                if "&|".contains(character) && characters.next_if_eq(&character).is_some() {
+                    command.needs_success = Some(character == '&');
+                }
+            }
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    quote.is_none().then_some(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(text: &str) -> Vec<Vec<String>> {
+        parse(text).unwrap().commands.into_iter().map(|command| command.words).collect()
+    }
+
+    #[test]
+    fn only_quotes_keep_text_from_being_code() {
+        assert_eq!(words(r#"a 'it'\''s "b" & $c;' "\"\d" ''"#), [["a", r#"it's "b" & $c;"#, r#""\d"#, ""]]);
+        assert_eq!(words("input text a b&reboot; id"), [&["input", "text", "a", "b"][..], &["reboot"], &["id"]]);
+        assert_eq!(parse(r#"a '$b' "$c" `d`"#).unwrap().special, "$``");
+        assert_eq!(parse("cat >'a b'").unwrap().commands[0].output.as_deref(), Some("a b"));
+        assert_eq!(parse("input text it's"), None);
+    }
+}

@@ -1,0 +1,68 @@
+//! The server that Appium's UiAutomator2 driver runs on a phone.
+
+use axum::Router;
+use serde_json::{Value, json};
+
+use super::{
+    hierarchy::{self, Flavour},
+    input,
+    programs::property,
+};
+use crate::{
+    Phone, Shared,
+    phone::Key,
+    webdriver::{self, Answer, Refusal, Request, invalid, unknown},
+};
+
+pub fn router(phone: Shared) -> Router {
+    webdriver::router(phone, answer)
+}
+
+async fn answer(phone: Shared, request: Request) -> Answer {
+    match request.path.as_str() {
+        "/screenshot" => webdriver::screenshot(&phone).await,
+        "/actions" => webdriver::perform(&phone, &request.body).await,
+        path if path.starts_with("/element/") => webdriver::element(&phone, &request),
+        _ => answer_at_once(&mut phone.lock(), &request),
+    }
+}
+
+fn answer_at_once(phone: &mut Phone, request: &Request) -> Answer {
+    let (width, height) = phone.turned(phone.spec.override_size.unwrap_or(phone.spec.pixels));
+    match request.path.as_str() {
+        "/status" => return Ok(json!({"ready": true, "message": "UiAutomator2 Server is ready to accept commands"})),
+        "/sessions" => return Ok(json!([])),
+        "/source" => return Ok(hierarchy::xml(phone, Flavour::Appium).into()),
+        "/window/current/size" => return Ok(json!({"width": width, "height": height})),
+        "/appium/device/pixel_ratio" => return Ok(phone.density().into()),
+        "/appium/device/system_bars" => return Ok(json!({"statusBar": 48})),
+        "/appium/device/info" => {
+            return Ok(json!({
+                "apiVersion": property(phone, "ro.build.version.sdk"), "model": property(phone, "ro.product.model"),
+                "platformVersion": property(phone, "ro.build.version.release"), "manufacturer": "Tapfleet",
+                "realDisplaySize": format!("{width}x{height}"), "displayDensity": (phone.density() * 160.0).round(),
+            }));
+        }
+        "/appium/settings" if request.method == "GET" => return Ok(json!({})),
+        "/appium/settings" => {}
+        "/appium/device/press_keycode" => {
+            let code = request.body["keycode"].as_u64().ok_or_else(|| invalid("keycode is required"))?;
+            let has_control = request.body["metastate"].as_u64().unwrap_or(0) & 0x1000 != 0;
+            phone.press(if has_control && code == 29 { Key::SelectAll } else { input::key(code) });
+        }
+        "/keys" if phone.focused_field().is_none() => {
+            return Err(Refusal(400, "invalid element state", "Cannot type: nothing has focus".to_owned()));
+        }
+        // It rewrites the field as its old text and the new, and takes a backslash and an n at the end for Enter.
+        "/keys" => {
+            let text = request.body["text"].as_str().ok_or_else(|| invalid("text is required"))?;
+            phone.move_caret(0);
+            phone.write(text.strip_suffix("\\n").unwrap_or(text));
+            if text.ends_with("\\n") {
+                phone.press(Key::Enter);
+            }
+        }
+        _ => return Err(unknown(request)),
+    }
+    Ok(Value::Null)
+}

@@ -1,0 +1,30 @@
+//! What can be made to go wrong. Users of other tools have met each of these on real phones.
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// Typed text loses its middle character.
+    DroppedCharacter,
+    /// A keyboard that has been chosen is not bound yet, so what is sent to it is lost.
+    SlowKeyboard,
+    /// A second display is off, and a capture that does not name the first gets that one, after a warning.
+    Foldable,
+    /// A capture is black, as on a secure screen.
+    BlackFrame,
+    HungCapture,
+    /// A dump fails with exit code 0, and leaves the old file.
+    NeverIdle,
+    /// The tree has log lines around it and characters in it that XML forbids.
+    DirtyTree,
+    /// A crash leaves nothing in the log, as when an ANR is logged late.
+    SilentLog,
+    HungInstall,
+    /// The prompt that allows USB debugging is not accepted.
+    Unauthorized,
+    /// The phone takes the connection and says nothing.
+    Offline,
+    /// The phone refuses injected input.
+    NoInjection,
+}

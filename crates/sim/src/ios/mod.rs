@@ -1,0 +1,101 @@
+//! An iPhone, as WebDriverAgent shows it.
+
+mod source;
+
+use axum::Router;
+use serde_json::{Value, json};
+pub use source::element_type;
+
+use crate::{
+    Lock, Phone, Record, Shared,
+    phone::Key,
+    webdriver::{self, Answer, Refusal, Request, invalid, unknown},
+};
+
+const HOME_SCREEN: &str = "com.apple.springboard";
+
+pub fn router(phone: Shared) -> Router {
+    webdriver::router(phone, answer)
+}
+
+async fn answer(phone: Shared, request: Request) -> Answer {
+    match (request.method.as_str(), request.path.as_str(), request.in_session) {
+        ("GET", "/screenshot", _) => webdriver::screenshot(&phone).await,
+        ("POST", "/actions", true) => webdriver::perform(&phone, &request.body).await,
+        (_, path, true) if path.starts_with("/element/") => webdriver::element(&phone, &request),
+        ("GET", ..) => read(&mut phone.lock(), &request),
+        ("POST", ..) => act(&mut phone.lock(), &request),
+        _ => Err(unknown(&request)),
+    }
+}
+
+fn read(phone: &mut Phone, request: &Request) -> Answer {
+    let (width, height) = (phone.screen().width.round(), phone.screen().height.round());
+    Ok(match (request.path.as_str(), request.in_session) {
+        ("/status", false) => json!({
+            "ready": true, "state": "success", "message": "WebDriverAgent is ready to accept commands",
+            "os": {"name": "iOS", "version": "18.0", "sdkVersion": "18.0"}, "ios": {"ip": null}, "device": "iphone",
+            "build": {"time": "Jan 1 2026 00:00:00", "productBundleIdentifier": "com.facebook.WebDriverAgentRunner"},
+        }),
+        ("/wda/device/info", _) => {
+            json!({"name": "iPhone", "model": "Simulated iPhone", "uuid": phone.spec.serial, "isSimulator": true})
+        }
+        ("/window/size", _) => json!({"width": width, "height": height}),
+        ("/window/rect", true) => json!({"x": 0, "y": 0, "width": width, "height": height}),
+        ("/source", _) => source::xml(phone).into(),
+        ("/wda/locked", _) => (phone.lock != Lock::Open).into(),
+        ("/wda/activeAppInfo", _) => {
+            let id = phone.front_id().unwrap_or(HOME_SCREEN);
+            json!({"bundleId": id, "pid": phone.process(id).unwrap_or(60), "name": "", "processArguments": {}})
+        }
+        _ => return Err(unknown(request)),
+    })
+}
+
+fn act(phone: &mut Phone, request: &Request) -> Answer {
+    let text = |field: &str| request.body[field].as_str().ok_or_else(|| invalid(&format!("{field} is required")));
+    match (request.path.as_str(), request.in_session) {
+        ("/appium/settings", true) => return Ok(request.body["settings"].clone()),
+        ("/wda/homescreen", false) => phone.press(Key::Home),
+        ("/wda/pressButton", true) => phone.press(match text("name")?.to_lowercase().as_str() {
+            "home" => Key::Home,
+            "volumeup" => Key::Other(24),
+            "volumedown" => Key::Other(25),
+            _ => return Err(invalid("There is no such button")),
+        }),
+        ("/wda/unlock", _) if phone.lock == Lock::Pin => {
+            return Err(Refusal(500, "unknown error", "Timed out while waiting until the screen gets unlocked".into()));
+        }
+        ("/wda/unlock", _) => phone.unlock(),
+        ("/wda/keys", true) => {
+            let parts = request.body["value"].as_array().ok_or_else(|| invalid("value must be an array"))?;
+            match parts.iter().filter_map(Value::as_str).collect::<String>().as_str() {
+                "\n" => phone.press(Key::Enter),
+                "\u{8}" => phone.press(Key::Backspace),
+                typed => phone.write(typed),
+            }
+        }
+        ("/url", true) if !phone.open(text("url")?) => {
+            return Err(Refusal(500, "unknown error", "No application can open this URL".to_owned()));
+        }
+        ("/url", true) => {}
+        ("/wda/apps/launch" | "/wda/apps/activate", true) => {
+            let id = text("bundleId")?;
+            if !phone.launch(id) {
+                return Err(invalid(&format!("Application \"{id}\" is unknown to FrontBoard")));
+            }
+            phone.record.push(Record::Launched(id.to_owned()));
+        }
+        ("/wda/apps/terminate", true) => {
+            let was_running = phone.process(text("bundleId")?).is_some();
+            phone.stop(text("bundleId")?);
+            return Ok(was_running.into());
+        }
+        ("/wda/apps/state", true) => {
+            let id = text("bundleId")?;
+            return Ok(phone.process(id).map_or(1, |_| if phone.front_id() == Some(id) { 4 } else { 2 }).into());
+        }
+        _ => return Err(unknown(request)),
+    }
+    Ok(Value::Null)
+}

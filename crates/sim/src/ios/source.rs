@@ -1,0 +1,56 @@
+//! The window as XCUITest's XML, which also lists what is scrolled out of sight.
+
+use crate::{
+    Fault, Phone,
+    page::{Area, Kind, Widget},
+    webdriver::{attribute, dirtied},
+};
+
+pub fn xml(phone: &mut Phone) -> String {
+    let (window, name) = (phone.window(), phone.front().unwrap_or(" "));
+    let application = format!(r#"name="{name}" label="{name}""#);
+    let root = tag("XCUIElementTypeApplication", &application, window.area, true, &element(&window, window.area));
+    let xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{root}");
+    if phone.suffers(Fault::DirtyTree) { dirtied(&xml) } else { xml }
+}
+
+pub fn element_type(widget: &Widget) -> &'static str {
+    match widget.kind {
+        Kind::Window => "XCUIElementTypeWindow",
+        Kind::List => "XCUIElementTypeTable",
+        Kind::Title | Kind::Text => "XCUIElementTypeStaticText",
+        Kind::Button => "XCUIElementTypeButton",
+        Kind::Row => "XCUIElementTypeCell",
+        Kind::Icon => "XCUIElementTypeIcon",
+        Kind::Switch(_) => "XCUIElementTypeSwitch",
+        Kind::Field => "XCUIElementTypeTextField",
+        Kind::Password => "XCUIElementTypeSecureTextField",
+        Kind::Canvas | Kind::Drawing => "XCUIElementTypeOther",
+    }
+}
+
+fn element(widget: &Widget, viewport: Area) -> String {
+    let inner = if widget.kind == Kind::List { widget.area } else { viewport };
+    let children = widget.children.iter().filter(|child| child.kind != Kind::Drawing);
+    let children: String = children.map(|child| element(child, inner)).collect();
+    let (text, none) = (widget.text.clone(), String::new());
+    let (label, value, placeholder) = match widget.kind {
+        _ if widget.is_field() && widget.value.is_empty() => (none, text.clone(), text),
+        _ if widget.is_field() => (none, widget.shown_value(), text),
+        Kind::Switch(on) => (text, u8::from(on).to_string(), none),
+        Kind::Title | Kind::Text => (text.clone(), text, none),
+        _ => (text, none.clone(), none),
+    };
+    let name = if widget.id.is_empty() || widget.id.contains(':') { label.clone() } else { widget.id.clone() };
+    let texts = [("name", name), ("label", label), ("value", value), ("placeholderValue", placeholder)];
+    let texts = texts.iter().filter(|(_, text)| !text.is_empty());
+    let texts: Vec<String> = texts.map(|(name, text)| format!(r#"{name}="{}""#, attribute(text))).collect();
+    tag(element_type(widget), &texts.join(" "), widget.area, widget.area.clipped(viewport).is_some(), &children)
+}
+
+fn tag(kind: &str, texts: &str, Area { x, y, width, height }: Area, visible: bool, children: &str) -> String {
+    format!(
+        "<{kind} type=\"{kind}\" {texts} enabled=\"true\" visible=\"{visible}\" x=\"{x:.0}\" y=\"{y:.0}\" \
+         width=\"{width:.0}\" height=\"{height:.0}\">\n{children}</{kind}>\n"
+    )
+}

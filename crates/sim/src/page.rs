@@ -1,0 +1,147 @@
+//! What an app shows: a list of items, laid out in the platform's layout units.
+
+pub const STATUS_BAR: f64 = 24.0;
+const TITLE_BAR: f64 = 48.0;
+const MARGIN: f64 = 12.0;
+const ICONS_A_ROW: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Window,
+    Title,
+    List,
+    Text,
+    Button,
+    /// Clickable, with its label in a child.
+    Row,
+    Icon,
+    Switch(bool),
+    Field,
+    Password,
+    /// Drawn by the app itself: nothing inside it is in the tree.
+    Canvas,
+    /// A shape on a canvas.
+    Drawing,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Area {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Widget {
+    pub kind: Kind,
+    pub id: String,
+    /// A field's hint, or anything else's label.
+    pub text: String,
+    /// A field's content.
+    pub value: String,
+    pub focused: bool,
+    pub area: Area,
+    pub children: Vec<Widget>,
+}
+
+pub struct Page {
+    pub title: String,
+    pub items: Vec<Widget>,
+}
+
+impl Area {
+    pub fn contains(self, (x, y): (f64, f64)) -> bool {
+        (self.x..self.x + self.width).contains(&x) && (self.y..self.y + self.height).contains(&y)
+    }
+
+    pub fn clipped(self, to: Area) -> Option<Area> {
+        let (x, y) = (self.x.max(to.x), self.y.max(to.y));
+        let (right, bottom) =
+            ((self.x + self.width).min(to.x + to.width), (self.y + self.height).min(to.y + to.height));
+        (x < right && y < bottom).then_some(Area { x, y, width: right - x, height: bottom - y })
+    }
+
+    pub fn inset(self, x: f64, y: f64) -> Area {
+        Area { x: self.x + x, y: self.y + y, width: self.width - 2.0 * x, height: self.height - 2.0 * y }
+    }
+}
+
+impl Widget {
+    pub fn new(kind: Kind, id: &str, text: impl Into<String>) -> Self {
+        let (id, text) = (id.to_owned(), text.into());
+        Self { kind, id, text, value: String::new(), focused: false, area: Area::default(), children: Vec::new() }
+    }
+
+    /// Gives it a height of its own.
+    pub fn tall(mut self, height: f64) -> Self {
+        self.area.height = height;
+        self
+    }
+
+    pub fn is_field(&self) -> bool {
+        matches!(self.kind, Kind::Field | Kind::Password)
+    }
+
+    pub fn is_clickable(&self) -> bool {
+        self.is_field() || matches!(self.kind, Kind::Button | Kind::Row | Kind::Icon | Kind::Switch(_))
+    }
+
+    /// A field's content as the screen and the tree show it.
+    pub fn shown_value(&self) -> String {
+        if self.kind == Kind::Password { "•".repeat(self.value.chars().count()) } else { self.value.clone() }
+    }
+
+    /// The widget that a touch at this point goes to.
+    pub fn at(&self, point: (f64, f64)) -> Option<&Widget> {
+        let own = Some(self).filter(|_| self.is_clickable() || self.kind == Kind::Drawing);
+        self.area.contains(point).then(|| self.children.iter().find_map(|child| child.at(point)).or(own)).flatten()
+    }
+
+    pub fn find(&self, is_wanted: &impl Fn(&Widget) -> bool) -> Option<&Widget> {
+        Some(self).filter(|own| is_wanted(own)).or_else(|| self.children.iter().find_map(|child| child.find(is_wanted)))
+    }
+
+    fn placed(self, area: Area) -> Self {
+        Self { area, ..self }
+    }
+}
+
+impl Page {
+    pub fn new(title: impl Into<String>, items: impl IntoIterator<Item = Widget>) -> Self {
+        Self { title: title.into(), items: items.into_iter().collect() }
+    }
+
+    /// The window, scrolled by `scroll`, and the farthest that it can be scrolled.
+    pub fn lay_out(self, screen: Area, scroll: f64) -> (Widget, f64) {
+        let mut window = Widget::new(Kind::Window, "", "").placed(screen);
+        if let [Widget { kind: Kind::Canvas, .. }] = self.items.as_slice() {
+            window.children = self.items.into_iter().map(|canvas| canvas.placed(screen)).collect();
+            return (window, 0.0);
+        }
+        let top = STATUS_BAR + TITLE_BAR;
+        let mut list =
+            Widget::new(Kind::List, "list", "").placed(Area { y: top, height: screen.height - top, ..screen });
+        let (mut bottom, mut icons) = (0.0, 0);
+        for mut item in self.items {
+            let (mut x, mut width, mut height) = (0.0, screen.width, item.area.height.max(52.0));
+            if item.kind == Kind::Icon {
+                (width, height) = (screen.width / ICONS_A_ROW as f64, 92.0);
+                x = (icons % ICONS_A_ROW) as f64 * width;
+                bottom -= if x > 0.0 { height } else { 0.0 };
+                icons += 1;
+            }
+            item.area = Area { x, y: top + bottom - scroll, width, height }.inset(MARGIN, 4.0);
+            if item.kind == Kind::Row {
+                let label = Widget::new(Kind::Text, "", std::mem::take(&mut item.text));
+                item.children.push(label.placed(item.area.inset(4.0, 8.0)));
+            }
+            bottom += height;
+            list.children.push(item);
+        }
+        let title = Area { y: STATUS_BAR, height: TITLE_BAR, ..screen };
+        let farthest = (bottom - list.area.height).max(0.0);
+        window.children = vec![Widget::new(Kind::Title, "title", self.title).placed(title), list];
+        (window, farthest)
+    }
+}

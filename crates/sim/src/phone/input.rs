@@ -1,0 +1,132 @@
+//! Touches, keys and text.
+
+use tokio::time::Instant;
+
+use super::{Lock, Overlay, Phone, Platform, Record};
+use crate::{Fault, Gesture, GestureKind, apps::Event, page::Widget, touch::Phase};
+
+/// A swipe that begins this close to an iPhone's left edge goes back.
+const EDGE: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Home,
+    Back,
+    Wake,
+    Enter,
+    Backspace,
+    Delete,
+    SelectAll,
+    /// One that does nothing here, by its Android code.
+    Other(u32),
+}
+
+impl Phone {
+    /// `point` is in the units of the platform's input.
+    pub(crate) fn touch(&mut self, phase: Phase, point: (f64, f64), at: Instant) {
+        let point = (point.0 / self.density(), point.1 / self.density());
+        if let Some(gesture) = self.recogniser.feed(phase, point, at) {
+            self.record.push(Record::Gesture(gesture.clone()));
+            if self.lock == Lock::Open {
+                self.obey(&gesture);
+            }
+        }
+    }
+
+    pub(crate) fn press(&mut self, key: Key) {
+        self.record.push(Record::Key(format!("{key:?}")));
+        match key {
+            Key::Home => self.show(None),
+            Key::Back => self.go_back(),
+            Key::Enter => {
+                let field = self.focused_field().map(|field| field.id);
+                field.iter().for_each(|id| self.tell(Event::Submitted(id)));
+            }
+            Key::Backspace => self.edit(|before, _| before.truncate(before.len().saturating_sub(1))),
+            Key::Delete => self.edit(|_, after| drop(after.drain(..after.len().min(1)))),
+            Key::SelectAll => self.is_all_selected = true,
+            Key::Wake | Key::Other(_) => {}
+        }
+    }
+
+    /// Types at the caret. Without a focus it is lost, and nobody is told.
+    pub(crate) fn write(&mut self, text: &str) {
+        self.record.push(Record::Text(text.to_owned()));
+        let mut characters: Vec<char> = text.chars().collect();
+        if !characters.is_empty() && self.suffers(Fault::DroppedCharacter) {
+            characters.remove(characters.len() / 2);
+        }
+        self.edit(|before, _| before.extend(characters));
+    }
+
+    pub(crate) fn clear_field(&mut self) {
+        self.is_all_selected = true;
+        self.edit(|_, _| {});
+    }
+
+    pub(crate) fn focused_field(&self) -> Option<Widget> {
+        self.window().find(&|widget| widget.focused).cloned()
+    }
+
+    /// Puts the caret this many characters before the end of the focused field.
+    pub fn move_caret(&mut self, from_end: usize) {
+        self.focus.iter_mut().for_each(|(_, behind)| *behind = from_end);
+    }
+
+    pub(crate) fn unlock(&mut self) {
+        if self.lock == Lock::Swipe {
+            self.lock = Lock::Open;
+        }
+    }
+
+    fn edit(&mut self, change: impl FnOnce(&mut Vec<char>, &mut Vec<char>)) {
+        let (Some(field), Some(app), Some((_, behind))) = (self.focused_field(), self.front, &mut self.focus) else {
+            return;
+        };
+        let mut before: Vec<char> = field.value.chars().collect();
+        if std::mem::take(&mut self.is_all_selected) {
+            before.clear();
+        }
+        let mut after = before.split_off(before.len().saturating_sub(*behind));
+        change(&mut before, &mut after);
+        *behind = after.len();
+        self.states.entry(app.name).or_default().fields.insert(field.id, before.into_iter().chain(after).collect());
+    }
+
+    fn obey(&mut self, gesture: &Gesture) {
+        let (Some(&start), Some(&end)) = (gesture.path.first(), gesture.path.last()) else { return };
+        let (touched, is_tap) =
+            (self.window().at(start).cloned(), matches!(gesture.kind, GestureKind::Tap | GestureKind::DoubleTap));
+        if gesture.kind == GestureKind::Swipe {
+            if self.spec.platform == Platform::Ios && start.0 < EDGE && end.0 > self.screen().width / 2.0 {
+                return self.go_back();
+            }
+            self.scroll_by(start.1 - end.1);
+        }
+        let Some(touched) = touched else { return };
+        match (self.overlay, self.front) {
+            (Some(Overlay::Permission), _) if is_tap => self.answer_permission(touched.text == "Allow"),
+            (Some(Overlay::NotResponding), Some(app)) if is_tap && touched.text != "Wait" => self.kill(app),
+            (None, None) if is_tap => drop(self.launch(&touched.id)),
+            (None, Some(_)) if touched.is_field() && gesture.kind != GestureKind::Swipe => {
+                (self.focus, self.is_all_selected) = (Some((touched.id, 0)), false);
+            }
+            (None, Some(_)) => self.tell(Event::Touched(gesture.kind, &touched.id)),
+            _ => {}
+        }
+    }
+
+    fn answer_permission(&mut self, allowed: bool) {
+        self.overlay = None;
+        self.tell(Event::PermissionAnswered(allowed));
+    }
+
+    fn go_back(&mut self) {
+        let page = self.front.and_then(|app| self.states.get_mut(app.name)?.pages.pop());
+        match page {
+            Some(_) => self.show(self.front),
+            None if self.spec.platform == Platform::Android => self.show(None),
+            None => {}
+        }
+    }
+}

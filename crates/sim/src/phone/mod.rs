@@ -1,0 +1,185 @@
+//! The state of one phone, whichever protocol reaches it.
+
+mod input;
+mod processes;
+mod screen;
+
+use std::{collections::BTreeMap, time::Duration};
+
+pub use input::Key;
+
+use crate::{
+    Fault, Gesture,
+    android::System,
+    apps::{APPS, App, HELPERS, State},
+    page::Widget,
+    touch::Recogniser,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Platform {
+    Android,
+    Ios,
+}
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub platform: Platform,
+    /// Android's serial number, or an iPhone's identifier.
+    pub serial: String,
+    /// The upright screen, in the pixels of a screenshot.
+    pub pixels: (u32, u32),
+    /// The screen's width in layout units: dp or points.
+    pub layout_width: u32,
+    /// The size that Android's input and trees use, if `wm size` overrides it.
+    pub override_size: Option<(u32, u32)>,
+    pub api_level: u32,
+    /// How long each call of Android's `input` takes.
+    pub input_cost: Duration,
+}
+
+impl Spec {
+    pub fn android(serial: &str) -> Self {
+        Self {
+            platform: Platform::Android,
+            serial: serial.to_owned(),
+            pixels: (720, 1600),
+            layout_width: 360,
+            override_size: None,
+            api_level: 34,
+            input_cost: Duration::from_millis(10),
+        }
+    }
+
+    pub fn ios() -> Self {
+        let serial = uuid::Uuid::now_v7().to_string().to_uppercase();
+        Self { platform: Platform::Ios, pixels: (750, 1334), layout_width: 375, ..Self::android(&serial) }
+    }
+
+    /// The name and the id of each app.
+    pub fn apps(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        APPS.map(|app| (app.name, app.id(self.platform))).into_iter()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lock {
+    Open,
+    /// Asleep, behind a keyguard that needs no credential.
+    Swipe,
+    Pin,
+}
+
+/// Something that reached the phone.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Record {
+    Gesture(Gesture),
+    Key(String),
+    Text(String),
+    /// With its activity, on Android.
+    Launched(String),
+    Opened(String),
+    Installed(String),
+    Uninstalled(String),
+    /// A program that the phone does not have was run, or a variable was expanded: text has been taken for code.
+    Executed(String),
+}
+
+pub struct Phone {
+    pub spec: Spec,
+    pub lock: Lock,
+    pub is_sideways: bool,
+    pub record: Vec<Record>,
+    /// Each installed app's id, and who signed it.
+    pub installed: BTreeMap<String, String>,
+    pub system: System,
+    pub(crate) session: Option<String>,
+    faults: BTreeMap<Fault, u32>,
+    states: BTreeMap<&'static str, State>,
+    processes: BTreeMap<&'static str, u32>,
+    started: u32,
+    front: Option<&'static App>,
+    overlay: Option<Overlay>,
+    scroll: f64,
+    /// The field that has the focus, and how many of its characters are behind the caret.
+    focus: Option<(String, usize)>,
+    is_all_selected: bool,
+    recogniser: Recogniser,
+    painted: Option<(Option<Widget>, Vec<u8>)>,
+}
+
+/// A dialog of the system's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Overlay {
+    Permission,
+    NotResponding,
+}
+
+impl Phone {
+    pub(crate) fn new(spec: Spec) -> Self {
+        let is_quick = spec.platform == Platform::Android && spec.api_level >= 30;
+        Self {
+            installed: APPS.map(|app| (app.id(spec.platform).to_owned(), String::new())).into(),
+            recogniser: Recogniser::new(Duration::from_millis(if is_quick { 400 } else { 500 })),
+            spec,
+            lock: Lock::Open,
+            is_sideways: false,
+            record: Vec::new(),
+            system: System::default(),
+            session: None,
+            faults: BTreeMap::new(),
+            states: BTreeMap::new(),
+            processes: BTreeMap::new(),
+            started: 0,
+            front: None,
+            overlay: None,
+            scroll: 0.0,
+            focus: None,
+            is_all_selected: false,
+            painted: None,
+        }
+    }
+
+    /// Makes a fault strike the next `times` that it can.
+    pub fn inject(&mut self, fault: Fault, times: u32) {
+        self.faults.insert(fault, times);
+    }
+
+    /// How often a fault has yet to strike.
+    pub fn pending(&self, fault: Fault) -> u32 {
+        self.faults.get(&fault).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn suffers(&mut self, fault: Fault) -> bool {
+        self.faults.get_mut(&fault).filter(|times| **times > 0).map(|times| *times -= 1).is_some()
+    }
+
+    /// What an app, named as on the home screen, has stored.
+    pub fn saved(&self, app: &str, key: &str) -> String {
+        self.states.get(app).and_then(|state| state.saved.get(key)).cloned().unwrap_or_default()
+    }
+
+    /// What a field of the app in front holds.
+    pub fn field(&self, id: &str) -> String {
+        self.front.and_then(|app| self.states.get(app.name)?.fields.get(id)).cloned().unwrap_or_default()
+    }
+
+    /// The name of the app in front, or nothing on the home screen.
+    pub fn front(&self) -> Option<&'static str> {
+        self.front.map(|app| app.name)
+    }
+
+    pub fn gestures(&self) -> Vec<Gesture> {
+        let gesture =
+            |record: &Record| if let Record::Gesture(gesture) = record { Some(gesture.clone()) } else { None };
+        self.record.iter().filter_map(gesture).collect()
+    }
+
+    pub fn is_finger_down(&self) -> bool {
+        self.recogniser.is_down()
+    }
+
+    pub(crate) fn installable(&self) -> impl Iterator<Item = &'static str> {
+        self.spec.apps().map(|(_, id)| id).chain(HELPERS)
+    }
+}

@@ -1,0 +1,96 @@
+//! Apps start, react, die and are removed.
+
+use super::{Overlay, Phone, Platform, Record};
+use crate::{
+    Fault,
+    apps::{APPS, App, Effect, Event, State},
+};
+
+impl Phone {
+    /// Says whether there is such an app.
+    pub(crate) fn launch(&mut self, id: &str) -> bool {
+        let Some(app) = self.app(id) else { return false };
+        self.started += 1;
+        self.processes.entry(app.name).or_insert(4_000 + self.started);
+        self.states.entry(app.name).or_default();
+        if self.front() != Some(app.name) {
+            self.show(Some(app));
+        }
+        true
+    }
+
+    /// An app takes the links that have its name as their scheme. Says whether one did.
+    pub(crate) fn open(&mut self, url: &str) -> bool {
+        self.record.push(Record::Opened(url.to_owned()));
+        let (scheme, rest) = url.split_once("://").unwrap_or_default();
+        let id = self.spec.apps().find(|(name, _)| name.eq_ignore_ascii_case(scheme)).map(|(_, id)| id);
+        let is_taken = id.is_some_and(|id| self.launch(id));
+        if is_taken {
+            self.tell(Event::Opened(rest));
+        }
+        is_taken
+    }
+
+    pub(crate) fn stop(&mut self, id: &str) {
+        self.app(id).into_iter().for_each(|app| self.kill(app));
+    }
+
+    pub(crate) fn clear_data(&mut self, id: &str) {
+        self.stop(id);
+        self.app(id).and_then(|app| self.states.remove(app.name));
+    }
+
+    pub(crate) fn uninstall(&mut self, id: &str) -> bool {
+        self.clear_data(id);
+        self.installed.remove(id).inspect(|_| self.record.push(Record::Uninstalled(id.to_owned()))).is_some()
+    }
+
+    pub(crate) fn process(&self, id: &str) -> Option<u32> {
+        self.processes.get(self.app(id)?.name).copied()
+    }
+
+    pub(crate) fn front_id(&self) -> Option<&'static str> {
+        self.front.map(|app| app.id(self.spec.platform))
+    }
+
+    pub(crate) fn is_not_responding(&self) -> bool {
+        self.overlay == Some(Overlay::NotResponding)
+    }
+
+    pub(super) fn show(&mut self, app: Option<&'static App>) {
+        (self.front, self.overlay, self.scroll, self.focus) = (app, None, 0.0, None);
+    }
+
+    pub(super) fn kill(&mut self, app: &'static App) {
+        self.processes.remove(app.name);
+        let state = self.states.entry(app.name).or_default();
+        *state = State { saved: std::mem::take(&mut state.saved), ..State::default() };
+        if self.front() == Some(app.name) {
+            self.show(None);
+        }
+    }
+
+    pub(super) fn tell(&mut self, event: Event<'_>) {
+        let Some(app) = self.front else { return };
+        let state = self.states.entry(app.name).or_default();
+        let pages = state.pages.clone();
+        let effect = (app.react)(state, event);
+        if state.pages != pages {
+            self.show(Some(app));
+        }
+        let Some(effect) = effect else { return };
+        if !self.suffers(Fault::SilentLog) {
+            self.system.log_effect(effect, app.android_id, self.processes.get(app.name).copied().unwrap_or(0));
+        }
+        match effect {
+            Effect::AskPermission => self.overlay = Some(Overlay::Permission),
+            Effect::Hang if self.spec.platform == Platform::Android => self.overlay = Some(Overlay::NotResponding),
+            // An iPhone's watchdog ends an app that hangs.
+            Effect::Hang | Effect::Throw | Effect::Segfault | Effect::Vanish => self.kill(app),
+        }
+    }
+
+    fn app(&self, id: &str) -> Option<&'static App> {
+        APPS.into_iter().find(|app| app.id(self.spec.platform) == id && self.installed.contains_key(id))
+    }
+}

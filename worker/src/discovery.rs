@@ -1,0 +1,67 @@
+//! Gives each phone that adb sees a keeper, for as long as it is plugged in.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use futures::StreamExt;
+use tapfleet_platforms::{AdbServer, Aliases, Apps, DeviceUrl};
+use tapfleet_protocol::Labels;
+use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
+
+use crate::{DeviceConfig, Process, keeper::Keeper, lock, retry::persist};
+
+/// Where phones are looked for, and what each one gets.
+#[derive(Clone, Debug)]
+pub struct Discovery {
+    pub server: AdbServer,
+    pub labels: Labels,
+    pub aliases: Aliases,
+}
+
+impl Discovery {
+    pub fn config(&self, name: &str, url: DeviceUrl) -> DeviceConfig {
+        let (labels, aliases) = (self.labels.clone(), self.aliases.clone());
+        DeviceConfig { name: name.to_owned(), url, labels, apps: Apps::new(), aliases }
+    }
+
+    /// Runs until the process stops. A phone that is `named` in the settings is left to its own keeper.
+    pub(crate) async fn run(&self, process: &Arc<Process>, named: &[DeviceConfig], keepers: &TaskTracker) {
+        let (mut phones, mut routes) = (Box::pin(self.server.phones()), HashMap::<String, watch::Sender<_>>::new());
+        while let Some(Some(mut found)) = process.stop.run_until_cancelled(phones.next()).await {
+            found.retain(|_, urls| !named.iter().any(|device| urls.contains(&device.url)));
+            for name in found.keys() {
+                routes.entry(name.clone()).or_insert_with(|| {
+                    let (sender, receiver) = watch::channel(Vec::new());
+                    keepers.spawn(self.clone().follow(process.clone(), name.clone(), receiver));
+                    sender
+                });
+            }
+            for (name, sender) in &routes {
+                sender.send_replace(found.remove(name).unwrap_or_default());
+            }
+        }
+    }
+
+    /// Keeps one phone on its best route, and changes that only when it goes: a task may be running on it.
+    async fn follow(self, process: Arc<Process>, name: String, mut routes: watch::Receiver<Vec<DeviceUrl>>) {
+        while let Ok(url) = routes.wait_for(|urls| !urls.is_empty()).await.map(|urls| urls[0].clone()) {
+            let stop = process.stop.child_token();
+            let keeper = Keeper {
+                process: process.clone(),
+                config: self.config(&name, url.clone()),
+                stop: stop.clone(),
+                first: None,
+            };
+            let gone = async {
+                drop(routes.wait_for(|urls| !urls.contains(&url)).await);
+                stop.cancel();
+            };
+            tokio::join!(keeper.run(Duration::ZERO), gone);
+            if process.stop.is_cancelled() {
+                return;
+            }
+            lock(&process.unreached).remove(&name);
+            drop(persist(&process.stop, || process.api.detach(&name)).await);
+        }
+    }
+}

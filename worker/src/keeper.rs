@@ -1,0 +1,129 @@
+//! Keeps one device in the fleet: opens, locks, checks, cleans and attaches it, and starts over when it is lost.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Context;
+use tapfleet_driver::{Checkup, Device, DriverError, Input, Level, Subject};
+use tapfleet_protocol::{
+    Platform,
+    worker::{Attach, DEVICE_IN_USE, DeviceFacts},
+};
+use tokio::{
+    sync::{oneshot, watch},
+    time::{Instant, sleep},
+};
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::{DeviceConfig, Process, binding::Binding, device_lock::DeviceLock, lock, retry::persist};
+
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+
+pub struct Keeper {
+    pub process: Arc<Process>,
+    pub config: DeviceConfig,
+    pub stop: CancellationToken,
+    /// Told once, when the device is listed or when it cannot be.
+    pub first: Option<oneshot::Sender<anyhow::Result<()>>>,
+}
+
+impl Keeper {
+    /// A holder that died on another host is waited out for `patience`.
+    pub async fn run(mut self, patience: Duration) {
+        let (deadline, mut logged) = (Instant::now() + patience, String::new());
+        while !self.stop.is_cancelled() {
+            let error = match self.serve().await {
+                Ok(()) => continue,
+                Err(error) => error,
+            };
+            // A phone may be plugged in later. A desktop that is not there at the start is a mistake.
+            let error = match error.downcast_ref::<DriverError>() {
+                Some(why) if self.config.url.is_phone() || self.first.is_none() => {
+                    self.list_unreached(why).await.err().unwrap_or(error)
+                }
+                _ => error,
+            };
+            let may_pass = is_in_use(&error) && Instant::now() < deadline;
+            if let Some(first) = self.first.take_if(|_| !may_pass) {
+                let DeviceConfig { name, url, .. } = &self.config;
+                return drop(first.send(Err(error).with_context(|| format!("{name} ({url}) cannot be bound"))));
+            }
+            if std::mem::replace(&mut logged, format!("{error:#}")) != logged && !self.stop.is_cancelled() {
+                tracing::warn!(device = self.config.name, "{logged}");
+            }
+            self.stop.run_until_cancelled(sleep(RETRY_PAUSE)).await;
+        }
+    }
+
+    /// Returns when the device has to be opened anew.
+    async fn serve(&mut self) -> anyhow::Result<()> {
+        let stop = self.stop.clone();
+        let opening = async {
+            let device = self.config.open(self.process.care.device_timeout).await?;
+            anyhow::Ok((device.check().await?.hardware_id, Arc::new(device)))
+        };
+        let Some((hardware_id, device)) = stop.run_until_cancelled(opening).await.transpose()? else { return Ok(()) };
+        let device_lock = DeviceLock::take(&std::env::temp_dir(), &hardware_id, self.process.id)?;
+        while let Some(checkup) = stop.run_until_cancelled(self.prepare(&device)).await.transpose()? {
+            let fault = checkup.fault();
+            let facts = checkup.facts.ok_or_else(|| DriverError::Lost(fault.clone().unwrap_or_default()))?;
+            if facts.hardware_id != hardware_id {
+                break;
+            }
+            self.attach(facts.clone(), fault.clone(), device_lock.predecessor).await?;
+            match &fault {
+                Some(fault) => tracing::warn!(device = self.config.name, "unhealthy: {fault}"),
+                None => tracing::info!(device = self.config.name, "attached"),
+            }
+            let (name, device, end, is_busy) =
+                (self.config.name.clone(), device.clone(), stop.child_token(), watch::Sender::new(false));
+            Binding { name, device, facts, fault, attached_at: Instant::now(), end, is_busy }.work(&self.process).await;
+        }
+        Ok(())
+    }
+
+    async fn prepare(&self, device: &Device) -> Result<Checkup, DriverError> {
+        device.clean().await?;
+        let checkup = device.self_check().await;
+        let lacks_keyboard =
+            checkup.findings.iter().any(|found| (found.subject, found.level) == (Subject::Keyboard, Level::Warning));
+        if let Some(apk) = self
+            .process
+            .care
+            .keyboard_apk
+            .clone()
+            .filter(|_| lacks_keyboard && self.config.url.platform() == Platform::Android)
+            && let Err(error) = device.perform(&Input::Install(apk)).await
+        {
+            tracing::warn!(device = self.config.name, "keyboard_apk cannot be installed: {error}");
+        }
+        Ok(checkup)
+    }
+
+    /// Lists the device as unhealthy, once for each reason.
+    async fn list_unreached(&mut self, why: &DriverError) -> anyhow::Result<()> {
+        let (name, why) = (self.config.name.clone(), why.to_string());
+        if lock(&self.process.unreached).get(&name) != Some(&why) {
+            self.attach(DeviceFacts::unreached(self.config.url.platform()), Some(why.clone()), None).await?;
+            lock(&self.process.unreached).insert(name, why);
+        }
+        Ok(())
+    }
+
+    async fn attach(
+        &mut self,
+        facts: DeviceFacts,
+        fault: Option<String>,
+        replaces: Option<Uuid>,
+    ) -> anyhow::Result<()> {
+        let attach = Attach { facts, labels: self.config.labels.clone(), replaces, fault };
+        lock(&self.process.unreached).remove(&self.config.name);
+        persist(&self.stop, || self.process.api.attach(&self.config.name, &attach)).await?;
+        self.first.take().map(|first| first.send(Ok(())));
+        Ok(())
+    }
+}
+
+fn is_in_use(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<tapfleet_client::Error>().and_then(|error| error.code()) == Some(DEVICE_IN_USE)
+}
