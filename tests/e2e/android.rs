@@ -25,6 +25,23 @@ async fn a_secure_screen_is_worked_from_its_tree_and_the_result_says_so() {
 }
 
 #[tokio::test]
+async fn a_phone_that_refuses_a_screenshot_stays_in_the_fleet_and_is_worked_from_its_tree() {
+    for route in [Route::Adb, Route::AppiumAndroid] {
+        let mut rig = Rig::on(route).await;
+        rig.phone().inject(Fault::RefusedCapture, u32::MAX);
+        rig.worker.signal(rustix::process::Signal::TERM);
+        rig.worker.ended().await;
+        rig.start_worker_again().await;
+        let id = rig.fleet.script("[launch_app: lab, scroll_to: Row 25, tap: Row 25]").await;
+        rig.fleet.succeeded(id).await;
+        assert_eq!(rig.phone().saved("Lab", "reports"), "Tap row_25\n");
+        assert_eq!(rig.fleet.get(&format!("/v1/tasks/{id}/artifacts")).await.json["items"], serde_json::json!([]));
+        let look = rig.fleet.get("/v1/devices/device/screenshot").await;
+        assert_contains(look.json.to_string(), "refuses a screenshot");
+    }
+}
+
+#[tokio::test]
 async fn a_capture_that_hangs_is_tried_again_and_is_then_the_devices_fault() {
     let settings = [("TAPFLEET_DEVICE_TIMEOUT_S", "3"), ("TAPFLEET_CHECK_INTERVAL_S", "3600")];
     let rig = Rig::with(Route::Adb, Route::Adb.spec(), &settings).await;

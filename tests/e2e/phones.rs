@@ -126,6 +126,24 @@ async fn a_phone_with_a_passcode_gets_no_work_until_it_is_unlocked() {
 }
 
 #[tokio::test]
+async fn an_iphone_that_hangs_while_it_is_opened_is_listed_as_unhealthy() {
+    let mut rig = Rig::with(Route::Wda, Spec::ios(), &[("TAPFLEET_DEVICE_TIMEOUT_S", "3")]).await;
+    rig.worker.signal(rustix::process::Signal::TERM);
+    rig.worker.ended().await;
+    rig.phone().inject(Fault::HungCapture, u32::MAX);
+    rig.start_worker_again().await;
+    assert_contains(rig.fleet.device_becomes("device", "unhealthy").await["reason"].to_string(), "a first look");
+}
+
+#[tokio::test]
+async fn a_sleeping_phone_that_refuses_input_says_that_and_not_that_it_has_a_pin() {
+    let rig = Rig::on(Route::Adb).await;
+    rig.phone().lock = Lock::Swipe;
+    rig.phone().inject(Fault::NoInjection, u32::MAX);
+    assert_contains(rig.fleet.refuse("- launch_app: lab", "step_failed").await, "Security settings");
+}
+
+#[tokio::test]
 async fn a_model_is_told_of_the_apps_and_of_a_tree_that_is_of_no_use() {
     let model = StandInModel::start().await;
     let settings = model.settings("gpt-6-sol");

@@ -8,8 +8,8 @@ use crate::support::{Rig, Route, apk, assert_contains, until};
 const OPEN: &str = "terminate_app: lab, launch_app: lab";
 const NUMBER: &str = "4242424242424242";
 
-fn keyboard(rig: &Rig) -> String {
-    rig.phone().system.settings["default_input_method"].clone()
+fn keyboard(rig: &Rig) -> [String; 2] {
+    ["default_input_method", "enabled_input_methods"].map(|name| rig.phone().system.settings[name].clone())
 }
 
 fn texts(rig: &Rig) -> Vec<String> {
@@ -60,6 +60,12 @@ async fn without_the_keyboard_app_ascii_is_exact_and_the_rest_says_how_to_get_it
     rig.take_record();
     assert_contains(rig.fleet.refuse("- input_text: Grüße 你好 🙂", "unsupported").await, "keyboard_apk");
     assert_eq!(texts(&rig), [""; 0]);
+
+    rig.fleet.play("[open_url: 'notes://Grüße', tap: { id: note }]").await;
+    rig.phone().inject(Fault::DroppedCharacter, 1);
+    assert_contains(rig.fleet.play("- input_text: hello").await, "typed 2 times");
+    rig.fleet.play("[assert: { text: Grüßehello, match: contains }, input_text: \"\\t\"]").await;
+    assert_eq!(rig.take_record().pop(), Some(Record::Key("Tab".into())));
 }
 
 #[tokio::test]

@@ -57,14 +57,22 @@ impl Keeper {
 
     /// Returns when the device has to be opened anew.
     async fn serve(&mut self) -> anyhow::Result<()> {
-        let stop = self.stop.clone();
-        let opening = async {
-            let device = self.config.open(self.process.care.device_timeout).await?;
-            anyhow::Ok((device.check().await?.hardware_id, Arc::new(device)))
+        let opening = self.config.open(self.process.care.device_timeout);
+        let Some(device) = self.stop.run_until_cancelled(opening).await.transpose()?.map(Arc::new) else {
+            return Ok(());
         };
-        let Some((hardware_id, device)) = stop.run_until_cancelled(opening).await.transpose()? else { return Ok(()) };
+        let served = self.serve_open(&device).await;
+        device.close().await;
+        served
+    }
+
+    async fn serve_open(&mut self, device: &Arc<Device>) -> anyhow::Result<()> {
+        let stop = self.stop.clone();
+        let Some(DeviceFacts { hardware_id, .. }) = stop.run_until_cancelled(device.check()).await.transpose()? else {
+            return Ok(());
+        };
         let device_lock = DeviceLock::take(&std::env::temp_dir(), &hardware_id, self.process.id)?;
-        while let Some(checkup) = stop.run_until_cancelled(self.prepare(&device)).await.transpose()? {
+        while let Some(checkup) = stop.run_until_cancelled(self.prepare(device)).await.transpose()? {
             let fault = checkup.fault();
             let facts = checkup.facts.ok_or_else(|| DriverError::Lost(fault.clone().unwrap_or_default()))?;
             if facts.hardware_id != hardware_id {

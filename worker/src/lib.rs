@@ -76,7 +76,7 @@ pub struct DeviceConfig {
 impl DeviceConfig {
     /// Connects to the device, and sends it no input.
     pub async fn open(&self, timeout: Duration) -> Result<Device, DriverError> {
-        Ok(Device::new(tapfleet_platforms::open(&self.url, &self.apps, &self.aliases).await?, timeout))
+        Ok(Device::new(tapfleet_platforms::open(&self.url, &self.apps, &self.aliases, timeout).await?, timeout))
     }
 }
 

@@ -41,7 +41,7 @@ impl<'a> Eyes<'a> {
 
     /// The newest frame that was seen, however old.
     pub fn last_frame(&self) -> Option<Arc<Frame>> {
-        self.last.as_ref().map(|seen| seen.frame.clone())
+        self.last.as_ref().map(|seen| seen.frame.clone()).filter(|frame| !frame.is_refused())
     }
 
     pub async fn frame(&mut self) -> Result<Arc<Frame>, Fault> {

@@ -6,13 +6,14 @@ use std::{
 };
 
 use tapfleet_protocol::{wire_name, worker::DeviceFacts};
-use tapfleet_screen::{Frame, Observation, Tree};
+use tapfleet_screen::{Frame, Observation, PictureError, Tree};
 use tokio::sync::Mutex;
 
 use crate::{Alertness, Checkup, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Subject};
 
 /// Typing key by key on a slow phone.
 const TIME_A_CHARACTER: Duration = Duration::from_millis(200);
+const CLOSING: Duration = Duration::from_secs(5);
 
 pub struct Device {
     driver: Box<dyn Driver>,
@@ -38,11 +39,14 @@ impl Device {
         };
         let described: Vec<String> =
             [wire_name(&facts.platform)].into_iter().chain(facts.labels.values().cloned()).collect();
-        let screen = self.frame().await.map(|frame| frame.size());
+        let screen = match self.frame().await {
+            // Only a task can leave that screen.
+            Ok(frame) if frame.is_refused() => Finding::new(Subject::Screen, Level::Warning, PictureError::Refused),
+            frame => Finding::of(Subject::Screen, frame.map(|frame| frame.size())),
+        };
         let own = timed("its self-check", self.timeout * 3, async { Ok(self.driver.diagnose().await) }).await;
         let own = own.unwrap_or_else(|hung| vec![Finding::new(Subject::Tree, Level::Failure, hung)]);
-        let common =
-            [Finding::new(Subject::Connection, Level::Ok, described.join(", ")), Finding::of(Subject::Screen, screen)];
+        let common = [Finding::new(Subject::Connection, Level::Ok, described.join(", ")), screen];
         self.frame.forget();
         Checkup { facts: Some(facts), findings: common.into_iter().chain(own).collect() }
     }
@@ -99,9 +103,14 @@ impl Device {
         self.tree.forget();
         timed("cleaning up", self.timeout, self.driver.clean()).await
     }
+
+    pub async fn close(&self) {
+        drop(tokio::time::timeout(CLOSING, self.driver.close()).await);
+    }
 }
 
-async fn timed<T>(
+/// A call that outlasts its limit loses the device.
+pub async fn timed<T>(
     what: &str,
     limit: Duration,
     call: impl Future<Output = Result<T, DriverError>>,

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 pub use checkup::{Checkup, Finding, Level, Subject};
-pub use device::Device;
+pub use device::{Device, timed};
 use tapfleet_protocol::{Chord, Crash, Direction, Gesture, worker::DeviceFacts};
 use tapfleet_screen::{BadFrame, Frame, Tree};
 
@@ -27,6 +27,9 @@ pub trait Driver: Send + Sync {
 
     /// Lets go of every button and key and restores the clipboard and the keyboard, whichever process left them so.
     async fn clean(&self) -> Result<(), DriverError>;
+
+    /// Gives up what would keep another program from the device.
+    async fn close(&self) {}
 
     /// The self-checks beyond the connection and the screen. They send no input.
     async fn diagnose(&self) -> Vec<Finding> {

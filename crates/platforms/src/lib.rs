@@ -12,7 +12,7 @@ mod samples;
 mod webdriver;
 mod x11;
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 pub use adb::{AdbServer, Found};
 pub use device_url::DeviceUrl;
@@ -44,13 +44,13 @@ pub type Apps = BTreeMap<String, App>;
 pub type Aliases = BTreeMap<String, String>;
 
 /// Connects to a device without sending it any input.
-pub async fn open(url: &DeviceUrl, apps: &Apps, aliases: &Aliases) -> Result<Box<dyn Driver>> {
+pub async fn open(url: &DeviceUrl, apps: &Apps, aliases: &Aliases, timeout: Duration) -> Result<Box<dyn Driver>> {
     let route: Box<dyn phone::Route> = match &url.0 {
         Route::X11(address) => return Ok(Box::new(x11::X11Driver::open(address, apps).await?)),
         Route::Adb { server, serial } => Box::new(adb::Adb::open(server, serial).await?),
-        Route::Wda(base) => Box::new(Ios::direct(base).await?),
+        Route::Wda(base) => Box::new(Ios::direct(base, timeout).await?),
         Route::Appium(appium) if appium.is_android => Box::new(AppiumAndroid::open(appium).await?),
-        Route::Appium(appium) => Box::new(Ios::through_appium(appium).await?),
+        Route::Appium(appium) => Box::new(Ios::through_appium(appium, timeout).await?),
     };
     Ok(Box::new(Phone::new(route, url.platform(), aliases)))
 }

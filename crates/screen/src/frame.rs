@@ -34,6 +34,15 @@ impl Frame {
         Ok(Self { size, logical, pixels })
     }
 
+    /// Stands for a screen that the device refuses to capture. It has a size and no pixels, so no picture is made of it.
+    pub fn refused(size: Size) -> Result<Self, BadFrame> {
+        Self::byte_length(size).map(|_| Self { size, logical: size, pixels: Vec::new() })
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.pixels.is_empty()
+    }
+
     /// Reads a PNG or a JPEG, whose logical size is its own until [`Frame::with_logical_size`].
     pub fn decode(bytes: &[u8]) -> Result<Self, BadFrame> {
         let reader = ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes)?);
@@ -72,7 +81,7 @@ impl Frame {
         &self.pixels
     }
 
-    /// Whether it is black but for its top and bottom, where a phone draws its bars over a secure screen.
+    /// Whether it is refused, or black but for its top and bottom, where a phone draws its bars over a secure screen.
     pub fn is_black(&self) -> bool {
         let (pixels, bar) = (self.pixels.as_chunks::<4>().0, self.pixels.len() / 4 / 12);
         pixels[bar..pixels.len() - bar].iter().all(|pixel| pixel[..3] == [0; 3])
@@ -84,7 +93,8 @@ impl Frame {
         // Comparing whole blocks first keeps the usual case, no change, at the speed of memcmp.
         let same_block =
             |(a, b): (&[u8], &[u8])| a == b || a.as_chunks().0.iter().zip(b.as_chunks().0).all(same_colour);
-        self.size == other.size && self.pixels.chunks(4096).zip(other.pixels.chunks(4096)).all(same_block)
+        (self.size, self.is_refused()) == (other.size, other.is_refused())
+            && self.pixels.chunks(4096).zip(other.pixels.chunks(4096)).all(same_block)
     }
 }
 

@@ -46,6 +46,8 @@ pub struct Picture {
 
 #[derive(Debug, thiserror::Error)]
 pub enum PictureError {
+    #[error("the device refuses a screenshot, as it does of a secure screen: go by the screen's elements")]
+    Refused,
     #[error("the smallest picture has {smallest} bytes, over the limit of {limit}: allow more, or a shorter edge")]
     TooLarge { smallest: usize, limit: usize },
     #[error("the picture could not be made: {0}")]
@@ -58,6 +60,9 @@ fn codec(error: impl ToString) -> PictureError {
 
 impl Picture {
     pub fn encode(frame: &Frame, encoding: Encoding) -> Result<Self, PictureError> {
+        if frame.is_refused() {
+            return Err(PictureError::Refused);
+        }
         let size = fit(frame.logical_size(), encoding);
         let pixels = resize(frame, size)?;
         let bytes = match encoding.format {

@@ -13,6 +13,8 @@ pub enum Fault {
     Foldable,
     /// A capture is black, as on a secure screen.
     BlackFrame,
+    /// Android gives no capture at all, as some phones do on a secure screen.
+    RefusedCapture,
     HungCapture,
     /// A dump fails with exit code 0, and leaves the old file.
     NeverIdle,

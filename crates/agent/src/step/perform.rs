@@ -89,7 +89,9 @@ impl Stage<'_> {
         let mut changed = settled.changed;
         if hidden.is_some() {
             changed |= self.eyes.observe().await?.tree.ok() != hidden;
-            result.notes.push("the screenshot is black, as on a secure screen, so its elements were used".to_owned());
+            result.notes.push(
+                "the screenshot is black or refused, as on a secure screen, so its elements were used".to_owned(),
+            );
         }
         result.notes.dedup();
         let has_progressed = changed || result.verdict == Some(Verdict::Progressed);

@@ -33,10 +33,11 @@ impl AppManager for Adb {
                     .await?;
                 Ok(Performed { note: process.is_empty().then(|| format!("{app} was not running")) })
             }
+            AppCommand::ClearData(app) if !self.has_package(app).await? => {
+                Err(DriverError::Failed(format!("{app} is not installed: install it, or check its id")))
+            }
             AppCommand::ClearData(app) => succeeded(&self.shell.run(&format!("pm clear {}", quoted(app))).await?),
-            AppCommand::Uninstall(app)
-                if self.shell.run(&format!("pm path {}", quoted(app))).await?.stdout.is_empty() =>
-            {
+            AppCommand::Uninstall(app) if !self.has_package(app).await? => {
                 Ok(Performed::noting(format!("{app} was not installed")))
             }
             AppCommand::Uninstall(app) => succeeded(&self.shell.run(&format!("pm uninstall {}", quoted(app))).await?),
@@ -46,6 +47,10 @@ impl AppManager for Adb {
 }
 
 impl Adb {
+    pub(super) async fn has_package(&self, app: &str) -> Result<bool> {
+        Ok(self.shell.run(&format!("pm path {}", quoted(app))).await?.stdout.starts_with(b"package:"))
+    }
+
     /// The package and the activity of each icon in the launcher, of one app or of all.
     async fn launchable(&self, app: &str) -> Result<Vec<(String, String)>> {
         let [listed] = self

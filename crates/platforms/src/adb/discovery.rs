@@ -14,6 +14,8 @@ use crate::{DeviceUrl, Result, android::is_unique_serial};
 /// Every phone is offline for a moment when it comes, and must not be listed by its address for that.
 const SETTLING: Duration = Duration::from_secs(2);
 const RECONNECT_PAUSE: Duration = Duration::from_secs(2);
+/// Whoever ended the server may be starting another, so that gets a few tries before one is started here.
+const TRIES_A_START: u64 = 5;
 
 /// The routes to each phone, by its name: those that work if any does, USB first.
 pub type Found = BTreeMap<String, Vec<DeviceUrl>>;
@@ -60,12 +62,15 @@ impl AdbServer {
     fn listings(&self) -> impl Stream<Item = Listing> + Send + use<> {
         let server = self.clone();
         async_stream::stream! {
-            server.start().await;
-            let mut was_up = true;
+            let (mut was_up, mut tries) = (true, 0);
             loop {
+                if tries % TRIES_A_START == 0 {
+                    server.start().await;
+                }
+                tries += 1;
                 match server.request("host:track-devices").await {
                     Ok(mut stream) => {
-                        was_up = true;
+                        (was_up, tries) = (true, 1);
                         while let Ok(text) = block(&mut stream).await {
                             yield parse(&text);
                         }

@@ -7,7 +7,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use tapfleet_driver::{DriverError, Finding, Level, Subject};
 use tapfleet_screen::Node;
 
-use super::{Adb, SETTINGS};
+use super::{Adb, ENABLED_KEYBOARDS, KEYBOARD};
 use crate::{
     Result,
     android::{keys, quoted},
@@ -15,7 +15,7 @@ use crate::{
 };
 
 const APP: &str = "com.android.adbkeyboard";
-const METHOD: &str = "com.android.adbkeyboard/.AdbIME";
+pub const METHOD: &str = "com.android.adbkeyboard/.AdbIME";
 const NO_APP: &str = "text that is not ASCII needs the ADBKeyBoard app: get its APK from github.com/senzhk/ADBKeyBoard, \
     and install it with `adb install`, or name it in the worker's setting keyboard_apk";
 /// Longer text goes through the app if it is there, which is quicker and cannot drop a key.
@@ -77,7 +77,7 @@ impl Keyboard for Adb {
     }
 
     async fn diagnose(&self) -> Finding {
-        match self.has_app().await {
+        match self.has_package(APP).await {
             Ok(false) => Finding::new(Subject::Keyboard, Level::Warning, NO_APP),
             found => Finding::of(Subject::Keyboard, found.map(|_| "ADBKeyBoard is installed")),
         }
@@ -85,19 +85,14 @@ impl Keyboard for Adb {
 }
 
 impl Adb {
-    async fn has_app(&self) -> Result<bool> {
-        Ok(self.shell.run(&format!("pm path {APP}")).await?.stdout.starts_with(b"package:"))
-    }
-
     /// Says whether the phone has it. It stays on until the task ends.
     async fn switch_to_app(&self) -> Result<bool> {
-        if !self.has_app().await? {
+        if !self.has_package(APP).await? {
             return Ok(false);
         }
         self.has_keyboard_app_on.store(true, Ordering::Relaxed);
-        self.shell
-            .run(&format!("{}; ime enable {METHOD}; ime set {METHOD}", self.keeping("secure", SETTINGS[0])))
-            .await?;
+        let keep = [KEYBOARD, ENABLED_KEYBOARDS].map(|name| self.keeping("secure", name)).join("; ");
+        self.shell.run(&format!("{keep}; ime enable {METHOD}; ime set {METHOD}")).await?;
         // What is sent before its service has started is lost. If the phone never says so, reading back will tell.
         for _ in 0..30 {
             let [state] = self.shell.each(["dumpsys input_method"]).await?;

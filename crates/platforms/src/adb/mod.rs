@@ -36,7 +36,10 @@ use crate::{
 
 const SCRATCH: &str = "/data/local/tmp/tapfleet";
 /// What input changes. Each old value waits in a file on the phone, so that it outlives a worker that is killed.
-const SETTINGS: [&str; 3] = ["default_input_method", "accelerometer_rotation", "user_rotation"];
+const SETTINGS: [&str; 4] = [KEYBOARD, ENABLED_KEYBOARDS, ROTATION[0], ROTATION[1]];
+const KEYBOARD: &str = "default_input_method";
+const ENABLED_KEYBOARDS: &str = "enabled_input_methods";
+const ROTATION: [&str; 2] = ["accelerometer_rotation", "user_rotation"];
 
 pub struct Adb {
     shell: Shell,
@@ -85,14 +88,10 @@ impl Adb {
 
     /// `monkey` unlocks the rotation when it ends, so that is put back.
     async fn play_script(&self, script: &str) -> Result<()> {
-        let keep = format!(
-            "{}; {}; cat > {SCRATCH}-monkey",
-            self.keeping("system", SETTINGS[1]),
-            self.keeping("system", SETTINGS[2])
-        );
-        self.shell.feed(&keep, script.as_bytes()).await?;
+        let keep = ROTATION.map(|name| self.keeping("system", name)).join("; ");
+        self.shell.feed(&format!("{keep}; cat > {SCRATCH}-monkey"), script.as_bytes()).await?;
         let played = self.inject(&format!("monkey -f {SCRATCH}-monkey 1")).await;
-        self.restore([SETTINGS[1], SETTINGS[2]]).await.and(played)
+        self.restore(ROTATION).await.and(played)
     }
 
     /// The command that keeps a setting's value for [`Adb::restore`].
@@ -107,7 +106,9 @@ impl Adb {
         let restoring = names.into_iter().zip(kept).filter(|(_, value)| !value.is_empty()).map(|(name, value)| {
             let set = match name {
                 _ if value == "null" => "true".to_owned(),
-                "default_input_method" => format!("ime set {}", quoted(&value)),
+                KEYBOARD => format!("ime set {}", quoted(&value)),
+                ENABLED_KEYBOARDS if value.contains(keyboard::METHOD) => "true".to_owned(),
+                ENABLED_KEYBOARDS => format!("ime disable {}", keyboard::METHOD),
                 _ => format!("settings put system {name} {}", quoted(&value)),
             };
             format!("{set}; rm -f {SCRATCH}-{name}; ")
@@ -149,7 +150,7 @@ impl Route for Adb {
         Ok(Identity { hardware_id, model, os_version, size: screen::size_in(&sizes)?, simulated }.into())
     }
 
-    async fn screenshot(&self) -> Result<(Vec<u8>, Size)> {
+    async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
         self.screencap().await
     }
 

@@ -1,6 +1,6 @@
 //! The picture, the tree and the lock.
 
-use std::sync::atomic::Ordering;
+use std::{sync::atomic::Ordering, time::Duration};
 
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::Size;
@@ -8,11 +8,13 @@ use tapfleet_protocol::Size;
 use super::{Adb, SCRATCH, shell::Output};
 use crate::{Result, android, excerpt, phone::Lock};
 
+/// How long a dump may hold UiAutomation after its caller has gone.
+const ABANDONED_DUMP: Duration = Duration::from_secs(3);
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 impl Adb {
     /// The size comes in the same round trip, as text in front of the picture.
-    pub(super) async fn screencap(&self) -> Result<(Vec<u8>, Size)> {
+    pub(super) async fn screencap(&self) -> Result<(Option<Vec<u8>>, Size)> {
         loop {
             let has_several = self.has_several_displays.load(Ordering::Relaxed);
             let display = if has_several { self.active_display().await? } else { String::new() };
@@ -23,13 +25,8 @@ impl Adb {
             let said = Output { stdout, stderr, code }.text();
             if said.contains("Multiple displays") && !has_several {
                 self.has_several_displays.store(true, Ordering::Relaxed);
-            } else if picture.is_empty() {
-                return Err(DriverError::Failed(format!(
-                    "the phone gave no screenshot, as on some secure screens: {}",
-                    excerpt(&said)
-                )));
             } else {
-                return Ok((picture, size_in(&said)?));
+                return Ok((start.map(|_| picture), size_in(&said)?));
             }
         }
     }
@@ -43,14 +40,17 @@ impl Adb {
         Ok(id.map(|id| format!(" -d {id}")).unwrap_or_default())
     }
 
-    /// A failed dump exits with 0 and leaves the old file, so that is removed first. It is tried once more.
+    /// A failed dump exits with 0, and an abandoned one may end late, so each has a file of its own. It is tried twice.
     pub(super) async fn dump(&self) -> Result<String> {
         let _alone = self.dumping.lock().await;
-        let line =
-            format!("rm -f {SCRATCH}.xml; uiautomator dump {SCRATCH}.xml; cat {SCRATCH}.xml; rm -f {SCRATCH}.xml");
         let mut said = String::new();
         for _ in 0..2 {
-            let output = self.shell.run(&line).await?;
+            if said.contains("Killed") {
+                tokio::time::sleep(ABANDONED_DUMP).await;
+            }
+            let file = format!("{SCRATCH}-{}.xml", uuid::Uuid::now_v7().simple());
+            let output =
+                self.shell.run(&format!("uiautomator dump {file}; cat {file}; rm -f {file} {SCRATCH}-*.xml")).await?;
             let xml = String::from_utf8_lossy(&output.stdout);
             if xml.contains("<hierarchy") {
                 return Ok(xml.into_owned());

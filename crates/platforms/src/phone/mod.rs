@@ -7,9 +7,9 @@ mod scale;
 pub mod trees;
 mod typing;
 
-use std::sync::{
-    Mutex,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    sync::Mutex,
+    time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
@@ -22,6 +22,8 @@ use self::{crashes::Watch, scale::Scale};
 use crate::{Aliases, Result, lock};
 
 const LOCKED: &str = "it is locked with a PIN or a passcode: unlock it, and set its screen lock to none";
+/// A wake may also have failed because the phone was slow, so after this long a task may try again.
+const LOCK_VERDICT_LASTS: Duration = Duration::from_secs(600);
 
 pub struct Phone {
     route: Box<dyn Route>,
@@ -32,22 +34,14 @@ pub struct Phone {
     watch: Mutex<Watch>,
     /// The field that the last input emptied, which saves reading it before typing.
     emptied: Mutex<Option<Field>>,
-    /// Not every route can tell that a lock needs a credential, other than by trying.
-    stayed_locked: AtomicBool,
+    /// When a wake last failed, unless the phone has been open since.
+    stayed_locked: Mutex<Option<Instant>>,
 }
 
 impl Phone {
     pub fn new(route: Box<dyn Route>, platform: Platform, aliases: &Aliases) -> Self {
-        let (scale, watch, emptied) = Default::default();
-        Self {
-            route,
-            platform,
-            aliases: apps::with_usual(aliases, platform),
-            scale,
-            watch,
-            emptied,
-            stayed_locked: false.into(),
-        }
+        let (scale, watch, emptied, stayed_locked) = Default::default();
+        Self { route, platform, aliases: apps::with_usual(aliases, platform), scale, watch, emptied, stayed_locked }
     }
 
     async fn scale(&self) -> Result<Scale> {
@@ -60,7 +54,10 @@ impl Phone {
 
     async fn capture_scaled(&self) -> Result<(Frame, Scale)> {
         let (picture, input) = self.route.screenshot().await?;
-        let frame = off_thread(move || Ok(Frame::decode(&picture)?)).await?;
+        let frame = match picture {
+            Some(picture) => off_thread(move || Ok(Frame::decode(&picture)?)).await?,
+            None => Frame::refused(lock(&self.scale).map_or(input, |known| known.frame))?,
+        };
         let scale = *lock(&self.scale).insert(Scale::new(frame.size(), input)?);
         Ok((if self.platform == Platform::Ios { frame.with_logical_size(scale.input)? } else { frame }, scale))
     }
@@ -74,23 +71,32 @@ impl Phone {
     }
 
     async fn lock(&self) -> Result<Lock> {
-        let lock = self.route.lock().await?;
-        let stayed_locked = self.stayed_locked.fetch_and(lock != Lock::Open, Ordering::Relaxed);
-        Ok(if lock == Lock::Closed && stayed_locked { Lock::NeedsCredential } else { lock })
+        let found = self.route.lock().await?;
+        let mut stayed_locked = lock(&self.stayed_locked);
+        stayed_locked.take_if(|at| found == Lock::Open || at.elapsed() > LOCK_VERDICT_LASTS);
+        Ok(if found == Lock::Untried && stayed_locked.is_some() { Lock::NeedsCredential } else { found })
     }
 
+    /// Tries twice, since a lock screen that is slow to show misses its dismissal.
     async fn wake(&self) -> Result<Performed> {
-        if let Err(lost @ DriverError::Lost(_)) = self.route.press(&[Key::Wake]).await {
-            return Err(lost);
-        }
-        // The lock screen slides away.
-        for _ in 0..10 {
-            if self.lock().await? == Lock::Open {
+        let (mut pressed, mut found) = (Ok(Performed::default()), Lock::Untried);
+        for look in 0..20 {
+            if look % 10 == 0 {
+                pressed = match self.route.press(&[Key::Wake]).await {
+                    Err(lost @ DriverError::Lost(_)) => return Err(lost),
+                    pressed => pressed,
+                };
+            }
+            found = self.route.lock().await?;
+            if found == Lock::Open {
                 return Ok(Performed::default());
             }
-            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+            tokio::time::sleep(Duration::from_millis(200)).await;
         }
-        self.stayed_locked.store(true, Ordering::Relaxed);
+        if found == Lock::Closed {
+            return pressed.and(Err(DriverError::Failed("the lock screen stays: set the screen lock to none".into())));
+        }
+        *lock(&self.stayed_locked) = Some(Instant::now());
         Err(DriverError::Lost(LOCKED.to_owned()))
     }
 
@@ -159,11 +165,15 @@ impl Driver for Phone {
         self.route.clean().await
     }
 
+    async fn close(&self) {
+        self.route.close().await;
+    }
+
     async fn diagnose(&self) -> Vec<Finding> {
         let lock = self.lock().await;
         let found = lock.clone().map_err(|error| error.to_string()).and_then(|lock| match lock {
             Lock::Open => Ok("it is unlocked"),
-            Lock::Closed => Ok("it is asleep or locked; a task wakes it"),
+            Lock::Closed | Lock::Untried => Ok("it is asleep or locked; a task wakes it"),
             Lock::NeedsCredential => Err(LOCKED.to_owned()),
         });
         vec![
@@ -176,7 +186,7 @@ impl Driver for Phone {
     async fn begin(&self) -> Result<Alertness> {
         match tokio::try_join!(self.lock(), self.begin_watch())?.0 {
             Lock::Open => Ok(Alertness::Awake),
-            Lock::Closed => Ok(Alertness::Asleep),
+            Lock::Closed | Lock::Untried => Ok(Alertness::Asleep),
             Lock::NeedsCredential => Err(DriverError::Lost(LOCKED.to_owned())),
         }
     }

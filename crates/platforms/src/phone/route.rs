@@ -12,8 +12,8 @@ use crate::Result;
 pub trait Route: Keyboard + AppManager + Witness {
     async fn identify(&self) -> Result<DeviceFacts>;
 
-    /// A picture file, and the size of the screen in the units of input, whichever way it is turned.
-    async fn screenshot(&self) -> Result<(Vec<u8>, Size)>;
+    /// A picture file, unless the phone refuses one, and the screen's size in the units of input, however it is turned.
+    async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)>;
 
     /// The element tree, as XML.
     async fn source(&self) -> Result<String>;
@@ -27,13 +27,17 @@ pub trait Route: Keyboard + AppManager + Witness {
     async fn clean(&self) -> Result<()> {
         Ok(())
     }
+
+    async fn close(&self) {}
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lock {
     Open,
-    /// Asleep or locked, and not known to need a credential.
+    /// Asleep or locked, with no credential.
     Closed,
+    /// Asleep or locked. Only trying tells whether it needs a credential.
+    Untried,
     NeedsCredential,
 }
 

@@ -5,7 +5,7 @@ use tapfleet_protocol::{Gesture, Rect, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scale {
-    frame: Size,
+    pub frame: Size,
     pub input: Size,
 }
 

@@ -15,11 +15,17 @@ const FOCUS_LAG: Duration = Duration::from_millis(400);
 #[derive(Debug, PartialEq, Eq)]
 enum Arrival {
     Exact,
-    /// All of it is there, with the field's own separators or letter case.
+    /// All of it is there, with the field's own separators, letter case, prefix or completion.
     Formatted,
     /// Its letters and digits are there. If that happens twice alike, the field is filtering and not losing.
     Filtered,
     Damaged,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Undo {
+    Erase,
+    Backspaces(usize),
 }
 
 impl Phone {
@@ -30,17 +36,17 @@ impl Phone {
         Ok(Performed::default())
     }
 
-    /// A line break is the Enter key, which may well submit the field, so each line is checked before it.
+    /// A line break is Enter and a tab is Tab. Either may well leave the field, so what precedes it is checked first.
     pub(super) async fn write(&self, text: &str, mut emptied: Option<Field>) -> Result<Performed> {
         let mut note = None;
-        for (index, line) in text.replace("\r\n", "\n").split('\n').enumerate() {
-            if index > 0 {
-                self.route.press(&[Key::Enter]).await?;
-                emptied = None;
-            }
+        for part in text.replace("\r\n", "\n").split_inclusive(['\n', '\t']) {
+            let (line, known) = (part.trim_end_matches(['\n', '\t']), emptied.take());
             if !line.is_empty() {
-                let field = if emptied.is_some() { emptied.take() } else { self.focus().await? };
+                let field = if known.is_some() { known } else { self.focus().await? };
                 note = self.write_line(line, field).await?.or(note);
+            }
+            if line != part {
+                self.route.press(&[if part.ends_with('\t') { Key::Tab } else { Key::Enter }]).await?;
             }
         }
         Ok(Performed { note })
@@ -51,39 +57,43 @@ impl Phone {
         let unread = |why: &str| Ok(Some(format!("the text was not read back: {why}")));
         self.route.write(line, field.as_ref()).await?;
         let Some(field) = field else { return unread("the phone shows no focused field") };
-        let (mut before, mut text, mut last) = (field.text.clone(), line.to_owned(), None);
-        for attempt in 1..=TRIES {
+        let (mut before, mut last, mut attempt) = (field.text.clone(), None, 1);
+        loop {
             let Some(now) = self.read_field().await? else { return unread("its field cannot be read any more") };
             let retyped = (attempt > 1).then(|| format!("a character was lost, so the text was typed {attempt} times"));
-            match if field.is_password { dots(&before, &text, &now.text) } else { arrival(&before, &text, &now.text) } {
+            match if field.is_password { dots(&before, line, &now.text) } else { arrival(&before, line, &now.text) } {
                 Arrival::Exact => return Ok(retyped),
                 _ if now.handle != field.handle => return unread("the focus moved on"),
-                _ if field.is_password && (now.text.is_empty() || now.text == field.text) => {
-                    return unread("it is a password");
+                // A field for a code sends it and empties itself, and typing again would send it twice.
+                _ if now.text.is_empty() || now.text == field.text => {
+                    return unread(if field.is_password { "it is a password" } else { "the field shows none of it" });
                 }
                 Arrival::Formatted => return Ok(Some("the field formatted the text".to_owned())),
                 Arrival::Filtered if last.as_ref() == Some(&now.text) => {
                     return Ok(Some("the field left some characters out".to_owned()));
                 }
-                _ if attempt == TRIES => break,
                 Arrival::Filtered | Arrival::Damaged => {}
             }
-            self.route.erase(Some(&now)).await?;
-            // What an empty field still shows is its hint, and was never content.
-            if !before.is_empty()
-                && !field.is_password
-                && self.read_field().await?.is_some_and(|empty| empty.text != before)
-            {
-                text = before + &text;
+            match undoing(&before, line, &now).filter(|_| attempt < TRIES) {
+                Some(Undo::Erase) => {
+                    self.route.erase(Some(&now)).await?;
+                    before.clear();
+                }
+                Some(Undo::Backspaces(count)) => {
+                    for _ in 0..count {
+                        self.route.press(&[Key::Backspace]).await?;
+                    }
+                }
+                None => {
+                    let tries = if attempt > 1 { format!(" in {attempt} tries") } else { String::new() };
+                    let held = (!now.is_password).then(|| format!(": it holds {:?}", crate::excerpt(&now.text)));
+                    let held = held.unwrap_or_default();
+                    return Err(DriverError::Failed(format!("the field did not take the text{tries}{held}")));
+                }
             }
-            (before, last) = (String::new(), Some(now.text));
-            self.route.write(&text, Some(&field)).await?;
+            (last, attempt) = (Some(now.text), attempt + 1);
+            self.route.write(line, Some(&field)).await?;
         }
-        let held = last.filter(|_| !field.is_password).map(|held| format!(": it held {:?}", crate::excerpt(&held)));
-        Err(DriverError::Failed(format!(
-            "the field did not take the text in {TRIES} tries{}",
-            held.unwrap_or_default()
-        )))
     }
 
     /// The focused field. Without one, typing goes ahead only where the screen shows no field at all, as in a game.
@@ -109,23 +119,56 @@ impl Phone {
 
 /// `before` may have been a hint, which typing replaces.
 fn arrival(before: &str, text: &str, after: &str) -> Arrival {
-    let is_inserted = |before: &str, text: &str, after: &str| {
-        let mut cuts = before.char_indices().map(|(cut, _)| cut).chain([before.len()]);
-        after == text
-            || cuts.any(|cut| {
-                after.strip_prefix(&before[..cut]).and_then(|rest| rest.strip_suffix(&before[cut..])) == Some(text)
-            })
-    };
-    let bare = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-    let shown = after.to_lowercase();
-    let mut rest = shown.chars();
-    let has_all = text.to_lowercase().chars().all(|wanted| rest.any(|held| held == wanted));
-    match is_inserted(&bare(before), &bare(text), &bare(after)) {
+    let is_inserted =
+        |before: &str, text: &str, after: &str| after == text || insertions(before, after).any(|new| new == text);
+    let (bare_before, bare_text, bare_after) = (bare(before), bare(text), bare(after));
+    let is_extended = bare_after.matches(&bare_text).count() > bare_before.matches(&bare_text).count();
+    let is_doubled = without_repeats(&bare_after) == without_repeats(&bare_text);
+    let has_all = is_among(&text.to_lowercase(), &after.to_lowercase());
+    match is_inserted(&bare_before, &bare_text, &bare_after) {
         _ if is_inserted(before, text, after) => Arrival::Exact,
         true if has_all => Arrival::Formatted,
-        true if !bare(text).is_empty() => Arrival::Filtered,
+        true if !bare_text.is_empty() => Arrival::Filtered,
+        false if has_all && is_extended && !is_doubled => Arrival::Formatted,
         _ => Arrival::Damaged,
     }
+}
+
+/// How to take back damaged text, if that can be done without touching what the field held before.
+fn undoing(before: &str, text: &str, now: &Field) -> Option<Undo> {
+    let (held, shown) = (before.chars().count(), now.text.chars().count());
+    if now.is_password {
+        let is_all_new = before.is_empty() || shown <= text.chars().count();
+        return Some(if is_all_new { Undo::Erase } else { Undo::Backspaces(shown.checked_sub(held)?) });
+    }
+    // One backspace takes a whole emoji, however many characters that is.
+    let is_plain = |inserted: &str| inserted.chars().all(|c| c.is_ascii() || c.is_alphanumeric());
+    match insertions(before, &now.text).next() {
+        _ if before.is_empty() => Some(Undo::Erase),
+        Some(inserted) => is_plain(inserted).then(|| Undo::Backspaces(shown - held)),
+        None => is_among(&bare(&now.text), &bare(text)).then_some(Undo::Erase),
+    }
+}
+
+/// Each text whose insertion would turn `before` into `after`.
+fn insertions<'a>(before: &'a str, after: &'a str) -> impl Iterator<Item = &'a str> {
+    let cuts = before.char_indices().map(|(cut, _)| cut).chain([before.len()]);
+    cuts.filter_map(|cut| after.strip_prefix(&before[..cut])?.strip_suffix(&before[cut..]))
+}
+
+fn is_among(wanted: &str, held: &str) -> bool {
+    let mut rest = held.chars();
+    wanted.chars().all(|wanted| rest.any(|held| held == wanted))
+}
+
+fn bare(text: &str) -> String {
+    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+fn without_repeats(text: &str) -> Vec<char> {
+    let mut characters: Vec<char> = text.chars().collect();
+    characters.dedup();
+    characters
 }
 
 /// A password shows only how long it is, in characters or in UTF-16 units.
@@ -149,12 +192,29 @@ mod tests {
             ("äb", "x", "äxb", Exact),
             ("", "42424242", "4242 4242", Formatted),
             ("", "ab-1", "AB-1", Formatted),
+            ("", "wikipedia", "wikipedia.org", Formatted),
+            ("", "5550100", "+1 555 0100", Formatted),
+            ("", "5", "5.00", Formatted),
             ("", "3.14", "314", Filtered),
             ("", "12345", "1245", Damaged),
             ("", "12", "112", Damaged),
             ("", "!?", "", Damaged),
         ] {
             assert_eq!(arrival(before, text, after), expected, "{text} gave {after}");
+        }
+    }
+
+    #[test]
+    fn only_what_was_typed_is_taken_back() {
+        for (before, text, after, expected) in [
+            ("", "hello", "helo", Some(Undo::Erase)),
+            ("Card number", "42424242", "4242 424", Some(Undo::Erase)),
+            ("Grüße\nAnn", "hello", "Grüße\nAnnhelo", Some(Undo::Backspaces(4))),
+            ("Ann", "a👍🏽b", "Ann👍🏽b", None),
+            ("1234 5", "678", "1234-568", None),
+        ] {
+            let now = Field { handle: String::new(), text: after.to_owned(), is_password: false };
+            assert_eq!(undoing(before, text, &now), expected, "{text} gave {after}");
         }
     }
 }

@@ -77,8 +77,14 @@ impl Route for AppiumAndroid {
     }
 
     /// The window's own size leaves the system's bars out on some phones.
-    async fn screenshot(&self) -> Result<(Vec<u8>, Size)> {
-        let (picture, info) = tokio::try_join!(self.session.picture(), self.session.mobile("deviceInfo", json!({})))?;
+    async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
+        let picture = async {
+            match self.session.picture().await {
+                Err(DriverError::Failed(why)) if why.contains("'secure' flag") => Ok(None),
+                picture => picture.map(Some),
+            }
+        };
+        let (picture, info) = tokio::try_join!(picture, self.session.mobile("deviceInfo", json!({})))?;
         Ok((picture, info["realDisplaySize"].as_str().and_then(android::size).unwrap_or_default()))
     }
 
@@ -99,7 +105,11 @@ impl Route for AppiumAndroid {
     }
 
     async fn lock(&self) -> Result<Lock> {
-        Ok(if self.session.mobile("isLocked", json!({})).await? == true { Lock::Closed } else { Lock::Open })
+        Ok(if self.session.mobile("isLocked", json!({})).await? == true { Lock::Untried } else { Lock::Open })
+    }
+
+    async fn close(&self) {
+        self.session.close().await;
     }
 }
 

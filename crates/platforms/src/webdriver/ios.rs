@@ -1,8 +1,10 @@
 //! An iPhone: WebDriverAgent itself, or Appium's XCUITest driver, which has its own names for the same commands.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use serde_json::{Value, json};
-use tapfleet_driver::{DriverError, Performed};
+use tapfleet_driver::{DriverError, Performed, timed};
 use tapfleet_protocol::{
     Button, Capability, Display, Gesture, Key, Platform, Size, Stroke, Waypoint, worker::DeviceFacts,
 };
@@ -17,6 +19,7 @@ use crate::{
 };
 
 const IN_FRONT: u64 = 4;
+const FIRST_LOOK: &str = "a first look";
 
 pub struct Ios {
     session: Session,
@@ -27,22 +30,27 @@ pub struct Ios {
 
 impl Ios {
     /// The session names no app, so that it follows whichever is in front.
-    pub async fn direct(base: &Url) -> Result<Self> {
-        let session = Session::open(base, "WebDriverAgent", json!({}), settings()).await?;
-        let (status, info) = tokio::try_join!(session.get_outside("status"), session.get_outside("wda/device/info"))?;
-        let facts = describe(&session, &info, base.authority(), &status["os"]["version"]).await?;
+    pub async fn direct(base: &Url, timeout: Duration) -> Result<Self> {
+        let session = Session::open(base, "WebDriverAgent", json!({}), settings(), timeout).await?;
+        let looking = async {
+            let (status, info) =
+                tokio::try_join!(session.get_outside("status"), session.get_outside("wda/device/info"))?;
+            describe(&session, &info, base.authority(), &status["os"]["version"]).await
+        };
+        let facts = timed(FIRST_LOOK, timeout, looking).await?;
         Ok(Self { session, appium: None, facts })
     }
 
-    pub async fn through_appium(appium: &Appium) -> Result<Self> {
+    pub async fn through_appium(appium: &Appium, timeout: Duration) -> Result<Self> {
         let capabilities = json!({"platformName": "iOS", "appium:automationName": "XCUITest"});
         let session = Session::of_appium(appium, capabilities, settings()).await?;
         // That needs the phone on Appium's own USB. Of UDIDs, only a simulator's is a UUID.
         let without = || json!({"isSimulator": appium.udid.len() == 36 && appium.udid.parse::<uuid::Uuid>().is_ok()});
-        let info = session.mobile("deviceInfo", json!({})).await.unwrap_or_else(|_| without());
+        let info =
+            timed(FIRST_LOOK, timeout, session.mobile("deviceInfo", json!({}))).await.unwrap_or_else(|_| without());
         let version =
             appium.capabilities.get("appium:platformVersion").unwrap_or(&info["lockdownInfo"]["ProductVersion"]);
-        let mut facts = describe(&session, &info, &appium.udid, version).await?;
+        let mut facts = timed(FIRST_LOOK, timeout, describe(&session, &info, &appium.udid, version)).await?;
         facts.capabilities.push(Capability::ManageApps);
         Ok(Self { session, appium: Some(appium.clone()), facts })
     }
@@ -100,8 +108,8 @@ impl Route for Ios {
         self.session.size().await.map(|_| self.facts.clone())
     }
 
-    async fn screenshot(&self) -> Result<(Vec<u8>, Size)> {
-        tokio::try_join!(self.session.picture(), self.session.size())
+    async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
+        tokio::try_join!(self.session.picture(), self.session.size()).map(|(picture, size)| (Some(picture), size))
     }
 
     async fn source(&self) -> Result<String> {
@@ -133,7 +141,11 @@ impl Route for Ios {
     }
 
     async fn lock(&self) -> Result<Lock> {
-        Ok(if self.run("isLocked", "wda/locked", None).await? == true { Lock::Closed } else { Lock::Open })
+        Ok(if self.run("isLocked", "wda/locked", None).await? == true { Lock::Untried } else { Lock::Open })
+    }
+
+    async fn close(&self) {
+        self.session.close().await;
     }
 }
 

@@ -4,7 +4,7 @@ mod android;
 mod ios;
 mod session;
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 pub use android::AppiumAndroid;
 use base64::{Engine, engine::general_purpose::STANDARD};
@@ -16,6 +16,8 @@ use tapfleet_protocol::{Gesture, Size};
 use self::session::Session;
 use crate::{Result, device_url::Appium, is_loopback, phone::Field};
 
+/// Appium may have to build WebDriverAgent before it opens a session.
+const APPIUM_PATIENCE: Duration = Duration::from_secs(600);
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
 /// The commands that are the same on all three.
@@ -26,7 +28,7 @@ impl Session {
         // The default of a minute is shorter than a slow model's answer.
         capabilities["appium:newCommandTimeout"] = json!(3_600);
         appium.capabilities.iter().for_each(|(name, value)| capabilities[name] = value.clone());
-        Self::open(&appium.base, "Appium", capabilities, settings).await
+        Self::open(&appium.base, "Appium", capabilities, settings, APPIUM_PATIENCE).await
     }
 
     async fn picture(&self) -> Result<Vec<u8>> {

@@ -10,8 +10,6 @@ use url::Url;
 
 use crate::{Result, excerpt, is_loopback};
 
-/// Appium may have to build WebDriverAgent first.
-const OPEN_TIMEOUT: Duration = Duration::from_secs(600);
 const MOST_REPLY_BYTES: usize = 128 << 20;
 /// What Appium says when its session lives on but the server on the phone has died.
 const DEAD_SERVER: [&str; 3] = ["instrumentation process is not running", "Could not proxy command", "socket hang up"];
@@ -22,6 +20,8 @@ pub struct Session {
     server: &'static str,
     capabilities: Value,
     settings: Value,
+    /// For opening a session. Every other call is timed by its caller.
+    patience: Duration,
     id: Mutex<Option<String>>,
 }
 
@@ -32,7 +32,13 @@ enum Refusal {
 }
 
 impl Session {
-    pub async fn open(base: &Url, server: &'static str, capabilities: Value, settings: Value) -> Result<Self> {
+    pub async fn open(
+        base: &Url,
+        server: &'static str,
+        capabilities: Value,
+        settings: Value,
+        patience: Duration,
+    ) -> Result<Self> {
         let mut http = Client::builder().connect_timeout(Duration::from_secs(5)).tls_certs_only([]);
         if is_loopback(base.host_str().unwrap_or_default()) {
             http = http.no_proxy();
@@ -41,9 +47,16 @@ impl Session {
             .redirect(reqwest::redirect::Policy::none())
             .build()
             .map_err(|error| DriverError::Lost(error.to_string()))?;
-        let session = Self { http, base: base.clone(), server, capabilities, settings, id: Mutex::default() };
+        let session = Self { http, base: base.clone(), server, capabilities, settings, patience, id: Mutex::default() };
         session.current(None).await?;
         Ok(session)
+    }
+
+    /// An idle Appium session would hold the phone's UiAutomation until it expires.
+    pub async fn close(&self) {
+        if let Some(id) = self.id.lock().await.take() {
+            drop(self.send(self.request(Method::DELETE, &format!("session/{id}"), None)).await);
+        }
     }
 
     pub fn host(&self) -> &str {
@@ -80,7 +93,7 @@ impl Session {
             return Ok(id);
         }
         let body = json!({"capabilities": {"alwaysMatch": self.capabilities, "firstMatch": [{}]}});
-        let opened = self.send(self.request(Method::POST, "session", Some(&body)).timeout(OPEN_TIMEOUT)).await;
+        let opened = self.send(self.request(Method::POST, "session", Some(&body)).timeout(self.patience)).await;
         let opened = opened.map_err(|refusal| DriverError::Lost(DriverError::from(refusal).to_string()))?;
         let id = opened["sessionId"]
             .as_str()
@@ -88,7 +101,8 @@ impl Session {
         let id = held.insert(id.to_owned()).clone();
         let settings = json!({"settings": self.settings});
         self.send(
-            self.request(Method::POST, &format!("session/{id}/appium/settings"), Some(&settings)).timeout(OPEN_TIMEOUT),
+            self.request(Method::POST, &format!("session/{id}/appium/settings"), Some(&settings))
+                .timeout(self.patience),
         )
         .await?;
         Ok(id)

@@ -93,7 +93,11 @@ pub fn choose_keyboard(phone: &mut Phone, verb: &str, id: &str) -> String {
     if id != STOCK_KEYBOARD && !phone.installed.contains_key(id.split('/').next().unwrap_or_default()) {
         return format!("Unknown input method {id} cannot be selected for user #0");
     }
-    if verb == "set" {
+    if verb != "set" {
+        let enabled = phone.system.settings.entry("enabled_input_methods".to_owned()).or_default();
+        let others = enabled.split(':').filter(|other| *other != id);
+        *enabled = others.chain((verb == "enable").then_some(id)).collect::<Vec<_>>().join(":");
+    } else {
         phone.system.settings.insert("default_input_method".to_owned(), id.to_owned());
         phone.system.is_keyboard_bound = phone.pending(Fault::SlowKeyboard) == 0;
     }

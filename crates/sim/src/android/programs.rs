@@ -53,6 +53,8 @@ fn simple(phone: &mut Phone, name: &str, arguments: &[&str]) -> Result<Option<St
             let overridden = phone.spec.override_size.map(|size| format!("\n{}", line("Override", size)));
             return Ok(Some(line("Physical", phone.spec.pixels) + &overridden.unwrap_or_default()));
         }
+        // A screen that no key could wake stays off.
+        ("wm", ["dismiss-keyguard"]) if phone.pending(Fault::NoInjection) > 0 => {}
         ("wm", ["dismiss-keyguard"]) => phone.unlock(),
         ("settings", ["get", _, name]) => {
             return Ok(Some(phone.system.settings.get(*name).cloned().unwrap_or("null".into())));
@@ -122,6 +124,9 @@ async fn screencap(process: &mut Process, arguments: &[&str]) -> u8 {
     let shared = process.phone.clone();
     shared.hang_on(Fault::HungCapture).await;
     let mut phone = shared.lock();
+    if phone.suffers(Fault::RefusedCapture) {
+        return process.fail(1, "Capturing failed.");
+    }
     if phone.pending(Fault::Foldable) > 0 && !arguments.ends_with(&["-d", MAIN_DISPLAY]) {
         process
             .print("[Warning] Multiple displays were found, but no display id was specified! Defaulting to the first.");

@@ -22,8 +22,12 @@ pub struct System {
 
 impl Default for System {
     fn default() -> Self {
-        let settings =
-            [("default_input_method", STOCK_KEYBOARD), ("accelerometer_rotation", "0"), ("user_rotation", "0")];
+        let settings = [
+            ("default_input_method", STOCK_KEYBOARD),
+            ("enabled_input_methods", STOCK_KEYBOARD),
+            ("accelerometer_rotation", "0"),
+            ("user_rotation", "0"),
+        ];
         let settings = settings.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
         let (files, log) = (BTreeMap::new(), Vec::new());
         let mut system = Self { files, settings, log, instrumentation: Weak::new(), is_keyboard_bound: true };

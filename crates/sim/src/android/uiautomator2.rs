@@ -9,7 +9,7 @@ use super::{
     programs::property,
 };
 use crate::{
-    Phone, Shared,
+    Fault, Phone, Shared,
     phone::Key,
     webdriver::{self, Answer, Refusal, Request, invalid, unknown},
 };
@@ -20,6 +20,10 @@ pub fn router(phone: Shared) -> Router {
 
 async fn answer(phone: Shared, request: Request) -> Answer {
     match request.path.as_str() {
+        "/screenshot" if phone.lock().suffers(Fault::RefusedCapture) => {
+            let why = "Failed to capture a screenshot. Does the current view have 'secure' flag set?";
+            Err(Refusal(500, "unable to capture screen", why.to_owned()))
+        }
         "/screenshot" => webdriver::screenshot(&phone).await,
         "/actions" => webdriver::perform(&phone, &request.body).await,
         path if path.starts_with("/element/") => webdriver::element(&phone, &request),

@@ -71,7 +71,11 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
 
 async fn check(config: &DeviceConfig, timeout: Duration) -> Vec<Row> {
     let checkup = match config.open(timeout).await {
-        Ok(device) => device.self_check().await,
+        Ok(device) => {
+            let checkup = device.self_check().await;
+            device.close().await;
+            checkup
+        }
         Err(error) => Checkup::unreachable(error),
     };
     checkup.findings.into_iter().map(|finding| Row { device: Some(config.name.clone()), finding }).collect()

@@ -55,6 +55,10 @@ impl<'a> ModelPlanner<'a> {
             seen.tree.as_ref().map_err(|why| Fault::task(ErrorCode::Unsupported, blind(why)))?;
             return Ok(seen);
         }
+        if seen.frame.is_refused() {
+            self.pictures.clear();
+            return Ok(seen);
+        }
         let (frame, encoding) = (seen.frame.clone(), self.model.encoding(stage.world.settings.encoding));
         let picture =
             tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await.map_err(model_error)?;
