@@ -65,7 +65,7 @@ async fn without_the_keyboard_app_ascii_is_exact_and_the_rest_says_how_to_get_it
     rig.phone().inject(Fault::DroppedCharacter, 1);
     assert_contains(rig.fleet.play("- input_text: hello").await, "typed 2 times");
     rig.fleet.play("[assert: { text: Grüßehello, match: contains }, input_text: \"\\t\"]").await;
-    assert_eq!(rig.take_record().pop(), Some(Record::Key("Tab".into())));
+    assert_eq!(rig.take_record().pop(), Some(Record::Key("Other(61)".into())));
 }
 
 #[tokio::test]

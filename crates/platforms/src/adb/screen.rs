@@ -43,14 +43,16 @@ impl Adb {
     /// A failed dump exits with 0, and an abandoned one may end late, so each has a file of its own. It is tried twice.
     pub(super) async fn dump(&self) -> Result<String> {
         let _alone = self.dumping.lock().await;
-        let mut said = String::new();
+        let (folder, mut said) = (format!("{SCRATCH}-dumps"), String::new());
         for _ in 0..2 {
             if said.contains("Killed") {
                 tokio::time::sleep(ABANDONED_DUMP).await;
             }
-            let file = format!("{SCRATCH}-{}.xml", uuid::Uuid::now_v7().simple());
-            let output =
-                self.shell.run(&format!("uiautomator dump {file}; cat {file}; rm -f {file} {SCRATCH}-*.xml")).await?;
+            let file = format!("{folder}/{}.xml", uuid::Uuid::now_v7().simple());
+            let output = self
+                .shell
+                .run(&format!("mkdir -p {folder}; uiautomator dump {file}; cat {file}; rm -rf {folder}"))
+                .await?;
             let xml = String::from_utf8_lossy(&output.stdout);
             if xml.contains("<hierarchy") {
                 return Ok(xml.into_owned());

@@ -63,7 +63,9 @@ fn simple(phone: &mut Phone, name: &str, arguments: &[&str]) -> Result<Option<St
             drop(phone.system.settings.insert((*name).to_owned(), (*value).to_owned()))
         }
         ("ime", [verb, id]) => return Ok(Some(input::choose_keyboard(phone, verb, id))),
-        ("rm", paths) => paths.iter().for_each(|path| drop(phone.system.files.remove(*path))),
+        ("rm", paths) => {
+            phone.system.files.retain(|file, _| !paths.iter().any(|path| std::path::Path::new(file).starts_with(path)))
+        }
         ("settings" | "appops" | "mkdir" | "ps" | "cmd" | "true" | "export", _) => {}
         _ => {
             phone.record.push(Record::Executed([&[name], arguments].concat().join(" ")));

@@ -109,8 +109,9 @@ fn most_exact(
 
 fn is_miscounted(number: u32, named: &Target, tree: Option<&Tree>) -> bool {
     let Some(tree) = tree.filter(|_| named.text.is_some()) else { return false };
-    let is_numbered =
-        |element: &&Element| element.number == number || tree.ancestors(element).any(|outer| outer.number == number);
+    let is_numbered = |element: &&Element| {
+        element.number == number || tree.ancestors(element).any(|outer| outer.number == number && outer.clickable)
+    };
     tree.find_all(named, Purpose::Check).is_ok_and(|found| !found.iter().any(is_numbered))
         && tree.get(number).is_none_or(|numbered| !numbered.editable && Some(numbered.name()) != named.text.as_deref())
 }
