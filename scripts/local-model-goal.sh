@@ -14,7 +14,7 @@ background+=($!)
 wait_until $! "$scratch/model.log" grep -q 'listening on' "$scratch/model.log"
 
 export TAPFLEET_MODEL=smollm2-1.7b TAPFLEET_MODEL_PROVIDER=openai TAPFLEET_MODEL_BASE_URL=http://127.0.0.1:$port/v1
-export TAPFLEET_MODEL_API_KEY=none TAPFLEET_MODEL_IMAGES=0 TAPFLEET_MODEL_TIMEOUT_S=900
+export TAPFLEET_MODEL_API_KEY=none TAPFLEET_MODEL_IMAGES=0 TAPFLEET_MODEL_REFLECT=false TAPFLEET_MODEL_TIMEOUT_S=900
 export TAPFLEET_MODEL_EXTRA_BODY='{"tool_choice": "required", "temperature": 0, "max_tokens": 200}'
 start_fleet "$tapfleet"
 

@@ -43,7 +43,7 @@ fn done() -> Turn {
 async fn each_vendors_model_works_the_calculator() {
     let bench = Bench::start().await;
     let Bench { fleet, model, .. } = &bench;
-    for (name, images) in [(CLAUDE, "1"), ("gpt-6-sol", "3"), ("text-only", "0")] {
+    for (name, images) in [(CLAUDE, "1"), ("gpt-6-sol", "3"), ("gpt-6.3-astra", "1"), ("text-only", "0")] {
         let mut worker = bench.worker(name, &[("TAPFLEET_MODEL_IMAGES", images)]).await;
         model.will([
             Call("launch_app", json!({"app": "calculator"})),
@@ -58,7 +58,7 @@ async fn each_vendors_model_works_the_calculator() {
             .submit(json!({"goal": "Enter {{number}}", "variables": {"number": "78"}, "teardown": teardown}))
             .await;
         let task = fleet.succeeded(id).await;
-        assert_eq!(task["usage"], json!({"model_calls": 5, "input_tokens": 500, "output_tokens": 35}));
+        assert_eq!(task["usage"], json!({"model_calls": 7, "input_tokens": 700, "output_tokens": 49, "cost_usd": 0.0}));
         assert_eq!(task["summary"], "It is done");
         assert_eq!(fleet.journal(id, "step.intent").await[1]["purpose"], "to tap");
 
@@ -91,7 +91,7 @@ async fn points_are_converted_from_the_picture_and_bad_replies_send_no_input() {
     assert_eq!(bench.fleet.failed(id, "goal_not_met").await, "There is no way");
     let id = bench.pursue((0..9).map(|_| Call("wait", json!({"duration_ms": 0})))).await;
     bench.fleet.failed(id, "max_steps").await;
-    assert_eq!(probe.presses().await, [(640, 400)]);
+    assert_eq!(probe.presses().await, [(639, 400)]);
 }
 
 #[tokio::test]
@@ -100,7 +100,7 @@ async fn what_may_pass_is_retried_and_a_cancel_does_not_wait_for_the_model() {
     let (fleet, _worker) = (&bench.fleet, bench.worker("gpt-6-sol", &[]).await);
     let error = |status: u16, code: Value| Fail(status, json!({"error": {"message": "sorry", "code": code}}));
     let id = bench.pursue([error(429, Value::Null), error(529, Value::Null), error(200, json!(502)), done()]).await;
-    assert_eq!(fleet.succeeded(id).await["usage"]["model_calls"], 1);
+    assert_eq!(fleet.succeeded(id).await["usage"]["model_calls"], 3, "a plan, a step and a check");
 
     for (failure, code, calls) in [(500, Value::Null, 4), (400, Value::Null, 1), (429, json!("insufficient_quota"), 1)]
     {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tapfleet_sim::{Fault, Gesture, GestureKind, Lock, Record, Spec};
 
-use crate::support::{Rig, Route, StandInModel, Turn, assert_contains};
+use crate::support::{Rig, Route, Turn, assert_contains};
 
 async fn gestures(rig: &Rig, script: &str) -> Vec<Gesture> {
     rig.take_record();
@@ -145,10 +145,7 @@ async fn a_sleeping_phone_that_refuses_input_says_that_and_not_that_it_has_a_pin
 
 #[tokio::test]
 async fn a_model_is_told_of_the_apps_and_of_a_tree_that_is_of_no_use() {
-    let model = StandInModel::start().await;
-    let settings = model.settings("gpt-6-sol");
-    let settings: Vec<_> = settings.iter().map(|(name, value)| (*name, value.as_str())).collect();
-    let rig = Rig::with(Route::Adb, Route::Adb.spec(), &settings).await;
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
     model.will([Turn::Call("launch_app", json!({"app": "canvas"})), Turn::Call("done", json!({"success": true}))]);
     rig.fleet.succeeded(rig.fleet.submit(json!({"goal": "Open the game"})).await).await;
     let request = model.requests().remove(0).to_string();

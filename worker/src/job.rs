@@ -48,7 +48,7 @@ async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assi
         journal: &journal,
         control: lease.as_ref(),
         supplies: &supplies,
-        model: process.model.as_ref(),
+        models: &process.models,
         settings: &process.agent,
     };
     let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, world)).catch_unwind().await.unwrap_or_else(|_| {

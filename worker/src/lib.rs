@@ -24,6 +24,7 @@ use std::{
 use anyhow::Context;
 pub use discovery::Discovery;
 use futures::future::try_join_all;
+use tapfleet_agent::Models;
 use tapfleet_client::{Client, WorkerClient};
 use tapfleet_driver::{Device, DriverError};
 use tapfleet_model::{Model, ModelConfig};
@@ -42,7 +43,7 @@ pub struct Config {
     pub redis_url: Option<String>,
     pub devices: Vec<DeviceConfig>,
     pub discovery: Option<Discovery>,
-    pub model: Option<ModelConfig>,
+    pub models: Models<ModelConfig>,
     pub agent: tapfleet_agent::Settings,
     pub care: Care,
 }
@@ -91,7 +92,7 @@ struct Process {
     /// The devices that are listed as unhealthy because they do not answer, each with its reason.
     unreached: Mutex<HashMap<String, String>>,
     care: Care,
-    model: Option<Model>,
+    models: Models<Model>,
     agent: tapfleet_agent::Settings,
     stop: CancellationToken,
 }
@@ -110,7 +111,7 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         bindings: Mutex::default(),
         unreached: Mutex::default(),
         care: config.care,
-        model: config.model.map(Model::new).transpose()?,
+        models: config.models.try_map(Model::new)?,
         agent: config.agent,
         stop: stop.child_token(),
     });

@@ -27,6 +27,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     let row = sqlx::query!(
         r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
                t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt,
+               t.input_tokens + t.output_tokens as "tokens_used!",
                (select jsonb_object_agg(name, digest) from task_apps where task_id = $1) as "apps: Json<BTreeMap<String, String>>"
            from tasks t, devices d where t.id = $1 and d.name = $2"#,
         ledger.task.id,
@@ -62,8 +63,8 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     ledger.commit().await?;
     let (device, lease_ms, steps_taken) =
         (device.to_owned(), api.lease.as_millis() as u64, row.steps_taken.unsigned_abs());
-    let apps = row.apps.unwrap_or_default().0;
-    Ok(Assignment { device, request, settings, seed, lease_ms, steps_taken, earlier_steps, output, apps })
+    let (apps, tokens_used) = (row.apps.unwrap_or_default().0, row.tokens_used.unsigned_abs());
+    Ok(Assignment { device, request, settings, seed, lease_ms, steps_taken, earlier_steps, output, apps, tokens_used })
 }
 
 async fn earlier_steps(ledger: &mut Ledger<'_>) -> Result<Vec<String>> {
@@ -94,7 +95,10 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         EventBody::Intent(intent) => (steps, sends_input) = (1, intent.sends_input),
         EventBody::Result(result) => output = (!result.output.is_empty()).then(|| json!(result.output)),
         EventBody::ModelReplied { usage: used, .. } => usage = *used,
-        EventBody::Crashed { .. } => {}
+        EventBody::Planned { .. }
+        | EventBody::Progressed { .. }
+        | EventBody::Judged { .. }
+        | EventBody::Crashed { .. } => {}
         _ => return Err(Invalid::new("body.type", "only the API writes events of this type").into()),
     }
     if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {
@@ -104,7 +108,8 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
     sqlx::query!(
         "with lease as (update leases set last_entry = $2, input_sent = input_sent or $3 where task_id = $1)
          update tasks set steps_taken = steps_taken + $4, output = coalesce(output || $5, output),
-             model_calls = model_calls + $6, input_tokens = input_tokens + $7, output_tokens = output_tokens + $8
+             model_calls = model_calls + $6, input_tokens = input_tokens + $7, output_tokens = output_tokens + $8,
+             cost_usd = cost_usd + $9
          where id = $1",
         ledger.task.id,
         seq,
@@ -113,7 +118,8 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         output,
         count(usage.model_calls),
         count(usage.input_tokens),
-        count(usage.output_tokens)
+        count(usage.output_tokens),
+        usage.cost_usd.clamp(0.0, f64::from(u32::MAX))
     )
     .execute(&mut *ledger.tx)
     .await?;

@@ -19,7 +19,7 @@ use crate::{
 pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
     let row = sqlx::query!(
         r#"select request, status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, seed,
-               model_calls, input_tokens, output_tokens, created_at, started_at, finished_at,
+               model_calls, input_tokens, output_tokens, cost_usd, created_at, started_at, finished_at,
                queue_state, selector_id, eligible_at, l.device as "assigned_to?"
            from tasks t left join leases l on l.task_id = t.id where t.id = $1"#,
         id
@@ -48,6 +48,7 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
             model_calls: row.model_calls.unsigned_abs(),
             input_tokens: row.input_tokens.unsigned_abs(),
             output_tokens: row.output_tokens.unsigned_abs(),
+            cost_usd: row.cost_usd,
         },
         seed: row.seed,
         created_at: row.created_at,

@@ -108,7 +108,7 @@ impl<'a> Eyes<'a> {
         Ok(frame)
     }
 
-    async fn observe_anew(&mut self) -> Result<Observation, Fault> {
+    pub async fn observe_anew(&mut self) -> Result<Observation, Fault> {
         let observation = self.device.observe().await?;
         Ok(self.remember(observation))
     }

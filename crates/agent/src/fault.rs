@@ -26,6 +26,10 @@ impl Fault {
         Self::Task(TaskError::new(code, message))
     }
 
+    pub fn model(why: impl ToString) -> Self {
+        Self::task(ErrorCode::ModelError, why.to_string())
+    }
+
     /// The fault as a step's result reports it.
     pub fn to_error(&self) -> TaskError {
         match self {

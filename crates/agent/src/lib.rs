@@ -2,9 +2,11 @@
 //!
 //! It speaks to the world through a [`Journal`] going out and a [`Control`] coming in.
 
+mod consult;
 mod crash;
 mod eyes;
 mod fault;
+mod locate;
 mod placeholders;
 mod planner;
 mod run;
@@ -15,6 +17,7 @@ mod watchdog;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+pub use consult::Models;
 pub use run::run;
 use tapfleet_driver::Device;
 use tapfleet_model::Model;
@@ -61,7 +64,7 @@ pub struct Surroundings<'a> {
     pub journal: &'a dyn Journal,
     pub control: &'a dyn Control,
     pub supplies: &'a dyn Supplies,
-    pub model: Option<&'a Model>,
+    pub models: &'a Models<Model>,
     pub settings: &'a Settings,
 }
 
@@ -77,6 +80,9 @@ pub struct Settings {
     pub step_delay: Duration,
     /// How long to wait for a screen that does not come to rest.
     pub settle_limit: Duration,
+    /// A goal is stuck after this many steps in a row that each change less than `stuck_share` of the screen.
+    pub stuck_steps: u32,
+    pub stuck_share: f64,
 }
 
 impl Default for Settings {
@@ -87,6 +93,8 @@ impl Default for Settings {
             max_goal_steps: 40,
             step_delay: Duration::ZERO,
             settle_limit: Duration::from_secs(3),
+            stuck_steps: 3,
+            stuck_share: 0.05,
         }
     }
 }

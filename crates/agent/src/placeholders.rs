@@ -98,7 +98,7 @@ fn expand_action(action: &mut Action, lookup: Lookup<'_>) -> Result<(), String> 
 fn expand_target(target: &mut Target, lookup: Lookup<'_>) -> Result<(), String> {
     let in_regex = target.matching == Some(Match::Regex);
     let literal = |value: String| if in_regex { regex::escape(&value) } else { value };
-    for text in [&mut target.text, &mut target.id].into_iter().flatten() {
+    for text in [&mut target.text, &mut target.id, &mut target.describe].into_iter().flatten() {
         *text = template::expand(text, |placeholder| lookup(placeholder).map(literal))?;
     }
     target.anchors_mut().try_for_each(|anchor| expand_target(anchor, lookup))

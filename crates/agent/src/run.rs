@@ -35,7 +35,7 @@ pub async fn run(assignment: &Assignment, world: Surroundings<'_>) -> Outcome {
 async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
     let request = &assignment.request;
     stage.placeholders.check(request)?;
-    if request.goal.is_some() && stage.world.model.is_none() {
+    if request.goal.is_some() && stage.world.models.planner.is_none() {
         return Err(Fault::task(ErrorCode::ModelError, NO_MODEL));
     }
     if stage.world.device.begin().await? == Alertness::Asleep {
@@ -44,7 +44,9 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
             .await?;
     }
     let ended = match script(stage, Phase::Setup, &request.setup, None).await {
-        Ok(_) => main(assignment, stage).await,
+        Ok(_) => main(assignment, stage).await.and_then(|end| {
+            request.check_output(&stage.output).map(|()| end).map_err(|why| Fault::task(ErrorCode::GoalNotMet, why))
+        }),
         failed => failed,
     };
     if matches!(ended, Err(Fault::Lost(_) | Fault::Stopped)) {
@@ -61,7 +63,7 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
 
 async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
     let request = &assignment.request;
-    let (Some(goal), Some(model)) = (&request.goal, stage.world.model) else {
+    let (Some(goal), Some(model)) = (&request.goal, &stage.world.models.planner) else {
         return script(stage, Phase::Main, request.steps.as_deref().unwrap_or_default(), request.max_steps).await;
     };
     let goal = stage.placeholders.text(goal, &stage.output)?;

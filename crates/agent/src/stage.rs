@@ -4,36 +4,49 @@ use std::sync::Arc;
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_gesture::Hand;
-use tapfleet_protocol::{EventBody, Output, worker::Assignment};
+use tapfleet_protocol::{EventBody, Output, TaskRequest, worker::Assignment};
 use tapfleet_screen::Frame;
 
 use crate::{Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, watchdog::Watchdog};
 
 pub struct Stage<'a> {
     pub world: Surroundings<'a>,
+    pub request: &'a TaskRequest,
     pub eyes: Eyes<'a>,
     /// ChaCha gives the same numbers on every machine and in every version, so a recorded seed stays good.
     pub hand: Hand<ChaCha8Rng>,
     pub placeholders: Placeholders,
     pub output: Output,
     pub steps_taken: u32,
+    pub tokens_used: u64,
+    pub remarks: Remarks,
     pub watchdog: Watchdog<'a>,
     pub has_crashed: bool,
     kept: Option<(Arc<Frame>, String)>,
 }
 
+/// What planning and locating have to add to the next step's result.
+#[derive(Default)]
+pub struct Remarks {
+    pub notes: Vec<String>,
+    pub located: Option<String>,
+}
+
 impl<'a> Stage<'a> {
-    pub fn new(assignment: &Assignment, world: Surroundings<'a>) -> Self {
+    pub fn new(assignment: &'a Assignment, world: Surroundings<'a>) -> Self {
         let request = &assignment.request;
         let humanize =
             request.humanize.unwrap_or_default().or(assignment.settings.humanize).or(world.settings.humanize);
         Self {
             world,
+            request,
             eyes: Eyes::new(world.device),
             hand: Hand::new(humanize, ChaCha8Rng::seed_from_u64(assignment.seed.unsigned_abs())),
             placeholders: Placeholders::new(assignment),
             output: assignment.output.clone(),
             steps_taken: assignment.steps_taken,
+            tokens_used: assignment.tokens_used,
+            remarks: Remarks::default(),
             watchdog: Watchdog::new(world.control, request.timeout_s()),
             has_crashed: false,
             kept: None,

@@ -2,21 +2,11 @@
 //!
 //! Current models refuse a forced tool choice and any sampling parameter, so neither is sent.
 
-use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
 use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, base64, reply};
 
-const VERSION: &str = "2026-10-21";
-
-pub fn request(http: &Client, config: &ModelConfig) -> RequestBuilder {
-    let url = format!("{}/v1/messages", config.base_url.trim_end_matches("/v1"));
-    let request = http.post(url).header("anthropic-version", VERSION);
-    match &config.api_key {
-        Some(key) => request.header("x-api-key", key),
-        None => request,
-    }
-}
+pub const VERSION: &str = "2026-10-21";
 
 pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
     let images = prompt.images.iter().map(|picture| {
@@ -34,24 +24,25 @@ pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
         "max_tokens": 4096,
         // The mark caches everything before it, which is the tools too.
         "system": [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}],
-        "tools": tools.collect::<Value>(),
-        "tool_choice": {"type": "auto", "disable_parallel_tool_use": true},
+        "tools": (!prompt.tools.is_empty()).then(|| tools.collect::<Value>()),
+        "tool_choice": (!prompt.tools.is_empty()).then(|| json!({"type": "auto", "disable_parallel_tool_use": true})),
         "messages": [{"role": "user", "content": content}],
     })
 }
 
 pub fn read(answer: &Value) -> Reply {
     let block = |kind: &str| answer["content"].as_array().into_iter().flatten().find(|block| block["type"] == kind);
+    let text = block("text").and_then(|block| block["text"].as_str()).unwrap_or_default();
     let call = match (answer["stop_reason"].as_str().unwrap_or_default(), block("tool_use")) {
         (why @ ("max_tokens" | "model_context_window_exceeded" | "schema_enforcement_failed"), _) => {
             Err(Unusable::CutOff(why.to_owned()))
         }
         (why @ "refusal", _) => Err(Unusable::Declined(why.to_owned())),
         (_, Some(call)) => ToolCall::read(&call["name"], &call["input"]),
-        (_, None) => Err(Unusable::no_call(block("text").and_then(|block| block["text"].as_str()).unwrap_or_default())),
+        (_, None) => Err(Unusable::no_call(text)),
     };
     let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-    Reply { call, usage: reply::usage(&answer["usage"], &input, "output_tokens") }
+    Reply { call, text: text.to_owned(), usage: reply::usage(&answer["usage"], &input, "output_tokens") }
 }
 
 #[cfg(test)]

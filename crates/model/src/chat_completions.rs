@@ -1,28 +1,17 @@
 //! OpenAI's Chat Completions API, which Gemini, vLLM, llama.cpp, Ollama and most gateways also speak.
 
-use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
-use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, base64, reply};
+use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, data_url, reply};
 
 /// These reason by default, and refuse tools on this API until that is switched off.
 const REASONING_OFF: [&str; 4] = ["gpt-5.6", "gpt-6-sol", "gpt-6-luna", "gpt-6.1-terra"];
 /// These refuse `max_tokens`, which is the only name that some other servers know.
 const NEW_TOKEN_LIMIT: [&str; 5] = ["gpt-5", "gpt-6", "o1", "o3", "o4"];
 
-pub fn request(http: &Client, config: &ModelConfig) -> RequestBuilder {
-    let request = http.post(format!("{}/chat/completions", config.base_url));
-    match &config.api_key {
-        Some(key) => request.bearer_auth(key),
-        None => request,
-    }
-}
-
 pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
-    let images = prompt.images.iter().map(|picture| {
-        let url = format!("data:{};base64,{}", picture.format.media_type(), base64(picture));
-        json!({"type": "image_url", "image_url": {"url": url}})
-    });
+    let images =
+        prompt.images.iter().map(|picture| json!({"type": "image_url", "image_url": {"url": data_url(picture)}}));
     let content = match prompt.images.len() {
         0 => json!(prompt.text),
         _ => [json!({"type": "text", "text": prompt.text})].into_iter().chain(images).collect(),
@@ -39,7 +28,7 @@ pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
         "model": config.name,
         token_limit: 4096,
         "reasoning_effort": is_one_of(&REASONING_OFF).then_some("none"),
-        "tools": tools.collect::<Value>(),
+        "tools": (!prompt.tools.is_empty()).then(|| tools.collect::<Value>()),
         "messages": [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}],
     })
 }
@@ -47,13 +36,22 @@ pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
 pub fn read(answer: &Value) -> Reply {
     let choice = &answer["choices"][0];
     let (message, function) = (&choice["message"], &choice["message"]["tool_calls"][0]["function"]);
+    // Some hosts put all that a thinking model says among its thoughts.
+    let mut texts = ["content", "refusal", "reasoning_content", "reasoning"]
+        .into_iter()
+        .filter_map(|field| message[field].as_str());
+    let text = texts.find(|text| !text.trim().is_empty()).unwrap_or_default();
     let call = match choice["finish_reason"].as_str().unwrap_or_default() {
         why @ "length" => Err(Unusable::CutOff(why.to_owned())),
         why @ "content_filter" => Err(Unusable::Declined(why.to_owned())),
         _ if function.is_object() => ToolCall::read(&function["name"], &function["arguments"]),
-        _ => Err(Unusable::no_call(message["content"].as_str().or(message["refusal"].as_str()).unwrap_or_default())),
+        _ => Err(Unusable::no_call(text)),
     };
-    Reply { call, usage: reply::usage(&answer["usage"], &["prompt_tokens"], "completion_tokens") }
+    Reply {
+        call,
+        text: text.to_owned(),
+        usage: reply::usage(&answer["usage"], &["prompt_tokens"], "completion_tokens"),
+    }
 }
 
 #[cfg(test)]

@@ -3,20 +3,29 @@
 mod anthropic;
 mod chat_completions;
 mod config;
+mod profile;
 mod reply;
+mod responses;
+mod self_check;
+mod syntax;
 mod transport;
+pub mod vision;
 
 use std::sync::Arc;
 
-pub use config::{ModelConfig, ModelSettings, Provider};
+pub use config::ModelConfig;
+pub use profile::profile;
 pub use reply::{Reply, ToolCall, Unusable};
+use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
-use tapfleet_screen::{Encoding, Picture};
+use tapfleet_protocol::{Profile, Provider};
+use tapfleet_screen::{Encoding, Picture, Space};
 pub use transport::ModelError;
 
 /// What a model is asked. `system` and `tools` are the same in every call of a task, so that vendors can cache them.
 pub struct Prompt<'a> {
     pub system: &'a str,
+    /// None, if an answer in words is wanted.
     pub tools: &'a [Tool],
     pub text: String,
     /// Oldest first.
@@ -44,37 +53,72 @@ impl Model {
         &self.config.name
     }
 
-    /// How many screenshots a prompt may carry. A text-only model takes none.
-    pub fn max_images(&self) -> usize {
-        self.config.images
+    pub fn profile(&self) -> Profile {
+        self.config.profile
     }
 
-    /// Pictures this small are not shrunk again by any vendor, which would shift the model's coordinates.
+    pub fn sees(&self) -> bool {
+        self.profile().images > 0
+    }
+
     pub fn encoding(&self, base: Encoding) -> Encoding {
-        // 1456 by 768 pixels are 1456 of Claude's tiles, within its bound of 1568.
-        Encoding { max_long_edge: 1456, max_short_edge: 768, max_bytes: 3 << 20, ..base }
+        let Profile { max_long_edge, max_short_edge, .. } = self.profile();
+        Encoding { max_long_edge, max_short_edge, max_bytes: 3 << 20, ..base }
     }
 
+    /// The space in which it names the points of a picture.
+    pub fn space(&self, picture: &Picture) -> Space {
+        Space { coordinates: self.profile().coordinates, order: self.profile().axis_order, sizes: picture.sizes }
+    }
+
+    /// Whichever syntax the model answers in, the reply holds a call of one of the tools.
     pub async fn ask(&self, prompt: &Prompt<'_>) -> Result<Reply, ModelError> {
-        let (request, mut body, read): (_, _, fn(&Value) -> Reply) = match self.config.provider {
-            Provider::Anthropic => {
-                (anthropic::request(&self.http, &self.config), anthropic::body(&self.config, prompt), anthropic::read)
+        let (syntax, taught) = (self.profile().syntax, syntax::instructions(self.profile().syntax, prompt));
+        let sent = Prompt {
+            system: taught.as_deref().unwrap_or(prompt.system),
+            tools: if taught.is_some() { &[] } else { prompt.tools },
+            text: prompt.text.clone(),
+            images: prompt.images.clone(),
+        };
+        let (path, mut body, read): (_, _, fn(&Value) -> Reply) = match self.profile().provider {
+            Provider::Anthropic => ("messages", anthropic::body(&self.config, &sent), anthropic::read),
+            Provider::Openai => {
+                ("chat/completions", chat_completions::body(&self.config, &sent), chat_completions::read)
             }
-            Provider::OpenAi => (
-                chat_completions::request(&self.http, &self.config),
-                chat_completions::body(&self.config, prompt),
-                chat_completions::read,
-            ),
+            Provider::OpenaiResponses => ("responses", responses::body(&self.config, &sent), responses::read),
         };
         if let Some(fields) = body.as_object_mut() {
             fields.extend(self.config.extra_body.clone());
-            fields.retain(|_, value| !value.is_null());
+            fields.retain(|name, value| !value.is_null() && (name != "tool_choice" || !sent.tools.is_empty()));
         }
-        let answer = transport::send(request.json(&body)).await;
-        answer.map(|answer| read(&answer)).map_err(|error| error.without(self.config.api_key.as_deref()))
+        let mut reply = read(&self.send(self.request(Method::POST, path).json(&body)).await?);
+        let (usage, (input_price, output_price)) = (reply.usage, self.config.prices);
+        reply.usage.cost_usd =
+            (usage.input_tokens as f64 * input_price + usage.output_tokens as f64 * output_price) / 1e6;
+        reply.call = syntax::action(syntax, reply.call, &reply.text);
+        Ok(reply)
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let (base, key) = (&self.config.base_url, self.config.api_key.iter());
+        if self.profile().provider != Provider::Anthropic {
+            return key.fold(self.http.request(method, format!("{base}/{path}")), RequestBuilder::bearer_auth);
+        }
+        let request = self.http.request(method, format!("{}/v1/{path}", base.trim_end_matches("/v1")));
+        key.fold(request.header("anthropic-version", anthropic::VERSION), |request, key| {
+            request.header("x-api-key", key)
+        })
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Value, ModelError> {
+        transport::send(request, self.config.api_key.as_deref()).await
     }
 }
 
 fn base64(picture: &Picture) -> String {
     base64::Engine::encode(&base64::engine::general_purpose::STANDARD, &picture.bytes)
+}
+
+fn data_url(picture: &Picture) -> String {
+    format!("data:{};base64,{}", picture.format.media_type(), base64(picture))
 }

@@ -7,7 +7,18 @@ use tapfleet_protocol::Usage;
 pub struct Reply {
     /// The first tool call. Later ones were planned for a screen that the model has not seen.
     pub call: Result<ToolCall, Unusable>,
+    pub text: String,
     pub usage: Usage,
+}
+
+impl Reply {
+    /// Its text, if that is whole.
+    pub fn prose(&self) -> Result<&str, Unusable> {
+        match &self.call {
+            Err(broken @ (Unusable::CutOff(_) | Unusable::Declined(_))) => Err(broken.clone()),
+            _ => Ok(self.text.rsplit("</think>").next().unwrap_or_default().trim()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +38,8 @@ pub enum Unusable {
     Declined(String),
     #[error("the arguments of {0} are not a JSON object")]
     BadArguments(String),
+    #[error("the action cannot be read: {0}")]
+    Malformed(String),
 }
 
 impl Unusable {
@@ -58,5 +71,6 @@ pub(crate) fn usage(usage: &Value, input_fields: &[&str], output_field: &str) ->
         model_calls: 1,
         input_tokens: input_fields.iter().copied().map(count).sum(),
         output_tokens: count(output_field),
+        cost_usd: 0.0,
     }
 }

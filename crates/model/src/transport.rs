@@ -17,21 +17,17 @@ const MAX_REPLY_BYTES: usize = 8 << 20;
 #[error("{0}")]
 pub struct ModelError(String);
 
-impl ModelError {
-    /// Servers quote a wrong key in their refusal, and this text ends up in the journal.
-    pub(crate) fn without(self, key: Option<&str>) -> Self {
-        key.filter(|key| key.len() >= 8).map_or(self.clone(), |key| Self(self.0.replace(key, "[key]")))
-    }
-}
-
-struct Failure {
-    message: String,
-    transient: bool,
+pub struct Failure {
+    pub message: String,
+    pub transient: bool,
     asked_wait: Option<Duration>,
 }
 
 pub fn client(config: &ModelConfig) -> Result<Client, ModelError> {
-    Client::builder()
+    let is_local = ["http://127.0.0.1", "http://localhost"].iter().any(|start| config.base_url.starts_with(start));
+    // Loading the system's certificates takes longer than a local model's answer.
+    let builder = if is_local { Client::builder().no_proxy().tls_certs_only([]) } else { Client::builder() };
+    builder
         .connect_timeout(Duration::from_secs(5))
         .timeout(config.timeout)
         // A redirect would carry the key's header to wherever it points.
@@ -40,14 +36,18 @@ pub fn client(config: &ModelConfig) -> Result<Client, ModelError> {
         .map_err(|error| ModelError(format!("the model's HTTP client could not be set up: {}", causes(&error))))
 }
 
-pub async fn send(request: RequestBuilder) -> Result<Value, ModelError> {
+/// Servers quote a wrong `key` in their refusal, and that text ends up in the log and the journal.
+pub async fn send(request: RequestBuilder, key: Option<&str>) -> Result<Value, ModelError> {
     let mut retries = 0;
     loop {
         let unusable = || ModelError("the model's key or base URL cannot be sent over HTTP: check them".to_owned());
-        let failure = match attempt(request.try_clone().ok_or_else(unusable)?).await {
+        let mut failure = match attempt(request.try_clone().ok_or_else(unusable)?).await {
             Ok(answer) => return Ok(answer),
             Err(failure) => failure,
         };
+        if let Some(key) = key.filter(|key| key.len() >= 8) {
+            failure.message = failure.message.replace(key, "[key]");
+        }
         let backoff = Duration::from_millis(500 << retries).mul_f64(rand::random_range(0.75..=1.0));
         let wait = failure.asked_wait.unwrap_or(backoff);
         if !failure.transient || retries == RETRIES || wait > LONGEST_WAIT {
@@ -80,7 +80,7 @@ async fn read_bounded(response: &mut Response) -> reqwest::Result<Vec<u8>> {
     Ok(body)
 }
 
-fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Failure> {
+pub fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Failure> {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
     // Gemini wraps its errors in a list, and some gateways send theirs with the status 200.
     let error = if json.is_array() { &json[0]["error"] } else { &json["error"] };
@@ -95,6 +95,7 @@ fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Failure
     let takes_no_images = said.contains("image input is not supported");
     let remedy = match status {
         _ if takes_no_images => " (for a text-only model, set TAPFLEET_MODEL_IMAGES=0)",
+        400 if said.contains("image(s)") => " (set TAPFLEET_MODEL_IMAGES to what the server takes)",
         401 | 403 => " (check the model's key)",
         404 => " (check TAPFLEET_MODEL and TAPFLEET_MODEL_BASE_URL)",
         _ => "",

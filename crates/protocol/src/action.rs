@@ -276,6 +276,20 @@ impl Action {
         targets!(self, as_mut)
     }
 
+    /// Whether it is meant to send input, and not only to look, wait or think.
+    pub fn is_input(&self) -> bool {
+        !matches!(
+            self,
+            Self::Wait { .. }
+                | Self::WaitFor { .. }
+                | Self::Assert { .. }
+                | Self::Read { .. }
+                | Self::Repeat { .. }
+                | Self::Remember { .. }
+                | Self::Done { .. }
+        )
+    }
+
     /// The field, outside the targets, in which placeholders are expanded.
     pub fn template_mut(&mut self) -> Option<(&'static str, &mut String)> {
         match self {

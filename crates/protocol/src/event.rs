@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Crash, Gesture, Output, Step, TaskError, Usage};
+use crate::{Crash, Gesture, Output, Plan, Step, TaskError, Usage};
 
 /// One entry of a task's journal, told apart by its `type` field. New types may be added: skip those you do not know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -30,10 +30,28 @@ pub enum EventBody {
     /// A worker claimed the task.
     #[serde(rename = "task.started")]
     Started { device: String },
+    /// A goal was planned, or planned again.
+    #[serde(rename = "task.planned")]
+    Planned {
+        plan: Plan,
+        /// Why the plan before was dropped.
+        reason: Option<String>,
+    },
+    /// A sub-goal was met, or a fact was found.
+    #[serde(rename = "task.progressed")]
+    Progressed {
+        /// How many sub-goals of the newest plan are met.
+        subgoals_done: u32,
+        fact: Option<String>,
+    },
+    /// The model, on seeing the next screen, gave a step another verdict than its result has.
+    #[serde(rename = "step.judged")]
+    Judged { step: u32, verdict: Verdict },
     /// A model answered.
     #[serde(rename = "model.replied")]
     ModelReplied {
         model: String,
+        job: ModelJob,
         usage: Usage,
         duration_ms: u32,
         /// Why the reply could not be used.
@@ -91,6 +109,18 @@ pub struct StepIntent {
     pub sends_input: bool,
 }
 
+/// What a model was called for. New values may be added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelJob {
+    Plan,
+    Act,
+    Verify,
+    Summarize,
+    Locate,
+    Transcribe,
+}
+
 /// The part of the task that a step belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -127,6 +157,7 @@ pub struct StepResult {
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Progressed,
+    WrongTurn,
     NoEffect,
 }
 
@@ -144,6 +175,9 @@ pub struct Timings {
 pub struct Screenshots {
     pub before: Option<String>,
     pub after: Option<String>,
+    /// The screen with the box that a vision model found drawn on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub located: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]

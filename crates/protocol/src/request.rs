@@ -59,6 +59,14 @@ pub struct TaskRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 31_536_000)]
     pub queue_timeout_s: Option<u32>,
+    /// Fail with `max_tokens` once model calls have used this many, input and output together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 2_000_000_000)]
+    pub max_tokens: Option<u32>,
+    /// A JSON Schema that the output must fit for the task to succeed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<HashMap<String, Value>>)]
+    pub output_schema: Option<Map<String, Value>>,
     /// How often the task may begin if it loses its worker or device after sending input; 1 if left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 10)]

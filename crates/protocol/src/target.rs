@@ -7,7 +7,8 @@ use utoipa::ToSchema;
 
 use crate::Point;
 
-/// A place on the screen. Give any of `text`, `id` and `role`, with the narrowing fields; or `x` and `y`.
+/// A place on the screen. Give any of `text`, `id` and `role`, with the narrowing fields; or `x` and `y`; or
+/// `describe`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Target {
@@ -45,6 +46,10 @@ pub struct Target {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(no_recursion)]
     pub below: Option<Box<Target>>,
+    /// What it looks like, in words. A vision model finds it, unless an element has just that text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(min_length = 1, max_length = 1_000)]
+    pub describe: Option<String>,
     /// A number in the element list that a model was shown. Scripts cannot use it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(maximum = 1_000_000)]
@@ -103,6 +108,7 @@ impl fmt::Display for Target {
             state(self.enabled, "enabled", "disabled"),
             state(self.checked, "checked", "unchecked"),
             self.role.clone(),
+            self.describe.clone(),
             self.text.as_ref().map(|text| format!("{text:?}")),
             self.id.as_ref().map(|id| format!("#{id}")),
             self.index.map(|index| format!("[{index}]")),

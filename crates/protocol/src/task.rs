@@ -94,7 +94,9 @@ impl fmt::Display for TaskError {
 pub enum ErrorCode {
     GoalNotMet,
     StepFailed,
+    Stuck,
     MaxSteps,
+    MaxTokens,
     Timeout,
     AppCrashed,
     DeviceLost,
@@ -104,11 +106,14 @@ pub enum ErrorCode {
 }
 
 /// What model calls have consumed. Input tokens include cached ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     pub model_calls: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// By the models' price settings, so 0 without them. Discounts for cached tokens are not counted.
+    #[serde(default)]
+    pub cost_usd: f64,
 }
 
 impl AddAssign for Usage {
@@ -116,6 +121,7 @@ impl AddAssign for Usage {
         self.model_calls = self.model_calls.saturating_add(more.model_calls);
         self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+        self.cost_usd += more.cost_usd;
     }
 }
 

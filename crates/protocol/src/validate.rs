@@ -35,6 +35,7 @@ impl TaskRequest {
         if self.all_steps().count() > limits.steps {
             return Err(Limits::exceeded("steps", "steps", limits.steps, "steps"));
         }
+        self.output_validator().map_err(|why| Invalid::new("output_schema", why))?;
         self.scripts()
             .into_iter()
             .try_for_each(|(field, steps)| check_script(steps).map_err(|fault| fault.under(field)))
@@ -137,7 +138,7 @@ fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
     if target.element.is_some() {
         return Err(Invalid::new("element", "numbers change with every screen: a script needs text, id or role"));
     }
-    for (field, text) in [("text", &target.text), ("id", &target.id)] {
+    for (field, text) in [("text", &target.text), ("id", &target.id), ("describe", &target.describe)] {
         let Some(text) = text else { continue };
         let sample = check_template(field, text)?;
         if target.matching == Some(Match::Regex) {
@@ -151,15 +152,26 @@ fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
 fn check_target(target: &Target) -> Result<(), Invalid> {
     let named = target.text.is_some() || target.id.is_some() || target.role.is_some();
     let pointed = target.x.is_some() || target.y.is_some();
-    if [named, pointed, target.element.is_some()].into_iter().filter(|given| *given).count() != 1 {
-        return Err(Invalid::new("", "give text, id or role; or x and y; but not both kinds"));
+    if [named, pointed, target.element.is_some(), target.describe.is_some()].into_iter().filter(|given| *given).count()
+        != 1
+    {
+        return Err(Invalid::new("", "give text, id or role; or x and y; or describe; but only one of these kinds"));
     }
     if pointed && target.point().is_none() {
         return Err(Invalid::new(if target.x.is_none() { "x" } else { "y" }, "is required: a point has x and y"));
     }
-    let bare = Target { x: target.x, y: target.y, element: target.element, ..Target::default() };
+    let bare = Target {
+        x: target.x,
+        y: target.y,
+        element: target.element,
+        describe: target.describe.clone(),
+        ..Target::default()
+    };
     if !named && *target != bare {
         return Err(Invalid::new("", "only a target with text, id or role can be narrowed"));
+    }
+    if let Some((field, _)) = target.anchors().find(|(_, anchor)| anchor.describe.is_some()) {
+        return Err(Invalid::new(field, "cannot be described: put the whole place into one describe"));
     }
     target.anchors().try_for_each(|(field, anchor)| check_target(anchor).map_err(|fault| fault.under(field)))
 }
@@ -199,6 +211,9 @@ mod tests {
             (json!({"steps": [{"action": "repeat", "steps": [wait]}]}), "steps[0].max"),
             (json!({"steps": [{"action": "assert", "target": {"x": 1, "y": 1}}]}), "steps[0].target"),
             (json!({"steps": [{"action": "input_text", "text": "{{"}]}), "steps[0].text"),
+            (json!({"goal": "x", "output_schema": {"type": "text"}}), "output_schema"),
+            (json!({"goal": "x", "output_schema": {"$ref": "other.json"}}), "output_schema"),
+            (tap(json!({"describe": "a", "text": "b"})), "steps[0].target"),
             (tap(json!({})), "steps[0].target"),
             (tap(json!({"x": 1})), "steps[0].target.y"),
             (tap(json!({"x": 1, "y": 1, "text": "a"})), "steps[0].target"),

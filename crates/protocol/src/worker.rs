@@ -123,6 +123,8 @@ pub struct Assignment {
     pub output: Output,
     /// The digest of each upload that the task installs, by what its steps call it.
     pub apps: BTreeMap<String, String>,
+    /// By earlier runs of the task, input and output together.
+    pub tokens_used: u64,
 }
 
 /// One journal entry. `seq` grows within a fence, so a resent entry is recognised.

@@ -8,6 +8,7 @@ use tapfleet_protocol::Size;
 const MAX_PIXELS: u64 = 64_000_000;
 
 /// An upright, full-size capture: rows of blue, green, red and one byte that means nothing, not even alpha.
+#[derive(Clone)]
 pub struct Frame {
     size: Size,
     logical: Size,
@@ -79,6 +80,10 @@ impl Frame {
 
     pub(crate) fn pixels(&self) -> &[u8] {
         &self.pixels
+    }
+
+    pub(crate) fn pixels_mut(&mut self) -> &mut [[u8; 4]] {
+        self.pixels.as_chunks_mut().0
     }
 
     /// Whether it is refused, or black but for its top and bottom, where a phone draws its bars over a secure screen.

@@ -2,20 +2,15 @@
 
 mod frame;
 mod matching;
+mod observation;
 mod picture;
+mod pixels;
+mod space;
 mod tree;
-
-use std::sync::Arc;
 
 pub use frame::{BadFrame, Frame};
 pub use matching::{Miss, Purpose};
+pub use observation::{Change, Observation};
 pub use picture::{Encoding, Picture, PictureError};
+pub use space::{Placed, Space};
 pub use tree::{Node, Tree};
-
-/// One look at a device.
-#[derive(Clone, Debug)]
-pub struct Observation {
-    pub frame: Arc<Frame>,
-    /// The elements, or why the device could not list them.
-    pub tree: Result<Arc<Tree>, String>,
-}

@@ -7,7 +7,7 @@ use fast_image_resize::{
     images::{Image, ImageRef},
 };
 use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
-use tapfleet_protocol::{ImageFormat, Point, Rect, Size, worker::PictureSizes};
+use tapfleet_protocol::{ImageFormat, Size, worker::PictureSizes};
 
 use crate::Frame;
 
@@ -75,25 +75,6 @@ impl Picture {
         let sizes = PictureSizes { image: size, logical: frame.logical_size(), physical: frame.size() };
         Ok(Self { bytes, format: encoding.format, sizes })
     }
-
-    /// The device pixel under the middle of a pixel of the picture. The far edge counts as inside, since models name it.
-    pub fn to_device(&self, point: Point) -> Option<Point> {
-        let PictureSizes { image, physical, .. } = self.sizes;
-        let convert = |at: i32, from: u32, to: u32| {
-            u32::try_from(at)
-                .ok()
-                .filter(|at| *at <= from)
-                .map(|at| ((f64::from(at) + 0.5) * f64::from(to) / f64::from(from)) as i32)
-        };
-        let (x, y) = (convert(point.x, image.width, physical.width)?, convert(point.y, image.height, physical.height)?);
-        Some(Rect::from(physical).clamp(Point { x, y }))
-    }
-
-    /// The pixel of the picture that shows a device pixel.
-    pub fn to_image(&self, point: Point) -> Point {
-        let convert = |at: i32| (f64::from(at) / self.sizes.scale()) as i32;
-        Point { x: convert(point.x), y: convert(point.y) }
-    }
 }
 
 fn fit(size: Size, encoding: Encoding) -> Size {
@@ -140,6 +121,8 @@ fn png(pixels: &[u8], size: Size) -> Result<Vec<u8>, PictureError> {
 
 #[cfg(test)]
 mod tests {
+    use tapfleet_protocol::Rect;
+
     use super::*;
 
     fn size(width: u32, height: u32) -> Size {
@@ -190,14 +173,5 @@ mod tests {
         let full = limited(usize::MAX).unwrap().bytes.len();
         assert!(limited(full / 2).unwrap().bytes.len() <= full / 2);
         assert!(matches!(limited(100), Err(PictureError::TooLarge { limit: 100, .. })));
-    }
-
-    #[test]
-    fn points_map_between_the_picture_and_the_device() {
-        let picture = Picture::encode(&orange(size(400, 200), size(200, 100)), Encoding::default()).unwrap();
-        assert_eq!(picture.to_device(Point { x: 10, y: 20 }), Some(Point { x: 21, y: 41 }));
-        assert_eq!(picture.to_device(Point { x: 200, y: 100 }), Some(Point { x: 399, y: 199 }));
-        assert_eq!(picture.to_device(Point { x: 201, y: 0 }), None);
-        assert_eq!(picture.to_image(Point { x: 21, y: 41 }), Point { x: 10, y: 20 });
     }
 }

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 pub use fleet::{Fleet, Reply, types};
 pub use home::{Home, example};
-pub use model::{StandInModel, Turn};
+pub use model::{Aside, StandInModel, Turn};
 pub use probe::{Probe, Received};
 pub use puppet::Puppet;
 pub use rig::{Rig, Route, apk, connect, helper_apk};

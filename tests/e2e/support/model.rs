@@ -10,6 +10,7 @@ use axum::{
     extract::State,
     http::{HeaderMap, StatusCode, Uri},
     response::{IntoResponse, Response},
+    routing::get,
 };
 use serde_json::{Value, json};
 
@@ -30,10 +31,40 @@ pub enum Turn {
 /// A tool's name and its arguments, or else prose.
 type Answer<'a> = Result<(&'a str, Value), &'a str>;
 
+/// The calls beside those of the script. Each has an agreeable answer, unless a test gives another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aside {
+    Plan,
+    Verify,
+    Summarize,
+}
+
 #[derive(Default)]
 struct Script {
     turns: VecDeque<Turn>,
     requests: Vec<Value>,
+    aside_turns: Vec<(Aside, Turn)>,
+    asides: Vec<(Aside, Value)>,
+}
+
+impl Aside {
+    fn of(request: &Value) -> Option<Self> {
+        let tool = &request["tools"][0];
+        match tool["name"].as_str().or(tool["function"]["name"].as_str()) {
+            Some("plan") => Some(Self::Plan),
+            Some("verdict") => Some(Self::Verify),
+            _ => request.to_string().contains("Summarize these steps").then_some(Self::Summarize),
+        }
+    }
+
+    fn usual_turn(self) -> Turn {
+        let subgoals = ["Begin", "End"].map(|goal| json!({"goal": goal, "expected_screen": "the next screen"}));
+        match self {
+            Self::Plan => Turn::Call("plan", json!({"subgoals": subgoals})),
+            Self::Verify => Turn::Call("verdict", json!({"met": true, "reason": "it shows"})),
+            Self::Summarize => Turn::Say("Much was done."),
+        }
+    }
 }
 
 pub struct StandInModel {
@@ -46,7 +77,10 @@ impl StandInModel {
 
     pub async fn start() -> Self {
         let script = Arc::<Mutex<Script>>::default();
-        Self { url: serve(Router::new().fallback(answer).with_state(script.clone())).await, script }
+        Self {
+            url: serve(Router::new().route("/v1/models", get(list)).fallback(answer).with_state(script.clone())).await,
+            script,
+        }
     }
 
     /// The worker's settings for a model of this server.
@@ -61,7 +95,17 @@ impl StandInModel {
 
     /// Replaces the script, and forgets the requests so far.
     pub fn will(&self, turns: impl IntoIterator<Item = Turn>) {
-        *self.script.lock().unwrap() = Script { turns: turns.into_iter().collect(), requests: Vec::new() };
+        *self.script.lock().unwrap() = Script { turns: turns.into_iter().collect(), ..Script::default() };
+    }
+
+    /// Call it after [`StandInModel::will`].
+    pub fn will_aside(&self, aside: Aside, turn: Turn) {
+        self.script.lock().unwrap().aside_turns.push((aside, turn));
+    }
+
+    pub fn asides(&self, wanted: Aside) -> Vec<Value> {
+        let asides = self.script.lock().unwrap().asides.clone();
+        asides.into_iter().filter(|(aside, _)| *aside == wanted).map(|(_, request)| request).collect()
     }
 
     pub fn requests(&self) -> Vec<Value> {
@@ -75,23 +119,41 @@ impl StandInModel {
 }
 
 fn prompt(request: &Value) -> String {
-    let content = &request["messages"].as_array().unwrap().last().unwrap()["content"];
+    let content = &request.get("input").unwrap_or(&request["messages"]).as_array().unwrap().last().unwrap()["content"];
     let parts = content.as_array().into_iter().flatten().filter_map(|part| part["text"].as_str());
     content.as_str().into_iter().chain(parts).collect()
+}
+
+async fn list(headers: HeaderMap) -> Response {
+    match headers.values().any(|value| value.as_bytes().ends_with(StandInModel::KEY.as_bytes())) {
+        true => Json(json!({"data": [{"id": "qwen3-vl"}]})).into_response(),
+        false => (StatusCode::UNAUTHORIZED, Json(json!({"error": {"message": "Incorrect API key"}}))).into_response(),
+    }
 }
 
 async fn answer(script: State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap, Json(body): Json<Value>) -> Response {
     let (refusal, reply): (_, fn(Answer<'_>) -> Value) = match uri.path() {
         "/v1/messages" => (refusals::anthropic(&headers, &body), anthropic_reply),
         "/v1/chat/completions" => (refusals::chat_completions(&headers, &body), chat_reply),
+        "/v1/responses" => (refusals::responses(&headers, &body), responses_reply),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     let turn = {
         let mut script = script.lock().unwrap();
-        script.requests.push(body.clone());
-        match refusal {
-            Err((status, message)) => Turn::Fail(status, json!({"error": {"message": message}})),
-            Ok(()) => script.turns.pop_front().unwrap_or(Turn::Fail(400, json!({"error": "the script has ended"}))),
+        let aside = Aside::of(&body).filter(|_| refusal.is_ok());
+        match aside {
+            Some(aside) => script.asides.push((aside, body.clone())),
+            None => script.requests.push(body.clone()),
+        }
+        match (refusal, aside) {
+            (Err((status, message)), _) => Turn::Fail(status, json!({"error": {"message": message}})),
+            (Ok(()), Some(aside)) => match script.aside_turns.iter().position(|(given, _)| *given == aside) {
+                Some(index) => script.aside_turns.remove(index).1,
+                None => aside.usual_turn(),
+            },
+            (Ok(()), None) => {
+                script.turns.pop_front().unwrap_or(Turn::Fail(400, json!({"error": "the script has ended"})))
+            }
         }
     };
     let call = |name, mut arguments: Value| {
@@ -140,5 +202,19 @@ fn chat_reply(call: Answer<'_>) -> Value {
     json!({
         "choices": [{"index": 0, "finish_reason": finish_reason, "message": message}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 60}},
+    })
+}
+
+fn responses_reply(call: Answer<'_>) -> Value {
+    let item = match call {
+        Ok((name, arguments)) => {
+            json!({"type": "function_call", "call_id": "1", "name": name, "arguments": arguments.to_string()})
+        }
+        Err(text) => json!({"type": "message", "content": [{"type": "output_text", "text": text}]}),
+    };
+    json!({
+        "status": "completed", "error": null, "incomplete_details": null,
+        "output": [{"type": "reasoning", "summary": []}, item],
+        "usage": {"input_tokens": 100, "output_tokens": 7},
     })
 }

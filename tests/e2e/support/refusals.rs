@@ -85,3 +85,14 @@ pub fn chat_completions(headers: &HeaderMap, body: &Value) -> Verdict {
         url.split_once(";base64,").map_or(picture("", ""), |(media_type, data)| picture(media_type, data)).map(drop)
     })
 }
+
+pub fn responses(headers: &HeaderMap, body: &Value) -> Verdict {
+    let key = header(headers, "authorization");
+    require(key == format!("Bearer {}", StandInModel::KEY), 401, "Incorrect API key provided")?;
+    only_fields(body, &["model", "instructions", "input", "tools", "max_output_tokens", "store"])?;
+    items(&body["tools"]).try_for_each(|each| tool(&each["name"], &each["parameters"]))?;
+    items(&body["input"][0]["content"]).try_for_each(|part| {
+        let is_known = part["type"] == "input_text" || (part["type"] == "input_image" && part["image_url"].is_string());
+        require(is_known, 400, "content must be input_text, or input_image with a URL")
+    })
+}

@@ -8,7 +8,7 @@ use tapfleet_platforms::AdbServer;
 use tapfleet_sim::{Phone, Record, Sim, Spec};
 use tokio::process::Command;
 
-use super::{Fleet, Home};
+use super::{Fleet, Home, StandInModel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
@@ -81,6 +81,14 @@ impl Rig {
         let device = rig.fleet.device("device").await;
         assert_eq!(device["status"], "idle", "{}", device["reason"]);
         rig
+    }
+
+    /// Android over adb, whose worker has the stand-in as this model.
+    pub async fn with_model(name: &str, more: &[(&'static str, &str)]) -> (Self, StandInModel) {
+        let model = StandInModel::start().await;
+        let own = model.settings(name);
+        let settings: Vec<_> = own.iter().map(|(name, value)| (*name, value.as_str())).chain(more.to_vec()).collect();
+        (Self::with(Route::Adb, Route::Adb.spec(), &settings).await, model)
     }
 
     pub async fn start_worker_again(&mut self) {

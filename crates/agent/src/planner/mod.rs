@@ -28,6 +28,8 @@ pub struct Planned {
     pub patience: Duration,
     /// The tree that the step's element numbers refer to.
     pub numbered: Option<Arc<Tree>>,
+    /// The steps before it missed their targets, so the tree may lack what the screen shows.
+    pub follows_misses: bool,
 }
 
 impl Planned {

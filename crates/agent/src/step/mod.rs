@@ -8,7 +8,13 @@ use tapfleet_protocol::{EventBody, Phase, StepIntent, StepResult};
 use tokio::time::Instant;
 
 use self::resolve::Resolved;
-use crate::{fault::Fault, millis, planner::Planned, stage::Stage, watchdog::OUTAGE};
+use crate::{
+    fault::Fault,
+    millis,
+    planner::Planned,
+    stage::{Remarks, Stage},
+    watchdog::OUTAGE,
+};
 
 impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
@@ -53,6 +59,9 @@ impl Stage<'_> {
             }
             ended => ended,
         };
+        let Remarks { notes, located } = std::mem::take(&mut self.remarks);
+        result.notes.extend(notes);
+        result.screenshots.located = located;
         result.error = performed.as_ref().err().map(Fault::to_error);
         result.screenshots.after = self.keep_screenshot();
         result.timings.total_ms = millis(began.elapsed());

@@ -12,6 +12,7 @@ use crate::{fault::Fault, millis, stage::Stage};
 
 /// A bound for content that never ends, such as a feed.
 const MOST_SCROLLS: u32 = 100;
+const DESCRIBED_INTERVAL: Duration = Duration::from_millis(500);
 
 impl Stage<'_> {
     pub(super) async fn perform(
@@ -24,7 +25,10 @@ impl Stage<'_> {
             Action::Wait { duration_ms } => sleep(Duration::from_millis((*duration_ms).into())).await,
             Action::WaitFor { target, visible, timeout_ms } | Action::Assert { target, visible, timeout_ms } => {
                 let patience = Duration::from_millis((*timeout_ms).into());
-                result.notes.extend(self.eyes.watch(patience, |tree| check(tree, target, *visible)).await?);
+                match &target.describe {
+                    Some(description) => self.check_described(description, *visible, patience).await?,
+                    None => result.notes.extend(self.eyes.watch(patience, |tree| check(tree, target, *visible)).await?),
+                }
             }
             Action::Read { into, append, .. } => {
                 let value = read::merged(self.output.get(into), resolved.read.unwrap_or_default(), *append);
@@ -39,10 +43,32 @@ impl Stage<'_> {
         Ok(())
     }
 
+    /// A model call costs, so it is made again only when the screen has changed.
+    async fn check_described(&mut self, description: &str, visible: bool, patience: Duration) -> Result<(), Fault> {
+        let (deadline, mut asked_about) = (Instant::now() + patience, None);
+        loop {
+            let screen = self.eyes.observe().await?.fingerprint();
+            if asked_about.replace(screen) != Some(screen) && self.described(description).await?.is_some() == visible {
+                return Ok(());
+            }
+            if Instant::now() >= deadline {
+                return Err(Fault::step(format!(
+                    "{description:?} {}",
+                    if visible { "did not show" } else { "still shows" }
+                )));
+            }
+            sleep(DESCRIBED_INTERVAL).await;
+        }
+    }
+
     async fn scroll_to(&mut self, target: &Target, scroll: &[Input], result: &mut StepResult) -> Result<(), Fault> {
         for _ in 0..MOST_SCROLLS {
             let moved = self.scroll(scroll, result).await?;
-            let found = self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, Purpose::Look).map(drop))).await?;
+            let in_tree = |tree: &Tree| Ok(tree.find(target, Purpose::Look).map(drop).map_err(|miss| miss.to_string()));
+            let found = match &target.describe {
+                Some(what) => self.described(what).await?.map(drop).ok_or_else(|| format!("{what:?} did not show")),
+                None => self.eyes.watch(Duration::ZERO, in_tree).await?,
+            };
             match found {
                 Ok(()) => return Ok(()),
                 Err(miss) if !moved => return Err(Fault::step(format!("the content ended, and {miss}"))),

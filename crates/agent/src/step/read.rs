@@ -1,20 +1,45 @@
 //! Copies text from the screen into the task's output.
 
 use serde_json::Value;
-use tapfleet_protocol::{Element, Output, Target};
+use tapfleet_protocol::{Element, Output, Rect, Target};
 use tapfleet_screen::{Purpose, Tree};
 
-use crate::fault::Fault;
+use crate::{fault::Fault, planner::Planned, stage::Stage};
 
 const MAX_OUTPUT_BYTES: usize = 512 << 10;
 
-/// The text of the target, or a list of the texts of all its matches.
-pub fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<Value, Fault> {
-    if all {
-        tree.find_all(target, Purpose::Look)?.into_iter().map(|element| content(tree, element)).collect()
-    } else {
-        content(tree, tree.find(target, Purpose::Look)?)
+impl Stage<'_> {
+    /// The text of the target, or a list of the texts of all its matches. A vision model reads what the tree lacks.
+    pub(super) async fn read(&mut self, planned: &Planned, target: &Target, all: bool) -> Result<Value, Fault> {
+        let (what, area) = match &target.describe {
+            Some(description) => (description.clone(), None),
+            None => {
+                let read = |tree: &Tree| text_of(tree, &planned.renumbered(target, tree)?, all);
+                match self.eyes.watch(planned.patience, read).await {
+                    Ok((_, Some(blank))) if self.world.models.for_locating().is_some() => {
+                        (target.to_string(), Some(blank))
+                    }
+                    Ok((text, _)) => return Ok(text),
+                    Err(miss) if self.is_for_vision(planned, target, &miss).await? => (target.to_string(), None),
+                    Err(miss) => return Err(miss),
+                }
+            }
+        };
+        let text = self.transcribe(&what, area).await?;
+        Ok(if all { text.lines().collect() } else { text.into() })
     }
+}
+
+/// Also gives the place of an element that has no text in the tree, and may be drawing it.
+fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rect>), Fault> {
+    if all {
+        let texts = tree.find_all(target, Purpose::Look)?.into_iter().map(|element| content(tree, element));
+        return Ok((texts.collect::<Result<_, _>>()?, None));
+    }
+    let element = tree.find(target, Purpose::Look)?;
+    let text = content(tree, element)?;
+    let blank = (text == "" && !element.editable).then_some(element.bounds);
+    Ok((text, blank))
 }
 
 /// A field gives what it holds and not its label. A container gives the text inside it, a line for each element.

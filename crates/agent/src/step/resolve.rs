@@ -1,15 +1,12 @@
 //! Turns an action into the input that carries it out. Nothing is sent here.
 
-use std::time::Duration;
-
 use serde_json::Value;
 use tapfleet_driver::Input;
 use tapfleet_gesture::Aim;
-use tapfleet_protocol::{Action, Button, Capability, Chord, Direction, Element, Point, Rect, Size, Target, check_link};
+use tapfleet_protocol::{Action, Button, Capability, Chord, Direction, Point, Rect, Size, Target, check_link};
 use tapfleet_screen::{Purpose, Tree};
 
-use super::read;
-use crate::{fault::Fault, planner::Planned, stage::Stage};
+use crate::{fault::Fault, locate::Found, planner::Planned, stage::Stage};
 
 const WHEEL_NOTCHES: u32 = 3;
 /// How long a drag rests before it moves.
@@ -91,8 +88,7 @@ impl Stage<'_> {
                 only(Input::Open(url.clone()))
             }
             Action::Read { target, all, .. } => {
-                let read = |tree: &Tree| read::text_of(tree, &planned.renumbered(target, tree)?, *all);
-                Resolved { read: Some(self.eyes.watch(planned.patience, read).await?), ..Resolved::default() }
+                Resolved { read: Some(self.read(planned, target, *all).await?), ..Resolved::default() }
             }
             Action::Wait { .. }
             | Action::WaitFor { .. }
@@ -103,12 +99,7 @@ impl Stage<'_> {
         })
     }
 
-    /// Whether the target is on the screen now.
-    pub async fn shows(&mut self, target: &Target, purpose: Purpose) -> Result<bool, Fault> {
-        self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, purpose).is_ok())).await
-    }
-
-    pub(super) fn is_touched(&self) -> bool {
+    pub fn is_touched(&self) -> bool {
         !self.world.facts.can(Capability::Hover)
     }
 
@@ -172,10 +163,9 @@ impl Stage<'_> {
             }
             return Ok(Place { aim: Aim { point, bounds: screen.into() }, screen, element: None });
         }
-        let find = |tree: &Tree| Ok(tree.find(&planned.renumbered(target, tree)?, purpose)?.clone());
-        let element: Element = self.eyes.watch(planned.patience, find).await?;
+        let Found { area, element } = self.locate(planned, target, purpose).await?;
         let screen = self.eyes.frame().await?.size();
-        Ok(Place { aim: Aim::center_of(element.bounds), screen, element: Some(element.to_string()) })
+        Ok(Place { aim: Aim::center_of(area), screen, element: element.map(|element| element.to_string()) })
     }
 }
 

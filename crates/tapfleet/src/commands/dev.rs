@@ -47,7 +47,7 @@ pub struct Args {
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let stop = service::begin(settings)?;
-    let (lease, limits, model, agent) = (settings.lease()?, settings.limits()?, settings.model()?, settings.agent()?);
+    let (lease, limits, models, agent) = (settings.lease()?, settings.limits()?, settings.models()?, settings.agent()?);
     let mut bindings = args.worker.bindings(settings)?;
     let (care, discovery) = (settings.care()?, Some(settings.discovery(&bindings)?).filter(|_| !args.no_discover));
     let folder = DevFolder::take(&args.data_dir.map_or_else(|| settings.data_dir(), Ok)?)?;
@@ -89,7 +89,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         redis_url: Some(redis.url.clone()),
         devices: worker::resolve(bindings)?,
         discovery,
-        model,
+        models,
         agent,
         care,
     };
@@ -187,7 +187,8 @@ fn welcome(addresses: &Addresses, folder: &DevFolder, worker: &tapfleet_worker::
         names => names.join(", "),
     };
     let model = worker
-        .model
+        .models
+        .planner
         .as_ref()
         .map_or("none, so scripts only: set ANTHROPIC_API_KEY or OPENAI_API_KEY for goals", |model| &model.name);
     format!(

@@ -4,7 +4,9 @@ use std::{process::ExitCode, time::Duration};
 
 use futures::future::join_all;
 use serde::Serialize;
+use tapfleet_agent::Models;
 use tapfleet_driver::{Checkup, Finding, Level, Subject};
+use tapfleet_model::Model;
 use tapfleet_protocol::{Page, wire_name};
 use tapfleet_worker::DeviceConfig;
 
@@ -24,6 +26,9 @@ const NO_DEVICE: &str =
 pub struct Args {
     #[command(flatten)]
     worker: worker::Args,
+    /// Have each model answer once, which costs a few tokens. A vision model must find a square in a picture
+    #[arg(long)]
+    infer: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -40,10 +45,11 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     let (bindings, timeout) = (args.worker.bindings(settings)?, settings.care()?.device_timeout);
     let discovery = settings.discovery(&bindings)?;
     let mut devices = worker::resolve(bindings)?;
-    let mut general = vec![match settings.model()? {
-        Some(model) => Finding::new(Subject::Model, Level::Ok, format!("{} is set; it was not called", model.name)),
-        None => Finding::new(Subject::Model, Level::Warning, NO_MODEL),
-    }];
+    let Models { planner, locator, summarizer } = settings.models()?.try_map(Model::new)?;
+    let mut general = Vec::from_iter(planner.is_none().then(|| Finding::new(Subject::Model, Level::Warning, NO_MODEL)));
+    for model in [planner, locator, summarizer].iter().flatten() {
+        general.push(Finding::of(Subject::Model, model.self_check(args.infer).await));
+    }
     if devices.is_empty() {
         match discovery.server.list().await {
             Ok(found) if found.is_empty() => general.extend(Checkup::unreachable(NO_DEVICE).findings),

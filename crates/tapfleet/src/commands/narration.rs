@@ -13,8 +13,15 @@ pub fn event(event: &Event) -> Option<String> {
         EventBody::Intent(step) => Some(intent(step)),
         EventBody::Result(step) => Some(result(step)),
         EventBody::ModelReplied { rejected, .. } => {
-            rejected.as_ref().map(|why| format!("     the model is asked again: {why}"))
+            rejected.as_ref().map(|why| format!("     a reply could not be used: {why}"))
         }
+        EventBody::Planned { plan, reason } => {
+            let subgoals: Vec<&str> = plan.subgoals.iter().map(|subgoal| subgoal.goal.as_str()).collect();
+            let title = reason.as_ref().map_or("plan".to_owned(), |why| format!("{why}, so a new plan"));
+            Some(format!("{title}: {}", subgoals.join("; ")))
+        }
+        EventBody::Progressed { fact, .. } => fact.as_ref().map(|fact| format!("     noted: {fact}")),
+        EventBody::Judged { step, verdict } => Some(format!("     step {step} is judged {}", wire_name(verdict))),
         EventBody::CancelRequested {} => Some(format!("{} asked to cancel", event.actor)),
         EventBody::Requeued { cause } => Some(format!("back in the queue after {cause}")),
         EventBody::Queued {}
@@ -55,8 +62,9 @@ pub fn summary(task: &Task) -> String {
         task.error.as_ref().map(ToString::to_string),
         task.queued_reason.clone(),
         (usage.model_calls > 0).then(|| {
+            let cost = if usage.cost_usd > 0.0 { format!("; ${:.4}", usage.cost_usd) } else { String::new() };
             format!(
-                "model calls: {}; tokens: {} in, {} out",
+                "model calls: {}; tokens: {} in, {} out{cost}",
                 usage.model_calls, usage.input_tokens, usage.output_tokens
             )
         }),

@@ -31,12 +31,12 @@ fn device(text: &str) -> Result<(String, DeviceUrl), String> {
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let stop = service::begin(settings)?;
-    let (bindings, model, agent, care) =
-        (args.bindings(settings)?, settings.model()?, settings.agent()?, settings.care()?);
+    let (bindings, models, agent, care) =
+        (args.bindings(settings)?, settings.models()?, settings.agent()?, settings.care()?);
     let discovery = Some(settings.discovery(&bindings)?).filter(|_| bindings.devices.is_empty());
     let (devices, client) = (resolve(bindings)?, settings.client_as(|dev| dev.worker_token)?);
     let redis_url = settings.text("redis_url")?.or(settings.running_dev()?.map(|dev| dev.redis_url));
-    let config = Config { client, redis_url, devices, discovery, model, agent, care };
+    let config = Config { client, redis_url, devices, discovery, models, agent, care };
     tapfleet_worker::run(config, stop, || tracing::info!("ready")).await
 }
 

@@ -6,7 +6,7 @@ use tapfleet_platforms::{Aliases, App, Apps, DeviceUrl};
 use tapfleet_protocol::{Labels, loose_name, nearest};
 use toml::{Table, Value};
 
-use super::names::KEYS;
+use super::names::{KEYS, MODEL_SECTIONS};
 use crate::text_file::{line_at, pasting_fault};
 
 #[derive(Default)]
@@ -55,10 +55,10 @@ impl SettingsFile {
             (None, Value::Table(section)) => {
                 section.into_iter().try_for_each(|(inner, value)| self.set(&format!("{key}.{inner}"), value))
             }
-            (None, _) if loose_name(key) == "model" => {
-                Err(format!("{key} is a section: write name = \"…\" under [model]"))
+            (None, _) if MODEL_SECTIONS.contains(&loose_name(key).as_str()) => {
+                Err(format!("{key} is a section: write name = \"…\" under [{key}]"))
             }
-            (None, _) => Err(match nearest(key, KEYS.iter().copied()) {
+            (None, _) => Err(match nearest(key, KEYS.iter().map(String::as_str)) {
                 Some(meant) => format!("{key} is not a setting; did you mean {meant}?"),
                 None => format!("{key} is not a setting: see docs/settings.md"),
             }),

@@ -1,6 +1,7 @@
 //! Settings, from defaults, then a TOML file, then the environment, then flags.
 
 mod file;
+mod models;
 mod names;
 mod sections;
 #[cfg(test)]
@@ -45,7 +46,7 @@ impl Settings {
 
     /// Reads a setting with `parse`, whose error says what the value must be.
     fn get<T>(&self, key: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> anyhow::Result<Option<T>> {
-        debug_assert!(names::KEYS.contains(&key), "{key} is not listed");
+        debug_assert!(names::KEYS.iter().any(|listed| listed == key), "{key} is not listed");
         let from_environment = names::variables(key).into_iter().find_map(|name| Some((self.variable(&name)?, name)));
         let from_file = || Some((self.file.values.get(key)?.clone(), format!("{key} in the settings file")));
         let found = from_environment.or_else(from_file);

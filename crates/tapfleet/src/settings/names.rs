@@ -1,6 +1,8 @@
 //! Every setting's name in the file, and in the environment.
 
-pub const KEYS: &[&str] = &[
+use std::sync::LazyLock;
+
+pub const PLAIN_KEYS: &[&str] = &[
     "url",
     "token",
     "data_dir",
@@ -25,6 +27,8 @@ pub const KEYS: &[&str] = &[
     "max_steps",
     "step_delay_ms",
     "settle_limit_ms",
+    "stuck_steps",
+    "stuck_share",
     "jpeg_quality",
     "humanize.enabled",
     "humanize.tap_radius_px",
@@ -32,14 +36,32 @@ pub const KEYS: &[&str] = &[
     "humanize.swipe_waypoints",
     "humanize.duration_spread",
     "humanize.seed",
-    "model.name",
-    "model.provider",
-    "model.base_url",
-    "model.api_key",
-    "model.images",
-    "model.timeout_s",
-    "model.extra_body",
 ];
+
+pub const MODEL_SECTIONS: [&str; 3] = ["model", "locator", "summarizer"];
+pub const MODEL_KEYS: &[&str] = &[
+    "name",
+    "provider",
+    "base_url",
+    "api_key",
+    "coordinates",
+    "axis_order",
+    "syntax",
+    "reflect",
+    "images",
+    "max_long_edge",
+    "max_short_edge",
+    "timeout_s",
+    "extra_body",
+    "input_price",
+    "output_price",
+];
+
+pub static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let of_models =
+        MODEL_SECTIONS.iter().flat_map(|section| MODEL_KEYS.iter().map(move |key| format!("{section}.{key}")));
+    PLAIN_KEYS.iter().map(|key| (*key).to_owned()).chain(of_models).collect()
+});
 
 /// The names that users of other tools already have. Tapfleet's own win over them.
 const ALIASES: &[(&str, &str)] = &[
@@ -47,6 +69,8 @@ const ALIASES: &[(&str, &str)] = &[
     ("model.name", "GUI_AGENT_MODEL"),
     ("model.api_key", "GUI_AGENT_API_KEY"),
     ("model.base_url", "GUI_AGENT_BASE_URL"),
+    ("model.coordinates", "GUI_AGENT_COORDINATE_MODE"),
+    ("stuck_steps", "GUI_AGENT_STUCK_THRESHOLD"),
     ("adb_server", "ANDROID_ADB_SERVER_PORT"),
     ("listen", "GUI_AGENT_PORT"),
     ("max_steps", "GUI_AGENT_MAX_STEPS"),
@@ -59,8 +83,7 @@ pub fn variables(key: &str) -> Vec<String> {
     let upper = key.replace('.', "_").to_uppercase();
     let own = match key {
         "database_url" | "redis_url" => upper.clone(),
-        "model.name" => "TAPFLEET_MODEL".to_owned(),
-        _ => format!("TAPFLEET_{upper}"),
+        _ => format!("TAPFLEET_{}", upper.trim_end_matches("_NAME")),
     };
     let listed = ALIASES.iter().filter(|(aliased, _)| *aliased == key).map(|(_, alias)| (*alias).to_owned());
     [own].into_iter().chain(listed).chain(key.starts_with("humanize.").then(|| format!("APEX_{upper}"))).collect()

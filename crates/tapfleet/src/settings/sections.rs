@@ -6,11 +6,9 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use tapfleet_client::Client;
-use tapfleet_model::{ModelConfig, ModelSettings, Provider};
-use tapfleet_protocol::{Humanize, Limits, loose_name};
-
+use tapfleet_protocol::{Humanize, Limits};
 use tapfleet_worker::{Care, Discovery};
 
 use super::{Bindings, Settings};
@@ -77,6 +75,8 @@ impl Settings {
         agent.step_delay = self.number("step_delay_ms", 0..=30_000)?.map_or(agent.step_delay, Duration::from_millis);
         agent.settle_limit =
             self.number("settle_limit_ms", 0..=60_000)?.map_or(agent.settle_limit, Duration::from_millis);
+        agent.stuck_steps = self.number("stuck_steps", 1..=200)?.unwrap_or(agent.stuck_steps);
+        agent.stuck_share = self.number("stuck_share", 0.0..=1.0)?.unwrap_or(agent.stuck_share);
         Ok(agent)
     }
 
@@ -99,30 +99,6 @@ impl Settings {
     pub fn discovery(&self, bindings: &Bindings) -> anyhow::Result<Discovery> {
         let server = self.get("adb_server", str::parse)?.unwrap_or_default();
         Ok(Discovery { server, labels: bindings.labels.clone(), aliases: bindings.aliases.clone() })
-    }
-
-    pub fn model(&self) -> anyhow::Result<Option<ModelConfig>> {
-        let provider = |name: &str| match loose_name(name).as_str() {
-            "anthropic" => Ok(Provider::Anthropic),
-            "openai" => Ok(Provider::OpenAi),
-            _ => Err(format!("must be anthropic or openai, not {name:?}")),
-        };
-        let base_url = |url: &str| {
-            let parsed = url.parse().ok().filter(|_| url.starts_with("http://") || url.starts_with("https://"));
-            parsed.ok_or_else(|| "must be a URL such as http://127.0.0.1:8000/v1".to_owned())
-        };
-        let object =
-            |json: &str| serde_json::from_str(json).map_err(|error| format!("must be a JSON object ({error})"));
-        let model = ModelSettings {
-            name: self.text("model.name")?,
-            provider: self.get("model.provider", provider)?,
-            base_url: self.get("model.base_url", base_url)?,
-            api_key: self.text("model.api_key")?,
-            images: self.number("model.images", 0..=3)?,
-            timeout: self.number("model.timeout_s", 1..=3_600)?.map(Duration::from_secs),
-            extra_body: self.get("model.extra_body", object)?.unwrap_or_default(),
-        };
-        model.resolve(|name| self.variable(name)).map_err(|why| anyhow!(why))
     }
 
     /// The `dev` on this machine, unless the settings point to another fleet.

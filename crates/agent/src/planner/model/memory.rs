@@ -1,4 +1,6 @@
-//! What a model is reminded of. It is bounded, so that prompts do not grow with the task.
+//! What a model is reminded of, in three layers: the last step, the recent ones, and a summary of the rest.
+//!
+//! Each is bounded, so that prompts do not grow with the task.
 
 use std::collections::VecDeque;
 
@@ -7,16 +9,22 @@ use tapfleet_screen::Tree;
 
 use super::prompt::clipped;
 
-const RECENT_STEPS: usize = 10;
-const NOTES: usize = 20;
+const RECENT_STEPS: usize = 5;
+/// With its ellipsis, a fifth of the 500 characters that the recent steps may have.
+const RECENT_CHARS: usize = 99;
+const SUMMARY_CHARS: usize = 2_000;
+const FACTS: usize = 20;
 const LINE_CHARS: usize = 300;
 
 #[derive(Default)]
 pub struct Memory {
     /// What an attempt that was cut off had done.
     pub earlier_steps: Vec<String>,
+    /// In full, for the model to judge.
+    pub last_step: Option<String>,
     pub recent_steps: VecDeque<String>,
-    pub notes: VecDeque<String>,
+    pub summary: String,
+    pub facts: VecDeque<String>,
 }
 
 impl Memory {
@@ -26,15 +34,45 @@ impl Memory {
 
     pub fn add(&mut self, step: &Step, result: &StepResult, shown: Option<&Tree>) {
         if let Action::Remember { note } = &step.action {
-            push(&mut self.notes, clipped(note, LINE_CHARS), NOTES);
+            self.note(note);
         }
         let outcome = match (&result.error, result.verdict) {
-            (Some(error), _) => format!("failed: {}", error.message),
+            (Some(error), _) => format!("failed: {}", clipped(&error.message, LINE_CHARS)),
             (None, Some(Verdict::NoEffect)) => "the screen did not change".to_owned(),
             (None, _) => "done".to_owned(),
         };
-        let action = clipped(&by_name(&step.action, shown).to_string(), LINE_CHARS / 2);
-        push(&mut self.recent_steps, clipped(&format!("{action}: {outcome}"), LINE_CHARS), RECENT_STEPS);
+        let action = by_name(&step.action, shown).to_string();
+        let expected = step.expected_outcome.as_ref().map(|it| format!(". Expected: {}", clipped(it, LINE_CHARS)));
+        self.last_step = Some(format!("{}: {outcome}{}", clipped(&action, LINE_CHARS), expected.unwrap_or_default()));
+        self.recent_steps.push_back(clipped(&format!("{}: {outcome}", clipped(&action, 60)), RECENT_CHARS));
+        if self.recent_steps.len() > RECENT_STEPS {
+            self.summary.extend(self.recent_steps.pop_front().map(|line| line + "\n"));
+        }
+    }
+
+    /// Keeps a fact, and says whether it is new.
+    pub fn note(&mut self, fact: &str) -> bool {
+        let fact = clipped(fact, LINE_CHARS);
+        let is_new = !self.facts.contains(&fact);
+        self.facts.extend(is_new.then_some(fact));
+        self.facts.drain(..self.facts.len().saturating_sub(FACTS));
+        is_new
+    }
+
+    pub fn is_overfull(&self) -> bool {
+        self.summary.chars().count() > SUMMARY_CHARS
+    }
+
+    /// Halves the summary: to its compressed form, or without one by dropping its oldest lines.
+    pub fn shrink(&mut self, compressed: Option<&str>) {
+        let newest_half = || {
+            let mut lines = self.summary.split_inclusive('\n');
+            while lines.clone().map(|line| line.chars().count()).sum::<usize>() > SUMMARY_CHARS / 2 {
+                lines.next();
+            }
+            lines.collect()
+        };
+        self.summary = compressed.map_or_else(newest_half, |text| clipped(text, SUMMARY_CHARS / 2) + "\n");
     }
 }
 
@@ -47,11 +85,4 @@ fn by_name(action: &Action, shown: Option<&Tree>) -> Action {
         }
     }
     action
-}
-
-fn push(lines: &mut VecDeque<String>, line: String, most: usize) {
-    if lines.len() == most {
-        lines.pop_front();
-    }
-    lines.push_back(line);
 }

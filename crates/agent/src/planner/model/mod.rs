@@ -1,34 +1,42 @@
-//! Plans by asking a model, one action at a time.
+//! Plans by asking a model, one action at a time, and holds it to what the screen shows.
 
+mod headway;
 mod memory;
+mod points;
 mod prompt;
+mod reflection;
 mod tools;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use tapfleet_model::{Model, Prompt, Tool};
-use tapfleet_protocol::{Action, ErrorCode, EventBody, Step, StepResult, worker::DeviceFacts};
-use tapfleet_screen::{Observation, Picture, Tree};
-use tokio::time::Instant;
+use tapfleet_model::{Model, Prompt, Reply, Tool};
+use tapfleet_protocol::{
+    Action, Direction, ErrorCode, EventBody, ModelJob, Output, Plan, Step, StepResult, Verdict, worker::DeviceFacts,
+};
+use tapfleet_screen::{Observation, Picture, Space, Tree};
 
-use self::memory::Memory;
+use self::{headway::Headway, memory::Memory, tools::Choice};
 use super::{Planned, Planner};
-use crate::{fault::Fault, millis, stage::Stage};
-
-/// How often one step is asked for, when the replies hold no usable action.
-const ASKS: u32 = 3;
+use crate::{consult::ASKS, fault::Fault, locate::CLAMPED, stage::Stage};
 
 pub struct ModelPlanner<'a> {
     model: &'a Model,
     system: String,
     tools: Vec<Tool>,
     goal: String,
+    /// Absent until the first look.
+    plan: Option<Plan>,
+    subgoals_done: usize,
     memory: Memory,
+    headway: Headway,
     /// The newest screenshots, oldest first.
     pictures: VecDeque<Arc<Picture>>,
-    /// The tree that the model last chose from.
-    shown: Option<Arc<Tree>>,
+    /// The screen that the last step was chosen on.
+    shown: Option<Observation>,
+    /// The last step, if it sent input and the model chose it. It is judged on the next screen.
+    pending: Option<(Action, StepResult)>,
+    is_recovering: bool,
     steps_left: u32,
 }
 
@@ -37,56 +45,192 @@ impl<'a> ModelPlanner<'a> {
         Self {
             model,
             system: prompt::system(facts),
-            tools: tools::for_device(facts, model.max_images() > 0),
+            tools: tools::for_device(facts, model.profile()),
             goal,
+            plan: None,
+            subgoals_done: 0,
             memory: Memory::after(earlier_steps),
+            headway: Headway::default(),
             pictures: VecDeque::new(),
             shown: None,
+            pending: None,
+            is_recovering: false,
             steps_left: max_steps,
         }
     }
 
     async fn look(&mut self, stage: &mut Stage<'_>) -> Result<Observation, Fault> {
         let seen = stage.eyes.observe().await?;
-        self.shown = seen.tree.clone().ok();
-        if self.model.max_images() == 0 {
-            let blind =
-                |why: &String| format!("a text-only model needs the screen's elements, which cannot be read: {why}");
-            seen.tree.as_ref().map_err(|why| Fault::task(ErrorCode::Unsupported, blind(why)))?;
-            return Ok(seen);
+        match (stage.picture_for(self.model, &seen.frame).await?, &seen.tree) {
+            (Some(picture), _) => self.pictures.push_back(picture),
+            (None, Ok(_)) => self.pictures.clear(),
+            (None, Err(why)) => {
+                let blind =
+                    format!("without a picture a model needs the screen's elements, which cannot be read: {why}");
+                return Err(Fault::task(ErrorCode::Unsupported, blind));
+            }
         }
-        if seen.frame.is_refused() {
-            self.pictures.clear();
-            return Ok(seen);
-        }
-        let (frame, encoding) = (seen.frame.clone(), self.model.encoding(stage.world.settings.encoding));
-        let picture =
-            tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await.map_err(model_error)?;
-        if self.pictures.len() == self.model.max_images() {
-            self.pictures.pop_front();
-        }
-        self.pictures.push_back(Arc::new(picture.map_err(model_error)?));
+        self.pictures.drain(..self.pictures.len().saturating_sub(self.model.profile().images as usize));
         Ok(seen)
     }
 
-    /// Asks once, and journals the call. The inner error says why the reply cannot be used.
-    async fn ask(&self, stage: &Stage<'_>, text: String) -> Result<Result<Step, String>, Fault> {
-        let began = Instant::now();
-        let prompt = Prompt { system: &self.system, tools: &self.tools, text, images: self.pictures.clone().into() };
-        let reply = self.model.ask(&prompt).await.map_err(model_error)?;
-        let picture = self.pictures.back().map(Arc::as_ref);
-        let step = reply
-            .call
-            .map_err(|why| why.to_string())
-            .and_then(|call| tools::read(call, &self.tools, self.shown.as_deref(), picture));
-        let replied = EventBody::ModelReplied {
-            model: self.model.name().to_owned(),
-            usage: reply.usage,
-            duration_ms: millis(began.elapsed()),
-            rejected: step.as_ref().err().cloned(),
+    /// Judges the last step by what changed, and gives its number if the model may yet think worse of it.
+    async fn judge(&mut self, stage: &Stage<'_>, seen: &Observation) -> Result<Option<u32>, Fault> {
+        let (Some(before), Some((action, result))) = (self.shown.replace(seen.clone()), self.pending.take()) else {
+            return Ok(None);
         };
-        stage.record(replied).await?;
-        Ok(step)
+        let touched = result.gesture.as_ref().and_then(|gesture| gesture.strokes.first()?.points.first());
+        let change = seen.change_since(&before, touched.map(|at| tapfleet_protocol::Point { x: at.x, y: at.y }));
+        let is_late = result.verdict == Some(Verdict::NoEffect) && change.tree;
+        let verdict = result.verdict.filter(|_| !is_late).unwrap_or(Verdict::Progressed);
+        if is_late {
+            stage.record(EventBody::Judged { step: result.step, verdict }).await?;
+        }
+        self.headway.moved((before.fingerprint(), action), verdict, change, stage.world.settings.stuck_share);
+        Ok((verdict == Verdict::Progressed).then_some(result.step))
+    }
+
+    fn check_headway(&self, stage: &Stage<'_>) -> Result<(), Fault> {
+        let Some(why) = self.headway.dead_end(stage.world.settings.stuck_steps) else { return Ok(()) };
+        let last = self.memory.last_step.as_ref().map(|step| format!("; the last was {step}")).unwrap_or_default();
+        Err(Fault::task(ErrorCode::Stuck, format!("{why}{last}")))
+    }
+
+    async fn keep_plan(&mut self, stage: &mut Stage<'_>, seen: &Observation) -> Result<(), Fault> {
+        let reason = self.headway.take_need_to_replan().then(|| "two steps in a row failed".to_owned());
+        if !self.model.profile().reflect || (self.plan.is_some() && reason.is_none()) {
+            return Ok(());
+        }
+        let text = format!("{}\n\n{}", self.situation(stage, seen), prompt::planning(reason.as_deref()));
+        let asked = Prompt { system: &self.system, tools: &[], text, images: self.pictures.clone().into() };
+        let plan = reflection::plan(stage, self.model, asked).await?;
+        (self.plan, self.subgoals_done) = (Some(plan.clone().unwrap_or_default()), 0);
+        match plan {
+            Some(plan) => stage.record(EventBody::Planned { plan, reason }).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn note_progress(&mut self, stage: &Stage<'_>, choice: &Choice) -> Result<(), Fault> {
+        let most = self.plan.as_ref().map_or(0, |plan| plan.subgoals.len());
+        let done = choice.subgoals_done.map_or(self.subgoals_done, |done| done.min(most));
+        let fact = choice.fact.clone().filter(|fact| self.memory.note(fact));
+        if std::mem::replace(&mut self.subgoals_done, done) != done || fact.is_some() {
+            stage.record(EventBody::Progressed { subgoals_done: done as u32, fact }).await?;
+        }
+        Ok(())
+    }
+
+    /// Why a step that the model chose is not taken, with the code that the task fails with if it persists.
+    async fn objection(
+        &mut self,
+        stage: &mut Stage<'_>,
+        seen: &Observation,
+        action: &Action,
+    ) -> Result<Option<(ErrorCode, String)>, Fault> {
+        let Action::Done { success: true, output, summary } = action else {
+            let is_useless = self.headway.is_useless(&(seen.fingerprint(), action.clone()));
+            let remedy = "name its target another way, or try something else";
+            return Ok(
+                is_useless.then(|| (ErrorCode::Stuck, format!("{action} had no effect on this screen: {remedy}")))
+            );
+        };
+        let output: Output = stage.output.clone().into_iter().chain(output.clone().unwrap_or_default()).collect();
+        let doubt = match stage.request.check_output(&output) {
+            Err(misfit) => Some(misfit),
+            Ok(()) if self.model.profile().reflect => {
+                let claim = prompt::claim(&self.goal, summary.as_deref(), &output);
+                reflection::doubt(stage, self.model, &claim)
+                    .await?
+                    .map(|why| format!("a check found the goal not met: {why}"))
+            }
+            Ok(()) => None,
+        };
+        Ok(doubt.map(|why| (ErrorCode::GoalNotMet, why)))
+    }
+
+    fn situation(&self, stage: &Stage<'_>, seen: &Observation) -> String {
+        let plan = self.plan.as_ref().and_then(|plan| prompt::plan(plan, self.subgoals_done));
+        let parts = [
+            Some(prompt::screen(seen, self.space().as_ref())),
+            Some(prompt::goal(&self.goal, stage.request)),
+            plan,
+            Some(prompt::history(&self.memory, &stage.output)),
+        ];
+        prompt::paragraphs(parts)
+    }
+
+    fn space(&self) -> Option<Space> {
+        self.pictures.back().map(|picture| self.model.space(picture))
+    }
+
+    fn tree(&self) -> Option<Arc<Tree>> {
+        self.shown.as_ref()?.tree.clone().ok()
+    }
+
+    fn planned(&self, step: Step) -> Planned {
+        Planned { step, patience: Duration::ZERO, numbered: self.tree(), follows_misses: self.headway.keeps_missing() }
+    }
+
+    /// A step of the planner's own. It is not judged, since a failure of it says nothing of the model's course.
+    fn recovery(&mut self, action: Action, purpose: &str) -> Option<Planned> {
+        self.is_recovering = true;
+        Some(self.planned(Step { purpose: Some(purpose.to_owned()), ..action.into() }))
+    }
+
+    async fn choose(
+        &mut self,
+        stage: &mut Stage<'_>,
+        seen: &Observation,
+        mut open: Option<u32>,
+    ) -> Result<Option<Planned>, Fault> {
+        let mut rejected = (ErrorCode::ModelError, None);
+        for _ in 0..ASKS {
+            let text = prompt::question(&self.situation(stage, seen), rejected.1.as_deref(), self.steps_left);
+            let asked = Prompt { system: &self.system, tools: &self.tools, text, images: self.pictures.clone().into() };
+            let (tree, space, profile) = (self.tree(), self.space(), self.model.profile());
+            let read = |reply: Reply| {
+                let call = reply.call.map_err(|why| why.to_string())?;
+                tools::read(call, &self.tools, profile, tree.as_deref(), space.as_ref())
+            };
+            let answer = stage.consult(self.model, ModelJob::Act, &asked, read).await?;
+            let is_claim = answer.as_ref().is_ok_and(|it| matches!(it.step.action, Action::Done { success: true, .. }));
+            if self.steps_left == 0 && !is_claim {
+                return Err(Fault::task(ErrorCode::MaxSteps, "the goal was not met within its max_steps"));
+            }
+            let choice = match answer {
+                Ok(choice) => choice,
+                Err(why) => {
+                    rejected = (ErrorCode::ModelError, Some(why));
+                    continue;
+                }
+            };
+            let worse = choice.last_step.filter(|verdict| *verdict != Verdict::Progressed && !is_claim);
+            if let Some((step, verdict)) = open.take().zip(worse) {
+                stage.record(EventBody::Judged { step, verdict }).await?;
+                self.headway.judge_last(verdict);
+                self.check_headway(stage)?;
+                if verdict == Verdict::WrongTurn {
+                    let key = if stage.is_touched() { "back" } else { "escape" };
+                    return Ok(
+                        self.recovery(Action::PressKey { keys: vec![key.to_owned()] }, "go back from a wrong turn")
+                    );
+                }
+            }
+            self.headway.close_last();
+            if let Some((code, why)) = self.objection(stage, seen, &choice.step.action).await? {
+                if code == ErrorCode::GoalNotMet {
+                    self.headway.failed();
+                }
+                rejected = (code, Some(why));
+                continue;
+            }
+            self.note_progress(stage, &choice).await?;
+            stage.remarks.notes.extend(choice.was_clamped.then(|| CLAMPED.to_owned()));
+            return Ok(Some(self.planned(choice.step)));
+        }
+        let (code, why) = (rejected.0, rejected.1.unwrap_or_default());
+        Err(Fault::task(code, format!("the model gave no usable action in {ASKS} tries: {why}")))
     }
 }
 
@@ -94,34 +238,34 @@ impl<'a> ModelPlanner<'a> {
 impl Planner for ModelPlanner<'_> {
     async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
         let seen = self.look(stage).await?;
-        let picture = self.pictures.back().map(Arc::as_ref);
-        let situation = prompt::situation(&self.goal, &self.memory, &stage.output, &seen, picture);
+        let open = self.judge(stage, &seen).await?;
+        self.check_headway(stage)?;
+        if self.memory.is_overfull() {
+            reflection::compress(stage, &mut self.memory).await?;
+        }
         if self.steps_left == 0 {
             // The last step may have met the goal, and saying so is all that is left.
             self.tools.retain(|tool| tool.name == "done");
+            return self.choose(stage, &seen, open).await;
         }
-        let mut rejected = None;
-        for _ in 0..ASKS {
-            match self.ask(stage, prompt::question(&situation, rejected.as_deref(), self.steps_left)).await? {
-                Ok(step) if self.steps_left > 0 || matches!(step.action, Action::Done { success: true, .. }) => {
-                    return Ok(Some(Planned { step, patience: Duration::ZERO, numbered: self.shown.clone() }));
-                }
-                _ if self.steps_left == 0 => {
-                    return Err(Fault::task(ErrorCode::MaxSteps, "the goal was not met within its max_steps"));
-                }
-                unusable => rejected = unusable.err(),
-            }
+        // In a game a swipe is a move, and no way to see more.
+        if self.headway.take_need_to_scroll() && seen.usable_tree().is_some() {
+            let scroll = Action::Scroll { direction: Direction::Down, amount: None, within: None };
+            return Ok(self.recovery(scroll, "see more, after two steps without effect"));
         }
-        Err(model_error(format!("the model gave no usable action in {ASKS} tries: {}", rejected.unwrap_or_default())))
+        self.keep_plan(stage, &seen).await?;
+        self.choose(stage, &seen, open).await
     }
 
     fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {
         self.steps_left = self.steps_left.saturating_sub(1);
-        self.memory.add(step, result, self.shown.as_deref());
+        self.memory.add(step, result, self.tree().as_deref());
+        match (&result.error, result.verdict) {
+            _ if std::mem::take(&mut self.is_recovering) || !step.action.is_input() => {}
+            (Some(_), _) => self.headway.missed(),
+            (None, Some(_)) => self.pending = Some((step.action.clone(), result.clone())),
+            (None, None) => {}
+        }
         Ok(())
     }
-}
-
-fn model_error(why: impl ToString) -> Fault {
-    Fault::task(ErrorCode::ModelError, why.to_string())
 }

@@ -1,7 +1,9 @@
 //! The words that a model is sent.
 
-use tapfleet_protocol::{Element, ElementQuery, Output, wire_name, worker::DeviceFacts};
-use tapfleet_screen::{Observation, Picture, Tree};
+use serde_json::json;
+use tapfleet_model::vision;
+use tapfleet_protocol::{Element, ElementQuery, Output, Plan, TaskRequest, wire_name, worker::DeviceFacts};
+use tapfleet_screen::{Observation, Space, Tree};
 
 use super::memory::Memory;
 
@@ -25,35 +27,60 @@ pub fn system(facts: &DeviceFacts) -> String {
     )
 }
 
-pub fn situation(
-    goal: &str,
-    memory: &Memory,
-    output: &Output,
-    seen: &Observation,
-    picture: Option<&Picture>,
-) -> String {
+pub fn screen(seen: &Observation, space: Option<&Space>) -> String {
     let elements = match &seen.tree {
-        Ok(tree) => element_list(tree, picture),
+        Ok(tree) => element_list(tree, space),
         Err(why) => format!("The screen's elements cannot be read ({why}). Use points of the screenshot."),
     };
-    let parts = [
-        picture.map(|picture| format!("The last screenshot is the screen now. It is {} pixels.", picture.sizes.image)),
-        (picture.is_some() && seen.frame.is_black())
+    let unusable = seen.tree.as_ref().ok().and_then(|tree| tree.unusable());
+    paragraphs([
+        space.map(|space| format!("The last screenshot is the screen now. {}", vision::convention(space))),
+        (space.is_some() && seen.frame.is_black())
             .then(|| "It is black: the screen is empty, or forbids screenshots.".to_owned()),
         Some(elements),
-        seen.tree
-            .as_ref()
-            .ok()
-            .and_then(|tree| tree.unusable())
-            .map(|why| format!("That list is of little use: {why}.")),
+        unusable.map(|why| format!("That list is of little use: {why}.")),
+    ])
+}
+
+pub fn goal(goal: &str, request: &TaskRequest) -> String {
+    let schema = request.output_schema.as_ref().map(|schema| clipped(&json!(schema).to_string(), OUTPUT_CHARS));
+    paragraphs([
         Some(format!("Goal: {goal}")),
+        schema.map(|schema| format!("The output must fit this schema: {schema}")),
+    ])
+}
+
+pub fn plan(plan: &Plan, done: usize) -> Option<String> {
+    let lines: Vec<String> = (plan.subgoals.iter().enumerate())
+        .map(|(index, subgoal)| match index < done {
+            true => format!("done: {}", subgoal.goal),
+            false => format!("to do: {} (then: {})", subgoal.goal, subgoal.expected_screen),
+        })
+        .collect();
+    let how = "With your call, give subgoals_done; last_step, your verdict on it; and any new fact worth keeping.";
+    section("Your plan", &lines).map(|plan| format!("{plan}\n{how}"))
+}
+
+pub fn history(memory: &Memory, output: &Output) -> String {
+    paragraphs([
         section("An earlier attempt was cut off after these steps, so check what it left", &memory.earlier_steps),
-        section("Your notes", &memory.notes),
-        (!output.is_empty())
-            .then(|| format!("Read so far: {}", clipped(&serde_json::json!(output).to_string(), OUTPUT_CHARS))),
+        section("Your notes", &memory.facts),
+        read_so_far(output),
+        (!memory.summary.is_empty()).then(|| format!("Earlier steps:\n{}", memory.summary.trim_end())),
         section("Steps done so far", &memory.recent_steps).or(Some("Steps done so far: none.".to_owned())),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+        memory.last_step.as_ref().map(|step| format!("The last step: {step}")),
+    ])
+}
+
+pub fn planning(reason: Option<&str>) -> String {
+    let again =
+        reason.map(|why| format!("Your plan is dropped, because {why}. Find another way. ")).unwrap_or_default();
+    format!("{again}Call plan with the few sub-goals that lead from this screen to the goal.")
+}
+
+pub fn claim(goal: &str, summary: Option<&str>, output: &Output) -> String {
+    let said = summary.map(|summary| format!("The agent says: {:?}", clipped(summary, OUTPUT_CHARS)));
+    paragraphs([Some(format!("Goal: {goal}")), read_so_far(output), said])
 }
 
 pub fn question(situation: &str, rejected: Option<&str>, steps_left: u32) -> String {
@@ -73,15 +100,23 @@ pub fn clipped(text: &str, most_chars: usize) -> String {
     }
 }
 
+fn read_so_far(output: &Output) -> Option<String> {
+    (!output.is_empty()).then(|| format!("Read so far: {}", clipped(&json!(output).to_string(), OUTPUT_CHARS)))
+}
+
+pub fn paragraphs(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
 fn section<'a>(title: &str, lines: impl IntoIterator<Item = &'a String>) -> Option<String> {
     let lines: String = lines.into_iter().map(|line| format!("\n- {line}")).collect();
     (!lines.is_empty()).then(|| format!("{title}:{lines}"))
 }
 
-fn element_list(tree: &Tree, picture: Option<&Picture>) -> String {
+fn element_list(tree: &Tree, space: Option<&Space>) -> String {
     let elements = tree.list(&ElementQuery::default());
     let lines: String =
-        elements.iter().take(MOST_ELEMENTS).map(|element| format!("\n{}", line(element, picture))).collect();
+        elements.iter().take(MOST_ELEMENTS).map(|element| format!("\n{}", line(element, space))).collect();
     match elements.len().saturating_sub(MOST_ELEMENTS) {
         0 => format!("Elements:{lines}"),
         more => format!("Elements:{lines}\n({more} more are not listed; name them by their text)"),
@@ -89,7 +124,7 @@ fn element_list(tree: &Tree, picture: Option<&Picture>) -> String {
 }
 
 /// Text from the screen is quoted and escaped, so that it cannot pass for a line of the prompt.
-fn line(element: &Element, picture: Option<&Picture>) -> String {
+fn line(element: &Element, space: Option<&Space>) -> String {
     let quoted =
         |prefix: &str, text: &str| (!text.is_empty()).then(|| format!("{prefix}{:?}", clipped(text, TEXT_CHARS)));
     let flag = |set: bool, word: &str| set.then(|| word.to_owned());
@@ -101,7 +136,7 @@ fn line(element: &Element, picture: Option<&Picture>) -> String {
         flag(element.checked == Some(true), "checked"),
         flag(!element.enabled, "disabled"),
         flag(element.focused && element.editable, "focused"),
-        picture.map(|picture| format!("at {}", picture.to_image(element.bounds.center()))),
+        space.map(|space| format!("at {}", space.name(element.bounds.center()))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

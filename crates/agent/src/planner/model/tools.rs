@@ -3,15 +3,28 @@
 use serde_json::{Map, Value, json};
 use tapfleet_model::{Tool, ToolCall};
 use tapfleet_protocol::{
-    Action, Capability, Element, Reading, Step, Target, decode, loose_name, schema, worker::DeviceFacts,
+    Action, Capability, Element, Profile, Reading, Step, Syntax, Target, Verdict, decode, loose_name, schema,
+    worker::DeviceFacts,
 };
-use tapfleet_screen::{Picture, Purpose, Tree};
+use tapfleet_screen::{Purpose, Space, Tree};
+
+use super::{points, prompt::clipped};
 
 /// Small models favour the tools that are listed first.
 const COMMONEST: [&str; 5] = ["tap", "input_text", "done", "scroll", "press_key"];
 const MODEL_MUST_GIVE: [&str; 2] = ["purpose", "expected_outcome"];
 
-pub fn for_device(facts: &DeviceFacts, sees: bool) -> Vec<Tool> {
+/// A step, and what the model said with it.
+pub struct Choice {
+    pub step: Step,
+    pub was_clamped: bool,
+    pub last_step: Option<Verdict>,
+    pub subgoals_done: Option<usize>,
+    pub fact: Option<String>,
+}
+
+pub fn for_device(facts: &DeviceFacts, profile: Profile) -> Vec<Tool> {
+    let sees = profile.images > 0;
     let is_offered = |name: &str| match name {
         // An upload is pinned when a task is submitted, so only a step can name one.
         "repeat" | "install_app" => false,
@@ -26,6 +39,11 @@ pub fn for_device(facts: &DeviceFacts, sees: bool) -> Vec<Tool> {
         .filter(|(name, _)| is_offered(name))
         .map(|(name, action)| tool(name, action, sees, sees && facts.can(Capability::Hover)))
         .collect();
+    for tool in tools.iter_mut().filter(|_| profile.reflect) {
+        let fields = &mut tool.parameters["properties"];
+        fields["last_step"] = json!({"type": "string", "enum": ["progressed", "wrong_turn", "no_effect"]});
+        (fields["subgoals_done"], fields["fact"]) = (json!({"type": "integer"}), json!({"type": "string"}));
+    }
     tools.sort_by_key(|tool| COMMONEST.iter().position(|name| *name == tool.name).unwrap_or(usize::MAX));
     tools
 }
@@ -50,7 +68,8 @@ fn plain(field: &Value, sees: bool) -> Value {
     if field == schema::named("Target") {
         let mut properties = json!({"element": {"type": "integer"}, "text": {"type": "string"}});
         if sees {
-            (properties["x"], properties["y"]) = (json!({"type": "integer"}), json!({"type": "integer"}));
+            (properties["x"], properties["y"]) = (json!({"type": "number"}), json!({"type": "number"}));
+            properties["describe"] = json!({"type": "string"});
         }
         // Without a picture, the text is what shows a miscounted number up.
         return json!({"type": "object", "properties": properties, "required": if sees { &[][..] } else { &["text"] }});
@@ -63,46 +82,53 @@ fn plain(field: &Value, sees: bool) -> Value {
 }
 
 /// The step that a call asks for, with its points in device pixels, or what the model has to mend.
-pub fn read(call: ToolCall, offered: &[Tool], tree: Option<&Tree>, picture: Option<&Picture>) -> Result<Step, String> {
+pub fn read(
+    call: ToolCall,
+    offered: &[Tool],
+    profile: Profile,
+    tree: Option<&Tree>,
+    space: Option<&Space>,
+) -> Result<Choice, String> {
     let ToolCall { name, mut arguments } = call;
     if !offered.iter().any(|tool| loose_name(&tool.name) == loose_name(&name)) {
-        return Err(format!("there is no tool {:?}", super::prompt::clipped(&name, 60)));
+        return Err(format!("there is no tool {:?}", clipped(&name, 60)));
     }
+    let [last_step, subgoals_done, fact] = ["last_step", "subgoals_done", "fact"].map(|name| arguments.remove(name));
+    let was_clamped = points::convert(&mut arguments, space)?;
     arguments.insert("action".to_owned(), name.into());
     let mut step: Step = decode(arguments.into(), Reading::Lenient).map_err(|fault| fault.to_string())?;
-    if step.purpose.is_none() || step.expected_outcome.is_none() {
+    // A form that a model was trained on has no place for them.
+    let can_explain = matches!(profile.syntax, Syntax::Tools | Syntax::Json);
+    if can_explain && (step.purpose.is_none() || step.expected_outcome.is_none()) {
         return Err("purpose and expected_outcome are required".to_owned());
     }
     let looks_later = matches!(step.action, Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. });
     for (field, target) in step.action.targets_mut() {
         let by_text = looks_later && field == "target";
-        *target = most_exact(target, by_text, tree, picture).map_err(|why| format!("{field}: {why}"))?;
+        *target = most_exact(target, by_text, tree).map_err(|why| format!("{field}: {why}"))?;
     }
     step.action.validate().map_err(|fault| fault.to_string())?;
-    Ok(step)
+    Ok(Choice {
+        step,
+        was_clamped,
+        last_step: last_step.and_then(|verdict| serde_json::from_value(verdict).ok()),
+        subgoals_done: subgoals_done.and_then(|count| serde_json::from_value(count).ok()),
+        fact: fact.and_then(|fact| Some(clipped(fact.as_str()?.trim(), 300))).filter(|fact| !fact.is_empty()),
+    })
 }
 
 /// Models often name a target in several ways at once. A number wins over text that agrees with it; text that names
-/// another element wins over the number; and both win over a point.
-fn most_exact(
-    target: &Target,
-    by_text: bool,
-    tree: Option<&Tree>,
-    picture: Option<&Picture>,
-) -> Result<Target, String> {
-    let named = Target { element: None, x: None, y: None, ..target.clone() };
+/// another element wins over the number; and both win over a point or a description.
+fn most_exact(target: &Target, by_text: bool, tree: Option<&Tree>) -> Result<Target, String> {
+    let named = Target { element: None, x: None, y: None, describe: None, ..target.clone() };
     match (target.element, target.point()) {
         (Some(number), _) if !by_text && !is_miscounted(number, &named, tree) => {
             Ok(Target { element: Some(number), ..Target::default() })
         }
         _ if named != Target::default() => Ok(named),
+        _ if target.describe.is_some() => Ok(Target { describe: target.describe.clone(), ..Target::default() }),
         _ if by_text => Err("give the text to look for, since numbers and points change with the screen".to_owned()),
-        (_, Some(point)) => {
-            let picture = picture.ok_or("you cannot see the screen, so give an element's number")?;
-            let outside = || format!("{point} is outside the screenshot, which is {}", picture.sizes.image);
-            let point = picture.to_device(point).ok_or_else(outside)?;
-            Ok(Target { x: Some(point.x), y: Some(point.y), ..Target::default() })
-        }
+        (_, Some(point)) => Ok(Target { x: Some(point.x), y: Some(point.y), ..Target::default() }),
         _ => Err("give an element's number, its text, or x and y".to_owned()),
     }
 }

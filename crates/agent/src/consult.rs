@@ -1,0 +1,92 @@
+//! Every call to a model: journalled, and held to the task's `max_tokens`.
+
+use std::sync::Arc;
+
+use tapfleet_model::{Model, Prompt, Reply};
+use tapfleet_protocol::{ErrorCode, EventBody, ModelJob};
+use tapfleet_screen::{Frame, Picture};
+use tokio::time::Instant;
+
+use crate::{fault::Fault, millis, stage::Stage};
+
+/// How often one thing is asked for, when the replies cannot be used.
+pub const ASKS: u32 = 3;
+
+/// A worker's model and its helpers. The planner stands in for a helper that is not set, where it can.
+#[derive(Clone)]
+pub struct Models<T> {
+    pub planner: Option<T>,
+    pub locator: Option<T>,
+    pub summarizer: Option<T>,
+}
+
+impl<T> Models<T> {
+    pub fn try_map<U, E>(self, convert: impl Fn(T) -> Result<U, E>) -> Result<Models<U>, E> {
+        let each = |model: Option<T>| model.map(&convert).transpose();
+        Ok(Models { planner: each(self.planner)?, locator: each(self.locator)?, summarizer: each(self.summarizer)? })
+    }
+}
+
+impl Models<Model> {
+    pub(crate) fn for_locating(&self) -> Option<&Model> {
+        self.locator.iter().chain(&self.planner).find(|model| model.sees())
+    }
+
+    pub(crate) fn for_summarizing(&self) -> Option<&Model> {
+        self.summarizer.as_ref().or(self.planner.as_ref().filter(|planner| planner.profile().reflect))
+    }
+}
+
+impl Stage<'_> {
+    /// Asks once. The inner error says why the reply cannot be used.
+    pub async fn consult<T>(
+        &mut self,
+        model: &Model,
+        job: ModelJob,
+        prompt: &Prompt<'_>,
+        read: impl FnOnce(Reply) -> Result<T, String>,
+    ) -> Result<Result<T, String>, Fault> {
+        if let Some(most) = self.request.max_tokens.filter(|most| self.tokens_used >= u64::from(*most)) {
+            let message =
+                format!("model calls have used {} tokens, and the task's max_tokens is {most}", self.tokens_used);
+            return Err(Fault::task(ErrorCode::MaxTokens, message));
+        }
+        let began = Instant::now();
+        let reply = model.ask(prompt).await.map_err(Fault::model)?;
+        let (usage, duration_ms) = (reply.usage, millis(began.elapsed()));
+        self.tokens_used += usage.input_tokens + usage.output_tokens;
+        let answer = read(reply);
+        let (model, rejected) = (model.name().to_owned(), answer.as_ref().err().cloned());
+        self.record(EventBody::ModelReplied { model, job, usage, duration_ms, rejected }).await?;
+        Ok(answer)
+    }
+
+    /// Asks until a reply can be used.
+    pub async fn insist<T>(
+        &mut self,
+        model: &Model,
+        job: ModelJob,
+        mut prompt: Prompt<'_>,
+        read: impl Fn(Reply) -> Result<T, String>,
+    ) -> Result<T, Fault> {
+        let (question, mut rejected) = (prompt.text.clone(), String::new());
+        for _ in 0..ASKS {
+            match self.consult(model, job, &prompt, &read).await? {
+                Ok(answer) => return Ok(answer),
+                Err(why) => rejected = why,
+            }
+            prompt.text = format!("{question}\n\nYour last reply could not be used: {rejected}.");
+        }
+        Err(Fault::model(format!("{} gave no usable answer in {ASKS} tries: {rejected}", model.name())))
+    }
+
+    /// The frame as this model takes it, unless the model is blind or the device has refused the capture.
+    pub async fn picture_for(&self, model: &Model, frame: &Arc<Frame>) -> Result<Option<Arc<Picture>>, Fault> {
+        if !model.sees() || frame.is_refused() {
+            return Ok(None);
+        }
+        let (frame, encoding) = (frame.clone(), model.encoding(self.world.settings.encoding));
+        let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await;
+        Ok(Some(Arc::new(picture.map_err(Fault::model)?.map_err(Fault::model)?)))
+    }
+}

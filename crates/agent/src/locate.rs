@@ -1,0 +1,102 @@
+//! Finds a target: in the tree first, and with a vision model where the tree cannot tell.
+
+use std::{sync::Arc, time::Duration};
+
+use tapfleet_model::{Model, vision};
+use tapfleet_protocol::{Element, ErrorCode, ModelJob, Rect, Target, TaskError};
+use tapfleet_screen::{Frame, Picture, Purpose, Tree};
+
+use crate::{fault::Fault, planner::Planned, stage::Stage};
+
+const NO_VISION: &str = "that needs a vision model: set TAPFLEET_LOCATOR, or a TAPFLEET_MODEL that sees";
+pub const CLAMPED: &str = "the model's point was just outside the screen, and was moved to its edge";
+
+pub struct Found {
+    pub area: Rect,
+    /// Absent if a vision model found it.
+    pub element: Option<Element>,
+}
+
+impl<'a> Stage<'a> {
+    pub async fn locate(&mut self, planned: &Planned, target: &Target, purpose: Purpose) -> Result<Found, Fault> {
+        if let Some(description) = &target.describe {
+            return self.described(description).await?.ok_or_else(|| unseen(description));
+        }
+        let find = |tree: &Tree| Ok(tree.find(&planned.renumbered(target, tree)?, purpose)?.clone());
+        let (wanted, miss) = match self.eyes.watch(planned.patience, find).await {
+            Ok(element) if Rect::from(self.eyes.frame().await?.size()).contains(element.bounds.center()) => {
+                return Ok(Found { area: element.bounds, element: Some(element) });
+            }
+            Ok(element) => (element.to_string(), Fault::step(format!("{element} claims a place outside the screen"))),
+            Err(miss) if self.is_for_vision(planned, target, &miss).await? => (target.to_string(), miss),
+            Err(miss) => return Err(miss),
+        };
+        if self.world.models.for_locating().is_none() {
+            return Err(miss);
+        }
+        self.by_vision(&wanted).await?.ok_or(miss)
+    }
+
+    /// Whether a target that the tree lacks is worth a look at the picture.
+    pub async fn is_for_vision(&mut self, planned: &Planned, target: &Target, miss: &Fault) -> Result<bool, Fault> {
+        // An anchor, an index or a state would be lost on a vision model, and it would find the wrong one.
+        let plain =
+            Target { text: target.text.clone(), id: target.id.clone(), role: target.role.clone(), ..Target::default() };
+        if !matches!(miss, Fault::Step(_)) || *target != plain || self.world.models.for_locating().is_none() {
+            return Ok(false);
+        }
+        let seen = self.eyes.observe().await?;
+        Ok(!seen.frame.is_refused() && (planned.follows_misses || seen.usable_tree().is_none()))
+    }
+
+    /// An element with just that text wins, and no model is asked.
+    pub async fn described(&mut self, description: &str) -> Result<Option<Found>, Fault> {
+        let tree = self.eyes.observe().await?.tree.ok();
+        match tree.and_then(|tree| tree.find(&Target::text(description), Purpose::Check).ok().cloned()) {
+            Some(element) => Ok(Some(Found { area: element.bounds, element: Some(element) })),
+            None => self.by_vision(description).await,
+        }
+    }
+
+    /// Whether the target is on the screen now.
+    pub async fn shows(&mut self, target: &Target, purpose: Purpose) -> Result<bool, Fault> {
+        match &target.describe {
+            Some(description) => Ok(self.described(description).await?.is_some()),
+            None => self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, purpose).is_ok())).await,
+        }
+    }
+
+    /// Reads what is described, or else what is inside `area`.
+    pub async fn transcribe(&mut self, what: &str, area: Option<Rect>) -> Result<String, Fault> {
+        let frame = self.eyes.frame().await?;
+        let (model, picture) = self.show(&area.map_or(frame.clone(), |area| Arc::new(frame.outlined(area)))).await?;
+        let prompt = vision::transcribing(picture, if area.is_some() { "what is inside the red box" } else { what });
+        let text = self.insist(model, ModelJob::Transcribe, prompt, |reply| vision::transcribed(&reply)).await?;
+        self.remarks.notes.push("a vision model read it from the screenshot".to_owned());
+        text.ok_or_else(|| unseen(what))
+    }
+
+    async fn by_vision(&mut self, wanted: &str) -> Result<Option<Found>, Fault> {
+        let frame = self.eyes.frame().await?;
+        let (model, picture) = self.show(&frame).await?;
+        let (space, prompt) = (model.space(&picture), vision::locating(model, picture, wanted));
+        let found = self.insist(model, ModelJob::Locate, prompt, |reply| vision::located(&reply, &space)).await?;
+        let Some(placed) = found else { return Ok(None) };
+        self.remarks.notes.push(format!("a vision model found it at {}", placed.area.center()));
+        self.remarks.notes.extend(placed.was_clamped.then(|| CLAMPED.to_owned()));
+        self.remarks.located = self.world.journal.keep(Arc::new(frame.outlined(placed.area)));
+        Ok(Some(Found { area: placed.area, element: None }))
+    }
+
+    async fn show(&self, frame: &Arc<Frame>) -> Result<(&'a Model, Arc<Picture>), Fault> {
+        let blind =
+            || Fault::Step(TaskError::new(ErrorCode::Unsupported, format!("no element has that text, so {NO_VISION}")));
+        let model = self.world.models.for_locating().ok_or_else(blind)?;
+        let refused = || Fault::step("this screen refuses screenshots: name the target by its text or its id");
+        Ok((model, self.picture_for(model, frame).await?.ok_or_else(refused)?))
+    }
+}
+
+fn unseen(what: &str) -> Fault {
+    Fault::step(format!("the vision model does not see {what:?} on the screen"))
+}

@@ -1,0 +1,136 @@
+//! Whether a goal is getting anywhere, and what to do if it is not. Only steps that send input count.
+
+use std::collections::VecDeque;
+
+use tapfleet_protocol::{Action, Verdict};
+use tapfleet_screen::Change;
+
+const FAILURES_A_PLAN: u32 = 2;
+const MOST_FAILURES: u32 = 5;
+const LONGEST_CYCLE: usize = 6;
+const ROUNDS_OF_A_CYCLE: usize = 3;
+
+/// An action, and the fingerprint of the screen that it was taken on.
+pub type Move = (u64, Action);
+
+#[derive(Default)]
+pub struct Headway {
+    /// Each of these is a count of steps in a row.
+    failures: u32,
+    no_effects: u32,
+    misses: u32,
+    still: u32,
+    /// `failures` and `no_effects` before the last step, whose verdict may yet be revised.
+    before_last: (u32, u32),
+    /// `failures` when the plan was made.
+    planned_at: u32,
+    moves: VecDeque<Move>,
+    useless: Vec<Move>,
+}
+
+impl Headway {
+    /// A step whose target was not found, or whose input the device refused.
+    pub fn missed(&mut self) {
+        self.misses += 1;
+        self.failed();
+    }
+
+    pub fn failed(&mut self) {
+        self.failures += 1;
+    }
+
+    pub fn moved(&mut self, made: Move, verdict: Verdict, change: Change, least_share: f64) {
+        let is_still = change.share < least_share && !change.tree && !change.near_target;
+        (self.still, self.misses) = (if is_still { self.still + 1 } else { 0 }, 0);
+        self.moves.push_back(made);
+        self.moves.drain(..self.moves.len().saturating_sub(LONGEST_CYCLE * ROUNDS_OF_A_CYCLE));
+        self.before_last = (self.failures, self.no_effects);
+        self.judge_last(verdict);
+    }
+
+    pub fn judge_last(&mut self, verdict: Verdict) {
+        let (failures, no_effects) = self.before_last;
+        (self.failures, self.no_effects) = match verdict {
+            Verdict::Progressed => (0, 0),
+            Verdict::NoEffect => (failures + 1, no_effects + 1),
+            Verdict::WrongTurn => (failures + 1, 0),
+        };
+        self.useless.extend(self.moves.back().filter(|_| verdict == Verdict::NoEffect).cloned());
+    }
+
+    /// The model has had its say on the last step. If that made headway, the failures before it are over.
+    pub fn close_last(&mut self) {
+        self.planned_at = self.planned_at.min(self.failures);
+    }
+
+    pub fn is_useless(&self, considered: &Move) -> bool {
+        self.useless.contains(considered)
+    }
+
+    pub fn keeps_missing(&self) -> bool {
+        self.misses >= 2
+    }
+
+    /// True once for every two steps in a row that had no effect.
+    pub fn take_need_to_scroll(&mut self) -> bool {
+        let is_due = self.no_effects >= 2;
+        self.no_effects *= u32::from(!is_due);
+        is_due
+    }
+
+    /// True once for every two failures in a row.
+    pub fn take_need_to_replan(&mut self) -> bool {
+        let is_due = self.failures >= self.planned_at + FAILURES_A_PLAN;
+        self.planned_at = if is_due { self.failures } else { self.planned_at };
+        is_due
+    }
+
+    /// Why there is no point in going on.
+    pub fn dead_end(&self, most_still: u32) -> Option<String> {
+        let repeats = |period: &usize| {
+            let (length, newest) = (period * ROUNDS_OF_A_CYCLE, self.moves.iter().rev());
+            self.moves.len() >= length
+                && newest.clone().zip(newest.skip(*period)).take(length - period).all(|(a, b)| a == b)
+        };
+        match (2..=LONGEST_CYCLE).find(repeats) {
+            _ if self.failures >= MOST_FAILURES => Some(format!("{} steps in a row failed", self.failures)),
+            _ if self.still >= most_still => Some(format!("{} steps in a row left the screen as it was", self.still)),
+            cycle => cycle.map(|period| format!("the same {period} steps were taken {ROUNDS_OF_A_CYCLE} times over")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SPINNER: Change = Change { tree: false, near_target: false, share: 0.04 };
+
+    fn after(steps: impl IntoIterator<Item = (u64, Change)>) -> Option<String> {
+        let mut headway = Headway::default();
+        for (screen, change) in steps {
+            headway.moved((screen, Action::Wait { duration_ms: 0 }), Verdict::Progressed, change, 0.05);
+        }
+        headway.dead_end(3)
+    }
+
+    #[test]
+    fn a_small_change_is_standing_still_unless_it_is_in_the_tree_or_near_the_target() {
+        let thrice = |change: Change| after([(1, change), (2, change), (3, change)]);
+        assert!(thrice(SPINNER).unwrap().contains("left the screen as it was"));
+        for change in [
+            Change { tree: true, ..SPINNER },
+            Change { near_target: true, ..SPINNER },
+            Change { share: 0.05, ..SPINNER },
+        ] {
+            assert_eq!(thrice(change), None, "{change:?}");
+        }
+    }
+
+    #[test]
+    fn a_cycle_is_three_whole_rounds() {
+        let through = |screens: &[u64]| after(screens.iter().map(|screen| (*screen, Change { tree: true, ..SPINNER })));
+        assert_eq!(through(&[9, 1, 2, 3, 1, 2, 3, 1, 2]), None);
+        assert!(through(&[9, 1, 2, 3, 1, 2, 3, 1, 2, 3]).unwrap().contains("the same 3 steps"));
+    }
+}

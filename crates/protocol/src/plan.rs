@@ -1,0 +1,17 @@
+//! How a model means to reach a goal.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Plan {
+    pub subgoals: Vec<Subgoal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Subgoal {
+    pub goal: String,
+    /// What the screen shows once it is met.
+    #[serde(default)]
+    pub expected_screen: String,
+}

@@ -1,0 +1,77 @@
+//! One look at a device, and how two differ.
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+
+use tapfleet_protocol::{Point, Rect};
+
+use crate::{Frame, Tree};
+
+/// How far from a target a change still counts as near it, as a share of the screen's shorter edge.
+const NEAR: f64 = 0.08;
+
+#[derive(Clone, Debug)]
+pub struct Observation {
+    pub frame: Arc<Frame>,
+    /// The elements, or why the device could not list them.
+    pub tree: Result<Arc<Tree>, String>,
+}
+
+/// What input did to a screen.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Change {
+    pub tree: bool,
+    pub near_target: bool,
+    /// The share of a 32x32 thumbnail that differs.
+    pub share: f64,
+}
+
+impl Observation {
+    pub fn usable_tree(&self) -> Option<&Tree> {
+        self.tree.as_deref().ok().filter(|tree| tree.unusable().is_none())
+    }
+
+    /// The same for two looks at one screen, whatever a caret or a clock does in between.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        match self.usable_tree() {
+            Some(tree) => tree.visible().for_each(|element| {
+                let Rect { x, y, width, height } = element.bounds;
+                (
+                    &element.role,
+                    &element.text,
+                    &element.value,
+                    &element.description,
+                    element.checked,
+                    x,
+                    y,
+                    width,
+                    height,
+                )
+                    .hash(&mut hasher);
+            }),
+            None => self.frame.pixels().as_chunks::<4>().0.iter().for_each(|pixel| hasher.write(&pixel[..3])),
+        }
+        hasher.finish()
+    }
+
+    pub fn change_since(&self, before: &Observation, target: Option<Point>) -> Change {
+        let size = self.frame.size();
+        let reach = (f64::from(size.width.min(size.height)) * NEAR) as i32;
+        let around = |Point { x, y }: Point| Rect {
+            x: x - reach,
+            y: y - reach,
+            width: 2 * reach as u32,
+            height: 2 * reach as u32,
+        };
+        let pixels = !self.frame.same_as(&before.frame);
+        Change {
+            tree: matches!((&self.tree, &before.tree), (Ok(now), Ok(then)) if now != then),
+            near_target: pixels
+                && target.is_some_and(|target| self.frame.difference(&before.frame, around(target)).is_some()),
+            share: if pixels { self.frame.thumbnail_difference(&before.frame) } else { 0.0 },
+        }
+    }
+}
