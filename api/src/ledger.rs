@@ -116,7 +116,7 @@ impl<'a> Ledger<'a> {
         };
         let ended = sqlx::query!(
             "update tasks set status = $2, summary = $3, error = $4, finished_at = clock_timestamp(),
-                 queue_state = null, selector_id = null, deadline = null
+                 queue_state = null, selector_id = null, deadline = null, question = null
              where id = $1 and finished_at is null",
             self.task.id,
             wire_name(&status),
@@ -162,7 +162,7 @@ impl<'a> Ledger<'a> {
             return self.end(Ending::Cancelled).await;
         }
         let requeued = sqlx::query!(
-            "update tasks set status = 'queued', queue_state = 'ready', device = null,
+            "update tasks set status = 'queued', queue_state = 'ready', device = null, question = null,
                  attempt = attempt + $2::bool::int, free_requeues = free_requeues + (not $2)::int,
                  deadline = now() + make_interval(secs => (request->>'queue_timeout_s')::int)
              where id = $1 and finished_at is null

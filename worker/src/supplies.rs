@@ -6,10 +6,11 @@ use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use futures::TryStreamExt;
 use sha2::{Digest, Sha256};
-use tapfleet_agent::Supplies;
-use tapfleet_protocol::Platform;
+use tapfleet_agent::{Stopped, Supplies};
+use tapfleet_protocol::{Answer, EventBody, Platform};
 use tempfile::TempDir;
 use tokio::{io::AsyncWriteExt, sync::OnceCell};
+use uuid::Uuid;
 
 use crate::{Process, lease::Lease, retry::persist};
 
@@ -43,6 +44,19 @@ impl ApiSupplies<'_> {
 
 #[async_trait]
 impl Supplies for ApiSupplies<'_> {
+    async fn answer(&self, question: Uuid) -> Result<Option<Answer>, Stopped> {
+        loop {
+            let closing = persist(&self.lease.stop, || self.process.api.closing(self.lease.fence, question));
+            match closing.await.map_err(|_| Stopped)? {
+                Some(EventBody::Resumed { question_id, approve, text, policy }) => {
+                    return Ok(Some(Answer { question_id, approve, text, policy }));
+                }
+                Some(_) => return Ok(None),
+                None => {}
+            }
+        }
+    }
+
     async fn app(&self, name: &str) -> Result<PathBuf, String> {
         self.download(name).await.map_err(|error| format!("the upload {name} cannot be fetched: {error:#}"))
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use sqlx::types::Json;
 use tapfleet_protocol::{
-    DeviceSettings, ErrorCode, EventBody, Invalid, Output, TaskError, TaskRequest, Usage,
+    DeviceSettings, ErrorCode, EventBody, Invalid, Output, Policy, TaskError, TaskRequest, Usage,
     worker::{Assignment, Claim, Entry, Fence, Outcome, Release, TASK_STOPPING},
 };
 
@@ -14,6 +14,7 @@ use crate::{
     Api,
     error::{Error, Result},
     ledger::{Ending, Ledger},
+    service::questions,
 };
 
 /// A healthy worker times its task out itself, and says so within this long.
@@ -27,7 +28,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     let row = sqlx::query!(
         r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
                t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt,
-               t.input_tokens + t.output_tokens as "tokens_used!",
+               t.input_tokens + t.output_tokens as "tokens_used!", t.amendments as "amendments: Json<Policy>",
                (select jsonb_object_agg(name, digest) from task_apps where task_id = $1) as "apps: Json<BTreeMap<String, String>>"
            from tasks t, devices d where t.id = $1 and d.name = $2"#,
         ledger.task.id,
@@ -63,8 +64,21 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     ledger.commit().await?;
     let (device, lease_ms, steps_taken) =
         (device.to_owned(), api.lease.as_millis() as u64, row.steps_taken.unsigned_abs());
+    let policy = row.amendments.0.or(request.policy.unwrap_or_default());
     let (apps, tokens_used) = (row.apps.unwrap_or_default().0, row.tokens_used.unsigned_abs());
-    Ok(Assignment { device, request, settings, seed, lease_ms, steps_taken, earlier_steps, output, apps, tokens_used })
+    Ok(Assignment {
+        device,
+        request,
+        settings,
+        seed,
+        lease_ms,
+        steps_taken,
+        earlier_steps,
+        output,
+        apps,
+        tokens_used,
+        policy,
+    })
 }
 
 async fn earlier_steps(ledger: &mut Ledger<'_>) -> Result<Vec<String>> {
@@ -98,7 +112,9 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         EventBody::Planned { .. }
         | EventBody::Progressed { .. }
         | EventBody::Judged { .. }
+        | EventBody::Detour { .. }
         | EventBody::Crashed { .. } => {}
+        EventBody::Waiting { question } => questions::pose(&mut ledger, question).await?,
         _ => return Err(Invalid::new("body.type", "only the API writes events of this type").into()),
     }
     if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {
@@ -150,7 +166,7 @@ pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome
     ledger.commit().await
 }
 
-async fn held_by<'a>(api: &'a Api, worker: &'a Worker, fence: Fence) -> Result<Ledger<'a>> {
+pub(crate) async fn held_by<'a>(api: &'a Api, worker: &'a Worker, fence: Fence) -> Result<Ledger<'a>> {
     let ledger = Ledger::of_fence(api, &worker.caller.name, fence).await?;
     let is_own = |ledger: &Ledger<'_>| ledger.lease.as_ref().is_some_and(|lease| lease.worker_id == worker.id);
     ledger.filter(is_own).ok_or_else(Error::stale_fence)

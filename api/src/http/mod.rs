@@ -8,6 +8,7 @@ mod events;
 mod extract;
 mod health;
 pub mod openapi;
+mod report;
 mod sse;
 mod tasks;
 mod tokens;
@@ -34,6 +35,8 @@ fn public_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(tasks::submit_task, tasks::list_tasks))
         .routes(routes!(tasks::get_task))
         .routes(routes!(tasks::cancel_task))
+        .routes(routes!(tasks::answer_task))
+        .routes(routes!(report::get_report))
         .routes(routes!(events::list_events))
         .routes(routes!(events::stream_events))
         .routes(routes!(artifacts::list_artifacts))

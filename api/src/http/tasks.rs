@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
 };
-use tapfleet_protocol::{Invalid, Page, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery};
+use tapfleet_protocol::{Answer, Invalid, Page, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery};
 use uuid::Uuid;
 
 use super::{
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    service::{submit, tasks},
+    service::{questions, submit, tasks},
 };
 
 /// Submit a task
@@ -69,6 +69,22 @@ pub async fn get_task(
 )]
 pub async fn cancel_task(api: State, Operator(caller): Operator, Path(id): Path<Uuid>) -> Result<Json<Task>> {
     tasks::cancel(&api, &caller, id).await.map(Json)
+}
+
+/// Answer a waiting task's question
+///
+/// The token must have `may_answer`. A question that is no longer open gives 409.
+#[utoipa::path(
+    post, path = "/v1/tasks/{id}/answer", tag = "tasks", security(("token" = ["operator"])), params(("id" = Uuid, Path)),
+    request_body = Answer, responses((status = 200, description = "The task, which runs again", body = Task)),
+)]
+pub async fn answer_task(
+    api: State,
+    Operator(caller): Operator,
+    Path(id): Path<Uuid>,
+    Body(answer): Body<Answer>,
+) -> Result<Json<Task>> {
+    questions::answer(&api, &caller, id, answer).await.map(Json)
 }
 
 /// The standard puts the key in quotes, and most clients do not.

@@ -9,6 +9,7 @@ use axum::{
     routing::{get, post, put},
 };
 use futures::TryStreamExt;
+use tapfleet_protocol::EventBody;
 use tapfleet_protocol::worker::{Assignment, Attach, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Release};
 use uuid::Uuid;
 
@@ -21,7 +22,7 @@ use crate::{
     Api,
     dispatch::{Worker, attach, leases, presence},
     error::Result,
-    service::{apps, artifacts},
+    service::{apps, artifacts, questions},
 };
 
 pub fn routes() -> Router<Arc<Api>> {
@@ -35,6 +36,7 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/leases/{fence}/events", post(record))
         .route("/leases/{fence}/artifacts/{name}", put(upload))
         .route("/leases/{fence}/apps/{digest}", get(download_app))
+        .route("/leases/{fence}/questions/{id}", get(closing))
         .route("/leases/{fence}/release", post(release))
 }
 
@@ -92,6 +94,14 @@ async fn record(
     WorkerBody(entry): WorkerBody<Entry>,
 ) -> Result<()> {
     leases::record(&api, &worker, fence, entry).await
+}
+
+async fn closing(
+    api: State,
+    worker: Worker,
+    Path((fence, id)): Path<(Fence, Uuid)>,
+) -> Result<Json<Option<EventBody>>> {
+    questions::closing(&api, &worker, fence, id).await.map(Json)
 }
 
 async fn upload(

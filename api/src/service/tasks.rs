@@ -18,7 +18,7 @@ use crate::{
 
 pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
     let row = sqlx::query!(
-        r#"select request, status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, seed,
+        r#"select request, status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, question, seed,
                model_calls, input_tokens, output_tokens, cost_usd, created_at, started_at, finished_at,
                queue_state, selector_id, eligible_at, l.device as "assigned_to?"
            from tasks t left join leases l on l.task_id = t.id where t.id = $1"#,
@@ -43,6 +43,7 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
         output: from_value(row.output)?,
         summary: row.summary,
         error: row.error.map(from_value).transpose()?,
+        question: row.question.map(from_value).transpose()?,
         queued_reason,
         usage: Usage {
             model_calls: row.model_calls.unsigned_abs(),
@@ -66,7 +67,7 @@ pub async fn status(api: &Api, id: Uuid) -> Result<TaskStatus> {
 pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
     let deadline = Instant::now() + Duration::from_secs(query.wait_s.unwrap_or(0).into());
     let has_arrived = |status: TaskStatus| match query.until.unwrap_or(Until::Ended) {
-        Until::Ended => status.has_ended(),
+        Until::Ended => status.has_ended() || status == TaskStatus::Waiting,
         Until::Running => status != TaskStatus::Queued,
     };
     let mut news = api.bus.subscribe(id);

@@ -18,6 +18,7 @@ pub struct Caller {
     pub token_id: Uuid,
     pub name: String,
     pub role: Role,
+    pub may_answer: bool,
 }
 
 pub fn generate_secret() -> String {
@@ -30,9 +31,17 @@ fn hash(secret: &str) -> Vec<u8> {
 }
 
 pub async fn authenticate(api: &Api, secret: &str) -> Result<Option<Caller>> {
-    let token = sqlx::query!("select id, name, role from tokens where hash = $1 and revoked_at is null", hash(secret));
+    let token = sqlx::query!(
+        "select id, name, role, may_answer from tokens where hash = $1 and revoked_at is null",
+        hash(secret)
+    );
     let Some(token) = token.fetch_optional(&api.db).await? else { return Ok(None) };
-    Ok(Some(Caller { token_id: token.id, name: token.name, role: from_wire_name(&token.role)? }))
+    Ok(Some(Caller {
+        token_id: token.id,
+        name: token.name,
+        role: from_wire_name(&token.role)?,
+        may_answer: token.may_answer,
+    }))
 }
 
 /// Makes `secret` the token that is named after its role. A new secret replaces the old; a revoked one stays revoked.
@@ -53,15 +62,16 @@ pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<()> {
     tx.commit().await
 }
 
-pub async fn create(api: &Api, caller: &Caller, NewToken { name, role }: NewToken) -> Result<CreatedToken> {
+pub async fn create(api: &Api, caller: &Caller, NewToken { name, role, may_answer }: NewToken) -> Result<CreatedToken> {
     check_name(&name).map_err(|fault| fault.under("name"))?;
     let (id, token, mut tx) = (Uuid::now_v7(), generate_secret(), api.db.begin().await?);
     let created = sqlx::query!(
-        "insert into tokens (id, name, role, hash) values ($1, $2, $3, $4) on conflict do nothing",
+        "insert into tokens (id, name, role, hash, may_answer) values ($1, $2, $3, $4, $5) on conflict do nothing",
         id,
         name,
         wire_name(&role),
-        hash(&token)
+        hash(&token),
+        may_answer.unwrap_or(true)
     );
     if name == SYSTEM || created.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::conflict("name_taken", format!("the name {name} is in use: choose another")));
@@ -74,13 +84,19 @@ pub async fn create(api: &Api, caller: &Caller, NewToken { name, role }: NewToke
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
-        "select id, name, role, created_at from tokens where revoked_at is null and name > $1 order by name limit $2",
+        "select id, name, role, may_answer, created_at from tokens where revoked_at is null and name > $1 order by name limit $2",
         query.cursor.unwrap_or_default(),
         limit.rows()
     );
     let tokens = rows.fetch_all(&api.db).await?.into_iter();
     let tokens = tokens.map(|row| {
-        Ok(Token { id: row.id, name: row.name, role: from_wire_name(&row.role)?, created_at: row.created_at })
+        Ok(Token {
+            id: row.id,
+            name: row.name,
+            role: from_wire_name(&row.role)?,
+            may_answer: row.may_answer,
+            created_at: row.created_at,
+        })
     });
     Ok(limit.page(tokens.collect::<Result<_>>()?, |token| token.name.clone()))
 }

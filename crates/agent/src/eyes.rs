@@ -98,6 +98,11 @@ impl<'a> Eyes<'a> {
         }
     }
 
+    /// Makes the next look a new one, however recent the last.
+    pub fn distrust(&mut self) {
+        self.last.iter_mut().for_each(|seen| seen.at -= FRESH);
+    }
+
     fn fresh(&self) -> Option<&Seen> {
         self.last.as_ref().filter(|seen| seen.at.elapsed() < FRESH)
     }

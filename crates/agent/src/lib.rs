@@ -2,10 +2,12 @@
 //!
 //! It speaks to the world through a [`Journal`] going out and a [`Control`] coming in.
 
+mod ask;
 mod consult;
 mod crash;
 mod eyes;
 mod fault;
+mod guard;
 mod locate;
 mod placeholders;
 mod planner;
@@ -21,8 +23,9 @@ pub use consult::Models;
 pub use run::run;
 use tapfleet_driver::Device;
 use tapfleet_model::Model;
-use tapfleet_protocol::{EventBody, Humanize, worker::DeviceFacts};
+use tapfleet_protocol::{Answer, EventBody, Humanize, worker::DeviceFacts};
 use tapfleet_screen::{Encoding, Frame};
+use uuid::Uuid;
 
 /// The task must do no more: it was cancelled, or it ended elsewhere, or its lease is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +48,9 @@ pub trait Journal: Send + Sync {
 pub trait Supplies: Send + Sync {
     /// An uploaded app, as a file that lasts as long as the task.
     async fn app(&self, name: &str) -> Result<PathBuf, String>;
+
+    /// Waits for the answer to a question that has been journalled. There is none if its time runs out.
+    async fn answer(&self, question: Uuid) -> Result<Option<Answer>, Stopped>;
 }
 
 #[async_trait]
@@ -83,6 +89,8 @@ pub struct Settings {
     /// A goal is stuck after this many steps in a row that each change less than `stuck_share` of the screen.
     pub stuck_steps: u32,
     pub stuck_share: f64,
+    /// Beside the built-in ones.
+    pub irreversible_words: Vec<String>,
 }
 
 impl Default for Settings {
@@ -95,6 +103,7 @@ impl Default for Settings {
             settle_limit: Duration::from_secs(3),
             stuck_steps: 3,
             stuck_share: 0.05,
+            irreversible_words: Vec::new(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_gesture::Hand;
-use tapfleet_protocol::{EventBody, Output, TaskRequest, worker::Assignment};
+use tapfleet_protocol::{EventBody, Output, Policy, TaskRequest, worker::Assignment};
 use tapfleet_screen::Frame;
 
 use crate::{Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, watchdog::Watchdog};
@@ -19,6 +19,11 @@ pub struct Stage<'a> {
     pub output: Output,
     pub steps_taken: u32,
     pub tokens_used: u64,
+    pub policy: Policy,
+    pub allowed_chords: &'a [String],
+    /// What people have answered, which a model may therefore type anywhere.
+    pub answers: Vec<String>,
+    pub popups_in_a_row: u32,
     pub remarks: Remarks,
     pub watchdog: Watchdog<'a>,
     pub has_crashed: bool,
@@ -46,6 +51,10 @@ impl<'a> Stage<'a> {
             output: assignment.output.clone(),
             steps_taken: assignment.steps_taken,
             tokens_used: assignment.tokens_used,
+            policy: assignment.policy,
+            allowed_chords: &assignment.settings.allowed_chords,
+            answers: Vec::new(),
+            popups_in_a_row: 0,
             remarks: Remarks::default(),
             watchdog: Watchdog::new(world.control, request.timeout_s()),
             has_crashed: false,

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::Method;
 use tapfleet_protocol::{
-    Artifact, Event, EventQuery, Page, PageQuery, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery,
+    Answer, Artifact, Event, EventQuery, Page, PageQuery, ReportFormat, ReportQuery, Task, TaskQuery, TaskRequest,
+    TaskSummary, WaitQuery,
 };
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
@@ -34,6 +35,17 @@ impl Client {
 
     pub async fn cancel(&self, id: Uuid) -> Result<Task> {
         fetch(self.request(Method::POST, &["v1", "tasks", &id.to_string(), "cancel"])).await
+    }
+
+    pub async fn answer(&self, id: Uuid, answer: &Answer) -> Result<Task> {
+        fetch(self.request(Method::POST, &["v1", "tasks", &id.to_string(), "answer"]).json(answer)).await
+    }
+
+    /// The report of an ended task, as the text of that format.
+    pub async fn report(&self, id: Uuid, format: ReportFormat) -> Result<String> {
+        let request = self.request(Method::GET, &["v1", "tasks", &id.to_string(), "report"]);
+        let bytes = send(request.query(&ReportQuery { format: Some(format) })).await?.bytes().await?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     pub async fn events(&self, id: Uuid, query: EventQuery) -> Result<Page<Event>> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder};
+use tapfleet_protocol::EventBody;
 use tapfleet_protocol::worker::{
     Assignment, Attach, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply, Look, PROCESS_HEADER, Release, Sight,
 };
@@ -61,6 +62,11 @@ impl WorkerClient {
 
     pub async fn record(&self, fence: Fence, entry: &Entry) -> Result<()> {
         send(self.request(Method::POST, &["leases", &fence.to_string(), "events"]).json(entry)).await.map(drop)
+    }
+
+    /// The event that closed a question, if one has within a few seconds.
+    pub async fn closing(&self, fence: Fence, question: Uuid) -> Result<Option<EventBody>> {
+        fetch(self.request(Method::GET, &["leases", &fence.to_string(), "questions", &question.to_string()])).await
     }
 
     pub async fn upload(&self, fence: Fence, name: &str, bytes: Bytes) -> Result<()> {

@@ -191,6 +191,13 @@ pub enum Action {
     },
     /// Keep a fact for later steps.
     Remember { note: String },
+    /// Ask a person, and wait for the answer.
+    AskHuman {
+        question: String,
+        /// The key of the output that the answer's text becomes.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        into: Option<String>,
+    },
     /// End the task, saying whether the goal was met.
     Done {
         success: bool,
@@ -259,6 +266,7 @@ macro_rules! targets {
             | Action::OpenUrl { .. }
             | Action::Wait { .. }
             | Action::Remember { .. }
+            | Action::AskHuman { .. }
             | Action::Done { .. } => vec![],
         }
         .into_iter()
@@ -286,6 +294,7 @@ impl Action {
                 | Self::Read { .. }
                 | Self::Repeat { .. }
                 | Self::Remember { .. }
+                | Self::AskHuman { .. }
                 | Self::Done { .. }
         )
     }
@@ -300,6 +309,7 @@ impl Action {
             | Self::UninstallApp { app }
             | Self::ClearApp { app } => Some(("app", app)),
             Self::OpenUrl { url } => Some(("url", url)),
+            Self::AskHuman { question, .. } => Some(("question", question)),
             Self::Remember { note } => Some(("note", note)),
             Self::Done { summary: Some(summary), .. } => Some(("summary", summary)),
             _ => None,
@@ -338,6 +348,7 @@ impl fmt::Display for Action {
             Self::Repeat { until: Some(until), .. } => write!(f, "repeat until {until} shows"),
             Self::Repeat { .. } => f.write_str("repeat"),
             Self::Remember { note } => write!(f, "remember {note:?}"),
+            Self::AskHuman { question, .. } => write!(f, "ask {question:?}"),
             Self::Done { success: true, .. } => f.write_str("finish"),
             Self::Done { .. } => f.write_str("give up"),
         }

@@ -111,6 +111,9 @@ fn conform_text(text: &mut String, schema: &Value, reading: Reading) -> Result<(
     if let Some(most) = schema["maxLength"].as_u64().filter(|most| text.chars().count() as u64 > *most) {
         return Err(Invalid::new("", format!("must have at most {most} characters")));
     }
+    if schema["format"] == "uuid" && text.parse::<uuid::Uuid>().is_err() {
+        return Err(Invalid::new("", "must be a UUID"));
+    }
     if schema["format"] == "date-time" && chrono::DateTime::parse_from_rfc3339(text).is_err() {
         return Err(Invalid::new("", "must be an RFC 3339 time with its zone, such as 2027-01-31T09:00:00Z"));
     }

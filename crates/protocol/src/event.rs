@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Crash, Gesture, Output, Plan, Step, TaskError, Usage};
+use crate::{Crash, Gesture, Output, Plan, Policy, Question, Step, TaskError, Usage};
 
 /// One entry of a task's journal, told apart by its `type` field. New types may be added: skip those you do not know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -44,7 +44,19 @@ pub enum EventBody {
         subgoals_done: u32,
         fact: Option<String>,
     },
-    /// The model, on seeing the next screen, gave a step another verdict than its result has.
+    /// The next steps leave the direct way.
+    #[serde(rename = "task.detour")]
+    Detour { reason: String },
+    /// The task needs a person.
+    #[serde(rename = "task.waiting")]
+    Waiting { question: Box<Question> },
+    /// The question was answered.
+    #[serde(rename = "task.resumed")]
+    Resumed { question_id: Uuid, approve: Option<bool>, text: Option<String>, policy: Option<Policy> },
+    /// Nobody answered within `wait_timeout_s`. The task fails after its teardown.
+    #[serde(rename = "task.unanswered")]
+    Unanswered { question_id: Uuid },
+    /// On the next screen, a step got another verdict than its result has.
     #[serde(rename = "step.judged")]
     Judged { step: u32, verdict: Verdict },
     /// A model answered.

@@ -17,7 +17,10 @@ mod link;
 mod model;
 mod output_schema;
 mod plan;
+mod policy;
+mod question;
 mod reply;
+mod report;
 mod request;
 pub mod schema;
 mod secret;
@@ -45,7 +48,12 @@ pub use limits::Limits;
 pub use link::check_link;
 pub use model::{AxisOrder, Coordinates, ModelSpec, Profile, Provider, Syntax};
 pub use plan::{Plan, Subgoal};
+pub use policy::{
+    AskPolicy, ConfirmPlan, IrreversiblePolicy, PermissionPolicy, Policy, QuestionKind, Stance, TermsPolicy,
+};
+pub use question::{Answer, Question};
 pub use reply::{Artifact, Page, PageQuery, Problem};
+pub use report::{Report, ReportFormat, ReportQuery, ReportStep};
 pub use request::{Labels, Output, TaskRequest, Variables};
 pub use secret::Secret;
 pub use target::{Match, Target};

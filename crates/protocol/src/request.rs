@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::{Humanize, Step};
+use crate::{Humanize, Policy, Step};
 
 pub type Labels = BTreeMap<String, String>;
 pub type Variables = BTreeMap<String, String>;
@@ -59,10 +59,16 @@ pub struct TaskRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 31_536_000)]
     pub queue_timeout_s: Option<u32>,
+    /// Fail with `unanswered` after waiting this long for a person; 900 if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 604_800)]
+    pub wait_timeout_s: Option<u32>,
     /// Fail with `max_tokens` once model calls have used this many, input and output together.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 2_000_000_000)]
     pub max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Policy>,
     /// A JSON Schema that the output must fit for the task to succeed.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<HashMap<String, Value>>)]
@@ -86,6 +92,10 @@ pub struct TaskRequest {
 impl TaskRequest {
     pub fn timeout_s(&self) -> u32 {
         self.timeout_s.unwrap_or(900)
+    }
+
+    pub fn wait_timeout_s(&self) -> u32 {
+        self.wait_timeout_s.unwrap_or(900)
     }
 
     /// How long past `timeout_s` the teardown may go on, so that it also follows a timeout.

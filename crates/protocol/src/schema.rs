@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
-use crate::{DevicePatch, NewToken, TaskRequest};
+use crate::{Answer, DevicePatch, NewToken, TaskRequest};
 
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
 
 #[derive(OpenApi)]
-#[openapi(components(schemas(TaskRequest, DevicePatch, NewToken)))]
+#[openapi(components(schemas(TaskRequest, DevicePatch, NewToken, Answer)))]
 struct Requests;
 
 static SCHEMAS: LazyLock<Map<String, Value>> = LazyLock::new(|| {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Output, TaskRequest, wire_name};
+use crate::{Output, Question, TaskRequest, wire_name};
 
 /// A submitted task and how far it has come.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -29,6 +29,8 @@ pub struct Task {
     pub error: Option<TaskError>,
     /// Why a queued task has not started.
     pub queued_reason: Option<String>,
+    /// What a waiting task wants to know.
+    pub question: Option<Question>,
     pub usage: Usage,
     /// Give this as `humanize.seed` to get the same gestures again.
     pub seed: Option<i64>,
@@ -58,6 +60,8 @@ pub struct TaskSummary {
 pub enum TaskStatus {
     Queued,
     Running,
+    /// For an answer. It keeps its device.
+    Waiting,
     Succeeded,
     Failed,
     Cancelled,
@@ -97,6 +101,8 @@ pub enum ErrorCode {
     Stuck,
     MaxSteps,
     MaxTokens,
+    Unanswered,
+    Denied,
     Timeout,
     AppCrashed,
     DeviceLost,
@@ -142,13 +148,13 @@ pub struct TaskQuery {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct WaitQuery {
-    /// Hold the reply for up to this long, until the task has ended.
+    /// Hold the reply for up to this long, until the task has ended or needs a person.
     #[param(maximum = 3600)]
     pub wait_s: Option<u32>,
     pub until: Option<Until>,
 }
 
-/// What `wait_s` waits for: the task's end, or its leaving the queue.
+/// What `wait_s` waits for: the task's end or a question, or its leaving the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Until {

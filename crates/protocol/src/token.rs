@@ -29,6 +29,7 @@ pub struct Token {
     pub id: Uuid,
     pub name: String,
     pub role: Role,
+    pub may_answer: bool,
     pub created_at: DateTime<Utc>,
 }
 
@@ -38,6 +39,9 @@ pub struct NewToken {
     /// Unique among live tokens. Events name it as their `actor`.
     pub name: String,
     pub role: Role,
+    /// Whether an operator or an admin may answer tasks' questions; true if left out. Turn it off for an agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub may_answer: Option<bool>,
 }
 
 /// A new token. Only its hash is stored, so this is the one time that `token` is shown.

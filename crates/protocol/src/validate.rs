@@ -50,9 +50,11 @@ impl DevicePatch {
                 return Err(Invalid::new(format!("labels.{key}"), "is set by the device's driver: leave it out"));
             }
         }
-        self.settings
-            .iter()
-            .try_for_each(|settings| check_variables(&settings.variables).map_err(|f| f.under("settings")))
+        let Some(settings) = &self.settings else { return Ok(()) };
+        for chord in &settings.allowed_chords {
+            Chord::parse(std::slice::from_ref(chord)).map_err(|why| Invalid::new("settings.allowed_chords", why))?;
+        }
+        check_variables(&settings.variables).map_err(|fault| fault.under("settings"))
     }
 }
 
@@ -65,7 +67,9 @@ impl Action {
             Self::PressKey { keys } => Chord::parse(keys).map(drop).map_err(|why| Invalid::new("keys", why)),
             // One with placeholders is checked when they have been filled in.
             Self::OpenUrl { url } if !url.contains("{{") => check_link(url).map_err(|why| Invalid::new("url", why)),
-            Self::Read { into, .. } if !template::is_name(into) => Err(Invalid::new("into", NAME_RULE)),
+            Self::Read { into, .. } | Self::AskHuman { into: Some(into), .. } if !template::is_name(into) => {
+                Err(Invalid::new("into", NAME_RULE))
+            }
             Self::Repeat { steps, .. } if steps.is_empty() => Err(Invalid::new("steps", "must not be empty")),
             Self::Repeat { until: None, max: None, .. } => Err(Invalid::new("max", "give until, max or both")),
             Self::Assert { .. } | Self::WaitFor { .. } | Self::ScrollTo { .. } | Self::Repeat { .. } => looks_for_point

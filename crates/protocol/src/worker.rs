@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
-    Capability, DeviceSettings, Display, ElementQuery, EventBody, Labels, Output, Platform, ScreenshotQuery, Size,
-    TaskError, TaskRequest,
+    Capability, DeviceSettings, Display, ElementQuery, EventBody, Labels, Output, Platform, Policy, ScreenshotQuery,
+    Size, TaskError, TaskRequest,
 };
 
 /// The header in which each request names its worker process.
@@ -125,6 +125,8 @@ pub struct Assignment {
     pub apps: BTreeMap<String, String>,
     /// By earlier runs of the task, input and output together.
     pub tokens_used: u64,
+    /// That of the request, as answers have amended it.
+    pub policy: Policy,
 }
 
 /// One journal entry. `seq` grows within a fence, so a resent entry is recognised.

@@ -9,7 +9,10 @@ mod space;
 mod tree;
 
 pub use frame::{BadFrame, Frame};
-pub use matching::{Miss, Purpose};
+pub use matching::{
+    Miss, Purpose,
+    words::{fold, id_words},
+};
 pub use observation::{Change, Observation};
 pub use picture::{Encoding, Picture, PictureError};
 pub use space::{Placed, Space};

@@ -35,6 +35,11 @@ impl Tree {
         self.elements.get(number as usize)
     }
 
+    /// Whether `inner` is `outer`, or inside it.
+    pub fn holds(&self, outer: &Element, inner: &Element) -> bool {
+        inner.number == outer.number || self.ancestors(inner).any(|ancestor| ancestor.number == outer.number)
+    }
+
     /// The elements that take up room on the screen.
     pub fn visible(&self) -> impl Iterator<Item = &Element> {
         self.elements.iter().filter(|element| element.bounds.area() > 0)

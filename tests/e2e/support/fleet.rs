@@ -192,6 +192,22 @@ impl Fleet {
         self.post(&format!("/v1/tasks/{id}/cancel"), Value::Null).await.success()
     }
 
+    /// The question of a task, once it waits.
+    pub async fn question(&self, id: Uuid) -> Value {
+        let task = self.get(&format!("/v1/tasks/{id}?wait_s=60")).await.json;
+        assert_eq!(task["status"], "waiting", "{}", task["error"]);
+        task["question"].clone()
+    }
+
+    /// Answers the question that the task comes to, and gives it.
+    pub async fn answer(&self, id: Uuid, mut answer: Value) -> Value {
+        let question = self.question(id).await;
+        answer["question_id"] = question["id"].clone();
+        let reply = self.post(&format!("/v1/tasks/{id}/answer"), answer).await;
+        assert_eq!(reply.status, 200, "{}", reply.json);
+        question
+    }
+
     pub async fn ended(&self, id: Uuid) -> Value {
         self.get(&format!("/v1/tasks/{id}?wait_s=3600")).await.success()
     }

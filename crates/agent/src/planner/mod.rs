@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 pub use model::ModelPlanner;
 pub use script::ScriptPlanner;
-use tapfleet_protocol::{Element, Step, StepResult, Target};
+use tapfleet_protocol::{Element, QuestionKind, Step, StepResult, Target};
 use tapfleet_screen::Tree;
 
 use crate::{fault::Fault, stage::Stage};
@@ -30,9 +30,17 @@ pub struct Planned {
     pub numbered: Option<Arc<Tree>>,
     /// The steps before it missed their targets, so the tree may lack what the screen shows.
     pub follows_misses: bool,
+    /// A model chose it, so nobody has approved it.
+    pub is_models: bool,
+    /// What its planner says that it is about.
+    pub concern: Option<QuestionKind>,
 }
 
 impl Planned {
+    pub fn scripted(step: Step, patience: Duration) -> Self {
+        Self { step, patience, numbered: None, follows_misses: false, is_models: false, concern: None }
+    }
+
     /// The target with the number that its element has in a newer tree. The screen may change while a model thinks.
     pub fn renumbered(&self, target: &Target, now: &Tree) -> Result<Target, Fault> {
         let Some(number) = target.element else { return Ok(target.clone()) };

@@ -49,7 +49,7 @@ impl<'a> ScriptPlanner<'a> {
                     Err(_) if step.optional => {}
                     expanded => {
                         let patience = if step.optional { OPTIONAL_PATIENCE } else { PATIENCE };
-                        return Ok(Some(Planned { step: expanded?, patience, numbered: None, follows_misses: false }));
+                        return Ok(Some(Planned::scripted(expanded?, patience)));
                     }
                 },
             }

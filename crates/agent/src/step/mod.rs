@@ -4,10 +4,12 @@ mod perform;
 mod read;
 mod resolve;
 
-use tapfleet_protocol::{EventBody, Phase, StepIntent, StepResult};
+use std::time::Duration;
+
+use tapfleet_protocol::{Action, ErrorCode, EventBody, Phase, StepIntent, StepResult};
 use tokio::time::Instant;
 
-use self::resolve::Resolved;
+pub use self::resolve::Resolved;
 use crate::{
     fault::Fault,
     millis,
@@ -19,8 +21,36 @@ use crate::{
 impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
     pub async fn take(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
+        let mut action = planned.step.action.clone();
+        let named = action.targets_mut().map(|(_, target)| target.clone()).find(|target| target.point().is_none());
+        let meets_dialogs = named.is_some() || matches!(action, Action::InputText { .. } | Action::Scroll { .. });
+        // The model planner looks for dialogs before it asks, and a step with numbers is for the screen that it was chosen on.
+        if !self.is_touched() || !meets_dialogs || planned.is_models || planned.numbered.is_some() {
+            return self.take_alone(phase, planned).await;
+        }
+        let awaited = named.as_ref().filter(|target| {
+            target.describe.is_none()
+                && !matches!(action, Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. })
+        });
+        let (watchdog, mut patience) = (self.watchdog.clone(), planned.patience);
+        loop {
+            if let Some(target) = awaited
+                && !watchdog.clone().guard(self.await_target_or_dialog(target, patience)).await?
+            {
+                patience = Duration::ZERO;
+            }
+            match watchdog.clone().guard(self.permission_step(named.as_ref())).await? {
+                Some(answer) => drop(self.take_alone(phase, &answer).await?),
+                None => return self.take_alone(phase, &Planned::scripted(planned.step.clone(), patience)).await,
+            }
+        }
+    }
+
+    async fn take_alone(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
         let began = Instant::now();
-        let resolved = match self.watchdog.clone().guard(self.resolve(planned)).await {
+        let resolved = match self.watchdog.clone().guard(self.clear(planned)).await {
+            // A refusal is journalled as a step that sent nothing.
+            Err(Fault::Task(error)) if error.code == ErrorCode::Denied => Err(Fault::Task(error)),
             Err(fault @ (Fault::Task(_) | Fault::Lost(_) | Fault::Stopped)) => return Err(fault),
             resolved => resolved,
         };
@@ -46,7 +76,7 @@ impl Stage<'_> {
                 let watchdog = self.watchdog.clone();
                 let performing = async {
                     let resolved = self.refreshed(planned, resolved, resolved_at).await?;
-                    self.perform(&step.action, resolved, &mut result).await
+                    self.perform(planned, resolved, &mut result).await
                 };
                 watchdog.guard(performing).await
             }

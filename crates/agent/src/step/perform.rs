@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{Action, StepResult, Target, Verdict};
+use tapfleet_protocol::{Action, QuestionKind, StepResult, Target, Verdict};
 use tapfleet_screen::{Miss, Purpose, Tree};
 use tokio::time::{Instant, sleep};
 
 use super::{read, resolve::Resolved};
-use crate::{fault::Fault, millis, stage::Stage};
+use crate::{ask::Wanted, fault::Fault, millis, planner::Planned, stage::Stage};
 
 /// A bound for content that never ends, such as a feed.
 const MOST_SCROLLS: u32 = 100;
@@ -17,11 +17,21 @@ const DESCRIBED_INTERVAL: Duration = Duration::from_millis(500);
 impl Stage<'_> {
     pub(super) async fn perform(
         &mut self,
-        action: &Action,
+        planned: &Planned,
         resolved: Resolved,
         result: &mut StepResult,
     ) -> Result<(), Fault> {
-        match action {
+        match &planned.step.action {
+            Action::AskHuman { question, into } => {
+                let usual = if planned.is_models { QuestionKind::MissingData } else { QuestionKind::Other };
+                let wanted = if planned.is_models || into.is_some() { Wanted::Text } else { Wanted::Approval(None) };
+                let said = self.require(planned.concern.unwrap_or(usual), question, wanted).await?;
+                result.notes.push(
+                    said.as_ref().map_or("it is allowed".to_owned(), |said| format!("a person answered {said:?}")),
+                );
+                result.output =
+                    read::write(&mut self.output, into.clone().zip(said.map(Into::into)).into_iter().collect())?;
+            }
             Action::Wait { duration_ms } => sleep(Duration::from_millis((*duration_ms).into())).await,
             Action::WaitFor { target, visible, timeout_ms } | Action::Assert { target, visible, timeout_ms } => {
                 let patience = Duration::from_millis((*timeout_ms).into());

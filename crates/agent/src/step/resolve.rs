@@ -36,7 +36,7 @@ impl Place {
 }
 
 impl Stage<'_> {
-    pub(super) async fn resolve(&mut self, planned: &Planned) -> Result<Resolved, Fault> {
+    pub async fn resolve(&mut self, planned: &Planned) -> Result<Resolved, Fault> {
         let only = |input: Input| Resolved { inputs: vec![input], ..Resolved::default() };
         Ok(match &planned.step.action {
             Action::Tap { target, button } => {
@@ -95,6 +95,7 @@ impl Stage<'_> {
             | Action::Assert { .. }
             | Action::Repeat { .. }
             | Action::Remember { .. }
+            | Action::AskHuman { .. }
             | Action::Done { .. } => Resolved::default(),
         })
     }

@@ -3,13 +3,18 @@
 use crate::{
     Fault, Phone,
     page::{Area, Kind, Widget},
+    phone::Overlay,
     webdriver::{attribute, dirtied},
 };
 
 pub fn xml(phone: &mut Phone) -> String {
     let (window, name) = (phone.window(), phone.front().unwrap_or(" "));
     let application = format!(r#"name="{name}" label="{name}""#);
-    let root = tag("XCUIElementTypeApplication", &application, window.area, true, &element(&window, window.area));
+    let mut shown = element(&window, window.area);
+    if phone.overlay == Some(Overlay::Permission) {
+        shown = tag("XCUIElementTypeAlert", "", window.area, true, &shown);
+    }
+    let root = tag("XCUIElementTypeApplication", &application, window.area, true, &shown);
     let xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{root}");
     if phone.suffers(Fault::DirtyTree) { dirtied(&xml) } else { xml }
 }

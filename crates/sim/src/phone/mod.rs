@@ -99,7 +99,7 @@ pub struct Phone {
     processes: BTreeMap<&'static str, u32>,
     started: u32,
     front: Option<&'static App>,
-    overlay: Option<Overlay>,
+    pub(crate) overlay: Option<Overlay>,
     scroll: f64,
     /// The field that has the focus, and how many of its characters are behind the caret.
     focus: Option<(String, usize)>,
@@ -162,6 +162,13 @@ impl Phone {
     /// What a field of the app in front holds.
     pub fn field(&self, id: &str) -> String {
         self.front.and_then(|app| self.states.get(app.name)?.fields.get(id)).cloned().unwrap_or_default()
+    }
+
+    /// Changes a field as its app would, with no input.
+    pub fn set_field(&mut self, id: &str, text: &str) {
+        if let Some(state) = self.front.and_then(|app| self.states.get_mut(app.name)) {
+            state.fields.insert(id.to_owned(), text.to_owned());
+        }
     }
 
     /// The name of the app in front, or nothing on the home screen.

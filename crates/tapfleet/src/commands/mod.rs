@@ -5,6 +5,7 @@ pub mod dev;
 pub mod devices;
 pub mod doctor;
 mod narration;
+mod questions;
 pub mod run;
 mod service;
 pub mod sim;

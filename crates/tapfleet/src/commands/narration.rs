@@ -22,6 +22,10 @@ pub fn event(event: &Event) -> Option<String> {
         }
         EventBody::Progressed { fact, .. } => fact.as_ref().map(|fact| format!("     noted: {fact}")),
         EventBody::Judged { step, verdict } => Some(format!("     step {step} is judged {}", wire_name(verdict))),
+        EventBody::Detour { reason } => Some(format!("     a detour: {reason}")),
+        EventBody::Waiting { question } => Some(format!("waiting: {}", question.text)),
+        EventBody::Resumed { .. } => Some(format!("{} answered", event.actor)),
+        EventBody::Unanswered { .. } => Some("nobody answered".to_owned()),
         EventBody::CancelRequested {} => Some(format!("{} asked to cancel", event.actor)),
         EventBody::Requeued { cause } => Some(format!("back in the queue after {cause}")),
         EventBody::Queued {}
@@ -61,6 +65,7 @@ pub fn summary(task: &Task) -> String {
         task.summary.clone(),
         task.error.as_ref().map(ToString::to_string),
         task.queued_reason.clone(),
+        task.question.as_ref().map(|question| format!("question {}: {}", question.id, question.text)),
         (usage.model_calls > 0).then(|| {
             let cost = if usage.cost_usd > 0.0 { format!("; ${:.4}", usage.cost_usd) } else { String::new() };
             format!(

@@ -5,14 +5,18 @@ use std::{path::PathBuf, process::ExitCode, time::Duration};
 use anyhow::{Context, bail};
 use futures::TryStreamExt;
 use tapfleet_client::Client;
-use tapfleet_protocol::{Action, AppFile, Device, DeviceStatus, Step, Task, TaskRequest, TaskStatus, WaitQuery};
+use tapfleet_protocol::{
+    Action, AppFile, ConfirmPlan, Device, DeviceStatus, EventBody, Policy, Step, Task, TaskRequest, TaskStatus,
+    WaitQuery,
+};
 use tokio::{
     signal::unix::{Signal, SignalKind, signal},
+    sync::watch,
     time::{Instant, sleep},
 };
 use uuid::Uuid;
 
-use super::{narration, pair};
+use super::{narration, pair, questions};
 use crate::{
     output::{self, Format},
     settings::Settings,
@@ -39,6 +43,9 @@ pub struct Args {
     /// Set a variable
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = pair)]
     variables: Vec<(String, String)>,
+    /// Answer a kind of question up front, as in irreversible=allow
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    policy: Vec<(String, String)>,
     /// Upload an APK or an IPA, for `install_app: NAME`
     #[arg(long = "app", value_name = "NAME=FILE", value_parser = pair)]
     apps: Vec<(String, String)>,
@@ -71,8 +78,10 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     let tell = |line: String| if args.format.json { output::note(line) } else { output::print(line) };
     tell(format!("task {id}"));
 
+    let (asked, open) = watch::channel(None);
     let following = client.follow(id).try_for_each(async |event| {
         narration::event(&event).into_iter().for_each(tell);
+        asked.send_replace(if let EventBody::Waiting { question } = event.body { Some(*question) } else { None });
         Ok(())
     });
     tokio::select! {
@@ -80,6 +89,12 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
         reason = watch_queue(&client, id, Duration::from_secs(args.device_wait_s.into()), tell) => {
             let fate = if client.cancel(id).await.is_ok() { "was cancelled" } else { "is still queued" };
             bail!("after {} s, {reason}; task {id} {fate}", args.device_wait_s);
+        }
+        question = questions::attend(&client, id, open) => {
+            let fate = if client.cancel(id).await.is_ok() { "was cancelled" } else { "is still waiting" };
+            output::note(format!("task {id} {fate}, since nobody is here to answer: {}", question.text));
+            output::note("run it on a terminal, or answer up front with --policy");
+            return Ok(ExitCode::FAILURE);
         }
         cancelled = cancel_on_interrupt(&client, id, interrupts) => return cancelled.map(|()| ExitCode::FAILURE),
     }
@@ -103,6 +118,10 @@ impl Args {
         }
         request.labels.extend(self.labels.clone());
         request.variables.extend(self.variables.clone());
+        let is_attended = request.goal.is_some() && !self.dry_run && questions::has_person();
+        let usual = is_attended.then(|| Policy { confirm_plan: Some(ConfirmPlan::WhenComplex), ..Policy::default() });
+        request.policy =
+            [questions::policy(&self.policy)?, request.policy, usual].into_iter().flatten().reduce(Policy::or);
         Ok(request)
     }
 }

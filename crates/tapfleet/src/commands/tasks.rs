@@ -6,11 +6,12 @@ use anyhow::Context;
 use futures::TryStreamExt;
 use tapfleet_client::Client;
 use tapfleet_protocol::{
-    Artifact, Event, EventQuery, PageQuery, TaskQuery, TaskStatus, TaskSummary, WaitQuery, check_name, wire_name,
+    Answer, Artifact, Event, EventQuery, PageQuery, ReportFormat, TaskQuery, TaskStatus, TaskSummary, WaitQuery,
+    check_name, wire_name,
 };
 use uuid::Uuid;
 
-use super::{by_wire_name, narration};
+use super::{by_wire_name, narration, pair, questions};
 use crate::{
     output::{self, Format},
     settings::Settings,
@@ -56,6 +57,28 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         save: Option<PathBuf>,
     },
+    /// Answer a waiting task's question, which `tasks get` shows
+    Answer {
+        id: Uuid,
+        /// The question's id, so that an answer never meets a later question
+        question: Uuid,
+        #[arg(long, conflicts_with = "deny")]
+        approve: bool,
+        #[arg(long)]
+        deny: bool,
+        #[arg(long)]
+        text: Option<String>,
+        /// Amend the task's policy from here on
+        #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+        policy: Vec<(String, String)>,
+    },
+    /// Print an ended task's report, as Markdown unless --html or --json is given
+    Report {
+        id: Uuid,
+        /// One file, with its pictures in it
+        #[arg(long)]
+        html: bool,
+    },
     /// Cancel a task
     Cancel { id: Uuid },
 }
@@ -79,8 +102,19 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
                 output::table(["NAME", "BYTES"], all.iter().map(|one| [one.name.clone(), one.bytes.to_string()]))
             });
         }
+        Command::Answer { id, question, approve, deny, text, policy } => {
+            let (approve, policy) = ((approve || deny).then_some(approve), questions::policy(&policy)?);
+            format.show(
+                &client.answer(id, &Answer { question_id: question, approve, text, policy }).await?,
+                narration::summary,
+            );
+        }
+        Command::Report { id, html } => {
+            let as_text = if html { ReportFormat::Html } else { ReportFormat::Markdown };
+            output::print(client.report(id, if format.json { ReportFormat::Json } else { as_text }).await?);
+        }
         Command::Cancel { id } => format.show(&client.cancel(id).await?, |task| match task.status {
-            TaskStatus::Running => "its worker has been told to stop".to_owned(),
+            TaskStatus::Running | TaskStatus::Waiting => "its worker has been told to stop".to_owned(),
             _ => narration::summary(task),
         }),
     }

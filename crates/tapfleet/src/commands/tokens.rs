@@ -28,6 +28,9 @@ enum Command {
         /// viewer, operator, admin or worker
         #[arg(long, value_parser = by_wire_name::<Role>)]
         role: Role,
+        /// It may not answer tasks' questions, which suits a token for an agent
+        #[arg(long)]
+        no_answer: bool,
     },
     /// Revoke a token, by its name or its id
     Revoke { token: String },
@@ -49,9 +52,10 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
             let page = Page { items: live().await?, next_cursor: None };
             format.show(&page, |page| output::table(["NAME", "ROLE", "CREATED", "ID"], page.items.iter().map(row)));
         }
-        Command::Create { name, role } => {
-            format.show(&client.create_token(&NewToken { name, role }).await?, |created| created.token.clone())
-        }
+        Command::Create { name, role, no_answer } => format
+            .show(&client.create_token(&NewToken { name, role, may_answer: Some(!no_answer) }).await?, |created| {
+                created.token.clone()
+            }),
         Command::Revoke { token: wanted } => {
             let token = live().await?.into_iter().find(|token| token.name == wanted || token.id.to_string() == wanted);
             let token =

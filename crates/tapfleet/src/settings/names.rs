@@ -29,6 +29,7 @@ pub const PLAIN_KEYS: &[&str] = &[
     "settle_limit_ms",
     "stuck_steps",
     "stuck_share",
+    "irreversible_words",
     "jpeg_quality",
     "humanize.enabled",
     "humanize.tap_radius_px",

@@ -77,6 +77,12 @@ impl Settings {
             self.number("settle_limit_ms", 0..=60_000)?.map_or(agent.settle_limit, Duration::from_millis);
         agent.stuck_steps = self.number("stuck_steps", 1..=200)?.unwrap_or(agent.stuck_steps);
         agent.stuck_share = self.number("stuck_share", 0.0..=1.0)?.unwrap_or(agent.stuck_share);
+        // The file's list arrives as JSON.
+        let list = |text: &str| {
+            Ok(serde_json::from_str(text)
+                .unwrap_or_else(|_| text.split([',', '，']).map(|word| word.trim().to_owned()).collect()))
+        };
+        agent.irreversible_words = self.get("irreversible_words", list)?.unwrap_or_default();
         Ok(agent)
     }
 

@@ -77,6 +77,7 @@ fn spread(name: &str, action: &Value, value: Value) -> Result<Map<String, Value>
         "wait" => "duration_ms",
         "scroll" => "direction",
         "remember" => "note",
+        "ask_human" => "question",
         "done" => "success",
         "swipe" | "drag" => "from",
         "repeat" if value.is_array() => "steps",

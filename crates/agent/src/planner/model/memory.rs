@@ -35,6 +35,8 @@ impl Memory {
     pub fn add(&mut self, step: &Step, result: &StepResult, shown: Option<&Tree>) {
         if let Action::Remember { note } = &step.action {
             self.note(note);
+        } else if let (Action::AskHuman { question, .. }, Some(said)) = (&step.action, result.notes.first()) {
+            self.note(&format!("{}: {said}", clipped(question, 80)));
         }
         let outcome = match (&result.error, result.verdict) {
             (Some(error), _) => format!("failed: {}", clipped(&error.message, LINE_CHARS)),

@@ -2,6 +2,7 @@
 
 mod headway;
 mod memory;
+mod planning;
 mod points;
 mod prompt;
 mod reflection;
@@ -37,6 +38,7 @@ pub struct ModelPlanner<'a> {
     /// The last step, if it sent input and the model chose it. It is judged on the next screen.
     pending: Option<(Action, StepResult)>,
     is_recovering: bool,
+    network_retries: u32,
     steps_left: u32,
 }
 
@@ -55,6 +57,7 @@ impl<'a> ModelPlanner<'a> {
             shown: None,
             pending: None,
             is_recovering: false,
+            network_retries: 0,
             steps_left: max_steps,
         }
     }
@@ -96,22 +99,10 @@ impl<'a> ModelPlanner<'a> {
         Err(Fault::task(ErrorCode::Stuck, format!("{why}{last}")))
     }
 
-    async fn keep_plan(&mut self, stage: &mut Stage<'_>, seen: &Observation) -> Result<(), Fault> {
-        let reason = self.headway.take_need_to_replan().then(|| "two steps in a row failed".to_owned());
-        if !self.model.profile().reflect || (self.plan.is_some() && reason.is_none()) {
-            return Ok(());
-        }
-        let text = format!("{}\n\n{}", self.situation(stage, seen), prompt::planning(reason.as_deref()));
-        let asked = Prompt { system: &self.system, tools: &[], text, images: self.pictures.clone().into() };
-        let plan = reflection::plan(stage, self.model, asked).await?;
-        (self.plan, self.subgoals_done) = (Some(plan.clone().unwrap_or_default()), 0);
-        match plan {
-            Some(plan) => stage.record(EventBody::Planned { plan, reason }).await,
-            None => Ok(()),
-        }
-    }
-
     async fn note_progress(&mut self, stage: &Stage<'_>, choice: &Choice) -> Result<(), Fault> {
+        if let Some(reason) = choice.detour.clone() {
+            stage.record(EventBody::Detour { reason }).await?;
+        }
         let most = self.plan.as_ref().map_or(0, |plan| plan.subgoals.len());
         let done = choice.subgoals_done.map_or(self.subgoals_done, |done| done.min(most));
         let fact = choice.fact.clone().filter(|fact| self.memory.note(fact));
@@ -119,6 +110,21 @@ impl<'a> ModelPlanner<'a> {
             stage.record(EventBody::Progressed { subgoals_done: done as u32, fact }).await?;
         }
         Ok(())
+    }
+
+    /// Says whether the step tries again after a network error, which may repeat what had no effect.
+    fn count_retry(&mut self, stage: &Stage<'_>, choice: &Choice) -> Result<bool, Fault> {
+        if !choice.step.action.is_input() {
+            return Ok(false);
+        }
+        self.network_retries = if choice.is_network_retry { self.network_retries + 1 } else { 0 };
+        match stage.policy.network_retries.unwrap_or(1) {
+            most if self.network_retries > most => Err(Fault::task(
+                ErrorCode::GoalNotMet,
+                format!("a network error outlasted the policy's network_retries of {most}"),
+            )),
+            _ => Ok(choice.is_network_retry),
+        }
     }
 
     /// Why a step that the model chose is not taken, with the code that the task fails with if it persists.
@@ -169,7 +175,11 @@ impl<'a> ModelPlanner<'a> {
     }
 
     fn planned(&self, step: Step) -> Planned {
-        Planned { step, patience: Duration::ZERO, numbered: self.tree(), follows_misses: self.headway.keeps_missing() }
+        Planned {
+            numbered: self.tree(),
+            follows_misses: self.headway.keeps_missing(),
+            ..Planned::scripted(step, Duration::ZERO)
+        }
     }
 
     /// A step of the planner's own. It is not judged, since a failure of it says nothing of the model's course.
@@ -218,7 +228,11 @@ impl<'a> ModelPlanner<'a> {
                 }
             }
             self.headway.close_last();
-            if let Some((code, why)) = self.objection(stage, seen, &choice.step.action).await? {
+            let objection = match self.count_retry(stage, &choice)? {
+                true => None,
+                false => self.objection(stage, seen, &choice.step.action).await?,
+            };
+            if let Some((code, why)) = objection {
                 if code == ErrorCode::GoalNotMet {
                     self.headway.failed();
                 }
@@ -227,7 +241,7 @@ impl<'a> ModelPlanner<'a> {
             }
             self.note_progress(stage, &choice).await?;
             stage.remarks.notes.extend(choice.was_clamped.then(|| CLAMPED.to_owned()));
-            return Ok(Some(self.planned(choice.step)));
+            return Ok(Some(Planned { is_models: true, concern: choice.concern, ..self.planned(choice.step) }));
         }
         let (code, why) = (rejected.0, rejected.1.unwrap_or_default());
         Err(Fault::task(code, format!("the model gave no usable action in {ASKS} tries: {why}")))
@@ -237,7 +251,7 @@ impl<'a> ModelPlanner<'a> {
 #[async_trait]
 impl Planner for ModelPlanner<'_> {
     async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
-        let seen = self.look(stage).await?;
+        let mut seen = self.look(stage).await?;
         let open = self.judge(stage, &seen).await?;
         self.check_headway(stage)?;
         if self.memory.is_overfull() {
@@ -248,12 +262,19 @@ impl Planner for ModelPlanner<'_> {
             self.tools.retain(|tool| tool.name == "done");
             return self.choose(stage, &seen, open).await;
         }
+        if let Some(answer) = stage.permission_step(None).await? {
+            self.is_recovering = true;
+            return Ok(Some(answer));
+        }
         // In a game a swipe is a move, and no way to see more.
         if self.headway.take_need_to_scroll() && seen.usable_tree().is_some() {
             let scroll = Action::Scroll { direction: Direction::Down, amount: None, within: None };
             return Ok(self.recovery(scroll, "see more, after two steps without effect"));
         }
-        self.keep_plan(stage, &seen).await?;
+        while self.keep_plan(stage, &seen).await? {
+            seen = self.look(stage).await?;
+            self.shown = Some(seen.clone());
+        }
         self.choose(stage, &seen, open).await
     }
 

@@ -1,8 +1,8 @@
-//! The calls beside those that choose a step: planning, checking a claim of success, and compressing memory.
+//! The calls beside those that choose a step: checking a claim of success, and compressing memory.
 
 use serde_json::{Value, json};
 use tapfleet_model::{Model, Prompt, Reply, Tool};
-use tapfleet_protocol::{ErrorCode, ModelJob, Plan};
+use tapfleet_protocol::{ErrorCode, ModelJob};
 
 use super::{
     memory::Memory,
@@ -10,24 +10,7 @@ use super::{
 };
 use crate::{fault::Fault, stage::Stage};
 
-const MOST_SUBGOALS: usize = 20;
-const LINE_CHARS: usize = 200;
-
-/// A reply that holds no plan gives none: a goal can be reached without.
-pub async fn plan(stage: &mut Stage<'_>, model: &Model, asked: Prompt<'_>) -> Result<Option<Plan>, Fault> {
-    let subgoal = json!({"goal": {"type": "string"}, "expected_screen": {"type": "string"}});
-    let subgoals = json!({"type": "array", "items": object(subgoal)});
-    let tools = [tool("plan", "Give the sub-goals that are left, in order.", json!({"subgoals": subgoals}))];
-    let read = |reply: Reply| {
-        let mut plan: Plan = serde_json::from_value(arguments(reply, "plan")?).map_err(|error| error.to_string())?;
-        plan.subgoals.truncate(MOST_SUBGOALS);
-        for text in plan.subgoals.iter_mut().flat_map(|subgoal| [&mut subgoal.goal, &mut subgoal.expected_screen]) {
-            *text = clipped(text, LINE_CHARS);
-        }
-        Ok(plan)
-    };
-    Ok(stage.consult(model, ModelJob::Plan, &Prompt { tools: &tools, ..asked }, read).await?.ok())
-}
+pub const LINE_CHARS: usize = 200;
 
 /// Why the goal is not met, if it is not. The model sees a fresh screen, and not its own account of its steps.
 pub async fn doubt(stage: &mut Stage<'_>, model: &Model, claim: &str) -> Result<Option<String>, Fault> {
@@ -75,16 +58,16 @@ pub async fn compress(stage: &mut Stage<'_>, memory: &mut Memory) -> Result<(), 
     Ok(())
 }
 
-fn tool(name: &str, description: &str, fields: Value) -> Tool {
+pub fn tool(name: &str, description: &str, fields: Value) -> Tool {
     Tool { name: name.to_owned(), description: description.to_owned(), parameters: object(fields) }
 }
 
-fn object(fields: Value) -> Value {
+pub fn object(fields: Value) -> Value {
     let required: Vec<&String> = fields.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
     json!({"type": "object", "properties": fields, "required": required})
 }
 
-fn arguments(reply: Reply, tool: &str) -> Result<Value, String> {
+pub fn arguments(reply: Reply, tool: &str) -> Result<Value, String> {
     let call = reply.call.map_err(|why| why.to_string())?;
     if call.name == tool { Ok(call.arguments.into()) } else { Err(format!("call the tool {tool}")) }
 }

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 use tapfleet_model::{Tool, ToolCall};
 use tapfleet_protocol::{
-    Action, Capability, Element, Profile, Reading, Step, Syntax, Target, Verdict, decode, loose_name, schema,
-    worker::DeviceFacts,
+    Action, Capability, Element, Profile, QuestionKind, Reading, Step, Syntax, Target, Verdict, decode, loose_name,
+    schema, wire_name, worker::DeviceFacts,
 };
 use tapfleet_screen::{Purpose, Space, Tree};
 
@@ -12,6 +12,7 @@ use super::{points, prompt::clipped};
 
 /// Small models favour the tools that are listed first.
 const COMMONEST: [&str; 5] = ["tap", "input_text", "done", "scroll", "press_key"];
+const NETWORK_RETRY: &str = "network_retry";
 const MODEL_MUST_GIVE: [&str; 2] = ["purpose", "expected_outcome"];
 
 /// A step, and what the model said with it.
@@ -21,6 +22,9 @@ pub struct Choice {
     pub last_step: Option<Verdict>,
     pub subgoals_done: Option<usize>,
     pub fact: Option<String>,
+    pub concern: Option<QuestionKind>,
+    pub is_network_retry: bool,
+    pub detour: Option<String>,
 }
 
 pub fn for_device(facts: &DeviceFacts, profile: Profile) -> Vec<Tool> {
@@ -42,6 +46,10 @@ pub fn for_device(facts: &DeviceFacts, profile: Profile) -> Vec<Tool> {
     for tool in tools.iter_mut().filter(|_| profile.reflect) {
         let fields = &mut tool.parameters["properties"];
         fields["last_step"] = json!({"type": "string", "enum": ["progressed", "wrong_turn", "no_effect"]});
+        let concerns = QuestionKind::EXCEPTIONS.iter().chain([&QuestionKind::Popups]).map(wire_name);
+        fields["concern"] =
+            json!({"type": "string", "enum": concerns.chain([NETWORK_RETRY.to_owned()]).collect::<Value>()});
+        fields["detour"] = json!({"type": "string"});
         (fields["subgoals_done"], fields["fact"]) = (json!({"type": "integer"}), json!({"type": "string"}));
     }
     tools.sort_by_key(|tool| COMMONEST.iter().position(|name| *name == tool.name).unwrap_or(usize::MAX));
@@ -93,7 +101,9 @@ pub fn read(
     if !offered.iter().any(|tool| loose_name(&tool.name) == loose_name(&name)) {
         return Err(format!("there is no tool {:?}", clipped(&name, 60)));
     }
-    let [last_step, subgoals_done, fact] = ["last_step", "subgoals_done", "fact"].map(|name| arguments.remove(name));
+    let [last_step, subgoals_done, fact, concern, detour] =
+        ["last_step", "subgoals_done", "fact", "concern", "detour"].map(|name| arguments.remove(name));
+    let words = |given: Option<Value>| Some(clipped(given?.as_str()?.trim(), 300)).filter(|words| !words.is_empty());
     let was_clamped = points::convert(&mut arguments, space)?;
     arguments.insert("action".to_owned(), name.into());
     let mut step: Step = decode(arguments.into(), Reading::Lenient).map_err(|fault| fault.to_string())?;
@@ -113,7 +123,10 @@ pub fn read(
         was_clamped,
         last_step: last_step.and_then(|verdict| serde_json::from_value(verdict).ok()),
         subgoals_done: subgoals_done.and_then(|count| serde_json::from_value(count).ok()),
-        fact: fact.and_then(|fact| Some(clipped(fact.as_str()?.trim(), 300))).filter(|fact| !fact.is_empty()),
+        fact: words(fact),
+        is_network_retry: concern == Some(NETWORK_RETRY.into()),
+        concern: concern.and_then(|kind| serde_json::from_value(kind).ok()),
+        detour: words(detour),
     })
 }
 

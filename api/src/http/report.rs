@@ -1,0 +1,48 @@
+//! `/v1/tasks/{id}/report`.
+
+use axum::{
+    Json,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use tapfleet_protocol::{Report, ReportFormat, ReportQuery};
+use uuid::Uuid;
+
+use super::{
+    State,
+    auth::Viewer,
+    extract::{Path, Query},
+};
+use crate::{error::Result, service::report};
+
+const SANDBOX: &str = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+
+/// Get an ended task's report
+#[utoipa::path(
+    get, path = "/v1/tasks/{id}/report", tag = "tasks", security(("token" = ["viewer"])), params(("id" = Uuid, Path), ReportQuery),
+    responses((
+        status = 200, description = "What it did, and where and why it stopped",
+        content((Report = "application/json"), (String = "text/markdown"), (String = "text/html")),
+    )),
+)]
+pub async fn get_report(
+    api: State,
+    _: Viewer,
+    Path(id): Path<Uuid>,
+    Query(query): Query<ReportQuery>,
+) -> Result<Response> {
+    let report = report::of(&api, id).await?;
+    let (media_type, text) = match query.format.unwrap_or_default() {
+        ReportFormat::Json => return Ok(Json(report).into_response()),
+        ReportFormat::Markdown => ("text/markdown; charset=utf-8", report::markdown(&report)),
+        ReportFormat::Html => {
+            ("text/html; charset=utf-8", report::html(&report, &report::pictures(&api, &report).await))
+        }
+    };
+    let headers = [
+        (header::CONTENT_TYPE, media_type),
+        (header::CONTENT_SECURITY_POLICY, SANDBOX),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    Ok((headers, text).into_response())
+}

@@ -1,0 +1,144 @@
+//! What an ended task did, read from its journal.
+
+mod render;
+
+use std::collections::HashMap;
+
+use bytes::Bytes;
+pub use render::{html, markdown};
+use tapfleet_protocol::{ErrorCode, EventBody, EventQuery, Phase, Report, ReportStep, Task, TaskStatus, Verdict};
+use uuid::Uuid;
+
+use super::{artifacts, events, tasks};
+use crate::{
+    Api,
+    error::{Error, Result},
+};
+
+const MOST_STEPS: usize = 1_000;
+const MOST_PICTURE_BYTES: usize = 16 << 20;
+
+pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
+    let task = tasks::get(api, id).await?;
+    if !task.status.has_ended() {
+        return Err(Error::conflict(
+            "task_not_ended",
+            "a report is made when the task has ended: wait for that with wait_s",
+        ));
+    }
+    let (mut report, mut after) = (blank(task), Some(0));
+    while after.is_some() {
+        let page = events::page(api, id, EventQuery { after, limit: Some(1_000) }).await?;
+        after = page.next_cursor.and(page.items.last().map(|event| event.seq));
+        page.items.into_iter().for_each(|event| add(&mut report, event.body, &event.actor));
+        report.steps.drain(..report.steps.len().saturating_sub(MOST_STEPS));
+    }
+    if report.task.status == TaskStatus::Succeeded {
+        report.done.append(&mut report.remaining);
+    }
+    (report.stopped, report.suggestions) = (stopped(&report), suggestions(&report));
+    Ok(report)
+}
+
+/// The newest of its screenshots that fit into one file. One that was lost is left out.
+pub async fn pictures(api: &Api, report: &Report) -> HashMap<String, Bytes> {
+    let (mut pictures, mut bytes) = (HashMap::new(), 0);
+    for name in report.final_screenshot.iter().chain(report.steps.iter().rev().flat_map(|step| &step.screenshot)) {
+        if bytes < MOST_PICTURE_BYTES
+            && !pictures.contains_key(name)
+            && let Ok(picture) = artifacts::fetch(api, report.task.id, name).await
+        {
+            bytes += picture.len();
+            pictures.insert(name.clone(), picture);
+        }
+    }
+    pictures
+}
+
+fn blank(task: Task) -> Report {
+    let (done, remaining, steps, stopped, final_screenshot, facts, detours, questions, suggestions) =
+        Default::default();
+    Report { task, done, remaining, steps, stopped, final_screenshot, facts, detours, questions, suggestions }
+}
+
+fn add(report: &mut Report, event: EventBody, actor: &str) {
+    let mut close =
+        |with: String| report.questions.last_mut().into_iter().for_each(|question| question.push_str(&with));
+    match event {
+        EventBody::Resumed { approve, text, .. } => {
+            let stance = approve.map_or("answered", |approved| if approved { "approved" } else { "refused" });
+            close(format!(" ({actor} {stance}{})", text.map(|text| format!(": {text}")).unwrap_or_default()));
+        }
+        EventBody::Unanswered { .. } => close(" (unanswered)".to_owned()),
+        EventBody::Waiting { question } => {
+            report.questions.push(question.text);
+            report.final_screenshot = question.screenshot.or(report.final_screenshot.take());
+        }
+        EventBody::Planned { plan, .. } => (report.done, report.remaining) = (Vec::new(), plan.subgoals),
+        EventBody::Progressed { subgoals_done, fact } => {
+            report.done.append(&mut report.remaining);
+            report.remaining = report.done.split_off(report.done.len().min(subgoals_done as usize));
+            report.facts.extend(fact);
+        }
+        EventBody::Detour { reason } => report.detours.push(reason),
+        EventBody::Intent(intent) => {
+            if let tapfleet_protocol::Action::Remember { note } = &intent.action.action {
+                report.facts.push(note.clone());
+            }
+            let element = intent.element.map(|element| format!(", which was {element}")).unwrap_or_default();
+            let (action, (verdict, error, notes, screenshot)) =
+                (format!("{}{element}", intent.action.action), Default::default());
+            let (step, phase, purpose) = (intent.step, intent.phase, intent.purpose);
+            report.steps.push(ReportStep { step, phase, action, purpose, verdict, error, notes, screenshot });
+        }
+        EventBody::Result(result) => {
+            let Some(step) = report.steps.last_mut() else { return };
+            (step.verdict, step.error, step.notes, step.screenshot) =
+                (result.verdict, result.error, result.notes, result.screenshots.after);
+            // The screen that matters is the one before the teardown.
+            if step.phase != Phase::Teardown && step.screenshot.is_some() {
+                report.final_screenshot.clone_from(&step.screenshot);
+            }
+        }
+        EventBody::Judged { verdict, .. } => {
+            report.steps.last_mut().into_iter().for_each(|step| step.verdict = Some(verdict))
+        }
+        _ => {}
+    }
+}
+
+fn stopped(Report { task, steps, .. }: &Report) -> Option<String> {
+    let why = task
+        .error
+        .as_ref()
+        .map(ToString::to_string)
+        .or((task.status == TaskStatus::Cancelled).then(|| "it was cancelled".to_owned()))?;
+    Some(match steps.iter().rfind(|step| step.phase != Phase::Teardown) {
+        Some(last) => format!("At step {} ({}): {why}", last.step, last.action),
+        None => format!("Before its first step: {why}"),
+    })
+}
+
+fn suggestions(Report { task, steps, .. }: &Report) -> Vec<String> {
+    let for_error = task.error.as_ref().map(|error| match error.code {
+        ErrorCode::StepFailed => {
+            "Compare the step's target with the final screen; `tapfleet devices elements` lists what can be named."
+        }
+        ErrorCode::Stuck | ErrorCode::GoalNotMet => {
+            "Name the app and the screens in the goal, or reach them with setup steps."
+        }
+        ErrorCode::MaxSteps | ErrorCode::MaxTokens | ErrorCode::Timeout => "Raise that bound, or split the task.",
+        ErrorCode::Unanswered => "Answer up front with a policy, or raise wait_timeout_s.",
+        ErrorCode::Denied => "If that action is wanted, allow it in the policy or write it as a step.",
+        ErrorCode::AppCrashed => "Give the artifact crash.zip to the app's developers.",
+        ErrorCode::ModelError => "Try the model with `tapfleet doctor --infer`.",
+        ErrorCode::DeviceLost | ErrorCode::WorkerLost => {
+            "Check the device with `tapfleet doctor`; max_attempts lets a task start over."
+        }
+        _ => "Choose a device that can do it, by its labels.",
+    });
+    let idle = steps.iter().filter(|step| step.verdict == Some(Verdict::NoEffect)).map(|step| step.step.to_string());
+    let idle = Some(idle.take(10).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
+    let for_idle = idle.map(|list| format!("Check the steps that had no effect on the screen: {list}."));
+    for_error.map(str::to_owned).into_iter().chain(for_idle).collect()
+}

@@ -1,0 +1,66 @@
+//! Puts a question to a person, unless the task's policy has answered it.
+
+use tapfleet_protocol::{Answer, ErrorCode, EventBody, Question, QuestionKind, Stance, Step, wire_name};
+use tapfleet_screen::Picture;
+use uuid::Uuid;
+
+use crate::{fault::Fault, stage::Stage};
+
+pub enum Wanted<'a> {
+    Text,
+    Approval(Option<&'a Step>),
+}
+
+impl Stage<'_> {
+    /// Gives the answer, which may be a refusal. Nobody is asked where the policy allows or denies.
+    pub async fn put(&mut self, kind: QuestionKind, text: &str, wanted: Wanted<'_>) -> Result<Answer, Fault> {
+        let by_policy = |approve: bool| Ok(Answer { approve: Some(approve), ..Answer::default() });
+        match self.policy.stance(kind) {
+            Stance::Allow => return by_policy(true),
+            Stance::Deny => return by_policy(false),
+            Stance::Fail => return Err(denied(format!("the policy for {} is fail", wire_name(&kind)), text)),
+            Stance::Ask => {}
+        }
+        let id = Uuid::now_v7();
+        let (needs_approval, action) = match wanted {
+            Wanted::Text => (false, None),
+            Wanted::Approval(step) => (true, step.cloned()),
+        };
+        let screenshot = self.store_screen(format!("question-{id}.jpg")).await;
+        let question = Question { id, kind, text: text.to_owned(), action, needs_approval, screenshot };
+        self.record(EventBody::Waiting { question: Box::new(question) }).await?;
+        let unanswered =
+            || Fault::task(ErrorCode::Unanswered, format!("nobody answered within wait_timeout_s: {text}"));
+        let answer = self.watchdog.excuse(self.world.supplies.answer(id)).await?.ok_or_else(unanswered)?;
+        self.eyes.distrust();
+        self.policy = answer.policy.unwrap_or_default().or(self.policy);
+        self.answers.extend(answer.text.clone());
+        Ok(answer)
+    }
+
+    /// Like [`Stage::put`], but a refusal ends the task. Gives the answer's text.
+    pub async fn require(
+        &mut self,
+        kind: QuestionKind,
+        text: &str,
+        wanted: Wanted<'_>,
+    ) -> Result<Option<String>, Fault> {
+        match self.put(kind, text, wanted).await? {
+            Answer { approve: Some(false), text: reason, .. } => {
+                Err(denied(reason.unwrap_or_else(|| "it was refused".to_owned()), text))
+            }
+            answer => Ok(answer.text),
+        }
+    }
+
+    /// Unlike a step's screenshot, it is there before the event that names it.
+    async fn store_screen(&mut self, name: String) -> Option<String> {
+        let (frame, encoding) = (self.eyes.frame().await.ok()?, self.world.settings.encoding);
+        let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await.ok()?.ok()?;
+        self.world.journal.store(&name, picture.bytes).await.then_some(name)
+    }
+}
+
+pub fn denied(why: String, question: &str) -> Fault {
+    Fault::task(ErrorCode::Denied, format!("{why}: {question}"))
+}

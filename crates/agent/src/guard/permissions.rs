@@ -1,0 +1,87 @@
+//! A phone's own permission dialogs, which the policy answers for every planner.
+
+use std::time::Duration;
+
+use tapfleet_protocol::{Action, Button, Element, Platform, QuestionKind, Step, Target};
+use tapfleet_screen::{Purpose, Tree, fold};
+
+use crate::{ask::Wanted, fault::Fault, planner::Planned, stage::Stage};
+
+const IOS_ALLOW: [&str; 7] =
+    ["allow while using app", "allow", "allow full access", "ok", "使用app时允许", "允许", "好"];
+const IOS_DENY: [&str; 3] = ["don't allow", "ask app not to track", "不允许"];
+
+struct Dialog<'a> {
+    allow: &'a Element,
+    deny: &'a Element,
+    /// Absent where the tree holds nothing but the dialog.
+    frame: Option<&'a Element>,
+}
+
+impl Stage<'_> {
+    /// The step that answers a permission dialog, if one shows and `own` is no target inside it.
+    pub async fn permission_step(&mut self, own: Option<&Target>) -> Result<Option<Planned>, Fault> {
+        let (platform, Ok(tree)) = (self.world.facts.platform, self.eyes.observe().await?.tree) else {
+            return Ok(None);
+        };
+        let Some(dialog) = dialog(&tree, platform) else { return Ok(None) };
+        let is_inside = |element: &Element| dialog.frame.is_none_or(|frame| tree.holds(frame, element));
+        if own
+            .filter(|own| own.describe.is_none())
+            .is_some_and(|own| tree.find(own, Purpose::Look).is_ok_and(is_inside))
+        {
+            return Ok(None);
+        }
+        let words =
+            tree.visible().find(|element| is_inside(element) && element.role != "button" && !element.text.is_empty());
+        let question = format!("The phone asks for a permission: {:?}", words.map_or("", |element| &element.text));
+        let is_allowed =
+            self.put(QuestionKind::Permissions, &question, Wanted::Approval(None)).await?.approve == Some(true);
+        let (button, verb) = if is_allowed { (dialog.allow, "grant") } else { (dialog.deny, "refuse") };
+        let action =
+            Action::Tap { target: Target { element: Some(button.number), ..Target::default() }, button: Button::Left };
+        let step = Step { purpose: Some(format!("{verb} a permission")), ..action.into() };
+        Ok(Some(Planned {
+            numbered: Some(tree.clone()),
+            concern: Some(QuestionKind::Popups),
+            ..Planned::scripted(step, Duration::ZERO)
+        }))
+    }
+
+    /// Waits for a target as its step would, or for a dialog that is in its way. Says whether either came.
+    pub async fn await_target_or_dialog(&mut self, target: &Target, patience: Duration) -> Result<bool, Fault> {
+        let platform = self.world.facts.platform;
+        let either = |tree: &Tree| {
+            if dialog(tree, platform).is_some() { Ok(()) } else { Ok(tree.find(target, Purpose::Look).map(drop)?) }
+        };
+        match self.eyes.watch(patience, either).await {
+            Err(Fault::Step(_)) => Ok(false),
+            came => came.map(|()| true),
+        }
+    }
+}
+
+fn dialog(tree: &Tree, platform: Platform) -> Option<Dialog<'_>> {
+    match platform {
+        Platform::Android => {
+            let is_systems = |id: &str, name: &str| {
+                id.split_once(":id/").is_some_and(|(package, own)| {
+                    let is_system = package.starts_with("com.android.") || package.starts_with("com.google.android.");
+                    is_system && own.starts_with(name)
+                })
+            };
+            let button = |name: &str| tree.visible().find(|element| is_systems(&element.id, name));
+            Some(Dialog { allow: button("permission_allow")?, deny: button("permission_deny")?, frame: None })
+        }
+        Platform::Ios => {
+            let frame = tree.visible().find(|element| element.role == "dialog")?;
+            let button = |labels: &[&str]| {
+                labels.iter().find_map(|label| {
+                    tree.visible().find(|element| tree.holds(frame, element) && fold(&element.text) == *label)
+                })
+            };
+            Some(Dialog { allow: button(&IOS_ALLOW)?, deny: button(&IOS_DENY)?, frame: Some(frame) })
+        }
+        _ => None,
+    }
+}

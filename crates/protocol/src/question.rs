@@ -1,0 +1,36 @@
+//! What a task asks of a person, and the answer.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{Policy, QuestionKind, Step};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Question {
+    pub id: Uuid,
+    pub kind: QuestionKind,
+    pub text: String,
+    /// The action that an approval lets through, once and on this screen.
+    pub action: Option<Step>,
+    /// Whether the answer must say `approve`. Otherwise its `text` is what is wanted.
+    pub needs_approval: bool,
+    /// The artifact that shows the screen, if it could be captured.
+    pub screenshot: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Answer {
+    /// The `id` of the question, so that an answer never meets a later one.
+    pub question_id: Uuid,
+    /// False ends the task as `denied`; but it only refuses a permission, and with `text` it has a plan made again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approve: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 4_000)]
+    pub text: Option<String>,
+    /// Amends the task's policy from here on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Policy>,
+}
