@@ -9,6 +9,7 @@ mod error;
 mod http;
 mod ledger;
 mod service;
+mod vault;
 
 use std::{num::NonZeroU32, path::PathBuf, sync::Arc, time::Duration};
 
@@ -19,13 +20,13 @@ pub use http::openapi::document as openapi;
 use object_store::{ObjectStore, local::LocalFileSystem};
 pub use service::tokens::generate_secret;
 use sqlx::{PgPool, postgres::PgPoolOptions};
-use tapfleet_protocol::{Limits, Role};
+use tapfleet_protocol::{Limits, Role, Secret};
 use tapfleet_queue::Redis;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::bus::Bus;
+use crate::{bus::Bus, vault::Vault};
 
 pub struct Config {
     pub database_url: String,
@@ -34,6 +35,8 @@ pub struct Config {
     pub artifacts_dir: PathBuf,
     pub lease: Duration,
     pub limits: Limits,
+    /// The first seals secrets, and those under another are moved to it at the start.
+    pub secret_keys: Vec<Secret>,
 }
 
 /// One replica.
@@ -43,6 +46,7 @@ pub struct Api {
     store: Box<dyn ObjectStore>,
     lease: Duration,
     limits: Limits,
+    vault: Vault,
     request_rate: DefaultKeyedRateLimiter<Uuid>,
     /// Ends streams and long waits, which would otherwise keep the replica from stopping.
     stopping: CancellationToken,
@@ -62,15 +66,20 @@ impl Api {
             .with_context(|| format!("{} cannot be made: check artifacts_dir", folder.display()))?;
         let rate =
             u32::try_from(config.limits.requests_per_s).ok().and_then(NonZeroU32::new).unwrap_or(NonZeroU32::MAX);
-        Ok(Arc::new(Self {
+        let api = Self {
             db,
             bus: Bus::new(redis),
             store: Box::new(LocalFileSystem::new_with_prefix(folder)?),
             lease: config.lease,
             limits: config.limits,
+            vault: Vault::new(&config.secret_keys),
             request_rate: RateLimiter::keyed(Quota::per_second(rate)),
             stopping: CancellationToken::new(),
-        }))
+        };
+        service::secrets::rotate(&api)
+            .await
+            .map_err(|error| anyhow::anyhow!("secrets cannot be moved to the new key: {error}"))?;
+        Ok(Arc::new(api))
     }
 
     /// Makes `secret` the token that is named after its role. It gives false if that secret has been revoked.

@@ -42,6 +42,22 @@ async fn a_phone_that_refuses_a_screenshot_stays_in_the_fleet_and_is_worked_from
 }
 
 #[tokio::test]
+async fn the_tree_of_an_unchanged_screen_is_read_once_and_again_after_a_surprise() {
+    let rig = Rig::with(Route::Adb, Route::Adb.spec(), &[("TAPFLEET_CHECK_INTERVAL_S", "3600")]).await;
+    // This fault is harmless, and counts the dumps.
+    let dumps = async |steps: &str| {
+        rig.phone().inject(Fault::DirtyTree, 1_000);
+        rig.fleet.play(steps).await;
+        1_000 - rig.phone().pending(Fault::DirtyTree)
+    };
+    assert_eq!(dumps("[assert: Lab, wait: 400, assert: Notes, wait: 400, assert: Shop]").await, 1);
+    assert_eq!(
+        dumps("[assert: Lab, { assert: { text: Absent, timeout_ms: 0 }, optional: true }, assert: Shop]").await,
+        2
+    );
+}
+
+#[tokio::test]
 async fn a_capture_that_hangs_is_tried_again_and_is_then_the_devices_fault() {
     let settings = [("TAPFLEET_DEVICE_TIMEOUT_S", "3"), ("TAPFLEET_CHECK_INTERVAL_S", "3600")];
     let rig = Rig::with(Route::Adb, Route::Adb.spec(), &settings).await;

@@ -21,6 +21,7 @@ mod questions;
 mod recovery;
 mod rest;
 mod scripts;
+mod secrets;
 mod support;
 mod typing;
 mod vision;

@@ -83,6 +83,7 @@ async fn a_goal_that_gets_nowhere_is_stopped_and_one_that_only_looks_or_types_is
 
     model.will((0..9).flat_map(|_| [tap("Display"), tap("Back")]));
     assert_contains(stuck("settings").await, "the same 2 steps were taken 3 times over");
+    assert_contains(model.asides(Aside::Plan)[1].to_string(), "the same 2 steps were taken again");
 
     let looks = (0..6).map(|_| Call("assert", json!({"target": {"text": "Absent"}, "timeout_ms": 0})));
     let dots = (0..4).map(|_| Call("input_text", json!({"target": {"id": "name"}, "text": "."})));

@@ -62,7 +62,10 @@ async fn answer(process: &Process, look: &Look) {
 }
 
 async fn screenshot(device: &Device, query: ScreenshotQuery, usual: Encoding) -> Answer {
-    let frame = device.frame().await.map_err(failed)?;
+    let seen = device.observe().await.map_err(failed)?;
+    let frame = seen
+        .picture()
+        .ok_or_else(|| if seen.frame.is_refused() { failed(PictureError::Refused) } else { Sight::Withheld })?;
     let encoding = Encoding {
         format: query.format.unwrap_or_default(),
         quality: query.quality.and_then(|quality| quality.try_into().ok()).unwrap_or(usual.quality),

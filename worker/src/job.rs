@@ -4,9 +4,10 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures::FutureExt;
 use tapfleet_agent::Surroundings;
+use tapfleet_model::{Model, ModelConfig};
 use tapfleet_protocol::{
-    ErrorCode, TaskError,
-    worker::{Assignment, Claim, Job, Outcome, Release, STALE_FENCE},
+    ErrorCode, ModelSpec, TaskError,
+    worker::{Assignment, Claim, Job, Models, Outcome, Release, STALE_FENCE},
 };
 use tokio::{sync::OnceCell, time::Instant};
 
@@ -42,13 +43,18 @@ async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assi
     let journal = ApiJournal::new(process.clone(), lease.clone());
     let (platform, apps, folder) = (binding.facts.platform, &assignment.apps, OnceCell::new());
     let supplies = ApiSupplies { process, lease, platform, apps, folder };
+    // A stored model brings its own key: the worker's keys never go to a server that the API names.
+    let open =
+        |spec: ModelSpec| Model::new(ModelConfig::resolve(spec, |_| None).ok().flatten().ok_or(())?).map_err(drop);
+    let none = Models { planner: None, locator: None, summarizer: None };
+    let stored = assignment.models.clone().map(|specs| specs.try_map(open).unwrap_or(none));
     let world = Surroundings {
         device: &binding.device,
         facts: &binding.facts,
         journal: &journal,
         control: lease.as_ref(),
         supplies: &supplies,
-        models: &process.models,
+        models: stored.as_ref().unwrap_or(&process.models),
         settings: &process.agent,
     };
     let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, world)).catch_unwind().await.unwrap_or_else(|_| {

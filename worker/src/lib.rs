@@ -24,12 +24,11 @@ use std::{
 use anyhow::Context;
 pub use discovery::Discovery;
 use futures::future::try_join_all;
-use tapfleet_agent::Models;
 use tapfleet_client::{Client, WorkerClient};
 use tapfleet_driver::{Device, DriverError};
 use tapfleet_model::{Model, ModelConfig};
 use tapfleet_platforms::{Aliases, Apps, DeviceUrl};
-use tapfleet_protocol::Labels;
+use tapfleet_protocol::{Labels, worker::Models};
 use tapfleet_queue::{Inboxes, Redis};
 use tokio::sync::oneshot;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};

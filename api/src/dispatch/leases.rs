@@ -14,7 +14,7 @@ use crate::{
     Api,
     error::{Error, Result},
     ledger::{Ending, Ledger},
-    service::questions,
+    service::{models, questions, secrets},
 };
 
 /// A healthy worker times its task out itself, and says so within this long.
@@ -61,6 +61,11 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         ledger.append(&EventBody::Started { device: device.to_owned() }).await?;
     }
     let earlier_steps = if row.attempt > 1 { earlier_steps(&mut ledger).await? } else { Vec::new() };
+    let secrets = secrets::release(api, &mut ledger.tx, ledger.task.id, device, &request.secrets).await?;
+    let models = match request.model.as_ref().or(settings.model.as_ref()) {
+        Some(name) => Some(models::release(api, &mut ledger.tx, name).await?),
+        None => None,
+    };
     ledger.commit().await?;
     let (device, lease_ms, steps_taken) =
         (device.to_owned(), api.lease.as_millis() as u64, row.steps_taken.unsigned_abs());
@@ -78,6 +83,8 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         apps,
         tokens_used,
         policy,
+        secrets,
+        models,
     })
 }
 

@@ -3,13 +3,17 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
-use tapfleet_protocol::TaskRequest;
+use tapfleet_protocol::{Labels, TaskRequest};
 
 use crate::{Api, error::Result};
 
 /// The selector for a request's device or labels. It cannot be swept away before the transaction ends.
-pub async fn for_request(tx: &mut PgConnection, request: &TaskRequest) -> Result<i64> {
-    let labels = request.device.as_ref().map_or(json!(request.labels), |name| json!({"@name": name}));
+pub async fn for_request(tx: &mut PgConnection, request: &TaskRequest, admin_labels: &Labels) -> Result<i64> {
+    let mut labels = request.device.as_ref().map_or(json!(request.labels), |name| json!({"@name": name}));
+    // A worker can give itself any label, so a secret's scope goes by the admin's alone.
+    if !admin_labels.is_empty() {
+        labels["@admin"] = json!(admin_labels);
+    }
     let digest = Sha256::digest(labels.to_string()).to_vec();
     let known = sqlx::query_scalar!("select id from selectors where digest = $1 for key share", digest);
     if let Some(id) = known.fetch_optional(&mut *tx).await? {
@@ -22,7 +26,8 @@ pub async fn for_request(tx: &mut PgConnection, request: &TaskRequest) -> Result
              on conflict (digest) do update set created_at = now() returning id
          ), met as (
              insert into device_selectors (device, selector_id)
-             select name, selector.id from devices, selector where labels || jsonb_build_object('@name', name) @> $1
+             select name, selector.id from devices, selector
+             where labels || jsonb_build_object('@name', name, '@admin', admin_labels) @> $1
              on conflict do nothing
          )
          select id from selector",
@@ -38,7 +43,7 @@ pub async fn refresh_device(tx: &mut PgConnection, name: &str) -> Result<()> {
     sqlx::query!(
         "insert into device_selectors (device, selector_id)
          select d.name, s.id from devices d, selectors s
-         where d.name = $1 and d.labels || jsonb_build_object('@name', d.name) @> s.labels",
+         where d.name = $1 and d.labels || jsonb_build_object('@name', d.name, '@admin', d.admin_labels) @> s.labels",
         name
     )
     .execute(tx)

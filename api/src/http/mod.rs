@@ -7,8 +7,10 @@ mod devices;
 mod events;
 mod extract;
 mod health;
+mod models;
 pub mod openapi;
 mod report;
+mod secrets;
 mod sse;
 mod tasks;
 mod tokens;
@@ -48,6 +50,11 @@ fn public_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(devices::list_device_apps))
         .routes(routes!(apps::list_apps))
         .routes(routes!(apps::upload_app, apps::delete_app))
+        .routes(routes!(secrets::list_secrets))
+        .routes(routes!(secrets::store_secret, secrets::delete_secret))
+        .routes(routes!(models::list_models))
+        .routes(routes!(models::store_model, models::delete_model))
+        .routes(routes!(models::test_model))
         .routes(routes!(tokens::create_token, tokens::list_tokens))
         .routes(routes!(tokens::revoke_token))
         .routes(routes!(health::check_alive))

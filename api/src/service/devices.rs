@@ -26,6 +26,8 @@ pub async fn get(api: &Api, name: &str) -> Result<Device> {
 pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) -> Result<Device> {
     patch.validate(&api.limits)?;
     let mut tx = api.db.begin().await?;
+    let model = patch.settings.as_ref().and_then(|settings| settings.model.as_deref());
+    super::models::check_exists(&mut tx, "settings.model", model).await?;
     selectors::serialize(&mut tx).await?;
     let updated = sqlx::query!(
         "update devices set admin_labels = coalesce($2, admin_labels), settings = coalesce($3, settings) where name = $1",

@@ -66,6 +66,9 @@ async fn worker_of(api: &Api, device: &str) -> Result<Uuid> {
 fn failure(sight: Sight) -> Error {
     match sight {
         Sight::Refused(why) => Error::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_request", why),
+        Sight::Withheld => {
+            Error::conflict("screen_withheld", "the screen may show a secret, and its tree does not say where")
+        }
         Sight::Failed(why) => Error::new(StatusCode::BAD_GATEWAY, "device_error", why),
         other => Error::internal(format!("a worker answered a look with {other:?}")),
     }

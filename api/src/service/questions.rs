@@ -6,12 +6,12 @@ use axum::http::StatusCode;
 use serde_json::json;
 use sqlx::types::Json;
 use tapfleet_protocol::{
-    Answer, EventBody, Invalid, Question, Task,
+    Answer, EventBody, Invalid, Question, Secret, Task,
     worker::{Fence, TASK_STOPPING},
 };
 use uuid::Uuid;
 
-use super::{tasks, tokens::Caller};
+use super::{secrets, tasks, tokens::Caller};
 use crate::{
     Api,
     dispatch::{Worker, leases},
@@ -45,19 +45,20 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             "this token may not answer questions: ask someone whose token may",
         ));
     }
-    let (Answer { question_id, approve, text, policy }, mut ledger) =
+    let (Answer { question_id, approve, mut text, policy }, mut ledger) =
         (answer, Ledger::of_task(api, &caller.name, id).await?);
-    let needs_approval = sqlx::query_scalar!(
-        r#"with asked as (select (question->'needs_approval')::bool as needs_approval from tasks where id = $1)
+    let asked = sqlx::query_scalar!(
+        r#"with asked as (select question as was from tasks where id = $1)
            update tasks set status = 'running', question = null, deadline = now() + time_left, amendments = amendments || $3
            from asked where id = $1 and (question->>'id')::uuid = $2 and not cancel_requested
-           returning needs_approval as "needs_approval!""#,
+           returning was as "was!: Json<Question>""#,
         id,
         question_id,
         json!(policy.unwrap_or_default())
     );
     let closed = || Error::conflict("question_closed", "the task is not waiting on that question: read the task again");
-    match (needs_approval.fetch_optional(&mut *ledger.tx).await?.ok_or_else(closed)?, approve, &text) {
+    let Json(asked) = asked.fetch_optional(&mut *ledger.tx).await?.ok_or_else(closed)?;
+    match (asked.needs_approval, approve, &text) {
         (true, None, _) => {
             return Err(Invalid::new("approve", "is required: this question asks for an approval").into());
         }
@@ -65,6 +66,13 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             return Err(Invalid::new("text", "is required, or else approve: false").into());
         }
         _ => {}
+    }
+    if let Some(secret) = text.take_if(|_| asked.secret).filter(|_| approve != Some(false)) {
+        secrets::check_length("text", &secret)?;
+        let sealed = api.vault.seal(&format!("answer:{question_id}"), &Secret(secret))?;
+        sqlx::query!("update leases set sealed_answer = $2 where task_id = $1", id, sealed)
+            .execute(&mut *ledger.tx)
+            .await?;
     }
     ledger.append(&EventBody::Resumed { question_id, approve, text, policy }).await?;
     ledger.commit().await?;
@@ -84,17 +92,23 @@ pub async fn expire(ledger: &mut Ledger<'_>) -> Result<bool> {
     ledger.append(&EventBody::Unanswered { question_id }).await.map(|()| true)
 }
 
-/// The event that closed a question, after waiting a while for it.
+/// The event that closed a question, after waiting a while for it. A secret answer is put back into it.
 pub async fn closing(api: &Api, worker: &Worker, fence: Fence, question: Uuid) -> Result<Option<EventBody>> {
     let task = leases::held_by(api, worker, fence).await?.task.id;
     let mut news = api.bus.subscribe(task);
     let find = async || {
-        let closing = sqlx::query_scalar!(
-            r#"select body as "body: Json<EventBody>" from events where task_id = $1 and body->'data'->>'question_id' = $2"#,
-            task,
+        let closing = sqlx::query!(
+            r#"select body as "body: Json<EventBody>", sealed_answer from events join leases using (task_id)
+               where fence = $1 and body->'data'->>'question_id' = $2"#,
+            fence,
             question.to_string()
         );
-        Ok(closing.fetch_optional(&api.db).await?.map(|Json(body)| body))
+        let Some(mut row) = closing.fetch_optional(&api.db).await? else { return Ok(None) };
+        let secret = row.sealed_answer.and_then(|sealed| api.vault.open(&format!("answer:{question}"), &sealed));
+        if let (EventBody::Resumed { text, .. }, Some(Secret(secret))) = (&mut row.body.0, secret) {
+            *text = Some(secret);
+        }
+        Ok(Some(row.body.0))
     };
     if let found @ (Ok(Some(_)) | Err(_)) = find().await {
         return found;

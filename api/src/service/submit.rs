@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use tapfleet_protocol::{EventBody, Task, TaskRequest};
 use uuid::Uuid;
 
-use super::{apps, tasks, tokens::Caller};
+use super::{apps, models, secrets, tasks, tokens::Caller};
 use crate::{
     Api,
     dispatch::{assign, selectors},
@@ -21,7 +21,9 @@ pub async fn submit(api: &Api, caller: &Caller, request: TaskRequest, key: Optio
     let title = request.name.clone().or(request.goal.as_ref().map(|goal| goal.chars().take(200).collect()));
 
     let mut tx = api.db.begin().await?;
-    let selector = selectors::for_request(&mut tx, &request).await?;
+    models::check_exists(&mut tx, "model", request.model.as_deref()).await?;
+    let admin_labels = secrets::scope(&mut tx, caller, &request).await?;
+    let selector = selectors::for_request(&mut tx, &request, &admin_labels).await?;
     let inserted = sqlx::query!(
         "with task as (
              insert into tasks (id, token_id, idempotency_key, request_hash, request, title, selector_id, priority,

@@ -8,6 +8,7 @@ use crate::{fault::Fault, stage::Stage};
 
 pub enum Wanted<'a> {
     Text,
+    Secret,
     Approval(Option<&'a Step>),
 }
 
@@ -22,19 +23,20 @@ impl Stage<'_> {
             Stance::Ask => {}
         }
         let id = Uuid::now_v7();
+        let secret = matches!(wanted, Wanted::Secret);
         let (needs_approval, action) = match wanted {
-            Wanted::Text => (false, None),
+            Wanted::Text | Wanted::Secret => (false, None),
             Wanted::Approval(step) => (true, step.cloned()),
         };
         let screenshot = self.store_screen(format!("question-{id}.jpg")).await;
-        let question = Question { id, kind, text: text.to_owned(), action, needs_approval, screenshot };
+        let question = Question { id, kind, text: text.to_owned(), action, needs_approval, secret, screenshot };
         self.record(EventBody::Waiting { question: Box::new(question) }).await?;
         let unanswered =
             || Fault::task(ErrorCode::Unanswered, format!("nobody answered within wait_timeout_s: {text}"));
         let answer = self.watchdog.excuse(self.world.supplies.answer(id)).await?.ok_or_else(unanswered)?;
         self.eyes.distrust();
         self.policy = answer.policy.unwrap_or_default().or(self.policy);
-        self.answers.extend(answer.text.clone());
+        self.answers.extend(answer.text.clone().filter(|_| !secret));
         Ok(answer)
     }
 
@@ -55,7 +57,7 @@ impl Stage<'_> {
 
     /// Unlike a step's screenshot, it is there before the event that names it.
     async fn store_screen(&mut self, name: String) -> Option<String> {
-        let (frame, encoding) = (self.eyes.frame().await.ok()?, self.world.settings.encoding);
+        let (frame, encoding) = (self.eyes.observe().await.ok()?.picture()?, self.world.settings.encoding);
         let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await.ok()?.ok()?;
         self.world.journal.store(&name, picture.bytes).await.then_some(name)
     }

@@ -12,32 +12,16 @@ use crate::{fault::Fault, millis, stage::Stage};
 /// How often one thing is asked for, when the replies cannot be used.
 pub const ASKS: u32 = 3;
 
-/// A worker's model and its helpers. The planner stands in for a helper that is not set, where it can.
-#[derive(Clone)]
-pub struct Models<T> {
-    pub planner: Option<T>,
-    pub locator: Option<T>,
-    pub summarizer: Option<T>,
-}
-
-impl<T> Models<T> {
-    pub fn try_map<U, E>(self, convert: impl Fn(T) -> Result<U, E>) -> Result<Models<U>, E> {
-        let each = |model: Option<T>| model.map(&convert).transpose();
-        Ok(Models { planner: each(self.planner)?, locator: each(self.locator)?, summarizer: each(self.summarizer)? })
-    }
-}
-
-impl Models<Model> {
-    pub(crate) fn for_locating(&self) -> Option<&Model> {
-        self.locator.iter().chain(&self.planner).find(|model| model.sees())
+impl<'a> Stage<'a> {
+    pub fn locator(&self) -> Option<&'a Model> {
+        self.world.models.locator.iter().chain(&self.world.models.planner).find(|model| model.sees())
     }
 
-    pub(crate) fn for_summarizing(&self) -> Option<&Model> {
-        self.summarizer.as_ref().or(self.planner.as_ref().filter(|planner| planner.profile().reflect))
+    pub fn summarizer(&self) -> Option<&'a Model> {
+        let models = self.world.models;
+        models.summarizer.as_ref().or(models.planner.as_ref().filter(|planner| planner.profile().reflect))
     }
-}
 
-impl Stage<'_> {
     /// Asks once. The inner error says why the reply cannot be used.
     pub async fn consult<T>(
         &mut self,
@@ -52,7 +36,8 @@ impl Stage<'_> {
             return Err(Fault::task(ErrorCode::MaxTokens, message));
         }
         let began = Instant::now();
-        let reply = model.ask(prompt).await.map_err(Fault::model)?;
+        let prompt = Prompt { text: self.world.device.redact(&prompt.text), images: prompt.images.clone(), ..*prompt };
+        let reply = model.ask(&prompt).await.map_err(Fault::model)?;
         let (usage, duration_ms) = (reply.usage, millis(began.elapsed()));
         self.tokens_used += usage.input_tokens + usage.output_tokens;
         let answer = read(reply);
@@ -80,12 +65,10 @@ impl Stage<'_> {
         Err(Fault::model(format!("{} gave no usable answer in {ASKS} tries: {rejected}", model.name())))
     }
 
-    /// The frame as this model takes it, unless the model is blind or the device has refused the capture.
-    pub async fn picture_for(&self, model: &Model, frame: &Arc<Frame>) -> Result<Option<Arc<Picture>>, Fault> {
-        if !model.sees() || frame.is_refused() {
-            return Ok(None);
-        }
-        let (frame, encoding) = (frame.clone(), model.encoding(self.world.settings.encoding));
+    /// The frame as this model takes it, unless the model is blind or there is nothing that may be shown.
+    pub async fn picture_for(&self, model: &Model, frame: Option<Arc<Frame>>) -> Result<Option<Arc<Picture>>, Fault> {
+        let Some(frame) = frame.filter(|_| model.sees()) else { return Ok(None) };
+        let encoding = model.encoding(self.world.settings.encoding);
         let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await;
         Ok(Some(Arc::new(picture.map_err(Fault::model)?.map_err(Fault::model)?)))
     }

@@ -21,13 +21,15 @@ impl Stage<'_> {
         if self.has_crashed {
             return Ok(());
         }
-        let crashed = match self.world.device.crash().await {
+        let mut crashed = match self.world.device.crash().await {
             Ok(Some(crashed)) => crashed,
             Err(DriverError::Lost(why)) => return Err(Fault::Lost(why)),
             Ok(None) | Err(_) => return Ok(()),
         };
         self.has_crashed = true;
-        let (crash, action, frame) = (crashed.crash.clone(), action.to_string(), self.eyes.frame().await.ok());
+        crashed.crash.stack.iter_mut().chain(&mut crashed.log).for_each(|text| *text = self.world.device.redact(text));
+        let (crash, action, frame) =
+            (crashed.crash.clone(), action.to_string(), self.eyes.observe().await.ok().and_then(|seen| seen.picture()));
         let (under_way, encoding) = (action.clone(), self.world.settings.encoding);
         let archive = match tokio::task::spawn_blocking(move || archive(&crashed, &under_way, frame, encoding)).await {
             Ok(Ok(bytes)) => self.world.journal.store(ARCHIVE, bytes).await.then(|| ARCHIVE.to_owned()),

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tapfleet_driver::{Device, DriverError};
+use tapfleet_driver::Device;
 use tapfleet_screen::{Frame, Observation, Tree};
 use tokio::time::{Instant, sleep};
 
@@ -20,12 +20,16 @@ const TREE_INTERVAL: Duration = Duration::from_millis(100);
 pub struct Eyes<'a> {
     device: &'a Device,
     last: Option<Seen>,
+    /// Why the newest attempt to read a tree failed.
+    tree_fault: Option<String>,
+    /// False after a surprise, until the next full look.
+    trusts_last: bool,
 }
 
 struct Seen {
     at: Instant,
     frame: Arc<Frame>,
-    tree: Option<Result<Arc<Tree>, String>>,
+    whole: Option<Observation>,
 }
 
 pub struct Settled {
@@ -36,12 +40,18 @@ pub struct Settled {
 
 impl<'a> Eyes<'a> {
     pub fn new(device: &'a Device) -> Self {
-        Self { device, last: None }
+        Self { device, last: None, tree_fault: None, trusts_last: true }
     }
 
-    /// The newest frame that was seen, however old.
-    pub fn last_frame(&self) -> Option<Arc<Frame>> {
-        self.last.as_ref().map(|seen| seen.frame.clone()).filter(|frame| !frame.is_refused())
+    /// The newest screen as it may be shown, however old. Nothing is asked of the device.
+    pub fn last_picture(&self) -> Option<Arc<Frame>> {
+        let Seen { frame, whole, .. } = self.last.as_ref()?;
+        whole.clone().or_else(|| Some(self.device.without_tree(frame.clone(), self.tree_fault.clone()?)))?.picture()
+    }
+
+    /// The frame, with the tree that says what to mask in it, unless trees have just been failing, which takes long.
+    pub async fn glance(&mut self) -> Result<Arc<Frame>, Fault> {
+        if self.tree_fault.is_some() { self.frame().await } else { Ok(self.observe().await?.frame) }
     }
 
     pub async fn frame(&mut self) -> Result<Arc<Frame>, Fault> {
@@ -51,18 +61,24 @@ impl<'a> Eyes<'a> {
         }
     }
 
+    /// A tree costs far more than a frame, so the last one is kept for as long as the screen is the same.
     pub async fn observe(&mut self) -> Result<Observation, Fault> {
-        match self.fresh() {
-            None => self.observe_anew().await,
-            Some(Seen { frame, tree: Some(tree), .. }) => Ok(Observation { frame: frame.clone(), tree: tree.clone() }),
-            Some(Seen { frame, .. }) => {
-                let tree = match self.device.tree().await {
-                    Err(DriverError::Lost(why)) => return Err(Fault::Lost(why)),
-                    tree => tree.map_err(|error| error.to_string()),
-                };
-                Ok(self.remember(Observation { frame: frame.clone(), tree }))
+        let known = self.last.as_ref().and_then(|seen| seen.whole.clone());
+        let frame = match (self.fresh(), known) {
+            _ if !self.trusts_last => return self.observe_anew().await,
+            (Some(_), Some(whole)) => return Ok(whole),
+            (Some(seen), None) => seen.frame.clone(),
+            (None, Some(whole)) if whole.usable_tree().is_some() && !whole.frame.is_black() => {
+                let frame = self.capture().await?;
+                if frame.same_as(&whole.frame) {
+                    return Ok(self.remember(whole));
+                }
+                frame
             }
-        }
+            (None, _) => return self.observe_anew().await,
+        };
+        let observation = self.device.complete(frame).await?;
+        Ok(self.remember(observation))
     }
 
     /// Looks again and again until `find` succeeds, and gives its last failure when `patience` runs out.
@@ -98,18 +114,18 @@ impl<'a> Eyes<'a> {
         }
     }
 
-    /// Makes the next look a new one, however recent the last.
+    /// After a surprise, makes the next look a full one, however recent the last.
     pub fn distrust(&mut self) {
-        self.last.iter_mut().for_each(|seen| seen.at -= FRESH);
+        self.trusts_last = false;
     }
 
     fn fresh(&self) -> Option<&Seen> {
-        self.last.as_ref().filter(|seen| seen.at.elapsed() < FRESH)
+        self.last.as_ref().filter(|seen| self.trusts_last && seen.at.elapsed() < FRESH)
     }
 
     async fn capture(&mut self) -> Result<Arc<Frame>, Fault> {
         let frame = self.device.frame().await?;
-        self.last = Some(Seen { at: Instant::now(), frame: frame.clone(), tree: None });
+        self.last = Some(Seen { at: Instant::now(), frame: frame.clone(), whole: None });
         Ok(frame)
     }
 
@@ -119,8 +135,9 @@ impl<'a> Eyes<'a> {
     }
 
     fn remember(&mut self, observation: Observation) -> Observation {
-        let Observation { frame, tree } = observation.clone();
-        self.last = Some(Seen { at: Instant::now(), frame, tree: Some(tree) });
+        (self.tree_fault, self.trusts_last) = (observation.tree.clone().err(), true);
+        self.last =
+            Some(Seen { at: Instant::now(), frame: observation.frame.clone(), whole: Some(observation.clone()) });
         observation
     }
 }

@@ -11,6 +11,7 @@ mod guard;
 mod locate;
 mod placeholders;
 mod planner;
+mod redaction;
 mod run;
 mod stage;
 mod step;
@@ -19,11 +20,13 @@ mod watchdog;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-pub use consult::Models;
 pub use run::run;
 use tapfleet_driver::Device;
 use tapfleet_model::Model;
-use tapfleet_protocol::{Answer, EventBody, Humanize, worker::DeviceFacts};
+use tapfleet_protocol::{
+    Answer, EventBody, Humanize,
+    worker::{DeviceFacts, Models},
+};
 use tapfleet_screen::{Encoding, Frame};
 use uuid::Uuid;
 

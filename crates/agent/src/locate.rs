@@ -31,7 +31,7 @@ impl<'a> Stage<'a> {
             Err(miss) if self.is_for_vision(planned, target, &miss).await? => (target.to_string(), miss),
             Err(miss) => return Err(miss),
         };
-        if self.world.models.for_locating().is_none() {
+        if self.locator().is_none() {
             return Err(miss);
         }
         self.by_vision(&wanted).await?.ok_or(miss)
@@ -42,11 +42,11 @@ impl<'a> Stage<'a> {
         // An anchor, an index or a state would be lost on a vision model, and it would find the wrong one.
         let plain =
             Target { text: target.text.clone(), id: target.id.clone(), role: target.role.clone(), ..Target::default() };
-        if !matches!(miss, Fault::Step(_)) || *target != plain || self.world.models.for_locating().is_none() {
+        if !matches!(miss, Fault::Step(_)) || *target != plain || self.locator().is_none() {
             return Ok(false);
         }
         let seen = self.eyes.observe().await?;
-        Ok(!seen.frame.is_refused() && (planned.follows_misses || seen.usable_tree().is_none()))
+        Ok(seen.picture().is_some() && (planned.follows_misses || seen.usable_tree().is_none()))
     }
 
     /// An element with just that text wins, and no model is asked.
@@ -68,8 +68,7 @@ impl<'a> Stage<'a> {
 
     /// Reads what is described, or else what is inside `area`.
     pub async fn transcribe(&mut self, what: &str, area: Option<Rect>) -> Result<String, Fault> {
-        let frame = self.eyes.frame().await?;
-        let (model, picture) = self.show(&area.map_or(frame.clone(), |area| Arc::new(frame.outlined(area)))).await?;
+        let (model, _, picture) = self.show(area).await?;
         let prompt = vision::transcribing(picture, if area.is_some() { "what is inside the red box" } else { what });
         let text = self.insist(model, ModelJob::Transcribe, prompt, |reply| vision::transcribed(&reply)).await?;
         self.remarks.notes.push("a vision model read it from the screenshot".to_owned());
@@ -77,8 +76,7 @@ impl<'a> Stage<'a> {
     }
 
     async fn by_vision(&mut self, wanted: &str) -> Result<Option<Found>, Fault> {
-        let frame = self.eyes.frame().await?;
-        let (model, picture) = self.show(&frame).await?;
+        let (model, frame, picture) = self.show(None).await?;
         let (space, prompt) = (model.space(&picture), vision::locating(model, picture, wanted));
         let found = self.insist(model, ModelJob::Locate, prompt, |reply| vision::located(&reply, &space)).await?;
         let Some(placed) = found else { return Ok(None) };
@@ -88,12 +86,16 @@ impl<'a> Stage<'a> {
         Ok(Some(Found { area: placed.area, element: None }))
     }
 
-    async fn show(&self, frame: &Arc<Frame>) -> Result<(&'a Model, Arc<Picture>), Fault> {
+    async fn show(&mut self, outline: Option<Rect>) -> Result<(&'a Model, Arc<Frame>, Arc<Picture>), Fault> {
         let blind =
             || Fault::Step(TaskError::new(ErrorCode::Unsupported, format!("no element has that text, so {NO_VISION}")));
-        let model = self.world.models.for_locating().ok_or_else(blind)?;
-        let refused = || Fault::step("this screen refuses screenshots: name the target by its text or its id");
-        Ok((model, self.picture_for(model, frame).await?.ok_or_else(refused)?))
+        let model = self.locator().ok_or_else(blind)?;
+        let refused = || {
+            Fault::step("this screen refuses screenshots or may show a secret: name the target by its text or its id")
+        };
+        let frame = self.eyes.observe().await?.picture().ok_or_else(refused)?;
+        let shown = outline.map_or(frame.clone(), |area| Arc::new(frame.outlined(area)));
+        Ok((model, frame, self.picture_for(model, Some(shown)).await?.ok_or_else(refused)?))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Fills a task's `{{placeholders}}` in.
 
-use std::cell::Cell;
+use std::{cell::Cell, collections::BTreeMap};
 
 use serde_json::Value;
 use tapfleet_protocol::{
-    Action, Match, Output, Step, Target, TaskRequest, Variables,
+    Action, Match, Output, Secret, Step, Target, TaskRequest, Variables,
     template::{self, Placeholder},
     worker::Assignment,
 };
@@ -16,6 +16,7 @@ const MOST_EXPANDED_BYTES: usize = 1 << 20;
 pub struct Placeholders {
     device: String,
     variables: Variables,
+    pub secrets: BTreeMap<String, Secret>,
 }
 
 type Lookup<'a> = &'a dyn Fn(Placeholder<'_>) -> Result<String, String>;
@@ -24,7 +25,7 @@ impl Placeholders {
     pub fn new(assignment: &Assignment) -> Self {
         let mut variables = assignment.settings.variables.clone();
         variables.extend(assignment.request.variables.clone());
-        Self { device: assignment.device.clone(), variables }
+        Self { device: assignment.device.clone(), variables, secrets: assignment.secrets.clone() }
     }
 
     /// Finds a variable that has no value before any input is sent, and not half-way through the task.
@@ -35,6 +36,7 @@ impl Placeholders {
                 other => self.value(other, &Output::new()),
             })
         };
+        request.secrets.iter().try_for_each(|name| self.secret(name).map(drop).map_err(Fault::step))?;
         for step in request.all_steps() {
             expand_action(&mut step.action.clone(), &lookup()).map_err(Fault::step)?;
         }
@@ -58,8 +60,41 @@ impl Placeholders {
         Ok(step)
     }
 
+    /// What a scripted step really types, if that holds a secret. Everywhere else a secret stays its placeholder.
+    pub fn typed(&self, step: &Step, output: &Output) -> Result<Option<Secret>, Fault> {
+        let (Action::InputText { text, .. }, has_secret) = (&step.action, Cell::new(false)) else { return Ok(None) };
+        let lookup = bounded(|placeholder| match placeholder {
+            Placeholder::Secret(name) => self.secret(name).inspect(|_| has_secret.set(true)),
+            other => self.value(other, output),
+        });
+        let typed = template::expand(text, lookup).map_err(Fault::step)?;
+        Ok(has_secret.get().then_some(Secret(typed)))
+    }
+
+    /// The same for a model's step, in whose text all other braces are just braces.
+    pub fn typed_for_model(&self, step: &Step) -> Option<Secret> {
+        let Action::InputText { text, .. } = &step.action else { return None };
+        let mut parts = text.split("{{secret.");
+        let mut typed = parts.next()?.to_owned();
+        for part in parts {
+            let known = part.split_once("}}").and_then(|(name, rest)| Some(self.secret(name).ok()? + rest));
+            typed += &known.unwrap_or_else(|| format!("{{{{secret.{part}"));
+        }
+        (typed != *text).then_some(Secret(typed))
+    }
+
+    fn secret(&self, name: &str) -> Result<String, String> {
+        let withheld = || {
+            format!(
+                "the secret {name:?} is not to be had: it is gone, unreadable, out of scope here, or not yet asked for"
+            )
+        };
+        self.secrets.get(name).map(|secret| secret.0.clone()).ok_or_else(withheld)
+    }
+
     fn value(&self, placeholder: Placeholder<'_>, output: &Output) -> Result<String, String> {
         match placeholder {
+            Placeholder::Secret(name) => Ok(format!("{{{{secret.{name}}}}}")),
             Placeholder::DeviceName => Ok(self.device.clone()),
             Placeholder::Variable(name) => self.variables.get(name).cloned().ok_or_else(|| {
                 format!(
@@ -110,14 +145,19 @@ mod tests {
 
     #[test]
     fn a_step_cannot_grow_without_bound() {
-        let placeholders = Placeholders { device: "d".repeat(1_024), variables: Variables::new() };
+        let placeholders =
+            Placeholders { secrets: BTreeMap::new(), device: "d".repeat(1_024), variables: Variables::new() };
         let expand = |times: usize| placeholders.text(&"{{device.name}}".repeat(times), &Output::new());
         assert!(expand(1_024).is_ok() && expand(1_025).is_err());
     }
 
     #[test]
     fn a_value_stays_text_inside_a_regular_expression() {
-        let placeholders = Placeholders { device: "desk".into(), variables: [("price".into(), "$1.50".into())].into() };
+        let placeholders = Placeholders {
+            secrets: BTreeMap::new(),
+            device: "desk".into(),
+            variables: [("price".into(), "$1.50".into())].into(),
+        };
         let target = Target { matching: Some(Match::Regex), ..Target::text("^{{price}}$") };
         assert_eq!(placeholders.target(&target, &Output::new()).unwrap().text.unwrap(), r"^\$1\.50$");
     }

@@ -12,11 +12,14 @@ use crate::{
     Surroundings,
     fault::Fault,
     planner::{ModelPlanner, Planner, ScriptPlanner},
+    redaction,
     stage::Stage,
 };
 
 const NO_MODEL: &str = "a goal needs a model, and this device's worker has none: set ANTHROPIC_API_KEY or \
     OPENAI_API_KEY, or TAPFLEET_MODEL and TAPFLEET_MODEL_BASE_URL, and restart it; or submit steps instead";
+const LOST_MODEL: &str =
+    "the stored model of the task or of its device is gone, or its key cannot be read: store it again";
 
 /// How a phase ended, when it did not fail.
 enum End {
@@ -25,18 +28,20 @@ enum End {
 }
 
 pub async fn run(assignment: &Assignment, world: Surroundings<'_>) -> Outcome {
-    match attempt(assignment, &mut Stage::new(assignment, world)).await {
+    let outcome = match attempt(assignment, &mut Stage::new(assignment, world)).await {
         Ok(End::OutOfSteps) => Outcome::Succeeded { summary: None },
         Ok(End::Done { summary }) => Outcome::Succeeded { summary },
         Err(fault) => fault.into(),
-    }
+    };
+    world.device.end_task();
+    redaction::outcome(world.device, outcome)
 }
 
 async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
     let request = &assignment.request;
     stage.placeholders.check(request)?;
     if request.goal.is_some() && stage.world.models.planner.is_none() {
-        return Err(Fault::task(ErrorCode::ModelError, NO_MODEL));
+        return Err(Fault::model(if assignment.models.is_some() { LOST_MODEL } else { NO_MODEL }));
     }
     if stage.world.device.begin().await? == Alertness::Asleep {
         let wake = Action::PressKey { keys: vec!["wake".to_owned()] };

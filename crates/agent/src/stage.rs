@@ -7,7 +7,7 @@ use tapfleet_gesture::Hand;
 use tapfleet_protocol::{EventBody, Output, Policy, TaskRequest, worker::Assignment};
 use tapfleet_screen::Frame;
 
-use crate::{Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, watchdog::Watchdog};
+use crate::{Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, redaction, watchdog::Watchdog};
 
 pub struct Stage<'a> {
     pub world: Surroundings<'a>,
@@ -42,6 +42,7 @@ impl<'a> Stage<'a> {
         let request = &assignment.request;
         let humanize =
             request.humanize.unwrap_or_default().or(assignment.settings.humanize).or(world.settings.humanize);
+        assignment.secrets.iter().for_each(|(name, secret)| world.device.conceal(name, secret));
         Self {
             world,
             request,
@@ -64,12 +65,13 @@ impl<'a> Stage<'a> {
 
     /// Returns once the event is committed.
     pub async fn record(&self, event: EventBody) -> Result<(), Fault> {
+        let event = redaction::event(self.world.device, event)?;
         Ok(self.watchdog.excuse(self.world.journal.record(event)).await?)
     }
 
     /// Stores the newest frame, once for as long as the screen stays the same, and gives its name.
     pub fn keep_screenshot(&mut self) -> Option<String> {
-        let frame = self.eyes.last_frame()?;
+        let frame = self.eyes.last_picture()?;
         if !self.kept.as_ref().is_some_and(|(kept, _)| kept.same_as(&frame)) {
             self.kept = self.world.journal.keep(frame.clone()).map(|name| (frame, name));
         }

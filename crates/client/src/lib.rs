@@ -3,6 +3,7 @@
 mod apps;
 mod devices;
 mod error;
+mod secrets;
 mod tasks;
 mod tokens;
 mod worker;

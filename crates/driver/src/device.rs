@@ -1,13 +1,14 @@
-//! A driver with the rules that hold on every platform: each call has a timeout, and one look runs at a time.
+//! A driver with the rules that hold on every platform: each call has a timeout, one look runs at a time, and what is
+//! seen is veiled.
 
 use std::{
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use tapfleet_protocol::{wire_name, worker::DeviceFacts};
-use tapfleet_screen::{Frame, Observation, PictureError, Tree};
-use tokio::sync::Mutex;
+use tapfleet_protocol::{Secret, wire_name, worker::DeviceFacts};
+use tapfleet_screen::{Frame, Observation, PictureError, Tree, Veil};
+use tokio::sync::{Mutex, watch};
 
 use crate::{Alertness, Checkup, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Subject};
 
@@ -21,11 +22,38 @@ pub struct Device {
     timeout: Duration,
     frame: Shared<Frame>,
     tree: Shared<Tree>,
+    /// It outlasts a task, since what that typed stays on the screen.
+    veil: watch::Sender<Veil>,
+    exposure: watch::Sender<Exposure>,
+}
+
+/// Whether a screen without a usable tree may be showing a secret.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exposure {
+    None,
+    /// The task under way has typed one.
+    Typed,
+    /// An earlier task did, and no readable screen without one has been seen since.
+    Lingering,
 }
 
 impl Device {
     pub fn new(driver: Box<dyn Driver>, timeout: Duration) -> Self {
-        Self { driver, timeout, frame: Shared::default(), tree: Shared::default() }
+        let (veil, exposure) = (watch::Sender::default(), watch::Sender::new(Exposure::None));
+        Self { driver, timeout, frame: Shared::default(), tree: Shared::default(), veil, exposure }
+    }
+
+    /// Keeps a secret out of everything that is seen from now on.
+    pub fn conceal(&self, name: &str, secret: &Secret) {
+        self.veil.send_modify(|veil| veil.add(name, secret));
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        !self.veil.borrow().is_empty()
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.veil.borrow().redact(text)
     }
 
     pub async fn check(&self) -> Result<DeviceFacts, DriverError> {
@@ -63,7 +91,7 @@ impl Device {
         self.frame.get(twice).await
     }
 
-    pub async fn tree(&self) -> Result<Arc<Tree>, DriverError> {
+    async fn tree(&self) -> Result<Arc<Tree>, DriverError> {
         let limit = self.timeout * 2;
         // A hung application can stall its tree while the device is well, so this timeout does not lose the device.
         let stalled = |_| Err(DriverError::Failed(format!("the element tree took over {} s", limit.as_secs())));
@@ -72,20 +100,63 @@ impl Device {
 
     /// The frame and the tree, fetched in parallel. A screen without a tree can still be looked at.
     pub async fn observe(&self) -> Result<Observation, DriverError> {
-        match tokio::join!(self.frame(), self.tree()) {
-            (Err(error), _) | (_, Err(error @ DriverError::Lost(_))) => Err(error),
-            (Ok(frame), tree) => Ok(Observation { frame, tree: tree.map_err(|error| error.to_string()) }),
+        if *self.exposure.borrow() != Exposure::None {
+            return self.complete(self.frame().await?).await;
         }
+        let (frame, tree) = tokio::join!(self.frame(), self.tree());
+        self.veiled(frame?, tree)
+    }
+
+    /// Adds the tree to a frame that was captured just now.
+    pub async fn complete(&self, frame: Arc<Frame>) -> Result<Observation, DriverError> {
+        let mut seen = self.veiled(frame, self.tree().await)?;
+        if *self.exposure.borrow() != Exposure::None
+            && let Some(hidden) = &mut seen.hidden
+        {
+            // Whatever moved while the tree was read may not be where the tree says.
+            hidden.extend(self.frame().await?.difference(&seen.frame, seen.frame.size().into()));
+        }
+        Ok(seen)
+    }
+
+    /// A frame whose tree is not worth waiting for.
+    pub fn without_tree(&self, frame: Arc<Frame>, why: String) -> Observation {
+        Observation { frame, tree: Err(why), hidden: (*self.exposure.borrow() == Exposure::None).then(Vec::new) }
+    }
+
+    fn veiled(&self, frame: Arc<Frame>, tree: Result<Arc<Tree>, DriverError>) -> Result<Observation, DriverError> {
+        let (tree, hidden) = match tree {
+            Ok(tree) => self.veil.borrow().cover(Arc::unwrap_or_clone(tree)),
+            Err(lost @ DriverError::Lost(_)) => return Err(lost),
+            Err(error) => return Ok(self.without_tree(frame, self.redact(&error.to_string()))),
+        };
+        if tree.unusable().is_none() && *self.exposure.borrow() != Exposure::Typed {
+            self.exposure.send_replace(if Veil::has_marked(&tree) { Exposure::Lingering } else { Exposure::None });
+        }
+        let is_safe = *self.exposure.borrow() == Exposure::None || tree.unusable().is_none();
+        Ok(Observation { frame, tree: Ok(Arc::new(tree)), hidden: is_safe.then_some(hidden) })
+    }
+
+    /// The task is over. The next screen that can be read shows whether a secret is still there.
+    pub fn end_task(&self) {
+        self.exposure.send_modify(|exposure| {
+            *exposure = if *exposure == Exposure::None { Exposure::None } else { Exposure::Lingering }
+        });
     }
 
     pub async fn perform(&self, input: &Input) -> Result<Performed, DriverError> {
         let limit = match input {
             Input::Pointer(gesture) => self.timeout + Duration::from_millis(gesture.duration_ms().into()),
             Input::Wheel { .. } | Input::Keys(_) => self.timeout,
-            Input::Text(text) => self.timeout * 5 + TIME_A_CHARACTER * text.len().min(10_000) as u32,
+            Input::Text(text) | Input::Secret(Secret(text)) => {
+                self.timeout * 5 + TIME_A_CHARACTER * text.len().min(10_000) as u32
+            }
             Input::Install(_) => self.timeout * 15,
             _ => self.timeout * 5,
         };
+        if let Input::Secret(_) = input {
+            self.exposure.send_replace(Exposure::Typed);
+        }
         timed("input", limit, self.driver.perform(input)).await
     }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 pub use checkup::{Checkup, Finding, Level, Subject};
 pub use device::{Device, timed};
-use tapfleet_protocol::{Chord, Crash, Direction, Gesture, worker::DeviceFacts};
+use tapfleet_protocol::{Chord, Crash, Direction, Gesture, Secret, worker::DeviceFacts};
 use tapfleet_screen::{BadFrame, Frame, Tree};
 
 /// A way to see and operate one device. Points are in pixels of the frame that it captures.
@@ -72,6 +72,8 @@ pub enum Input {
     },
     /// Types into whatever has the focus.
     Text(String),
+    /// Types text that holds a secret, by the route that leaves the least trace.
+    Secret(Secret),
     /// Empties the field that has the focus.
     ClearText,
     Keys(Chord),

@@ -194,9 +194,12 @@ pub enum Action {
     /// Ask a person, and wait for the answer.
     AskHuman {
         question: String,
-        /// The key of the output that the answer's text becomes.
+        /// The key of the output, or the name of the secret, that the answer's text becomes.
         #[serde(skip_serializing_if = "Option::is_none")]
         into: Option<String>,
+        /// Keep the answer as a secret, which later steps can type.
+        #[serde(default)]
+        secret: bool,
     },
     /// End the task, saying whether the goal was met.
     Done {

@@ -86,6 +86,9 @@ pub struct DeviceSettings {
     #[serde(default)]
     #[schema(value_type = HashMap<String, String>)]
     pub variables: Variables,
+    /// The stored model for tasks that name none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
     /// Chords that are otherwise refused as dangerous, such as `alt+f4`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed_chords: Vec<String>,

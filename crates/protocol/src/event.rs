@@ -52,7 +52,13 @@ pub enum EventBody {
     Waiting { question: Box<Question> },
     /// The question was answered.
     #[serde(rename = "task.resumed")]
-    Resumed { question_id: Uuid, approve: Option<bool>, text: Option<String>, policy: Option<Policy> },
+    Resumed {
+        question_id: Uuid,
+        approve: Option<bool>,
+        /// Absent for a secret answer.
+        text: Option<String>,
+        policy: Option<Policy>,
+    },
     /// Nobody answered within `wait_timeout_s`. The task fails after its teardown.
     #[serde(rename = "task.unanswered")]
     Unanswered { question_id: Uuid },

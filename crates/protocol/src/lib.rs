@@ -46,7 +46,7 @@ pub use invalid::{Invalid, nearest};
 pub use keys::{Chord, Key};
 pub use limits::Limits;
 pub use link::check_link;
-pub use model::{AxisOrder, Coordinates, ModelSpec, Profile, Provider, Syntax};
+pub use model::{AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, Provider, StoredModel, Syntax};
 pub use plan::{Plan, Subgoal};
 pub use policy::{
     AskPolicy, ConfirmPlan, IrreversiblePolicy, PermissionPolicy, Policy, QuestionKind, Stance, TermsPolicy,
@@ -55,7 +55,7 @@ pub use question::{Answer, Question};
 pub use reply::{Artifact, Page, PageQuery, Problem};
 pub use report::{Report, ReportFormat, ReportQuery, ReportStep};
 pub use request::{Labels, Output, TaskRequest, Variables};
-pub use secret::Secret;
+pub use secret::{NewSecret, Secret, SecretInfo};
 pub use target::{Match, Target};
 pub use task::{ErrorCode, Task, TaskError, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery};
 pub use token::{CreatedToken, NewToken, Role, Token};

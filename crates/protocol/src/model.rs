@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::Secret;
 
@@ -17,6 +17,7 @@ pub struct ModelSpec {
     pub provider: Option<Provider>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base_url: Option<String>,
+    /// Stored as a secret, and never shown. Left out, the stored one is kept, unless the server changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, write_only)]
     pub api_key: Option<Secret>,
@@ -55,6 +56,12 @@ pub struct ModelSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 0, maximum = 100_000)]
     pub output_price: Option<f64>,
+    /// The stored model that finds things in screenshots for this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locator: Option<String>,
+    /// The stored model that compresses this one's memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summarizer: Option<String>,
 }
 
 /// `openai` is Chat Completions, which most servers speak. New values may be added.
@@ -110,4 +117,28 @@ pub struct Profile {
     pub images: u32,
     pub max_long_edge: u32,
     pub max_short_edge: u32,
+}
+
+/// A model that tasks and devices can choose by its name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct StoredModel {
+    pub name: String,
+    pub spec: ModelSpec,
+    pub has_key: bool,
+    pub profile: Profile,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ModelTestQuery {
+    /// Also have it answer once: find a square in a picture, or for a text-only model say a word.
+    pub inference: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ModelTest {
+    pub ok: bool,
+    /// What was found and, if it is not well, the remedy.
+    pub detail: String,
 }

@@ -16,7 +16,7 @@ pub struct Policy {
     /// Captchas and verification codes, which are never solved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub captcha: Option<AskPolicy>,
-    /// A password that a model would type.
+    /// A password that was not given as a secret.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials: Option<AskPolicy>,
     /// Entering personal data, or creating an account.

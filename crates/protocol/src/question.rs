@@ -15,7 +15,9 @@ pub struct Question {
     pub action: Option<Step>,
     /// Whether the answer must say `approve`. Otherwise its `text` is what is wanted.
     pub needs_approval: bool,
-    /// The artifact that shows the screen, if it could be captured.
+    /// Whether the answer's text is kept as a secret.
+    pub secret: bool,
+    /// The artifact that shows the screen, unless that is withheld.
     pub screenshot: Option<String>,
 }
 

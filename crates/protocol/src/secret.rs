@@ -1,16 +1,50 @@
-//! Values that nobody may read back.
+//! Values that tasks may type, and that nobody can read back.
 
 use std::fmt;
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::Labels;
 
 /// Text that no log line can show by accident.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Secret(pub String);
 
+impl Secret {
+    /// A shorter one could not be masked without masking half of every screen.
+    pub const LEAST_CHARS: usize = 4;
+}
+
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Secret(…)")
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewSecret {
+    /// At least 4 characters. It is never shown again.
+    #[schema(value_type = String, max_length = 4_000)]
+    pub value: Secret,
+    /// Only tasks of the tokens with these names may use it. Any may if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<Vec<String>>,
+    /// Only on devices that an admin has given these labels. A worker's own labels do not count.
+    #[serde(default)]
+    #[schema(value_type = HashMap<String, String>)]
+    pub labels: Labels,
+}
+
+/// A secret, without its value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct SecretInfo {
+    pub name: String,
+    pub tokens: Option<Vec<String>>,
+    #[schema(value_type = HashMap<String, String>)]
+    pub labels: Labels,
+    pub updated_at: DateTime<Utc>,
 }

@@ -5,6 +5,7 @@
 pub enum Placeholder<'a> {
     Variable(&'a str),
     Output(&'a str),
+    Secret(&'a str),
     DeviceName,
 }
 
@@ -37,9 +38,10 @@ fn parse(inside: &str) -> Result<Placeholder<'_>, String> {
     match inside.split_once('.') {
         None if is_name(inside) => Ok(Placeholder::Variable(inside)),
         Some(("output", key)) if is_name(key) => Ok(Placeholder::Output(key)),
+        Some(("secret", name)) if is_name(name) => Ok(Placeholder::Secret(name)),
         Some(("device", "name")) => Ok(Placeholder::DeviceName),
         _ => Err(format!(
-            "{:?} is not a placeholder: use a variable's name, output.KEY or device.name, or {} for the braces themselves",
+            "{:?} is not a placeholder: use a variable's name, output.KEY, secret.NAME or device.name, or {} for the braces themselves",
             inside.chars().take(40).collect::<String>(),
             "{{{{"
         )),
@@ -55,6 +57,7 @@ mod tests {
             Placeholder::Variable("sly") => Ok("{{device.name}}".into()),
             Placeholder::Variable(name) => Ok(name.to_uppercase()),
             Placeholder::Output(key) => Ok(format!("<{key}>")),
+            Placeholder::Secret(name) => Ok(format!("*{name}*")),
             Placeholder::DeviceName => Ok("desk".into()),
         })
     }

@@ -4,7 +4,7 @@ use chrono::Datelike;
 
 use crate::{
     Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Step, Target, TaskRequest, Variables, check_link,
-    template,
+    template::{self, Placeholder},
 };
 
 impl TaskRequest {
@@ -36,9 +36,38 @@ impl TaskRequest {
             return Err(Limits::exceeded("steps", "steps", limits.steps, "steps"));
         }
         self.output_validator().map_err(|why| Invalid::new("output_schema", why))?;
+        self.check_secrets()?;
         self.scripts()
             .into_iter()
             .try_for_each(|(field, steps)| check_script(steps).map_err(|fault| fault.under(field)))
+    }
+
+    /// A task types only the secrets that it lists, and those that a person gives it.
+    fn check_secrets(&self) -> Result<(), Invalid> {
+        if self.secrets.len() > 100 || !self.secrets.iter().all(|name| template::is_name(name)) {
+            return Err(Invalid::new("secrets", format!("must be at most 100 names, which {NAME_RULE}")));
+        }
+        let (mut known, mut texts): (Vec<&String>, Vec<&String>) =
+            (self.secrets.iter().collect(), self.goal.iter().collect());
+        for step in self.all_steps() {
+            match &step.action {
+                Action::AskHuman { into, secret: true, .. } => known.extend(into),
+                Action::InputText { text, .. } => texts.push(text),
+                _ => {}
+            }
+        }
+        let mut unlisted = None;
+        for text in texts {
+            drop(template::expand(text, |placeholder| {
+                if let Placeholder::Secret(name) = placeholder
+                    && !known.iter().any(|known| *known == name)
+                {
+                    unlisted = Some(Invalid::new("secrets", format!("must list {name:?}, since the task uses it")));
+                }
+                Ok(String::new())
+            }));
+        }
+        unlisted.map_or(Ok(()), Err)
     }
 }
 
@@ -67,8 +96,10 @@ impl Action {
             Self::PressKey { keys } => Chord::parse(keys).map(drop).map_err(|why| Invalid::new("keys", why)),
             // One with placeholders is checked when they have been filled in.
             Self::OpenUrl { url } if !url.contains("{{") => check_link(url).map_err(|why| Invalid::new("url", why)),
-            Self::Read { into, .. } | Self::AskHuman { into: Some(into), .. } if !template::is_name(into) => {
-                Err(Invalid::new("into", NAME_RULE))
+            Self::Read { into, .. } if !template::is_name(into) => Err(Invalid::new("into", NAME_RULE)),
+            Self::AskHuman { into: Some(into), .. } if !template::is_name(into) => Err(Invalid::new("into", NAME_RULE)),
+            Self::AskHuman { into: None, secret: true, .. } => {
+                Err(Invalid::new("into", "is required: it names the secret"))
             }
             Self::Repeat { steps, .. } if steps.is_empty() => Err(Invalid::new("steps", "must not be empty")),
             Self::Repeat { until: None, max: None, .. } => Err(Invalid::new("max", "give until, max or both")),
@@ -112,7 +143,7 @@ fn check_goal(goal: &str, limits: &Limits) -> Result<(), Invalid> {
     if goal.chars().count() > limits.goal_chars {
         return Err(Limits::exceeded("goal", "goal_chars", limits.goal_chars, "characters"));
     }
-    check_template("goal", goal).map(drop)
+    check_template("goal", goal, true).map(drop)
 }
 
 fn check_variables(variables: &Variables) -> Result<(), Invalid> {
@@ -135,7 +166,8 @@ fn check_scripted(step: &Step) -> Result<(), Invalid> {
     if let Action::Repeat { steps, .. } = &step.action {
         return check_script(steps).map_err(|fault| fault.under("steps"));
     }
-    step.action.clone().template_mut().map_or(Ok(()), |(field, text)| check_template(field, text).map(drop))
+    let is_typed = matches!(step.action, Action::InputText { .. });
+    step.action.clone().template_mut().map_or(Ok(()), |(field, text)| check_template(field, text, is_typed).map(drop))
 }
 
 fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
@@ -144,7 +176,7 @@ fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
     }
     for (field, text) in [("text", &target.text), ("id", &target.id), ("describe", &target.describe)] {
         let Some(text) = text else { continue };
-        let sample = check_template(field, text)?;
+        let sample = check_template(field, text, false)?;
         if target.matching == Some(Match::Regex) {
             Target::regex(&sample)
                 .map_err(|error| Invalid::new(field, format!("is not a regular expression: {error}")))?;
@@ -181,8 +213,12 @@ fn check_target(target: &Target) -> Result<(), Invalid> {
 }
 
 /// Gives the text with a sample value in each placeholder.
-fn check_template(field: &str, text: &str) -> Result<String, Invalid> {
-    template::expand(text, |_| Ok("1".to_owned())).map_err(|why| Invalid::new(field, why))
+fn check_template(field: &str, text: &str, takes_secrets: bool) -> Result<String, Invalid> {
+    let sample = |placeholder: Placeholder<'_>| match placeholder {
+        Placeholder::Secret(_) if !takes_secrets => Err("a secret can only be typed, by input_text".to_owned()),
+        _ => Ok("1".to_owned()),
+    };
+    template::expand(text, sample).map_err(|why| Invalid::new(field, why))
 }
 
 #[cfg(test)]
@@ -215,6 +251,11 @@ mod tests {
             (json!({"steps": [{"action": "repeat", "steps": [wait]}]}), "steps[0].max"),
             (json!({"steps": [{"action": "assert", "target": {"x": 1, "y": 1}}]}), "steps[0].target"),
             (json!({"steps": [{"action": "input_text", "text": "{{"}]}), "steps[0].text"),
+            (json!({"goal": "Sign in with {{secret.pin}}"}), "secrets"),
+            (
+                json!({"secrets": ["a"], "steps": [{"action": "open_url", "url": "https://a/{{secret.a}}"}]}),
+                "steps[0].url",
+            ),
             (json!({"goal": "x", "output_schema": {"type": "text"}}), "output_schema"),
             (json!({"goal": "x", "output_schema": {"$ref": "other.json"}}), "output_schema"),
             (tap(json!({"describe": "a", "text": "b"})), "steps[0].target"),

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
-    Capability, DeviceSettings, Display, ElementQuery, EventBody, Labels, Output, Platform, Policy, ScreenshotQuery,
-    Size, TaskError, TaskRequest,
+    Capability, DeviceSettings, Display, ElementQuery, EventBody, Labels, ModelSpec, Output, Platform, Policy,
+    ScreenshotQuery, Secret, Size, TaskError, TaskRequest,
 };
 
 /// The header in which each request names its worker process.
@@ -127,6 +127,25 @@ pub struct Assignment {
     pub tokens_used: u64,
     /// That of the request, as answers have amended it.
     pub policy: Policy,
+    /// Those that the task names and their scopes allow.
+    pub secrets: BTreeMap<String, Secret>,
+    /// Absent if the worker's own are to be used.
+    pub models: Option<Models<ModelSpec>>,
+}
+
+/// A model and its helpers. The planner stands in for a helper that is not set, where it can.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Models<T> {
+    pub planner: Option<T>,
+    pub locator: Option<T>,
+    pub summarizer: Option<T>,
+}
+
+impl<T> Models<T> {
+    pub fn try_map<U, E>(self, convert: impl Fn(T) -> Result<U, E>) -> Result<Models<U>, E> {
+        let each = |model: Option<T>| model.map(&convert).transpose();
+        Ok(Models { planner: each(self.planner)?, locator: each(self.locator)?, summarizer: each(self.summarizer)? })
+    }
 }
 
 /// One journal entry. `seq` grows within a fence, so a resent entry is recognised.
@@ -195,6 +214,8 @@ pub enum Sight {
     List,
     /// What was asked for cannot be had from this screen.
     Refused(String),
+    /// The screen may show a secret, and its tree does not say where.
+    Withheld,
     Failed(String),
 }
 

@@ -7,6 +7,7 @@ mod picture;
 mod pixels;
 mod space;
 mod tree;
+mod veil;
 
 pub use frame::{BadFrame, Frame};
 pub use matching::{
@@ -17,3 +18,4 @@ pub use observation::{Change, Observation};
 pub use picture::{Encoding, Picture, PictureError};
 pub use space::{Placed, Space};
 pub use tree::{Node, Tree};
+pub use veil::Veil;

@@ -14,9 +14,12 @@ const NEAR: f64 = 0.08;
 
 #[derive(Clone, Debug)]
 pub struct Observation {
+    /// As it was captured. Only [`Observation::picture`] may leave the worker.
     pub frame: Arc<Frame>,
-    /// The elements, or why the device could not list them.
+    /// The elements, without secrets; or why the device could not list them.
     pub tree: Result<Arc<Tree>, String>,
+    /// What a picture must not show. Absent if there is no telling, so that no picture may be shown.
+    pub hidden: Option<Vec<Rect>>,
 }
 
 /// What input did to a screen.
@@ -29,11 +32,19 @@ pub struct Change {
 }
 
 impl Observation {
+    /// The frame with secrets, passwords and card numbers masked, unless it is withheld or refused.
+    pub fn picture(&self) -> Option<Arc<Frame>> {
+        self.hidden
+            .as_ref()
+            .filter(|_| !self.frame.is_refused())
+            .map(|areas| if areas.is_empty() { self.frame.clone() } else { Arc::new(self.frame.masked(areas)) })
+    }
+
     pub fn usable_tree(&self) -> Option<&Tree> {
         self.tree.as_deref().ok().filter(|tree| tree.unusable().is_none())
     }
 
-    /// The same for two looks at one screen, whatever a caret or a clock does in between.
+    /// The same for two looks at one screen, whatever a caret or a clock in its tree does. Without a tree, every pixel counts.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         match self.usable_tree() {
@@ -41,7 +52,7 @@ impl Observation {
                 let Rect { x, y, width, height } = element.bounds;
                 (
                     &element.role,
-                    &element.text,
+                    without_times(&element.text),
                     &element.value,
                     &element.description,
                     element.checked,
@@ -74,4 +85,10 @@ impl Observation {
             share: if pixels { self.frame.thumbnail_difference(&before.frame) } else { 0.0 },
         }
     }
+}
+
+/// A countdown is no change, and an amount is.
+fn without_times(text: &str) -> Vec<&str> {
+    let is_time = |word: &str| word.split(':').count() > 1 && word.split(':').all(|part| part.parse::<u8>().is_ok());
+    text.split_whitespace().filter(|word| !is_time(word)).collect()
 }

@@ -7,12 +7,17 @@ use crate::Frame;
 const THUMBNAIL_EDGE: usize = 32;
 /// Of 255. Less is noise.
 const NOTICEABLE: u64 = 8;
+const GREY: [u8; 4] = [128, 128, 128, 0];
 const RED: [u8; 4] = [0, 0, 255, 0];
 
 impl Frame {
     /// A white frame with a red box, to try a vision model on.
     pub fn with_red_box(size: Size, area: Rect) -> Result<Self, crate::BadFrame> {
         Ok(Self::from_bgrx(size, size, vec![255; Self::byte_length(size)?])?.painted(&[area], RED))
+    }
+
+    pub fn masked(&self, areas: &[Rect]) -> Self {
+        self.painted(areas, GREY)
     }
 
     pub fn outlined(&self, area: Rect) -> Self {

@@ -35,6 +35,10 @@ impl Tree {
         self.elements.get(number as usize)
     }
 
+    pub(crate) fn elements_mut(&mut self) -> &mut [Element] {
+        &mut self.elements
+    }
+
     /// Whether `inner` is `outer`, or inside it.
     pub fn holds(&self, outer: &Element, inner: &Element) -> bool {
         inner.number == outer.number || self.ancestors(inner).any(|ancestor| ancestor.number == outer.number)

@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::json;
 use tapfleet_api::generate_secret;
 use tapfleet_local::{private_folder, write_private};
+use tapfleet_protocol::Secret;
 
 const ADDRESSES: &str = "dev.json";
 const CREDENTIALS: &str = "credentials.json";
+const SECRET_KEY: &str = "secret-key.json";
 const LOCK: &str = "dev.lock";
 /// In the usual data folder: the path of the folder that a `dev` was last started in.
 const SIGNPOST: &str = "last-dev";
@@ -62,6 +64,15 @@ impl DevFolder {
         if !path.exists() {
             let [token, worker_token, postgres_password, redis_password] = std::array::from_fn(|_| generate_secret());
             self.keep(&Credentials { token, worker_token, postgres_password, redis_password })?;
+        }
+        read_json(&path)
+    }
+
+    /// Made once. A key that is set comes before it.
+    pub fn secret_key(&self) -> anyhow::Result<Secret> {
+        let path = self.path.join(SECRET_KEY);
+        if !path.exists() {
+            write_private(&path, json!(generate_secret()).to_string())?;
         }
         read_json(&path)
     }

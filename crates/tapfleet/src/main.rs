@@ -12,7 +12,7 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{api, dev, devices, doctor, run, sim, tasks, tokens, worker},
+    commands::{api, dev, devices, doctor, run, secrets, sim, tasks, tokens, worker},
     settings::Settings,
 };
 
@@ -40,12 +40,14 @@ enum Command {
     Worker(worker::Args),
     /// Submit a task and follow it
     Run(run::Args),
-    /// List, show and cancel tasks
+    /// List, show, answer and cancel tasks
     Tasks(tasks::Args),
     /// List devices and look at them
     Devices(devices::Args),
     /// List, create and revoke tokens
     Tokens(tokens::Args),
+    /// List, store and delete the secrets that tasks may type
+    Secrets(secrets::Args),
     /// Check this machine's devices, and say how to mend what is wrong
     Doctor(doctor::Args),
     /// Serve simulated phones on loopback
@@ -77,6 +79,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Tasks(args) => tasks::execute(args, &settings).await?,
         Command::Devices(args) => devices::execute(args, &settings).await?,
         Command::Tokens(args) => tokens::execute(args, &settings).await?,
+        Command::Secrets(args) => secrets::execute(args, &settings).await?,
         Command::Openapi => output::print(tapfleet_api::openapi().trim_end()),
     }
     Ok(ExitCode::SUCCESS)

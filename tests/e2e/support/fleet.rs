@@ -62,6 +62,8 @@ pub fn types(events: &[Value]) -> Vec<&str> {
 }
 
 impl Fleet {
+    pub const SECRET_KEY: &str = "the-first-secret-key";
+
     pub async fn start() -> Self {
         Self::with(&[]).await
     }
@@ -75,7 +77,12 @@ impl Fleet {
         let home = Home::new();
         let postgres = Postgres::start(home.path(), PASSWORD, None).await.unwrap();
         let redis = Redis::start(home.path(), PASSWORD, None).await.unwrap();
-        let own = [("DATABASE_URL", &*postgres.url), ("REDIS_URL", &redis.url), ("TAPFLEET_ADMIN_TOKEN", ADMIN_TOKEN)];
+        let own = [
+            ("DATABASE_URL", &*postgres.url),
+            ("REDIS_URL", &redis.url),
+            ("TAPFLEET_ADMIN_TOKEN", ADMIN_TOKEN),
+            ("TAPFLEET_SECRET_KEY", Self::SECRET_KEY),
+        ];
         let settings: Vec<_> = own.iter().chain(settings).map(|(name, value)| (*name, value.to_string())).collect();
         let (api, url) = start_api(&home, &settings, "127.0.0.1:0").await;
         let client = Client::new(&url, ADMIN_TOKEN).unwrap();
@@ -92,6 +99,16 @@ impl Fleet {
 
     pub async fn start_api_again(&mut self) {
         self.api = start_api(&self.home, &self.settings, self.url.trim_start_matches("http://")).await.0;
+    }
+
+    pub async fn restart_api_with(&mut self, name: &'static str, value: &str) {
+        self.api.stop().await;
+        self.settings.push((name, value.to_owned()));
+        self.start_api_again().await;
+    }
+
+    pub async fn put(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::PUT, path).json(&body)).await
     }
 
     pub async fn database(&self) -> PgConnection {

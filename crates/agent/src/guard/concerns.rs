@@ -16,12 +16,24 @@ pub fn of(
         return vec![(QuestionKind::Irreversible, "the app's data is lost".to_owned())];
     }
     let Some(tree) = tree else { return Vec::new() };
-    let under = touched.and_then(|point| tree.at(point));
+    // An empty layer above the content takes no touches.
+    let takes_touch = |point: Point| {
+        tree.visible()
+            .filter(|element| (element.clickable || element.editable) && element.bounds.contains(point))
+            .last()
+    };
+    let named = |point: Point| {
+        tree.visible().filter(|element| !element.text.is_empty() && element.bounds.contains(point)).last()
+    };
+    let reached: Vec<&Element> =
+        touched.into_iter().flat_map(|point| [takes_touch(point), named(point), tree.at(point)]).flatten().collect();
+    let under = reached.first().copied();
     let focus = under.or_else(|| tree.visible().filter(|element| element.focused && element.parent.is_some()).last());
     let field = focus.filter(|_| matches!(action, Action::InputText { .. }));
     let mut pressed = match action {
         Action::Move { .. } | Action::Scroll { .. } | Action::ScrollTo { .. } => Vec::new(),
-        _ => under.map(|element| control(tree, element)).unwrap_or_default(),
+        _ if under.is_some_and(|element| element.editable) => Vec::new(),
+        _ => reached.iter().flat_map(|element| control(tree, element)).collect(),
     };
     if is_submitting(action, focus) {
         pressed.extend(form(tree, focus));
@@ -83,19 +95,17 @@ fn is_submitting(action: &Action, focus: Option<&Element>) -> bool {
     }
 }
 
-/// The buttons that Enter may stand for: those nearest around the focus, or without one, all.
+/// What Enter may press: the focused control, or from a field any control in its dialog or window.
 fn form<'a>(tree: &'a Tree, focus: Option<&'a Element>) -> Vec<&'a Element> {
-    let buttons = || tree.visible().filter(|element| element.role == "button");
-    // A button inside a field, such as its eye or its cross, does not send it.
-    let around = focus
-        .into_iter()
-        .flat_map(|focus| [focus].into_iter().filter(|own| !own.editable).chain(tree.ancestors(focus)));
-    let is_beside =
-        |button: &&Element| focus.is_none_or(|focus| !focus.editable || !focus.bounds.contains(button.bounds.center()));
-    let mut forms =
-        around.map(|outer| buttons().filter(is_beside).filter(|button| tree.holds(outer, button)).collect::<Vec<_>>());
-    let nearest = forms.find(|buttons| !buttons.is_empty()).unwrap_or_else(|| buttons().collect());
-    nearest.into_iter().flat_map(|button| control(tree, button)).collect()
+    if let Some(own) = focus.filter(|focus| !focus.editable && (focus.clickable || !focus.text.is_empty())) {
+        return control(tree, own);
+    }
+    let frame =
+        focus.and_then(|field| tree.ancestors(field).find(|outer| outer.role == "dialog" || outer.parent.is_none()));
+    let is_control = |element: &Element| (element.clickable || element.role == "button") && !element.editable;
+    let is_part =
+        |element: &&Element| !element.editable && (is_control(element) || tree.ancestors(element).any(is_control));
+    tree.visible().filter(|element| frame.is_none_or(|frame| tree.holds(frame, element))).filter(is_part).collect()
 }
 
 #[cfg(test)]
@@ -105,7 +115,7 @@ mod tests {
 
     use super::*;
 
-    /// What a tap on the blank end of a row with this label raises, on a screen that mentions terms.
+    /// What a tap on the blank end of a row with this label raises, under an empty layer and beside terms.
     fn tapping(label: &str) -> Vec<QuestionKind> {
         let node = |text: &str, y: i32, width: u32, children: Vec<Node>| {
             let bounds = Rect { x: 0, y, width, height: 10 };
@@ -119,7 +129,11 @@ mod tests {
                 children,
             }
         };
-        let roots = vec![node("", 0, 100, vec![node(label, 0, 50, vec![])]), node("Terms of use", 50, 100, vec![])];
+        let roots = vec![
+            node("", 0, 100, vec![node(label, 0, 50, vec![])]),
+            node("Terms of use", 50, 100, vec![]),
+            node("", 0, 100, vec![]),
+        ];
         let (tree, tap) = (
             Tree::new(roots, Size { width: 100, height: 100 }),
             Action::Tap { target: Target::default(), button: Button::Left },

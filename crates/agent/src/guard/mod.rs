@@ -3,20 +3,27 @@
 mod chords;
 mod concerns;
 mod permissions;
-mod words;
+pub mod words;
 
 use tapfleet_driver::Input;
 use tapfleet_protocol::{Action, ErrorCode, Point, QuestionKind, Stance, TaskError};
 
-use crate::{ask::Wanted, fault::Fault, planner::Planned, stage::Stage, step::Resolved};
+use crate::{
+    ask::{Wanted, denied},
+    fault::Fault,
+    planner::Planned,
+    stage::Stage,
+    step::Resolved,
+};
 
 const MOST_POPUPS: u32 = 5;
+const MOST_APPROVALS: usize = 3;
 
 impl Stage<'_> {
     /// Resolves a step that may be taken. An approval holds for one element on one screen, so both are read again after it.
     pub async fn clear(&mut self, planned: &Planned) -> Result<Resolved, Fault> {
         self.count_popups(planned).await?;
-        let (step, mut approved) = (&planned.step, Vec::new());
+        let (step, mut approved) = (&planned.step, Vec::<(QuestionKind, (u64, Option<String>))>::new());
         loop {
             let resolved = self.resolve(planned).await?;
             for input in &resolved.inputs {
@@ -38,13 +45,23 @@ impl Stage<'_> {
                 .concern
                 .filter(|kind| QuestionKind::EXCEPTIONS.contains(kind))
                 .map(|kind| (kind, "the model says so".to_owned()));
-            let is_given = matches!(&step.action, Action::InputText { text, .. } if self.answers.iter().any(|given| given.trim() == text.trim()));
+            let is_given = planned.typed.is_some()
+                || matches!(&step.action, Action::InputText { text, .. } if self.answers.iter().any(|given| given.trim() == text.trim()));
             let place = (seen.fingerprint(), resolved.element.clone());
             let is_open = |(kind, _): &(QuestionKind, String)| {
-                let is_theirs = is_given && *kind != QuestionKind::Irreversible;
+                let is_theirs = is_given && matches!(kind, QuestionKind::Credentials | QuestionKind::Captcha);
                 self.policy.stance(*kind) != Stance::Allow && !is_theirs && !approved.contains(&(*kind, place.clone()))
             };
-            let Some((kind, why)) = found.into_iter().chain(own).find(is_open) else { return Ok(resolved) };
+            // What was approved for another screen is open again, whatever this one says.
+            let earlier =
+                approved.iter().map(|(kind, _)| (*kind, "the screen has changed since its approval".to_owned()));
+            let Some((kind, why)) = found.into_iter().chain(own).chain(earlier).find(is_open) else {
+                return Ok(resolved);
+            };
+            if approved.iter().filter(|(asked, _)| *asked == kind).count() == MOST_APPROVALS {
+                let remedy = "allow it in the policy, or write it as a step";
+                return Err(denied(format!("the screen changed after each of {MOST_APPROVALS} approvals"), remedy));
+            }
             if kind == QuestionKind::Captcha {
                 return Err(self.hand_over_captcha().await?);
             }

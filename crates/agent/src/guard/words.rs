@@ -52,6 +52,7 @@ pub const CAPTCHA: &[&str] = &[
     "驗證碼",
     "人机验证",
 ];
+const CREDENTIAL: &[&str] = &["password", "passcode", "passphrase", "pin", "密码", "密碼"];
 pub const SIGN_UP: &[&str] = &["sign up", "create account", "create an account", "注册"];
 pub const AGREEING: &[&str] = &["agree", "accept", "同意", "接受"];
 pub const TERMS: &[&str] = &["terms", "privacy policy", "license agreement", "条款", "协议", "隐私政策"];
@@ -64,6 +65,10 @@ pub fn said<'a>(element: &Element, words: impl IntoIterator<Item = &'a str>) -> 
         let wanted = if word.is_ascii() { &wanted } else { wanted.trim() };
         !wanted.trim().is_empty() && labels.iter().any(|label| label.contains(wanted))
     })
+}
+
+pub fn asks_for_credential(question: &str) -> bool {
+    said(&Element { text: question.to_owned(), ..Element::default() }, CREDENTIAL.iter().copied()).is_some()
 }
 
 fn spaced(text: &str) -> String {

@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 pub use model::ModelPlanner;
 pub use script::ScriptPlanner;
-use tapfleet_protocol::{Element, QuestionKind, Step, StepResult, Target};
+use tapfleet_protocol::{Element, QuestionKind, Secret, Step, StepResult, Target};
 use tapfleet_screen::Tree;
 
 use crate::{fault::Fault, stage::Stage};
@@ -22,8 +22,11 @@ pub trait Planner: Send {
     fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault>;
 }
 
+#[derive(Clone)]
 pub struct Planned {
     pub step: Step,
+    /// What the step really types, if its text names a secret.
+    pub typed: Option<Secret>,
     /// How long to wait for the step's target to show.
     pub patience: Duration,
     /// The tree that the step's element numbers refer to.
@@ -38,7 +41,7 @@ pub struct Planned {
 
 impl Planned {
     pub fn scripted(step: Step, patience: Duration) -> Self {
-        Self { step, patience, numbered: None, follows_misses: false, is_models: false, concern: None }
+        Self { step, typed: None, patience, numbered: None, follows_misses: false, is_models: false, concern: None }
     }
 
     /// The target with the number that its element has in a newer tree. The screen may change while a model thinks.

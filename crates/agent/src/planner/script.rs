@@ -49,7 +49,8 @@ impl<'a> ScriptPlanner<'a> {
                     Err(_) if step.optional => {}
                     expanded => {
                         let patience = if step.optional { OPTIONAL_PATIENCE } else { PATIENCE };
-                        return Ok(Some(Planned::scripted(expanded?, patience)));
+                        let planned = Planned::scripted(expanded?, patience);
+                        return Ok(Some(Planned { typed: stage.placeholders.typed(step, &stage.output)?, ..planned }));
                     }
                 },
             }

@@ -18,6 +18,9 @@ use crate::{
     watchdog::OUTAGE,
 };
 
+/// After this long, what the guard saw says nothing of the screen.
+const STALE: Duration = Duration::from_secs(5);
+
 impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
     pub async fn take(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
@@ -41,7 +44,7 @@ impl Stage<'_> {
             }
             match watchdog.clone().guard(self.permission_step(named.as_ref())).await? {
                 Some(answer) => drop(self.take_alone(phase, &answer).await?),
-                None => return self.take_alone(phase, &Planned::scripted(planned.step.clone(), patience)).await,
+                None => return self.take_alone(phase, &Planned { patience, ..planned.clone() }).await,
             }
         }
     }
@@ -94,6 +97,9 @@ impl Stage<'_> {
         result.screenshots.located = located;
         result.error = performed.as_ref().err().map(Fault::to_error);
         result.screenshots.after = self.keep_screenshot();
+        if result.error.is_some() {
+            self.eyes.distrust();
+        }
         result.timings.total_ms = millis(began.elapsed());
         self.record(EventBody::Result(Box::new(result.clone()))).await?;
         match performed {
@@ -105,6 +111,11 @@ impl Stage<'_> {
     /// The screen may have moved on during an outage, and the input must go to the element that the journal names.
     async fn refreshed(&mut self, planned: &Planned, resolved: Resolved, at: Instant) -> Result<Resolved, Fault> {
         self.watchdog.excuse(self.world.control.may_send()).await?;
+        if at.elapsed() > STALE && planned.is_models && !resolved.inputs.is_empty() {
+            return Err(Fault::step(
+                "nothing was sent, since the API could not be reached and the screen may have changed",
+            ));
+        }
         let Some(element) = resolved.element.as_ref().filter(|_| at.elapsed() > OUTAGE) else { return Ok(resolved) };
         match self.resolve(planned).await? {
             again if again.element == resolved.element => Ok(again),

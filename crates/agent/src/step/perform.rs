@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{Action, QuestionKind, StepResult, Target, Verdict};
+use tapfleet_protocol::{Action, QuestionKind, Secret, StepResult, Target, Verdict};
 use tapfleet_screen::{Miss, Purpose, Tree};
 use tokio::time::{Instant, sleep};
 
 use super::{read, resolve::Resolved};
-use crate::{ask::Wanted, fault::Fault, millis, planner::Planned, stage::Stage};
+use crate::{ask::Wanted, fault::Fault, guard::words, millis, planner::Planned, stage::Stage};
 
 /// A bound for content that never ends, such as a feed.
 const MOST_SCROLLS: u32 = 100;
@@ -22,15 +22,8 @@ impl Stage<'_> {
         result: &mut StepResult,
     ) -> Result<(), Fault> {
         match &planned.step.action {
-            Action::AskHuman { question, into } => {
-                let usual = if planned.is_models { QuestionKind::MissingData } else { QuestionKind::Other };
-                let wanted = if planned.is_models || into.is_some() { Wanted::Text } else { Wanted::Approval(None) };
-                let said = self.require(planned.concern.unwrap_or(usual), question, wanted).await?;
-                result.notes.push(
-                    said.as_ref().map_or("it is allowed".to_owned(), |said| format!("a person answered {said:?}")),
-                );
-                result.output =
-                    read::write(&mut self.output, into.clone().zip(said.map(Into::into)).into_iter().collect())?;
+            Action::AskHuman { question, into, secret } => {
+                self.ask_human(planned, question, into.clone(), *secret, result).await?
             }
             Action::Wait { duration_ms } => sleep(Duration::from_millis((*duration_ms).into())).await,
             Action::WaitFor { target, visible, timeout_ms } | Action::Assert { target, visible, timeout_ms } => {
@@ -50,6 +43,43 @@ impl Stage<'_> {
             Action::Scroll { .. } => drop(self.scroll(&resolved.inputs, result).await?),
             _ => drop(self.send(&resolved.inputs, result).await?),
         }
+        Ok(())
+    }
+
+    async fn ask_human(
+        &mut self,
+        planned: &Planned,
+        question: &str,
+        into: Option<String>,
+        secret: bool,
+        result: &mut StepResult,
+    ) -> Result<(), Fault> {
+        let kind = match planned.concern {
+            _ if !planned.is_models => QuestionKind::Other,
+            _ if words::asks_for_credential(question) => QuestionKind::Credentials,
+            concern => concern.unwrap_or(QuestionKind::MissingData),
+        };
+        let is_secret = secret || kind == QuestionKind::Credentials;
+        let wanted = match into {
+            _ if is_secret => Wanted::Secret,
+            None if !planned.is_models => Wanted::Approval(None),
+            _ => Wanted::Text,
+        };
+        let note = match self.require(kind, question, wanted).await? {
+            None => "it is allowed".to_owned(),
+            Some(said) if is_secret => {
+                let (name, secret) = (into.unwrap_or_else(|| format!("answer_{}", result.step)), Secret(said));
+                self.world.device.conceal(&name, &secret);
+                self.placeholders.secrets.insert(name.clone(), secret);
+                format!("a person gave a secret, which is typed as {{{{secret.{name}}}}}")
+            }
+            Some(said) => {
+                result.output =
+                    read::write(&mut self.output, into.map(|key| (key, said.clone().into())).into_iter().collect())?;
+                format!("a person answered {said:?}")
+            }
+        };
+        result.notes.push(note);
         Ok(())
     }
 
@@ -101,7 +131,7 @@ impl Stage<'_> {
 
     /// Sends input, waits for the screen to settle, and says whether it changed.
     async fn send(&mut self, inputs: &[Input], result: &mut StepResult) -> Result<bool, Fault> {
-        let before = self.eyes.frame().await?;
+        let before = self.eyes.glance().await?;
         result.screenshots.before = result.screenshots.before.take().or_else(|| self.keep_screenshot());
         // Android blacks a secure screen out, so only its tree can tell of a change.
         let hidden = if self.is_touched() && before.is_black() { self.eyes.observe().await?.tree.ok() } else { None };
@@ -122,6 +152,7 @@ impl Stage<'_> {
         if !settled.at_rest {
             result.notes.push(format!("the screen was still changing after {} ms", millis(settings.settle_limit)));
         }
+        self.eyes.glance().await?;
         let mut changed = settled.changed;
         if hidden.is_some() {
             changed |= self.eyes.observe().await?.tree.ok() != hidden;

@@ -16,9 +16,7 @@ impl Stage<'_> {
             None => {
                 let read = |tree: &Tree| text_of(tree, &planned.renumbered(target, tree)?, all);
                 match self.eyes.watch(planned.patience, read).await {
-                    Ok((_, Some(blank))) if self.world.models.for_locating().is_some() => {
-                        (target.to_string(), Some(blank))
-                    }
+                    Ok((_, Some(blank))) if self.locator().is_some() => (target.to_string(), Some(blank)),
                     Ok((text, _)) => return Ok(text),
                     Err(miss) if self.is_for_vision(planned, target, &miss).await? => (target.to_string(), None),
                     Err(miss) => return Err(miss),

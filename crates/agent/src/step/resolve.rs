@@ -118,7 +118,8 @@ impl Stage<'_> {
             resolved = place.sending([Input::Pointer(focus)]);
         }
         resolved.inputs.extend(clear.then_some(Input::ClearText));
-        resolved.inputs.extend((!text.is_empty()).then(|| Input::Text(text.to_owned())));
+        let plain = (!text.is_empty()).then(|| Input::Text(text.to_owned()));
+        resolved.inputs.extend(planned.typed.clone().map(Input::Secret).or(plain));
         Ok(resolved)
     }
 

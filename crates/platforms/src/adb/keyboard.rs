@@ -58,6 +58,13 @@ impl Keyboard for Adb {
         Ok(())
     }
 
+    async fn be_discreet(&self) -> Result<()> {
+        if !self.has_keyboard_app_on.load(Ordering::Relaxed) {
+            self.switch_to_app().await?;
+        }
+        Ok(())
+    }
+
     async fn erase(&self, field: Option<&Field>) -> Result<()> {
         if self.has_keyboard_app_on.load(Ordering::Relaxed) {
             return self.inject("am broadcast -a ADB_CLEAR_TEXT").await;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use tapfleet_driver::{Crashed, Input};
-use tapfleet_protocol::{Crash, CrashKind};
+use tapfleet_protocol::{Crash, CrashKind, Secret};
 use tapfleet_screen::Tree;
 
 use super::{Phone, Presence, Signs};
@@ -29,9 +29,9 @@ pub struct Watch {
 
 impl Watch {
     pub fn expect(&mut self, input: &Input) {
-        self.may_leave =
-            !matches!(input, Input::ClearText) && !matches!(input, Input::Text(text) if !text.contains('\n'));
-        if !matches!(input, Input::Pointer(_) | Input::Text(_) | Input::ClearText) {
+        self.may_leave = !matches!(input, Input::ClearText)
+            && !matches!(input, Input::Text(text) | Input::Secret(Secret(text)) if !text.contains('\n'));
+        if !matches!(input, Input::Pointer(_) | Input::Text(_) | Input::Secret(_) | Input::ClearText) {
             // Keys and commands end apps on purpose.
             self.front = None;
         }

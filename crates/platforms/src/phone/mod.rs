@@ -145,6 +145,7 @@ impl Driver for Phone {
             Input::Keys(chord) if chord.keys() == [Key::Wake] => self.wake().await,
             Input::Keys(chord) => self.route.press(chord.keys()).await,
             Input::Text(text) => self.write(text, emptied).await,
+            Input::Secret(secret) => self.write_secret(&secret.0, emptied).await,
             Input::ClearText => self.erase().await,
             Input::Launch(app) => self.launch(app).await,
             Input::Terminate(app) => self.end(app, apps::Ending::Terminate).await,

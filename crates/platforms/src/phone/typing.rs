@@ -36,6 +36,17 @@ impl Phone {
         Ok(Performed::default())
     }
 
+    /// A failure may quote a part of the secret, which no redaction would know, so its words are dropped.
+    pub(super) async fn write_secret(&self, text: &str, emptied: Option<Field>) -> Result<Performed> {
+        self.route.be_discreet().await?;
+        self.write(text, emptied).await.map_err(|error| match error {
+            DriverError::Failed(_) => DriverError::Failed(
+                "the secret could not be typed: check the step's target, or try it with plain text".to_owned(),
+            ),
+            other => other,
+        })
+    }
+
     /// A line break is Enter and a tab is Tab. Either may well leave the field, so what precedes it is checked first.
     pub(super) async fn write(&self, text: &str, mut emptied: Option<Field>) -> Result<Performed> {
         let mut note = None;

@@ -13,7 +13,7 @@ mod windows;
 pub use address::Address;
 use async_trait::async_trait;
 use tapfleet_driver::{Driver, DriverError, Input, Performed};
-use tapfleet_protocol::{Capability, Display, Key, Platform, worker::DeviceFacts};
+use tapfleet_protocol::{Capability, Display, Key, Platform, Secret, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
 use self::{accessibility::Accessibility, apps::Launcher, clipboard::Clipboard, server::Server};
@@ -94,7 +94,7 @@ impl Driver for X11Driver {
         match input {
             Input::Pointer(gesture) => pointer::play(&self.server, gesture).await?,
             Input::Wheel { direction, notches } => pointer::turn_wheel(&self.server, *direction, *notches).await?,
-            Input::Text(text) => self.write(text).await?,
+            Input::Text(text) | Input::Secret(Secret(text)) => self.write(text).await?,
             Input::ClearText => {
                 self.press(&[Key::Control, Key::Character('a')]).await?;
                 self.press(&[Key::Backspace]).await?;

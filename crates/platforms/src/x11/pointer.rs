@@ -20,7 +20,7 @@ pub async fn play(server: &Server, gesture: &Gesture) -> Result<(), DriverError>
         Button::Middle => 2,
         Button::Right => 3,
     });
-    let began = Instant::now();
+    let mut began = Instant::now();
     for stroke in &gesture.strokes {
         let path = filled_in(&stroke.points);
         for (index, &waypoint) in path.iter().enumerate() {
@@ -32,6 +32,10 @@ pub async fn play(server: &Server, gesture: &Gesture) -> Result<(), DriverError>
             ];
             sleep_until(began + Duration::from_millis(waypoint.at_ms.into())).await;
             server.run(move |x| send(x, events.into_iter().flatten(), waypoint.point())).await?;
+            // A press that the server takes late must not shorten the hold.
+            if index == 0 {
+                began = Instant::now() - Duration::from_millis(waypoint.at_ms.into());
+            }
         }
     }
     Ok(())

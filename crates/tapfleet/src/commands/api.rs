@@ -28,6 +28,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         artifacts_dir: artifacts_dir(settings, || settings.data_dir())?,
         lease: settings.lease()?,
         limits: settings.limits()?,
+        secret_keys: settings.secret_keys()?,
     };
     let (admin_token, listener) = (settings.admin_token()?, args.bind(settings).await?);
     let api = Api::open(config).await?;

@@ -68,6 +68,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         artifacts_dir: api::artifacts_dir(settings, || Ok(folder.path.clone()))?,
         lease,
         limits,
+        secret_keys: [settings.secret_keys()?, vec![folder.secret_key()?]].concat(),
     });
     let api = api.await?;
     for (role, secret) in [(Role::Admin, &mut credentials.token), (Role::Worker, &mut credentials.worker_token)] {

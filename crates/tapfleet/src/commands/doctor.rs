@@ -4,10 +4,9 @@ use std::{process::ExitCode, time::Duration};
 
 use futures::future::join_all;
 use serde::Serialize;
-use tapfleet_agent::Models;
 use tapfleet_driver::{Checkup, Finding, Level, Subject};
 use tapfleet_model::Model;
-use tapfleet_protocol::{Page, wire_name};
+use tapfleet_protocol::{Page, wire_name, worker::Models};
 use tapfleet_worker::DeviceConfig;
 
 use super::worker;

@@ -7,6 +7,7 @@ pub mod doctor;
 mod narration;
 mod questions;
 pub mod run;
+pub mod secrets;
 mod service;
 pub mod sim;
 pub mod tasks;

@@ -46,6 +46,12 @@ pub struct Args {
     /// Answer a kind of question up front, as in irreversible=allow
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     policy: Vec<(String, String)>,
+    /// A stored model
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Let the task type this secret, as {{secret.NAME}}
+    #[arg(long = "secret", value_name = "NAME")]
+    secrets: Vec<String>,
     /// Upload an APK or an IPA, for `install_app: NAME`
     #[arg(long = "app", value_name = "NAME=FILE", value_parser = pair)]
     apps: Vec<(String, String)>,
@@ -118,6 +124,8 @@ impl Args {
         }
         request.labels.extend(self.labels.clone());
         request.variables.extend(self.variables.clone());
+        request.secrets.extend(self.secrets.clone());
+        request.model = self.model.clone().or(request.model);
         let is_attended = request.goal.is_some() && !self.dry_run && questions::has_person();
         let usual = is_attended.then(|| Policy { confirm_plan: Some(ConfirmPlan::WhenComplex), ..Policy::default() });
         request.policy =

@@ -2,9 +2,10 @@
 
 use anyhow::{anyhow, bail};
 use serde::Serialize;
-use tapfleet_agent::Models;
 use tapfleet_model::ModelConfig;
-use tapfleet_protocol::{AxisOrder, Coordinates, ModelSpec, Provider, Secret, Syntax, loose_name, wire_name};
+use tapfleet_protocol::{
+    AxisOrder, Coordinates, ModelSpec, Provider, Secret, Syntax, loose_name, wire_name, worker::Models,
+};
 
 use super::Settings;
 
@@ -64,6 +65,7 @@ impl Settings {
             extra_body: self.get(&key("extra_body"), object)?.unwrap_or_default(),
             input_price: self.number(&key("input_price"), 0.0..=100_000.0)?,
             output_price: self.number(&key("output_price"), 0.0..=100_000.0)?,
+            ..ModelSpec::default()
         })
     }
 

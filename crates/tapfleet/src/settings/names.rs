@@ -11,6 +11,7 @@ pub const PLAIN_KEYS: &[&str] = &[
     "database_url",
     "redis_url",
     "admin_token",
+    "secret_key",
     "artifacts_dir",
     "lease_s",
     "limits.body_bytes",

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Context;
 use tapfleet_client::Client;
-use tapfleet_protocol::{Humanize, Limits};
+use tapfleet_protocol::{Humanize, Limits, Secret};
 use tapfleet_worker::{Care, Discovery};
 
 use super::{Bindings, Settings};
@@ -43,6 +43,17 @@ impl Settings {
             false => Err("must be at least 8 ASCII characters without spaces; `openssl rand -hex 24` makes a good one"
                 .to_owned()),
         })
+    }
+
+    /// The newest first.
+    pub fn secret_keys(&self) -> anyhow::Result<Vec<Secret>> {
+        let key = |key: &str| (key.len() >= 16).then(|| Secret(key.to_owned()));
+        let rule = || {
+            "must be keys of at least 16 characters, with commas between; `openssl rand -hex 32` makes one".to_owned()
+        };
+        Ok(self
+            .get("secret_key", |keys| keys.split(',').map(str::trim).map(key).collect::<Option<_>>().ok_or_else(rule))?
+            .unwrap_or_default())
     }
 
     pub fn limits(&self) -> anyhow::Result<Limits> {

@@ -24,6 +24,7 @@ pub struct Headway {
     before_last: (u32, u32),
     /// `failures` when the plan was made.
     planned_at: u32,
+    is_circling: bool,
     moves: VecDeque<Move>,
     useless: Vec<Move>,
 }
@@ -78,25 +79,33 @@ impl Headway {
         is_due
     }
 
-    /// True once for every two failures in a row.
-    pub fn take_need_to_replan(&mut self) -> bool {
-        let is_due = self.failures >= self.planned_at + FAILURES_A_PLAN;
-        self.planned_at = if is_due { self.failures } else { self.planned_at };
-        is_due
+    /// Why to plan again: once for every two failures in a row, and once for a cycle before it is a dead end.
+    pub fn take_reason_to_replan(&mut self) -> Option<String> {
+        let cycle = self.cycle(ROUNDS_OF_A_CYCLE - 1);
+        let was_circling = std::mem::replace(&mut self.is_circling, cycle.is_some());
+        if self.failures >= self.planned_at + FAILURES_A_PLAN {
+            self.planned_at = self.failures;
+            return Some("two steps in a row failed".to_owned());
+        }
+        cycle.filter(|_| !was_circling).map(|period| format!("the same {period} steps were taken again"))
     }
 
     /// Why there is no point in going on.
     pub fn dead_end(&self, most_still: u32) -> Option<String> {
-        let repeats = |period: &usize| {
-            let (length, newest) = (period * ROUNDS_OF_A_CYCLE, self.moves.iter().rev());
-            self.moves.len() >= length
-                && newest.clone().zip(newest.skip(*period)).take(length - period).all(|(a, b)| a == b)
-        };
-        match (2..=LONGEST_CYCLE).find(repeats) {
+        match self.cycle(ROUNDS_OF_A_CYCLE) {
             _ if self.failures >= MOST_FAILURES => Some(format!("{} steps in a row failed", self.failures)),
             _ if self.still >= most_still => Some(format!("{} steps in a row left the screen as it was", self.still)),
             cycle => cycle.map(|period| format!("the same {period} steps were taken {ROUNDS_OF_A_CYCLE} times over")),
         }
+    }
+
+    /// How many steps the newest moves repeat, if they do for this many rounds.
+    fn cycle(&self, rounds: usize) -> Option<usize> {
+        (2..=LONGEST_CYCLE).find(|period| {
+            let (length, newest) = (period * rounds, self.moves.iter().rev());
+            self.moves.len() >= length
+                && newest.clone().zip(newest.skip(*period)).take(length - period).all(|(a, b)| a == b)
+        })
     }
 }
 

@@ -64,7 +64,7 @@ impl<'a> ModelPlanner<'a> {
 
     async fn look(&mut self, stage: &mut Stage<'_>) -> Result<Observation, Fault> {
         let seen = stage.eyes.observe().await?;
-        match (stage.picture_for(self.model, &seen.frame).await?, &seen.tree) {
+        match (stage.picture_for(self.model, seen.picture()).await?, &seen.tree) {
             (Some(picture), _) => self.pictures.push_back(picture),
             (None, Ok(_)) => self.pictures.clear(),
             (None, Err(why)) => {
@@ -241,7 +241,12 @@ impl<'a> ModelPlanner<'a> {
             }
             self.note_progress(stage, &choice).await?;
             stage.remarks.notes.extend(choice.was_clamped.then(|| CLAMPED.to_owned()));
-            return Ok(Some(Planned { is_models: true, concern: choice.concern, ..self.planned(choice.step) }));
+            return Ok(Some(Planned {
+                typed: stage.placeholders.typed_for_model(&choice.step),
+                is_models: true,
+                concern: choice.concern,
+                ..self.planned(choice.step)
+            }));
         }
         let (code, why) = (rejected.0, rejected.1.unwrap_or_default());
         Err(Fault::task(code, format!("the model gave no usable action in {ASKS} tries: {why}")))

@@ -24,7 +24,7 @@ const SENSITIVE: [QuestionKind; 3] =
 impl ModelPlanner<'_> {
     /// Says whether a person was asked, after which the screen may be another.
     pub(super) async fn keep_plan(&mut self, stage: &mut Stage<'_>, seen: &Observation) -> Result<bool, Fault> {
-        let reason = self.headway.take_need_to_replan().then(|| "two steps in a row failed".to_owned());
+        let reason = self.headway.take_reason_to_replan();
         if self.plan.is_some() && reason.is_none() {
             return Ok(false);
         }

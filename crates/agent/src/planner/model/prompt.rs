@@ -45,9 +45,11 @@ pub fn screen(seen: &Observation, space: Option<&Space>) -> String {
 }
 
 pub fn goal(goal: &str, request: &TaskRequest) -> String {
+    let secrets: Vec<String> = request.secrets.iter().map(|name| format!("{{{{secret.{name}}}}}")).collect();
     let schema = request.output_schema.as_ref().map(|schema| clipped(&json!(schema).to_string(), OUTPUT_CHARS));
     paragraphs([
         Some(format!("Goal: {goal}")),
+        section("Secrets, which input_text types if you write them just so", &secrets),
         schema.map(|schema| format!("The output must fit this schema: {schema}")),
     ])
 }

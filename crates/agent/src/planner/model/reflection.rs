@@ -15,7 +15,7 @@ pub const LINE_CHARS: usize = 200;
 /// Why the goal is not met, if it is not. The model sees a fresh screen, and not its own account of its steps.
 pub async fn doubt(stage: &mut Stage<'_>, model: &Model, claim: &str) -> Result<Option<String>, Fault> {
     let seen = stage.eyes.observe_anew().await?;
-    let picture = stage.picture_for(model, &seen.frame).await?;
+    let picture = stage.picture_for(model, seen.picture()).await?;
     let space = picture.as_ref().map(|picture| model.space(picture));
     let fields = json!({"reason": {"type": "string"}, "met": {"type": "boolean"}});
     let asked = Prompt {
@@ -35,7 +35,7 @@ pub async fn doubt(stage: &mut Stage<'_>, model: &Model, claim: &str) -> Result<
 }
 
 pub async fn compress(stage: &mut Stage<'_>, memory: &mut Memory) -> Result<(), Fault> {
-    let Some(model) = stage.world.models.for_summarizing() else {
+    let Some(model) = stage.summarizer() else {
         memory.shrink(None);
         return Ok(());
     };

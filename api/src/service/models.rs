@@ -1,0 +1,131 @@
+//! Models that tasks and devices choose by name. Their keys are sealed like secrets.
+
+use serde_json::json;
+use sqlx::{PgConnection, types::Json};
+use tapfleet_model::{Model, ModelConfig, profile};
+use tapfleet_protocol::{Invalid, ModelSpec, ModelTest, Page, PageQuery, StoredModel, check_name, worker::Models};
+
+use super::{audit, paging::Limit, tokens::Caller};
+use crate::{
+    Api,
+    error::{Error, Result},
+};
+
+pub async fn put(api: &Api, caller: &Caller, name: &str, mut spec: ModelSpec) -> Result<StoredModel> {
+    check_name(name).map_err(|fault| fault.under("name"))?;
+    let mut tx = api.db.begin().await?;
+    for (field, helper) in [("locator", &spec.locator), ("summarizer", &spec.summarizer)] {
+        check_exists(&mut tx, field, helper.as_deref()).await?;
+    }
+    // A key never follows its model to another server.
+    let server = |spec: &ModelSpec| config(spec.clone()).ok().map(|config| config.base_url);
+    if let (None, Some(old)) = (&spec.api_key, load(api, &mut tx, name).await?) {
+        let with_old_key = ModelSpec { api_key: old.api_key.clone(), ..spec.clone() };
+        spec.api_key = old.api_key.clone().filter(|_| server(&with_old_key) == server(&old));
+    }
+    config(spec.clone())?;
+    let sealed_key = spec.api_key.take().map(|key| api.vault.seal(&place(name), &key)).transpose()?;
+    sqlx::query!(
+        "insert into models (name, spec, sealed_key) values ($1, $2, $3) on conflict (name) do update set spec = $2, sealed_key = $3",
+        name,
+        json!(spec),
+        sealed_key
+    )
+    .execute(&mut *tx)
+    .await?;
+    audit::record(&mut tx, &caller.name, "model.stored", name, json!(spec)).await?;
+    tx.commit().await?;
+    Ok(StoredModel { name: name.to_owned(), has_key: sealed_key.is_some(), profile: profile(&spec), spec })
+}
+
+pub async fn list(api: &Api, query: PageQuery) -> Result<Page<StoredModel>> {
+    let limit = Limit::new(query.limit);
+    let rows = sqlx::query!(
+        r#"select name, spec as "spec: Json<ModelSpec>", sealed_key is not null as "has_key!" from models
+           where name > $1 order by name limit $2"#,
+        query.cursor.unwrap_or_default(),
+        limit.rows()
+    );
+    let rows = rows.fetch_all(&api.db).await?.into_iter();
+    let models = rows.map(|row| StoredModel {
+        name: row.name,
+        has_key: row.has_key,
+        profile: profile(&row.spec),
+        spec: row.spec.0,
+    });
+    Ok(limit.page(models.collect(), |model| model.name.clone()))
+}
+
+pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    if sqlx::query!("delete from models where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
+        return Err(missing(name));
+    }
+    audit::record(&mut tx, &caller.name, "model.deleted", name, json!({})).await?;
+    Ok(tx.commit().await?)
+}
+
+/// The call is made from this replica, which may not reach what a worker reaches.
+pub async fn test(api: &Api, name: &str, inference: bool) -> Result<ModelTest> {
+    let spec = load(api, &mut *api.db.acquire().await?, name).await?.ok_or_else(|| missing(name))?;
+    let found = Model::new(config(spec)?).map_err(Error::internal)?.self_check(inference).await;
+    Ok(ModelTest { ok: found.is_ok(), detail: found.unwrap_or_else(|why| why) })
+}
+
+pub async fn check_exists(tx: &mut PgConnection, field: &str, name: Option<&str>) -> Result<()> {
+    let Some(name) = name else { return Ok(()) };
+    let found = sqlx::query_scalar!("select name from models where name = $1", name).fetch_optional(tx).await?;
+    Ok(found
+        .map(drop)
+        .ok_or_else(|| Invalid::new(field, format!("names {name:?}, which is not stored: PUT it to /v1/models")))?)
+}
+
+/// A model and its helpers, with their keys, for a task's lease.
+pub async fn release(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Models<ModelSpec>> {
+    let mut models = Models { planner: load(api, tx, name).await?, locator: None, summarizer: None };
+    let ModelSpec { locator, summarizer, .. } = models.planner.clone().unwrap_or_default();
+    for (helper, name) in [(&mut models.locator, locator), (&mut models.summarizer, summarizer)] {
+        if let Some(name) = name {
+            *helper = load(api, tx, &name).await?;
+        }
+    }
+    Ok(models)
+}
+
+pub(super) async fn rotate(api: &Api) -> Result<()> {
+    for row in sqlx::query!("select name, sealed_key from models").fetch_all(&api.db).await? {
+        if let Some(sealed) = row.sealed_key.as_ref().and_then(|sealed| api.vault.resealed(&place(&row.name), sealed)) {
+            let update = sqlx::query!(
+                "update models set sealed_key = $3 where name = $1 and sealed_key = $2",
+                row.name,
+                row.sealed_key,
+                sealed
+            );
+            update.execute(&api.db).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn load(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Option<ModelSpec>> {
+    let row = sqlx::query!(r#"select spec as "spec: Json<ModelSpec>", sealed_key from models where name = $1"#, name);
+    let Some(row) = row.fetch_optional(tx).await? else { return Ok(None) };
+    Ok(Some(ModelSpec {
+        api_key: row.sealed_key.and_then(|sealed| api.vault.open(&place(name), &sealed)),
+        ..row.spec.0
+    }))
+}
+
+fn config(spec: ModelSpec) -> Result<ModelConfig> {
+    let named = spec.model.is_some().then(|| ModelConfig::resolve(spec, |_| None).transpose()).flatten();
+    Ok(named.unwrap_or(Err("is required".to_owned())).map_err(|why| Invalid::new("model", why))?)
+}
+
+/// No secret's name has a colon.
+fn place(name: &str) -> String {
+    format!("model:{name}")
+}
+
+fn missing(name: &str) -> Error {
+    Error::not_found(format!("model {name}"))
+}

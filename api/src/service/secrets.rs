@@ -1,0 +1,134 @@
+//! Values that tasks may type. No route gives one back: only the claim of a task that names it does.
+
+use std::collections::BTreeMap;
+
+use axum::http::StatusCode;
+use serde_json::json;
+use sqlx::{PgConnection, types::Json};
+use tapfleet_protocol::{Invalid, Labels, NewSecret, Page, PageQuery, Secret, SecretInfo, TaskRequest, template};
+use uuid::Uuid;
+
+use super::{audit, paging::Limit, tokens::Caller};
+use crate::{
+    Api,
+    error::{Error, Result},
+};
+
+pub async fn put(api: &Api, caller: &Caller, name: &str, NewSecret { value, tokens, labels }: NewSecret) -> Result<()> {
+    if !template::is_name(name) || name.len() > 100 {
+        return Err(Invalid::new("name", "must be at most 100 letters, digits, _ and -").into());
+    }
+    check_length("value", &value.0)?;
+    let mut tx = api.db.begin().await?;
+    sqlx::query!(
+        "insert into secrets (name, sealed, tokens, labels) values ($1, $2, $3, $4)
+         on conflict (name) do update set sealed = $2, tokens = $3, labels = $4, updated_at = now()",
+        name,
+        api.vault.seal(name, &value)?,
+        tokens.as_deref(),
+        json!(labels)
+    )
+    .execute(&mut *tx)
+    .await?;
+    audit::record(&mut tx, &caller.name, "secret.stored", name, json!({"tokens": tokens, "labels": labels})).await?;
+    Ok(tx.commit().await?)
+}
+
+pub fn check_length(field: &str, value: &str) -> Result<()> {
+    let too_short =
+        format!("must have at least {} characters, or masking it would hide much else", Secret::LEAST_CHARS);
+    if value.trim().chars().count() < Secret::LEAST_CHARS { Err(Invalid::new(field, too_short).into()) } else { Ok(()) }
+}
+
+pub async fn list(api: &Api, query: PageQuery) -> Result<Page<SecretInfo>> {
+    let limit = Limit::new(query.limit);
+    let rows = sqlx::query!(
+        r#"select name, tokens, labels as "labels: Json<Labels>", updated_at from secrets where name > $1 order by name limit $2"#,
+        query.cursor.unwrap_or_default(),
+        limit.rows()
+    );
+    let rows = rows.fetch_all(&api.db).await?.into_iter();
+    let secrets = rows.map(|row| SecretInfo {
+        name: row.name,
+        tokens: row.tokens,
+        labels: row.labels.0,
+        updated_at: row.updated_at,
+    });
+    Ok(limit.page(secrets.collect(), |secret| secret.name.clone()))
+}
+
+pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    if sqlx::query!("delete from secrets where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
+        return Err(Error::not_found(format!("secret {name}")));
+    }
+    audit::record(&mut tx, &caller.name, "secret.deleted", name, json!({})).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Checks that the caller may use a request's secrets, and gives the admin's labels that they ask of a device.
+pub async fn scope(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<Labels> {
+    let mut needed = Labels::new();
+    for name in &request.secrets {
+        let row = sqlx::query!(r#"select tokens, labels as "labels: Json<Labels>" from secrets where name = $1"#, name);
+        let unknown =
+            || Invalid::new("secrets", format!("names {name:?}, which is not stored: use `tapfleet secrets set`"));
+        let row = row.fetch_optional(&mut *tx).await?.ok_or_else(unknown)?;
+        if row.tokens.is_some_and(|tokens| !tokens.contains(&caller.name)) {
+            return Err(Error::new(
+                StatusCode::FORBIDDEN,
+                "forbidden",
+                format!("the secret {name} is not for this token: ask an admin"),
+            ));
+        }
+        for (key, value) in row.labels.0 {
+            if needed.insert(key.clone(), value.clone()).is_some_and(|other| other != value) {
+                return Err(Invalid::new(
+                    "secrets",
+                    format!("need two values of the label {key}, so no device may have them all"),
+                )
+                .into());
+            }
+        }
+    }
+    Ok(needed)
+}
+
+/// Scopes are checked again, since they may have narrowed while the task was queued.
+pub async fn release(
+    api: &Api,
+    tx: &mut PgConnection,
+    task: Uuid,
+    device: &str,
+    names: &[String],
+) -> Result<BTreeMap<String, Secret>> {
+    if names.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let rows = sqlx::query!(
+        "select s.name, s.sealed from secrets s, devices d, tasks t join tokens k on k.id = t.token_id
+         where s.name = any($3) and t.id = $1 and d.name = $2 and d.admin_labels @> s.labels
+           and (s.tokens is null or k.name = any(s.tokens))",
+        task,
+        device,
+        names
+    );
+    let rows = rows.fetch_all(tx).await?.into_iter();
+    Ok(rows.filter_map(|row| api.vault.open(&row.name, &row.sealed).map(|secret| (row.name, secret))).collect())
+}
+
+/// Moves every stored secret and model key to the newest key.
+pub async fn rotate(api: &Api) -> Result<()> {
+    for row in sqlx::query!("select name, sealed from secrets").fetch_all(&api.db).await? {
+        if let Some(sealed) = api.vault.resealed(&row.name, &row.sealed) {
+            let update = sqlx::query!(
+                "update secrets set sealed = $3 where name = $1 and sealed = $2",
+                row.name,
+                row.sealed,
+                sealed
+            );
+            update.execute(&api.db).await?;
+        }
+    }
+    super::models::rotate(api).await
+}
