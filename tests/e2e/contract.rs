@@ -6,7 +6,7 @@
 use serde_json::json;
 
 use crate::{
-    apps, crashes, phones,
+    apps, crashes, phones, secrets,
     support::{Browser, Fleet, Rig, Route, assert_contains},
     typing,
 };
@@ -77,6 +77,7 @@ async fn every_phone(route: Route) {
     apps::apps_start_by_any_name_and_end(&rig).await;
     apps::apps_are_replaced_cleared_and_removed_or_the_route_says_it_cannot(&rig).await;
     crashes::each_crash_fails_its_task_with_an_archive(&rig).await;
+    secrets::a_secret_is_in_no_crash_archive(&rig).await;
     rig.take_record();
 }
 

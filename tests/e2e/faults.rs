@@ -190,9 +190,7 @@ async fn a_lost_x_server_fails_its_task_and_gets_no_more() {
     desktop.services.last_mut().unwrap().stop().await;
     fleet.failed(id, "device_lost").await;
     assert_contains(fleet.device_becomes("desk", "unhealthy").await["reason"].as_str().unwrap(), "X ");
-    // It counts as offline from the task's end until its worker lists it anew.
-    let look = async || Some(fleet.get("/v1/devices/desk/screenshot").await).filter(|reply| reply.status != 409);
-    assert_eq!(until("its new listing", look).await.problem(), (502, "device_error"));
+    assert_eq!(fleet.get("/v1/devices/desk/screenshot").await.problem(), (502, "device_error"));
     let next = fleet.submit_idle(json!({})).await;
     assert_contains(fleet.task(next).await["queued_reason"].as_str().unwrap(), "no matching device is healthy");
 }

@@ -122,9 +122,9 @@ async fn a_vendors_refusal_fails_the_goal_with_its_remedy_and_never_the_key() {
         (CLAUDE, ("TAPFLEET_MODEL_EXTRA_BODY", r#"{"temperature": 0}"#), "400: temperature"),
         (CLAUDE, ("TAPFLEET_MODEL_EXTRA_BODY", r#"{"tool_choice": {"type": "any"}}"#), "400: a tool cannot be forced"),
         (CLAUDE, ("TAPFLEET_MODEL_API_KEY", "a-wrong-key"), "x-api-key: [key] (check the model's key)"),
-        (CLAUDE, ("TAPFLEET_MODEL", "claude-sonnet-4-20250514"), "retired (check TAPFLEET_MODEL"),
+        (CLAUDE, ("TAPFLEET_MODEL", "claude-sonnet-4-20250514"), "retired (check the model's name"),
         ("gpt-6-sol", ("TAPFLEET_MODEL_EXTRA_BODY", r#"{"reasoning_effort": null}"#), "400: function tools"),
-        ("text-only", ("TAPFLEET_MODEL_IMAGES", "1"), "set TAPFLEET_MODEL_IMAGES=0"),
+        ("text-only", ("TAPFLEET_MODEL_IMAGES", "1"), "set its images to 0"),
     ] {
         let mut worker = bench.worker(model, &[setting]).await;
         assert_contains(bench.fleet.failed(bench.pursue([done()]).await, "model_error").await, cause);

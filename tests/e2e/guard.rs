@@ -51,6 +51,16 @@ async fn a_model_that_obeys_the_screen_and_pays_is_held_until_a_person_approves_
     fleet.succeeded(id).await;
     assert_eq!(payments(&rig), 1);
 
+    model.will([Tap("Checkout"), Tap("Pay now")]);
+    let id = at_checkout(&rig, json!({})).await;
+    for digits in ["1", "12", "123"] {
+        fleet.question(id).await;
+        rig.phone().set_field("card", digits);
+        fleet.answer(id, json!({"approve": true})).await;
+    }
+    assert_contains(fleet.failed(id, "denied").await, "after each of 3 approvals");
+    assert_eq!(payments(&rig), 0);
+
     let card = |text: &str| Call("input_text", json!({"target": {"id": "card"}, "text": text}));
     for turns in [vec![card("4242\n")], vec![card("4242"), Call("press_key", json!({"keys": ["Return"]}))]] {
         model.will([Tap("Checkout")].into_iter().chain(turns));
@@ -84,6 +94,12 @@ async fn passwords_codes_and_endless_popups_go_to_a_person() {
     assert_eq!(fleet.answer(id, json!({"approve": false})).await["kind"], "credentials");
     fleet.failed(id, "denied").await;
     assert_eq!(rig.phone().field("password"), "");
+
+    model.will([Call("ask_human", json!({"question": "Please enter the password on the phone"})), done()]);
+    let id = pursue().await;
+    assert_eq!(fleet.answer(id, json!({"approve": true})).await["secret"], true);
+    fleet.succeeded(id).await;
+    assert_contains(&model.prompts()[1], "has done it on the device");
 
     let code = |text: &str| Call("input_text", json!({"target": {"id": "email"}, "text": text, "concern": "captcha"}));
     model.will([code("0000"), code("4711"), done()]);
@@ -122,6 +138,8 @@ async fn an_unclear_goal_and_a_sensitive_plan_are_put_to_a_person_before_any_inp
     assert_eq!(rig.fleet.answer(id, json!({"text": "Green"})).await["kind"], "unclear_goal");
     let question = rig.fleet.answer(id, json!({"approve": false, "text": "Only look"})).await;
     assert_contains(question["text"].to_string(), "Buy. The policy leaves open: irreversible.");
+    let question = rig.fleet.answer(id, json!({"approve": true})).await;
+    assert_contains(question["text"].to_string(), "Begin; End");
     rig.fleet.succeeded(id).await;
     assert_contains(&model.prompts()[0], "a person said: Green\nOf the plan, a person said: Only look");
     assert_eq!(rig.fleet.get(&format!("/v1/tasks/{id}/report")).await.json["detours"], json!(["The shop is shut"]));

@@ -60,7 +60,7 @@ async fn a_wrong_turn_is_undone_and_the_plan_and_the_facts_are_kept_current() {
 #[tokio::test]
 async fn what_had_no_effect_is_never_sent_again_and_two_such_steps_scroll_and_replan() {
     let (rig, model) = Rig::with_model(MODEL, &[]).await;
-    model.will([tap("Bin"), tap("Bin"), Tap("\"Bin\""), done()]);
+    model.will([Call("tap", json!({"target": "Bin", "subgoals_done": 1})), tap("Bin"), Tap("\"Bin\""), done()]);
     let id = pursue(&rig, "lab", json!({})).await;
     rig.fleet.succeeded(id).await;
     assert_contains(&model.prompts()[2], "had no effect on this screen");
@@ -68,6 +68,8 @@ async fn what_had_no_effect_is_never_sent_again_and_two_such_steps_scroll_and_re
     let gestures = rig.take_record().into_iter().filter(|entry| matches!(entry, tapfleet_sim::Record::Gesture(_)));
     assert_eq!(gestures.count(), 3);
     assert_eq!(rig.fleet.journal(id, "task.planned").await[1]["reason"], "two steps in a row failed");
+    let report = rig.fleet.get(&format!("/v1/tasks/{id}/report")).await.json;
+    assert_eq!(report["done"].as_array().unwrap().len(), 3, "one of the first plan, and two of the second");
 }
 
 #[tokio::test]

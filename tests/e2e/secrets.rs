@@ -13,15 +13,18 @@ use crate::support::{
     assert_contains,
 };
 
-const MARKER: &str = "Zebra-77-marker";
+pub const MARKER: &str = "Zebra-77-marker";
 const ANSWER: &str = "Okapi-88-answer";
 
 /// Every table, and every file that the API and the worker have written.
-async fn everything(fleet: &Fleet) -> String {
+pub async fn everything(fleet: &Fleet) -> String {
     fn files(folder: &Path) -> String {
         let each = |path: std::path::PathBuf| match path.extension().and_then(|extension| extension.to_str()) {
             _ if path.is_dir() => files(&path),
-            Some("log" | "jpg" | "zip") => String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned(),
+            Some("zip") => unzipped(&path),
+            // Appium logs what it types, as the manual says.
+            _ if path.ends_with("appium.log") => String::new(),
+            Some("log" | "jpg") => String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned(),
             _ => String::new(),
         };
         std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| each(entry.path())).collect()
@@ -35,13 +38,21 @@ async fn everything(fleet: &Fleet) -> String {
     all
 }
 
-fn assert_absent(all: &str, secret: &str) {
+fn unzipped(path: &Path) -> String {
+    let (mut zip, mut all) = (zip::ZipArchive::new(std::fs::File::open(path).unwrap()).unwrap(), Vec::new());
+    for index in 0..zip.len() {
+        std::io::copy(&mut zip.by_index(index).unwrap(), &mut all).unwrap();
+    }
+    String::from_utf8_lossy(&all).into_owned()
+}
+
+pub fn assert_absent(all: &str, secret: &str) {
     let in_hex: String = secret.bytes().map(|byte| format!("{byte:02x}")).collect();
     assert!(!all.contains(secret) && !all.contains(&in_hex), "{secret} has leaked");
 }
 
 /// Whether a stored picture is an even grey across the left half of this element, where its text would be.
-async fn is_masked(fleet: &Fleet, path: &str, element: &Value) -> bool {
+pub async fn is_masked(fleet: &Fleet, path: &str, element: &Value) -> bool {
     let picture = image::load_from_memory(&fleet.get(path).await.bytes).unwrap().into_luma8();
     let edge = |name: &str| element["bounds"][name].as_u64().unwrap() as u32;
     (edge("x") + 8..edge("x") + edge("width") / 2)
@@ -91,6 +102,45 @@ async fn a_secret_reaches_the_phone_and_nothing_else_even_when_the_app_echoes_it
     let all = everything(fleet).await + &json!(model.requests()).to_string() + &echo.to_string();
     assert_contains(&all, "Hello, [secret user]");
     ["Zebra", "Okapi"].iter().for_each(|part| assert_absent(&all, &format!("{part}-")));
+}
+
+/// A part of the contract of every route to a phone.
+pub async fn a_secret_is_in_no_crash_archive(rig: &Rig) {
+    let fleet = &rig.fleet;
+    fleet.put("/v1/secrets/user", json!({"value": MARKER})).await;
+    let typing = "launch_app: lab, input_text: { target: Name, text: '{{secret.user}}', clear: true }";
+    let id = fleet
+        .script(&format!(
+            "{{ secrets: [user], steps: [{typing}, launch_app: crasher, ask_human: Go?, tap: Vanish, wait: 3000] }}"
+        ))
+        .await;
+    fleet.question(id).await;
+    rig.phone().system.write_log(7, 'I', "Lab", &format!("signing in with {MARKER}"));
+    fleet.answer(id, json!({"approve": true})).await;
+    fleet.failed(id, "app_crashed").await;
+    fleet.play("- launch_app: lab").await;
+    assert_eq!(rig.phone().field("name"), MARKER);
+
+    let all = everything(fleet).await;
+    assert_eq!(all.contains("signing in with [secret user]"), rig.route.is_android());
+    assert_absent(&all, "Zebra-");
+}
+
+#[tokio::test]
+async fn a_secret_stays_hidden_when_the_worker_connects_to_the_phone_anew() {
+    let rig = Rig::with(Route::Adb, Route::Adb.spec(), &[("TAPFLEET_DEVICE_TIMEOUT_S", "3")]).await;
+    let mut set = rig.fleet.command(&["secrets", "set", "user"]);
+    set.stdin(std::fs::File::open(rig.fleet.home.write("value", format!("{MARKER}\n"))).unwrap());
+    assert!(set.status().await.unwrap().success());
+    rig.fleet
+        .play("{ secrets: [user], steps: [launch_app: lab, input_text: { id: name, text: '{{secret.user}}' }] }")
+        .await;
+    assert_eq!(rig.phone().field("name"), MARKER);
+
+    rig.phone().inject(Fault::HungCapture, 4);
+    let id = rig.fleet.script("- read: { id: name, into: name }").await;
+    rig.fleet.event(id, "task.requeued").await;
+    assert_eq!(rig.fleet.succeeded(id).await["output"]["name"], "[secret user]");
 }
 
 #[tokio::test]

@@ -109,6 +109,18 @@ async fn the_locator_serves_only_what_the_tree_cannot() {
     assert_contains(rig.fleet.refuse("- tap: { describe: a dragon }", "step_failed").await, "does not see");
     assert_eq!(hits(&rig), 2);
 
+    rig.fleet.play("- launch_app: lab").await;
+    let pad = rig.fleet.get("/v1/devices/device/elements?keyword=pad&filter=clickable").await.json;
+    let middle = |start: &str, length: &str| {
+        let number = |value: &Value| value.as_u64().unwrap();
+        let bounds = &pad["items"][0]["bounds"];
+        (number(&bounds[start]) + number(&bounds[length]) / 2) * 1_000 / number(&pad["screen"][length])
+    };
+    locator.will([say(json!({"point": [middle("x", "width"), middle("y", "height")]}).to_string())]);
+    rig.phone().inject(tapfleet_sim::Fault::EmptyBounds, u32::MAX);
+    assert_contains(rig.fleet.play("- tap: { text: Pad, optional: true }").await, "a vision model found it");
+    assert_eq!(rig.phone().saved("Lab", "reports"), "Tap row_2\nTap pad\n");
+
     locator.will([Say(r#"{"box": null}"#)]);
     planner.will(
         (0..3)

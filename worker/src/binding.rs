@@ -17,7 +17,7 @@ const UNHEALTHY_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Binding {
     pub name: String,
-    pub device: Arc<Device>,
+    pub device: Device,
     pub facts: DeviceFacts,
     /// Why it gets no work.
     pub fault: Option<String>,

@@ -8,12 +8,12 @@ use std::{
 
 use futures::StreamExt;
 use serde_json::json;
-use tapfleet_driver::Device;
+use tapfleet_driver::{Device, DriverError};
 use tapfleet_protocol::{
     AppList, ElementList, ElementQuery, ScreenshotQuery,
     worker::{Command, Look, Sight, Subject},
 };
-use tapfleet_screen::{Encoding, Picture, PictureError};
+use tapfleet_screen::{Encoding, Observation, Picture, PictureError};
 
 use crate::{Process, lock};
 
@@ -46,14 +46,12 @@ pub async fn obey(process: &Arc<Process>) {
 }
 
 async fn answer(process: &Process, look: &Look) {
-    let binding = lock(&process.bindings).get(&look.device).cloned();
-    let answer = match (&binding, &look.subject) {
+    let device = lock(&process.bindings).get(&look.device).map(|binding| binding.device.on(look.display));
+    let answer = match (&device, &look.subject) {
         (None, _) => Err(failed(format!("{} is not connected to its worker; its reason says why", look.device))),
-        (Some(binding), Subject::Screenshot(query)) => {
-            screenshot(&binding.device, *query, process.agent.encoding).await
-        }
-        (Some(binding), Subject::Elements(query)) => elements(&binding.device, query).await,
-        (Some(binding), Subject::Apps) => apps(&binding.device).await,
+        (Some(device), Subject::Screenshot(query)) => screenshot(device, *query, process.agent.encoding).await,
+        (Some(device), Subject::Elements(query)) => elements(device, query).await,
+        (Some(device), Subject::Apps) => apps(device).await,
     };
     let (sight, payload) = answer.unwrap_or_else(|sight| (sight, Vec::new()));
     if let Err(error) = process.api.answer(look, &sight, &payload).await {
@@ -62,7 +60,7 @@ async fn answer(process: &Process, look: &Look) {
 }
 
 async fn screenshot(device: &Device, query: ScreenshotQuery, usual: Encoding) -> Answer {
-    let seen = device.observe().await.map_err(failed)?;
+    let seen = observe(device).await?;
     let frame = seen
         .picture()
         .ok_or_else(|| if seen.frame.is_refused() { failed(PictureError::Refused) } else { Sight::Withheld })?;
@@ -81,7 +79,7 @@ async fn screenshot(device: &Device, query: ScreenshotQuery, usual: Encoding) ->
 }
 
 async fn elements(device: &Device, query: &ElementQuery) -> Answer {
-    let seen = device.observe().await.map_err(failed)?;
+    let seen = observe(device).await?;
     let tree = seen.tree.map_err(failed)?;
     let (items, unusable) = (tree.list(query).into_iter().cloned().collect(), tree.unusable().map(str::to_owned));
     Ok((Sight::List, json!(ElementList { screen: seen.frame.size(), items, unusable }).to_string().into_bytes()))
@@ -90,6 +88,13 @@ async fn elements(device: &Device, query: &ElementQuery) -> Answer {
 async fn apps(device: &Device) -> Answer {
     let facts = device.check().await.map_err(failed)?;
     Ok((Sight::List, json!(AppList { items: facts.apps, complete: !facts.has_unlisted_apps }).to_string().into_bytes()))
+}
+
+async fn observe(device: &Device) -> Result<Observation, Sight> {
+    device.observe().await.map_err(|error| match error {
+        DriverError::Unsupported(why) => Sight::Refused(why),
+        other => failed(other),
+    })
 }
 
 fn failed(why: impl ToString) -> Sight {

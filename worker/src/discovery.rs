@@ -44,13 +44,12 @@ impl Discovery {
 
     /// Keeps one phone on its best route, and changes that only when it goes: a task may be running on it.
     async fn follow(self, process: Arc<Process>, name: String, mut routes: watch::Receiver<Vec<DeviceUrl>>) {
+        let privacy = tapfleet_driver::Privacy::default();
         while let Ok(url) = routes.wait_for(|urls| !urls.is_empty()).await.map(|urls| urls[0].clone()) {
             let stop = process.stop.child_token();
             let keeper = Keeper {
-                process: process.clone(),
-                config: self.config(&name, url.clone()),
-                stop: stop.clone(),
-                first: None,
+                privacy: privacy.clone(),
+                ..Keeper::new(&process, self.config(&name, url.clone()), stop.clone())
             };
             let gone = async {
                 drop(routes.wait_for(|urls| !urls.contains(&url)).await);

@@ -49,7 +49,7 @@ async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assi
     let none = Models { planner: None, locator: None, summarizer: None };
     let stored = assignment.models.clone().map(|specs| specs.try_map(open).unwrap_or(none));
     let world = Surroundings {
-        device: &binding.device,
+        device: &binding.device.on(assignment.display()),
         facts: &binding.facts,
         journal: &journal,
         control: lease.as_ref(),

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
-use tapfleet_driver::{Checkup, Device, DriverError, Input, Level, Subject};
+use tapfleet_driver::{Checkup, Device, DriverError, Input, Level, Privacy, Subject};
 use tapfleet_protocol::{
     Platform,
     worker::{Attach, DEVICE_IN_USE, DeviceFacts},
@@ -23,11 +23,16 @@ pub struct Keeper {
     pub process: Arc<Process>,
     pub config: DeviceConfig,
     pub stop: CancellationToken,
+    pub privacy: Privacy,
     /// Told once, when the device is listed or when it cannot be.
     pub first: Option<oneshot::Sender<anyhow::Result<()>>>,
 }
 
 impl Keeper {
+    pub fn new(process: &Arc<Process>, config: DeviceConfig, stop: CancellationToken) -> Self {
+        Self { process: process.clone(), config, stop, privacy: Privacy::default(), first: None }
+    }
+
     /// A holder that died on another host is waited out for `patience`.
     pub async fn run(mut self, patience: Duration) {
         let (deadline, mut logged) = (Instant::now() + patience, String::new());
@@ -58,15 +63,14 @@ impl Keeper {
     /// Returns when the device has to be opened anew.
     async fn serve(&mut self) -> anyhow::Result<()> {
         let opening = self.config.open(self.process.care.device_timeout);
-        let Some(device) = self.stop.run_until_cancelled(opening).await.transpose()?.map(Arc::new) else {
-            return Ok(());
-        };
+        let Some(device) = self.stop.run_until_cancelled(opening).await.transpose()? else { return Ok(()) };
+        let device = device.with_privacy(self.privacy.clone());
         let served = self.serve_open(&device).await;
         device.close().await;
         served
     }
 
-    async fn serve_open(&mut self, device: &Arc<Device>) -> anyhow::Result<()> {
+    async fn serve_open(&mut self, device: &Device) -> anyhow::Result<()> {
         let stop = self.stop.clone();
         let Some(DeviceFacts { hardware_id, .. }) = stop.run_until_cancelled(device.check()).await.transpose()? else {
             return Ok(());

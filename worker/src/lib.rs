@@ -119,8 +119,7 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
     let keepers = TaskTracker::new();
     let start = |device: &DeviceConfig| {
         let (first, listed) = oneshot::channel();
-        let keeper =
-            Keeper { process: process.clone(), config: device.clone(), stop: process.stop.clone(), first: Some(first) };
+        let keeper = Keeper { first: Some(first), ..Keeper::new(&process, device.clone(), process.stop.clone()) };
         keepers.spawn(keeper.run(lease * 2 + Duration::from_secs(1)));
         async { listed.await.unwrap_or(Ok(())) }
     };

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tapfleet_protocol::{
     ErrorCode, Labels, TaskError, check_labels, check_name, wire_name,
-    worker::{Attach, DEVICE_IN_USE},
+    worker::{Attach, DEVICE_IN_USE, Fence},
 };
 
 use super::{Worker, assign, presence, selectors};
@@ -14,32 +14,24 @@ use crate::{
     service::audit,
 };
 
-/// Takes the name, settles what its last holder left, and only then opens the device for work.
+/// Takes the name and settles what its last holder left, whose lease keeps the device from work until then.
 pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<()> {
     check_name(name).map_err(|fault| fault.under("name"))?;
     check_labels(&attach.labels, &api.limits)?;
-    take_name(api, worker, name, attach).await?;
-
-    let left = sqlx::query_scalar!(
-        "select fence from leases l join devices d on d.name = l.device where d.name = $1 and d.worker_id = $2",
-        name,
-        worker.id
-    );
-    if let Some(fence) = left.fetch_optional(&api.db).await?
-        && let Some(mut ledger) = Ledger::of_fence(api, &worker.caller.name, fence).await?
+    if let Some(left) = take_name(api, worker, name, attach).await?
+        && let Some(mut ledger) = Ledger::of_fence(api, &worker.caller.name, left).await?
     {
         ledger
             .interrupt(TaskError::new(ErrorCode::WorkerLost, format!("{name} was attached anew while it had the task")))
             .await?;
         ledger.commit().await?;
     }
-
-    open(api, worker, name).await?;
     assign::find_task(api, name).await;
     Ok(())
 }
 
-async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<()> {
+/// One transaction, so that a device which is attached again never seems offline. Gives the fence that was left on it.
+async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<Option<Fence>> {
     let Attach { facts, labels, replaces, fault } = attach;
     let mut labels: Labels = facts.labels.clone().into_iter().chain(labels).collect();
     let hardware_id = Some(&facts.hardware_id).filter(|id| !id.is_empty());
@@ -48,6 +40,7 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
 
     let mut tx = api.db.begin().await?;
     selectors::serialize(&mut tx).await?;
+    presence::renew(&mut tx, api, worker).await?;
     let replaced = replaces.map(|process| worker.sibling(process));
     sqlx::query!(
         "update devices set attached = false where hardware_id = $1 and worker_id = $2",
@@ -66,9 +59,9 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
     }
     // A device that was not reached keeps what is known of it, and yields to a worker that does reach it.
     let taken = sqlx::query!(
-        "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault)
-         values ($1, $2, $3, $4, $5, $6, $7, $8)
-         on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, attached = false, fault = $8,
+        "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault, attached)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, true)
+         on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, attached = true, fault = $8,
              simulated = case when $4 is null then d.simulated else $5 end,
              facts = case when $4 is null then d.facts else $6 end,
              worker_labels = case when $4 is null then $7 || d.worker_labels else $7 end
@@ -104,21 +97,9 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
     selectors::refresh_device(&mut tx, name).await?;
     audit::record(&mut tx, &worker.caller.name, "device.attached", name, json!({"labels": labels, "fault": fault}))
         .await?;
-    Ok(tx.commit().await?)
-}
-
-async fn open(api: &Api, worker: &Worker, name: &str) -> Result<()> {
-    let mut tx = api.db.begin().await?;
-    presence::renew(&mut tx, api, worker).await?;
-    let opened = sqlx::query!("update devices set attached = true where name = $1 and worker_id = $2", name, worker.id);
-    match opened.execute(&mut *tx).await {
-        Ok(opened) if opened.rows_affected() == 1 => Ok(tx.commit().await?),
-        Ok(_) => Err(in_use(format!("another worker took {name} just now"))),
-        Err(sqlx::Error::Database(refusal)) if refusal.is_unique_violation() => {
-            Err(in_use(format!("the hardware of {name} was attached under another name just now")))
-        }
-        Err(error) => Err(error.into()),
-    }
+    let left = sqlx::query_scalar!("select fence from leases where device = $1", name).fetch_optional(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(left)
 }
 
 fn in_use(why: String) -> Error {

@@ -38,11 +38,14 @@ pub async fn list<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject
 }
 
 async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes)> {
-    let look = Look { replica: api.bus.replica, id: Uuid::now_v7(), device: device.to_owned(), subject };
-    let mut answers = api.bus.subscribe(look.id);
+    let (replica, id) = (api.bus.replica, Uuid::now_v7());
+    let mut answers = api.bus.subscribe(id);
     let answered = async {
         loop {
-            api.bus.send(worker_of(api, device).await?, json!(look).to_string().into());
+            let (worker, usual_display) = whereabouts(api, device).await?;
+            let display = subject.display().unwrap_or(usual_display);
+            let look = Look { replica, id, device: device.to_owned(), display, subject: subject.clone() };
+            api.bus.send(worker, json!(look).to_string().into());
             let answer = timeout(RESEND, answers.next()).await.unwrap_or_default();
             if let Some(end) = answer.iter().position(|byte| *byte == b'\n') {
                 return Ok((serde_json::from_slice(&answer[..end])?, answer.slice(end + 1..)));
@@ -54,11 +57,15 @@ async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes
     timeout(PATIENCE, answered).await.map_err(silent)?
 }
 
-async fn worker_of(api: &Api, device: &str) -> Result<Uuid> {
-    let row =
-        sqlx::query!("select worker_id, attached from devices where name = $1", device).fetch_optional(&api.db).await?;
-    let row = row.ok_or_else(|| devices::missing(device))?;
-    row.attached.then_some(row.worker_id).ok_or_else(|| {
+/// The device's worker, and the display that it works on.
+async fn whereabouts(api: &Api, device: &str) -> Result<(Uuid, u32)> {
+    let row = sqlx::query!(
+        r#"select d.worker_id, attached, coalesce(t.request->>'display', d.settings->>'display', '0')::int as "display!"
+           from devices d left join leases l on l.device = d.name left join tasks t on t.id = l.task_id where d.name = $1"#,
+        device
+    );
+    let row = row.fetch_optional(&api.db).await?.ok_or_else(|| devices::missing(device))?;
+    row.attached.then_some((row.worker_id, row.display.unsigned_abs())).ok_or_else(|| {
         Error::conflict("device_offline", format!("{device} is offline: plug it in, and start its worker"))
     })
 }

@@ -62,8 +62,10 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
         (true, None, _) => {
             return Err(Invalid::new("approve", "is required: this question asks for an approval").into());
         }
-        (false, None | Some(true), None) => {
-            return Err(Invalid::new("text", "is required, or else approve: false").into());
+        (false, None, None) => {
+            return Err(
+                Invalid::new("text", "is required, or else approve: true if you have done it on the device").into()
+            );
         }
         _ => {}
     }

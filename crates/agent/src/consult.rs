@@ -22,6 +22,11 @@ impl<'a> Stage<'a> {
         models.summarizer.as_ref().or(models.planner.as_ref().filter(|planner| planner.profile().reflect))
     }
 
+    /// The model that checks a claim of success.
+    pub fn checker(&self) -> Option<&'a Model> {
+        self.world.models.planner.iter().chain(&self.world.models.summarizer).find(|model| model.profile().reflect)
+    }
+
     /// Asks once. The inner error says why the reply cannot be used.
     pub async fn consult<T>(
         &mut self,
@@ -36,7 +41,8 @@ impl<'a> Stage<'a> {
             return Err(Fault::task(ErrorCode::MaxTokens, message));
         }
         let began = Instant::now();
-        let prompt = Prompt { text: self.world.device.redact(&prompt.text), images: prompt.images.clone(), ..*prompt };
+        // The screen is veiled already, and a secret such as 1000 must not be found among its points.
+        let prompt = Prompt { text: self.world.device.privacy.redact(&prompt.text), ..prompt.clone() };
         let reply = model.ask(&prompt).await.map_err(Fault::model)?;
         let (usage, duration_ms) = (reply.usage, millis(began.elapsed()));
         self.tokens_used += usage.input_tokens + usage.output_tokens;

@@ -27,7 +27,12 @@ impl Stage<'_> {
             Ok(None) | Err(_) => return Ok(()),
         };
         self.has_crashed = true;
-        crashed.crash.stack.iter_mut().chain(&mut crashed.log).for_each(|text| *text = self.world.device.redact(text));
+        crashed
+            .crash
+            .stack
+            .iter_mut()
+            .chain(&mut crashed.log)
+            .for_each(|text| *text = self.world.device.privacy.redact(text));
         let (crash, action, frame) =
             (crashed.crash.clone(), action.to_string(), self.eyes.observe().await.ok().and_then(|seen| seen.picture()));
         let (under_way, encoding) = (action.clone(), self.world.settings.encoding);

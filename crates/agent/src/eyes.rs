@@ -15,13 +15,16 @@ const REACTION: Duration = Duration::from_millis(500);
 /// How long a screen that has reacted must stay the same.
 const QUIET: Duration = Duration::from_millis(120);
 const FRAME_INTERVAL: Duration = Duration::from_millis(20);
+const QUICK_FAILURE: Duration = Duration::from_secs(2);
+/// Trees that are slow to fail take at most about a fifth of the time.
+const TREE_BACK_OFF: u32 = 4;
 const TREE_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Eyes<'a> {
     device: &'a Device,
     last: Option<Seen>,
-    /// Why the newest attempt to read a tree failed.
-    tree_fault: Option<String>,
+    /// Why the newest attempt to read a tree failed, and when the next is worth its time.
+    tree_fault: Option<(String, Instant)>,
     /// False after a surprise, until the next full look.
     trusts_last: bool,
 }
@@ -46,12 +49,15 @@ impl<'a> Eyes<'a> {
     /// The newest screen as it may be shown, however old. Nothing is asked of the device.
     pub fn last_picture(&self) -> Option<Arc<Frame>> {
         let Seen { frame, whole, .. } = self.last.as_ref()?;
-        whole.clone().or_else(|| Some(self.device.without_tree(frame.clone(), self.tree_fault.clone()?)))?.picture()
+        whole.clone().or_else(|| Some(self.device.without_tree(frame.clone(), self.tree_fault.clone()?.0)))?.picture()
     }
 
-    /// The frame, with the tree that says what to mask in it, unless trees have just been failing, which takes long.
+    /// The frame, with the tree that says what to mask in it, unless a tree has just taken long to fail.
     pub async fn glance(&mut self) -> Result<Arc<Frame>, Fault> {
-        if self.tree_fault.is_some() { self.frame().await } else { Ok(self.observe().await?.frame) }
+        match &self.tree_fault {
+            Some((_, retry_at)) if Instant::now() < *retry_at => self.frame().await,
+            _ => Ok(self.observe().await?.frame),
+        }
     }
 
     pub async fn frame(&mut self) -> Result<Arc<Frame>, Fault> {
@@ -71,14 +77,14 @@ impl<'a> Eyes<'a> {
             (None, Some(whole)) if whole.usable_tree().is_some() && !whole.frame.is_black() => {
                 let frame = self.capture().await?;
                 if frame.same_as(&whole.frame) {
-                    return Ok(self.remember(whole));
+                    return Ok(self.remember(whole, Instant::now()));
                 }
                 frame
             }
             (None, _) => return self.observe_anew().await,
         };
-        let observation = self.device.complete(frame).await?;
-        Ok(self.remember(observation))
+        let (asked, observation) = (Instant::now(), self.device.complete(frame).await?);
+        Ok(self.remember(observation, asked))
     }
 
     /// Looks again and again until `find` succeeds, and gives its last failure when `patience` runs out.
@@ -130,12 +136,14 @@ impl<'a> Eyes<'a> {
     }
 
     pub async fn observe_anew(&mut self) -> Result<Observation, Fault> {
-        let observation = self.device.observe().await?;
-        Ok(self.remember(observation))
+        let (asked, observation) = (Instant::now(), self.device.observe().await?);
+        Ok(self.remember(observation, asked))
     }
 
-    fn remember(&mut self, observation: Observation) -> Observation {
-        (self.tree_fault, self.trusts_last) = (observation.tree.clone().err(), true);
+    fn remember(&mut self, observation: Observation, asked: Instant) -> Observation {
+        // A failure that came at once is tried again at once.
+        let retry_at = Instant::now() + asked.elapsed().saturating_sub(QUICK_FAILURE) * TREE_BACK_OFF;
+        (self.tree_fault, self.trusts_last) = (observation.tree.clone().err().map(|why| (why, retry_at)), true);
         self.last =
             Some(Seen { at: Instant::now(), frame: observation.frame.clone(), whole: Some(observation.clone()) });
         observation

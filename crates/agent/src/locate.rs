@@ -8,7 +8,8 @@ use tapfleet_screen::{Frame, Picture, Purpose, Tree};
 
 use crate::{fault::Fault, planner::Planned, stage::Stage};
 
-const NO_VISION: &str = "that needs a vision model: set TAPFLEET_LOCATOR, or a TAPFLEET_MODEL that sees";
+const NO_VISION: &str =
+    "that needs a model that sees, or a locator: set TAPFLEET_LOCATOR, or the locator of a stored model";
 pub const CLAMPED: &str = "the model's point was just outside the screen, and was moved to its edge";
 
 pub struct Found {
@@ -46,7 +47,9 @@ impl<'a> Stage<'a> {
             return Ok(false);
         }
         let seen = self.eyes.observe().await?;
-        Ok(seen.picture().is_some() && (planned.follows_misses || seen.usable_tree().is_none()))
+        let is_unreliable =
+            |tree: &Tree| planned.follows_misses || target.text.as_ref().is_some_and(|it| tree.misplaces(it));
+        Ok(seen.picture().is_some() && seen.usable_tree().is_none_or(is_unreliable))
     }
 
     /// An element with just that text wins, and no model is asked.

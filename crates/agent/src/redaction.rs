@@ -29,7 +29,7 @@ const OWN_FIELDS: [&str; 18] = [
 ];
 
 pub fn event(device: &Device, event: EventBody) -> Result<EventBody, Fault> {
-    if !device.has_secrets() {
+    if !device.privacy.has_secrets() {
         return Ok(event);
     }
     let mut fields = json!(event);
@@ -40,9 +40,11 @@ pub fn event(device: &Device, event: EventBody) -> Result<EventBody, Fault> {
 
 pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
     match &mut outcome {
-        Outcome::Succeeded { summary } => summary.iter_mut().for_each(|summary| *summary = device.redact(summary)),
+        Outcome::Succeeded { summary } => {
+            summary.iter_mut().for_each(|summary| *summary = device.privacy.redact(summary))
+        }
         Outcome::Failed { error } | Outcome::Interrupted { cause: error } => {
-            error.message = device.redact(&error.message)
+            error.message = device.privacy.redact(&error.message)
         }
         Outcome::Stopped => {}
     }
@@ -51,7 +53,7 @@ pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
 
 fn redact(device: &Device, value: &mut Value, is_protocol: bool) {
     match value {
-        Value::String(text) => *text = device.redact(text),
+        Value::String(text) => *text = device.privacy.redact(text),
         Value::Array(items) => items.iter_mut().for_each(|item| redact(device, item, is_protocol)),
         Value::Object(fields) => {
             for (name, field) in fields {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tapfleet_driver::Alertness;
+use tapfleet_driver::{Alertness, DriverError};
 use tapfleet_protocol::{
     Action, ErrorCode, Phase, Step,
     worker::{Assignment, Outcome},
@@ -33,7 +33,7 @@ pub async fn run(assignment: &Assignment, world: Surroundings<'_>) -> Outcome {
         Ok(End::Done { summary }) => Outcome::Succeeded { summary },
         Err(fault) => fault.into(),
     };
-    world.device.end_task();
+    world.device.privacy.end_task();
     redaction::outcome(world.device, outcome)
 }
 
@@ -42,6 +42,10 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
     stage.placeholders.check(request)?;
     if request.goal.is_some() && stage.world.models.planner.is_none() {
         return Err(Fault::model(if assignment.models.is_some() { LOST_MODEL } else { NO_MODEL }));
+    }
+    let (display, count) = (assignment.display(), stage.world.facts.displays.len());
+    if display as usize >= count {
+        return Err(DriverError::no_display(display, count).into());
     }
     if stage.world.device.begin().await? == Alertness::Asleep {
         let wake = Action::PressKey { keys: vec!["wake".to_owned()] };

@@ -42,7 +42,7 @@ impl<'a> Stage<'a> {
         let request = &assignment.request;
         let humanize =
             request.humanize.unwrap_or_default().or(assignment.settings.humanize).or(world.settings.humanize);
-        assignment.secrets.iter().for_each(|(name, secret)| world.device.conceal(name, secret));
+        assignment.secrets.iter().for_each(|(name, secret)| world.device.privacy.conceal(name, secret));
         Self {
             world,
             request,

@@ -7,53 +7,42 @@ use std::{
 };
 
 use tapfleet_protocol::{Secret, wire_name, worker::DeviceFacts};
-use tapfleet_screen::{Frame, Observation, PictureError, Tree, Veil};
-use tokio::sync::{Mutex, watch};
+use tapfleet_screen::{Frame, Observation, PictureError, Tree};
+use tokio::sync::Mutex;
 
-use crate::{Alertness, Checkup, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Subject};
+use crate::{Alertness, Checkup, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Privacy, Subject};
 
 /// Typing key by key on a slow phone.
 const TIME_A_CHARACTER: Duration = Duration::from_millis(200);
 const CLOSING: Duration = Duration::from_secs(5);
 
+/// One display of a device. Its clones and its other displays share one driver.
+#[derive(Clone)]
 pub struct Device {
-    driver: Box<dyn Driver>,
+    driver: Arc<dyn Driver>,
+    display: u32,
     /// For one plain call. Longer work gets a multiple of it.
     timeout: Duration,
-    frame: Shared<Frame>,
-    tree: Shared<Tree>,
-    /// It outlasts a task, since what that typed stays on the screen.
-    veil: watch::Sender<Veil>,
-    exposure: watch::Sender<Exposure>,
-}
-
-/// Whether a screen without a usable tree may be showing a secret.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Exposure {
-    None,
-    /// The task under way has typed one.
-    Typed,
-    /// An earlier task did, and no readable screen without one has been seen since.
-    Lingering,
+    frame: Arc<Shared<Frame>>,
+    tree: Arc<Shared<Tree>>,
+    pub privacy: Privacy,
 }
 
 impl Device {
     pub fn new(driver: Box<dyn Driver>, timeout: Duration) -> Self {
-        let (veil, exposure) = (watch::Sender::default(), watch::Sender::new(Exposure::None));
-        Self { driver, timeout, frame: Shared::default(), tree: Shared::default(), veil, exposure }
+        let (frame, tree, privacy) = Default::default();
+        Self { driver: driver.into(), display: 0, timeout, frame, tree, privacy }
     }
 
-    /// Keeps a secret out of everything that is seen from now on.
-    pub fn conceal(&self, name: &str, secret: &Secret) {
-        self.veil.send_modify(|veil| veil.add(name, secret));
+    #[must_use]
+    pub fn on(&self, display: u32) -> Self {
+        Self { display, ..self.clone() }
     }
 
-    pub fn has_secrets(&self) -> bool {
-        !self.veil.borrow().is_empty()
-    }
-
-    pub fn redact(&self, text: &str) -> String {
-        self.veil.borrow().redact(text)
+    /// Takes over what an earlier connection to the device knew of its secrets.
+    #[must_use]
+    pub fn with_privacy(self, privacy: Privacy) -> Self {
+        Self { privacy, ..self }
     }
 
     pub async fn check(&self) -> Result<DeviceFacts, DriverError> {
@@ -81,26 +70,30 @@ impl Device {
 
     /// A capture changes nothing, so one that fails or hangs is tried once more.
     pub async fn frame(&self) -> Result<Arc<Frame>, DriverError> {
-        let capture = || timed("a capture", self.timeout, self.driver.capture());
+        let capture = || timed("a capture", self.timeout, self.driver.capture(self.display));
         let twice = async {
             match capture().await {
                 Err(DriverError::Lost(_) | DriverError::Failed(_)) => capture().await,
                 settled => settled,
             }
         };
-        self.frame.get(twice).await
+        self.frame.get(self.display, twice).await
     }
 
     async fn tree(&self) -> Result<Arc<Tree>, DriverError> {
         let limit = self.timeout * 2;
         // A hung application can stall its tree while the device is well, so this timeout does not lose the device.
         let stalled = |_| Err(DriverError::Failed(format!("the element tree took over {} s", limit.as_secs())));
-        self.tree.get(async { tokio::time::timeout(limit, self.driver.elements()).await.unwrap_or_else(stalled) }).await
+        self.tree
+            .get(self.display, async {
+                tokio::time::timeout(limit, self.driver.elements(self.display)).await.unwrap_or_else(stalled)
+            })
+            .await
     }
 
     /// The frame and the tree, fetched in parallel. A screen without a tree can still be looked at.
     pub async fn observe(&self) -> Result<Observation, DriverError> {
-        if *self.exposure.borrow() != Exposure::None {
+        if self.privacy.is_exposed() {
             return self.complete(self.frame().await?).await;
         }
         let (frame, tree) = tokio::join!(self.frame(), self.tree());
@@ -110,7 +103,7 @@ impl Device {
     /// Adds the tree to a frame that was captured just now.
     pub async fn complete(&self, frame: Arc<Frame>) -> Result<Observation, DriverError> {
         let mut seen = self.veiled(frame, self.tree().await)?;
-        if *self.exposure.borrow() != Exposure::None
+        if self.privacy.is_exposed()
             && let Some(hidden) = &mut seen.hidden
         {
             // Whatever moved while the tree was read may not be where the tree says.
@@ -121,27 +114,16 @@ impl Device {
 
     /// A frame whose tree is not worth waiting for.
     pub fn without_tree(&self, frame: Arc<Frame>, why: String) -> Observation {
-        Observation { frame, tree: Err(why), hidden: (*self.exposure.borrow() == Exposure::None).then(Vec::new) }
+        Observation { frame, tree: Err(why), hidden: (!self.privacy.is_exposed()).then(Vec::new) }
     }
 
     fn veiled(&self, frame: Arc<Frame>, tree: Result<Arc<Tree>, DriverError>) -> Result<Observation, DriverError> {
         let (tree, hidden) = match tree {
-            Ok(tree) => self.veil.borrow().cover(Arc::unwrap_or_clone(tree)),
+            Ok(tree) => self.privacy.cover(self.display, Arc::unwrap_or_clone(tree)),
             Err(lost @ DriverError::Lost(_)) => return Err(lost),
-            Err(error) => return Ok(self.without_tree(frame, self.redact(&error.to_string()))),
+            Err(error) => return Ok(self.without_tree(frame, self.privacy.redact(&error.to_string()))),
         };
-        if tree.unusable().is_none() && *self.exposure.borrow() != Exposure::Typed {
-            self.exposure.send_replace(if Veil::has_marked(&tree) { Exposure::Lingering } else { Exposure::None });
-        }
-        let is_safe = *self.exposure.borrow() == Exposure::None || tree.unusable().is_none();
-        Ok(Observation { frame, tree: Ok(Arc::new(tree)), hidden: is_safe.then_some(hidden) })
-    }
-
-    /// The task is over. The next screen that can be read shows whether a secret is still there.
-    pub fn end_task(&self) {
-        self.exposure.send_modify(|exposure| {
-            *exposure = if *exposure == Exposure::None { Exposure::None } else { Exposure::Lingering }
-        });
+        Ok(Observation { frame, tree: Ok(Arc::new(tree)), hidden })
     }
 
     pub async fn perform(&self, input: &Input) -> Result<Performed, DriverError> {
@@ -155,9 +137,9 @@ impl Device {
             _ => self.timeout * 5,
         };
         if let Input::Secret(_) = input {
-            self.exposure.send_replace(Exposure::Typed);
+            self.privacy.expose(self.display);
         }
-        timed("input", limit, self.driver.perform(input)).await
+        timed("input", limit, self.driver.perform(self.display, input)).await
     }
 
     pub async fn begin(&self) -> Result<Alertness, DriverError> {
@@ -196,7 +178,7 @@ pub async fn timed<T>(
 }
 
 /// One fetch at a time. Callers that queue up share the next one, so none gets a result older than its request.
-struct Shared<T>(Mutex<Option<(Instant, Arc<T>)>>);
+struct Shared<T>(Mutex<Option<(Instant, u32, Arc<T>)>>);
 
 impl<T> Default for Shared<T> {
     fn default() -> Self {
@@ -205,15 +187,19 @@ impl<T> Default for Shared<T> {
 }
 
 impl<T> Shared<T> {
-    async fn get(&self, fetch: impl Future<Output = Result<T, DriverError>>) -> Result<Arc<T>, DriverError> {
+    async fn get(
+        &self,
+        display: u32,
+        fetch: impl Future<Output = Result<T, DriverError>>,
+    ) -> Result<Arc<T>, DriverError> {
         let asked = Instant::now();
         let mut last = self.0.lock().await;
-        if let Some((_, value)) = last.as_ref().filter(|(began, _)| *began > asked) {
+        if let Some((.., value)) = last.as_ref().filter(|(began, of, _)| *began > asked && *of == display) {
             return Ok(value.clone());
         }
         let began = Instant::now();
         let value = Arc::new(fetch.await?);
-        *last = Some((began, value.clone()));
+        *last = Some((began, display, value.clone()));
         Ok(value)
     }
 
@@ -234,7 +220,7 @@ mod tests {
     async fn callers_that_queue_up_share_a_fetch_that_began_after_they_asked() {
         let (shared, fetches) = (Shared::default(), AtomicU32::new(0));
         let get = || {
-            shared.get(async {
+            shared.get(0, async {
                 tokio::task::yield_now().await;
                 Ok(fetches.fetch_add(1, Ordering::Relaxed))
             })

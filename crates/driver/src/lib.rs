@@ -2,16 +2,19 @@
 
 mod checkup;
 mod device;
+mod privacy;
 
 use std::path::PathBuf;
 
 use async_trait::async_trait;
 pub use checkup::{Checkup, Finding, Level, Subject};
 pub use device::{Device, timed};
+pub use privacy::Privacy;
 use tapfleet_protocol::{Chord, Crash, Direction, Gesture, Secret, worker::DeviceFacts};
 use tapfleet_screen::{BadFrame, Frame, Tree};
 
-/// A way to see and operate one device. Points are in pixels of the frame that it captures.
+/// A way to see and operate one device. `display` is an index into the displays that it lists, and points
+/// are pixels of that display's frame.
 ///
 /// Any future may be dropped half-way, as when a task is cancelled; [`Driver::clean`] then undoes what was left.
 #[async_trait]
@@ -19,11 +22,11 @@ pub trait Driver: Send + Sync {
     /// Confirms that the device can be used, and says what it is and what it can do.
     async fn check(&self) -> Result<DeviceFacts, DriverError>;
 
-    async fn capture(&self) -> Result<Frame, DriverError>;
+    async fn capture(&self, display: u32) -> Result<Frame, DriverError>;
 
-    async fn elements(&self) -> Result<Tree, DriverError>;
+    async fn elements(&self, display: u32) -> Result<Tree, DriverError>;
 
-    async fn perform(&self, input: &Input) -> Result<Performed, DriverError>;
+    async fn perform(&self, display: u32, input: &Input) -> Result<Performed, DriverError>;
 
     /// Lets go of every button and key and restores the clipboard and the keyboard, whichever process left them so.
     async fn clean(&self) -> Result<(), DriverError>;
@@ -33,7 +36,7 @@ pub trait Driver: Send + Sync {
 
     /// The self-checks beyond the connection and the screen. They send no input.
     async fn diagnose(&self) -> Vec<Finding> {
-        let tree = self.elements().await.map(|_| "it can be read");
+        let tree = self.elements(0).await.map(|_| "it can be read");
         vec![Finding::of(Subject::Tree, tree).at_worst(Level::Warning)]
     }
 
@@ -110,6 +113,12 @@ pub enum DriverError {
     /// This one call failed; the device is still there.
     #[error("{0}")]
     Failed(String),
+}
+
+impl DriverError {
+    pub fn no_display(display: u32, count: usize) -> Self {
+        Self::Unsupported(format!("there is no display {display}: the device has {count}, counted from 0"))
+    }
 }
 
 impl From<BadFrame> for DriverError {

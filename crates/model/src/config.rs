@@ -56,12 +56,19 @@ const VENDORS: [Vendor; 3] = [
 impl ModelConfig {
     /// The model that the settings and the vendors' usual key variables select, if any.
     ///
-    /// A vendor's key is used only for that vendor's models, so it never travels to a server that hosts another.
+    /// A vendor's variable is read only for that vendor's own server, and no key goes to a server that nobody named.
     pub fn resolve(mut spec: ModelSpec, variable: impl Fn(&str) -> Option<String>) -> Result<Option<Self>, String> {
+        let given_url = spec.base_url.as_deref().map(checked_url).transpose()?;
         let family =
             spec.provider.map(|provider| if provider == Provider::Anthropic { provider } else { Provider::Openai });
-        let mut vendors = VENDORS.iter().filter(|vendor| family.is_none_or(|set| set == vendor.provider));
+        let mut vendors = VENDORS.iter().filter(|vendor| {
+            family.is_none_or(|set| set == vendor.provider)
+                && given_url
+                    .as_ref()
+                    .is_none_or(|url| url.trim_end_matches("/v1") == vendor.base_url.trim_end_matches("/v1"))
+        });
         let vendor = match &spec.model {
+            Some(_) if given_url.is_some() => vendors.next(),
             Some(name) => vendors.find(|vendor| vendor.name_prefixes.iter().any(|prefix| name.starts_with(prefix))),
             None if spec.api_key.is_some() && family.is_some() => vendors.next(),
             None => vendors.find(|vendor| variable(vendor.key_variable).is_some()),
@@ -74,19 +81,17 @@ impl ModelConfig {
             };
         };
         let api_key = spec.api_key.take().map(|key| key.0).or(vendor.and_then(|vendor| variable(vendor.key_variable)));
-        let home = vendor.or(VENDORS.iter().find(|vendor| family == Some(vendor.provider)));
-        let is_http = |url: &str| Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-        let base_url = match (&spec.base_url, home) {
-            (Some(url), _) if is_http(url) => url.trim_end_matches('/').to_owned(),
-            (Some(_), _) => {
-                return Err("its base_url (TAPFLEET_MODEL_BASE_URL) must be like http://127.0.0.1:8000/v1".to_owned());
-            }
+        let base_url = match (given_url, vendor) {
+            (Some(url), _) => url,
             (None, Some(home)) if api_key.is_some() => home.base_url.to_owned(),
             (None, Some(home)) => return Err(format!("{name} needs a key: set {} or its api_key", home.key_variable)),
             (None, None) => {
                 return Err(format!("no vendor is known for {name}: set its base_url (TAPFLEET_MODEL_BASE_URL)"));
             }
         };
+        if spec.reflect == Some(true) && !profile(&spec).reflect {
+            return Err(format!("{name} only chooses steps in its syntax, and cannot reflect: leave reflect out"));
+        }
         Ok(Some(Self {
             name,
             profile: profile(&spec),
@@ -97,6 +102,14 @@ impl ModelConfig {
             extra_body: spec.extra_body,
         }))
     }
+}
+
+/// A password or a query in it would be stored and shown like any other setting.
+fn checked_url(text: &str) -> Result<String, String> {
+    let is_plain =
+        |url: Url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@') && url.query().is_none();
+    let rule = "its base_url (TAPFLEET_MODEL_BASE_URL) must be like http://127.0.0.1:8000/v1; a key goes into api_key";
+    Url::parse(text).is_ok_and(is_plain).then(|| text.trim_end_matches('/').to_owned()).ok_or_else(|| rule.to_owned())
 }
 
 #[cfg(test)]
@@ -125,9 +138,18 @@ mod tests {
     }
 
     #[test]
-    fn a_vendors_key_stays_away_from_other_models() {
-        let local = ModelSpec { base_url: "http://127.0.0.1:1/v1/".parse().ok(), ..named("qwen3-vl") };
-        assert_eq!(resolve(local, "OPENAI_API_KEY").unwrap().unwrap(), "Openai qwen3-vl http://127.0.0.1:1/v1 ");
+    fn a_key_goes_only_to_the_server_that_it_is_for() {
+        let at =
+            |url: &str, spec: ModelSpec| resolve(ModelSpec { base_url: Some(url.into()), ..spec }, "OPENAI_API_KEY");
+        let local = at("http://127.0.0.1:1/v1/", named("gpt-oss-20b"));
+        assert_eq!(local.unwrap().unwrap(), "Openai gpt-oss-20b http://127.0.0.1:1/v1 ");
+        assert!(at("https://api.openai.com/v1", named("ft:mine")).unwrap().unwrap().ends_with("vendor-key"));
+        assert!(at("http://127.0.0.1:1/v1", ModelSpec::default()).unwrap_err().contains("TAPFLEET_MODEL is not set"));
+        assert!(at("http://me:key@127.0.0.1:1/v1", named("any")).unwrap_err().contains("goes into api_key"));
+
+        let api_key = Some(tapfleet_protocol::Secret("another vendor's".into()));
+        let homeless = ModelSpec { provider: Some(Provider::Openai), api_key, ..named("qwen3-vl") };
+        assert!(resolve(homeless, "").unwrap_err().contains("set its base_url"));
     }
 
     #[test]

@@ -23,10 +23,13 @@ use tapfleet_screen::{Encoding, Picture, Space};
 pub use transport::ModelError;
 
 /// What a model is asked. `system` and `tools` are the same in every call of a task, so that vendors can cache them.
+#[derive(Clone, Default)]
 pub struct Prompt<'a> {
     pub system: &'a str,
     /// None, if an answer in words is wanted.
     pub tools: &'a [Tool],
+    /// What the screen shows, and how to name its points. It goes before `text`.
+    pub screen: String,
     pub text: String,
     /// Oldest first.
     pub images: Vec<Arc<Picture>>,
@@ -77,7 +80,8 @@ impl Model {
         let sent = Prompt {
             system: taught.as_deref().unwrap_or(prompt.system),
             tools: if taught.is_some() { &[] } else { prompt.tools },
-            text: prompt.text.clone(),
+            screen: String::new(),
+            text: format!("{}\n\n{}", prompt.screen, prompt.text).trim_start().to_owned(),
             images: prompt.images.clone(),
         };
         let (path, mut body, read): (_, _, fn(&Value) -> Reply) = match self.profile().provider {
@@ -111,7 +115,8 @@ impl Model {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Value, ModelError> {
-        transport::send(request, self.config.api_key.as_deref()).await
+        let sent = transport::send(request, self.config.api_key.as_deref()).await;
+        sent.map_err(|error| ModelError(format!("{}: {error}", self.name())))
     }
 }
 

@@ -19,12 +19,8 @@ impl Model {
             false => self.check_listed().await,
             true if self.sees() => self.check_locating().await,
             true => {
-                let prompt = Prompt {
-                    system: "Answer in one word.",
-                    tools: &[],
-                    text: "Say ready.".to_owned(),
-                    images: Vec::new(),
-                };
+                let prompt =
+                    Prompt { system: "Answer in one word.", text: "Say ready.".to_owned(), ..Prompt::default() };
                 self.ask(&prompt).await.map(|_| format!("{} answers", self.name())).map_err(|error| error.to_string())
             }
         }

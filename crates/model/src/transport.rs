@@ -15,7 +15,7 @@ const MAX_REPLY_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct ModelError(String);
+pub struct ModelError(pub(crate) String);
 
 pub struct Failure {
     pub message: String,
@@ -94,10 +94,10 @@ pub fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Fai
     let out_of_credit = error["code"] == "insufficient_quota" || error["type"] == "insufficient_quota";
     let takes_no_images = said.contains("image input is not supported");
     let remedy = match status {
-        _ if takes_no_images => " (for a text-only model, set TAPFLEET_MODEL_IMAGES=0)",
-        400 if said.contains("image(s)") => " (set TAPFLEET_MODEL_IMAGES to what the server takes)",
+        _ if takes_no_images => " (for a text-only model, set its images to 0)",
+        400 if said.contains("image(s)") => " (set its images to what the server takes)",
         401 | 403 => " (check the model's key)",
-        404 => " (check TAPFLEET_MODEL and TAPFLEET_MODEL_BASE_URL)",
+        404 => " (check the model's name and base URL)",
         _ => "",
     };
     let transient = match header(headers, "x-should-retry") {
@@ -140,7 +140,8 @@ mod tests {
             (429, r#"{"error": {"message": "no credit", "code": "insufficient_quota"}}"#, false, "no credit"),
             (429, r#"[{"error": {"message": "wrapped"}}]"#, true, "429: wrapped"),
             (502, "<html>Bad gateway</html>", true, "<html>Bad gateway"),
-            (500, r#"{"error": {"message": "image input is not supported"}}"#, false, "TAPFLEET_MODEL_IMAGES=0"),
+            (500, r#"{"error": {"message": "image input is not supported"}}"#, false, "its images to 0"),
+            (400, r#"{"error": {"message": "At most 1 image(s)"}}"#, false, "At most 1 image(s) (set its images to"),
             (400, r#"{"error": "too long"}"#, false, "400: too long"),
             (200, r#"{"error": {"code": 402, "message": "pay"}}"#, false, "402: pay"),
             (200, "garbage", true, "garbage"),

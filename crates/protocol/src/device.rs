@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Humanize, Labels, Size, Variables};
+use crate::{Humanize, Labels, Point, Size, Variables};
 
 /// A phone or a desktop that a worker has attached.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -68,12 +68,36 @@ pub enum Capability {
 /// One screen of a device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Display {
+    /// The primary display is 0.
     pub index: u32,
+    /// What the platform calls it, such as `HDMI-1`.
+    pub label: String,
     /// The size of a full-size screenshot.
     pub size: Size,
     /// Physical pixels for each logical one.
     pub scale: f64,
     pub primary: bool,
+    /// Its top left corner among the device's displays, in logical pixels. Either number may be negative.
+    pub origin: Point,
+}
+
+impl Display {
+    /// The screen of a phone.
+    pub fn sole(size: Size, scale: f64) -> Self {
+        Self { index: 0, label: "screen".to_owned(), size, scale, primary: true, origin: Point::default() }
+    }
+
+    /// A pixel of its screenshot as a logical point among all displays.
+    pub fn to_global(&self, pixel: Point) -> Point {
+        let logical = |value: i32| (f64::from(value) / self.scale).floor() as i32;
+        Point { x: self.origin.x + logical(pixel.x), y: self.origin.y + logical(pixel.y) }
+    }
+
+    /// The other way. The pixel may be outside the screenshot.
+    pub fn to_pixel(&self, global: Point) -> Point {
+        let physical = |value: i32, origin: i32| ((f64::from(value) - f64::from(origin)) * self.scale).round() as i32;
+        Point { x: physical(global.x, self.origin.x), y: physical(global.y, self.origin.y) }
+    }
 }
 
 /// What an admin sets for a device's tasks.
@@ -89,6 +113,10 @@ pub struct DeviceSettings {
     /// The stored model for tasks that name none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    /// The display for tasks and looks that name none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(maximum = 63)]
+    pub display: Option<u32>,
     /// Chords that are otherwise refused as dangerous, such as `alt+f4`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed_chords: Vec<String>,
@@ -121,6 +149,9 @@ pub struct DeviceQuery {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ScreenshotQuery {
+    /// If left out, that of the device's task, or else of its settings, or else the primary one.
+    #[param(maximum = 63)]
+    pub display: Option<u32>,
     pub format: Option<ImageFormat>,
     /// JPEG quality. The default is the worker's, which is 75 unless set.
     #[param(minimum = 1, maximum = 100)]

@@ -67,6 +67,9 @@ pub struct ElementList {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ElementQuery {
+    /// If left out, that of the device's task, or else of its settings, or else the primary one.
+    #[param(maximum = 63)]
+    pub display: Option<u32>,
     /// Only elements whose text, content, description or id contains this, in any letter case.
     pub keyword: Option<String>,
     pub filter: Option<ElementFilter>,

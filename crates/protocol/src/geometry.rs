@@ -57,6 +57,10 @@ impl Rect {
         self.y.saturating_add_unsigned(self.height)
     }
 
+    pub fn size(self) -> Size {
+        Size { width: self.width, height: self.height }
+    }
+
     pub fn area(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }

@@ -84,6 +84,21 @@ impl Waypoint {
 }
 
 impl Gesture {
+    /// Where the finger or the pointer comes down.
+    pub fn first_point(&self) -> Option<Point> {
+        self.strokes.first()?.points.first().map(|first| first.point())
+    }
+
+    /// The same gesture through other points.
+    #[must_use]
+    pub fn mapped(&self, to: impl Fn(Point) -> Point) -> Self {
+        let mut moved = self.clone();
+        for waypoint in moved.strokes.iter_mut().flat_map(|stroke| &mut stroke.points) {
+            *waypoint = Waypoint::new(to(waypoint.point()), waypoint.at_ms);
+        }
+        moved
+    }
+
     pub fn duration_ms(&self) -> u32 {
         self.strokes.last().and_then(|stroke| stroke.points.last()).map_or(0, |last| last.at_ms)
     }

@@ -13,7 +13,8 @@ pub struct Question {
     pub text: String,
     /// The action that an approval lets through, once and on this screen.
     pub action: Option<Step>,
-    /// Whether the answer must say `approve`. Otherwise its `text` is what is wanted.
+    /// Whether the answer must say `approve`. Otherwise its `text` is wanted, or `approve` alone from a person who has
+    /// done it on the device.
     pub needs_approval: bool,
     /// Whether the answer's text is kept as a secret.
     pub secret: bool,

@@ -40,6 +40,10 @@ pub struct TaskRequest {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schema(value_type = HashMap<String, String>)]
     pub labels: Labels,
+    /// The index of the display to work on. If left out, that of the device's settings, or else the primary one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(maximum = 63)]
+    pub display: Option<u32>,
     /// Higher runs first; among equals, the oldest. 0 if left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = -1_000_000, maximum = 1_000_000)]

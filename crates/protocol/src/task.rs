@@ -1,6 +1,6 @@
 //! A task as the API reports it.
 
-use std::{fmt, ops::AddAssign};
+use std::fmt;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -120,15 +120,6 @@ pub struct Usage {
     /// By the models' price settings, so 0 without them. Discounts for cached tokens are not counted.
     #[serde(default)]
     pub cost_usd: f64,
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, more: Self) {
-        self.model_calls = self.model_calls.saturating_add(more.model_calls);
-        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
-        self.cost_usd += more.cost_usd;
-    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

@@ -133,6 +133,12 @@ pub struct Assignment {
     pub models: Option<Models<ModelSpec>>,
 }
 
+impl Assignment {
+    pub fn display(&self) -> u32 {
+        self.request.display.or(self.settings.display).unwrap_or(0)
+    }
+}
+
 /// A model and its helpers. The planner stands in for a helper that is not set, where it can.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Models<T> {
@@ -195,6 +201,7 @@ pub struct Look {
     pub replica: Uuid,
     pub id: Uuid,
     pub device: String,
+    pub display: u32,
     pub subject: Subject,
 }
 
@@ -204,6 +211,17 @@ pub enum Subject {
     Screenshot(ScreenshotQuery),
     Elements(ElementQuery),
     Apps,
+}
+
+impl Subject {
+    /// The display that it names.
+    pub fn display(&self) -> Option<u32> {
+        match self {
+            Self::Screenshot(query) => query.display,
+            Self::Elements(query) => query.display,
+            Self::Apps => None,
+        }
+    }
 }
 
 /// The first line of the answer to a look. The picture, or a list as JSON, follows it.

@@ -12,7 +12,7 @@ mod veil;
 pub use frame::{BadFrame, Frame};
 pub use matching::{
     Miss, Purpose,
-    words::{fold, id_words},
+    words::{bare, fold, id_words},
 };
 pub use observation::{Change, Observation};
 pub use picture::{Encoding, Picture, PictureError};

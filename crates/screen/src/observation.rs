@@ -46,22 +46,21 @@ impl Observation {
 
     /// The same for two looks at one screen, whatever a caret or a clock in its tree does. Without a tree, every pixel counts.
     pub fn fingerprint(&self) -> u64 {
+        self.hashed(without_times)
+    }
+
+    /// The same, but times count, as the one on an alarm does.
+    pub fn exact_fingerprint(&self) -> u64 {
+        self.hashed(|text| vec![text])
+    }
+
+    fn hashed(&self, words: fn(&str) -> Vec<&str>) -> u64 {
         let mut hasher = DefaultHasher::new();
         match self.usable_tree() {
             Some(tree) => tree.visible().for_each(|element| {
                 let Rect { x, y, width, height } = element.bounds;
-                (
-                    &element.role,
-                    without_times(&element.text),
-                    &element.value,
-                    &element.description,
-                    element.checked,
-                    x,
-                    y,
-                    width,
-                    height,
-                )
-                    .hash(&mut hasher);
+                (&element.role, words(&element.text), &element.value, &element.description).hash(&mut hasher);
+                (element.checked, element.focused, element.enabled, x, y, width, height).hash(&mut hasher);
             }),
             None => self.frame.pixels().as_chunks::<4>().0.iter().for_each(|pixel| hasher.write(&pixel[..3])),
         }
@@ -91,4 +90,26 @@ impl Observation {
 fn without_times(text: &str) -> Vec<&str> {
     let is_time = |word: &str| word.split(':').count() > 1 && word.split(':').all(|part| part.parse::<u8>().is_ok());
     text.split_whitespace().filter(|word| !is_time(word)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use tapfleet_protocol::{Element, Size};
+
+    use super::*;
+    use crate::Node;
+
+    fn showing(text: &str) -> Observation {
+        let size = Size { width: 9, height: 9 };
+        let element = Element { text: text.into(), clickable: true, bounds: size.into(), ..Element::default() };
+        let tree = Tree::new(vec![Node { element, children: vec![] }; 5], size);
+        Observation { frame: Arc::new(Frame::refused(size).unwrap()), tree: Ok(Arc::new(tree)), hidden: None }
+    }
+
+    #[test]
+    fn a_countdown_voids_no_approval_but_an_amount_does_and_setting_a_time_is_headway() {
+        let [before, later, dearer] = ["$4 in 07:30", "$4 in 07:29", "$5 in 07:30"].map(showing);
+        assert!(before.fingerprint() == later.fingerprint() && before.fingerprint() != dearer.fingerprint());
+        assert_ne!(before.exact_fingerprint(), later.exact_fingerprint());
+    }
 }

@@ -97,7 +97,7 @@ fn smart_resize(size: Size, most_tiles: f64) -> Size {
 
 #[cfg(test)]
 mod tests {
-    use tapfleet_protocol::{AxisOrder::*, Coordinates::*};
+    use tapfleet_protocol::{AxisOrder::*, Coordinates::*, Display};
 
     use super::*;
 
@@ -138,6 +138,22 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn every_mode_and_order_reaches_the_same_point_of_a_display_left_of_and_above_the_primary() {
+        let display = Display { origin: Point { x: -3840, y: -200 }, ..Display::sole(size(7680, 2160), 2.0) };
+        for (coordinates, right, bottom) in CORNERS {
+            for (shares, global) in
+                [((0.75, 0.25), Point { x: -960, y: 70 }), ((1.01, -0.01), Point { x: -1, y: -200 })]
+            {
+                let (x, y) = (right * shares.0, bottom * shares.1);
+                for placed in [space(coordinates, Xy).list(&[x, y]), space(coordinates, Yx).list(&[y, x])] {
+                    assert_eq!(display.to_global(placed.unwrap().area.center()), global, "{coordinates:?}");
+                }
+            }
+        }
+        assert_eq!(display.to_pixel(Point { x: -960, y: 70 }), Point { x: 5760, y: 540 });
     }
 
     #[test]

@@ -19,11 +19,16 @@ pub struct Tree {
 impl Tree {
     /// Numbers the nodes, parents first, and cuts their bounds to the screen.
     pub fn new(roots: Vec<Node>, screen: Size) -> Self {
+        Self::placed(roots, screen, |bounds| bounds)
+    }
+
+    /// The same for nodes whose bounds are in another space, such as that of all displays together.
+    pub fn placed(roots: Vec<Node>, screen: Size, to_pixels: impl Fn(Rect) -> Rect) -> Self {
         let mut elements = Vec::new();
         let mut pending: Vec<(Node, Option<u32>)> = roots.into_iter().rev().map(|root| (root, None)).collect();
         while let Some((Node { element, children }, parent)) = pending.pop() {
             let number = elements.len() as u32;
-            let bounds = element.bounds.intersection(screen.into()).unwrap_or_default();
+            let bounds = to_pixels(element.bounds).intersection(screen.into()).unwrap_or_default();
             let value = if element.password { String::new() } else { element.value.clone() };
             elements.push(Element { number, parent, bounds, value, ..element });
             pending.extend(children.into_iter().rev().map(|child| (child, Some(number))));
@@ -47,6 +52,14 @@ impl Tree {
     /// The elements that take up room on the screen.
     pub fn visible(&self) -> impl Iterator<Item = &Element> {
         self.elements.iter().filter(|element| element.bounds.area() > 0)
+    }
+
+    /// Whether a control has just this name, and claims no place on the screen.
+    pub fn misplaces(&self, name: &str) -> bool {
+        let name = fold(name);
+        self.elements
+            .iter()
+            .any(|element| element.clickable && element.bounds.area() == 0 && fold(element.name()) == name)
     }
 
     /// The element's parent, that one's parent, and so on.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use tapfleet_protocol::{Element, Rect, Secret};
 
-use crate::Tree;
+use crate::{Tree, bare};
 
 /// A field that holds this much of a secret in a row holds that secret, with a character lost or cut off.
 const TELLING_CHARS: usize = 5;
@@ -107,10 +107,6 @@ impl Veil {
 
 fn mark(name: &str) -> String {
     format!("{MARK}{name}]")
-}
-
-fn bare(text: &str) -> String {
-    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// 13 to 19 digits, in groups or not, that pass Luhn's check.

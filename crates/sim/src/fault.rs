@@ -20,6 +20,8 @@ pub enum Fault {
     NeverIdle,
     /// The tree has log lines around it and characters in it that XML forbids.
     DirtyTree,
+    /// Android's buttons claim no place on the screen.
+    EmptyBounds,
     /// A crash leaves nothing in the log, as when an ANR is logged late.
     SilentLog,
     HungInstall,

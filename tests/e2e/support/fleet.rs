@@ -231,8 +231,16 @@ impl Fleet {
 
     pub async fn succeeded(&self, id: Uuid) -> Value {
         let task = self.ended(id).await;
-        assert_eq!(task["status"], "succeeded", "{}", task["error"]);
+        if task["status"] != "succeeded" {
+            panic!("{}, after:\n{}", task["error"], self.story(id).await);
+        }
         task
+    }
+
+    async fn story(&self, id: Uuid) -> String {
+        let events = self.events(id).await;
+        let lines = events.iter().map(|event| format!("{} {:.300}\n", event["type"], event["data"].to_string()));
+        lines.skip(events.len().saturating_sub(30)).collect()
     }
 
     /// The message of a task that must fail with `code`.

@@ -8,7 +8,7 @@ use x11rb::{
     CURRENT_TIME,
     connection::Connection,
     protocol::{
-        Event,
+        Event, randr,
         xproto::{
             AtomEnum, ChangeWindowAttributesAux, ConnectionExt, CreateWindowAux, EventMask, InputFocus, PropMode,
             Window, WindowClass,
@@ -86,6 +86,23 @@ impl Probe {
     pub async fn until_press(&self) {
         let pressed = |record: &Record| record.input.iter().any(|(_, input)| matches!(input, Received::Press { .. }));
         in_time("a press", self.record.clone().wait_for(pressed)).await.unwrap();
+    }
+
+    /// Splits the screen into monitors, each a name and a rectangle. The first is the primary one.
+    pub fn set_monitors<const N: usize>(&self, monitors: [(&str, i16, i16, u16, u16); N]) {
+        let (x11, root) = (&self.connection, self.connection.setup().roots[0].root);
+        // The screen's own monitor goes once another has its output.
+        let mut outputs = randr::get_screen_resources(x11, root).unwrap().reply().unwrap().outputs;
+        for (name, x, y, width, height) in monitors {
+            let name = x11.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
+            let (primary, outputs) = (!outputs.is_empty(), std::mem::take(&mut outputs));
+            let monitor = randr::MonitorInfo { name, primary, x, y, width, height, outputs, ..Default::default() };
+            randr::set_monitor(x11, root, monitor).unwrap().check().unwrap();
+        }
+    }
+
+    pub fn hide(&self) {
+        self.connection.unmap_window(self.window).unwrap().check().unwrap();
     }
 
     pub fn is_button_down(&self) -> bool {

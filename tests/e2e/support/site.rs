@@ -44,10 +44,14 @@ pub struct Browser {
 impl Browser {
     /// Returns when the page shows `first_text`.
     pub async fn showing(page: &'static str, first_text: &str) -> Self {
+        Self::with(page, first_text, &[]).await
+    }
+
+    pub async fn with(page: &'static str, first_text: &str, settings: &[(&str, String)]) -> Self {
         let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(page));
         let desktop = fleet.home.desktop().await;
         let mut worker = fleet.worker_command(&[("device", &desktop)]);
-        worker.env("TAPFLEET_CONFIG", site.settings(&fleet.home));
+        worker.env("TAPFLEET_CONFIG", site.settings(&fleet.home)).envs(settings.iter().cloned());
         let browser = Self { _worker: fleet.start_worker(worker).await, _desktop: desktop, site, fleet };
         browser.fleet.play(&format!("[open_url: '{}', wait_for: {first_text}]", browser.site.url)).await;
         browser

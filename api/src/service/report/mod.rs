@@ -26,11 +26,11 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
             "a report is made when the task has ended: wait for that with wait_s",
         ));
     }
-    let (mut report, mut after) = (blank(task), Some(0));
+    let (mut report, mut after, mut done_under_old_plans) = (blank(task), Some(0), 0);
     while after.is_some() {
         let page = events::page(api, id, EventQuery { after, limit: Some(1_000) }).await?;
         after = page.next_cursor.and(page.items.last().map(|event| event.seq));
-        page.items.into_iter().for_each(|event| add(&mut report, event.body, &event.actor));
+        page.items.into_iter().for_each(|event| add(&mut report, &mut done_under_old_plans, event.body, &event.actor));
         report.steps.drain(..report.steps.len().saturating_sub(MOST_STEPS));
     }
     if report.task.status == TaskStatus::Succeeded {
@@ -61,7 +61,7 @@ fn blank(task: Task) -> Report {
     Report { task, done, remaining, steps, stopped, final_screenshot, facts, detours, questions, suggestions }
 }
 
-fn add(report: &mut Report, event: EventBody, actor: &str) {
+fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, actor: &str) {
     let mut close =
         |with: String| report.questions.last_mut().into_iter().for_each(|question| question.push_str(&with));
     match event {
@@ -74,10 +74,13 @@ fn add(report: &mut Report, event: EventBody, actor: &str) {
             report.questions.push(question.text);
             report.final_screenshot = question.screenshot.or(report.final_screenshot.take());
         }
-        EventBody::Planned { plan, .. } => (report.done, report.remaining) = (Vec::new(), plan.subgoals),
+        EventBody::Planned { plan, .. } => {
+            (*done_under_old_plans, report.remaining) = (report.done.len(), plan.subgoals)
+        }
         EventBody::Progressed { subgoals_done, fact } => {
             report.done.append(&mut report.remaining);
-            report.remaining = report.done.split_off(report.done.len().min(subgoals_done as usize));
+            report.remaining =
+                report.done.split_off(report.done.len().min(*done_under_old_plans + subgoals_done as usize));
             report.facts.extend(fact);
         }
         EventBody::Detour { reason } => report.detours.push(reason),

@@ -35,7 +35,7 @@ impl Stage<'_> {
                     ));
                 }
             }
-            if !planned.is_models || resolved.inputs.is_empty() {
+            if !planned.is_models() || resolved.inputs.is_empty() {
                 return Ok(resolved);
             }
             let seen = self.eyes.observe().await?;
@@ -98,8 +98,7 @@ fn refusal(why: &str) -> Fault {
     Fault::Step(TaskError::new(ErrorCode::Denied, why))
 }
 
-/// Where the finger or the pointer comes down.
 fn touched(resolved: &Resolved) -> Option<Point> {
     let Some(Input::Pointer(gesture)) = resolved.inputs.first() else { return None };
-    gesture.strokes.first()?.points.first().map(|at| Point { x: at.x, y: at.y })
+    gesture.first_point()
 }

@@ -2,10 +2,15 @@
 
 use std::time::Duration;
 
-use tapfleet_protocol::{Action, Button, Element, Platform, QuestionKind, Step, Target};
+use tapfleet_protocol::{Action, Button, Element, Phase, Platform, QuestionKind, Step, Target};
 use tapfleet_screen::{Purpose, Tree, fold};
 
-use crate::{ask::Wanted, fault::Fault, planner::Planned, stage::Stage};
+use crate::{
+    ask::Wanted,
+    fault::Fault,
+    planner::{Author, Planned},
+    stage::Stage,
+};
 
 const IOS_ALLOW: [&str; 7] =
     ["allow while using app", "allow", "allow full access", "ok", "使用app时允许", "允许", "好"];
@@ -19,6 +24,29 @@ struct Dialog<'a> {
 }
 
 impl Stage<'_> {
+    /// Answers the dialogs that are in a scripted step's way, and gives how long the step may still wait for its target.
+    pub async fn answer_dialogs_before(&mut self, phase: Phase, planned: &Planned) -> Result<Duration, Fault> {
+        let (action, mut patience) = (&planned.step.action, planned.patience);
+        let named = action.targets().map(|(_, target)| target).find(|target| target.point().is_none());
+        let meets_dialogs = named.is_some() || matches!(action, Action::InputText { .. } | Action::Scroll { .. });
+        if !self.is_touched() || !meets_dialogs || planned.author != Author::Script {
+            return Ok(patience);
+        }
+        let is_check = matches!(action, Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. });
+        let awaited = named.filter(|target| target.describe.is_none() && !is_check);
+        loop {
+            if let Some(target) = awaited
+                && !self.watchdog.clone().guard(self.await_target_or_dialog(target, patience)).await?
+            {
+                patience = Duration::ZERO;
+            }
+            let Some(answer) = self.watchdog.clone().guard(self.permission_step(named)).await? else {
+                return Ok(patience);
+            };
+            self.take_alone(phase, &answer).await?;
+        }
+    }
+
     /// The step that answers a permission dialog, if one shows and `own` is no target inside it.
     pub async fn permission_step(&mut self, own: Option<&Target>) -> Result<Option<Planned>, Fault> {
         let (platform, Ok(tree)) = (self.world.facts.platform, self.eyes.observe().await?.tree) else {
@@ -42,14 +70,13 @@ impl Stage<'_> {
             Action::Tap { target: Target { element: Some(button.number), ..Target::default() }, button: Button::Left };
         let step = Step { purpose: Some(format!("{verb} a permission")), ..action.into() };
         Ok(Some(Planned {
-            numbered: Some(tree.clone()),
             concern: Some(QuestionKind::Popups),
-            ..Planned::scripted(step, Duration::ZERO)
+            ..Planned::on_screen(step, Author::Rule, Some(tree.clone()))
         }))
     }
 
     /// Waits for a target as its step would, or for a dialog that is in its way. Says whether either came.
-    pub async fn await_target_or_dialog(&mut self, target: &Target, patience: Duration) -> Result<bool, Fault> {
+    async fn await_target_or_dialog(&mut self, target: &Target, patience: Duration) -> Result<bool, Fault> {
         let platform = self.world.facts.platform;
         let either = |tree: &Tree| {
             if dialog(tree, platform).is_some() { Ok(()) } else { Ok(tree.find(target, Purpose::Look).map(drop)?) }

@@ -33,15 +33,35 @@ pub struct Planned {
     pub numbered: Option<Arc<Tree>>,
     /// The steps before it missed their targets, so the tree may lack what the screen shows.
     pub follows_misses: bool,
-    /// A model chose it, so nobody has approved it.
-    pub is_models: bool,
+    pub author: Author,
     /// What its planner says that it is about.
     pub concern: Option<QuestionKind>,
 }
 
+/// Who chose a step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    /// Its author has approved it, and did not know what the screen would show.
+    Script,
+    /// Nobody has approved it.
+    Model,
+    /// The agent's own rules, for the screen that shows.
+    Rule,
+}
+
 impl Planned {
     pub fn scripted(step: Step, patience: Duration) -> Self {
-        Self { step, typed: None, patience, numbered: None, follows_misses: false, is_models: false, concern: None }
+        let author = Author::Script;
+        Self { step, typed: None, patience, numbered: None, follows_misses: false, author, concern: None }
+    }
+
+    /// A step for the screen that `numbered` is of.
+    pub fn on_screen(step: Step, author: Author, numbered: Option<Arc<Tree>>) -> Self {
+        Self { numbered, author, ..Self::scripted(step, Duration::ZERO) }
+    }
+
+    pub fn is_models(&self) -> bool {
+        self.author == Author::Model
     }
 
     /// The target with the number that its element has in a newer tree. The screen may change while a model thinks.

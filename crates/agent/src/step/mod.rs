@@ -6,7 +6,7 @@ mod resolve;
 
 use std::time::Duration;
 
-use tapfleet_protocol::{Action, ErrorCode, EventBody, Phase, StepIntent, StepResult};
+use tapfleet_protocol::{ErrorCode, EventBody, Phase, StepIntent, StepResult};
 use tokio::time::Instant;
 
 pub use self::resolve::Resolved;
@@ -24,32 +24,11 @@ const STALE: Duration = Duration::from_secs(5);
 impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
     pub async fn take(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
-        let mut action = planned.step.action.clone();
-        let named = action.targets_mut().map(|(_, target)| target.clone()).find(|target| target.point().is_none());
-        let meets_dialogs = named.is_some() || matches!(action, Action::InputText { .. } | Action::Scroll { .. });
-        // The model planner looks for dialogs before it asks, and a step with numbers is for the screen that it was chosen on.
-        if !self.is_touched() || !meets_dialogs || planned.is_models || planned.numbered.is_some() {
-            return self.take_alone(phase, planned).await;
-        }
-        let awaited = named.as_ref().filter(|target| {
-            target.describe.is_none()
-                && !matches!(action, Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. })
-        });
-        let (watchdog, mut patience) = (self.watchdog.clone(), planned.patience);
-        loop {
-            if let Some(target) = awaited
-                && !watchdog.clone().guard(self.await_target_or_dialog(target, patience)).await?
-            {
-                patience = Duration::ZERO;
-            }
-            match watchdog.clone().guard(self.permission_step(named.as_ref())).await? {
-                Some(answer) => drop(self.take_alone(phase, &answer).await?),
-                None => return self.take_alone(phase, &Planned { patience, ..planned.clone() }).await,
-            }
-        }
+        let patience = self.answer_dialogs_before(phase, planned).await?;
+        self.take_alone(phase, &Planned { patience, ..planned.clone() }).await
     }
 
-    async fn take_alone(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
+    pub async fn take_alone(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
         let began = Instant::now();
         let resolved = match self.watchdog.clone().guard(self.clear(planned)).await {
             // A refusal is journalled as a step that sent nothing.
@@ -111,7 +90,7 @@ impl Stage<'_> {
     /// The screen may have moved on during an outage, and the input must go to the element that the journal names.
     async fn refreshed(&mut self, planned: &Planned, resolved: Resolved, at: Instant) -> Result<Resolved, Fault> {
         self.watchdog.excuse(self.world.control.may_send()).await?;
-        if at.elapsed() > STALE && planned.is_models && !resolved.inputs.is_empty() {
+        if at.elapsed() > STALE && planned.is_models() && !resolved.inputs.is_empty() {
             return Err(Fault::step(
                 "nothing was sent, since the API could not be reached and the screen may have changed",
             ));

@@ -55,21 +55,21 @@ impl Stage<'_> {
         result: &mut StepResult,
     ) -> Result<(), Fault> {
         let kind = match planned.concern {
-            _ if !planned.is_models => QuestionKind::Other,
+            _ if !planned.is_models() => QuestionKind::Other,
             _ if words::asks_for_credential(question) => QuestionKind::Credentials,
             concern => concern.unwrap_or(QuestionKind::MissingData),
         };
         let is_secret = secret || kind == QuestionKind::Credentials;
         let wanted = match into {
             _ if is_secret => Wanted::Secret,
-            None if !planned.is_models => Wanted::Approval(None),
+            None if !planned.is_models() => Wanted::Approval(None),
             _ => Wanted::Text,
         };
         let note = match self.require(kind, question, wanted).await? {
-            None => "it is allowed".to_owned(),
+            None => "it is allowed, or a person has done it on the device".to_owned(),
             Some(said) if is_secret => {
                 let (name, secret) = (into.unwrap_or_else(|| format!("answer_{}", result.step)), Secret(said));
-                self.world.device.conceal(&name, &secret);
+                self.world.device.privacy.conceal(&name, &secret);
                 self.placeholders.secrets.insert(name.clone(), secret);
                 format!("a person gave a secret, which is typed as {{{{secret.{name}}}}}")
             }

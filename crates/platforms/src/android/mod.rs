@@ -31,7 +31,7 @@ impl From<Identity> for DeviceFacts {
         Self {
             hardware_id: format!("android:{}", phone.hardware_id),
             simulated: phone.simulated,
-            displays: vec![Display { index: 0, size: phone.size, scale: 1.0, primary: true }],
+            displays: vec![Display::sole(phone.size, 1.0)],
             capabilities: [&abilities[..], &[Capability::Apps, Capability::ManageApps, Capability::Links]].concat(),
             labels: [("model".to_owned(), phone.model), ("os_version".to_owned(), phone.os_version)].into(),
             ..Self::unreached(Platform::Android)

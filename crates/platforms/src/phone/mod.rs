@@ -124,11 +124,14 @@ impl Driver for Phone {
         Ok(DeviceFacts { has_unlisted_apps: installed.is_none(), apps: self.app_names(installed), ..facts })
     }
 
-    async fn capture(&self) -> Result<Frame> {
+    async fn capture(&self, display: u32) -> Result<Frame> {
+        if display != 0 {
+            return Err(DriverError::no_display(display, 1));
+        }
         self.capture_scaled().await.map(|(frame, _)| frame)
     }
 
-    async fn elements(&self) -> Result<Tree> {
+    async fn elements(&self, _display: u32) -> Result<Tree> {
         let source = self.route.source().await?;
         let scale = self.scale().await?;
         let tree = off_thread(move || Ok(trees::parse(&source)?.into_tree(|rect| scale.to_frame(rect)))).await?;
@@ -136,7 +139,7 @@ impl Driver for Phone {
         Ok(tree)
     }
 
-    async fn perform(&self, input: &Input) -> Result<Performed> {
+    async fn perform(&self, _display: u32, input: &Input) -> Result<Performed> {
         let emptied = lock(&self.emptied).take();
         lock(&self.watch).expect(input);
         match input {

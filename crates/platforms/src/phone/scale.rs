@@ -1,7 +1,7 @@
 //! Between the pixels of a screenshot and the units of a phone's input and tree: points, or an overridden size.
 
 use tapfleet_driver::DriverError;
-use tapfleet_protocol::{Gesture, Rect, Size};
+use tapfleet_protocol::{Gesture, Point, Rect, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scale {
@@ -24,12 +24,10 @@ impl Scale {
 
     pub fn to_input(self, gesture: &Gesture) -> Gesture {
         let convert = |at: i32, from: u32, to: u32| ((f64::from(at) + 0.5) * f64::from(to) / f64::from(from)) as i32;
-        let mut gesture = gesture.clone();
-        for point in gesture.strokes.iter_mut().flat_map(|stroke| &mut stroke.points) {
-            point.x = convert(point.x, self.frame.width, self.input.width);
-            point.y = convert(point.y, self.frame.height, self.input.height);
-        }
-        gesture
+        gesture.mapped(|Point { x, y }| Point {
+            x: convert(x, self.frame.width, self.input.width),
+            y: convert(y, self.frame.height, self.input.height),
+        })
     }
 
     pub fn to_frame(self, Rect { x, y, width, height }: Rect) -> Rect {

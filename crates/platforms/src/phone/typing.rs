@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tapfleet_driver::{Driver, DriverError, Performed};
 use tapfleet_protocol::Key;
+use tapfleet_screen::bare;
 
 use super::{Field, Phone};
 use crate::{Result, lock};
@@ -114,7 +115,7 @@ impl Phone {
         }
         tokio::time::sleep(FOCUS_LAG).await;
         let field = self.read_field().await?;
-        if field.is_none() && self.elements().await.is_ok_and(|tree| tree.visible().any(|element| element.editable)) {
+        if field.is_none() && self.elements(0).await.is_ok_and(|tree| tree.visible().any(|element| element.editable)) {
             return Err(DriverError::Failed("no field has the focus: give the step a target".to_owned()));
         }
         Ok(field)
@@ -170,10 +171,6 @@ fn insertions<'a>(before: &'a str, after: &'a str) -> impl Iterator<Item = &'a s
 fn is_among(wanted: &str, held: &str) -> bool {
     let mut rest = held.chars();
     wanted.chars().all(|wanted| rest.any(|held| held == wanted))
-}
-
-fn bare(text: &str) -> String {
-    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 fn without_repeats(text: &str) -> Vec<char> {

@@ -95,7 +95,7 @@ async fn describe(session: &Session, info: &Value, fallback_id: &str, os_version
     Ok(DeviceFacts {
         hardware_id: format!("ios:{}", info["uuid"].as_str().filter(|id| *id != "unknown").unwrap_or(fallback_id)),
         simulated: info["isSimulator"] == true,
-        displays: vec![Display { index: 0, size, scale, primary: true }],
+        displays: vec![Display::sole(size, scale)],
         capabilities: [&abilities[..], &[Capability::Apps, Capability::Links]].concat(),
         labels: labels.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))).collect(),
         ..DeviceFacts::unreached(Platform::Ios)

@@ -3,6 +3,7 @@
 use std::{fs::File, os::unix::fs::FileExt};
 
 use tapfleet_driver::DriverError;
+use tapfleet_protocol::Rect;
 use tapfleet_screen::Frame;
 use x11rb::{
     connection::Connection,
@@ -28,17 +29,16 @@ pub enum Segment {
     },
 }
 
-pub fn screen(x: &mut X) -> XResult<Frame> {
+pub fn area(x: &mut X, area: Rect) -> XResult<Frame> {
     require_true_colour(x)?;
-    // The size is read each time, because RandR can change it at any moment.
-    let size = x.screen_size()?;
+    let size = area.size();
     let bytes = Frame::byte_length(size).map_err(DriverError::from)?;
-    let (width, height) = (size.width as u16, size.height as u16);
+    let (left, top, width, height) = (area.x as i16, area.y as i16, size.width as u16, size.height as u16);
     provide_segment(x, bytes)?;
     let pixels = match &x.segment {
         Segment::Shared { id, memory, .. } => {
             let format = ImageFormat::Z_PIXMAP.into();
-            shm::get_image(&x.connection, x.root, 0, 0, width, height, ALL_PLANES, format, *id, 0)?.reply()?;
+            shm::get_image(&x.connection, x.root, left, top, width, height, ALL_PLANES, format, *id, 0)?.reply()?;
             let mut pixels = vec![0; bytes];
             let unreadable =
                 |error| DriverError::Failed(format!("the capture cannot be read from shared memory: {error}"));
@@ -46,7 +46,7 @@ pub fn screen(x: &mut X) -> XResult<Frame> {
             pixels
         }
         _ => {
-            xproto::get_image(&x.connection, ImageFormat::Z_PIXMAP, x.root, 0, 0, width, height, ALL_PLANES)?
+            xproto::get_image(&x.connection, ImageFormat::Z_PIXMAP, x.root, left, top, width, height, ALL_PLANES)?
                 .reply()?
                 .data
         }

@@ -5,6 +5,7 @@ mod address;
 mod apps;
 mod capture;
 mod clipboard;
+mod displays;
 mod keyboard;
 mod pointer;
 mod server;
@@ -13,7 +14,7 @@ mod windows;
 pub use address::Address;
 use async_trait::async_trait;
 use tapfleet_driver::{Driver, DriverError, Input, Performed};
-use tapfleet_protocol::{Capability, Display, Key, Platform, Secret, worker::DeviceFacts};
+use tapfleet_protocol::{Capability, Key, Platform, Point, Secret, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
 use self::{accessibility::Accessibility, apps::Launcher, clipboard::Clipboard, server::Server};
@@ -62,7 +63,7 @@ impl X11Driver {
 #[async_trait]
 impl Driver for X11Driver {
     async fn check(&self) -> Result<DeviceFacts, DriverError> {
-        let size = self.server.run(|x| x.screen_size()).await?;
+        let displays = self.server.run(|x| displays::list(x)).await?;
         let apps = self.launcher.names();
         let always = [
             Capability::Screenshot,
@@ -75,24 +76,28 @@ impl Driver for X11Driver {
         let opens_links = apps.iter().any(|name| name == apps::BROWSER).then_some(Capability::Links);
         Ok(DeviceFacts {
             hardware_id: self.hardware_id.clone(),
-            displays: vec![Display { index: 0, size, scale: 1.0, primary: true }],
+            displays,
             capabilities: always.into_iter().chain(launches).chain(opens_links).collect(),
             apps,
             ..DeviceFacts::unreached(Platform::Linux)
         })
     }
 
-    async fn capture(&self) -> Result<Frame, DriverError> {
-        self.server.run(capture::screen).await
+    async fn capture(&self, display: u32) -> Result<Frame, DriverError> {
+        self.server.run(move |x| capture::area(x, displays::area(x, display)?)).await
     }
 
-    async fn elements(&self) -> Result<Tree, DriverError> {
-        self.accessibility.tree(&self.server).await
+    async fn elements(&self, display: u32) -> Result<Tree, DriverError> {
+        self.accessibility.tree(&self.server, display).await
     }
 
-    async fn perform(&self, input: &Input) -> Result<Performed, DriverError> {
+    async fn perform(&self, display: u32, input: &Input) -> Result<Performed, DriverError> {
         match input {
-            Input::Pointer(gesture) => pointer::play(&self.server, gesture).await?,
+            Input::Pointer(gesture) => {
+                let area = self.server.run(move |x| displays::area(x, display)).await?;
+                pointer::play(&self.server, &gesture.mapped(|Point { x, y }| Point { x: area.x + x, y: area.y + y }))
+                    .await?
+            }
             Input::Wheel { direction, notches } => pointer::turn_wheel(&self.server, *direction, *notches).await?,
             Input::Text(text) | Input::Secret(Secret(text)) => self.write(text).await?,
             Input::ClearText => {

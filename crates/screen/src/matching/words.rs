@@ -73,3 +73,8 @@ impl Pattern {
         self.matches(id) || self.matches(short_id(id))
     }
 }
+
+/// Its letters and digits alone, in lower case.
+pub fn bare(text: &str) -> String {
+    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+}

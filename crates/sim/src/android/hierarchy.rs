@@ -19,10 +19,17 @@ struct Writer {
     flavour: Flavour,
     package: &'static str,
     density: f64,
+    misplaces_buttons: bool,
 }
 
 pub fn xml(phone: &mut Phone, flavour: Flavour) -> String {
-    let writer = Writer { flavour, package: phone.front_id().unwrap_or(HOME_SCREEN), density: phone.density() };
+    let misplaces_buttons = phone.suffers(Fault::EmptyBounds);
+    let writer = Writer {
+        flavour,
+        misplaces_buttons,
+        package: phone.front_id().unwrap_or(HOME_SCREEN),
+        density: phone.density(),
+    };
     let (window, rotation) = (phone.window(), u8::from(phone.is_sideways));
     let nodes = writer.node(&window, window.area);
     let xml = format!(
@@ -46,8 +53,9 @@ impl Writer {
             Kind::Field | Kind::Password => "android.widget.EditText",
             Kind::Canvas | Kind::Drawing => "android.view.View",
         };
+        let density = if self.misplaces_buttons && widget.kind == Kind::Button { 0.0 } else { self.density };
         let [left, top, right, bottom] =
-            [area.x, area.y, area.x + area.width, area.y + area.height].map(|at| (at * self.density).round());
+            [area.x, area.y, area.x + area.width, area.y + area.height].map(|at| (at * density).round());
         let id = if widget.id.is_empty() || widget.id.contains(':') {
             widget.id.clone()
         } else {

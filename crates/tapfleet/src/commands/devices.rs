@@ -33,6 +33,9 @@ enum Command {
         name: String,
         #[arg(short, long, value_name = "FILE", default_value = "screenshot.jpg")]
         output: PathBuf,
+        /// The index of a display
+        #[arg(long, value_name = "INDEX")]
+        display: Option<u32>,
     },
     /// List the elements on a device's screen, to find what to call a target
     Elements {
@@ -43,6 +46,9 @@ enum Command {
         /// useful, clickable or all
         #[arg(long, value_parser = by_wire_name::<ElementFilter>)]
         filter: Option<ElementFilter>,
+        /// The index of a display
+        #[arg(long, value_name = "INDEX")]
+        display: Option<u32>,
     },
 }
 
@@ -60,17 +66,18 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
                 (!apps.complete).then(|| "(this route cannot list the others: launch them by their ids)".to_owned());
             apps.items.iter().cloned().chain(partial).collect::<Vec<_>>().join("\n")
         }),
-        Command::Screenshot { name, output } => {
+        Command::Screenshot { name, output, display } => {
             let is_png = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-            let query = ScreenshotQuery { format: is_png.then_some(ImageFormat::Png), ..ScreenshotQuery::default() };
+            let query =
+                ScreenshotQuery { display, format: is_png.then_some(ImageFormat::Png), ..ScreenshotQuery::default() };
             let screenshot = client.screenshot(&name, query).await?;
             std::fs::write(&output, screenshot.bytes)
                 .with_context(|| format!("{} cannot be written", output.display()))?;
             let file = output.to_string_lossy();
             format.show(&json!({"file": file, "scale": screenshot.scale}), |_| format!("saved {file}"));
         }
-        Command::Elements { name, keyword, filter } => {
-            let elements = client.elements(&name, &ElementQuery { keyword, filter }).await?;
+        Command::Elements { name, keyword, filter, display } => {
+            let elements = client.elements(&name, &ElementQuery { display, keyword, filter }).await?;
             elements.unusable.iter().for_each(|why| output::note(format!("the tree is unusable: {why}")));
             let headings = ["ROLE", "TEXT", "VALUE", "DESCRIPTION", "ID", "CENTER", "STATE"];
             format.show(&elements, |list| output::table(headings, list.items.iter().map(element_row)));

@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, stderr, stdin};
 
 use anyhow::anyhow;
+use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr};
 use serde_json::{Value, json};
 use tapfleet_client::Client;
 use tapfleet_protocol::{Answer, Policy, Question, Reading, decode};
@@ -38,8 +39,9 @@ pub async fn attend(client: &Client, task: Uuid, mut open: watch::Receiver<Optio
         output::note(if question.needs_approval {
             "answer yes or no; words may follow a comma"
         } else {
-            "type the answer"
+            "type the answer, or /done if you have done it on the device"
         });
+        let _unseen = question.secret.then(Unseen::begin);
         let line = tokio::select! { line = lines.recv() => line, _ = open.changed() => continue };
         let Some(line) = line else { return question };
         let Some(answer) = answer(&question, line.trim()) else { continue };
@@ -53,9 +55,29 @@ pub async fn attend(client: &Client, task: Uuid, mut open: watch::Receiver<Optio
 fn answer(question: &Question, line: &str) -> Option<Answer> {
     let (approve, text) = match line.split_once(',').unwrap_or((line, "")) {
         (word, rest) if question.needs_approval => (Some(tapfleet_protocol::parse_bool(word.trim())?), rest.trim()),
+        ("/done", "") => (Some(true), ""),
         _ => (None, Some(line).filter(|line| !line.is_empty())?),
     };
     Some(Answer { question_id: question.id, approve, text: (!text.is_empty()).then(|| text.to_owned()), policy: None })
+}
+
+/// While it lasts, the terminal does not show what is typed.
+struct Unseen(Option<Termios>);
+
+impl Unseen {
+    fn begin() -> Self {
+        Self(tcgetattr(stdin()).ok().inspect(|usual| {
+            let mut quiet = usual.clone();
+            quiet.local_modes.remove(LocalModes::ECHO);
+            tcsetattr(stdin(), OptionalActions::Now, &quiet).ok();
+        }))
+    }
+}
+
+impl Drop for Unseen {
+    fn drop(&mut self) {
+        self.0.as_ref().and_then(|usual| tcsetattr(stdin(), OptionalActions::Now, usual).ok());
+    }
 }
 
 /// A thread of its own, since a read that is under way would keep the runtime from ending.

@@ -8,17 +8,18 @@ mod prompt;
 mod reflection;
 mod tools;
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc};
 
 use async_trait::async_trait;
 use tapfleet_model::{Model, Prompt, Reply, Tool};
 use tapfleet_protocol::{
-    Action, Direction, ErrorCode, EventBody, ModelJob, Output, Plan, Step, StepResult, Verdict, worker::DeviceFacts,
+    Action, Direction, ErrorCode, EventBody, Gesture, ModelJob, Output, Plan, Step, StepResult, Verdict,
+    worker::DeviceFacts,
 };
 use tapfleet_screen::{Observation, Picture, Space, Tree};
 
 use self::{headway::Headway, memory::Memory, tools::Choice};
-use super::{Planned, Planner};
+use super::{Author, Planned, Planner};
 use crate::{consult::ASKS, fault::Fault, locate::CLAMPED, stage::Stage};
 
 pub struct ModelPlanner<'a> {
@@ -29,6 +30,8 @@ pub struct ModelPlanner<'a> {
     /// Absent until the first look.
     plan: Option<Plan>,
     subgoals_done: usize,
+    /// A person has refused a plan, so the next needs their word too.
+    was_refused: bool,
     memory: Memory,
     headway: Headway,
     /// The newest screenshots, oldest first.
@@ -51,6 +54,7 @@ impl<'a> ModelPlanner<'a> {
             goal,
             plan: None,
             subgoals_done: 0,
+            was_refused: false,
             memory: Memory::after(earlier_steps),
             headway: Headway::default(),
             pictures: VecDeque::new(),
@@ -82,14 +86,13 @@ impl<'a> ModelPlanner<'a> {
         let (Some(before), Some((action, result))) = (self.shown.replace(seen.clone()), self.pending.take()) else {
             return Ok(None);
         };
-        let touched = result.gesture.as_ref().and_then(|gesture| gesture.strokes.first()?.points.first());
-        let change = seen.change_since(&before, touched.map(|at| tapfleet_protocol::Point { x: at.x, y: at.y }));
+        let change = seen.change_since(&before, result.gesture.as_ref().and_then(Gesture::first_point));
         let is_late = result.verdict == Some(Verdict::NoEffect) && change.tree;
         let verdict = result.verdict.filter(|_| !is_late).unwrap_or(Verdict::Progressed);
         if is_late {
             stage.record(EventBody::Judged { step: result.step, verdict }).await?;
         }
-        self.headway.moved((before.fingerprint(), action), verdict, change, stage.world.settings.stuck_share);
+        self.headway.moved((before.exact_fingerprint(), action), verdict, change, stage.world.settings.stuck_share);
         Ok((verdict == Verdict::Progressed).then_some(result.step))
     }
 
@@ -135,35 +138,36 @@ impl<'a> ModelPlanner<'a> {
         action: &Action,
     ) -> Result<Option<(ErrorCode, String)>, Fault> {
         let Action::Done { success: true, output, summary } = action else {
-            let is_useless = self.headway.is_useless(&(seen.fingerprint(), action.clone()));
+            let is_useless = self.headway.is_useless(&(seen.exact_fingerprint(), action.clone()));
             let remedy = "name its target another way, or try something else";
             return Ok(
                 is_useless.then(|| (ErrorCode::Stuck, format!("{action} had no effect on this screen: {remedy}")))
             );
         };
         let output: Output = stage.output.clone().into_iter().chain(output.clone().unwrap_or_default()).collect();
-        let doubt = match stage.request.check_output(&output) {
-            Err(misfit) => Some(misfit),
-            Ok(()) if self.model.profile().reflect => {
+        let doubt = match (stage.request.check_output(&output), stage.checker()) {
+            (Err(misfit), _) => Some(misfit),
+            (Ok(()), Some(checker)) => {
                 let claim = prompt::claim(&self.goal, summary.as_deref(), &output);
-                reflection::doubt(stage, self.model, &claim)
+                reflection::doubt(stage, checker, claim)
                     .await?
                     .map(|why| format!("a check found the goal not met: {why}"))
             }
-            Ok(()) => None,
+            (Ok(()), None) => {
+                stage.remarks.notes.push("no model that reflects is set, so the claim was not checked".to_owned());
+                None
+            }
         };
         Ok(doubt.map(|why| (ErrorCode::GoalNotMet, why)))
     }
 
-    fn situation(&self, stage: &Stage<'_>, seen: &Observation) -> String {
+    /// The screen, the goal, the plan and the steps so far, before a question that `ask` words.
+    fn prompt(&self, stage: &Stage<'_>, seen: &Observation, ask: impl FnOnce(&str) -> String) -> Prompt<'_> {
         let plan = self.plan.as_ref().and_then(|plan| prompt::plan(plan, self.subgoals_done));
-        let parts = [
-            Some(prompt::screen(seen, self.space().as_ref())),
-            Some(prompt::goal(&self.goal, stage.request)),
-            plan,
-            Some(prompt::history(&self.memory, &stage.output)),
-        ];
-        prompt::paragraphs(parts)
+        let parts =
+            [Some(prompt::goal(&self.goal, stage.request)), plan, Some(prompt::history(&self.memory, &stage.output))];
+        let (screen, text) = (prompt::screen(seen, self.space().as_ref()), ask(&prompt::paragraphs(parts)));
+        Prompt { system: &self.system, tools: &self.tools, screen, text, images: self.pictures.clone().into() }
     }
 
     fn space(&self) -> Option<Space> {
@@ -175,11 +179,7 @@ impl<'a> ModelPlanner<'a> {
     }
 
     fn planned(&self, step: Step) -> Planned {
-        Planned {
-            numbered: self.tree(),
-            follows_misses: self.headway.keeps_missing(),
-            ..Planned::scripted(step, Duration::ZERO)
-        }
+        Planned { follows_misses: self.headway.keeps_missing(), ..Planned::on_screen(step, Author::Rule, self.tree()) }
     }
 
     /// A step of the planner's own. It is not judged, since a failure of it says nothing of the model's course.
@@ -196,8 +196,8 @@ impl<'a> ModelPlanner<'a> {
     ) -> Result<Option<Planned>, Fault> {
         let mut rejected = (ErrorCode::ModelError, None);
         for _ in 0..ASKS {
-            let text = prompt::question(&self.situation(stage, seen), rejected.1.as_deref(), self.steps_left);
-            let asked = Prompt { system: &self.system, tools: &self.tools, text, images: self.pictures.clone().into() };
+            let asked =
+                self.prompt(stage, seen, |known| prompt::question(known, rejected.1.as_deref(), self.steps_left));
             let (tree, space, profile) = (self.tree(), self.space(), self.model.profile());
             let read = |reply: Reply| {
                 let call = reply.call.map_err(|why| why.to_string())?;
@@ -243,7 +243,7 @@ impl<'a> ModelPlanner<'a> {
             stage.remarks.notes.extend(choice.was_clamped.then(|| CLAMPED.to_owned()));
             return Ok(Some(Planned {
                 typed: stage.placeholders.typed_for_model(&choice.step),
-                is_models: true,
+                author: Author::Model,
                 concern: choice.concern,
                 ..self.planned(choice.step)
             }));

@@ -37,13 +37,17 @@ impl ModelPlanner<'_> {
         if !plan.subgoals.is_empty() {
             stage.record(EventBody::Planned { plan: plan.clone(), reason }).await?;
         }
-        let question = confirmation(&plan, stage.policy).filter(|_| self.plan.is_none());
+        let is_doubtful = self.was_refused || (plan.subgoals.is_empty() && self.model.profile().reflect);
+        let question = confirmation(&plan, stage.policy, is_doubtful).filter(|_| self.plan.is_none());
         if let Some(question) = &question {
             let Answer { approve, text, .. } = stage.put(QuestionKind::Plan, question, Wanted::Approval(None)).await?;
             self.goal.extend(text.as_ref().map(|said| format!("\nOf the plan, a person said: {said}")));
             match (approve, text) {
                 (Some(false), None) => return Err(denied("it was refused".to_owned(), question)),
-                (Some(false), Some(_)) => return Ok(true),
+                (Some(false), Some(_)) => {
+                    self.was_refused = true;
+                    return Ok(true);
+                }
                 _ => {}
             }
         }
@@ -71,8 +75,8 @@ impl ModelPlanner<'_> {
         optional["exceptions"] =
             json!({"type": "array", "items": {"type": "string", "enum": QuestionKind::EXCEPTIONS}});
         optional["question"] = json!({"type": "string"});
-        let text = format!("{}\n\n{}", self.situation(stage, seen), prompt::planning(reason));
-        let asked = Prompt { system: &self.system, tools: &[plan], text, images: self.pictures.clone().into() };
+        let ask = |known: &str| format!("{known}\n\n{}", prompt::planning(reason));
+        let asked = Prompt { tools: &[plan], ..self.prompt(stage, seen, ask) };
         Ok(stage.consult(self.model, ModelJob::Plan, &asked, read).await?.unwrap_or_default())
     }
 }
@@ -93,9 +97,10 @@ fn read(reply: Reply) -> Result<(Plan, Option<String>), String> {
     Ok((plan, line(&given["question"])))
 }
 
-fn confirmation(plan: &Plan, policy: Policy) -> Option<String> {
-    let is_complex =
-        plan.subgoals.len() > MOST_SIMPLE_SUBGOALS || plan.exceptions.iter().any(|kind| SENSITIVE.contains(kind));
+fn confirmation(plan: &Plan, policy: Policy, is_doubtful: bool) -> Option<String> {
+    let is_complex = is_doubtful
+        || plan.subgoals.len() > MOST_SIMPLE_SUBGOALS
+        || plan.exceptions.iter().any(|kind| SENSITIVE.contains(kind));
     if !matches!((policy.confirm_plan?, is_complex), (ConfirmPlan::Always, _) | (ConfirmPlan::WhenComplex, true)) {
         return None;
     }

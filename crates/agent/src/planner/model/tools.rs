@@ -1,10 +1,11 @@
 //! The actions as a model's tools, and a tool call as an action. Both come from the one schema of the protocol.
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tapfleet_model::{Tool, ToolCall};
 use tapfleet_protocol::{
-    Action, Capability, Element, Profile, QuestionKind, Reading, Step, Syntax, Target, Verdict, decode, loose_name,
-    schema, wire_name, worker::DeviceFacts,
+    Action, Capability, Element, Profile, QuestionKind, Reading, Step, Syntax, Target, Verdict, decode, from_wire_name,
+    loose_name, schema, wire_name, worker::DeviceFacts,
 };
 use tapfleet_screen::{Purpose, Space, Tree};
 
@@ -103,6 +104,12 @@ pub fn read(
     }
     let [last_step, subgoals_done, fact, concern, detour] =
         ["last_step", "subgoals_done", "fact", "concern", "detour"].map(|name| arguments.remove(name));
+    let concern = one_word(concern).filter(|word| !["", "none", "null"].contains(&loose_name(word).as_str()));
+    let is_network_retry = concern.as_ref().is_some_and(|word| loose_name(word) == loose_name(NETWORK_RETRY));
+    // On a screen without a tree, nothing else would stop a payment.
+    let unreadable = |_| "concern must be one of the words that its schema lists, or be left out".to_owned();
+    let concern = concern.filter(|_| !is_network_retry).map(|word| variant(&word));
+    let concern = concern.transpose().map_err(unreadable)?;
     let words = |given: Option<Value>| Some(clipped(given?.as_str()?.trim(), 300)).filter(|words| !words.is_empty());
     let was_clamped = points::convert(&mut arguments, space)?;
     arguments.insert("action".to_owned(), name.into());
@@ -121,13 +128,27 @@ pub fn read(
     Ok(Choice {
         step,
         was_clamped,
-        last_step: last_step.and_then(|verdict| serde_json::from_value(verdict).ok()),
-        subgoals_done: subgoals_done.and_then(|count| serde_json::from_value(count).ok()),
+        last_step: one_word(last_step).and_then(|word| variant(&word).ok()),
+        subgoals_done: one_word(subgoals_done).and_then(|count| count.trim().parse().ok()),
         fact: words(fact),
-        is_network_retry: concern == Some(NETWORK_RETRY.into()),
-        concern: concern.and_then(|kind| serde_json::from_value(kind).ok()),
+        is_network_retry,
+        concern,
         detour: words(detour),
     })
+}
+
+fn variant<T: DeserializeOwned>(word: &str) -> serde_json::Result<T> {
+    from_wire_name(&word.trim().to_lowercase().replace([' ', '-'], "_"))
+}
+
+/// A value that may have come as a number, or as a list of one.
+fn one_word(given: Option<Value>) -> Option<String> {
+    match given? {
+        Value::Null | Value::Bool(false) => None,
+        Value::String(word) => Some(word),
+        Value::Array(mut items) if items.len() <= 1 => one_word(items.pop()),
+        other => Some(other.to_string()),
+    }
 }
 
 /// Models often name a target in several ways at once. A number wins over text that agrees with it; text that names
@@ -153,4 +174,31 @@ fn is_miscounted(number: u32, named: &Target, tree: Option<&Tree>) -> bool {
     };
     tree.find_all(named, Purpose::Check).is_ok_and(|found| !found.iter().any(is_numbered))
         && tree.get(number).is_none_or(|numbered| !numbered.editable && Some(numbered.name()) != named.text.as_deref())
+}
+
+#[cfg(test)]
+mod tests {
+    use tapfleet_protocol::{ModelSpec, Platform};
+
+    use super::*;
+
+    fn choice(aside: Value) -> Result<Choice, String> {
+        let mut arguments = json!({"target": "Go", "purpose": "go", "expected_outcome": "gone"});
+        aside.as_object().unwrap().iter().for_each(|(name, value)| arguments[name] = value.clone());
+        let profile = tapfleet_model::profile(&ModelSpec::default());
+        let call = ToolCall { name: "tap".into(), arguments: serde_json::from_value(arguments).unwrap() };
+        read(call, &for_device(&DeviceFacts::unreached(Platform::Ios), profile), profile, None, None)
+    }
+
+    #[test]
+    fn a_sloppy_concern_counts_and_an_unreadable_one_is_asked_for_again() {
+        let sloppy = choice(json!({"concern": ["Irreversible"], "subgoals_done": "2", "last_step": "Wrong Turn"}));
+        let Choice { concern, subgoals_done, last_step, .. } = sloppy.unwrap();
+        assert_eq!(
+            (concern, subgoals_done, last_step),
+            (Some(QuestionKind::Irreversible), Some(2), Some(Verdict::WrongTurn))
+        );
+        assert_eq!(choice(json!({"concern": "None"})).unwrap().concern, None);
+        assert!(choice(json!({"concern": "it pays"})).is_err());
+    }
 }

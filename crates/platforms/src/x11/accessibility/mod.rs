@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use tapfleet_driver::DriverError;
+use tapfleet_protocol::Rect;
 use tapfleet_screen::Tree;
 use tokio::sync::Mutex;
 use zbus::{Connection, connection::Builder};
 
 use self::walk::{Hung, Walk};
-use super::{Address, server::Server, windows};
+use super::{Address, displays, server::Server, windows};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -28,7 +29,7 @@ impl Accessibility {
         Self { session_bus: address.session_bus(), bus: Mutex::default() }
     }
 
-    pub async fn tree(&self, server: &Server) -> Result<Tree, DriverError> {
+    pub async fn tree(&self, server: &Server, display: u32) -> Result<Tree, DriverError> {
         let bus = self.bus(server).await?;
         let walk = Walk::new(&bus);
         let applications = match walk.applications().await {
@@ -41,7 +42,7 @@ impl Accessibility {
             }
         };
         let walked = join_all(applications.iter().map(|application| walk.windows_of(application))).await;
-        let (screen, mut stack) = server.run(|x| Ok((x.screen_size()?, windows::stack(x)?))).await?;
+        let (area, mut stack) = server.run(move |x| Ok((displays::area(x, display)?, windows::stack(x)?))).await?;
         stack.retain(|window| window.shown);
 
         let mut roots = Vec::new();
@@ -55,7 +56,8 @@ impl Accessibility {
                 (Err(Hung), _) => {}
             }
         }
-        Ok(Tree::new(visibility::uncovered(roots, &stack), screen))
+        let to_pixels = |own: Rect| Rect { x: own.x.saturating_sub(area.x), y: own.y.saturating_sub(area.y), ..own };
+        Ok(Tree::placed(visibility::uncovered(roots, &stack), area.size(), to_pixels))
     }
 
     async fn bus(&self, server: &Server) -> Result<Connection, DriverError> {
