@@ -70,6 +70,7 @@ async fn read_from(api: &Api, first: &str, status: Option<DeviceStatus>, most: i
             task_id: row.task_id,
             displays: facts.displays,
             capabilities: facts.capabilities,
+            permissions: facts.permissions,
             apps: facts.apps,
             settings: from_value(row.settings)?,
         })

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tapfleet_protocol::{Secret, wire_name, worker::DeviceFacts};
+use tapfleet_protocol::{Point, Secret, wire_name, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Observation, PictureError, Tree};
 use tokio::sync::Mutex;
 
@@ -140,6 +140,10 @@ impl Device {
             self.privacy.expose(self.display);
         }
         timed("input", limit, self.driver.perform(self.display, input)).await
+    }
+
+    pub async fn pointer(&self) -> Result<Point, DriverError> {
+        timed("a look for the pointer", self.timeout, self.driver.pointer()).await
     }
 
     pub async fn begin(&self) -> Result<Alertness, DriverError> {

@@ -10,7 +10,7 @@ use async_trait::async_trait;
 pub use checkup::{Checkup, Finding, Level, Subject};
 pub use device::{Device, timed};
 pub use privacy::Privacy;
-use tapfleet_protocol::{Chord, Crash, Direction, Gesture, Secret, worker::DeviceFacts};
+use tapfleet_protocol::{Chord, Crash, Direction, Gesture, Point, Secret, worker::DeviceFacts};
 use tapfleet_screen::{BadFrame, Frame, Tree};
 
 /// A way to see and operate one device. `display` is an index into the displays that it lists, and points
@@ -30,6 +30,11 @@ pub trait Driver: Send + Sync {
 
     /// Lets go of every button and key and restores the clipboard and the keyboard, whichever process left them so.
     async fn clean(&self) -> Result<(), DriverError>;
+
+    /// Where the mouse pointer is, as a logical point among all displays.
+    async fn pointer(&self) -> Result<Point, DriverError> {
+        Err(DriverError::Unsupported("this device has no pointer".to_owned()))
+    }
 
     /// Gives up what would keep another program from the device.
     async fn close(&self) {}

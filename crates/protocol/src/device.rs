@@ -22,6 +22,9 @@ pub struct Device {
     pub task_id: Option<Uuid>,
     pub displays: Vec<Display>,
     pub capabilities: Vec<Capability>,
+    /// What the system has to grant the worker, and whether it has: on macOS, `screen_recording` and `accessibility`.
+    #[schema(value_type = HashMap<String, bool>)]
+    pub permissions: std::collections::BTreeMap<String, bool>,
     /// The applications that `launch_app` can name.
     pub apps: Vec<String>,
     pub settings: DeviceSettings,

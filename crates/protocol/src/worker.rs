@@ -38,6 +38,9 @@ pub struct DeviceFacts {
     pub has_unlisted_apps: bool,
     #[serde(default)]
     pub labels: Labels,
+    /// What the system has to grant, such as `screen_recording`, and whether it has.
+    #[serde(default)]
+    pub permissions: BTreeMap<String, bool>,
 }
 
 impl DeviceFacts {
@@ -52,6 +55,7 @@ impl DeviceFacts {
             apps: Vec::new(),
             has_unlisted_apps: false,
             labels: Labels::new(),
+            permissions: BTreeMap::new(),
         }
     }
 

@@ -117,6 +117,10 @@ impl Driver for X11Driver {
         Ok(Performed::default())
     }
 
+    async fn pointer(&self) -> Result<Point, DriverError> {
+        self.server.run(|x| pointer::position(x)).await
+    }
+
     async fn clean(&self) -> Result<(), DriverError> {
         self.server.run(|x| pointer::release_all(x).and_then(|()| keyboard::release_all(x))).await?;
         self.clipboard.restore().await

@@ -52,6 +52,11 @@ pub async fn turn_wheel(server: &Server, direction: Direction, notches: u32) -> 
     server.run(move |x| send(x, events, Point::default())).await
 }
 
+pub fn position(x: &X) -> XResult<Point> {
+    let pointer = x.connection.query_pointer(x.root)?.reply()?;
+    Ok(Point { x: pointer.root_x.into(), y: pointer.root_y.into() })
+}
+
 pub fn release_all(x: &X) -> XResult<()> {
     let held = x.connection.query_pointer(x.root)?.reply()?.mask;
     let buttons = [(KeyButMask::BUTTON1, 1), (KeyButMask::BUTTON2, 2), (KeyButMask::BUTTON3, 3)].into_iter();
