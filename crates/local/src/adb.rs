@@ -2,10 +2,9 @@
 
 use std::{net::Ipv4Addr, path::Path, time::Duration};
 
-use rustix::process::Signal;
-use tokio::{net::TcpStream, process::Command};
+use tokio::net::TcpStream;
 
-use crate::{Service, find_program, free_port, with_retries};
+use crate::{Service, Signal, find_program, free_port, os, with_retries};
 
 pub struct Adb {
     pub service: Service,
@@ -16,10 +15,9 @@ impl Adb {
     pub async fn start(folder: &Path) -> anyhow::Result<Self> {
         let program = find_program("adb", &[], "`sudo apt install adb`, or `brew install android-platform-tools`")?;
         with_retries(|| async {
-            let (port, mut command) = (free_port()?, Command::new(&program));
+            let (port, mut command) = (free_port()?, os::bare_command(&program));
             command
                 .args(["-L", &format!("tcp:{port}"), "server", "nodaemon"])
-                .env_clear()
                 .env("HOME", std::path::absolute(folder)?);
             command.envs([("ADB_USB", "0"), ("ADB_EMU", "0"), ("ADB_MDNS", "0")]);
             let mut service = Service::start(folder, "adb", command, Signal::TERM).await?;

@@ -6,11 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use crate::{Service, find_program, private_folder, with_retries, write_private};
+use crate::{Service, Signal, find_program, private_folder, with_retries, write_private};
 
 const INSTALL: &str = "`sudo apt install xvfb openbox dbus at-spi2-core`";
 const SCREEN: &str = "1280x800x24";

@@ -4,45 +4,37 @@
 
 mod adb;
 mod desktop;
+#[cfg_attr(unix, path = "os/unix.rs")]
+#[cfg_attr(windows, path = "os/windows.rs")]
+mod os;
 mod postgres;
 mod redis;
 mod service;
 
 use std::{
-    fs::{DirBuilder, OpenOptions},
     io::{self, Write},
     net::{Ipv4Addr, TcpListener},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
 
 pub use adb::Adb;
 use anyhow::Context;
 pub use desktop::Desktop;
+pub use os::Signal;
 pub use postgres::Postgres;
 pub use redis::Redis;
 pub use service::Service;
 
 /// Makes a folder that only this user can enter, unless it exists.
 pub fn private_folder(path: &Path) -> anyhow::Result<()> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(path)
-        .with_context(|| format!("{} cannot be made", path.display()))
+    os::create_private_folder(path).with_context(|| format!("{} cannot be made", path.display()))
 }
 
 /// Writes a file that only this user can read. A reader sees all of it or nothing.
 pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let unfinished = path.with_extension("unfinished");
     let write = || {
-        OpenOptions::new()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .mode(0o600)
-            .open(&unfinished)?
-            .write_all(contents.as_ref())?;
+        os::create_private_file(&unfinished)?.write_all(contents.as_ref())?;
         std::fs::rename(&unfinished, path)
     };
     write().with_context(|| format!("{} cannot be written", path.display()))

@@ -1,23 +1,17 @@
 //! A private Postgres cluster.
 
-use std::{
-    fs::File,
-    os::{fd::AsRawFd, unix::fs::chown},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use rustix::{
-    io::{FdFlags, fcntl_setfd},
-    process::{Signal, geteuid},
-};
 use tokio::process::Command;
 
-use crate::{Service, find_program, free_port, private_folder, with_retries, write_private};
+use crate::{
+    Service, Signal, find_program, free_port,
+    os::{self, Handover},
+    private_folder, with_retries, write_private,
+};
 
 const INSTALL: &str = "`sudo apt install postgresql`, or `brew install postgresql@17`";
-/// Postgres refuses to run as root.
-const NOBODY: u32 = 65_534;
 
 pub struct Postgres {
     pub service: Service,
@@ -29,8 +23,8 @@ pub struct Postgres {
 struct Home {
     path: PathBuf,
     programs: PathBuf,
-    /// As root, the folder is handed over open, since `nobody` may not pass through the folders above it.
-    handle: Option<File>,
+    /// Postgres refuses to run as root.
+    handover: Option<Handover>,
 }
 
 impl Postgres {
@@ -58,26 +52,19 @@ impl Home {
     fn open(path: &Path) -> anyhow::Result<Self> {
         private_folder(path)?;
         let version = std::fs::read_to_string(path.join("data/PG_VERSION")).unwrap_or_default();
-        let mut home = Self { path: std::path::absolute(path)?, programs: programs(version.trim())?, handle: None };
-        if geteuid().is_root() && cfg!(target_os = "linux") {
-            chown(path, Some(NOBODY), Some(NOBODY))?;
-            let handle = home.handle.insert(File::open(path)?);
-            fcntl_setfd(handle, FdFlags::empty())?;
-        }
-        Ok(home)
+        let programs = programs(version.trim())?;
+        Ok(Self { path: std::path::absolute(path)?, programs, handover: Handover::if_root(path)? })
     }
 
     fn reach(&self, name: &str) -> PathBuf {
-        let handed_over =
-            self.handle.as_ref().map(|handle| PathBuf::from(format!("/proc/self/fd/{}", handle.as_raw_fd())));
-        handed_over.as_ref().unwrap_or(&self.path).join(name)
+        self.handover.as_ref().map_or_else(|| self.path.clone(), Handover::path).join(name)
     }
 
     fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(self.programs.join(program));
-        command.env_clear().env("LC_ALL", "C").current_dir("/");
-        if self.handle.is_some() {
-            command.uid(NOBODY).gid(NOBODY);
+        let mut command = os::bare_command(&self.programs.join(program));
+        command.env("LC_ALL", "C").current_dir("/");
+        if let Some(handover) = &self.handover {
+            handover.change_user(&mut command);
         }
         command
     }
@@ -87,8 +74,8 @@ impl Home {
         let (unfinished, password_file) = (self.path.join("unfinished"), self.path.join("password"));
         drop(std::fs::remove_dir_all(&unfinished));
         write_private(&password_file, password)?;
-        if self.handle.is_some() {
-            chown(&password_file, Some(NOBODY), Some(NOBODY))?;
+        if let Some(handover) = &self.handover {
+            handover.give(&password_file)?;
         }
         let mut initdb = self.command("initdb");
         initdb.arg("-D").arg(self.reach("unfinished")).arg("--pwfile").arg(self.reach("password"));

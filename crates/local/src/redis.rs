@@ -2,10 +2,7 @@
 
 use std::path::Path;
 
-use rustix::process::Signal;
-use tokio::process::Command;
-
-use crate::{Service, find_program, free_port, with_retries, write_private};
+use crate::{Service, Signal, find_program, free_port, os, with_retries, write_private};
 
 pub struct Redis {
     pub service: Service,
@@ -26,8 +23,8 @@ impl Redis {
                 &folder.join("redis.conf"),
                 format!("bind 127.0.0.1\nport {port}\nrequirepass {password}\nsave \"\"\n"),
             )?;
-            let mut command = Command::new(&program);
-            command.arg("redis.conf").current_dir(folder).env_clear();
+            let mut command = os::bare_command(&program);
+            command.arg("redis.conf").current_dir(folder);
             let mut service = Service::start(folder, "redis", command, Signal::TERM).await?;
             service.line(|line| line.contains("Ready to accept connections")).await?;
             Ok(Self { service, port, url: format!("redis://:{password}@127.0.0.1:{port}") })

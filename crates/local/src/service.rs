@@ -1,21 +1,22 @@
 //! A child process that is stopped with its owner, or, after a crash, by its owner's successor.
 //!
-//! The child holds a lock on its log file through its own output. While that lock is held, the recorded process id
+//! The child holds its log file through its own output. While that file is held, the recorded process id
 //! is therefore still the child's, and is safe to signal.
 
 use std::{
-    fs::{File, OpenOptions},
+    fs::OpenOptions,
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
 
 use anyhow::{Context, anyhow};
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{
     process::{Child, Command},
     time::{Instant, sleep, timeout},
 };
+
+use crate::{Signal, os};
 
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 const STOP_TIMEOUT: Duration = Duration::from_secs(10);
@@ -36,8 +37,9 @@ impl Service {
         drop(std::fs::remove_file(&log));
         let output = OpenOptions::new().create_new(true).append(true).open(&log);
         let output = output.with_context(|| format!("{} cannot be written", log.display()))?;
-        output.try_lock()?;
-        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).process_group(0);
+        os::hold(&output)?;
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+        os::lead_own_group(&mut command);
         let child = command.spawn().with_context(|| format!("{name} cannot be started"))?;
         let service = Self { name: name.to_owned(), child, log, stop_signal };
         std::fs::write(pid_file, service.child.id().unwrap_or_default().to_string())?;
@@ -67,9 +69,9 @@ impl Service {
     }
 
     pub fn signal(&self, signal: Signal) {
-        if let Some(group) = self.child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-            // It can only have ended already.
-            let _ = kill_process_group(group, signal);
+        if let Some(leader) = self.child.id() {
+            // It fails only if the child has ended already.
+            os::signal_group(leader, signal);
         }
     }
 
@@ -109,12 +111,11 @@ impl Drop for Service {
 }
 
 async fn stop_leftover(log: &Path, pid_file: &Path, stop_signal: Signal) {
-    let is_running = || File::open(log).is_ok_and(|log| log.try_lock().is_err());
-    let recorded = std::fs::read_to_string(pid_file).ok().and_then(|id| id.parse::<i32>().ok());
-    let Some(group) = recorded.filter(|id| *id > 1).and_then(Pid::from_raw) else { return };
+    let is_running = || os::is_held(log);
+    let Some(leader) = std::fs::read_to_string(pid_file).ok().and_then(|id| id.parse().ok()) else { return };
     for signal in [stop_signal, Signal::KILL] {
         let deadline = Instant::now() + STOP_TIMEOUT;
-        if !is_running() || kill_process_group(group, signal).is_err() {
+        if !is_running() || !os::signal_group(leader, signal) {
             return;
         }
         while is_running() && Instant::now() < deadline {
