@@ -10,16 +10,20 @@ use url::Url;
 use crate::{AdbServer, x11};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
-const EXAMPLES: &str =
-    "x11://:0, adb://127.0.0.1:5037/SERIAL, wda://HOST:8100 or appium://HOST:4723/?platform=android&udid=SERIAL";
+const EXAMPLES: &str = "desktop://, x11://:0, adb://127.0.0.1:5037/SERIAL, wda://HOST:8100 or appium://HOST:4723/?platform=android&udid=SERIAL";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeviceUrl(pub(crate) Route);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Route {
+    /// The screen of this machine.
+    Desktop,
     X11(x11::Address),
-    Adb { server: AdbServer, serial: String },
+    Adb {
+        server: AdbServer,
+        serial: String,
+    },
     Wda(Url),
     Appium(Appium),
 }
@@ -36,7 +40,9 @@ pub struct Appium {
 impl DeviceUrl {
     pub fn platform(&self) -> Platform {
         match &self.0 {
-            Route::X11(_) => Platform::Linux,
+            Route::Desktop if cfg!(target_os = "macos") => Platform::Macos,
+            Route::Desktop if cfg!(windows) => Platform::Windows,
+            Route::Desktop | Route::X11(_) => Platform::Linux,
             Route::Adb { .. } | Route::Appium(Appium { is_android: true, .. }) => Platform::Android,
             Route::Wda(_) | Route::Appium(_) => Platform::Ios,
         }
@@ -59,6 +65,12 @@ impl FromStr for DeviceUrl {
             url.set_port(Some(port)).map(|()| url).map_err(|()| malformed())
         };
         Ok(Self(match scheme.to_lowercase().as_str() {
+            "desktop" if matches!(rest, "" | "/") => Route::Desktop,
+            "desktop" => {
+                return Err(
+                    "desktop:// is this machine's screen, and nothing follows it: a task picks its display".into()
+                );
+            }
             "x11" => Route::X11(rest.parse()?),
             "adb" => match rest.split_once('/').filter(|(_, serial)| !serial.is_empty()) {
                 Some((server, serial)) => Route::Adb {
@@ -104,6 +116,7 @@ impl fmt::Display for DeviceUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let host = |url: &Url| format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(80));
         match &self.0 {
+            Route::Desktop => f.write_str("desktop://"),
             Route::X11(address) => write!(f, "x11://{}", address.display),
             Route::Adb { server, serial } => write!(f, "adb://{server}/{}", utf8_percent_encode(serial, ESCAPED)),
             Route::Wda(base) => write!(f, "wda://{}", host(base)),
@@ -122,6 +135,7 @@ mod tests {
 
     #[test]
     fn each_route_is_read() {
+        assert_eq!("Desktop://".parse::<DeviceUrl>().unwrap().to_string(), "desktop://");
         let wifi = "adb://127.0.0.1:5037/10.0.0.7%3A5555";
         assert!(matches!(route(wifi), Route::Adb { serial, .. } if serial == "10.0.0.7:5555"));
         assert_eq!(wifi.parse::<DeviceUrl>().unwrap().to_string(), wifi);
@@ -138,9 +152,12 @@ mod tests {
 
     #[test]
     fn half_a_url_says_what_is_missing() {
-        for (url, remedy) in
-            [("adb://127.0.0.1:5037", "SERIAL"), ("appium://mac?udid=1", "platform="), ("wda://", "wda://HOST")]
-        {
+        for (url, remedy) in [
+            ("adb://127.0.0.1:5037", "SERIAL"),
+            ("appium://mac?udid=1", "platform="),
+            ("wda://", "wda://HOST"),
+            ("desktop://1", "nothing follows"),
+        ] {
             assert!(url.parse::<DeviceUrl>().unwrap_err().contains(remedy), "{url}");
         }
     }

@@ -2,11 +2,15 @@
 //!
 //! The four routes to a phone (`adb`, and WebDriverAgent and Appium in `webdriver`) only translate. What a phone does
 //! on all of them is in `phone`, and what Android does on both of its own is in `android`.
+//! Likewise `desktop` has what `x11` shares with `native`, the driver for macOS and Windows.
 
 mod adb;
 mod android;
+mod desktop;
 mod device_url;
+pub mod native;
 mod phone;
+mod processes;
 #[cfg(test)]
 mod samples;
 mod webdriver;
@@ -46,6 +50,7 @@ pub type Aliases = BTreeMap<String, String>;
 /// Connects to a device without sending it any input.
 pub async fn open(url: &DeviceUrl, apps: &Apps, aliases: &Aliases, timeout: Duration) -> Result<Box<dyn Driver>> {
     let route: Box<dyn phone::Route> = match &url.0 {
+        Route::Desktop => return open_own_screen(apps).await,
         Route::X11(address) => return Ok(Box::new(x11::X11Driver::open(address, apps).await?)),
         Route::Adb { server, serial } => Box::new(adb::Adb::open(server, serial).await?),
         Route::Wda(base) => Box::new(Ios::direct(base, timeout).await?),
@@ -53,6 +58,13 @@ pub async fn open(url: &DeviceUrl, apps: &Apps, aliases: &Aliases, timeout: Dura
         Route::Appium(appium) => Box::new(Ios::through_appium(appium, timeout).await?),
     };
     Ok(Box::new(Phone::new(route, url.platform(), aliases)))
+}
+
+async fn open_own_screen(apps: &Apps) -> Result<Box<dyn Driver>> {
+    cfg_select! {
+        any(target_os = "macos", windows) => Ok(Box::new(native::host::open(apps).await?)),
+        _ => Ok(Box::new(x11::X11Driver::open(&x11::Address::of_session()?, apps).await?)),
+    }
 }
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

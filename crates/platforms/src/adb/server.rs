@@ -8,7 +8,7 @@ use tokio::{
     net::TcpStream,
 };
 
-use crate::{Result, excerpt, is_loopback};
+use crate::{Result, excerpt, is_loopback, processes};
 
 const USUAL_PORT: u16 = 5037;
 const REMEDIES: [(&str, &str); 5] = [
@@ -83,7 +83,7 @@ impl AdbServer {
     pub(super) async fn start(&self) {
         if is_loopback(&self.host) && self.request("host:version").await.is_err() {
             let mut adb = tokio::process::Command::new("adb");
-            adb.args(["-P", &self.port.to_string(), "start-server"]).process_group(0);
+            processes::detach(adb.args(["-P", &self.port.to_string(), "start-server"]));
             drop(adb.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().await);
         }
     }

@@ -1,6 +1,6 @@
 //! `x11://DISPLAY?xauthority=FILE&dbus=ADDRESS`, and connecting to it.
 
-use std::{error::Error, path::PathBuf, str::FromStr};
+use std::{error::Error, ffi::OsString, path::PathBuf, str::FromStr};
 
 use tapfleet_driver::DriverError;
 use x11rb::{
@@ -70,6 +70,21 @@ impl Address {
     pub fn session_bus(&self) -> Option<String> {
         let is_own = std::env::var("DISPLAY").map_or(true, |own| own.is_empty() || self.is_display(&own));
         self.session_bus.clone().or_else(|| std::env::var("DBUS_SESSION_BUS_ADDRESS").ok().filter(|_| is_own))
+    }
+
+    /// What an application needs to run on this display.
+    pub fn environment(&self) -> Vec<(&'static str, OsString)> {
+        let always = [
+            ("DISPLAY", self.display.as_str()),
+            ("GDK_BACKEND", "x11"),
+            ("XDG_SESSION_TYPE", "x11"),
+            // Chromium and Qt publish their elements only when asked to.
+            ("ACCESSIBILITY_ENABLED", "1"),
+            ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
+        ];
+        let cookie = self.xauthority.clone().map(|file| ("XAUTHORITY", file.into()));
+        let bus = self.session_bus().map(|bus| ("DBUS_SESSION_BUS_ADDRESS", bus.into()));
+        always.into_iter().map(|(name, value)| (name, value.into())).chain(cookie).chain(bus).collect()
     }
 
     fn is_display(&self, other: &str) -> bool {

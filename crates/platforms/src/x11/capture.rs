@@ -1,6 +1,9 @@
 //! Reads the screen's pixels, through shared memory where the server can share it.
 
-use std::{fs::File, os::unix::fs::FileExt};
+use std::{
+    fs::File,
+    io::{Read, Seek},
+};
 
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::Rect;
@@ -22,6 +25,7 @@ pub enum Segment {
     Untried,
     /// As on a display across a network.
     Unavailable,
+    #[cfg_attr(not(unix), expect(dead_code))]
     Shared {
         id: shm::Seg,
         memory: File,
@@ -35,14 +39,14 @@ pub fn area(x: &mut X, area: Rect) -> XResult<Frame> {
     let bytes = Frame::byte_length(size).map_err(DriverError::from)?;
     let (left, top, width, height) = (area.x as i16, area.y as i16, size.width as u16, size.height as u16);
     provide_segment(x, bytes)?;
-    let pixels = match &x.segment {
+    let pixels = match &mut x.segment {
         Segment::Shared { id, memory, .. } => {
             let format = ImageFormat::Z_PIXMAP.into();
             shm::get_image(&x.connection, x.root, left, top, width, height, ALL_PLANES, format, *id, 0)?.reply()?;
             let mut pixels = vec![0; bytes];
             let unreadable =
                 |error| DriverError::Failed(format!("the capture cannot be read from shared memory: {error}"));
-            memory.read_exact_at(&mut pixels, 0).map_err(unreadable)?;
+            memory.rewind().and_then(|()| memory.read_exact(&mut pixels)).map_err(unreadable)?;
             pixels
         }
         _ => {
@@ -65,10 +69,17 @@ fn provide_segment(x: &mut X, needed: usize) -> XResult<()> {
     Ok(())
 }
 
+#[cfg(unix)]
 fn create_segment(x: &X, bytes: usize) -> XResult<Segment> {
     let id = x.connection.generate_id()?;
     let created = shm::create_segment(&x.connection, id, bytes as u32, false)?.reply()?;
     Ok(Segment::Shared { id, memory: created.shm_fd.into(), bytes })
+}
+
+/// Only a Unix socket can pass the memory.
+#[cfg(not(unix))]
+fn create_segment(_: &X, _: usize) -> XResult<Segment> {
+    Ok(Segment::Unavailable)
 }
 
 fn require_true_colour(x: &X) -> XResult<()> {

@@ -2,30 +2,30 @@
 
 mod accessibility;
 mod address;
-mod apps;
 mod capture;
 mod clipboard;
 mod displays;
 mod keyboard;
 mod pointer;
 mod server;
+#[cfg(not(any(target_os = "macos", windows)))]
+mod session;
 mod windows;
 
 pub use address::Address;
 use async_trait::async_trait;
 use tapfleet_driver::{Driver, DriverError, Input, Performed};
-use tapfleet_protocol::{Capability, Key, Platform, Point, Secret, worker::DeviceFacts};
+use tapfleet_protocol::{Key, Platform, Point, Secret, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
-use self::{accessibility::Accessibility, apps::Launcher, clipboard::Clipboard, server::Server};
-use crate::Apps;
-
-/// Longer text is pasted, which is quicker and cannot drop a key.
-const MOST_TYPED_CHARS: usize = 50;
+use self::{accessibility::Accessibility, clipboard::Clipboard, server::Server};
+use crate::{
+    Apps,
+    desktop::{self, Launcher},
+};
 
 pub struct X11Driver {
     server: Server,
-    hardware_id: String,
     clipboard: Clipboard,
     accessibility: Accessibility,
     launcher: Launcher,
@@ -38,9 +38,8 @@ impl X11Driver {
         Ok(Self {
             clipboard: Clipboard::open(address).await?,
             accessibility: Accessibility::new(address),
-            launcher: Launcher::new(address, &hardware_id, apps),
+            launcher: Launcher::new(&hardware_id, apps, address.environment()),
             server,
-            hardware_id,
         })
     }
 
@@ -50,7 +49,7 @@ impl X11Driver {
     }
 
     async fn write(&self, text: &str) -> Result<(), DriverError> {
-        if text.is_ascii() && text.len() <= MOST_TYPED_CHARS {
+        if desktop::is_worth_typing(text) {
             let text = text.to_owned();
             if self.server.run(move |x| keyboard::try_typing(x, &text)).await? {
                 return Ok(());
@@ -64,23 +63,7 @@ impl X11Driver {
 impl Driver for X11Driver {
     async fn check(&self) -> Result<DeviceFacts, DriverError> {
         let displays = self.server.run(|x| displays::list(x)).await?;
-        let apps = self.launcher.names();
-        let always = [
-            Capability::Screenshot,
-            Capability::Elements,
-            Capability::Pointer,
-            Capability::Hover,
-            Capability::Keyboard,
-        ];
-        let launches = (!apps.is_empty()).then_some(Capability::Apps);
-        let opens_links = apps.iter().any(|name| name == apps::BROWSER).then_some(Capability::Links);
-        Ok(DeviceFacts {
-            hardware_id: self.hardware_id.clone(),
-            displays,
-            capabilities: always.into_iter().chain(launches).chain(opens_links).collect(),
-            apps,
-            ..DeviceFacts::unreached(Platform::Linux)
-        })
+        Ok(desktop::facts(Platform::Linux, displays, &self.launcher))
     }
 
     async fn capture(&self, display: u32) -> Result<Frame, DriverError> {
@@ -108,11 +91,7 @@ impl Driver for X11Driver {
             Input::Launch(name) => return self.launcher.launch(&self.server, name).await,
             Input::Terminate(name) => return self.launcher.terminate(&self.server, name).await,
             Input::Open(url) => return self.launcher.open(&self.server, url).await,
-            Input::Install(_) | Input::Uninstall(_) | Input::ClearData(_) => {
-                return Err(DriverError::Unsupported(
-                    "only a phone's apps can be installed, removed or cleared".to_owned(),
-                ));
-            }
+            Input::Install(_) | Input::Uninstall(_) | Input::ClearData(_) => return Err(desktop::manages_no_apps()),
         }
         Ok(Performed::default())
     }

@@ -1,5 +1,6 @@
 //! The application windows on the screen.
 
+use async_trait::async_trait;
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::Rect;
 use x11rb::{
@@ -7,16 +8,18 @@ use x11rb::{
     protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask, MapState, Window},
 };
 
-use super::server::{X, XError, XResult};
+use super::server::{Server, X, XError, XResult};
+use crate::desktop::{AppWindow, WindowManager};
 
-#[derive(Clone, Debug)]
-pub struct AppWindow {
-    pub id: Window,
-    pub pid: Option<u32>,
-    pub title: String,
-    pub bounds: Rect,
-    /// False while it is minimised or on another workspace.
-    pub shown: bool,
+#[async_trait]
+impl WindowManager for Server {
+    async fn stack(&self) -> Result<Vec<AppWindow>, DriverError> {
+        self.run(|x| stack(x)).await
+    }
+
+    async fn activate(&self, window: AppWindow) -> Result<(), DriverError> {
+        self.run(move |x| activate(x, window.id)).await
+    }
 }
 
 /// From the bottom of the stack to its top, without menus and tooltips.
@@ -55,7 +58,7 @@ fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
 }
 
 /// Asks the window manager to raise and focus a window.
-pub fn activate(x: &X, window: Window) -> XResult<()> {
+fn activate(x: &X, window: Window) -> XResult<()> {
     const ASKED_BY_USER: u32 = 2;
     let request =
         ClientMessageEvent::new(32, window, x.atoms._NET_ACTIVE_WINDOW, [ASKED_BY_USER, CURRENT_TIME, 0, 0, 0]);

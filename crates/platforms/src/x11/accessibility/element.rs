@@ -2,6 +2,8 @@
 
 use tapfleet_protocol::{Element, Rect};
 
+use crate::desktop::is_pressable;
+
 const ACTIVE: u32 = 1;
 const CHECKED: u32 = 4;
 const EDITABLE: u32 = 7;
@@ -81,11 +83,7 @@ impl Accessible {
 }
 
 pub fn is_pressable_role(role: &str) -> bool {
-    let pressable = [
-        "button", "checkbox", "radio", "switch", "link", "menu", "menuitem", "tab", "listitem", "combobox", "cell",
-        "slider",
-    ];
-    pressable.contains(&common_role(role).as_str())
+    is_pressable(&common_role(role))
 }
 
 /// The name that the role has on every platform.

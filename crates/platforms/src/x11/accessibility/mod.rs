@@ -1,7 +1,6 @@
 //! The element tree, from the AT-SPI bus that belongs to the display.
 
 mod element;
-mod visibility;
 mod walk;
 
 use std::time::Duration;
@@ -15,6 +14,7 @@ use zbus::{Connection, connection::Builder};
 
 use self::walk::{Hung, Walk};
 use super::{Address, displays, server::Server, windows};
+use crate::desktop::visibility;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(4);
 

@@ -16,6 +16,7 @@ use zbus::{
 };
 
 use super::element::{Accessible, States, is_pressable_role};
+use crate::desktop::{MOST_DEPTH, MOST_ELEMENTS};
 
 const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 const ACTION: &str = "org.a11y.atspi.Action";
@@ -24,10 +25,7 @@ const TEXT: &str = "org.a11y.atspi.Text";
 const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 const SCREEN_COORDINATES: u32 = 0;
 
-/// Bounds for a spreadsheet's million cells, and for a tree that contains itself.
-const MOST_OBJECTS: usize = 20_000;
 const MOST_CHILDREN: usize = 2_000;
-const MOST_DEPTH: usize = 128;
 
 /// The bus name of an application, and the path of one of its objects.
 pub type Object = (String, OwnedObjectPath);
@@ -68,7 +66,7 @@ impl<'a> Walk<'a> {
     }
 
     async fn node(&self, object: &Object, depth: usize) -> Result<Option<Node>, Hung> {
-        if depth > MOST_DEPTH || self.visited.fetch_add(1, Ordering::Relaxed) > MOST_OBJECTS {
+        if depth > MOST_DEPTH || self.visited.fetch_add(1, Ordering::Relaxed) > MOST_ELEMENTS {
             return Ok(None);
         }
         let states = States::from_words(&self.ask::<Vec<u32>, _>(object, ACCESSIBLE, "GetState", &()).await?);

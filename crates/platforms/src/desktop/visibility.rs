@@ -1,9 +1,9 @@
-//! Takes out what AT-SPI calls showing but nobody can see: a tap there would land on something else.
+//! Takes out what the system calls showing but nobody can see: a tap there would land on something else.
 
 use tapfleet_protocol::Rect;
 use tapfleet_screen::Node;
 
-use crate::x11::windows::AppWindow;
+use super::AppWindow;
 
 /// The windows' trees, the one in front first, without the elements that are covered or scrolled out of view.
 pub fn uncovered(roots: Vec<Node>, stack: &[AppWindow]) -> Vec<Node> {

@@ -1,0 +1,190 @@
+//! Starts and ends the applications that a device's settings list.
+
+use std::{collections::BTreeMap, ffi::OsString, process::Stdio, time::Duration};
+
+use tapfleet_driver::{DriverError, Performed};
+use tapfleet_protocol::{Capability, nearest};
+use tokio::{
+    process::{Child, Command},
+    sync::Mutex,
+    time::{Instant, sleep},
+};
+
+use super::{AppWindow, WindowManager};
+use crate::{
+    App, Apps,
+    processes::{self, Ending},
+};
+
+/// The application that opens URLs.
+const BROWSER: &str = "browser";
+const WINDOW_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long an application has to end when asked, and then when forced.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(20);
+/// Marks an application's processes, so that a later worker recognises them.
+const MARK: &str = "TAPFLEET_APP";
+
+pub struct Launcher {
+    /// What an application needs to find this desktop.
+    environment: Vec<(&'static str, OsString)>,
+    hardware_id: String,
+    apps: Apps,
+    children: Mutex<BTreeMap<String, Child>>,
+}
+
+impl Launcher {
+    pub fn new(hardware_id: &str, apps: &Apps, environment: Vec<(&'static str, OsString)>) -> Self {
+        Self { environment, hardware_id: hardware_id.to_owned(), apps: apps.clone(), children: Mutex::default() }
+    }
+
+    pub fn hardware_id(&self) -> &str {
+        &self.hardware_id
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.apps.keys().cloned().collect()
+    }
+
+    pub fn capabilities(&self) -> impl Iterator<Item = Capability> {
+        let launches = (!self.apps.is_empty()).then_some(Capability::Apps);
+        launches.into_iter().chain(self.apps.contains_key(BROWSER).then_some(Capability::Links))
+    }
+
+    pub async fn launch(&self, desktop: &impl WindowManager, name: &str) -> Result<Performed, DriverError> {
+        let (name, app) = self.listed(name)?;
+        if let Some(window) = self.windows_of(desktop, name, app).await?.pop() {
+            desktop.activate(window).await?;
+            return Ok(Performed::noting(format!("{name} was running already, and was brought to the front")));
+        }
+        self.start(desktop, name, self.command(name, app)).await
+    }
+
+    pub async fn open(&self, desktop: &impl WindowManager, url: &str) -> Result<Performed, DriverError> {
+        let unlisted = || {
+            DriverError::Unsupported(format!(
+                "a desktop opens URLs in the application {BROWSER}: add it with --allow-app"
+            ))
+        };
+        let app = self.apps.get(BROWSER).ok_or_else(unlisted)?;
+        let mut command = self.command(BROWSER, app);
+        command.arg(url);
+        if self.windows_of(desktop, BROWSER, app).await?.is_empty() {
+            return self.start(desktop, BROWSER, command).await;
+        }
+        // It hands the URL to the browser that runs already, and ends.
+        command.spawn().map(|_| Performed::default()).map_err(|error| unstartable(BROWSER, &error))
+    }
+
+    async fn start(
+        &self,
+        desktop: &impl WindowManager,
+        name: &str,
+        mut command: Command,
+    ) -> Result<Performed, DriverError> {
+        let before = desktop.stack().await?;
+        self.children.lock().await.insert(name.to_owned(), command.spawn().map_err(|error| unstartable(name, &error))?);
+
+        let deadline = Instant::now() + WINDOW_TIMEOUT;
+        let is_new = |window: &AppWindow| window.shown && !before.iter().any(|old| old.id == window.id && old.shown);
+        while !desktop.stack().await?.iter().any(is_new) {
+            let exit = self.children.lock().await.get_mut(name).and_then(|child| child.try_wait().ok().flatten());
+            // A launcher script may exit cleanly and leave its window to another process.
+            if let Some(exit) = exit.filter(|exit| !exit.success()) {
+                return Err(DriverError::Failed(format!("{name} ended before it showed a window ({exit})")));
+            }
+            if Instant::now() > deadline {
+                return Err(DriverError::Failed(format!("{name} showed no window in {} s", WINDOW_TIMEOUT.as_secs())));
+            }
+            sleep(POLL).await;
+        }
+        Ok(Performed::default())
+    }
+
+    pub async fn terminate(&self, desktop: &impl WindowManager, name: &str) -> Result<Performed, DriverError> {
+        let (name, app) = self.listed(name)?;
+        if self.processes_of(desktop, name, app).await?.is_empty() {
+            return Ok(Performed::noting(format!("{name} was not running")));
+        }
+        for ending in [Ending::Asked, Ending::Forced] {
+            for process in self.processes_of(desktop, name, app).await? {
+                // It may have ended by itself just now. The loop below is the judge.
+                processes::end(process, ending).await;
+            }
+            let deadline = Instant::now() + EXIT_TIMEOUT;
+            while Instant::now() < deadline {
+                if self.processes_of(desktop, name, app).await?.is_empty() {
+                    return Ok(Performed::default());
+                }
+                sleep(POLL).await;
+            }
+        }
+        Err(DriverError::Failed(format!("{name} did not end: check that the worker's user may end it")))
+    }
+
+    fn listed(&self, wanted: &str) -> Result<(&str, &App), DriverError> {
+        let found =
+            self.apps.get_key_value(wanted).or(self.apps.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)));
+        found.map(|(name, app)| (name.as_str(), app)).ok_or_else(|| {
+            let hint = match nearest(wanted, self.apps.keys().map(String::as_str)) {
+                Some(meant) => format!("did you mean {meant:?}?"),
+                None => {
+                    format!("it has [{}]; add one with the worker's --allow-app NAME=PATH", self.names().join(", "))
+                }
+            };
+            DriverError::Failed(format!("this device has no application {wanted:?}: {hint}"))
+        })
+    }
+
+    fn command(&self, name: &str, app: &App) -> Command {
+        let mut command = Command::new(&app.path);
+        command
+            .args(&app.args)
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| processes::is_inherited(&name.to_string_lossy())))
+            .envs(self.environment.iter().cloned())
+            .envs(&app.env)
+            .env(MARK, self.mark(name))
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        processes::detach(&mut command);
+        command
+    }
+
+    fn mark(&self, name: &str) -> String {
+        format!("{}/{name}", self.hardware_id)
+    }
+
+    /// The process that this worker started for the application, while it runs.
+    async fn child_of(&self, name: &str) -> Option<u32> {
+        let mut children = self.children.lock().await;
+        let child = children.get_mut(name)?;
+        child.try_wait().ok()?.is_none().then(|| child.id()).flatten()
+    }
+
+    async fn windows_of(
+        &self,
+        desktop: &impl WindowManager,
+        name: &str,
+        app: &App,
+    ) -> Result<Vec<AppWindow>, DriverError> {
+        let (child, mark, program) = (self.child_of(name).await, self.mark(name), app.path.canonicalize().ok());
+        let belongs = |process: u32| match processes::variable(process, MARK) {
+            Some(marked) => marked == mark,
+            // Chromium overwrites its environment, and a person may have started the program.
+            None if child.is_some_and(|child| processes::is_led_by(process, child)) => true,
+            None => program.is_some() && processes::program(process) == program,
+        };
+        Ok(desktop.stack().await?.into_iter().filter(|window| window.pid.is_some_and(belongs)).collect())
+    }
+
+    async fn processes_of(&self, desktop: &impl WindowManager, name: &str, app: &App) -> Result<Vec<u32>, DriverError> {
+        let windows = self.windows_of(desktop, name, app).await?;
+        Ok(windows.iter().filter_map(|window| window.pid).chain(self.child_of(name).await).collect())
+    }
+}
+
+fn unstartable(name: &str, error: &std::io::Error) -> DriverError {
+    DriverError::Failed(format!("{name} cannot be started: {error}"))
+}

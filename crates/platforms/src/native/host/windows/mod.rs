@@ -1,0 +1,25 @@
+//! Windows: `SendInput` for input, and UI Automation for elements.
+
+mod dialect;
+mod elements;
+mod window_list;
+
+pub use dialect::OwnDialect;
+pub use elements::elements;
+use tapfleet_protocol::Platform;
+pub use window_list::{activate, windows};
+
+use crate::native::Permission;
+
+pub const PLATFORM: Platform = Platform::Windows;
+pub const COUNTS_IN_POINTS: bool = false;
+pub const USER_VARIABLE: &str = "USERNAME";
+
+/// Makes every coordinate a physical pixel, on each monitor. It fails only if that has been settled already.
+pub fn prepare() {
+    let _ = enigo::set_dpi_awareness();
+}
+
+pub fn grants(_: Permission) -> bool {
+    true
+}

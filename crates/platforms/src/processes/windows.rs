@@ -1,0 +1,31 @@
+//! Windows has no signals: `taskkill` asks a process's windows to close, or ends it by force.
+
+use tokio::process::Command;
+
+use super::Ending;
+
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+/// All that an application inherits. The rest of a worker's environment holds tokens and keys.
+const INHERITED: &str = "ALLUSERSPROFILE APPDATA COMMONPROGRAMFILES COMMONPROGRAMFILES(X86) COMPUTERNAME COMSPEC \
+    HOMEDRIVE HOMEPATH LOCALAPPDATA NUMBER_OF_PROCESSORS OS PATH PATHEXT PROCESSOR_ARCHITECTURE PROGRAMDATA \
+    PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 PUBLIC SESSIONNAME SYSTEMDRIVE SYSTEMROOT TEMP TMP USERDOMAIN \
+    USERNAME USERPROFILE WINDIR";
+
+pub fn is_inherited(variable: &str) -> bool {
+    INHERITED.split(' ').any(|name| name.eq_ignore_ascii_case(variable))
+}
+
+/// Keeps the worker's Ctrl-C from the program.
+pub fn detach(command: &mut Command) {
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+}
+
+/// Windows does not tell a process's group, so its children are known only by the mark that they inherit.
+pub fn is_led_by(process: u32, leader: u32) -> bool {
+    process == leader
+}
+
+pub async fn end(process: u32, ending: Ending) {
+    let force = (ending == Ending::Forced).then_some("/F");
+    drop(Command::new("taskkill").args(force).arg("/PID").arg(process.to_string()).output().await);
+}
