@@ -16,9 +16,16 @@ demo=(
     mousepad:mousepad
     adb:adb
 )
+test=(
+    xclip:xclip
+    chromium:chromium
+    nodejs:node
+    npm:npm
+    'libxkbcommon-dev:/usr/include/xkbcommon/xkbcommon.h'
+)
 case ${1:-} in
     demo) needs=("${build[@]}" "${demo[@]}") ;;
-    test) needs=("${build[@]}" "${demo[@]}" xclip:xclip chromium:chromium nodejs:node npm:npm) ;;
+    test) needs=("${build[@]}" "${demo[@]}" "${test[@]}") ;;
     lint) needs=("${build[@]}" shellcheck:shellcheck) ;;
     *) echo "usage: $0 demo|test|lint" >&2 && exit 2 ;;
 esac
