@@ -1,7 +1,7 @@
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
-.PHONY: demo test lint generate test-local-model build
+.PHONY: demo test lint cross-check generate test-local-model build
 
 ## Run an example on a real desktop application, and one on simulated phones.
 demo:
@@ -19,6 +19,10 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 	shellcheck --external-sources scripts/*.sh .ci/run
+
+## Type-check the worker and its drivers for Windows and macOS.
+cross-check:
+	scripts/cross-check.sh
 
 ## Rewrite .sqlx and openapi.json, after a change to a query, a migration or a route.
 generate:
