@@ -137,7 +137,8 @@ async fn the_script(platform: Platform) {
     let (secret, backup) = ("long".repeat(15), session::folder().join("clipboard.json"));
     std::fs::create_dir(backup).unwrap();
     lab.send(Input::ClearText).await;
-    lab.send(Input::Secret(Secret(format!("{secret}\n")))).await;
+    lab.send(Input::Secret(Secret(secret.clone()))).await;
+    lab.press("enter").await;
     lab.expect(&[&format!("Enter {secret}")]).await;
 
     lab.send(Input::Pointer(hand.tap(lab.scroll_to("Row 30", Direction::Down).await, MONITOR, Left))).await;
