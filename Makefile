@@ -12,13 +12,16 @@ demo:
 ## Run every test, on real servers and applications that the tests start themselves.
 test:
 	@scripts/install-packages.sh test
-	appium=$$(scripts/install-appium.sh) && TAPFLEET_TEST_APPIUM=$$appium cargo test --locked --workspace --no-fail-fast
+	appium=$$(scripts/install-appium.sh) && tools=$$(scripts/install-tools.sh) && \
+		TAPFLEET_TEST_APPIUM=$$appium TAPFLEET_TEST_TOOLS=$$tools cargo test --locked --workspace --no-fail-fast
 
 lint:
 	@scripts/install-packages.sh lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 	shellcheck --external-sources scripts/*.sh .ci/run
+	tools=$$(scripts/install-tools.sh) && export RUFF_NO_CACHE=true && \
+		$$tools/python/bin/ruff check && $$tools/python/bin/ruff format --check && $$tools/node_modules/.bin/biome ci
 
 ## Type-check the worker and its drivers for Windows and macOS.
 cross-check:

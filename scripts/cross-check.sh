@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Runs clippy on the worker and its drivers for Windows and macOS, from any system. Nothing is linked or run.
+# Runs clippy on the program and its drivers for Windows and macOS, from any system. Nothing is linked or run.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 readonly TARGETS=(x86_64-pc-windows-msvc aarch64-apple-darwin)
-readonly PACKAGES=(tapfleet-platforms tapfleet-local tapfleet-worker)
+readonly PACKAGES=(tapfleet tapfleet-platforms tapfleet-local tapfleet-worker)
 # conda-forge does not have every version for both targets.
 readonly CONDA_RUST=1.96.0
 readonly CONDA_HOME=${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/rust-$CONDA_RUST

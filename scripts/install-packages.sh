@@ -21,12 +21,13 @@ test=(
     chromium:chromium
     nodejs:node
     npm:npm
+    'python3-venv:/usr/lib/python3*/ensurepip/__init__.py'
     'libxkbcommon-dev:/usr/include/xkbcommon/xkbcommon.h'
 )
 case ${1:-} in
     demo) needs=("${build[@]}" "${demo[@]}") ;;
     test) needs=("${build[@]}" "${demo[@]}" "${test[@]}") ;;
-    lint) needs=("${build[@]}" shellcheck:shellcheck) ;;
+    lint) needs=("${build[@]}" shellcheck:shellcheck "${test[@]}") ;;
     *) echo "usage: $0 demo|test|lint" >&2 && exit 2 ;;
 esac
 

@@ -34,6 +34,15 @@ impl Error {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, code, detail)
     }
 
+    pub fn key_reused(first: String) -> Self {
+        let detail = format!("this Idempotency-Key made {first} from a different request: use a new key");
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused", detail)
+    }
+
+    pub fn code(&self) -> &'static str {
+        self.code
+    }
+
     pub fn stale_fence() -> Self {
         Self::conflict(STALE_FENCE, "this fence no longer holds its device")
     }
@@ -95,17 +104,22 @@ impl From<object_store::Error> for Error {
     }
 }
 
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        let problem = Problem {
+impl Error {
+    pub fn problem(&self) -> Problem {
+        Problem {
             title: self.status.canonical_reason().unwrap_or_default().to_owned(),
             status: self.status.as_u16(),
-            detail: self.detail,
+            detail: self.detail.clone(),
             code: self.code.to_owned(),
-            field: self.field,
-        };
+            field: self.field.clone(),
+        }
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
         let mut response =
-            (self.status, [(header::CONTENT_TYPE, "application/problem+json")], Json(problem)).into_response();
+            (self.status, [(header::CONTENT_TYPE, "application/problem+json")], Json(self.problem())).into_response();
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),

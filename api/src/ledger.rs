@@ -5,7 +5,7 @@
 
 use serde_json::json;
 use sqlx::{Postgres, Transaction};
-use tapfleet_protocol::{EventBody, TaskError, TaskStatus, wire_name, worker::Fence};
+use tapfleet_protocol::{EventBody, TaskError, TaskStatus, from_wire_name, wire_name, worker::Fence};
 use uuid::Uuid;
 
 use crate::{
@@ -32,6 +32,10 @@ pub struct LockedTask {
     pub id: Uuid,
     pub ended: bool,
     pub cancel_requested: bool,
+    pub manual: bool,
+    pub names_secrets: bool,
+    pub token_id: Uuid,
+    status: String,
     selector_id: Option<i64>,
 }
 
@@ -42,6 +46,8 @@ pub struct Lease {
     pub claimed: bool,
     pub input_sent: bool,
     pub last_entry: i64,
+    pub pause_expired: bool,
+    pub has_secret_answer: bool,
 }
 
 pub enum Ending {
@@ -54,7 +60,7 @@ pub enum Ending {
 #[derive(Default)]
 struct FollowUp {
     journalled: bool,
-    stop_worker: Option<Uuid>,
+    alerted_worker: Option<Uuid>,
     freed_device: Option<String>,
     requeued: bool,
 }
@@ -74,7 +80,8 @@ impl<'a> Ledger<'a> {
         let mut tx = api.db.begin().await?;
         let task = sqlx::query_as!(
             LockedTask,
-            r#"select id, finished_at is not null as "ended!", cancel_requested, selector_id from tasks
+            r#"select id, finished_at is not null as "ended!", cancel_requested, request ? 'manual' as "manual!", token_id, status,
+                   request ? 'secrets' as "names_secrets!", selector_id from tasks
                where id = coalesce($1, (select task_id from leases where fence = $2)) for no key update"#,
             id,
             fence
@@ -83,20 +90,35 @@ impl<'a> Ledger<'a> {
         // A statement of its own, so that it sees what was committed while the lock was awaited.
         let lease = sqlx::query_as!(
             Lease,
-            "select device, fence, worker_id, claimed, input_sent, last_entry from leases where task_id = $1",
+            r#"select device, fence, worker_id, claimed, input_sent, last_entry, pause_expired,
+                   sealed_answer is not null as "has_secret_answer!" from leases where task_id = $1"#,
             task.id
         );
         let lease = lease.fetch_optional(&mut *tx).await?;
         Ok(Some(Self { api, actor, tx, task, lease, follow_up: FollowUp::default() }))
     }
 
+    /// As it was when the lock was taken.
+    pub fn status(&self) -> TaskStatus {
+        from_wire_name(&self.task.status).unwrap_or(TaskStatus::Running)
+    }
+
+    /// Has the task's worker read its state anew, once this is committed.
+    pub fn alert_worker(&mut self) {
+        self.follow_up.alerted_worker = self.lease.as_ref().map(|lease| lease.worker_id);
+    }
+
     pub async fn append(&mut self, body: &EventBody) -> Result<()> {
+        self.append_as(self.actor, body).await
+    }
+
+    pub async fn append_as(&mut self, actor: &str, body: &EventBody) -> Result<()> {
         sqlx::query!(
             "with task as (update tasks set last_seq = last_seq + 1 where id = $1 returning id, last_seq, attempt)
              insert into events (task_id, seq, at, attempt, actor, body)
              select id, last_seq, clock_timestamp(), attempt, $2, $3 from task",
             self.task.id,
-            self.actor,
+            actor,
             json!(body)
         )
         .execute(&mut *self.tx)
@@ -129,7 +151,7 @@ impl<'a> Ledger<'a> {
         self.task.ended = true;
         self.append(&event).await?;
         match &self.lease {
-            Some(lease) if lease.claimed => self.follow_up.stop_worker = Some(lease.worker_id),
+            Some(lease) if lease.claimed => self.alert_worker(),
             _ => self.free_device().await?,
         }
         Ok(())
@@ -147,7 +169,7 @@ impl<'a> Ledger<'a> {
         self.task.cancel_requested = true;
         match &self.lease {
             Some(lease) if lease.claimed => {
-                self.follow_up.stop_worker = Some(lease.worker_id);
+                self.alert_worker();
                 self.append(&EventBody::CancelRequested {}).await
             }
             _ => self.end(Ending::Cancelled).await,
@@ -192,8 +214,8 @@ impl<'a> Ledger<'a> {
 
     pub async fn commit(self) -> Result<()> {
         self.tx.commit().await?;
-        let FollowUp { journalled, stop_worker, freed_device, requeued } = self.follow_up;
-        for topic in journalled.then_some(self.task.id).into_iter().chain(stop_worker) {
+        let FollowUp { journalled, alerted_worker, freed_device, requeued } = self.follow_up;
+        for topic in journalled.then_some(self.task.id).into_iter().chain(alerted_worker) {
             self.api.bus.wake(topic);
         }
         if let Some(device) = freed_device {

@@ -1,6 +1,6 @@
 //! Tapfleet's control plane. Replicas keep no state of their own, so any number can run.
 //!
-//! `http` is thin: it authorizes, unpacks and calls one function of `service` (what users ask for) or of `dispatch`
+//! `http` and `mcp` are thin: they authorize, unpack and call one function of `service` (what users ask for) or of `dispatch`
 //! (what workers and sweeps do). Every change to a task goes through [`ledger::Ledger`].
 
 mod bus;
@@ -8,6 +8,7 @@ mod dispatch;
 mod error;
 mod http;
 mod ledger;
+mod mcp;
 mod service;
 mod vault;
 
@@ -34,6 +35,10 @@ pub struct Config {
     /// Every replica must see the same folder.
     pub artifacts_dir: PathBuf,
     pub lease: Duration,
+    /// How long a manual task keeps its device without being used.
+    pub manual_idle: Duration,
+    /// The web origins whose pages may call `/mcp`.
+    pub mcp_origins: Vec<String>,
     pub limits: Limits,
     /// The first seals secrets, and those under another are moved to it at the start.
     pub secret_keys: Vec<Secret>,
@@ -45,6 +50,8 @@ pub struct Api {
     bus: Bus,
     store: Box<dyn ObjectStore>,
     lease: Duration,
+    manual_idle: Duration,
+    mcp_origins: Vec<String>,
     limits: Limits,
     vault: Vault,
     request_rate: DefaultKeyedRateLimiter<Uuid>,
@@ -71,6 +78,8 @@ impl Api {
             bus: Bus::new(redis),
             store: Box::new(LocalFileSystem::new_with_prefix(folder)?),
             lease: config.lease,
+            manual_idle: config.manual_idle,
+            mcp_origins: config.mcp_origins,
             limits: config.limits,
             vault: Vault::new(&config.secret_keys),
             request_rate: RateLimiter::keyed(Quota::per_second(rate)),

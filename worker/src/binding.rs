@@ -47,6 +47,12 @@ impl Binding {
         lock(&process.bindings).remove(name);
     }
 
+    /// The worker's own choice of a display holds only for the devices that have it.
+    pub fn on(&self, display: Option<u32>, process: &Process) -> Device {
+        let usual = Some(process.agent.display).filter(|usual| (*usual as usize) < self.facts.displays.len());
+        self.device.on(display.or(usual).unwrap_or(0))
+    }
+
     pub fn busy(&self) -> Busy<'_> {
         self.is_busy.send_replace(true);
         Busy(self)

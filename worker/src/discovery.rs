@@ -8,7 +8,7 @@ use tapfleet_protocol::Labels;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
-use crate::{DeviceConfig, Process, keeper::Keeper, lock, retry::persist};
+use crate::{DeviceConfig, Process, Source, keeper::Keeper, lock, retry::persist};
 
 /// Where phones are looked for, and what each one gets.
 #[derive(Clone, Debug)]
@@ -21,14 +21,16 @@ pub struct Discovery {
 impl Discovery {
     pub fn config(&self, name: &str, url: DeviceUrl) -> DeviceConfig {
         let (labels, aliases) = (self.labels.clone(), self.aliases.clone());
-        DeviceConfig { name: name.to_owned(), url, labels, apps: Apps::new(), aliases }
+        DeviceConfig { name: name.to_owned(), source: Source::Url(url), labels, apps: Apps::new(), aliases }
     }
 
     /// Runs until the process stops. A phone that is `named` in the settings is left to its own keeper.
     pub(crate) async fn run(&self, process: &Arc<Process>, named: &[DeviceConfig], keepers: &TaskTracker) {
         let (mut phones, mut routes) = (Box::pin(self.server.phones()), HashMap::<String, watch::Sender<_>>::new());
         while let Some(Some(mut found)) = process.stop.run_until_cancelled(phones.next()).await {
-            found.retain(|_, urls| !named.iter().any(|device| urls.contains(&device.url)));
+            found.retain(|_, urls| {
+                !named.iter().any(|device| matches!(&device.source, Source::Url(url) if urls.contains(url)))
+            });
             for name in found.keys() {
                 routes.entry(name.clone()).or_insert_with(|| {
                     let (sender, receiver) = watch::channel(Vec::new());

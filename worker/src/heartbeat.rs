@@ -45,6 +45,7 @@ async fn beat(process: &Process, timeout: Duration) -> Result<Duration> {
     for lease in live {
         if may_go_on.contains(&lease.fence) { lease.renew(sent + length) } else { lease.stop.cancel() }
     }
+    reply.leases.iter().filter(|state| state.paused).for_each(|state| process.leases.pause(state.job.fence));
     for unclaimed in reply.leases.iter().filter(|state| !state.claimed) {
         process.inboxes.offer(&unclaimed.device, unclaimed.job);
     }

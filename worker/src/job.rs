@@ -49,7 +49,7 @@ async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assi
     let none = Models { planner: None, locator: None, summarizer: None };
     let stored = assignment.models.clone().map(|specs| specs.try_map(open).unwrap_or(none));
     let world = Surroundings {
-        device: &binding.device.on(assignment.display()),
+        device: &binding.on(assignment.request.display.or(assignment.settings.display), process),
         facts: &binding.facts,
         journal: &journal,
         control: lease.as_ref(),
@@ -74,6 +74,7 @@ fn describe(outcome: &Outcome) -> String {
     match outcome {
         Outcome::Succeeded { .. } => "succeeded".to_owned(),
         Outcome::Stopped => "stopped".to_owned(),
+        Outcome::Abandoned => "left idle".to_owned(),
         Outcome::Failed { error } | Outcome::Interrupted { cause: error } => tapfleet_protocol::wire_name(&error.code),
     }
 }

@@ -10,10 +10,10 @@ use std::{
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use tapfleet_agent::{Journal, Stopped};
+use tapfleet_agent::{Journal, Refusal};
 use tapfleet_protocol::{
     EventBody,
-    worker::{Entry, STALE_FENCE, TASK_STOPPING},
+    worker::{Entry, NOT_NOW, STALE_FENCE, TASK_STOPPING},
 };
 use tapfleet_screen::{Frame, Picture};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -49,16 +49,19 @@ impl ApiJournal {
 
 #[async_trait]
 impl Journal for ApiJournal {
-    async fn record(&self, body: EventBody) -> Result<(), Stopped> {
+    async fn record(&self, body: EventBody) -> Result<(), Refusal> {
         let entry = Entry { seq: self.entries.fetch_add(1, Ordering::Relaxed), body };
         persist(&self.lease.stop, || self.process.api.record(self.lease.fence, &entry)).await.map_err(|error| {
+            if error.code() == Some(NOT_NOW) {
+                return Refusal::NotNow;
+            }
             if !matches!(error.code(), Some(STALE_FENCE | TASK_STOPPING)) {
                 tracing::warn!(
                     fence = self.lease.fence,
                     "an event could not be journalled, so the task stops: {error}"
                 );
             }
-            Stopped
+            Refusal::Stopped
         })
     }
 

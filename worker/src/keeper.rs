@@ -43,15 +43,15 @@ impl Keeper {
             };
             // A phone may be plugged in later. A desktop that is not there at the start is a mistake.
             let error = match error.downcast_ref::<DriverError>() {
-                Some(why) if self.config.url.is_phone() || self.first.is_none() => {
+                Some(why) if self.config.source.is_phone() || self.first.is_none() => {
                     self.list_unreached(why).await.err().unwrap_or(error)
                 }
                 _ => error,
             };
             let may_pass = is_in_use(&error) && Instant::now() < deadline;
             if let Some(first) = self.first.take_if(|_| !may_pass) {
-                let DeviceConfig { name, url, .. } = &self.config;
-                return drop(first.send(Err(error).with_context(|| format!("{name} ({url}) cannot be bound"))));
+                let DeviceConfig { name, source, .. } = &self.config;
+                return drop(first.send(Err(error).with_context(|| format!("{name} ({source}) cannot be bound"))));
             }
             if std::mem::replace(&mut logged, format!("{error:#}")) != logged && !self.stop.is_cancelled() {
                 tracing::warn!(device = self.config.name, "{logged}");
@@ -104,7 +104,7 @@ impl Keeper {
             .care
             .keyboard_apk
             .clone()
-            .filter(|_| lacks_keyboard && self.config.url.platform() == Platform::Android)
+            .filter(|_| lacks_keyboard && self.config.source.platform() == Platform::Android)
             && let Err(error) = device.perform(&Input::Install(apk)).await
         {
             tracing::warn!(device = self.config.name, "keyboard_apk cannot be installed: {error}");
@@ -116,7 +116,7 @@ impl Keeper {
     async fn list_unreached(&mut self, why: &DriverError) -> anyhow::Result<()> {
         let (name, why) = (self.config.name.clone(), why.to_string());
         if lock(&self.process.unreached).get(&name) != Some(&why) {
-            self.attach(DeviceFacts::unreached(self.config.url.platform()), Some(why.clone()), None).await?;
+            self.attach(DeviceFacts::unreached(self.config.source.platform()), Some(why.clone()), None).await?;
             lock(&self.process.unreached).insert(name, why);
         }
         Ok(())

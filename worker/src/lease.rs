@@ -25,12 +25,13 @@ pub struct Lease {
     /// Counted from when the last good request was sent, so it falls before the API's own expiry.
     deadline: watch::Sender<Instant>,
     pub stop: CancellationToken,
+    pub is_paused: watch::Sender<bool>,
 }
 
 impl Leases {
     pub fn track(&self, fence: Fence) -> Arc<Lease> {
-        let lease =
-            Arc::new(Lease { fence, deadline: watch::Sender::new(Instant::now()), stop: self.all_stop.child_token() });
+        let (deadline, is_paused) = (watch::Sender::new(Instant::now()), watch::Sender::new(false));
+        let lease = Arc::new(Lease { fence, deadline, stop: self.all_stop.child_token(), is_paused });
         lock(&self.live).insert(fence, Arc::downgrade(&lease));
         lease
     }
@@ -42,7 +43,15 @@ impl Leases {
     }
 
     pub fn stop(&self, fence: Fence) {
-        lock(&self.live).get(&fence).and_then(Weak::upgrade).inspect(|lease| lease.stop.cancel());
+        self.get(fence).inspect(|lease| lease.stop.cancel());
+    }
+
+    pub fn pause(&self, fence: Fence) {
+        self.get(fence).map(|lease| lease.is_paused.send_replace(true));
+    }
+
+    fn get(&self, fence: Fence) -> Option<Arc<Lease>> {
+        lock(&self.live).get(&fence).and_then(Weak::upgrade)
     }
 
     pub fn stop_all(&self) {
@@ -69,6 +78,10 @@ impl Control for Lease {
 
     async fn stopped(&self) {
         self.stop.cancelled().await;
+    }
+
+    async fn paused(&self) {
+        drop(self.is_paused.subscribe().wait_for(|is_paused| *is_paused).await);
     }
 }
 

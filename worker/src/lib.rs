@@ -4,6 +4,7 @@
 
 mod binding;
 mod commands;
+mod device_config;
 mod device_lock;
 mod discovery;
 mod heartbeat;
@@ -11,6 +12,7 @@ mod job;
 mod journal;
 mod keeper;
 mod lease;
+mod looks;
 mod retry;
 mod supplies;
 
@@ -22,13 +24,12 @@ use std::{
 };
 
 use anyhow::Context;
+pub use device_config::{DeviceConfig, Source};
 pub use discovery::Discovery;
 use futures::future::try_join_all;
 use tapfleet_client::{Client, WorkerClient};
-use tapfleet_driver::{Device, DriverError};
 use tapfleet_model::{Model, ModelConfig};
-use tapfleet_platforms::{Aliases, Apps, DeviceUrl};
-use tapfleet_protocol::{Labels, worker::Models};
+use tapfleet_protocol::worker::Models;
 use tapfleet_queue::{Inboxes, Redis};
 use tokio::sync::oneshot;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -61,22 +62,6 @@ pub struct Care {
 impl Default for Care {
     fn default() -> Self {
         Self { device_timeout: Duration::from_secs(20), check_interval: Duration::from_secs(15), keyboard_apk: None }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct DeviceConfig {
-    pub name: String,
-    pub url: DeviceUrl,
-    pub labels: Labels,
-    pub apps: Apps,
-    pub aliases: Aliases,
-}
-
-impl DeviceConfig {
-    /// Connects to the device, and sends it no input.
-    pub async fn open(&self, timeout: Duration) -> Result<Device, DriverError> {
-        Ok(Device::new(tapfleet_platforms::open(&self.url, &self.apps, &self.aliases, timeout).await?, timeout))
     }
 }
 

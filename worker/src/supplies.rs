@@ -7,10 +7,12 @@ use async_trait::async_trait;
 use futures::TryStreamExt;
 use sha2::{Digest, Sha256};
 use tapfleet_agent::{Stopped, Supplies};
-use tapfleet_protocol::{Answer, EventBody, Platform};
+use tapfleet_protocol::{
+    Platform,
+    worker::{Awaited, Instruction},
+};
 use tempfile::TempDir;
 use tokio::{io::AsyncWriteExt, sync::OnceCell};
-use uuid::Uuid;
 
 use crate::{Process, lease::Lease, retry::persist};
 
@@ -25,7 +27,8 @@ pub struct ApiSupplies<'a> {
 
 impl ApiSupplies<'_> {
     async fn download(&self, name: &str) -> anyhow::Result<PathBuf> {
-        let digest = self.apps.get(name).context("the task was not submitted with it")?;
+        let pinned = self.apps.get(name).map(String::as_str).or(name.split_once('@').map(|(_, digest)| digest));
+        let digest = pinned.context("the task was not submitted with it")?;
         let folder =
             self.folder.get_or_try_init(async || tempfile::Builder::new().prefix("tapfleet-").tempdir()).await?;
         // Appium goes by the extension.
@@ -44,15 +47,14 @@ impl ApiSupplies<'_> {
 
 #[async_trait]
 impl Supplies for ApiSupplies<'_> {
-    async fn answer(&self, question: Uuid) -> Result<Option<Answer>, Stopped> {
+    async fn instruction(&self, awaited: Awaited) -> Result<Instruction, Stopped> {
+        let (stop, ask) = (&self.lease.stop, || self.process.api.instruction(self.lease.fence, awaited));
         loop {
-            let closing = persist(&self.lease.stop, || self.process.api.closing(self.lease.fence, question));
-            match closing.await.map_err(|_| Stopped)? {
-                Some(EventBody::Resumed { question_id, approve, text, policy }) => {
-                    return Ok(Some(Answer { question_id, approve, text, policy }));
-                }
-                Some(_) => return Ok(None),
-                None => {}
+            if let Some(instruction) =
+                stop.run_until_cancelled(persist(stop, ask)).await.and_then(Result::ok).ok_or(Stopped)?
+            {
+                self.lease.is_paused.send_replace(false);
+                return Ok(instruction);
             }
         }
     }

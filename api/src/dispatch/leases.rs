@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use sqlx::types::Json;
 use tapfleet_protocol::{
-    DeviceSettings, ErrorCode, EventBody, Invalid, Output, Policy, TaskError, TaskRequest, Usage,
-    worker::{Assignment, Claim, Entry, Fence, Outcome, Release, TASK_STOPPING},
+    DeviceSettings, ErrorCode, EventBody, Invalid, Output, Policy, TaskError, TaskRequest, TaskStatus, Usage,
+    worker::{Assignment, Claim, Entry, Fence, NOT_NOW, Outcome, Release, TASK_STOPPING},
 };
 
 use super::{Worker, attach};
@@ -14,7 +14,7 @@ use crate::{
     Api,
     error::{Error, Result},
     ledger::{Ending, Ledger},
-    service::{models, questions, secrets},
+    service::{actions, models, questions, secrets},
 };
 
 /// A healthy worker times its task out itself, and says so within this long.
@@ -44,7 +44,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         }
         sqlx::query!(
             "with lease as (
-                 update leases set claimed = true, expires_at = now() + make_interval(secs => $5) where task_id = $1
+                 update leases set claimed = true, active_at = now(), expires_at = now() + make_interval(secs => $5) where task_id = $1
              )
              update tasks set status = 'running', queue_state = null, device = $2, seed = $3, output = $6,
                  started_at = coalesce(started_at, clock_timestamp()), deadline = now() + make_interval(secs => $4)
@@ -112,16 +112,31 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         return ledger.commit().await;
     }
     let (mut steps, mut sends_input, mut usage, mut output) = (0, false, Usage::default(), None);
+    let mut sender = None;
     match &body {
-        EventBody::Intent(intent) => (steps, sends_input) = (1, intent.sends_input),
-        EventBody::Result(result) => output = (!result.output.is_empty()).then(|| json!(result.output)),
+        EventBody::Intent(intent) => {
+            (steps, sends_input) = (1, intent.sends_input);
+            match intent.action_id {
+                Some(id) => sender = Some(actions::begin(&mut ledger, id, intent.step).await?),
+                None => refuse_if_paused(&ledger)?,
+            }
+        }
+        EventBody::Result(result) => {
+            output = (!result.output.is_empty()).then(|| json!(result.output));
+            if let Some(id) = result.action_id {
+                actions::finish(&mut ledger, id, result).await?;
+            }
+        }
         EventBody::ModelReplied { usage: used, .. } => usage = *used,
         EventBody::Planned { .. }
         | EventBody::Progressed { .. }
         | EventBody::Judged { .. }
         | EventBody::Detour { .. }
         | EventBody::Crashed { .. } => {}
-        EventBody::Waiting { question } => questions::pose(&mut ledger, question).await?,
+        EventBody::Waiting { question } => {
+            refuse_if_paused(&ledger)?;
+            questions::pose(&mut ledger, question).await?;
+        }
         _ => return Err(Invalid::new("body.type", "only the API writes events of this type").into()),
     }
     if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {
@@ -129,7 +144,10 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
     }
     let count = |count: u64| i64::from(u32::try_from(count).unwrap_or(u32::MAX));
     sqlx::query!(
-        "with lease as (update leases set last_entry = $2, input_sent = input_sent or $3 where task_id = $1)
+        "with lease as (
+             update leases set last_entry = $2, input_sent = input_sent or $3, active_at = case when active_at is not null then now() end
+             where task_id = $1
+         )
          update tasks set steps_taken = steps_taken + $4, output = coalesce(output || $5, output),
              model_calls = model_calls + $6, input_tokens = input_tokens + $7, output_tokens = output_tokens + $8,
              cost_usd = cost_usd + $9
@@ -146,8 +164,16 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
     )
     .execute(&mut *ledger.tx)
     .await?;
-    ledger.append(&body).await?;
+    ledger.append_as(sender.as_ref().unwrap_or(&worker.caller.name), &body).await?;
     ledger.commit().await
+}
+
+fn refuse_if_paused(ledger: &Ledger<'_>) -> Result<()> {
+    if ledger.status() == TaskStatus::Paused || ledger.lease.as_ref().is_some_and(|lease| lease.pause_expired) {
+        Err(Error::conflict(NOT_NOW, "the task is paused"))
+    } else {
+        Ok(())
+    }
 }
 
 /// Ends the task, if nothing else has, and frees its device.
@@ -160,6 +186,7 @@ pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome
     let ending = match outcome {
         Outcome::Succeeded { summary } => Ok(Ending::Succeeded(summary)),
         Outcome::Failed { error } => Ok(Ending::Failed(error)),
+        Outcome::Abandoned => Ok(Ending::Cancelled),
         Outcome::Stopped => Err(TaskError::new(ErrorCode::WorkerLost, format!("the worker of {device} stopped"))),
         Outcome::Interrupted { cause } => Err(cause),
     };

@@ -65,8 +65,10 @@ pub fn commands(api: Arc<Api>, worker: Uuid) -> impl Stream<Item = Result<Comman
             if let Ok(look) = serde_json::from_slice(&message) {
                 yield Command::Look(look);
             } else {
-                for lease in leases_of(&api, worker).await?.into_iter().filter(|lease| lease.stop) {
-                    yield Command::Stop { fence: lease.job.fence };
+                for LeaseState { job: Job { fence, .. }, stop, paused, .. } in leases_of(&api, worker).await? {
+                    if stop || paused {
+                        yield if stop { Command::Stop { fence } } else { Command::Pause { fence } };
+                    }
                 }
             }
             message = news.next().await;
@@ -76,7 +78,8 @@ pub fn commands(api: Arc<Api>, worker: Uuid) -> impl Stream<Item = Result<Comman
 
 async fn leases_of(api: &Api, worker: Uuid) -> Result<Vec<LeaseState>> {
     let leases = sqlx::query!(
-        r#"select l.device, l.task_id, l.fence, l.claimed, t.cancel_requested or t.finished_at is not null as "stop!"
+        r#"select l.device, l.task_id, l.fence, l.claimed, t.cancel_requested or t.finished_at is not null as "stop!",
+               t.status = 'paused' as "paused!"
            from leases l join tasks t on t.id = l.task_id where l.worker_id = $1"#,
         worker
     );
@@ -85,6 +88,7 @@ async fn leases_of(api: &Api, worker: Uuid) -> Result<Vec<LeaseState>> {
         job: Job { task: row.task_id, fence: row.fence },
         claimed: row.claimed,
         stop: row.stop,
+        paused: row.paused,
     });
     Ok(leases.fetch_all(&api.db).await?)
 }

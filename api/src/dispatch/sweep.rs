@@ -9,7 +9,7 @@ use crate::{
     Api,
     error::Result,
     ledger::{Ending, Ledger, SYSTEM},
-    service::{apps, questions},
+    service::{apps, pauses, questions},
 };
 
 const SWEEPS_BETWEEN_TIDYING: u64 = 60;
@@ -39,7 +39,7 @@ async fn tick(api: &Api) -> Result<()> {
     sqlx::query!(
         "with last as (select now() - swept_at as gap from sweep_clock for update),
          outage as (select gap from last where gap > make_interval(secs => $1) / 3),
-         excused as (update tasks set deadline = deadline + gap from outage where status in ('running', 'waiting'))
+         excused as (update tasks set deadline = deadline + gap from outage where status in ('running', 'waiting', 'paused'))
          update sweep_clock set swept_at = now(),
              quiet_until = coalesce((select now() + make_interval(secs => $1) from outage), quiet_until)",
         api.lease.as_secs_f64()
@@ -104,7 +104,7 @@ async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
 
 async fn time_out(api: &Api, task: uuid::Uuid) -> Result<()> {
     let mut ledger = Ledger::of_task(api, SYSTEM, task).await?;
-    if questions::expire(&mut ledger).await? {
+    if questions::expire(&mut ledger).await? || pauses::expire(&mut ledger).await? {
         return ledger.commit().await;
     }
     let queued = sqlx::query_scalar!(

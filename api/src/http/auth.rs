@@ -6,7 +6,7 @@ use axum::{
     extract::FromRequestParts,
     http::{StatusCode, header, request::Parts},
 };
-use tapfleet_protocol::{Invalid, Role, wire_name, worker::PROCESS_HEADER};
+use tapfleet_protocol::{Invalid, Role, worker::PROCESS_HEADER};
 
 use crate::{
     Api,
@@ -53,21 +53,13 @@ impl FromRequestParts<Arc<Api>> for Worker {
     }
 }
 
-async fn authorize(parts: &Parts, api: &Api, needed: Role) -> Result<Caller> {
+pub async fn authorize(parts: &Parts, api: &Api, needed: Role) -> Result<Caller> {
     let unauthorized = |detail: &str| Error::new(StatusCode::UNAUTHORIZED, "unauthorized", detail);
     let secret =
         bearer(parts).ok_or_else(|| unauthorized("send a token, as the header `Authorization: Bearer TOKEN`"))?;
     let caller =
         tokens::authenticate(api, secret).await?.ok_or_else(|| unauthorized("the token is unknown or revoked"))?;
-    if !caller.role.includes(needed) {
-        let detail = format!(
-            "this needs the role {}, and the token {} has {}",
-            wire_name(&needed),
-            caller.name,
-            wire_name(&caller.role)
-        );
-        return Err(Error::new(StatusCode::FORBIDDEN, "forbidden", detail));
-    }
+    caller.require(needed)?;
     // A worker's rate follows from its devices, and holding it back would cost leases.
     if needed != Role::Worker && api.request_rate.check_key(&caller.token_id).is_err() {
         let detail = format!(

@@ -1,8 +1,14 @@
 //! `/v1/devices`.
 
-use axum::{Json, response::IntoResponse};
+use axum::{
+    Json,
+    response::{IntoResponse, Response, sse::Event},
+};
+use futures::StreamExt;
+use serde_json::json;
 use tapfleet_protocol::{
-    AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery, worker::Subject,
+    AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, FrameQuery, ImageMatch, ImageSearch, Page,
+    PointerPosition, ScreenshotQuery, worker::Subject,
 };
 
 use super::{
@@ -10,6 +16,7 @@ use super::{
     auth::{Admin, Viewer},
     extract::{Body, Path, Query},
     openapi::Binary,
+    sse,
 };
 use crate::{
     error::Result,
@@ -71,7 +78,7 @@ pub async fn get_screenshot(
     Path(name): Path<String>,
     Query(query): Query<ScreenshotQuery>,
 ) -> Result<impl IntoResponse> {
-    let (sizes, picture) = looks::screenshot(&api, &name, query).await?;
+    let (sizes, picture) = looks::picture(&api, &name, Subject::Screenshot(query)).await?;
     let headers = [
         ("content-type", query.format.unwrap_or_default().media_type().to_owned()),
         ("cache-control", "no-store".to_owned()),
@@ -95,7 +102,7 @@ pub async fn list_elements(
     Path(name): Path<String>,
     Query(query): Query<ElementQuery>,
 ) -> Result<Json<ElementList>> {
-    looks::list(&api, &name, Subject::Elements(query)).await.map(Json)
+    looks::read(&api, &name, Subject::Elements(query)).await.map(Json)
 }
 
 /// List the apps that a device can launch
@@ -104,5 +111,52 @@ pub async fn list_elements(
     responses((status = 200, description = "Aliases and ids, as the device has them now", body = AppList)),
 )]
 pub async fn list_device_apps(api: State, _: Viewer, Path(name): Path<String>) -> Result<Json<AppList>> {
-    looks::list(&api, &name, Subject::Apps).await.map(Json)
+    looks::read(&api, &name, Subject::Apps).await.map(Json)
+}
+
+/// Follow a device's screen
+///
+/// Server-sent events: `frame` has a `LiveFrame` whenever the screen has changed, and `unavailable` a `Problem` when it
+/// cannot be seen. The stream goes on after that.
+#[utoipa::path(
+    get, path = "/v1/devices/{name}/frames", tag = "devices", security(("token" = ["viewer"])),
+    params(("name" = String, Path), FrameQuery),
+    responses((status = 200, description = "The frames", content_type = "text/event-stream", body = String)),
+)]
+pub async fn stream_frames(
+    api: State,
+    _: Viewer,
+    Path(name): Path<String>,
+    Query(query): Query<FrameQuery>,
+) -> Result<Response> {
+    devices::get(&api, &name).await?;
+    let events = looks::frames(api.0.clone(), name, query).map(|frame| match frame {
+        Ok(frame) => Ok(Event::default().event("frame").data(json!(frame).to_string())),
+        Err(error) => Ok(Event::default().event("unavailable").data(json!(error.problem()).to_string())),
+    });
+    Ok(sse::respond(&api, events))
+}
+
+/// Find a picture on a device's screen, or wait for it
+#[utoipa::path(
+    post, path = "/v1/devices/{name}/image-search", tag = "devices", security(("token" = ["viewer"])),
+    params(("name" = String, Path)), request_body = ImageSearch,
+    responses((status = 200, description = "The best place, also when it is not good enough", body = ImageMatch)),
+)]
+pub async fn find_image(
+    api: State,
+    _: Viewer,
+    Path(name): Path<String>,
+    Body(search): Body<ImageSearch>,
+) -> Result<Json<ImageMatch>> {
+    looks::find_image(&api, &name, search).await.map(Json)
+}
+
+/// Get the position of a desktop's mouse pointer
+#[utoipa::path(
+    get, path = "/v1/devices/{name}/pointer", tag = "devices", security(("token" = ["viewer"])), params(("name" = String, Path)),
+    responses((status = 200, description = "Where it is now", body = PointerPosition)),
+)]
+pub async fn get_pointer(api: State, _: Viewer, Path(name): Path<String>) -> Result<Json<PointerPosition>> {
+    looks::read(&api, &name, Subject::Pointer).await.map(Json)
 }

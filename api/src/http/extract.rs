@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{
     extract::{FromRequest, FromRequestParts, Request},
-    http::{StatusCode, request::Parts},
+    http::{HeaderMap, StatusCode, request::Parts},
 };
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
@@ -34,14 +34,7 @@ impl<T: ToSchema + DeserializeOwned> FromRequest<Arc<Api>> for Body<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
-        let Limits { body_bytes, json_depth, .. } = api.limits;
-        let bytes = read(request, body_bytes)
-            .await?
-            .ok_or_else(|| too_large(Limits::exceeded("", "body_bytes", body_bytes, "bytes")))?;
-        if depth(&bytes) > json_depth {
-            return Err(Limits::exceeded("", "json_depth", json_depth, "levels of JSON").into());
-        }
-        Ok(Self(decode(parse(&bytes)?, Reading::Strict)?))
+        Ok(Self(decode(json_within_limits(request.into_body(), api.limits).await?, Reading::Strict)?))
     }
 }
 
@@ -60,7 +53,7 @@ impl FromRequest<Arc<Api>> for Upload {
     async fn from_request(request: Request, _: &Arc<Api>) -> Result<Self> {
         let over =
             || too_large(Invalid::new("", format!("a worker may send at most {WORKER_BODY_BYTES} bytes at once")));
-        read(request, WORKER_BODY_BYTES).await?.ok_or_else(over).map(Self)
+        read(request.into_body(), WORKER_BODY_BYTES).await?.ok_or_else(over).map(Self)
     }
 }
 
@@ -95,6 +88,13 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Arc<Api>> for Path<T> {
     }
 }
 
+/// The standard puts the key in quotes, and most clients do not.
+pub fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
+    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
+    let key = key.to_str().ok().map(|key| key.trim_matches('"')).filter(|key| (1..=255).contains(&key.len()));
+    Ok(Some(key.ok_or_else(|| Invalid::new("Idempotency-Key", "must be 1 to 255 ASCII characters"))?))
+}
+
 /// Holds a parameter to the range that the OpenAPI document gives it.
 fn check_parameter<T: IntoParams>(name: &str, value: &str) -> std::result::Result<(), Invalid> {
     if value.contains('\0') {
@@ -115,9 +115,35 @@ pub fn chunks(body: axum::body::Body) -> impl Stream<Item = Result<Bytes>> + Unp
     body.into_data_stream().map(|chunk| chunk.map_err(|error| malformed(format!("the body broke off: {error}"))))
 }
 
+pub async fn json_within_limits(body: axum::body::Body, limits: Limits) -> Result<Value> {
+    let Limits { body_bytes, large_body_bytes, json_depth, .. } = limits;
+    let over = |setting: &str, most: usize| too_large(Limits::exceeded("", setting, most, "bytes"));
+    let most = large_body_bytes.max(body_bytes);
+    let bytes = read(body, most).await?.ok_or_else(|| over("large_body_bytes", most))?;
+    if depth(&bytes) > json_depth {
+        return Err(Limits::exceeded("", "json_depth", json_depth, "levels of JSON").into());
+    }
+    let json = parse(&bytes);
+    if bytes.len() > body_bytes + json.as_ref().map_or(0, image_bytes) {
+        Err(over("body_bytes", body_bytes))
+    } else {
+        json
+    }
+}
+
+fn image_bytes(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter().map(image_bytes).sum(),
+        Value::Object(fields) => {
+            value["image"].as_str().map_or(0, str::len) + fields.values().map(image_bytes).sum::<usize>()
+        }
+        _ => 0,
+    }
+}
+
 /// The body, or nothing as soon as it is longer than `most`.
-async fn read(request: Request, most: usize) -> Result<Option<Bytes>> {
-    let (mut chunks, mut body) = (chunks(request.into_body()), Vec::new());
+async fn read(body: axum::body::Body, most: usize) -> Result<Option<Bytes>> {
+    let (mut chunks, mut body) = (chunks(body), Vec::new());
     while let Some(chunk) = chunks.next().await {
         body.extend_from_slice(&chunk?);
         if body.len() > most {

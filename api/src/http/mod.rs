@@ -2,10 +2,11 @@
 
 mod apps;
 mod artifacts;
-mod auth;
+pub mod auth;
+mod control;
 mod devices;
 mod events;
-mod extract;
+pub mod extract;
 mod health;
 mod models;
 pub mod openapi;
@@ -38,6 +39,9 @@ fn public_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(tasks::get_task))
         .routes(routes!(tasks::cancel_task))
         .routes(routes!(tasks::answer_task))
+        .routes(routes!(control::pause_task))
+        .routes(routes!(control::resume_task))
+        .routes(routes!(control::send_action))
         .routes(routes!(report::get_report))
         .routes(routes!(events::list_events))
         .routes(routes!(events::stream_events))
@@ -46,7 +50,10 @@ fn public_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(devices::list_devices))
         .routes(routes!(devices::get_device, devices::update_device))
         .routes(routes!(devices::get_screenshot))
+        .routes(routes!(devices::stream_frames))
         .routes(routes!(devices::list_elements))
+        .routes(routes!(devices::find_image))
+        .routes(routes!(devices::get_pointer))
         .routes(routes!(devices::list_device_apps))
         .routes(routes!(apps::list_apps))
         .routes(routes!(apps::upload_app, apps::delete_app))
@@ -67,6 +74,7 @@ pub fn router(api: Arc<Api>) -> Router {
     let document = bytes::Bytes::from(openapi::document());
     Router::from(public_routes())
         .nest("/worker/v1", worker::routes())
+        .route("/mcp", crate::mcp::route(&api))
         .merge(docs)
         .route("/openapi.json", get(([("content-type", "application/json")], document)))
         .route("/", get(Redirect::temporary("/docs/")))

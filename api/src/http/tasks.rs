@@ -5,13 +5,13 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
 };
-use tapfleet_protocol::{Answer, Invalid, Page, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery};
+use tapfleet_protocol::{Answer, Page, Task, TaskQuery, TaskRequest, TaskSummary, WaitQuery};
 use uuid::Uuid;
 
 use super::{
     State,
     auth::{Operator, Viewer},
-    extract::{Body, Path, Query},
+    extract::{Body, Path, Query, idempotency_key},
 };
 use crate::{
     error::Result,
@@ -85,11 +85,4 @@ pub async fn answer_task(
     Body(answer): Body<Answer>,
 ) -> Result<Json<Task>> {
     questions::answer(&api, &caller, id, answer).await.map(Json)
-}
-
-/// The standard puts the key in quotes, and most clients do not.
-fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
-    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
-    let key = key.to_str().ok().map(|key| key.trim_matches('"')).filter(|key| (1..=255).contains(&key.len()));
-    Ok(Some(key.ok_or_else(|| Invalid::new("Idempotency-Key", "must be 1 to 255 ASCII characters"))?))
 }

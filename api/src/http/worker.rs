@@ -9,8 +9,9 @@ use axum::{
     routing::{get, post, put},
 };
 use futures::TryStreamExt;
-use tapfleet_protocol::EventBody;
-use tapfleet_protocol::worker::{Assignment, Attach, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Release};
+use tapfleet_protocol::worker::{
+    Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction, Release,
+};
 use uuid::Uuid;
 
 use super::{
@@ -20,9 +21,9 @@ use super::{
 };
 use crate::{
     Api,
-    dispatch::{Worker, attach, leases, presence},
+    dispatch::{Worker, attach, instructions, leases, presence},
     error::Result,
-    service::{apps, artifacts, questions},
+    service::{apps, artifacts},
 };
 
 pub fn routes() -> Router<Arc<Api>> {
@@ -36,7 +37,7 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/leases/{fence}/events", post(record))
         .route("/leases/{fence}/artifacts/{name}", put(upload))
         .route("/leases/{fence}/apps/{digest}", get(download_app))
-        .route("/leases/{fence}/questions/{id}", get(closing))
+        .route("/leases/{fence}/instruction", post(instruction))
         .route("/leases/{fence}/release", post(release))
 }
 
@@ -96,12 +97,13 @@ async fn record(
     leases::record(&api, &worker, fence, entry).await
 }
 
-async fn closing(
+async fn instruction(
     api: State,
     worker: Worker,
-    Path((fence, id)): Path<(Fence, Uuid)>,
-) -> Result<Json<Option<EventBody>>> {
-    questions::closing(&api, &worker, fence, id).await.map(Json)
+    Path(fence): Path<Fence>,
+    WorkerBody(awaited): WorkerBody<Awaited>,
+) -> Result<Json<Option<Instruction>>> {
+    instructions::next(&api, &worker, fence, awaited).await.map(Json)
 }
 
 async fn upload(

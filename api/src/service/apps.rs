@@ -10,7 +10,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
 use tapfleet_protocol::{
-    Action, AppFile, Invalid, Limits, Page, PageQuery, TaskRequest, check_name,
+    Action, AppFile, Invalid, Limits, Page, PageQuery, Step, TaskRequest, check_name,
     template::{self, Placeholder},
     worker::Fence,
 };
@@ -116,7 +116,8 @@ pub async fn pin(tx: &mut PgConnection, task: Uuid, request: &TaskRequest) -> Re
                  update app_files set uploaded_at = now()
                  where digest = coalesce($4, (select digest from apps where name = $3)) returning digest
              )
-             insert into task_apps (task_id, name, digest) select $1, $2, digest from file",
+             insert into task_apps (task_id, name, digest) select $1, $2, digest from file
+             on conflict (task_id, name) do update set digest = excluded.digest",
             task,
             name,
             plain,
@@ -132,6 +133,14 @@ pub async fn pin(tx: &mut PgConnection, task: Uuid, request: &TaskRequest) -> Re
         }
     }
     Ok(())
+}
+
+/// An action that is sent alone installs what its name means now, and leaves the task's own pins as they are.
+pub async fn pin_action(tx: &mut PgConnection, task: Uuid, step: &mut Step) -> Result<()> {
+    let Action::InstallApp { app } = &mut step.action else { return Ok(()) };
+    let digest = sqlx::query_scalar!("select digest from apps where name = $1", *app).fetch_optional(&mut *tx).await?;
+    app.extend(digest.map(|digest| format!("@{digest}")));
+    pin(tx, task, &TaskRequest { steps: Some(vec![step.clone()]), ..TaskRequest::default() }).await
 }
 
 fn named_by(request: &TaskRequest) -> Result<BTreeSet<String>> {

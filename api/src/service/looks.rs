@@ -1,16 +1,18 @@
 //! Looks at a device through its worker's command stream. A look needs no lease, and nothing of it is stored.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::http::StatusCode;
+use base64::{Engine, engine::general_purpose::STANDARD};
 use bytes::Bytes;
+use futures::Stream;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tapfleet_protocol::{
-    ScreenshotQuery,
+    FrameQuery, ImageMatch, ImageSearch, LiveFrame, ScreenshotQuery,
     worker::{Look, PictureSizes, Sight, Subject},
 };
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use uuid::Uuid;
 
 use super::devices;
@@ -22,18 +24,50 @@ use crate::{
 const PATIENCE: Duration = Duration::from_secs(45);
 /// The worker's stream may be between two connections, so a look is sent until it is answered.
 const RESEND: Duration = Duration::from_millis(500);
+const IMAGE_INTERVAL: Duration = Duration::from_millis(100);
+const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
 
-pub async fn screenshot(api: &Api, device: &str, query: ScreenshotQuery) -> Result<(PictureSizes, Bytes)> {
-    match look(api, device, Subject::Screenshot(query)).await? {
+/// For a screenshot, a frame, or their sizes.
+pub async fn picture(api: &Api, device: &str, subject: Subject) -> Result<(PictureSizes, Bytes)> {
+    match look(api, device, subject).await? {
         (Sight::Screenshot(sizes), picture) => Ok((sizes, picture)),
         (other, _) => Err(failure(other)),
     }
 }
 
-pub async fn list<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject) -> Result<T> {
+pub async fn read<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject) -> Result<T> {
     match look(api, device, subject).await? {
-        (Sight::List, list) => Ok(serde_json::from_slice(&list)?),
+        (Sight::Json, json) => Ok(serde_json::from_slice(&json)?),
         (other, _) => Err(failure(other)),
+    }
+}
+
+pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<ImageMatch> {
+    let (began, patience) = (Instant::now(), Duration::from_millis(search.timeout_ms.unwrap_or(0).into()));
+    loop {
+        let found: ImageMatch = read(api, device, Subject::Image(search.clone())).await?;
+        if found.region.is_some() || began.elapsed() >= patience || api.stopping.is_cancelled() {
+            return Ok(ImageMatch { elapsed_ms: began.elapsed().as_millis() as u32, ..found });
+        }
+        sleep(IMAGE_INTERVAL).await;
+    }
+}
+
+/// The screen whenever it has changed, or why it cannot be seen. The next look waits for the reader to take the last.
+pub fn frames(api: Arc<Api>, device: String, query: FrameQuery) -> impl Stream<Item = Result<LiveFrame>> {
+    let FrameQuery { display, fps, max_edge, quality } = query;
+    let subject = Subject::Frame(ScreenshotQuery { display, max_edge, quality, ..ScreenshotQuery::default() });
+    async_stream::stream! {
+        let mut last = None;
+        loop {
+            let (asked, seen) = (Instant::now(), picture(&api, &device, subject.clone()).await);
+            let interval = if seen.is_ok() { Duration::from_secs(1) / fps.unwrap_or(10) } else { AFTER_A_FAILURE };
+            let now = Some(seen.as_ref().map(|(_, picture)| picture.clone()).map_err(ToString::to_string));
+            if std::mem::replace(&mut last, now) != last {
+                yield seen.map(|(sizes, picture)| LiveFrame { image: STANDARD.encode(picture), size: sizes.image, screen: sizes.physical });
+            }
+            sleep_until(asked + interval).await;
+        }
     }
 }
 
@@ -43,7 +77,7 @@ async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes
     let answered = async {
         loop {
             let (worker, usual_display) = whereabouts(api, device).await?;
-            let display = subject.display().unwrap_or(usual_display);
+            let display = subject.display().or(usual_display);
             let look = Look { replica, id, device: device.to_owned(), display, subject: subject.clone() };
             api.bus.send(worker, json!(look).to_string().into());
             let answer = timeout(RESEND, answers.next()).await.unwrap_or_default();
@@ -58,14 +92,14 @@ async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes
 }
 
 /// The device's worker, and the display that it works on.
-async fn whereabouts(api: &Api, device: &str) -> Result<(Uuid, u32)> {
+async fn whereabouts(api: &Api, device: &str) -> Result<(Uuid, Option<u32>)> {
     let row = sqlx::query!(
-        r#"select d.worker_id, attached, coalesce(t.request->>'display', d.settings->>'display', '0')::int as "display!"
+        r#"select d.worker_id, attached, coalesce(t.request->>'display', d.settings->>'display')::int as display
            from devices d left join leases l on l.device = d.name left join tasks t on t.id = l.task_id where d.name = $1"#,
         device
     );
     let row = row.fetch_optional(&api.db).await?.ok_or_else(|| devices::missing(device))?;
-    row.attached.then_some((row.worker_id, row.display.unsigned_abs())).ok_or_else(|| {
+    row.attached.then_some((row.worker_id, row.display.map(i32::unsigned_abs))).ok_or_else(|| {
         Error::conflict("device_offline", format!("{device} is offline: plug it in, and start its worker"))
     })
 }

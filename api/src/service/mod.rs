@@ -1,13 +1,16 @@
 //! What users can ask of the fleet, whichever protocol they ask in.
 
+pub mod actions;
 pub mod apps;
 pub mod artifacts;
 pub mod audit;
 pub mod devices;
 pub mod events;
+pub mod holds;
 pub mod looks;
 pub mod models;
 mod paging;
+pub mod pauses;
 pub mod questions;
 mod queued_reason;
 pub mod report;

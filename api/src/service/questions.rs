@@ -1,26 +1,20 @@
 //! A task's questions. Postgres alone holds them, so they outlive any replica.
 
-use std::time::Duration;
-
 use axum::http::StatusCode;
 use serde_json::json;
 use sqlx::types::Json;
 use tapfleet_protocol::{
     Answer, EventBody, Invalid, Question, Secret, Task,
-    worker::{Fence, TASK_STOPPING},
+    worker::{Instruction, TASK_STOPPING},
 };
 use uuid::Uuid;
 
-use super::{secrets, tasks, tokens::Caller};
+use super::{actions, secrets, tasks, tokens::Caller};
 use crate::{
     Api,
-    dispatch::{Worker, leases},
     error::{Error, Result},
     ledger::Ledger,
 };
-
-/// Within a worker's timeout for a call.
-const LONG_POLL: Duration = Duration::from_secs(5);
 
 /// Makes a running task wait. Its running time stands still meanwhile.
 pub async fn pose(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
@@ -76,7 +70,8 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             .execute(&mut *ledger.tx)
             .await?;
     }
-    ledger.append(&EventBody::Resumed { question_id, approve, text, policy }).await?;
+    actions::withdraw_pending(&mut ledger).await?;
+    ledger.append(&EventBody::Resumed { question_id: Some(question_id), approve, text, policy }).await?;
     ledger.commit().await?;
     tasks::get(api, id).await
 }
@@ -91,30 +86,21 @@ pub async fn expire(ledger: &mut Ledger<'_>) -> Result<bool> {
         ledger.task.id
     );
     let Some(question_id) = expired.fetch_optional(&mut *ledger.tx).await? else { return Ok(false) };
-    ledger.append(&EventBody::Unanswered { question_id }).await.map(|()| true)
+    actions::withdraw_pending(ledger).await?;
+    ledger.append(&EventBody::Unanswered { question_id: Some(question_id) }).await.map(|()| true)
 }
 
-/// The event that closed a question, after waiting a while for it. A secret answer is put back into it.
-pub async fn closing(api: &Api, worker: &Worker, fence: Fence, question: Uuid) -> Result<Option<EventBody>> {
-    let task = leases::held_by(api, worker, fence).await?.task.id;
-    let mut news = api.bus.subscribe(task);
-    let find = async || {
-        let closing = sqlx::query!(
-            r#"select body as "body: Json<EventBody>", sealed_answer from events join leases using (task_id)
-               where fence = $1 and body->'data'->>'question_id' = $2"#,
-            fence,
-            question.to_string()
-        );
-        let Some(mut row) = closing.fetch_optional(&api.db).await? else { return Ok(None) };
-        let secret = row.sealed_answer.and_then(|sealed| api.vault.open(&format!("answer:{question}"), &sealed));
-        if let (EventBody::Resumed { text, .. }, Some(Secret(secret))) = (&mut row.body.0, secret) {
-            *text = Some(secret);
-        }
-        Ok(Some(row.body.0))
-    };
-    if let found @ (Ok(Some(_)) | Err(_)) = find().await {
-        return found;
-    }
-    api.stopping.run_until_cancelled(tokio::time::timeout(LONG_POLL, news.woken())).await;
-    find().await
+/// How a question was closed, if it has been. A secret answer is put back in.
+pub async fn closing(api: &Api, ledger: &mut Ledger<'_>, question_id: Uuid) -> Result<Option<Instruction>> {
+    let closing = sqlx::query!(
+        r#"select body as "body: Json<EventBody>", sealed_answer from events join leases using (task_id)
+           where task_id = $1 and body->'data'->>'question_id' = $2"#,
+        ledger.task.id,
+        question_id.to_string()
+    );
+    let Some(row) = closing.fetch_optional(&mut *ledger.tx).await? else { return Ok(None) };
+    let EventBody::Resumed { approve, text, policy, .. } = row.body.0 else { return Ok(Some(Instruction::GiveUp)) };
+    let secret = row.sealed_answer.and_then(|sealed| api.vault.open(&format!("answer:{question_id}"), &sealed));
+    let text = secret.map(|Secret(secret)| secret).or(text);
+    Ok(Some(Instruction::GoOn(Box::new(Answer { question_id, approve, text, policy }))))
 }

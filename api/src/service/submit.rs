@@ -1,6 +1,5 @@
 //! Accepts a task.
 
-use axum::http::StatusCode;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use tapfleet_protocol::{EventBody, Task, TaskRequest};
@@ -15,6 +14,25 @@ use crate::{
 
 /// With a key that the caller has used before, gives that first task and makes no second one.
 pub async fn submit(api: &Api, caller: &Caller, request: TaskRequest, key: Option<&str>) -> Result<Task> {
+    submit_as(api, caller, request, key, Standing::default()).await
+}
+
+/// What only the API itself may say of a task.
+#[derive(Clone, Copy, Default)]
+pub struct Standing<'a> {
+    /// Makes a manual task the one hold that this holder has on its device. If there is one already, that is given.
+    pub holder: Option<&'a str>,
+    /// Above any priority that a request can have, to take over from a hold.
+    pub is_next: bool,
+}
+
+pub async fn submit_as(
+    api: &Api,
+    caller: &Caller,
+    request: TaskRequest,
+    key: Option<&str>,
+    standing: Standing<'_>,
+) -> Result<Task> {
     request.validate(&api.limits)?;
     let (id, stored) = (Uuid::now_v7(), json!(request));
     let hash = key.map(|_| Sha256::digest(stored.to_string()).to_vec());
@@ -27,10 +45,10 @@ pub async fn submit(api: &Api, caller: &Caller, request: TaskRequest, key: Optio
     let inserted = sqlx::query!(
         "with task as (
              insert into tasks (id, token_id, idempotency_key, request_hash, request, title, selector_id, priority,
-                                queue_state, eligible_at, deadline, last_seq)
+                                queue_state, eligible_at, deadline, last_seq, holder)
              values ($1, $2, $3, $4, $5, $6, $7, $8, case when $9 > now() then 'deferred' else 'ready' end,
-                     greatest($9, now()), greatest($9, now()) + make_interval(secs => $10), 1)
-             on conflict (token_id, idempotency_key) where idempotency_key is not null do nothing returning id
+                     greatest($9, now()), greatest($9, now()) + make_interval(secs => $10), 1, $13)
+             on conflict do nothing returning id
          )
          insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $11, $12 from task",
         id,
@@ -40,11 +58,12 @@ pub async fn submit(api: &Api, caller: &Caller, request: TaskRequest, key: Optio
         stored,
         title,
         selector,
-        request.priority.unwrap_or(0),
+        if standing.is_next { i32::MAX } else { request.priority.unwrap_or(0) },
         request.not_before,
         request.queue_timeout_s.map(f64::from),
         caller.name,
-        json!(EventBody::Queued {})
+        json!(EventBody::Queued {}),
+        standing.holder
     );
     let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
     if is_new {
@@ -57,14 +76,17 @@ pub async fn submit(api: &Api, caller: &Caller, request: TaskRequest, key: Optio
     }
 
     let first = sqlx::query!(
-        "select id, request_hash from tasks where token_id = $1 and idempotency_key = $2",
+        "select id, request_hash from tasks where token_id = $1
+           and (idempotency_key = $2 or (holder = $3 and request->>'device' = $4 and finished_at is null))",
         caller.token_id,
-        key
+        key,
+        standing.holder,
+        request.device
     );
-    let first = first.fetch_one(&api.db).await?;
+    let ended = || Error::unavailable("unavailable", "the hold on the device ended just now: try again");
+    let first = first.fetch_optional(&api.db).await?.ok_or_else(ended)?;
     if first.request_hash != hash {
-        let detail = format!("this Idempotency-Key made task {} from a different request: use a new key", first.id);
-        return Err(Error::new(StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused", detail));
+        return Err(Error::key_reused(format!("task {}", first.id)));
     }
     tasks::get(api, first.id).await
 }

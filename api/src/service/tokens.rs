@@ -1,5 +1,6 @@
 //! Bearer tokens. Only their hashes are stored.
 
+use axum::http::StatusCode;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use sqlx::PgPool;
@@ -14,11 +15,27 @@ use crate::{
 };
 
 /// Whoever sent a request.
+#[derive(Clone)]
 pub struct Caller {
     pub token_id: Uuid,
     pub name: String,
     pub role: Role,
     pub may_answer: bool,
+}
+
+impl Caller {
+    pub fn require(&self, needed: Role) -> Result<()> {
+        if self.role.includes(needed) {
+            return Ok(());
+        }
+        let detail = format!(
+            "this needs the role {}, and the token {} has {}",
+            wire_name(&needed),
+            self.name,
+            wire_name(&self.role)
+        );
+        Err(Error::new(StatusCode::FORBIDDEN, "forbidden", detail))
+    }
 }
 
 pub fn generate_secret() -> String {

@@ -1,6 +1,8 @@
 //! Puts a question to a person, unless the task's policy has answered it.
 
-use tapfleet_protocol::{Answer, ErrorCode, EventBody, Question, QuestionKind, Stance, Step, wire_name};
+use tapfleet_protocol::{
+    Answer, ErrorCode, EventBody, Question, QuestionKind, Stance, Step, wire_name, worker::Awaited,
+};
 use tapfleet_screen::Picture;
 use uuid::Uuid;
 
@@ -30,11 +32,16 @@ impl Stage<'_> {
         };
         let screenshot = self.store_screen(format!("question-{id}.jpg")).await;
         let question = Question { id, kind, text: text.to_owned(), action, needs_approval, secret, screenshot };
-        self.record(EventBody::Waiting { question: Box::new(question) }).await?;
+        let posed = EventBody::Waiting { question: Box::new(question) };
+        while let Err(fault) = self.record(posed.clone()).await {
+            match fault {
+                Fault::Deferred => self.sit_out_pause().await?,
+                fault => return Err(fault),
+            }
+        }
         let unanswered =
             || Fault::task(ErrorCode::Unanswered, format!("nobody answered within wait_timeout_s: {text}"));
-        let answer = self.watchdog.excuse(self.world.supplies.answer(id)).await?.ok_or_else(unanswered)?;
-        self.eyes.distrust();
+        let answer = self.attend(Awaited::Answer(id)).await?.ok_or_else(unanswered)?;
         self.policy = answer.policy.unwrap_or_default().or(self.policy);
         self.answers.extend(answer.text.clone().filter(|_| !secret));
         Ok(answer)

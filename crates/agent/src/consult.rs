@@ -43,7 +43,10 @@ impl<'a> Stage<'a> {
         let began = Instant::now();
         // The screen is veiled already, and a secret such as 1000 must not be found among its points.
         let prompt = Prompt { text: self.world.device.privacy.redact(&prompt.text), ..prompt.clone() };
-        let reply = model.ask(&prompt).await.map_err(Fault::model)?;
+        let reply = tokio::select! {
+            reply = model.ask(&prompt) => reply.map_err(Fault::model)?,
+            paused = self.pause() => return Err(paused),
+        };
         let (usage, duration_ms) = (reply.usage, millis(began.elapsed()));
         self.tokens_used += usage.input_tokens + usage.output_tokens;
         let answer = read(reply);

@@ -4,7 +4,7 @@ use tapfleet_driver::DriverError;
 use tapfleet_protocol::{ErrorCode, TaskError, worker::Outcome};
 use tapfleet_screen::Miss;
 
-use crate::Stopped;
+use crate::{Refusal, Stopped};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fault {
@@ -15,6 +15,10 @@ pub enum Fault {
     /// The device is gone, so nothing more can run.
     Lost(String),
     Stopped,
+    /// The step was not taken, or was a wait that was cut short: the task is paused, or its sent action has expired.
+    Deferred,
+    /// A manual task was left idle. Its teardown still runs.
+    Abandoned,
 }
 
 impl Fault {
@@ -35,7 +39,10 @@ impl Fault {
         match self {
             Self::Step(error) | Self::Task(error) => error.clone(),
             Self::Lost(why) => TaskError::new(ErrorCode::DeviceLost, why),
-            Self::Stopped => TaskError::new(ErrorCode::StepFailed, "the task was stopped during this step"),
+            Self::Deferred => TaskError::new(ErrorCode::StepFailed, "the task was paused during this step"),
+            Self::Stopped | Self::Abandoned => {
+                TaskError::new(ErrorCode::StepFailed, "the task was stopped during this step")
+            }
         }
     }
 }
@@ -45,7 +52,8 @@ impl From<Fault> for Outcome {
         match fault {
             Fault::Step(error) | Fault::Task(error) => Self::Failed { error },
             Fault::Lost(_) => Self::Interrupted { cause: fault.to_error() },
-            Fault::Stopped => Self::Stopped,
+            Fault::Stopped | Fault::Deferred => Self::Stopped,
+            Fault::Abandoned => Self::Abandoned,
         }
     }
 }
@@ -69,5 +77,14 @@ impl From<Miss> for Fault {
 impl From<Stopped> for Fault {
     fn from(_: Stopped) -> Self {
         Self::Stopped
+    }
+}
+
+impl From<Refusal> for Fault {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Stopped => Self::Stopped,
+            Refusal::NotNow => Self::Deferred,
+        }
     }
 }

@@ -15,6 +15,7 @@ mod redaction;
 mod run;
 mod stage;
 mod step;
+mod takeover;
 mod watchdog;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
@@ -24,20 +25,27 @@ pub use run::run;
 use tapfleet_driver::Device;
 use tapfleet_model::Model;
 use tapfleet_protocol::{
-    Answer, EventBody, Humanize,
-    worker::{DeviceFacts, Models},
+    EventBody, Humanize,
+    worker::{Awaited, DeviceFacts, Instruction, Models},
 };
 use tapfleet_screen::{Encoding, Frame};
-use uuid::Uuid;
 
 /// The task must do no more: it was cancelled, or it ended elsewhere, or its lease is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stopped;
 
+/// Why an event was not journalled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Stopped,
+    /// The task is paused, or the action that a caller sent has expired.
+    NotNow,
+}
+
 #[async_trait]
 pub trait Journal: Send + Sync {
     /// Returns once the event is committed.
-    async fn record(&self, event: EventBody) -> Result<(), Stopped>;
+    async fn record(&self, event: EventBody) -> Result<(), Refusal>;
 
     /// Starts to store a screenshot and gives its name at once, or nothing if storage has fallen behind.
     fn keep(&self, frame: Arc<Frame>) -> Option<String>;
@@ -52,8 +60,8 @@ pub trait Supplies: Send + Sync {
     /// An uploaded app, as a file that lasts as long as the task.
     async fn app(&self, name: &str) -> Result<PathBuf, String>;
 
-    /// Waits for the answer to a question that has been journalled. There is none if its time runs out.
-    async fn answer(&self, question: Uuid) -> Result<Option<Answer>, Stopped>;
+    /// Waits for what a loop that stands still is to do next.
+    async fn instruction(&self, awaited: Awaited) -> Result<Instruction, Stopped>;
 }
 
 #[async_trait]
@@ -63,6 +71,9 @@ pub trait Control: Send + Sync {
 
     /// Returns when the task must stop.
     async fn stopped(&self);
+
+    /// Returns when the task is said to be paused. That is only a hint: it is the journal that refuses its steps.
+    async fn paused(&self);
 }
 
 /// What a task runs on and reports to.
@@ -83,6 +94,8 @@ pub struct Settings {
     /// Below those of the task and of the device.
     pub humanize: Humanize,
     pub encoding: Encoding,
+    /// For a desktop whose task and settings name none.
+    pub display: u32,
     /// The bound for a goal that gives no `max_steps`.
     pub max_goal_steps: u32,
     /// The least pause after input.
@@ -101,6 +114,7 @@ impl Default for Settings {
         Self {
             humanize: Humanize::default(),
             encoding: Encoding::default(),
+            display: 0,
             max_goal_steps: 40,
             step_delay: Duration::ZERO,
             settle_limit: Duration::from_secs(3),

@@ -4,13 +4,21 @@ use std::{sync::Arc, time::Duration};
 
 use tapfleet_model::{Model, vision};
 use tapfleet_protocol::{Element, ErrorCode, ModelJob, Rect, Target, TaskError};
-use tapfleet_screen::{Frame, Picture, Purpose, Tree};
+use tapfleet_screen::{Frame, Picture, Purpose, Sighting, Template, Tree};
+use tokio::time::{Instant, sleep};
 
 use crate::{fault::Fault, planner::Planned, stage::Stage};
 
 const NO_VISION: &str =
     "that needs a model that sees, or a locator: set TAPFLEET_LOCATOR, or the locator of a stored model";
 pub const CLAMPED: &str = "the model's point was just outside the screen, and was moved to its edge";
+
+const NO_PICTURE: &str = "this screen refuses screenshots or may show a secret: name the target by its text or its id";
+const IMAGE_INTERVAL: Duration = Duration::from_millis(100);
+const DESCRIBED_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Where a visual target is, or why it is taken not to be there.
+pub type Sight = Result<Found, String>;
 
 pub struct Found {
     pub area: Rect,
@@ -20,8 +28,10 @@ pub struct Found {
 
 impl<'a> Stage<'a> {
     pub async fn locate(&mut self, planned: &Planned, target: &Target, purpose: Purpose) -> Result<Found, Fault> {
-        if let Some(description) = &target.describe {
-            return self.described(description).await?.ok_or_else(|| unseen(description));
+        if target.is_visual() {
+            // A model is asked once.
+            let patience = if target.image.is_some() { planned.patience } else { Duration::ZERO };
+            return self.await_sight(target, true, patience).await?.map_err(Fault::step);
         }
         let find = |tree: &Tree| Ok(tree.find(&planned.renumbered(target, tree)?, purpose)?.clone());
         let (wanted, miss) = match self.eyes.watch(planned.patience, find).await {
@@ -52,8 +62,40 @@ impl<'a> Stage<'a> {
         Ok(seen.picture().is_some() && seen.usable_tree().is_none_or(is_unreliable))
     }
 
+    /// Looks until a visual target shows or has gone, and gives the last sight. A look costs, so each screen gets one.
+    pub async fn await_sight(&mut self, target: &Target, visible: bool, patience: Duration) -> Result<Sight, Fault> {
+        let (deadline, mut seen) = (Instant::now() + patience, self.eyes.observe().await?);
+        let mut sight = self.sight(target).await?;
+        while sight.is_ok() != visible && Instant::now() < deadline {
+            sleep(if target.image.is_some() { IMAGE_INTERVAL } else { DESCRIBED_INTERVAL }).await;
+            let before = std::mem::replace(&mut seen, self.eyes.observe().await?);
+            if before.fingerprint() != seen.fingerprint()
+                || (target.image.is_some() && !before.frame.same_as(&seen.frame))
+            {
+                sight = self.sight(target).await?;
+            }
+        }
+        Ok(sight)
+    }
+
+    pub async fn sight(&mut self, target: &Target) -> Result<Sight, Fault> {
+        let (Some(image), confidence) = (target.image.clone(), target.confidence) else {
+            let description = target.describe.as_deref().unwrap_or_default();
+            return Ok(self.described(description).await?.ok_or_else(|| unseen(description)));
+        };
+        let frame = self.eyes.observe().await?.picture().ok_or_else(|| Fault::step(NO_PICTURE))?;
+        let search = move || Template::from_base64(&image, confidence).map(|template| template.find(&frame));
+        let found = tokio::task::spawn_blocking(search).await.map_err(|error| Fault::step(error.to_string()))?;
+        let Sighting { area, score } = found.map_err(|why| Fault::step(format!("the image {why}")))?;
+        self.remarks
+            .notes
+            .extend(area.map(|area| format!("the image is at {}, with a score of {score:.2}", area.center())));
+        let missed = || format!("the image is not on the screen: the best place has a score of {score:.2}");
+        Ok(area.map(|area| Found { area, element: None }).ok_or_else(missed))
+    }
+
     /// An element with just that text wins, and no model is asked.
-    pub async fn described(&mut self, description: &str) -> Result<Option<Found>, Fault> {
+    async fn described(&mut self, description: &str) -> Result<Option<Found>, Fault> {
         let tree = self.eyes.observe().await?.tree.ok();
         match tree.and_then(|tree| tree.find(&Target::text(description), Purpose::Check).ok().cloned()) {
             Some(element) => Ok(Some(Found { area: element.bounds, element: Some(element) })),
@@ -63,9 +105,9 @@ impl<'a> Stage<'a> {
 
     /// Whether the target is on the screen now.
     pub async fn shows(&mut self, target: &Target, purpose: Purpose) -> Result<bool, Fault> {
-        match &target.describe {
-            Some(description) => Ok(self.described(description).await?.is_some()),
-            None => self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, purpose).is_ok())).await,
+        match target.is_visual() {
+            true => Ok(self.sight(target).await?.is_ok()),
+            false => self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, purpose).is_ok())).await,
         }
     }
 
@@ -75,7 +117,7 @@ impl<'a> Stage<'a> {
         let prompt = vision::transcribing(picture, if area.is_some() { "what is inside the red box" } else { what });
         let text = self.insist(model, ModelJob::Transcribe, prompt, |reply| vision::transcribed(&reply)).await?;
         self.remarks.notes.push("a vision model read it from the screenshot".to_owned());
-        text.ok_or_else(|| unseen(what))
+        text.ok_or_else(|| Fault::step(unseen(what)))
     }
 
     async fn by_vision(&mut self, wanted: &str) -> Result<Option<Found>, Fault> {
@@ -93,15 +135,13 @@ impl<'a> Stage<'a> {
         let blind =
             || Fault::Step(TaskError::new(ErrorCode::Unsupported, format!("no element has that text, so {NO_VISION}")));
         let model = self.locator().ok_or_else(blind)?;
-        let refused = || {
-            Fault::step("this screen refuses screenshots or may show a secret: name the target by its text or its id")
-        };
+        let refused = || Fault::step(NO_PICTURE);
         let frame = self.eyes.observe().await?.picture().ok_or_else(refused)?;
         let shown = outline.map_or(frame.clone(), |area| Arc::new(frame.outlined(area)));
         Ok((model, frame, self.picture_for(model, Some(shown)).await?.ok_or_else(refused)?))
     }
 }
 
-fn unseen(what: &str) -> Fault {
-    Fault::step(format!("the vision model does not see {what:?} on the screen"))
+fn unseen(what: &str) -> String {
+    format!("the vision model does not see {what:?} on the screen")
 }

@@ -7,7 +7,7 @@ use tapfleet_protocol::{ErrorCode, EventBody, worker::Outcome};
 use crate::fault::Fault;
 
 /// These hold the protocol's own words or names, which a secret such as "left" must not break.
-const OWN_FIELDS: [&str; 18] = [
+const OWN_FIELDS: [&str; 20] = [
     "type",
     "action",
     "phase",
@@ -26,6 +26,8 @@ const OWN_FIELDS: [&str; 18] = [
     "screenshot",
     "archive",
     "keys",
+    "action_id",
+    "observation_id",
 ];
 
 pub fn event(device: &Device, event: EventBody) -> Result<EventBody, Fault> {
@@ -46,7 +48,7 @@ pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
         Outcome::Failed { error } | Outcome::Interrupted { cause: error } => {
             error.message = device.privacy.redact(&error.message)
         }
-        Outcome::Stopped => {}
+        Outcome::Stopped | Outcome::Abandoned => {}
     }
     outcome
 }

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use tapfleet_driver::{Alertness, DriverError};
 use tapfleet_protocol::{
-    Action, ErrorCode, Phase, Step,
+    Action, ErrorCode, Phase, Step, StepResult,
     worker::{Assignment, Outcome},
 };
 
 use crate::{
     Surroundings,
     fault::Fault,
-    planner::{ModelPlanner, Planner, ScriptPlanner},
+    planner::{Author, ManualPlanner, ModelPlanner, Planned, Planner, ScriptPlanner},
     redaction,
     stage::Stage,
 };
@@ -43,7 +43,7 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
     if request.goal.is_some() && stage.world.models.planner.is_none() {
         return Err(Fault::model(if assignment.models.is_some() { LOST_MODEL } else { NO_MODEL }));
     }
-    let (display, count) = (assignment.display(), stage.world.facts.displays.len());
+    let (display, count) = (stage.world.device.display(), stage.world.facts.displays.len());
     if display as usize >= count {
         return Err(DriverError::no_display(display, count).into());
     }
@@ -72,6 +72,9 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
 
 async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
     let request = &assignment.request;
+    if request.manual {
+        return follow(stage, Phase::Main, &mut ManualPlanner, request.max_steps).await;
+    }
     let (Some(goal), Some(model)) = (&request.goal, &stage.world.models.planner) else {
         return script(stage, Phase::Main, request.steps.as_deref().unwrap_or_default(), request.max_steps).await;
     };
@@ -93,16 +96,10 @@ async fn follow(
     planner: &mut dyn Planner,
     max_steps: Option<u32>,
 ) -> Result<End, Fault> {
-    let steps_before = stage.steps_taken;
-    while let Some(planned) = stage.watchdog.clone().guard(planner.next(stage)).await? {
-        let is_done = matches!(planned.step.action, Action::Done { .. });
-        if let Some(most) = max_steps.filter(|most| stage.steps_taken - steps_before >= *most && !is_done) {
-            return Err(Fault::task(
-                ErrorCode::MaxSteps,
-                format!("the task was not finished after its max_steps of {most}"),
-            ));
-        }
-        let result = stage.take(phase, &planned).await?;
+    let mut steps_left = max_steps;
+    stage.phase = phase;
+    while let Some((planned, result)) = advance(stage, planner, steps_left).await? {
+        steps_left = steps_left.map(|left| left.saturating_sub(1));
         planner.learn(&planned.step, &result)?;
         match planned.step.action {
             Action::Done { success: true, summary, .. } if result.error.is_none() => return Ok(End::Done { summary }),
@@ -116,4 +113,32 @@ async fn follow(
         }
     }
     Ok(End::OutOfSteps)
+}
+
+/// Takes the planner's next step. A pause is sat out, and only a script's step is still good after it.
+async fn advance(
+    stage: &mut Stage<'_>,
+    planner: &mut dyn Planner,
+    steps_left: Option<u32>,
+) -> Result<Option<(Planned, StepResult)>, Fault> {
+    let mut held_back = None;
+    loop {
+        let next = match held_back.take() {
+            None => stage.watchdog.clone().guard(planner.next(stage)).await,
+            held_back => Ok(held_back),
+        };
+        match next {
+            Ok(Some(planned)) if steps_left == Some(0) && !matches!(planned.step.action, Action::Done { .. }) => {
+                return Err(Fault::task(ErrorCode::MaxSteps, "the task was not finished within its max_steps"));
+            }
+            Ok(Some(planned)) => match stage.take(&planned).await {
+                Err(Fault::Deferred) if matches!(planned.author, Author::Caller(_)) => continue,
+                Err(Fault::Deferred) => held_back = Some(planned).filter(|planned| planned.author == Author::Script),
+                taken => return taken.map(|result| Some((planned, result))),
+            },
+            Err(Fault::Deferred) => {}
+            ended => return ended.map(|_| None),
+        }
+        stage.sit_out_pause().await?;
+    }
 }

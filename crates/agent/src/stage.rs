@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_gesture::Hand;
-use tapfleet_protocol::{EventBody, Output, Policy, TaskRequest, worker::Assignment};
+use tapfleet_protocol::{EventBody, Output, Phase, Policy, TaskRequest, worker::Assignment};
 use tapfleet_screen::Frame;
 
 use crate::{Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, redaction, watchdog::Watchdog};
@@ -27,6 +27,11 @@ pub struct Stage<'a> {
     pub remarks: Remarks,
     pub watchdog: Watchdog<'a>,
     pub has_crashed: bool,
+    pub phase: Phase,
+    /// Whether callers have the device just now.
+    pub is_attending: bool,
+    /// What they have done that the planner has not yet heard of.
+    pub interventions: Vec<String>,
     kept: Option<(Arc<Frame>, String)>,
 }
 
@@ -59,6 +64,9 @@ impl<'a> Stage<'a> {
             remarks: Remarks::default(),
             watchdog: Watchdog::new(world.control, request.timeout_s()),
             has_crashed: false,
+            phase: Phase::Setup,
+            is_attending: false,
+            interventions: Vec::new(),
             kept: None,
         }
     }

@@ -23,27 +23,25 @@ pub struct Watchdog<'a> {
 #[derive(Clone, Copy)]
 struct Clock {
     deadline: Instant,
-    is_held: bool,
+    /// How many waits are under way, one inside the other.
+    holds: u32,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn new(control: &'a dyn Control, timeout_s: u32) -> Self {
         let deadline = Instant::now() + Duration::from_secs(timeout_s.into());
-        Self { control, clock: watch::Sender::new(Clock { deadline, is_held: false }), timeout_s }
+        Self { control, clock: watch::Sender::new(Clock { deadline, holds: 0 }), timeout_s }
     }
 
     pub fn extend(&self, by: Duration) {
         self.clock.send_modify(|clock| clock.deadline += by);
     }
 
-    /// Waits for the API. Its outage is not charged to the task.
+    /// Waits for the API or for a person. A long wait is not charged to the task.
     pub async fn excuse<T>(&self, wait: impl Future<Output = T>) -> T {
-        let began = Instant::now();
-        self.clock.send_modify(|clock| clock.is_held = true);
-        let waited = wait.await;
-        self.extend(Some(began.elapsed()).filter(|lost| *lost > OUTAGE).unwrap_or_default());
-        self.clock.send_modify(|clock| clock.is_held = false);
-        waited
+        self.clock.send_modify(|clock| clock.holds += 1);
+        let _hold = Hold { clock: &self.clock, began: Instant::now() };
+        wait.await
     }
 
     pub async fn guard<T>(self, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
@@ -60,12 +58,27 @@ impl<'a> Watchdog<'a> {
     async fn time_is_up(&self) {
         let mut clock = self.clock.subscribe();
         loop {
-            let Clock { deadline, is_held } = *clock.borrow_and_update();
+            let Clock { deadline, holds } = *clock.borrow_and_update();
             tokio::select! {
                 biased;
                 _ = clock.changed() => {}
-                () = sleep_until(deadline), if !is_held => return,
+                () = sleep_until(deadline), if holds == 0 => return,
             }
         }
+    }
+}
+
+struct Hold<'a> {
+    clock: &'a watch::Sender<Clock>,
+    began: Instant,
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        self.clock.send_modify(|clock| {
+            clock.holds -= 1;
+            clock.deadline +=
+                Some(self.began.elapsed()).filter(|lost| *lost > OUTAGE && clock.holds == 0).unwrap_or_default();
+        });
     }
 }

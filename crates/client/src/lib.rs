@@ -3,6 +3,7 @@
 mod apps;
 mod devices;
 mod error;
+mod mcp;
 mod secrets;
 mod tasks;
 mod tokens;

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::Method;
 use tapfleet_protocol::{
-    Answer, Artifact, Event, EventQuery, Page, PageQuery, ReportFormat, ReportQuery, Task, TaskQuery, TaskRequest,
-    TaskSummary, WaitQuery,
+    ActionResult, Answer, Artifact, Event, EventQuery, Page, PageQuery, ReportFormat, ReportQuery, Step, Task,
+    TaskQuery, TaskRequest, TaskSummary, WaitQuery,
 };
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
@@ -35,6 +35,20 @@ impl Client {
 
     pub async fn cancel(&self, id: Uuid) -> Result<Task> {
         fetch(self.request(Method::POST, &["v1", "tasks", &id.to_string(), "cancel"])).await
+    }
+
+    pub async fn pause(&self, id: Uuid) -> Result<Task> {
+        fetch(self.request(Method::POST, &["v1", "tasks", &id.to_string(), "pause"])).await
+    }
+
+    pub async fn resume(&self, id: Uuid) -> Result<Task> {
+        fetch(self.request(Method::POST, &["v1", "tasks", &id.to_string(), "resume"])).await
+    }
+
+    /// Sends one action to a manual, paused or waiting task, and waits for as long as that takes.
+    pub async fn act(&self, id: Uuid, action: &Step, idempotency_key: Option<&str>) -> Result<ActionResult> {
+        let post = self.unbounded_request(Method::POST, &["v1", "tasks", &id.to_string(), "actions"]).json(action);
+        fetch(idempotency_key.into_iter().fold(post, |post, key| post.header("idempotency-key", key))).await
     }
 
     pub async fn answer(&self, id: Uuid, answer: &Answer) -> Result<Task> {

@@ -5,9 +5,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder};
-use tapfleet_protocol::EventBody;
 use tapfleet_protocol::worker::{
-    Assignment, Attach, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply, Look, PROCESS_HEADER, Release, Sight,
+    Assignment, Attach, Awaited, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply, Instruction, Look,
+    PROCESS_HEADER, Release, Sight,
 };
 use uuid::Uuid;
 
@@ -64,9 +64,9 @@ impl WorkerClient {
         send(self.request(Method::POST, &["leases", &fence.to_string(), "events"]).json(entry)).await.map(drop)
     }
 
-    /// The event that closed a question, if one has within a few seconds.
-    pub async fn closing(&self, fence: Fence, question: Uuid) -> Result<Option<EventBody>> {
-        fetch(self.request(Method::GET, &["leases", &fence.to_string(), "questions", &question.to_string()])).await
+    /// What a loop that stands still is to do next, if that is known within a few seconds.
+    pub async fn instruction(&self, fence: Fence, awaited: Awaited) -> Result<Option<Instruction>> {
+        fetch(self.request(Method::POST, &["leases", &fence.to_string(), "instruction"]).json(&awaited)).await
     }
 
     pub async fn upload(&self, fence: Fence, name: &str, bytes: Bytes) -> Result<()> {

@@ -9,8 +9,12 @@ use std::{
 use tapfleet_protocol::{Point, Secret, wire_name, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Observation, PictureError, Tree};
 use tokio::sync::Mutex;
+use uuid::Uuid;
 
-use crate::{Alertness, Checkup, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Privacy, Subject};
+use crate::{
+    Alertness, Checkup, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Privacy, Subject,
+    onlookers::Onlookers,
+};
 
 /// Typing key by key on a slow phone.
 const TIME_A_CHARACTER: Duration = Duration::from_millis(200);
@@ -25,18 +29,23 @@ pub struct Device {
     timeout: Duration,
     frame: Arc<Shared<Frame>>,
     tree: Arc<Shared<Tree>>,
+    onlookers: Arc<Onlookers>,
     pub privacy: Privacy,
 }
 
 impl Device {
-    pub fn new(driver: Box<dyn Driver>, timeout: Duration) -> Self {
-        let (frame, tree, privacy) = Default::default();
-        Self { driver: driver.into(), display: 0, timeout, frame, tree, privacy }
+    pub fn new(driver: Arc<dyn Driver>, timeout: Duration) -> Self {
+        let (frame, tree, onlookers, privacy) = Default::default();
+        Self { driver, display: 0, timeout, frame, tree, onlookers, privacy }
     }
 
     #[must_use]
     pub fn on(&self, display: u32) -> Self {
         Self { display, ..self.clone() }
+    }
+
+    pub fn display(&self) -> u32 {
+        self.display
     }
 
     /// Takes over what an earlier connection to the device knew of its secrets.
@@ -65,6 +74,7 @@ impl Device {
         let own = own.unwrap_or_else(|hung| vec![Finding::new(Subject::Tree, Level::Failure, hung)]);
         let common = [Finding::new(Subject::Connection, Level::Ok, described.join(", ")), screen];
         self.frame.forget();
+        self.onlookers.forget_screen();
         Checkup { facts: Some(facts), findings: common.into_iter().chain(own).collect() }
     }
 
@@ -98,6 +108,24 @@ impl Device {
         }
         let (frame, tree) = tokio::join!(self.frame(), self.tree());
         self.veiled(frame?, tree)
+    }
+
+    /// For a live view, which looks many times a second: the tree is read only when the screen has changed.
+    pub async fn observe_again(&self) -> Result<Observation, DriverError> {
+        let frame = self.frame().await?;
+        if let Some(same) = self.onlookers.last_seen(self.display).filter(|seen| seen.frame.same_as(&frame)) {
+            return Ok(same);
+        }
+        self.complete(frame).await.inspect(|seen| self.onlookers.see(self.display, seen))
+    }
+
+    /// Keeps a tree whose numbers a caller has been given, and gives the id that they come back with.
+    pub fn list(&self, tree: Arc<Tree>) -> Uuid {
+        self.onlookers.list(tree)
+    }
+
+    pub fn listed(&self, id: Uuid) -> Option<Arc<Tree>> {
+        self.onlookers.listed(id)
     }
 
     /// Adds the tree to a frame that was captured just now.
@@ -147,6 +175,8 @@ impl Device {
     }
 
     pub async fn begin(&self) -> Result<Alertness, DriverError> {
+        // The task may have brought secrets that the last look knew nothing of.
+        self.onlookers.forget_screen();
         timed("a task's start", self.timeout, self.driver.begin()).await
     }
 

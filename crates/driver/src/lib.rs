@@ -2,6 +2,7 @@
 
 mod checkup;
 mod device;
+mod onlookers;
 mod privacy;
 
 use std::path::PathBuf;

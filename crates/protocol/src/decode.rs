@@ -16,8 +16,12 @@ pub enum Reading {
     Lenient,
 }
 
-pub fn decode<T: ToSchema + DeserializeOwned>(mut value: Value, reading: Reading) -> Result<T, Invalid> {
-    conform(&mut value, schema::named(&T::name()), reading)?;
+pub fn decode<T: ToSchema + DeserializeOwned>(value: Value, reading: Reading) -> Result<T, Invalid> {
+    decode_as(value, schema::named(&T::name()), reading)
+}
+
+pub fn decode_as<T: DeserializeOwned>(mut value: Value, schema: &Value, reading: Reading) -> Result<T, Invalid> {
+    conform(&mut value, schema, reading)?;
     serde_json::from_value(value).map_err(|error| Invalid::new("", error.to_string()))
 }
 

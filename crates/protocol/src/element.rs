@@ -56,6 +56,8 @@ impl fmt::Display for Element {
 /// The elements on a device's screen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ElementList {
+    /// Give it beside an element's `number` to name that element in an action.
+    pub observation_id: uuid::Uuid,
     /// The size of the space that the bounds are in.
     pub screen: Size,
     pub items: Vec<Element>,

@@ -50,18 +50,22 @@ pub enum EventBody {
     /// The task needs a person.
     #[serde(rename = "task.waiting")]
     Waiting { question: Box<Question> },
-    /// The question was answered.
+    /// Someone has taken the device over.
+    #[serde(rename = "task.paused")]
+    Paused {},
+    /// The question was answered, or the pause was ended.
     #[serde(rename = "task.resumed")]
     Resumed {
-        question_id: Uuid,
+        /// Absent after a pause.
+        question_id: Option<Uuid>,
         approve: Option<bool>,
         /// Absent for a secret answer.
         text: Option<String>,
         policy: Option<Policy>,
     },
-    /// Nobody answered within `wait_timeout_s`. The task fails after its teardown.
+    /// Nobody answered, or resumed the task, within `wait_timeout_s`. The task fails after its teardown.
     #[serde(rename = "task.unanswered")]
-    Unanswered { question_id: Uuid },
+    Unanswered { question_id: Option<Uuid> },
     /// On the next screen, a step got another verdict than its result has.
     #[serde(rename = "step.judged")]
     Judged { step: u32, verdict: Verdict },
@@ -117,6 +121,9 @@ pub struct StepIntent {
     /// Counted from 1 within the task.
     pub step: u32,
     pub phase: Phase,
+    /// Present if a caller sent the action. That caller is then the event's `actor`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action_id: Option<Uuid>,
     /// The action, with its placeholders expanded.
     pub action: Step,
     pub purpose: String,
@@ -151,6 +158,9 @@ pub enum Phase {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct StepResult {
     pub step: u32,
+    /// As in its intent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action_id: Option<Uuid>,
     /// Present if the step failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<TaskError>,

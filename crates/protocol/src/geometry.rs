@@ -61,6 +61,15 @@ impl Rect {
         Size { width: self.width, height: self.height }
     }
 
+    /// The same part of a screen, in pixels of another size of it.
+    #[must_use]
+    pub fn scaled(self, from: Size, to: Size) -> Self {
+        let across = |at: f64| (at * f64::from(to.width) / f64::from(from.width)).round();
+        let along = |at: f64| (at * f64::from(to.height) / f64::from(from.height)).round();
+        let (x, y) = (across(self.x.into()) as i32, along(self.y.into()) as i32);
+        Self { x, y, width: across(self.width.into()) as u32, height: along(self.height.into()) as u32 }
+    }
+
     pub fn area(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }

@@ -4,6 +4,7 @@
 
 mod action;
 mod app;
+mod control;
 mod decode;
 mod device;
 mod element;
@@ -33,7 +34,10 @@ pub mod worker;
 
 pub use action::{Action, Button, Direction, Step};
 pub use app::{AppFile, AppList, Crash, CrashKind};
-pub use decode::{Reading, decode, loose_name, parse_bool};
+pub use control::{
+    ActionOutcome, ActionResult, FrameQuery, HOLDER_HEADER, ImageMatch, ImageSearch, LiveFrame, PointerPosition,
+};
+pub use decode::{Reading, decode, decode_as, loose_name, parse_bool};
 pub use device::{
     Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display, ImageFormat, Platform,
     ScreenshotQuery,

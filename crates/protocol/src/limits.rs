@@ -6,6 +6,8 @@ use crate::Invalid;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub body_bytes: usize,
+    /// With its `image` fields.
+    pub large_body_bytes: usize,
     pub app_bytes: usize,
     pub goal_chars: usize,
     pub steps: usize,
@@ -19,6 +21,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             body_bytes: 1 << 20,
+            large_body_bytes: 16 << 20,
             app_bytes: 1 << 30,
             goal_chars: 16_000,
             steps: 1_000,

@@ -13,7 +13,7 @@ pub type Labels = BTreeMap<String, String>;
 pub type Variables = BTreeMap<String, String>;
 pub type Output = Map<String, Value>;
 
-/// A task to run. Give exactly one of `goal` and `steps`.
+/// A task to run. Give exactly one of `goal`, `steps` and `manual`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TaskRequest {
@@ -27,6 +27,9 @@ pub struct TaskRequest {
     /// A script, which needs no model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps: Option<Vec<Step>>,
+    /// Hold a device for actions that are sent one at a time, until `done` or until it has been idle for a while.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub manual: bool,
     /// Steps to run first, under the same lease.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub setup: Vec<Step>,
@@ -63,7 +66,7 @@ pub struct TaskRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 31_536_000)]
     pub queue_timeout_s: Option<u32>,
-    /// Fail with `unanswered` after waiting this long for a person; 900 if left out.
+    /// Fail with `unanswered` after waiting this long for a person, or lying paused without an action; 900 if left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 604_800)]
     pub wait_timeout_s: Option<u32>,

@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
-use crate::{Answer, DevicePatch, ModelSpec, NewSecret, NewToken, TaskRequest};
+use crate::{Answer, DevicePatch, ImageSearch, ModelSpec, NewSecret, NewToken, TaskRequest};
 
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
 
 #[derive(OpenApi)]
-#[openapi(components(schemas(TaskRequest, DevicePatch, NewToken, Answer, NewSecret, ModelSpec)))]
+#[openapi(components(schemas(TaskRequest, DevicePatch, NewToken, Answer, NewSecret, ModelSpec, ImageSearch)))]
 struct Requests;
 
 static SCHEMAS: LazyLock<Map<String, Value>> = LazyLock::new(|| {

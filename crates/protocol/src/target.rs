@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::Point;
 
 /// A place on the screen. Give any of `text`, `id` and `role`, with the narrowing fields; or `x` and `y`; or
-/// `describe`.
+/// `describe`; or `image`; or `element`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Target {
@@ -50,7 +50,18 @@ pub struct Target {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(min_length = 1, max_length = 1_000)]
     pub describe: Option<String>,
-    /// A number in the element list that a model was shown. Scripts cannot use it.
+    /// A PNG or a JPEG in base64, cut from a screenshot of the device. The journal leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(min_length = 1)]
+    pub image: Option<String>,
+    /// The least score with which `image` counts as found; 0.9 if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 0.1, maximum = 1)]
+    pub confidence: Option<f64>,
+    /// Of the element list that `element` is a number in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observation_id: Option<uuid::Uuid>,
+    /// A number in an element list. Scripts cannot use it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(maximum = 1_000_000)]
     pub element: Option<u32>,
@@ -82,6 +93,11 @@ impl Target {
         Some(Point { x: self.x?, y: self.y? })
     }
 
+    /// Whether it is looked for in the screen's picture, and not among its elements.
+    pub fn is_visual(&self) -> bool {
+        self.describe.is_some() || self.image.is_some()
+    }
+
     /// The targets that narrow this one, with their field names.
     pub fn anchors(&self) -> impl Iterator<Item = (&'static str, &Target)> {
         [("within", &self.within), ("right_of", &self.right_of), ("below", &self.below)]
@@ -109,6 +125,7 @@ impl fmt::Display for Target {
             state(self.checked, "checked", "unchecked"),
             self.role.clone(),
             self.describe.clone(),
+            self.image.as_ref().map(|_| "the image".to_owned()),
             self.text.as_ref().map(|text| format!("{text:?}")),
             self.id.as_ref().map(|id| format!("#{id}")),
             self.index.map(|index| format!("[{index}]")),

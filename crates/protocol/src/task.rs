@@ -62,6 +62,8 @@ pub enum TaskStatus {
     Running,
     /// For an answer. It keeps its device.
     Waiting,
+    /// By a caller, who may send it actions. It keeps its device.
+    Paused,
     Succeeded,
     Failed,
     Cancelled,

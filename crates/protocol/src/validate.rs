@@ -9,12 +9,14 @@ use crate::{
 
 impl TaskRequest {
     pub fn validate(&self, limits: &Limits) -> Result<(), Invalid> {
-        match (&self.goal, &self.steps) {
-            (Some(_), Some(_)) => return Err(Invalid::new("goal", "give either goal or steps, not both")),
-            (None, None) => return Err(Invalid::new("goal", "give a goal in plain language, or steps")),
-            (None, Some(steps)) if steps.is_empty() => return Err(Invalid::new("steps", "must not be empty")),
-            (Some(goal), None) => check_goal(goal, limits)?,
-            (None, Some(_)) => {}
+        match (&self.goal, &self.steps, self.manual) {
+            (None, None, false) => {
+                return Err(Invalid::new("goal", "give a goal in plain language, steps, or manual: true"));
+            }
+            (None, Some(steps), false) if steps.is_empty() => return Err(Invalid::new("steps", "must not be empty")),
+            (Some(goal), None, false) => check_goal(goal, limits)?,
+            (None, Some(_), false) | (None, None, true) => {}
+            _ => return Err(Invalid::new("goal", "give only one of goal, steps and manual")),
         }
         if let Some(device) = &self.device {
             check_name(device).map_err(|fault| fault.under("device"))?;
@@ -87,6 +89,16 @@ impl DevicePatch {
     }
 }
 
+impl Step {
+    /// The rules for an action that a caller sends by itself.
+    pub fn validate_alone(&self) -> Result<(), Invalid> {
+        if matches!(self.action, Action::Repeat { .. }) {
+            return Err(Invalid::new("action", "repeat is for scripts: send its steps one by one"));
+        }
+        check_written(self, true)
+    }
+}
+
 impl Action {
     /// The rules that hold whichever planner chose the action.
     pub fn validate(&self) -> Result<(), Invalid> {
@@ -155,13 +167,19 @@ fn check_script(steps: &[Step]) -> Result<(), Invalid> {
     steps
         .iter()
         .enumerate()
-        .try_for_each(|(index, step)| check_scripted(step).map_err(|f| f.under(&format!("[{index}]"))))
+        .try_for_each(|(index, step)| check_written(step, false).map_err(|f| f.under(&format!("[{index}]"))))
 }
 
-fn check_scripted(step: &Step) -> Result<(), Invalid> {
+/// A step that a person or a program wrote. One that is sent alone may name an element of a list.
+fn check_written(step: &Step, is_alone: bool) -> Result<(), Invalid> {
     step.action.validate()?;
     for (field, target) in step.action.targets() {
-        check_scripted_target(target).map_err(|fault| fault.under(field))?;
+        match (target.element, target.observation_id) {
+            (Some(_), Some(_)) if is_alone => Ok(()),
+            (Some(_), None) if is_alone => Err(Invalid::new("observation_id", "is required: the element list has it")),
+            _ => check_scripted_target(target),
+        }
+        .map_err(|fault| fault.under(field))?;
     }
     if let Action::Repeat { steps, .. } = &step.action {
         return check_script(steps).map_err(|fault| fault.under("steps"));
@@ -188,26 +206,27 @@ fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
 fn check_target(target: &Target) -> Result<(), Invalid> {
     let named = target.text.is_some() || target.id.is_some() || target.role.is_some();
     let pointed = target.x.is_some() || target.y.is_some();
-    if [named, pointed, target.element.is_some(), target.describe.is_some()].into_iter().filter(|given| *given).count()
-        != 1
-    {
-        return Err(Invalid::new("", "give text, id or role; or x and y; or describe; but only one of these kinds"));
+    let kinds = [named, pointed, target.element.is_some(), target.describe.is_some(), target.image.is_some()];
+    if kinds.into_iter().filter(|given| *given).count() != 1 {
+        let rule = "give text, id or role; or x and y; or describe; or image; but only one of these kinds";
+        return Err(Invalid::new("", rule));
+    }
+    if target.confidence.is_some() && target.image.is_none() {
+        return Err(Invalid::new("confidence", "is only for an image"));
+    }
+    if target.observation_id.is_some() && target.element.is_none() {
+        return Err(Invalid::new("observation_id", "is only for an element's number"));
     }
     if pointed && target.point().is_none() {
         return Err(Invalid::new(if target.x.is_none() { "x" } else { "y" }, "is required: a point has x and y"));
     }
-    let bare = Target {
-        x: target.x,
-        y: target.y,
-        element: target.element,
-        describe: target.describe.clone(),
-        ..Target::default()
-    };
-    if !named && *target != bare {
+    let is_narrowed =
+        target.matching.is_some() || target.index.is_some() || target.checked.or(target.enabled).is_some();
+    if !named && (is_narrowed || target.anchors().next().is_some()) {
         return Err(Invalid::new("", "only a target with text, id or role can be narrowed"));
     }
-    if let Some((field, _)) = target.anchors().find(|(_, anchor)| anchor.describe.is_some()) {
-        return Err(Invalid::new(field, "cannot be described: put the whole place into one describe"));
+    if let Some((field, _)) = target.anchors().find(|(_, anchor)| anchor.is_visual()) {
+        return Err(Invalid::new(field, "cannot be described or an image: put the whole place into one of those"));
     }
     target.anchors().try_for_each(|(field, anchor)| check_target(anchor).map_err(|fault| fault.under(field)))
 }
@@ -239,6 +258,8 @@ mod tests {
         for (request, field) in [
             (json!({}), "goal"),
             (json!({"goal": " "}), "goal"),
+            (json!({"goal": "x", "manual": true}), "goal"),
+            (tap(json!({"text": "a", "confidence": 0.5})), "steps[0].target.confidence"),
             (json!({"goal": "x", "steps": [wait]}), "goal"),
             (json!({"goal": "{{a b}}"}), "goal"),
             (json!({"steps": []}), "steps"),

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
-    Capability, DeviceSettings, Display, ElementQuery, EventBody, Labels, ModelSpec, Output, Platform, Policy,
-    ScreenshotQuery, Secret, Size, TaskError, TaskRequest,
+    Answer, Capability, DeviceSettings, Display, ElementQuery, EventBody, ImageSearch, Labels, ModelSpec, Output,
+    Platform, Policy, ScreenshotQuery, Secret, Size, Step, TaskError, TaskRequest,
 };
 
 /// The header in which each request names its worker process.
@@ -17,6 +17,8 @@ pub const PROCESS_HEADER: &str = "tapfleet-worker";
 pub const STALE_FENCE: &str = "stale_fence";
 /// The problem code that says that a task takes no more steps, because it has ended or is being cancelled.
 pub const TASK_STOPPING: &str = "task_stopping";
+/// The problem code that says that an event is refused because its task is paused, or its action has expired.
+pub const NOT_NOW: &str = "not_now";
 /// The problem code that says that a live process holds the device.
 pub const DEVICE_IN_USE: &str = "device_in_use";
 
@@ -104,6 +106,7 @@ pub struct LeaseState {
     pub claimed: bool,
     /// The task has ended or is being cancelled.
     pub stop: bool,
+    pub paused: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -135,12 +138,6 @@ pub struct Assignment {
     pub secrets: BTreeMap<String, Secret>,
     /// Absent if the worker's own are to be used.
     pub models: Option<Models<ModelSpec>>,
-}
-
-impl Assignment {
-    pub fn display(&self) -> u32 {
-        self.request.display.or(self.settings.display).unwrap_or(0)
-    }
 }
 
 /// A model and its helpers. The planner stands in for a helper that is not set, where it can.
@@ -177,6 +174,8 @@ pub enum Outcome {
     },
     /// The loop was told to stop.
     Stopped,
+    /// A manual task was left idle.
+    Abandoned,
     /// The device or the worker went away, so the task may deserve another run.
     Interrupted {
         cause: TaskError,
@@ -191,11 +190,38 @@ pub struct Release {
     pub fault: Option<String>,
 }
 
+/// Why a loop stands still.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Awaited {
+    Action,
+    Resumption,
+    Answer(Uuid),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Instruction {
+    Act(Box<SentAction>),
+    /// After a pause the answer is empty.
+    GoOn(Box<Answer>),
+    /// What was awaited did not come in time.
+    GiveUp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SentAction {
+    pub id: Uuid,
+    pub sender: String,
+    pub step: Step,
+}
+
 /// What cannot wait for the next heartbeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
 pub enum Command {
     Stop { fence: Fence },
+    Pause { fence: Fence },
     Look(Look),
 }
 
@@ -205,7 +231,7 @@ pub struct Look {
     pub replica: Uuid,
     pub id: Uuid,
     pub device: String,
-    pub display: u32,
+    pub display: Option<u32>,
     pub subject: Subject,
 }
 
@@ -215,25 +241,32 @@ pub enum Subject {
     Screenshot(ScreenshotQuery),
     Elements(ElementQuery),
     Apps,
+    /// The sizes that this screenshot would have, without the picture.
+    Sizes(ScreenshotQuery),
+    /// One of a run of screenshots. While the screen stays the same, its tree is not read again.
+    Frame(ScreenshotQuery),
+    Image(ImageSearch),
+    Pointer,
 }
 
 impl Subject {
     /// The display that it names.
     pub fn display(&self) -> Option<u32> {
         match self {
-            Self::Screenshot(query) => query.display,
+            Self::Screenshot(query) | Self::Sizes(query) | Self::Frame(query) => query.display,
             Self::Elements(query) => query.display,
-            Self::Apps => None,
+            Self::Image(search) => search.display,
+            Self::Apps | Self::Pointer => None,
         }
     }
 }
 
-/// The first line of the answer to a look. The picture, or a list as JSON, follows it.
+/// The first line of the answer to a look. The picture, or JSON, follows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sight {
     Screenshot(PictureSizes),
-    List,
+    Json,
     /// What was asked for cannot be had from this screen.
     Refused(String),
     /// The screen may show a secret, and its tree does not say where.

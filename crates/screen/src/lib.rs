@@ -5,6 +5,7 @@ mod matching;
 mod observation;
 mod picture;
 mod pixels;
+mod search;
 mod space;
 mod tree;
 mod veil;
@@ -16,6 +17,7 @@ pub use matching::{
 };
 pub use observation::{Change, Observation};
 pub use picture::{Encoding, Picture, PictureError};
+pub use search::{Sighting, Template};
 pub use space::{Placed, Space};
 pub use tree::{Node, Tree};
 pub use veil::Veil;

@@ -25,6 +25,15 @@ pub struct Encoding {
     pub max_bytes: usize,
 }
 
+impl Encoding {
+    /// The long edge of a coding agent's screenshots. Its vendor would shrink a larger one, and shift every point.
+    pub const AGENT_EDGE: u32 = 1280;
+
+    pub fn sizes(self, frame: &Frame) -> PictureSizes {
+        PictureSizes { image: fit(frame.logical_size(), self), logical: frame.logical_size(), physical: frame.size() }
+    }
+}
+
 impl Default for Encoding {
     fn default() -> Self {
         Self {
@@ -63,7 +72,7 @@ impl Picture {
         if frame.is_refused() {
             return Err(PictureError::Refused);
         }
-        let size = fit(frame.logical_size(), encoding);
+        let sizes @ PictureSizes { image: size, .. } = encoding.sizes(frame);
         let pixels = resize(frame, size)?;
         let bytes = match encoding.format {
             ImageFormat::Jpeg => jpeg_within_limit(&pixels, size, encoding)?,
@@ -72,12 +81,11 @@ impl Picture {
         if bytes.len() > encoding.max_bytes {
             return Err(PictureError::TooLarge { smallest: bytes.len(), limit: encoding.max_bytes });
         }
-        let sizes = PictureSizes { image: size, logical: frame.logical_size(), physical: frame.size() };
         Ok(Self { bytes, format: encoding.format, sizes })
     }
 }
 
-fn fit(size: Size, encoding: Encoding) -> Size {
+pub(crate) fn fit(size: Size, encoding: Encoding) -> Size {
     let (long, short) = (size.width.max(size.height), size.width.min(size.height));
     let shrink = |edge: u32, most: u32| f64::from(most) / f64::from(edge);
     let scale = shrink(long, encoding.max_long_edge).min(shrink(short, encoding.max_short_edge)).min(1.0);
@@ -85,7 +93,7 @@ fn fit(size: Size, encoding: Encoding) -> Size {
     Size { width: scaled(size.width), height: scaled(size.height) }
 }
 
-fn resize(frame: &Frame, size: Size) -> Result<Cow<'_, [u8]>, PictureError> {
+pub(crate) fn resize(frame: &Frame, size: Size) -> Result<Cow<'_, [u8]>, PictureError> {
     if size == frame.size() {
         return Ok(Cow::Borrowed(frame.pixels()));
     }

@@ -44,6 +44,10 @@ pub struct DevFolder {
     _lock: File,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("another `tapfleet dev` is using {}: stop it, or give this one its own --data-dir", .0.display())]
+pub struct FolderInUse(PathBuf);
+
 pub fn usual_data_dir() -> anyhow::Result<PathBuf> {
     dirs::data_dir().map(|data| data.join("tapfleet")).context("this user has no data folder: set TAPFLEET_DATA_DIR")
 }
@@ -53,7 +57,7 @@ impl DevFolder {
         private_folder(path)?;
         let lock = File::create(path.join(LOCK)).with_context(|| format!("{} cannot be written to", path.display()))?;
         if lock.try_lock().is_err() {
-            bail!("another `tapfleet dev` is using {}: stop it, or give this one its own --data-dir", path.display());
+            bail!(FolderInUse(path.to_owned()));
         }
         drop(std::fs::remove_file(path.join(ADDRESSES)));
         Ok(Self { path: path.canonicalize()?, _lock: lock })
@@ -81,12 +85,14 @@ impl DevFolder {
         write_private(&self.path.join(CREDENTIALS), json!(credentials).to_string())
     }
 
-    pub fn announce(&self, addresses: &Addresses) -> anyhow::Result<()> {
+    pub fn announce(&self, addresses: &Addresses, with_signpost: bool) -> anyhow::Result<()> {
         // Only a convenience: the usual folder may well be read-only where another was chosen.
-        drop(usual_data_dir().and_then(|usual| {
-            private_folder(&usual)?;
-            write_private(&usual.join(SIGNPOST), self.path.to_string_lossy().as_bytes())
-        }));
+        if with_signpost
+            && let Ok(usual) = usual_data_dir()
+            && private_folder(&usual).is_ok()
+        {
+            drop(write_private(&usual.join(SIGNPOST), self.path.to_string_lossy().as_bytes()));
+        }
         write_private(&self.path.join(ADDRESSES), format!("{:#}\n", json!(addresses)))
     }
 }

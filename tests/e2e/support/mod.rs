@@ -2,6 +2,7 @@
 
 mod fleet;
 mod home;
+mod mcp;
 mod model;
 mod probe;
 mod puppet;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 pub use fleet::{Fleet, Reply, types};
 pub use home::{Home, example};
+pub use mcp::{McpClient, Sdk};
 pub use model::{Aside, StandInModel, Turn};
 pub use probe::{Probe, Received};
 pub use puppet::Puppet;
@@ -42,6 +44,13 @@ pub async fn until<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T
 #[track_caller]
 pub fn assert_contains(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
+}
+
+/// A picture as requests carry it.
+pub fn png(picture: &image::DynamicImage) -> String {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    picture.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    base64::Engine::encode(&base64::engine::general_purpose::STANDARD, bytes.into_inner())
 }
 
 /// Serves on a free port of loopback until the test ends, and gives the URL.

@@ -65,11 +65,11 @@ fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, 
     let mut close =
         |with: String| report.questions.last_mut().into_iter().for_each(|question| question.push_str(&with));
     match event {
-        EventBody::Resumed { approve, text, .. } => {
+        EventBody::Resumed { question_id: Some(_), approve, text, .. } => {
             let stance = approve.map_or("answered", |approved| if approved { "approved" } else { "refused" });
             close(format!(" ({actor} {stance}{})", text.map(|text| format!(": {text}")).unwrap_or_default()));
         }
-        EventBody::Unanswered { .. } => close(" (unanswered)".to_owned()),
+        EventBody::Unanswered { question_id: Some(_) } => close(" (unanswered)".to_owned()),
         EventBody::Waiting { question } => {
             report.questions.push(question.text);
             report.final_screenshot = question.screenshot.or(report.final_screenshot.take());
@@ -89,13 +89,14 @@ fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, 
                 report.facts.push(note.clone());
             }
             let element = intent.element.map(|element| format!(", which was {element}")).unwrap_or_default();
+            let sender = intent.action_id.map(|_| format!(", sent by {actor}")).unwrap_or_default();
             let (action, (verdict, error, notes, screenshot)) =
-                (format!("{}{element}", intent.action.action), Default::default());
+                (format!("{}{element}{sender}", intent.action.action), Default::default());
             let (step, phase, purpose) = (intent.step, intent.phase, intent.purpose);
             report.steps.push(ReportStep { step, phase, action, purpose, verdict, error, notes, screenshot });
         }
         EventBody::Result(result) => {
-            let Some(step) = report.steps.last_mut() else { return };
+            let Some(step) = report.steps.iter_mut().rfind(|step| step.step == result.step) else { return };
             (step.verdict, step.error, step.notes, step.screenshot) =
                 (result.verdict, result.error, result.notes, result.screenshots.after);
             // The screen that matters is the one before the teardown.
@@ -103,8 +104,8 @@ fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, 
                 report.final_screenshot.clone_from(&step.screenshot);
             }
         }
-        EventBody::Judged { verdict, .. } => {
-            report.steps.last_mut().into_iter().for_each(|step| step.verdict = Some(verdict))
+        EventBody::Judged { step: judged, verdict } => {
+            report.steps.iter_mut().filter(|step| step.step == judged).for_each(|step| step.verdict = Some(verdict))
         }
         _ => {}
     }

@@ -22,6 +22,9 @@ const MOST_APPROVALS: usize = 3;
 impl Stage<'_> {
     /// Resolves a step that may be taken. An approval holds for one element on one screen, so both are read again after it.
     pub async fn clear(&mut self, planned: &Planned) -> Result<Resolved, Fault> {
+        if let Some(flaw) = &planned.flaw {
+            return Err(flaw.clone());
+        }
         self.count_popups(planned).await?;
         let (step, mut approved) = (&planned.step, Vec::<(QuestionKind, (u64, Option<String>))>::new());
         loop {

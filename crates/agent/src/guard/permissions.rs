@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tapfleet_protocol::{Action, Button, Element, Phase, Platform, QuestionKind, Step, Target};
+use tapfleet_protocol::{Action, Button, Element, Platform, QuestionKind, Step, Target};
 use tapfleet_screen::{Purpose, Tree, fold};
 
 use crate::{
@@ -25,7 +25,7 @@ struct Dialog<'a> {
 
 impl Stage<'_> {
     /// Answers the dialogs that are in a scripted step's way, and gives how long the step may still wait for its target.
-    pub async fn answer_dialogs_before(&mut self, phase: Phase, planned: &Planned) -> Result<Duration, Fault> {
+    pub async fn answer_dialogs_before(&mut self, planned: &Planned) -> Result<Duration, Fault> {
         let (action, mut patience) = (&planned.step.action, planned.patience);
         let named = action.targets().map(|(_, target)| target).find(|target| target.point().is_none());
         let meets_dialogs = named.is_some() || matches!(action, Action::InputText { .. } | Action::Scroll { .. });
@@ -33,7 +33,7 @@ impl Stage<'_> {
             return Ok(patience);
         }
         let is_check = matches!(action, Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. });
-        let awaited = named.filter(|target| target.describe.is_none() && !is_check);
+        let awaited = named.filter(|target| !target.is_visual() && !is_check);
         loop {
             if let Some(target) = awaited
                 && !self.watchdog.clone().guard(self.await_target_or_dialog(target, patience)).await?
@@ -43,7 +43,7 @@ impl Stage<'_> {
             let Some(answer) = self.watchdog.clone().guard(self.permission_step(named)).await? else {
                 return Ok(patience);
             };
-            self.take_alone(phase, &answer).await?;
+            self.take_alone(&answer).await?;
         }
     }
 
@@ -54,10 +54,7 @@ impl Stage<'_> {
         };
         let Some(dialog) = dialog(&tree, platform) else { return Ok(None) };
         let is_inside = |element: &Element| dialog.frame.is_none_or(|frame| tree.holds(frame, element));
-        if own
-            .filter(|own| own.describe.is_none())
-            .is_some_and(|own| tree.find(own, Purpose::Look).is_ok_and(is_inside))
-        {
+        if own.filter(|own| !own.is_visual()).is_some_and(|own| tree.find(own, Purpose::Look).is_ok_and(is_inside)) {
             return Ok(None);
         }
         let words =

@@ -1,15 +1,18 @@
 //! Tasks differ only in their planner, which answers "what next?".
 
+mod manual;
 mod model;
 mod script;
 
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+pub use manual::{ManualPlanner, from_caller};
 pub use model::ModelPlanner;
 pub use script::ScriptPlanner;
-use tapfleet_protocol::{Element, QuestionKind, Secret, Step, StepResult, Target};
+use tapfleet_protocol::{Action, Element, QuestionKind, Secret, Step, StepResult, Target};
 use tapfleet_screen::Tree;
+use uuid::Uuid;
 
 use crate::{fault::Fault, stage::Stage};
 
@@ -36,6 +39,8 @@ pub struct Planned {
     pub author: Author,
     /// What its planner says that it is about.
     pub concern: Option<QuestionKind>,
+    /// Why it cannot be taken.
+    pub flaw: Option<Fault>,
 }
 
 /// Who chose a step.
@@ -47,17 +52,27 @@ pub enum Author {
     Model,
     /// The agent's own rules, for the screen that shows.
     Rule,
+    /// Whoever sent the action with this id, for the screen that they saw.
+    Caller(Uuid),
 }
 
 impl Planned {
     pub fn scripted(step: Step, patience: Duration) -> Self {
         let author = Author::Script;
-        Self { step, typed: None, patience, numbered: None, follows_misses: false, author, concern: None }
+        Self { step, typed: None, patience, numbered: None, follows_misses: false, author, concern: None, flaw: None }
     }
 
     /// A step for the screen that `numbered` is of.
     pub fn on_screen(step: Step, author: Author, numbered: Option<Arc<Tree>>) -> Self {
         Self { numbered, author, ..Self::scripted(step, Duration::ZERO) }
+    }
+
+    pub fn action_id(&self) -> Option<Uuid> {
+        if let Author::Caller(id) = self.author { Some(id) } else { None }
+    }
+
+    pub fn in_words(&self) -> String {
+        in_words(&self.step.action, self.numbered.as_deref())
     }
 
     pub fn is_models(&self) -> bool {
@@ -77,4 +92,15 @@ impl Planned {
             now.visible().find(is_chosen).ok_or_else(|| Fault::step(format!("{chosen} has moved or gone")))?;
         Ok(Target { element: Some(current.number), ..Target::default() })
     }
+}
+
+/// The action with names for its element numbers, which mean nothing on a later screen.
+fn in_words(action: &Action, shown: Option<&Tree>) -> String {
+    let mut action = action.clone();
+    for (_, target) in action.targets_mut() {
+        if let Some(element) = target.element.and_then(|number| shown?.get(number)) {
+            *target = Target { role: Some(element.role.clone()), ..Target::text(element.name()) };
+        }
+    }
+    action.to_string()
 }

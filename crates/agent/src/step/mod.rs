@@ -6,7 +6,7 @@ mod resolve;
 
 use std::time::Duration;
 
-use tapfleet_protocol::{ErrorCode, EventBody, Phase, StepIntent, StepResult};
+use tapfleet_protocol::{ErrorCode, EventBody, Step, StepIntent, StepResult};
 use tokio::time::Instant;
 
 pub use self::resolve::Resolved;
@@ -23,27 +23,34 @@ const STALE: Duration = Duration::from_secs(5);
 
 impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
-    pub async fn take(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
-        let patience = self.answer_dialogs_before(phase, planned).await?;
-        self.take_alone(phase, &Planned { patience, ..planned.clone() }).await
+    pub async fn take(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
+        let patience = self.answer_dialogs_before(planned).await?;
+        self.take_alone(&Planned { patience, ..planned.clone() }).await
     }
 
-    pub async fn take_alone(&mut self, phase: Phase, planned: &Planned) -> Result<StepResult, Fault> {
-        let began = Instant::now();
-        let resolved = match self.watchdog.clone().guard(self.clear(planned)).await {
+    pub async fn take_alone(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
+        let (began, action_id) = (Instant::now(), planned.action_id());
+        let resolved = match self
+            .watchdog
+            .clone()
+            .guard(self.clear(planned))
+            .await
+            .map_err(|fault| for_its_author(planned, fault))
+        {
             // A refusal is journalled as a step that sent nothing.
             Err(Fault::Task(error)) if error.code == ErrorCode::Denied => Err(Fault::Task(error)),
-            Err(fault @ (Fault::Task(_) | Fault::Lost(_) | Fault::Stopped)) => return Err(fault),
-            resolved => resolved,
+            resolved @ (Ok(_) | Err(Fault::Step(_))) => resolved,
+            Err(fault) => return Err(fault),
         };
-        let mut result = StepResult { step: self.steps_taken + 1, ..StepResult::default() };
+        let mut result = StepResult { step: self.steps_taken + 1, action_id, ..StepResult::default() };
         result.timings.locate_ms = millis(began.elapsed());
 
         let step = &planned.step;
         let intent = StepIntent {
             step: result.step,
-            phase,
-            action: step.clone(),
+            phase: self.phase,
+            action_id,
+            action: without_images(step),
             purpose: step.purpose.clone().unwrap_or_else(|| step.action.to_string()),
             element: resolved.as_ref().ok().and_then(|resolved| resolved.element.clone()),
             sends_input: resolved.as_ref().is_ok_and(|resolved| !resolved.inputs.is_empty()),
@@ -64,6 +71,7 @@ impl Stage<'_> {
             }
             Err(miss) => Err(miss),
         };
+        let performed = performed.map_err(|fault| for_its_author(planned, fault));
         let performed = match performed {
             // A crash is the better explanation of a step that failed.
             Ok(()) | Err(Fault::Step(_)) => {
@@ -101,4 +109,23 @@ impl Stage<'_> {
             _ => Err(Fault::step(format!("{element} went away while the API could not be reached"))),
         }
     }
+}
+
+/// A model that fails a caller's action fails only that: the caller hears of it, and tries something else.
+fn for_its_author(planned: &Planned, fault: Fault) -> Fault {
+    match fault {
+        Fault::Task(error)
+            if planned.action_id().is_some() && matches!(error.code, ErrorCode::ModelError | ErrorCode::MaxTokens) =>
+        {
+            Fault::Step(error)
+        }
+        other => other,
+    }
+}
+
+/// A template may be megabytes, and every listener gets every event.
+fn without_images(step: &Step) -> Step {
+    let mut step = step.clone();
+    step.action.targets_mut().flat_map(|(_, target)| &mut target.image).for_each(|image| *image = "…".to_owned());
+    step
 }

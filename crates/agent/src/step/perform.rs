@@ -12,7 +12,6 @@ use crate::{ask::Wanted, fault::Fault, guard::words, millis, planner::Planned, s
 
 /// A bound for content that never ends, such as a feed.
 const MOST_SCROLLS: u32 = 100;
-const DESCRIBED_INTERVAL: Duration = Duration::from_millis(500);
 
 impl Stage<'_> {
     pub(super) async fn perform(
@@ -25,13 +24,19 @@ impl Stage<'_> {
             Action::AskHuman { question, into, secret } => {
                 self.ask_human(planned, question, into.clone(), *secret, result).await?
             }
-            Action::Wait { duration_ms } => sleep(Duration::from_millis((*duration_ms).into())).await,
+            Action::Wait { duration_ms } => tokio::select! {
+                () = sleep(Duration::from_millis((*duration_ms).into())) => {}
+                paused = self.pause() => return Err(paused),
+            },
             Action::WaitFor { target, visible, timeout_ms } | Action::Assert { target, visible, timeout_ms } => {
-                let patience = Duration::from_millis((*timeout_ms).into());
-                match &target.describe {
-                    Some(description) => self.check_described(description, *visible, patience).await?,
-                    None => result.notes.extend(self.eyes.watch(patience, |tree| check(tree, target, *visible)).await?),
-                }
+                let (patience, pause) = (Duration::from_millis((*timeout_ms).into()), self.pause());
+                let checking = async {
+                    match target.is_visual() {
+                        true => self.check_visual(target, *visible, patience).await.map(|()| None),
+                        false => self.eyes.watch(patience, |tree| check(tree, target, *visible)).await,
+                    }
+                };
+                tokio::select! { note = checking => result.notes.extend(note?), paused = pause => return Err(paused) }
             }
             Action::Read { into, append, .. } => {
                 let value = read::merged(self.output.get(into), resolved.read.unwrap_or_default(), *append);
@@ -83,21 +88,11 @@ impl Stage<'_> {
         Ok(())
     }
 
-    /// A model call costs, so it is made again only when the screen has changed.
-    async fn check_described(&mut self, description: &str, visible: bool, patience: Duration) -> Result<(), Fault> {
-        let (deadline, mut asked_about) = (Instant::now() + patience, None);
-        loop {
-            let screen = self.eyes.observe().await?.fingerprint();
-            if asked_about.replace(screen) != Some(screen) && self.described(description).await?.is_some() == visible {
-                return Ok(());
-            }
-            if Instant::now() >= deadline {
-                return Err(Fault::step(format!(
-                    "{description:?} {}",
-                    if visible { "did not show" } else { "still shows" }
-                )));
-            }
-            sleep(DESCRIBED_INTERVAL).await;
+    async fn check_visual(&mut self, target: &Target, visible: bool, patience: Duration) -> Result<(), Fault> {
+        match (self.await_sight(target, visible, patience).await?, visible) {
+            (Ok(_), true) | (Err(_), false) => Ok(()),
+            (Ok(_), false) => Err(Fault::step(format!("{target} still shows"))),
+            (Err(why), true) => Err(Fault::step(why)),
         }
     }
 
@@ -105,9 +100,9 @@ impl Stage<'_> {
         for _ in 0..MOST_SCROLLS {
             let moved = self.scroll(scroll, result).await?;
             let in_tree = |tree: &Tree| Ok(tree.find(target, Purpose::Look).map(drop).map_err(|miss| miss.to_string()));
-            let found = match &target.describe {
-                Some(what) => self.described(what).await?.map(drop).ok_or_else(|| format!("{what:?} did not show")),
-                None => self.eyes.watch(Duration::ZERO, in_tree).await?,
+            let found = match target.is_visual() {
+                true => self.sight(target).await?.map(drop),
+                false => self.eyes.watch(Duration::ZERO, in_tree).await?,
             };
             match found {
                 Ok(()) => return Ok(()),

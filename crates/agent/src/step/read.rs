@@ -13,6 +13,9 @@ impl Stage<'_> {
     pub(super) async fn read(&mut self, planned: &Planned, target: &Target, all: bool) -> Result<Value, Fault> {
         let (what, area) = match &target.describe {
             Some(description) => (description.clone(), None),
+            None if target.is_visual() => {
+                (target.to_string(), Some(self.locate(planned, target, Purpose::Look).await?.area))
+            }
             None => {
                 let read = |tree: &Tree| text_of(tree, &planned.renumbered(target, tree)?, all);
                 match self.eyes.watch(planned.patience, read).await {

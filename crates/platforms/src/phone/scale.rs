@@ -30,10 +30,7 @@ impl Scale {
         })
     }
 
-    pub fn to_frame(self, Rect { x, y, width, height }: Rect) -> Rect {
-        let across = |at: f64| (at * f64::from(self.frame.width) / f64::from(self.input.width)).round();
-        let along = |at: f64| (at * f64::from(self.frame.height) / f64::from(self.input.height)).round();
-        let (x, y) = (across(x.into()) as i32, along(y.into()) as i32);
-        Rect { x, y, width: across(width.into()) as u32, height: along(height.into()) as u32 }
+    pub fn to_frame(self, area: Rect) -> Rect {
+        area.scaled(self.input, self.frame)
     }
 }

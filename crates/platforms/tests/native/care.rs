@@ -60,7 +60,7 @@ async fn each_display_has_its_own_pixels() {
 async fn a_missing_permission_is_a_fault_with_its_remedy() {
     let body = async {
         let system = StandIn::posing_as(Platform::Macos).await;
-        let device = Device::new(Box::new(system.driver(&Apps::new())), Duration::from_secs(60));
+        let device = Device::new(std::sync::Arc::new(system.driver(&Apps::new())), Duration::from_secs(60));
         for (permission, name, pane) in [
             (Permission::ScreenRecording, "screen_recording", "> Screen Recording"),
             (Permission::Accessibility, "accessibility", "> Accessibility"),

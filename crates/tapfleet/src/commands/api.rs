@@ -1,6 +1,6 @@
 //! `tapfleet api`.
 
-use std::{net::SocketAddr, path::PathBuf};
+use std::net::SocketAddr;
 
 use anyhow::Context;
 use tapfleet_api::{Api, Config};
@@ -15,7 +15,7 @@ use crate::settings::Settings;
 pub struct Args {
     /// Where to serve the API; port 0 picks a free one [default: 127.0.0.1:60008]
     #[arg(long, value_name = "ADDR", value_parser = Settings::parse_listen)]
-    listen: Option<SocketAddr>,
+    pub listen: Option<SocketAddr>,
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
@@ -25,12 +25,9 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
             .text("database_url")?
             .context("set DATABASE_URL, or use `tapfleet dev`, which brings its own")?,
         redis_url: settings.text("redis_url")?.context("set REDIS_URL, or use `tapfleet dev`, which brings its own")?,
-        artifacts_dir: artifacts_dir(settings, || settings.data_dir())?,
-        lease: settings.lease()?,
-        limits: settings.limits()?,
-        secret_keys: settings.secret_keys()?,
+        ..settings.api(|| settings.data_dir())?
     };
-    let (admin_token, listener) = (settings.admin_token()?, args.bind(settings).await?);
+    let (admin_token, listener) = (settings.admin_token()?, bind(args.listen, settings).await?);
     let api = Api::open(config).await?;
     if let Some(token) = admin_token
         && !api.install_token(Role::Admin, &token).await?
@@ -41,18 +38,9 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     api.serve(listener, stop).await
 }
 
-impl Args {
-    pub async fn bind(&self, settings: &Settings) -> anyhow::Result<TcpListener> {
-        let address = self.listen.map_or_else(|| settings.listen(), Ok)?;
-        TcpListener::bind(address)
-            .await
-            .with_context(|| format!("{address} cannot be listened on: choose another with --listen"))
-    }
-}
-
-pub fn artifacts_dir(
-    settings: &Settings,
-    data_dir: impl FnOnce() -> anyhow::Result<PathBuf>,
-) -> anyhow::Result<PathBuf> {
-    settings.text("artifacts_dir")?.map_or_else(|| Ok(data_dir()?.join("artifacts")), |path| Ok(path.into()))
+pub async fn bind(address: Option<SocketAddr>, settings: &Settings) -> anyhow::Result<TcpListener> {
+    let address = address.map_or_else(|| settings.listen(), Ok)?;
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("{address} cannot be listened on: choose another with --listen"))
 }

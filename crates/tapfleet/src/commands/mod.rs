@@ -4,6 +4,7 @@ pub mod api;
 pub mod dev;
 pub mod devices;
 pub mod doctor;
+pub mod mcp;
 mod narration;
 mod questions;
 pub mod run;
@@ -15,6 +16,7 @@ pub mod tokens;
 pub mod worker;
 
 use serde::de::DeserializeOwned;
+use tokio::sync::mpsc;
 
 /// Reads the `KEY=VALUE` of a flag.
 fn pair(text: &str) -> Result<(String, String), String> {
@@ -26,4 +28,11 @@ fn pair(text: &str) -> Result<(String, String), String> {
 /// Reads a flag's value by its name on the wire.
 fn by_wire_name<T: DeserializeOwned>(name: &str) -> Result<T, serde_json::Error> {
     tapfleet_protocol::from_wire_name(&name.to_lowercase())
+}
+
+/// A thread of its own, since a read that is under way would keep the runtime from ending.
+fn input_lines() -> mpsc::UnboundedReceiver<String> {
+    let (sender, lines) = mpsc::unbounded_channel();
+    std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    lines
 }

@@ -10,6 +10,9 @@ pub fn event(event: &Event) -> Option<String> {
             Some(format!("started on {device}, attempt {}", event.attempt))
         }
         EventBody::Started { device } => Some(format!("started on {device}")),
+        EventBody::Intent(step) if step.action_id.is_some() => {
+            Some(format!("{}, sent by {}", intent(step), event.actor))
+        }
         EventBody::Intent(step) => Some(intent(step)),
         EventBody::Result(step) => Some(result(step)),
         EventBody::ModelReplied { rejected, .. } => {
@@ -24,6 +27,8 @@ pub fn event(event: &Event) -> Option<String> {
         EventBody::Judged { step, verdict } => Some(format!("     step {step} is judged {}", wire_name(verdict))),
         EventBody::Detour { reason } => Some(format!("     a detour: {reason}")),
         EventBody::Waiting { question } => Some(format!("waiting: {}", question.text)),
+        EventBody::Paused {} => Some(format!("{} paused it", event.actor)),
+        EventBody::Resumed { question_id: None, .. } => Some(format!("{} resumed it", event.actor)),
         EventBody::Resumed { .. } => Some(format!("{} answered", event.actor)),
         EventBody::Unanswered { .. } => Some("nobody answered".to_owned()),
         EventBody::CancelRequested {} => Some(format!("{} asked to cancel", event.actor)),
@@ -44,7 +49,7 @@ fn intent(intent: &StepIntent) -> String {
     format!("{:>3}. {phase}{action}{}{}", intent.step, element.unwrap_or_default(), purpose.unwrap_or_default())
 }
 
-fn result(result: &StepResult) -> String {
+pub fn result(result: &StepResult) -> String {
     let outcome = match (&result.error, result.verdict) {
         (Some(error), _) => format!("failed: {}", error.message),
         (None, Some(Verdict::NoEffect)) => "ok, the screen did not change".to_owned(),

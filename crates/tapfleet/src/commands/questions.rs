@@ -3,14 +3,13 @@
 use std::io::{IsTerminal, stderr, stdin};
 
 use anyhow::anyhow;
-use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr};
 use serde_json::{Value, json};
 use tapfleet_client::Client;
 use tapfleet_protocol::{Answer, Policy, Question, Reading, decode};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 use uuid::Uuid;
 
-use crate::output;
+use crate::{output, terminal::Unseen};
 
 pub fn policy(pairs: &[(String, String)]) -> anyhow::Result<Option<Policy>> {
     let typed = |text: &str| text.parse::<u32>().map_or_else(|_| json!(text), Value::from);
@@ -33,7 +32,7 @@ pub async fn attend(client: &Client, task: Uuid, mut open: watch::Receiver<Optio
         if !has_person() {
             return question;
         }
-        let lines = typed.get_or_insert_with(lines);
+        let lines = typed.get_or_insert_with(super::input_lines);
         // What was typed before the question is no answer to it.
         while lines.try_recv().is_ok() {}
         output::note(if question.needs_approval {
@@ -59,30 +58,4 @@ fn answer(question: &Question, line: &str) -> Option<Answer> {
         _ => (None, Some(line).filter(|line| !line.is_empty())?),
     };
     Some(Answer { question_id: question.id, approve, text: (!text.is_empty()).then(|| text.to_owned()), policy: None })
-}
-
-/// While it lasts, the terminal does not show what is typed.
-struct Unseen(Option<Termios>);
-
-impl Unseen {
-    fn begin() -> Self {
-        Self(tcgetattr(stdin()).ok().inspect(|usual| {
-            let mut quiet = usual.clone();
-            quiet.local_modes.remove(LocalModes::ECHO);
-            tcsetattr(stdin(), OptionalActions::Now, &quiet).ok();
-        }))
-    }
-}
-
-impl Drop for Unseen {
-    fn drop(&mut self) {
-        self.0.as_ref().and_then(|usual| tcsetattr(stdin(), OptionalActions::Now, usual).ok());
-    }
-}
-
-/// A thread of its own, since a read that is under way would keep the runtime from ending.
-fn lines() -> mpsc::UnboundedReceiver<String> {
-    let (sender, lines) = mpsc::unbounded_channel();
-    std::thread::spawn(move || stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-    lines
 }

@@ -10,8 +10,7 @@ use tapfleet_protocol::{
     WaitQuery,
 };
 use tokio::{
-    signal::unix::{Signal, SignalKind, signal},
-    sync::watch,
+    sync::{mpsc, watch},
     time::{Instant, sleep},
 };
 use uuid::Uuid;
@@ -20,7 +19,7 @@ use super::{narration, pair, questions};
 use crate::{
     output::{self, Format},
     settings::Settings,
-    task_file,
+    task_file, terminal,
 };
 
 const SUBMIT_TRIES: u32 = 3;
@@ -79,7 +78,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
         scripts.for_each(|steps| pin(steps, &upload));
     }
     // Heard from before the submit, so that no Ctrl-C can leave a task running unwatched.
-    let interrupts = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+    let interrupts = terminal::stop_requests(false)?;
     let id = submit(&client, &request).await?.id;
     let tell = |line: String| if args.format.json { output::note(line) } else { output::print(line) };
     tell(format!("task {id}"));
@@ -188,13 +187,12 @@ fn can_take(device: &Device, request: &TaskRequest) -> bool {
 async fn cancel_on_interrupt(
     client: &Client,
     id: Uuid,
-    [mut interrupt, mut terminate]: [Signal; 2],
+    mut interrupts: mpsc::UnboundedReceiver<()>,
 ) -> anyhow::Result<()> {
-    let mut signalled = async || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
-    signalled().await;
+    interrupts.recv().await;
     output::note("cancelling; press Ctrl-C again to stop waiting");
     tokio::select! {
         Err(error) = client.cancel(id) => bail!("task {id} could not be cancelled: {error}"),
-        () = signalled() => Ok(()),
+        _ = interrupts.recv() => Ok(()),
     }
 }

@@ -3,11 +3,10 @@
 use std::io::IsTerminal;
 
 use anyhow::Context;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use crate::settings::Settings;
+use crate::{settings::Settings, terminal};
 
 /// Starts the log, and gives a token that Ctrl-C, SIGTERM and a closed terminal cancel.
 pub fn begin(settings: &Settings) -> anyhow::Result<CancellationToken> {
@@ -17,13 +16,8 @@ pub fn begin(settings: &Settings) -> anyhow::Result<CancellationToken> {
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
     log.with_ansi(std::io::stderr().is_terminal()).log_internal_errors(false).init();
 
-    let stop = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signals, stop) = (signal(kind)?, stop.clone());
-        tokio::spawn(async move {
-            signals.recv().await;
-            stop.cancel();
-        });
-    }
+    let (stop, mut requests) = (CancellationToken::new(), terminal::stop_requests(true)?);
+    let stopping = stop.clone();
+    tokio::spawn(async move { requests.recv().await.inspect(|()| stopping.cancel()) });
     Ok(stop)
 }

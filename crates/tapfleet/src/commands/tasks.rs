@@ -79,6 +79,16 @@ enum Command {
         #[arg(long)]
         html: bool,
     },
+    /// Pause a running task, so that it takes actions
+    Pause { id: Uuid },
+    /// Send one action to a manual, paused or waiting task
+    Act {
+        id: Uuid,
+        /// A step as a task file has it, such as 'tap: Save'
+        step: String,
+    },
+    /// Resume a paused task
+    Resume { id: Uuid },
     /// Cancel a task
     Cancel { id: Uuid },
 }
@@ -112,6 +122,18 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
         Command::Report { id, html } => {
             let as_text = if html { ReportFormat::Html } else { ReportFormat::Markdown };
             output::print(client.report(id, if format.json { ReportFormat::Json } else { as_text }).await?);
+        }
+        Command::Pause { id } => format.show(&client.pause(id).await?, narration::summary),
+        Command::Resume { id } => format.show(&client.resume(id).await?, narration::summary),
+        Command::Act { id, step } => {
+            let acted = client.act(id, &crate::task_file::step(&step)?, None).await?;
+            format.show(&acted, |acted| {
+                acted
+                    .result
+                    .as_ref()
+                    .map_or_else(|| wire_name(&acted.outcome), |it| narration::result(it).trim().to_owned())
+            });
+            anyhow::ensure!(acted.outcome == tapfleet_protocol::ActionOutcome::Succeeded, "the action did not succeed");
         }
         Command::Cancel { id } => format.show(&client.cancel(id).await?, |task| match task.status {
             TaskStatus::Running | TaskStatus::Waiting => "its worker has been told to stop".to_owned(),

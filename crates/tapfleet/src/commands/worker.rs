@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::{Context, anyhow, ensure};
 use tapfleet_platforms::{App, DeviceUrl};
 use tapfleet_protocol::{Limits, check_labels, check_name};
-use tapfleet_worker::{Config, DeviceConfig};
+use tapfleet_worker::{Config, DeviceConfig, Source};
 
 use super::{pair, service};
 use crate::settings::{Bindings, Settings};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(id = "worker")]
 pub struct Args {
     /// A device, as in desk=x11://:0 or phone=wda://127.0.0.1:8100
@@ -65,8 +65,13 @@ impl Args {
 pub fn resolve(Bindings { labels, apps, aliases, devices }: Bindings) -> anyhow::Result<Vec<DeviceConfig>> {
     let resolve = |(name, (url, own)): (String, (DeviceUrl, Bindings))| {
         check_name(&name).map_err(|fault| anyhow!("the device name {name:?} {fault}"))?;
-        let mut device =
-            DeviceConfig { name, url, labels: labels.clone(), apps: apps.clone(), aliases: aliases.clone() };
+        let mut device = DeviceConfig {
+            name,
+            source: Source::Url(url),
+            labels: labels.clone(),
+            apps: apps.clone(),
+            aliases: aliases.clone(),
+        };
         device.labels.extend(own.labels);
         device.apps.extend(own.apps);
         device.aliases.extend(own.aliases);

@@ -34,6 +34,12 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Without the environment.
+    pub fn from_toml(text: &str) -> anyhow::Result<Self> {
+        let file = SettingsFile::parse(text).map_err(|why| anyhow!("the settings: {why}"))?;
+        Ok(Self { file, environment: BTreeMap::new() })
+    }
+
     /// The devices, labels and applications of the settings file.
     pub fn bindings(&self) -> &Bindings {
         &self.file.bindings
@@ -67,6 +73,12 @@ impl Settings {
             let number = text.parse().ok().filter(|number| range.contains(number));
             number.ok_or_else(|| format!("must be {kind} from {} to {}, not {text:?}", range.start(), range.end()))
         })
+    }
+
+    fn list(&self, key: &str) -> anyhow::Result<Vec<String>> {
+        // The file's list arrives as JSON.
+        let split = |text: &str| text.split([',', '，']).map(|word| word.trim().to_owned()).collect();
+        Ok(self.get(key, |text| Ok(serde_json::from_str(text).unwrap_or_else(|_| split(text))))?.unwrap_or_default())
     }
 
     fn flag(&self, key: &str) -> anyhow::Result<Option<bool>> {

@@ -30,11 +30,26 @@ impl Settings {
     }
 
     pub fn listen(&self) -> anyhow::Result<SocketAddr> {
-        Ok(self.get("listen", Self::parse_listen)?.unwrap_or((Ipv4Addr::LOCALHOST, USUAL_PORT).into()))
+        Ok(self.chosen_listen()?.unwrap_or((Ipv4Addr::LOCALHOST, USUAL_PORT).into()))
     }
 
-    pub fn lease(&self) -> anyhow::Result<Duration> {
-        Ok(Duration::from_secs(self.number("lease_s", 1..=3_600)?.unwrap_or(15)))
+    pub fn chosen_listen(&self) -> anyhow::Result<Option<SocketAddr>> {
+        self.get("listen", Self::parse_listen)
+    }
+
+    /// All but the addresses of Postgres and Redis.
+    pub fn api(&self, data_dir: impl FnOnce() -> anyhow::Result<PathBuf>) -> anyhow::Result<tapfleet_api::Config> {
+        let usual_artifacts = || anyhow::Ok(data_dir()?.join("artifacts"));
+        Ok(tapfleet_api::Config {
+            database_url: String::new(),
+            redis_url: String::new(),
+            artifacts_dir: self.text("artifacts_dir")?.map_or_else(usual_artifacts, |path| Ok(path.into()))?,
+            lease: Duration::from_secs(self.number("lease_s", 1..=3_600)?.unwrap_or(15)),
+            manual_idle: Duration::from_secs(self.number("manual_idle_s", 1..=86_400)?.unwrap_or(60)),
+            mcp_origins: self.list("mcp_origins")?,
+            limits: self.limits()?,
+            secret_keys: self.secret_keys()?,
+        })
     }
 
     pub fn admin_token(&self) -> anyhow::Result<Option<String>> {
@@ -60,6 +75,9 @@ impl Settings {
         let usual = Limits::default();
         Ok(Limits {
             body_bytes: self.number("limits.body_bytes", 1_024..=16 << 20)?.unwrap_or(usual.body_bytes),
+            large_body_bytes: self
+                .number("limits.large_body_bytes", 1_024..=48 << 20)?
+                .unwrap_or(usual.large_body_bytes),
             app_bytes: self.number("limits.app_bytes", 1..=usize::MAX)?.unwrap_or(usual.app_bytes),
             goal_chars: self.number("limits.goal_chars", 1..=1_000_000)?.unwrap_or(usual.goal_chars),
             steps: self.number("limits.steps", 1..=100_000)?.unwrap_or(usual.steps),
@@ -82,18 +100,14 @@ impl Settings {
             ..tapfleet_agent::Settings::default()
         };
         agent.encoding.quality = self.number("jpeg_quality", 1..=100)?.unwrap_or(agent.encoding.quality);
+        agent.display = self.number("display", 0..=63)?.unwrap_or(0);
         agent.max_goal_steps = self.number("max_steps", 1..=200)?.unwrap_or(agent.max_goal_steps);
         agent.step_delay = self.number("step_delay_ms", 0..=30_000)?.map_or(agent.step_delay, Duration::from_millis);
         agent.settle_limit =
             self.number("settle_limit_ms", 0..=60_000)?.map_or(agent.settle_limit, Duration::from_millis);
         agent.stuck_steps = self.number("stuck_steps", 1..=200)?.unwrap_or(agent.stuck_steps);
         agent.stuck_share = self.number("stuck_share", 0.0..=1.0)?.unwrap_or(agent.stuck_share);
-        // The file's list arrives as JSON.
-        let list = |text: &str| {
-            Ok(serde_json::from_str(text)
-                .unwrap_or_else(|_| text.split([',', '，']).map(|word| word.trim().to_owned()).collect()))
-        };
-        agent.irreversible_words = self.get("irreversible_words", list)?.unwrap_or_default();
+        agent.irreversible_words = self.list("irreversible_words")?;
         Ok(agent)
     }
 

@@ -1,5 +1,6 @@
 //! Task files: YAML or JSON, as people write them.
 
+mod images;
 mod shorthand;
 #[cfg(test)]
 mod tests;
@@ -9,7 +10,7 @@ use std::path::Path;
 
 use anyhow::anyhow;
 use serde_json::{Value, json};
-use tapfleet_protocol::{Invalid, Limits, Reading, TaskRequest, decode};
+use tapfleet_protocol::{Invalid, Limits, Reading, Step, TaskRequest, decode};
 
 use crate::text_file;
 
@@ -21,7 +22,24 @@ struct Fault {
 }
 
 pub fn read(path: &Path) -> anyhow::Result<TaskRequest> {
-    parse(&text_file::read(path)?).map_err(|Fault { line, message }| anyhow!("{}:{line}: {message}", path.display()))
+    let located = |Fault { line, message }| anyhow!("{}:{line}: {message}", path.display());
+    let mut request = parse(&text_file::read(path)?).map_err(located)?;
+    let folder = path.parent().unwrap_or(path);
+    for steps in request.steps.iter_mut().chain([&mut request.setup, &mut request.teardown]) {
+        images::read_in(steps, folder)?;
+    }
+    Ok(request)
+}
+
+/// One step, as a list in a task file would have it.
+pub fn step(text: &str) -> anyhow::Result<Step> {
+    let (step, _) = yaml::parse(text).map_err(|fault| anyhow!(fault.message))?;
+    let mut task = json!({"steps": [step]});
+    shorthand::expand(&mut task)?;
+    let mut steps: [Step; 1] = [decode(task["steps"][0].take(), Reading::Lenient)?];
+    images::read_in(&mut steps, Path::new(""))?;
+    let [step] = steps;
+    Ok(step)
 }
 
 fn parse(text: &str) -> Result<TaskRequest, Fault> {

@@ -4,15 +4,17 @@
 
 use std::collections::VecDeque;
 
-use tapfleet_protocol::{Action, Step, StepResult, Target, Verdict};
+use tapfleet_protocol::{Action, Step, StepResult, Verdict};
 use tapfleet_screen::Tree;
 
 use super::prompt::clipped;
+use crate::planner::in_words;
 
 const RECENT_STEPS: usize = 5;
 /// With its ellipsis, a fifth of the 500 characters that the recent steps may have.
 const RECENT_CHARS: usize = 99;
 const SUMMARY_CHARS: usize = 2_000;
+const INTERVENTIONS: usize = 10;
 const FACTS: usize = 20;
 const LINE_CHARS: usize = 300;
 
@@ -20,6 +22,8 @@ const LINE_CHARS: usize = 300;
 pub struct Memory {
     /// What an attempt that was cut off had done.
     pub earlier_steps: Vec<String>,
+    /// The newest of what callers did while the task was paused or waiting.
+    pub interventions: VecDeque<String>,
     /// In full, for the model to judge.
     pub last_step: Option<String>,
     pub recent_steps: VecDeque<String>,
@@ -43,13 +47,18 @@ impl Memory {
             (None, Some(Verdict::NoEffect)) => "the screen did not change".to_owned(),
             (None, _) => "done".to_owned(),
         };
-        let action = by_name(&step.action, shown).to_string();
+        let action = in_words(&step.action, shown);
         let expected = step.expected_outcome.as_ref().map(|it| format!(". Expected: {}", clipped(it, LINE_CHARS)));
         self.last_step = Some(format!("{}: {outcome}{}", clipped(&action, LINE_CHARS), expected.unwrap_or_default()));
         self.recent_steps.push_back(clipped(&format!("{}: {outcome}", clipped(&action, 60)), RECENT_CHARS));
         if self.recent_steps.len() > RECENT_STEPS {
             self.summary.extend(self.recent_steps.pop_front().map(|line| line + "\n"));
         }
+    }
+
+    pub fn hear(&mut self, interventions: Vec<String>) {
+        self.interventions.extend(interventions.iter().map(|line| clipped(line, RECENT_CHARS * 2)));
+        self.interventions.drain(..self.interventions.len().saturating_sub(INTERVENTIONS));
     }
 
     /// Keeps a fact, and says whether it is new.
@@ -76,15 +85,4 @@ impl Memory {
         };
         self.summary = compressed.map_or_else(newest_half, |text| clipped(text, SUMMARY_CHARS / 2) + "\n");
     }
-}
-
-/// The action with names for its element numbers, which mean nothing on a later screen.
-fn by_name(action: &Action, shown: Option<&Tree>) -> Action {
-    let mut action = action.clone();
-    for (_, target) in action.targets_mut() {
-        if let Some(element) = target.element.and_then(|number| shown?.get(number)) {
-            *target = Target { role: Some(element.role.clone()), ..Target::text(element.name()) };
-        }
-    }
-    action
 }

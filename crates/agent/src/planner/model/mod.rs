@@ -67,6 +67,7 @@ impl<'a> ModelPlanner<'a> {
     }
 
     async fn look(&mut self, stage: &mut Stage<'_>) -> Result<Observation, Fault> {
+        self.memory.hear(std::mem::take(&mut stage.interventions));
         let seen = stage.eyes.observe().await?;
         match (stage.picture_for(self.model, seen.picture()).await?, &seen.tree) {
             (Some(picture), _) => self.pictures.push_back(picture),
@@ -256,6 +257,11 @@ impl<'a> ModelPlanner<'a> {
 #[async_trait]
 impl Planner for ModelPlanner<'_> {
     async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
+        self.is_recovering = false;
+        if !stage.interventions.is_empty() {
+            // What changed on the screen is no longer the last step's doing.
+            self.pending = None;
+        }
         let mut seen = self.look(stage).await?;
         let open = self.judge(stage, &seen).await?;
         self.check_headway(stage)?;
@@ -287,7 +293,7 @@ impl Planner for ModelPlanner<'_> {
         self.steps_left = self.steps_left.saturating_sub(1);
         self.memory.add(step, result, self.tree().as_deref());
         match (&result.error, result.verdict) {
-            _ if std::mem::take(&mut self.is_recovering) || !step.action.is_input() => {}
+            _ if self.is_recovering || !step.action.is_input() => {}
             (Some(_), _) => self.headway.missed(),
             (None, Some(_)) => self.pending = Some((step.action.clone(), result.clone())),
             (None, None) => {}

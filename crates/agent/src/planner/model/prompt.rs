@@ -68,6 +68,10 @@ pub fn plan(plan: &Plan, done: usize) -> Option<String> {
 pub fn history(memory: &Memory, output: &Output) -> String {
     paragraphs([
         section("An earlier attempt was cut off after these steps, so check what it left", &memory.earlier_steps),
+        section(
+            "Someone took the device over and did this, so go on from the screen as it is now",
+            &memory.interventions,
+        ),
         section("Your notes", &memory.facts),
         read_so_far(output),
         (!memory.summary.is_empty()).then(|| format!("Earlier steps:\n{}", memory.summary.trim_end())),

@@ -1,0 +1,76 @@
+//! Tells a loop that stands still what to do next. Its request is held, so that the answer takes milliseconds.
+
+use std::time::Duration;
+
+use sqlx::types::Json;
+use tapfleet_protocol::{
+    EventBody, TaskStatus,
+    worker::{Awaited, Fence, Instruction},
+};
+use tokio::time::{Instant, timeout_at};
+
+use super::{Worker, leases};
+use crate::{
+    Api,
+    error::Result,
+    ledger::Ledger,
+    service::{actions, questions},
+};
+
+/// Within a worker's timeout for a call.
+const LONG_POLL: Duration = Duration::from_secs(5);
+
+/// Nothing, if there is still nothing to do after a while.
+pub async fn next(api: &Api, worker: &Worker, fence: Fence, awaited: Awaited) -> Result<Option<Instruction>> {
+    let (deadline, mut ledger) = (Instant::now() + LONG_POLL, leases::held_by(api, worker, fence).await?);
+    // Under the lock, so that no change falls between this and the read.
+    let mut news = api.bus.subscribe(ledger.task.id);
+    loop {
+        let found = find(api, &mut ledger, awaited).await?;
+        ledger.commit().await?;
+        if found.is_some()
+            || !matches!(api.stopping.run_until_cancelled(timeout_at(deadline, news.woken())).await, Some(Ok(())))
+        {
+            return Ok(found);
+        }
+        ledger = leases::held_by(api, worker, fence).await?;
+    }
+}
+
+async fn find(api: &Api, ledger: &mut Ledger<'_>, awaited: Awaited) -> Result<Option<Instruction>> {
+    if let Some(action) = actions::next(ledger).await? {
+        return Ok(Some(Instruction::Act(Box::new(action))));
+    }
+    match awaited {
+        Awaited::Answer(question) => questions::closing(api, ledger, question).await,
+        Awaited::Resumption if ledger.status() == TaskStatus::Paused => Ok(None),
+        Awaited::Resumption => end_of_pause(ledger).await.map(Some),
+        Awaited::Action => Ok(close_if_idle(api, ledger).await?.then_some(Instruction::GiveUp)),
+    }
+}
+
+async fn end_of_pause(ledger: &mut Ledger<'_>) -> Result<Instruction> {
+    let last = sqlx::query_scalar!(
+        r#"with heard as (update leases set pause_expired = false where task_id = $1)
+           select body as "body: Json<EventBody>" from events
+           where task_id = $1 and body->>'type' in ('task.resumed', 'task.unanswered') order by seq desc limit 1"#,
+        ledger.task.id
+    );
+    Ok(match last.fetch_optional(&mut *ledger.tx).await? {
+        Some(Json(EventBody::Unanswered { question_id: None })) => Instruction::GiveUp,
+        _ => Instruction::GoOn(Box::default()),
+    })
+}
+
+async fn close_if_idle(api: &Api, ledger: &mut Ledger<'_>) -> Result<bool> {
+    let closed = sqlx::query!(
+        "with lease as (
+             update leases set active_at = null
+             where task_id = $1 and (active_at is null or active_at < now() - make_interval(secs => $2)) returning task_id
+         )
+         update tasks set holder = null from lease where id = lease.task_id",
+        ledger.task.id,
+        api.manual_idle.as_secs_f64()
+    );
+    Ok(closed.execute(&mut *ledger.tx).await?.rows_affected() == 1)
+}

@@ -1,0 +1,89 @@
+//! `/mcp`: the token and the limits, in front of rmcp's Streamable HTTP.
+//!
+//! Clients of older revisions cancel a call with a request of its own, which may reach another replica. They are given
+//! a session id for that alone: with the call's id it names a topic, on which the cancel is passed on.
+
+use std::sync::Arc;
+
+use axum::{
+    body::Body,
+    extract::{Request, State},
+    http::{HeaderValue, header, request::Parts},
+    response::{IntoResponse, Response},
+    routing::{MethodRouter, post},
+};
+use bytes::Bytes;
+use rmcp::transport::streamable_http_server::{
+    StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use tapfleet_protocol::{HOLDER_HEADER, Role, check_name};
+use uuid::Uuid;
+
+use super::Server;
+use crate::{
+    Api,
+    error::Result,
+    http::{auth, extract},
+    service::holds::Holder,
+};
+
+const SESSION_HEADER: &str = "mcp-session-id";
+
+type Service = StreamableHttpService<Server, NeverSessionManager>;
+
+/// Who made a request.
+#[derive(Clone)]
+pub struct Sender {
+    pub holder: Holder,
+    /// Where a cancel of this request is announced.
+    pub cancel_topic: Uuid,
+}
+
+pub fn route(api: &Arc<Api>) -> MethodRouter<Arc<Api>> {
+    // Any host name is served: a page that rebinds one has no token, and its origin is refused besides.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_allowed_origins(api.mcp_origins.clone())
+        .enforce_origin_validation()
+        .with_legacy_session_mode(false)
+        .with_max_request_body_bytes(usize::MAX)
+        .with_cancellation_token(api.stopping.clone());
+    let served = api.clone();
+    let service = Arc::new(Service::new(move || Ok(Server(served.clone())), Arc::default(), config));
+    post(async move |api: State<Arc<Api>>, request: Request| handle(&api, &service, request).await.into_response())
+}
+
+async fn handle(api: &Api, service: &Service, request: Request) -> Result<Response> {
+    let (mut parts, body) = request.into_parts();
+    let caller = auth::authorize(&parts, api, Role::Viewer).await?;
+    let message = extract::json_within_limits(body, api.limits).await?;
+    let session = parts.headers.remove(SESSION_HEADER);
+    let topic_of = |id: &Value| {
+        let Some(session) = &session else { return Uuid::now_v7() };
+        let digest =
+            Sha256::new().chain_update(caller.token_id).chain_update(session).chain_update(id.to_string()).finalize();
+        Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
+    };
+    if message["method"] == "notifications/cancelled" {
+        api.bus.send(topic_of(&message["params"]["requestId"]), Bytes::from_static(b"cancel"));
+    }
+    let sender = Sender { cancel_topic: topic_of(&message["id"]), holder: Holder { client: client(&parts)?, caller } };
+    parts.extensions.insert(sender);
+    parts.headers.remove(header::CONTENT_LENGTH);
+    let mut response = service.handle(Request::from_parts(parts, Body::from(json!(message).to_string()))).await;
+    if message["method"] == "initialize"
+        && let Ok(session) = HeaderValue::try_from(hex::encode(rand::random::<[u8; 16]>()))
+    {
+        response.headers_mut().insert(SESSION_HEADER, session);
+    }
+    Ok(response.into_response())
+}
+
+fn client(parts: &Parts) -> Result<String> {
+    let Some(name) = parts.headers.get(HOLDER_HEADER) else { return Ok(String::new()) };
+    let name = name.to_str().unwrap_or_default();
+    check_name(name).map_err(|fault| fault.under(HOLDER_HEADER))?;
+    Ok(name.to_owned())
+}

@@ -1,0 +1,174 @@
+//! A hold is a manual task that is made for its holder on first use, so that a run of calls keeps its device.
+
+use std::time::Duration;
+
+use tapfleet_protocol::{Action, DeviceStatus, Invalid, TaskRequest, TaskStatus, WaitQuery};
+use tokio::time::{Instant, timeout};
+use uuid::Uuid;
+
+use super::{
+    actions, devices,
+    submit::{self, Standing},
+    tasks,
+    tokens::Caller,
+};
+use crate::{
+    Api,
+    error::{Error, Result},
+};
+
+pub const BUSY: &str = "busy";
+/// For a worker to claim a task, or to clean up after the one before.
+const PATIENCE: Duration = Duration::from_secs(30);
+const FINISHING_S: u32 = 10;
+const RIVAL_INTERVAL: Duration = Duration::from_millis(100);
+
+#[derive(Clone)]
+pub struct Holder {
+    pub caller: Caller,
+    /// Tells a token's clients apart. Empty if the token itself is the holder.
+    pub client: String,
+}
+
+/// The holder's holds, on one device or on all.
+pub async fn held(api: &Api, holder: &Holder, device: Option<&str>) -> Result<Vec<Uuid>> {
+    let held = sqlx::query_scalar!(
+        "select id from tasks where token_id = $1 and holder = $2 and finished_at is null and not cancel_requested
+           and ($3::text is null or request->>'device' = $3)",
+        holder.caller.token_id,
+        holder.client,
+        device
+    );
+    Ok(held.fetch_all(&api.db).await?)
+}
+
+/// A running hold on the device. One that is on another display than the one asked for makes way for a new one.
+pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>) -> Result<Uuid> {
+    let old = held(api, holder, Some(device)).await?.pop();
+    if let Some(old) = old
+        && (display.is_none() || tasks::get(api, old).await?.request.display == display)
+        && touch(api, old).await?
+    {
+        return started(api, holder, old, device).await.map(|()| old);
+    }
+    let request = TaskRequest {
+        name: Some(format!("held by {} over MCP", holder.caller.name)),
+        manual: true,
+        device: Some(device.to_owned()),
+        display,
+        timeout_s: Some(86_400),
+        queue_timeout_s: Some(PATIENCE.as_secs() as u32),
+        ..TaskRequest::default()
+    };
+    // One holder has one hold, so the old one gives that place up first. It keeps the device until it is done.
+    sqlx::query!("update tasks set holder = null where id = $1", old).execute(&api.db).await?;
+    succeed(api, holder, old, request, None).await
+}
+
+/// Starts a task on a device that is free, or that `hold` has. Nothing else gets in between the two.
+pub async fn succeed(
+    api: &Api,
+    holder: &Holder,
+    hold: Option<Uuid>,
+    request: TaskRequest,
+    key: Option<&str>,
+) -> Result<Uuid> {
+    let device = request.device.clone().unwrap_or_default();
+    check_free(api, holder, &device, hold).await?;
+    let standing = Standing { holder: request.manual.then_some(&holder.client), is_next: true };
+    let id = submit::submit_as(api, &holder.caller, request, key, standing).await?.id;
+    let take_over = async {
+        if let Some(hold) = hold {
+            release(api, holder, hold).await?;
+        }
+        started(api, holder, id, &device).await
+    };
+    match take_over.await {
+        Ok(()) => Ok(id),
+        Err(error) => tasks::cancel(api, &holder.caller, id).await.and(Err(error)),
+    }
+}
+
+/// The task that the holder's token made with this key.
+pub async fn made_with(api: &Api, holder: &Holder, key: Option<&str>) -> Result<Option<Uuid>> {
+    let made = sqlx::query_scalar!(
+        "select id from tasks where token_id = $1 and idempotency_key = $2",
+        holder.caller.token_id,
+        key
+    );
+    Ok(made.fetch_optional(&api.db).await?)
+}
+
+/// Refuses a task that is no hold of this token's.
+pub async fn check_own(api: &Api, holder: &Holder, task: Uuid) -> Result<()> {
+    let own = sqlx::query!(
+        "select from tasks where id = $1 and token_id = $2 and request ? 'manual'",
+        task,
+        holder.caller.token_id
+    );
+    let foreign = || Invalid::new("task_id", "is not a hold of yours: leave it out").into();
+    own.fetch_optional(&api.db).await?.map(drop).ok_or_else(foreign)
+}
+
+/// A hold that cannot finish soon, because it is queued, waiting or in a long action, is cancelled.
+pub async fn release(api: &Api, holder: &Holder, hold: Uuid) -> Result<()> {
+    let done = Action::Done { success: true, summary: Some("the device was released".to_owned()), output: None };
+    if tasks::status(api, hold).await? == TaskStatus::Running {
+        match actions::send(api, &holder.caller, hold, done.into(), None).await {
+            Err(error) if error.code() != actions::NOT_TAKING => return Err(error),
+            _ => tasks::wait(api, hold, WaitQuery { wait_s: Some(FINISHING_S), until: None }).await?,
+        };
+    }
+    tasks::cancel(api, &holder.caller, hold).await.map(drop)
+}
+
+/// Counts as using a manual task, and says whether that is not ending already.
+pub async fn touch(api: &Api, task: Uuid) -> Result<bool> {
+    let touched = sqlx::query_scalar!(
+        r#"update leases set active_at = case when active_at is not null then now() end where task_id = $1
+           returning active_at is not null as "open!""#,
+        task
+    );
+    Ok(touched.fetch_optional(&api.db).await?.unwrap_or(true))
+}
+
+async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result<()> {
+    let (deadline, mut news) = (Instant::now() + PATIENCE, api.bus.subscribe(task));
+    while tasks::status(api, task).await? == TaskStatus::Queued {
+        if Instant::now() >= deadline {
+            return Err(Error::unavailable(
+                "device_timeout",
+                format!("the worker of {device} did not take the task: try again"),
+            ));
+        }
+        check_free(api, holder, device, Some(task)).await?;
+        drop(timeout(RIVAL_INTERVAL, news.woken()).await);
+    }
+    Ok(())
+}
+
+/// A task that is ending is in nobody's way.
+async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -> Result<()> {
+    let device = devices::get(api, name).await?;
+    if matches!(device.status, DeviceStatus::Offline | DeviceStatus::Unhealthy) {
+        return Err(Error::conflict(
+            "device_offline",
+            format!("{name} cannot be used: {}", device.reason.unwrap_or_default()),
+        ));
+    }
+    let rival = sqlx::query!(
+        r#"select t.id, t.status, k.name from leases l join tasks t on t.id = l.task_id join tokens k on k.id = t.token_id
+           where l.device = $1 and t.id is distinct from $2 and t.finished_at is null and not t.cancel_requested
+             and l.active_at is not null and (t.token_id, t.holder) is distinct from ($3::uuid, $4::text)"#,
+        name,
+        own,
+        holder.caller.token_id,
+        holder.client
+    );
+    let Some(rival) = rival.fetch_optional(&api.db).await? else { return Ok(()) };
+    let remedy = "try again when that has ended, or use another device";
+    Err(Error::conflict(
+        BUSY,
+        format!("{name} is held by {}'s task {}, which is {}: {remedy}", rival.name, rival.id, rival.status),
+    ))
+}

@@ -1,0 +1,91 @@
+//! The `tapfleet` command.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+use crate::{
+    commands::{api, dev, devices, doctor, mcp, run, secrets, sim, tasks, tokens, worker},
+    output,
+    settings::Settings,
+};
+
+/// The exit status of a command that could not do its work at all.
+const COULD_NOT_RUN: u8 = 2;
+
+/// A self-hosted job queue for GUI agents.
+#[derive(Parser)]
+#[command(name = "tapfleet", version)]
+struct Cli {
+    /// A TOML file of settings [env: TAPFLEET_CONFIG]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a whole fleet on this machine: Postgres, Redis, the API and a worker
+    Dev(dev::Args),
+    /// Run one replica of the API
+    Api(api::Args),
+    /// Bind devices and run their tasks; with none named, every phone that adb sees
+    Worker(worker::Args),
+    /// Submit a task and follow it
+    Run(run::Args),
+    /// List, show, answer, pause, act on and cancel tasks
+    Tasks(tasks::Args),
+    /// List devices and look at them
+    Devices(devices::Args),
+    /// List, create and revoke tokens
+    Tokens(tokens::Args),
+    /// List, store and delete the secrets that tasks may type
+    Secrets(secrets::Args),
+    /// Serve MCP on standard input and output, for a coding agent
+    Mcp(mcp::Args),
+    /// Check this machine's devices, and say how to mend what is wrong
+    Doctor(doctor::Args),
+    /// Serve simulated phones on loopback
+    Sim(sim::Args),
+    /// Print the OpenAPI document
+    Openapi,
+}
+
+#[tokio::main]
+pub async fn main() -> ExitCode {
+    match execute(Cli::parse()).await {
+        Ok(status) => status,
+        Err(error) => {
+            output::note(format!("error: {error:#}"));
+            ExitCode::from(COULD_NOT_RUN)
+        }
+    }
+}
+
+async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
+    let settings = Settings::load(cli.config)?;
+    match cli.command {
+        Command::Run(args) => return run::execute(args, &settings).await,
+        Command::Doctor(args) => return doctor::execute(args, &settings).await,
+        Command::Mcp(args) => mcp::execute(args, &settings).await?,
+        Command::Sim(args) => sim::execute(args, &settings).await?,
+        Command::Dev(args) => dev::execute(args, &settings).await?,
+        Command::Api(args) => api::execute(args, &settings).await?,
+        Command::Worker(args) => worker::execute(args, &settings).await?,
+        Command::Tasks(args) => tasks::execute(args, &settings).await?,
+        Command::Devices(args) => devices::execute(args, &settings).await?,
+        Command::Tokens(args) => tokens::execute(args, &settings).await?,
+        Command::Secrets(args) => secrets::execute(args, &settings).await?,
+        Command::Openapi => output::print(tapfleet_api::openapi().trim_end()),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_flags_are_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

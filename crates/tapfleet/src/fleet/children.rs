@@ -1,0 +1,115 @@
+//! The servers and stand-in devices that a fleet starts for itself.
+
+use anyhow::{anyhow, ensure};
+use tapfleet_local::{Adb, Desktop, Postgres, Redis, private_folder};
+use tapfleet_platforms::{AdbServer, App};
+use tapfleet_sim::{Platform, Sim};
+
+use super::Plan;
+use crate::{
+    commands::sim,
+    dev_folder::{Credentials, DevFolder},
+    settings::Bindings,
+};
+
+const DESKTOP: &str = "desktop";
+/// What the private desktop offers, where it is installed.
+const DESKTOP_APPS: [(&str, &str); 2] = [("calculator", "galculator"), ("editor", "mousepad")];
+
+pub struct Children {
+    /// Of Postgres and of Redis.
+    pub urls: (String, String),
+    desktop: Option<Desktop>,
+    adb: Option<Adb>,
+    _sims: Vec<(String, Sim)>,
+    servers: Option<(Postgres, Redis)>,
+}
+
+impl Children {
+    /// Adds the devices that it starts to the plan.
+    pub async fn start(folder: &DevFolder, credentials: &Credentials, plan: &mut Plan) -> anyhow::Result<Self> {
+        let servers = async {
+            if let Some(urls) = plan.servers.clone() {
+                return Ok((urls, None));
+            }
+            let (postgres, redis) = tokio::try_join!(
+                Postgres::start(&folder.path, &credentials.postgres_password, None),
+                Redis::start(&folder.path, &credentials.redis_password, None),
+            )?;
+            Ok(((postgres.url.clone(), redis.url.clone()), Some((postgres, redis))))
+        };
+        let desktop = async {
+            if plan.has_desktop { start_desktop(folder, &mut plan.bindings).await.map(Some) } else { Ok(None) }
+        };
+        let ((urls, servers), desktop) = tokio::try_join!(servers, desktop)?;
+        let sims = sim::start(&plan.sims, None).await?;
+        let adb = bind_sims(folder, &sims, &mut plan.bindings).await?;
+        Ok(Self { urls, desktop, adb, _sims: sims, servers })
+    }
+
+    /// Only Postgres is one that the fleet cannot do without. The end of the private desktop is logged.
+    pub async fn vital_one_ended(&mut self) -> anyhow::Error {
+        let mourn = async {
+            if let Some(x_server) = self.desktop.as_mut().and_then(|desktop| desktop.services.last_mut()) {
+                let ended = x_server.ended().await;
+                tracing::error!("restart `tapfleet dev` to get its desktop back: {ended}");
+            }
+            std::future::pending().await
+        };
+        match &mut self.servers {
+            Some((postgres, _)) => tokio::select! { ended = postgres.service.ended() => ended, never = mourn => never },
+            None => mourn.await,
+        }
+    }
+
+    pub async fn stop(mut self) {
+        let desktop = self.desktop.iter_mut().flat_map(|desktop| &mut desktop.services);
+        let servers = self.servers.iter_mut().flat_map(|(postgres, redis)| [&mut redis.service, &mut postgres.service]);
+        for service in desktop.chain(self.adb.as_mut().map(|adb| &mut adb.service)).chain(servers).collect::<Vec<_>>() {
+            service.stop().await;
+        }
+    }
+}
+
+async fn start_desktop(folder: &DevFolder, bindings: &mut Bindings) -> anyhow::Result<Desktop> {
+    ensure!(
+        !bindings.devices.contains_key(DESKTOP),
+        "--desktop takes the device name {DESKTOP}: give the other device another"
+    );
+    private_folder(&folder.path.join(DESKTOP))?;
+    let desktop = Desktop::start(&folder.path.join(DESKTOP)).await?;
+    let installed = |(name, program): (&str, &str)| {
+        Some((name.to_owned(), App { path: which::which(program).ok()?, ..App::default() }))
+    };
+    let mut own = Bindings {
+        apps: DESKTOP_APPS.into_iter().filter_map(installed).chain(bindings.apps.clone()).collect(),
+        ..Bindings::default()
+    };
+    for app in own.apps.values_mut() {
+        app.env = desktop.environment.clone().into_iter().chain(app.env.clone()).collect();
+    }
+    bindings.devices.insert(DESKTOP.to_owned(), (desktop.url().parse().map_err(|why: String| anyhow!(why))?, own));
+    Ok(desktop)
+}
+
+/// They are reached by the real drivers. The Android ones get an adb server of their own.
+async fn bind_sims(folder: &DevFolder, sims: &[(String, Sim)], bindings: &mut Bindings) -> anyhow::Result<Option<Adb>> {
+    let mut adb = None;
+    for (name, sim) in sims {
+        let spec = sim.phone().spec.clone();
+        let url = match (spec.platform, &mut adb) {
+            (Platform::Ios, _) => format!("wda://{}", sim.address).parse().map_err(|why: String| anyhow!(why))?,
+            (Platform::Android, adb) => {
+                let port = match adb {
+                    Some(Adb { port, .. }) => *port,
+                    None => adb.insert(Adb::start(&folder.path).await?).port,
+                };
+                AdbServer::on_loopback(port).connect(&sim.address.to_string()).await?
+            }
+        };
+        let aliases = spec.apps().map(|(name, id)| (name.to_owned(), id.to_owned())).collect();
+        let taken = bindings.devices.insert(name.clone(), (url, Bindings { aliases, ..Bindings::default() }));
+        ensure!(taken.is_none(), "--sim takes the device name {name}: give the other device another");
+    }
+    Ok(adb)
+}

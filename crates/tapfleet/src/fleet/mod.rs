@@ -1,0 +1,188 @@
+//! A whole fleet in one process: what `tapfleet dev` runs, and what a program embeds.
+
+mod builder;
+mod children;
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, ensure};
+pub use builder::Builder;
+use tapfleet_api::{Api, generate_secret};
+use tapfleet_client::Client;
+use tapfleet_driver::{Driver, timed};
+use tapfleet_protocol::{Role, check_name};
+use tapfleet_worker::{DeviceConfig, Source};
+use tokio::{sync::oneshot, task::JoinHandle};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use self::children::Children;
+use crate::{
+    commands::{api, sim, worker},
+    dev_folder::{Addresses, DevFolder},
+    settings::{Bindings, Settings},
+};
+
+/// A running fleet. Dropping it stops it too, but does not wait for that.
+pub struct Fleet {
+    client: Client,
+    token: String,
+    pub(crate) summary: Summary,
+    stop: DropGuard,
+    pub(crate) running: JoinHandle<anyhow::Result<()>>,
+}
+
+pub(crate) struct Summary {
+    pub folder: PathBuf,
+    pub devices: Vec<String>,
+    pub model: Option<String>,
+}
+
+/// What a fleet is to have, beyond its settings.
+pub(crate) struct Plan {
+    pub data_dir: PathBuf,
+    pub listen: Option<SocketAddr>,
+    /// The URLs of a Postgres and a Redis that are running already.
+    pub servers: Option<(String, String)>,
+    pub bindings: Bindings,
+    pub drivers: Vec<(String, Arc<dyn Driver>)>,
+    pub discovers: bool,
+    pub has_desktop: bool,
+    pub sims: Vec<sim::Phones>,
+    /// Whether client commands find it without being told its folder.
+    pub is_announced: bool,
+    pub stop: CancellationToken,
+}
+
+impl Plan {
+    pub const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
+
+    pub fn new(data_dir: PathBuf, bindings: Bindings) -> Self {
+        let (listen, servers, drivers, discovers, has_desktop, sims, is_announced, stop) = Default::default();
+        Self { data_dir, listen, servers, bindings, drivers, discovers, has_desktop, sims, is_announced, stop }
+    }
+}
+
+impl Fleet {
+    /// Where REST is served. MCP is at `/mcp` under it.
+    pub fn url(&self) -> &str {
+        self.client.url()
+    }
+
+    /// An admin's.
+    pub fn token(&self) -> &str {
+        &self.token
+    }
+
+    /// A REST client with that token.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// Hands running tasks back, leaves the devices clean, and stops the servers.
+    pub async fn stop(self) -> anyhow::Result<()> {
+        drop(self.stop);
+        self.running.await?
+    }
+
+    pub(crate) async fn launch(mut plan: Plan, settings: &Settings) -> anyhow::Result<Self> {
+        let (models, agent, care) = (settings.models()?, settings.agent()?, settings.care()?);
+        let discovery = Some(settings.discovery(&plan.bindings)?).filter(|_| plan.discovers);
+        let mut config = settings.api(|| Ok(plan.data_dir.clone()))?;
+        let folder = DevFolder::take(&plan.data_dir)?;
+        let listener = api::bind(plan.listen, settings).await?;
+        let mut credentials = folder.credentials()?;
+        credentials.token = settings.admin_token()?.unwrap_or(credentials.token);
+
+        let mut children = Children::start(&folder, &credentials, &mut plan).await?;
+        let (database_url, redis_url) = children.urls.clone();
+        (config.database_url, config.redis_url) = (database_url.clone(), redis_url.clone());
+        config.secret_keys.push(folder.secret_key()?);
+        let api = Api::open(config).await?;
+        for (role, secret) in [(Role::Admin, &mut credentials.token), (Role::Worker, &mut credentials.worker_token)] {
+            while !api.install_token(role, secret).await? {
+                *secret = generate_secret();
+            }
+        }
+        folder.keep(&credentials)?;
+        let (url, token) = (url_of(listener.local_addr()?), credentials.token);
+        let (client, worker_client) = (Client::new(&url, &token)?, Client::new(&url, &credentials.worker_token)?);
+        let devices = devices(plan.bindings, plan.drivers, care.device_timeout).await?;
+        let summary = Summary {
+            folder: folder.path.clone(),
+            devices: devices.iter().map(|device| device.name.clone()).collect(),
+            model: models.planner.as_ref().map(|model| model.name.clone()),
+        };
+        let worker = tapfleet_worker::Config {
+            client: worker_client,
+            redis_url: Some(redis_url.clone()),
+            devices,
+            discovery,
+            models,
+            agent,
+            care,
+        };
+        let addresses =
+            Addresses { url, token: token.clone(), worker_token: credentials.worker_token, database_url, redis_url };
+
+        let ((ready, is_ready), stop) = (oneshot::channel(), plan.stop.child_token());
+        let stop_on_drop = stop.clone().drop_guard();
+        let running = tokio::spawn(async move {
+            // The API outlives the worker, which needs it to hand its tasks back.
+            let stop_api = CancellationToken::new();
+            let serving = tokio::spawn(api.serve(listener, stop_api.clone()));
+            let announce = || drop(ready.send(folder.announce(&addresses, plan.is_announced)));
+            let worked = tokio::select! {
+                worked = tapfleet_worker::run(worker, stop, announce) => worked,
+                ended = children.vital_one_ended() => Err(ended),
+            };
+            stop_api.cancel();
+            let served = serving.await;
+            children.stop().await;
+            worked.and(served?)
+        });
+        let fleet = Self { client, token, summary, stop: stop_on_drop, running };
+        match is_ready.await {
+            Ok(Ok(())) => Ok(fleet),
+            Ok(Err(unannounced)) => fleet.stop().await.and(Err(unannounced)),
+            Err(_) => fleet.stop().await.and(Err(anyhow::anyhow!("it was stopped before it was ready"))),
+        }
+    }
+}
+
+async fn devices(
+    bindings: Bindings,
+    drivers: Vec<(String, Arc<dyn Driver>)>,
+    timeout: Duration,
+) -> anyhow::Result<Vec<DeviceConfig>> {
+    let (labels, mut devices) = (bindings.labels.clone(), worker::resolve(bindings)?);
+    for (name, driver) in drivers {
+        check_name(&name).map_err(|fault| anyhow::anyhow!("the device name {name:?} {fault}"))?;
+        ensure!(
+            devices.iter().all(|device| device.name != name),
+            "two devices are named {name}: each needs its own name"
+        );
+        let facts = timed("a check", timeout, driver.check())
+            .await
+            .with_context(|| format!("the driver of {name} fails its check"))?;
+        ensure!(
+            !facts.hardware_id.is_empty() && !facts.displays.is_empty(),
+            "the driver of {name} must give a hardware_id and a display"
+        );
+        let (source, labels, (apps, aliases)) =
+            (Source::Driver(facts.platform, driver), labels.clone(), Default::default());
+        devices.push(DeviceConfig { name, source, labels, apps, aliases });
+    }
+    Ok(devices)
+}
+
+fn url_of(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    format!("http://{address}")
+}

@@ -1,0 +1,38 @@
+//! Runs a whole Tapfleet inside a Rust program: its API, its MCP server and a worker, with your own drivers too.
+//!
+//! Start at [`Fleet::builder`]. `examples/embed.rs` is a whole program.
+//!
+//! Later versions may add fields and variants to the types here: build structs with `..`, and end a `match` with `_`.
+
+#[doc(hidden)]
+pub mod cli;
+mod commands;
+mod dev_folder;
+mod fleet;
+mod output;
+mod settings;
+mod task_file;
+mod terminal;
+mod text_file;
+
+pub use fleet::{Builder, Fleet};
+pub use tapfleet_client::{Client, Error as ClientError};
+
+/// What the REST API takes and gives, for use with [`Client`].
+pub mod api {
+    pub use tapfleet_protocol::{
+        Action, ActionOutcome, ActionResult, Answer, Device, DeviceStatus, ErrorCode, Event, EventBody, Step, Target,
+        Task, TaskRequest, TaskStatus, Until, WaitQuery,
+    };
+}
+
+/// What it takes to drive a kind of device that Tapfleet does not know.
+pub mod driver {
+    pub use async_trait::async_trait;
+    pub use tapfleet_driver::{Driver, DriverError, Input, Performed};
+    pub use tapfleet_protocol::{
+        Button, Capability, Chord, Direction, Display, Element, Gesture, Key, Platform, Point, Rect, Size,
+        worker::DeviceFacts,
+    };
+    pub use tapfleet_screen::{Frame, Node, Tree};
+}
