@@ -53,6 +53,14 @@ impl Error {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "the API failed; its log has the cause")
     }
 
+    /// The same for a part of a larger request.
+    #[must_use]
+    pub fn under(self, path: &str) -> Self {
+        let field = self.field.as_ref().map_or(path.to_owned(), |field| format!("{path}.{field}"));
+        let detail = format!("{path}{}{}", if self.field.is_some() { "." } else { ": " }, self.detail);
+        Self { field: Some(field), detail, ..self }
+    }
+
     #[must_use]
     pub fn with_status(self, status: StatusCode) -> Self {
         Self { status, ..self }

@@ -3,14 +3,14 @@
 //! The lock is what numbers events without gaps and lets only the first ending win. It is always taken before a
 //! lease's or a device's.
 
-use serde_json::json;
-use sqlx::{Postgres, Transaction};
+use serde_json::{Value, json};
+use sqlx::{PgConnection, Postgres, Transaction};
 use tapfleet_protocol::{EventBody, TaskError, TaskStatus, from_wire_name, wire_name, worker::Fence};
 use uuid::Uuid;
 
 use crate::{
     Api,
-    dispatch::assign,
+    dispatch::{assign, feed},
     error::{Error, Result},
 };
 
@@ -37,6 +37,7 @@ pub struct LockedTask {
     pub token_id: Uuid,
     status: String,
     selector_id: Option<i64>,
+    batch_id: Option<Uuid>,
 }
 
 pub struct Lease {
@@ -54,6 +55,47 @@ pub enum Ending {
     Succeeded(Option<String>),
     Failed(TaskError),
     Cancelled,
+}
+
+impl Ending {
+    fn into_columns(self) -> (TaskStatus, Option<String>, Option<Value>, EventBody) {
+        match self {
+            Self::Succeeded(summary) => {
+                (TaskStatus::Succeeded, summary.clone(), None, EventBody::Succeeded { summary })
+            }
+            Self::Failed(error) => (TaskStatus::Failed, None, Some(json!(error)), EventBody::Failed { error }),
+            Self::Cancelled => (TaskStatus::Cancelled, None, None, EventBody::Cancelled {}),
+        }
+    }
+}
+
+/// Ends at one stroke the tasks of a batch, or of one of its lanes, that have no device. One that is locked is left.
+pub async fn end_unplaced(
+    tx: &mut PgConnection,
+    actor: &str,
+    batch: Uuid,
+    selector: Option<i64>,
+    ending: Ending,
+) -> Result<()> {
+    let (status, _, error, event) = ending.into_columns();
+    let ended = sqlx::query!(
+        "with ended as (
+             update tasks set status = $3, error = $4, finished_at = clock_timestamp(), last_seq = last_seq + 1,
+                 queue_state = null, selector_id = null, deadline = null
+             where id in (
+                 select id from tasks where batch_id = $1 and status = 'queued' and queue_state <> 'assigned'
+                   and selector_id = coalesce($2, selector_id) for no key update skip locked
+             ) returning id, last_seq, attempt
+         )
+         insert into events (task_id, seq, at, attempt, actor, body) select id, last_seq, clock_timestamp(), attempt, $5, $6 from ended",
+        batch,
+        selector,
+        wire_name(&status),
+        error,
+        actor,
+        json!(event)
+    );
+    Ok(ended.execute(tx).await.map(drop)?)
 }
 
 /// What is done after the commit. If the replica dies first, sweeps and heartbeats do it later.
@@ -81,7 +123,7 @@ impl<'a> Ledger<'a> {
         let task = sqlx::query_as!(
             LockedTask,
             r#"select id, finished_at is not null as "ended!", cancel_requested, request ? 'manual' as "manual!", token_id, status,
-                   request ? 'secrets' as "names_secrets!", selector_id from tasks
+                   request ? 'secrets' as "names_secrets!", selector_id, batch_id from tasks
                where id = coalesce($1, (select task_id from leases where fence = $2)) for no key update"#,
             id,
             fence
@@ -129,13 +171,7 @@ impl<'a> Ledger<'a> {
 
     /// Ends the task, unless it has ended. A claimed lease stays until its worker has stopped and cleaned up.
     pub async fn end(&mut self, ending: Ending) -> Result<()> {
-        let (status, summary, error, event) = match ending {
-            Ending::Succeeded(summary) => {
-                (TaskStatus::Succeeded, summary.clone(), None, EventBody::Succeeded { summary })
-            }
-            Ending::Failed(error) => (TaskStatus::Failed, None, Some(json!(error)), EventBody::Failed { error }),
-            Ending::Cancelled => (TaskStatus::Cancelled, None, None, EventBody::Cancelled {}),
-        };
+        let (status, summary, error, event) = ending.into_columns();
         let ended = sqlx::query!(
             "update tasks set status = $2, summary = $3, error = $4, finished_at = clock_timestamp(),
                  queue_state = null, selector_id = null, deadline = null, question = null
@@ -218,8 +254,16 @@ impl<'a> Ledger<'a> {
         for topic in journalled.then_some(self.task.id).into_iter().chain(alerted_worker) {
             self.api.bus.wake(topic);
         }
+        // Before the device looks for work, or a batch that is to fail fast would start one more task on it.
+        let batch = self.task.batch_id.filter(|_| self.task.ended && journalled);
+        if let Some(batch) = batch {
+            feed::advance(self.api, batch).await;
+        }
         if let Some(device) = freed_device {
             assign::find_task(self.api, &device).await;
+            if let Some(batch) = batch {
+                feed::advance(self.api, batch).await;
+            }
         }
         if let Some(selector) = self.task.selector_id.filter(|_| requeued) {
             assign::find_devices(self.api, selector, Some(self.task.id)).await;

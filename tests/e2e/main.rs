@@ -6,6 +6,7 @@
 mod access;
 mod android;
 mod apps;
+mod batches;
 mod cli;
 mod contract;
 mod control;
@@ -23,6 +24,7 @@ mod mcp;
 mod phones;
 mod questions;
 mod recovery;
+mod replay;
 mod rest;
 mod scripts;
 mod secrets;

@@ -14,7 +14,7 @@ use crate::{
     Api,
     error::{Error, Result},
     ledger::{Ending, Ledger},
-    service::{actions, models, questions, secrets},
+    service::{actions, models, questions, recordings, secrets},
 };
 
 /// A healthy worker times its task out itself, and says so within this long.
@@ -39,7 +39,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     let seed = request.humanize.unwrap_or_default().or(settings.humanize).seed.or(row.seed).unwrap_or(claim.seed);
     if !claimed {
         // A script starts over, and what it appends must not be there twice.
-        if request.steps.is_some() {
+        if request.steps.is_some() || request.replay == Some(tapfleet_protocol::Replay::Strict) {
             output.clear();
         }
         sqlx::query!(
@@ -66,12 +66,15 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         Some(name) => Some(models::release(api, &mut ledger.tx, name).await?),
         None => None,
     };
+    let (task, recording) = (ledger.task.id, recordings::for_task(&mut ledger, &request, device).await?);
     ledger.commit().await?;
     let (device, lease_ms, steps_taken) =
         (device.to_owned(), api.lease.as_millis() as u64, row.steps_taken.unsigned_abs());
     let policy = row.amendments.0.or(request.policy.unwrap_or_default());
     let (apps, tokens_used) = (row.apps.unwrap_or_default().0, row.tokens_used.unsigned_abs());
     Ok(Assignment {
+        task,
+        recording,
         device,
         request,
         settings,
@@ -131,6 +134,8 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         EventBody::Planned { .. }
         | EventBody::Progressed { .. }
         | EventBody::Judged { .. }
+        | EventBody::Replaying { .. }
+        | EventBody::Diverged { .. }
         | EventBody::Detour { .. }
         | EventBody::Crashed { .. } => {}
         EventBody::Waiting { question } => {
@@ -184,7 +189,12 @@ pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome
         attach::set_fault(&mut ledger.tx, worker, &device, &reason).await?;
     }
     let ending = match outcome {
-        Outcome::Succeeded { summary } => Ok(Ending::Succeeded(summary)),
+        Outcome::Succeeded { summary, course } => {
+            if let Some(course) = course {
+                recordings::learn(&mut ledger, &device, *course).await?;
+            }
+            Ok(Ending::Succeeded(summary))
+        }
         Outcome::Failed { error } => Ok(Ending::Failed(error)),
         Outcome::Abandoned => Ok(Ending::Cancelled),
         Outcome::Stopped => Err(TaskError::new(ErrorCode::WorkerLost, format!("the worker of {device} stopped"))),

@@ -2,6 +2,7 @@
 
 pub mod assign;
 pub mod attach;
+pub mod feed;
 pub mod instructions;
 pub mod leases;
 pub mod presence;

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use tapfleet_protocol::{ErrorCode, TaskError, worker::Job};
 
-use super::{assign, selectors};
+use super::{assign, feed, selectors};
 use crate::{
     Api,
     error::Result,
     ledger::{Ending, Ledger, SYSTEM},
-    service::{apps, pauses, questions},
+    service::{apps, pauses, questions, schedules},
 };
 
 const SWEEPS_BETWEEN_TIDYING: u64 = 60;
@@ -31,7 +31,15 @@ pub async fn forever(api: &Api) {
             tokio::time::sleep(pause).await;
         }
     };
-    tokio::join!(sweep, tick);
+    // A large batch takes seconds to store or to cancel, and leases must not wait for that.
+    let batches = async {
+        loop {
+            tokio::time::sleep(pause).await;
+            let duties = [schedules::fire_due(api).await, feed::sweep(api).await];
+            duties.into_iter().filter_map(Result::err).for_each(|error| tracing::debug!("a sweep failed: {error}"));
+        }
+    };
+    tokio::join!(sweep, tick, batches);
 }
 
 /// A gap in the ticks is an outage. Workers get one lease to renew after it, and it is not charged to running tasks.

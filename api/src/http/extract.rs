@@ -23,6 +23,8 @@ const WORKER_BODY_BYTES: usize = 64 << 20;
 
 /// A user's JSON body, checked against its schema.
 pub struct Body<T>(pub T);
+/// The same for a batch, which may be larger.
+pub struct LargeBody<T>(pub T);
 /// A worker's JSON body.
 pub struct WorkerBody<T>(pub T);
 /// A worker's upload.
@@ -35,6 +37,15 @@ impl<T: ToSchema + DeserializeOwned> FromRequest<Arc<Api>> for Body<T> {
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
         Ok(Self(decode(json_within_limits(request.into_body(), api.limits).await?, Reading::Strict)?))
+    }
+}
+
+impl<T: ToSchema + DeserializeOwned> FromRequest<Arc<Api>> for LargeBody<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
+        let limits = Limits { body_bytes: api.limits.large_body_bytes, ..api.limits };
+        Ok(Self(decode(json_within_limits(request.into_body(), limits).await?, Reading::Strict)?))
     }
 }
 

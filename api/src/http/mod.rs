@@ -3,6 +3,7 @@
 mod apps;
 mod artifacts;
 pub mod auth;
+mod batches;
 mod control;
 mod devices;
 mod events;
@@ -10,7 +11,9 @@ pub mod extract;
 mod health;
 mod models;
 pub mod openapi;
+mod recordings;
 mod report;
+mod schedules;
 mod secrets;
 mod sse;
 mod tasks;
@@ -47,6 +50,16 @@ fn public_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(events::stream_events))
         .routes(routes!(artifacts::list_artifacts))
         .routes(routes!(artifacts::get_artifact))
+        .routes(routes!(batches::submit_batch, batches::list_batches))
+        .routes(routes!(batches::get_batch))
+        .routes(routes!(batches::cancel_batch))
+        .routes(routes!(batches::rerun_batch))
+        .routes(routes!(batches::get_batch_report))
+        .routes(routes!(schedules::list_schedules))
+        .routes(routes!(schedules::store_schedule, schedules::get_schedule, schedules::delete_schedule))
+        .routes(routes!(recordings::save_recording, recordings::list_recordings))
+        .routes(routes!(recordings::get_recording, recordings::delete_recording))
+        .routes(routes!(recordings::export_recording))
         .routes(routes!(devices::list_devices))
         .routes(routes!(devices::get_device, devices::update_device))
         .routes(routes!(devices::get_screenshot))

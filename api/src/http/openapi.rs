@@ -17,6 +17,7 @@ const DESCRIPTION: &str = "A self-hosted job queue for GUI agents.\n\n\
 /// The schemas that only pages and parameters refer to.
 #[derive(OpenApi)]
 #[openapi(components(schemas(
+    tapfleet_protocol::BatchReportFormat,
     tapfleet_protocol::LiveFrame,
     tapfleet_protocol::ReportFormat,
     AppFile,

@@ -39,10 +39,14 @@ pub async fn get_report(
             ("text/html; charset=utf-8", report::html(&report, &report::pictures(&api, &report).await))
         }
     };
+    Ok(sandboxed(media_type, text))
+}
+
+pub fn sandboxed(media_type: &'static str, text: String) -> Response {
     let headers = [
         (header::CONTENT_TYPE, media_type),
         (header::CONTENT_SECURITY_POLICY, SANDBOX),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     ];
-    Ok((headers, text).into_response())
+    (headers, text).into_response()
 }

@@ -41,7 +41,7 @@ impl Call<'_> {
         let request = json!({
             "goal": given.goal, "device": device.or(before.device), "display": given.display.or(before.display), "max_steps": given.max_steps,
             "timeout_s": given.timeout_s, "policy": given.policy, "variables": given.variables, "secrets": given.secrets,
-            "model": given.model, "output_schema": given.output_schema,
+            "model": given.model, "replay": given.replay, "output_schema": given.output_schema,
         });
         let request: TaskRequest = decode(request, Reading::Lenient)?;
         let task = match first {

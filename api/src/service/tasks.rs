@@ -20,7 +20,7 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
     let row = sqlx::query!(
         r#"select request, status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, question, seed,
                model_calls, input_tokens, output_tokens, cost_usd, created_at, started_at, finished_at,
-               queue_state, selector_id, eligible_at, l.device as "assigned_to?"
+               batch_id, queue_state, selector_id, eligible_at, l.device as "assigned_to?"
            from tasks t left join leases l on l.task_id = t.id where t.id = $1"#,
         id
     );
@@ -28,6 +28,7 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
     let request = from_value(row.request)?;
     let queued_reason = match (row.queue_state.as_deref(), row.assigned_to, row.selector_id) {
         (Some("deferred"), ..) => Some(format!("it may not start before {}", row.eligible_at.format("%FT%TZ"))),
+        (Some("held"), ..) => Some("it waits for its turn in its batch".to_owned()),
         (Some(_), Some(device), _) => Some(format!("it was given to {device}, whose worker has yet to claim it")),
         (Some(_), None, Some(selector)) => Some(queued_reason::explain(api, &request, selector).await?),
         _ => None,
@@ -38,6 +39,7 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
         status: from_wire_name(&row.status)?,
         cancel_requested: row.cancel_requested,
         device: row.device,
+        batch_id: row.batch_id,
         attempt: row.attempt,
         steps_taken: row.steps_taken,
         output: from_value(row.output)?,
@@ -87,11 +89,13 @@ pub async fn list(api: &Api, query: TaskQuery) -> Result<Page<TaskSummary>> {
     let rows = sqlx::query!(
         "select id, title, status, device, steps_taken, error, created_at, started_at, finished_at from tasks
          where id < $1 and ($2::text is null or status = $2) and ($3::text is null or device = $3)
+           and ($5::uuid is null or batch_id = $5)
          order by id desc limit $4",
         query.cursor.unwrap_or(Uuid::max()),
         query.status.as_ref().map(wire_name),
         query.device,
-        limit.rows()
+        limit.rows(),
+        query.batch
     );
     let tasks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(TaskSummary {

@@ -63,7 +63,7 @@ impl Stage<'_> {
     }
 
     /// Unlike a step's screenshot, it is there before the event that names it.
-    async fn store_screen(&mut self, name: String) -> Option<String> {
+    pub async fn store_screen(&mut self, name: String) -> Option<String> {
         let (frame, encoding) = (self.eyes.observe().await.ok()?.picture()?, self.world.settings.encoding);
         let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await.ok()?.ok()?;
         self.world.journal.store(&name, picture.bytes).await.then_some(name)

@@ -48,8 +48,12 @@ impl<'a> Eyes<'a> {
 
     /// The newest screen as it may be shown, however old. Nothing is asked of the device.
     pub fn last_picture(&self) -> Option<Arc<Frame>> {
+        self.last_seen()?.picture()
+    }
+
+    pub fn last_seen(&self) -> Option<Observation> {
         let Seen { frame, whole, .. } = self.last.as_ref()?;
-        whole.clone().or_else(|| Some(self.device.without_tree(frame.clone(), self.tree_fault.clone()?.0)))?.picture()
+        whole.clone().or_else(|| Some(self.device.without_tree(frame.clone(), self.tree_fault.clone()?.0)))
     }
 
     /// The frame, with the tree that says what to mask in it, unless a tree has just taken long to fail.

@@ -11,6 +11,7 @@ mod guard;
 mod locate;
 mod placeholders;
 mod planner;
+mod recorder;
 mod redaction;
 mod run;
 mod stage;

@@ -15,7 +15,7 @@ const MOST_EXPANDED_BYTES: usize = 1 << 20;
 
 pub struct Placeholders {
     device: String,
-    variables: Variables,
+    pub variables: Variables,
     pub secrets: BTreeMap<String, Secret>,
 }
 

@@ -7,7 +7,7 @@ use tapfleet_protocol::{ErrorCode, EventBody, worker::Outcome};
 use crate::fault::Fault;
 
 /// These hold the protocol's own words or names, which a secret such as "left" must not break.
-const OWN_FIELDS: [&str; 20] = [
+const OWN_FIELDS: [&str; 24] = [
     "type",
     "action",
     "phase",
@@ -27,6 +27,10 @@ const OWN_FIELDS: [&str; 20] = [
     "archive",
     "keys",
     "action_id",
+    "recording_id",
+    "recorded_screenshot",
+    "image",
+    "concern",
     "observation_id",
 ];
 
@@ -42,8 +46,11 @@ pub fn event(device: &Device, event: EventBody) -> Result<EventBody, Fault> {
 
 pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
     match &mut outcome {
-        Outcome::Succeeded { summary } => {
-            summary.iter_mut().for_each(|summary| *summary = device.privacy.redact(summary))
+        Outcome::Succeeded { summary, course } => {
+            summary.iter_mut().for_each(|summary| *summary = device.privacy.redact(summary));
+            let mut fields = json!(course);
+            redact(device, &mut fields, true);
+            *course = serde_json::from_value(fields).unwrap_or_default();
         }
         Outcome::Failed { error } | Outcome::Interrupted { cause: error } => {
             error.message = device.privacy.redact(&error.message)

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use tapfleet_driver::{Alertness, DriverError};
 use tapfleet_protocol::{
-    Action, ErrorCode, Phase, Step, StepResult,
-    worker::{Assignment, Outcome},
+    Action, Check, Course, ErrorCode, EventBody, Phase, Replay, Step, StepResult,
+    worker::{Assignment, Outcome, Replayable},
 };
 
 use crate::{
     Surroundings,
     fault::Fault,
-    planner::{Author, ManualPlanner, ModelPlanner, Planned, Planner, ScriptPlanner},
+    planner::{Author, ManualPlanner, ModelPlanner, Planned, Planner, ReplayPlanner, ScriptPlanner},
+    recorder::Recorder,
     redaction,
     stage::Stage,
 };
@@ -22,15 +23,15 @@ const LOST_MODEL: &str =
     "the stored model of the task or of its device is gone, or its key cannot be read: store it again";
 
 /// How a phase ended, when it did not fail.
-enum End {
-    OutOfSteps,
-    Done { summary: Option<String> },
+#[derive(Default)]
+struct End {
+    summary: Option<String>,
+    course: Option<Course>,
 }
 
 pub async fn run(assignment: &Assignment, world: Surroundings<'_>) -> Outcome {
     let outcome = match attempt(assignment, &mut Stage::new(assignment, world)).await {
-        Ok(End::OutOfSteps) => Outcome::Succeeded { summary: None },
-        Ok(End::Done { summary }) => Outcome::Succeeded { summary },
+        Ok(End { summary, course }) => Outcome::Succeeded { summary, course: course.map(Box::new) },
         Err(fault) => fault.into(),
     };
     world.device.privacy.end_task();
@@ -40,8 +41,14 @@ pub async fn run(assignment: &Assignment, world: Surroundings<'_>) -> Outcome {
 async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
     let request = &assignment.request;
     stage.placeholders.check(request)?;
-    if request.goal.is_some() && stage.world.models.planner.is_none() {
-        return Err(Fault::model(if assignment.models.is_some() { LOST_MODEL } else { NO_MODEL }));
+    match replayable(assignment, stage) {
+        Err(why) if request.replay == Some(Replay::Strict) => {
+            return Err(Fault::task(ErrorCode::NotRecorded, format!("{why}: run it with replay: auto")));
+        }
+        Err(_) if request.goal.is_some() && stage.world.models.planner.is_none() => {
+            return Err(Fault::model(if assignment.models.is_some() { LOST_MODEL } else { NO_MODEL }));
+        }
+        _ => {}
     }
     let (display, count) = (stage.world.device.display(), stage.world.facts.displays.len());
     if display as usize >= count {
@@ -58,6 +65,7 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
         }),
         failed => failed,
     };
+    stage.recorder = None;
     if matches!(ended, Err(Fault::Lost(_) | Fault::Stopped)) {
         return ended;
     }
@@ -72,18 +80,58 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
 
 async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
     let request = &assignment.request;
-    if request.manual {
-        return follow(stage, Phase::Main, &mut ManualPlanner, request.max_steps).await;
+    if request.manual || request.replay == Some(Replay::Auto) {
+        let variables = if request.manual { &request.variables } else { &stage.placeholders.variables };
+        stage.recorder = Some(Recorder::new(assignment.task, request.goal.clone(), variables.clone()));
+        if !assignment.earlier_steps.is_empty() {
+            stage.needs_model("it went on from where an earlier attempt was cut off");
+        }
     }
-    let (Some(goal), Some(model)) = (&request.goal, &stage.world.models.planner) else {
-        return script(stage, Phase::Main, request.steps.as_deref().unwrap_or_default(), request.max_steps).await;
+    let given = stage.output.clone();
+    let (end, passed) = match (&request.goal, &request.steps) {
+        (Some(goal), _) => pursue(assignment, stage, goal).await?,
+        (None, Some(steps)) => (script(stage, Phase::Main, steps, request.max_steps).await?, None),
+        (None, None) => (follow(stage, Phase::Main, &mut ManualPlanner, request.max_steps).await?, None),
     };
-    let goal = stage.placeholders.text(goal, &stage.output)?;
+    let Some(recorder) = stage.recorder.take() else { return Ok(end) };
+    // The goal is met, whatever becomes of this look.
+    let Ok(last) = stage.eyes.observe().await else { return Ok(end) };
+    let found = stage.output.clone().into_iter().filter(|(key, value)| given.get(key) != Some(value)).collect();
+    Ok(End { course: Some(recorder.finish(&last, &found, stage.keep_screenshot(), passed)), ..end })
+}
+
+/// Also gives the final check of a recording that was healed, if that passed.
+async fn pursue(assignment: &Assignment, stage: &mut Stage<'_>, goal: &str) -> Result<(End, Option<Check>), Fault> {
+    let (request, goal) = (&assignment.request, stage.placeholders.text(goal, &stage.output)?);
     // The setup may have installed an app.
     let facts = stage.world.device.check().await?;
     let max_steps = request.max_steps.unwrap_or(stage.world.settings.max_goal_steps);
-    follow(stage, Phase::Main, &mut ModelPlanner::new(model, &facts, goal, &assignment.earlier_steps, max_steps), None)
-        .await
+    let model = stage.world.models.planner.as_ref().filter(|_| request.replay != Some(Replay::Strict));
+    let model = model.map(|model| ModelPlanner::new(model, &facts, goal, &assignment.earlier_steps, max_steps));
+    let Ok(Replayable { id, version, course }) = replayable(assignment, stage) else {
+        let mut model = model.ok_or_else(|| Fault::model(NO_MODEL))?;
+        return Ok((follow(stage, Phase::Main, &mut model, None).await?, None));
+    };
+    stage.record(EventBody::Replaying { recording_id: *id, version: *version }).await?;
+    let mut replay = ReplayPlanner::new(course, model);
+    let end = follow(stage, Phase::Main, &mut replay, None).await?;
+    stage.recorder.take_if(|_| !replay.has_healed);
+    Ok((end, replay.has_passed_final_check.then(|| course.end.clone())))
+}
+
+/// The task's recording, or why there is none to follow.
+fn replayable<'a>(assignment: &'a Assignment, stage: &Stage<'_>) -> Result<&'a Replayable, String> {
+    let recording =
+        assignment.recording.as_ref().ok_or("this goal has no recording for this platform and namespace")?;
+    let is_other = |(name, value): &(&String, &String)| stage.placeholders.variables.get(*name) != Some(*value);
+    match (&recording.course.needs_model, recording.course.pinned.iter().find(is_other)) {
+        (Some(why), _) => Err(format!("this goal needs a model, since {why}")),
+        (_, Some((name, _))) => Err(format!("the steps that were recorded are for another value of {name}")),
+        _ if !assignment.earlier_steps.is_empty() && assignment.request.replay == Some(Replay::Auto) => {
+            Err("an earlier attempt has sent input".to_owned())
+        }
+        _ => Ok(recording),
+    }
 }
 
 async fn script(stage: &mut Stage<'_>, phase: Phase, steps: &[Step], max_steps: Option<u32>) -> Result<End, Fault> {
@@ -102,7 +150,9 @@ async fn follow(
         steps_left = steps_left.map(|left| left.saturating_sub(1));
         planner.learn(&planned.step, &result)?;
         match planned.step.action {
-            Action::Done { success: true, summary, .. } if result.error.is_none() => return Ok(End::Done { summary }),
+            Action::Done { success: true, summary, .. } if result.error.is_none() => {
+                return Ok(End { summary, course: None });
+            }
             Action::Done { success: false, summary, .. } => {
                 return Err(Fault::task(
                     ErrorCode::GoalNotMet,
@@ -112,7 +162,7 @@ async fn follow(
             _ => {}
         }
     }
-    Ok(End::OutOfSteps)
+    Ok(End::default())
 }
 
 /// Takes the planner's next step. A pause is sat out, and only a script's step is still good after it.

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_gesture::Hand;
-use tapfleet_protocol::{EventBody, Output, Phase, Policy, TaskRequest, worker::Assignment};
+use tapfleet_protocol::{EventBody, Output, Phase, Policy, QuestionKind, TaskRequest, worker::Assignment};
 use tapfleet_screen::Frame;
 
-use crate::{Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, redaction, watchdog::Watchdog};
+use crate::{
+    Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, recorder::Recorder, redaction,
+    watchdog::Watchdog,
+};
 
 pub struct Stage<'a> {
     pub world: Surroundings<'a>,
@@ -28,6 +31,8 @@ pub struct Stage<'a> {
     pub watchdog: Watchdog<'a>,
     pub has_crashed: bool,
     pub phase: Phase,
+    /// Present while the run is being written down.
+    pub recorder: Option<Recorder>,
     /// Whether callers have the device just now.
     pub is_attending: bool,
     /// What they have done that the planner has not yet heard of.
@@ -40,6 +45,8 @@ pub struct Stage<'a> {
 pub struct Remarks {
     pub notes: Vec<String>,
     pub located: Option<String>,
+    /// What a replay of the step has to ask about.
+    pub concern: Option<QuestionKind>,
 }
 
 impl<'a> Stage<'a> {
@@ -65,6 +72,7 @@ impl<'a> Stage<'a> {
             watchdog: Watchdog::new(world.control, request.timeout_s()),
             has_crashed: false,
             phase: Phase::Setup,
+            recorder: None,
             is_attending: false,
             interventions: Vec::new(),
             kept: None,
@@ -75,6 +83,10 @@ impl<'a> Stage<'a> {
     pub async fn record(&self, event: EventBody) -> Result<(), Fault> {
         let event = redaction::event(self.world.device, event)?;
         Ok(self.watchdog.excuse(self.world.journal.record(event)).await?)
+    }
+
+    pub fn needs_model(&mut self, why: &str) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.needs_model(why));
     }
 
     /// Stores the newest frame, once for as long as the screen stays the same, and gives its name.

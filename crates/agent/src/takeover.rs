@@ -46,6 +46,7 @@ impl<'a> Stage<'a> {
             let planned = planner::from_caller(self, &sent);
             match Box::pin(self.take(&planned)).await {
                 Ok(result) => {
+                    self.needs_model("someone took the device over");
                     let action = planned.in_words();
                     let failure = result.error.map(|error| format!(", which failed: {}", error.message));
                     self.interventions.push(format!("{}: {action}{}", sent.sender, failure.unwrap_or_default()));

@@ -1,9 +1,11 @@
 //! A typed client of Tapfleet's REST API.
 
 mod apps;
+mod batches;
 mod devices;
 mod error;
 mod mcp;
+mod recordings;
 mod secrets;
 mod tasks;
 mod tokens;
@@ -94,6 +96,14 @@ async fn send(request: RequestBuilder) -> Result<Response> {
 async fn fetch<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
     let body = send(request).await?.bytes().await?;
     serde_json::from_slice(&body).map_err(|error| Error::Unreadable(error.to_string()))
+}
+
+async fn fetch_text(request: RequestBuilder) -> Result<String> {
+    Ok(String::from_utf8_lossy(&send(request).await?.bytes().await?).into_owned())
+}
+
+fn keyed(request: RequestBuilder, idempotency_key: Option<&str>) -> RequestBuilder {
+    idempotency_key.into_iter().fold(request, |request, key| request.header("idempotency-key", key))
 }
 
 /// The data of each server-sent event, until the stream ends, breaks or falls silent.

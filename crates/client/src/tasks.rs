@@ -12,7 +12,7 @@ use tapfleet_protocol::{
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
-use crate::{Client, REQUEST_TIMEOUT, Result, fetch, listen, send};
+use crate::{Client, REQUEST_TIMEOUT, Result, fetch, fetch_text, keyed, listen, send};
 
 /// How long an event stream keeps trying to reconnect.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(120);
@@ -21,7 +21,7 @@ impl Client {
     /// With a key, a repeat of the same request gives the first task and makes no second one.
     pub async fn submit(&self, request: &TaskRequest, idempotency_key: Option<&str>) -> Result<Task> {
         let post = self.request(Method::POST, &["v1", "tasks"]).json(request);
-        fetch(idempotency_key.into_iter().fold(post, |post, key| post.header("idempotency-key", key))).await
+        fetch(keyed(post, idempotency_key)).await
     }
 
     pub async fn tasks(&self, query: &TaskQuery) -> Result<Page<TaskSummary>> {
@@ -48,7 +48,7 @@ impl Client {
     /// Sends one action to a manual, paused or waiting task, and waits for as long as that takes.
     pub async fn act(&self, id: Uuid, action: &Step, idempotency_key: Option<&str>) -> Result<ActionResult> {
         let post = self.unbounded_request(Method::POST, &["v1", "tasks", &id.to_string(), "actions"]).json(action);
-        fetch(idempotency_key.into_iter().fold(post, |post, key| post.header("idempotency-key", key))).await
+        fetch(keyed(post, idempotency_key)).await
     }
 
     pub async fn answer(&self, id: Uuid, answer: &Answer) -> Result<Task> {
@@ -58,8 +58,7 @@ impl Client {
     /// The report of an ended task, as the text of that format.
     pub async fn report(&self, id: Uuid, format: ReportFormat) -> Result<String> {
         let request = self.request(Method::GET, &["v1", "tasks", &id.to_string(), "report"]);
-        let bytes = send(request.query(&ReportQuery { format: Some(format) })).await?.bytes().await?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        fetch_text(request.query(&ReportQuery { format: Some(format) })).await
     }
 
     pub async fn events(&self, id: Uuid, query: EventQuery) -> Result<Page<Event>> {

@@ -1,11 +1,11 @@
 //! What a planner can ask for.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Output, Target, wire_name};
+use crate::{Output, Target, template, wire_name};
 
 /// One action, told apart by its `action` field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -25,6 +25,23 @@ pub struct Step {
 }
 
 impl Step {
+    /// The names of the variables that it uses, without those of steps inside it.
+    pub fn variables(&self) -> BTreeSet<String> {
+        let mut action = self.action.clone();
+        let mut names = action.template_mut().map(|(_, text)| template::variables(text)).unwrap_or_default();
+        let mut targets: Vec<&Target> = action.targets().map(|(_, target)| target).collect();
+        while let Some(target) = targets.pop() {
+            names.extend(
+                [&target.text, &target.id, &target.describe]
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|text| template::variables(text)),
+            );
+            targets.extend(target.anchors().map(|(_, anchor)| anchor));
+        }
+        names
+    }
+
     /// The steps of a list, and those inside its repeats.
     pub fn all_in(steps: &[Step]) -> impl Iterator<Item = &Step> {
         let mut pending: Vec<&Step> = steps.iter().rev().collect();

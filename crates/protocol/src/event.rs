@@ -47,6 +47,26 @@ pub enum EventBody {
     /// The next steps leave the direct way.
     #[serde(rename = "task.detour")]
     Detour { reason: String },
+    /// A recording is being replayed.
+    #[serde(rename = "task.replaying")]
+    Replaying { recording_id: Uuid, version: i32 },
+    /// The screen is not the one that the recording knows.
+    #[serde(rename = "task.diverged")]
+    Diverged {
+        reason: String,
+        /// The artifact that shows the screen.
+        screenshot: Option<String>,
+        /// The API's path of the screen that was recorded.
+        recorded_screenshot: Option<String>,
+    },
+    /// What the model did was written down, or this version was kept since it is as good.
+    #[serde(rename = "task.recorded")]
+    Recorded {
+        recording_id: Uuid,
+        version: i32,
+        /// Why this run cannot be replayed.
+        needs_model: Option<String>,
+    },
     /// The task needs a person.
     #[serde(rename = "task.waiting")]
     Waiting { question: Box<Question> },

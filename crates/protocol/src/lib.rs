@@ -4,6 +4,7 @@
 
 mod action;
 mod app;
+mod batch;
 mod control;
 mod decode;
 mod device;
@@ -20,6 +21,7 @@ mod output_schema;
 mod plan;
 mod policy;
 mod question;
+mod recording;
 mod reply;
 mod report;
 mod request;
@@ -34,6 +36,10 @@ pub mod worker;
 
 pub use action::{Action, Button, Direction, Step};
 pub use app::{AppFile, AppList, Crash, CrashKind};
+pub use batch::{
+    Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchStatus, BatchWaitQuery, Counts,
+    DeviceCounts, Firing, Schedule, ScheduleRequest,
+};
 pub use control::{
     ActionOutcome, ActionResult, FrameQuery, HOLDER_HEADER, ImageMatch, ImageSearch, LiveFrame, PointerPosition,
 };
@@ -56,6 +62,7 @@ pub use policy::{
     AskPolicy, ConfirmPlan, IrreversiblePolicy, PermissionPolicy, Policy, QuestionKind, Stance, TermsPolicy,
 };
 pub use question::{Answer, Question};
+pub use recording::{Check, Course, NewRecording, RecordedStep, Recording, RecordingQuery, Replay};
 pub use reply::{Artifact, Page, PageQuery, Problem};
 pub use report::{Report, ReportFormat, ReportQuery, ReportStep};
 pub use request::{Labels, Output, TaskRequest, Variables};

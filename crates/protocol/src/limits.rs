@@ -6,11 +6,12 @@ use crate::Invalid;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub body_bytes: usize,
-    /// With its `image` fields.
+    /// With its `image` fields, or of a batch.
     pub large_body_bytes: usize,
     pub app_bytes: usize,
     pub goal_chars: usize,
     pub steps: usize,
+    pub batch_tasks: usize,
     pub labels: usize,
     pub json_depth: usize,
     /// For each token, on each API replica.
@@ -25,6 +26,7 @@ impl Default for Limits {
             app_bytes: 1 << 30,
             goal_chars: 16_000,
             steps: 1_000,
+            batch_tasks: 10_000,
             labels: 64,
             json_depth: 64,
             requests_per_s: 1_000,

@@ -1,13 +1,13 @@
 //! What a caller submits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::{Humanize, Policy, Step};
+use crate::{Humanize, Policy, Replay, Step, template};
 
 pub type Labels = BTreeMap<String, String>;
 pub type Variables = BTreeMap<String, String>;
@@ -86,6 +86,11 @@ pub struct TaskRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<HashMap<String, Value>>)]
     pub output_schema: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Replay>,
+    /// Shares recordings with every task that gives this name. If left out, they are the token's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay_namespace: Option<String>,
     /// How often the task may begin if it loses its worker or device after sending input; 1 if left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 10)]
@@ -114,6 +119,15 @@ impl TaskRequest {
     /// How long past `timeout_s` the teardown may go on, so that it also follows a timeout.
     pub fn teardown_grace_s(&self) -> u32 {
         if self.teardown.is_empty() { 0 } else { 30 }
+    }
+
+    /// The names of the variables that its goal and its steps use.
+    pub fn variables_used(&self) -> BTreeSet<String> {
+        self.goal
+            .iter()
+            .flat_map(|goal| template::variables(goal))
+            .chain(self.all_steps().flat_map(Step::variables))
+            .collect()
     }
 
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {

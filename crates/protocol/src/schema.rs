@@ -5,12 +5,24 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
-use crate::{Answer, DevicePatch, ImageSearch, ModelSpec, NewSecret, NewToken, TaskRequest};
+use crate::{
+    Answer, DevicePatch, ImageSearch, ModelSpec, NewRecording, NewSecret, NewToken, ScheduleRequest, TaskRequest,
+};
 
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
 
 #[derive(OpenApi)]
-#[openapi(components(schemas(TaskRequest, DevicePatch, NewToken, Answer, NewSecret, ModelSpec, ImageSearch)))]
+#[openapi(components(schemas(
+    TaskRequest,
+    DevicePatch,
+    NewToken,
+    Answer,
+    NewSecret,
+    ModelSpec,
+    ImageSearch,
+    ScheduleRequest,
+    NewRecording
+)))]
 struct Requests;
 
 static SCHEMAS: LazyLock<Map<String, Value>> = LazyLock::new(|| {

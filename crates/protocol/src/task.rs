@@ -18,6 +18,7 @@ pub struct Task {
     pub cancel_requested: bool,
     /// The device that runs it, or last ran it.
     pub device: Option<String>,
+    pub batch_id: Option<Uuid>,
     /// Counted from 1.
     pub attempt: i32,
     pub steps_taken: i32,
@@ -111,6 +112,8 @@ pub enum ErrorCode {
     WorkerLost,
     ModelError,
     Unsupported,
+    Diverged,
+    NotRecorded,
 }
 
 /// What model calls have consumed. Input tokens include cached ones.
@@ -130,6 +133,7 @@ pub struct Usage {
 pub struct TaskQuery {
     pub status: Option<TaskStatus>,
     pub device: Option<String>,
+    pub batch: Option<Uuid>,
     /// The `next_cursor` of the page before.
     #[param(value_type = Option<String>)]
     pub cursor: Option<Uuid>,

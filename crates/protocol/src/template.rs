@@ -1,5 +1,7 @@
 //! `{{placeholders}}` in a task's text.
 
+use std::collections::BTreeSet;
+
 /// What stands between the braces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placeholder<'a> {
@@ -27,6 +29,18 @@ pub fn expand(text: &str, mut lookup: impl FnMut(Placeholder<'_>) -> Result<Stri
     }
     expanded.push_str(rest);
     Ok(expanded)
+}
+
+/// The names of the variables in a text.
+pub fn variables(text: &str) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    drop(expand(text, |placeholder| {
+        if let Placeholder::Variable(name) = placeholder {
+            names.insert(name.to_owned());
+        }
+        Ok(String::new())
+    }));
+    names
 }
 
 /// Whether `name` can name a variable or a key of the output.

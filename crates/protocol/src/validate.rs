@@ -3,7 +3,8 @@
 use chrono::Datelike;
 
 use crate::{
-    Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Step, Target, TaskRequest, Variables, check_link,
+    Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Replay, Step, Target, TaskRequest, Variables,
+    check_link,
     template::{self, Placeholder},
 };
 
@@ -24,6 +25,13 @@ impl TaskRequest {
                 return Err(Invalid::new("labels", "give either device or labels, not both"));
             }
         }
+        if self.goal.is_none() && self.replay.unwrap_or_default() != Replay::Off {
+            return Err(Invalid::new("replay", "is only for a goal: leave it out"));
+        }
+        self.replay_namespace
+            .iter()
+            .try_for_each(|name| check_name(name))
+            .map_err(|fault| fault.under("replay_namespace"))?;
         check_labels(&self.labels, limits)?;
         check_variables(&self.variables)?;
         if self.not_before.is_some_and(|time| !(1970..=9999).contains(&time.year())) {
@@ -158,7 +166,7 @@ fn check_goal(goal: &str, limits: &Limits) -> Result<(), Invalid> {
     check_template("goal", goal, true).map(drop)
 }
 
-fn check_variables(variables: &Variables) -> Result<(), Invalid> {
+pub(crate) fn check_variables(variables: &Variables) -> Result<(), Invalid> {
     let bad = variables.keys().find(|name| !template::is_name(name));
     bad.map_or(Ok(()), |name| Err(Invalid::new("variables", format!("the name {name:?} {NAME_RULE}"))))
 }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
-    Answer, Capability, DeviceSettings, Display, ElementQuery, EventBody, ImageSearch, Labels, ModelSpec, Output,
-    Platform, Policy, ScreenshotQuery, Secret, Size, Step, TaskError, TaskRequest,
+    Answer, Capability, Course, DeviceSettings, Display, ElementQuery, EventBody, ImageSearch, Labels, ModelSpec,
+    Output, Platform, Policy, ScreenshotQuery, Secret, Size, Step, TaskError, TaskRequest,
 };
 
 /// The header in which each request names its worker process.
@@ -118,6 +118,7 @@ pub struct Claim {
 /// Everything that a loop needs to run its task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assignment {
+    pub task: Uuid,
     pub device: String,
     pub request: TaskRequest,
     pub settings: DeviceSettings,
@@ -138,6 +139,15 @@ pub struct Assignment {
     pub secrets: BTreeMap<String, Secret>,
     /// Absent if the worker's own are to be used.
     pub models: Option<Models<ModelSpec>>,
+    /// The newest of its goal, if it wants one.
+    pub recording: Option<Replayable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Replayable {
+    pub id: Uuid,
+    pub version: i32,
+    pub course: Course,
 }
 
 /// A model and its helpers. The planner stands in for a helper that is not set, where it can.
@@ -168,6 +178,8 @@ pub struct Entry {
 pub enum Outcome {
     Succeeded {
         summary: Option<String>,
+        /// What it has learned.
+        course: Option<Box<Course>>,
     },
     Failed {
         error: TaskError,

@@ -16,6 +16,13 @@ impl Frame {
         Ok(Self::from_bgrx(size, size, vec![255; Self::byte_length(size)?])?.painted(&[area], RED))
     }
 
+    /// Nothing if the area is empty, or not all on the frame.
+    pub fn cut(&self, area: Rect) -> Option<Self> {
+        area.intersection(self.size().into()).filter(|inside| *inside == area && !self.is_refused())?;
+        let pixels = (area.y..area.bottom()).flat_map(|y| self.row(area, y).as_flattened()).copied().collect();
+        Self::from_bgrx(area.size(), area.size(), pixels).ok()
+    }
+
     pub fn masked(&self, areas: &[Rect]) -> Self {
         self.painted(areas, GREY)
     }

@@ -4,9 +4,9 @@
 //! the best places are refined to the pixel, and only the best few of those are compared in full and in colour.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use tapfleet_protocol::{Rect, Size};
+use tapfleet_protocol::{ImageFormat, Rect, Size};
 
-use crate::{Encoding, Frame, picture};
+use crate::{Encoding, Frame, Picture, picture};
 
 const USUAL_CONFIDENCE: f64 = 0.9;
 const CELLS_AN_EDGE: usize = 12;
@@ -40,6 +40,11 @@ impl Template {
             return Err("is of one colour, and would fit any empty area: cut out something with a shape".to_owned());
         }
         Ok(Self { picture, confidence: confidence.unwrap_or(USUAL_CONFIDENCE) })
+    }
+
+    pub fn to_base64(&self) -> Option<String> {
+        let lossless = Encoding { format: ImageFormat::Png, max_long_edge: u32::MAX, ..Encoding::default() };
+        Some(STANDARD.encode(Picture::encode(&self.picture, lossless).ok()?.bytes))
     }
 
     /// It may have been cut from the full-size screen, or from a screenshot of one of the usual sizes.
@@ -224,10 +229,7 @@ mod tests {
     }
 
     fn cut(frame: &Frame, area: Rect) -> Template {
-        let pixel = |x: u32, y: u32| {
-            Pixels::of(frame).all[((area.y as u32 + y) * frame.size().width + area.x as u32 + x) as usize]
-        };
-        Template::new(drawn(area.size(), pixel), None).unwrap()
+        Template::new(frame.cut(area).unwrap(), None).unwrap()
     }
 
     #[test]

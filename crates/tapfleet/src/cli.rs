@@ -5,7 +5,9 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{api, dev, devices, doctor, mcp, run, secrets, sim, tasks, tokens, worker},
+    commands::{
+        api, batches, dev, devices, doctor, mcp, recordings, run, schedules, secrets, sim, tasks, tokens, worker,
+    },
     output,
     settings::Settings,
 };
@@ -32,10 +34,16 @@ enum Command {
     Api(api::Args),
     /// Bind devices and run their tasks; with none named, every phone that adb sees
     Worker(worker::Args),
-    /// Submit a task and follow it
+    /// Submit a task or a batch, and follow it
     Run(run::Args),
     /// List, show, answer, pause, act on and cancel tasks
     Tasks(tasks::Args),
+    /// List, show, cancel and rerun batches
+    Batches(batches::Args),
+    /// Run batches at set times
+    Schedules(schedules::Args),
+    /// List, export and delete what goals have learned
+    Recordings(recordings::Args),
     /// List devices and look at them
     Devices(devices::Args),
     /// List, create and revoke tokens
@@ -67,6 +75,9 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
     let settings = Settings::load(cli.config)?;
     match cli.command {
         Command::Run(args) => return run::execute(args, &settings).await,
+        Command::Batches(args) => return batches::execute(args, &settings).await,
+        Command::Schedules(args) => schedules::execute(args, &settings).await?,
+        Command::Recordings(args) => recordings::execute(args, &settings).await?,
         Command::Doctor(args) => return doctor::execute(args, &settings).await,
         Command::Mcp(args) => mcp::execute(args, &settings).await?,
         Command::Sim(args) => sim::execute(args, &settings).await?,

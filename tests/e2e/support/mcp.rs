@@ -1,6 +1,6 @@
 //! An official MCP client, run by a small script that takes its orders from a test.
 
-use std::{path::PathBuf, process::Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 use tokio::{
@@ -32,8 +32,7 @@ pub struct ToolResult {
 impl McpClient {
     /// It connects to `url`, or else runs `bridge`. Either way it has the bridge's environment.
     pub fn start(sdk: Sdk, mode: &str, url: Option<&str>, bridge: &Command) -> Self {
-        let advice = "run `make test`, or set TAPFLEET_TEST_TOOLS to what scripts/install-tools.sh prints";
-        let tools = PathBuf::from(std::env::var_os("TAPFLEET_TEST_TOOLS").expect(advice));
+        let tools = super::tools();
         let (program, script) = match sdk {
             Sdk::Python => (tools.join("python/bin/python"), "client.py"),
             Sdk::TypeScript => ("node".into(), "client.cjs"),

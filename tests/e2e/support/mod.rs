@@ -46,6 +46,11 @@ pub fn assert_contains(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
 }
 
+pub fn tools() -> std::path::PathBuf {
+    let advice = "run `make test`, or set TAPFLEET_TEST_TOOLS to what scripts/install-tools.sh prints";
+    std::env::var_os("TAPFLEET_TEST_TOOLS").expect(advice).into()
+}
+
 /// A picture as requests carry it.
 pub fn png(picture: &image::DynamicImage) -> String {
     let mut bytes = std::io::Cursor::new(Vec::new());

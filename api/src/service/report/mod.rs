@@ -5,7 +5,7 @@ mod render;
 use std::collections::HashMap;
 
 use bytes::Bytes;
-pub use render::{html, markdown};
+pub use render::{escaped, html, markdown, page};
 use tapfleet_protocol::{ErrorCode, EventBody, EventQuery, Phase, Report, ReportStep, Task, TaskStatus, Verdict};
 use uuid::Uuid;
 
@@ -83,6 +83,10 @@ fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, 
                 report.done.split_off(report.done.len().min(*done_under_old_plans + subgoals_done as usize));
             report.facts.extend(fact);
         }
+        EventBody::Diverged { reason, screenshot, .. } => {
+            report.detours.push(reason);
+            report.final_screenshot = screenshot.or(report.final_screenshot.take());
+        }
         EventBody::Detour { reason } => report.detours.push(reason),
         EventBody::Intent(intent) => {
             if let tapfleet_protocol::Action::Remember { note } = &intent.action.action {
@@ -134,6 +138,9 @@ fn suggestions(Report { task, steps, .. }: &Report) -> Vec<String> {
         ErrorCode::MaxSteps | ErrorCode::MaxTokens | ErrorCode::Timeout => "Raise that bound, or split the task.",
         ErrorCode::Unanswered => "Answer up front with a policy, or raise wait_timeout_s.",
         ErrorCode::Denied => "If that action is wanted, allow it in the policy or write it as a step.",
+        ErrorCode::Diverged | ErrorCode::NotRecorded => {
+            "With replay: auto, the model takes over and a new version is recorded."
+        }
         ErrorCode::AppCrashed => "Give the artifact crash.zip to the app's developers.",
         ErrorCode::ModelError => "Try the model with `tapfleet doctor --infer`.",
         ErrorCode::DeviceLost | ErrorCode::WorkerLost => {

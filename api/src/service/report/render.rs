@@ -7,7 +7,8 @@ use bytes::Bytes;
 use tapfleet_protocol::{Report, ReportStep, Subgoal, wire_name};
 
 const STYLE: &str = ":root{color-scheme:light dark}body{font:16px/1.5 system-ui;max-width:50rem;margin:2rem auto;padding:0 1rem}\
-    li{margin:.5rem 0;overflow-wrap:anywhere}img{display:block;max-width:100%;max-height:22rem;margin:.5rem 0;border:1px solid #888}";
+    li{margin:.5rem 0;overflow-wrap:anywhere}img{display:block;max-width:100%;max-height:22rem;margin:.5rem 0;border:1px solid #888}\
+    table{border-collapse:collapse;font-size:.85rem}td,th{padding:.3rem .6rem;border-top:1px solid #888;text-align:left;vertical-align:top}";
 
 /// A line, and the artifact that goes with it.
 type Item<'a> = (String, Option<&'a str>);
@@ -28,13 +29,21 @@ pub fn markdown(report: &Report) -> String {
     page
 }
 
-pub fn html(report: &Report, pictures: &HashMap<String, Bytes>) -> String {
-    let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let title = escaped(&title(report));
-    let mut page = format!(
+pub fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// One file that loads nothing.
+pub fn page(title: &str, body: &str) -> String {
+    let title = escaped(title);
+    format!(
         "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content=width=device-width>\
-         <title>{title}</title><style>{STYLE}</style><h1>{title}</h1>\n"
-    );
+         <title>{title}</title><style>{STYLE}</style><h1>{title}</h1>\n{body}"
+    )
+}
+
+pub fn html(report: &Report, pictures: &HashMap<String, Bytes>) -> String {
+    let mut page = String::new();
     for (heading, items) in outline(report) {
         page += &format!("<h2>{heading}</h2><ul>\n");
         for (line, picture) in items {
@@ -45,7 +54,7 @@ pub fn html(report: &Report, pictures: &HashMap<String, Bytes>) -> String {
         }
         page += "</ul>\n";
     }
-    page
+    self::page(&title(report), &page)
 }
 
 fn title(Report { task, .. }: &Report) -> String {

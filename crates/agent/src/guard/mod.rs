@@ -11,7 +11,7 @@ use tapfleet_protocol::{Action, ErrorCode, Point, QuestionKind, Stance, TaskErro
 use crate::{
     ask::{Wanted, denied},
     fault::Fault,
-    planner::Planned,
+    planner::{Author, Planned},
     stage::Stage,
     step::Resolved,
 };
@@ -44,10 +44,13 @@ impl Stage<'_> {
             let seen = self.eyes.observe().await?;
             let words = &self.world.settings.irreversible_words;
             let found = concerns::of(&step.action, touched(&resolved), seen.tree.as_deref().ok(), words);
-            let own = planned
-                .concern
-                .filter(|kind| QuestionKind::EXCEPTIONS.contains(kind))
-                .map(|kind| (kind, "the model says so".to_owned()));
+            let own = planned.concern.filter(|kind| QuestionKind::EXCEPTIONS.contains(kind)).map(|kind| {
+                (
+                    kind,
+                    if planned.author == Author::Replay { "it did when it was recorded" } else { "the model says so" }
+                        .to_owned(),
+                )
+            });
             let is_given = planned.typed.is_some()
                 || matches!(&step.action, Action::InputText { text, .. } if self.answers.iter().any(|given| given.trim() == text.trim()));
             let place = (seen.fingerprint(), resolved.element.clone());
@@ -55,6 +58,8 @@ impl Stage<'_> {
                 let is_theirs = is_given && matches!(kind, QuestionKind::Credentials | QuestionKind::Captcha);
                 self.policy.stance(*kind) != Stance::Allow && !is_theirs && !approved.contains(&(*kind, place.clone()))
             };
+            let lasting = found.iter().chain(&own).find(|it| it.0 == QuestionKind::Irreversible || is_open(it));
+            self.remarks.concern = self.remarks.concern.or(lasting.map(|(kind, _)| *kind));
             // What was approved for another screen is open again, whatever this one says.
             let earlier =
                 approved.iter().map(|(kind, _)| (*kind, "the screen has changed since its approval".to_owned()));
@@ -77,6 +82,7 @@ impl Stage<'_> {
 
     /// No approval lets a model solve one. The step is refused, with what the person said.
     async fn hand_over_captcha(&mut self) -> Result<Fault, Fault> {
+        self.needs_model("it meets a captcha or a code");
         let question = "The screen has a captcha or wants a verification code. Give the code, or solve it on the device and say so.";
         let said = self.require(QuestionKind::Captcha, question, Wanted::Text).await?.unwrap_or_default();
         Ok(refusal(&format!("captchas and codes are for a person, who answered {said:?}")))

@@ -2,6 +2,7 @@
 
 mod manual;
 mod model;
+mod replay;
 mod script;
 
 use std::{sync::Arc, time::Duration};
@@ -9,6 +10,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 pub use manual::{ManualPlanner, from_caller};
 pub use model::ModelPlanner;
+pub use replay::ReplayPlanner;
 pub use script::ScriptPlanner;
 use tapfleet_protocol::{Action, Element, QuestionKind, Secret, Step, StepResult, Target};
 use tapfleet_screen::Tree;
@@ -50,6 +52,8 @@ pub enum Author {
     Script,
     /// Nobody has approved it.
     Model,
+    /// A model once chose it, and an approval is never replayed.
+    Replay,
     /// The agent's own rules, for the screen that shows.
     Rule,
     /// Whoever sent the action with this id, for the screen that they saw.
@@ -76,7 +80,7 @@ impl Planned {
     }
 
     pub fn is_models(&self) -> bool {
-        self.author == Author::Model
+        matches!(self.author, Author::Model | Author::Replay)
     }
 
     /// The target with the number that its element has in a newer tree. The screen may change while a model thinks.

@@ -14,6 +14,7 @@ use crate::{
     fault::Fault,
     millis,
     planner::Planned,
+    recorder::Taken,
     stage::{Remarks, Stage},
     watchdog::OUTAGE,
 };
@@ -45,7 +46,9 @@ impl Stage<'_> {
         let mut result = StepResult { step: self.steps_taken + 1, action_id, ..StepResult::default() };
         result.timings.locate_ms = millis(began.elapsed());
 
-        let step = &planned.step;
+        // A look that fails here fails the step too, in its own place.
+        let is_recorded = self.recorder.is_some() && resolved.is_ok() && self.eyes.glance().await.is_ok();
+        let (step, before) = (&planned.step, self.eyes.last_seen().filter(|_| is_recorded));
         let intent = StepIntent {
             step: result.step,
             phase: self.phase,
@@ -79,7 +82,7 @@ impl Stage<'_> {
             }
             ended => ended,
         };
-        let Remarks { notes, located } = std::mem::take(&mut self.remarks);
+        let Remarks { notes, located, concern } = std::mem::take(&mut self.remarks);
         result.notes.extend(notes);
         result.screenshots.located = located;
         result.error = performed.as_ref().err().map(Fault::to_error);
@@ -89,6 +92,9 @@ impl Stage<'_> {
         }
         result.timings.total_ms = millis(began.elapsed());
         self.record(EventBody::Result(Box::new(result.clone()))).await?;
+        if let (Some(recorder), Some(before), Ok(())) = (&mut self.recorder, &before, &performed) {
+            recorder.note(&Taken { planned, before, result: &result, concern });
+        }
         match performed {
             Ok(()) | Err(Fault::Step(_)) => Ok(result),
             Err(fault) => Err(fault),

@@ -87,7 +87,7 @@ impl State {
 
 impl<'a> Event<'a> {
     /// The widget that was tapped. Most apps take the second tap of two for one more.
-    fn tapped(self) -> Option<&'a str> {
+    pub fn tapped(self) -> Option<&'a str> {
         if let Self::Touched(GestureKind::Tap | GestureKind::DoubleTap, id) = self { Some(id) } else { None }
     }
 }

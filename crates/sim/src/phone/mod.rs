@@ -93,6 +93,9 @@ pub struct Phone {
     /// Each installed app's id, and who signed it.
     pub installed: BTreeMap<String, String>,
     pub system: System,
+    /// As after an update: the labels that widgets have now, and the widgets that no longer work, by their ids.
+    pub relabelled: BTreeMap<String, String>,
+    pub broken: Vec<String>,
     pub(crate) session: Option<String>,
     faults: BTreeMap<Fault, u32>,
     states: BTreeMap<&'static str, State>,
@@ -126,6 +129,8 @@ impl Phone {
             is_sideways: false,
             record: Vec::new(),
             system: System::default(),
+            relabelled: BTreeMap::new(),
+            broken: Vec::new(),
             session: None,
             faults: BTreeMap::new(),
             states: BTreeMap::new(),

@@ -71,7 +71,7 @@ impl Phone {
     }
 
     pub(super) fn tell(&mut self, event: Event<'_>) {
-        let Some(app) = self.front else { return };
+        let Some(app) = self.front.filter(|_| !self.broken.iter().any(|id| event.tapped() == Some(id))) else { return };
         let state = self.states.entry(app.name).or_default();
         let pages = state.pages.clone();
         let effect = (app.react)(state, event);

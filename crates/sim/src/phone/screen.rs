@@ -69,6 +69,9 @@ impl Phone {
                 Page::new("Home", installed.map(|(name, id)| Widget::new(Kind::Icon, id, name)))
             }
         };
+        for item in &mut page.items {
+            self.relabelled.get(&item.id).inspect(|label| item.text.clone_from(label));
+        }
         for field in page.items.iter_mut().filter(|item| item.is_field()) {
             field.value = self.field(&field.id);
             field.focused = self.focus.as_ref().is_some_and(|(id, _)| *id == field.id);

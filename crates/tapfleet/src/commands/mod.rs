@@ -1,18 +1,23 @@
 //! One module for each command, and what several of them share.
 
 pub mod api;
+mod batch_watch;
+pub mod batches;
 pub mod dev;
 pub mod devices;
 pub mod doctor;
 pub mod mcp;
 mod narration;
 mod questions;
+pub mod recordings;
 pub mod run;
+pub mod schedules;
 pub mod secrets;
 mod service;
 pub mod sim;
 pub mod tasks;
 pub mod tokens;
+mod work;
 pub mod worker;
 
 use serde::de::DeserializeOwned;

@@ -25,6 +25,10 @@ pub fn event(event: &Event) -> Option<String> {
         }
         EventBody::Progressed { fact, .. } => fact.as_ref().map(|fact| format!("     noted: {fact}")),
         EventBody::Judged { step, verdict } => Some(format!("     step {step} is judged {}", wire_name(verdict))),
+        EventBody::Replaying { version, .. } => Some(format!("replaying version {version} of its recording")),
+        EventBody::Diverged { reason, .. } => Some(reason.clone()),
+        EventBody::Recorded { needs_model: Some(why), .. } => Some(format!("it cannot be replayed, since {why}")),
+        EventBody::Recorded { version, .. } => Some(format!("recorded as version {version}")),
         EventBody::Detour { reason } => Some(format!("     a detour: {reason}")),
         EventBody::Waiting { question } => Some(format!("waiting: {}", question.text)),
         EventBody::Paused {} => Some(format!("{} paused it", event.actor)),

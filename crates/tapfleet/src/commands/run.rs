@@ -1,25 +1,25 @@
 //! `tapfleet run`.
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{process::ExitCode, time::Duration};
 
 use anyhow::{Context, bail};
 use futures::TryStreamExt;
 use tapfleet_client::Client;
-use tapfleet_protocol::{
-    Action, AppFile, ConfirmPlan, Device, DeviceStatus, EventBody, Policy, Step, Task, TaskRequest, TaskStatus,
-    WaitQuery,
-};
+use tapfleet_protocol::{ConfirmPlan, Device, DeviceStatus, EventBody, TaskRequest, TaskStatus, WaitQuery};
 use tokio::{
     sync::{mpsc, watch},
     time::{Instant, sleep},
 };
 use uuid::Uuid;
 
-use super::{narration, pair, questions};
+use super::{
+    batch_watch::{self, Reports},
+    narration, questions, work,
+};
 use crate::{
     output::{self, Format},
     settings::Settings,
-    task_file, terminal,
+    terminal,
 };
 
 const SUBMIT_TRIES: u32 = 3;
@@ -27,36 +27,10 @@ const SUBMIT_TRIES: u32 = 3;
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 succeeded, 1 failed or cancelled, 2 could not run.")]
 pub struct Args {
-    /// What to achieve, in plain language
-    #[arg(required_unless_present = "file", conflicts_with = "file")]
-    goal: Option<String>,
-    /// A task file, in YAML or JSON; - is standard input
-    #[arg(short, long)]
-    file: Option<PathBuf>,
-    /// Run on this device
-    #[arg(long, value_name = "NAME", conflicts_with = "labels")]
-    device: Option<String>,
-    /// Run on any device with this label
-    #[arg(long = "label", value_name = "KEY=VALUE", value_parser = pair)]
-    labels: Vec<(String, String)>,
-    /// Set a variable
-    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = pair)]
-    variables: Vec<(String, String)>,
-    /// Answer a kind of question up front, as in irreversible=allow
-    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
-    policy: Vec<(String, String)>,
-    /// A stored model
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
-    /// Let the task type this secret, as {{secret.NAME}}
-    #[arg(long = "secret", value_name = "NAME")]
-    secrets: Vec<String>,
-    /// Upload an APK or an IPA, for `install_app: NAME`
-    #[arg(long = "app", value_name = "NAME=FILE", value_parser = pair)]
-    apps: Vec<(String, String)>,
-    /// Give up after this long with no matching device online
-    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
-    device_wait_s: u32,
+    #[command(flatten)]
+    work: work::Args,
+    #[command(flatten)]
+    reports: Reports,
     /// Print the request as JSON, and submit nothing
     #[arg(long)]
     dry_run: bool,
@@ -65,21 +39,22 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
-    let mut request = args.request()?;
+    if args.work.is_batch() || args.reports.are_wanted() {
+        return run_batch(args, settings).await;
+    }
+    let mut request = args.work.task()?;
     if args.dry_run {
         output::json(&request);
         return Ok(ExitCode::SUCCESS);
     }
-    let client = settings.client()?;
-    for (name, path) in &args.apps {
-        let file = tokio::fs::File::open(path).await.with_context(|| format!("{path} cannot be read"))?;
-        let upload = client.upload_app(name, file).await.with_context(|| format!("{path} cannot be uploaded"))?;
-        let scripts = request.steps.iter_mut().chain([&mut request.setup, &mut request.teardown]);
-        scripts.for_each(|steps| pin(steps, &upload));
+    if request.goal.is_some() && questions::has_person() {
+        request.policy.get_or_insert_default().confirm_plan.get_or_insert(ConfirmPlan::WhenComplex);
     }
+    let client = settings.client()?;
+    args.work.upload_apps(&client, std::slice::from_mut(&mut request)).await?;
     // Heard from before the submit, so that no Ctrl-C can leave a task running unwatched.
     let interrupts = terminal::stop_requests(false)?;
-    let id = submit(&client, &request).await?.id;
+    let id = once(async |key| client.submit(&request, Some(key)).await).await?.id;
     let tell = |line: String| if args.format.json { output::note(line) } else { output::print(line) };
     tell(format!("task {id}"));
 
@@ -91,9 +66,9 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     });
     tokio::select! {
         followed = following => followed.with_context(|| format!("task {id} may still be running, but cannot be followed"))?,
-        reason = watch_queue(&client, id, Duration::from_secs(args.device_wait_s.into()), tell) => {
+        reason = watch_queue(&client, id, Duration::from_secs(args.work.device_wait_s.into()), tell) => {
             let fate = if client.cancel(id).await.is_ok() { "was cancelled" } else { "is still queued" };
-            bail!("after {} s, {reason}; task {id} {fate}", args.device_wait_s);
+            bail!("after {} s, {reason}; task {id} {fate}", args.work.device_wait_s);
         }
         question = questions::attend(&client, id, open) => {
             let fate = if client.cancel(id).await.is_ok() { "was cancelled" } else { "is still waiting" };
@@ -108,51 +83,29 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     Ok(if task.status == TaskStatus::Succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-impl Args {
-    /// Flags win over the file: `--device` replaces its labels, and `--label` its device.
-    fn request(&self) -> anyhow::Result<TaskRequest> {
-        let mut request = match &self.file {
-            Some(file) => task_file::read(file)?,
-            None => TaskRequest { goal: self.goal.clone(), ..TaskRequest::default() },
-        };
-        if self.device.is_some() {
-            request.labels.clear();
-        }
-        if self.device.is_some() || !self.labels.is_empty() {
-            request.device.clone_from(&self.device);
-        }
-        request.labels.extend(self.labels.clone());
-        request.variables.extend(self.variables.clone());
-        request.secrets.extend(self.secrets.clone());
-        request.model = self.model.clone().or(request.model);
-        let is_attended = request.goal.is_some() && !self.dry_run && questions::has_person();
-        let usual = is_attended.then(|| Policy { confirm_plan: Some(ConfirmPlan::WhenComplex), ..Policy::default() });
-        request.policy =
-            [questions::policy(&self.policy)?, request.policy, usual].into_iter().flatten().reduce(Policy::or);
-        Ok(request)
+async fn run_batch(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
+    let mut request = args.work.batch()?;
+    if args.dry_run {
+        output::json(&request);
+        return Ok(ExitCode::SUCCESS);
     }
+    let client = settings.client()?;
+    args.work.upload_apps(&client, &mut request.tasks).await?;
+    let interrupts = terminal::stop_requests(false)?;
+    let id = once(async |key| client.submit_batch(&request, Some(key)).await).await?.id;
+    batch_watch::follow(&client, id, interrupts, &args.reports, args.format).await
 }
 
-/// Another job may upload under the same name at any moment.
-fn pin(steps: &mut [Step], upload: &AppFile) {
-    for step in steps {
-        match &mut step.action {
-            Action::InstallApp { app } if *app == upload.name => *app = format!("{app}@{}", upload.digest),
-            Action::Repeat { steps, .. } => pin(steps, upload),
-            _ => {}
-        }
-    }
-}
-
-async fn submit(client: &Client, request: &TaskRequest) -> tapfleet_client::Result<Task> {
+/// Tries again after a passing failure, under one idempotency key.
+async fn once<T>(submit: impl AsyncFn(&str) -> tapfleet_client::Result<T>) -> tapfleet_client::Result<T> {
     let key = Uuid::now_v7().to_string();
     for _ in 1..SUBMIT_TRIES {
-        match client.submit(request, Some(&key)).await {
+        match submit(&key).await {
             Err(error) if error.is_transient() => sleep(Duration::from_millis(500)).await,
             settled => return settled,
         }
     }
-    client.submit(request, Some(&key)).await
+    submit(&key).await
 }
 
 /// Says why the task is queued, and returns with that reason only when it is time to give up.

@@ -35,6 +35,8 @@ enum Command {
         device: Option<String>,
         #[arg(long)]
         limit: Option<u32>,
+        #[arg(long, value_name = "ID")]
+        batch: Option<Uuid>,
     },
     /// Show a task
     Get {
@@ -95,9 +97,10 @@ enum Command {
 
 pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
     let client = settings.client()?;
-    match command.unwrap_or(Command::List { status: None, device: None, limit: None }) {
-        Command::List { status, device, limit } => {
-            let page = client.tasks(&TaskQuery { status, device, limit: limit.or(Some(20)), cursor: None }).await?;
+    match command.unwrap_or(Command::List { status: None, device: None, limit: None, batch: None }) {
+        Command::List { status, device, limit, batch } => {
+            let page =
+                client.tasks(&TaskQuery { status, device, batch, limit: limit.or(Some(20)), cursor: None }).await?;
             format.show(&page, |page| {
                 output::table(["ID", "STATUS", "DEVICE", "STEPS", "CREATED (UTC)", "NAME"], page.items.iter().map(row))
             });

@@ -21,6 +21,7 @@ pub const PLAIN_KEYS: &[&str] = &[
     "limits.app_bytes",
     "limits.goal_chars",
     "limits.steps",
+    "limits.batch_tasks",
     "limits.labels",
     "limits.json_depth",
     "limits.requests_per_s",

@@ -81,6 +81,7 @@ impl Settings {
             app_bytes: self.number("limits.app_bytes", 1..=usize::MAX)?.unwrap_or(usual.app_bytes),
             goal_chars: self.number("limits.goal_chars", 1..=1_000_000)?.unwrap_or(usual.goal_chars),
             steps: self.number("limits.steps", 1..=100_000)?.unwrap_or(usual.steps),
+            batch_tasks: self.number("limits.batch_tasks", 1..=1_000_000)?.unwrap_or(usual.batch_tasks),
             labels: self.number("limits.labels", 1..=1_000)?.unwrap_or(usual.labels),
             json_depth: self.number("limits.json_depth", 8..=100)?.unwrap_or(usual.json_depth),
             requests_per_s: self.number("limits.requests_per_s", 1..=1_000_000)?.unwrap_or(usual.requests_per_s),

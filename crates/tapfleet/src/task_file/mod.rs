@@ -1,6 +1,7 @@
 //! Task files: YAML or JSON, as people write them.
 
 mod images;
+pub mod rows;
 mod shorthand;
 #[cfg(test)]
 mod tests;

@@ -66,6 +66,25 @@ impl<'a> ModelPlanner<'a> {
         }
     }
 
+    /// For a step that a recording took.
+    pub fn hear_of(&mut self, step: &Step, result: &StepResult) {
+        self.memory.add(step, result, None);
+        self.pending = None;
+    }
+
+    /// The recording stands in for a plan, so none is asked for.
+    pub fn take_over(&mut self, recorded_step: Option<String>) {
+        self.plan.get_or_insert_default();
+        self.memory.note(&match recorded_step {
+            Some(step) => format!(
+                "On an earlier run the next step was: {step}. The screen has changed since: do what stands for it now."
+            ),
+            None => {
+                "On an earlier run the goal was met by now, but the screen is not as it was then: check it.".to_owned()
+            }
+        });
+    }
+
     async fn look(&mut self, stage: &mut Stage<'_>) -> Result<Observation, Fault> {
         self.memory.hear(std::mem::take(&mut stage.interventions));
         let seen = stage.eyes.observe().await?;
@@ -222,6 +241,7 @@ impl<'a> ModelPlanner<'a> {
                 self.headway.judge_last(verdict);
                 self.check_headway(stage)?;
                 if verdict == Verdict::WrongTurn {
+                    stage.recorder.iter_mut().for_each(|recorder| recorder.drop_step(step));
                     let key = if stage.is_touched() { "back" } else { "escape" };
                     return Ok(
                         self.recovery(Action::PressKey { keys: vec![key.to_owned()] }, "go back from a wrong turn")

@@ -31,6 +31,7 @@ impl ModelPlanner<'_> {
         let (plan, unclear) = self.draft(stage, seen, reason.as_deref()).await?;
         if let Some(question) = unclear {
             let said = stage.require(QuestionKind::UnclearGoal, &question, Wanted::Text).await?.unwrap_or_default();
+            stage.needs_model("a person's answer steered the model");
             self.goal += &format!("\nAsked {question:?}, a person said: {said}");
             return Ok(true);
         }
@@ -41,6 +42,9 @@ impl ModelPlanner<'_> {
         let question = confirmation(&plan, stage.policy, is_doubtful).filter(|_| self.plan.is_none());
         if let Some(question) = &question {
             let Answer { approve, text, .. } = stage.put(QuestionKind::Plan, question, Wanted::Approval(None)).await?;
+            if text.is_some() {
+                stage.needs_model("a person's answer steered the model");
+            }
             self.goal.extend(text.as_ref().map(|said| format!("\nOf the plan, a person said: {said}")));
             match (approve, text) {
                 (Some(false), None) => return Err(denied("it was refused".to_owned(), question)),

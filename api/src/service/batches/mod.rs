@@ -1,0 +1,111 @@
+//! Reads, waits for and cancels batches.
+
+pub mod create;
+pub mod report;
+
+use std::{collections::BTreeMap, time::Duration};
+
+use serde_json::json;
+use tapfleet_protocol::{Batch, BatchQuery, BatchStatus, Counts, DeviceCounts, Page};
+use tokio::time::{Instant, timeout_at};
+use uuid::Uuid;
+
+use super::{audit, paging::Limit, tokens::Caller};
+use crate::{
+    Api,
+    dispatch::feed,
+    error::{Error, Result},
+};
+
+/// The batch once it has ended, or as it stands when the time is up.
+pub async fn wait(api: &Api, id: Uuid, wait_s: u32) -> Result<Batch> {
+    let (deadline, mut news) = (Instant::now() + Duration::from_secs(wait_s.into()), api.bus.subscribe(id));
+    let has_ended =
+        || sqlx::query_scalar!("select finished_at is not null from batches where id = $1", id).fetch_optional(&api.db);
+    while has_ended().await? == Some(Some(false)) {
+        if !matches!(api.stopping.run_until_cancelled(timeout_at(deadline, news.woken())).await, Some(Ok(()))) {
+            break;
+        }
+    }
+    get(api, id).await
+}
+
+pub async fn get(api: &Api, id: Uuid) -> Result<Batch> {
+    read(api, Some(id), BatchQuery::default(), 1).await?.pop().ok_or_else(|| missing(id))
+}
+
+/// The newest first.
+pub async fn list(api: &Api, query: BatchQuery) -> Result<Page<Batch>> {
+    let limit = Limit::new(query.limit);
+    Ok(limit.page(read(api, None, query, limit.rows()).await?, |batch| batch.id.to_string()))
+}
+
+/// Cancelling twice, or after the end, changes nothing.
+pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
+    let mut tx = api.db.begin().await?;
+    let asked = sqlx::query!(
+        "update batches set cancelled_by = $2 where id = $1 and finished_at is null and cancelled_by is null",
+        id,
+        caller.name
+    );
+    if asked.execute(&mut *tx).await?.rows_affected() == 1 {
+        audit::record(&mut tx, &caller.name, "batch.cancelled", &id.to_string(), json!({})).await?;
+    }
+    tx.commit().await?;
+    feed::tend(api, id).await?;
+    get(api, id).await
+}
+
+async fn read(api: &Api, only: Option<Uuid>, query: BatchQuery, most: i64) -> Result<Vec<Batch>> {
+    let rows = sqlx::query!(
+        "select id, name, schedule, cancelled_by, created_at, finished_at from batches
+         where id < $1 and ($2::uuid is null or id = $2) and ($3::text is null or schedule = $3) order by id desc limit $4",
+        query.cursor.unwrap_or(Uuid::max()),
+        only,
+        query.schedule,
+        most
+    );
+    let rows = rows.fetch_all(&api.db).await?;
+    let tallies = sqlx::query!(
+        r#"select batch_id as "batch!", status, case when $2 then coalesce(device, request->>'device') end as device, count(*) as "count!"
+           from tasks where batch_id = any($1) group by 1, 2, 3"#,
+        &rows.iter().map(|row| row.id).collect::<Vec<_>>(),
+        only.is_some()
+    );
+    let tallies = tallies.fetch_all(&api.db).await?;
+    let batches = rows.into_iter().map(|row| {
+        let (mut counts, mut devices) = (Counts::default(), BTreeMap::new());
+        for tally in tallies.iter().filter(|tally| tally.batch == row.id) {
+            add(&mut counts, &tally.status, tally.count as u32);
+            if let Some(device) = &tally.device {
+                add(devices.entry(device.clone()).or_default(), &tally.status, tally.count as u32);
+            }
+        }
+        let status = match row.finished_at {
+            None => BatchStatus::Running,
+            Some(_) if counts.succeeded == counts.total => BatchStatus::Succeeded,
+            Some(_) if row.cancelled_by.is_some() => BatchStatus::Cancelled,
+            Some(_) => BatchStatus::Failed,
+        };
+        let devices = devices.into_iter().map(|(device, counts)| DeviceCounts { device, counts }).collect();
+        let (created_at, finished_at) = (row.created_at, row.finished_at);
+        Batch { id: row.id, name: row.name, status, counts, devices, schedule: row.schedule, created_at, finished_at }
+    });
+    Ok(batches.collect())
+}
+
+fn add(counts: &mut Counts, status: &str, more: u32) {
+    counts.total += more;
+    *match status {
+        "queued" => &mut counts.queued,
+        "waiting" => &mut counts.waiting,
+        "succeeded" => &mut counts.succeeded,
+        "failed" => &mut counts.failed,
+        "cancelled" => &mut counts.cancelled,
+        _ => &mut counts.running,
+    } += more;
+}
+
+fn missing(id: Uuid) -> Error {
+    Error::not_found(format!("batch {id}"))
+}

@@ -1,0 +1,228 @@
+//! Schedules. A firing and the move to the next time are one transaction, so each happens once on any number of replicas.
+
+use axum::http::StatusCode;
+use chrono::{DateTime, TimeDelta, Utc};
+use chrono_tz::Tz;
+use croner::Cron;
+use serde_json::json;
+use sqlx::{Acquire, PgConnection, types::Json};
+use tapfleet_protocol::{
+    Firing, Invalid, Page, PageQuery, Role, Schedule, ScheduleRequest, check_name, from_wire_name,
+};
+use uuid::Uuid;
+
+use super::{audit, batches, paging::Limit, tokens::Caller};
+use crate::{
+    Api,
+    dispatch::feed,
+    error::{Error, Result},
+    ledger::SYSTEM,
+};
+
+struct Times {
+    cron: Cron,
+    zone: Tz,
+}
+
+impl Times {
+    fn of(cron: &str, zone: Option<&str>) -> std::result::Result<Self, Invalid> {
+        let cron =
+            cron.parse().map_err(|why| Invalid::new("cron", format!("must be like \"30 2 * * MON-FRI\": {why}")))?;
+        let zone = zone
+            .unwrap_or("UTC")
+            .parse()
+            .map_err(|_| Invalid::new("time_zone", "must be a name such as Europe/Berlin"))?;
+        Ok(Self { cron, zone })
+    }
+
+    fn after(&self, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        Some(self.cron.find_next_occurrence(&time.with_timezone(&self.zone), false).ok()?.to_utc())
+    }
+
+    fn latest_by(&self, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        Some(self.cron.find_previous_occurrence(&time.with_timezone(&self.zone), true).ok()?.to_utc())
+    }
+}
+
+pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleRequest) -> Result<Schedule> {
+    check_name(name).map_err(|fault| fault.under("name"))?;
+    request.batch.validate(&api.limits).map_err(|fault| fault.under("batch"))?;
+    let (times, mut tx) = (Times::of(&request.cron, request.time_zone.as_deref())?, api.db.begin().await?);
+    let now = sqlx::query_scalar!(r#"select now() as "now!""#).fetch_one(&mut *tx).await?;
+    let next_at = times.after(now).ok_or_else(|| Invalid::new("cron", "names no time that is still to come"))?;
+    let stored = sqlx::query!(
+        "insert into schedules as s (name, token_id, request, next_at) values ($1, $2, $3, $4)
+         on conflict (name) do update set token_id = $2, request = $3, next_at = $4 where s.token_id = $2 or $5",
+        name,
+        caller.token_id,
+        json!(request),
+        Some(next_at).filter(|_| !request.paused),
+        caller.role == Role::Admin
+    );
+    if stored.execute(&mut *tx).await?.rows_affected() == 0 {
+        return Err(not_yours());
+    }
+    audit::record(
+        &mut tx,
+        &caller.name,
+        "schedule.stored",
+        name,
+        json!({"cron": request.cron, "paused": request.paused}),
+    )
+    .await?;
+    tx.commit().await?;
+    get(api, name).await
+}
+
+pub async fn get(api: &Api, name: &str) -> Result<Schedule> {
+    read(api, name, true, 1).await?.pop().ok_or_else(|| missing(name))
+}
+
+pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Schedule>> {
+    let limit = Limit::new(query.limit);
+    Ok(limit.page(read(api, &query.cursor.unwrap_or_default(), false, limit.rows()).await?, |schedule| {
+        schedule.name.clone()
+    }))
+}
+
+pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    let owner = sqlx::query_scalar!("delete from schedules where name = $1 returning token_id", name);
+    if owner.fetch_optional(&mut *tx).await?.ok_or_else(|| missing(name))? != caller.token_id
+        && caller.role != Role::Admin
+    {
+        return Err(not_yours());
+    }
+    audit::record(&mut tx, &caller.name, "schedule.deleted", name, json!({})).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Of several times that were missed, only the latest fires.
+pub async fn fire_due(api: &Api) -> Result<()> {
+    loop {
+        let mut tx = api.db.begin().await?;
+        let due = sqlx::query!(
+            r#"select name, token_id, request as "request: Json<ScheduleRequest>", next_at as "next_at!", now() as "now!"
+               from schedules where next_at <= now() order by next_at limit 1 for no key update skip locked"#
+        );
+        let Some(due) = due.fetch_optional(&mut *tx).await? else { return Ok(()) };
+        let times = Times::of(&due.request.cron, due.request.time_zone.as_deref()).ok();
+        let due_at = times
+            .as_ref()
+            .and_then(|times| times.latest_by(due.now))
+            .map_or(due.next_at, |latest| latest.max(due.next_at));
+        let fired = match due.now - due_at {
+            late if late > TimeDelta::seconds(due.request.grace_s.unwrap_or(3_600).into()) => {
+                Err(format!("the API was down until {} s later, which is past its grace_s", late.num_seconds()))
+            }
+            _ => fire(api, &mut tx, &due.name, due.token_id, &due.request, due_at).await?,
+        };
+        let firing = Firing { due_at, batch_id: fired.clone().ok(), skipped: fired.err() };
+        let next_at = times.and_then(|times| times.after(due.now));
+        sqlx::query!(
+            "update schedules set next_at = $2, last_firing = $3 where name = $1",
+            due.name,
+            next_at,
+            json!(firing)
+        )
+        .execute(&mut *tx)
+        .await?;
+        audit::record(&mut tx, SYSTEM, "schedule.fired", &due.name, json!(firing)).await?;
+        tx.commit().await?;
+        if let Some(batch) = firing.batch_id {
+            feed::advance(api, batch).await;
+        }
+    }
+}
+
+/// The inner error says why the firing is skipped. After the outer one it is tried again.
+async fn fire(
+    api: &Api,
+    tx: &mut PgConnection,
+    name: &str,
+    token_id: Uuid,
+    request: &ScheduleRequest,
+    due_at: DateTime<Utc>,
+) -> Result<std::result::Result<Uuid, String>> {
+    let token =
+        sqlx::query!("select name, role, may_answer from tokens where id = $1 and revoked_at is null", token_id);
+    let Some(token) = token.fetch_optional(&mut *tx).await? else {
+        return Ok(Err("its token is revoked: have an admin store it again".to_owned()));
+    };
+    let running =
+        sqlx::query_scalar!("select id from batches where schedule = $1 and finished_at is null limit 1", name);
+    if let Some(running) = running.fetch_optional(&mut *tx).await?.filter(|_| !request.allow_overlap) {
+        return Ok(Err(format!("batch {running} was still running")));
+    }
+    let owner = Caller { token_id, name: token.name, role: from_wire_name(&token.role)?, may_answer: token.may_answer };
+    let mut attempt = tx.begin().await?;
+    let made = async {
+        let id = batches::create::create(api, &mut attempt, &owner, &request.batch).await?;
+        sqlx::query!(
+            "update batches set schedule = $2, due_at = $3, name = coalesce(name, $2) where id = $1",
+            id,
+            name,
+            due_at
+        )
+        .execute(&mut *attempt)
+        .await?;
+        Ok::<_, Error>(id)
+    };
+    match made.await {
+        Ok(id) => Ok(attempt.commit().await.map(|()| Ok(id))?),
+        Err(error) if error.code() == "unavailable" => Err(error),
+        Err(refusal) => Ok(attempt.rollback().await.map(|()| Err(refusal.to_string()))?),
+    }
+}
+
+async fn read(api: &Api, name: &str, is_exact: bool, most: i64) -> Result<Vec<Schedule>> {
+    let rows = sqlx::query!(
+        r#"select s.name, k.name as owner, request->>'cron' as "cron!", coalesce(request->>'time_zone', 'UTC') as "time_zone!", next_at,
+               last_firing as "last_firing: Json<Firing>", case when $2 then request end as "request: Json<ScheduleRequest>"
+           from schedules s join tokens k on k.id = s.token_id
+           where case when $2 then s.name = $1 else s.name > $1 end order by s.name limit $3"#,
+        name,
+        is_exact,
+        most
+    );
+    let schedules = rows.map(|row| Schedule {
+        name: row.name,
+        owner: row.owner,
+        cron: row.cron,
+        time_zone: row.time_zone,
+        next_at: row.next_at,
+        last_firing: row.last_firing.map(|firing| firing.0),
+        request: row.request.map(|request| request.0),
+    });
+    Ok(schedules.fetch_all(&api.db).await?)
+}
+
+fn not_yours() -> Error {
+    Error::new(
+        StatusCode::FORBIDDEN,
+        "forbidden",
+        "that schedule is another token's: choose another name, or ask an admin",
+    )
+}
+
+fn missing(name: &str) -> Error {
+    Error::not_found(format!("schedule named {name:?}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn firings(cron: &str, from: &str, count: usize) -> Vec<String> {
+        let times = Times::of(cron, Some("Europe/Berlin")).unwrap();
+        let all = std::iter::successors(times.after(from.parse().unwrap()), |last| times.after(*last));
+        all.take(count).map(|time| time.format("%d %H:%M:%S%.f").to_string()).collect()
+    }
+
+    #[test]
+    fn a_time_of_day_fires_once_on_the_days_when_clocks_change_and_an_interval_keeps_its_pace() {
+        assert_eq!(firings("30 2 * * *", "2027-03-27T12:00:00.25Z", 2), ["28 01:00:00", "29 00:30:00"]);
+        assert_eq!(firings("30 2 * * *", "2027-10-30T12:00:00Z", 2), ["31 00:30:00", "01 01:30:00"]);
+        assert_eq!(firings("30 * * * *", "2027-10-31T00:00:00Z", 3), ["31 00:30:00", "31 01:30:00", "31 02:30:00"]);
+    }
+}

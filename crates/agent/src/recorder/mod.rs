@@ -1,0 +1,327 @@
+//! Writes a run down as it goes, so that it can be replayed. Nothing here does I/O.
+
+mod ending;
+mod naming;
+mod templates;
+
+use std::{collections::HashSet, sync::Arc};
+
+use serde_json::{Value, json};
+use tapfleet_protocol::{
+    Action, Check, Course, Element, Output, Point, QuestionKind, RecordedStep, Step, StepResult, Target, Variables,
+    Verdict, template,
+};
+use tapfleet_screen::{Frame, Observation, Purpose};
+
+use self::{
+    ending::Look,
+    naming::{Naming, content},
+    templates::Templates,
+};
+use crate::planner::{Author, Planned};
+
+const VARYING_LIST: &str = "it collects a list whose length may vary";
+/// Typed text that is shorter is too likely to stand on some screen by chance.
+const COPIED_CHARS: usize = 4;
+
+pub struct Recorder {
+    /// Where the task's artifacts are.
+    artifacts: String,
+    /// With its placeholders. Absent for a manual task.
+    goal: Option<String>,
+    variables: Variables,
+    templates: Templates,
+    /// Each with its number in the journal.
+    steps: Vec<(u32, RecordedStep)>,
+    /// Everything that showed before some input.
+    earlier: HashSet<Look>,
+    before_last_input: Option<Arc<Frame>>,
+    waited_ms: u32,
+    needs_model: Option<String>,
+}
+
+/// A step that succeeded.
+pub struct Taken<'a> {
+    pub planned: &'a Planned,
+    pub before: &'a Observation,
+    pub result: &'a StepResult,
+    pub concern: Option<QuestionKind>,
+}
+
+impl Recorder {
+    pub fn new(task: uuid::Uuid, goal: Option<String>, mut variables: Variables) -> Self {
+        if let Some(named) = goal.as_deref().map(template::variables) {
+            variables.retain(|name, _| named.contains(name));
+        }
+        let (mut templates, (steps, earlier, before_last_input, waited_ms, needs_model)) =
+            (Templates::default(), Default::default());
+        variables.iter().for_each(|(name, value)| templates.set(name.clone(), value));
+        let artifacts = format!("/v1/tasks/{task}/artifacts");
+        Self { artifacts, goal, variables, templates, steps, earlier, before_last_input, waited_ms, needs_model }
+    }
+
+    pub fn note(&mut self, taken: &Taken<'_>) {
+        let (action, is_own) = (&taken.planned.step.action, taken.planned.author != Author::Replay);
+        let is_idle_tap = matches!(action, Action::Tap { .. }) && taken.result.verdict == Some(Verdict::NoEffect);
+        // Of the agent's own steps, only a scroll leads anywhere.
+        let is_detour = taken.planned.author == Author::Rule && !matches!(action, Action::Scroll { .. });
+        if is_own
+            && !is_idle_tap
+            && !is_detour
+            && let Err(why) = self.write_down(taken)
+        {
+            self.needs_model(why);
+        }
+        if action.is_input() {
+            self.earlier.extend(taken.before.tree.iter().flat_map(|tree| tree.visible().map(ending::look_of)));
+            self.before_last_input = taken.before.picture();
+        }
+        for (key, value) in taken.result.output.iter().filter(|_| !matches!(action, Action::Done { .. })) {
+            self.templates.set(format!("output.{key}"), value.as_str().unwrap_or_default());
+        }
+    }
+
+    /// A step of the recording that is being replayed stays as it was.
+    pub fn keep(&mut self, recorded: &RecordedStep) {
+        self.steps.push((0, recorded.clone()));
+    }
+
+    pub fn drop_step(&mut self, number: u32) {
+        self.steps.retain(|(own, _)| *own != number);
+    }
+
+    pub fn needs_model(&mut self, why: impl Into<String>) {
+        self.needs_model.get_or_insert(why.into());
+    }
+
+    /// `end` is the final check of a recording that was healed, if that has passed.
+    pub fn finish(
+        mut self,
+        last: &Observation,
+        claimed: &Output,
+        screenshot: Option<String>,
+        end: Option<Check>,
+    ) -> Course {
+        let read_before: Vec<String> = self.read_keys().collect();
+        let outputs: Vec<&str> = claimed.values().filter_map(Value::as_str).filter(|text| !text.is_empty()).collect();
+        for (key, value) in claimed.iter().filter(|(key, _)| !read_before.contains(key)) {
+            match self.reading(last, key, value, &screenshot) {
+                Ok(read) => self.steps.push((0, read)),
+                Err(why) => self.needs_model(why),
+            }
+        }
+        let end = end.unwrap_or_else(|| self.final_check(last, &outputs, screenshot));
+        let steps: Vec<RecordedStep> = self.steps.into_iter().map(|(_, step)| step).collect();
+        let held: HashSet<String> = steps.iter().flat_map(|recorded| recorded.step.variables()).collect();
+        self.variables.retain(|name, _| !held.contains(name));
+        Course { steps, end, screen: last.frame.logical_size(), pinned: self.variables, needs_model: self.needs_model }
+    }
+
+    fn write_down(&mut self, taken: &Taken<'_>) -> Result<(), String> {
+        let mut step = Step { expected_outcome: None, optional: false, ..taken.planned.step.clone() };
+        match &mut step.action {
+            Action::Wait { duration_ms } => self.waited_ms += *duration_ms,
+            Action::WaitFor { .. } => self.waited_ms += taken.result.timings.total_ms,
+            Action::Assert { .. } | Action::Remember { .. } | Action::Done { .. } => {}
+            Action::Read { all: true, .. } | Action::Read { append: true, .. } => return Err(VARYING_LIST.to_owned()),
+            Action::AskHuman { into: None, .. } if self.goal.is_some() => {
+                return Err("a person's answer steered the model".to_owned());
+            }
+            _ => {
+                self.make_durable(&mut step, taken)?;
+                let before = self.check_before(&step.action, taken);
+                self.push(taken.result.step, RecordedStep { step, before, concern: taken.concern });
+            }
+        }
+        Ok(())
+    }
+
+    fn make_durable(&self, step: &mut Step, taken: &Taken<'_>) -> Result<(), String> {
+        let (said, reads) = (step.action.to_string(), matches!(step.action, Action::Read { .. }));
+        step.optional = taken.planned.concern == Some(QuestionKind::Popups);
+        // The model's words would go stale with the variables.
+        step.purpose = step.purpose.take().filter(|purpose| self.templates.label(purpose) == *purpose);
+        if let Action::AskHuman { secret, .. } = &mut step.action {
+            *secret |= taken.result.output.is_empty();
+        }
+        let is_typed = matches!(step.action, Action::InputText { .. });
+        if let Some((_, text)) = step.action.template_mut() {
+            let template = self.templates.typed(text);
+            if is_typed && self.is_copied(&template) {
+                return Err(format!("it typed {text:?}, which it had seen on a screen without reading it"));
+            }
+            *text = template;
+        }
+        let scrolls_to = matches!(step.action, Action::ScrollTo { .. });
+        for (field, target) in step.action.targets_mut() {
+            let durable = match &target.text {
+                Some(text) if scrolls_to && field == "target" => {
+                    Some(Target { text: Some(self.templates.label(text)), ..target.clone() })
+                }
+                _ => self.durable(field, target, reads, is_typed, taken),
+            };
+            *target = durable
+                .ok_or_else(|| format!("nothing tells the target of the step \"{said}\" from its neighbours"))?;
+        }
+        Ok(())
+    }
+
+    fn durable(&self, field: &str, target: &Target, reads: bool, is_typed: bool, taken: &Taken<'_>) -> Option<Target> {
+        let stroke = taken.result.gesture.as_ref().and_then(|gesture| gesture.strokes.first());
+        let touched =
+            stroke.and_then(|stroke| if field == "to" { stroke.points.last() } else { stroke.points.first() });
+        let point: Option<Point> = target.point().or(touched.map(|at| at.point()));
+        let in_tree = taken.before.tree.as_deref().ok().and_then(|tree| {
+            let purpose = if reads || field != "target" {
+                Purpose::Look
+            } else if is_typed {
+                Purpose::Typing
+            } else {
+                Purpose::Input
+            };
+            let named = || tree.find(&taken.planned.renumbered(target, tree).ok()?, purpose).ok();
+            let pointed = || {
+                tree.visible()
+                    .filter(|it| {
+                        is_small_control(it, &taken.before.frame) && point.is_some_and(|at| it.bounds.contains(at))
+                    })
+                    .last()
+            };
+            let element =
+                if target.is_visual() || target.point().is_some() { None } else { named() }.or_else(pointed)?;
+            let naming = Naming { tree, templates: &self.templates };
+            if reads {
+                naming.source(element).filter(|_| !content(element).is_empty() || element.editable)
+            } else {
+                naming.control(element)
+            }
+        });
+        in_tree.or_else(|| naming::patch_around(&*taken.before.picture().filter(|_| !reads)?, point?))
+    }
+
+    /// Text that is not in the goal, and that a screen showed, is data: it will be another next time.
+    fn is_copied(&self, template: &str) -> bool {
+        let is_plain = !template.contains("{{") && template.chars().count() >= COPIED_CHARS;
+        is_plain
+            && self.goal.as_ref().is_some_and(|goal| !goal.contains(template))
+            && self.earlier.iter().any(|(_, text, _)| text.contains(template))
+    }
+
+    fn check_before(&mut self, action: &Action, taken: &Taken<'_>) -> Check {
+        let mut check = self.recognition(taken.before, taken.result.screenshots.before.clone());
+        let is_anywhere = matches!(
+            action,
+            Action::LaunchApp { .. }
+                | Action::TerminateApp { .. }
+                | Action::OpenUrl { .. }
+                | Action::InstallApp { .. }
+                | Action::UninstallApp { .. }
+                | Action::ClearApp { .. }
+                | Action::AskHuman { .. }
+        ) || *action == (Action::PressKey { keys: vec!["home".to_owned()] });
+        if is_anywhere {
+            return Check { shows: Vec::new(), lacks: Vec::new(), ..check };
+        }
+        // Keys go to the focus, so that must be there too.
+        if action.targets().next().is_none()
+            && !matches!(action, Action::Scroll { .. })
+            && let Some(tree) = taken.before.usable_tree()
+        {
+            let focus = tree.visible().filter(|element| element.focused && element.parent.is_some()).last();
+            check.shows.extend(focus.and_then(|focus| Naming { tree, templates: &self.templates }.control(focus)));
+        }
+        if check.shows.is_empty() && action.targets().next().is_none() {
+            self.needs_model(format!("nothing tells the screen before the step \"{action}\" from others"));
+        }
+        check
+    }
+
+    fn recognition(&mut self, seen: &Observation, screenshot: Option<String>) -> Check {
+        let mut check =
+            Check { screenshot: screenshot.map(|name| format!("{}/{name}", self.artifacts)), ..Check::default() };
+        check.waited_ms = std::mem::take(&mut self.waited_ms);
+        if let Some(tree) = seen.usable_tree() {
+            let naming = Naming { tree, templates: &self.templates };
+            check.shows.extend(naming.title().map(|title| naming.sign(title)));
+            let dialog = Target { role: Some("dialog".to_owned()), ..Target::default() };
+            check.lacks.extend(tree.find(&dialog, Purpose::Check).is_err().then_some(dialog));
+        }
+        check
+    }
+
+    /// How far it is to a target depends on the screen, so scrolls before one become a scroll to it.
+    fn push(&mut self, number: u32, recorded: RecordedStep) {
+        let sought =
+            recorded.step.action.targets().find(|(field, target)| *field == "target" && target.image.is_none());
+        if let Some((_, target)) = sought {
+            let is_scroll = |(_, earlier): &&(u32, RecordedStep)| matches!(earlier.step.action, Action::Scroll { .. });
+            let first = self.steps.len() - self.steps.iter().rev().take_while(is_scroll).count();
+            let ways: HashSet<String> =
+                self.steps[first..].iter().map(|(_, scroll)| scroll.step.action.to_string()).collect();
+            if ways.len() == 1
+                && let Action::Scroll { direction, within, .. } = self.steps[first].1.step.action.clone()
+            {
+                self.steps.truncate(first + 1);
+                let target = Target { checked: None, ..target.clone() };
+                self.steps[first].1.step = Action::ScrollTo { target, direction, amount: None, within }.into();
+            }
+        }
+        self.steps.push((number, recorded));
+    }
+
+    fn read_keys(&self) -> impl Iterator<Item = String> {
+        self.steps.iter().filter_map(|(_, recorded)| match &recorded.step.action {
+            Action::Read { into, .. } | Action::AskHuman { into: Some(into), .. } => Some(into.clone()),
+            _ => None,
+        })
+    }
+
+    /// Output is never replayed, so what the model gave in its own words must stand on the last screen.
+    fn reading(
+        &mut self,
+        last: &Observation,
+        key: &str,
+        value: &Value,
+        screenshot: &Option<String>,
+    ) -> Result<RecordedStep, String> {
+        if value.is_array() {
+            return Err(VARYING_LIST.to_owned());
+        }
+        let source =
+            last.tree.as_deref().ok().zip(value.as_str().filter(|text| !text.is_empty() && template::is_name(key)));
+        let source = source
+            .and_then(|(tree, text)| Naming { tree, templates: &self.templates }.source(ending::showing(tree, text)?));
+        let target = source
+            .ok_or_else(|| format!("its output {} is not the text of an element of the last screen", json!(key)))?;
+        let step = Action::Read { target, into: key.to_owned(), all: false, append: false }.into();
+        Ok(RecordedStep { step, before: self.recognition(last, screenshot.clone()), concern: None })
+    }
+
+    fn final_check(&mut self, last: &Observation, outputs: &[&str], screenshot: Option<String>) -> Check {
+        let mut check = self.recognition(last, screenshot);
+        let signs = match last.usable_tree() {
+            Some(tree) => ending::signs(&Naming { tree, templates: &self.templates }, &self.earlier, outputs),
+            None => Vec::from_iter(
+                self.before_last_input
+                    .as_ref()
+                    .zip(last.picture())
+                    .and_then(|(before, after)| ending::changed_patch(before, &after)),
+            ),
+        };
+        let ends_in_reading =
+            self.steps.last().is_some_and(|(_, last)| matches!(last.step.action, Action::Read { .. }));
+        if signs.is_empty() && !ends_in_reading {
+            self.needs_model("its last screen shows nothing new that a check could find");
+        }
+        check.shows.retain(|title| !signs.contains(title));
+        check.shows.extend(signs);
+        check
+    }
+}
+
+/// A point on anything larger means a place in it, and not its middle.
+fn is_small_control(element: &Element, frame: &Frame) -> bool {
+    (element.clickable || element.editable)
+        && element.role != "slider"
+        && element.bounds.height < frame.size().height / 6
+}

@@ -1,0 +1,119 @@
+//! Names what is on one screen so that it is found again on another phone, with other data.
+
+use tapfleet_protocol::{Element, Match, Point, Rect, Target};
+use tapfleet_screen::{Frame, Purpose, Template, Tree};
+
+use super::templates::Templates;
+
+/// The edges of the patches that are tried around a point, as shares of the screen's shorter edge.
+const PATCHES: [f64; 3] = [0.12, 0.2, 0.3];
+
+pub struct Naming<'a> {
+    pub tree: &'a Tree,
+    pub templates: &'a Templates,
+}
+
+impl Naming<'_> {
+    /// By its label and its id together, so that a button which now says something else is not pressed.
+    pub fn control(&self, element: &Element) -> Option<Target> {
+        let named = self.tree.visible().find(|inner| self.tree.holds(element, inner) && !label(inner).is_empty());
+        let element = named.filter(|_| element.clickable && !element.editable).unwrap_or(element);
+        let text = Some(label(element)).filter(|text| !text.is_empty());
+        let is_data = text.is_some_and(|text| self.templates.label(text) != text);
+        // An id such as row_7 goes with the value that the label has.
+        let id = Some(element.id.clone()).filter(|id| !id.is_empty() && !is_data);
+        let own = Target { text: text.map(str::to_owned), id, checked: element.checked, ..of_role(element) };
+        self.singled_out(element, own)
+    }
+
+    /// By anything but its text, which is what will differ.
+    pub fn source(&self, element: &Element) -> Option<Target> {
+        let text = Some(element.text.clone()).filter(|text| element.editable && !text.is_empty());
+        let own = Target { text, id: Some(element.id.clone()).filter(|id| !id.is_empty()), ..of_role(element) };
+        self.singled_out(element, own)
+    }
+
+    /// By what it says now.
+    pub fn sign(&self, element: &Element) -> Target {
+        let text = self.templates.label(content(element));
+        Target { text: Some(text), checked: element.checked, ..of_role(element) }
+    }
+
+    /// The first words on the screen, or in its dialog, that are no control and no number.
+    pub fn title(&self) -> Option<&Element> {
+        let dialog = self.tree.visible().find(|element| element.role == "dialog");
+        self.tree
+            .visible()
+            .find(|element| is_caption(element) && dialog.is_none_or(|dialog| self.tree.holds(dialog, element)))
+    }
+
+    fn singled_out(&self, element: &Element, own: Target) -> Option<Target> {
+        let is_it = |found: &&Element| found.number == element.number;
+        if self.tree.find_all(&own, Purpose::Look).is_ok_and(|found| found.len() == 1 && is_it(&found[0])) {
+            return Some(self.templated(own));
+        }
+        let mut captions: Vec<&Element> =
+            self.tree.visible().filter(|other| is_caption(other) && !self.tree.holds(other, element)).collect();
+        captions.sort_by_key(|caption| {
+            caption.bounds.clamp(element.bounds.center()).distance_to(element.bounds.center()) as u32
+        });
+        let anchored = captions.into_iter().take(3).flat_map(|caption| {
+            let anchor = Some(Box::new(Target { text: Some(caption.text.clone()), ..of_role(caption) }));
+            [Target { right_of: anchor.clone(), ..own.clone() }, Target { below: anchor, ..own.clone() }]
+        });
+        let mut working =
+            anchored.filter(|target| self.tree.find(target, Purpose::Look).is_ok_and(|found| is_it(&found)));
+        working.next().map(|target| self.templated(target))
+    }
+
+    fn templated(&self, mut target: Target) -> Target {
+        target.text = target.text.map(|text| self.templates.label(&text));
+        target.id = target.id.map(|id| id.replace("{{", "{{{{"));
+        for anchor in target.anchors_mut() {
+            *anchor = self.templated(anchor.clone());
+        }
+        target
+    }
+}
+
+/// A picture with the point in its middle, which is nowhere else on the screen before it.
+pub fn patch_around(frame: &Frame, point: Point) -> Option<Target> {
+    let size = frame.size();
+    let room = [point.x, point.y, size.width as i32 - point.x, size.height as i32 - point.y].into_iter().min()?;
+    PATCHES.into_iter().find_map(|share| {
+        let reach = ((f64::from(size.width.min(size.height)) * share / 2.0) as i32).min(room);
+        let edge = u32::try_from(2 * reach).ok()?;
+        patch_of(frame, Rect { x: point.x - reach, y: point.y - reach, width: edge, height: edge })
+    })
+}
+
+pub fn patch_of(frame: &Frame, area: Rect) -> Option<Target> {
+    let template =
+        Template::new(frame.cut(area)?, None).ok().filter(|template| template.find(frame).area == Some(area))?;
+    Some(Target { image: Some(template.to_base64()?), ..Target::default() })
+}
+
+/// What a `read` of it gives.
+pub fn content(element: &Element) -> &str {
+    if element.editable || !element.value.is_empty() { &element.value } else { &element.text }
+}
+
+pub fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_numeric())
+}
+
+fn is_caption(element: &Element) -> bool {
+    !element.clickable && !element.editable && element.text.contains(char::is_alphabetic) && !has_digit(&element.text)
+}
+
+fn label(element: &Element) -> &str {
+    if element.text.is_empty() { &element.description } else { &element.text }
+}
+
+fn of_role(element: &Element) -> Target {
+    Target {
+        role: Some(element.role.clone()).filter(|role| !role.is_empty()),
+        matching: Some(Match::Exact),
+        ..Target::default()
+    }
+}

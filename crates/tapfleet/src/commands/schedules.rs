@@ -1,0 +1,74 @@
+//! `tapfleet schedules`.
+
+use tapfleet_client::all_pages;
+use tapfleet_protocol::{Page, PageQuery, Schedule, ScheduleRequest};
+
+use super::work;
+use crate::{
+    output::{self, Format},
+    settings::Settings,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the schedules (the default)
+    List,
+    /// Store a schedule, with the files as they are now
+    Set {
+        name: String,
+        /// Such as '30 2 * * MON-FRI'
+        #[arg(long)]
+        cron: String,
+        /// Such as Europe/Berlin [default: UTC]
+        #[arg(long, value_name = "ZONE")]
+        time_zone: Option<String>,
+        /// Fire although its last batch is still running
+        #[arg(long)]
+        allow_overlap: bool,
+        #[command(flatten)]
+        work: Box<work::Args>,
+    },
+    /// Delete a schedule
+    Delete { name: String },
+}
+
+pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
+    let client = settings.client()?;
+    match command.unwrap_or(Command::List) {
+        Command::List => {
+            let items =
+                all_pages(async |cursor| client.schedules(&PageQuery { cursor, limit: Some(1_000) }).await).await?;
+            format.show(&Page { items, next_cursor: None }, |page| table(&page.items));
+        }
+        Command::Set { name, cron, time_zone, allow_overlap, work } => {
+            let mut batch = work.batch()?;
+            work.upload_apps(&client, &mut batch.tasks).await?;
+            let request = ScheduleRequest { cron, time_zone, batch, allow_overlap, grace_s: None, paused: false };
+            format.show(&client.store_schedule(&name, &request).await?, |stored| table(std::slice::from_ref(stored)));
+        }
+        Command::Delete { name } => client.delete_schedule(&name).await?,
+    }
+    Ok(())
+}
+
+fn table(schedules: &[Schedule]) -> String {
+    let row = |schedule: &Schedule| {
+        let next = schedule.next_at.map_or("paused".to_owned(), |time| time.format("%F %T").to_string());
+        let last = schedule.last_firing.as_ref().and_then(|firing| {
+            firing
+                .batch_id
+                .map(|batch| format!("batch {batch}"))
+                .or(firing.skipped.as_ref().map(|why| format!("skipped: {why}")))
+        });
+        [schedule.name.clone(), schedule.cron.clone(), schedule.time_zone.clone(), next, last.unwrap_or_default()]
+    };
+    output::table(["NAME", "CRON", "ZONE", "NEXT (UTC)", "LAST"], schedules.iter().map(row))
+}

@@ -1,0 +1,158 @@
+//! Recordings, judged by what the apps saved and by how often the model was asked.
+
+use serde_json::{Value, json};
+use tapfleet_sim::{Sim, Spec};
+use uuid::Uuid;
+
+use crate::support::{
+    Browser, Fleet, Rig, Route, StandInModel,
+    Turn::{self, Call, Tap},
+    assert_contains,
+};
+
+fn done(success: bool) -> Turn {
+    Call("done", json!({"success": success}))
+}
+
+fn fill(field: &str, text: &str) -> Turn {
+    Call("input_text", json!({"target": {"text": field}, "text": text}))
+}
+
+async fn calls(fleet: &Fleet, id: Uuid) -> Value {
+    fleet.succeeded(id).await["usage"]["model_calls"].clone()
+}
+
+/// An iPhone whose worker has a model, and a larger one, `large`, whose worker has none.
+async fn two_phones() -> (Rig, StandInModel, Sim, tapfleet_local::Service) {
+    let model = StandInModel::start().await;
+    let own = model.settings("gpt-6-sol");
+    let settings: Vec<_> = own.iter().map(|(name, value)| (*name, value.as_str())).collect();
+    let rig = Rig::with(Route::Wda, Spec::ios(), &settings).await;
+    let large = Sim::start(Spec { pixels: (1206, 2622), layout_width: 402, ..Spec::ios() }, 0).await.unwrap();
+    let mut worker = rig.fleet.worker_command(&[]);
+    worker.arg(format!("--device=large=wda://{}", large.address));
+    let worker = rig.fleet.start_worker(worker).await;
+    (rig, model, large, worker)
+}
+
+#[tokio::test]
+async fn a_goal_replays_on_another_phone_heals_one_step_and_never_passes_on_a_broken_app() {
+    let (rig, model, large, _worker) = two_phones().await;
+    let fleet = &rig.fleet;
+    let note = async |device: &str, replay: &str, text: &str| {
+        let setup = "[terminate_app: dev.tapfleet.notes, launch_app: dev.tapfleet.notes]";
+        fleet.script(&format!("{{ goal: 'Note {{{{text}}}}', device: {device}, replay: {replay}, variables: {{ text: {text} }}, setup: {setup} }}")).await
+    };
+    assert_contains(fleet.failed(note("device", "strict", "tea").await, "not_recorded").await, "replay: auto");
+    model.will([Tap("Add note"), fill("Note", "milk"), Tap("Save"), done(true)]);
+    assert_eq!(calls(fleet, note("device", "auto", "milk").await).await, 6);
+    assert_eq!(calls(fleet, note("large", "strict", "eggs").await).await, 0);
+    assert_eq!(calls(fleet, note("device", "auto", "rice").await).await, 0);
+    assert_eq!(large.phone().saved("Notes", "notes"), "eggs\n");
+
+    rig.phone().relabelled.insert("save".into(), "Keep".into());
+    let id = note("device", "strict", "jam").await;
+    assert_contains(fleet.failed(id, "diverged").await, "at its step 3 (tap button \"Save\"");
+    let diverged = fleet.journal(id, "task.diverged").await.remove(0);
+    let now = format!("/v1/tasks/{id}/artifacts/{}", diverged["screenshot"].as_str().unwrap());
+    for screen in [now.as_str(), diverged["recorded_screenshot"].as_str().unwrap()] {
+        assert_eq!(fleet.get(screen).await.status, 200);
+    }
+    model.will([Tap("Keep")]);
+    assert_eq!(calls(fleet, note("device", "auto", "salt").await).await, 1);
+    assert_eq!(calls(fleet, note("device", "strict", "oil").await).await, 0);
+    assert_eq!(rig.phone().saved("Notes", "notes"), "milk\nrice\nsalt\noil\n");
+    assert_eq!(fleet.get("/v1/recordings").await.json["items"][0]["version"], 2);
+
+    rig.phone().broken.push("save".into());
+    assert_contains(fleet.failed(note("device", "strict", "figs").await, "diverged").await, "its final check");
+    model.will([done(false)]);
+    fleet.failed(note("device", "auto", "figs").await, "goal_not_met").await;
+
+    let others = json!({"goal": "Note {{text}}", "variables": {"text": "x"}, "replay": "strict"});
+    let post = fleet.anonymous(reqwest::Method::POST, "/v1/tasks").bearer_auth(fleet.token("other", "operator").await);
+    let id = crate::support::Reply::to(post.json(&others)).await.json["id"].as_str().unwrap().parse().unwrap();
+    fleet.failed(id, "not_recorded").await;
+}
+
+#[tokio::test]
+async fn wrong_turns_are_dropped_approvals_are_asked_again_and_output_is_read_anew() {
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    let fleet = &rig.fleet;
+    fleet.play("[launch_app: shop, input_text: { id: email, text: ann }, input_text: { id: password, text: s3cret }, tap: Sign in, tap: Checkout]").await;
+    let task = "{ goal: Buy honey, replay: auto, setup: [terminate_app: shop, launch_app: shop] }";
+    model.will([
+        Tap("Checkout"),
+        Call("wait", json!({"duration_ms": 0, "last_step": "wrong_turn"})),
+        Tap("Honey"),
+        Tap("Checkout"),
+        Tap("Pay now"),
+        Call("done", json!({"success": true, "output": {"order": "Order 1001"}})),
+    ]);
+    for (order, steps) in [("Order 1001", 8), ("Order 1002", 7)] {
+        let id = fleet.script(task).await;
+        assert_eq!(fleet.answer(id, json!({"approve": true})).await["kind"], "irreversible");
+        let task = fleet.succeeded(id).await;
+        assert_eq!((&task["output"]["order"], &task["steps_taken"]), (&json!(order), &json!(steps)));
+    }
+    let recording = fleet.get("/v1/recordings").await.json["items"][0]["id"].clone();
+    let file = fleet.home.finish(fleet.command(&["recordings", "export", recording.as_str().unwrap()])).await.stdout;
+    let id = fleet.script(&file).await;
+    assert_contains(fleet.answer(id, json!({"approve": true})).await["text"].to_string(), "Pay now");
+    assert_eq!(fleet.succeeded(id).await["output"]["order"], "Order 1003");
+    assert_eq!(rig.phone().saved("Shop", "payments"), "7\n7\n7\n");
+}
+
+#[tokio::test]
+async fn what_needs_a_model_says_so_and_a_manual_task_or_a_screen_without_elements_replays() {
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    let fleet = &rig.fleet;
+    let rows = Call("done", json!({"success": true, "output": {"rows": ["Row 1"]}}));
+    for (goal, turn, why) in [("List", rows, "list whose length"), ("Look", done(true), "")] {
+        let start = "setup: [terminate_app: settings, launch_app: settings]";
+        model.will([Tap("Display"), Tap("Back"), turn]);
+        fleet.play(&format!("{{ goal: {goal}, replay: auto, {start} }}")).await;
+        let refusal = fleet.refuse(&format!("{{ goal: {goal}, replay: strict }}"), "not_recorded").await;
+        assert!(refusal.contains("needs a model") && refusal.contains(why), "{refusal}");
+    }
+
+    let id = fleet.submit(json!({"manual": true})).await;
+    fleet.get(&format!("/v1/tasks/{id}?wait_s=60&until=running")).await;
+    for step in ["terminate_app: canvas", "launch_app: canvas", "tap: { x: 480, y: 480 }", "done: true"] {
+        assert_eq!(
+            fleet.home.finish(fleet.command(&["tasks", "act", &id.to_string(), step])).await.code,
+            Some(0),
+            "{step}"
+        );
+    }
+    fleet.succeeded(id).await;
+    let saved = fleet.post("/v1/recordings", json!({"task_id": id, "goal": "Play"})).await.json;
+    assert_eq!((&saved["steps"], &saved["needs_model"]), (&json!(3), &Value::Null));
+    fleet.play("{ goal: Play, replay: strict, setup: [clear_app: canvas] }").await;
+    assert_eq!(rig.phone().saved("Canvas", "hits"), "play\n");
+}
+
+#[tokio::test]
+async fn a_goal_replays_heals_and_fails_on_the_real_desktop() {
+    let model = StandInModel::start().await;
+    let browser = Browser::with(include_str!("pages/guests.html"), "Guests", &model.settings("gpt-6-sol")).await;
+    let fleet = &browser.fleet;
+    let invite = async |replay: &str, who: &str| {
+        fleet.submit(json!({"goal": "Invite {{who}}", "variables": {"who": who}, "replay": replay, "setup": [{"action": "tap", "target": {"text": "Start over"}}]})).await
+    };
+    model.will([fill("Name", "Ann"), Tap(r#"button "Invite""#), done(true)]);
+    fleet.succeeded(invite("auto", "Ann").await).await;
+    assert_eq!(calls(fleet, invite("strict", "Bob").await).await, 0);
+
+    fleet.play("- tap: Rename").await;
+    assert_contains(fleet.failed(invite("strict", "Cyd").await, "diverged").await, "at its step 2");
+    model.will([Tap(r#"button "Ask""#)]);
+    assert_eq!(calls(fleet, invite("auto", "Dee").await).await, 1);
+
+    fleet.play("- tap: Break").await;
+    fleet.failed(invite("strict", "Eve").await, "diverged").await;
+    model.will([done(false)]);
+    fleet.failed(invite("auto", "Eve").await, "goal_not_met").await;
+    assert_eq!(browser.site.reports(3).await, ["Ann", "Bob", "Dee"]);
+    browser.close().await;
+}
