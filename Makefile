@@ -2,6 +2,7 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
 .PHONY: demo test lint cross-check generate test-local-model build
+.PHONY: eval eval-scripted eval-local-model
 
 ## Run an example on a real desktop application, and one on simulated phones.
 demo:
@@ -22,6 +23,7 @@ lint:
 	shellcheck --external-sources scripts/*.sh .ci/run
 	tools=$$(scripts/install-tools.sh) && export RUFF_NO_CACHE=true && \
 		$$tools/python/bin/ruff check && $$tools/python/bin/ruff format --check && $$tools/node_modules/.bin/biome ci
+	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null tests/eval
 
 ## Type-check the worker and its drivers for Windows and macOS.
 cross-check:
@@ -38,6 +40,22 @@ test-local-model:
 	@scripts/install-packages.sh demo
 	@$(MAKE) --no-print-directory build
 	scripts/local-model-goal.sh $(TAPFLEET) "$$(scripts/local-model.sh)"
+
+## Score the configured model on MiniWoB++. EVAL holds options, as in EVAL='--seeds 1'.
+eval:
+	@scripts/install-packages.sh test
+	@$(MAKE) --no-print-directory build
+	@scripts/eval.sh $(TAPFLEET) $(EVAL)
+
+## Score the task files in tests/eval/tasks, which need no model.
+eval-scripted:
+	@$(MAKE) --no-print-directory eval EVAL='--scripted $(EVAL)'
+
+## Score the model of test-local-model.
+eval-local-model:
+	@scripts/install-packages.sh test
+	@$(MAKE) --no-print-directory build
+	model=$$(scripts/local-model.sh) && scripts/eval.sh --local-model "$$model" $(TAPFLEET) --max-steps 3 $(EVAL)
 
 build:
 	cargo build --locked --workspace

@@ -1,0 +1,4 @@
+metadata:
+  goal_pattern: .+
+steps:
+  - done: true

@@ -1,0 +1,5 @@
+metadata:
+  goal_pattern: Expand the section below and click submit\.
+steps:
+  - tap: { text: "Section #", match: contains }
+  - tap: { text: Submit, role: button }

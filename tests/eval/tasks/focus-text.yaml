@@ -1,0 +1,4 @@
+metadata:
+  goal_pattern: Focus into the textbox\.
+steps:
+  - tap: { role: textbox }
