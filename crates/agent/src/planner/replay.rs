@@ -36,7 +36,7 @@ enum State {
     /// A step that the recording does not have, and that is not its progress.
     Aside,
     /// The model has the device. It holds its last step, if that may have mended the difference.
-    Healing(Option<Step>),
+    Healing(Option<Box<Step>>),
 }
 
 /// How the screen stands to the next step.
@@ -45,7 +45,7 @@ enum Fit {
     /// A switch is as the step would leave it, or a pop-up has not come.
     Needless,
     /// It is the screen, and the target is not in sight.
-    Lacking(Target, String),
+    Lacking(Box<Target>, String),
     Other(String),
 }
 
@@ -84,7 +84,8 @@ impl<'a> ReplayPlanner<'a> {
                 // It may be below the edge of a screen that is smaller than the one it was learned on.
                 (Fit::Lacking(target, _), _) if may_scroll => {
                     (self.has_scrolled, self.state) = (true, State::Aside);
-                    let scroll = Action::ScrollTo { target, direction: Direction::Down, amount: None, within: None };
+                    let scroll =
+                        Action::ScrollTo { target: *target, direction: Direction::Down, amount: None, within: None };
                     return Ok(Ok(Planned::on_screen(scroll.into(), Author::Replay, None)));
                 }
                 (Fit::Lacking(_, why) | Fit::Other(why), _) => return Ok(Err(why)),
@@ -126,7 +127,7 @@ impl<'a> ReplayPlanner<'a> {
             return Ok(if target.is_visual() {
                 Fit::Other(why)
             } else {
-                Fit::Lacking(Target { checked: None, ..filled_in }, why)
+                Fit::Lacking(Box::new(Target { checked: None, ..filled_in }), why)
             });
         }
         Ok(Fit::Ready)
@@ -236,7 +237,8 @@ impl Planner for ReplayPlanner<'_> {
     fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {
         match (&mut self.state, &mut self.model) {
             (State::Healing(last), Some(model)) => {
-                *last = (result.error.is_none() && result.verdict != Some(Verdict::NoEffect)).then(|| step.clone());
+                *last = (result.error.is_none() && result.verdict != Some(Verdict::NoEffect))
+                    .then(|| Box::new(step.clone()));
                 return model.learn(step, result);
             }
             (State::Replaying, _) => self.state = State::Took(result.error.as_ref().map(|error| error.message.clone())),
