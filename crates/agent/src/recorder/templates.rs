@@ -1,7 +1,8 @@
 //! Puts placeholders back where a run had their values.
 
 /// A shorter value is also a word of too many labels, so in a label it counts only if it is all of it.
-const TELLING_CHARS: usize = 3;
+/// It is in bytes, since two Chinese characters are a whole name.
+const TELLING_BYTES: usize = 3;
 
 #[derive(Default)]
 pub struct Templates {
@@ -24,7 +25,7 @@ impl Templates {
     /// For text that is looked for, in any letter case.
     pub fn label(&self, text: &str) -> String {
         self.replace(text, |value, there| {
-            value.eq_ignore_ascii_case(there) && (value.chars().count() >= TELLING_CHARS || there.len() == text.len())
+            value.eq_ignore_ascii_case(there) && (value.len() >= TELLING_BYTES || there.len() == text.len())
         })
     }
 
