@@ -1,5 +1,8 @@
 alter table tokens add column may_answer boolean not null default true;
 
+create function wait_timeout(request jsonb) returns interval language sql immutable
+    return make_interval(secs => coalesce((request->>'wait_timeout_s')::int, 900));
+
 alter table tasks
     add column question jsonb,
     -- What answers have changed in the request's policy.

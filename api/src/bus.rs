@@ -7,6 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
+use sha2::{Digest, Sha256};
 use tapfleet_protocol::worker::Job;
 use tapfleet_queue::{Heard, Outbox, Redis};
 use tokio::sync::broadcast;
@@ -116,6 +117,12 @@ impl Drop for Subscription {
             topics.remove(&self.topic);
         }
     }
+}
+
+/// A topic that only this token's requests can name.
+pub fn private_topic(token: Uuid, name: &[u8]) -> Uuid {
+    let digest = Sha256::new().chain_update(token).chain_update(name).finalize();
+    Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
 }
 
 fn channel_of(replica: Uuid) -> String {

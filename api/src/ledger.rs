@@ -196,7 +196,7 @@ impl<'a> Ledger<'a> {
     /// Asks a running task to stop, and ends a queued one.
     pub async fn cancel(&mut self) -> Result<()> {
         let asked = sqlx::query!(
-            "update tasks set cancel_requested = true where id = $1 and finished_at is null and not cancel_requested",
+            "update tasks set cancel_requested = true, holder = null where id = $1 and finished_at is null and not cancel_requested",
             self.task.id
         );
         if asked.execute(&mut *self.tx).await?.rows_affected() == 0 {

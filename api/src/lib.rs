@@ -23,7 +23,10 @@ pub use service::tokens::generate_secret;
 use sqlx::{PgPool, postgres::PgPoolOptions};
 use tapfleet_protocol::{Limits, Role, Secret};
 use tapfleet_queue::Redis;
-use tokio::net::TcpListener;
+use tokio::{
+    net::TcpListener,
+    time::{Instant, timeout_at},
+};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -96,6 +99,11 @@ impl Api {
         service::tokens::ensure(&self.db, role, secret).await.context("the first token cannot be stored")?;
         let caller = service::tokens::authenticate(self, secret).await;
         Ok(caller.map_err(|error| anyhow::anyhow!("{error}"))?.is_some())
+    }
+
+    /// Whether to look again: false once the deadline has passed, or the replica is stopping.
+    async fn hears_of(&self, news: &mut bus::Subscription, deadline: Instant) -> bool {
+        matches!(self.stopping.run_until_cancelled(timeout_at(deadline, news.woken())).await, Some(Ok(())))
     }
 
     /// Serves and sweeps until `stop`, and then lets the requests under way finish.

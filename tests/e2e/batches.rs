@@ -176,3 +176,20 @@ async fn a_schedule_fires_once_on_two_replicas_and_skips_an_overlap_and_what_is_
     until("the missed firing", async || (batches("missed").await > 0).then_some(())).await;
     assert_eq!((batches("late").await, batches("missed").await), (0, 1));
 }
+
+#[tokio::test]
+async fn a_question_that_nobody_can_answer_is_an_error_in_junit_whatever_characters_it_has() {
+    let fleet = Fleet::start().await;
+    let (_worker, _sims) = phones(&fleet, ["a".to_owned()]).await;
+    let task = json!({"steps": [{"action": "ask_human", "question": "Which \u{ffff} one?"}]});
+    let file = fleet.home.write("ask.json", task.to_string().replace('\u{ffff}', "\\uffff"));
+    let run = fleet.home.finish(fleet.command(&["run", "-f", &file, "--junit", "junit.xml"])).await;
+    assert_eq!((run.code, counted(&fleet, "junit.xml").await.as_str()), (Some(1), "1 0 1 0 0"), "{}", run.stderr);
+
+    let output = async |args: &[&str]| fleet.home.finish(fleet.command(args)).await.stdout;
+    assert_contains(output(&["batches"]).await, "failed");
+    output(&["schedules", "set", "nightly", "--cron", "30 2 * * *", "-f", &file]).await;
+    assert_contains(output(&["schedules"]).await, "30 2 * * *");
+    output(&["schedules", "delete", "nightly"]).await;
+    assert_eq!(fleet.get("/v1/schedules/nightly").await.status, 404);
+}

@@ -5,9 +5,9 @@ use tapfleet_sim::{Sim, Spec};
 use uuid::Uuid;
 
 use crate::support::{
-    Browser, Fleet, Rig, Route, StandInModel,
+    Browser, Fleet, Reply, Rig, Route, StandInModel,
     Turn::{self, Call, Tap},
-    assert_contains,
+    assert_contains, example,
 };
 
 fn done(success: bool) -> Turn {
@@ -71,7 +71,7 @@ async fn a_goal_replays_on_another_phone_heals_one_step_and_never_passes_on_a_br
 
     let others = json!({"goal": "Note {{text}}", "variables": {"text": "x"}, "replay": "strict"});
     let post = fleet.anonymous(reqwest::Method::POST, "/v1/tasks").bearer_auth(fleet.token("other", "operator").await);
-    let id = crate::support::Reply::to(post.json(&others)).await.json["id"].as_str().unwrap().parse().unwrap();
+    let id = Reply::to(post.json(&others)).await.json["id"].as_str().unwrap().parse().unwrap();
     fleet.failed(id, "not_recorded").await;
 }
 
@@ -155,4 +155,118 @@ async fn a_goal_replays_heals_and_fails_on_the_real_desktop() {
     fleet.failed(invite("auto", "Eve").await, "goal_not_met").await;
     assert_eq!(browser.site.reports(3).await, ["Ann", "Bob", "Dee"]);
     browser.close().await;
+}
+
+#[tokio::test]
+async fn a_shared_recording_scrolls_on_a_smaller_phone_skips_a_set_switch_and_holds_for_its_steering_value() {
+    let (rig, model, _large, _worker) = two_phones().await;
+    let fleet = &rig.fleet;
+    let small = Sim::start(Spec { pixels: (320, 300), layout_width: 320, ..Spec::ios() }, 0).await.unwrap();
+    let mut worker = fleet.worker_command(&[]);
+    worker.arg(format!("--device=small=wda://{}", small.address));
+    let _worker = fleet.start_worker(worker).await;
+    let task = |device: &str, replay: &str, mood: &str| {
+        let start =
+            ["terminate_app", "launch_app"].map(|action| json!({"action": action, "app": "com.apple.Preferences"}));
+        json!({"goal": "Be {{mood}}", "variables": {"mood": mood}, "device": device, "replay": replay, "replay_namespace": "team", "setup": start})
+    };
+    model.will([Tap("Storage"), Tap("Use Storage"), done(true)]);
+    fleet.succeeded(fleet.submit(task("device", "auto", "thrifty")).await).await;
+
+    let teammate = fleet.token("teammate", "operator").await;
+    for _ in 0..2 {
+        let post = fleet.anonymous(reqwest::Method::POST, "/v1/tasks").bearer_auth(&teammate);
+        let made = Reply::to(post.json(&task("small", "strict", "thrifty"))).await.json;
+        assert_eq!(calls(fleet, made["id"].as_str().unwrap().parse().unwrap()).await, 0);
+        assert_eq!(small.phone().saved("Settings", "use_Storage"), "on");
+    }
+    let other = fleet.submit(task("small", "strict", "lavish")).await;
+    assert_contains(fleet.failed(other, "not_recorded").await, "another value of mood");
+
+    let recording = fleet.get("/v1/recordings").await.json["items"][0]["id"].clone();
+    let deleted = fleet.home.finish(fleet.command(&["recordings", "delete", recording.as_str().unwrap()])).await;
+    assert_eq!(deleted.code, Some(0), "{}", deleted.stderr);
+    fleet.failed(fleet.submit(task("small", "strict", "thrifty")).await, "not_recorded").await;
+}
+
+#[tokio::test]
+async fn the_example_goal_asks_the_model_only_once() {
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    model.will([Tap("Add note"), fill("Note", "milk"), Tap("Save"), done(true)]);
+    for text in ["--var=text=milk", "--var=text=eggs"] {
+        let run = rig.fleet.home.finish(rig.fleet.command(&["run", "-f", &example("goal.yaml"), text])).await;
+        assert_eq!(run.code, Some(0), "{}", run.stdout);
+    }
+    assert_eq!(rig.phone().saved("Notes", "notes"), "milk\neggs\n");
+}
+
+#[tokio::test]
+async fn a_secret_stays_a_placeholder_in_a_recording_and_its_replay_types_the_new_value() {
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    let fleet = &rig.fleet;
+    let task = "{ goal: Sign in as ann, replay: auto, secrets: [pin], setup: [clear_app: shop, launch_app: shop] }";
+    model.will([fill("Email", "ann"), fill("Password", "{{secret.pin}}"), Tap("Sign in"), done(true)]);
+    for (value, is_replayed) in [("first-marker", false), ("second-marker", true)] {
+        fleet.put("/v1/secrets/pin", json!({"value": value})).await;
+        assert_eq!(calls(fleet, fleet.script(task).await).await == 0, is_replayed);
+        assert_eq!(rig.phone().saved("Shop", "password"), value);
+    }
+    let stored = sqlx::query_scalar("select string_agg(r::text, '') from recordings r");
+    let stored: String = stored.fetch_one(&mut fleet.database().await).await.unwrap();
+    assert!(stored.contains("{{secret.pin}}") && !stored.contains("-marker"), "{stored}");
+}
+
+#[tokio::test]
+async fn healing_that_only_leads_back_to_the_known_screen_skips_no_step() {
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    let fleet = &rig.fleet;
+    fleet.play("[launch_app: shop, input_text: { id: email, text: ann }, input_text: { id: password, text: s3cret }, tap: Sign in, tap: Checkout]").await;
+    let buy = |detour: &str| {
+        let setup = format!("[terminate_app: shop, launch_app: shop{detour}]");
+        format!("{{ goal: Buy honey, replay: auto, policy: {{ irreversible: allow }}, setup: {setup} }}")
+    };
+    model.will([Tap("Honey"), Tap("Checkout"), Tap("Pay now"), done(true)]);
+    fleet.play(&buy("")).await;
+    model.will([Tap("Back")]);
+    fleet.play(&buy(", tap: Checkout")).await;
+    assert_eq!(rig.phone().saved("Shop", "payments"), "7\n7\n");
+}
+
+#[tokio::test]
+async fn a_replay_types_todays_values_and_its_output_is_no_proof_of_success() {
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    let fleet = &rig.fleet;
+    let note = |goal: &str, more: &str| {
+        format!(
+            "{{ goal: '{goal}', setup: [clear_app: notes, launch_app: notes, read: {{ id: add, into: label }}], {more} }}"
+        )
+    };
+    let learn = |text: &str, last: Turn| model.will([Tap("Add note"), fill("Note", text), Tap("Save"), last]);
+    learn("Add note", done(true));
+    fleet.play(&note("Copy {{output.label}}", "replay: auto")).await;
+    let exported = async || {
+        let id = fleet.get("/v1/recordings").await.json["items"][0]["id"].clone();
+        String::from_utf8(fleet.get(&format!("/v1/recordings/{}/export", id.as_str().unwrap())).await.bytes).unwrap()
+    };
+    assert_contains(exported().await, "{{output.label}}\"");
+
+    learn("milk", done(true));
+    fleet.play(&note("Note {{a}}, not {{b}}", "replay: auto, variables: { a: milk, b: milk }")).await;
+    fleet
+        .refuse(&note("Note {{a}}, not {{b}}", "replay: strict, variables: { a: eggs, b: milk }"), "not_recorded")
+        .await;
+    learn("eggs", done(true));
+    fleet.play(&note("Note {{a}}, not {{b}}", "replay: auto, variables: { a: eggs, b: rice }")).await;
+    let confirmed = "replay: strict, variables: { a: milk, b: milk }, policy: { confirm_plan: always }";
+    let id = fleet.script(&note("Note {{a}}, not {{b}}", confirmed)).await;
+    assert_contains(fleet.answer(id, json!({"approve": true})).await["text"].to_string(), "milk");
+    fleet.succeeded(id).await;
+
+    let keep = |more: &str| {
+        format!("{{ goal: 'Keep {{{{text}}}}', setup: [terminate_app: notes, launch_app: notes], {more} }}")
+    };
+    fleet.play("- clear_app: notes").await;
+    learn("tea", Call("done", json!({"success": true, "output": {"saved": "tea"}})));
+    fleet.play(&keep("replay: auto, variables: { text: tea }")).await;
+    assert_contains(fleet.refuse(&keep("replay: strict, variables: { text: '' }"), "diverged").await, "final check");
 }

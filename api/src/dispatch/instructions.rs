@@ -7,7 +7,7 @@ use tapfleet_protocol::{
     EventBody, TaskStatus,
     worker::{Awaited, Fence, Instruction},
 };
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 
 use super::{Worker, leases};
 use crate::{
@@ -28,9 +28,7 @@ pub async fn next(api: &Api, worker: &Worker, fence: Fence, awaited: Awaited) ->
     loop {
         let found = find(api, &mut ledger, awaited).await?;
         ledger.commit().await?;
-        if found.is_some()
-            || !matches!(api.stopping.run_until_cancelled(timeout_at(deadline, news.woken())).await, Some(Ok(())))
-        {
+        if found.is_some() || !api.hears_of(&mut news, deadline).await {
             return Ok(found);
         }
         ledger = leases::held_by(api, worker, fence).await?;

@@ -9,10 +9,9 @@ pub mod presence;
 pub mod selectors;
 pub mod sweep;
 
-use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::service::tokens::Caller;
+use crate::{bus, service::tokens::Caller};
 
 /// A worker process, as one of its requests names it.
 pub struct Worker {
@@ -33,6 +32,5 @@ impl Worker {
 
 /// The token is part of the id, so a worker cannot pose as another token's process, whatever it calls itself.
 fn worker_id(token: Uuid, process: Uuid) -> Uuid {
-    let digest = Sha256::new().chain_update(token).chain_update(process).finalize();
-    Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
+    bus::private_topic(token, process.as_bytes())
 }

@@ -17,7 +17,6 @@ use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use tapfleet_protocol::{HOLDER_HEADER, Role, check_name};
 use uuid::Uuid;
 
@@ -62,9 +61,7 @@ async fn handle(api: &Api, service: &Service, request: Request) -> Result<Respon
     let session = parts.headers.remove(SESSION_HEADER);
     let topic_of = |id: &Value| {
         let Some(session) = &session else { return Uuid::now_v7() };
-        let digest =
-            Sha256::new().chain_update(caller.token_id).chain_update(session).chain_update(id.to_string()).finalize();
-        Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
+        crate::bus::private_topic(caller.token_id, &[session.as_bytes(), id.to_string().as_bytes()].concat())
     };
     if message["method"] == "notifications/cancelled" {
         api.bus.send(topic_of(&message["params"]["requestId"]), Bytes::from_static(b"cancel"));

@@ -65,7 +65,7 @@ pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: O
              returning fence
          ), task as (
              update tasks set holder = case when not $8 then holder end, deadline = case when status <> 'paused' then deadline
-                 else now() + make_interval(secs => coalesce((request->>'wait_timeout_s')::int, 900)) end
+                 else now() + wait_timeout(request) end
              where id = $2
          )
          insert into actions (id, task_id, fence, actor, idempotency_key, request_hash, request, expires_at)

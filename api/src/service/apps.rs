@@ -179,6 +179,7 @@ pub async fn delete_unused(api: &Api) -> Result<()> {
     let unused = sqlx::query_scalar!(
         "delete from app_files f where uploaded_at < now() - interval '1 hour'
            and not exists (select from apps where digest = f.digest)
+           and not exists (select from schedules where strpos(request::text, f.digest) > 0)
            and not exists (select from task_apps join tasks on id = task_id where digest = f.digest and finished_at is null)
          returning object"
     );

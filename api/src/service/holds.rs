@@ -33,7 +33,7 @@ pub struct Holder {
 /// The holder's holds, on one device or on all.
 pub async fn held(api: &Api, holder: &Holder, device: Option<&str>) -> Result<Vec<Uuid>> {
     let held = sqlx::query_scalar!(
-        "select id from tasks where token_id = $1 and holder = $2 and finished_at is null and not cancel_requested
+        "select id from tasks where token_id = $1 and holder = $2 and finished_at is null
            and ($3::text is null or request->>'device' = $3)",
         holder.caller.token_id,
         holder.client,

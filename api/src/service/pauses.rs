@@ -14,7 +14,7 @@ pub async fn pause(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
     let mut ledger = Ledger::of_task(api, &caller.name, id).await?;
     let paused = sqlx::query!(
         "update tasks set status = 'paused', time_left = deadline - now(),
-             deadline = now() + make_interval(secs => coalesce((request->>'wait_timeout_s')::int, 900))
+             deadline = now() + wait_timeout(request)
          where id = $1 and status = 'running' and not cancel_requested and not request ? 'manual'",
         id
     );

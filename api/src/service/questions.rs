@@ -20,7 +20,7 @@ use crate::{
 pub async fn pose(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
     let posed = sqlx::query!(
         "update tasks set status = 'waiting', question = $2, time_left = deadline - now(),
-             deadline = now() + make_interval(secs => coalesce((request->>'wait_timeout_s')::int, 900))
+             deadline = now() + wait_timeout(request)
          where id = $1 and status = 'running' and not cancel_requested",
         ledger.task.id,
         json!(question)

@@ -44,6 +44,7 @@ impl Times {
     }
 }
 
+/// A firing that is due just now is kept.
 pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleRequest) -> Result<Schedule> {
     check_name(name).map_err(|fault| fault.under("name"))?;
     request.batch.validate(&api.limits).map_err(|fault| fault.under("batch"))?;
@@ -52,7 +53,9 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleReques
     let next_at = times.after(now).ok_or_else(|| Invalid::new("cron", "names no time that is still to come"))?;
     let stored = sqlx::query!(
         "insert into schedules as s (name, token_id, request, next_at) values ($1, $2, $3, $4)
-         on conflict (name) do update set token_id = $2, request = $3, next_at = $4 where s.token_id = $2 or $5",
+         on conflict (name) do update set token_id = $2, request = $3,
+             next_at = case when $4 is not null and s.next_at <= now() and s.request->'cron' = $3->'cron' then s.next_at else $4 end
+         where s.token_id = $2 or $5",
         name,
         caller.token_id,
         json!(request),

@@ -6,7 +6,7 @@ use serde_json::from_value;
 use tapfleet_protocol::{
     Page, Task, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery, from_wire_name, wire_name,
 };
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::{paging::Limit, queued_reason, tokens::Caller};
@@ -73,12 +73,7 @@ pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
         Until::Running => status != TaskStatus::Queued,
     };
     let mut news = api.bus.subscribe(id);
-    while Instant::now() < deadline && !has_arrived(status(api, id).await?) {
-        tokio::select! {
-            () = news.woken() => {}
-            () = sleep_until(deadline) => break,
-            () = api.stopping.cancelled() => break,
-        }
+    while Instant::now() < deadline && !has_arrived(status(api, id).await?) && api.hears_of(&mut news, deadline).await {
     }
     get(api, id).await
 }

@@ -47,6 +47,22 @@ impl Placeholders {
         template::expand(text, bounded(|placeholder| self.value(placeholder, output))).map_err(Fault::step)
     }
 
+    /// The value of each placeholder in a text but the secrets, by what stands between its braces.
+    pub fn named_in(&self, text: &str, output: &Output) -> Variables {
+        let mut named = Variables::new();
+        drop(template::expand(text, |placeholder| {
+            let name = match placeholder {
+                Placeholder::Variable(name) => Some(name.to_owned()),
+                Placeholder::Output(key) => Some(format!("output.{key}")),
+                Placeholder::DeviceName => Some("device.name".to_owned()),
+                Placeholder::Secret(_) => None,
+            };
+            named.extend(name.zip(self.value(placeholder, output).ok()));
+            Ok(String::new())
+        }));
+        named
+    }
+
     pub fn target(&self, target: &Target, output: &Output) -> Result<Target, Fault> {
         let mut target = target.clone();
         expand_target(&mut target, &bounded(|placeholder| self.value(placeholder, output))).map_err(Fault::step)?;

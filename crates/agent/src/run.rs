@@ -81,8 +81,11 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
 async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
     let request = &assignment.request;
     if request.manual || request.replay == Some(Replay::Auto) {
-        let variables = if request.manual { &request.variables } else { &stage.placeholders.variables };
-        stage.recorder = Some(Recorder::new(assignment.task, request.goal.clone(), variables.clone()));
+        let given = match &request.goal {
+            Some(goal) => stage.placeholders.named_in(goal, &stage.output),
+            None => request.variables.clone(),
+        };
+        stage.recorder = Some(Recorder::new(assignment.task, request.goal.clone(), given));
         if !assignment.earlier_steps.is_empty() {
             stage.needs_model("it went on from where an earlier attempt was cut off");
         }
@@ -114,6 +117,7 @@ async fn pursue(assignment: &Assignment, stage: &mut Stage<'_>, goal: &str) -> R
     };
     stage.record(EventBody::Replaying { recording_id: *id, version: *version }).await?;
     let mut replay = ReplayPlanner::new(course, model);
+    replay.confirm(stage).await?;
     let end = follow(stage, Phase::Main, &mut replay, None).await?;
     stage.recorder.take_if(|_| !replay.has_healed);
     Ok((end, replay.has_passed_final_check.then(|| course.end.clone())))

@@ -47,10 +47,6 @@ impl DeviceUrl {
             Route::Wda(_) | Route::Appium(_) => Platform::Ios,
         }
     }
-
-    pub fn is_phone(&self) -> bool {
-        matches!(self.platform(), Platform::Android | Platform::Ios)
-    }
 }
 
 impl FromStr for DeviceUrl {

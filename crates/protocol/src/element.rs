@@ -41,6 +41,11 @@ impl Element {
             .find(|name| !name.is_empty())
             .map_or("", |n| n)
     }
+
+    /// What a `read` of it gives. For a field that is what it holds, and not its label.
+    pub fn content(&self) -> &str {
+        if self.editable || !self.value.is_empty() { &self.value } else { &self.text }
+    }
 }
 
 impl fmt::Display for Element {

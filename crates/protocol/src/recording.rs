@@ -27,7 +27,7 @@ pub struct Recording {
     pub platform: Platform,
     /// With its placeholders.
     pub goal: String,
-    /// Counted from 1. The newest is the one that is replayed.
+    /// Counted from 1. The newest that holds for a task's variables is the one that is replayed.
     pub version: i32,
     /// The task that it was learned from.
     pub task_id: Uuid,

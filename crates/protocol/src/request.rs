@@ -112,10 +112,6 @@ impl TaskRequest {
         self.timeout_s.unwrap_or(900)
     }
 
-    pub fn wait_timeout_s(&self) -> u32 {
-        self.wait_timeout_s.unwrap_or(900)
-    }
-
     /// How long past `timeout_s` the teardown may go on, so that it also follows a timeout.
     pub fn teardown_grace_s(&self) -> u32 {
         if self.teardown.is_empty() { 0 } else { 30 }
@@ -137,5 +133,9 @@ impl TaskRequest {
     /// The task's step lists in the order in which they run, with their field names.
     pub fn scripts(&self) -> [(&'static str, &[Step]); 3] {
         [("setup", &self.setup), ("steps", self.steps.as_deref().unwrap_or_default()), ("teardown", &self.teardown)]
+    }
+
+    pub fn scripts_mut(&mut self) -> impl Iterator<Item = &mut Vec<Step>> {
+        self.steps.iter_mut().chain([&mut self.setup, &mut self.teardown])
     }
 }

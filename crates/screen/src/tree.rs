@@ -54,6 +54,11 @@ impl Tree {
         self.elements.iter().filter(|element| element.bounds.area() > 0)
     }
 
+    /// Where keys go. A window that has the focus does not count.
+    pub fn focus(&self) -> Option<&Element> {
+        self.visible().filter(|element| element.focused && element.parent.is_some()).last()
+    }
+
     /// Whether a control has just this name, and claims no place on the screen.
     pub fn misplaces(&self, name: &str) -> bool {
         let name = fold(name);

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use serde_json::json;
 use tapfleet_protocol::{Batch, BatchQuery, BatchStatus, Counts, DeviceCounts, Page};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::{audit, paging::Limit, tokens::Caller};
@@ -22,11 +22,7 @@ pub async fn wait(api: &Api, id: Uuid, wait_s: u32) -> Result<Batch> {
     let (deadline, mut news) = (Instant::now() + Duration::from_secs(wait_s.into()), api.bus.subscribe(id));
     let has_ended =
         || sqlx::query_scalar!("select finished_at is not null from batches where id = $1", id).fetch_optional(&api.db);
-    while has_ended().await? == Some(Some(false)) {
-        if !matches!(api.stopping.run_until_cancelled(timeout_at(deadline, news.woken())).await, Some(Ok(()))) {
-            break;
-        }
-    }
+    while has_ended().await? == Some(Some(false)) && api.hears_of(&mut news, deadline).await {}
     get(api, id).await
 }
 

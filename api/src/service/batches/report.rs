@@ -37,7 +37,13 @@ pub async fn of(api: &Api, id: Uuid) -> Result<(Batch, Vec<Case>)> {
     let cases = sqlx::query_as!(
         Case,
         r#"select id, coalesce(title, 'task') as "name!", request->>'device' as pinned_to, device as ran_on, status, attempt,
-               error as "error: Json<TaskError>", extract(epoch from finished_at - started_at)::float8 as seconds
+               coalesce(error, (
+                   select jsonb_build_object('code', 'unanswered', 'message', 'it was cancelled while it asked: ' || (body#>>'{data,question,text}'))
+                   from (
+                       select body from events where task_id = id and status = 'cancelled'
+                         and body->>'type' in ('task.waiting', 'task.resumed', 'task.requeued') order by seq desc limit 1
+                   ) last where body->>'type' = 'task.waiting'
+               )) as "error: Json<TaskError>", extract(epoch from finished_at - started_at)::float8 as seconds
            from tasks where batch_id = $1 order by id"#,
         id
     );
@@ -56,7 +62,8 @@ pub fn junit(batch: &Batch, cases: &[Case]) -> Result<String> {
         suite.add_test_case(test);
     }
     report.set_time(took).add_test_suite(suite);
-    report.to_string().map_err(Error::internal)
+    // XML has no way to write these two, and the crate lets them through.
+    Ok(report.to_string().map_err(Error::internal)?.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
 }
 
 /// What did not succeed comes first.

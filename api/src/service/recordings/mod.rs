@@ -4,7 +4,7 @@ mod export;
 
 use axum::http::StatusCode;
 pub use export::task_file;
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{
@@ -33,6 +33,8 @@ struct Source {
     token: String,
     platform: String,
     request: TaskRequest,
+    /// Its own, over those of its device.
+    variables: Value,
 }
 
 impl Key {
@@ -44,7 +46,8 @@ impl Key {
 impl Source {
     async fn of(tx: &mut PgConnection, task: Uuid, device: &str) -> Result<Self> {
         let row = sqlx::query!(
-            r#"select k.name, d.facts->>'platform' as "platform!", t.request as "request: Json<TaskRequest>"
+            r#"select k.name, d.facts->>'platform' as "platform!", t.request as "request: Json<TaskRequest>",
+                   coalesce(d.settings->'variables', '{}') || coalesce(t.request->'variables', '{}') as "variables!"
                from tasks t join tokens k on k.id = t.token_id, devices d where t.id = $1 and d.name = $2"#,
             task,
             device
@@ -53,7 +56,7 @@ impl Source {
             .fetch_optional(tx)
             .await?
             .ok_or_else(|| Error::not_found(format!("device named {device:?} any more")))?;
-        Ok(Self { token: row.name, platform: row.platform, request: row.request.0 })
+        Ok(Self { token: row.name, platform: row.platform, request: row.request.0, variables: row.variables })
     }
 
     fn key(&self) -> Option<Key> {
@@ -67,8 +70,9 @@ pub async fn for_task(ledger: &mut Ledger<'_>, request: &TaskRequest, device: &s
     if request.replay.unwrap_or_default() == Replay::Off {
         return Ok(None);
     }
-    let Some(key) = Source::of(&mut ledger.tx, ledger.task.id, device).await?.key() else { return Ok(None) };
-    newest(&mut ledger.tx, &key).await
+    let source = Source::of(&mut ledger.tx, ledger.task.id, device).await?;
+    let Some(key) = source.key() else { return Ok(None) };
+    newest(&mut ledger.tx, &key, &source).await
 }
 
 /// Stores what a task that succeeded has learned. A manual one keeps it until someone names its goal.
@@ -119,6 +123,11 @@ pub async fn save(
         platform: source.platform.clone(),
         goal,
     };
+    if let Some(why) = &course.needs_model
+        && newest(&mut tx, &key, &source).await?.is_some()
+    {
+        return Err(Invalid::new("task_id", format!("cannot replace the goal's recording, since {why}")).into());
+    }
     let (id, _) = store(&mut tx, &key, &source, task_id, course).await?;
     audit::record(&mut tx, &caller.name, "recording.saved", &id.to_string(), json!({"task_id": task_id})).await?;
     tx.commit().await?;
@@ -170,13 +179,16 @@ pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     Ok(tx.commit().await?)
 }
 
-async fn newest(tx: &mut PgConnection, key: &Key) -> Result<Option<Replayable>> {
+/// One that holds for the task's variables comes first.
+async fn newest(tx: &mut PgConnection, key: &Key, source: &Source) -> Result<Option<Replayable>> {
     let newest = sqlx::query!(
         r#"select id, version, course as "course: Json<Course>" from recordings
-           where namespace = $1 and platform = $2 and goal_digest = $3 order by version desc limit 1"#,
+           where namespace = $1 and platform = $2 and goal_digest = $3
+           order by $4 @> (course->'pinned') desc, version desc limit 1"#,
         key.namespace,
         key.platform,
-        key.digest()
+        key.digest(),
+        source.variables
     );
     Ok(newest
         .map(|row| Replayable { id: row.id, version: row.version, course: row.course.0 })
@@ -187,14 +199,17 @@ async fn newest(tx: &mut PgConnection, key: &Key) -> Result<Option<Replayable>> 
 /// Twenty phones that heal the same step make one version. One that needs a model never replaces one that does not.
 async fn store(tx: &mut PgConnection, key: &Key, source: &Source, task: Uuid, course: Course) -> Result<(Uuid, i32)> {
     sqlx::query!("select from pg_advisory_xact_lock(hashtext($1))", key.goal.trim()).execute(&mut *tx).await?;
-    let last = newest(tx, key).await?;
-    let is_no_better = |last: &&Replayable| {
-        essence(&last.course) == essence(&course) || (course.needs_model.is_some() && source.request.goal.is_some())
-    };
-    if let Some(same) = last.as_ref().filter(is_no_better) {
+    let is_no_better = |last: &Replayable| essence(&last.course) == essence(&course) || course.needs_model.is_some();
+    if let Some(same) = newest(tx, key, source).await?.filter(is_no_better) {
         return Ok((same.id, same.version));
     }
-    let (id, version) = (Uuid::now_v7(), last.map_or(1, |last| last.version + 1));
+    let last = sqlx::query_scalar!(
+        "select max(version) from recordings where namespace = $1 and platform = $2 and goal_digest = $3",
+        key.namespace,
+        key.platform,
+        key.digest()
+    );
+    let (id, version) = (Uuid::now_v7(), last.fetch_one(&mut *tx).await?.unwrap_or(0) + 1);
     let TaskRequest { setup, teardown, secrets, policy, output_schema, .. } = source.request.clone();
     sqlx::query!(
         "with old as (delete from recordings where namespace = $2 and platform = $3 and goal_digest = $5 and version <= $6::int - $10)

@@ -28,7 +28,7 @@ pub fn of(
     let reached: Vec<&Element> =
         touched.into_iter().flat_map(|point| [takes_touch(point), named(point), tree.at(point)]).flatten().collect();
     let under = reached.first().copied();
-    let focus = under.or_else(|| tree.visible().filter(|element| element.focused && element.parent.is_some()).last());
+    let focus = under.or_else(|| tree.focus());
     let field = focus.filter(|_| matches!(action, Action::InputText { .. }));
     let mut pressed = match action {
         Action::Move { .. } | Action::Scroll { .. } | Action::ScrollTo { .. } => Vec::new(),

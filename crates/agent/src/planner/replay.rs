@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use tapfleet_protocol::{
-    Action, Check, Course, Direction, ErrorCode, EventBody, QuestionKind, RecordedStep, Step, StepResult, Target,
-    Verdict,
+    Action, Check, ConfirmPlan, Course, Direction, ErrorCode, EventBody, QuestionKind, RecordedStep, Step, StepResult,
+    Target, Verdict,
 };
 use tapfleet_screen::{Purpose, Tree};
 use tokio::time::{Instant, sleep};
 
 use super::{Author, ModelPlanner, Planned, Planner};
-use crate::{fault::Fault, stage::Stage};
+use crate::{ask::Wanted, fault::Fault, stage::Stage};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(1);
@@ -24,6 +24,8 @@ pub struct ReplayPlanner<'a> {
     /// Absent in a strict replay.
     model: Option<ModelPlanner<'a>>,
     state: State,
+    /// How the screen stood to the next step when the model last looked at it.
+    last_fit: Fit,
     has_scrolled: bool,
     pub has_healed: bool,
     pub has_passed_final_check: bool,
@@ -40,6 +42,7 @@ enum State {
 }
 
 /// How the screen stands to the next step.
+#[derive(Clone)]
 enum Fit {
     Ready,
     /// A switch is as the step would leave it, or a pop-up has not come.
@@ -52,7 +55,19 @@ enum Fit {
 impl<'a> ReplayPlanner<'a> {
     pub fn new(course: &'a Course, model: Option<ModelPlanner<'a>>) -> Self {
         let (has_scrolled, has_healed, has_passed_final_check) = Default::default();
-        Self { course, next: 0, model, state: State::Replaying, has_scrolled, has_healed, has_passed_final_check }
+        let (state, last_fit) = (State::Replaying, Fit::Ready);
+        Self { course, next: 0, model, state, last_fit, has_scrolled, has_healed, has_passed_final_check }
+    }
+
+    /// The recording is the plan, for a policy that has every plan confirmed.
+    pub async fn confirm(&self, stage: &mut Stage<'_>) -> Result<(), Fault> {
+        if stage.policy.confirm_plan != Some(ConfirmPlan::Always) {
+            return Ok(());
+        }
+        let filled_in = |step: &Step| stage.placeholders.step(step, &stage.output).unwrap_or_else(|_| step.clone());
+        let steps: Vec<String> = self.course.steps.iter().map(|it| filled_in(&it.step).action.to_string()).collect();
+        let question = format!("May the agent replay these steps? {}.", steps.join("; "));
+        stage.require(QuestionKind::Plan, &question, Wanted::Approval(None)).await.map(drop)
     }
 
     /// The next recorded step, or how the screen differs.
@@ -76,6 +91,7 @@ impl<'a> ReplayPlanner<'a> {
                 }
                 stage.eyes.distrust();
             };
+            self.last_fit = fit.clone();
             match (fit, recorded) {
                 (Fit::Ready, Some(recorded)) => return Ok(self.planned(stage, recorded)),
                 (Fit::Ready, None) => return Ok(self.done(stage)),
@@ -163,18 +179,18 @@ impl<'a> ReplayPlanner<'a> {
 
     /// After a step of the model's, the recording goes on where it stopped, or after the step that the model stood in for.
     async fn rejoin(&mut self, stage: &mut Stage<'_>, models: &Step) -> Result<bool, Fault> {
-        let is_ready = |fit: Fit| matches!(fit, Fit::Ready | Fit::Needless);
-        let stands_in = self.course.steps.get(self.next).is_some_and(|recorded| {
+        let is_ready = |fit: &Fit| matches!(fit, Fit::Ready | Fit::Needless);
+        let fit = self.fit(stage, self.next).await?;
+        let only_led_there = matches!(
+            (std::mem::replace(&mut self.last_fit, fit.clone()), &fit),
+            (Fit::Other(_), Fit::Ready | Fit::Lacking(..)) | (Fit::Lacking(..), Fit::Ready)
+        );
+        let is_alike = self.course.steps.get(self.next).is_some_and(|recorded| {
             std::mem::discriminant(&recorded.step.action) == std::mem::discriminant(&models.action)
         });
-        if is_ready(self.fit(stage, self.next).await?)
-            && !(stands_in && is_ready(self.fit(stage, self.next + 1).await?))
-        {
-            return Ok(true);
-        }
-        let goes_on = stands_in && is_ready(self.fit(stage, self.next + 1).await?);
-        self.next += usize::from(goes_on);
-        Ok(goes_on)
+        let stood_in = is_alike && !only_led_there && is_ready(&self.fit(stage, self.next + 1).await?);
+        self.next += usize::from(stood_in);
+        Ok(stood_in || is_ready(&fit))
     }
 
     async fn diverge(&mut self, stage: &mut Stage<'_>, why: String) -> Result<(), Fault> {

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use tapfleet_protocol::{Element, Rect, Target};
+use tapfleet_protocol::{Element, Match, Rect, Target, template};
 use tapfleet_screen::{Frame, Tree};
 
-use super::naming::{Naming, content, has_digit, patch_of};
+use super::naming::{Naming, has_digit, patch_of};
 
 const MOST_SIGNS: usize = 4;
 const MOST_PLAIN_SIGNS: usize = 2;
@@ -14,20 +14,23 @@ const MOST_PLAIN_SIGNS: usize = 2;
 pub type Look = (String, String, Option<bool>);
 
 pub fn look_of(element: &Element) -> Look {
-    (element.role.clone(), content(element).to_owned(), element.checked)
+    (element.role.clone(), element.content().to_owned(), element.checked)
 }
 
 /// What no earlier screen of the run showed. What holds a variable or a state says most, and a number least.
 pub fn signs(naming: &Naming<'_>, earlier: &HashSet<Look>, outputs: &[&str]) -> Vec<Target> {
-    let is_new = |element: &&Element| {
-        let text = content(element);
-        !text.trim().is_empty()
-            && !earlier.contains(&look_of(element))
-            && !outputs.iter().any(|output| text.contains(output))
+    let is_new = |element: &&Element| !element.content().trim().is_empty() && !earlier.contains(&look_of(element));
+    // An output will be another next time, except for a variable's value in it.
+    let sign = |element: &Element| {
+        let sign = naming.sign(element);
+        if !outputs.iter().any(|output| element.content().contains(output)) {
+            return Some(sign);
+        }
+        let name = template::variables(sign.text.as_deref()?).pop_first()?;
+        Some(Target { text: Some(format!("{{{{{name}}}}}")), matching: Some(Match::Contains), ..sign })
     };
     let is_innermost = |element: &&Element| !has_echo(naming.tree, element);
-    let mut all: Vec<Target> =
-        naming.tree.visible().filter(is_new).filter(is_innermost).map(|element| naming.sign(element)).collect();
+    let mut all: Vec<Target> = naming.tree.visible().filter(is_new).filter(is_innermost).filter_map(sign).collect();
     all.dedup();
     let text = |sign: &Target| sign.text.clone().unwrap_or_default();
     let (telling, plain): (Vec<_>, Vec<_>) =
@@ -48,9 +51,9 @@ pub fn changed_patch(before: &Frame, after: &Frame) -> Option<Target> {
 }
 
 pub fn showing<'a>(tree: &'a Tree, value: &str) -> Option<&'a Element> {
-    tree.visible().filter(|element| content(element).trim() == value.trim() && !element.password).last()
+    tree.visible().filter(|element| element.content().trim() == value.trim() && !element.password).last()
 }
 
 fn has_echo(tree: &Tree, outer: &Element) -> bool {
-    tree.visible().any(|inner| inner.parent == Some(outer.number) && content(inner) == content(outer))
+    tree.visible().any(|inner| inner.parent == Some(outer.number) && inner.content() == outer.content())
 }

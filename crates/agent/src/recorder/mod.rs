@@ -13,11 +13,7 @@ use tapfleet_protocol::{
 };
 use tapfleet_screen::{Frame, Observation, Purpose};
 
-use self::{
-    ending::Look,
-    naming::{Naming, content},
-    templates::Templates,
-};
+use self::{ending::Look, naming::Naming, templates::Templates};
 use crate::planner::{Author, Planned};
 
 const VARYING_LIST: &str = "it collects a list whose length may vary";
@@ -29,7 +25,8 @@ pub struct Recorder {
     artifacts: String,
     /// With its placeholders. Absent for a manual task.
     goal: Option<String>,
-    variables: Variables,
+    /// The value of each placeholder that the goal has.
+    given: Variables,
     templates: Templates,
     /// Each with its number in the journal.
     steps: Vec<(u32, RecordedStep)>,
@@ -49,15 +46,12 @@ pub struct Taken<'a> {
 }
 
 impl Recorder {
-    pub fn new(task: uuid::Uuid, goal: Option<String>, mut variables: Variables) -> Self {
-        if let Some(named) = goal.as_deref().map(template::variables) {
-            variables.retain(|name, _| named.contains(name));
-        }
+    pub fn new(task: uuid::Uuid, goal: Option<String>, given: Variables) -> Self {
         let (mut templates, (steps, earlier, before_last_input, waited_ms, needs_model)) =
             (Templates::default(), Default::default());
-        variables.iter().for_each(|(name, value)| templates.set(name.clone(), value));
+        given.iter().for_each(|(name, value)| templates.set(name.clone(), value));
         let artifacts = format!("/v1/tasks/{task}/artifacts");
-        Self { artifacts, goal, variables, templates, steps, earlier, before_last_input, waited_ms, needs_model }
+        Self { artifacts, goal, given, templates, steps, earlier, before_last_input, waited_ms, needs_model }
     }
 
     pub fn note(&mut self, taken: &Taken<'_>) {
@@ -111,10 +105,23 @@ impl Recorder {
             }
         }
         let end = end.unwrap_or_else(|| self.final_check(last, &outputs, screenshot));
-        let steps: Vec<RecordedStep> = self.steps.into_iter().map(|(_, step)| step).collect();
-        let held: HashSet<String> = steps.iter().flat_map(|recorded| recorded.step.variables()).collect();
-        self.variables.retain(|name, _| !held.contains(name));
-        Course { steps, end, screen: last.frame.logical_size(), pinned: self.variables, needs_model: self.needs_model }
+        let pinned = self.steering_values();
+        if let Some(name) = pinned.keys().find(|name| !template::is_name(name)) {
+            self.needs_model(format!("its steps do not show what became of {{{{{name}}}}}"));
+        }
+        let steps = self.steps.into_iter().map(|(_, step)| step).collect();
+        Course { steps, end, screen: last.frame.logical_size(), pinned, needs_model: self.needs_model }
+    }
+
+    /// Those that no step holds, and those that cannot be told from another in the steps.
+    fn steering_values(&self) -> Variables {
+        let written =
+            json!(self.steps.iter().map(|(_, recorded)| &recorded.step.action).collect::<Vec<_>>()).to_string();
+        let steers = |(name, value): &(String, String)| {
+            !written.contains(&format!("{{{{{name}}}}}"))
+                || self.given.iter().any(|(other, same)| other != name && same.eq_ignore_ascii_case(value))
+        };
+        self.given.clone().into_iter().filter(steers).collect()
     }
 
     fn write_down(&mut self, taken: &Taken<'_>) -> Result<(), String> {
@@ -191,7 +198,7 @@ impl Recorder {
                 if target.is_visual() || target.point().is_some() { None } else { named() }.or_else(pointed)?;
             let naming = Naming { tree, templates: &self.templates };
             if reads {
-                naming.source(element).filter(|_| !content(element).is_empty() || element.editable)
+                naming.source(element).filter(|_| !element.content().is_empty() || element.editable)
             } else {
                 naming.control(element)
             }
@@ -227,8 +234,9 @@ impl Recorder {
             && !matches!(action, Action::Scroll { .. })
             && let Some(tree) = taken.before.usable_tree()
         {
-            let focus = tree.visible().filter(|element| element.focused && element.parent.is_some()).last();
-            check.shows.extend(focus.and_then(|focus| Naming { tree, templates: &self.templates }.control(focus)));
+            check
+                .shows
+                .extend(tree.focus().and_then(|focus| Naming { tree, templates: &self.templates }.control(focus)));
         }
         if check.shows.is_empty() && action.targets().next().is_none() {
             self.needs_model(format!("nothing tells the screen before the step \"{action}\" from others"));
@@ -310,7 +318,8 @@ impl Recorder {
         };
         let ends_in_reading =
             self.steps.last().is_some_and(|(_, last)| matches!(last.step.action, Action::Read { .. }));
-        if signs.is_empty() && !ends_in_reading {
+        let is_news = |output: &&str| self.earlier.iter().all(|(_, text, _)| text != output);
+        if signs.is_empty() && !(ends_in_reading && (self.earlier.is_empty() || outputs.iter().any(is_news))) {
             self.needs_model("its last screen shows nothing new that a check could find");
         }
         check.shows.retain(|title| !signs.contains(title));

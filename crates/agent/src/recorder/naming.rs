@@ -35,7 +35,7 @@ impl Naming<'_> {
 
     /// By what it says now.
     pub fn sign(&self, element: &Element) -> Target {
-        let text = self.templates.label(content(element));
+        let text = self.templates.label(element.content());
         Target { text: Some(text), checked: element.checked, ..of_role(element) }
     }
 
@@ -91,11 +91,6 @@ pub fn patch_of(frame: &Frame, area: Rect) -> Option<Target> {
     let template =
         Template::new(frame.cut(area)?, None).ok().filter(|template| template.find(frame).area == Some(area))?;
     Some(Target { image: Some(template.to_base64()?), ..Target::default() })
-}
-
-/// What a `read` of it gives.
-pub fn content(element: &Element) -> &str {
-    if element.editable || !element.value.is_empty() { &element.value } else { &element.text }
 }
 
 pub fn has_digit(text: &str) -> bool {

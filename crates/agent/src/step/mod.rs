@@ -26,6 +26,9 @@ impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
     pub async fn take(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
         let patience = self.answer_dialogs_before(planned).await?;
+        if patience == planned.patience {
+            return self.take_alone(planned).await;
+        }
         self.take_alone(&Planned { patience, ..planned.clone() }).await
     }
 

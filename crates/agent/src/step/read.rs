@@ -43,21 +43,20 @@ fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rec
     Ok((text, blank))
 }
 
-/// A field gives what it holds and not its label. A container gives the text inside it, a line for each element.
+/// A container gives the text inside it, a line for each element.
 fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
-    fn own(element: &Element) -> &str {
-        if element.editable || !element.value.is_empty() { &element.value } else { &element.text }
-    }
     if element.password {
         return Err(Fault::step(format!("{element} is a password field, which is never read")));
     }
-    if element.editable || !own(element).is_empty() {
-        return Ok(own(element).into());
+    if element.editable || !element.content().is_empty() {
+        return Ok(element.content().into());
     }
     let inside = tree.visible().filter(|inner| tree.ancestors(inner).any(|outer| outer.number == element.number));
     // Browsers give a paragraph's text again in its only child.
-    let is_echo = |inner: &Element| tree.ancestors(inner).next().is_some_and(|parent| own(parent) == own(inner));
-    let lines: Vec<&str> = inside.filter(|inner| !is_echo(inner)).map(own).filter(|line| !line.is_empty()).collect();
+    let is_echo =
+        |inner: &Element| tree.ancestors(inner).next().is_some_and(|parent| parent.content() == inner.content());
+    let lines: Vec<&str> =
+        inside.filter(|inner| !is_echo(inner)).map(Element::content).filter(|line| !line.is_empty()).collect();
     Ok(if lines.is_empty() { element.description.clone() } else { lines.join("\n") }.into())
 }
 

@@ -9,6 +9,7 @@ use crate::Result;
 
 /// How often a moving pointer reports, as a mouse does. Drag and drop needs motion on the way, not one jump.
 const MOTION_INTERVAL_MS: usize = 16;
+const NOTCH_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PointerEvent {
@@ -55,4 +56,18 @@ fn filled_in(waypoints: &[Waypoint]) -> Vec<Waypoint> {
         between.chain([to])
     };
     waypoints.first().copied().into_iter().chain(waypoints.windows(2).flat_map(|pair| leg(pair[0], pair[1]))).collect()
+}
+
+/// One notch at a time, as a finger turns it: Chromium stops short when they all come at once.
+pub async fn turn_wheel<Sent>(notches: u32, send_notch: impl Fn() -> Sent) -> Result<()>
+where
+    Sent: Future<Output = Result<()>>,
+{
+    for notch in 0..notches {
+        if notch > 0 {
+            tokio::time::sleep(NOTCH_INTERVAL).await;
+        }
+        send_notch().await?;
+    }
+    Ok(())
 }

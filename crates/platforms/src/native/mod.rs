@@ -123,7 +123,7 @@ impl Driver for NativeDriver {
         match input {
             Input::Pointer(gesture) => self.play(display, gesture).await?,
             &Input::Wheel { direction, notches } => {
-                self.control(move |controls| controls.turn_wheel(direction, notches)).await?
+                playback::turn_wheel(notches, || self.control(move |controls| controls.turn_wheel(direction))).await?
             }
             Input::Text(text) if !desktop::is_worth_typing(text) => return self.paste(text).await,
             // A secret is never pasted, since both systems can keep a history of the clipboard and sync it.

@@ -42,7 +42,8 @@ pub trait Controls: Send {
 
     fn point(&mut self, event: PointerEvent) -> Result<()>;
 
-    fn turn_wheel(&mut self, direction: Direction, notches: u32) -> Result<()>;
+    /// By one notch.
+    fn turn_wheel(&mut self, direction: Direction) -> Result<()>;
 
     /// Presses the keys in order, and lets go of them the other way round.
     fn press(&mut self, keys: &[Key]) -> Result<()>;

@@ -33,8 +33,8 @@ pub async fn turn_wheel(server: &Server, direction: Direction, notches: u32) -> 
         Direction::Left => 6,
         Direction::Right => 7,
     };
-    let events = (0..notches).flat_map(move |_| [(BUTTON_PRESS_EVENT, button), (BUTTON_RELEASE_EVENT, button)]);
-    server.run(move |x| send_buttons(x, events)).await
+    let notch = [(BUTTON_PRESS_EVENT, button), (BUTTON_RELEASE_EVENT, button)];
+    playback::turn_wheel(notches, || server.run(move |x| send_buttons(x, notch.into_iter()))).await
 }
 
 pub fn position(x: &X) -> XResult<Point> {

@@ -164,8 +164,8 @@ impl Controls for Posed {
         self.1.point(event)
     }
 
-    fn turn_wheel(&mut self, direction: Direction, notches: u32) -> Result<()> {
-        self.1.turn_wheel(direction, notches)
+    fn turn_wheel(&mut self, direction: Direction) -> Result<()> {
+        self.1.turn_wheel(direction)
     }
 
     fn press(&mut self, keys: &[Key]) -> Result<()> {

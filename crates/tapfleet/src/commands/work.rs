@@ -116,9 +116,7 @@ impl Args {
         for (name, path) in &self.apps {
             let file = tokio::fs::File::open(path).await.with_context(|| format!("{path} cannot be read"))?;
             let upload = client.upload_app(name, file).await.with_context(|| format!("{path} cannot be uploaded"))?;
-            let scripts =
-                tasks.iter_mut().flat_map(|task| task.steps.iter_mut().chain([&mut task.setup, &mut task.teardown]));
-            scripts.for_each(|steps| pin(steps, &upload));
+            tasks.iter_mut().flat_map(TaskRequest::scripts_mut).for_each(|steps| pin(steps, &upload));
         }
         Ok(())
     }

@@ -26,7 +26,7 @@ pub fn read(path: &Path) -> anyhow::Result<TaskRequest> {
     let located = |Fault { line, message }| anyhow!("{}:{line}: {message}", path.display());
     let mut request = parse(&text_file::read(path)?).map_err(located)?;
     let folder = path.parent().unwrap_or(path);
-    for steps in request.steps.iter_mut().chain([&mut request.setup, &mut request.teardown]) {
+    for steps in request.scripts_mut() {
         images::read_in(steps, folder)?;
     }
     Ok(request)

@@ -1,7 +1,9 @@
-//! Turns the points in a model's arguments into device pixels.
+//! Turns a model's targets from what it was shown into what the device has: its pixels, and its whole labels.
 
 use serde_json::{Map, Value, json};
 use tapfleet_screen::{Placed, Space};
+
+use super::prompt::TEXT_CHARS;
 
 const TARGET_FIELDS: [&str; 4] = ["target", "from", "to", "within"];
 
@@ -13,6 +15,7 @@ pub fn convert(arguments: &mut Map<String, Value>, space: Option<&Space>) -> Res
             *target = json!({"point": target.take()});
         }
         let Some(target) = target.as_object_mut() else { continue };
+        unclip(target);
         let [list, x, y] = ["point", "x", "y"].map(|name| target.remove(name).filter(|given| !given.is_null()));
         let is_named = ["element", "text", "id"]
             .iter()
@@ -29,6 +32,14 @@ pub fn convert(arguments: &mut Map<String, Value>, space: Option<&Space>) -> Res
     Ok(was_clamped)
 }
 
+/// A label that the prompt shortened comes back with its ellipsis, which is not on the screen.
+fn unclip(target: &mut Map<String, Value>) {
+    let start = target.get("text").and_then(|text| text.as_str()?.strip_suffix('…'));
+    if let Some(start) = start.filter(|start| start.chars().count() == TEXT_CHARS).map(Value::from) {
+        target.extend([("text".to_owned(), start), ("match".to_owned(), json!("contains"))]);
+    }
+}
+
 fn place(list: Option<Value>, x: Option<Value>, y: Option<Value>, space: Option<&Space>) -> Result<Placed, String> {
     let space = space.ok_or("you cannot see the screen, so give an element's number")?;
     let number = |given: &Value| given.as_f64().or_else(|| given.as_str()?.trim().parse().ok());
@@ -41,5 +52,22 @@ fn place(list: Option<Value>, x: Option<Value>, y: Option<Value>, space: Option<
         (Some(list), ..) => space.list(&list.iter().map(number).collect::<Option<Vec<_>>>().unwrap_or_default()),
         (None, Some(x), Some(y)) => space.point(x, y),
         _ => Err("a point needs the numbers x and y".to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::prompt::clipped, *};
+
+    #[test]
+    fn only_the_prompts_own_ellipsis_is_taken_off_a_label() {
+        let converted = |text: &str| {
+            let mut arguments = Map::from_iter([("target".to_owned(), json!({"text": text}))]);
+            convert(&mut arguments, None).unwrap();
+            arguments["target"].take()
+        };
+        let shown = clipped(&"é".repeat(500), TEXT_CHARS);
+        assert_eq!(converted(&shown), json!({"text": "é".repeat(TEXT_CHARS), "match": "contains"}));
+        assert_eq!(converted("Save as…"), json!({"text": "Save as…"}));
     }
 }

@@ -8,7 +8,7 @@ use tapfleet_screen::{Observation, Space, Tree};
 use super::memory::Memory;
 
 const MOST_ELEMENTS: usize = 300;
-const TEXT_CHARS: usize = 120;
+pub const TEXT_CHARS: usize = 120;
 const APPS_CHARS: usize = 6_000;
 const OUTPUT_CHARS: usize = 2_000;
 

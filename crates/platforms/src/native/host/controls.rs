@@ -75,14 +75,14 @@ impl<D: Dialect> Controls for EnigoControls<D> {
         }
     }
 
-    fn turn_wheel(&mut self, direction: Direction, notches: u32) -> Result<()> {
+    fn turn_wheel(&mut self, direction: Direction) -> Result<()> {
         let (step, axis) = match direction {
             Direction::Up => (-1, Axis::Vertical),
             Direction::Down => (1, Axis::Vertical),
             Direction::Left => (-1, Axis::Horizontal),
             Direction::Right => (1, Axis::Horizontal),
         };
-        self.send(|enigo| (0..notches).try_for_each(|_| enigo.scroll(step, axis)))
+        self.send(|enigo| enigo.scroll(step, axis))
     }
 
     fn press(&mut self, chord: &[Key]) -> Result<()> {
