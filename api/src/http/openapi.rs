@@ -62,6 +62,7 @@ pub fn document() -> String {
     for operation in paths.filter_map(Value::as_object_mut).flat_map(Map::values_mut) {
         let problem = json!({"application/problem+json": {"schema": reference("Problem")}});
         operation["responses"]["default"] = json!({"description": "A problem", "content": problem});
+        operation.get_mut("parameters").and_then(Value::as_array_mut).into_iter().flatten().for_each(never_null);
     }
     if let Some(schemas) = document["components"]["schemas"].as_object_mut() {
         schema::name_unions(schemas);
@@ -69,6 +70,15 @@ pub fn document() -> String {
     }
     tidy_references(&mut document);
     format!("{document:#}\n")
+}
+
+/// Derived, an optional header may be null, which HTTP cannot say. A generated client then fails to encode it.
+fn never_null(parameter: &mut Value) {
+    if let Some(types) = parameter.pointer_mut("/schema/type")
+        && types[1] == "null"
+    {
+        *types = types[0].clone();
+    }
 }
 
 /// Derived, a `Page_Task` holds a copy of its item's schema. It becomes a `TaskPage` that refers to it.
