@@ -1,9 +1,25 @@
 #!/usr/bin/env bash
-# Installs the official MCP clients and the JUnit parser that the tests use and the linters of their scripts, and prints their folder.
+# Installs the stock clients, generators and parsers that the tests use, and the linters of scripts. Prints their folder.
 set -euo pipefail
 
-readonly PYTHON_PACKAGES=(junitparser==4.0.2 mcp==2.4.1 ruff==0.17.8 mypy==2.5.0 websockets==17.4)
-readonly NODE_PACKAGES=(@modelcontextprotocol/client@2.6.0 @biomejs/biome@2.6.11)
+readonly PYTHON_PACKAGES=(
+    junitparser==4.0.2
+    mcp==2.4.1
+    mypy==2.5.0
+    openapi-python-client==0.29.1
+    ruff==0.17.8
+    schemathesis==4.32.5
+    standardwebhooks==1.4.2
+    websockets==17.4
+)
+readonly NODE_PACKAGES=(
+    @biomejs/biome@2.6.11
+    @modelcontextprotocol/client@2.6.0
+    @types/node@20.19.43
+    openapi-fetch@0.17.0
+    openapi-typescript@7.13.0
+    typescript@5.9.3 # The newest that openapi-typescript takes.
+)
 readonly FOLDER=${TAPFLEET_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/tools}
 readonly WANTED="${PYTHON_PACKAGES[*]} ${NODE_PACKAGES[*]}"
 

@@ -16,6 +16,7 @@ mod desktop_agent;
 mod discovery;
 mod displays;
 mod faults;
+mod generated;
 mod goals;
 mod guard;
 mod leases;
