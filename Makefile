@@ -1,7 +1,7 @@
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
-.PHONY: demo test lint cross-check generate test-local-model build
+.PHONY: demo test lint cross-check generate baseline test-local-model build
 .PHONY: eval eval-scripted eval-local-model
 
 ## Run an example on a real desktop application, and one on simulated phones.
@@ -24,6 +24,9 @@ lint:
 	tools=$$(scripts/install-tools.sh) && export RUFF_NO_CACHE=true && \
 		$$tools/python/bin/ruff check && $$tools/python/bin/ruff format --check && $$tools/node_modules/.bin/biome ci
 	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null tests/eval
+	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null scripts/compatibility
+	python3 tests/compatibility.py
+	scripts/check-compatibility.sh
 
 ## Type-check the worker and its drivers for Windows and macOS.
 cross-check:
@@ -34,6 +37,10 @@ generate:
 	scripts/check-queries.sh
 	@$(MAKE) --no-print-directory build
 	$(TAPFLEET) openapi > openapi.json
+
+## At a release: make openapi.json and the migrations what later changes must stay compatible with.
+baseline:
+	scripts/check-compatibility.sh --refresh
 
 ## Give a goal to a real model on this machine's CPU. The first run downloads about 4 GB and compiles its server.
 test-local-model:
