@@ -66,3 +66,8 @@ eval-local-model:
 
 build:
 	cargo build --locked --workspace
+
+## Check the files in deploy/, with no Docker engine or cluster.
+.PHONY: check-deploy
+check-deploy:
+	scripts/check-deploy.sh
