@@ -1,7 +1,7 @@
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
-.PHONY: demo test lint cross-check generate baseline test-local-model build
+.PHONY: demo test lint chaos check-api check-deploy cross-check generate baseline test-local-model build
 .PHONY: eval eval-scripted eval-local-model
 
 ## Run an example on a real desktop application, and one on simulated phones.
@@ -20,13 +20,29 @@ lint:
 	@scripts/install-packages.sh lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
-	shellcheck --external-sources scripts/*.sh .ci/run
+	shellcheck --external-sources scripts/*.sh deploy/*.sh .ci/run
 	tools=$$(scripts/install-tools.sh) && export RUFF_NO_CACHE=true && \
 		$$tools/python/bin/ruff check && $$tools/python/bin/ruff format --check && $$tools/node_modules/.bin/biome ci
 	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null tests/eval
 	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null scripts/compatibility
 	python3 tests/compatibility.py
 	scripts/check-compatibility.sh
+
+## Run 10,000 tasks under 200 faults, on a release build. SEED chooses them.
+chaos:
+	@scripts/install-packages.sh demo
+	CHAOS_SEED=$(or $(SEED),1) CHAOS_TASKS=10000 CHAOS_FAULTS=200 \
+		cargo test --locked --release --package tapfleet --test chaos invariants -- --nocapture
+
+## Have Schemathesis try every route.
+check-api:
+	@scripts/install-packages.sh test
+	@$(MAKE) --no-print-directory build
+	scripts/check-api.sh $(TAPFLEET)
+
+## Check the files in deploy/, with no Docker engine or cluster.
+check-deploy:
+	scripts/check-deploy.sh
 
 ## Type-check the worker and its drivers for Windows and macOS.
 cross-check:
@@ -66,8 +82,3 @@ eval-local-model:
 
 build:
 	cargo build --locked --workspace
-
-## Check the files in deploy/, with no Docker engine or cluster.
-.PHONY: check-deploy
-check-deploy:
-	scripts/check-deploy.sh

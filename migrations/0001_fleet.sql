@@ -8,16 +8,6 @@ create table tokens (
 );
 create unique index live_token_names on tokens (name) where revoked_at is null;
 
--- Who made each write that is not in a task's journal.
-create table audit (
-    id bigint generated always as identity primary key,
-    at timestamptz not null default now(),
-    actor text not null,
-    action text not null,
-    subject text not null,
-    data jsonb not null
-);
-
 -- Worker processes that have been heard from lately.
 create table workers (
     id uuid primary key,
@@ -32,11 +22,28 @@ create table devices (
     attached boolean not null default false,
     -- Why the device cannot be used although it is attached.
     fault text,
+    -- Tasks in a row that have lost the device, and why it therefore gets no more.
+    losses integer not null default 0,
+    quarantine text,
+    -- An admin has drained it; its worker is stopping.
+    drained boolean not null default false,
+    leaving boolean not null default false,
     -- Kept by the trigger on leases, so that idle devices have an index of their own.
     leased boolean not null default false,
-    idle boolean not null generated always as (attached and fault is null and not leased) stored,
+    idle boolean not null generated always as (
+        attached and fault is null and quarantine is null and not (drained or leaving or leased)
+    ) stored,
     status text not null generated always as (
-        case when not attached then 'offline' when fault is not null then 'unhealthy' when leased then 'busy' else 'idle' end
+        case
+            when not attached then 'offline'
+            when coalesce(quarantine, fault) is not null then 'unhealthy'
+            when drained or leaving then 'draining'
+            when leased then 'busy'
+            else 'idle'
+        end
+    ) stored,
+    reason text generated always as (
+        coalesce(quarantine, fault, case when drained then 'an admin has drained it' when leaving then 'its worker is stopping' end)
     ) stored,
     -- Null while its worker cannot reach it.
     hardware_id text,
@@ -110,6 +117,7 @@ create index ready_tasks on tasks (selector_id, priority desc, eligible_at, id) 
 create index deferred_tasks on tasks (eligible_at) where queue_state = 'deferred';
 create index task_deadlines on tasks (deadline) where deadline is not null;
 create index tasks_of_selector on tasks (selector_id) where selector_id is not null;
+create index ended_tasks on tasks (finished_at) where finished_at is not null;
 create index tasks_by_status on tasks (status, id);
 create index tasks_of_device on tasks (device, id) where device is not null;
 
@@ -153,7 +161,6 @@ begin
     raise exception '% is append-only', tg_table_name;
 end $$;
 create trigger append_only before update on events execute function refuse_change();
-create trigger append_only before update on audit execute function refuse_change();
 
 create table artifacts (
     task_id uuid not null references tasks on delete cascade,

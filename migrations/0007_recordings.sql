@@ -17,3 +17,4 @@ create table recordings (
 
 -- What a manual task did, until someone saves it as a recording.
 alter table tasks add column course jsonb;
+create index recordings_of_task on recordings (task_id);

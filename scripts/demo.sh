@@ -5,7 +5,7 @@ tapfleet=$(realpath "$1")
 cd "$(dirname "$0")/.."
 source scripts/throwaway-fleet.sh
 
-start_fleet "$tapfleet" --sim android --sim ios
+start_fleet "$tapfleet" --desktop --sim android --sim ios
 status=0
 echo "\$ tapfleet run -f examples/calculator.yaml"
 "$tapfleet" run -f examples/calculator.yaml || status=$?

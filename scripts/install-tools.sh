@@ -7,6 +7,7 @@ readonly PYTHON_PACKAGES=(
     mcp==2.4.1
     mypy==2.5.0
     openapi-python-client==0.29.1
+    prometheus-client==0.23.1
     ruff==0.17.8
     schemathesis==4.32.5
     standardwebhooks==1.4.2
@@ -32,5 +33,9 @@ if [ "$(cat installed 2>/dev/null)" != "$WANTED" ]; then
     echo '{"private": true}' >package.json
     npm install --save-exact --ignore-scripts --no-audit --no-fund --loglevel=error "${NODE_PACKAGES[@]}" >&2
     echo "$WANTED" >installed
+fi
+# Debian has no small S3 server. Without this one, its test is reported as skipped.
+if [ ! -x s3/bin/minio ] && command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$PWD/s3" --channel conda-forge minio-server >&2
 fi
 pwd

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 source scripts/throwaway-fleet.sh
 
 serve_local_model "$model"
-start_fleet "$tapfleet"
+start_fleet "$tapfleet" --desktop
 
 "$tapfleet" run -f - <<'TASK'
 goal: Tap the button "7".

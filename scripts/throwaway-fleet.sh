@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Source this for start_fleet, which runs `tapfleet dev --desktop` in a new folder until the script ends.
+# Source this for start_fleet, which runs `tapfleet dev` in a new folder until the script ends.
 
 scratch=$(mktemp -d)
 background=()
@@ -23,12 +23,14 @@ wait_until() {
 # start_fleet BINARY [FLAG]...
 start_fleet() {
     # Settings for another fleet must not lead the script there.
-    unset TAPFLEET_URL TAPFLEET_TOKEN TAPFLEET_CONFIG TAPFLEET_ARTIFACTS_DIR
-    export TAPFLEET_DATA_DIR=$scratch/data
-    "$1" dev --desktop --no-discover --listen 127.0.0.1:0 "${@:2}" >"$scratch/dev.log" 2>&1 &
+    unset TAPFLEET_URL TAPFLEET_TOKEN TAPFLEET_CONFIG TAPFLEET_ARTIFACTS_DIR TAPFLEET_ARTIFACTS_URL
+    TAPFLEET_DATA_DIR=$(mktemp -d "$scratch/data.XXXX")
+    export TAPFLEET_DATA_DIR
+    rm -f "$scratch/dev.log"
+    "$1" dev --no-discover --listen 127.0.0.1:0 "${@:2}" >"$scratch/dev.log" 2>&1 &
     fleet=$!
     background+=("$fleet")
-    wait_until "$fleet" "$scratch/dev.log" grep -q '^  model' "$scratch/dev.log"
+    wait_until "$fleet" "$scratch/dev.log" grep -qs '^  model' "$scratch/dev.log"
 }
 
 # serve_local_model FOLDER: serves what local-model.sh prepared, and makes it the only model.

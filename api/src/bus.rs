@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -12,6 +12,8 @@ use tapfleet_protocol::worker::Job;
 use tapfleet_queue::{Heard, Outbox, Redis};
 use tokio::sync::broadcast;
 use uuid::Uuid;
+
+use crate::lock;
 
 const SHARED_CHANNEL: &str = "tapfleet:news";
 /// How long a listener goes before it reads Postgres anyway, in case a wake-up was lost.
@@ -119,16 +121,12 @@ impl Drop for Subscription {
     }
 }
 
-/// A topic that only this token's requests can name.
-pub fn private_topic(token: Uuid, name: &[u8]) -> Uuid {
-    let digest = Sha256::new().chain_update(token).chain_update(name).finalize();
+/// A topic that only the requests of this token or worker can name.
+pub fn private_topic(owner: Uuid, name: &[u8]) -> Uuid {
+    let digest = Sha256::new().chain_update(owner).chain_update(name).finalize();
     Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
 }
 
 fn channel_of(replica: Uuid) -> String {
     format!("tapfleet:replica:{replica}")
-}
-
-fn lock(topics: &Topics) -> MutexGuard<'_, HashMap<Uuid, broadcast::Sender<Bytes>>> {
-    topics.lock().unwrap_or_else(PoisonError::into_inner)
 }

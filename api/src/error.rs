@@ -30,6 +30,14 @@ impl Error {
         Self::new(StatusCode::CONFLICT, code, detail)
     }
 
+    pub fn forbidden(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "forbidden", detail)
+    }
+
+    pub fn name_taken(name: &str) -> Self {
+        Self::conflict("name_taken", format!("the name {name} is in use: choose another"))
+    }
+
     pub fn unavailable(code: &'static str, detail: impl Into<String>) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, code, detail)
     }
@@ -84,11 +92,11 @@ impl From<Invalid> for Error {
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         let is_passing = match &error {
-            sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
-            // The classes for a broken connection, a deadlock, a lack of resources and a shutdown.
-            sqlx::Error::Database(refusal) => {
-                refusal.code().is_some_and(|code| ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class)))
-            }
+            sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
+            // The classes for a broken connection, a transaction that stood still, a deadlock, a lack of resources and a shutdown.
+            sqlx::Error::Database(refusal) => refusal
+                .code()
+                .is_some_and(|code| ["08", "25P03", "40", "53", "57"].iter().any(|class| code.starts_with(class))),
             _ => false,
         };
         if !is_passing {
@@ -134,6 +142,10 @@ impl IntoResponse for Error {
             _ => None,
         };
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        // Behind a load balancer, the next connection may reach a replica that is better off.
+        if self.code == "unavailable" {
+            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        }
         response
     }
 }

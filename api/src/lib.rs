@@ -9,34 +9,54 @@ mod error;
 mod http;
 mod ledger;
 mod mcp;
+mod metrics;
 mod service;
+mod store;
 mod vault;
 
-use std::{num::NonZeroU32, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    num::NonZeroU32,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
-pub use http::openapi::document as openapi;
-use object_store::{ObjectStore, local::LocalFileSystem};
-pub use service::tokens::generate_secret;
-use sqlx::{PgPool, postgres::PgPoolOptions};
+pub use http::{openapi::document as openapi, serve::Tls};
+use object_store::ObjectStore;
+pub use service::{retention::Retention, tokens::generate_secret};
+use sqlx::{Executor, PgPool, postgres::PgPoolOptions};
+pub use store::Location;
 use tapfleet_protocol::{Limits, Role, Secret};
 use tapfleet_queue::Redis;
 use tokio::{
     net::TcpListener,
-    time::{Instant, timeout_at},
+    time::{Instant, timeout, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::{bus::Bus, vault::Vault};
+use crate::{
+    bus::Bus,
+    metrics::Metrics,
+    service::{queue_limit::Allowances, tokens::Deaths, webhooks::destination::Destinations},
+    vault::Vault,
+};
+
+/// A replica that freezes in a transaction must not keep its locks for anything like a lease.
+const SESSION_SETTINGS: &str = "set idle_in_transaction_session_timeout = '5s'";
 
 pub struct Config {
     pub database_url: String,
     pub redis_url: String,
-    /// Every replica must see the same folder.
-    pub artifacts_dir: PathBuf,
+    /// In PEM, for a Redis or a webhook's receiver whose certificate is not a public one.
+    pub authority: Option<Vec<u8>>,
+    pub artifacts: Location,
+    pub retention: Retention,
+    /// The private networks that webhooks may lead to.
+    pub webhook_networks: Vec<ipnet::IpNet>,
+    /// How many tasks in a row may lose a device before it gets no more. 0 is any number.
+    pub quarantine_after: u16,
     pub lease: Duration,
     /// How long a manual task keeps its device without being used.
     pub manual_idle: Duration,
@@ -56,7 +76,13 @@ pub struct Api {
     manual_idle: Duration,
     mcp_origins: Vec<String>,
     limits: Limits,
+    retention: Retention,
+    quarantine_after: u16,
     vault: Vault,
+    destinations: Destinations,
+    metrics: Metrics,
+    deaths: Deaths,
+    allowances: Allowances,
     request_rate: DefaultKeyedRateLimiter<Uuid>,
     /// Ends streams and long waits, which would otherwise keep the replica from stopping.
     stopping: CancellationToken,
@@ -65,25 +91,33 @@ pub struct Api {
 impl Api {
     /// Connects to Postgres and migrates it.
     pub async fn open(config: Config) -> anyhow::Result<Arc<Self>> {
-        let pool =
-            PgPoolOptions::new().max_connections(16).acquire_timeout(Duration::from_secs(3)).test_before_acquire(false);
+        let pool = PgPoolOptions::new()
+            .max_connections(16)
+            .acquire_timeout(Duration::from_secs(3))
+            .test_before_acquire(false)
+            .after_connect(|connection, _| Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) }));
         let db = pool.connect(&config.database_url).await.context("Postgres cannot be reached: check DATABASE_URL")?;
         sqlx::migrate!("../migrations").run(&db).await.context("the database cannot be migrated")?;
 
-        let redis = Redis::open(&config.redis_url).context("REDIS_URL is not a Redis URL")?;
-        let folder = &config.artifacts_dir;
-        std::fs::create_dir_all(folder)
-            .with_context(|| format!("{} cannot be made: check artifacts_dir", folder.display()))?;
+        let authority = config.authority.as_deref();
+        let redis = Redis::open(&config.redis_url, authority).context("REDIS_URL is not a Redis URL")?;
         let rate =
             u32::try_from(config.limits.requests_per_s).ok().and_then(NonZeroU32::new).unwrap_or(NonZeroU32::MAX);
         let api = Self {
             db,
             bus: Bus::new(redis),
-            store: Box::new(LocalFileSystem::new_with_prefix(folder)?),
+            store: store::open(config.artifacts)?,
             lease: config.lease,
             manual_idle: config.manual_idle,
             mcp_origins: config.mcp_origins,
             limits: config.limits,
+            retention: config.retention,
+            quarantine_after: config.quarantine_after,
+            destinations: Destinations::new(&config.webhook_networks, authority)
+                .context("webhooks cannot be set up")?,
+            metrics: Metrics::default(),
+            deaths: Deaths::default(),
+            allowances: Allowances::default(),
             vault: Vault::new(&config.secret_keys),
             request_rate: RateLimiter::keyed(Quota::per_second(rate)),
             stopping: CancellationToken::new(),
@@ -107,11 +141,13 @@ impl Api {
     }
 
     /// Serves and sweeps until `stop`, and then lets the requests under way finish.
-    pub async fn serve(self: Arc<Self>, listener: TcpListener, stop: CancellationToken) -> anyhow::Result<()> {
-        // Nagle's algorithm would hold each small event back for an acknowledgement.
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let server =
-            axum::serve(listener, http::router(self.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
+    pub async fn serve(
+        self: Arc<Self>,
+        listener: TcpListener,
+        tls: Option<Tls>,
+        stop: CancellationToken,
+    ) -> anyhow::Result<()> {
+        let server = http::serve::serve(http::router(self.clone()), listener, tls, stop.clone());
         let wind_down = async {
             stop.cancelled().await;
             self.stopping.cancel();
@@ -124,4 +160,16 @@ impl Api {
             () = wind_down => Ok(()),
         }
     }
+}
+
+/// For a statement that takes no time, unless Postgres or the link to it has fallen silent.
+async fn promptly<T, E>(statement: impl Future<Output = Result<T, E>>) -> Result<T, E>
+where
+    E: From<sqlx::Error>,
+{
+    timeout(Duration::from_secs(5), statement).await.unwrap_or_else(|_| Err(sqlx::Error::PoolTimedOut.into()))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

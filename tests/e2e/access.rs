@@ -26,13 +26,14 @@ async fn every_route_in_the_document_holds_to_its_role() {
             assert_eq!(Reply::to(request()).await.problem(), (401, "unauthorized"), "{method} {path}");
             assert_eq!(Reply::to(request().bearer_auth("wrong")).await.status, 401, "{method} {path}");
             for (role, token) in &tokens {
-                let status = Reply::to(request().bearer_auth(token)).await.status;
+                let status = request().bearer_auth(token).send().await.unwrap().status().as_u16();
                 assert_eq!(matches!(status, 401 | 403), rank(role) < rank(needed), "{role}: {method} {path}: {status}");
             }
         }
     }
     assert_eq!(open, ["/healthz", "/readyz"]);
     assert_eq!(fleet.post("/worker/v1/heartbeat", json!({"fences": []})).await.problem(), (403, "forbidden"));
+    assert_eq!(fleet.as_token(&tokens[3].1, Method::POST, "/mcp", json!({})).await.problem(), (403, "forbidden"));
 }
 
 #[tokio::test]
@@ -56,7 +57,8 @@ async fn a_token_is_stored_hashed_named_in_the_record_and_dead_once_revoked() {
     let stored = sqlx::query_scalar("select t::text || encode(hash, 'escape') from tokens t where name = 'ci'");
     let stored: String = stored.fetch_one(&mut db).await.unwrap();
     assert!(!stored.contains(secret));
-    let audit = sqlx::query_scalar("select actor || ' ' || action from audit where subject = 'ci' order by id");
+    fleet.get("/v1/audit").await;
+    let audit = sqlx::query_scalar("select actor || ' ' || type from audit where subject = 'ci' order by seq");
     let audit: Vec<String> = audit.fetch_all(&mut db).await.unwrap();
     assert_eq!(audit, ["admin token.created", "admin token.revoked"]);
     assert!(sqlx::query("update events set actor = 'nobody'").execute(&mut db).await.is_err());

@@ -32,12 +32,7 @@ fn waiting(duration_ms: u32) -> Value {
 
 /// Tests, failures, errors, skipped and flaky ones, as junitparser counts the cases.
 async fn counted(fleet: &Fleet, file: &str) -> String {
-    let mut python = tokio::process::Command::new(crate::support::tools().join("python/bin/python"));
-    python
-        .arg(format!("{}/../../tests/e2e/clients/junit.py", env!("CARGO_MANIFEST_DIR")))
-        .arg(fleet.home.path().join(file));
-    let read = fleet.home.finish(python).await;
-    read.stdout.trim().to_owned() + &read.stderr
+    fleet.python("junit.py", &[file]).await
 }
 
 #[tokio::test]

@@ -68,7 +68,7 @@ async fn an_expired_lease_is_fenced_off_and_its_task_runs_again_if_it_sent_no_in
     let (puppet, id, stale) = running(&fleet, json!({})).await;
     assert_eq!(fleet.event(id, "task.requeued").await["data"]["cause"]["code"], "worker_lost");
     assert_eq!(puppet.intend(stale, 1).await.unwrap_err().code(), Some("stale_fence"));
-    assert_eq!(puppet.beat(&[stale]).await.detached, ["desk"]);
+    assert!(!puppet.beat(&[stale]).await.attached.contains(&"desk".to_owned()));
 
     puppet.attach("desk", json!({})).await;
     let fence = puppet.take("desk").await.fence;

@@ -40,6 +40,13 @@ async fn bad_requests_get_a_problem_that_names_the_field_or_the_limit() {
         (json!({"steps": vec![&wait; 1_001]}), 422, "limit_exceeded", json!("steps"), "limits.steps"),
         (json!({"goal": "x", "labels": labels}), 422, "limit_exceeded", json!("labels"), "limits.labels"),
         (json!({"goal": "x", "metadata": deep}), 422, "limit_exceeded", Value::Null, "limits.json_depth"),
+        (
+            json!({"steps": [{"action": "tap", "target": {"image": "AAAA"}}]}),
+            422,
+            "invalid_request",
+            json!("steps"),
+            "64 megapixels",
+        ),
         (json!({"goal": "x".repeat(1 << 20)}), 413, "limit_exceeded", Value::Null, "limits.body_bytes"),
     ] {
         let reply = fleet.post("/v1/tasks", body).await;
@@ -155,4 +162,23 @@ async fn the_document_and_its_viewer_are_served_by_the_api_itself() {
         assert_eq!(Reply::to(fleet.anonymous(Method::GET, &format!("/docs/{asset}"))).await.status, 200, "{asset}");
     }
     assert_contains(open("/docs/swagger-initializer.js").await, r#""validatorUrl": "none""#);
+}
+
+#[tokio::test]
+async fn a_body_that_is_announced_as_endless_is_refused_before_its_end() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let fleet =
+        Fleet::with(&[("TAPFLEET_LIMITS_BODY_BYTES", "1024"), ("TAPFLEET_LIMITS_LARGE_BODY_BYTES", "2048")]).await;
+    let token = fleet.token("uploader", "operator").await;
+    for route in ["POST /v1/tasks", "POST /v1/batches", "PUT /v1/apps/huge"] {
+        let mut socket = tokio::net::TcpStream::connect(fleet.url.trim_start_matches("http://")).await.unwrap();
+        let head = format!(
+            "{route} HTTP/1.1\r\nhost: fleet\r\nauthorization: Bearer {token}\r\ncontent-length: {}",
+            1_u64 << 40
+        );
+        socket.write_all(format!("{head}\r\n\r\n{}", " ".repeat(3_000)).as_bytes()).await.unwrap();
+        let mut status = [0; 12];
+        in_time("a refusal", socket.read_exact(&mut status)).await.unwrap();
+        assert_eq!(&status, b"HTTP/1.1 413", "{route}");
+    }
 }

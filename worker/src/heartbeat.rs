@@ -1,12 +1,12 @@
 //! One heartbeat for the whole process. Its reply repeats all that Redis and the command stream may have lost.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use tapfleet_client::Result;
 use tapfleet_protocol::worker::Heartbeat;
 use tokio::time::{Instant, sleep_until};
 
-use crate::{Process, lock, retry::persist};
+use crate::{Process, binding::Binding, lock, retry::persist};
 
 const LONGEST_INTERVAL: Duration = Duration::from_secs(3);
 const REFUSED: &str = "the API refuses this worker: check TAPFLEET_URL, and that TAPFLEET_TOKEN is a worker's token";
@@ -49,11 +49,10 @@ async fn beat(process: &Process, timeout: Duration) -> Result<Duration> {
     for unclaimed in reply.leases.iter().filter(|state| !state.claimed) {
         process.inboxes.offer(&unclaimed.device, unclaimed.job);
     }
-    lock(&process.unreached).retain(|name, _| !reply.detached.contains(name));
-    let bindings = lock(&process.bindings);
+    let attached: HashSet<&String> = reply.attached.iter().collect();
+    lock(&process.unreached).retain(|name, _| attached.contains(name));
     // A device that was attached after this heartbeat left is not what the reply speaks of.
-    let detached =
-        reply.detached.iter().filter_map(|name| bindings.get(name)).filter(|binding| binding.attached_at < sent);
-    detached.for_each(|binding| binding.end.cancel());
+    let is_detached = |binding: &&Arc<Binding>| binding.attached_at < sent && !attached.contains(&binding.name);
+    lock(&process.bindings).values().filter(is_detached).for_each(|binding| binding.end.cancel());
     Ok(length)
 }

@@ -10,6 +10,7 @@ use tapfleet_protocol::{
     worker::{Assignment, Claim, Job, Models, Outcome, Release, STALE_FENCE},
 };
 use tokio::{sync::OnceCell, time::Instant};
+use tracing::{Instrument, field::Empty};
 
 use crate::{Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist, supplies::ApiSupplies};
 
@@ -24,10 +25,14 @@ pub async fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
         Err(error) => return tracing::warn!(task = %job.task, device, "the task could not be claimed: {error}"),
     };
     lease.renew(sent + Duration::from_millis(assignment.lease_ms));
-    tracing::info!(task = %job.task, device, "started");
+    // At this level, so that a warning names its task whatever the log's filter is.
+    let span = tracing::error_span!(parent: None, "task", task = %job.task, device, outcome = Empty);
+    span.in_scope(|| tracing::info!("started"));
 
-    let release = run(&process, &binding, &lease, &assignment).await;
-    tracing::info!(task = %job.task, device, "ended: {}", describe(&release.outcome));
+    let release = run(&process, &binding, &lease, &assignment).instrument(span.clone()).await;
+    let outcome = describe(&release.outcome);
+    span.in_scope(|| tracing::info!("ended: {outcome}"));
+    span.record("outcome", outcome);
     if release.fault.is_some() {
         binding.end.cancel();
     }
@@ -58,6 +63,7 @@ async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assi
         settings: &process.agent,
     };
     let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, world)).catch_unwind().await.unwrap_or_else(|_| {
+        binding.device.privacy.end_task();
         Outcome::Failed {
             error: TaskError::new(ErrorCode::StepFailed, "the worker hit a bug in this task; its log has the place"),
         }

@@ -10,6 +10,7 @@ use std::{
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures::TryFutureExt;
 use tapfleet_agent::{Journal, Refusal};
 use tapfleet_protocol::{
     EventBody,
@@ -17,6 +18,7 @@ use tapfleet_protocol::{
 };
 use tapfleet_screen::{Frame, Picture};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tracing::Instrument;
 
 use crate::{Process, lease::Lease, retry::persist};
 
@@ -78,11 +80,8 @@ impl Journal for ApiJournal {
                 Bytes::from(tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await??.bytes);
             anyhow::Ok(persist(&give_up, || process.api.upload(fence, &stored_as, bytes.clone())).await?)
         };
-        self.uploads.spawn(async move {
-            if let Err(error) = upload.await {
-                tracing::warn!(fence, "a screenshot was lost: {error}");
-            }
-        });
+        let upload = upload.inspect_err(move |error| tracing::warn!(fence, "a screenshot was lost: {error}"));
+        self.uploads.spawn(upload.in_current_span());
         Some(name)
     }
 

@@ -7,6 +7,7 @@ mod commands;
 mod device_config;
 mod device_lock;
 mod discovery;
+mod drain;
 mod heartbeat;
 mod job;
 mod journal;
@@ -26,6 +27,7 @@ use std::{
 use anyhow::Context;
 pub use device_config::{DeviceConfig, Source};
 pub use discovery::Discovery;
+pub use drain::Drain;
 use futures::future::try_join_all;
 use tapfleet_client::{Client, WorkerClient};
 use tapfleet_model::{Model, ModelConfig};
@@ -41,6 +43,9 @@ pub struct Config {
     pub client: Client,
     /// Without Redis, tasks arrive with the next heartbeat.
     pub redis_url: Option<String>,
+    /// In PEM, for a Redis whose certificate is not a public one.
+    pub authority: Option<Vec<u8>>,
+    pub drain: Drain,
     pub devices: Vec<DeviceConfig>,
     pub discovery: Option<Discovery>,
     pub models: Models<ModelConfig>,
@@ -81,11 +86,12 @@ struct Process {
     stop: CancellationToken,
 }
 
-/// Works until `stop`, and calls `ready` once every named device is listed.
+/// Works until `stop` or the end of a drain, and calls `ready` once every named device is listed.
 ///
 /// A device that does not answer is tried again until it does, but a desktop must be there at the start.
 pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) -> anyhow::Result<()> {
-    let redis = config.redis_url.as_deref().map(Redis::open).transpose().context("REDIS_URL is not a Redis URL")?;
+    let redis = config.redis_url.as_deref().map(|url| Redis::open(url, config.authority.as_deref()));
+    let redis = redis.transpose().context("REDIS_URL is not a Redis URL")?;
     let id = Uuid::now_v7();
     let process = Arc::new(Process {
         id,
@@ -99,7 +105,8 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         agent: config.agent,
         stop: stop.child_token(),
     });
-    let Some(lease) = stop.run_until_cancelled(heartbeat::first(&process)).await.transpose()? else { return Ok(()) };
+    let first = stop.run_until_cancelled(config.drain.signal.run_until_cancelled(heartbeat::first(&process)));
+    let Some(lease) = first.await.flatten().transpose()? else { return Ok(()) };
 
     let keepers = TaskTracker::new();
     let start = |device: &DeviceConfig| {
@@ -122,7 +129,8 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         listed.map(drop)
     };
     let wind_down = async {
-        process.stop.cancelled().await;
+        process.stop.run_until_cancelled(config.drain.run(&process)).await;
+        process.stop.cancel();
         // The devices go offline first, so that a task which is handed back does not come straight here again.
         drop(tokio::time::timeout(Duration::from_secs(1), process.api.leave()).await);
         process.leases.stop_all();

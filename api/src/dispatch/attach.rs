@@ -1,6 +1,7 @@
 //! Gives a device its one owner.
 
 use serde_json::json;
+use sqlx::PgConnection;
 use tapfleet_protocol::{
     ErrorCode, Labels, TaskError, check_labels, check_name, wire_name,
     worker::{Attach, DEVICE_IN_USE, Fence},
@@ -61,7 +62,7 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
     let taken = sqlx::query!(
         "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault, attached)
          values ($1, $2, $3, $4, $5, $6, $7, $8, true)
-         on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, attached = true, fault = $8,
+         on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, attached = true, leaving = false, fault = $8,
              simulated = case when $4 is null then d.simulated else $5 end,
              facts = case when $4 is null then d.facts else $6 end,
              worker_labels = case when $4 is null then $7 || d.worker_labels else $7 end
@@ -78,11 +79,11 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
     );
     if taken.execute(&mut *tx).await?.rows_affected() == 0 {
         let owner = sqlx::query!(
-            "select t.id, t.name from devices d join tokens t on t.id = d.token_id where d.name = $1",
+            "select t.id, t.name, t.revoked_at from devices d join tokens t on t.id = d.token_id where d.name = $1",
             name
         );
         return Err(match owner.fetch_one(&mut *tx).await? {
-            owner if owner.id == worker.caller.token_id => {
+            owner if owner.id == worker.caller.token_id || owner.revoked_at.is_some() => {
                 in_use(format!("another running worker has a device named {name}"))
             }
             owner => Error::conflict(
@@ -106,16 +107,22 @@ fn in_use(why: String) -> Error {
     Error::conflict(DEVICE_IN_USE, format!("{why}: stop that worker, or wait one lease if it is gone"))
 }
 
-/// Keeps a device from work until it is attached anew.
-pub async fn set_fault(tx: &mut sqlx::PgConnection, worker: &Worker, name: &str, reason: &str) -> Result<()> {
-    let changed = sqlx::query!(
-        "update devices set fault = $3 where name = $1 and worker_id = $2 and fault is distinct from $3",
+/// A fault keeps the device from work until it is attached anew, and too many in a row until an admin resumes it.
+pub async fn judge(api: &Api, tx: &mut PgConnection, worker: &Worker, name: &str, fault: Option<&str>) -> Result<()> {
+    let quarantine = fault.map(|fault| {
+        format!("it is quarantined, since {} tasks in a row lost it ({fault}): mend it, and run `tapfleet devices resume {name}`", api.quarantine_after)
+    });
+    sqlx::query!(
+        "update devices set fault = coalesce($3, fault), losses = case when $3 is null then 0 else losses + 1 end,
+             quarantine = coalesce(quarantine, case when losses + 1 >= nullif($4, 0) then $5 end)
+         where name = $1 and worker_id = $2 and ($3::text is not null or losses > 0)",
         name,
         worker.id,
-        reason
-    );
-    if changed.execute(&mut *tx).await?.rows_affected() == 1 {
-        audit::record(tx, &worker.caller.name, "device.unhealthy", name, json!({"reason": reason})).await?;
-    }
+        fault,
+        i32::from(api.quarantine_after),
+        quarantine
+    )
+    .execute(tx)
+    .await?;
     Ok(())
 }

@@ -170,7 +170,7 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
     .execute(&mut *ledger.tx)
     .await?;
     ledger.append_as(sender.as_ref().unwrap_or(&worker.caller.name), &body).await?;
-    ledger.commit().await
+    ledger.commit().await.inspect(|()| api.metrics.observe(&body))
 }
 
 fn refuse_if_paused(ledger: &Ledger<'_>) -> Result<()> {
@@ -185,9 +185,7 @@ fn refuse_if_paused(ledger: &Ledger<'_>) -> Result<()> {
 pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome, fault }: Release) -> Result<()> {
     let mut ledger = held_by(api, worker, fence).await?;
     let device = ledger.lease.as_ref().filter(|lease| lease.claimed).ok_or_else(Error::stale_fence)?.device.clone();
-    if let Some(reason) = fault {
-        attach::set_fault(&mut ledger.tx, worker, &device, &reason).await?;
-    }
+    attach::judge(api, &mut ledger.tx, worker, &device, fault.as_deref()).await?;
     let ending = match outcome {
         Outcome::Succeeded { summary, course } => {
             if let Some(course) = course {

@@ -22,11 +22,11 @@ pub async fn heartbeat(api: &Api, worker: &Worker, heartbeat: Heartbeat) -> Resu
     )
     .execute(&api.db)
     .await?;
-    let detached = sqlx::query_scalar!("select name from devices where worker_id = $1 and not attached", worker.id);
+    let attached = sqlx::query_scalar!("select name from devices where worker_id = $1 and attached", worker.id);
     Ok(HeartbeatReply {
         lease_ms: api.lease.as_millis() as u64,
         leases: leases_of(api, worker.id).await?,
-        detached: detached.fetch_all(&api.db).await?,
+        attached: attached.fetch_all(&api.db).await?,
     })
 }
 
@@ -40,6 +40,14 @@ pub async fn renew(db: &mut PgConnection, api: &Api, worker: &Worker) -> Result<
     .execute(db)
     .await?;
     Ok(())
+}
+
+/// The process's devices take no further task. Says whether one still has a lease.
+pub async fn drain(api: &Api, worker: &Worker) -> Result<bool> {
+    sqlx::query!("update devices set leaving = true where worker_id = $1 and not leaving", worker.id)
+        .execute(&api.db)
+        .await?;
+    Ok(!leases_of(api, worker.id).await?.is_empty())
 }
 
 /// Gives up one device, or all.

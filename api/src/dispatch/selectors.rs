@@ -3,13 +3,21 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
-use tapfleet_protocol::{Labels, TaskRequest};
+use tapfleet_protocol::TaskRequest;
 
-use crate::{Api, error::Result};
+use crate::{
+    Api,
+    error::Result,
+    service::{reach, secrets, tokens::Caller},
+};
 
-/// The selector for a request's device or labels. It cannot be swept away before the transaction ends.
-pub async fn for_request(tx: &mut PgConnection, request: &TaskRequest, admin_labels: &Labels) -> Result<i64> {
-    let mut labels = request.device.as_ref().map_or(json!(request.labels), |name| json!({"@name": name}));
+/// The selector for a request's device or labels, its secrets and its caller's reach. It cannot be swept away before the transaction ends.
+pub async fn for_request(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<i64> {
+    let (mut labels, admin_labels) =
+        (json!(reach::labels_for(caller, request)?), secrets::scope(tx, caller, request).await?);
+    if let Some(name) = &request.device {
+        labels["@name"] = json!(name);
+    }
     // A worker can give itself any label, so a secret's scope goes by the admin's alone.
     if !admin_labels.is_empty() {
         labels["@admin"] = json!(admin_labels);

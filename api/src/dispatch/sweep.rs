@@ -9,37 +9,39 @@ use crate::{
     Api,
     error::Result,
     ledger::{Ending, Ledger, SYSTEM},
-    service::{apps, pauses, questions, schedules},
+    promptly,
+    service::{apps, audit, pauses, questions, retention, schedules, tokens, webhooks},
 };
 
-const SWEEPS_BETWEEN_TIDYING: u64 = 60;
+const TIDYING_INTERVAL: Duration = Duration::from_secs(60);
+const PUBLISHING_INTERVAL: Duration = Duration::from_millis(200);
+/// Longer than any duty takes. Without it, a connection that has gone silent would stop its duty for good.
+const MOST_TIME: Duration = Duration::from_secs(120);
 
+/// Each duty has its own pace: a large batch takes seconds to store, and leases must not wait for that.
 pub async fn forever(api: &Api) {
     let pause = (api.lease / 10).min(Duration::from_secs(1));
-    let sweep = async {
-        for round in 1_u64.. {
-            tokio::time::sleep(pause).await;
-            // Each duty stands alone, so that one that keeps failing cannot starve the others.
-            let duties = [expire(api).await, dispatch(api).await, tidy(api, round).await];
-            duties.into_iter().filter_map(Result::err).for_each(|error| tracing::debug!("a sweep failed: {error}"));
+    tokio::join!(
+        repeat(pause, || promptly(tick(api))),
+        repeat(pause, || expire(api)),
+        repeat(pause, || dispatch(api)),
+        repeat(pause, || tokens::sweep(api)),
+        repeat(pause, || schedules::fire_due(api)),
+        repeat(pause, || feed::sweep(api)),
+        repeat(PUBLISHING_INTERVAL, || audit::publish(api)),
+        repeat(TIDYING_INTERVAL, || tidy(api)),
+        repeat(TIDYING_INTERVAL, || retention::apply(api)),
+        webhooks::courier::forever(api),
+    );
+}
+
+async fn repeat<Duty: Future<Output = Result<()>>>(pause: Duration, duty: impl Fn() -> Duty) {
+    loop {
+        if let Ok(Err(error)) = tokio::time::timeout(MOST_TIME, duty()).await {
+            tracing::debug!("a sweep failed: {error}");
         }
-    };
-    // The clock ticks by itself, because a long sweep is not an outage.
-    let tick = async {
-        loop {
-            drop(tick(api).await);
-            tokio::time::sleep(pause).await;
-        }
-    };
-    // A large batch takes seconds to store or to cancel, and leases must not wait for that.
-    let batches = async {
-        loop {
-            tokio::time::sleep(pause).await;
-            let duties = [schedules::fire_due(api).await, feed::sweep(api).await];
-            duties.into_iter().filter_map(Result::err).for_each(|error| tracing::debug!("a sweep failed: {error}"));
-        }
-    };
-    tokio::join!(sweep, tick, batches);
+        tokio::time::sleep(pause).await;
+    }
 }
 
 /// A gap in the ticks is an outage. Workers get one lease to renew after it, and it is not charged to running tasks.
@@ -159,10 +161,7 @@ async fn dispatch(api: &Api) -> Result<()> {
     Ok(())
 }
 
-async fn tidy(api: &Api, round: u64) -> Result<()> {
-    if !round.is_multiple_of(SWEEPS_BETWEEN_TIDYING) {
-        return Ok(());
-    }
+async fn tidy(api: &Api) -> Result<()> {
     api.request_rate.retain_recent();
     selectors::delete_unused(api).await.and(apps::delete_unused(api).await)
 }

@@ -1,6 +1,10 @@
 //! `/v1/apps`.
 
-use axum::{Json, body::Body, http::StatusCode};
+use axum::{
+    Json,
+    body::{Body, HttpBody},
+    http::StatusCode,
+};
 use tapfleet_protocol::{AppFile, Page, PageQuery};
 
 use super::{
@@ -25,7 +29,7 @@ pub async fn upload_app(
     Path(name): Path<String>,
     body: Body,
 ) -> Result<Json<AppFile>> {
-    apps::upload(&api, &caller, &name, chunks(body)).await.map(Json)
+    apps::upload(&api, &caller, &name, body.size_hint().lower() as usize, chunks(body)).await.map(Json)
 }
 
 /// List uploaded apps, by name

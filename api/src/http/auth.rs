@@ -1,29 +1,52 @@
-//! Extractors that yield the caller, if its token has the role that their name says.
+//! Finds out who sends a request. The extractors yield that caller, if it has the role that their name says.
 
 use std::sync::Arc;
 
 use axum::{
-    extract::FromRequestParts,
-    http::{StatusCode, header, request::Parts},
+    body::Body,
+    extract::{FromRequestParts, MatchedPath, RawPathParams, Request},
+    http::{HeaderMap, StatusCode, header, request::Parts},
+    middleware::Next,
+    response::Response,
 };
+use futures::StreamExt;
 use tapfleet_protocol::{Invalid, Role, worker::PROCESS_HEADER};
 
+use super::State;
 use crate::{
     Api,
     dispatch::Worker,
     error::{Error, Result},
-    service::tokens::{self, Caller},
+    service::{
+        reach::{self, Named},
+        tokens::{self, Caller},
+    },
 };
 
-pub struct Viewer;
+pub struct Viewer(pub Caller);
 pub struct Operator(pub Caller);
 pub struct Admin(pub Caller);
+
+/// A layer. When the token expires or is revoked, it also ends the long waits and the streams that it had begun.
+pub async fn authenticate(api: State, mut request: Request, next: Next) -> Result<Response> {
+    let unauthorized = |detail: &str| Error::new(StatusCode::UNAUTHORIZED, "unauthorized", detail);
+    let dead = || unauthorized("the token is unknown, expired or revoked");
+    let secret = bearer(request.headers());
+    let secret = secret.ok_or_else(|| unauthorized("send a token, as the header `Authorization: Bearer TOKEN`"))?;
+    let (caller, death) = tokens::authenticate(&api, secret).await?.ok_or_else(dead)?;
+    request.extensions_mut().insert(caller);
+    let response = death.run_until_cancelled(next.run(request)).await.ok_or_else(dead)?;
+    if response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind != "text/event-stream") {
+        return Ok(response);
+    }
+    Ok(response.map(|body| Body::from_stream(body.into_data_stream().take_until(death.cancelled_owned()))))
+}
 
 impl FromRequestParts<Arc<Api>> for Viewer {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        authorize(parts, api, Role::Viewer).await.map(|_| Self)
+        authorize(parts, api, Role::Viewer).await.map(Self)
     }
 }
 
@@ -53,12 +76,8 @@ impl FromRequestParts<Arc<Api>> for Worker {
     }
 }
 
-pub async fn authorize(parts: &Parts, api: &Api, needed: Role) -> Result<Caller> {
-    let unauthorized = |detail: &str| Error::new(StatusCode::UNAUTHORIZED, "unauthorized", detail);
-    let secret =
-        bearer(parts).ok_or_else(|| unauthorized("send a token, as the header `Authorization: Bearer TOKEN`"))?;
-    let caller =
-        tokens::authenticate(api, secret).await?.ok_or_else(|| unauthorized("the token is unknown or revoked"))?;
+pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Caller> {
+    let caller = parts.extensions.remove::<Caller>().ok_or_else(|| Error::internal("a route is not authenticated"))?;
     caller.require(needed)?;
     // A worker's rate follows from its devices, and holding it back would cost leases.
     if needed != Role::Worker && api.request_rate.check_key(&caller.token_id).is_err() {
@@ -68,10 +87,31 @@ pub async fn authorize(parts: &Parts, api: &Api, needed: Role) -> Result<Caller>
         );
         return Err(Error::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail));
     }
+    if caller.reach().is_some() {
+        let parameters = RawPathParams::from_request_parts(parts, &()).await.ok();
+        let first = parameters.iter().flatten().map(|(_, value)| value).next();
+        if let Some(named) =
+            parts.extensions.get::<MatchedPath>().zip(first).and_then(|(route, first)| named(route, first))
+        {
+            reach::check(api, &caller, named).await?;
+        }
+    }
     Ok(caller)
 }
 
-fn bearer(parts: &Parts) -> Option<&str> {
-    let (scheme, secret) = parts.headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+/// By the route's collection, so that a new route under one is held to a token's reach without asking for it.
+fn named<'a>(route: &MatchedPath, first: &'a str) -> Option<Named<'a>> {
+    Some(match route.as_str().split('/').nth(2).filter(|_| !first.contains('\0'))? {
+        "tasks" => Named::Task(first.parse().ok()?),
+        "devices" => Named::Device(first),
+        "batches" => Named::Batch(first.parse().ok()?),
+        "schedules" => Named::Schedule(first),
+        "recordings" => Named::Recording(first.parse().ok()?),
+        _ => return None,
+    })
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
 }

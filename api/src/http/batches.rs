@@ -39,8 +39,12 @@ pub async fn submit_batch(
     get, path = "/v1/batches", tag = "batches", security(("token" = ["viewer"])), params(BatchQuery),
     responses((status = 200, description = "A page of batches", body = Page<Batch>)),
 )]
-pub async fn list_batches(api: State, _: Viewer, Query(query): Query<BatchQuery>) -> Result<Json<Page<Batch>>> {
-    batches::list(&api, query).await.map(Json)
+pub async fn list_batches(
+    api: State,
+    Viewer(caller): Viewer,
+    Query(query): Query<BatchQuery>,
+) -> Result<Json<Page<Batch>>> {
+    batches::list(&api, &caller, query).await.map(Json)
 }
 
 /// Get a batch's progress, or wait for its end

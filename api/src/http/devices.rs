@@ -2,6 +2,7 @@
 
 use axum::{
     Json,
+    http::StatusCode,
     response::{IntoResponse, Response, sse::Event},
 };
 use futures::StreamExt;
@@ -28,8 +29,12 @@ use crate::{
     get, path = "/v1/devices", tag = "devices", security(("token" = ["viewer"])), params(DeviceQuery),
     responses((status = 200, description = "A page of devices", body = Page<Device>)),
 )]
-pub async fn list_devices(api: State, _: Viewer, Query(query): Query<DeviceQuery>) -> Result<Json<Page<Device>>> {
-    devices::list(&api, query).await.map(Json)
+pub async fn list_devices(
+    api: State,
+    Viewer(caller): Viewer,
+    Query(query): Query<DeviceQuery>,
+) -> Result<Json<Page<Device>>> {
+    devices::list(&api, &caller, query).await.map(Json)
 }
 
 /// Get a device
@@ -54,6 +59,35 @@ pub async fn update_device(
     Body(patch): Body<DevicePatch>,
 ) -> Result<Json<Device>> {
     devices::update(&api, &caller, &name, patch).await.map(Json)
+}
+
+/// Drain a device
+///
+/// It finishes its task, and takes no other until it is resumed.
+#[utoipa::path(
+    post, path = "/v1/devices/{name}/drain", tag = "devices", security(("token" = ["admin"])), params(("name" = String, Path)),
+    responses((status = 200, description = "The device", body = Device)),
+)]
+pub async fn drain_device(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<Json<Device>> {
+    devices::set_drained(&api, &caller, &name, true).await.map(Json)
+}
+
+/// Give a drained or quarantined device work again
+#[utoipa::path(
+    post, path = "/v1/devices/{name}/resume", tag = "devices", security(("token" = ["admin"])), params(("name" = String, Path)),
+    responses((status = 200, description = "The device", body = Device)),
+)]
+pub async fn resume_device(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<Json<Device>> {
+    devices::set_drained(&api, &caller, &name, false).await.map(Json)
+}
+
+/// Remove an offline device
+#[utoipa::path(
+    delete, path = "/v1/devices/{name}", tag = "devices", security(("token" = ["admin"])), params(("name" = String, Path)),
+    responses((status = 204, description = "Its labels and settings are gone, and its name is free")),
+)]
+pub async fn remove_device(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<StatusCode> {
+    devices::remove(&api, &caller, &name).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Take a screenshot
@@ -125,12 +159,12 @@ pub async fn list_device_apps(api: State, _: Viewer, Path(name): Path<String>) -
 )]
 pub async fn stream_frames(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(name): Path<String>,
     Query(query): Query<FrameQuery>,
 ) -> Result<Response> {
     devices::get(&api, &name).await?;
-    let events = looks::frames(api.0.clone(), name, query).map(|frame| match frame {
+    let events = looks::frames(api.0.clone(), caller, name, query).map(|frame| match frame {
         Ok(frame) => Ok(Event::default().event("frame").data(json!(frame).to_string())),
         Err(error) => Ok(Event::default().event("unavailable").data(json!(error.problem()).to_string())),
     });

@@ -3,30 +3,20 @@
 use axum::{
     Json,
     http::{HeaderMap, StatusCode},
-    response::{IntoResponse, Response, sse},
+    response::{IntoResponse, Response},
 };
 use futures::TryStreamExt;
-use serde::Deserialize;
 use serde_json::json;
-use tapfleet_protocol::{Event, EventQuery, Invalid, Page};
-use utoipa::IntoParams;
+use tapfleet_protocol::{Event, EventQuery, Page};
 use uuid::Uuid;
 
 use super::{
     State,
     auth::Viewer,
     extract::{Path, Query},
+    sse::{self, StreamQuery},
 };
 use crate::{error::Result, service::events};
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct StreamQuery {
-    /// Only events whose `seq` is greater. `Last-Event-ID` wins over it.
-    #[param(minimum = 0)]
-    after: Option<i64>,
-}
 
 /// List a task's events
 #[utoipa::path(
@@ -62,23 +52,9 @@ pub async fn stream_events(
     Query(query): Query<StreamQuery>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let after = last_event_id(&headers)?.or(query.after).unwrap_or(0);
+    let after = query.last_seen(&headers)?.unwrap_or(0);
     if events::is_exhausted(&api, id, after).await? {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    Ok(super::sse::respond(&api, events::follow(api.0.clone(), id, after).map_ok(|event| frame(&event))))
-}
-
-fn frame(event: &Event) -> sse::Event {
-    let data = json!(event);
-    sse::Event::default()
-        .id(event.seq.to_string())
-        .event(data["type"].as_str().unwrap_or_default())
-        .data(data.to_string())
-}
-
-fn last_event_id(headers: &HeaderMap) -> Result<Option<i64>> {
-    let Some(id) = headers.get("last-event-id").filter(|id| !id.is_empty()) else { return Ok(None) };
-    let seq = id.to_str().ok().and_then(|id| id.parse().ok());
-    Ok(Some(seq.ok_or_else(|| Invalid::new("Last-Event-ID", "must be the seq of an event"))?))
+    Ok(sse::respond(&api, events::follow(api.0.clone(), id, after).map_ok(|event| sse::numbered(&json!(event)))))
 }

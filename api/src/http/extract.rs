@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tapfleet_protocol::{Invalid, Limits, Reading, decode};
 use utoipa::{IntoParams, ToSchema};
 
+use super::outline::Outline;
 use crate::{
     Api,
     error::{Error, Result},
@@ -44,8 +45,11 @@ impl<T: ToSchema + DeserializeOwned> FromRequest<Arc<Api>> for LargeBody<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
-        let limits = Limits { body_bytes: api.limits.large_body_bytes, ..api.limits };
-        Ok(Self(decode(json_within_limits(request.into_body(), limits).await?, Reading::Strict)?))
+        let (bytes, outline) = read_json(request.into_body(), api.limits).await?;
+        if outline.longest_outer_list > api.limits.batch_tasks {
+            return Err(Limits::exceeded("", "batch_tasks", api.limits.batch_tasks, "tasks in a batch").into());
+        }
+        Ok(Self(decode(parse(&bytes)?, Reading::Strict)?))
     }
 }
 
@@ -113,6 +117,9 @@ fn check_parameter<T: IntoParams>(name: &str, value: &str) -> std::result::Resul
     }
     let schema =
         json!(T::into_params(|| None).into_iter().find(|parameter| parameter.name == name).map(|found| found.schema));
+    if schema["format"] == "date-time" && chrono::DateTime::parse_from_rfc3339(value).is_err() {
+        return Err(Invalid::new(name, "must be a time such as 2030-01-31T09:00:00Z"));
+    }
     let (least, most) =
         (schema["minimum"].as_f64().unwrap_or(f64::MIN), schema["maximum"].as_f64().unwrap_or(f64::MAX));
     match value.parse::<f64>() {
@@ -127,18 +134,24 @@ pub fn chunks(body: axum::body::Body) -> impl Stream<Item = Result<Bytes>> + Unp
 }
 
 pub async fn json_within_limits(body: axum::body::Body, limits: Limits) -> Result<Value> {
-    let Limits { body_bytes, large_body_bytes, json_depth, .. } = limits;
-    let over = |setting: &str, most: usize| too_large(Limits::exceeded("", setting, most, "bytes"));
-    let most = large_body_bytes.max(body_bytes);
-    let bytes = read(body, most).await?.ok_or_else(|| over("large_body_bytes", most))?;
-    if depth(&bytes) > json_depth {
-        return Err(Limits::exceeded("", "json_depth", json_depth, "levels of JSON").into());
+    let over = || too_large(Limits::exceeded("", "body_bytes", limits.body_bytes, "bytes"));
+    let (bytes, outline) = read_json(body, limits).await?;
+    if outline.bytes_outside_strings > limits.body_bytes {
+        return Err(over());
     }
     let json = parse(&bytes);
-    if bytes.len() > body_bytes + json.as_ref().map_or(0, image_bytes) {
-        Err(over("body_bytes", body_bytes))
-    } else {
-        json
+    if bytes.len() > limits.body_bytes + json.as_ref().map_or(0, image_bytes) { Err(over()) } else { json }
+}
+
+async fn read_json(body: axum::body::Body, limits: Limits) -> Result<(Bytes, Outline)> {
+    let most = limits.large_body_bytes.max(limits.body_bytes);
+    let bytes =
+        read(body, most).await?.ok_or_else(|| too_large(Limits::exceeded("", "large_body_bytes", most, "bytes")))?;
+    match Outline::of(&bytes) {
+        outline if outline.depth > limits.json_depth => {
+            Err(Limits::exceeded("", "json_depth", limits.json_depth, "levels of JSON").into())
+        }
+        outline => Ok((bytes, outline)),
     }
 }
 
@@ -177,23 +190,6 @@ fn too_large(invalid: Invalid) -> Error {
     Error::from(invalid).with_status(StatusCode::PAYLOAD_TOO_LARGE)
 }
 
-/// How deep the JSON nests, found without building it.
-fn depth(json: &[u8]) -> usize {
-    let (mut level, mut deepest, mut in_string, mut escaped) = (0_usize, 0, false, false);
-    for byte in json {
-        match (in_string, byte) {
-            _ if escaped => escaped = false,
-            (true, b'\\') => escaped = true,
-            (_, b'"') => in_string = !in_string,
-            (false, b'[' | b'{') => level += 1,
-            (false, b']' | b'}') => level = level.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(level);
-    }
-    deepest
-}
-
 /// Screens and models can produce NUL, which Postgres cannot store. A worker's event must not be lost for it.
 fn without_nul(value: Value) -> Value {
     let mend = |text: String| if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text };
@@ -208,11 +204,6 @@ fn without_nul(value: Value) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn brackets_in_strings_are_not_depth() {
-        assert_eq!(depth(br#"{"a": [["[[[\"[[", "\\"], {}]}"#), 3);
-    }
 
     #[test]
     fn nul_is_replaced_wherever_it_stands() {

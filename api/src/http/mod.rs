@@ -2,6 +2,7 @@
 
 mod apps;
 mod artifacts;
+mod audit;
 pub mod auth;
 mod batches;
 mod control;
@@ -9,15 +10,19 @@ mod devices;
 mod events;
 pub mod extract;
 mod health;
+mod metrics;
 mod models;
 pub mod openapi;
+mod outline;
 mod recordings;
 mod report;
 mod schedules;
 mod secrets;
+pub mod serve;
 mod sse;
 mod tasks;
 mod tokens;
+mod webhooks;
 mod worker;
 
 use std::sync::Arc;
@@ -25,6 +30,7 @@ use std::sync::Arc;
 use axum::{
     Router,
     http::{Method, StatusCode, Uri},
+    middleware::from_fn_with_state,
     response::Redirect,
     routing::get,
 };
@@ -35,8 +41,12 @@ use crate::{Api, error::Error};
 
 type State = axum::extract::State<Arc<Api>>;
 
-/// The routes of the public contract. The OpenAPI document is made from this same list.
-fn public_routes() -> OpenApiRouter<Arc<Api>> {
+fn open_routes() -> OpenApiRouter<Arc<Api>> {
+    OpenApiRouter::new().routes(routes!(health::check_alive)).routes(routes!(health::check_ready))
+}
+
+/// The rest of the public contract. The OpenAPI document is made from these same lists.
+fn guarded_routes() -> OpenApiRouter<Arc<Api>> {
     OpenApiRouter::new()
         .routes(routes!(tasks::submit_task, tasks::list_tasks))
         .routes(routes!(tasks::get_task))
@@ -61,7 +71,9 @@ fn public_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(recordings::get_recording, recordings::delete_recording))
         .routes(routes!(recordings::export_recording))
         .routes(routes!(devices::list_devices))
-        .routes(routes!(devices::get_device, devices::update_device))
+        .routes(routes!(devices::get_device, devices::update_device, devices::remove_device))
+        .routes(routes!(devices::drain_device))
+        .routes(routes!(devices::resume_device))
         .routes(routes!(devices::get_screenshot))
         .routes(routes!(devices::stream_frames))
         .routes(routes!(devices::list_elements))
@@ -77,17 +89,25 @@ fn public_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(models::test_model))
         .routes(routes!(tokens::create_token, tokens::list_tokens))
         .routes(routes!(tokens::revoke_token))
-        .routes(routes!(health::check_alive))
-        .routes(routes!(health::check_ready))
+        .routes(routes!(webhooks::create_webhook, webhooks::list_webhooks))
+        .routes(routes!(webhooks::delete_webhook))
+        .routes(routes!(webhooks::list_deliveries))
+        .routes(routes!(audit::list_audit_entries))
+        .routes(routes!(audit::export_audit_entries))
+        .routes(routes!(audit::stream_fleet))
+        .routes(routes!(metrics::get_metrics))
 }
 
 pub fn router(api: Arc<Api>) -> Router {
     // Without a validator, the page loads nothing from another host.
     let docs = SwaggerUi::new("/docs").config(Config::from("/openapi.json").validator_url("none"));
     let document = bytes::Bytes::from(openapi::document());
-    Router::from(public_routes())
+    Router::from(guarded_routes())
         .nest("/worker/v1", worker::routes())
         .route("/mcp", crate::mcp::route(&api))
+        .route_layer(from_fn_with_state(api.clone(), auth::authenticate))
+        .merge(open_routes())
+        .route_layer(from_fn_with_state(api.clone(), metrics::count))
         .merge(docs)
         .route("/openapi.json", get(([("content-type", "application/json")], document)))
         .route("/", get(Redirect::temporary("/docs/")))

@@ -17,7 +17,9 @@ const DESCRIPTION: &str = "A self-hosted job queue for GUI agents.\n\n\
 /// The schemas that only pages and parameters refer to.
 #[derive(OpenApi)]
 #[openapi(components(schemas(
+    tapfleet_protocol::AuditEntry,
     tapfleet_protocol::BatchReportFormat,
+    tapfleet_protocol::Delivery,
     tapfleet_protocol::LiveFrame,
     tapfleet_protocol::ReportFormat,
     AppFile,
@@ -49,7 +51,8 @@ impl PartialSchema for Binary {
 
 /// The document, as it is served and as it is committed.
 pub fn document() -> String {
-    let mut document = json!(super::public_routes().into_openapi().merge_from(Unreferenced::openapi()));
+    let mut document =
+        json!(super::guarded_routes().merge(super::open_routes()).into_openapi().merge_from(Unreferenced::openapi()));
     document["info"] = json!({
         "title": "Tapfleet",
         "description": DESCRIPTION,

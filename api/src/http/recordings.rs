@@ -32,10 +32,10 @@ pub async fn save_recording(
 )]
 pub async fn list_recordings(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Query(query): Query<RecordingQuery>,
 ) -> Result<Json<Page<Recording>>> {
-    recordings::list(&api, query).await.map(Json)
+    recordings::list(&api, &caller, query).await.map(Json)
 }
 
 /// Get a recording

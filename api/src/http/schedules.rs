@@ -29,8 +29,12 @@ pub async fn store_schedule(
     get, path = "/v1/schedules", tag = "schedules", security(("token" = ["viewer"])), params(PageQuery),
     responses((status = 200, description = "A page of schedules", body = Page<Schedule>)),
 )]
-pub async fn list_schedules(api: State, _: Viewer, Query(query): Query<PageQuery>) -> Result<Json<Page<Schedule>>> {
-    schedules::list(&api, query).await.map(Json)
+pub async fn list_schedules(
+    api: State,
+    Viewer(caller): Viewer,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<Page<Schedule>>> {
+    schedules::list(&api, &caller, query).await.map(Json)
 }
 
 /// Get a schedule

@@ -42,8 +42,12 @@ pub async fn submit_task(
     get, path = "/v1/tasks", tag = "tasks", security(("token" = ["viewer"])), params(TaskQuery),
     responses((status = 200, description = "A page of tasks", body = Page<TaskSummary>)),
 )]
-pub async fn list_tasks(api: State, _: Viewer, Query(query): Query<TaskQuery>) -> Result<Json<Page<TaskSummary>>> {
-    tasks::list(&api, query).await.map(Json)
+pub async fn list_tasks(
+    api: State,
+    Viewer(caller): Viewer,
+    Query(query): Query<TaskQuery>,
+) -> Result<Json<Page<TaskSummary>>> {
+    tasks::list(&api, &caller, query).await.map(Json)
 }
 
 /// Get a task, or wait for it

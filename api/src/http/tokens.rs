@@ -36,7 +36,7 @@ pub async fn list_tokens(api: State, _: Admin, Query(query): Query<PageQuery>) -
 /// Revoke a token
 #[utoipa::path(
     delete, path = "/v1/tokens/{id}", tag = "tokens", security(("token" = ["admin"])), params(("id" = Uuid, Path)),
-    responses((status = 204, description = "No new request is accepted with it")),
+    responses((status = 204, description = "No request is accepted with it, and its open streams end")),
 )]
 pub async fn revoke_token(api: State, Admin(caller): Admin, Path(id): Path<Uuid>) -> Result<StatusCode> {
     tokens::revoke(&api, &caller, id).await.map(|()| StatusCode::NO_CONTENT)

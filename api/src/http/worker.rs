@@ -23,12 +23,13 @@ use crate::{
     Api,
     dispatch::{Worker, attach, instructions, leases, presence},
     error::Result,
-    service::{apps, artifacts},
+    service::{apps, artifacts, looks},
 };
 
 pub fn routes() -> Router<Arc<Api>> {
     Router::new()
         .route("/heartbeat", post(heartbeat))
+        .route("/drain", post(drain))
         .route("/leave", post(leave))
         .route("/commands", get(commands))
         .route("/looks/{replica}/{id}", post(answer_look))
@@ -49,6 +50,10 @@ async fn heartbeat(
     presence::heartbeat(&api, &worker, beat).await.map(Json)
 }
 
+async fn drain(api: State, worker: Worker) -> Result<Json<bool>> {
+    presence::drain(&api, &worker).await.map(Json)
+}
+
 async fn leave(api: State, worker: Worker) -> Result<()> {
     presence::leave(&api, &worker, None).await
 }
@@ -58,8 +63,8 @@ async fn commands(api: State, worker: Worker) -> Response {
     sse::respond(&api, commands.map_ok(|command| Event::default().data(serde_json::json!(command).to_string())))
 }
 
-async fn answer_look(api: State, _: Worker, Path((replica, id)): Path<(Uuid, Uuid)>, Upload(answer): Upload) {
-    api.bus.send_to(replica, id, answer);
+async fn answer_look(api: State, worker: Worker, Path((replica, id)): Path<(Uuid, Uuid)>, Upload(answer): Upload) {
+    api.bus.send_to(replica, looks::answer_topic(worker.id, id), answer);
 }
 
 async fn attach(

@@ -16,7 +16,11 @@ use super::{
 use crate::{
     Api,
     error::{Error, Result},
-    service::{devices, holds, tasks},
+    service::{
+        devices, holds,
+        reach::{self, Named},
+        tasks,
+    },
 };
 
 pub struct Call<'a> {
@@ -37,6 +41,15 @@ impl Call<'_> {
     pub async fn run(&self, tool: &Entry) -> Result<CallToolResult> {
         if !tool.only_looks() {
             self.sender.holder.caller.require(Role::Operator)?;
+        }
+        for named in self
+            .arguments
+            .task_id
+            .map(Named::Task)
+            .into_iter()
+            .chain(self.arguments.device.as_deref().map(Named::Device))
+        {
+            reach::check(self.api, &self.sender.holder.caller, named).await?;
         }
         let reply = match tool.kind {
             Kind::ExecuteTask => self.execute_task().await,
@@ -85,7 +98,9 @@ impl Call<'_> {
             (Some(held), Some(named)) if held != *named => {
                 Err(Invalid::new("task_id", format!("is a task on {held}, not on {named}")).into())
             }
-            (Some(held), _) => Ok(held),
+            (Some(held), _) => {
+                reach::check(self.api, &self.sender.holder.caller, Named::Device(&held)).await.map(|()| held)
+            }
             (None, Some(named)) => Ok(named.clone()),
             (None, None) => self.only_device().await,
         }
@@ -144,7 +159,13 @@ impl Call<'_> {
         let mut usable = Vec::new();
         for status in [DeviceStatus::Idle, DeviceStatus::Busy] {
             let query = DeviceQuery { status: Some(status), limit: Some(10), cursor: None };
-            usable.extend(devices::list(self.api, query).await?.items.into_iter().map(|device| device.name));
+            usable.extend(
+                devices::list(self.api, &self.sender.holder.caller, query)
+                    .await?
+                    .items
+                    .into_iter()
+                    .map(|device| device.name),
+            );
         }
         usable.sort();
         usable.dedup();

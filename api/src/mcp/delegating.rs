@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::call::{Call, Reply};
 use crate::{
     error::{Error, Result},
-    service::{artifacts, events, holds, questions, report, submit, tasks},
+    service::{artifacts, events, holds, questions, report, submit, tasks, tokens},
 };
 
 const NEWEST_STEPS: usize = 50;
@@ -70,15 +70,19 @@ impl Call<'_> {
         Ok(json!({"task_id": task.id, "status": task.status, "cancel_requested": task.cancel_requested}).into())
     }
 
+    async fn has_live_token(&self) -> Result<bool> {
+        Ok(tokens::live(&self.api.db, Some(self.sender.holder.caller.token_id), None).await?.is_some())
+    }
+
     fn task_id(&self) -> Uuid {
         self.arguments.task_id.unwrap_or_default()
     }
 
-    /// A replica that stops also drops the call, and that is no reason to cancel its task.
+    /// A replica that stops and a token that dies also drop the call, and that is no reason to cancel its task.
     async fn follow(&self, id: Uuid, cancelled: impl Future<Output = ()>) -> Result<Reply> {
         tokio::select! {
             followed = self.report_progress(id) => followed?,
-            () = cancelled => if !self.api.stopping.is_cancelled() {
+            () = cancelled => if !self.api.stopping.is_cancelled() && self.has_live_token().await? {
                 tasks::cancel(self.api, &self.sender.holder.caller, id).await?;
                 return Err(Error::conflict("cancelled", format!("the call was cancelled, and task {id} with it")));
             },

@@ -78,7 +78,12 @@ impl Call<'_> {
     }
 
     pub async fn list_devices(&self) -> Result<Reply> {
-        let page = devices::list(self.api, DeviceQuery { limit: Some(1_000), ..DeviceQuery::default() }).await?;
+        let page = devices::list(
+            self.api,
+            &self.sender.holder.caller,
+            DeviceQuery { limit: Some(1_000), ..DeviceQuery::default() },
+        )
+        .await?;
         let brief = |Device { name, platform, labels, status, reason, task_id, .. }: Device| {
             let all = json!({"name": name, "platform": platform, "labels": labels, "status": status, "reason": reason, "task_id": task_id});
             Reply::default().with(all).facts

@@ -30,7 +30,7 @@ pub fn list() -> Vec<Resource> {
 pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>> {
     let caller = &holder.caller;
     let devices = async |describe: fn(&Device) -> Value| -> Result<Value> {
-        let page = devices::list(api, DeviceQuery { limit: Some(1_000), ..DeviceQuery::default() }).await?;
+        let page = devices::list(api, caller, DeviceQuery { limit: Some(1_000), ..DeviceQuery::default() }).await?;
         Ok(page.items.iter().map(describe).collect())
     };
     Ok(Some(match uri.trim_end_matches('/') {
@@ -42,11 +42,12 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
         "gui://permissions" => json!({
             "token": caller.name,
             "role": caller.role,
+            "labels": caller.labels,
             "may_act": caller.role.includes(Role::Operator),
             "may_answer": caller.role.includes(Role::Operator) && caller.may_answer,
             "devices": devices(|it| json!({"name": it.name, "permissions": it.permissions, "capabilities": it.capabilities})).await?,
         }),
-        "gui://audit-log" => json!({"entries": audit::newest(api, caller, AUDIT_ENTRIES).await?}),
+        "gui://audit-log" => json!({"entries": audit::newest_with_steps(api, caller, AUDIT_ENTRIES).await?}),
         _ => return Ok(None),
     }))
 }

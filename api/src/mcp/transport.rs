@@ -56,7 +56,7 @@ pub fn route(api: &Arc<Api>) -> MethodRouter<Arc<Api>> {
 
 async fn handle(api: &Api, service: &Service, request: Request) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
-    let caller = auth::authorize(&parts, api, Role::Viewer).await?;
+    let caller = auth::authorize(&mut parts, api, Role::Viewer).await?;
     let message = extract::json_within_limits(body, api.limits).await?;
     let session = parts.headers.remove(SESSION_HEADER);
     let topic_of = |id: &Value| {

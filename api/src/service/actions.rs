@@ -4,7 +4,6 @@
 
 use std::time::Duration;
 
-use axum::http::StatusCode;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use sqlx::types::Json;
@@ -89,7 +88,7 @@ pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: O
 
 fn check_sender(ledger: &Ledger<'_>, caller: &Caller, step: &Step) -> Result<()> {
     let (task, refuse) = (&ledger.task, |why: &str| Err(Error::conflict(NOT_TAKING, why)));
-    let forbid = |why: &str| Err(Error::new(StatusCode::FORBIDDEN, "forbidden", why));
+    let forbid = |why: &str| Err(Error::forbidden(why));
     let is_own = task.token_id == caller.token_id;
     let has_secrets = task.names_secrets || ledger.lease.as_ref().is_some_and(|lease| lease.has_secret_answer);
     match ledger.status() {

@@ -30,9 +30,11 @@ pub async fn upload(
     api: &Api,
     caller: &Caller,
     name: &str,
+    announced_bytes: usize,
     body: impl Stream<Item = Result<Bytes>> + Unpin,
 ) -> Result<AppFile> {
     check_name(name).map_err(|fault| fault.under("name"))?;
+    check_length(announced_bytes, api.limits.app_bytes)?;
     let object = Uuid::now_v7();
     let mut writer = WriteMultipart::new(api.store.put_multipart(&path(object)).await?);
     let (digest, bytes) = match receive(body, &mut writer, api.limits.app_bytes).await {
@@ -45,15 +47,24 @@ pub async fn upload(
                insert into app_files (digest, object, bytes) values ($2, $3, $4)
                on conflict (digest) do update set uploaded_at = now() returning digest, object
            )
-           insert into apps (name, digest) select $1, digest from file
-           on conflict (name) do update set digest = $2, uploaded_at = now()
+           insert into apps as a (name, digest, token_id) select $1, digest, $5 from file
+           on conflict (name) do update set digest = $2, token_id = $5, uploaded_at = now()
+               where $6::jsonb is null or made_within(a.token_id, $6)
            returning uploaded_at, (select object from file) as "object!""#,
         name,
         digest,
         object,
-        bytes
+        bytes,
+        caller.token_id,
+        caller.reach()
     );
-    let stored = stored.fetch_one(&mut *tx).await?;
+    let Some(stored) = stored.fetch_optional(&mut *tx).await? else {
+        drop(tx);
+        api.store.delete(&path(object)).await?;
+        return Err(Error::forbidden(format!(
+            "{name} may be installed beyond this token's labels: choose another name"
+        )));
+    };
     audit::record(&mut tx, &caller.name, "app.uploaded", name, json!({"digest": digest})).await?;
     tx.commit().await?;
     if stored.object != object {
@@ -71,10 +82,7 @@ async fn receive(
     let (mut hash, mut start, mut length) = (Sha256::new(), Vec::<u8>::new(), 0);
     while let Some(chunk) = body.next().await.transpose()? {
         length += chunk.len();
-        if length > most {
-            return Err(Error::from(Limits::exceeded("", "app_bytes", most, "bytes"))
-                .with_status(StatusCode::PAYLOAD_TOO_LARGE));
-        }
+        check_length(length, most)?;
         start.extend(chunk.iter().take(SIGNATURE.len() - start.len()));
         hash.update(&chunk);
         writer.wait_for_capacity(2).await?;
@@ -84,6 +92,12 @@ async fn receive(
         return Err(Invalid::new("", "this is not an APK or an IPA: send the file's bytes as the whole body").into());
     }
     Ok((hex::encode(hash.finalize()), length as i64))
+}
+
+fn check_length(bytes: usize, most: usize) -> Result<()> {
+    let over =
+        || Error::from(Limits::exceeded("", "app_bytes", most, "bytes")).with_status(StatusCode::PAYLOAD_TOO_LARGE);
+    if bytes > most { Err(over()) } else { Ok(()) }
 }
 
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<AppFile>> {
@@ -99,7 +113,12 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<AppFile>> {
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    if sqlx::query!("delete from apps where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
+    let deleted = sqlx::query!(
+        "delete from apps where name = $1 and ($2::jsonb is null or made_within(token_id, $2))",
+        name,
+        caller.reach()
+    );
+    if deleted.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("uploaded app named {name:?}")));
     }
     audit::record(&mut tx, &caller.name, "app.deleted", name, json!({})).await?;

@@ -64,6 +64,6 @@ pub fn media_type(name: &str) -> &'static str {
     }
 }
 
-fn path(task: Uuid, name: &str) -> Path {
+pub fn path(task: Uuid, name: &str) -> Path {
     Path::from_iter(["tasks", &task.to_string(), name])
 }

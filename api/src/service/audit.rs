@@ -1,48 +1,166 @@
-//! Records who made a write that is not in a task's journal, and reads both back.
+//! The audit log. A write adds its entry to an outbox, and publishing numbers it and hands it to webhooks and streams.
 
-use chrono::{DateTime, Utc};
-use serde::Serialize;
-use serde_json::Value;
+use std::sync::Arc;
+
+use futures::Stream;
+use serde_json::{Value, json};
 use sqlx::PgConnection;
-use tapfleet_protocol::Role;
+use tapfleet_protocol::{AuditEntry, AuditQuery, Page, Role};
+use uuid::Uuid;
 
-use super::tokens::Caller;
+use super::{paging::Limit, tokens::Caller};
 use crate::{Api, error::Result};
 
-/// Call it in the transaction that makes the write.
-pub async fn record(tx: &mut PgConnection, actor: &str, action: &str, subject: &str, data: Value) -> sqlx::Result<()> {
-    sqlx::query!(
-        "insert into audit (actor, action, subject, data) values ($1, $2, $3, $4)",
+const TOPIC: Uuid = Uuid::nil();
+const PUBLISHED_AT_ONCE: i64 = 5_000;
+const READ_AT_ONCE: i64 = 200;
+
+/// Call it in the transaction that makes the write. Triggers do it for tasks' events and devices' statuses.
+pub async fn record(tx: &mut PgConnection, actor: &str, kind: &str, subject: &str, data: Value) -> sqlx::Result<()> {
+    let entry = sqlx::query!(
+        "insert into audit_outbox (actor, type, subject, data) values ($1, $2, $3, $4)",
         actor,
-        action,
+        kind,
         subject,
         data
-    )
-    .execute(tx)
-    .await?;
+    );
+    entry.execute(tx).await.map(drop)
+}
+
+/// The lock lasts until the commit, so a reader that sees a number has seen all before it.
+pub async fn publish(api: &Api) -> Result<()> {
+    while sqlx::query!("select from audit_outbox limit 1").fetch_optional(&api.db).await?.is_some() {
+        let mut tx = api.db.begin().await?;
+        sqlx::query!("select from pg_advisory_xact_lock(hashtext('tapfleet audit'))").execute(&mut *tx).await?;
+        let published = sqlx::query!(
+            r#"with taken as (
+                   delete from audit_outbox where id = any(array(select id from audit_outbox order by id limit $1)) returning *
+               ), logged as (
+                   insert into audit (at, actor, type, subject, data)
+                   select at, actor, type, subject, data from taken order by id returning *
+               ), hooked as (
+                   insert into deliveries (webhook, seq, entry)
+                   select w.name, l.seq, to_jsonb(l) from logged l
+                   join (select * from webhooks for key share) w on l.type = any(w.events) and l.at >= w.created_at
+               )
+               select type as kind, count(*) as "count!" from logged group by type"#,
+            PUBLISHED_AT_ONCE
+        );
+        let published = published.fetch_all(&mut *tx).await?;
+        tx.commit().await?;
+        api.bus.wake(TOPIC);
+        published.iter().for_each(|row| api.metrics.count_entries(&row.kind, row.count.unsigned_abs()));
+        if published.iter().map(|row| row.count).sum::<i64>() < PUBLISHED_AT_ONCE {
+            break;
+        }
+    }
     Ok(())
 }
 
-#[derive(Serialize)]
-pub struct Entry {
-    at: DateTime<Utc>,
-    actor: String,
-    action: String,
-    subject: String,
-    data: Value,
+/// The newest first.
+pub async fn list(api: &Api, filter: AuditQuery) -> Result<Page<AuditEntry>> {
+    publish(api).await?;
+    let limit = Limit::new(filter.limit);
+    let entries = read_back(api, &filter, filter.cursor.unwrap_or(i64::MAX), limit.rows()).await?;
+    Ok(limit.page(entries, |entry| entry.seq.to_string()))
 }
 
-/// The newest steps of tasks, and for an admin the newest other writes among them.
-pub async fn newest(api: &Api, caller: &Caller, most: i64) -> Result<Vec<Entry>> {
-    let entries = sqlx::query_as!(
-        Entry,
-        r#"select at as "at!", actor as "actor!", action as "action!", subject as "subject!", data as "data!" from (
-               (select at, actor, action, subject, data from audit where $2 order by id desc limit $1)
-               union all
-               (select at, actor, body->>'type', task_id::text, body->'data' from events order by at desc limit $1)
-           ) entries order by at desc limit $1"#,
+/// Every entry that passes the filter, a page at a time, the newest first.
+pub async fn export(api: Arc<Api>, filter: AuditQuery) -> Result<impl Stream<Item = Result<Vec<AuditEntry>>>> {
+    publish(&api).await?;
+    let (mut cursor, mut left) = (filter.cursor.unwrap_or(i64::MAX), filter.limit.map_or(i64::MAX, i64::from));
+    Ok(async_stream::try_stream! {
+        loop {
+            let entries = read_back(&api, &filter, cursor, left.min(READ_AT_ONCE)).await?;
+            let Some(last) = entries.last() else { return };
+            (cursor, left) = (last.seq, left - entries.len() as i64);
+            yield entries;
+        }
+    })
+}
+
+/// The entries after `after`, or else from now on. It holds one page at most, however slow its reader is.
+pub async fn follow(
+    api: Arc<Api>,
+    caller: Caller,
+    after: Option<i64>,
+) -> Result<impl Stream<Item = Result<AuditEntry>>> {
+    publish(&api).await?;
+    let (mut news, now) = (api.bus.subscribe(TOPIC), newest_seq(&api).await?);
+    let mut after = after.unwrap_or(now).min(now);
+    Ok(async_stream::try_stream! {
+        loop {
+            let newest = newest_seq(&api).await?;
+            while after < newest {
+                let entries = read_on(&api, &caller, after, newest).await?;
+                after = entries.get(READ_AT_ONCE as usize - 1).map_or(newest, |last| last.seq);
+                for entry in entries {
+                    yield entry;
+                }
+            }
+            news.woken().await;
+        }
+    })
+}
+
+/// The newest events of tasks, their steps included, and for an admin the newest other entries among them.
+pub async fn newest_with_steps(api: &Api, caller: &Caller, most: i64) -> Result<Vec<Value>> {
+    publish(api).await?;
+    let entries = sqlx::query!(
+        "select at, actor, type as kind, subject, data from (
+             (select at, actor, type, subject, data from audit where $2 and type !~ '^(task|step)\\.' order by seq desc limit $1)
+             union all
+             (select at, actor, body->>'type', task_id::text, body->'data' from events
+              where $3::jsonb is null or task_within(task_id, $3) order by at desc limit $1)
+         ) entries order by at desc limit $1",
         most,
-        caller.role == Role::Admin
+        caller.role == Role::Admin,
+        caller.reach()
+    );
+    let entries = entries.map(
+        |row| json!({"at": row.at, "actor": row.actor, "type": row.kind, "subject": row.subject, "data": row.data}),
+    );
+    Ok(entries.fetch_all(&api.db).await?)
+}
+
+async fn newest_seq(api: &Api) -> Result<i64> {
+    Ok(sqlx::query_scalar!("select max(seq) from audit").fetch_one(&api.db).await?.unwrap_or(0))
+}
+
+async fn read_back(api: &Api, filter: &AuditQuery, cursor: i64, most: i64) -> Result<Vec<AuditEntry>> {
+    let entries = sqlx::query_as!(
+        AuditEntry,
+        "select seq, at, actor, type as kind, subject, data from audit
+         where seq < $1 and ($3::text is null or actor = $3) and ($4::text is null or $4 in (type, split_part(type, '.', 1)))
+           and ($5::text is null or subject = $5) and ($6::timestamptz is null or at >= $6) and ($7::timestamptz is null or at < $7)
+         order by seq desc limit $2",
+        cursor,
+        most,
+        filter.actor,
+        filter.kind,
+        filter.subject,
+        filter.since,
+        filter.before
+    );
+    Ok(entries.fetch_all(&api.db).await?)
+}
+
+/// Only an admin hears of anything but the tasks and devices within its reach.
+async fn read_on(api: &Api, caller: &Caller, after: i64, until: i64) -> Result<Vec<AuditEntry>> {
+    let entries = sqlx::query_as!(
+        AuditEntry,
+        "select seq, at, actor, type as kind, subject, data from audit
+         where seq > $1 and seq <= $2 and case
+             when type like 'task.%' or type like 'step.%' then
+                 $5::jsonb is null or task_within(subject::uuid, $5) or device_within(data->>'device', $5)
+             when type like 'device.%' then $5 is null or device_within(subject, $5) or data->'labels' @> $5
+             else $4
+         end order by seq limit $3",
+        after,
+        until,
+        READ_AT_ONCE,
+        caller.role == Role::Admin,
+        caller.reach()
     );
     Ok(entries.fetch_all(&api.db).await?)
 }

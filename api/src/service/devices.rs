@@ -1,8 +1,9 @@
 //! Reads devices, and changes what an admin may set on them.
 
-use serde_json::{from_value, json};
+use serde_json::{Value, from_value, json};
 use tapfleet_protocol::{
-    Device, DevicePatch, DeviceQuery, DeviceStatus, Page, from_wire_name, wire_name, worker::DeviceFacts,
+    Device, DevicePatch, DeviceQuery, DeviceStatus, Page, from_wire_name, wire_name,
+    worker::{DEVICE_IN_USE, DeviceFacts},
 };
 
 use super::{audit, paging::Limit, tokens::Caller};
@@ -12,15 +13,16 @@ use crate::{
     error::{Error, Result},
 };
 
-pub async fn list(api: &Api, query: DeviceQuery) -> Result<Page<Device>> {
+pub async fn list(api: &Api, caller: &Caller, query: DeviceQuery) -> Result<Page<Device>> {
     let limit = Limit::new(query.limit);
     // The space is the least character that sorts after the cursor and before any longer name.
     let first = query.cursor.map(|cursor| cursor + " ").unwrap_or_default();
-    Ok(limit.page(read_from(api, &first, query.status, limit.rows()).await?, |device| device.name.clone()))
+    Ok(limit
+        .page(read_from(api, &first, query.status, caller.reach(), limit.rows()).await?, |device| device.name.clone()))
 }
 
 pub async fn get(api: &Api, name: &str) -> Result<Device> {
-    read_from(api, name, None, 1).await?.pop().filter(|device| device.name == name).ok_or_else(|| missing(name))
+    read_from(api, name, None, None, 1).await?.pop().filter(|device| device.name == name).ok_or_else(|| missing(name))
 }
 
 pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) -> Result<Device> {
@@ -45,18 +47,61 @@ pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) 
     get(api, name).await
 }
 
+/// A drained device finishes its task and takes no other. Resuming also ends a quarantine.
+pub async fn set_drained(api: &Api, caller: &Caller, name: &str, drained: bool) -> Result<Device> {
+    let mut tx = api.db.begin().await?;
+    let changed = sqlx::query!(
+        "update devices set drained = $2, quarantine = case when $2 then quarantine end, losses = losses * $2::int where name = $1",
+        name,
+        drained
+    );
+    if changed.execute(&mut *tx).await?.rows_affected() == 0 {
+        return Err(missing(name));
+    }
+    audit::record(&mut tx, &caller.name, if drained { "device.drained" } else { "device.resumed" }, name, json!({}))
+        .await?;
+    tx.commit().await?;
+    assign::find_task(api, name).await;
+    get(api, name).await
+}
+
+/// Forgets a device with its labels and settings, and frees its name. Its tasks stay.
+pub async fn remove(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    selectors::serialize(&mut tx).await?;
+    let removed = sqlx::query_scalar!(
+        "delete from devices where name = $1 and not attached and not leased returning labels",
+        name
+    );
+    let Some(labels) = removed.fetch_optional(&mut *tx).await? else {
+        drop(tx);
+        get(api, name).await?;
+        let remedy = "unplug it or take it out of its worker first, since that would attach it again";
+        return Err(Error::conflict(DEVICE_IN_USE, format!("{name} is still in use: {remedy}")));
+    };
+    audit::record(&mut tx, &caller.name, "device.removed", name, json!({"labels": labels})).await?;
+    Ok(tx.commit().await?)
+}
+
 pub fn missing(name: &str) -> Error {
     Error::not_found(format!("device named {name:?}"))
 }
 
-async fn read_from(api: &Api, first: &str, status: Option<DeviceStatus>, most: i64) -> Result<Vec<Device>> {
+async fn read_from(
+    api: &Api,
+    first: &str,
+    status: Option<DeviceStatus>,
+    reach: Option<Value>,
+    most: i64,
+) -> Result<Vec<Device>> {
     let rows = sqlx::query!(
-        r#"select name, status, fault, facts, labels, settings, l.task_id as "task_id?"
+        r#"select name, status, reason, facts, labels, settings, l.task_id as "task_id?"
            from devices d left join leases l on l.device = d.name
-           where name >= $1 and ($2::text is null or status = $2) order by name limit $3"#,
+           where name >= $1 and ($2::text is null or status = $2) and ($4::jsonb is null or labels @> $4) order by name limit $3"#,
         first,
         status.as_ref().map(wire_name),
-        most
+        most,
+        reach
     );
     let devices = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         let (facts, status): (DeviceFacts, _) = (from_value(row.facts)?, from_wire_name(&row.status)?);
@@ -66,7 +111,7 @@ async fn read_from(api: &Api, first: &str, status: Option<DeviceStatus>, most: i
             platform: facts.platform,
             labels: from_value(row.labels)?,
             status,
-            reason: if status == DeviceStatus::Offline { Some(offline.to_owned()) } else { row.fault },
+            reason: if status == DeviceStatus::Offline { Some(offline.to_owned()) } else { row.reason },
             task_id: row.task_id,
             displays: facts.displays,
             capabilities: facts.capabilities,

@@ -150,7 +150,7 @@ async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result
 /// A task that is ending is in nobody's way.
 async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -> Result<()> {
     let device = devices::get(api, name).await?;
-    if matches!(device.status, DeviceStatus::Offline | DeviceStatus::Unhealthy) {
+    if !matches!(device.status, DeviceStatus::Idle | DeviceStatus::Busy) {
         return Err(Error::conflict(
             "device_offline",
             format!("{name} cannot be used: {}", device.reason.unwrap_or_default()),

@@ -1,6 +1,6 @@
 //! Looks at a device through its worker's command stream. A look needs no lease, and nothing of it is stored.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use axum::http::StatusCode;
 use base64::{Engine, engine::general_purpose::STANDARD};
@@ -15,9 +15,13 @@ use tapfleet_protocol::{
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use uuid::Uuid;
 
-use super::devices;
+use super::{
+    devices,
+    reach::{self, Named},
+    tokens::Caller,
+};
 use crate::{
-    Api,
+    Api, bus,
     error::{Error, Result},
 };
 
@@ -54,12 +58,18 @@ pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<
 }
 
 /// The screen whenever it has changed, or why it cannot be seen. The next look waits for the reader to take the last.
-pub fn frames(api: Arc<Api>, device: String, query: FrameQuery) -> impl Stream<Item = Result<LiveFrame>> {
+/// It ends if the device leaves the caller's reach.
+pub fn frames(
+    api: Arc<Api>,
+    caller: Caller,
+    device: String,
+    query: FrameQuery,
+) -> impl Stream<Item = Result<LiveFrame>> {
     let FrameQuery { display, fps, max_edge, quality } = query;
     let subject = Subject::Frame(ScreenshotQuery { display, max_edge, quality, ..ScreenshotQuery::default() });
     async_stream::stream! {
         let mut last = None;
-        loop {
+        while reach::check(&api, &caller, Named::Device(&device)).await.is_ok() {
             let (asked, seen) = (Instant::now(), picture(&api, &device, subject.clone()).await);
             let interval = if seen.is_ok() { Duration::from_secs(1) / fps.unwrap_or(10) } else { AFTER_A_FAILURE };
             let now = Some(seen.as_ref().map(|(_, picture)| picture.clone()).map_err(ToString::to_string));
@@ -73,10 +83,11 @@ pub fn frames(api: Arc<Api>, device: String, query: FrameQuery) -> impl Stream<I
 
 async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes)> {
     let (replica, id) = (api.bus.replica, Uuid::now_v7());
-    let mut answers = api.bus.subscribe(id);
     let answered = async {
+        let mut asked = HashMap::new();
         loop {
             let (worker, usual_display) = whereabouts(api, device).await?;
+            let answers = asked.entry(worker).or_insert_with(|| api.bus.subscribe(answer_topic(worker, id)));
             let display = subject.display().or(usual_display);
             let look = Look { replica, id, device: device.to_owned(), display, subject: subject.clone() };
             api.bus.send(worker, json!(look).to_string().into());
@@ -89,6 +100,11 @@ async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes
     let silent =
         |_| Error::new(StatusCode::GATEWAY_TIMEOUT, "device_timeout", format!("the worker of {device} did not answer"));
     timeout(PATIENCE, answered).await.map_err(silent)?
+}
+
+/// So that only the worker which was asked can answer.
+pub fn answer_topic(worker: Uuid, look: Uuid) -> Uuid {
+    bus::private_topic(worker, look.as_bytes())
 }
 
 /// The device's worker, and the display that it works on.

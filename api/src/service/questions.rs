@@ -1,6 +1,5 @@
 //! A task's questions. Postgres alone holds them, so they outlive any replica.
 
-use axum::http::StatusCode;
 use serde_json::json;
 use sqlx::types::Json;
 use tapfleet_protocol::{
@@ -33,11 +32,7 @@ pub async fn pose(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
 
 pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Result<Task> {
     if !caller.may_answer {
-        return Err(Error::new(
-            StatusCode::FORBIDDEN,
-            "forbidden",
-            "this token may not answer questions: ask someone whose token may",
-        ));
+        return Err(Error::forbidden("this token may not answer questions: ask someone whose token may"));
     }
     let (Answer { question_id, approve, mut text, policy }, mut ledger) =
         (answer, Ledger::of_task(api, &caller.name, id).await?);

@@ -8,7 +8,7 @@ pub async fn explain(api: &Api, request: &TaskRequest, selector: i64) -> Result<
     // Any one device of the best status tells the story, however large the fleet is.
     let best = sqlx::query!(
         "with matching as not materialized (
-             select d.name, d.status, d.fault from device_selectors ds join devices d on d.name = ds.device where ds.selector_id = $1
+             select d.name, d.status, d.reason from device_selectors ds join devices d on d.name = ds.device where ds.selector_id = $1
          )
          (select * from matching where status in ('idle', 'busy') limit 1)
          union all (select * from matching order by status = 'offline', name limit 1) limit 1",
@@ -26,9 +26,10 @@ pub async fn explain(api: &Api, request: &TaskRequest, selector: i64) -> Result<
         });
     };
     let name = device.name.unwrap_or_default();
-    Ok(match (device.status.as_deref(), device.fault) {
+    Ok(match (device.status.as_deref(), device.reason) {
         (Some("offline"), _) => format!("no matching device is online: {name} is offline"),
-        (_, Some(fault)) => format!("no matching device is healthy: {name}: {fault}"),
+        (Some("draining"), _) => format!("no matching device takes work: {name} is draining"),
+        (_, Some(reason)) => format!("no matching device is healthy: {name}: {reason}"),
         _ => "every matching device that is online is busy".to_owned(),
     })
 }

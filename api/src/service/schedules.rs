@@ -1,17 +1,18 @@
 //! Schedules. A firing and the move to the next time are one transaction, so each happens once on any number of replicas.
 
-use axum::http::StatusCode;
 use chrono::{DateTime, TimeDelta, Utc};
 use chrono_tz::Tz;
 use croner::Cron;
-use serde_json::json;
+use serde_json::{Value, json};
 use sqlx::{Acquire, PgConnection, types::Json};
-use tapfleet_protocol::{
-    Firing, Invalid, Page, PageQuery, Role, Schedule, ScheduleRequest, check_name, from_wire_name,
-};
+use tapfleet_protocol::{Firing, Invalid, Page, PageQuery, Role, Schedule, ScheduleRequest, check_name};
 use uuid::Uuid;
 
-use super::{audit, batches, paging::Limit, tokens::Caller};
+use super::{
+    audit, batches,
+    paging::Limit,
+    tokens::{self, Caller},
+};
 use crate::{
     Api,
     dispatch::feed,
@@ -78,14 +79,15 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleReques
 }
 
 pub async fn get(api: &Api, name: &str) -> Result<Schedule> {
-    read(api, name, true, 1).await?.pop().ok_or_else(|| missing(name))
+    read(api, name, true, None, 1).await?.pop().ok_or_else(|| missing(name))
 }
 
-pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Schedule>> {
+pub async fn list(api: &Api, caller: &Caller, query: PageQuery) -> Result<Page<Schedule>> {
     let limit = Limit::new(query.limit);
-    Ok(limit.page(read(api, &query.cursor.unwrap_or_default(), false, limit.rows()).await?, |schedule| {
-        schedule.name.clone()
-    }))
+    Ok(limit
+        .page(read(api, &query.cursor.unwrap_or_default(), false, caller.reach(), limit.rows()).await?, |schedule| {
+            schedule.name.clone()
+        }))
 }
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
@@ -147,17 +149,14 @@ async fn fire(
     request: &ScheduleRequest,
     due_at: DateTime<Utc>,
 ) -> Result<std::result::Result<Uuid, String>> {
-    let token =
-        sqlx::query!("select name, role, may_answer from tokens where id = $1 and revoked_at is null", token_id);
-    let Some(token) = token.fetch_optional(&mut *tx).await? else {
-        return Ok(Err("its token is revoked: have an admin store it again".to_owned()));
+    let Some(owner) = tokens::live(&mut *tx, Some(token_id), None).await? else {
+        return Ok(Err("its token has expired or is revoked: have an admin store it again".to_owned()));
     };
     let running =
         sqlx::query_scalar!("select id from batches where schedule = $1 and finished_at is null limit 1", name);
     if let Some(running) = running.fetch_optional(&mut *tx).await?.filter(|_| !request.allow_overlap) {
         return Ok(Err(format!("batch {running} was still running")));
     }
-    let owner = Caller { token_id, name: token.name, role: from_wire_name(&token.role)?, may_answer: token.may_answer };
     let mut attempt = tx.begin().await?;
     let made = async {
         let id = batches::create::create(api, &mut attempt, &owner, &request.batch).await?;
@@ -178,15 +177,17 @@ async fn fire(
     }
 }
 
-async fn read(api: &Api, name: &str, is_exact: bool, most: i64) -> Result<Vec<Schedule>> {
+async fn read(api: &Api, name: &str, is_exact: bool, reach: Option<Value>, most: i64) -> Result<Vec<Schedule>> {
     let rows = sqlx::query!(
         r#"select s.name, k.name as owner, request->>'cron' as "cron!", coalesce(request->>'time_zone', 'UTC') as "time_zone!", next_at,
                last_firing as "last_firing: Json<Firing>", case when $2 then request end as "request: Json<ScheduleRequest>"
            from schedules s join tokens k on k.id = s.token_id
-           where case when $2 then s.name = $1 else s.name > $1 end order by s.name limit $3"#,
+           where case when $2 then s.name = $1 else s.name > $1 end and ($4::jsonb is null or k.labels @> $4)
+           order by s.name limit $3"#,
         name,
         is_exact,
-        most
+        most,
+        reach
     );
     let schedules = rows.map(|row| Schedule {
         name: row.name,
@@ -201,11 +202,7 @@ async fn read(api: &Api, name: &str, is_exact: bool, most: i64) -> Result<Vec<Sc
 }
 
 fn not_yours() -> Error {
-    Error::new(
-        StatusCode::FORBIDDEN,
-        "forbidden",
-        "that schedule is another token's: choose another name, or ask an admin",
-    )
+    Error::forbidden("that schedule is another token's: choose another name, or ask an admin")
 }
 
 fn missing(name: &str) -> Error {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use axum::http::StatusCode;
 use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{Invalid, Labels, NewSecret, Page, PageQuery, Secret, SecretInfo, TaskRequest, template};
@@ -75,11 +74,7 @@ pub async fn scope(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest
             || Invalid::new("secrets", format!("names {name:?}, which is not stored: use `tapfleet secrets set`"));
         let row = row.fetch_optional(&mut *tx).await?.ok_or_else(unknown)?;
         if row.tokens.is_some_and(|tokens| !tokens.contains(&caller.name)) {
-            return Err(Error::new(
-                StatusCode::FORBIDDEN,
-                "forbidden",
-                format!("the secret {name} is not for this token: ask an admin"),
-            ));
+            return Err(Error::forbidden(format!("the secret {name} is not for this token: ask an admin")));
         }
         for (key, value) in row.labels.0 {
             if needed.insert(key.clone(), value.clone()).is_some_and(|other| other != value) {
@@ -117,7 +112,7 @@ pub async fn release(
     Ok(rows.filter_map(|row| api.vault.open(&row.name, &row.sealed).map(|secret| (row.name, secret))).collect())
 }
 
-/// Moves every stored secret and model key to the newest key.
+/// Moves everything that is sealed to the newest key.
 pub async fn rotate(api: &Api) -> Result<()> {
     for row in sqlx::query!("select name, sealed from secrets").fetch_all(&api.db).await? {
         if let Some(sealed) = api.vault.resealed(&row.name, &row.sealed) {
@@ -130,5 +125,6 @@ pub async fn rotate(api: &Api) -> Result<()> {
             update.execute(&api.db).await?;
         }
     }
-    super::models::rotate(api).await
+    super::models::rotate(api).await?;
+    super::webhooks::rotate(api).await
 }

@@ -2,10 +2,11 @@
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use tapfleet_protocol::{EventBody, Task, TaskRequest};
+use tapfleet_protocol::{EventBody, Invalid, Task, TaskRequest};
+use tapfleet_screen::Template;
 use uuid::Uuid;
 
-use super::{apps, models, secrets, tasks, tokens::Caller};
+use super::{apps, models, queue_limit, tasks, tokens::Caller};
 use crate::{
     Api,
     dispatch::{assign, selectors},
@@ -34,14 +35,14 @@ pub async fn submit_as(
     standing: Standing<'_>,
 ) -> Result<Task> {
     request.validate(&api.limits)?;
+    check_images(&request)?;
     let (id, stored) = (Uuid::now_v7(), json!(request));
     let hash = key.map(|_| Sha256::digest(stored.to_string()).to_vec());
     let title = request.name.clone().or(request.goal.as_ref().map(|goal| goal.chars().take(200).collect()));
 
     let mut tx = api.db.begin().await?;
     models::check_exists(&mut tx, "model", request.model.as_deref()).await?;
-    let admin_labels = secrets::scope(&mut tx, caller, &request).await?;
-    let selector = selectors::for_request(&mut tx, &request, &admin_labels).await?;
+    let selector = selectors::for_request(&mut tx, caller, &request).await?;
     let inserted = sqlx::query!(
         "with task as (
              insert into tasks (id, token_id, idempotency_key, request_hash, request, title, selector_id, priority,
@@ -67,6 +68,7 @@ pub async fn submit_as(
     );
     let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
     if is_new {
+        queue_limit::check(api, &mut tx, caller, 1).await?;
         apps::pin(&mut tx, id, &request).await?;
     }
     tx.commit().await?;
@@ -89,4 +91,11 @@ pub async fn submit_as(
         return Err(Error::key_reused(format!("task {}", first.id)));
     }
     tasks::get(api, first.id).await
+}
+
+pub fn check_images(request: &TaskRequest) -> Result<()> {
+    let mut images = request.all_steps().flat_map(|step| step.action.targets()).flat_map(|(_, target)| &target.image);
+    Ok(images
+        .try_for_each(|image| Template::check_header(image))
+        .map_err(|rule| Invalid::new("steps", format!("an image {rule}")))?)
 }

@@ -79,18 +79,20 @@ pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
 }
 
 /// The newest first.
-pub async fn list(api: &Api, query: TaskQuery) -> Result<Page<TaskSummary>> {
+pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<TaskSummary>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
         "select id, title, status, device, steps_taken, error, created_at, started_at, finished_at from tasks
          where id < $1 and ($2::text is null or status = $2) and ($3::text is null or device = $3)
            and ($5::uuid is null or batch_id = $5)
+           and ($6::jsonb is null or made_within(token_id, $6) or device_within(device, $6))
          order by id desc limit $4",
         query.cursor.unwrap_or(Uuid::max()),
         query.status.as_ref().map(wire_name),
         query.device,
         limit.rows(),
-        query.batch
+        query.batch,
+        caller.reach()
     );
     let tasks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(TaskSummary {

@@ -1,10 +1,16 @@
 //! Bearer tokens. Only their hashes are stored.
 
-use axum::http::StatusCode;
-use serde_json::json;
+use std::{collections::HashMap, sync::Mutex};
+
+use chrono::Utc;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use sqlx::PgPool;
-use tapfleet_protocol::{CreatedToken, NewToken, Page, PageQuery, Role, Token, check_name, from_wire_name, wire_name};
+use sqlx::{PgExecutor, PgPool, types::Json};
+use tapfleet_protocol::{
+    CreatedToken, Invalid, Labels, NewToken, Page, PageQuery, Role, Token, check_labels, check_name, from_wire_name,
+    wire_name,
+};
+use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::{audit, paging::Limit};
@@ -12,6 +18,7 @@ use crate::{
     Api,
     error::{Error, Result},
     ledger::SYSTEM,
+    lock, promptly,
 };
 
 /// Whoever sent a request.
@@ -21,9 +28,19 @@ pub struct Caller {
     pub name: String,
     pub role: Role,
     pub may_answer: bool,
+    pub labels: Labels,
 }
 
+/// For each token that this replica has accepted, by its hash: what is cancelled when the token dies.
+#[derive(Default)]
+pub struct Deaths(Mutex<HashMap<Vec<u8>, CancellationToken>>);
+
 impl Caller {
+    /// The labels that it is limited to, as queries take them.
+    pub fn reach(&self) -> Option<Value> {
+        (!self.labels.is_empty()).then(|| json!(self.labels))
+    }
+
     pub fn require(&self, needed: Role) -> Result<()> {
         if self.role.includes(needed) {
             return Ok(());
@@ -34,7 +51,7 @@ impl Caller {
             self.name,
             wire_name(&self.role)
         );
-        Err(Error::new(StatusCode::FORBIDDEN, "forbidden", detail))
+        Err(Error::forbidden(detail))
     }
 }
 
@@ -47,18 +64,51 @@ fn hash(secret: &str) -> Vec<u8> {
     Sha256::digest(secret).to_vec()
 }
 
-pub async fn authenticate(api: &Api, secret: &str) -> Result<Option<Caller>> {
+/// Every request begins with this, so it is also where a Postgres that has fallen silent shows.
+pub async fn authenticate(api: &Api, secret: &str) -> Result<Option<(Caller, CancellationToken)>> {
+    let hash = hash(secret);
+    let caller = promptly(live(&api.db, None, Some(&hash))).await?;
+    Ok(caller.map(|caller| (caller, lock(&api.deaths.0).entry(hash).or_default().clone())))
+}
+
+/// By its id or by its hash.
+pub async fn live(db: impl PgExecutor<'_>, id: Option<Uuid>, hash: Option<&[u8]>) -> Result<Option<Caller>> {
     let token = sqlx::query!(
-        "select id, name, role, may_answer from tokens where hash = $1 and revoked_at is null",
-        hash(secret)
+        r#"select id, name, role, may_answer, labels as "labels: Json<Labels>" from tokens
+           where (id = $1 or hash = $2) and revoked_at is null and coalesce(expires_at > now(), true)"#,
+        id,
+        hash
     );
-    let Some(token) = token.fetch_optional(&api.db).await? else { return Ok(None) };
+    let Some(token) = token.fetch_optional(db).await? else { return Ok(None) };
+    let role = from_wire_name(&token.role)?;
     Ok(Some(Caller {
         token_id: token.id,
         name: token.name,
-        role: from_wire_name(&token.role)?,
+        role,
         may_answer: token.may_answer,
+        labels: token.labels.0,
     }))
+}
+
+/// Revokes the tokens that have expired, and ends what dead ones have under way on this replica.
+pub async fn sweep(api: &Api) -> Result<()> {
+    sqlx::query!(
+        "with expired as (update tokens set revoked_at = expires_at where revoked_at is null and expires_at <= now() returning name)
+         insert into audit_outbox (actor, type, subject, data) select $1, 'token.expired', name, '{}' from expired",
+        SYSTEM
+    )
+    .execute(&api.db)
+    .await?;
+    let known: Vec<Vec<u8>> = lock(&api.deaths.0).keys().cloned().collect();
+    let dead = sqlx::query_scalar!(
+        r#"select known as "hash!" from unnest($1::bytea[]) known
+           where not exists (select from tokens where hash = known and revoked_at is null)"#,
+        &known
+    );
+    for hash in dead.fetch_all(&api.db).await? {
+        lock(&api.deaths.0).remove(&hash).inspect(CancellationToken::cancel);
+    }
+    Ok(())
 }
 
 /// Makes `secret` the token that is named after its role. A new secret replaces the old; a revoked one stays revoked.
@@ -68,7 +118,7 @@ pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<()> {
     sqlx::query!("lock table tokens in share row exclusive mode").execute(&mut *tx).await?;
     let stored = sqlx::query!(
         "insert into tokens (id, name, role, hash) select $1, $2, $2, $3 where not exists (select from tokens where hash = $3)
-         on conflict (name) where revoked_at is null do update set hash = excluded.hash, role = excluded.role",
+         on conflict (name) where revoked_at is null do update set hash = excluded.hash, role = excluded.role, labels = '{}', expires_at = null",
         Uuid::now_v7(),
         name,
         hash(secret)
@@ -79,21 +129,33 @@ pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<()> {
     tx.commit().await
 }
 
-pub async fn create(api: &Api, caller: &Caller, NewToken { name, role, may_answer }: NewToken) -> Result<CreatedToken> {
+pub async fn create(api: &Api, caller: &Caller, new: NewToken) -> Result<CreatedToken> {
+    let NewToken { name, role, may_answer, labels, expires_at } = new;
     check_name(&name).map_err(|fault| fault.under("name"))?;
+    check_labels(&labels, &api.limits)?;
+    if !labels.is_empty() && !matches!(role, Role::Viewer | Role::Operator) {
+        return Err(Invalid::new("labels", "can limit only a viewer or an operator").into());
+    }
+    if expires_at.is_some_and(|time| time <= Utc::now()) {
+        return Err(Invalid::new("expires_at", "must be still to come").into());
+    }
     let (id, token, mut tx) = (Uuid::now_v7(), generate_secret(), api.db.begin().await?);
     let created = sqlx::query!(
-        "insert into tokens (id, name, role, hash, may_answer) values ($1, $2, $3, $4, $5) on conflict do nothing",
+        "insert into tokens (id, name, role, hash, may_answer, labels, expires_at) values ($1, $2, $3, $4, $5, $6, $7)
+         on conflict do nothing",
         id,
         name,
         wire_name(&role),
         hash(&token),
-        may_answer.unwrap_or(true)
+        may_answer.unwrap_or(true),
+        json!(labels),
+        expires_at
     );
     if name == SYSTEM || created.execute(&mut *tx).await?.rows_affected() == 0 {
-        return Err(Error::conflict("name_taken", format!("the name {name} is in use: choose another")));
+        return Err(Error::name_taken(&name));
     }
-    audit::record(&mut tx, &caller.name, "token.created", &name, json!({"role": role})).await?;
+    let terms = json!({"role": role, "labels": labels, "expires_at": expires_at});
+    audit::record(&mut tx, &caller.name, "token.created", &name, terms).await?;
     tx.commit().await?;
     Ok(CreatedToken { id, name, role, token })
 }
@@ -101,7 +163,8 @@ pub async fn create(api: &Api, caller: &Caller, NewToken { name, role, may_answe
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
-        "select id, name, role, may_answer, created_at from tokens where revoked_at is null and name > $1 order by name limit $2",
+        r#"select id, name, role, may_answer, labels as "labels: Json<Labels>", expires_at, created_at from tokens
+           where revoked_at is null and name > $1 order by name limit $2"#,
         query.cursor.unwrap_or_default(),
         limit.rows()
     );
@@ -112,6 +175,8 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
             name: row.name,
             role: from_wire_name(&row.role)?,
             may_answer: row.may_answer,
+            labels: row.labels.0,
+            expires_at: row.expires_at,
             created_at: row.created_at,
         })
     });
@@ -120,12 +185,13 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
 
 pub async fn revoke(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    let admins =
-        sqlx::query_scalar!("select id from tokens where role = 'admin' and revoked_at is null for no key update");
+    let admins = sqlx::query_scalar!(
+        "select id from tokens where role = 'admin' and revoked_at is null and expires_at is null for no key update"
+    );
     if admins.fetch_all(&mut *tx).await? == [id] {
         return Err(Error::conflict(
             "last_admin",
-            "nobody could manage the fleet without this token: create another admin first",
+            "nobody could manage the fleet without this token: create another admin that never expires first",
         ));
     }
     let revoked = sqlx::query_scalar!(

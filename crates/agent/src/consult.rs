@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use tapfleet_model::{Model, Prompt, Reply};
-use tapfleet_protocol::{ErrorCode, EventBody, ModelJob};
+use tapfleet_protocol::{ErrorCode, EventBody, ModelJob, wire_name};
 use tapfleet_screen::{Frame, Picture};
 use tokio::time::Instant;
+use tracing::Instrument;
 
 use crate::{fault::Fault, millis, stage::Stage};
 
@@ -43,8 +44,9 @@ impl<'a> Stage<'a> {
         let began = Instant::now();
         // The screen is veiled already, and a secret such as 1000 must not be found among its points.
         let prompt = Prompt { text: self.world.device.privacy.redact(&prompt.text), ..prompt.clone() };
+        let span = tracing::info_span!("model", model = model.name(), job = wire_name(&job));
         let reply = tokio::select! {
-            reply = model.ask(&prompt) => reply.map_err(Fault::model)?,
+            reply = model.ask(&prompt).instrument(span) => reply.map_err(Fault::model)?,
             paused = self.pause() => return Err(paused),
         };
         let (usage, duration_ms) = (reply.usage, millis(began.elapsed()));

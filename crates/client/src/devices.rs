@@ -30,6 +30,18 @@ impl Client {
         fetch(self.request(Method::PATCH, &["v1", "devices", name]).json(patch)).await
     }
 
+    pub async fn drain_device(&self, name: &str) -> Result<Device> {
+        fetch(self.request(Method::POST, &["v1", "devices", name, "drain"])).await
+    }
+
+    pub async fn resume_device(&self, name: &str) -> Result<Device> {
+        fetch(self.request(Method::POST, &["v1", "devices", name, "resume"])).await
+    }
+
+    pub async fn remove_device(&self, name: &str) -> Result<()> {
+        send(self.request(Method::DELETE, &["v1", "devices", name])).await.map(drop)
+    }
+
     pub async fn screenshot(&self, name: &str, query: ScreenshotQuery) -> Result<Screenshot> {
         let response = send(self.request(Method::GET, &["v1", "devices", name, "screenshot"]).query(&query)).await?;
         let scale = response.headers().get("tapfleet-scale").and_then(|scale| scale.to_str().ok()?.parse().ok());

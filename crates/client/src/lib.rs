@@ -38,6 +38,13 @@ pub struct Client {
 
 impl Client {
     pub fn new(url: &str, token: &str) -> Result<Self> {
+        Self::trusting(url, token, &[])
+    }
+
+    /// For an API whose certificate is signed by a private authority, which is given in PEM.
+    pub fn trusting(url: &str, token: &str, authority: &[u8]) -> Result<Self> {
+        let trusted = reqwest::Certificate::from_pem_bundle(authority);
+        let trusted = trusted.map_err(|_| Error::Setup("the authority's certificate is not in PEM".to_owned()))?;
         let base = Url::parse(url).ok().filter(|base| matches!(base.scheme(), "http" | "https"));
         let base = base.ok_or_else(|| Error::Setup(format!("{url:?} is not a URL such as http://127.0.0.1:60008")))?;
         if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
@@ -46,9 +53,9 @@ impl Client {
         let mut http = reqwest::Client::builder()
             .connect_timeout(Duration::from_secs(5))
             .redirect(reqwest::redirect::Policy::none());
-        if base.scheme() == "http" {
+        if base.scheme() == "http" || !trusted.is_empty() {
             // Loading the system's certificates takes longer than most requests.
-            http = http.tls_certs_only([]);
+            http = http.tls_certs_only(trusted);
         }
         if matches!(base.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
             http = http.no_proxy();

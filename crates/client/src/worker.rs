@@ -32,6 +32,11 @@ impl WorkerClient {
         fetch(self.request(Method::POST, &["heartbeat"]).json(heartbeat).timeout(timeout)).await
     }
 
+    /// The devices of this process take no further task. Says whether one still has a lease.
+    pub async fn drain(&self) -> Result<bool> {
+        fetch(self.request(Method::POST, &["drain"])).await
+    }
+
     /// Gives up every device of this process.
     pub async fn leave(&self) -> Result<()> {
         send(self.request(Method::POST, &["leave"])).await.map(drop)

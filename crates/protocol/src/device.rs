@@ -16,7 +16,7 @@ pub struct Device {
     #[schema(value_type = HashMap<String, String>)]
     pub labels: Labels,
     pub status: DeviceStatus,
-    /// Why the device is offline or unhealthy.
+    /// Why the device gets no work, if it is neither idle nor busy.
     pub reason: Option<String>,
     /// The task that holds it.
     pub task_id: Option<Uuid>,
@@ -49,6 +49,7 @@ pub enum DeviceStatus {
     Busy,
     Offline,
     Unhealthy,
+    Draining,
 }
 
 /// Something that a device can do. New values may be added.

@@ -4,6 +4,7 @@
 
 mod action;
 mod app;
+mod audit;
 mod batch;
 mod control;
 mod decode;
@@ -32,10 +33,12 @@ mod task;
 pub mod template;
 mod token;
 mod validate;
+mod webhook;
 pub mod worker;
 
 pub use action::{Action, Button, Direction, Step};
 pub use app::{AppFile, AppList, Crash, CrashKind};
+pub use audit::{AuditEntry, AuditQuery};
 pub use batch::{
     Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchStatus, BatchWaitQuery, Counts,
     DeviceCounts, Firing, Schedule, ScheduleRequest,
@@ -63,7 +66,7 @@ pub use policy::{
 };
 pub use question::{Answer, Question};
 pub use recording::{Check, Course, NewRecording, RecordedStep, Recording, RecordingQuery, Replay};
-pub use reply::{Artifact, Page, PageQuery, Problem};
+pub use reply::{Artifact, NumberedPageQuery, Page, PageQuery, Problem};
 pub use report::{Report, ReportFormat, ReportQuery, ReportStep};
 pub use request::{Labels, Output, TaskRequest, Variables};
 pub use secret::{NewSecret, Secret, SecretInfo};
@@ -71,6 +74,7 @@ pub use target::{Match, Target};
 pub use task::{ErrorCode, Task, TaskError, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery};
 pub use token::{CreatedToken, NewToken, Role, Token};
 pub use validate::{check_labels, check_name};
+pub use webhook::{Delivery, DeliveryAttempt, DeliveryStatus, NewWebhook, Webhook, WebhookEvent};
 
 /// The name that a unit variant has on the wire, such as `double_tap`.
 pub fn wire_name(variant: &impl serde::Serialize) -> String {

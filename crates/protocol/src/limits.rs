@@ -14,6 +14,8 @@ pub struct Limits {
     pub batch_tasks: usize,
     pub labels: usize,
     pub json_depth: usize,
+    /// For each token.
+    pub queued_tasks: usize,
     /// For each token, on each API replica.
     pub requests_per_s: usize,
 }
@@ -29,6 +31,7 @@ impl Default for Limits {
             batch_tasks: 10_000,
             labels: 64,
             json_depth: 64,
+            queued_tasks: 100_000,
             requests_per_s: 1_000,
         }
     }

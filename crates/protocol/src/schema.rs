@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
 use crate::{
-    Answer, DevicePatch, ImageSearch, ModelSpec, NewRecording, NewSecret, NewToken, ScheduleRequest, TaskRequest,
+    Answer, DevicePatch, ImageSearch, ModelSpec, NewRecording, NewSecret, NewToken, NewWebhook, ScheduleRequest,
+    TaskRequest,
 };
 
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
@@ -16,6 +17,7 @@ const REFERENCE_PREFIX: &str = "#/components/schemas/";
     TaskRequest,
     DevicePatch,
     NewToken,
+    NewWebhook,
     Answer,
     NewSecret,
     ModelSpec,

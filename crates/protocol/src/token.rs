@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::Labels;
+
 /// `viewer` reads; `operator` also submits and cancels; `admin` also manages tokens and devices; `worker` can only
 /// attach devices and run their tasks. New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -30,6 +32,9 @@ pub struct Token {
     pub name: String,
     pub role: Role,
     pub may_answer: bool,
+    #[schema(value_type = HashMap<String, String>)]
+    pub labels: Labels,
+    pub expires_at: Option<DateTime<Utc>>,
     pub created_at: DateTime<Utc>,
 }
 
@@ -42,6 +47,13 @@ pub struct NewToken {
     /// Whether an operator or an admin may answer tasks' questions; true if left out. Turn it off for an agent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub may_answer: Option<bool>,
+    /// Limits a viewer or an operator to the devices that have all of these.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    #[schema(value_type = HashMap<String, String>)]
+    pub labels: Labels,
+    /// Never, if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<DateTime<Utc>>,
 }
 
 /// A new token. Only its hash is stored, so this is the one time that `token` is shown.

@@ -95,8 +95,8 @@ pub struct HeartbeatReply {
     pub lease_ms: u64,
     /// Every lease that the process holds or has yet to claim. A fence that is missing here is lost.
     pub leases: Vec<LeaseState>,
-    /// Devices that were taken from the process, and that it must attach anew.
-    pub detached: Vec<String>,
+    /// Any other device of the process has been taken from it, and must be attached anew.
+    pub attached: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

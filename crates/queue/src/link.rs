@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use redis::{
-    Client, RedisResult,
+    Client, RedisResult, TlsCertificates,
     aio::{ConnectionManager, ConnectionManagerConfig},
 };
 
@@ -30,8 +30,13 @@ pub enum Heard<'a> {
 
 impl Redis {
     /// Fails only for a malformed URL: the server may be down for now.
-    pub fn open(url: &str) -> RedisResult<Self> {
-        let client = Client::open(url)?;
+    pub fn open(url: &str, authority: Option<&[u8]>) -> RedisResult<Self> {
+        let client = match authority.filter(|_| url.starts_with("rediss:")) {
+            Some(pem) => {
+                Client::build_with_tls(url, TlsCertificates { client_tls: None, root_cert: Some(pem.into()) })?
+            }
+            None => Client::open(url)?,
+        };
         let config = ConnectionManagerConfig::new()
             .set_number_of_retries(0)
             .set_connection_timeout(Some(TIMEOUT))

@@ -46,9 +46,7 @@ impl Frame {
 
     /// Reads a PNG or a JPEG, whose logical size is its own until [`Frame::with_logical_size`].
     pub fn decode(bytes: &[u8]) -> Result<Self, BadFrame> {
-        let reader = ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes)?);
-        let decoder = reader.into_decoder()?;
-        let size = Size { width: decoder.dimensions().0, height: decoder.dimensions().1 };
+        let (decoder, size) = read_header(bytes)?;
         let mut pixels = vec![0; Self::byte_length(size)?];
         let targets = pixels.as_chunks_mut::<4>().0.iter_mut();
         match DynamicImage::from_decoder(decoder)? {
@@ -107,6 +105,13 @@ impl fmt::Debug for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Frame({})", self.size)
     }
+}
+
+/// Refuses a picture that is too large, without decoding it.
+pub(crate) fn read_header(bytes: &[u8]) -> Result<(impl ImageDecoder, Size), BadFrame> {
+    let decoder = ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes)?).into_decoder()?;
+    let size = Size { width: decoder.dimensions().0, height: decoder.dimensions().1 };
+    Frame::byte_length(size).map(|_| (decoder, size))
 }
 
 #[cfg(test)]

@@ -6,8 +6,10 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use tapfleet_protocol::{ImageFormat, Rect, Size};
 
+use crate::frame::read_header;
 use crate::{Encoding, Frame, Picture, picture};
 
+const RULE: &str = "must be a PNG or a JPEG in base64, of at most 64 megapixels";
 const USUAL_CONFIDENCE: f64 = 0.9;
 const CELLS_AN_EDGE: usize = 12;
 /// Each square of this many strides gives one candidate, so that one good place does not crowd the others out.
@@ -27,11 +29,18 @@ pub struct Sighting {
     pub score: f64,
 }
 
+fn unwrapped(text: &str) -> Option<Vec<u8>> {
+    STANDARD.decode(text.split_once(";base64,").map_or(text, |(_, data)| data).replace(char::is_whitespace, "")).ok()
+}
+
 impl Template {
     pub fn from_base64(text: &str, confidence: Option<f64>) -> Result<Self, String> {
-        let data = text.split_once(";base64,").map_or(text, |(_, data)| data).replace(char::is_whitespace, "");
-        let picture = STANDARD.decode(data).ok().and_then(|bytes| Frame::decode(&bytes).ok());
-        Self::new(picture.ok_or("must be a PNG or a JPEG in base64, of at most 64 megapixels")?, confidence)
+        Self::new(unwrapped(text).and_then(|bytes| Frame::decode(&bytes).ok()).ok_or(RULE)?, confidence)
+    }
+
+    /// As much of [`Template::from_base64`] as the picture's header tells.
+    pub fn check_header(text: &str) -> Result<(), &'static str> {
+        unwrapped(text).and_then(|bytes| read_header(&bytes).ok().map(drop)).ok_or(RULE)
     }
 
     pub fn new(picture: Frame, confidence: Option<f64>) -> Result<Self, String> {

@@ -1,6 +1,6 @@
 //! The `tapfleet` command.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Parser, Subcommand};
 
@@ -44,7 +44,7 @@ enum Command {
     Schedules(schedules::Args),
     /// List, export and delete what goals have learned
     Recordings(recordings::Args),
-    /// List devices and look at them
+    /// List devices, look at them, and drain or remove them
     Devices(devices::Args),
     /// List, create and revoke tokens
     Tokens(tokens::Args),
@@ -60,9 +60,14 @@ enum Command {
     Openapi,
 }
 
-#[tokio::main]
-pub async fn main() -> ExitCode {
-    match execute(Cli::parse()).await {
+pub fn main() -> ExitCode {
+    let executed = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let executed = runtime.block_on(execute(Cli::parse()));
+        // A thread that is stuck in a call to a frozen device must not keep the process alive.
+        runtime.shutdown_timeout(Duration::from_secs(1));
+        executed
+    });
+    match executed {
         Ok(status) => status,
         Err(error) => {
             output::note(format!("error: {error:#}"));

@@ -7,11 +7,13 @@
 #[doc(hidden)]
 pub mod cli;
 mod commands;
+mod daily_file;
 mod dev_folder;
 mod fleet;
 mod output;
 mod settings;
 mod task_file;
+mod telemetry;
 mod terminal;
 mod text_file;
 

@@ -12,7 +12,6 @@ use uuid::Uuid;
 use super::{Home, in_time, until};
 
 const ADMIN_TOKEN: &str = "the-admin-token";
-const PASSWORD: &str = "password";
 
 pub struct Fleet {
     pub api: Service,
@@ -62,6 +61,7 @@ pub fn types(events: &[Value]) -> Vec<&str> {
 }
 
 impl Fleet {
+    pub const PASSWORD: &str = "password";
     pub const SECRET_KEY: &str = "the-first-secret-key";
 
     pub async fn start() -> Self {
@@ -75,8 +75,8 @@ impl Fleet {
 
     pub async fn with(settings: &[(&'static str, &str)]) -> Self {
         let home = Home::new();
-        let postgres = Postgres::start(home.path(), PASSWORD, None).await.unwrap();
-        let redis = Redis::start(home.path(), PASSWORD, None).await.unwrap();
+        let postgres = Postgres::start(home.path(), Self::PASSWORD, None).await.unwrap();
+        let redis = Redis::start(home.path(), Self::PASSWORD, None).await.unwrap();
         let own = [
             ("DATABASE_URL", &*postgres.url),
             ("REDIS_URL", &redis.url),
@@ -94,7 +94,12 @@ impl Fleet {
 
     /// Another replica, and its URL.
     pub async fn replica(&self) -> (Service, String) {
-        start_api(&self.home, &self.settings, "127.0.0.1:0").await
+        self.replica_with(&[]).await
+    }
+
+    pub async fn replica_with(&self, more: &[(&'static str, &str)]) -> (Service, String) {
+        let more = more.iter().map(|(name, value)| (*name, value.to_string()));
+        start_api(&self.home, &Vec::from_iter(self.settings.iter().cloned().chain(more)), "127.0.0.1:0").await
     }
 
     pub async fn start_api_again(&mut self) {
@@ -113,6 +118,20 @@ impl Fleet {
 
     pub async fn database(&self) -> PgConnection {
         PgConnection::connect(&self.postgres.url).await.unwrap()
+    }
+
+    /// For what only time would bring about.
+    pub async fn sql(&self, statement: &str) {
+        sqlx::raw_sql(sqlx::AssertSqlSafe(statement)).execute(&mut self.database().await).await.unwrap();
+    }
+
+    /// What a script of `clients` prints.
+    pub async fn python(&self, script: &str, args: &[&str]) -> String {
+        let mut python = Command::new(super::tools().join("python/bin/python"));
+        python.arg(format!("{}/../../tests/e2e/clients/{script}", env!("CARGO_MANIFEST_DIR")));
+        python.args(args).current_dir(self.home.path());
+        let ran = self.home.finish(python).await;
+        ran.stdout.trim().to_owned() + &ran.stderr
     }
 
     pub async fn flush_redis(&self) {
@@ -136,7 +155,10 @@ impl Fleet {
     pub fn worker_command(&self, desktops: &[(&str, &Desktop)]) -> Command {
         let mut command = self.command(&["worker", "--allow-app=calculator=galculator", "--allow-app=editor=mousepad"]);
         command.args(desktops.iter().map(|(name, desktop)| format!("--device={name}={}", desktop.url())));
-        command.env("TAPFLEET_TOKEN", &self.worker_token).env("REDIS_URL", &self.redis.url);
+        command
+            .env("TAPFLEET_TOKEN", &self.worker_token)
+            .env("REDIS_URL", &self.redis.worker_url)
+            .env("TAPFLEET_DRAIN_S", "0");
         command.env("LANG", "C.UTF-8").env("GSETTINGS_BACKEND", "memory");
         command
     }
@@ -158,6 +180,10 @@ impl Fleet {
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.anonymous(method, path).bearer_auth(ADMIN_TOKEN)
+    }
+
+    pub async fn as_token(&self, token: &str, method: Method, path: &str, body: Value) -> Reply {
+        Reply::to(self.anonymous(method, path).bearer_auth(token).json(&body)).await
     }
 
     pub async fn get(&self, path: &str) -> Reply {

@@ -10,7 +10,7 @@ use tapfleet_local::{Desktop, Service};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::in_time;
+use super::waiting::in_time;
 
 pub struct Home {
     folder: TempDir,

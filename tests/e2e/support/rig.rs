@@ -43,7 +43,11 @@ impl Rig {
     }
 
     pub async fn with(route: Route, spec: Spec, settings: &[(&'static str, &str)]) -> Self {
-        let (fleet, sim) = (Fleet::start().await, Sim::start(spec.clone(), 0).await.unwrap());
+        Self::beside(Fleet::start().await, route, spec, settings).await
+    }
+
+    pub async fn beside(fleet: Fleet, route: Route, spec: Spec, settings: &[(&'static str, &str)]) -> Self {
+        let sim = Sim::start(spec.clone(), 0).await.unwrap();
         let (mut servers, address) = (Vec::new(), sim.address);
         let url = match route {
             Route::Wda => format!("wda://{address}"),

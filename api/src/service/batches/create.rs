@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{
-    Batch, BatchRequest, BatchStatus, ErrorCode, EventBody, Invalid, Limits, TaskError, TaskRequest,
+    Batch, BatchRequest, BatchStatus, ErrorCode, EventBody, Invalid, Labels, Limits, TaskError, TaskRequest,
 };
 use uuid::Uuid;
 
@@ -15,7 +15,7 @@ use crate::{
     dispatch::{feed, selectors},
     error::{Error, Result},
     ledger::{self, Ending, SYSTEM},
-    service::{apps, audit, models, secrets, tokens::Caller},
+    service::{apps, audit, models, queue_limit, submit, tokens::Caller},
 };
 
 const MOST_STORED_BYTES: usize = 256 << 20;
@@ -51,16 +51,28 @@ pub async fn rerun(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
         return Err(Error::conflict("batch_not_ended", "the batch is still running: wait for its end, or cancel it"));
     }
     let mut tx = api.db.begin().await?;
-    let old =
-        sqlx::query!("select name, concurrency, fail_fast, each_device, device_wait_s from batches where id = $1", id);
+    let old = sqlx::query!(
+        r#"select b.name, concurrency, fail_fast, each_device, device_wait_s, k.labels as "reach: Json<Labels>",
+               (select min(request->>'device') from tasks where batch_id = $1 and status <> 'succeeded'
+                  and k.labels <> '{}' and not device_within(request->>'device', k.labels)) as beyond
+           from batches b join tokens k on k.id = b.token_id where b.id = $1"#,
+        id
+    );
     let old = old.fetch_one(&mut *tx).await?;
+    if let Some(device) = old.beyond {
+        return Err(Error::forbidden(format!("{device} is beyond the labels of the token that made the batch")));
+    }
+    let within_reach = |Json(mut task): Json<TaskRequest>| {
+        task.labels.extend(old.reach.0.clone().into_iter().filter(|_| task.device.is_none()));
+        task
+    };
     let tasks = sqlx::query_scalar!(
         r#"select request as "request: Json<TaskRequest>" from tasks where batch_id = $1 and status <> 'succeeded' order by id"#,
         id
     );
     let request = BatchRequest {
-        name: old.name,
-        tasks: tasks.fetch_all(&mut *tx).await?.into_iter().map(|task| task.0).collect(),
+        name: old.name.clone(),
+        tasks: tasks.fetch_all(&mut *tx).await?.into_iter().map(within_reach).collect(),
         each_device: old.each_device,
         concurrency: old.concurrency.map(i32::unsigned_abs),
         fail_fast: old.fail_fast,
@@ -78,6 +90,8 @@ pub async fn rerun(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
 
 /// Call [`feed::advance`] after the commit.
 pub async fn create(api: &Api, tx: &mut PgConnection, caller: &Caller, request: &BatchRequest) -> Result<Uuid> {
+    // Checking and copying a large batch takes a while.
+    sqlx::query!("set local idle_in_transaction_session_timeout = '1min'").execute(&mut *tx).await?;
     request.validate(&api.limits)?;
     let mut making = Making {
         id: Uuid::now_v7(),
@@ -103,6 +117,7 @@ pub async fn create(api: &Api, tx: &mut PgConnection, caller: &Caller, request: 
     for (index, task) in request.tasks.iter().enumerate() {
         making.add(tx, task).await.map_err(|error| error.under(&format!("tasks[{index}]")))?;
     }
+    queue_limit::check(api, tx, caller, making.tasks).await?;
     audit::record(tx, &caller.name, "batch.submitted", &making.id.to_string(), json!({"tasks": making.tasks})).await?;
     Ok(making.id)
 }
@@ -119,13 +134,14 @@ struct Making<'a> {
 
 impl Making<'_> {
     async fn add(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<()> {
+        submit::check_images(task)?;
         models::check_exists(tx, "model", task.model.as_deref()).await?;
         let selector = self.selector(tx, task).await?;
         if !self.request.each_device && self.request.min_devices.is_none() {
             return self.insert(tx, task, selector).await;
         }
         let matching = sqlx::query!(
-            r#"select name, status as "status!", fault from device_selectors join devices on name = device where selector_id = $1 order by name"#,
+            r#"select name, status as "status!", reason from device_selectors join devices on name = device where selector_id = $1 order by name"#,
             selector
         );
         let matching = matching.fetch_all(&mut *tx).await?;
@@ -150,7 +166,7 @@ impl Making<'_> {
             let selector = self.selector(tx, &pinned).await?;
             self.insert(tx, &pinned, selector).await?;
             if !["idle", "busy"].contains(&device.status.as_str()) {
-                let fault = device.fault.filter(|_| device.status == "unhealthy").map(|fault| format!(": {fault}"));
+                let fault = device.reason.filter(|_| device.status != "offline").map(|fault| format!(": {fault}"));
                 let why = format!(
                     "{} was {} when the batch was submitted{}",
                     device.name,
@@ -171,12 +187,11 @@ impl Making<'_> {
     }
 
     async fn selector(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<i64> {
-        let needs = json!([task.device, task.labels, task.secrets]).to_string();
+        let needs = json!([task.device, task.labels, task.secrets, task.replay_namespace]).to_string();
         if let Some(known) = self.selectors.get(&needs) {
             return Ok(*known);
         }
-        let admin_labels = secrets::scope(tx, self.caller, task).await?;
-        let selector = selectors::for_request(tx, task, &admin_labels).await?;
+        let selector = selectors::for_request(tx, self.caller, task).await?;
         Ok(*self.selectors.entry(needs).or_insert(selector))
     }
 

@@ -5,7 +5,7 @@ pub mod report;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tapfleet_protocol::{Batch, BatchQuery, BatchStatus, Counts, DeviceCounts, Page};
 use tokio::time::Instant;
 use uuid::Uuid;
@@ -27,13 +27,13 @@ pub async fn wait(api: &Api, id: Uuid, wait_s: u32) -> Result<Batch> {
 }
 
 pub async fn get(api: &Api, id: Uuid) -> Result<Batch> {
-    read(api, Some(id), BatchQuery::default(), 1).await?.pop().ok_or_else(|| missing(id))
+    read(api, Some(id), BatchQuery::default(), None, 1).await?.pop().ok_or_else(|| missing(id))
 }
 
 /// The newest first.
-pub async fn list(api: &Api, query: BatchQuery) -> Result<Page<Batch>> {
+pub async fn list(api: &Api, caller: &Caller, query: BatchQuery) -> Result<Page<Batch>> {
     let limit = Limit::new(query.limit);
-    Ok(limit.page(read(api, None, query, limit.rows()).await?, |batch| batch.id.to_string()))
+    Ok(limit.page(read(api, None, query, caller.reach(), limit.rows()).await?, |batch| batch.id.to_string()))
 }
 
 /// Cancelling twice, or after the end, changes nothing.
@@ -52,14 +52,17 @@ pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
     get(api, id).await
 }
 
-async fn read(api: &Api, only: Option<Uuid>, query: BatchQuery, most: i64) -> Result<Vec<Batch>> {
+async fn read(api: &Api, only: Option<Uuid>, query: BatchQuery, reach: Option<Value>, most: i64) -> Result<Vec<Batch>> {
     let rows = sqlx::query!(
         "select id, name, schedule, cancelled_by, created_at, finished_at from batches
-         where id < $1 and ($2::uuid is null or id = $2) and ($3::text is null or schedule = $3) order by id desc limit $4",
+         where id < $1 and ($2::uuid is null or id = $2) and ($3::text is null or schedule = $3)
+           and ($5::jsonb is null or made_within(token_id, $5))
+         order by id desc limit $4",
         query.cursor.unwrap_or(Uuid::max()),
         only,
         query.schedule,
-        most
+        most,
+        reach
     );
     let rows = rows.fetch_all(&api.db).await?;
     let tallies = sqlx::query!(

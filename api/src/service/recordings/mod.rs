@@ -2,7 +2,6 @@
 
 mod export;
 
-use axum::http::StatusCode;
 pub use export::task_file;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -13,7 +12,12 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{audit, paging::Limit, tokens::Caller};
+use super::{
+    audit,
+    paging::Limit,
+    reach::{self, Named},
+    tokens::Caller,
+};
 use crate::{
     Api,
     error::{Error, Result},
@@ -102,6 +106,8 @@ pub async fn save(
     NewRecording { task_id, goal, namespace }: NewRecording,
 ) -> Result<Recording> {
     namespace.iter().try_for_each(|name| check_name(name)).map_err(|fault| fault.under("namespace"))?;
+    reach::check_namespace(caller, namespace.as_deref())?;
+    reach::check(api, caller, Named::Task(task_id)).await?;
     let mut tx = api.db.begin().await?;
     let done = sqlx::query!(
         r#"select device as "device!", course as "course!: Json<Course>" from tasks where id = $1 and course is not null"#,
@@ -136,12 +142,18 @@ pub async fn save(
 
 pub async fn get(api: &Api, id: Uuid) -> Result<Recording> {
     let next = Uuid::from_u128(id.as_u128().saturating_add(1));
-    let page = list(api, RecordingQuery { cursor: Some(next), limit: Some(1), namespace: None }).await?;
+    let page = read(api, RecordingQuery { cursor: Some(next), limit: Some(1), namespace: None }).await?;
     page.items.into_iter().find(|recording| recording.id == id).ok_or_else(|| missing(id))
 }
 
 /// The newest first.
-pub async fn list(api: &Api, query: RecordingQuery) -> Result<Page<Recording>> {
+pub async fn list(api: &Api, caller: &Caller, query: RecordingQuery) -> Result<Page<Recording>> {
+    let own = own_namespace(&caller.name);
+    reach::check_namespace(caller, query.namespace.as_deref().filter(|asked| *asked != own))?;
+    read(api, RecordingQuery { namespace: caller.reach().map(|_| own).or(query.namespace), ..query }).await
+}
+
+async fn read(api: &Api, query: RecordingQuery) -> Result<Page<Recording>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
         r#"select id, namespace, platform, goal, version, task_id, created_at, course->>'needs_model' as needs_model,
@@ -173,7 +185,7 @@ pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     let deleted = sqlx::query_scalar!("delete from recordings where id = $1 returning namespace", id);
     let namespace = deleted.fetch_optional(&mut *tx).await?.ok_or_else(|| missing(id))?;
     if namespace.starts_with('@') && namespace != own_namespace(&caller.name) && caller.role != Role::Admin {
-        return Err(Error::new(StatusCode::FORBIDDEN, "forbidden", "this recording is another token's: ask an admin"));
+        return Err(Error::forbidden("this recording is another token's: ask an admin"));
     }
     audit::record(&mut tx, &caller.name, "recording.deleted", &id.to_string(), json!({"namespace": namespace})).await?;
     Ok(tx.commit().await?)
@@ -238,7 +250,7 @@ fn essence(course: &Course) -> impl PartialEq {
     (steps, &course.end.shows, &course.pinned, &course.needs_model)
 }
 
-fn own_namespace(token: &str) -> String {
+pub fn own_namespace(token: &str) -> String {
     format!("@{token}")
 }
 

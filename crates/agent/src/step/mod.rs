@@ -6,8 +6,10 @@ mod resolve;
 
 use std::time::Duration;
 
+use serde_json::json;
 use tapfleet_protocol::{ErrorCode, EventBody, Step, StepIntent, StepResult};
 use tokio::time::Instant;
+use tracing::Instrument;
 
 pub use self::resolve::Resolved;
 use crate::{
@@ -33,6 +35,16 @@ impl Stage<'_> {
     }
 
     pub async fn take_alone(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
+        // Only the action's name, since its text may hold a secret.
+        let span = tracing::info_span!(
+            "step",
+            step = self.steps_taken + 1,
+            action = json!(planned.step.action)["action"].as_str()
+        );
+        self.carry_out(planned).instrument(span).await
+    }
+
+    async fn carry_out(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
         let (began, action_id) = (Instant::now(), planned.action_id());
         let resolved = match self
             .watchdog

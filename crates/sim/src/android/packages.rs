@@ -49,7 +49,7 @@ fn start(phone: &mut Phone, arguments: &[&str]) -> String {
     if !activities(phone, app).contains(&activity) {
         return format!("Starting: Intent {{ }}\nError type 3\nError: Activity class {{{component}}} does not exist.");
     }
-    phone.record.push(Record::Launched(format!("{app}/{activity}")));
+    phone.receive(Record::Launched(format!("{app}/{activity}")));
     phone.launch(app);
     if was_open {
         "Warning: Activity not started, intent has been delivered to the top-most instance.".into()
@@ -144,6 +144,6 @@ fn install(phone: &mut Phone, apk: Vec<u8>, may_replace: bool) -> Result<(), Str
         _ => phone.stop(app),
     }
     phone.installed.insert(app.to_owned(), signer);
-    phone.record.push(Record::Installed(app.to_owned()));
+    phone.receive(Record::Installed(app.to_owned()));
     Ok(())
 }

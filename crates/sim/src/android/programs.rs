@@ -68,7 +68,7 @@ fn simple(phone: &mut Phone, name: &str, arguments: &[&str]) -> Result<Option<St
         }
         ("settings" | "appops" | "mkdir" | "ps" | "cmd" | "true" | "export", _) => {}
         _ => {
-            phone.record.push(Record::Executed([&[name], arguments].concat().join(" ")));
+            phone.receive(Record::Executed([&[name], arguments].concat().join(" ")));
             return Err(format!("/system/bin/sh: {name}: inaccessible or not found"));
         }
     }

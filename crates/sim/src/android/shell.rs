@@ -22,7 +22,7 @@ struct Line {
 pub async fn run(process: &mut Process, line: &str) -> u8 {
     let Some(parsed) = parse(line) else { return process.fail(2, "/system/bin/sh: syntax error: unmatched quote") };
     if !parsed.special.is_empty() {
-        process.phone.lock().record.push(Record::Executed(format!("{} in {line}", parsed.special)));
+        process.phone.lock().receive(Record::Executed(format!("{} in {line}", parsed.special)));
     }
     let mut code = 0;
     for Command { words, output, needs_success } in parsed.commands {

@@ -84,7 +84,7 @@ fn act(phone: &mut Phone, request: &Request) -> Answer {
             if !phone.launch(id) {
                 return Err(invalid(&format!("Application \"{id}\" is unknown to FrontBoard")));
             }
-            phone.record.push(Record::Launched(id.to_owned()));
+            phone.receive(Record::Launched(id.to_owned()));
         }
         ("/wda/apps/terminate", true) => {
             let was_running = phone.process(text("bundleId")?).is_some();

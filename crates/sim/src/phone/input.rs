@@ -26,7 +26,7 @@ impl Phone {
     pub(crate) fn touch(&mut self, phase: Phase, point: (f64, f64), at: Instant) {
         let point = (point.0 / self.density(), point.1 / self.density());
         if let Some(gesture) = self.recogniser.feed(phase, point, at) {
-            self.record.push(Record::Gesture(gesture.clone()));
+            self.receive(Record::Gesture(gesture.clone()));
             if self.lock == Lock::Open {
                 self.obey(&gesture);
             }
@@ -34,7 +34,7 @@ impl Phone {
     }
 
     pub(crate) fn press(&mut self, key: Key) {
-        self.record.push(Record::Key(format!("{key:?}")));
+        self.receive(Record::Key(format!("{key:?}")));
         match key {
             Key::Home => self.show(None),
             Key::Back => self.go_back(),
@@ -51,7 +51,7 @@ impl Phone {
 
     /// Types at the caret. Without a focus it is lost, and nobody is told.
     pub(crate) fn write(&mut self, text: &str) {
-        self.record.push(Record::Text(text.to_owned()));
+        self.receive(Record::Text(text.to_owned()));
         let mut characters: Vec<char> = text.chars().collect();
         if !characters.is_empty() && self.suffers(Fault::DroppedCharacter) {
             characters.remove(characters.len() / 2);

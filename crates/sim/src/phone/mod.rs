@@ -85,11 +85,15 @@ pub enum Record {
     Executed(String),
 }
 
+pub type Observer = Box<dyn Fn(&Record) + Send>;
+
 pub struct Phone {
     pub spec: Spec,
     pub lock: Lock,
     pub is_sideways: bool,
     pub record: Vec<Record>,
+    /// Told of each entry of the record as it is made.
+    pub observer: Option<Observer>,
     /// Each installed app's id, and who signed it.
     pub installed: BTreeMap<String, String>,
     pub system: System,
@@ -128,6 +132,7 @@ impl Phone {
             lock: Lock::Open,
             is_sideways: false,
             record: Vec::new(),
+            observer: None,
             system: System::default(),
             relabelled: BTreeMap::new(),
             broken: Vec::new(),
@@ -143,6 +148,11 @@ impl Phone {
             is_all_selected: false,
             painted: None,
         }
+    }
+
+    pub(crate) fn receive(&mut self, entry: Record) {
+        self.observer.iter().for_each(|observe| observe(&entry));
+        self.record.push(entry);
     }
 
     /// Makes a fault strike the next `times` that it can.

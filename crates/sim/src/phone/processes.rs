@@ -21,7 +21,7 @@ impl Phone {
 
     /// An app takes the links that have its name as their scheme. Says whether one did.
     pub(crate) fn open(&mut self, url: &str) -> bool {
-        self.record.push(Record::Opened(url.to_owned()));
+        self.receive(Record::Opened(url.to_owned()));
         let (scheme, rest) = url.split_once("://").unwrap_or_default();
         let id = self.spec.apps().find(|(name, _)| name.eq_ignore_ascii_case(scheme)).map(|(_, id)| id);
         let is_taken = id.is_some_and(|id| self.launch(id));
@@ -42,7 +42,7 @@ impl Phone {
 
     pub(crate) fn uninstall(&mut self, id: &str) -> bool {
         self.clear_data(id);
-        self.installed.remove(id).inspect(|_| self.record.push(Record::Uninstalled(id.to_owned()))).is_some()
+        self.installed.remove(id).map(|_| self.receive(Record::Uninstalled(id.to_owned()))).is_some()
     }
 
     pub(crate) fn process(&self, id: &str) -> Option<u32> {

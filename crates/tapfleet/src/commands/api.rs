@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let stop = service::begin(settings)?;
+    let (service, tls) = (service::begin(settings, "api")?, settings.tls()?);
     let config = Config {
         database_url: settings
             .text("database_url")?
@@ -34,8 +34,8 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     {
         tracing::warn!("TAPFLEET_ADMIN_TOKEN has been revoked, and stays so: set a new value, or none");
     }
-    tracing::info!("listening on http://{}", listener.local_addr()?);
-    api.serve(listener, stop).await
+    tracing::info!("listening on {}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
+    api.serve(listener, tls, service.stop.clone()).await
 }
 
 pub async fn bind(address: Option<SocketAddr>, settings: &Settings) -> anyhow::Result<TcpListener> {

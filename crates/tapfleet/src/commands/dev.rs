@@ -30,10 +30,10 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let (stop, discovers) = (service::begin(settings)?, !args.no_discover);
+    let (service, discovers) = (service::begin(settings, "dev")?, !args.no_discover);
     let usual = Plan::new(args.data_dir.map_or_else(|| settings.data_dir(), Ok)?, args.worker.bindings(settings)?);
     let (listen, has_desktop, sims) = (args.api.listen, args.desktop, args.sims);
-    let plan = Plan { listen, discovers, has_desktop, sims, is_announced: true, stop, ..usual };
+    let plan = Plan { listen, discovers, has_desktop, sims, is_announced: true, stop: service.stop.clone(), ..usual };
     let mut fleet = Fleet::launch(plan, settings).await?;
     output::print(welcome(fleet.url(), &fleet.summary, discovers));
     (&mut fleet.running).await?

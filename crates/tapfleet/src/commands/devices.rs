@@ -26,6 +26,12 @@ enum Command {
     List,
     /// Show a device
     Get { name: String },
+    /// Let a device finish its task, and give it no other
+    Drain { name: String },
+    /// Give a drained or quarantined device work again
+    Resume { name: String },
+    /// Forget an offline device, with its labels and settings
+    Remove { name: String },
     /// List the apps that a device can launch
     Apps { name: String },
     /// Save a screenshot, as PNG if the file's name says so and otherwise as JPEG
@@ -54,12 +60,17 @@ enum Command {
 
 pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
     let client = settings.client()?;
+    let show = |device: Device| format.show(&device, |device| table(std::slice::from_ref(device)));
     match command.unwrap_or(Command::List) {
         Command::List => {
             format.show(&Page { items: client.all_devices().await?, next_cursor: None }, |page| table(&page.items))
         }
-        Command::Get { name } => {
-            format.show(&client.device(&name).await?, |device| table(std::slice::from_ref(device)))
+        Command::Get { name } => show(client.device(&name).await?),
+        Command::Drain { name } => show(client.drain_device(&name).await?),
+        Command::Resume { name } => show(client.resume_device(&name).await?),
+        Command::Remove { name } => {
+            client.remove_device(&name).await?;
+            format.show(&json!({"name": name}), |_| format!("removed {name}"));
         }
         Command::Apps { name } => format.show(&client.device_apps(&name).await?, |apps| {
             let partial =

@@ -52,7 +52,8 @@ struct Link {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let stop = service::begin(settings)?;
+    let service = service::begin(settings, "mcp")?;
+    let stop = &service.stop;
     let (holder, (revision, link)) = (Uuid::now_v7().to_string(), Default::default());
     let bridge = Bridge { args, settings, holder, revision, link };
     bridge.client().await?;

@@ -1,23 +1,25 @@
-//! What the long-running commands share: a log, and a signal to stop on.
+//! What the long-running commands share: a log, and the signals to stop on.
 
-use std::io::IsTerminal;
-
-use anyhow::Context;
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::EnvFilter;
 
-use crate::{settings::Settings, terminal};
+use crate::{settings::Settings, telemetry::Telemetry, terminal};
 
-/// Starts the log, and gives a token that Ctrl-C, SIGTERM and a closed terminal cancel.
-pub fn begin(settings: &Settings) -> anyhow::Result<CancellationToken> {
-    let filter = settings.text("log")?.unwrap_or_else(|| "warn,tapfleet=info".to_owned());
-    let filter =
-        EnvFilter::try_new(filter).context("TAPFLEET_LOG must be a level or a filter, such as tapfleet=debug")?;
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
-    log.with_ansi(std::io::stderr().is_terminal()).log_internal_errors(false).init();
+pub struct Service {
+    /// Cancelled by Ctrl-C, SIGTERM and a closed terminal.
+    pub stop: CancellationToken,
+    /// Cancelled by a second one of those.
+    pub hurry: CancellationToken,
+    _telemetry: Telemetry,
+}
 
-    let (stop, mut requests) = (CancellationToken::new(), terminal::stop_requests(true)?);
-    let stopping = stop.clone();
-    tokio::spawn(async move { requests.recv().await.inspect(|()| stopping.cancel()) });
-    Ok(stop)
+pub fn begin(settings: &Settings, name: &str) -> anyhow::Result<Service> {
+    let (stop, hurry, mut requests) =
+        (CancellationToken::new(), CancellationToken::new(), terminal::stop_requests(true)?);
+    let in_turn = [stop.clone(), hurry.clone()];
+    tokio::spawn(async move {
+        for token in in_turn {
+            requests.recv().await.inspect(|()| token.cancel());
+        }
+    });
+    Ok(Service { stop, hurry, _telemetry: Telemetry::start(settings, name)? })
 }

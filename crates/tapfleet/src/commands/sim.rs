@@ -68,7 +68,7 @@ pub async fn start(phones: &[Phones], first_port: Option<u16>) -> anyhow::Result
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let (stop, sims) = (service::begin(settings)?, start(&args.phones, args.port).await?);
+    let (service, sims) = (service::begin(settings, "sim")?, start(&args.phones, args.port).await?);
     let (mut listed, mut lines) = (Vec::new(), Vec::new());
     for (name, sim) in &sims {
         let (mut phone, address) = (sim.phone(), sim.address);
@@ -82,6 +82,6 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     args.format.show(&json!({"items": listed}), |_| {
         format!("The simulated phones are ready. Ctrl-C stops them.\n{}", lines.join("\n"))
     });
-    stop.cancelled().await;
+    service.stop.cancelled().await;
     Ok(())
 }

@@ -1,10 +1,11 @@
 //! `tapfleet tokens`.
 
 use anyhow::Context;
+use chrono::{TimeDelta, Utc};
 use tapfleet_client::all_pages;
 use tapfleet_protocol::{NewToken, Page, PageQuery, Role, Token, wire_name};
 
-use super::by_wire_name;
+use super::{by_wire_name, pair};
 use crate::{
     output::{self, Format},
     settings::Settings,
@@ -31,6 +32,12 @@ enum Command {
         /// It may not answer tasks' questions, which suits a token for an agent
         #[arg(long)]
         no_answer: bool,
+        /// Limit a viewer or an operator to the devices that have this label
+        #[arg(long = "label", value_name = "KEY=VALUE", value_parser = pair)]
+        labels: Vec<(String, String)>,
+        /// Let it expire after this many days
+        #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+        days: Option<u16>,
     },
     /// Revoke a token, by its name or its id
     Revoke { token: String },
@@ -45,17 +52,23 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
                 [
                     token.name.clone(),
                     wire_name(&token.role),
+                    token.labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(","),
                     token.created_at.format("%F").to_string(),
+                    token.expires_at.map(|time| time.format("%F").to_string()).unwrap_or_default(),
                     token.id.to_string(),
                 ]
             };
             let page = Page { items: live().await?, next_cursor: None };
-            format.show(&page, |page| output::table(["NAME", "ROLE", "CREATED", "ID"], page.items.iter().map(row)));
+            format.show(&page, |page| {
+                output::table(["NAME", "ROLE", "LABELS", "CREATED", "EXPIRES", "ID"], page.items.iter().map(row))
+            });
         }
-        Command::Create { name, role, no_answer } => format
-            .show(&client.create_token(&NewToken { name, role, may_answer: Some(!no_answer) }).await?, |created| {
-                created.token.clone()
-            }),
+        Command::Create { name, role, no_answer, labels, days } => {
+            let expires_at = days.map(|days| Utc::now() + TimeDelta::days(days.into()));
+            let new =
+                NewToken { name, role, may_answer: Some(!no_answer), labels: labels.into_iter().collect(), expires_at };
+            format.show(&client.create_token(&new).await?, |created| created.token.clone());
+        }
         Command::Revoke { token: wanted } => {
             let token = live().await?.into_iter().find(|token| token.name == wanted || token.id.to_string() == wanted);
             let token =

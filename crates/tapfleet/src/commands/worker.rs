@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, anyhow, ensure};
 use tapfleet_platforms::{App, DeviceUrl};
 use tapfleet_protocol::{Limits, check_labels, check_name};
-use tapfleet_worker::{Config, DeviceConfig, Source};
+use tapfleet_worker::{Config, DeviceConfig, Drain, Source};
 
 use super::{pair, service};
 use crate::settings::{Bindings, Settings};
@@ -30,14 +30,16 @@ fn device(text: &str) -> Result<(String, DeviceUrl), String> {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let stop = service::begin(settings)?;
+    let service = service::begin(settings, "worker")?;
     let (bindings, models, agent, care) =
         (args.bindings(settings)?, settings.models()?, settings.agent()?, settings.care()?);
     let discovery = Some(settings.discovery(&bindings)?).filter(|_| bindings.devices.is_empty());
     let (devices, client) = (resolve(bindings)?, settings.client_as(|dev| dev.worker_token)?);
     let redis_url = settings.text("redis_url")?.or(settings.running_dev()?.map(|dev| dev.redis_url));
-    let config = Config { client, redis_url, devices, discovery, models, agent, care };
-    tapfleet_worker::run(config, stop, || tracing::info!("ready")).await
+    let (authority, drain) =
+        (settings.authority()?, Drain { signal: service.stop.clone(), time: settings.drain_time()? });
+    let config = Config { client, redis_url, authority, drain, devices, discovery, models, agent, care };
+    tapfleet_worker::run(config, service.hurry.clone(), || tracing::info!("ready")).await
 }
 
 impl Args {

@@ -47,6 +47,10 @@ impl Children {
         Ok(Self { urls, desktop, adb, _sims: sims, servers })
     }
 
+    pub fn worker_redis_url(&self) -> Option<&str> {
+        self.servers.as_ref().map(|(_, redis)| redis.worker_url.as_str())
+    }
+
     /// Only Postgres is one that the fleet cannot do without. The end of the private desktop is logged.
     pub async fn vital_one_ended(&mut self) -> anyhow::Error {
         let mourn = async {

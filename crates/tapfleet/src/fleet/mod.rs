@@ -119,7 +119,9 @@ impl Fleet {
         };
         let worker = tapfleet_worker::Config {
             client: worker_client,
-            redis_url: Some(redis_url.clone()),
+            redis_url: Some(children.worker_redis_url().unwrap_or(&redis_url).to_owned()),
+            authority: settings.authority()?,
+            drain: tapfleet_worker::Drain::default(),
             devices,
             discovery,
             models,
@@ -134,7 +136,7 @@ impl Fleet {
         let running = tokio::spawn(async move {
             // The API outlives the worker, which needs it to hand its tasks back.
             let stop_api = CancellationToken::new();
-            let serving = tokio::spawn(api.serve(listener, stop_api.clone()));
+            let serving = tokio::spawn(api.serve(listener, None, stop_api.clone()));
             let announce = || drop(ready.send(folder.announce(&addresses, plan.is_announced)));
             let worked = tokio::select! {
                 worked = tapfleet_worker::run(worker, stop, announce) => worked,

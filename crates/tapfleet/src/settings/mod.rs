@@ -3,6 +3,7 @@
 mod file;
 mod models;
 mod names;
+mod operations;
 mod sections;
 #[cfg(test)]
 mod tests;

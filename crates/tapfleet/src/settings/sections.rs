@@ -39,11 +39,14 @@ impl Settings {
 
     /// All but the addresses of Postgres and Redis.
     pub fn api(&self, data_dir: impl FnOnce() -> anyhow::Result<PathBuf>) -> anyhow::Result<tapfleet_api::Config> {
-        let usual_artifacts = || anyhow::Ok(data_dir()?.join("artifacts"));
         Ok(tapfleet_api::Config {
             database_url: String::new(),
             redis_url: String::new(),
-            artifacts_dir: self.text("artifacts_dir")?.map_or_else(usual_artifacts, |path| Ok(path.into()))?,
+            authority: self.authority()?,
+            artifacts: self.artifacts(data_dir)?,
+            retention: self.retention()?,
+            webhook_networks: self.webhook_networks()?,
+            quarantine_after: self.number("quarantine_after", 0..=1_000)?.unwrap_or(5),
             lease: Duration::from_secs(self.number("lease_s", 1..=3_600)?.unwrap_or(15)),
             manual_idle: Duration::from_secs(self.number("manual_idle_s", 1..=86_400)?.unwrap_or(60)),
             mcp_origins: self.list("mcp_origins")?,
@@ -84,6 +87,7 @@ impl Settings {
             batch_tasks: self.number("limits.batch_tasks", 1..=1_000_000)?.unwrap_or(usual.batch_tasks),
             labels: self.number("limits.labels", 1..=1_000)?.unwrap_or(usual.labels),
             json_depth: self.number("limits.json_depth", 8..=100)?.unwrap_or(usual.json_depth),
+            queued_tasks: self.number("limits.queued_tasks", 1..=1_000_000_000)?.unwrap_or(usual.queued_tasks),
             requests_per_s: self.number("limits.requests_per_s", 1..=1_000_000)?.unwrap_or(usual.requests_per_s),
         })
     }
@@ -150,6 +154,7 @@ impl Settings {
         let url = self.text("url")?.or(dev.as_ref().map(|dev| dev.url.clone())).or(usual);
         let url = url.context("no fleet was found: start `tapfleet dev`, or set TAPFLEET_URL and TAPFLEET_TOKEN")?;
         let token = token.or(dev.map(dev_token)).with_context(|| format!("{url} needs a token: set TAPFLEET_TOKEN"))?;
-        Client::new(&url, &token).context("check TAPFLEET_URL and TAPFLEET_TOKEN")
+        Client::trusting(&url, &token, &self.authority()?.unwrap_or_default())
+            .context("check TAPFLEET_URL and TAPFLEET_TOKEN")
     }
 }

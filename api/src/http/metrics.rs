@@ -1,0 +1,33 @@
+//! `/metrics`, and the layer that counts requests.
+
+use axum::{
+    extract::{MatchedPath, Request},
+    http::header,
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+
+use super::{State, auth::Viewer};
+use crate::{
+    error::{Error, Result},
+    metrics,
+};
+
+/// Get metrics for Prometheus
+#[utoipa::path(
+    get, path = "/metrics", tag = "health", security(("token" = ["viewer"])),
+    responses((status = 200, description = "The metrics", content_type = "application/openmetrics-text", body = String)),
+)]
+pub async fn get_metrics(api: State, Viewer(caller): Viewer) -> Result<impl IntoResponse> {
+    if caller.reach().is_some() {
+        return Err(Error::forbidden("metrics are of the whole fleet: use a token without labels"));
+    }
+    let media_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    Ok(([(header::CONTENT_TYPE, media_type)], metrics::render(&api).await?))
+}
+
+pub async fn count(api: State, route: MatchedPath, request: Request, next: Next) -> Response {
+    let response = next.run(request).await;
+    api.metrics.count_request(route.as_str(), response.status().as_u16());
+    response
+}

@@ -1,0 +1,42 @@
+//! Bounds how many tasks a token may have queued.
+
+use std::{collections::HashMap, sync::Mutex};
+
+use axum::http::StatusCode;
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use super::tokens::Caller;
+use crate::{
+    Api,
+    error::{Error, Result},
+    lock,
+};
+
+/// A replica takes this share of the room that it has counted, and leaves the rest to other replicas.
+const SHARE: usize = 16;
+
+/// How many more tasks each token may add before its queue is counted again, since counting reads all of it.
+#[derive(Default)]
+pub struct Allowances(Mutex<HashMap<Uuid, usize>>);
+
+/// Call it in the transaction that has added the tasks.
+pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usize) -> Result<()> {
+    let (allowances, most) = (&api.allowances.0, api.limits.queued_tasks);
+    if let Some(left) = lock(allowances).get_mut(&caller.token_id).filter(|left| **left >= added) {
+        *left -= added;
+        return Ok(());
+    }
+    let queued = sqlx::query_scalar!(
+        r#"select count(*) as "count!" from tasks where token_id = $1 and status = 'queued'"#,
+        caller.token_id
+    );
+    let room = most.checked_sub(queued.fetch_one(tx).await?.unsigned_abs() as usize);
+    lock(allowances).insert(caller.token_id, room.unwrap_or(0) / SHARE);
+    room.map(drop).ok_or_else(|| {
+        let detail = format!(
+            "over the limit of {most} queued tasks for a token: wait for some, cancel some, or raise limits.queued_tasks"
+        );
+        Error::new(StatusCode::TOO_MANY_REQUESTS, "queue_full", detail)
+    })
+}

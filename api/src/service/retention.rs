@@ -1,0 +1,89 @@
+//! Deletes what has grown old, a little at a time.
+
+use std::time::Duration;
+
+use object_store::ObjectStoreExt;
+
+use super::artifacts;
+use crate::{Api, error::Result};
+
+const AT_ONCE: i64 = 500;
+
+/// How long things are kept. Where none is given, that is for good.
+#[derive(Clone, Copy, Default)]
+pub struct Retention {
+    /// From its end, with its events and artifacts. It also holds for batches and for webhooks' deliveries.
+    pub tasks: Option<Duration>,
+    pub artifacts: Option<Duration>,
+    pub audit: Option<Duration>,
+}
+
+pub async fn apply(api: &Api) -> Result<()> {
+    let Retention { tasks, artifacts, audit } = api.retention;
+    if let Some(age) = artifacts.into_iter().chain(tasks).min() {
+        while delete_artifacts(api, age.as_secs_f64()).await? {}
+    }
+    if let Some(age) = tasks {
+        while delete_tasks(api, age.as_secs_f64()).await? {}
+    }
+    if let Some(age) = audit {
+        while delete_entries(api, age.as_secs_f64()).await? {}
+    }
+    Ok(())
+}
+
+/// A recording shows the screens of the task that it was learned from, so those stay.
+async fn delete_artifacts(api: &Api, age_s: f64) -> Result<bool> {
+    let old = sqlx::query!(
+        "select a.task_id, a.name from artifacts a join tasks t on t.id = a.task_id
+         where t.finished_at < now() - make_interval(secs => $1) and not exists (select from recordings where task_id = t.id)
+         limit $2",
+        age_s,
+        AT_ONCE
+    );
+    let old = old.fetch_all(&api.db).await?;
+    for artifact in &old {
+        // The object goes first, or a crash would leave one that nothing names.
+        match api.store.delete(&artifacts::path(artifact.task_id, &artifact.name)).await {
+            Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
+            Err(error) => return Err(error.into()),
+        }
+        sqlx::query!("delete from artifacts where task_id = $1 and name = $2", artifact.task_id, artifact.name)
+            .execute(&api.db)
+            .await?;
+    }
+    Ok(!old.is_empty())
+}
+
+/// A batch's tasks are kept from the batch's end, and all for as long as one is, so that its counts stay right.
+async fn delete_tasks(api: &Api, age_s: f64) -> Result<bool> {
+    let deleted = sqlx::query!(
+        "with empty_batches as (
+             delete from batches b where finished_at < now() - make_interval(secs => $1)
+               and not exists (select from tasks where batch_id = b.id)
+         ), old_deliveries as (
+             delete from deliveries where next_at is null and created_at < now() - make_interval(secs => $1)
+         )
+         delete from tasks where id in (
+             select t.id from tasks t left join batches b on b.id = t.batch_id
+             where t.finished_at < now() - make_interval(secs => $1)
+               and (b.id is null or b.finished_at < now() - make_interval(secs => $1))
+               and not exists (select from recordings where task_id = t.id)
+               and not exists (select from recordings join tasks s on s.id = task_id where s.batch_id = b.id)
+               and not exists (select from artifacts where task_id = t.id) and not exists (select from leases where task_id = t.id)
+             limit $2 for update of t skip locked
+         )",
+        age_s,
+        AT_ONCE
+    );
+    Ok(deleted.execute(&api.db).await?.rows_affected() > 0)
+}
+
+async fn delete_entries(api: &Api, age_s: f64) -> Result<bool> {
+    let deleted = sqlx::query!(
+        "delete from audit where seq in (select seq from audit where at < now() - make_interval(secs => $1) limit $2)",
+        age_s,
+        AT_ONCE
+    );
+    Ok(deleted.execute(&api.db).await?.rows_affected() > 0)
+}

@@ -1,0 +1,117 @@
+//! Sends deliveries that are due, at least once. A slow receiver holds up only its own.
+
+use std::{collections::HashSet, time::Duration};
+
+use aws_lc_rs::hmac;
+use base64::{Engine, engine::general_purpose::STANDARD};
+use chrono::Utc;
+use futures::{StreamExt, future::join_all, stream::FuturesUnordered};
+use serde_json::json;
+use sqlx::types::Json;
+use tapfleet_protocol::{AuditEntry, DeliveryAttempt, DeliveryStatus, wire_name};
+use uuid::Uuid;
+
+use super::{SECRET_PREFIX, place};
+use crate::{Api, error::Result, promptly};
+
+/// The pause after each failed attempt. They come to about 3 days.
+const PAUSES_S: [u32; 10] = [5, 30, 300, 1_800, 7_200, 18_000, 36_000, 50_400, 72_000, 86_400];
+const TIMEOUT: Duration = Duration::from_secs(15);
+const AT_ONCE: i64 = 8;
+const INTERVAL: Duration = Duration::from_millis(500);
+
+struct Parcel {
+    seq: i64,
+    id: Uuid,
+    entry: Json<AuditEntry>,
+    failures: i32,
+    url: String,
+    sealed_secret: Vec<u8>,
+}
+
+pub async fn forever(api: &Api) {
+    let (mut rounds, mut served) = (FuturesUnordered::new(), HashSet::new());
+    // Looking for work is raced with the rounds, since none may stand still while it holds a connection.
+    let mut looking = Box::pin(due(api));
+    loop {
+        tokio::select! {
+            Some(webhook) = rounds.next() => drop(served.remove(&webhook)),
+            webhooks = &mut looking => {
+                rounds.extend(webhooks.into_iter().filter(|name| served.insert(name.clone())).map(|name| serve(api, name)));
+                looking.set(due(api));
+            }
+        }
+    }
+}
+
+async fn due(api: &Api) -> Vec<String> {
+    tokio::time::sleep(INTERVAL).await;
+    let due = sqlx::query_scalar!(
+        "select name from webhooks w where exists (select from deliveries where webhook = w.name and next_at <= now())"
+    );
+    promptly(due.fetch_all(&api.db)).await.unwrap_or_default()
+}
+
+async fn serve(api: &Api, webhook: String) -> String {
+    while let Ok(parcels) = claim(api, &webhook).await
+        && !parcels.is_empty()
+    {
+        let sent = join_all(parcels.iter().map(|parcel| deliver(api, &webhook, parcel))).await;
+        sent.into_iter()
+            .filter_map(Result::err)
+            .for_each(|error| tracing::debug!("an attempt was not logged: {error}"));
+    }
+    webhook
+}
+
+async fn claim(api: &Api, webhook: &str) -> Result<Vec<Parcel>> {
+    let claimed = sqlx::query_as!(
+        Parcel,
+        r#"update deliveries d set next_at = now() + make_interval(secs => $3) from webhooks w
+           where w.name = $1 and d.webhook = $1 and d.seq = any(array(
+               select seq from deliveries where webhook = $1 and next_at <= now() order by next_at, seq limit $2 for update skip locked
+           ))
+           returning d.seq, d.id, d.entry as "entry: Json<AuditEntry>", jsonb_array_length(d.attempts) as "failures!", w.url, w.sealed_secret"#,
+        webhook,
+        AT_ONCE,
+        2.0 * TIMEOUT.as_secs_f64()
+    );
+    Ok(promptly(claimed.fetch_all(&api.db)).await?)
+}
+
+async fn deliver(api: &Api, webhook: &str, parcel: &Parcel) -> Result<()> {
+    let (at, answer) = (Utc::now(), post(api, webhook, parcel).await);
+    let (status, pause_s) = match (&answer, PAUSES_S.get(parcel.failures as usize)) {
+        (Ok(200..300), _) => (DeliveryStatus::Delivered, None),
+        (Ok(410), _) | (_, None) => (DeliveryStatus::Failed, None),
+        (_, Some(pause_s)) => (DeliveryStatus::Pending, Some(f64::from(*pause_s))),
+    };
+    let logged = sqlx::query!(
+        "update deliveries set status = $3, next_at = now() + make_interval(secs => $4), attempts = attempts || $5
+         where webhook = $1 and seq = $2 and status = 'pending'",
+        webhook,
+        parcel.seq,
+        wire_name(&status),
+        pause_s,
+        json!([DeliveryAttempt { at, status: answer.clone().ok(), error: answer.err() }])
+    );
+    Ok(promptly(logged.execute(&api.db)).await.map(drop)?)
+}
+
+async fn post(api: &Api, webhook: &str, parcel: &Parcel) -> std::result::Result<u16, String> {
+    let secret = api.vault.open(&place(webhook), &parcel.sealed_secret);
+    let key = secret.and_then(|secret| STANDARD.decode(secret.0.strip_prefix(SECRET_PREFIX)?).ok());
+    let key = key.ok_or("its secret cannot be read: give the API the TAPFLEET_SECRET_KEY that it was made under")?;
+    let (id, timestamp, body) = (parcel.id, Utc::now().timestamp(), json!(parcel.entry).to_string());
+    let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), format!("{id}.{timestamp}.{body}").as_bytes());
+    let request = api
+        .destinations
+        .post(&parcel.url)?
+        .header("content-type", "application/json")
+        .header("webhook-id", id.to_string())
+        .header("webhook-timestamp", timestamp)
+        .header("webhook-signature", format!("v1,{}", STANDARD.encode(signature)));
+    let sent = request.body(body).timeout(TIMEOUT).send().await;
+    sent.map(|reply| reply.status().as_u16())
+        .map_err(|error| anyhow::Error::new(error.without_url()).root_cause().to_string())
+}

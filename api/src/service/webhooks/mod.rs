@@ -1,0 +1,110 @@
+//! Webhooks. Publishing an audit entry stores its deliveries, and `courier` sends them.
+
+pub mod courier;
+pub mod destination;
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use serde_json::{from_value, json};
+use tapfleet_protocol::{
+    Delivery, Invalid, NewWebhook, NumberedPageQuery, Page, PageQuery, Secret, Webhook, check_name, from_wire_name,
+    wire_name,
+};
+
+use super::{audit, paging::Limit, tokens::Caller};
+use crate::{
+    Api,
+    error::{Error, Result},
+};
+
+const SECRET_PREFIX: &str = "whsec_";
+
+pub async fn create(api: &Api, caller: &Caller, NewWebhook { name, url, events }: NewWebhook) -> Result<Webhook> {
+    check_name(&name).map_err(|fault| fault.under("name"))?;
+    if events.is_empty() {
+        return Err(Invalid::new("events", "must name at least one, such as task.failed").into());
+    }
+    api.destinations.check(&url).map_err(|why| Invalid::new("url", why))?;
+    let secret = Secret(format!("{SECRET_PREFIX}{}", STANDARD.encode(rand::random::<[u8; 32]>())));
+    let mut tx = api.db.begin().await?;
+    let created = sqlx::query_scalar!(
+        "insert into webhooks (name, url, events, sealed_secret) values ($1, $2, $3, $4)
+         on conflict do nothing returning created_at",
+        name,
+        url,
+        &events.iter().map(wire_name).collect::<Vec<_>>(),
+        api.vault.seal(&place(&name), &secret)?
+    );
+    let created_at = created.fetch_optional(&mut *tx).await?.ok_or_else(|| Error::name_taken(&name))?;
+    // A chat service's URL is a secret in itself, so the log does not get it.
+    audit::record(&mut tx, &caller.name, "webhook.created", &name, json!({"events": events})).await?;
+    tx.commit().await?;
+    Ok(Webhook { name, url, events, created_at, secret: Some(secret.0) })
+}
+
+pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Webhook>> {
+    let limit = Limit::new(query.limit);
+    let rows = sqlx::query!(
+        "select name, url, events, created_at from webhooks where name > $1 order by name limit $2",
+        query.cursor.unwrap_or_default(),
+        limit.rows()
+    );
+    let webhooks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
+        let events = from_value(json!(row.events))?;
+        Ok(Webhook { name: row.name, url: row.url, events, created_at: row.created_at, secret: None })
+    });
+    Ok(limit.page(webhooks.collect::<Result<_>>()?, |webhook| webhook.name.clone()))
+}
+
+pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    if sqlx::query!("delete from webhooks where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
+        return Err(missing(name));
+    }
+    audit::record(&mut tx, &caller.name, "webhook.deleted", name, json!({})).await?;
+    Ok(tx.commit().await?)
+}
+
+/// The newest first.
+pub async fn deliveries(api: &Api, name: &str, query: NumberedPageQuery) -> Result<Page<Delivery>> {
+    let known = sqlx::query!("select from webhooks where name = $1", name).fetch_optional(&api.db).await?;
+    let limit = known.map(|_| Limit::new(query.limit)).ok_or_else(|| missing(name))?;
+    let rows = sqlx::query!(
+        "select id, entry, status, attempts, next_at from deliveries where webhook = $1 and seq < $2 order by seq desc limit $3",
+        name,
+        query.cursor.unwrap_or(i64::MAX),
+        limit.rows()
+    );
+    let deliveries = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
+        Ok(Delivery {
+            id: row.id,
+            entry: from_value(row.entry)?,
+            status: from_wire_name(&row.status)?,
+            attempts: from_value(row.attempts)?,
+            next_attempt_at: row.next_at,
+        })
+    });
+    Ok(limit.page(deliveries.collect::<Result<_>>()?, |delivery| delivery.entry.seq.to_string()))
+}
+
+pub(super) async fn rotate(api: &Api) -> Result<()> {
+    for row in sqlx::query!("select name, sealed_secret from webhooks").fetch_all(&api.db).await? {
+        if let Some(sealed) = api.vault.resealed(&place(&row.name), &row.sealed_secret) {
+            let update = sqlx::query!(
+                "update webhooks set sealed_secret = $3 where name = $1 and sealed_secret = $2",
+                row.name,
+                row.sealed_secret,
+                sealed
+            );
+            update.execute(&api.db).await?;
+        }
+    }
+    Ok(())
+}
+
+fn place(name: &str) -> String {
+    format!("webhook {name}")
+}
+
+fn missing(name: &str) -> Error {
+    Error::not_found(format!("webhook named {name:?}"))
+}
