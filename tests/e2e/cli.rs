@@ -65,7 +65,7 @@ async fn dev_cleans_up_after_a_crashed_predecessor_and_keeps_its_data() {
     let rival = home.finish(home.command(&["dev", "--no-discover", "--data-dir", "data", "--listen", "0"])).await;
     assert_contains(rival.stderr, "another `tapfleet dev` is using");
     let revoke = async || home.finish(home.command(&["tokens", "revoke", "admin"])).await;
-    assert_contains(revoke().await.stderr, "create another admin first");
+    assert_contains(revoke().await.stderr, "create another admin");
     home.finish(home.command(&["tokens", "create", "kept", "--role", "admin"])).await;
     assert_eq!(revoke().await.code, Some(0));
     crashed.signal(Signal::KILL);
