@@ -22,9 +22,8 @@ async fn the_example_saves_a_note(language: &str, mut program: Command, note: &s
 
     assert_eq!(rig.phone().saved("Notes", "notes"), format!("{note}\n"));
     let gestures = rig.phone().gestures();
-    // The button and the field after it are in one place, so two quick taps may count as a double one.
-    let is_tap = |kind: GestureKind| matches!(kind, GestureKind::Tap | GestureKind::DoubleTap);
-    assert!(gestures.len() >= 2 && gestures.iter().all(|gesture| is_tap(gesture.kind)), "{gestures:?}");
+    // The button and the field after it are in one place, and are still two taps.
+    assert!(gestures.len() >= 2 && gestures.iter().all(|gesture| gesture.kind == GestureKind::Tap), "{gestures:?}");
 
     // It printed the whole journal, each event once.
     let tasks = rig.fleet.get("/v1/tasks").await.json;

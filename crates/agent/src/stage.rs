@@ -8,7 +8,7 @@ use tapfleet_protocol::{EventBody, Output, Phase, Policy, QuestionKind, TaskRequ
 use tapfleet_screen::Frame;
 
 use crate::{
-    Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, recorder::Recorder, redaction,
+    Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, recorder::Recorder, redaction, step::Rhythm,
     watchdog::Watchdog,
 };
 
@@ -18,6 +18,7 @@ pub struct Stage<'a> {
     pub eyes: Eyes<'a>,
     /// ChaCha gives the same numbers on every machine and in every version, so a recorded seed stays good.
     pub hand: Hand<ChaCha8Rng>,
+    pub rhythm: Rhythm,
     pub placeholders: Placeholders,
     pub output: Output,
     pub steps_taken: u32,
@@ -60,6 +61,7 @@ impl<'a> Stage<'a> {
             request,
             eyes: Eyes::new(world.device),
             hand: Hand::new(humanize, ChaCha8Rng::seed_from_u64(assignment.seed.unsigned_abs())),
+            rhythm: Rhythm::default(),
             placeholders: Placeholders::new(assignment),
             output: assignment.output.clone(),
             steps_taken: assignment.steps_taken,

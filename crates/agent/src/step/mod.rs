@@ -3,6 +3,7 @@
 mod perform;
 mod read;
 mod resolve;
+mod rhythm;
 
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use tapfleet_protocol::{ErrorCode, EventBody, Step, StepIntent, StepResult};
 use tokio::time::Instant;
 use tracing::Instrument;
 
-pub use self::resolve::Resolved;
+pub use self::{resolve::Resolved, rhythm::Rhythm};
 use crate::{
     fault::Fault,
     millis,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tapfleet_driver::Input;
 use tapfleet_protocol::{Action, QuestionKind, Secret, StepResult, Target, Verdict};
 use tapfleet_screen::{Miss, Purpose, Tree};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{read, resolve::Resolved};
 use crate::{ask::Wanted, fault::Fault, guard::words, millis, planner::Planned, stage::Stage};
@@ -132,9 +132,15 @@ impl Stage<'_> {
         let hidden = if self.is_touched() && before.is_black() { self.eyes.observe().await?.tree.ok() } else { None };
         let began = Instant::now();
         for input in inputs {
+            if let Input::Pointer(gesture) = input
+                && let Some(earliest) = self.rhythm.earliest(gesture, before.size(), self.is_touched())
+            {
+                sleep_until(earliest).await;
+            }
             self.watchdog.excuse(self.world.control.may_send()).await?;
             result.notes.extend(self.world.device.perform(input).await?.note);
             if let Input::Pointer(gesture) = input {
+                self.rhythm.note(gesture, Instant::now());
                 result.gesture = Some(gesture.clone());
             }
         }
