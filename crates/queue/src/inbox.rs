@@ -23,6 +23,7 @@ pub struct Mailbox {
     woken: Notify,
     /// A device has one lease at most, so a newer offer replaces an older one.
     offered: Mutex<Option<Job>>,
+    has_offer: Notify,
 }
 
 impl Inboxes {
@@ -37,6 +38,7 @@ impl Inboxes {
             list: list_of(device),
             woken: Notify::new(),
             offered: Mutex::default(),
+            has_offer: Notify::new(),
         };
         let mailbox = Arc::new(mailbox);
         lock(&self.mailboxes).insert(device.to_owned(), Arc::downgrade(&mailbox));
@@ -47,7 +49,7 @@ impl Inboxes {
     pub fn offer(&self, device: &str, job: Job) {
         if let Some(mailbox) = self.of(device) {
             *lock(&mailbox.offered) = Some(job);
-            mailbox.woken.notify_one();
+            mailbox.has_offer.notify_one();
         }
     }
 
@@ -68,12 +70,26 @@ impl Inboxes {
 }
 
 impl Mailbox {
+    /// An offer must not wait for a Redis that has frozen, or its lease runs out. A job that is lost by that comes again.
     pub(crate) async fn next(&self) -> Job {
+        tokio::select! {
+            biased;
+            job = self.next_offered() => job,
+            job = self.next_pushed() => job,
+        }
+    }
+
+    async fn next_offered(&self) -> Job {
         loop {
-            let offered = lock(&self.offered).take();
-            if let Some(job) = offered {
+            if let Some(job) = lock(&self.offered).take() {
                 return job;
             }
+            self.has_offer.notified().await;
+        }
+    }
+
+    async fn next_pushed(&self) -> Job {
+        loop {
             match self.pop().await.map(|payload| serde_json::from_slice(&payload)) {
                 Some(Ok(job)) => return job,
                 Some(Err(error)) => tracing::warn!("{} held something that is not a job: {error}", self.list),
@@ -94,4 +110,22 @@ impl Mailbox {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_offer_overtakes_a_pop_that_gets_no_answer() {
+        let frozen = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let inboxes = Inboxes::new(Redis::open(&format!("redis://{}", frozen.local_addr().unwrap()), None).ok());
+        let (mailbox, job) = (inboxes.open("phone"), Job { task: Default::default(), fence: 7 });
+        let mut next = std::pin::pin!(mailbox.next());
+        assert!(mailbox.redis.is_some() && (&mut next).now_or_never().is_none());
+        inboxes.offer("phone", job);
+        assert_eq!(next.now_or_never(), Some(job));
+    }
 }
