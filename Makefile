@@ -2,7 +2,7 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
 .PHONY: demo test lint chaos check-api check-deploy cross-check generate baseline test-local-model build
-.PHONY: eval eval-scripted eval-local-model
+.PHONY: console-picture eval eval-scripted eval-local-model
 
 ## Run an example on a real desktop application, and one on simulated phones.
 demo:
@@ -25,6 +25,7 @@ lint:
 		$$tools/python/bin/ruff check && $$tools/python/bin/ruff format --check && $$tools/node_modules/.bin/biome ci
 	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null tests/eval
 	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null scripts/compatibility
+	scripts/check-console.sh
 	python3 tests/compatibility.py
 	scripts/check-compatibility.sh
 
@@ -53,6 +54,12 @@ generate:
 	scripts/check-queries.sh
 	@$(MAKE) --no-print-directory build
 	$(TAPFLEET) openapi > openapi.json
+
+## Make the README's picture of the console again.
+console-picture:
+	@scripts/install-packages.sh test
+	@$(MAKE) --no-print-directory build
+	scripts/console-picture.sh $(TAPFLEET)
 
 ## At a release: make openapi.json and the migrations what later changes must stay compatible with.
 baseline:

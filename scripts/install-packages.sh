@@ -19,6 +19,7 @@ demo=(
 test=(
     xclip:xclip
     chromium:chromium
+    chromium-driver:chromedriver
     nodejs:node
     npm:npm
     'python3-venv:/usr/lib/python3*/ensurepip/__init__.py'

@@ -19,6 +19,7 @@ readonly NODE_PACKAGES=(
     @types/node@20.19.43
     openapi-fetch@0.17.0
     openapi-typescript@7.13.0
+    playwright-core@1.66.1
     typescript@5.9.3 # The newest that openapi-typescript takes.
 )
 readonly FOLDER=${TAPFLEET_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/tools}

@@ -39,7 +39,11 @@ use uuid::Uuid;
 use crate::{
     bus::Bus,
     metrics::Metrics,
-    service::{queue_limit::Allowances, tokens::Deaths, webhooks::destination::Destinations},
+    service::{
+        queue_limit::Allowances,
+        tokens::{Credential, Deaths},
+        webhooks::destination::Destinations,
+    },
     vault::Vault,
 };
 
@@ -131,7 +135,7 @@ impl Api {
     /// Makes `secret` the token that is named after its role. It gives false if that secret has been revoked.
     pub async fn install_token(&self, role: Role, secret: &str) -> anyhow::Result<bool> {
         service::tokens::ensure(&self.db, role, secret).await.context("the first token cannot be stored")?;
-        let caller = service::tokens::authenticate(self, secret).await;
+        let caller = service::tokens::authenticate(self, Credential::Token(secret)).await;
         Ok(caller.map_err(|error| anyhow::anyhow!("{error}"))?.is_some())
     }
 

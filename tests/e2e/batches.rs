@@ -188,3 +188,17 @@ async fn a_question_that_nobody_can_answer_is_an_error_in_junit_whatever_charact
     output(&["schedules", "delete", "nightly"]).await;
     assert_eq!(fleet.get("/v1/schedules/nightly").await.status, 404);
 }
+
+#[tokio::test]
+async fn an_admin_who_pauses_a_schedule_does_not_make_it_run_as_an_admin() {
+    let fleet = Fleet::start().await;
+    let schedule =
+        |cron: &str, paused: bool| json!({"cron": cron, "paused": paused, "batch": {"tasks": [{"goal": "x"}]}});
+    let (owner, path) = (fleet.token("team", "operator").await, "/v1/schedules/nightly");
+    fleet.as_token(&owner, reqwest::Method::PUT, path, schedule("0 2 * * *", false)).await;
+    for (cron, paused, owner) in
+        [("0 2 * * *", true, "team"), ("0 2 * * *", false, "team"), ("0 3 * * *", false, "admin")]
+    {
+        assert_eq!(fleet.put(path, schedule(cron, paused)).await.json["owner"], owner);
+    }
+}

@@ -225,3 +225,37 @@ async fn a_picture_from_a_file_is_waited_for_and_tapped_and_a_live_view_follows_
     assert_eq!(rig.phone().saved("Canvas", "hits"), "play\n");
     assert_eq!(fleet.journal(id, "step.intent").await[1]["action"]["target"]["image"], "…");
 }
+
+#[tokio::test]
+async fn what_a_caller_types_into_a_password_field_reaches_the_phone_and_no_record() {
+    for route in [Route::Adb, Route::Wda] {
+        let rig = Rig::on(route).await;
+        let fleet = &rig.fleet;
+        let id = fleet.script("{ manual: true, setup: [launch_app: shop, tap: { id: password }] }").await;
+        fleet.event(id, "step.result").await;
+        let typed = |text: &str| json!({"action": "input_text", "text": text});
+        for action in [typed("open "), typed("sesame"), json!({"action": "done", "success": true})] {
+            assert_eq!(fleet.post(&format!("/v1/tasks/{id}/actions"), action).await.json["outcome"], "succeeded");
+        }
+        fleet.succeeded(id).await;
+        assert_eq!(rig.phone().field("password"), "open sesame");
+        for path in [format!("/v1/tasks/{id}/events"), format!("/v1/tasks/{id}/report"), "/v1/audit".to_owned()] {
+            let record = fleet.get(&path).await.json.to_string();
+            assert!(record.contains("typed_password") && !record.contains("sesame"), "{record}");
+        }
+
+        let file = String::from_utf8(fleet.get(&format!("/v1/tasks/{id}/export")).await.bytes).unwrap();
+        fleet.put("/v1/secrets/typed_password", json!({"value": "from the vault"})).await;
+        rig.phone().set_field("password", "");
+        fleet.play(&file).await;
+        assert_eq!(rig.phone().field("password"), "from the vault");
+    }
+}
+
+#[tokio::test]
+async fn a_manual_task_may_say_how_long_it_lies_unused() {
+    let rig =
+        Rig::beside(Fleet::with(&[("TAPFLEET_MANUAL_IDLE_S", "600")]).await, Route::Wda, Route::Wda.spec(), &[]).await;
+    let id = rig.fleet.submit(json!({"manual": true, "wait_timeout_s": 1})).await;
+    assert_eq!(rig.fleet.ended(id).await["status"], "cancelled");
+}

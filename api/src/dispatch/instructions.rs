@@ -64,7 +64,9 @@ async fn close_if_idle(api: &Api, ledger: &mut Ledger<'_>) -> Result<bool> {
     let closed = sqlx::query!(
         "with lease as (
              update leases set active_at = null
-             where task_id = $1 and (active_at is null or active_at < now() - make_interval(secs => $2)) returning task_id
+             where task_id = $1 and (active_at is null or active_at < now() - make_interval(
+                 secs => coalesce((select (request->>'wait_timeout_s')::float8 from tasks where id = $1), $2)
+             )) returning task_id
          )
          update tasks set holder = null from lease where id = lease.task_id",
         ledger.task.id,

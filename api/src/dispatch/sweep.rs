@@ -10,12 +10,12 @@ use crate::{
     error::Result,
     ledger::{Ending, Ledger, SYSTEM},
     promptly,
-    service::{apps, audit, pauses, questions, retention, schedules, tokens, webhooks},
+    service::{actions, apps, audit, pauses, questions, retention, schedules, sessions, tokens, webhooks},
 };
 
 const TIDYING_INTERVAL: Duration = Duration::from_secs(60);
 const PUBLISHING_INTERVAL: Duration = Duration::from_millis(200);
-/// Longer than any duty takes. Without it, a connection that has gone silent would stop its duty for good.
+/// Without it, a connection that has gone silent would stop its duty for good. A duty that is cut short goes on next time.
 const MOST_TIME: Duration = Duration::from_secs(120);
 
 /// Each duty has its own pace: a large batch takes seconds to store, and leases must not wait for that.
@@ -163,5 +163,6 @@ async fn dispatch(api: &Api) -> Result<()> {
 
 async fn tidy(api: &Api) -> Result<()> {
     api.request_rate.retain_recent();
-    selectors::delete_unused(api).await.and(apps::delete_unused(api).await)
+    let unused = selectors::delete_unused(api).await.and(apps::delete_unused(api).await);
+    unused.and(sessions::delete_expired(api).await).and(actions::blank_expired(api).await)
 }

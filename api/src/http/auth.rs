@@ -5,21 +5,21 @@ use std::sync::Arc;
 use axum::{
     body::Body,
     extract::{FromRequestParts, MatchedPath, RawPathParams, Request},
-    http::{HeaderMap, StatusCode, header, request::Parts},
+    http::{HeaderMap, header, request::Parts},
     middleware::Next,
     response::Response,
 };
 use futures::StreamExt;
 use tapfleet_protocol::{Invalid, Role, worker::PROCESS_HEADER};
 
-use super::State;
+use super::{State, cookie};
 use crate::{
     Api,
     dispatch::Worker,
     error::{Error, Result},
     service::{
         reach::{self, Named},
-        tokens::{self, Caller},
+        tokens::{self, Caller, Credential},
     },
 };
 
@@ -29,13 +29,21 @@ pub struct Admin(pub Caller);
 
 /// A layer. When the token expires or is revoked, it also ends the long waits and the streams that it had begun.
 pub async fn authenticate(api: State, mut request: Request, next: Next) -> Result<Response> {
-    let unauthorized = |detail: &str| Error::new(StatusCode::UNAUTHORIZED, "unauthorized", detail);
-    let dead = || unauthorized("the token is unknown, expired or revoked");
-    let secret = bearer(request.headers());
-    let secret = secret.ok_or_else(|| unauthorized("send a token, as the header `Authorization: Bearer TOKEN`"))?;
-    let (caller, death) = tokens::authenticate(&api, secret).await?.ok_or_else(dead)?;
+    let dead = || Error::unauthorized("the token is unknown, expired or revoked");
+    let credential = match cookie::session(request.headers()) {
+        Some(session) if !request.headers().contains_key(header::AUTHORIZATION) => {
+            cookie::refuse_other_sites(request.method(), request.headers())?;
+            Credential::Session(session)
+        }
+        _ => Credential::Token(bearer(request.headers())?),
+    };
+    let is_browser = matches!(credential, Credential::Session(_));
+    let (caller, death) = tokens::authenticate(&api, credential).await?.ok_or_else(dead)?;
     request.extensions_mut().insert(caller);
-    let response = death.run_until_cancelled(next.run(request)).await.ok_or_else(dead)?;
+    let mut response = death.run_until_cancelled(next.run(request)).await.ok_or_else(dead)?;
+    if is_browser {
+        cookie::keep_private(response.headers_mut());
+    }
     if response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind != "text/event-stream") {
         return Ok(response);
     }
@@ -80,12 +88,8 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
     let caller = parts.extensions.remove::<Caller>().ok_or_else(|| Error::internal("a route is not authenticated"))?;
     caller.require(needed)?;
     // A worker's rate follows from its devices, and holding it back would cost leases.
-    if needed != Role::Worker && api.request_rate.check_key(&caller.token_id).is_err() {
-        let detail = format!(
-            "over the limit of {} requests a second: slow down, or raise limits.requests_per_s",
-            api.limits.requests_per_s
-        );
-        return Err(Error::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail));
+    if needed != Role::Worker {
+        tokens::check_rate(api, &caller)?;
     }
     if caller.reach().is_some() {
         let parameters = RawPathParams::from_request_parts(parts, &()).await.ok();
@@ -111,7 +115,8 @@ fn named<'a>(route: &MatchedPath, first: &'a str) -> Option<Named<'a>> {
     })
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
+pub fn bearer(headers: &HeaderMap) -> Result<&str> {
+    let given = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let secret = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.trim());
+    secret.ok_or_else(|| Error::unauthorized("send a token, as the header `Authorization: Bearer TOKEN`"))
 }

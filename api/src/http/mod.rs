@@ -5,7 +5,9 @@ mod artifacts;
 mod audit;
 pub mod auth;
 mod batches;
+mod console;
 mod control;
+mod cookie;
 mod devices;
 mod events;
 pub mod extract;
@@ -19,7 +21,10 @@ mod report;
 mod schedules;
 mod secrets;
 pub mod serve;
+mod sessions;
 mod sse;
+mod stats;
+mod task_files;
 mod tasks;
 mod tokens;
 mod webhooks;
@@ -31,7 +36,6 @@ use axum::{
     Router,
     http::{Method, StatusCode, Uri},
     middleware::from_fn_with_state,
-    response::Redirect,
     routing::get,
 };
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -41,8 +45,12 @@ use crate::{Api, error::Error};
 
 type State = axum::extract::State<Arc<Api>>;
 
+/// Signing in checks its own bearer, which may be a link's code.
 fn open_routes() -> OpenApiRouter<Arc<Api>> {
-    OpenApiRouter::new().routes(routes!(health::check_alive)).routes(routes!(health::check_ready))
+    OpenApiRouter::new()
+        .routes(routes!(health::check_alive))
+        .routes(routes!(health::check_ready))
+        .routes(routes!(sessions::sign_in))
 }
 
 /// The rest of the public contract. The OpenAPI document is made from these same lists.
@@ -56,6 +64,8 @@ fn guarded_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(control::resume_task))
         .routes(routes!(control::send_action))
         .routes(routes!(report::get_report))
+        .routes(routes!(task_files::export_task))
+        .routes(routes!(task_files::parse_task_file))
         .routes(routes!(events::list_events))
         .routes(routes!(events::stream_events))
         .routes(routes!(artifacts::list_artifacts))
@@ -95,6 +105,9 @@ fn guarded_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(audit::list_audit_entries))
         .routes(routes!(audit::export_audit_entries))
         .routes(routes!(audit::stream_fleet))
+        .routes(routes!(sessions::get_own_token, sessions::sign_out))
+        .routes(routes!(sessions::create_sign_in_link))
+        .routes(routes!(stats::get_stats))
         .routes(routes!(metrics::get_metrics))
 }
 
@@ -110,7 +123,7 @@ pub fn router(api: Arc<Api>) -> Router {
         .route_layer(from_fn_with_state(api.clone(), metrics::count))
         .merge(docs)
         .route("/openapi.json", get(([("content-type", "application/json")], document)))
-        .route("/", get(Redirect::temporary("/docs/")))
+        .merge(console::routes())
         .fallback(async |uri: Uri| Error::not_found(format!("route {}: /docs lists them all", uri.path())))
         .method_not_allowed_fallback(async |method: Method| {
             Error::new(

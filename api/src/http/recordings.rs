@@ -10,7 +10,10 @@ use super::{
     extract::{Body, Path, Query},
     report::sandboxed,
 };
-use crate::{error::Result, service::recordings};
+use crate::{
+    error::Result,
+    service::{recordings, task_files},
+};
 
 /// Save a manual task as a recording
 #[utoipa::path(
@@ -53,7 +56,7 @@ pub async fn get_recording(api: State, _: Viewer, Path(id): Path<Uuid>) -> Resul
     responses((status = 200, description = "Its steps, checks and approvals", content_type = "application/yaml", body = String)),
 )]
 pub async fn export_recording(api: State, _: Viewer, Path(id): Path<Uuid>) -> Result<Response> {
-    Ok(sandboxed("application/yaml", recordings::task_file(&api, id).await?))
+    Ok(sandboxed("application/yaml", task_files::of_recording(&api, id).await?))
 }
 
 /// Delete one version of a recording

@@ -71,7 +71,7 @@ impl Call<'_> {
     }
 
     async fn has_live_token(&self) -> Result<bool> {
-        Ok(tokens::live(&self.api.db, Some(self.sender.holder.caller.token_id), None).await?.is_some())
+        Ok(tokens::with_id(&self.api.db, self.sender.holder.caller.token_id).await?.is_some())
     }
 
     fn task_id(&self) -> Uuid {

@@ -40,7 +40,8 @@ pub async fn perform(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Op
 
 pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: Option<&str>) -> Result<Uuid> {
     step.validate_alone()?;
-    let hash = Sha256::digest(json!(step).to_string()).to_vec();
+    // Only a repeat needs it, and the hash of a few typed characters would give them away.
+    let hash = key.map(|_| Sha256::digest(json!(step).to_string()).to_vec()).unwrap_or_default();
     let mut ledger = Ledger::of_task(api, &caller.name, task).await?;
     let first = sqlx::query!(
         "select id, request_hash from actions where task_id = $1 and actor = $2 and idempotency_key = $3",
@@ -178,4 +179,10 @@ pub async fn withdraw_pending(ledger: &mut Ledger<'_>) -> Result<()> {
         ledger.task.id
     );
     Ok(withdrawn.execute(&mut *ledger.tx).await.map(drop)?)
+}
+
+/// What was to be typed may be a password, and only a step that begins hides it.
+pub async fn blank_expired(api: &Api) -> Result<()> {
+    let blanked = sqlx::query!("update actions set request = '{}' where request <> '{}' and expires_at < now()");
+    Ok(blanked.execute(&api.db).await.map(drop)?)
 }

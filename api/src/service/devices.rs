@@ -95,7 +95,8 @@ async fn read_from(
     most: i64,
 ) -> Result<Vec<Device>> {
     let rows = sqlx::query!(
-        r#"select name, status, reason, facts, labels, settings, l.task_id as "task_id?"
+        r#"select name, status, reason, facts, labels, settings, l.task_id as "task_id?",
+               (select title from tasks where id = l.task_id) as task_name
            from devices d left join leases l on l.device = d.name
            where name >= $1 and ($2::text is null or status = $2) and ($4::jsonb is null or labels @> $4) order by name limit $3"#,
         first,
@@ -113,6 +114,7 @@ async fn read_from(
             status,
             reason: if status == DeviceStatus::Offline { Some(offline.to_owned()) } else { row.reason },
             task_id: row.task_id,
+            task_name: row.task_name,
             displays: facts.displays,
             capabilities: facts.capabilities,
             permissions: facts.permissions,

@@ -82,7 +82,9 @@ pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
 pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<TaskSummary>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
-        "select id, title, status, device, steps_taken, error, created_at, started_at, finished_at from tasks
+        "select id, title, status, device, steps_taken, error, created_at, started_at, finished_at,
+             case when device is null then request->>'device' end as wanted_device
+         from tasks
          where id < $1 and ($2::text is null or status = $2) and ($3::text is null or device = $3)
            and ($5::uuid is null or batch_id = $5)
            and ($6::jsonb is null or made_within(token_id, $6) or device_within(device, $6))
@@ -100,6 +102,7 @@ pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<T
             name: row.title,
             status: from_wire_name(&row.status)?,
             device: row.device,
+            wanted_device: row.wanted_device,
             steps_taken: row.steps_taken,
             error: row.error.map(from_value).transpose()?,
             created_at: row.created_at,

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Mutex};
 
+use axum::http::StatusCode;
 use chrono::Utc;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -13,7 +14,7 @@ use tapfleet_protocol::{
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::{audit, paging::Limit};
+use super::{audit, paging::Limit, sessions};
 use crate::{
     Api,
     error::{Error, Result},
@@ -31,7 +32,14 @@ pub struct Caller {
     pub labels: Labels,
 }
 
-/// For each token that this replica has accepted, by its hash: what is cancelled when the token dies.
+/// What a request is sent with.
+#[derive(Clone, Copy)]
+pub enum Credential<'a> {
+    Token(&'a str),
+    Session(&'a str),
+}
+
+/// For each credential that this replica has accepted, by its hash: what is cancelled when it dies.
 #[derive(Default)]
 pub struct Deaths(Mutex<HashMap<Vec<u8>, CancellationToken>>);
 
@@ -60,19 +68,40 @@ pub fn generate_secret() -> String {
 }
 
 /// Secrets are long and random, so a fast hash without salt is enough, and can be looked up.
-fn hash(secret: &str) -> Vec<u8> {
+pub(super) fn hash(secret: &str) -> Vec<u8> {
     Sha256::digest(secret).to_vec()
 }
 
 /// Every request begins with this, so it is also where a Postgres that has fallen silent shows.
-pub async fn authenticate(api: &Api, secret: &str) -> Result<Option<(Caller, CancellationToken)>> {
-    let hash = hash(secret);
-    let caller = promptly(live(&api.db, None, Some(&hash))).await?;
-    Ok(caller.map(|caller| (caller, lock(&api.deaths.0).entry(hash).or_default().clone())))
+pub async fn authenticate(api: &Api, credential: Credential<'_>) -> Result<Option<(Caller, CancellationToken)>> {
+    let (Credential::Token(secret) | Credential::Session(secret)) = credential;
+    let own_hash = hash(secret);
+    let token_hash = match credential {
+        Credential::Token(_) => Some(own_hash.clone()),
+        Credential::Session(_) => promptly(sessions::token_hash(api, &own_hash)).await?,
+    };
+    let Some(token_hash) = token_hash else { return Ok(None) };
+    let caller = promptly(with_hash(&api.db, &token_hash)).await?;
+    Ok(caller.map(|caller| (caller, lock(&api.deaths.0).entry(own_hash).or_default().clone())))
 }
 
-/// By its id or by its hash.
-pub async fn live(db: impl PgExecutor<'_>, id: Option<Uuid>, hash: Option<&[u8]>) -> Result<Option<Caller>> {
+pub fn check_rate(api: &Api, caller: &Caller) -> Result<()> {
+    api.request_rate.check_key(&caller.token_id).map_err(|_| {
+        let most = api.limits.requests_per_s;
+        let detail = format!("over the limit of {most} requests a second: slow down, or raise limits.requests_per_s");
+        Error::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail)
+    })
+}
+
+pub async fn with_id(db: impl PgExecutor<'_>, id: Uuid) -> Result<Option<Caller>> {
+    live(db, Some(id), None).await
+}
+
+pub async fn with_hash(db: impl PgExecutor<'_>, hash: &[u8]) -> Result<Option<Caller>> {
+    live(db, None, Some(hash)).await
+}
+
+async fn live(db: impl PgExecutor<'_>, id: Option<Uuid>, hash: Option<&[u8]>) -> Result<Option<Caller>> {
     let token = sqlx::query!(
         r#"select id, name, role, may_answer, labels as "labels: Json<Labels>" from tokens
            where (id = $1 or hash = $2) and revoked_at is null and coalesce(expires_at > now(), true)"#,
@@ -90,7 +119,7 @@ pub async fn live(db: impl PgExecutor<'_>, id: Option<Uuid>, hash: Option<&[u8]>
     }))
 }
 
-/// Revokes the tokens that have expired, and ends what dead ones have under way on this replica.
+/// Revokes the tokens that have expired, and ends what dead credentials have under way on this replica.
 pub async fn sweep(api: &Api) -> Result<()> {
     sqlx::query!(
         "with expired as (update tokens set revoked_at = expires_at where revoked_at is null and expires_at <= now() returning name)
@@ -102,7 +131,8 @@ pub async fn sweep(api: &Api) -> Result<()> {
     let known: Vec<Vec<u8>> = lock(&api.deaths.0).keys().cloned().collect();
     let dead = sqlx::query_scalar!(
         r#"select known as "hash!" from unnest($1::bytea[]) known
-           where not exists (select from tokens where hash = known and revoked_at is null)"#,
+           left join sessions s on s.hash = known and s.expires_at > now()
+           where not exists (select from tokens where hash = coalesce(s.token_hash, known) and revoked_at is null)"#,
         &known
     );
     for hash in dead.fetch_all(&api.db).await? {
@@ -162,11 +192,21 @@ pub async fn create(api: &Api, caller: &Caller, new: NewToken) -> Result<Created
 
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
     let limit = Limit::new(query.limit);
+    let tokens = read(api, None, &query.cursor.unwrap_or_default(), limit.rows()).await?;
+    Ok(limit.page(tokens, |token| token.name.clone()))
+}
+
+pub async fn own(api: &Api, caller: &Caller) -> Result<Token> {
+    read(api, Some(caller.token_id), "", 1).await?.pop().ok_or_else(|| Error::unauthorized("the token is revoked"))
+}
+
+async fn read(api: &Api, id: Option<Uuid>, after: &str, most: i64) -> Result<Vec<Token>> {
     let rows = sqlx::query!(
         r#"select id, name, role, may_answer, labels as "labels: Json<Labels>", expires_at, created_at from tokens
-           where revoked_at is null and name > $1 order by name limit $2"#,
-        query.cursor.unwrap_or_default(),
-        limit.rows()
+           where revoked_at is null and ($1::uuid is null or id = $1) and name > $2 order by name limit $3"#,
+        id,
+        after,
+        most
     );
     let tokens = rows.fetch_all(&api.db).await?.into_iter();
     let tokens = tokens.map(|row| {
@@ -180,7 +220,7 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
             created_at: row.created_at,
         })
     });
-    Ok(limit.page(tokens.collect::<Result<_>>()?, |token| token.name.clone()))
+    tokens.collect()
 }
 
 pub async fn revoke(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {

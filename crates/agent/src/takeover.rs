@@ -43,7 +43,7 @@ impl<'a> Stage<'a> {
                 Instruction::GoOn(answer) => return Ok(Some(*answer)),
                 Instruction::GiveUp => return Ok(None),
             };
-            let planned = planner::from_caller(self, &sent);
+            let planned = planner::from_caller(self, &sent).await;
             match Box::pin(self.take(&planned)).await {
                 Ok(result) => {
                     self.needs_model("someone took the device over");

@@ -1,7 +1,7 @@
-//! `/v1/tokens`.
+//! `/v1/tokens`, and signing in to the console with one.
 
 use reqwest::Method;
-use tapfleet_protocol::{CreatedToken, NewToken, Page, PageQuery, Token};
+use tapfleet_protocol::{CreatedToken, NewToken, Page, PageQuery, SignInLink, Token};
 use uuid::Uuid;
 
 use crate::{Client, Result, fetch, send};
@@ -13,6 +13,11 @@ impl Client {
 
     pub async fn create_token(&self, token: &NewToken) -> Result<CreatedToken> {
         fetch(self.request(Method::POST, &["v1", "tokens"]).json(token)).await
+    }
+
+    /// Its `path` goes after [`Client::url`].
+    pub async fn create_sign_in_link(&self) -> Result<SignInLink> {
+        fetch(self.request(Method::POST, &["v1", "session", "links"])).await
     }
 
     pub async fn revoke_token(&self, id: Uuid) -> Result<()> {

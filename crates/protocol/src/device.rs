@@ -20,6 +20,8 @@ pub struct Device {
     pub reason: Option<String>,
     /// The task that holds it.
     pub task_id: Option<Uuid>,
+    /// That task's `name`, or else the start of its goal.
+    pub task_name: Option<String>,
     pub displays: Vec<Display>,
     pub capabilities: Vec<Capability>,
     /// What the system has to grant the worker, and whether it has: on macOS, `screen_recording` and `accessibility`.

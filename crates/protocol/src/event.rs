@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Crash, Gesture, Output, Plan, Policy, Question, Step, TaskError, Usage};
+use crate::{Crash, Gesture, Output, Plan, Policy, Question, Size, Step, TaskError, Usage};
 
 /// One entry of a task's journal, told apart by its `type` field. New types may be added: skip those you do not know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -189,6 +189,9 @@ pub struct StepResult {
     pub verdict: Option<Verdict>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gesture: Option<Gesture>,
+    /// The size of the space that the gesture is in. The screenshots may be smaller.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screen: Option<Size>,
     /// Anything else worth knowing, such as that the screen never came to rest.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,

@@ -67,6 +67,7 @@ pub struct TaskRequest {
     #[schema(minimum = 1, maximum = 31_536_000)]
     pub queue_timeout_s: Option<u32>,
     /// Fail with `unanswered` after waiting this long for a person, or lying paused without an action; 900 if left out.
+    /// If given, it is also how long a manual task may be left unused.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 604_800)]
     pub wait_timeout_s: Option<u32>,
@@ -105,6 +106,14 @@ pub struct TaskRequest {
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[schema(value_type = HashMap<String, Value>)]
     pub metadata: Map<String, Value>,
+}
+
+/// A task as people write it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskFile {
+    /// YAML or JSON: a whole task, or only a list of steps. An `image` must be in base64.
+    pub text: String,
 }
 
 impl TaskRequest {

@@ -7,7 +7,7 @@ use utoipa::OpenApi;
 
 use crate::{
     Answer, DevicePatch, ImageSearch, ModelSpec, NewRecording, NewSecret, NewToken, NewWebhook, ScheduleRequest,
-    TaskRequest,
+    TaskFile, TaskRequest,
 };
 
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
@@ -23,7 +23,8 @@ const REFERENCE_PREFIX: &str = "#/components/schemas/";
     ModelSpec,
     ImageSearch,
     ScheduleRequest,
-    NewRecording
+    NewRecording,
+    TaskFile
 )))]
 struct Requests;
 

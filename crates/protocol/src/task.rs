@@ -48,6 +48,8 @@ pub struct TaskSummary {
     pub name: Option<String>,
     pub status: TaskStatus,
     pub device: Option<String>,
+    /// The device that its request names, for as long as it has started on none.
+    pub wanted_device: Option<String>,
     pub steps_taken: i32,
     pub error: Option<TaskError>,
     pub created_at: DateTime<Utc>,

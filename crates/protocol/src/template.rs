@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+/// What the journal has in place of text that a caller typed into a password field.
+pub const TYPED_PASSWORD: &str = "{{secret.typed_password}}";
+
 /// What stands between the braces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placeholder<'a> {
@@ -29,6 +32,11 @@ pub fn expand(text: &str, mut lookup: impl FnMut(Placeholder<'_>) -> Result<Stri
     }
     expanded.push_str(rest);
     Ok(expanded)
+}
+
+/// The template that gives this text.
+pub fn escape(text: &str) -> String {
+    text.replace("{{", "{{{{")
 }
 
 /// The names of the variables in a text.

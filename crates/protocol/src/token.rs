@@ -65,3 +65,11 @@ pub struct CreatedToken {
     /// Send it as `Authorization: Bearer <token>`.
     pub token: String,
 }
+
+/// Signs one browser in to the console, as the token that made it.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct SignInLink {
+    /// Put the API's URL in front of it.
+    pub path: String,
+    pub expires_at: DateTime<Utc>,
+}

@@ -1,5 +1,7 @@
 //! The rules that a schema cannot state: fields that exclude each other, names, and configurable limits.
 
+use std::collections::BTreeSet;
+
 use chrono::Datelike;
 
 use crate::{
@@ -57,6 +59,13 @@ impl TaskRequest {
         if self.secrets.len() > 100 || !self.secrets.iter().all(|name| template::is_name(name)) {
             return Err(Invalid::new("secrets", format!("must be at most 100 names, which {NAME_RULE}")));
         }
+        let unlisted = self.unlisted_secrets().pop_first();
+        unlisted
+            .map_or(Ok(()), |name| Err(Invalid::new("secrets", format!("must list {name:?}, since the task uses it"))))
+    }
+
+    /// Those that it types, and neither lists in `secrets` nor asks a person for.
+    pub fn unlisted_secrets(&self) -> BTreeSet<String> {
         let (mut known, mut texts): (Vec<&String>, Vec<&String>) =
             (self.secrets.iter().collect(), self.goal.iter().collect());
         for step in self.all_steps() {
@@ -66,18 +75,18 @@ impl TaskRequest {
                 _ => {}
             }
         }
-        let mut unlisted = None;
+        let mut unlisted = BTreeSet::new();
         for text in texts {
             drop(template::expand(text, |placeholder| {
                 if let Placeholder::Secret(name) = placeholder
                     && !known.iter().any(|known| *known == name)
                 {
-                    unlisted = Some(Invalid::new("secrets", format!("must list {name:?}, since the task uses it")));
+                    unlisted.insert(name.to_owned());
                 }
                 Ok(String::new())
             }));
         }
-        unlisted.map_or(Ok(()), Err)
+        unlisted
     }
 }
 

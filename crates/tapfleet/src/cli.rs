@@ -6,7 +6,8 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        api, batches, dev, devices, doctor, mcp, recordings, run, schedules, secrets, sim, tasks, tokens, worker,
+        api, batches, console, dev, devices, doctor, mcp, recordings, run, schedules, secrets, sim, tasks, tokens,
+        worker,
     },
     output,
     settings::Settings,
@@ -36,6 +37,8 @@ enum Command {
     Worker(worker::Args),
     /// Submit a task or a batch, and follow it
     Run(run::Args),
+    /// Print a link that signs a browser in to the console, once
+    Console(console::Args),
     /// List, show, answer, pause, act on and cancel tasks
     Tasks(tasks::Args),
     /// List, show, cancel and rerun batches
@@ -89,6 +92,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Dev(args) => dev::execute(args, &settings).await?,
         Command::Api(args) => api::execute(args, &settings).await?,
         Command::Worker(args) => worker::execute(args, &settings).await?,
+        Command::Console(args) => console::execute(args, &settings).await?,
         Command::Tasks(args) => tasks::execute(args, &settings).await?,
         Command::Devices(args) => devices::execute(args, &settings).await?,
         Command::Tokens(args) => tokens::execute(args, &settings).await?,

@@ -34,17 +34,6 @@ pub fn decode(bytes: &[u8]) -> Result<String, usize> {
     }
 }
 
-/// What copying from a page or a chat may have left in a file that does not parse: its line, and the remedy.
-pub fn pasting_fault(text: &str) -> Option<(usize, &'static str)> {
-    text.lines().zip(1..).find_map(|(line, number)| {
-        let syntax = line.split(['"', '\'', '#']).next().unwrap_or_default().replace(' ', "");
-        let has_hard_space = syntax.starts_with('\u{a0}')
-            || [":\u{a0}", "=\u{a0}", "\u{a0}=", "-\u{a0}"].iter().any(|odd| syntax.contains(odd));
-        let fence = line.starts_with("```").then_some("this is a Markdown code fence: delete it");
-        Some((number, fence.or(has_hard_space.then_some("this has a no-break space: type a plain one"))?))
-    })
-}
-
 pub fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
 }

@@ -1,5 +1,6 @@
 //! What the tests stand on.
 
+mod chromium;
 mod fleet;
 mod home;
 mod mcp;
@@ -12,6 +13,7 @@ mod rig;
 mod site;
 mod waiting;
 
+pub use chromium::Chromium;
 pub use fleet::{Fleet, Reply, types};
 pub use home::{Home, example};
 pub use mcp::{McpClient, Sdk};
@@ -21,8 +23,7 @@ pub use probe::{Probe, Received};
 pub use puppet::Puppet;
 pub use rig::{Rig, Route, apk, connect, helper_apk};
 pub use site::Browser;
-use waiting::serve;
-pub use waiting::{in_time, until};
+pub use waiting::{in_time, serve, until};
 
 #[track_caller]
 pub fn assert_contains(text: impl AsRef<str>, part: &str) {

@@ -13,9 +13,7 @@ use tapfleet_local::{Desktop, Service};
 
 use super::{Fleet, Home, serve, until};
 
-const CHROMIUM_FLAGS: [&str; 12] = [
-    "--force-renderer-accessibility",
-    "--kiosk",
+const CHROMIUM_FLAGS: [&str; 10] = [
     "--test-type",
     "--disable-gpu",
     "--disable-quic",
@@ -27,6 +25,13 @@ const CHROMIUM_FLAGS: [&str; 12] = [
     "--password-store=basic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
+
+/// They keep it on loopback, and out of the contributor's own profile.
+pub fn chromium_flags(home: &Home) -> Vec<String> {
+    let own = [format!("--user-data-dir={}/chromium", home.path().display())];
+    let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
+    CHROMIUM_FLAGS.into_iter().chain(as_root).map(String::from).chain(own).collect()
+}
 
 pub struct Site {
     url: String,
@@ -73,9 +78,7 @@ impl Site {
 
     /// A settings file with Chromium as the application `browser`.
     fn settings(&self, home: &Home) -> String {
-        let own = [format!("--user-data-dir={}/chromium", home.path().display())];
-        let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
-        let args: Vec<String> = CHROMIUM_FLAGS.into_iter().chain(as_root).map(String::from).chain(own).collect();
+        let args = [chromium_flags(home), vec!["--force-renderer-accessibility".into(), "--kiosk".into()]].concat();
         home.write("browser.toml", format!("apps.browser = {{ path = 'chromium', args = {} }}", json!(args)))
     }
 

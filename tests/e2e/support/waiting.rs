@@ -10,7 +10,11 @@ pub async fn in_time<T>(what: &str, work: impl Future<Output = T>) -> T {
 }
 
 /// Waits for a state that nothing announces.
-pub async fn until<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+pub async fn until<T>(what: &str, look: impl AsyncFnMut() -> Option<T>) -> T {
+    poll(look).await.unwrap_or_else(|| panic!("gave up waiting for {what}"))
+}
+
+pub async fn poll<T>(mut look: impl AsyncFnMut() -> Option<T>) -> Option<T> {
     let looking = async {
         loop {
             match look().await {
@@ -19,7 +23,7 @@ pub async fn until<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T
             }
         }
     };
-    in_time(what, looking).await
+    tokio::time::timeout(PATIENCE, looking).await.ok()
 }
 
 /// Serves on a free port of loopback until the test ends, and gives the URL.

@@ -141,7 +141,7 @@ impl Stage<'_> {
             result.notes.extend(self.world.device.perform(input).await?.note);
             if let Input::Pointer(gesture) = input {
                 self.rhythm.note(gesture, Instant::now());
-                result.gesture = Some(gesture.clone());
+                (result.gesture, result.screen) = (Some(gesture.clone()), Some(before.size()));
             }
         }
         result.timings.perform_ms += millis(began.elapsed());

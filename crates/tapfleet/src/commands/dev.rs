@@ -35,11 +35,13 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let (listen, has_desktop, sims) = (args.api.listen, args.desktop, args.sims);
     let plan = Plan { listen, discovers, has_desktop, sims, is_announced: true, stop: service.stop.clone(), ..usual };
     let mut fleet = Fleet::launch(plan, settings).await?;
-    output::print(welcome(fleet.url(), &fleet.summary, discovers));
+    // Without a link it is still a fleet, and the console takes a token.
+    let link = fleet.client().create_sign_in_link().await.map(|link| link.path).unwrap_or_default();
+    output::print(welcome(fleet.url(), &link, &fleet.summary, discovers));
     (&mut fleet.running).await?
 }
 
-fn welcome(url: &str, Summary { folder, devices, model }: &Summary, discovers: bool) -> String {
+fn welcome(url: &str, link: &str, Summary { folder, devices, model }: &Summary, discovers: bool) -> String {
     let named = devices.iter().map(String::as_str);
     let devices = match named.chain(discovers.then_some("every phone that adb sees")).collect::<Vec<_>>() {
         names if names.is_empty() => "none: add --desktop, --sim android or --device NAME=URL".to_owned(),
@@ -47,7 +49,7 @@ fn welcome(url: &str, Summary { folder, devices, model }: &Summary, discovers: b
     };
     let model = model.as_deref().unwrap_or("none, so scripts only: set ANTHROPIC_API_KEY or OPENAI_API_KEY for goals");
     format!(
-        "Tapfleet is ready. Ctrl-C stops it.\n  API      {url}\n  docs     {url}/docs\n  MCP      {url}/mcp\n  token    in {}\n  devices  {devices}\n  model    {model}",
+        "Tapfleet is ready. Ctrl-C stops it.\n  console  {url}{link}\n           (it signs in once; `tapfleet console` prints another)\n  API      {url}\n  docs     {url}/docs\n  MCP      {url}/mcp\n  token    in {}\n  devices  {devices}\n  model    {model}",
         folder.join("dev.json").display(),
     )
 }

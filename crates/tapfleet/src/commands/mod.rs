@@ -3,6 +3,7 @@
 pub mod api;
 mod batch_watch;
 pub mod batches;
+pub mod console;
 pub mod dev;
 pub mod devices;
 pub mod doctor;

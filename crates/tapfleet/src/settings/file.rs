@@ -7,7 +7,9 @@ use tapfleet_protocol::{Labels, loose_name, nearest};
 use toml::{Table, Value};
 
 use super::names::{KEYS, MODEL_SECTIONS};
-use crate::text_file::{line_at, pasting_fault};
+use tapfleet_task_file::pasting_fault;
+
+use crate::text_file::line_at;
 
 #[derive(Default)]
 pub struct SettingsFile {

@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, path::Path};
 use anyhow::anyhow;
 use serde_json::Value;
 use tapfleet_protocol::{Variables, loose_name};
+use tapfleet_task_file::{Fault, parse_value};
 
-use super::{Fault, yaml};
 use crate::text_file;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -29,8 +29,7 @@ fn parse(text: &str, wanted: &BTreeSet<String>) -> Result<Vec<Variables>, Fault>
 }
 
 fn json(text: &str, wanted: &BTreeSet<String>) -> Result<Vec<Variables>, Fault> {
-    let (all, lines) = yaml::parse(text)
-        .or_else(|fault| serde_json::from_str(text).map(|json| (json, yaml::Lines::default())).map_err(|_| fault))?;
+    let (all, lines) = parse_value(text)?;
     let rule = "rows in JSON are a list of objects, such as [{\"name\": \"Ann\"}]";
     let row = |(index, row): (usize, &Value)| {
         let line = lines.of(&format!("[{index}]"));

@@ -1,0 +1,19 @@
+// Who is signed in. The API enforces roles: here they only decide which controls are shown.
+
+/** @import { Role, Token } from "api" */
+
+/** @type {Role[]} */
+export const ROLES = ["viewer", "operator", "admin"];
+
+/** @type {{ token?: Token }} */
+export const session = {};
+
+/** @param {Role} role */
+export function may(role) {
+  return !!session.token && ROLES.indexOf(session.token.role) >= ROLES.indexOf(role);
+}
+
+/** Whether it may change what a token owns. @param {string} owner */
+export function mayActFor(owner) {
+  return may("admin") || (may("operator") && session.token?.name === owner);
+}

@@ -1,0 +1,36 @@
+//! Task files, in and out.
+
+use axum::{Json, response::Response};
+use tapfleet_protocol::{TaskFile, TaskRequest};
+use uuid::Uuid;
+
+use super::{
+    State,
+    auth::{Operator, Viewer},
+    extract::{Body, Path},
+    report::sandboxed,
+};
+use crate::{error::Result, service::task_files};
+
+/// Turn a task file into a request
+///
+/// Nothing is submitted.
+#[utoipa::path(
+    post, path = "/v1/task-files/parse", tag = "tasks", security(("token" = ["operator"])), request_body = TaskFile,
+    responses((status = 200, description = "The request, with its steps written out", body = TaskRequest)),
+)]
+pub async fn parse_task_file(api: State, _: Operator, Body(file): Body<TaskFile>) -> Result<Json<TaskRequest>> {
+    task_files::parse(&api, file).await.map(Json)
+}
+
+/// Export the actions that callers sent to a task, as a task file
+///
+/// Once a manual task has succeeded, they name their elements and check each screen, as a recording does. Otherwise
+/// they are as they were sent.
+#[utoipa::path(
+    get, path = "/v1/tasks/{id}/export", tag = "tasks", security(("token" = ["viewer"])), params(("id" = Uuid, Path)),
+    responses((status = 200, description = "Those that succeeded", content_type = "application/yaml", body = String)),
+)]
+pub async fn export_task(api: State, _: Viewer, Path(id): Path<Uuid>) -> Result<Response> {
+    Ok(sandboxed("application/yaml", task_files::of_task(&api, id).await?))
+}

@@ -1,0 +1,260 @@
+//! Recordings, by namespace, platform and goal. Each change is a new version.
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use sqlx::{PgConnection, types::Json};
+use tapfleet_protocol::{
+    Course, EventBody, Invalid, NewRecording, Page, Recording, RecordingQuery, Replay, Role, TaskRequest, check_name,
+    from_wire_name, template, worker::Replayable,
+};
+use uuid::Uuid;
+
+use super::{
+    audit,
+    paging::Limit,
+    reach::{self, Named},
+    tokens::Caller,
+};
+use crate::{
+    Api,
+    error::{Error, Result},
+    ledger::Ledger,
+};
+
+const VERSIONS_KEPT: i32 = 20;
+
+struct Key {
+    namespace: String,
+    platform: String,
+    goal: String,
+}
+
+/// A task as far as its recording goes.
+struct Source {
+    token: String,
+    platform: String,
+    request: TaskRequest,
+    /// Its own, over those of its device.
+    variables: Value,
+}
+
+impl Key {
+    fn digest(&self) -> Vec<u8> {
+        Sha256::digest(self.goal.trim()).to_vec()
+    }
+}
+
+impl Source {
+    async fn of(tx: &mut PgConnection, task: Uuid, device: &str) -> Result<Self> {
+        let row = sqlx::query!(
+            r#"select k.name, d.facts->>'platform' as "platform!", t.request as "request: Json<TaskRequest>",
+                   coalesce(d.settings->'variables', '{}') || coalesce(t.request->'variables', '{}') as "variables!"
+               from tasks t join tokens k on k.id = t.token_id, devices d where t.id = $1 and d.name = $2"#,
+            task,
+            device
+        );
+        let row = row
+            .fetch_optional(tx)
+            .await?
+            .ok_or_else(|| Error::not_found(format!("device named {device:?} any more")))?;
+        Ok(Self { token: row.name, platform: row.platform, request: row.request.0, variables: row.variables })
+    }
+
+    fn key(&self) -> Option<Key> {
+        let namespace = self.request.replay_namespace.clone().unwrap_or_else(|| own_namespace(&self.token));
+        Some(Key { namespace, platform: self.platform.clone(), goal: self.request.goal.clone()? })
+    }
+}
+
+/// The newest recording of a task's goal, for the device that is to run it.
+pub async fn for_task(ledger: &mut Ledger<'_>, request: &TaskRequest, device: &str) -> Result<Option<Replayable>> {
+    if request.replay.unwrap_or_default() == Replay::Off {
+        return Ok(None);
+    }
+    let source = Source::of(&mut ledger.tx, ledger.task.id, device).await?;
+    let Some(key) = source.key() else { return Ok(None) };
+    newest(&mut ledger.tx, &key, &source).await
+}
+
+/// Stores what a task that succeeded has learned. A manual one keeps it until someone names its goal.
+pub async fn learn(ledger: &mut Ledger<'_>, device: &str, course: Course) -> Result<()> {
+    let source = Source::of(&mut ledger.tx, ledger.task.id, device).await?;
+    match source.key() {
+        _ if ledger.task.ended => Ok(()),
+        Some(key) if source.request.replay == Some(Replay::Auto) => {
+            let needs_model = course.needs_model.clone();
+            let (recording_id, version) = store(&mut ledger.tx, &key, &source, ledger.task.id, course).await?;
+            ledger.append(&EventBody::Recorded { recording_id, version, needs_model }).await
+        }
+        _ => {
+            let kept = sqlx::query!(
+                "update tasks set course = $2 where id = $1 and request ? 'manual'",
+                ledger.task.id,
+                json!(course)
+            );
+            Ok(kept.execute(&mut *ledger.tx).await.map(drop)?)
+        }
+    }
+}
+
+pub async fn save(
+    api: &Api,
+    caller: &Caller,
+    NewRecording { task_id, goal, namespace }: NewRecording,
+) -> Result<Recording> {
+    namespace.iter().try_for_each(|name| check_name(name)).map_err(|fault| fault.under("namespace"))?;
+    reach::check_namespace(caller, namespace.as_deref())?;
+    reach::check(api, caller, Named::Task(task_id)).await?;
+    let mut tx = api.db.begin().await?;
+    let done = sqlx::query!(
+        r#"select device as "device!", course as "course!: Json<Course>" from tasks where id = $1 and course is not null"#,
+        task_id
+    );
+    let done = done.fetch_optional(&mut *tx).await?;
+    let done =
+        done.ok_or_else(|| Invalid::new("task_id", "is not a manual task that has succeeded: finish it with done"))?;
+    let (source, Json(mut course)) = (Source::of(&mut tx, task_id, &done.device).await?, done.course);
+    TaskRequest { goal: Some(goal.clone()), secrets: source.request.secrets.clone(), ..TaskRequest::default() }
+        .validate(&api.limits)?;
+    let named = template::variables(&goal);
+    if let Some(unknown) = named.iter().find(|name| !source.request.variables.contains_key(*name)) {
+        return Err(Invalid::new("goal", format!("has the variable {unknown}, which the task did not have")).into());
+    }
+    course.pinned.retain(|name, _| named.contains(name));
+    let key = Key {
+        namespace: namespace.unwrap_or_else(|| own_namespace(&caller.name)),
+        platform: source.platform.clone(),
+        goal,
+    };
+    if let Some(why) = &course.needs_model
+        && newest(&mut tx, &key, &source).await?.is_some()
+    {
+        return Err(Invalid::new("task_id", format!("cannot replace the goal's recording, since {why}")).into());
+    }
+    let (id, _) = store(&mut tx, &key, &source, task_id, course).await?;
+    audit::record(&mut tx, &caller.name, "recording.saved", &id.to_string(), json!({"task_id": task_id})).await?;
+    tx.commit().await?;
+    get(api, id).await
+}
+
+pub async fn get(api: &Api, id: Uuid) -> Result<Recording> {
+    let next = Uuid::from_u128(id.as_u128().saturating_add(1));
+    let page = read(api, RecordingQuery { cursor: Some(next), limit: Some(1), namespace: None }).await?;
+    page.items.into_iter().find(|recording| recording.id == id).ok_or_else(|| missing(id))
+}
+
+/// The newest first.
+pub async fn list(api: &Api, caller: &Caller, query: RecordingQuery) -> Result<Page<Recording>> {
+    let own = own_namespace(&caller.name);
+    reach::check_namespace(caller, query.namespace.as_deref().filter(|asked| *asked != own))?;
+    read(api, RecordingQuery { namespace: caller.reach().map(|_| own).or(query.namespace), ..query }).await
+}
+
+async fn read(api: &Api, query: RecordingQuery) -> Result<Page<Recording>> {
+    let limit = Limit::new(query.limit);
+    let rows = sqlx::query!(
+        r#"select id, namespace, platform, goal, version, task_id, created_at, course->>'needs_model' as needs_model,
+               jsonb_array_length(course->'steps') as "steps!"
+           from recordings where id < $1 and ($2::text is null or namespace = $2) order by id desc limit $3"#,
+        query.cursor.unwrap_or(Uuid::max()),
+        query.namespace,
+        limit.rows()
+    );
+    let recordings = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
+        Ok(Recording {
+            id: row.id,
+            namespace: row.namespace,
+            platform: from_wire_name(&row.platform)?,
+            goal: row.goal,
+            version: row.version,
+            task_id: row.task_id,
+            steps: row.steps.unsigned_abs(),
+            needs_model: row.needs_model,
+            created_at: row.created_at,
+        })
+    });
+    Ok(limit.page(recordings.collect::<Result<_>>()?, |recording| recording.id.to_string()))
+}
+
+/// The version before it, if there is one, is then the one that is replayed.
+pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    let deleted = sqlx::query_scalar!("delete from recordings where id = $1 returning namespace", id);
+    let namespace = deleted.fetch_optional(&mut *tx).await?.ok_or_else(|| missing(id))?;
+    if namespace.starts_with('@') && namespace != own_namespace(&caller.name) && caller.role != Role::Admin {
+        return Err(Error::forbidden("this recording is another token's: ask an admin"));
+    }
+    audit::record(&mut tx, &caller.name, "recording.deleted", &id.to_string(), json!({"namespace": namespace})).await?;
+    Ok(tx.commit().await?)
+}
+
+/// One that holds for the task's variables comes first.
+async fn newest(tx: &mut PgConnection, key: &Key, source: &Source) -> Result<Option<Replayable>> {
+    let newest = sqlx::query!(
+        r#"select id, version, course as "course: Json<Course>" from recordings
+           where namespace = $1 and platform = $2 and goal_digest = $3
+           order by $4 @> (course->'pinned') desc, version desc limit 1"#,
+        key.namespace,
+        key.platform,
+        key.digest(),
+        source.variables
+    );
+    Ok(newest
+        .map(|row| Replayable { id: row.id, version: row.version, course: row.course.0 })
+        .fetch_optional(tx)
+        .await?)
+}
+
+/// Twenty phones that heal the same step make one version. One that needs a model never replaces one that does not.
+async fn store(tx: &mut PgConnection, key: &Key, source: &Source, task: Uuid, course: Course) -> Result<(Uuid, i32)> {
+    sqlx::query!("select from pg_advisory_xact_lock(hashtext($1))", key.goal.trim()).execute(&mut *tx).await?;
+    let is_no_better = |last: &Replayable| essence(&last.course) == essence(&course) || course.needs_model.is_some();
+    if let Some(same) = newest(tx, key, source).await?.filter(is_no_better) {
+        return Ok((same.id, same.version));
+    }
+    let last = sqlx::query_scalar!(
+        "select max(version) from recordings where namespace = $1 and platform = $2 and goal_digest = $3",
+        key.namespace,
+        key.platform,
+        key.digest()
+    );
+    let (id, version) = (Uuid::now_v7(), last.fetch_one(&mut *tx).await?.unwrap_or(0) + 1);
+    sqlx::query!(
+        "with old as (delete from recordings where namespace = $2 and platform = $3 and goal_digest = $5 and version <= $6::int - $10)
+         insert into recordings (id, namespace, platform, goal, goal_digest, version, course, frame, task_id)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        id,
+        key.namespace,
+        key.platform,
+        key.goal,
+        key.digest(),
+        version,
+        json!(course),
+        json!(frame(source.request.clone())),
+        task,
+        VERSIONS_KEPT
+    )
+    .execute(tx)
+    .await?;
+    Ok((id, version))
+}
+
+/// What an export keeps of a task's request.
+pub fn frame(TaskRequest { setup, teardown, secrets, policy, output_schema, .. }: TaskRequest) -> TaskRequest {
+    TaskRequest { setup, teardown, secrets, policy, output_schema, ..TaskRequest::default() }
+}
+
+/// Without what differs from run to run and changes nothing.
+fn essence(course: &Course) -> impl PartialEq {
+    let steps: Vec<_> =
+        course.steps.iter().map(|it| (&it.step.action, &it.before.shows, &it.before.lacks, it.concern)).collect();
+    (steps, &course.end.shows, &course.pinned, &course.needs_model)
+}
+
+pub fn own_namespace(token: &str) -> String {
+    format!("@{token}")
+}
+
+pub fn missing(id: Uuid) -> Error {
+    Error::not_found(format!("recording {id}"))
+}

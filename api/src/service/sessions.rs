@@ -1,0 +1,83 @@
+//! Sessions of the console. A browser holds a secret of its own in a token's place, which dies with the token.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde_json::json;
+use sqlx::PgConnection;
+use tapfleet_protocol::{Role, SignInLink};
+
+use super::{
+    audit,
+    tokens::{self, Caller, hash},
+};
+use crate::{
+    Api,
+    error::{Error, Result},
+};
+
+pub const LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
+const LINK_LIFE: Duration = Duration::from_secs(3600);
+
+/// Takes a token's secret, or spends a link's code. Gives the session's secret.
+pub async fn begin(api: &Api, secret: &str) -> Result<String> {
+    let mut tx = api.db.begin().await?;
+    let linked = sqlx::query_scalar!(
+        "delete from sessions where hash = $1 and is_link and expires_at > now() returning token_hash",
+        hash(secret)
+    );
+    let token_hash = linked.fetch_optional(&mut *tx).await?.unwrap_or_else(|| hash(secret));
+    let dead = || Error::unauthorized("the token or the link is unknown, spent, expired or revoked: get a new one");
+    let caller = tokens::with_hash(&mut *tx, &token_hash).await?.ok_or_else(dead)?;
+    caller.require(Role::Viewer)?;
+    tokens::check_rate(api, &caller)?;
+    let (session, _) = store(&mut tx, &token_hash, false).await?;
+    audit::record(&mut tx, &caller.name, "session.started", &caller.name, json!({})).await?;
+    tx.commit().await?;
+    Ok(session)
+}
+
+/// It takes the token's own secret, or one session could beget the next for ever.
+pub async fn link(api: &Api, caller: &Caller, secret: &str) -> Result<SignInLink> {
+    let mut tx = api.db.begin().await?;
+    let (code, expires_at) = store(&mut tx, &hash(secret), true).await?;
+    audit::record(&mut tx, &caller.name, "session.linked", &caller.name, json!({})).await?;
+    tx.commit().await?;
+    // A browser does not send what follows the #, so the code reaches no proxy's log.
+    Ok(SignInLink { path: format!("/#/sign-in/{code}"), expires_at })
+}
+
+/// The hash of the token that a live session stands for.
+pub async fn token_hash(api: &Api, session_hash: &[u8]) -> Result<Option<Vec<u8>>> {
+    let found = sqlx::query_scalar!(
+        "select token_hash from sessions where hash = $1 and not is_link and expires_at > now()",
+        session_hash
+    );
+    Ok(found.fetch_optional(&api.db).await?)
+}
+
+pub async fn end(api: &Api, caller: &Caller, session: &str) -> Result<()> {
+    let mut tx = api.db.begin().await?;
+    if sqlx::query!("delete from sessions where hash = $1", hash(session)).execute(&mut *tx).await?.rows_affected() > 0
+    {
+        audit::record(&mut tx, &caller.name, "session.ended", &caller.name, json!({})).await?;
+    }
+    Ok(tx.commit().await?)
+}
+
+pub async fn delete_expired(api: &Api) -> Result<()> {
+    Ok(sqlx::query!("delete from sessions where expires_at <= now()").execute(&api.db).await.map(drop)?)
+}
+
+async fn store(tx: &mut PgConnection, token_hash: &[u8], is_link: bool) -> Result<(String, DateTime<Utc>)> {
+    let secret = hex::encode(rand::random::<[u8; 24]>());
+    let stored = sqlx::query_scalar!(
+        "insert into sessions (hash, token_hash, is_link, expires_at) values ($1, $2, $3, now() + make_interval(secs => $4))
+         returning expires_at",
+        hash(&secret),
+        token_hash,
+        is_link,
+        if is_link { LINK_LIFE } else { LIFE }.as_secs_f64()
+    );
+    Ok((secret, stored.fetch_one(tx).await?))
+}

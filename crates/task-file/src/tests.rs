@@ -1,0 +1,94 @@
+use super::*;
+
+fn parse(text: &str) -> Result<TaskRequest, Fault> {
+    super::parse(text, &Limits::default())
+}
+
+fn steps(text: &str) -> Value {
+    json!(parse(text).unwrap())["steps"].take()
+}
+
+#[test]
+fn unquoted_scalars_keep_their_spelling_where_text_is_wanted() {
+    for written in
+        ["7", "No", "true", "007", "1.10", "1e3", "0x1F", "12:30", "2027-01-01", "-0", "99999999999999999999"]
+    {
+        assert_eq!(steps(&format!("steps:\n- tap: {written}"))[0]["target"], json!({"text": written}));
+        assert_eq!(steps(&format!("- input_text: {written}"))[0]["text"], written);
+    }
+}
+
+#[test]
+fn shorthand_gives_the_same_task_as_the_full_form() {
+    let short = "
+Name: demo
+Max-Steps: '9'
+STEPS:
+  - Launch App: editor
+  - tap: &ok {ID: ok, button: Right}
+  - tap: {<<: *ok, optional: Yes}
+  - input_text: {text: hi, role: textbox, clear: on}
+  - press_key: ctrl+s
+  - scroll
+  - read: Total
+    into: total
+  - repeat: 2
+    steps:
+      - wait: 5
+---
+";
+    let full = json!({"name": "demo", "max_steps": 9, "steps": [
+        {"action": "launch_app", "app": "editor"},
+        {"action": "tap", "target": {"id": "ok"}, "button": "right"},
+        {"action": "tap", "target": {"id": "ok"}, "button": "right", "optional": true},
+        {"action": "input_text", "text": "hi", "target": {"role": "textbox"}, "clear": true},
+        {"action": "press_key", "keys": ["ctrl+s"]},
+        {"action": "scroll"},
+        {"action": "read", "target": {"text": "Total"}, "into": "total"},
+        {"action": "repeat", "max": 2, "steps": [{"action": "wait", "duration_ms": 5}]},
+    ]});
+    let expected: TaskRequest = decode(full.clone(), Reading::Strict).unwrap();
+    assert_eq!(parse(short).unwrap(), expected);
+    assert_eq!(parse(&format!("{full:#}").replace("  ", "\t")).unwrap(), expected);
+}
+
+#[test]
+fn json_may_escape_an_emoji() {
+    assert_eq!(parse(r#"{"goal": "\ud83d\ude42"}"#).unwrap().goal.unwrap(), "🙂");
+}
+
+#[test]
+fn faults_give_the_line_and_the_cause() {
+    for (text, line, cause) in [
+        ("```yaml\ngoal: a\n```", 1, "code fence"),
+        ("goal: a\nname:\u{a0}b\ndevice: c", 2, "no-break space"),
+        ("", 1, "this is not a task"),
+        ("steps:\n- tap: a\n- tapp: b", 3, r#"did you mean "tap"?"#),
+        ("- tap: a\n- tap:\n    text: b\n    indx: 1", 4, r#"did you mean "index"?"#),
+        ("steps:\n- tap: a\n  wait: 5", 2, "begin each with a dash"),
+        ("steps:\n- tap: a\n  tap: b", 3, "given twice"),
+        ("steps:\n- tap:7", 2, "a space after its colon"),
+        ("steps:\n- tap: #1", 2, "needs quotes"),
+        ("steps:\n- tap: !Go", 2, "needs quotes"),
+        ("steps:\n- tap: a\n- input_text: {{name}}", 3, "needs quotes"),
+        ("steps:\n- tap: a\n- tap: Total: 5", 3, "quotes around text"),
+        ("steps:\n- wait: 2s", 2, "whole number"),
+        ("goal: a\nGoal: b", 1, "given twice"),
+        ("goal: a\n\npriority: high", 3, "whole number"),
+        ("steps:\n- repeat: 2\n  steps:\n  - press_key: entr", 4, r#"did you mean "enter"?"#),
+        ("goal: a\n---\ngoal: b", 3, "one task"),
+        (&"[".repeat(200), 1, "nested over"),
+    ] {
+        let fault = parse(text).unwrap_err();
+        assert!(fault.line == line && fault.message.contains(cause), "{text:?} gave {fault:?}");
+    }
+}
+
+#[test]
+fn neither_aliases_nor_long_keys_can_blow_a_file_up() {
+    let under_a_long_key = format!("{}: [{}]", "k".repeat(1_000), "0,".repeat(5_000));
+    assert!(parse(&under_a_long_key).unwrap_err().message.contains("too large"));
+    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 10].join(","));
+    let text = format!("a0: &a0 {}\n{}", "x".repeat(10_000), (1..12).map(level).collect::<String>());
+    assert!(parse(&text).unwrap_err().message.contains("too large"));
+}

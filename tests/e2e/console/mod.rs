@@ -1,0 +1,7 @@
+//! The console, as a person uses it in Chromium.
+
+mod control;
+mod fleet;
+mod settings;
+mod signing_in;
+mod tasks;
