@@ -38,6 +38,11 @@ where
             _ if phone.unplugged.is_cancelled() => std::future::pending().await,
             Ok(request) if request.path == "/session" && request.method == Method::POST => Ok(open_session(&phone)),
             Ok(request) if request.path.is_empty() => Ok(json!(phone.lock().session.take().and(None::<()>))),
+            // A phone plays a gesture to its end, also for a client that has hung up.
+            Ok(request) if request.path == "/actions" => {
+                let playing = tokio::spawn(answer(phone.clone(), request));
+                playing.await.unwrap_or_else(|error| Err(Refusal(500, "unknown error", error.to_string())))
+            }
             Ok(request) => answer(phone.clone(), request).await,
             Err(refusal) => Err(refusal),
         };
