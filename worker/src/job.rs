@@ -2,7 +2,7 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use futures::FutureExt;
+use futures::{FutureExt, future::BoxFuture};
 use tapfleet_agent::Surroundings;
 use tapfleet_model::{Model, ModelConfig};
 use tapfleet_protocol::{
@@ -15,7 +15,13 @@ use tracing::{Instrument, field::Empty};
 use crate::{Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist, supplies::ApiSupplies};
 
 /// A job may come twice. The API refuses the claim of a fence that has run, so it never runs twice.
-pub async fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
+///
+/// Boxed here, or an optimised program that embeds a worker would work out the whole loop's layout, which is too deep.
+pub fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) -> BoxFuture<'static, ()> {
+    claim_and_run(process, binding, job).boxed()
+}
+
+async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
     let (lease, device, _busy) = (process.leases.track(job.fence), &binding.name, binding.busy());
     let claim = Claim { seed: process.agent.humanize.seed.unwrap_or_else(|| rand::random::<u32>().into()) };
     let sent = Instant::now();
