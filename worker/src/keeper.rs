@@ -130,7 +130,11 @@ impl Keeper {
     ) -> anyhow::Result<()> {
         let attach = Attach { facts, labels: self.config.labels.clone(), replaces, fault };
         lock(&self.process.unreached).remove(&self.config.name);
-        persist(&self.stop, || self.process.api.attach(&self.config.name, &attach)).await?;
+        let in_turn = || async {
+            let _turn = self.stop.run_until_cancelled(self.process.attaching.acquire()).await;
+            self.process.api.attach(&self.config.name, &attach).await
+        };
+        persist(&self.stop, in_turn).await?;
         self.first.take().map(|first| first.send(Ok(())));
         Ok(())
     }

@@ -33,7 +33,7 @@ use tapfleet_client::{Client, WorkerClient};
 use tapfleet_model::{Model, ModelConfig};
 use tapfleet_protocol::worker::Models;
 use tapfleet_queue::{Inboxes, Redis};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
@@ -80,6 +80,8 @@ struct Process {
     bindings: Mutex<HashMap<String, Arc<Binding>>>,
     /// The devices that are listed as unhealthy because they do not answer, each with its reason.
     unreached: Mutex<HashMap<String, String>>,
+    /// The API attaches one device at a time, and thousands of waiting requests would keep heartbeats from it.
+    attaching: Semaphore,
     care: Care,
     models: Models<Model>,
     agent: tapfleet_agent::Settings,
@@ -100,6 +102,7 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         leases: Leases::default(),
         bindings: Mutex::default(),
         unreached: Mutex::default(),
+        attaching: Semaphore::new(4),
         care: config.care,
         models: config.models.try_map(Model::new)?,
         agent: config.agent,

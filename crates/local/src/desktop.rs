@@ -12,7 +12,6 @@ use tokio::process::Command;
 use crate::{Service, Signal, find_program, private_folder, with_retries, write_private};
 
 const INSTALL: &str = "`sudo apt install xvfb openbox dbus at-spi2-core`";
-const SCREEN: &str = "1280x800x24";
 /// One workspace and no root menu: the stock settings offer a terminal, and change workspace on the wheel.
 const OPENBOX_SETTINGS: &str = r#"<openbox_config xmlns="http://openbox.org/3.4/rc">
   <desktops><number>1</number></desktops>
@@ -30,6 +29,10 @@ pub struct Desktop {
 
 impl Desktop {
     pub async fn start(folder: &Path) -> anyhow::Result<Self> {
+        Self::of_size(folder, 1280, 800).await
+    }
+
+    pub async fn of_size(folder: &Path, width: u32, height: u32) -> anyhow::Result<Self> {
         let [xvfb, dbus, openbox] = ["Xvfb", "dbus-daemon", "openbox"].map(|name| find_program(name, &[], INSTALL));
         let (xvfb, dbus, openbox) = (xvfb?, dbus?, openbox?);
         let (folder, runtime) = (std::path::absolute(folder)?, tempfile::Builder::new().prefix("tapfleet-").tempdir()?);
@@ -58,7 +61,16 @@ impl Desktop {
             let number = rand::random_range(100..5_000).to_string();
             let mut command = desktop.command(&xvfb);
             command.arg(format!(":{number}")).arg("-auth").arg(&xauthority);
-            command.args(["-screen", "0", SCREEN, "-nolisten", "tcp", "-noreset", "-displayfd", "1"]);
+            command.args([
+                "-screen",
+                "0",
+                &format!("{width}x{height}x24"),
+                "-nolisten",
+                "tcp",
+                "-noreset",
+                "-displayfd",
+                "1",
+            ]);
             let mut service = Service::start(&folder, "xvfb", command, Signal::TERM).await?;
             service.line(|line| line == number).await?;
             Ok((service, number))

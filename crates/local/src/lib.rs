@@ -20,7 +20,7 @@ use std::{
 pub use adb::Adb;
 use anyhow::Context;
 pub use desktop::Desktop;
-pub use os::Signal;
+pub use os::{Signal, allow_many_files};
 pub use postgres::Postgres;
 pub use redis::Redis;
 pub use service::Service;

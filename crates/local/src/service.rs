@@ -68,6 +68,10 @@ impl Service {
         String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into_owned()
     }
 
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+
     pub fn signal(&self, signal: Signal) {
         if let Some(leader) = self.child.id() {
             // It fails only if the child has ended already.

@@ -13,7 +13,7 @@ use std::{
 pub use rustix::process::Signal;
 use rustix::{
     io::{FdFlags, fcntl_setfd},
-    process::{Pid, geteuid, kill_process_group},
+    process::{Pid, Resource, Rlimit, geteuid, getrlimit, kill_process_group, setrlimit},
 };
 use tokio::process::Command;
 
@@ -79,5 +79,17 @@ impl Handover {
 
     pub fn change_user(&self, command: &mut Command) {
         command.uid(NOBODY).gid(NOBODY);
+    }
+}
+
+/// Each device and each listener holds a file open, and the usual soft limit is 1,024. macOS refuses "unlimited".
+pub fn allow_many_files() {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    for wanted in [65_536, 10_240].map(|wanted: u64| maximum.map_or(wanted, |most| most.min(wanted))) {
+        if current.is_none_or(|now| now >= wanted)
+            || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok()
+        {
+            return;
+        }
     }
 }

@@ -81,3 +81,6 @@ impl Handover {
         match *self {}
     }
 }
+
+/// Windows has no such limit.
+pub fn allow_many_files() {}

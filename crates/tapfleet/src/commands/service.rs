@@ -13,6 +13,7 @@ pub struct Service {
 }
 
 pub fn begin(settings: &Settings, name: &str) -> anyhow::Result<Service> {
+    tapfleet_local::allow_many_files();
     let (stop, hurry, mut requests) =
         (CancellationToken::new(), CancellationToken::new(), terminal::stop_requests(true)?);
     let in_turn = [stop.clone(), hurry.clone()];
