@@ -95,7 +95,6 @@ create table tasks (
     attempt integer not null default 1,
     free_requeues integer not null default 0,
     steps_taken integer not null default 0,
-    last_seq bigint not null,
     seed bigint,
     output jsonb not null default '{}',
     summary text,

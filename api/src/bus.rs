@@ -17,7 +17,7 @@ use crate::lock;
 
 const SHARED_CHANNEL: &str = "tapfleet:news";
 /// How long a listener goes before it reads Postgres anyway, in case a wake-up was lost.
-const DOUBT: Duration = Duration::from_secs(3);
+pub const DOUBT: Duration = Duration::from_secs(3);
 /// A listener that falls further behind loses the oldest messages, and counts as woken.
 const BACKLOG: usize = 16;
 
@@ -50,6 +50,10 @@ impl Bus {
     pub fn subscribe(&self, topic: Uuid) -> Subscription {
         let receiver = lock(&self.topics).entry(topic).or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe();
         Subscription { topic, topics: self.topics.clone(), receiver }
+    }
+
+    pub fn topics(&self) -> Vec<Uuid> {
+        lock(&self.topics).keys().copied().collect()
     }
 
     pub fn wake(&self, topic: Uuid) {
@@ -90,7 +94,8 @@ impl Bus {
         self.outbox.publish(channel, [self.replica.as_bytes(), topic.as_bytes(), message].concat());
     }
 
-    fn deliver(&self, topic: Uuid, message: Bytes) {
+    /// To this replica's listeners alone.
+    pub fn deliver(&self, topic: Uuid, message: Bytes) {
         if let Some(listeners) = lock(&self.topics).get(&topic) {
             drop(listeners.send(message));
         }
@@ -106,6 +111,12 @@ impl Subscription {
     /// Waits for any message, and drops those behind it: one read of Postgres answers them all.
     pub async fn woken(&mut self) {
         self.next().await;
+        self.receiver = self.receiver.resubscribe();
+    }
+
+    /// The same without a timeout, for the topics that `events::repeat_lost_wake_ups` looks after.
+    pub async fn surely_woken(&mut self) {
+        drop(self.receiver.recv().await);
         self.receiver = self.receiver.resubscribe();
     }
 }

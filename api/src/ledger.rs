@@ -80,14 +80,15 @@ pub async fn end_unplaced(
     let (status, _, error, event) = ending.into_columns();
     let ended = sqlx::query!(
         "with ended as (
-             update tasks set status = $3, error = $4, finished_at = clock_timestamp(), last_seq = last_seq + 1,
+             update tasks set status = $3, error = $4, finished_at = clock_timestamp(),
                  queue_state = null, selector_id = null, deadline = null
              where id in (
                  select id from tasks where batch_id = $1 and status = 'queued' and queue_state <> 'assigned'
                    and selector_id = coalesce($2, selector_id) for no key update skip locked
-             ) returning id, last_seq, attempt
+             ) returning id, attempt
          )
-         insert into events (task_id, seq, at, attempt, actor, body) select id, last_seq, clock_timestamp(), attempt, $5, $6 from ended",
+         insert into events (task_id, seq, at, attempt, actor, body)
+         select id, (select max(seq) + 1 from events where task_id = id), clock_timestamp(), attempt, $5, $6 from ended",
         batch,
         selector,
         wire_name(&status),
@@ -156,9 +157,9 @@ impl<'a> Ledger<'a> {
 
     pub async fn append_as(&mut self, actor: &str, body: &EventBody) -> Result<()> {
         sqlx::query!(
-            "with task as (update tasks set last_seq = last_seq + 1 where id = $1 returning id, last_seq, attempt)
-             insert into events (task_id, seq, at, attempt, actor, body)
-             select id, last_seq, clock_timestamp(), attempt, $2, $3 from task",
+            "insert into events (task_id, seq, at, attempt, actor, body)
+             select id, (select coalesce(max(seq), 0) + 1 from events where task_id = $1), clock_timestamp(), attempt, $2, $3
+             from tasks where id = $1",
             self.task.id,
             actor,
             json!(body)
@@ -266,7 +267,7 @@ impl<'a> Ledger<'a> {
             }
         }
         if let Some(selector) = self.task.selector_id.filter(|_| requeued) {
-            assign::find_devices(self.api, selector, Some(self.task.id)).await;
+            assign::find_device(self.api, selector).await;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use tapfleet_local::{Postgres, Signal};
 use tapfleet_protocol::worker::{Outcome, Release};
 use tapfleet_sim::{Record, Spec};
 
-use crate::support::{Fleet, Home, Puppet, Reply, Rig, Route, assert_contains, until};
+use crate::support::{Fleet, Home, Listener, Puppet, Reply, Rig, Route, assert_contains, until};
 
 fn opening(count: usize) -> Value {
     json!({"steps": Vec::from_iter((0..count).map(|step| json!({"action": "open_url", "url": format!("canvas://{step}")})))})
@@ -176,4 +176,15 @@ async fn a_dead_workers_task_is_resolved_within_five_seconds_of_its_lease() {
     // Time in which the API itself stood still does not count, and its clock says when that was over.
     let late = "select finished_at - greatest(started_at + interval '3 s', quiet_until) > interval '5 s' from tasks, sweep_clock";
     assert!(!sqlx::query_scalar::<_, bool>(late).fetch_one(&mut fleet.database().await).await.unwrap());
+}
+
+#[tokio::test]
+async fn a_stream_hears_of_another_replicas_write_while_redis_is_down() {
+    let mut fleet = Fleet::start().await;
+    let ((_replica, url), id) = (fleet.replica().await, fleet.submit_idle(json!({})).await);
+    fleet.redis.service.stop().await;
+    let mut stream = Listener::to(fleet.request(Method::GET, &format!("{url}/v1/tasks/{id}/events/stream"))).await;
+    assert_eq!(stream.next().await.unwrap()["type"], "task.queued");
+    fleet.cancel(id).await;
+    assert_eq!(stream.next().await.unwrap()["type"], "task.cancelled");
 }

@@ -4,7 +4,6 @@
 //! A failure is only logged: the task is safe, and the next sweep tries again.
 
 use tapfleet_protocol::worker::Job;
-use uuid::Uuid;
 
 use crate::{Api, error::Result};
 
@@ -12,45 +11,76 @@ use crate::{Api, error::Result};
 const MOST_LOST_RACES: u32 = 32;
 
 pub async fn find_task(api: &Api, device: &str) {
-    if let Err(error) = assign_best(api, device).await {
+    if let Err(error) = assign_best(api, &[device.to_owned()]).await {
         tracing::warn!(device, "matching failed: {error}");
     }
 }
 
-/// Hands a selector's tasks to its idle devices, until one or the other runs out or `wanted` has a device.
-pub async fn find_devices(api: &Api, selector: i64, wanted: Option<Uuid>) {
-    if let Err(error) = drain(api, selector, wanted).await {
+/// For one task that has just become ready. An older one of its selector may get the device instead.
+pub async fn find_device(api: &Api, selector: i64) {
+    hand_out(api, selector, 1).await;
+}
+
+/// Hands a selector's tasks to its idle devices, until one or the other runs out.
+pub async fn find_devices(api: &Api, selector: i64) {
+    hand_out(api, selector, usize::MAX).await;
+}
+
+async fn hand_out(api: &Api, selector: i64, most: usize) {
+    if let Err(error) = drain(api, selector, most).await {
         tracing::warn!(selector, "matching failed: {error}");
     }
 }
 
-async fn drain(api: &Api, selector: i64, wanted: Option<Uuid>) -> Result<()> {
+async fn drain(api: &Api, selector: i64, mut left: usize) -> Result<()> {
     let mut lost_races = 0;
-    while lost_races < MOST_LOST_RACES {
-        let idle = sqlx::query_scalar!(
-            "select d.name from devices d join device_selectors ds on ds.device = d.name
-             where d.idle and ds.selector_id = $1
-               and exists (select from tasks where selector_id = $1 and queue_state = 'ready')
-             order by d.simulated, d.name limit 1",
-            selector
-        );
-        let Some(device) = idle.fetch_optional(&api.db).await? else { break };
+    while left > 0 && lost_races < MOST_LOST_RACES {
+        let idle = idle_devices(api, selector).await?;
+        if idle.is_empty() {
+            break;
+        }
         // The device picks, and not the task, so that a task of higher priority is never passed over.
-        match assign_best(api, &device).await? {
-            Some(task) if Some(task) == wanted => break,
-            Some(_) => lost_races = 0,
+        match assign_best(api, &idle).await? {
+            Some(served) => (left, lost_races) = (left - usize::from(served == selector), 0),
             None => lost_races += 1,
         }
     }
     Ok(())
 }
 
-/// Gives an idle device the best task that it can run. That costs one index probe for each selector that it meets.
-async fn assign_best(api: &Api, device: &str) -> Result<Option<Uuid>> {
-    let assigned = sqlx::query_as!(
-        Job,
-        "with device as (
-             select name, worker_id from devices where name = $1 and idle for no key update
+/// The first few, real ones before simulated ones, if the selector has a task for them.
+///
+/// A selector of a few devices is read through, and for one of many the idle devices are. Neither grows with the fleet.
+async fn idle_devices(api: &Api, selector: i64) -> Result<Vec<String>> {
+    let idle = sqlx::query_scalar!(
+        r#"with few as materialized (select device from device_selectors where selector_id = $1 limit 65)
+           select name as "name!" from (
+               (select d.name from few, lateral (select name, simulated from devices where name = few.device and idle offset 0) d
+                where (select count(*) from few) <= 64 order by d.simulated, d.name limit 8)
+               union all
+               (select name from devices where (select count(*) from few) > 64 and idle
+                  and exists (select from device_selectors where device = name and selector_id = $1 offset 0)
+                order by simulated, name limit 8)
+           ) idle where exists (select from tasks where selector_id = $1 and queue_state = 'ready')"#,
+        selector
+    );
+    Ok(idle.fetch_all(&api.db).await?)
+}
+
+/// Gives one of these devices the best task that it can run, and says of which selector. That costs one index probe for
+/// each selector that the device meets.
+///
+/// Rivals all find the same devices. So one that is being assigned is waited for only if all the others are too.
+async fn assign_best(api: &Api, devices: &[String]) -> Result<Option<i64>> {
+    let assigned = sqlx::query!(
+        r#"with unlocked as (
+             select d.* from unnest($1::text[]) wanted, lateral (
+                 select name, worker_id from devices where name = wanted and idle for no key update skip locked
+             ) d limit 1
+         ), awaited as (
+             select name, worker_id from devices where name = $1[1] and idle and not exists (select from unlocked) for no key update
+         ), device as (
+             select * from unlocked union all select * from awaited
          ), ranked as materialized (
              select ds.selector_id from device join device_selectors ds on ds.device = device.name
              cross join lateral (
@@ -64,14 +94,15 @@ async fn assign_best(api: &Api, device: &str) -> Result<Option<Uuid>> {
                  order by priority desc, eligible_at, id limit 1 for no key update skip locked
              ) free limit 1
          ), task as (
-             update tasks set queue_state = 'assigned' where id = (select id from best) returning id
+             update tasks set queue_state = 'assigned' where id = (select id from best) returning id, selector_id
          )
          insert into leases (device, task_id, worker_id, expires_at)
          select device.name, task.id, device.worker_id, now() + make_interval(secs => $2) from device, task
-         returning task_id as task, fence",
-        device,
+         returning device, task_id, fence, (select selector_id from task) as "selector!""#,
+        devices,
         api.lease.as_secs_f64()
     );
-    let job = assigned.fetch_optional(&api.db).await?;
-    Ok(job.inspect(|job| api.bus.push(device, *job)).map(|job| job.task))
+    let Some(lease) = assigned.fetch_optional(&api.db).await? else { return Ok(None) };
+    api.bus.push(&lease.device, Job { task: lease.task_id, fence: lease.fence });
+    Ok(Some(lease.selector))
 }

@@ -50,14 +50,14 @@ async fn fill(api: &Api, batch: Uuid) -> Result<()> {
         if admitted.is_empty() {
             return Ok(());
         }
-        for (selector, task) in admitted {
-            assign::find_devices(api, selector, Some(task)).await;
+        for selector in admitted {
+            assign::find_device(api, selector).await;
         }
     }
 }
 
 /// The batch's row lock is what holds it to its concurrency. Under it, tasks are only ever locked without waiting.
-async fn admit(api: &Api, batch: Uuid) -> Result<Vec<(i64, Uuid)>> {
+async fn admit(api: &Api, batch: Uuid) -> Result<Vec<i64>> {
     let mut tx = api.db.begin().await?;
     let live = sqlx::query!(
         "select concurrency, cancelled_by, fail_fast from batches where id = $1 and finished_at is null for no key update",
@@ -73,7 +73,7 @@ async fn admit(api: &Api, batch: Uuid) -> Result<Vec<(i64, Uuid)>> {
         ledger::end_unplaced(&mut tx, live.cancelled_by.as_deref().unwrap_or(SYSTEM), batch, None, Ending::Cancelled)
             .await?;
     }
-    let admitted = sqlx::query!(
+    let admitted = sqlx::query_scalar!(
         r#"with admitted as materialized (
                select selector_id, queue_state from tasks where batch_id = $1 and finished_at is null and queue_state is distinct from 'held'
            ), heads as materialized (
@@ -93,11 +93,11 @@ async fn admit(api: &Api, batch: Uuid) -> Result<Vec<(i64, Uuid)>> {
                limit case when $2::int is not null then greatest(0, $2 - (select count(*) from admitted)) end
            )
            update tasks set queue_state = 'ready', eligible_at = now() where id in (select id from heads)
-           returning selector_id as "selector!", id"#,
+           returning selector_id as "selector!""#,
         batch,
         live.concurrency
     );
-    let admitted = admitted.map(|row| (row.selector, row.id)).fetch_all(&mut *tx).await?;
+    let admitted = admitted.fetch_all(&mut *tx).await?;
     let ended = sqlx::query!(
         "update batches set finished_at = clock_timestamp() where id = $1
            and not exists (select from tasks where batch_id = $1 and status in ('queued', 'running', 'waiting', 'paused'))",

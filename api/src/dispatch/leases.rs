@@ -156,7 +156,7 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
          update tasks set steps_taken = steps_taken + $4, output = coalesce(output || $5, output),
              model_calls = model_calls + $6, input_tokens = input_tokens + $7, output_tokens = output_tokens + $8,
              cost_usd = cost_usd + $9
-         where id = $1",
+         where id = $1 and ($4::int > 0 or $5::jsonb is not null or $6::bigint + $7::bigint + $8::bigint > 0)",
         ledger.task.id,
         seq,
         sends_input,

@@ -6,11 +6,11 @@ use tapfleet_protocol::{ErrorCode, TaskError, worker::Job};
 
 use super::{assign, feed, selectors};
 use crate::{
-    Api,
+    Api, bus,
     error::Result,
     ledger::{Ending, Ledger, SYSTEM},
     promptly,
-    service::{actions, apps, audit, pauses, questions, retention, schedules, sessions, tokens, webhooks},
+    service::{actions, apps, audit, events, pauses, questions, retention, schedules, sessions, tokens, webhooks},
 };
 
 const TIDYING_INTERVAL: Duration = Duration::from_secs(60);
@@ -21,6 +21,7 @@ const MOST_TIME: Duration = Duration::from_secs(120);
 /// Each duty has its own pace: a large batch takes seconds to store, and leases must not wait for that.
 pub async fn forever(api: &Api) {
     let pause = (api.lease / 10).min(Duration::from_secs(1));
+    let journals = Default::default();
     tokio::join!(
         repeat(pause, || promptly(tick(api))),
         repeat(pause, || expire(api)),
@@ -29,6 +30,7 @@ pub async fn forever(api: &Api) {
         repeat(pause, || schedules::fire_due(api)),
         repeat(pause, || feed::sweep(api)),
         repeat(PUBLISHING_INTERVAL, || audit::publish(api)),
+        repeat(bus::DOUBT, || events::repeat_lost_wake_ups(api, &journals)),
         repeat(TIDYING_INTERVAL, || tidy(api)),
         repeat(TIDYING_INTERVAL, || retention::apply(api)),
         webhooks::courier::forever(api),
@@ -156,7 +158,7 @@ async fn dispatch(api: &Api) -> Result<()> {
            and exists (select from device_selectors ds join devices d on d.name = ds.device where ds.selector_id = s.id and d.idle offset 0)"
     );
     for selector in matchable.fetch_all(&api.db).await? {
-        assign::find_devices(api, selector, None).await;
+        assign::find_devices(api, selector).await;
     }
     Ok(())
 }

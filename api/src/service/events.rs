@@ -1,14 +1,18 @@
 //! Reads a task's journal.
 
-use std::sync::Arc;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
 
+use bytes::Bytes;
 use futures::Stream;
 use sqlx::types::Json;
 use tapfleet_protocol::{Event, EventBody, EventQuery, Page};
 use uuid::Uuid;
 
 use super::{paging::Limit, tasks};
-use crate::{Api, error::Result};
+use crate::{Api, error::Result, lock};
 
 pub async fn page(api: &Api, task_id: Uuid, query: EventQuery) -> Result<Page<Event>> {
     let page = read(api, task_id, query).await?;
@@ -42,10 +46,27 @@ pub fn follow(api: Arc<Api>, task_id: Uuid, mut after: i64) -> impl Stream<Item 
                 }
             }
             if page.next_cursor.is_none() {
-                news.woken().await;
+                news.surely_woken().await;
             }
         }
     }
+}
+
+/// Wakes the listeners of each task whose journal has grown since `known`. So idle streams cost one query between them.
+pub async fn repeat_lost_wake_ups(api: &Api, known: &Mutex<HashMap<Uuid, i64>>) -> Result<()> {
+    let topics = api.bus.topics();
+    let newest = sqlx::query!(
+        r#"select id as "id!", (select coalesce(max(seq), 0) from events where task_id = id) as "seq!"
+           from unnest($1::uuid[]) topics (id)"#,
+        &topics
+    );
+    let newest: HashMap<_, _> = newest.map(|row| (row.id, row.seq)).fetch_all(&api.db).await?.into_iter().collect();
+    let mut known = lock(known);
+    for (task, _) in newest.iter().filter(|(task, seq)| known.get(task).unwrap_or(&0) != *seq) {
+        api.bus.deliver(*task, Bytes::new());
+    }
+    *known = newest;
+    Ok(())
 }
 
 async fn read(api: &Api, task_id: Uuid, query: EventQuery) -> Result<Page<Event>> {

@@ -46,9 +46,9 @@ pub async fn submit_as(
     let inserted = sqlx::query!(
         "with task as (
              insert into tasks (id, token_id, idempotency_key, request_hash, request, title, selector_id, priority,
-                                queue_state, eligible_at, deadline, last_seq, holder)
+                                queue_state, eligible_at, deadline, holder)
              values ($1, $2, $3, $4, $5, $6, $7, $8, case when $9 > now() then 'deferred' else 'ready' end,
-                     greatest($9, now()), greatest($9, now()) + make_interval(secs => $10), 1, $13)
+                     greatest($9, now()), greatest($9, now()) + make_interval(secs => $10), $13)
              on conflict do nothing returning id
          )
          insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $11, $12 from task",
@@ -73,7 +73,7 @@ pub async fn submit_as(
     }
     tx.commit().await?;
     if is_new {
-        assign::find_devices(api, selector, Some(id)).await;
+        assign::find_device(api, selector).await;
         return tasks::get(api, id).await;
     }
 

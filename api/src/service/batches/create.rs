@@ -217,9 +217,9 @@ impl Making<'_> {
         sqlx::query!(
             "with lane as (insert into batch_lanes (batch_id, selector_id) values ($3, $5) on conflict do nothing),
              task as (
-                 insert into tasks (id, batch_id, token_id, request, title, selector_id, priority, queue_state, eligible_at, deadline, last_seq)
+                 insert into tasks (id, batch_id, token_id, request, title, selector_id, priority, queue_state, eligible_at, deadline)
                  select id, $3, $4, request, coalesce(request->>'name', left(request->>'goal', 200)), $5, $6, 'held',
-                     greatest($7, now()), greatest($7, now()) + make_interval(secs => $8), 1
+                     greatest($7, now()), greatest($7, now()) + make_interval(secs => $8)
                  from unnest($1::uuid[], $2::jsonb[]) as new (id, request) returning id
              )
              insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $9, $10 from task",
