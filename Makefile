@@ -1,8 +1,8 @@
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
-.PHONY: demo test lint chaos check-api check-deploy cross-check generate baseline test-local-model build
-.PHONY: console-picture eval eval-scripted eval-local-model
+.PHONY: demo test lint chaos bench check-api check-deploy cross-check generate baseline test-local-model build
+.PHONY: dist console-picture eval eval-scripted eval-local-model
 
 ## Run an example on a real desktop application, and one on simulated phones.
 demo:
@@ -35,6 +35,11 @@ chaos:
 	CHAOS_SEED=$(or $(SEED),1) CHAOS_TASKS=10000 CHAOS_FAULTS=200 \
 		cargo test --locked --release --package tapfleet --test chaos invariants -- --nocapture
 
+## Measure a release build beside its peers, for about half an hour. ONLY names some, as in ONLY='dispatch steps'.
+bench:
+	@scripts/install-packages.sh bench
+	peers=$$(scripts/install-peers.sh) && TAPFLEET_BENCH_PEERS=$$peers cargo bench --locked --package tapfleet --bench fleet -- $(ONLY)
+
 ## Have Schemathesis try every route.
 check-api:
 	@scripts/install-packages.sh test
@@ -60,6 +65,11 @@ console-picture:
 	@scripts/install-packages.sh test
 	@$(MAKE) --no-print-directory build
 	scripts/console-picture.sh $(TAPFLEET)
+
+## Pack a release build for this kind of machine.
+dist:
+	cargo build --locked --release --package tapfleet
+	@scripts/dist.sh $(TARGET_DIR)/release/tapfleet
 
 ## At a release: make openapi.json and the migrations what later changes must stay compatible with.
 baseline:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what `make demo`, `make test` or `make lint` needs and lacks. Off Debian and Ubuntu, it lists it instead.
+# Installs what `make demo`, `make test`, `make bench` or `make lint` needs and lacks. Off Debian and Ubuntu, it lists it instead.
 set -euo pipefail
 
 # Each entry is a package, and a program or a file pattern that shows that it is there.
@@ -28,8 +28,9 @@ test=(
 case ${1:-} in
     demo) needs=("${build[@]}" "${demo[@]}") ;;
     test) needs=("${build[@]}" "${demo[@]}" "${test[@]}") ;;
+    bench) needs=("${build[@]}" "${demo[@]}" "${test[@]}" x11-xserver-utils:xrandr) ;;
     lint) needs=("${build[@]}" shellcheck:shellcheck "${test[@]}") ;;
-    *) echo "usage: $0 demo|test|lint" >&2 && exit 2 ;;
+    *) echo "usage: $0 demo|test|bench|lint" >&2 && exit 2 ;;
 esac
 
 if ! command -v cargo >/dev/null; then

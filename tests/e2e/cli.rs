@@ -87,7 +87,7 @@ async fn run_cancels_its_task_on_ctrl_c_and_its_exit_status_tells_the_result() {
     let endless = fleet.home.write("endless.yaml", "- long_press: {x: 1, y: 1, duration_ms: 60000}");
     let mut run = fleet.home.spawn("run", fleet.command(&["run", "-f", &endless])).await;
     run.line(|line| line == "1. long-press (1, 1)").await.unwrap();
-    probe.until_press().await;
+    probe.until_presses(1).await;
     run.signal(Signal::INT);
     assert_contains(run.ended().await.to_string(), "exit status: 1");
     assert_contains(run.output(), "cancelled on desk");

@@ -166,7 +166,7 @@ async fn when_its_worker_dies_an_action_under_way_is_unknown_and_the_next_never_
     let id = running(&fleet, json!({"manual": true, "max_attempts": 2, "humanize": {"enabled": false}})).await;
     let press = |x: i32, duration_ms: u32| json!({"action": "long_press", "target": {"x": x, "y": 1}, "duration_ms": duration_ms});
     let behind = async {
-        probe.until_press().await;
+        probe.until_presses(1).await;
         let killing = async {
             let mut database = fleet.database().await;
             let second =

@@ -51,7 +51,7 @@ async fn a_cancel_through_any_replica_stops_input_within_a_second_and_lets_go() 
     let mut request = endless_swipe();
     request["teardown"] = taps(2, 1)["steps"].take();
     let id = fleet.submit(request).await;
-    probe.until_press().await;
+    probe.until_presses(1).await;
 
     let asked = probe.now().await;
     fleet.post(&format!("{replica_url}/v1/tasks/{id}/cancel"), Value::Null).await;
@@ -75,7 +75,7 @@ async fn killing_a_worker_and_flushing_redis_lose_nothing() {
     let mut waiting = taps(100, 1);
     (waiting["device"], waiting["setup"]) = (json!("two"), json!([{"action": "wait", "duration_ms": 5_000}]));
     let swiping = fleet.submit(swiping).await;
-    probes[0].until_press().await;
+    probes[0].until_presses(1).await;
     let waiting = fleet.submit(waiting).await;
     fleet.event(waiting, "step.intent").await;
     worker.signal(Signal::KILL);
@@ -104,7 +104,7 @@ async fn a_frozen_worker_loses_its_task_and_sends_nothing_unjournalled() {
     let desktop = fleet.home.desktop().await;
     let (probe, worker) = (Probe::on(&desktop), fleet.worker(&[("desk", &desktop)]).await);
     let frozen = fleet.submit(taps(1, 200)).await;
-    probe.until_press().await;
+    probe.until_presses(1).await;
     worker.signal(Signal::STOP);
     fleet.failed(frozen, "worker_lost").await;
     assert_eq!(fleet.device("desk").await["status"], "offline");
@@ -125,7 +125,7 @@ async fn an_outage_of_the_api_longer_than_a_lease_and_a_timeout_fails_nobodys_ta
     let mut request = taps(1, 10);
     request["timeout_s"] = json!(10);
     let id = fleet.submit(request).await;
-    probe.until_press().await;
+    probe.until_presses(1).await;
     fleet.api.signal(Signal::KILL);
     fleet.api.ended().await;
 
@@ -174,7 +174,7 @@ async fn a_stopped_worker_hands_its_task_back_and_leaves_the_device_clean() {
     let mut request = endless_swipe();
     request["max_attempts"] = json!(2);
     let id = fleet.submit(request).await;
-    probe.until_press().await;
+    probe.until_presses(1).await;
     worker.stop().await;
     assert!(!probe.is_button_down());
     assert_contains(fleet.task(id).await["queued_reason"].as_str().unwrap(), "desk is offline");
@@ -186,7 +186,7 @@ async fn a_lost_x_server_fails_its_task_and_gets_no_more() {
     let mut desktop = fleet.home.desktop().await;
     let (probe, _worker) = (Probe::on(&desktop), fleet.worker(&[("desk", &desktop)]).await);
     let id = fleet.submit(endless_swipe()).await;
-    probe.until_press().await;
+    probe.until_presses(1).await;
     desktop.services.last_mut().unwrap().stop().await;
     fleet.failed(id, "device_lost").await;
     assert_contains(fleet.device_becomes("desk", "unhealthy").await["reason"].as_str().unwrap(), "X ");

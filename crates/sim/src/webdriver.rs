@@ -34,6 +34,7 @@ where
     Answering: Future<Output = Answer> + Send + 'static,
 {
     let handle = move |State(phone): State<Shared>, method: Method, uri: Uri, body: Bytes| async move {
+        phone.lock().count_request(uri.path().rsplit('/').next());
         let answered = match read(&phone, method, uri.path(), &body) {
             _ if phone.unplugged.is_cancelled() => std::future::pending().await,
             Ok(request) if request.path == "/session" && request.method == Method::POST => Ok(open_session(&phone)),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tapfleet_local::Service;
 use tokio::process::Command;
 
-use super::{Fleet, Reply, site::chromium_flags, waiting::poll};
+use super::{Fleet, Reply, chromium_flags, waiting::poll};
 
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 

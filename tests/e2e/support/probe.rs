@@ -83,8 +83,9 @@ impl Probe {
         self.input().await.into_iter().filter_map(at).collect()
     }
 
-    pub async fn until_press(&self) {
-        let pressed = |record: &Record| record.input.iter().any(|(_, input)| matches!(input, Received::Press { .. }));
+    pub async fn until_presses(&self, count: usize) {
+        let is_press = |(_, input): &&(u32, Received)| matches!(input, Received::Press { .. });
+        let pressed = |record: &Record| record.input.iter().filter(is_press).count() >= count;
         in_time("a press", self.record.clone().wait_for(pressed)).await.unwrap();
     }
 

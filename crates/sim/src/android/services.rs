@@ -38,6 +38,7 @@ pub fn open(phone: &Shared, name: &str, mut stream: DuplexStream, instrumentatio
             tokio::io::copy_bidirectional(&mut stream, &mut server).await.map(drop)
         })),
         "shell" | "exec" => {
+            phone.lock().count_request(rest.split(' ').next());
             let (is_framed, line) = (options.any(|option| option == "v2"), rest.to_owned());
             let (stdout, stderr) = (Vec::new(), Vec::new());
             let mut process =

@@ -92,6 +92,8 @@ pub struct Phone {
     pub lock: Lock,
     pub is_sideways: bool,
     pub record: Vec<Record>,
+    /// How often each kind of request has come: a shell's first program, or the last word of a WebDriver path.
+    pub requests: BTreeMap<String, u32>,
     /// Told of each entry of the record as it is made.
     pub observer: Option<Observer>,
     /// Each installed app's id, and who signed it.
@@ -132,6 +134,7 @@ impl Phone {
             lock: Lock::Open,
             is_sideways: false,
             record: Vec::new(),
+            requests: BTreeMap::new(),
             observer: None,
             system: System::default(),
             relabelled: BTreeMap::new(),
@@ -148,6 +151,10 @@ impl Phone {
             is_all_selected: false,
             painted: None,
         }
+    }
+
+    pub(crate) fn count_request(&mut self, kind: Option<&str>) {
+        *self.requests.entry(kind.unwrap_or_default().to_owned()).or_default() += 1;
     }
 
     pub(crate) fn receive(&mut self, entry: Record) {

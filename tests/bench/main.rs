@@ -1,0 +1,56 @@
+//! Tapfleet beside its peers, each in turn on this machine and on loopback. docs/performance.md has the method.
+//!
+//! `make bench` runs every benchmark, and `make bench ONLY='dispatch steps'` some.
+
+#![allow(clippy::unwrap_used, clippy::print_stderr, clippy::print_stdout)]
+
+mod dummy;
+mod endurance;
+mod figures;
+mod matching;
+mod peers;
+mod phones;
+mod queue;
+mod scale;
+mod screen;
+mod steps;
+#[allow(dead_code, unused_imports)]
+#[path = "../e2e/support/mod.rs"]
+mod support;
+mod usage;
+
+use futures::future::LocalBoxFuture;
+
+type Benchmark = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
+
+const ALL: [Benchmark; 12] = [
+    ("capture", || Box::pin(screen::capture())),
+    ("screenshot", || Box::pin(screen::screenshot())),
+    ("click", || Box::pin(screen::click())),
+    ("dispatch", || Box::pin(queue::dispatch())),
+    ("throughput", || Box::pin(queue::throughput())),
+    ("steps", || Box::pin(steps::on_a_calculator())),
+    ("stale", || Box::pin(steps::on_a_slow_page())),
+    ("phones", || Box::pin(phones::round_trips())),
+    ("matching", || Box::pin(matching::with_a_long_queue())),
+    ("scale", || Box::pin(scale::five_thousand_devices())),
+    ("long-script", || Box::pin(endurance::long_script())),
+    ("soak", || Box::pin(endurance::ten_minutes())),
+];
+
+#[tokio::main]
+async fn main() {
+    tapfleet_local::allow_many_files();
+    let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    if let [role, devices] = asked.as_slice()
+        && role == dummy::ROLE
+    {
+        return dummy::work(devices.parse().unwrap()).await;
+    }
+    let names = ALL.map(|(name, _)| name);
+    assert!(asked.iter().all(|name| names.contains(&name.as_str())), "the benchmarks are {}", names.join(", "));
+    for (name, run) in ALL.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|it| it == name)) {
+        println!("{name}");
+        run().await;
+    }
+}
