@@ -50,7 +50,7 @@ async fn drain(api: &Api, selector: i64, mut left: usize) -> Result<()> {
 
 /// The first few, real ones before simulated ones, if the selector has a task for them.
 ///
-/// A selector of a few devices is read through, and for one of many the idle devices are. Neither grows with the fleet.
+/// A selector of a few devices is read through, and for one of many the idle devices are.
 async fn idle_devices(api: &Api, selector: i64) -> Result<Vec<String>> {
     let idle = sqlx::query_scalar!(
         r#"with few as materialized (select device from device_selectors where selector_id = $1 limit 65)

@@ -58,7 +58,7 @@ fn action(kind: Kind, given: &Arguments) -> Result<Value> {
             json!({"action": "scroll", "within": target, "direction": given.direction, "amount": given.amount})
         }
         Kind::Type => {
-            let literal = given.text.as_ref().map(|text| text.replace("{{", "{{{{"));
+            let literal = given.text.as_deref().map(tapfleet_protocol::template::escape);
             json!({"action": "input_text", "text": literal, "target": target, "clear": given.clear})
         }
         Kind::PressKey => json!({"action": "press_key", "keys": [given.key]}),

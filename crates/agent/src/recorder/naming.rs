@@ -68,7 +68,7 @@ impl Naming<'_> {
 
     fn templated(&self, mut target: Target) -> Target {
         target.text = target.text.map(|text| self.templates.label(&text));
-        target.id = target.id.map(|id| id.replace("{{", "{{{{"));
+        target.id = target.id.as_deref().map(tapfleet_protocol::template::escape);
         for anchor in target.anchors_mut() {
             *anchor = self.templated(anchor.clone());
         }
