@@ -93,3 +93,17 @@ async fn teardown_follows_a_timeout_and_too_many_steps() {
     );
     assert_eq!(probe.presses().await, [0, 9, 2, 3, 9, 9].map(|x| (x, 0)));
 }
+
+/// Chromium tells of an element's new place up to half a second after it has drawn it there.
+#[tokio::test]
+async fn a_tap_lands_where_the_last_step_moved_its_button() {
+    let page = Browser::showing(include_str!("pages/restless.html"), "Jumps").await;
+    let scroll = |row| format!("- scroll_to: {{ target: {{ id: {row} }}, within: List, amount: 2 }}\n");
+    let (shifted, scrolled) = (["jumps", "glides"].repeat(3), ["row28", "row50"]);
+    let taps = shifted.iter().map(|button| format!("- tap: {button}\n"));
+    let script: String = taps.chain(scrolled.map(|row| format!("{}- tap: {{ id: {row} }}\n", scroll(row)))).collect();
+    page.fleet.play(&script).await;
+    let expected = [&shifted[..], &scrolled].concat();
+    assert_eq!(page.site.reports(expected.len()).await, expected);
+    page.close().await;
+}

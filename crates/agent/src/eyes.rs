@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tapfleet_driver::Device;
 use tapfleet_screen::{Frame, Observation, Tree};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::fault::Fault;
 
@@ -27,6 +27,8 @@ pub struct Eyes<'a> {
     tree_fault: Option<(String, Instant)>,
     /// False after a surprise, until the next full look.
     trusts_last: bool,
+    /// When input last changed the screen, until a tree has been read that cannot lag behind it.
+    moved_at: Option<Instant>,
 }
 
 struct Seen {
@@ -43,7 +45,7 @@ pub struct Settled {
 
 impl<'a> Eyes<'a> {
     pub fn new(device: &'a Device) -> Self {
-        Self { device, last: None, tree_fault: None, trusts_last: true }
+        Self { device, last: None, tree_fault: None, trusts_last: true, moved_at: None }
     }
 
     /// The newest screen as it may be shown, however old. Nothing is asked of the device.
@@ -60,7 +62,7 @@ impl<'a> Eyes<'a> {
     pub async fn glance(&mut self) -> Result<Arc<Frame>, Fault> {
         match &self.tree_fault {
             Some((_, retry_at)) if Instant::now() < *retry_at => self.frame().await,
-            _ => Ok(self.observe().await?.frame),
+            _ => Ok(self.observe_at_once().await?.frame),
         }
     }
 
@@ -71,8 +73,19 @@ impl<'a> Eyes<'a> {
         }
     }
 
-    /// A tree costs far more than a frame, so the last one is kept for as long as the screen is the same.
+    /// The screen with a tree that has caught up with the last input.
     pub async fn observe(&mut self) -> Result<Observation, Fault> {
+        let mut seen = self.observe_at_once().await?;
+        if let Some((moved_at, lag)) = self.moved_at.zip(seen.tree.as_ref().ok().and_then(|tree| tree.lag())) {
+            sleep_until(moved_at + lag).await;
+            seen = self.observe_anew().await?;
+        }
+        self.moved_at = None;
+        Ok(seen)
+    }
+
+    /// A tree costs far more than a frame, so the last one is kept for as long as the screen is the same.
+    async fn observe_at_once(&mut self) -> Result<Observation, Fault> {
         let known = self.last.as_ref().and_then(|seen| seen.whole.clone());
         let frame = match (self.fresh(), known) {
             _ if !self.trusts_last => return self.observe_anew().await,
@@ -115,6 +128,7 @@ impl<'a> Eyes<'a> {
             let frame = self.capture().await?;
             if !frame.same_as(&previous) {
                 (previous, changed, rests_at) = (frame, true, Instant::now() + QUIET);
+                self.moved_at = Some(Instant::now());
             }
             if asked >= rests_at || began.elapsed() >= limit {
                 // A ripple or a glow at the end of a list comes and goes, and is no change.

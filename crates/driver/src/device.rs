@@ -130,7 +130,13 @@ impl Device {
 
     /// Adds the tree to a frame that was captured just now.
     pub async fn complete(&self, frame: Arc<Frame>) -> Result<Observation, DriverError> {
-        let mut seen = self.veiled(frame, self.tree().await)?;
+        let mut tree = self.tree().await;
+        // A mask in a secret's old place would hide nothing.
+        if let Some(lag) = tree.as_ref().ok().and_then(|tree| tree.lag()).filter(|_| self.privacy.is_exposed()) {
+            tokio::time::sleep(lag).await;
+            tree = self.tree().await;
+        }
+        let mut seen = self.veiled(frame, tree)?;
         if self.privacy.is_exposed()
             && let Some(hidden) = &mut seen.hidden
         {

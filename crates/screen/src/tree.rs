@@ -1,8 +1,13 @@
 //! An element tree, flattened so that an element's number is its index.
 
+use std::time::Duration;
+
 use tapfleet_protocol::{Element, ElementFilter, ElementQuery, Point, Rect, Size};
 
 use crate::matching::words::fold;
+
+/// Chromium tells of its elements' new places at most twice a second.
+const PAGE_LAG: Duration = Duration::from_millis(550);
 
 /// An element as a platform reports it. Its `number` and `parent` are filled in by [`Tree::new`].
 #[derive(Clone, Debug, Default)]
@@ -52,6 +57,11 @@ impl Tree {
     /// The elements that take up room on the screen.
     pub fn visible(&self) -> impl Iterator<Item = &Element> {
         self.elements.iter().filter(|element| element.bounds.area() > 0)
+    }
+
+    /// How long after something has moved on the screen its element may still claim the old place.
+    pub fn lag(&self) -> Option<Duration> {
+        self.visible().any(|element| element.role == "document").then_some(PAGE_LAG)
     }
 
     /// Where keys go. A window that has the focus does not count.

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use tapfleet_local::{Desktop, Service};
 
-use super::{Fleet, Home, serve, until};
+use super::{Fleet, Home, serve, waiting::poll};
 
 const CHROMIUM_FLAGS: [&str; 10] = [
     "--test-type",
@@ -84,7 +84,8 @@ impl Site {
 
     /// The page's reports, once there are `count`.
     pub async fn reports(&self, count: usize) -> Vec<String> {
-        let look = async || Some(self.reports.lock().unwrap().clone()).filter(|reports| reports.len() >= count);
-        until("the page's reports", look).await
+        let heard = || self.reports.lock().unwrap().clone();
+        let enough = poll(async || Some(heard()).filter(|reports| reports.len() >= count)).await;
+        enough.unwrap_or_else(|| panic!("gave up waiting for {count} reports from the page, after {:?}", heard()))
     }
 }
