@@ -7,6 +7,7 @@ use fast_image_resize::{
     images::{Image, ImageRef},
 };
 use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
+use libjpeg_turbo_rs::{PixelFormat, Subsampling, compress};
 use tapfleet_protocol::{ImageFormat, Size, worker::PictureSizes};
 
 use crate::Frame;
@@ -107,12 +108,10 @@ pub(crate) fn resize(frame: &Frame, size: Size) -> Result<Cow<'_, [u8]>, Picture
 }
 
 fn jpeg_within_limit(pixels: &[u8], size: Size, encoding: Encoding) -> Result<Vec<u8>, PictureError> {
-    let (width, height) = (u16::try_from(size.width).map_err(codec)?, u16::try_from(size.height).map_err(codec)?);
-    let mut quality = encoding.quality;
+    let (width, height, mut quality) = (size.width as usize, size.height as usize, encoding.quality);
     loop {
-        let mut bytes = Vec::with_capacity(pixels.len() / 32);
-        let encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
-        encoder.encode(pixels, width, height, jpeg_encoder::ColorType::Bgra).map_err(codec)?;
+        // Alpha is ignored as the fourth byte of `Bgrx` is, and this format alone has the encoder's fast path.
+        let bytes = compress(pixels, width, height, PixelFormat::Bgra, quality, Subsampling::S420).map_err(codec)?;
         if bytes.len() <= encoding.max_bytes || quality <= LEAST_STEPPED_QUALITY {
             return Ok(bytes);
         }
@@ -172,6 +171,16 @@ mod tests {
             assert_eq!(decoded.dimensions(), (100, 50));
             let [red, green, blue] = decoded.get_pixel(50, 25).0;
             assert!(red > 250 && green.abs_diff(128) < 5 && blue < 5, "{red} {green} {blue}");
+        }
+    }
+
+    #[test]
+    fn edges_that_end_inside_a_block_keep_their_colour() {
+        for (width, height) in (1..=50).flat_map(|width| [1, 7, 16, 33].map(|height| (width, height))) {
+            let frame = orange(size(width, height), size(width, height));
+            let decoded = image::load_from_memory(&Picture::encode(&frame, Encoding::default()).unwrap().bytes);
+            let is_orange = |&image::Rgb([red, green, blue]): &image::Rgb<u8>| red > 250 && green > 123 && blue < 5;
+            assert!(decoded.unwrap().to_rgb8().pixels().all(is_orange), "{width}x{height}");
         }
     }
 
