@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs a release build with its manual, examples and deployment files, and prints the archive's path.
+# Packs a release build with its manual, examples and the deployment files that need no source, and prints the archive's path.
 set -euo pipefail
 tapfleet=$(realpath "$1")
 cd "$(dirname "$0")/.."
@@ -8,7 +8,9 @@ name=$("$tapfleet" --version | tr ' ' -)-$(rustc --print host-tuple)
 folder=$(dirname "$tapfleet")/../dist
 rm -rf "${folder:?}/$name"
 mkdir -p "$folder/$name"
-cp -R "$tapfleet" LICENSE README.md openapi.json deploy docs examples "$folder/$name"
+cp "$tapfleet" "$folder/$name"
+# What is committed alone: deploy/ is also where people keep their keys and backups.
+git archive HEAD LICENSE README.md openapi.json deploy/kubernetes deploy/usb-host docs examples | tar -x -C "$folder/$name"
 cd "$folder"
 tar -czf "$name.tar.gz" "$name"
 rm -rf "$name"

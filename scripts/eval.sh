@@ -2,6 +2,8 @@
 # Runs MiniWoB++ through a throwaway fleet: see docs/evaluation.md.
 # Usage: eval.sh [--local-model FOLDER] BINARY [OPTION]...   FOLDER is what local-model.sh prints.
 set -euo pipefail
+# shellcheck source=scripts/installing.sh
+. "$(dirname "$0")/installing.sh"
 root=$(realpath "$(dirname "$0")/..")
 # shellcheck source=scripts/throwaway-fleet.sh
 source "$root/scripts/throwaway-fleet.sh"
@@ -9,16 +11,13 @@ source "$root/scripts/throwaway-fleet.sh"
 readonly PACKAGES=(miniwob==1.1.0 websockets==17.4)
 readonly FOLDER=${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/eval
 
-install_packages() {
-    [ "$(cat "$FOLDER/installed" 2>/dev/null)" = "${PACKAGES[*]}" ] && return
-    echo "Installing ${PACKAGES[*]}" >&2
-    python3 -m venv --clear "$FOLDER"
+install_all() {
     # Only the pages of MiniWoB++ are used, and they need none of its dependencies.
-    "$FOLDER/bin/pip" install --quiet --disable-pip-version-check --no-deps "${PACKAGES[@]}"
-    echo "${PACKAGES[*]}" >"$FOLDER/installed"
+    pip_install python3 . --no-deps "${PACKAGES[@]}"
 }
 
-install_packages
+mkdir -p "$FOLDER"
+(cd "$FOLDER" && install_once install_all "${PACKAGES[@]}")
 if [ "${1:-}" = --local-model ]; then
     serve_local_model "$2"
     shift 2

@@ -20,21 +20,26 @@ test=(
     xclip:xclip
     chromium:chromium
     chromium-driver:chromedriver
-    nodejs:node
-    npm:npm
     'python3-venv:/usr/lib/python3*/ensurepip/__init__.py'
     'libxkbcommon-dev:/usr/include/xkbcommon/xkbcommon.h'
 )
 case ${1:-} in
+    build) needs=("${build[@]}") ;;
     demo) needs=("${build[@]}" "${demo[@]}") ;;
     test) needs=("${build[@]}" "${demo[@]}" "${test[@]}") ;;
     bench) needs=("${build[@]}" "${demo[@]}" "${test[@]}" x11-xserver-utils:xrandr) ;;
     lint) needs=("${build[@]}" shellcheck:shellcheck "${test[@]}") ;;
-    *) echo "usage: $0 demo|test|bench|lint" >&2 && exit 2 ;;
+    *) echo "usage: $0 build|demo|test|bench|lint" >&2 && exit 2 ;;
 esac
 
 if ! command -v cargo >/dev/null; then
     echo "Rust 1.95 or later is needed, and distributions ship older ones: install it from https://rustup.rs" >&2
+    exit 1
+fi
+
+is_new_enough='const [major, minor] = process.versions.node.split(".").map(Number); process.exit(+(major * 100 + minor < 2019))'
+if [[ $1 != build && $1 != demo ]] && ! { command -v npm >/dev/null && node -e "$is_new_enough"; }; then
+    echo "Node.js 20.19 or later is needed, with npm. Debian has it from 13 on; or get it from https://nodejs.org" >&2
     exit 1
 fi
 
@@ -54,11 +59,16 @@ done
 [ ${#missing[@]} = 0 ] && exit 0
 
 if ! command -v apt-get >/dev/null; then
-    echo "Install your system's packages for these, as Debian names them: ${missing[*]}" >&2
-    exit 1
+    # They are looked for where Debian puts them, so they may be there all the same.
+    echo "If the next step fails, install your system's packages for these, as Debian names them: ${missing[*]}" >&2
+    exit 0
 fi
 echo "Installing ${missing[*]}" >&2
 as_root=()
 [ "$(id -u)" = 0 ] || as_root=(sudo)
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+if [[ " ${missing[*]} " =~ \ (postgresql|redis-server)\  ]]; then
+    echo "Tapfleet starts a Postgres and a Redis of its own. The system's can be stopped, if nothing else uses them:" >&2
+    echo "  sudo systemctl disable --now postgresql redis-server" >&2
+fi

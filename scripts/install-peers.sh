@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Installs what `make bench` compares Tapfleet with, and prints its folder.
 set -euo pipefail
+# shellcheck source=scripts/installing.sh
+. "$(dirname "$0")/installing.sh"
 
 readonly CONDA_PACKAGES=(python=3.12 temporalio-cli) # cua-computer-server needs this Python.
 readonly PYTHON_PACKAGES=(
@@ -12,22 +14,14 @@ readonly PYTHON_PACKAGES=(
 )
 readonly NODE_PACKAGES=(@nut-tree-fork/nut-js@4.2.6 bullmq@6.9.0 ioredis@6.2.0 sharp@0.35.6)
 readonly FOLDER=${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/peers
-readonly WANTED="${CONDA_PACKAGES[*]} ${PYTHON_PACKAGES[*]} ${NODE_PACKAGES[*]}"
+
+install_all() {
+    conda_install conda "${CONDA_PACKAGES[@]}"
+    pip_install conda/bin/python python "${PYTHON_PACKAGES[@]}"
+    npm_install "${NODE_PACKAGES[@]}"
+}
 
 mkdir -p "$FOLDER"
 cd "$FOLDER"
-if [ "$(cat installed 2>/dev/null)" != "$WANTED" ]; then
-    if ! command -v micromamba >/dev/null; then
-        echo "Temporal's server comes from conda-forge: install micromamba, as https://mamba.readthedocs.io says" >&2
-        exit 1
-    fi
-    echo "Installing $WANTED" >&2
-    rm -rf conda
-    micromamba create --yes --quiet --prefix "$PWD/conda" --channel conda-forge "${CONDA_PACKAGES[@]}" >&2
-    conda/bin/python -m venv --clear python
-    python/bin/pip install --quiet --disable-pip-version-check "${PYTHON_PACKAGES[@]}" >&2
-    echo '{"private": true}' >package.json
-    npm install --save-exact --ignore-scripts --no-audit --no-fund --loglevel=error "${NODE_PACKAGES[@]}" >&2
-    echo "$WANTED" >installed
-fi
+install_once install_all "${CONDA_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" "${NODE_PACKAGES[@]}"
 pwd

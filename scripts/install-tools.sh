@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Installs the stock clients, generators and parsers that the tests use, and the linters of scripts. Prints their folder.
 set -euo pipefail
+# shellcheck source=scripts/installing.sh
+. "$(dirname "$0")/installing.sh"
 
 readonly PYTHON_PACKAGES=(
     junitparser==4.0.2
@@ -23,20 +25,15 @@ readonly NODE_PACKAGES=(
     typescript@5.9.3 # The newest that openapi-typescript takes.
 )
 readonly FOLDER=${TAPFLEET_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/tools}
-readonly WANTED="${PYTHON_PACKAGES[*]} ${NODE_PACKAGES[*]}"
+
+install_all() {
+    pip_install python3 python "${PYTHON_PACKAGES[@]}"
+    npm_install "${NODE_PACKAGES[@]}"
+}
 
 mkdir -p "$FOLDER"
 cd "$FOLDER"
-if [ "$(cat installed 2>/dev/null)" != "$WANTED" ]; then
-    echo "Installing $WANTED" >&2
-    python3 -m venv --clear python
-    python/bin/pip install --quiet --disable-pip-version-check "${PYTHON_PACKAGES[@]}" >&2
-    echo '{"private": true}' >package.json
-    npm install --save-exact --ignore-scripts --no-audit --no-fund --loglevel=error "${NODE_PACKAGES[@]}" >&2
-    echo "$WANTED" >installed
-fi
-# Debian has no small S3 server. Without this one, its test is reported as skipped.
-if [ ! -x s3/bin/minio ] && command -v micromamba >/dev/null; then
-    micromamba create --yes --quiet --prefix "$PWD/s3" --channel conda-forge minio-server >&2
-fi
+install_once install_all "${PYTHON_PACKAGES[@]}" "${NODE_PACKAGES[@]}"
+# Debian has no small S3 server.
+[ -x s3/bin/minio ] || conda_install s3 minio-server >&2 || echo "Without it, the test of S3 is skipped." >&2
 pwd

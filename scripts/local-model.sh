@@ -13,7 +13,7 @@ prepare_tools() {
         echo "micromamba is needed for PyTorch's CPU build: see https://mamba.readthedocs.io" >&2
         exit 1
     }
-    micromamba create -y -q -p "$PWD/tools" -c conda-forge python=3.11 pytorch-cpu pip
+    micromamba create -y -q -p "$PWD/tools" --override-channels -c conda-forge python=3.11 pytorch-cpu pip
     tools/bin/pip install -q transformers sentencepiece pyyaml tqdm requests \
         scikit-build-core cmake ninja huggingface_hub
 }
