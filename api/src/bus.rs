@@ -78,7 +78,7 @@ impl Bus {
     pub async fn listen(&self) {
         let hear = |heard: Heard<'_>| match heard {
             Heard::Subscribed => lock(&self.topics).values().for_each(|topic| drop(topic.send(Bytes::new()))),
-            Heard::Message { payload, .. } => {
+            Heard::Message(payload) => {
                 if let Some((origin, rest)) = payload.split_first_chunk()
                     && let Some((topic, message)) = rest.split_first_chunk()
                     && origin != self.replica.as_bytes()

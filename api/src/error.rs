@@ -1,4 +1,4 @@
-//! What a request can fail with. It becomes HTTP in one place, at the end of this file.
+//! What a request can fail with, and the problem document that it becomes.
 
 use axum::{
     Json,
@@ -44,6 +44,10 @@ impl Error {
 
     pub fn unavailable(code: &'static str, detail: impl Into<String>) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, code, detail)
+    }
+
+    pub fn too_many(code: &'static str, detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::TOO_MANY_REQUESTS, code, detail)
     }
 
     pub fn key_reused(first: String) -> Self {

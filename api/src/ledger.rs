@@ -3,8 +3,9 @@
 //! The lock is what numbers events without gaps and lets only the first ending win. It is always taken before a
 //! lease's or a device's.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
-use sqlx::{PgConnection, Postgres, Transaction};
+use sqlx::{PgConnection, Postgres, Transaction, types::Json};
 use tapfleet_protocol::{EventBody, TaskError, TaskStatus, from_wire_name, wire_name, worker::Fence};
 use uuid::Uuid;
 
@@ -28,6 +29,7 @@ pub struct Ledger<'a> {
     follow_up: FollowUp,
 }
 
+#[derive(Debug, Deserialize)]
 pub struct LockedTask {
     pub id: Uuid,
     pub ended: bool,
@@ -40,6 +42,7 @@ pub struct LockedTask {
     batch_id: Option<Uuid>,
 }
 
+#[derive(Debug, Deserialize)]
 pub struct Lease {
     pub device: String,
     pub fence: Fence,
@@ -110,34 +113,42 @@ struct FollowUp {
 
 impl<'a> Ledger<'a> {
     pub async fn of_task(api: &'a Api, actor: &'a str, id: Uuid) -> Result<Self> {
-        Self::open(api, actor, Some(id), None).await?.ok_or_else(|| Error::not_found(format!("task {id}")))
+        let mut tx = api.db.begin().await?;
+        let locked = sqlx::query!("select from tasks where id = $1 for no key update", id);
+        locked.fetch_optional(&mut *tx).await?.ok_or_else(|| Error::not_found(format!("task {id}")))?;
+        // A statement of its own, so that it sees a lease that was made while the lock was awaited.
+        let read = Self::read(api, actor, tx, Some(id), None).await?;
+        read.ok_or_else(|| Error::internal(format!("task {id} went while it was locked")))
     }
 
     /// The ledger of the task that holds this fence, if one still does.
     pub async fn of_fence(api: &'a Api, actor: &'a str, fence: Fence) -> Result<Option<Self>> {
-        let ledger = Self::open(api, actor, None, Some(fence)).await?;
+        let ledger = Self::read(api, actor, api.db.begin().await?, None, Some(fence)).await?;
         Ok(ledger.filter(|ledger| ledger.lease.as_ref().is_some_and(|lease| lease.fence == fence)))
     }
 
-    async fn open(api: &'a Api, actor: &'a str, id: Option<Uuid>, fence: Option<Fence>) -> Result<Option<Self>> {
-        let mut tx = api.db.begin().await?;
-        let task = sqlx::query_as!(
-            LockedTask,
-            r#"select id, finished_at is not null as "ended!", cancel_requested, request ? 'manual' as "manual!", token_id, status,
-                   request ? 'secrets' as "names_secrets!", selector_id, batch_id from tasks
-               where id = coalesce($1, (select task_id from leases where fence = $2)) for no key update"#,
+    /// The lease is locked as well, which makes the statement read it as the task's last holder left it.
+    async fn read(
+        api: &'a Api,
+        actor: &'a str,
+        mut tx: Transaction<'static, Postgres>,
+        id: Option<Uuid>,
+        fence: Option<Fence>,
+    ) -> Result<Option<Self>> {
+        let row = sqlx::query!(
+            r#"select to_jsonb(task) as "task!: Json<LockedTask>", to_jsonb(lease) as "lease: Json<Lease>" from (
+                   select id, finished_at is not null as ended, cancel_requested, request ? 'manual' as manual, token_id,
+                       status, request ? 'secrets' as names_secrets, selector_id, batch_id from tasks
+                   where id = coalesce($1, (select task_id from leases where fence = $2)) for no key update
+               ) task left join lateral (
+                   select device, fence, worker_id, claimed, input_sent, last_entry, pause_expired,
+                       sealed_answer is not null as has_secret_answer from leases where task_id = task.id for no key update
+               ) lease on true"#,
             id,
             fence
         );
-        let Some(task) = task.fetch_optional(&mut *tx).await? else { return Ok(None) };
-        // A statement of its own, so that it sees what was committed while the lock was awaited.
-        let lease = sqlx::query_as!(
-            Lease,
-            r#"select device, fence, worker_id, claimed, input_sent, last_entry, pause_expired,
-                   sealed_answer is not null as "has_secret_answer!" from leases where task_id = $1"#,
-            task.id
-        );
-        let lease = lease.fetch_optional(&mut *tx).await?;
+        let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
+        let (task, lease) = (row.task.0, row.lease.map(|lease| lease.0));
         Ok(Some(Self { api, actor, tx, task, lease, follow_up: FollowUp::default() }))
     }
 
@@ -249,9 +260,18 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    pub async fn commit(self) -> Result<()> {
+    pub async fn commit(mut self) -> Result<()> {
+        let FollowUp { journalled, alerted_worker, mut freed_device, requeued } = self.follow_up;
+        // Under a backlog the device is then never seen idle, so submitters do not race for it.
+        let next = match freed_device.clone().filter(|_| self.task.batch_id.is_none()) {
+            Some(device) => assign::lease_best(self.api, &mut *self.tx, &[device]).await?,
+            None => None,
+        };
         self.tx.commit().await?;
-        let FollowUp { journalled, alerted_worker, freed_device, requeued } = self.follow_up;
+        if let Some(next) = next {
+            next.announce(self.api);
+            freed_device = None;
+        }
         for topic in journalled.then_some(self.task.id).into_iter().chain(alerted_worker) {
             self.api.bus.wake(topic);
         }

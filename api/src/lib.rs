@@ -1,13 +1,14 @@
 //! Tapfleet's control plane. Replicas keep no state of their own, so any number can run.
 //!
 //! `http` and `mcp` are thin: they authorize, unpack and call one function of `service` (what users ask for) or of `dispatch`
-//! (what workers and sweeps do). Every change to a task goes through [`ledger::Ledger`].
+//! (what workers and sweeps do). Every change of a task's status is made in [`ledger`].
 
 mod bus;
 mod dispatch;
 mod error;
 mod http;
 mod ledger;
+mod locks;
 mod mcp;
 mod metrics;
 mod service;
@@ -40,8 +41,8 @@ use crate::{
     bus::Bus,
     metrics::Metrics,
     service::{
+        callers::{Credential, Deaths},
         queue_limit::Allowances,
-        tokens::{Credential, Deaths},
         webhooks::destination::Destinations,
     },
     vault::Vault,
@@ -126,7 +127,7 @@ impl Api {
             request_rate: RateLimiter::keyed(Quota::per_second(rate)),
             stopping: CancellationToken::new(),
         };
-        service::secrets::rotate(&api)
+        service::rotation::reseal_all(&api)
             .await
             .map_err(|error| anyhow::anyhow!("secrets cannot be moved to the new key: {error}"))?;
         Ok(Arc::new(api))
@@ -135,7 +136,7 @@ impl Api {
     /// Makes `secret` the token that is named after its role. It gives false if that secret has been revoked.
     pub async fn install_token(&self, role: Role, secret: &str) -> anyhow::Result<bool> {
         service::tokens::ensure(&self.db, role, secret).await.context("the first token cannot be stored")?;
-        let caller = service::tokens::authenticate(self, Credential::Token(secret)).await;
+        let caller = service::callers::authenticate(self, Credential::Token(secret)).await;
         Ok(caller.map_err(|error| anyhow::anyhow!("{error}"))?.is_some())
     }
 

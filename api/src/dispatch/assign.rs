@@ -3,12 +3,26 @@
 //! It runs after the commit that queued a task or freed a device, so of two such commits at least one sees the other.
 //! A failure is only logged: the task is safe, and the next sweep tries again.
 
+use sqlx::PgExecutor;
 use tapfleet_protocol::worker::Job;
 
 use crate::{Api, error::Result};
 
 /// How often in a row a match may be lost to a rival before it is left to the sweep.
 const MOST_LOST_RACES: u32 = 32;
+
+/// A new lease, which its worker may hear of once it is committed.
+pub struct Leased {
+    device: String,
+    job: Job,
+    selector: i64,
+}
+
+impl Leased {
+    pub fn announce(&self, api: &Api) {
+        api.bus.push(&self.device, self.job);
+    }
+}
 
 pub async fn find_task(api: &Api, device: &str) {
     if let Err(error) = assign_best(api, &[device.to_owned()]).await {
@@ -67,11 +81,15 @@ async fn idle_devices(api: &Api, selector: i64) -> Result<Vec<String>> {
     Ok(idle.fetch_all(&api.db).await?)
 }
 
-/// Gives one of these devices the best task that it can run, and says of which selector. That costs one index probe for
-/// each selector that the device meets.
+/// Says of which selector the task was.
+async fn assign_best(api: &Api, devices: &[String]) -> Result<Option<i64>> {
+    Ok(lease_best(api, &api.db, devices).await?.inspect(|leased| leased.announce(api)).map(|leased| leased.selector))
+}
+
+/// Gives one of these devices the best task that it can run, for one index probe of each selector that the device meets.
 ///
 /// Rivals all find the same devices. So one that is being assigned is waited for only if all the others are too.
-async fn assign_best(api: &Api, devices: &[String]) -> Result<Option<i64>> {
+pub async fn lease_best(api: &Api, db: impl PgExecutor<'_>, devices: &[String]) -> Result<Option<Leased>> {
     let assigned = sqlx::query!(
         r#"with unlocked as (
              select d.* from unnest($1::text[]) wanted, lateral (
@@ -102,7 +120,9 @@ async fn assign_best(api: &Api, devices: &[String]) -> Result<Option<i64>> {
         devices,
         api.lease.as_secs_f64()
     );
-    let Some(lease) = assigned.fetch_optional(&api.db).await? else { return Ok(None) };
-    api.bus.push(&lease.device, Job { task: lease.task_id, fence: lease.fence });
-    Ok(Some(lease.selector))
+    Ok(assigned.fetch_optional(db).await?.map(|lease| Leased {
+        device: lease.device,
+        job: Job { task: lease.task_id, fence: lease.fence },
+        selector: lease.selector,
+    }))
 }

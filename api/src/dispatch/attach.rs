@@ -1,7 +1,6 @@
 //! Gives a device its one owner.
 
 use serde_json::json;
-use sqlx::PgConnection;
 use tapfleet_protocol::{
     ErrorCode, Labels, TaskError, check_labels, check_name, wire_name,
     worker::{Attach, DEVICE_IN_USE, Fence},
@@ -44,9 +43,10 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
     presence::renew(&mut tx, api, worker).await?;
     let replaced = replaces.map(|process| worker.sibling(process));
     sqlx::query!(
-        "update devices set attached = false where hardware_id = $1 and worker_id = $2",
+        "update devices set attached = false where hardware_id = $1 and worker_id = $2 and name <> $3",
         facts.hardware_id,
-        replaced
+        replaced,
+        name
     )
     .execute(&mut *tx)
     .await?;
@@ -66,7 +66,8 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
              simulated = case when $4 is null then d.simulated else $5 end,
              facts = case when $4 is null then d.facts else $6 end,
              worker_labels = case when $4 is null then $7 || d.worker_labels else $7 end
-         where (not d.attached or d.worker_id = $3 or (d.hardware_id is null and $4 is not null))
+         where (not d.attached or d.worker_id = $3 or (d.worker_id = $9 and d.hardware_id = $4)
+                or (d.hardware_id is null and $4 is not null))
            and (d.token_id = $2 or exists (select from tokens where id = d.token_id and revoked_at is not null))",
         name,
         worker.caller.token_id,
@@ -75,7 +76,8 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
         facts.simulated,
         json!(facts),
         json!(labels),
-        fault
+        fault,
+        replaced
     );
     if taken.execute(&mut *tx).await?.rows_affected() == 0 {
         let owner = sqlx::query!(
@@ -105,24 +107,4 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
 
 fn in_use(why: String) -> Error {
     Error::conflict(DEVICE_IN_USE, format!("{why}: stop that worker, or wait one lease if it is gone"))
-}
-
-/// A fault keeps the device from work until it is attached anew, and too many in a row until an admin resumes it.
-pub async fn judge(api: &Api, tx: &mut PgConnection, worker: &Worker, name: &str, fault: Option<&str>) -> Result<()> {
-    let quarantine = fault.map(|fault| {
-        format!("it is quarantined, since {} tasks in a row lost it ({fault}): mend it, and run `tapfleet devices resume {name}`", api.quarantine_after)
-    });
-    sqlx::query!(
-        "update devices set fault = coalesce($3, fault), losses = case when $3 is null then 0 else losses + 1 end,
-             quarantine = coalesce(quarantine, case when losses + 1 >= nullif($4, 0) then $5 end)
-         where name = $1 and worker_id = $2 and ($3::text is not null or losses > 0)",
-        name,
-        worker.id,
-        fault,
-        i32::from(api.quarantine_after),
-        quarantine
-    )
-    .execute(tx)
-    .await?;
-    Ok(())
 }

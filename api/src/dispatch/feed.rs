@@ -5,7 +5,7 @@
 use tapfleet_protocol::{ErrorCode, TaskError};
 use uuid::Uuid;
 
-use super::assign;
+use super::{assign, sweep::past_one_failure};
 use crate::{
     Api,
     error::Result,
@@ -21,7 +21,7 @@ pub async fn advance(api: &Api, batch: Uuid) {
 
 pub async fn sweep(api: &Api) -> Result<()> {
     for batch in sqlx::query_scalar!("select id from batches where finished_at is null").fetch_all(&api.db).await? {
-        tend(api, batch).await?;
+        past_one_failure(tend(api, batch).await)?;
     }
     Ok(())
 }
@@ -119,10 +119,13 @@ async fn fail_stranded(api: &Api, batch: Uuid) -> Result<()> {
     let stranded = sqlx::query_scalar!(
         "with changed as (
              update batch_lanes lane set stranded_at = case when stranded_at is null then now() end
-             where batch_id = $1 and (stranded_at is not null) = exists (
+             where batch_id = $1 and (stranded_at is not null) = (exists (
                  select from device_selectors ds join devices d on d.name = ds.device
                  where ds.selector_id = lane.selector_id and d.status in ('idle', 'busy')
-             ) returning selector_id
+             ) or not exists (
+                 select from tasks where batch_id = $1 and status = 'queued' and selector_id = lane.selector_id
+                   and eligible_at <= now()
+             )) returning selector_id
          )
          select selector_id from batch_lanes, sweep_clock
          where batch_id = $1 and selector_id not in (select selector_id from changed)

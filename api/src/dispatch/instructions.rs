@@ -9,7 +9,7 @@ use tapfleet_protocol::{
 };
 use tokio::time::Instant;
 
-use super::{Worker, leases};
+use super::{Worker, leases, sweep};
 use crate::{
     Api,
     error::Result,
@@ -60,17 +60,20 @@ async fn end_of_pause(ledger: &mut Ledger<'_>) -> Result<Instruction> {
     })
 }
 
+/// Nobody could use the task during an outage, so its idle time counts from the end of the last one.
 async fn close_if_idle(api: &Api, ledger: &mut Ledger<'_>) -> Result<bool> {
+    let may_expire = sweep::may_expire(&mut *ledger.tx, api).await?;
     let closed = sqlx::query!(
         "with lease as (
              update leases set active_at = null
-             where task_id = $1 and (active_at is null or active_at < now() - make_interval(
+             where task_id = $1 and (active_at is null or $3 and greatest(active_at, (select quiet_until from sweep_clock)) < now() - make_interval(
                  secs => coalesce((select (request->>'wait_timeout_s')::float8 from tasks where id = $1), $2)
              )) returning task_id
          )
          update tasks set holder = null from lease where id = lease.task_id",
         ledger.task.id,
-        api.manual_idle.as_secs_f64()
+        api.manual_idle.as_secs_f64(),
+        may_expire
     );
     Ok(closed.execute(&mut *ledger.tx).await?.rows_affected() == 1)
 }

@@ -9,7 +9,7 @@ use tapfleet_protocol::{
     worker::{Assignment, Claim, Entry, Fence, NOT_NOW, Outcome, Release, TASK_STOPPING},
 };
 
-use super::{Worker, attach};
+use super::{Worker, quarantine};
 use crate::{
     Api,
     error::{Error, Result},
@@ -185,7 +185,7 @@ fn refuse_if_paused(ledger: &Ledger<'_>) -> Result<()> {
 pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome, fault }: Release) -> Result<()> {
     let mut ledger = held_by(api, worker, fence).await?;
     let device = ledger.lease.as_ref().filter(|lease| lease.claimed).ok_or_else(Error::stale_fence)?.device.clone();
-    attach::judge(api, &mut ledger.tx, worker, &device, fault.as_deref()).await?;
+    quarantine::judge(api, &mut ledger.tx, worker, &device, fault.as_deref()).await?;
     let ending = match outcome {
         Outcome::Succeeded { summary, course } => {
             if let Some(course) = course {

@@ -6,12 +6,13 @@ pub mod feed;
 pub mod instructions;
 pub mod leases;
 pub mod presence;
+mod quarantine;
 pub mod selectors;
 pub mod sweep;
 
 use uuid::Uuid;
 
-use crate::{bus, service::tokens::Caller};
+use crate::{bus, service::callers::Caller};
 
 /// A worker process, as one of its requests names it.
 pub struct Worker {

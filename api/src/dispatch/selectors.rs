@@ -8,7 +8,8 @@ use tapfleet_protocol::TaskRequest;
 use crate::{
     Api,
     error::Result,
-    service::{reach, secrets, tokens::Caller},
+    locks::Lock,
+    service::{callers::Caller, reach, secrets},
 };
 
 /// The selector for a request's device or labels, its secrets and its caller's reach. It cannot be swept away before the transaction ends.
@@ -61,8 +62,7 @@ pub async fn refresh_device(tx: &mut PgConnection, name: &str) -> Result<()> {
 
 /// Without this lock, a new selector and a changed device could each miss the other.
 pub async fn serialize(tx: &mut PgConnection) -> Result<()> {
-    sqlx::query!("select from pg_advisory_xact_lock(hashtext('tapfleet selectors'))").execute(tx).await?;
-    Ok(())
+    Lock::Selectors.take(tx, "").await
 }
 
 pub async fn delete_unused(api: &Api) -> Result<()> {

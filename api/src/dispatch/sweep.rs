@@ -10,7 +10,7 @@ use crate::{
     error::Result,
     ledger::{Ending, Ledger, SYSTEM},
     promptly,
-    service::{actions, apps, audit, events, pauses, questions, retention, schedules, sessions, tokens, webhooks},
+    service::{actions, apps, audit, callers, events, pauses, questions, retention, schedules, sessions, webhooks},
 };
 
 const TIDYING_INTERVAL: Duration = Duration::from_secs(60);
@@ -26,7 +26,7 @@ pub async fn forever(api: &Api) {
         repeat(pause, || promptly(tick(api))),
         repeat(pause, || expire(api)),
         repeat(pause, || dispatch(api)),
-        repeat(pause, || tokens::sweep(api)),
+        repeat(pause, || callers::sweep(api)),
         repeat(pause, || schedules::fire_due(api)),
         repeat(pause, || feed::sweep(api)),
         repeat(PUBLISHING_INTERVAL, || audit::publish(api)),
@@ -39,11 +39,18 @@ pub async fn forever(api: &Api) {
 
 async fn repeat<Duty: Future<Output = Result<()>>>(pause: Duration, duty: impl Fn() -> Duty) {
     loop {
-        if let Ok(Err(error)) = tokio::time::timeout(MOST_TIME, duty()).await {
-            tracing::debug!("a sweep failed: {error}");
+        match tokio::time::timeout(MOST_TIME, duty()).await {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => tracing::debug!("a sweep failed: {error}"),
+            Err(_) => tracing::warn!("a sweep was cut short after {} s", MOST_TIME.as_secs()),
         }
         tokio::time::sleep(pause).await;
     }
+}
+
+/// One row that cannot be dealt with must not hold up the rest on every pass. An outage does end the pass.
+pub(super) fn past_one_failure(done: Result<()>) -> Result<()> {
+    done.or_else(|error| if error.code() == "unavailable" { Err(error) } else { Ok(()) })
 }
 
 /// A gap in the ticks is an outage. Workers get one lease to renew after it, and it is not charged to running tasks.
@@ -61,7 +68,7 @@ async fn tick(api: &Api) -> Result<()> {
     Ok(())
 }
 
-async fn may_expire(db: impl sqlx::PgExecutor<'_>, api: &Api) -> Result<bool> {
+pub(super) async fn may_expire(db: impl sqlx::PgExecutor<'_>, api: &Api) -> Result<bool> {
     let may = sqlx::query_scalar!(
         r#"select clock_timestamp() >= quiet_until and clock_timestamp() - swept_at <= make_interval(secs => $1) / 3 as "may!"
            from sweep_clock"#,
@@ -84,10 +91,10 @@ async fn expire(api: &Api) -> Result<()> {
     for fence in
         sqlx::query_scalar!("select fence from leases where expires_at < now() limit 500").fetch_all(&api.db).await?
     {
-        expire_lease(api, fence).await?;
+        past_one_failure(expire_lease(api, fence).await)?;
     }
     for task in sqlx::query_scalar!("select id from tasks where deadline < now() limit 500").fetch_all(&api.db).await? {
-        time_out(api, task).await?;
+        past_one_failure(time_out(api, task).await)?;
     }
     Ok(())
 }

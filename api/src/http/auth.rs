@@ -18,8 +18,8 @@ use crate::{
     dispatch::Worker,
     error::{Error, Result},
     service::{
+        callers::{self, Caller, Credential},
         reach::{self, Named},
-        tokens::{self, Caller, Credential},
     },
 };
 
@@ -38,7 +38,7 @@ pub async fn authenticate(api: State, mut request: Request, next: Next) -> Resul
         _ => Credential::Token(bearer(request.headers())?),
     };
     let is_browser = matches!(credential, Credential::Session(_));
-    let (caller, death) = tokens::authenticate(&api, credential).await?.ok_or_else(dead)?;
+    let (caller, death) = callers::authenticate(&api, credential).await?.ok_or_else(dead)?;
     request.extensions_mut().insert(caller);
     let mut response = death.run_until_cancelled(next.run(request)).await.ok_or_else(dead)?;
     if is_browser {
@@ -89,7 +89,7 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
     caller.require(needed)?;
     // A worker's rate follows from its devices, and holding it back would cost leases.
     if needed != Role::Worker {
-        tokens::check_rate(api, &caller)?;
+        callers::check_rate(api, &caller)?;
     }
     if caller.reach().is_some() {
         let parameters = RawPathParams::from_request_parts(parts, &()).await.ok();

@@ -18,6 +18,7 @@ use crate::{
     error::{Error, Result},
     service::{
         devices, holds,
+        queue_limit::QUEUE_FULL,
         reach::{self, Named},
         tasks,
     },
@@ -127,7 +128,9 @@ impl Call<'_> {
         match self.hold(device).await {
             Ok(task) => Ok(json!({"device": device, "task_id": task})),
             Err(error) if error.code() == holds::BUSY => Ok(json!({"device": device, "busy": error.to_string()})),
-            Err(error) if error.code() == "forbidden" => Ok(json!({"device": device})),
+            Err(error) if ["forbidden", holds::OFFLINE, QUEUE_FULL].contains(&error.code()) => {
+                Ok(json!({"device": device}))
+            }
             Err(error) => Err(error),
         }
     }

@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::call::{Call, Reply};
 use crate::{
     error::{Error, Result},
-    service::{artifacts, events, holds, questions, report, submit, tasks, tokens},
+    service::{artifacts, callers, events, holds, questions, report, submit, tasks},
 };
 
 const NEWEST_STEPS: usize = 50;
@@ -71,7 +71,7 @@ impl Call<'_> {
     }
 
     async fn has_live_token(&self) -> Result<bool> {
-        Ok(tokens::with_id(&self.api.db, self.sender.holder.caller.token_id).await?.is_some())
+        Ok(callers::with_id(&self.api.db, self.sender.holder.caller.token_id).await?.is_some())
     }
 
     fn task_id(&self) -> Uuid {

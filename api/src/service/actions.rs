@@ -5,7 +5,6 @@
 use std::time::Duration;
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 use sqlx::types::Json;
 use tapfleet_protocol::{
     Action, ActionOutcome, ActionResult, Invalid, Role, Step, StepResult, TaskStatus, wire_name,
@@ -13,7 +12,7 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{apps, tokens::Caller};
+use super::{apps, callers::Caller, idempotency::request_hash};
 use crate::{
     Api,
     error::{Error, Result},
@@ -40,8 +39,7 @@ pub async fn perform(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Op
 
 pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: Option<&str>) -> Result<Uuid> {
     step.validate_alone()?;
-    // Only a repeat needs it, and the hash of a few typed characters would give them away.
-    let hash = key.map(|_| Sha256::digest(json!(step).to_string()).to_vec()).unwrap_or_default();
+    let hash = request_hash(key, &step);
     let mut ledger = Ledger::of_task(api, &caller.name, task).await?;
     let first = sqlx::query!(
         "select id, request_hash from actions where task_id = $1 and actor = $2 and idempotency_key = $3",
@@ -50,7 +48,7 @@ pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: O
         key
     );
     if let Some(first) = first.fetch_optional(&mut *ledger.tx).await? {
-        return if first.request_hash == hash {
+        return if first.request_hash.is_none() || first.request_hash == hash {
             Ok(first.id)
         } else {
             Err(Error::key_reused(format!("action {}", first.id)))
@@ -181,8 +179,11 @@ pub async fn withdraw_pending(ledger: &mut Ledger<'_>) -> Result<()> {
     Ok(withdrawn.execute(&mut *ledger.tx).await.map(drop)?)
 }
 
-/// What was to be typed may be a password, and only a step that begins hides it.
+/// What was to be typed may be a password, which only a step that begins hides, and which its hash would give away.
 pub async fn blank_expired(api: &Api) -> Result<()> {
-    let blanked = sqlx::query!("update actions set request = '{}' where request <> '{}' and expires_at < now()");
+    let blanked = sqlx::query!(
+        "update actions set request = case when step is null then '{}'::jsonb end, request_hash = null
+         where (request <> '{}' or request_hash is not null) and expires_at < now()"
+    );
     Ok(blanked.execute(&api.db).await.map(drop)?)
 }

@@ -1,6 +1,6 @@
 //! Uploaded APKs and IPAs. A task is pinned to the files that its names meant when it was submitted.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use axum::http::StatusCode;
 use bytes::Bytes;
@@ -16,7 +16,7 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{audit, paging::Limit, tokens::Caller};
+use super::{audit, callers::Caller, paging::Limit};
 use crate::{
     Api,
     dispatch::Worker,
@@ -125,9 +125,13 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     Ok(tx.commit().await?)
 }
 
-/// Call it in the transaction that stores the task.
-pub async fn pin(tx: &mut PgConnection, task: Uuid, request: &TaskRequest) -> Result<()> {
-    for name in named_by(request)? {
+/// Call it in the transaction that stores the tasks.
+pub async fn pin(tx: &mut PgConnection, tasks: impl IntoIterator<Item = (Uuid, &TaskRequest)>) -> Result<()> {
+    let mut users = BTreeMap::<String, Vec<Uuid>>::new();
+    for (task, request) in tasks {
+        named_by(request)?.into_iter().for_each(|name| users.entry(name).or_default().push(task));
+    }
+    for (name, tasks) in users {
         let (plain, digest) =
             name.split_once('@').map_or((name.as_str(), None), |(plain, digest)| (plain, Some(digest)));
         let pinned = sqlx::query!(
@@ -135,9 +139,9 @@ pub async fn pin(tx: &mut PgConnection, task: Uuid, request: &TaskRequest) -> Re
                  update app_files set uploaded_at = now()
                  where digest = coalesce($4, (select digest from apps where name = $3)) returning digest
              )
-             insert into task_apps (task_id, name, digest) select $1, $2, digest from file
+             insert into task_apps (task_id, name, digest) select unnest($1::uuid[]), $2, digest from file
              on conflict (task_id, name) do update set digest = excluded.digest",
-            task,
+            &tasks,
             name,
             plain,
             digest
@@ -159,7 +163,7 @@ pub async fn pin_action(tx: &mut PgConnection, task: Uuid, step: &mut Step) -> R
     let Action::InstallApp { app } = &mut step.action else { return Ok(()) };
     let digest = sqlx::query_scalar!("select digest from apps where name = $1", *app).fetch_optional(&mut *tx).await?;
     app.extend(digest.map(|digest| format!("@{digest}")));
-    pin(tx, task, &TaskRequest { steps: Some(vec![step.clone()]), ..TaskRequest::default() }).await
+    pin(tx, [(task, &TaskRequest { steps: Some(vec![step.clone()]), ..TaskRequest::default() })]).await
 }
 
 fn named_by(request: &TaskRequest) -> Result<BTreeSet<String>> {

@@ -8,8 +8,8 @@ use sqlx::PgConnection;
 use tapfleet_protocol::{AuditEntry, AuditQuery, Page, Role};
 use uuid::Uuid;
 
-use super::{paging::Limit, tokens::Caller};
-use crate::{Api, error::Result};
+use super::{callers::Caller, paging::Limit};
+use crate::{Api, error::Result, locks::Lock};
 
 const TOPIC: Uuid = Uuid::nil();
 const PUBLISHED_AT_ONCE: i64 = 5_000;
@@ -31,7 +31,7 @@ pub async fn record(tx: &mut PgConnection, actor: &str, kind: &str, subject: &st
 pub async fn publish(api: &Api) -> Result<()> {
     while sqlx::query!("select from audit_outbox limit 1").fetch_optional(&api.db).await?.is_some() {
         let mut tx = api.db.begin().await?;
-        sqlx::query!("select from pg_advisory_xact_lock(hashtext('tapfleet audit'))").execute(&mut *tx).await?;
+        Lock::Audit.take(&mut tx, "").await?;
         let published = sqlx::query!(
             r#"with taken as (
                    delete from audit_outbox where id = any(array(select id from audit_outbox order by id limit $1)) returning *

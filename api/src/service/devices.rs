@@ -6,7 +6,7 @@ use tapfleet_protocol::{
     worker::{DEVICE_IN_USE, DeviceFacts},
 };
 
-use super::{audit, paging::Limit, tokens::Caller};
+use super::{audit, callers::Caller, paging::Limit};
 use crate::{
     Api,
     dispatch::{assign, selectors},

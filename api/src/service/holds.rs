@@ -7,10 +7,11 @@ use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
 use super::{
-    actions, devices,
+    actions,
+    callers::Caller,
+    devices,
     submit::{self, Standing},
     tasks,
-    tokens::Caller,
 };
 use crate::{
     Api,
@@ -18,6 +19,7 @@ use crate::{
 };
 
 pub const BUSY: &str = "busy";
+pub const OFFLINE: &str = "device_offline";
 /// For a worker to claim a task, or to clean up after the one before.
 const PATIENCE: Duration = Duration::from_secs(30);
 const FINISHING_S: u32 = 10;
@@ -62,7 +64,11 @@ pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>
     };
     // One holder has one hold, so the old one gives that place up first. It keeps the device until it is done.
     sqlx::query!("update tasks set holder = null where id = $1", old).execute(&api.db).await?;
-    succeed(api, holder, old, request, None).await
+    match (succeed(api, holder, old, request, None).await, old) {
+        // Nothing could find it now, and it would keep the device from its own holder.
+        (Err(error), Some(old)) => release(api, holder, old).await.and(Err(error)),
+        (taken, _) => taken,
+    }
 }
 
 /// Starts a task on a device that is free, or that `hold` has. Nothing else gets in between the two.
@@ -151,10 +157,7 @@ async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result
 async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -> Result<()> {
     let device = devices::get(api, name).await?;
     if !matches!(device.status, DeviceStatus::Idle | DeviceStatus::Busy) {
-        return Err(Error::conflict(
-            "device_offline",
-            format!("{name} cannot be used: {}", device.reason.unwrap_or_default()),
-        ));
+        return Err(Error::conflict(OFFLINE, format!("{name} cannot be used: {}", device.reason.unwrap_or_default())));
     }
     let rival = sqlx::query!(
         r#"select t.id, t.status, k.name from leases l join tasks t on t.id = l.task_id join tokens k on k.id = t.token_id

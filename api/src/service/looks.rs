@@ -16,9 +16,9 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use uuid::Uuid;
 
 use super::{
+    callers::Caller,
     devices,
     reach::{self, Named},
-    tokens::Caller,
 };
 use crate::{
     Api, bus,

@@ -5,10 +5,11 @@ use sqlx::{PgConnection, types::Json};
 use tapfleet_model::{Model, ModelConfig, profile};
 use tapfleet_protocol::{Invalid, ModelSpec, ModelTest, Page, PageQuery, StoredModel, check_name, worker::Models};
 
-use super::{audit, paging::Limit, tokens::Caller};
+use super::{audit, callers::Caller, paging::Limit};
 use crate::{
     Api,
     error::{Error, Result},
+    vault::Place,
 };
 
 pub async fn put(api: &Api, caller: &Caller, name: &str, mut spec: ModelSpec) -> Result<StoredModel> {
@@ -20,11 +21,16 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, mut spec: ModelSpec) ->
     // A key never follows its model to another server.
     let server = |spec: &ModelSpec| config(spec.clone()).ok().map(|config| config.base_url);
     if let (None, Some(old)) = (&spec.api_key, load(api, &mut tx, name).await?) {
+        let keyed = sqlx::query!("select from models where name = $1 and sealed_key is not null", name);
+        if old.api_key.is_none() && keyed.fetch_optional(&mut *tx).await?.is_some() {
+            let remedy = "send it again, or give the API the TAPFLEET_SECRET_KEY that it was stored under";
+            return Err(Invalid::new("api_key", format!("cannot be kept, since it cannot be read: {remedy}")).into());
+        }
         let with_old_key = ModelSpec { api_key: old.api_key.clone(), ..spec.clone() };
         spec.api_key = old.api_key.clone().filter(|_| server(&with_old_key) == server(&old));
     }
     config(spec.clone())?;
-    let sealed_key = spec.api_key.take().map(|key| api.vault.seal(&place(name), &key)).transpose()?;
+    let sealed_key = spec.api_key.take().map(|key| api.vault.seal(Place::Model(name), &key)).transpose()?;
     sqlx::query!(
         "insert into models (name, spec, sealed_key) values ($1, $2, $3) on conflict (name) do update set spec = $2, sealed_key = $3",
         name,
@@ -92,26 +98,11 @@ pub async fn release(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Mod
     Ok(models)
 }
 
-pub(super) async fn rotate(api: &Api) -> Result<()> {
-    for row in sqlx::query!("select name, sealed_key from models").fetch_all(&api.db).await? {
-        if let Some(sealed) = row.sealed_key.as_ref().and_then(|sealed| api.vault.resealed(&place(&row.name), sealed)) {
-            let update = sqlx::query!(
-                "update models set sealed_key = $3 where name = $1 and sealed_key = $2",
-                row.name,
-                row.sealed_key,
-                sealed
-            );
-            update.execute(&api.db).await?;
-        }
-    }
-    Ok(())
-}
-
 async fn load(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Option<ModelSpec>> {
     let row = sqlx::query!(r#"select spec as "spec: Json<ModelSpec>", sealed_key from models where name = $1"#, name);
     let Some(row) = row.fetch_optional(tx).await? else { return Ok(None) };
     Ok(Some(ModelSpec {
-        api_key: row.sealed_key.and_then(|sealed| api.vault.open(&place(name), &sealed)),
+        api_key: row.sealed_key.and_then(|sealed| api.vault.open(Place::Model(name), &sealed)),
         ..row.spec.0
     }))
 }
@@ -119,11 +110,6 @@ async fn load(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Option<Mod
 fn config(spec: ModelSpec) -> Result<ModelConfig> {
     let named = spec.model.is_some().then(|| ModelConfig::resolve(spec, |_| None).transpose()).flatten();
     Ok(named.unwrap_or(Err("is required".to_owned())).map_err(|why| Invalid::new("model", why))?)
-}
-
-/// No secret's name has a colon.
-fn place(name: &str) -> String {
-    format!("model:{name}")
 }
 
 fn missing(name: &str) -> Error {

@@ -3,7 +3,7 @@
 use tapfleet_protocol::{EventBody, Task, TaskStatus, wire_name};
 use uuid::Uuid;
 
-use super::{actions, tasks, tokens::Caller};
+use super::{actions, callers::Caller, tasks};
 use crate::{
     Api,
     error::{Error, Result},

@@ -8,11 +8,12 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{actions, secrets, tasks, tokens::Caller};
+use super::{actions, callers::Caller, secrets, tasks};
 use crate::{
     Api,
     error::{Error, Result},
     ledger::Ledger,
+    vault::Place,
 };
 
 /// Makes a running task wait. Its running time stands still meanwhile.
@@ -60,7 +61,7 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
     }
     if let Some(secret) = text.take_if(|_| asked.secret).filter(|_| approve != Some(false)) {
         secrets::check_length("text", &secret)?;
-        let sealed = api.vault.seal(&format!("answer:{question_id}"), &Secret(secret))?;
+        let sealed = api.vault.seal(Place::Answer(question_id), &Secret(secret))?;
         sqlx::query!("update leases set sealed_answer = $2 where task_id = $1", id, sealed)
             .execute(&mut *ledger.tx)
             .await?;
@@ -95,7 +96,7 @@ pub async fn closing(api: &Api, ledger: &mut Ledger<'_>, question_id: Uuid) -> R
     );
     let Some(row) = closing.fetch_optional(&mut *ledger.tx).await? else { return Ok(None) };
     let EventBody::Resumed { approve, text, policy, .. } = row.body.0 else { return Ok(Some(Instruction::GiveUp)) };
-    let secret = row.sealed_answer.and_then(|sealed| api.vault.open(&format!("answer:{question_id}"), &sealed));
+    let secret = row.sealed_answer.and_then(|sealed| api.vault.open(Place::Answer(question_id), &sealed));
     let text = secret.map(|Secret(secret)| secret).or(text);
     Ok(Some(Instruction::GoOn(Box::new(Answer { question_id, approve, text, policy }))))
 }

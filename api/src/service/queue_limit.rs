@@ -2,17 +2,17 @@
 
 use std::{collections::HashMap, sync::Mutex};
 
-use axum::http::StatusCode;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::tokens::Caller;
+use super::callers::Caller;
 use crate::{
     Api,
     error::{Error, Result},
     lock,
 };
 
+pub const QUEUE_FULL: &str = "queue_full";
 /// A replica takes this share of the room that it has counted, and leaves the rest to other replicas.
 const SHARE: usize = 16;
 
@@ -37,6 +37,6 @@ pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usi
         let detail = format!(
             "over the limit of {most} queued tasks for a token: wait for some, cancel some, or raise limits.queued_tasks"
         );
-        Error::new(StatusCode::TOO_MANY_REQUESTS, "queue_full", detail)
+        Error::too_many(QUEUE_FULL, detail)
     })
 }

@@ -3,7 +3,7 @@
 use tapfleet_protocol::{Labels, TaskRequest};
 use uuid::Uuid;
 
-use super::{recordings, tokens::Caller};
+use super::{callers::Caller, recordings};
 use crate::{
     Api,
     error::{Error, Result},

@@ -11,14 +11,15 @@ use uuid::Uuid;
 
 use super::{
     audit,
+    callers::Caller,
     paging::Limit,
     reach::{self, Named},
-    tokens::Caller,
 };
 use crate::{
     Api,
     error::{Error, Result},
     ledger::Ledger,
+    locks::Lock,
 };
 
 const VERSIONS_KEPT: i32 = 20;
@@ -207,7 +208,7 @@ async fn newest(tx: &mut PgConnection, key: &Key, source: &Source) -> Result<Opt
 
 /// Twenty phones that heal the same step make one version. One that needs a model never replaces one that does not.
 async fn store(tx: &mut PgConnection, key: &Key, source: &Source, task: Uuid, course: Course) -> Result<(Uuid, i32)> {
-    sqlx::query!("select from pg_advisory_xact_lock(hashtext($1))", key.goal.trim()).execute(&mut *tx).await?;
+    Lock::Goal.take(tx, key.goal.trim()).await?;
     let is_no_better = |last: &Replayable| essence(&last.course) == essence(&course) || course.needs_model.is_some();
     if let Some(same) = newest(tx, key, source).await?.filter(is_no_better) {
         return Ok((same.id, same.version));

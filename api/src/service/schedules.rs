@@ -10,8 +10,8 @@ use uuid::Uuid;
 
 use super::{
     audit, batches,
+    callers::{self, Caller},
     paging::Limit,
-    tokens::{self, Caller},
 };
 use crate::{
     Api,
@@ -45,7 +45,7 @@ impl Times {
     }
 }
 
-/// A firing that is due just now is kept. So is the owner, whose reach it runs with, if it is only paused or resumed.
+/// A firing that is due just now is kept. So is a live owner, whose reach it runs with, if no more than `paused` changes.
 pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleRequest) -> Result<Schedule> {
     check_name(name).map_err(|fault| fault.under("name"))?;
     request.batch.validate(&api.limits).map_err(|fault| fault.under("batch"))?;
@@ -55,7 +55,8 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleReques
     let stored = sqlx::query!(
         "insert into schedules as s (name, token_id, request, next_at) values ($1, $2, $3, $4)
          on conflict (name) do update set request = $3,
-             token_id = case when s.request <> $3 and s.request - 'paused' = $3 - 'paused' then s.token_id else $2 end,
+             token_id = case when s.request - 'paused' = $3 - 'paused'
+                 and exists (select from tokens where id = s.token_id and revoked_at is null) then s.token_id else $2 end,
              next_at = case when $4 is not null and s.next_at <= now() and s.request->'cron' = $3->'cron' then s.next_at else $4 end
          where s.token_id = $2 or $5",
         name,
@@ -150,7 +151,7 @@ async fn fire(
     request: &ScheduleRequest,
     due_at: DateTime<Utc>,
 ) -> Result<std::result::Result<Uuid, String>> {
-    let Some(owner) = tokens::with_id(&mut *tx, token_id).await? else {
+    let Some(owner) = callers::with_id(&mut *tx, token_id).await? else {
         return Ok(Err("its token has expired or is revoked: have an admin store it again".to_owned()));
     };
     let running =

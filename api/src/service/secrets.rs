@@ -7,10 +7,11 @@ use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{Invalid, Labels, NewSecret, Page, PageQuery, Secret, SecretInfo, TaskRequest, template};
 use uuid::Uuid;
 
-use super::{audit, paging::Limit, tokens::Caller};
+use super::{audit, callers::Caller, paging::Limit};
 use crate::{
     Api,
     error::{Error, Result},
+    vault::Place,
 };
 
 pub async fn put(api: &Api, caller: &Caller, name: &str, NewSecret { value, tokens, labels }: NewSecret) -> Result<()> {
@@ -23,7 +24,7 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, NewSecret { value, toke
         "insert into secrets (name, sealed, tokens, labels) values ($1, $2, $3, $4)
          on conflict (name) do update set sealed = $2, tokens = $3, labels = $4, updated_at = now()",
         name,
-        api.vault.seal(name, &value)?,
+        api.vault.seal(Place::Secret(name), &value)?,
         tokens.as_deref(),
         json!(labels)
     )
@@ -109,22 +110,7 @@ pub async fn release(
         names
     );
     let rows = rows.fetch_all(tx).await?.into_iter();
-    Ok(rows.filter_map(|row| api.vault.open(&row.name, &row.sealed).map(|secret| (row.name, secret))).collect())
-}
-
-/// Moves everything that is sealed to the newest key.
-pub async fn rotate(api: &Api) -> Result<()> {
-    for row in sqlx::query!("select name, sealed from secrets").fetch_all(&api.db).await? {
-        if let Some(sealed) = api.vault.resealed(&row.name, &row.sealed) {
-            let update = sqlx::query!(
-                "update secrets set sealed = $3 where name = $1 and sealed = $2",
-                row.name,
-                row.sealed,
-                sealed
-            );
-            update.execute(&api.db).await?;
-        }
-    }
-    super::models::rotate(api).await?;
-    super::webhooks::rotate(api).await
+    Ok(rows
+        .filter_map(|row| api.vault.open(Place::Secret(&row.name), &row.sealed).map(|secret| (row.name, secret)))
+        .collect())
 }

@@ -9,7 +9,7 @@ use tapfleet_protocol::{Role, SignInLink};
 
 use super::{
     audit,
-    tokens::{self, Caller, hash},
+    callers::{self, Caller, hash},
 };
 use crate::{
     Api,
@@ -28,9 +28,9 @@ pub async fn begin(api: &Api, secret: &str) -> Result<String> {
     );
     let token_hash = linked.fetch_optional(&mut *tx).await?.unwrap_or_else(|| hash(secret));
     let dead = || Error::unauthorized("the token or the link is unknown, spent, expired or revoked: get a new one");
-    let caller = tokens::with_hash(&mut *tx, &token_hash).await?.ok_or_else(dead)?;
+    let caller = callers::with_hash(&mut *tx, &token_hash).await?.ok_or_else(dead)?;
     caller.require(Role::Viewer)?;
-    tokens::check_rate(api, &caller)?;
+    callers::check_rate(api, &caller)?;
     let (session, _) = store(&mut tx, &token_hash, false).await?;
     audit::record(&mut tx, &caller.name, "session.started", &caller.name, json!({})).await?;
     tx.commit().await?;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use chrono::{DateTime, TimeDelta, Utc};
 use tapfleet_protocol::{Stats, StatsBucket, StatsQuery};
 
-use super::tokens::Caller;
+use super::callers::Caller;
 use crate::{Api, error::Result};
 
 pub async fn read(api: &Api, caller: &Caller, query: StatsQuery) -> Result<Stats> {

@@ -1,12 +1,11 @@
 //! Accepts a task.
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 use tapfleet_protocol::{EventBody, Invalid, Task, TaskRequest};
 use tapfleet_screen::Template;
 use uuid::Uuid;
 
-use super::{apps, models, queue_limit, tasks, tokens::Caller};
+use super::{apps, callers::Caller, idempotency::request_hash, models, queue_limit, tasks};
 use crate::{
     Api,
     dispatch::{assign, selectors},
@@ -36,9 +35,7 @@ pub async fn submit_as(
 ) -> Result<Task> {
     request.validate(&api.limits)?;
     check_images(&request)?;
-    let (id, stored) = (Uuid::now_v7(), json!(request));
-    let hash = key.map(|_| Sha256::digest(stored.to_string()).to_vec());
-    let title = request.name.clone().or(request.goal.as_ref().map(|goal| goal.chars().take(200).collect()));
+    let (id, hash) = (Uuid::now_v7(), request_hash(key, &request));
 
     let mut tx = api.db.begin().await?;
     models::check_exists(&mut tx, "model", request.model.as_deref()).await?;
@@ -56,8 +53,8 @@ pub async fn submit_as(
         caller.token_id,
         key,
         hash,
-        stored,
-        title,
+        json!(request),
+        title(&request),
         selector,
         if standing.is_next { i32::MAX } else { request.priority.unwrap_or(0) },
         request.not_before,
@@ -69,7 +66,7 @@ pub async fn submit_as(
     let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
     if is_new {
         queue_limit::check(api, &mut tx, caller, 1).await?;
-        apps::pin(&mut tx, id, &request).await?;
+        apps::pin(&mut tx, [(id, &request)]).await?;
     }
     tx.commit().await?;
     if is_new {
@@ -91,6 +88,11 @@ pub async fn submit_as(
         return Err(Error::key_reused(format!("task {}", first.id)));
     }
     tasks::get(api, first.id).await
+}
+
+/// What lists call a task.
+pub fn title(request: &TaskRequest) -> Option<String> {
+    request.name.clone().or_else(|| request.goal.as_ref().map(|goal| goal.chars().take(200).collect()))
 }
 
 pub fn check_images(request: &TaskRequest) -> Result<()> {

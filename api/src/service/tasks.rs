@@ -9,7 +9,7 @@ use tapfleet_protocol::{
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::{paging::Limit, queued_reason, tokens::Caller};
+use super::{callers::Caller, paging::Limit, queued_reason};
 use crate::{
     Api,
     error::{Error, Result},
@@ -69,8 +69,8 @@ pub async fn status(api: &Api, id: Uuid) -> Result<TaskStatus> {
 pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
     let deadline = Instant::now() + Duration::from_secs(query.wait_s.unwrap_or(0).into());
     let has_arrived = |status: TaskStatus| match query.until.unwrap_or(Until::Ended) {
-        Until::Ended => status.has_ended() || status == TaskStatus::Waiting,
         Until::Running => status != TaskStatus::Queued,
+        _ => status.has_ended() || status == TaskStatus::Waiting,
     };
     let mut news = api.bus.subscribe(id);
     while Instant::now() < deadline && !has_arrived(status(api, id).await?) && api.hears_of(&mut news, deadline).await {

@@ -59,7 +59,7 @@ impl Inboxes {
         let wake = |mailbox: Arc<Mailbox>| mailbox.woken.notify_one();
         let hear = |heard: Heard<'_>| match heard {
             Heard::Subscribed => lock(&self.mailboxes).values().filter_map(Weak::upgrade).for_each(wake),
-            Heard::Message { payload, .. } => self.of(&String::from_utf8_lossy(payload)).into_iter().for_each(wake),
+            Heard::Message(payload) => self.of(&String::from_utf8_lossy(payload)).into_iter().for_each(wake),
         };
         redis.listen(&[WAKE_CHANNEL.to_owned()], hear).await;
     }

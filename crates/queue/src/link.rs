@@ -22,10 +22,7 @@ pub struct Redis {
 pub enum Heard<'a> {
     /// The subscription has begun, or begun again. Whatever was published before is lost.
     Subscribed,
-    Message {
-        channel: &'a str,
-        payload: &'a [u8],
-    },
+    Message(&'a [u8]),
 }
 
 impl Redis {
@@ -68,9 +65,7 @@ impl Redis {
         hear(Heard::Subscribed);
         loop {
             match tokio::time::timeout(SILENCE, messages.next()).await {
-                Ok(Some(message)) => {
-                    hear(Heard::Message { channel: message.get_channel_name(), payload: message.get_payload_bytes() });
-                }
+                Ok(Some(message)) => hear(Heard::Message(message.get_payload_bytes())),
                 Ok(None) => return Ok(()),
                 Err(_) => drop(timed(sink.ping::<redis::Value>()).await?),
             }

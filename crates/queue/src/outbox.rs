@@ -10,6 +10,8 @@ const CAPACITY: usize = 4_096;
 const BATCH: usize = 256;
 /// The list of a device that is gone for good must not stay forever.
 const LIST_LIFETIME_S: i64 = 120;
+/// Nor may that of a worker without Redis grow. Only the newest job can still be claimed.
+const LIST_LENGTH: isize = 8;
 
 #[derive(Clone)]
 pub struct Outbox(mpsc::Sender<Outgoing>);
@@ -50,6 +52,7 @@ async fn deliver(mut redis: Redis, mut receiver: mpsc::Receiver<Outgoing>) {
             match outgoing {
                 Outgoing::Job { device, job } => pipeline
                     .rpush(list_of(&device), serde_json::json!(job).to_string())
+                    .ltrim(list_of(&device), -LIST_LENGTH, -1)
                     .expire(list_of(&device), LIST_LIFETIME_S)
                     .publish(WAKE_CHANNEL, device),
                 Outgoing::News { channel, payload } => pipeline.publish(channel, payload.as_ref()),

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{
     Batch, BatchRequest, BatchStatus, ErrorCode, EventBody, Invalid, Labels, Limits, TaskError, TaskRequest,
@@ -15,22 +14,25 @@ use crate::{
     dispatch::{feed, selectors},
     error::{Error, Result},
     ledger::{self, Ending, SYSTEM},
-    service::{apps, audit, models, queue_limit, submit, tokens::Caller},
+    locks::Lock,
+    service::{apps, audit, callers::Caller, idempotency::request_hash, models, queue_limit, submit},
 };
 
 const MOST_STORED_BYTES: usize = 256 << 20;
 
 /// With a key that the caller has used before, gives that first batch and makes no second one.
 pub async fn submit(api: &Api, caller: &Caller, request: BatchRequest, key: Option<&str>) -> Result<Batch> {
-    let (hash, mut tx) = (Sha256::digest(json!(request).to_string()).to_vec(), api.db.begin().await?);
-    sqlx::query!("select from pg_advisory_xact_lock(hashtext($1))", key).execute(&mut *tx).await?;
+    let (hash, mut tx) = (request_hash(key, &request), api.db.begin().await?);
+    if let Some(key) = key {
+        Lock::BatchKey.take(&mut tx, &format!("{} {key}", caller.token_id)).await?;
+    }
     let first = sqlx::query!(
         "select id, request_hash from batches where token_id = $1 and idempotency_key = $2",
         caller.token_id,
         key
     );
     let id = match first.fetch_optional(&mut *tx).await? {
-        Some(first) if first.request_hash.as_ref() == Some(&hash) => first.id,
+        Some(first) if first.request_hash == hash => first.id,
         Some(first) => return Err(Error::key_reused(format!("batch {}", first.id))),
         None => {
             let id = create(api, &mut tx, caller, &request).await?;
@@ -218,9 +220,9 @@ impl Making<'_> {
             "with lane as (insert into batch_lanes (batch_id, selector_id) values ($3, $5) on conflict do nothing),
              task as (
                  insert into tasks (id, batch_id, token_id, request, title, selector_id, priority, queue_state, eligible_at, deadline)
-                 select id, $3, $4, request, coalesce(request->>'name', left(request->>'goal', 200)), $5, $6, 'held',
+                 select id, $3, $4, request, title, $5, $6, 'held',
                      greatest($7, now()), greatest($7, now()) + make_interval(secs => $8)
-                 from unnest($1::uuid[], $2::jsonb[]) as new (id, request) returning id
+                 from unnest($1::uuid[], $2::jsonb[], $11::text[]) as new (id, request, title) returning id
              )
              insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $9, $10 from task",
             &ids,
@@ -232,14 +234,12 @@ impl Making<'_> {
             task.not_before,
             task.queue_timeout_s.map(f64::from),
             self.caller.name,
-            json!(EventBody::Queued {})
+            json!(EventBody::Queued {}),
+            &requests.iter().map(submit::title).collect::<Vec<_>>() as &[Option<String>]
         )
         .execute(&mut *tx)
         .await?;
-        for (id, request) in ids.into_iter().zip(&requests) {
-            apps::pin(tx, id, request).await?;
-        }
-        Ok(())
+        apps::pin(tx, ids.into_iter().zip(&requests)).await
     }
 }
 

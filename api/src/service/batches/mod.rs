@@ -10,7 +10,7 @@ use tapfleet_protocol::{Batch, BatchQuery, BatchStatus, Counts, DeviceCounts, Pa
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::{audit, paging::Limit, tokens::Caller};
+use super::{audit, callers::Caller, paging::Limit};
 use crate::{
     Api,
     dispatch::feed,

@@ -11,8 +11,8 @@ use sqlx::types::Json;
 use tapfleet_protocol::{AuditEntry, DeliveryAttempt, DeliveryStatus, wire_name};
 use uuid::Uuid;
 
-use super::{SECRET_PREFIX, place};
-use crate::{Api, error::Result, promptly};
+use super::SECRET_PREFIX;
+use crate::{Api, error::Result, promptly, vault::Place};
 
 /// The pause after each failed attempt. They come to about 3 days.
 const PAUSES_S: [u32; 10] = [5, 30, 300, 1_800, 7_200, 18_000, 36_000, 50_400, 72_000, 86_400];
@@ -99,7 +99,7 @@ async fn deliver(api: &Api, webhook: &str, parcel: &Parcel) -> Result<()> {
 }
 
 async fn post(api: &Api, webhook: &str, parcel: &Parcel) -> std::result::Result<u16, String> {
-    let secret = api.vault.open(&place(webhook), &parcel.sealed_secret);
+    let secret = api.vault.open(Place::Webhook(webhook), &parcel.sealed_secret);
     let key = secret.and_then(|secret| STANDARD.decode(secret.0.strip_prefix(SECRET_PREFIX)?).ok());
     let key = key.ok_or("its secret cannot be read: give the API the TAPFLEET_SECRET_KEY that it was made under")?;
     let (id, timestamp, body) = (parcel.id, Utc::now().timestamp(), json!(parcel.entry).to_string());

@@ -10,10 +10,11 @@ use tapfleet_protocol::{
     wire_name,
 };
 
-use super::{audit, paging::Limit, tokens::Caller};
+use super::{audit, callers::Caller, paging::Limit};
 use crate::{
     Api,
     error::{Error, Result},
+    vault::Place,
 };
 
 const SECRET_PREFIX: &str = "whsec_";
@@ -32,7 +33,7 @@ pub async fn create(api: &Api, caller: &Caller, NewWebhook { name, url, events }
         name,
         url,
         &events.iter().map(wire_name).collect::<Vec<_>>(),
-        api.vault.seal(&place(&name), &secret)?
+        api.vault.seal(Place::Webhook(&name), &secret)?
     );
     let created_at = created.fetch_optional(&mut *tx).await?.ok_or_else(|| Error::name_taken(&name))?;
     // A chat service's URL is a secret in itself, so the log does not get it.
@@ -84,25 +85,6 @@ pub async fn deliveries(api: &Api, name: &str, query: NumberedPageQuery) -> Resu
         })
     });
     Ok(limit.page(deliveries.collect::<Result<_>>()?, |delivery| delivery.entry.seq.to_string()))
-}
-
-pub(super) async fn rotate(api: &Api) -> Result<()> {
-    for row in sqlx::query!("select name, sealed_secret from webhooks").fetch_all(&api.db).await? {
-        if let Some(sealed) = api.vault.resealed(&place(&row.name), &row.sealed_secret) {
-            let update = sqlx::query!(
-                "update webhooks set sealed_secret = $3 where name = $1 and sealed_secret = $2",
-                row.name,
-                row.sealed_secret,
-                sealed
-            );
-            update.execute(&api.db).await?;
-        }
-    }
-    Ok(())
-}
-
-fn place(name: &str) -> String {
-    format!("webhook {name}")
 }
 
 fn missing(name: &str) -> Error {

@@ -25,6 +25,7 @@ create table batches (
     created_at timestamptz not null default now(),
     finished_at timestamptz,
     unique (token_id, idempotency_key),
+    constraint key_has_a_hash check ((idempotency_key is null) = (request_hash is null)),
     constraint one_batch_a_firing unique (schedule, due_at)
 );
 create index live_batches on batches (id) where finished_at is null;
@@ -38,13 +39,3 @@ create table batch_lanes (
     primary key (batch_id, selector_id)
 );
 create index lanes_of_selector on batch_lanes (selector_id);
-
-alter table tasks
-    add column batch_id uuid references batches,
-    drop constraint tasks_queue_state_check,
-    add constraint tasks_queue_state_check check (queue_state in ('held', 'deferred', 'ready', 'assigned')),
-    add constraint only_a_batch_holds check (queue_state <> 'held' or batch_id is not null);
-create index tasks_of_batch on tasks (batch_id, status, id) where batch_id is not null;
-create index held_tasks on tasks (batch_id, selector_id, priority desc, id) where queue_state = 'held';
-create index admitted_tasks on tasks (batch_id, selector_id)
-    where batch_id is not null and finished_at is null and queue_state is distinct from 'held';

@@ -10,6 +10,7 @@ create table app_files (
 create table apps (
     name text collate "C" primary key,
     digest text not null references app_files,
+    token_id uuid not null references tokens,
     uploaded_at timestamptz not null default now()
 );
 

@@ -14,7 +14,4 @@ create table recordings (
     created_at timestamptz not null default now(),
     unique (namespace, platform, goal_digest, version)
 );
-
--- What a manual task did, until someone saves it as a recording.
-alter table tasks add column course jsonb;
 create index recordings_of_task on recordings (task_id);

@@ -1,80 +1,3 @@
-create table tokens (
-    id uuid primary key,
-    name text not null,
-    role text not null check (role in ('viewer', 'operator', 'admin', 'worker')),
-    hash bytea not null unique,
-    created_at timestamptz not null default now(),
-    revoked_at timestamptz
-);
-create unique index live_token_names on tokens (name) where revoked_at is null;
-
--- Worker processes that have been heard from lately.
-create table workers (
-    id uuid primary key,
-    expires_at timestamptz not null
-);
-
-create table devices (
-    name text collate "C" primary key,
-    token_id uuid not null references tokens,
-    -- The process that holds the device, or last held it.
-    worker_id uuid not null,
-    attached boolean not null default false,
-    -- Why the device cannot be used although it is attached.
-    fault text,
-    -- Tasks in a row that have lost the device, and why it therefore gets no more.
-    losses integer not null default 0,
-    quarantine text,
-    -- An admin has drained it; its worker is stopping.
-    drained boolean not null default false,
-    leaving boolean not null default false,
-    -- Kept by the trigger on leases, so that idle devices have an index of their own.
-    leased boolean not null default false,
-    idle boolean not null generated always as (
-        attached and fault is null and quarantine is null and not (drained or leaving or leased)
-    ) stored,
-    status text not null generated always as (
-        case
-            when not attached then 'offline'
-            when coalesce(quarantine, fault) is not null then 'unhealthy'
-            when drained or leaving then 'draining'
-            when leased then 'busy'
-            else 'idle'
-        end
-    ) stored,
-    reason text generated always as (
-        coalesce(quarantine, fault, case when drained then 'an admin has drained it' when leaving then 'its worker is stopping' end)
-    ) stored,
-    -- Null while its worker cannot reach it.
-    hardware_id text,
-    simulated boolean not null,
-    facts jsonb not null,
-    worker_labels jsonb not null,
-    admin_labels jsonb not null default '{}',
-    labels jsonb not null generated always as (worker_labels || admin_labels) stored,
-    settings jsonb not null default '{}'
-);
-create unique index one_name_a_device on devices (hardware_id) where attached;
-create index devices_of_worker on devices (worker_id);
-create index idle_devices on devices (simulated, name) where idle;
-
--- Each distinct requirement is stored once, and is compared with a device only when either of them changes.
--- A requirement for one device is the label "@name", which no user can write.
-create table selectors (
-    id bigint generated always as identity primary key,
-    labels jsonb not null,
-    -- Labels can be too long for an index entry.
-    digest bytea not null unique,
-    created_at timestamptz not null default now()
-);
-
-create table device_selectors (
-    device text collate "C" not null references devices on delete cascade,
-    selector_id bigint not null references selectors on delete cascade,
-    primary key (device, selector_id)
-);
-create index devices_of_selector on device_selectors (selector_id, device);
-
 create table tasks (
     id uuid primary key,
     token_id uuid not null references tokens,
@@ -82,14 +5,23 @@ create table tasks (
     request_hash bytea,
     request jsonb not null,
     title text,
-    status text not null default 'queued' check (status in ('queued', 'running', 'succeeded', 'failed', 'cancelled')),
+    batch_id uuid references batches,
+    -- Which of its token's MCP clients holds the device through this manual task, until the task is told to end.
+    holder text,
+    status text not null default 'queued'
+        check (status in ('queued', 'running', 'waiting', 'paused', 'succeeded', 'failed', 'cancelled')),
     -- Where a queued task stands. Only a ready one is seen by matching.
-    queue_state text check (queue_state in ('deferred', 'ready', 'assigned')),
+    queue_state text check (queue_state in ('held', 'deferred', 'ready', 'assigned')),
     selector_id bigint references selectors,
     priority integer not null,
     eligible_at timestamptz not null,
     -- When the queue timeout, or else the running timeout, ends the task.
     deadline timestamptz,
+    -- While the task waits or is paused, its deadline is that wait's, and this is what was left of its running time.
+    time_left interval,
+    question jsonb,
+    -- What answers have changed in the request's policy.
+    amendments jsonb not null default '{}',
     cancel_requested boolean not null default false,
     device text collate "C",
     attempt integer not null default 1,
@@ -99,19 +31,26 @@ create table tasks (
     output jsonb not null default '{}',
     summary text,
     error jsonb,
+    -- What a manual task did, until someone saves it as a recording.
+    course jsonb,
     model_calls bigint not null default 0,
     input_tokens bigint not null default 0,
     output_tokens bigint not null default 0,
+    cost_usd double precision not null default 0 check (cost_usd >= 0),
     created_at timestamptz not null default now(),
     started_at timestamptz,
     finished_at timestamptz,
     constraint queued_has_a_place check ((status = 'queued') = (queue_state is not null)),
+    constraint only_a_batch_holds check (queue_state <> 'held' or batch_id is not null),
+    constraint waiting_has_a_question check ((status = 'waiting') = (question is not null)),
     constraint ended_has_a_time check ((status in ('succeeded', 'failed', 'cancelled')) = (finished_at is not null)),
     constraint live_has_a_selector check ((finished_at is null) = (selector_id is not null)),
     constraint failed_has_an_error check ((status = 'failed') = (error is not null)),
     constraint key_has_a_hash check ((idempotency_key is null) = (request_hash is null))
-);
+) with (fillfactor = 80); -- A row that is updated within its page costs no index a new entry.
 create unique index one_task_a_key on tasks (token_id, idempotency_key) where idempotency_key is not null;
+create unique index one_hold_a_device on tasks (token_id, holder, (request->>'device'))
+    where holder is not null and finished_at is null;
 create index ready_tasks on tasks (selector_id, priority desc, eligible_at, id) where queue_state = 'ready';
 create index deferred_tasks on tasks (eligible_at) where queue_state = 'deferred';
 create index task_deadlines on tasks (deadline) where deadline is not null;
@@ -119,6 +58,17 @@ create index tasks_of_selector on tasks (selector_id) where selector_id is not n
 create index ended_tasks on tasks (finished_at) where finished_at is not null;
 create index tasks_by_status on tasks (status, id);
 create index tasks_of_device on tasks (device, id) where device is not null;
+create index queued_tasks_of_token on tasks (token_id) where status = 'queued';
+create index tasks_of_batch on tasks (batch_id, status, id) where batch_id is not null;
+create index held_tasks on tasks (batch_id, selector_id, priority desc, id) where queue_state = 'held';
+create index admitted_tasks on tasks (batch_id, selector_id)
+    where batch_id is not null and finished_at is null and queue_state is distinct from 'held';
+
+create function wait_timeout(request jsonb) returns interval language sql immutable
+    return make_interval(secs => coalesce((request->>'wait_timeout_s')::int, 900));
+
+create function task_within(task uuid, reach jsonb) returns boolean language sql stable
+    return exists (select from tasks where id = task and (made_within(token_id, reach) or device_within(device, reach)));
 
 create sequence fences;
 
@@ -133,9 +83,15 @@ create table leases (
     -- Whether an intent to send input has been committed, after which running the task again is not free.
     input_sent boolean not null default false,
     last_entry bigint not null default 0,
+    -- When a manual task was last used. Null once it is ending, and takes no more actions.
+    active_at timestamptz default now(),
+    -- A pause has run out, and the worker has yet to hear of it. Until it has, the task takes no step of its own.
+    pause_expired boolean not null default false,
+    -- A secret answer, on its way to the worker that asked for it.
+    sealed_answer bytea,
     assigned_at timestamptz not null default now(),
     expires_at timestamptz not null
-);
+) with (fillfactor = 50);
 create index leases_of_worker on leases (worker_id);
 
 create function track_lease() returns trigger language plpgsql as $$
@@ -154,6 +110,7 @@ create table events (
     body jsonb not null,
     primary key (task_id, seq)
 );
+create index events_by_time on events (at);
 
 create function refuse_change() returns trigger language plpgsql as $$
 begin
@@ -167,6 +124,27 @@ create table artifacts (
     bytes bigint not null,
     primary key (task_id, name)
 );
+
+-- What callers send to manual, paused and waiting tasks. One runs only under its fence, and only before it expires.
+create table actions (
+    id uuid primary key,
+    task_id uuid not null references tasks on delete cascade,
+    fence bigint not null,
+    actor text not null,
+    idempotency_key text,
+    request_hash bytea,
+    expires_at timestamptz not null,
+    -- Until its intent is journalled, which then holds it.
+    request jsonb,
+    step integer,
+    result jsonb,
+    constraint is_pending_or_a_step check ((request is null) = (step is not null)),
+    constraint only_a_step_has_a_result check (result is null or step is not null),
+    unique (task_id, actor, idempotency_key),
+    unique (task_id, step)
+);
+-- What a caller sent is blanked once it can no longer run, since it may hold a password.
+create index unblanked_actions on actions (expires_at) where request <> '{}' or request_hash is not null;
 
 -- One row. A gap between sweeps means that the API or Postgres was down, and that workers could not renew.
 create table sweep_clock (

@@ -85,3 +85,4 @@ create table deliveries (
     constraint pending_has_a_time check ((status = 'pending') = (next_at is not null))
 );
 create index due_deliveries on deliveries (webhook, next_at) where next_at is not null;
+create index settled_deliveries on deliveries (created_at) where next_at is null;

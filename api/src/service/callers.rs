@@ -1,0 +1,133 @@
+//! Finds out whose a token or a session is, and ends what a dead one has under way.
+
+use std::{collections::HashMap, sync::Mutex};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use sqlx::{PgExecutor, types::Json};
+use tapfleet_protocol::{Labels, Role, from_wire_name, wire_name};
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use super::sessions;
+use crate::{
+    Api,
+    error::{Error, Result},
+    ledger::SYSTEM,
+    lock, promptly,
+};
+
+/// Whoever sent a request.
+#[derive(Clone)]
+pub struct Caller {
+    pub token_id: Uuid,
+    pub name: String,
+    pub role: Role,
+    pub may_answer: bool,
+    pub labels: Labels,
+}
+
+/// What a request is sent with.
+#[derive(Clone, Copy)]
+pub enum Credential<'a> {
+    Token(&'a str),
+    Session(&'a str),
+}
+
+/// For each credential that this replica has accepted, by its hash: what is cancelled when it dies.
+#[derive(Default)]
+pub struct Deaths(Mutex<HashMap<Vec<u8>, CancellationToken>>);
+
+impl Caller {
+    /// The labels that it is limited to, as queries take them.
+    pub fn reach(&self) -> Option<Value> {
+        (!self.labels.is_empty()).then(|| json!(self.labels))
+    }
+
+    pub fn require(&self, needed: Role) -> Result<()> {
+        if self.role.includes(needed) {
+            return Ok(());
+        }
+        let detail = format!(
+            "this needs the role {}, and the token {} has {}",
+            wire_name(&needed),
+            self.name,
+            wire_name(&self.role)
+        );
+        Err(Error::forbidden(detail))
+    }
+}
+
+/// Secrets are long and random, so a fast hash without salt is enough, and can be looked up.
+pub(super) fn hash(secret: &str) -> Vec<u8> {
+    Sha256::digest(secret).to_vec()
+}
+
+/// Every request begins with this, so it is also where a Postgres that has fallen silent shows.
+pub async fn authenticate(api: &Api, credential: Credential<'_>) -> Result<Option<(Caller, CancellationToken)>> {
+    let (Credential::Token(secret) | Credential::Session(secret)) = credential;
+    let own_hash = hash(secret);
+    let token_hash = match credential {
+        Credential::Token(_) => Some(own_hash.clone()),
+        Credential::Session(_) => promptly(sessions::token_hash(api, &own_hash)).await?,
+    };
+    let Some(token_hash) = token_hash else { return Ok(None) };
+    let caller = promptly(with_hash(&api.db, &token_hash)).await?;
+    Ok(caller.map(|caller| (caller, lock(&api.deaths.0).entry(own_hash).or_default().clone())))
+}
+
+pub fn check_rate(api: &Api, caller: &Caller) -> Result<()> {
+    api.request_rate.check_key(&caller.token_id).map_err(|_| {
+        let most = api.limits.requests_per_s;
+        let detail = format!("over the limit of {most} requests a second: slow down, or raise limits.requests_per_s");
+        Error::too_many("rate_limited", detail)
+    })
+}
+
+pub async fn with_id(db: impl PgExecutor<'_>, id: Uuid) -> Result<Option<Caller>> {
+    live(db, Some(id), None).await
+}
+
+pub async fn with_hash(db: impl PgExecutor<'_>, hash: &[u8]) -> Result<Option<Caller>> {
+    live(db, None, Some(hash)).await
+}
+
+async fn live(db: impl PgExecutor<'_>, id: Option<Uuid>, hash: Option<&[u8]>) -> Result<Option<Caller>> {
+    let token = sqlx::query!(
+        r#"select id, name, role, may_answer, labels as "labels: Json<Labels>" from tokens
+           where (id = $1 or hash = $2) and revoked_at is null and coalesce(expires_at > now(), true)"#,
+        id,
+        hash
+    );
+    let Some(token) = token.fetch_optional(db).await? else { return Ok(None) };
+    let role = from_wire_name(&token.role)?;
+    Ok(Some(Caller {
+        token_id: token.id,
+        name: token.name,
+        role,
+        may_answer: token.may_answer,
+        labels: token.labels.0,
+    }))
+}
+
+/// Revokes the tokens that have expired, and ends what dead credentials have under way on this replica.
+pub async fn sweep(api: &Api) -> Result<()> {
+    sqlx::query!(
+        "with expired as (update tokens set revoked_at = expires_at where revoked_at is null and expires_at <= now() returning name)
+         insert into audit_outbox (actor, type, subject, data) select $1, 'token.expired', name, '{}' from expired",
+        SYSTEM
+    )
+    .execute(&api.db)
+    .await?;
+    let known: Vec<Vec<u8>> = lock(&api.deaths.0).keys().cloned().collect();
+    let dead = sqlx::query_scalar!(
+        r#"select known as "hash!" from unnest($1::bytea[]) known
+           left join sessions s on s.hash = known and s.expires_at > now()
+           where not exists (select from tokens where hash = coalesce(s.token_hash, known) and revoked_at is null)"#,
+        &known
+    );
+    for hash in dead.fetch_all(&api.db).await? {
+        lock(&api.deaths.0).remove(&hash).inspect(CancellationToken::cancel);
+    }
+    Ok(())
+}
