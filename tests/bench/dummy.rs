@@ -37,7 +37,7 @@ impl Driver for Dummy {
             hardware_id: self.name.clone(),
             displays: vec![Display::sole(SCREEN, 1.0)],
             capabilities: vec![Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Hover],
-            ..DeviceFacts::unreached(Platform::Linux)
+            ..DeviceFacts::new(Platform::Linux)
         })
     }
 

@@ -2,8 +2,13 @@
 
 use reqwest::Method;
 use serde_json::{Value, json};
+use tapfleet_client::{Client, WorkerClient};
+use tapfleet_protocol::{
+    Platform,
+    worker::{Attach, DeviceFacts},
+};
 
-use crate::support::{Fleet, Listener, Puppet, Reply};
+use crate::support::{Fleet, Listener, Puppet, Reply, until};
 
 fn told(entries: &[Value]) -> Vec<String> {
     entries.iter().map(|entry| format!("{} {}", entry["actor"], entry["type"]).replace('"', "")).collect()
@@ -78,4 +83,22 @@ async fn a_listener_misses_nothing_however_late_a_commit_or_a_read_comes() {
         Reply::to(fleet.request(Method::GET, "/v1/events/stream").header("last-event-id", "x")).await.status,
         422
     );
+}
+
+#[tokio::test]
+async fn a_device_that_a_new_process_takes_over_never_seems_offline() {
+    let (fleet, process) = (Fleet::start().await, uuid::Uuid::now_v7());
+    let client = Client::new(&fleet.url, &fleet.worker_token).unwrap();
+    let facts = DeviceFacts { hardware_id: "one".into(), ..DeviceFacts::new(Platform::Linux) };
+    let attach = Attach { facts, labels: Default::default(), replaces: Some(process), fault: None };
+    for process in [process, process, uuid::Uuid::now_v7()] {
+        WorkerClient::new(client.clone(), process).attach("desk", &attach).await.unwrap();
+    }
+    let types = until("the last attach", async || {
+        let log = fleet.get("/v1/audit?subject=desk").await.json["items"].take();
+        let types: Vec<Value> = log.as_array()?.iter().map(|entry| entry["type"].clone()).collect();
+        (types.iter().filter(|kind| *kind == "device.attached").count() == 3).then_some(types)
+    })
+    .await;
+    assert!(!types.contains(&json!("device.offline")), "{types:?}");
 }

@@ -196,9 +196,24 @@ async fn an_admin_who_pauses_a_schedule_does_not_make_it_run_as_an_admin() {
         |cron: &str, paused: bool| json!({"cron": cron, "paused": paused, "batch": {"tasks": [{"goal": "x"}]}});
     let (owner, path) = (fleet.token("team", "operator").await, "/v1/schedules/nightly");
     fleet.as_token(&owner, reqwest::Method::PUT, path, schedule("0 2 * * *", false)).await;
-    for (cron, paused, owner) in
-        [("0 2 * * *", true, "team"), ("0 2 * * *", false, "team"), ("0 3 * * *", false, "admin")]
-    {
+    for (cron, paused, owner) in [
+        ("0 2 * * *", true, "team"),
+        ("0 2 * * *", true, "team"),
+        ("0 2 * * *", false, "team"),
+        ("0 3 * * *", false, "admin"),
+    ] {
         assert_eq!(fleet.put(path, schedule(cron, paused)).await.json["owner"], owner);
     }
+}
+
+#[tokio::test]
+async fn a_batch_waits_for_its_devices_only_from_when_it_may_start() {
+    let fleet = Fleet::start().await;
+    let batch = |task: Value| json!({"device_wait_s": 1, "tasks": [task]});
+    let tomorrow = chrono::Utc::now() + chrono::Days::new(1);
+    let later = submit(&fleet, batch(json!({"goal": "x", "not_before": tomorrow}))).await;
+    for _ in 0..2 {
+        assert_eq!(ended(&fleet, &submit(&fleet, batch(json!({"goal": "x"}))).await).await["counts"]["failed"], 1);
+    }
+    assert_eq!(fleet.get(&later).await.json["counts"]["queued"], 1);
 }

@@ -200,6 +200,10 @@ async fn it_needs_a_token_and_an_allowed_origin_and_a_viewer_only_looks() {
         json!([]),
         "tokens and devices are an admin's business"
     );
+
+    fleet.post("/v1/devices/device/drain", json!({})).await;
+    let seen = over_http(fleet, "ops", "operator").await.call("gui_screenshot", json!({"device": "device"})).await;
+    assert!(seen.image.is_some() && seen.said["task_id"].is_null(), "a drained device is seen, and not held");
 }
 
 #[tokio::test]

@@ -127,7 +127,7 @@ impl Driver for Buggy {
             hardware_id: format!("buggy-{}", std::process::id()),
             displays,
             capabilities,
-            ..DeviceFacts::unreached(Platform::Linux)
+            ..DeviceFacts::new(Platform::Linux)
         })
     }
 

@@ -103,6 +103,24 @@ async fn older_and_slower_androids_get_the_same_gestures_and_keep_their_rotation
 }
 
 #[tokio::test]
+async fn an_iphone_is_asked_for_its_size_only_when_its_screen_has_changed() {
+    let rig = Rig::on(Route::Wda).await;
+    let look = async || assert_eq!(rig.fleet.get("/v1/devices/device/screenshot").await.status, 200);
+    look().await;
+    rig.phone().requests.clear();
+    look().await;
+    assert_eq!(["screenshot", "rect"].map(|kind| rig.phone().requests.contains_key(kind)), [true, false]);
+}
+
+#[tokio::test]
+async fn a_scroll_within_a_point_goes_through_that_point() {
+    let rig = Rig::on(Route::Wda).await;
+    let script = "{ humanize: { enabled: false }, steps: [scroll: { direction: right, within: { x: 9, y: 300 } }] }";
+    let swipe = gestures(&rig, script).await.remove(0);
+    assert!(swipe.kind == GestureKind::Swipe && swipe.path.iter().all(|(_, y)| *y == 150.0), "{swipe:?}");
+}
+
+#[tokio::test]
 async fn a_session_that_another_client_replaced_is_opened_again() {
     let rig = Rig::on(Route::Wda).await;
     rig.fleet.post(&format!("http://{}/session", rig.sim.address), json!({"capabilities": {"alwaysMatch": {}}})).await;

@@ -187,6 +187,10 @@ async fn a_stored_model_is_chosen_by_a_task_or_a_device_and_its_key_stays_with_i
     assert_eq!(model.requests().len(), 2);
     assert_absent(&(everything(fleet).await + &fleet.get("/v1/models").await.json.to_string()), StandInModel::KEY);
 
+    let (_replica, other) = fleet.replica_with(&[("TAPFLEET_SECRET_KEY", "not-the-key-it-is-under")]).await;
+    let edited = fleet.put(&format!("{other}/v1/models/small"), json!({"model": "qwen3-vl", "base_url": url})).await;
+    assert_eq!(edited.json["field"], "api_key", "a key that cannot be read is not dropped");
+
     let moved =
         fleet.put("/v1/models/small", json!({"model": "qwen3-vl", "base_url": format!("{}/other", model.url)})).await;
     assert_eq!(moved.json["has_key"], false);

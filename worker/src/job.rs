@@ -28,6 +28,12 @@ async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
     let assignment = match persist(&process.stop, || process.api.claim(device, job.fence, claim)).await {
         Ok(assignment) => assignment,
         Err(error) if error.code() == Some(STALE_FENCE) => return,
+        // The claim stands, and left alone the task would cost five leases before it failed.
+        Err(tapfleet_client::Error::Unreadable(why)) => {
+            let why = format!("the worker of {device} cannot read the task ({why}): upgrade that worker");
+            let outcome = Outcome::Failed { error: TaskError::new(ErrorCode::Unsupported, why) };
+            return hand_back(&process, device, job, &Release { outcome, fault: None }).await;
+        }
         Err(error) => return tracing::warn!(task = %job.task, device, "the task could not be claimed: {error}"),
     };
     lease.renew(sent + Duration::from_millis(assignment.lease_ms));
@@ -42,7 +48,11 @@ async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
     if release.fault.is_some() {
         binding.end.cancel();
     }
-    match persist(&process.stop, || process.api.release(job.fence, &release)).await {
+    hand_back(&process, device, job, &release).await;
+}
+
+async fn hand_back(process: &Process, device: &str, job: Job, release: &Release) {
+    match persist(&process.stop, || process.api.release(job.fence, release)).await {
         Err(error) if error.code() != Some(STALE_FENCE) => {
             tracing::warn!(task = %job.task, device, "the release failed: {error}")
         }

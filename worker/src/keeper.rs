@@ -116,7 +116,7 @@ impl Keeper {
     async fn list_unreached(&mut self, why: &DriverError) -> anyhow::Result<()> {
         let (name, why) = (self.config.name.clone(), why.to_string());
         if lock(&self.process.unreached).get(&name) != Some(&why) {
-            self.attach(DeviceFacts::unreached(self.config.source.platform()), Some(why.clone()), None).await?;
+            self.attach(DeviceFacts::new(self.config.source.platform()), Some(why.clone()), None).await?;
             lock(&self.process.unreached).insert(name, why);
         }
         Ok(())
@@ -131,8 +131,10 @@ impl Keeper {
         let attach = Attach { facts, labels: self.config.labels.clone(), replaces, fault };
         lock(&self.process.unreached).remove(&self.config.name);
         let in_turn = || async {
-            let _turn = self.stop.run_until_cancelled(self.process.attaching.acquire()).await;
-            self.process.api.attach(&self.config.name, &attach).await
+            match self.stop.run_until_cancelled(self.process.attaching.acquire()).await {
+                Some(_turn) => self.process.api.attach(&self.config.name, &attach).await,
+                None => Err(tapfleet_client::Error::Setup("the worker is stopping".to_owned())),
+            }
         };
         persist(&self.stop, in_turn).await?;
         self.first.take().map(|first| first.send(Ok(())));

@@ -6,7 +6,7 @@ use tapfleet_protocol::{
 use tapfleet_screen::Picture;
 use uuid::Uuid;
 
-use crate::{fault::Fault, stage::Stage};
+use crate::{fault::Fault, stage::Stage, step::without_images};
 
 pub enum Wanted<'a> {
     Text,
@@ -28,7 +28,7 @@ impl Stage<'_> {
         let secret = matches!(wanted, Wanted::Secret);
         let (needs_approval, action) = match wanted {
             Wanted::Text | Wanted::Secret => (false, None),
-            Wanted::Approval(step) => (true, step.cloned()),
+            Wanted::Approval(step) => (true, step.map(without_images)),
         };
         let screenshot = self.store_screen(format!("question-{id}.jpg")).await;
         let question = Question { id, kind, text: text.to_owned(), action, needs_approval, secret, screenshot };

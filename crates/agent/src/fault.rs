@@ -63,7 +63,7 @@ impl From<DriverError> for Fault {
         match error {
             DriverError::Lost(why) => Self::Lost(why),
             DriverError::Unsupported(why) => Self::Step(TaskError::new(ErrorCode::Unsupported, why)),
-            DriverError::Failed(why) => Self::step(why),
+            failed => Self::step(failed.to_string()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The loop that carries out a task: observe, plan, resolve, journal the intent, perform, settle, journal the result.
 //!
-//! It speaks to the world through a [`Journal`] going out and a [`Control`] coming in.
+//! It speaks to the world through a [`Journal`] going out, and a [`Control`] and [`Supplies`] coming in.
 
 mod ask;
 mod consult;

@@ -103,12 +103,17 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// Whether the target is on the screen now.
-    pub async fn shows(&mut self, target: &Target, purpose: Purpose) -> Result<bool, Fault> {
+    /// One look for a target, which says why if it is not on the screen.
+    pub async fn look_for(&mut self, target: &Target, purpose: Purpose) -> Result<Result<(), String>, Fault> {
+        let in_tree = |tree: &Tree| Ok(tree.find(target, purpose).map(drop).map_err(|miss| miss.to_string()));
         match target.is_visual() {
-            true => Ok(self.sight(target).await?.is_ok()),
-            false => self.eyes.watch(Duration::ZERO, |tree| Ok(tree.find(target, purpose).is_ok())).await,
+            true => Ok(self.sight(target).await?.map(drop)),
+            false => self.eyes.watch(Duration::ZERO, in_tree).await,
         }
+    }
+
+    pub async fn shows(&mut self, target: &Target, purpose: Purpose) -> Result<bool, Fault> {
+        Ok(self.look_for(target, purpose).await?.is_ok())
     }
 
     /// Reads what is described, or else what is inside `area`.

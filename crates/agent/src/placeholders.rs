@@ -49,18 +49,8 @@ impl Placeholders {
 
     /// The value of each placeholder in a text but the secrets, by what stands between its braces.
     pub fn named_in(&self, text: &str, output: &Output) -> Variables {
-        let mut named = Variables::new();
-        drop(template::expand(text, |placeholder| {
-            let name = match placeholder {
-                Placeholder::Variable(name) => Some(name.to_owned()),
-                Placeholder::Output(key) => Some(format!("output.{key}")),
-                Placeholder::DeviceName => Some("device.name".to_owned()),
-                Placeholder::Secret(_) => None,
-            };
-            named.extend(name.zip(self.value(placeholder, output).ok()));
-            Ok(String::new())
-        }));
-        named
+        let open = template::placeholders(text).into_iter().filter(|found| !matches!(found, Placeholder::Secret(_)));
+        open.filter_map(|placeholder| Some((placeholder.name(), self.value(placeholder, output).ok()?))).collect()
     }
 
     pub fn target(&self, target: &Target, output: &Output) -> Result<Target, Fault> {
@@ -110,7 +100,7 @@ impl Placeholders {
 
     fn value(&self, placeholder: Placeholder<'_>, output: &Output) -> Result<String, String> {
         match placeholder {
-            Placeholder::Secret(name) => Ok(format!("{{{{secret.{name}}}}}")),
+            Placeholder::Secret(_) => Ok(placeholder.to_string()),
             Placeholder::DeviceName => Ok(self.device.clone()),
             Placeholder::Variable(name) => self.variables.get(name).cloned().ok_or_else(|| {
                 format!(

@@ -72,7 +72,11 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
     stage.watchdog.extend(Duration::from_secs(request.teardown_grace_s().into()));
     if ended.is_err() && !request.teardown.is_empty() {
         // A gesture that was cut short has left its button down.
-        stage.world.device.clean().await?;
+        match stage.world.device.clean().await {
+            Err(lost @ DriverError::Lost(_)) => return Err(lost.into()),
+            // The worker cleans up again after the task, and reports it then.
+            cleaned => drop(cleaned),
+        }
     }
     let torn_down = script(stage, Phase::Teardown, &request.teardown, None).await;
     ended.and_then(|end| torn_down.map(|_| end))

@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 use crate::{Client, REQUEST_TIMEOUT, Result, fetch, fetch_text, keyed, send};
 
+#[doc(hidden)]
 impl Client {
     /// With a key, a repeat of the same request gives the first batch and makes no second one.
     pub async fn submit_batch(&self, request: &BatchRequest, idempotency_key: Option<&str>) -> Result<Batch> {

@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 use reqwest::Method;
-use tapfleet_protocol::{AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
+use tapfleet_protocol::{AppList, Device, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
 
-use crate::{Client, Error, Result, all_pages, fetch, send};
+use crate::{Client, Error, Result, all_pages, bytes_of, fetch, send};
 
 pub struct Screenshot {
     pub bytes: Bytes,
@@ -13,6 +13,7 @@ pub struct Screenshot {
 }
 
 impl Client {
+    #[doc(hidden)]
     pub async fn devices(&self, query: &DeviceQuery) -> Result<Page<Device>> {
         fetch(self.request(Method::GET, &["v1", "devices"]).query(query)).await
     }
@@ -24,10 +25,6 @@ impl Client {
 
     pub async fn device(&self, name: &str) -> Result<Device> {
         fetch(self.request(Method::GET, &["v1", "devices", name])).await
-    }
-
-    pub async fn update_device(&self, name: &str, patch: &DevicePatch) -> Result<Device> {
-        fetch(self.request(Method::PATCH, &["v1", "devices", name]).json(patch)).await
     }
 
     pub async fn drain_device(&self, name: &str) -> Result<Device> {
@@ -42,17 +39,20 @@ impl Client {
         send(self.request(Method::DELETE, &["v1", "devices", name])).await.map(drop)
     }
 
+    #[doc(hidden)]
     pub async fn screenshot(&self, name: &str, query: ScreenshotQuery) -> Result<Screenshot> {
         let response = send(self.request(Method::GET, &["v1", "devices", name, "screenshot"]).query(&query)).await?;
         let scale = response.headers().get("tapfleet-scale").and_then(|scale| scale.to_str().ok()?.parse().ok());
         let scale = scale.ok_or_else(|| Error::Unreadable("the screenshot has no scale".to_owned()))?;
-        Ok(Screenshot { scale, bytes: response.bytes().await? })
+        Ok(Screenshot { scale, bytes: bytes_of(response).await? })
     }
 
+    #[doc(hidden)]
     pub async fn device_apps(&self, name: &str) -> Result<AppList> {
         fetch(self.request(Method::GET, &["v1", "devices", name, "apps"])).await
     }
 
+    #[doc(hidden)]
     pub async fn elements(&self, name: &str, query: &ElementQuery) -> Result<ElementList> {
         fetch(self.request(Method::GET, &["v1", "devices", name, "elements"]).query(query)).await
     }

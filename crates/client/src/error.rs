@@ -43,10 +43,9 @@ impl Error {
             field: None,
         }))
     }
-}
 
-impl From<reqwest::Error> for Error {
-    fn from(error: reqwest::Error) -> Self {
+    /// Not a `From`, which would make the version of reqwest a part of this crate's interface.
+    pub(crate) fn unreachable(error: reqwest::Error) -> Self {
         let origin = error.url().map(|url| format!(" at {}", url.origin().ascii_serialization())).unwrap_or_default();
         let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |&error| error.source()).last();
         Self::Unreachable(format!(

@@ -96,17 +96,21 @@ pub async fn all_pages<T>(mut page: impl AsyncFnMut(Option<String>) -> Result<Pa
 }
 
 async fn send(request: RequestBuilder) -> Result<Response> {
-    let response = request.send().await?;
+    let response = request.send().await.map_err(Error::unreachable)?;
     if response.status().is_success() { Ok(response) } else { Err(Error::from_response(response).await) }
 }
 
+async fn bytes_of(response: Response) -> Result<bytes::Bytes> {
+    response.bytes().await.map_err(Error::unreachable)
+}
+
 async fn fetch<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
-    let body = send(request).await?.bytes().await?;
+    let body = bytes_of(send(request).await?).await?;
     serde_json::from_slice(&body).map_err(|error| Error::Unreadable(error.to_string()))
 }
 
 async fn fetch_text(request: RequestBuilder) -> Result<String> {
-    Ok(String::from_utf8_lossy(&send(request).await?.bytes().await?).into_owned())
+    Ok(String::from_utf8_lossy(&bytes_of(send(request).await?).await?).into_owned())
 }
 
 fn keyed(request: RequestBuilder, idempotency_key: Option<&str>) -> RequestBuilder {

@@ -6,8 +6,9 @@ use reqwest::{Method, header};
 use serde_json::Value;
 use tapfleet_protocol::HOLDER_HEADER;
 
-use crate::{Client, Error, Result};
+use crate::{Client, Error, Result, bytes_of};
 
+#[doc(hidden)]
 impl Client {
     /// Posts one JSON-RPC message, and gives those that come back. Dropping the stream cancels a call.
     #[doc(hidden)]
@@ -28,7 +29,7 @@ impl Client {
         let given = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
         let request = given
             .fold(self.unbounded_request(Method::POST, &["mcp"]), |request, (name, value)| request.header(name, value));
-        let response = request.json(message).send().await?;
+        let response = request.json(message).send().await.map_err(Error::unreachable)?;
         let parse = |json: &[u8]| serde_json::from_slice(json).map_err(|error| Error::Unreadable(error.to_string()));
         let kind = response.headers().get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
         if kind.starts_with("text/event-stream") {
@@ -38,7 +39,7 @@ impl Client {
         }
         match response.status().is_success() {
             _ if kind.starts_with("application/json") => {
-                Ok(futures::stream::iter([parse(&response.bytes().await?)]).boxed())
+                Ok(futures::stream::iter([parse(&bytes_of(response).await?)]).boxed())
             }
             true => Ok(futures::stream::empty().boxed()),
             false => Err(Error::from_response(response).await),

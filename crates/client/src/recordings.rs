@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use crate::{Client, Result, fetch, fetch_text, send};
 
+#[doc(hidden)]
 impl Client {
     pub async fn recordings(&self, query: &RecordingQuery) -> Result<Page<Recording>> {
         fetch(self.request(Method::GET, &["v1", "recordings"]).query(query)).await

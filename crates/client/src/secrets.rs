@@ -5,6 +5,7 @@ use tapfleet_protocol::{NewSecret, Page, PageQuery, SecretInfo};
 
 use crate::{Client, Result, fetch, send};
 
+#[doc(hidden)]
 impl Client {
     pub async fn secrets(&self, query: &PageQuery) -> Result<Page<SecretInfo>> {
         fetch(self.request(Method::GET, &["v1", "secrets"]).query(query)).await

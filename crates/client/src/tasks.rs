@@ -12,7 +12,7 @@ use tapfleet_protocol::{
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
-use crate::{Client, REQUEST_TIMEOUT, Result, fetch, fetch_text, keyed, listen, send};
+use crate::{Client, Error, REQUEST_TIMEOUT, Result, bytes_of, fetch, fetch_text, keyed, listen, send};
 
 /// How long an event stream keeps trying to reconnect.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(120);
@@ -24,6 +24,7 @@ impl Client {
         fetch(keyed(post, idempotency_key)).await
     }
 
+    #[doc(hidden)]
     pub async fn tasks(&self, query: &TaskQuery) -> Result<Page<TaskSummary>> {
         fetch(self.request(Method::GET, &["v1", "tasks"]).query(query)).await
     }
@@ -56,6 +57,7 @@ impl Client {
     }
 
     /// The report of an ended task, as the text of that format.
+    #[doc(hidden)]
     pub async fn report(&self, id: Uuid, format: ReportFormat) -> Result<String> {
         let request = self.request(Method::GET, &["v1", "tasks", &id.to_string(), "report"]);
         fetch_text(request.query(&ReportQuery { format: Some(format) })).await
@@ -65,12 +67,14 @@ impl Client {
         fetch(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "events"]).query(&query)).await
     }
 
+    #[doc(hidden)]
     pub async fn artifacts(&self, id: Uuid, query: &PageQuery) -> Result<Page<Artifact>> {
         fetch(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "artifacts"]).query(query)).await
     }
 
     pub async fn artifact(&self, id: Uuid, name: &str) -> Result<Bytes> {
-        Ok(send(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "artifacts", name])).await?.bytes().await?)
+        Ok(bytes_of(send(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "artifacts", name])).await?)
+            .await?)
     }
 
     /// A task's events from its first to its last, each once. It reconnects by itself, and skips types it does not know.
@@ -83,7 +87,13 @@ impl Client {
                 match listen(request.header("last-event-id", after)).await {
                     Ok(mut stream) => {
                         while let Some(data) = stream.next().await {
-                            let Ok(event) = serde_json::from_str::<Event>(&data) else { continue };
+                            let event = match serde_json::from_str::<Event>(&data) {
+                                Ok(event) => event,
+                                Err(error) => {
+                                    after = past_unknown(&data, error)?;
+                                    continue;
+                                }
+                            };
                             let is_last = event.body.is_ending();
                             after = event.seq;
                             yield event;
@@ -99,5 +109,24 @@ impl Client {
                 sleep(Duration::from_millis(250)).await;
             }
         })
+    }
+}
+
+/// The number of an event that this version cannot read. An ending cannot be passed over, since nothing follows it.
+fn past_unknown(data: &str, error: serde_json::Error) -> Result<i64> {
+    let event: serde_json::Value = serde_json::from_str(data).unwrap_or_default();
+    let is_ending = ["task.succeeded", "task.failed", "task.cancelled"].iter().any(|ending| event["type"] == *ending);
+    event["seq"].as_i64().filter(|_| !is_ending).ok_or_else(|| Error::Unreadable(error.to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_event_is_passed_over_and_an_unknown_ending_is_an_error() {
+        let past = |data: &str| past_unknown(data, serde_json::from_str::<Event>(data).unwrap_err()).ok();
+        assert_eq!(past(r#"{"seq": 7, "type": "task.dreamed"}"#), Some(7));
+        assert_eq!(past(r#"{"seq": 8, "type": "task.failed", "data": {"error": {"code": "new"}}}"#), None);
     }
 }

@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use crate::{Client, Result, fetch, send};
 
+#[doc(hidden)]
 impl Client {
     pub async fn tokens(&self, query: &PageQuery) -> Result<Page<Token>> {
         fetch(self.request(Method::GET, &["v1", "tokens"]).query(query)).await

@@ -58,7 +58,7 @@ impl WorkerClient {
     ) -> Result<impl Stream<Item = Result<Bytes>> + Send + Unpin + use<>> {
         let response =
             send(self.unbounded_request(Method::GET, &["leases", &fence.to_string(), "apps", digest])).await?;
-        Ok(response.bytes_stream().map(|chunk| Ok(chunk?)))
+        Ok(response.bytes_stream().map(|chunk| chunk.map_err(crate::Error::unreachable)))
     }
 
     pub async fn claim(&self, device: &str, fence: Fence, claim: Claim) -> Result<Assignment> {

@@ -41,17 +41,20 @@ pub trait Driver: Send + Sync {
     async fn close(&self) {}
 
     /// The self-checks beyond the connection and the screen. They send no input.
+    #[doc(hidden)]
     async fn diagnose(&self) -> Vec<Finding> {
         let tree = self.elements(0).await.map(|_| "it can be read");
         vec![Finding::of(Subject::Tree, tree).at_worst(Level::Warning)]
     }
 
     /// A task begins: crashes count from now. It sends no input.
+    #[doc(hidden)]
     async fn begin(&self) -> Result<Alertness, DriverError> {
         Ok(Alertness::Awake)
     }
 
     /// A crash since the task began, of an app that it has used.
+    #[doc(hidden)]
     async fn crash(&self) -> Result<Option<Crashed>, DriverError> {
         Ok(None)
     }
@@ -72,6 +75,7 @@ pub struct Crashed {
 
 /// Input that is resolved and humanized: all that is left is to send it.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Input {
     Pointer(Gesture),
     /// Turns the wheel where the pointer is.
@@ -109,6 +113,7 @@ impl Performed {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum DriverError {
     /// The device cannot be reached, and must be opened anew.
     #[error("{0}")]
@@ -122,6 +127,11 @@ pub enum DriverError {
 }
 
 impl DriverError {
+    /// For the last arm of a `match` on [`Input`].
+    pub fn unknown_input() -> Self {
+        Self::Unsupported("this device's driver does not know that kind of input".to_owned())
+    }
+
     pub fn no_display(display: u32, count: usize) -> Self {
         Self::Unsupported(format!("there is no display {display}: the device has {count}, counted from 0"))
     }

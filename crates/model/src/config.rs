@@ -70,6 +70,7 @@ impl ModelConfig {
         let vendor = match &spec.model {
             Some(_) if given_url.is_some() => vendors.next(),
             Some(name) => vendors.find(|vendor| vendor.name_prefixes.iter().any(|prefix| name.starts_with(prefix))),
+            None if spec.api_key.is_some() && given_url.is_none() => vendors.next().filter(|_| family.is_some()),
             None if spec.api_key.is_some() && family.is_some() => vendors.next(),
             None => vendors.find(|vendor| variable(vendor.key_variable).is_some()),
         };
@@ -157,6 +158,8 @@ mod tests {
         assert!(resolve(named("claude-haiku-5-5"), "OPENAI_API_KEY").unwrap_err().contains("ANTHROPIC_API_KEY"));
         assert!(resolve(named("qwen3-vl"), "").unwrap_err().contains("TAPFLEET_MODEL_BASE_URL"));
         let key_only = ModelSpec { api_key: Some(tapfleet_protocol::Secret("k".into())), ..ModelSpec::default() };
-        assert!(resolve(key_only, "").unwrap_err().contains("TAPFLEET_MODEL is not set"));
+        for other_key in ["", "ANTHROPIC_API_KEY"] {
+            assert!(resolve(key_only.clone(), other_key).unwrap_err().contains("TAPFLEET_MODEL is not set"));
+        }
     }
 }

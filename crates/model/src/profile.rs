@@ -37,7 +37,7 @@ pub fn profile(spec: &ModelSpec) -> Profile {
         axis_order: spec.axis_order.unwrap_or(if name.contains("gemini") { AxisOrder::Yx } else { AxisOrder::Xy }),
         syntax,
         // A model that was trained on one form of answer gives no other.
-        reflect: matches!(syntax, Syntax::Tools | Syntax::Json) && spec.reflect.unwrap_or(true),
+        reflect: !syntax.is_trained() && spec.reflect.unwrap_or(true),
         images: spec.images.unwrap_or(1),
         // No vendor shrinks a picture of this size again, which would shift every point. It is 1456 of Claude's tiles.
         max_long_edge: spec.max_long_edge.unwrap_or(1456),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tapfleet_protocol::{AxisOrder, Coordinates, Syntax};
+use tapfleet_protocol::{AxisOrder, Coordinates};
 use tapfleet_screen::{Picture, Placed, Space};
 
 use crate::{Model, Prompt, Reply, ToolCall, syntax};
@@ -12,7 +12,7 @@ const BOX_FIELDS: [&str; 6] = ["box", "bbox", "bbox_2d", "box_2d", "point", "poi
 
 pub fn locating(model: &Model, picture: Arc<Picture>, wanted: &str) -> Prompt<'static> {
     let space = model.space(&picture);
-    if !matches!(model.profile().syntax, Syntax::Tools | Syntax::Json) {
+    if model.profile().syntax.is_trained() {
         let system = syntax::trained_form(model.profile().syntax);
         let text = format!("Tap {wanted}\nIf it is not on this screen, finish at once.");
         return Prompt { system, text, images: vec![picture], ..Prompt::default() };
@@ -43,13 +43,15 @@ pub fn located(reply: &Reply, space: &Space) -> Result<Option<Placed>, String> {
         .find_map(|tag| text.split_once(tag)?.1.split('<').next());
     let numbers = match BOX_FIELDS.iter().find_map(|field| object.get(field)).or(tapped) {
         Some(given) if given.to_string().contains('{') => return Err("give the box as a list of numbers".to_owned()),
+        Some(given) if given.is_null() || given.as_array().is_some_and(Vec::is_empty) => return Ok(None),
         Some(given) => syntax::numbers(&given.to_string()),
         None => syntax::numbers(
             tagged
                 .ok_or_else(|| format!("it gave no box, but said {:?}", text.chars().take(200).collect::<String>()))?,
         ),
     };
-    if numbers.iter().all(|number| *number == 0.0) { Ok(None) } else { space.list(&numbers).map(Some) }
+    let is_nowhere = !numbers.is_empty() && numbers.iter().all(|number| *number == 0.0);
+    if is_nowhere { Ok(None) } else { space.list(&numbers).map(Some) }
 }
 
 /// `what` is described in words, or is inside a red box that has been drawn on the picture.
@@ -89,6 +91,8 @@ pub fn convention(space: &Space) -> String {
 mod tests {
     use tapfleet_protocol::{Point, Size, Usage, worker::PictureSizes};
 
+    use tapfleet_protocol::Syntax;
+
     use super::*;
     use crate::Unusable;
 
@@ -118,6 +122,7 @@ mod tests {
         assert_eq!((locate("{\"box\": null}"), locate("{\"box\": [0, 0, 0, 0]}")), (Ok(None), Ok(None)));
         assert_eq!(locate("Action: finished(content='it is not there')"), Ok(None));
         assert!(locate(r#"{"box": {"left": 100, "top": 200, "right": 300, "bottom": 400}}"#).is_err());
+        assert!(locate(r#"{"box": "top right"}"#).is_err() && locate("<|begin_of_box|>Yes<|end_of_box|>").is_err());
         assert!(locate("There are 2 of 3 buttons").is_err() && locate("{\"box\": [1, 2, 3]}").is_err());
     }
 }

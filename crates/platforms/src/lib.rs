@@ -85,3 +85,14 @@ fn excerpt(text: &str) -> String {
 fn is_loopback(host: &str) -> bool {
     host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
 }
+
+/// What tells a server's host from others across the fleet, which a loopback address does not.
+fn host_name(host: &str) -> String {
+    if is_loopback(host) { gethostname::gethostname().to_string_lossy().into_owned() } else { host.to_owned() }
+}
+
+/// For work that blocks or takes long, so that it delays no other device.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|error| DriverError::Lost(format!("the driver broke down: {error}")))?
+}

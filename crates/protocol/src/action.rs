@@ -24,6 +24,7 @@ pub struct Step {
     pub optional: bool,
 }
 
+#[doc(hidden)]
 impl Step {
     /// The names of the variables that it uses, without those of steps inside it.
     pub fn variables(&self) -> BTreeSet<String> {
@@ -64,6 +65,7 @@ impl From<Action> for Step {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 #[schema(as = ActionKind)]
+#[non_exhaustive]
 pub enum Action {
     /// Tap or click.
     Tap {
@@ -294,6 +296,7 @@ macro_rules! targets {
     };
 }
 
+#[doc(hidden)]
 impl Action {
     /// The action's targets, with their field names.
     pub fn targets(&self) -> impl Iterator<Item = (&'static str, &Target)> {

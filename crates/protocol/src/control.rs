@@ -22,6 +22,7 @@ pub struct ActionResult {
 /// New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ActionOutcome {
     Succeeded,
     Failed,

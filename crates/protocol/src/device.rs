@@ -35,6 +35,7 @@ pub struct Device {
 /// New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Platform {
     Android,
     Ios,
@@ -46,6 +47,7 @@ pub enum Platform {
 /// Only an `idle` device is given work. New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum DeviceStatus {
     Idle,
     Busy,
@@ -57,6 +59,7 @@ pub enum DeviceStatus {
 /// Something that a device can do. New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Capability {
     Screenshot,
     Elements,
@@ -83,7 +86,8 @@ pub struct Display {
     /// Physical pixels for each logical one.
     pub scale: f64,
     pub primary: bool,
-    /// Its top left corner among the device's displays, in logical pixels. Either number may be negative.
+    /// Its top left corner among the device's displays, in logical pixels, but on Windows in physical ones. Either
+    /// number may be negative.
     pub origin: Point,
 }
 

@@ -23,6 +23,7 @@ pub struct Event {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", content = "data")]
+#[non_exhaustive]
 pub enum EventBody {
     /// The task was accepted.
     #[serde(rename = "task.queued")]
@@ -206,6 +207,7 @@ pub struct StepResult {
 /// What the input did to the screen. New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Verdict {
     Progressed,
     WrongTurn,

@@ -34,6 +34,7 @@ pub struct Humanize {
     pub seed: Option<i64>,
 }
 
+#[doc(hidden)]
 impl Humanize {
     /// These settings, with the gaps filled from `fallback`.
     #[must_use]

@@ -3,6 +3,7 @@
 use crate::{loose_name, nearest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Key {
     // Modifiers come first, so that sorting a chord gives the order in which to press it.
     Control,

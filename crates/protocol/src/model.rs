@@ -106,6 +106,13 @@ pub enum Syntax {
     Qwen,
 }
 
+impl Syntax {
+    /// Whether the model writes only the actions that it was trained on, and takes no tools or fields of ours.
+    pub fn is_trained(self) -> bool {
+        !matches!(self, Self::Tools | Self::Json)
+    }
+}
+
 /// How a model is spoken to: what its name implies, with its own settings over that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Profile {

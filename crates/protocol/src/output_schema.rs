@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{Output, TaskRequest};
 
+#[doc(hidden)]
 impl TaskRequest {
     /// What is wrong with an output, by this request's schema.
     pub fn check_output(&self, output: &Output) -> Result<(), String> {

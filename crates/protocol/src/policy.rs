@@ -87,6 +87,7 @@ pub enum ConfirmPlan {
 /// What a question is about: a field of the policy, or one of the last four. New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum QuestionKind {
     Permissions,
     Terms,
@@ -111,6 +112,7 @@ pub enum Stance {
     Fail,
 }
 
+#[doc(hidden)]
 impl QuestionKind {
     /// Those that a policy can answer.
     pub const EXCEPTIONS: [Self; 9] = [
@@ -126,6 +128,7 @@ impl QuestionKind {
     ];
 }
 
+#[doc(hidden)]
 impl Policy {
     pub fn stance(&self, kind: QuestionKind) -> Stance {
         let asking =

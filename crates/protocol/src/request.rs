@@ -116,6 +116,7 @@ pub struct TaskFile {
     pub text: String,
 }
 
+#[doc(hidden)]
 impl TaskRequest {
     pub fn timeout_s(&self) -> u32 {
         self.timeout_s.unwrap_or(900)

@@ -26,7 +26,8 @@ pub struct Target {
     pub role: Option<String>,
     #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
     pub matching: Option<Match>,
-    /// Which of several matches to take, from 0, in the order of the element list.
+    /// Which of several matches to take, from 0: the nearest first with `right_of` or `below`, and else in the order
+    /// of the element list.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(maximum = 100_000)]
     pub index: Option<u32>,
@@ -94,22 +95,26 @@ impl Target {
     }
 
     /// Whether it is looked for in the screen's picture, and not among its elements.
+    #[doc(hidden)]
     pub fn is_visual(&self) -> bool {
         self.describe.is_some() || self.image.is_some()
     }
 
     /// The targets that narrow this one, with their field names.
+    #[doc(hidden)]
     pub fn anchors(&self) -> impl Iterator<Item = (&'static str, &Target)> {
         [("within", &self.within), ("right_of", &self.right_of), ("below", &self.below)]
             .into_iter()
             .filter_map(|(field, anchor)| Some((field, anchor.as_deref()?)))
     }
 
+    #[doc(hidden)]
     pub fn anchors_mut(&mut self) -> impl Iterator<Item = &mut Target> {
         [&mut self.within, &mut self.right_of, &mut self.below].into_iter().filter_map(Option::as_deref_mut)
     }
 
     /// Compiles the `text` or `id` of a target whose `match` is `regex`.
+    #[doc(hidden)]
     pub fn regex(pattern: &str) -> Result<regex::Regex, regex::Error> {
         regex::RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build()
     }

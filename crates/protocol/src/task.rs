@@ -60,6 +60,7 @@ pub struct TaskSummary {
 /// A task is `queued` until a worker claims it, and `succeeded` only if its goal was met. New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum TaskStatus {
     Queued,
     Running,
@@ -100,6 +101,7 @@ impl fmt::Display for TaskError {
 /// The kind of a failure. New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ErrorCode {
     GoalNotMet,
     StepFailed,
@@ -156,6 +158,7 @@ pub struct WaitQuery {
 /// What `wait_s` waits for: the task's end or a question, or its leaving the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Until {
     Ended,
     Running,

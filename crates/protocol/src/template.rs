@@ -14,8 +14,29 @@ pub enum Placeholder<'a> {
     DeviceName,
 }
 
+impl Placeholder<'_> {
+    /// What stands between its braces.
+    pub fn name(self) -> String {
+        match self {
+            Self::Variable(name) => name.to_owned(),
+            Self::Output(key) => format!("output.{key}"),
+            Self::Secret(name) => format!("secret.{name}"),
+            Self::DeviceName => "device.name".to_owned(),
+        }
+    }
+}
+
+impl std::fmt::Display for Placeholder<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{{{{{}}}}}", self.name())
+    }
+}
+
 /// Replaces each placeholder with what `lookup` gives. It is one pass: values are never expanded in turn.
-pub fn expand(text: &str, mut lookup: impl FnMut(Placeholder<'_>) -> Result<String, String>) -> Result<String, String> {
+pub fn expand<'a>(
+    text: &'a str,
+    mut lookup: impl FnMut(Placeholder<'a>) -> Result<String, String>,
+) -> Result<String, String> {
     let mut expanded = String::with_capacity(text.len());
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("{{") {
@@ -39,16 +60,20 @@ pub fn escape(text: &str) -> String {
     text.replace("{{", "{{{{")
 }
 
-/// The names of the variables in a text.
-pub fn variables(text: &str) -> BTreeSet<String> {
-    let mut names = BTreeSet::new();
+/// The placeholders of a text, up to one that cannot be read.
+pub fn placeholders(text: &str) -> Vec<Placeholder<'_>> {
+    let mut found = Vec::new();
     drop(expand(text, |placeholder| {
-        if let Placeholder::Variable(name) = placeholder {
-            names.insert(name.to_owned());
-        }
+        found.push(placeholder);
         Ok(String::new())
     }));
-    names
+    found
+}
+
+/// The names of the variables in a text.
+pub fn variables(text: &str) -> BTreeSet<String> {
+    let variables = placeholders(text).into_iter().filter(|found| matches!(found, Placeholder::Variable(_)));
+    variables.map(Placeholder::name).collect()
 }
 
 /// Whether `name` can name a variable or a key of the output.

@@ -10,6 +10,7 @@ use crate::{
     template::{self, Placeholder},
 };
 
+#[doc(hidden)]
 impl TaskRequest {
     pub fn validate(&self, limits: &Limits) -> Result<(), Invalid> {
         match (&self.goal, &self.steps, self.manual) {
@@ -75,18 +76,11 @@ impl TaskRequest {
                 _ => {}
             }
         }
-        let mut unlisted = BTreeSet::new();
-        for text in texts {
-            drop(template::expand(text, |placeholder| {
-                if let Placeholder::Secret(name) = placeholder
-                    && !known.iter().any(|known| *known == name)
-                {
-                    unlisted.insert(name.to_owned());
-                }
-                Ok(String::new())
-            }));
-        }
-        unlisted
+        let unlisted = |placeholder| match placeholder {
+            Placeholder::Secret(name) if !known.iter().any(|known| *known == name) => Some(name.to_owned()),
+            _ => None,
+        };
+        texts.into_iter().flat_map(|text| template::placeholders(text)).filter_map(unlisted).collect()
     }
 }
 
@@ -106,16 +100,28 @@ impl DevicePatch {
     }
 }
 
+#[doc(hidden)]
 impl Step {
     /// The rules for an action that a caller sends by itself.
     pub fn validate_alone(&self) -> Result<(), Invalid> {
         if matches!(self.action, Action::Repeat { .. }) {
             return Err(Invalid::new("action", "repeat is for scripts: send its steps one by one"));
         }
-        check_written(self, true)
+        let numbered: Vec<_> = self.action.targets().filter(|(_, target)| target.element.is_some()).collect();
+        let is_awaited =
+            matches!(self.action, Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. });
+        if is_awaited && numbered.iter().any(|(field, _)| *field == "target") {
+            return Err(Invalid::new("target.element", "a number belongs to one screen: give text, id or role"));
+        }
+        check_written(self, true)?;
+        match numbered.iter().find(|(_, target)| target.observation_id != numbered[0].1.observation_id) {
+            Some((field, _)) => Err(Invalid::new("observation_id", "must be the same for both targets").under(field)),
+            None => Ok(()),
+        }
     }
 }
 
+#[doc(hidden)]
 impl Action {
     /// The rules that hold whichever planner chose the action.
     pub fn validate(&self) -> Result<(), Invalid> {
@@ -316,5 +322,17 @@ mod tests {
         assert!(check(nested(1000)).unwrap_err().message.contains("limits.steps"));
         assert_eq!(check(json!({"goal": "é".repeat(16_000)})), Ok(()));
         assert!(check(json!({"goal": "é".repeat(16_001)})).unwrap_err().over_limit);
+    }
+
+    #[test]
+    fn a_number_names_an_element_of_one_screen_only() {
+        let numbered = |look: u128| json!({"element": 3, "observation_id": uuid::Uuid::from_u128(look)});
+        let fault = |step| serde_json::from_value::<Step>(step).unwrap().validate_alone().err().map(|it| it.field);
+        assert_eq!(fault(json!({"action": "drag", "from": numbered(1), "to": numbered(1)})), None);
+        assert_eq!(
+            fault(json!({"action": "drag", "from": numbered(1), "to": numbered(2)})).unwrap(),
+            "to.observation_id"
+        );
+        assert_eq!(fault(json!({"action": "assert", "target": numbered(1)})).unwrap(), "target.element");
     }
 }

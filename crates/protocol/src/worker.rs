@@ -46,8 +46,8 @@ pub struct DeviceFacts {
 }
 
 impl DeviceFacts {
-    /// For a device that has not answered, and is listed so that people learn why.
-    pub fn unreached(platform: Platform) -> Self {
+    /// With nothing known yet, as of a device that has not answered.
+    pub fn new(platform: Platform) -> Self {
         Self {
             hardware_id: String::new(),
             platform,

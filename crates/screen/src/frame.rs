@@ -16,13 +16,14 @@ pub struct Frame {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum BadFrame {
     #[error("the capture is {0}, which is empty or over the limit of 64 megapixels")]
     Size(Size),
     #[error("the capture has {bytes} bytes, which does not fit its size of {size}")]
     Length { size: Size, bytes: usize },
     #[error("the capture is not a picture: {0}")]
-    Undecodable(#[from] image::ImageError),
+    Undecodable(String),
 }
 
 impl Frame {
@@ -49,7 +50,7 @@ impl Frame {
         let (decoder, size) = read_header(bytes)?;
         let mut pixels = vec![0; Self::byte_length(size)?];
         let targets = pixels.as_chunks_mut::<4>().0.iter_mut();
-        match DynamicImage::from_decoder(decoder)? {
+        match DynamicImage::from_decoder(decoder).map_err(undecodable)? {
             DynamicImage::ImageRgba8(rgba) => {
                 targets.zip(rgba.as_chunks().0).for_each(|(to, &[r, g, b, _])| *to = [b, g, r, 0])
             }
@@ -85,12 +86,14 @@ impl Frame {
     }
 
     /// Whether it is refused, or black but for its top and bottom, where a phone draws its bars over a secure screen.
+    #[doc(hidden)]
     pub fn is_black(&self) -> bool {
         let (pixels, bar) = (self.pixels.as_chunks::<4>().0, self.pixels.len() / 4 / 12);
         pixels[bar..pixels.len() - bar].iter().all(|pixel| pixel[..3] == [0; 3])
     }
 
     /// Whether the two show exactly the same.
+    #[doc(hidden)]
     pub fn same_as(&self, other: &Frame) -> bool {
         let same_colour = |(a, b): (&[u8; 4], &[u8; 4])| a[..3] == b[..3];
         // Comparing whole blocks first keeps the usual case, no change, at the speed of memcmp.
@@ -107,9 +110,15 @@ impl fmt::Debug for Frame {
     }
 }
 
+fn undecodable(error: image::ImageError) -> BadFrame {
+    BadFrame::Undecodable(error.to_string())
+}
+
 /// Refuses a picture that is too large, without decoding it.
 pub(crate) fn read_header(bytes: &[u8]) -> Result<(impl ImageDecoder, Size), BadFrame> {
-    let decoder = ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes)?).into_decoder()?;
+    let decoder =
+        image::guess_format(bytes).and_then(|it| ImageReader::with_format(Cursor::new(bytes), it).into_decoder());
+    let decoder = decoder.map_err(undecodable)?;
     let size = Size { width: decoder.dimensions().0, height: decoder.dimensions().1 };
     Frame::byte_length(size).map(|_| (decoder, size))
 }

@@ -10,6 +10,7 @@ const NOTICEABLE: u64 = 8;
 const GREY: [u8; 4] = [128, 128, 128, 0];
 const RED: [u8; 4] = [0, 0, 255, 0];
 
+#[doc(hidden)]
 impl Frame {
     /// A white frame with a red box, to try a vision model on.
     pub fn with_red_box(size: Size, area: Rect) -> Result<Self, crate::BadFrame> {
@@ -23,7 +24,7 @@ impl Frame {
         Self::from_bgrx(area.size(), area.size(), pixels).ok()
     }
 
-    pub fn masked(&self, areas: &[Rect]) -> Self {
+    pub(crate) fn masked(&self, areas: &[Rect]) -> Self {
         self.painted(areas, GREY)
     }
 
@@ -62,7 +63,7 @@ impl Frame {
     }
 
     /// The share of the cells of two grey thumbnails that differ.
-    pub fn thumbnail_difference(&self, other: &Frame) -> f64 {
+    pub(crate) fn thumbnail_difference(&self, other: &Frame) -> f64 {
         let differing = self
             .thumbnail()
             .into_iter()

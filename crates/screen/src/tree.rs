@@ -28,6 +28,7 @@ impl Tree {
     }
 
     /// The same for nodes whose bounds are in another space, such as that of all displays together.
+    #[doc(hidden)]
     pub fn placed(roots: Vec<Node>, screen: Size, to_pixels: impl Fn(Rect) -> Rect) -> Self {
         let mut elements = Vec::new();
         let mut pending: Vec<(Node, Option<u32>)> = roots.into_iter().rev().map(|root| (root, None)).collect();
@@ -50,6 +51,7 @@ impl Tree {
     }
 
     /// Whether `inner` is `outer`, or inside it.
+    #[doc(hidden)]
     pub fn holds(&self, outer: &Element, inner: &Element) -> bool {
         inner.number == outer.number || self.ancestors(inner).any(|ancestor| ancestor.number == outer.number)
     }
@@ -60,16 +62,19 @@ impl Tree {
     }
 
     /// How long after something has moved on the screen its element may still claim the old place.
+    #[doc(hidden)]
     pub fn lag(&self) -> Option<Duration> {
         self.visible().any(|element| element.role == "document").then_some(PAGE_LAG)
     }
 
     /// Where keys go. A window that has the focus does not count.
+    #[doc(hidden)]
     pub fn focus(&self) -> Option<&Element> {
         self.visible().filter(|element| element.focused && element.parent.is_some()).last()
     }
 
     /// Whether a control has just this name, and claims no place on the screen.
+    #[doc(hidden)]
     pub fn misplaces(&self, name: &str) -> bool {
         let name = fold(name);
         self.elements
@@ -84,11 +89,13 @@ impl Tree {
     }
 
     /// The innermost element at a point. Of two that overlap, the later one is drawn on top.
+    #[doc(hidden)]
     pub fn at(&self, point: Point) -> Option<&Element> {
         self.elements.iter().rfind(|element| element.bounds.contains(point))
     }
 
     /// Why the screen cannot be operated by this tree, as with a game or a web view that shows nothing of its page.
+    #[doc(hidden)]
     pub fn unusable(&self) -> Option<&'static str> {
         let is_labelled = |element: &Element| {
             !(element.text.is_empty() && element.value.is_empty() && element.description.is_empty())
@@ -104,6 +111,7 @@ impl Tree {
         }
     }
 
+    #[doc(hidden)]
     pub fn list(&self, query: &ElementQuery) -> Vec<&Element> {
         let keyword = query.keyword.as_deref().map(fold);
         let mentions = |element: &Element, keyword: &str| {

@@ -1,8 +1,8 @@
 //! Keeps secrets, passwords and card numbers out of what leaves a worker.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
-use tapfleet_protocol::{Element, Rect, Secret};
+use tapfleet_protocol::{Element, Rect, Secret, template::Placeholder};
 
 use crate::{Tree, bare};
 
@@ -15,12 +15,16 @@ const MARK: &str = "[secret ";
 #[derive(Clone, Debug, Default)]
 pub struct Veil {
     secrets: Vec<(String, Secret)>,
+    /// The same values, the oldest first, which is the order in which they are forgotten.
+    ages: VecDeque<Secret>,
 }
 
 impl Veil {
     pub fn add(&mut self, name: &str, secret: &Secret) {
-        self.secrets.retain(|(_, known)| known != secret);
-        self.secrets.truncate(MOST_SECRETS - 1);
+        self.ages.retain(|known| known != secret);
+        self.ages.push_back(secret.clone());
+        let forgotten = (self.ages.len() > MOST_SECRETS).then(|| self.ages.pop_front()).flatten();
+        self.secrets.retain(|(_, known)| known != secret && Some(known) != forgotten.as_ref());
         self.secrets.push((name.to_owned(), secret.clone()));
         self.secrets.sort_by_key(|(_, secret)| std::cmp::Reverse(secret.0.len()));
     }
@@ -29,8 +33,21 @@ impl Veil {
         self.secrets.is_empty()
     }
 
-    /// The text with each secret's name in its place. A line that has one in another case or spacing goes whole.
+    /// The text with each secret's name in its place. A secret's placeholder stays, even if its name spells a value.
     pub fn redact(&self, text: &str) -> String {
+        let (mut redacted, mut done) = (String::new(), 0);
+        for (start, _) in text.match_indices("{{secret.") {
+            let mut placeholders = self.secrets.iter().map(|(name, _)| Placeholder::Secret(name).to_string());
+            if let Some(placeholder) = placeholders.find(|it| start >= done && text[start..].starts_with(it)) {
+                redacted += &(self.without_values(&text[done..start]) + &placeholder);
+                done = start + placeholder.len();
+            }
+        }
+        redacted + &self.without_values(&text[done..])
+    }
+
+    /// A line that has a value in another case or spacing goes whole.
+    fn without_values(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for (name, Secret(value)) in self.secrets.iter().filter(|(_, secret)| !secret.0.is_empty()) {
             let (mark, loose) = (mark(name), bare(value));
@@ -135,6 +152,24 @@ mod tests {
         veil.add("short", &Secret("hunter".into()));
         veil.add("pin", &Secret("hunter-2-Zebra".into()));
         veil
+    }
+
+    #[test]
+    fn the_oldest_secret_is_forgotten_first_however_short_the_newest_are() {
+        let mut veil = Veil::default();
+        (0..MOST_SECRETS).for_each(|code| veil.add("code", &Secret(format!("one-time {code:03}"))));
+        veil.add("pin", &Secret("4711".into()));
+        veil.add("other", &Secret("0815".into()));
+        assert_eq!(veil.redact("4711, 0815, one-time 002"), "[secret pin], [secret other], [secret code]");
+        assert_eq!(veil.redact("one-time 001"), "one-time 001");
+    }
+
+    #[test]
+    fn a_placeholder_outlives_a_value_that_is_its_own_name() {
+        let mut veil = Veil::default();
+        veil.add("password", &Secret("Password!".into()));
+        assert_eq!(veil.redact("Sign in with {{secret.password}}."), "Sign in with {{secret.password}}.");
+        assert_eq!(veil.redact("{{secret.Password!}}"), "{{secret.[secret password]}}");
     }
 
     #[test]

@@ -33,7 +33,7 @@ impl Driver for Lamp {
             simulated: true,
             displays: vec![Display::sole(SCREEN, 1.0)],
             capabilities: vec![Capability::Screenshot, Capability::Elements, Capability::Pointer],
-            ..DeviceFacts::unreached(Platform::Linux)
+            ..DeviceFacts::new(Platform::Linux)
         })
     }
 

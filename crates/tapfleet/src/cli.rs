@@ -93,7 +93,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Api(args) => api::execute(args, &settings).await?,
         Command::Worker(args) => worker::execute(args, &settings).await?,
         Command::Console(args) => console::execute(args, &settings).await?,
-        Command::Tasks(args) => tasks::execute(args, &settings).await?,
+        Command::Tasks(args) => return tasks::execute(args, &settings).await,
         Command::Devices(args) => devices::execute(args, &settings).await?,
         Command::Tokens(args) => tokens::execute(args, &settings).await?,
         Command::Secrets(args) => secrets::execute(args, &settings).await?,

@@ -2,7 +2,8 @@
 //!
 //! Start at [`Fleet::builder`]. `examples/embed.rs` is a whole program.
 //!
-//! Later versions may add fields and variants to the types here: build structs with `..`, and end a `match` with `_`.
+//! Later versions keep what these pages show, and may add fields and variants: build structs with `..`, and end
+//! patterns with `..` and a `match` with `_`. Hidden items, and traits of crates before their version 1, may change.
 
 #[doc(hidden)]
 pub mod cli;
@@ -23,9 +24,11 @@ pub use tapfleet_client::{Client, Error as ClientError};
 /// What the REST API takes and gives, for use with [`Client`].
 pub mod api {
     pub use tapfleet_protocol::{
-        Action, ActionOutcome, ActionResult, Answer, Device, DeviceStatus, ErrorCode, Event, EventBody, Step, Target,
-        Task, TaskRequest, TaskStatus, Until, WaitQuery,
+        Action, ActionOutcome, ActionResult, Answer, Device, DeviceStatus, ErrorCode, Event, EventBody, EventQuery,
+        Page, Problem, Question, QuestionKind, Step, StepIntent, StepResult, Target, Task, TaskError, TaskRequest,
+        TaskStatus, Until, Usage, Verdict, WaitQuery,
     };
+    pub use uuid::Uuid;
 }
 
 /// What it takes to drive a kind of device that Tapfleet does not know.
@@ -33,8 +36,8 @@ pub mod driver {
     pub use async_trait::async_trait;
     pub use tapfleet_driver::{Driver, DriverError, Input, Performed};
     pub use tapfleet_protocol::{
-        Button, Capability, Chord, Direction, Display, Element, Gesture, Key, Platform, Point, Rect, Size,
-        worker::DeviceFacts,
+        Button, Capability, Chord, Direction, Display, Element, Gesture, Key, Platform, Point, Rect, Secret, Size,
+        Stroke, Waypoint, worker::DeviceFacts,
     };
-    pub use tapfleet_screen::{Frame, Node, Tree};
+    pub use tapfleet_screen::{BadFrame, Frame, Node, Tree};
 }

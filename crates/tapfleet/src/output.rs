@@ -2,10 +2,11 @@
 
 use std::{
     fmt::Display,
-    io::{Write, stderr, stdout},
+    io::{IsTerminal, Write, stderr, stdout},
 };
 
 use serde::Serialize;
+use tapfleet_protocol::{Labels, Page};
 
 /// The `--json` flag.
 #[derive(clap::Args, Clone, Copy)]
@@ -19,6 +20,11 @@ impl Format {
     /// Prints data as JSON, or else as `for_people` words it.
     pub fn show<T: Serialize>(self, data: &T, for_people: impl FnOnce(&T) -> String) {
         if self.json { json(data) } else { print(for_people(data)) }
+    }
+
+    /// The same for a whole list, which in JSON has the shape of the API's pages.
+    pub fn list<T: Serialize>(self, items: Vec<T>, for_people: impl FnOnce(&[T]) -> String) {
+        self.show(&Page { items, next_cursor: None }, |page| for_people(&page.items));
     }
 }
 
@@ -34,9 +40,18 @@ pub fn print(text: impl Display) {
     emit(stdout(), &harmless(&text.to_string()));
 }
 
+/// For a report or a task file, which must reach a file as it is.
+pub fn document(text: &str) {
+    if stdout().is_terminal() { print(text) } else { emit(stdout(), text) }
+}
+
 /// For what is not the command's result.
 pub fn note(text: impl Display) {
     emit(stderr(), &harmless(&text.to_string()));
+}
+
+pub fn labels(labels: &Labels) -> String {
+    labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
 }
 
 /// Rows under their headings, in aligned columns.

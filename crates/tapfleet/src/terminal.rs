@@ -1,6 +1,6 @@
 //! What differs between systems in a terminal: its signals, and hiding what is typed.
 
-use std::io;
+use std::io::{self, IsTerminal};
 
 #[cfg(unix)]
 use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr};
@@ -26,7 +26,8 @@ pub fn stop_requests(is_service: bool) -> io::Result<mpsc::UnboundedReceiver<()>
     }
     pass_on!(interrupt, ctrl_c);
     pass_on!(terminate, ctrl_break);
-    if is_service {
+    // Under nohup none is a terminal, and listening would undo it.
+    if is_service && (io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal()) {
         pass_on!(hangup, ctrl_close);
     }
     Ok(requests)

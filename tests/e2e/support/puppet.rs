@@ -37,7 +37,7 @@ impl Puppet {
 
     /// As a worker does whose device does not answer.
     pub async fn report_unreached(&self, name: &str, why: &str) -> Result<()> {
-        let facts = DeviceFacts::unreached(Platform::Linux);
+        let facts = DeviceFacts::new(Platform::Linux);
         self.api.attach(name, &from_value(json!({"facts": facts, "labels": {}, "fault": why})).unwrap()).await
     }
 

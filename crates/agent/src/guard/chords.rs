@@ -12,7 +12,7 @@ pub fn is_dangerous(chord: &Chord, platform: Platform, allowed: &[String]) -> bo
         Platform::Macos => &[&[Meta, Character('q')], &[Meta, Character('w')], &[Meta, Alt, Escape]],
         Platform::Windows => &[&[Alt, Function(4)], &[Control, Alt, Delete]],
         Platform::Linux => &[&[Control, Alt, Delete], &[Control, Alt, Backspace]],
-        Platform::Android | Platform::Ios => &[],
+        _ => &[],
     };
     dangerous.iter().any(|keys| keys.iter().all(|key| chord.keys().contains(key)))
         && !allowed.iter().any(|text| Chord::parse(std::slice::from_ref(text)).as_ref() == Ok(chord))

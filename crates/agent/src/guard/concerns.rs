@@ -48,12 +48,18 @@ pub fn of(
     // "Send verification code" is a button that only asks for one.
     let challenged: Vec<&Element> =
         pressed.iter().copied().filter(|element| element.role != "button").chain(field).collect();
+    // An iPhone's tree does not say where the focus is. In doubt, any password field may have it.
+    let unknown_field =
+        || tree.visible().find(|element| element.password && matches!(action, Action::InputText { .. }));
     let concerns = [
         (QuestionKind::Captcha, saying(&challenged, words::CAPTCHA)),
         (QuestionKind::Irreversible, saying(&pressed, &irreversible)),
         (
             QuestionKind::Credentials,
-            field.filter(|field| field.password).map(|field| format!("{field} takes a password")),
+            field
+                .or_else(unknown_field)
+                .filter(|field| field.password)
+                .map(|field| format!("{field} takes a password")),
         ),
         (QuestionKind::PersonalData, saying(&pressed, words::SIGN_UP)),
         (QuestionKind::Terms, saying(&pressed, words::AGREEING).filter(|_| has_terms())),
@@ -152,5 +158,18 @@ mod tests {
         assert_eq!(tapping("I’m not a robot"), [QuestionKind::Captcha]);
         assert_eq!(tapping("Agree and sign up"), [QuestionKind::PersonalData, QuestionKind::Terms]);
         assert_eq!([tapping("Display"), tapping("Deleted items")], [[], []]);
+    }
+
+    #[test]
+    fn typing_with_no_known_focus_may_be_a_password() {
+        let size = Size { width: 9, height: 9 };
+        let field = Element { editable: true, password: true, bounds: size.into(), ..Element::default() };
+        let tree = Tree::new(vec![Node { element: field, children: vec![] }], size);
+        let kinds = |action| of(&action, None, Some(&tree), &[]).into_iter().map(|(kind, _)| kind).collect::<Vec<_>>();
+        assert_eq!(
+            kinds(Action::InputText { text: "guess".into(), target: None, clear: false }),
+            [QuestionKind::Credentials]
+        );
+        assert_eq!(kinds(Action::Wait { duration_ms: 1 }), []);
     }
 }

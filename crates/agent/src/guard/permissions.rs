@@ -1,4 +1,4 @@
-//! A phone's own permission dialogs, which the policy answers for every planner.
+//! A phone's own permission dialogs, which the policy answers for every planner but a caller.
 
 use std::time::Duration;
 

@@ -7,7 +7,7 @@ use tapfleet_protocol::{
     Action, Check, ConfirmPlan, Course, Direction, ErrorCode, EventBody, QuestionKind, RecordedStep, Step, StepResult,
     Target, Verdict,
 };
-use tapfleet_screen::{Purpose, Tree};
+use tapfleet_screen::Purpose;
 use tokio::time::{Instant, sleep};
 
 use super::{Author, ModelPlanner, Planned, Planner};
@@ -217,14 +217,10 @@ async fn look_for(stage: &mut Stage<'_>, template: &Target) -> Result<(Target, R
         Ok(target) => target,
         Err(unfilled) => return Ok((template.clone(), Err(unfilled.to_error().message))),
     };
-    let in_tree = |tree: &Tree| Ok(tree.find(&target, Purpose::Check).map(drop)?);
-    let found = match target.is_visual() {
-        true => stage.sight(&target).await.and_then(|sight| sight.map(drop).map_err(Fault::step)),
-        false => stage.eyes.watch(Duration::ZERO, in_tree).await,
-    };
+    let found = stage.look_for(&target, Purpose::Check).await;
     stage.remarks.notes.clear();
     match found {
-        Ok(()) => Ok((target, Ok(()))),
+        Ok(found) => Ok((target, found)),
         Err(Fault::Step(miss)) => Ok((target, Err(miss.message))),
         Err(fault) => Err(fault),
     }

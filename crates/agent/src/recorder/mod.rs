@@ -8,8 +8,8 @@ use std::{collections::HashSet, sync::Arc};
 
 use serde_json::{Value, json};
 use tapfleet_protocol::{
-    Action, Check, Course, Element, Output, Point, QuestionKind, RecordedStep, Step, StepResult, Target, Variables,
-    Verdict, template,
+    Action, Check, Chord, Course, Element, Key, Output, Point, QuestionKind, RecordedStep, Step, StepResult, Target,
+    Variables, Verdict, template,
 };
 use tapfleet_screen::{Frame, Observation, Purpose};
 
@@ -59,10 +59,12 @@ impl Recorder {
         let is_idle_tap = matches!(action, Action::Tap { .. }) && taken.result.verdict == Some(Verdict::NoEffect);
         // Of the agent's own steps, only a scroll leads anywhere.
         let is_detour = taken.planned.author == Author::Rule && !matches!(action, Action::Scroll { .. });
+        // A model's tap may yet turn out to have a slow effect, and its planner drops the step if it has none.
         if is_own
-            && !is_idle_tap
+            && (!is_idle_tap || taken.planned.is_models())
             && !is_detour
             && let Err(why) = self.write_down(taken)
+            && !is_idle_tap
         {
             self.needs_model(why);
         }
@@ -82,6 +84,10 @@ impl Recorder {
 
     pub fn drop_step(&mut self, number: u32) {
         self.steps.retain(|(own, _)| *own != number);
+    }
+
+    pub fn drop_tap(&mut self, number: u32) {
+        self.steps.retain(|(own, recorded)| *own != number || !matches!(recorded.step.action, Action::Tap { .. }));
     }
 
     pub fn needs_model(&mut self, why: impl Into<String>) {
@@ -165,6 +171,7 @@ impl Recorder {
                 Some(text) if scrolls_to && field == "target" => {
                     Some(Target { text: Some(self.templates.label(text)), ..target.clone() })
                 }
+                None if scrolls_to && field == "target" => None,
                 _ => self.durable(field, target, reads, is_typed, taken),
             };
             *target = durable
@@ -225,7 +232,7 @@ impl Recorder {
                 | Action::UninstallApp { .. }
                 | Action::ClearApp { .. }
                 | Action::AskHuman { .. }
-        ) || *action == (Action::PressKey { keys: vec!["home".to_owned()] });
+        ) || matches!(action, Action::PressKey { keys } if Chord::parse(keys).is_ok_and(|it| it.keys() == [Key::Home]));
         if is_anywhere {
             return Check { shows: Vec::new(), lacks: Vec::new(), ..check };
         }

@@ -1,5 +1,7 @@
 //! One step, from its planned action to its journalled result.
 
+mod ask_human;
+mod output;
 mod perform;
 mod read;
 mod resolve;
@@ -146,7 +148,7 @@ fn for_its_author(planned: &Planned, fault: Fault) -> Fault {
 }
 
 /// A template may be megabytes, and every listener gets every event.
-fn without_images(step: &Step) -> Step {
+pub fn without_images(step: &Step) -> Step {
     let mut step = step.clone();
     step.action.targets_mut().flat_map(|(_, target)| &mut target.image).for_each(|image| *image = "…".to_owned());
     step

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{Action, QuestionKind, Secret, StepResult, Target, Verdict};
+use tapfleet_protocol::{Action, StepResult, Target, Verdict};
 use tapfleet_screen::{Miss, Purpose, Tree};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{read, resolve::Resolved};
-use crate::{ask::Wanted, fault::Fault, guard::words, millis, planner::Planned, stage::Stage};
+use super::{output, resolve::Resolved};
+use crate::{fault::Fault, millis, planner::Planned, stage::Stage};
 
 /// A bound for content that never ends, such as a feed.
 const MOST_SCROLLS: u32 = 100;
@@ -39,52 +39,17 @@ impl Stage<'_> {
                 tokio::select! { note = checking => result.notes.extend(note?), paused = pause => return Err(paused) }
             }
             Action::Read { into, append, .. } => {
-                let value = read::merged(self.output.get(into), resolved.read.unwrap_or_default(), *append);
-                result.output = read::write(&mut self.output, [(into.clone(), value)].into_iter().collect())?;
+                let value = output::merged(self.output.get(into), resolved.read.unwrap_or_default(), *append);
+                result.output = output::write(&mut self.output, [(into.clone(), value)].into_iter().collect())?;
             }
-            Action::Done { output: Some(output), .. } => result.output = read::write(&mut self.output, output.clone())?,
+            Action::Done { output: Some(output), .. } => {
+                result.output = output::write(&mut self.output, output.clone())?
+            }
             _ if resolved.inputs.is_empty() => {}
             Action::ScrollTo { target, .. } => self.scroll_to(target, &resolved.inputs, result).await?,
             Action::Scroll { .. } => drop(self.scroll(&resolved.inputs, result).await?),
             _ => drop(self.send(&resolved.inputs, result).await?),
         }
-        Ok(())
-    }
-
-    async fn ask_human(
-        &mut self,
-        planned: &Planned,
-        question: &str,
-        into: Option<String>,
-        secret: bool,
-        result: &mut StepResult,
-    ) -> Result<(), Fault> {
-        let kind = match planned.concern {
-            _ if !planned.is_models() => QuestionKind::Other,
-            _ if words::asks_for_credential(question) => QuestionKind::Credentials,
-            concern => concern.unwrap_or(QuestionKind::MissingData),
-        };
-        let is_secret = secret || kind == QuestionKind::Credentials;
-        let wanted = match into {
-            _ if is_secret => Wanted::Secret,
-            None if !planned.is_models() => Wanted::Approval(None),
-            _ => Wanted::Text,
-        };
-        let note = match self.require(kind, question, wanted).await? {
-            None => "it is allowed, or a person has done it on the device".to_owned(),
-            Some(said) if is_secret => {
-                let (name, secret) = (into.unwrap_or_else(|| format!("answer_{}", result.step)), Secret(said));
-                self.world.device.privacy.conceal(&name, &secret);
-                self.placeholders.secrets.insert(name.clone(), secret);
-                format!("a person gave a secret, which is typed as {{{{secret.{name}}}}}")
-            }
-            Some(said) => {
-                result.output =
-                    read::write(&mut self.output, into.map(|key| (key, said.clone().into())).into_iter().collect())?;
-                format!("a person answered {said:?}")
-            }
-        };
-        result.notes.push(note);
         Ok(())
     }
 
@@ -99,12 +64,7 @@ impl Stage<'_> {
     async fn scroll_to(&mut self, target: &Target, scroll: &[Input], result: &mut StepResult) -> Result<(), Fault> {
         for _ in 0..MOST_SCROLLS {
             let moved = self.scroll(scroll, result).await?;
-            let in_tree = |tree: &Tree| Ok(tree.find(target, Purpose::Look).map(drop).map_err(|miss| miss.to_string()));
-            let found = match target.is_visual() {
-                true => self.sight(target).await?.map(drop),
-                false => self.eyes.watch(Duration::ZERO, in_tree).await?,
-            };
-            match found {
+            match self.look_for(target, Purpose::Look).await? {
                 Ok(()) => return Ok(()),
                 Err(miss) if !moved => return Err(Fault::step(format!("the content ended, and {miss}"))),
                 Err(_) => {}

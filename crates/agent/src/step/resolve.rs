@@ -1,7 +1,7 @@
 //! Turns an action into the input that carries it out. Nothing is sent here.
 
 use serde_json::Value;
-use tapfleet_driver::Input;
+use tapfleet_driver::{DriverError, Input};
 use tapfleet_gesture::Aim;
 use tapfleet_protocol::{Action, Button, Capability, Chord, Direction, Point, Rect, Size, Target, check_link};
 use tapfleet_screen::{Purpose, Tree};
@@ -36,6 +36,7 @@ impl Place {
 }
 
 impl Stage<'_> {
+    #[warn(clippy::wildcard_enum_match_arm)]
     pub async fn resolve(&mut self, planned: &Planned) -> Result<Resolved, Fault> {
         let only = |input: Input| Resolved { inputs: vec![input], ..Resolved::default() };
         Ok(match &planned.step.action {
@@ -97,6 +98,7 @@ impl Stage<'_> {
             | Action::Remember { .. }
             | Action::AskHuman { .. }
             | Action::Done { .. } => Resolved::default(),
+            other => return Err(DriverError::Unsupported(format!("this worker cannot {other}")).into()),
         })
     }
 
@@ -144,7 +146,11 @@ impl Stage<'_> {
             }
         };
         if self.is_touched() {
-            let swipes = (0..amount.unwrap_or(1)).map(|_| self.hand.scroll(place.aim.bounds, direction, place.screen));
+            let area = match within.and_then(Target::point) {
+                Some(point) => line_through(point, direction, place.screen),
+                None => place.aim.bounds,
+            };
+            let swipes = (0..amount.unwrap_or(1)).map(|_| self.hand.scroll(area, direction, place.screen));
             let swipes: Vec<Input> = swipes.map(Input::Pointer).collect();
             return Ok(place.sending(swipes));
         }
@@ -168,6 +174,14 @@ impl Stage<'_> {
         let Found { area, element } = self.locate(planned, target, purpose).await?;
         let screen = self.eyes.frame().await?.size();
         Ok(Place { aim: Aim::center_of(area), screen, element: element.map(|element| element.to_string()) })
+    }
+}
+
+/// Across the whole screen, since a point does not say how far what it is in reaches.
+fn line_through(Point { x, y }: Point, direction: Direction, screen: Size) -> Rect {
+    match direction {
+        Direction::Up | Direction::Down => Rect { x, y: 0, width: 1, height: screen.height },
+        Direction::Left | Direction::Right => Rect { x: 0, y, width: screen.width, height: 1 },
     }
 }
 

@@ -68,7 +68,7 @@ pub fn action(syntax: Syntax, call: Result<ToolCall, Unusable>, text: &str) -> R
     } else {
         tidied(call)
     };
-    if !matches!(syntax, Syntax::Tools | Syntax::Json)
+    if syntax.is_trained()
         && let Some(thought) = thought(text)
     {
         call.arguments.insert("purpose".to_owned(), thought.into());

@@ -8,7 +8,7 @@ use tokio::{
     net::TcpStream,
 };
 
-use crate::{Result, excerpt, is_loopback, processes};
+use crate::{Result, excerpt, host_name, is_loopback, processes};
 
 const USUAL_PORT: u16 = 5037;
 const REMEDIES: [(&str, &str); 5] = [
@@ -74,8 +74,7 @@ impl AdbServer {
 
     /// What tells this server from those of other hosts.
     pub(crate) fn place(&self) -> String {
-        let own = || gethostname::gethostname().to_string_lossy().into_owned();
-        let host = if is_loopback(&self.host) { own() } else { self.host.clone() };
+        let host = host_name(&self.host);
         if self.port == USUAL_PORT { host } else { format!("{host}-{}", self.port) }
     }
 

@@ -58,6 +58,6 @@ fn code(key: Key) -> Option<u32> {
         Key::Character(' ') => 62,
         Key::Character(digit @ '0'..='9') => 7 + digit.to_digit(10)?,
         Key::Character(letter @ 'a'..='z') => A + letter.to_digit(36)? - 10,
-        Key::Function(_) | Key::Character(_) => return None,
+        _ => return None,
     })
 }

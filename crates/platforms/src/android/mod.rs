@@ -34,7 +34,7 @@ impl From<Identity> for DeviceFacts {
             displays: vec![Display::sole(phone.size, 1.0)],
             capabilities: [&abilities[..], &[Capability::Apps, Capability::ManageApps, Capability::Links]].concat(),
             labels: [("model".to_owned(), phone.model), ("os_version".to_owned(), phone.os_version)].into(),
-            ..Self::unreached(Platform::Android)
+            ..Self::new(Platform::Android)
         }
     }
 }

@@ -45,7 +45,7 @@ pub fn facts(platform: Platform, displays: Vec<Display>, launcher: &Launcher) ->
         displays,
         capabilities: always.into_iter().chain(launcher.capabilities()).collect(),
         apps: launcher.names(),
-        ..DeviceFacts::unreached(platform)
+        ..DeviceFacts::new(platform)
     }
 }
 

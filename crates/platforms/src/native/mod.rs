@@ -24,6 +24,7 @@ pub use crate::desktop::{AppWindow, PointerEvent};
 use crate::{
     Apps, Result,
     desktop::{self, Launcher, WindowManager, playback, visibility},
+    off_thread,
 };
 
 pub struct NativeDriver {
@@ -47,7 +48,7 @@ impl NativeDriver {
 
     async fn look<T: Send + 'static>(&self, work: impl FnOnce(&dyn Screen) -> Result<T> + Send + 'static) -> Result<T> {
         let screen = self.screen.clone();
-        blocking(move || work(&*screen)).await
+        off_thread(move || work(&*screen)).await
     }
 
     /// The lock travels with the work, so that input which was abandoned still ends before the next begins.
@@ -56,12 +57,12 @@ impl NativeDriver {
         work: impl FnOnce(&mut dyn Controls) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (screen, mut controls) = (self.screen.clone(), self.controls.clone().lock_owned().await);
-        blocking(move || Permission::Accessibility.require(&*screen).and_then(|()| work(&mut **controls))).await
+        off_thread(move || Permission::Accessibility.require(&*screen).and_then(|()| work(&mut **controls))).await
     }
 
     async fn borrow(&self, work: impl FnOnce(&mut Lender) -> Result<()> + Send + 'static) -> Result<()> {
         let mut lender = self.lender.clone().lock_owned().await;
-        blocking(move || work(&mut lender)).await
+        off_thread(move || work(&mut lender)).await
     }
 
     async fn monitor(&self, display: u32) -> Result<Monitor> {
@@ -134,6 +135,7 @@ impl Driver for NativeDriver {
             Input::Terminate(name) => return self.launcher.terminate(self, name).await,
             Input::Open(url) => return self.launcher.open(self, url).await,
             Input::Install(_) | Input::Uninstall(_) | Input::ClearData(_) => return Err(desktop::manages_no_apps()),
+            _ => return Err(DriverError::unknown_input()),
         }
         Ok(Performed::default())
     }
@@ -176,9 +178,4 @@ impl WindowManager for NativeDriver {
     async fn activate(&self, window: AppWindow) -> Result<()> {
         self.look(move |screen| screen.activate(&window)).await
     }
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|error| DriverError::Lost(format!("the desktop driver broke down: {error}")))?
 }

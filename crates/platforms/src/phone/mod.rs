@@ -19,7 +19,7 @@ use tapfleet_protocol::{Button, Gesture, Key, Platform, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
 use self::{crashes::Watch, scale::Scale};
-use crate::{Aliases, Result, lock};
+use crate::{Aliases, Result, lock, off_thread};
 
 const LOCKED: &str = "it is locked with a PIN or a passcode: unlock it, and set its screen lock to none";
 /// A wake may also have failed because the phone was slow, so after this long a task may try again.
@@ -156,6 +156,7 @@ impl Driver for Phone {
             Input::Uninstall(app) => self.end(app, apps::Ending::Uninstall).await,
             Input::Install(file) => self.install(file).await,
             Input::Open(url) => self.route.command(AppCommand::Open(url)).await,
+            _ => Err(DriverError::unknown_input()),
         }
     }
 
@@ -163,10 +164,11 @@ impl Driver for Phone {
         lock(&self.emptied).take();
         // A crashed app's dialog would stand in the next task's way.
         let crashed = lock(&self.watch).take_crashed();
-        if let Some(app) = crashed {
-            self.route.command(AppCommand::Terminate(&app)).await?;
-        }
-        self.route.clean().await
+        let ended = match crashed {
+            Some(app) => self.route.command(AppCommand::Terminate(&app)).await.map(drop),
+            None => Ok(()),
+        };
+        self.route.clean().await.and(ended)
     }
 
     async fn close(&self) {
@@ -198,9 +200,4 @@ impl Driver for Phone {
     async fn crash(&self) -> Result<Option<Crashed>> {
         self.find_crash().await
     }
-}
-
-/// For decoding and parsing, so that a large screen delays no other phone.
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| DriverError::Failed(error.to_string()))?
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tapfleet_driver::{DriverError, Performed};
 use tapfleet_protocol::{Gesture, Key, Size, worker::DeviceFacts};
 
-use super::{Session, noting_unless, text};
+use super::{Session, geometry::Geometry, noting_unless, text};
 use crate::{
     AdbServer, Result,
     android::{self, Identity, LAUNCH_FLAGS, LAUNCHER, MAIN, VIEW, keys, logcat, quoted},
@@ -23,6 +23,7 @@ pub struct AppiumAndroid {
     session: Session,
     udid: String,
     hardware_id: String,
+    geometry: Geometry,
     log: Mutex<Log>,
 }
 
@@ -43,7 +44,7 @@ impl AppiumAndroid {
         let udid = appium.udid.clone();
         let hardware_id =
             if android::is_unique_serial(&udid) { udid.clone() } else { format!("{}-{udid}", adb.place()) };
-        Ok(Self { session, udid, hardware_id, log: Mutex::default() })
+        Ok(Self { session, udid, hardware_id, log: Mutex::default(), geometry: Geometry::default() })
     }
 
     /// Appium hands these to the phone's shell unquoted, and its `deepLink` escapes only `&`.
@@ -78,14 +79,16 @@ impl Route for AppiumAndroid {
 
     /// The window's own size leaves the system's bars out on some phones.
     async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
-        let picture = async {
-            match self.session.picture().await {
-                Err(DriverError::Failed(why)) if why.contains("'secure' flag") => Ok(None),
-                picture => picture.map(Some),
-            }
+        let picture = match self.session.picture().await {
+            Err(DriverError::Failed(why)) if why.contains("'secure' flag") => None,
+            picture => Some(picture?),
         };
-        let (picture, info) = tokio::try_join!(picture, self.session.mobile("deviceInfo", json!({})))?;
-        Ok((picture, info["realDisplaySize"].as_str().and_then(android::size).unwrap_or_default()))
+        let ask = async {
+            let info = self.session.mobile("deviceInfo", json!({})).await?;
+            Ok(info["realDisplaySize"].as_str().and_then(android::size).unwrap_or_default())
+        };
+        let size = self.geometry.of(picture.as_deref(), ask).await?;
+        Ok((picture, size))
     }
 
     async fn source(&self) -> Result<String> {

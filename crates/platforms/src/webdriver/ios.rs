@@ -11,10 +11,11 @@ use tapfleet_protocol::{
 use tapfleet_screen::Frame;
 use url::Url;
 
-use super::{Session, noting_unless, text};
+use super::{Session, geometry::Geometry, noting_unless, text};
 use crate::{
     Result,
     device_url::Appium,
+    host_name,
     phone::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness},
 };
 
@@ -26,6 +27,7 @@ pub struct Ios {
     /// Absent on the direct route.
     appium: Option<Appium>,
     facts: DeviceFacts,
+    geometry: Geometry,
 }
 
 impl Ios {
@@ -35,10 +37,11 @@ impl Ios {
         let looking = async {
             let (status, info) =
                 tokio::try_join!(session.get_outside("status"), session.get_outside("wda/device/info"))?;
-            describe(&session, &info, base.authority(), &status["os"]["version"]).await
+            let place = format!("{}:{}", host_name(session.host()), base.port_or_known_default().unwrap_or_default());
+            describe(&session, &info, &place, &status["os"]["version"]).await
         };
-        let facts = timed(FIRST_LOOK, timeout, looking).await?;
-        Ok(Self { session, appium: None, facts })
+        let facts = session.closed_on_failure(timed(FIRST_LOOK, timeout, looking).await).await?;
+        Ok(Self { session, appium: None, facts, geometry: Geometry::default() })
     }
 
     pub async fn through_appium(appium: &Appium, timeout: Duration) -> Result<Self> {
@@ -50,9 +53,10 @@ impl Ios {
             timed(FIRST_LOOK, timeout, session.mobile("deviceInfo", json!({}))).await.unwrap_or_else(|_| without());
         let version =
             appium.capabilities.get("appium:platformVersion").unwrap_or(&info["lockdownInfo"]["ProductVersion"]);
-        let mut facts = timed(FIRST_LOOK, timeout, describe(&session, &info, &appium.udid, version)).await?;
+        let described = timed(FIRST_LOOK, timeout, describe(&session, &info, &appium.udid, version)).await;
+        let mut facts = session.closed_on_failure(described).await?;
         facts.capabilities.push(Capability::ManageApps);
-        Ok(Self { session, appium: Some(appium.clone()), facts })
+        Ok(Self { session, appium: Some(appium.clone()), facts, geometry: Geometry::default() })
     }
 
     /// Runs a command by its name in Appium, or by its route in WebDriverAgent, which reads if there are no arguments.
@@ -98,7 +102,7 @@ async fn describe(session: &Session, info: &Value, fallback_id: &str, os_version
         displays: vec![Display::sole(size, scale)],
         capabilities: [&abilities[..], &[Capability::Apps, Capability::Links]].concat(),
         labels: labels.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))).collect(),
-        ..DeviceFacts::unreached(Platform::Ios)
+        ..DeviceFacts::new(Platform::Ios)
     })
 }
 
@@ -109,7 +113,9 @@ impl Route for Ios {
     }
 
     async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
-        tokio::try_join!(self.session.picture(), self.session.size()).map(|(picture, size)| (Some(picture), size))
+        let picture = self.session.picture().await?;
+        let size = self.geometry.of(Some(&picture), self.session.size()).await?;
+        Ok((Some(picture), size))
     }
 
     async fn source(&self) -> Result<String> {

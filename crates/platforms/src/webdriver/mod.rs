@@ -1,6 +1,7 @@
 //! The three routes that speak W3C WebDriver: Android through Appium, and an iPhone directly or through Appium.
 
 mod android;
+mod geometry;
 mod ios;
 mod session;
 

@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::{Result, excerpt, is_loopback};
 
+const CLOSING: Duration = Duration::from_secs(5);
 const MOST_REPLY_BYTES: usize = 128 << 20;
 /// What Appium says when its session lives on but the server on the phone has died.
 const DEAD_SERVER: [&str; 3] = ["instrumentation process is not running", "Could not proxy command", "socket hang up"];
@@ -48,8 +49,16 @@ impl Session {
             .build()
             .map_err(|error| DriverError::Lost(error.to_string()))?;
         let session = Self { http, base: base.clone(), server, capabilities, settings, patience, id: Mutex::default() };
-        session.current(None).await?;
+        session.closed_on_failure(session.current(None).await).await?;
         Ok(session)
+    }
+
+    /// For what is done before anyone holds the session who would close it.
+    pub async fn closed_on_failure<T>(&self, done: Result<T>) -> Result<T> {
+        if done.is_err() {
+            drop(tokio::time::timeout(CLOSING, self.close()).await);
+        }
+        done
     }
 
     /// An idle Appium session would hold the phone's UiAutomation until it expires.

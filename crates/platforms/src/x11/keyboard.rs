@@ -72,6 +72,7 @@ impl Keymap {
     }
 }
 
+#[warn(clippy::wildcard_enum_match_arm)]
 fn symbol(key: Key) -> Keysym {
     match key {
         Key::Control => 0xffe3,
@@ -101,5 +102,7 @@ fn symbol(key: Key) -> Keysym {
         Key::Function(number) => 0xffbd + Keysym::from(number),
         Key::Character(latin @ (' '..='~' | '\u{a0}'..='\u{ff}')) => latin.into(),
         Key::Character(other) => 0x0100_0000 + Keysym::from(other),
+        // VoidSymbol, which no keyboard has.
+        _ => 0x00ff_ffff,
     }
 }

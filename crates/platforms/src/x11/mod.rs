@@ -92,6 +92,7 @@ impl Driver for X11Driver {
             Input::Terminate(name) => return self.launcher.terminate(&self.server, name).await,
             Input::Open(url) => return self.launcher.open(&self.server, url).await,
             Input::Install(_) | Input::Uninstall(_) | Input::ClearData(_) => return Err(desktop::manages_no_apps()),
+            _ => return Err(DriverError::unknown_input()),
         }
         Ok(Performed::default())
     }

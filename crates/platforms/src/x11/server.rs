@@ -113,8 +113,7 @@ impl Server {
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> XResult<T> + Send + 'static) -> Result<T, DriverError> {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|error| DriverError::Lost(format!("the X driver broke down: {error}")))?.map_err(|error| error.0)
+    crate::off_thread(|| work().map_err(|error| error.0)).await
 }
 
 impl X {

@@ -34,6 +34,7 @@ enum Source {
     Id,
 }
 
+#[doc(hidden)]
 impl Tree {
     /// The one element that a target means.
     pub fn find(&self, target: &Target, purpose: Purpose) -> Result<&Element, Miss> {

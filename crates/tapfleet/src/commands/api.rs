@@ -5,10 +5,9 @@ use std::net::SocketAddr;
 use anyhow::Context;
 use tapfleet_api::{Api, Config};
 use tapfleet_protocol::Role;
-use tokio::net::TcpListener;
 
 use super::service;
-use crate::settings::Settings;
+use crate::{fleet::bind, settings::Settings};
 
 #[derive(clap::Args)]
 #[group(id = "api")]
@@ -36,11 +35,4 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     }
     tracing::info!("listening on {}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
     api.serve(listener, tls, service.stop.clone()).await
-}
-
-pub async fn bind(address: Option<SocketAddr>, settings: &Settings) -> anyhow::Result<TcpListener> {
-    let address = address.map_or_else(|| settings.listen(), Ok)?;
-    TcpListener::bind(address)
-        .await
-        .with_context(|| format!("{address} cannot be listened on: choose another with --listen"))
 }

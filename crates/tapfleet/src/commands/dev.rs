@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{api, service, sim, worker};
+use super::{api, service, worker};
 use crate::{
+    fleet::sims::Phones,
     fleet::{Fleet, Plan, Summary},
     output,
     settings::Settings,
@@ -21,7 +22,7 @@ pub struct Args {
     desktop: bool,
     /// Add simulated phones, as the devices `sim-android-1` and so on
     #[arg(long = "sim", value_name = "android|ios[:N]")]
-    sims: Vec<sim::Phones>,
+    sims: Vec<Phones>,
     /// Leave the phones that adb sees alone
     #[arg(long)]
     no_discover: bool,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use serde_json::json;
-use tapfleet_protocol::{Device, Element, ElementFilter, ElementQuery, ImageFormat, Page, ScreenshotQuery, wire_name};
+use tapfleet_protocol::{Device, Element, ElementFilter, ElementQuery, ImageFormat, ScreenshotQuery, wire_name};
 
 use super::by_wire_name;
 use crate::{
@@ -62,9 +62,7 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
     let client = settings.client()?;
     let show = |device: Device| format.show(&device, |device| table(std::slice::from_ref(device)));
     match command.unwrap_or(Command::List) {
-        Command::List => {
-            format.show(&Page { items: client.all_devices().await?, next_cursor: None }, |page| table(&page.items))
-        }
+        Command::List => format.list(client.all_devices().await?, table),
         Command::Get { name } => show(client.device(&name).await?),
         Command::Drain { name } => show(client.drain_device(&name).await?),
         Command::Resume { name } => show(client.resume_device(&name).await?),
@@ -99,9 +97,8 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
 
 fn table(devices: &[Device]) -> String {
     let row = |device: &Device| {
-        let labels: Vec<String> = device.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let note = device.reason.clone().or(device.task_id.map(|task| format!("task {task}")));
-        [device.name.clone(), wire_name(&device.status), labels.join(","), note.unwrap_or_default()]
+        [device.name.clone(), wire_name(&device.status), output::labels(&device.labels), note.unwrap_or_default()]
     };
     output::table(["NAME", "STATUS", "LABELS", "NOTE"], devices.iter().map(row))
 }

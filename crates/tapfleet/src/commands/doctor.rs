@@ -4,9 +4,9 @@ use std::{process::ExitCode, time::Duration};
 
 use futures::future::join_all;
 use serde::Serialize;
-use tapfleet_driver::{Checkup, Finding, Level, Subject};
+use tapfleet_driver::{Checkup, Finding, Level, Subject, timed};
 use tapfleet_model::Model;
-use tapfleet_protocol::{Page, wire_name, worker::Models};
+use tapfleet_protocol::{wire_name, worker::Models};
 use tapfleet_worker::DeviceConfig;
 
 use super::worker;
@@ -43,14 +43,14 @@ struct Row {
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
     let (bindings, timeout) = (args.worker.bindings(settings)?, settings.care()?.device_timeout);
     let discovery = settings.discovery(&bindings)?;
-    let mut devices = worker::resolve(bindings)?;
+    let mut devices = bindings.resolve()?;
     let Models { planner, locator, summarizer } = settings.models()?.try_map(Model::new)?;
     let mut general = Vec::from_iter(planner.is_none().then(|| Finding::new(Subject::Model, Level::Warning, NO_MODEL)));
     for model in [planner, locator, summarizer].iter().flatten() {
         general.push(Finding::of(Subject::Model, model.self_check(args.infer).await));
     }
     if devices.is_empty() {
-        match discovery.server.list().await {
+        match timed("a request for its phones", timeout, discovery.server.list()).await {
             Ok(found) if found.is_empty() => general.extend(Checkup::unreachable(NO_DEVICE).findings),
             Ok(found) => devices
                 .extend(found.iter().filter_map(|(name, urls)| Some(discovery.config(name, urls.first()?.clone())))),
@@ -68,9 +68,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
             finding.detail.clone(),
         ]
     };
-    let page = Page { items, next_cursor: None };
-    args.format
-        .show(&page, |page| output::table(["DEVICE", "CHECK", "RESULT", "DETAIL"], page.items.iter().map(cells)));
+    args.format.list(items, |rows| output::table(["DEVICE", "CHECK", "RESULT", "DETAIL"], rows.iter().map(cells)));
     Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 

@@ -22,6 +22,7 @@ mod work;
 pub mod worker;
 
 use serde::de::DeserializeOwned;
+use tapfleet_protocol::{Page, PageQuery};
 use tokio::sync::mpsc;
 
 /// Reads the `KEY=VALUE` of a flag.
@@ -41,4 +42,9 @@ fn input_lines() -> mpsc::UnboundedReceiver<String> {
     let (sender, lines) = mpsc::unbounded_channel();
     std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
     lines
+}
+
+/// Every item of a list, in as few pages as the API allows.
+async fn all<T>(page: impl AsyncFn(PageQuery) -> tapfleet_client::Result<Page<T>>) -> tapfleet_client::Result<Vec<T>> {
+    tapfleet_client::all_pages(async |cursor| page(PageQuery { cursor, limit: Some(1_000) }).await).await
 }

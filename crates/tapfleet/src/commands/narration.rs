@@ -37,11 +37,7 @@ pub fn event(event: &Event) -> Option<String> {
         EventBody::Unanswered { .. } => Some("nobody answered".to_owned()),
         EventBody::CancelRequested {} => Some(format!("{} asked to cancel", event.actor)),
         EventBody::Requeued { cause } => Some(format!("back in the queue after {cause}")),
-        EventBody::Queued {}
-        | EventBody::Crashed { .. }
-        | EventBody::Succeeded { .. }
-        | EventBody::Failed { .. }
-        | EventBody::Cancelled {} => None,
+        _ => None,
     }
 }
 

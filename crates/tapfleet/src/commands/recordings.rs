@@ -1,7 +1,7 @@
 //! `tapfleet recordings`.
 
 use tapfleet_client::all_pages;
-use tapfleet_protocol::{NewRecording, Page, Recording, RecordingQuery, wire_name};
+use tapfleet_protocol::{NewRecording, Recording, RecordingQuery, wire_name};
 use uuid::Uuid;
 
 use crate::{
@@ -44,9 +44,9 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
                 ..RecordingQuery::default()
             };
             let items = all_pages(async |cursor| client.recordings(&query(cursor)).await).await?;
-            format.show(&Page { items, next_cursor: None }, |page| table(&page.items));
+            format.list(items, table);
         }
-        Command::Export { id } => output::print(client.export_recording(id).await?.trim_end()),
+        Command::Export { id } => output::document(client.export_recording(id).await?.trim_end()),
         Command::Save { task_id, goal, namespace } => {
             let saved = client.save_recording(&NewRecording { task_id, goal, namespace }).await?;
             format.show(&saved, |saved| table(std::slice::from_ref(saved)));

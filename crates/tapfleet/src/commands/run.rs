@@ -61,7 +61,12 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     let (asked, open) = watch::channel(None);
     let following = client.follow(id).try_for_each(async |event| {
         narration::event(&event).into_iter().for_each(tell);
-        asked.send_replace(if let EventBody::Waiting { question } = event.body { Some(*question) } else { None });
+        match event.body {
+            EventBody::Waiting { question } => drop(asked.send_replace(Some(*question))),
+            // A person may act on the device before answering.
+            EventBody::Intent(_) | EventBody::Result(_) | EventBody::ModelReplied { .. } => {}
+            _ => drop(asked.send_replace(None)),
+        }
         Ok(())
     });
     tokio::select! {

@@ -1,7 +1,6 @@
 //! `tapfleet schedules`.
 
-use tapfleet_client::all_pages;
-use tapfleet_protocol::{Page, PageQuery, Schedule, ScheduleRequest};
+use tapfleet_protocol::{Schedule, ScheduleRequest};
 
 use super::work;
 use crate::{
@@ -43,11 +42,7 @@ enum Command {
 pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
     let client = settings.client()?;
     match command.unwrap_or(Command::List) {
-        Command::List => {
-            let items =
-                all_pages(async |cursor| client.schedules(&PageQuery { cursor, limit: Some(1_000) }).await).await?;
-            format.show(&Page { items, next_cursor: None }, |page| table(&page.items));
-        }
+        Command::List => format.list(super::all(async |page| client.schedules(&page).await).await?, table),
         Command::Set { name, cron, time_zone, allow_overlap, work } => {
             let mut batch = work.batch()?;
             work.upload_apps(&client, &mut batch.tasks).await?;

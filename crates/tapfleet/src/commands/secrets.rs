@@ -3,8 +3,7 @@
 use std::io::{IsTerminal, read_to_string, stdin};
 
 use anyhow::Context;
-use tapfleet_client::all_pages;
-use tapfleet_protocol::{NewSecret, Page, PageQuery, Secret, SecretInfo};
+use tapfleet_protocol::{NewSecret, Secret, SecretInfo};
 
 use super::pair;
 use crate::{
@@ -42,10 +41,8 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
     let client = settings.client()?;
     match command.unwrap_or(Command::List) {
         Command::List => {
-            let items =
-                all_pages(async |cursor| client.secrets(&PageQuery { cursor, limit: Some(1_000) }).await).await?;
-            format.show(&Page { items, next_cursor: None }, |page| {
-                output::table(["NAME", "TOKENS", "LABELS"], page.items.iter().map(row))
+            format.list(super::all(async |page| client.secrets(&page).await).await?, |secrets| {
+                output::table(["NAME", "TOKENS", "LABELS"], secrets.iter().map(row))
             });
         }
         Command::Set { name, tokens, labels } => {
@@ -61,10 +58,9 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
 }
 
 fn row(secret: &SecretInfo) -> [String; 3] {
-    let labels: Vec<String> = secret.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     [
         secret.name.clone(),
         secret.tokens.as_ref().map_or("any".to_owned(), |tokens| tokens.join(", ")),
-        labels.join(", "),
+        output::labels(&secret.labels),
     ]
 }

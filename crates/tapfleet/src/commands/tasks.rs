@@ -1,13 +1,13 @@
 //! `tapfleet tasks`.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Context;
 use futures::TryStreamExt;
 use tapfleet_client::Client;
 use tapfleet_protocol::{
-    Answer, Artifact, Event, EventQuery, PageQuery, ReportFormat, TaskQuery, TaskStatus, TaskSummary, WaitQuery,
-    check_name, wire_name,
+    Answer, Artifact, Event, EventQuery, ReportFormat, TaskQuery, TaskStatus, TaskSummary, WaitQuery, check_name,
+    wire_name,
 };
 use uuid::Uuid;
 
@@ -95,7 +95,7 @@ enum Command {
     Cancel { id: Uuid },
 }
 
-pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
+pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
     let client = settings.client()?;
     match command.unwrap_or(Command::List { status: None, device: None, limit: None, batch: None }) {
         Command::List { status, device, limit, batch } => {
@@ -110,8 +110,7 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
         }
         Command::Events { id, follow } => events(&client, id, follow, format).await?,
         Command::Artifacts { id, save } => {
-            let artifacts = artifacts(&client, id, save).await?;
-            format.show(&artifacts, |all| {
+            format.list(artifacts(&client, id, save).await?, |all| {
                 output::table(["NAME", "BYTES"], all.iter().map(|one| [one.name.clone(), one.bytes.to_string()]))
             });
         }
@@ -124,7 +123,7 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
         }
         Command::Report { id, html } => {
             let as_text = if html { ReportFormat::Html } else { ReportFormat::Markdown };
-            output::print(client.report(id, if format.json { ReportFormat::Json } else { as_text }).await?);
+            output::document(&client.report(id, if format.json { ReportFormat::Json } else { as_text }).await?);
         }
         Command::Pause { id } => format.show(&client.pause(id).await?, narration::summary),
         Command::Resume { id } => format.show(&client.resume(id).await?, narration::summary),
@@ -136,14 +135,18 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
                     .as_ref()
                     .map_or_else(|| wire_name(&acted.outcome), |it| narration::result(it).trim().to_owned())
             });
-            anyhow::ensure!(acted.outcome == tapfleet_protocol::ActionOutcome::Succeeded, "the action did not succeed");
+            if acted.outcome != tapfleet_protocol::ActionOutcome::Succeeded {
+                return Ok(ExitCode::FAILURE);
+            }
         }
         Command::Cancel { id } => format.show(&client.cancel(id).await?, |task| match task.status {
-            TaskStatus::Running | TaskStatus::Waiting => "its worker has been told to stop".to_owned(),
+            TaskStatus::Running | TaskStatus::Waiting | TaskStatus::Paused => {
+                "its worker has been told to stop".to_owned()
+            }
             _ => narration::summary(task),
         }),
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 fn row(task: &TaskSummary) -> [String; 6] {
@@ -179,10 +182,7 @@ async fn events(client: &Client, id: Uuid, follow: bool, format: Format) -> anyh
 }
 
 async fn artifacts(client: &Client, id: Uuid, save: Option<PathBuf>) -> anyhow::Result<Vec<Artifact>> {
-    let artifacts = tapfleet_client::all_pages(async |cursor| {
-        client.artifacts(id, &PageQuery { cursor, limit: Some(1_000) }).await
-    })
-    .await?;
+    let artifacts = super::all(async |page| client.artifacts(id, &page).await).await?;
     let Some(folder) = save else { return Ok(artifacts) };
     for Artifact { name, .. } in &artifacts {
         check_name(name).with_context(|| format!("{name:?} is not a safe file name"))?;

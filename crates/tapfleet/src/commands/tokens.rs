@@ -2,8 +2,7 @@
 
 use anyhow::Context;
 use chrono::{TimeDelta, Utc};
-use tapfleet_client::all_pages;
-use tapfleet_protocol::{NewToken, Page, PageQuery, Role, Token, wire_name};
+use tapfleet_protocol::{NewToken, Role, Token, wire_name};
 
 use super::{by_wire_name, pair};
 use crate::{
@@ -45,22 +44,21 @@ enum Command {
 
 pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
     let client = settings.client()?;
-    let live = || all_pages(async |cursor| client.tokens(&PageQuery { cursor, limit: Some(1_000) }).await);
+    let live = || super::all(async |page| client.tokens(&page).await);
     match command.unwrap_or(Command::List) {
         Command::List => {
             let row = |token: &Token| {
                 [
                     token.name.clone(),
                     wire_name(&token.role),
-                    token.labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(","),
+                    output::labels(&token.labels),
                     token.created_at.format("%F").to_string(),
                     token.expires_at.map(|time| time.format("%F").to_string()).unwrap_or_default(),
                     token.id.to_string(),
                 ]
             };
-            let page = Page { items: live().await?, next_cursor: None };
-            format.show(&page, |page| {
-                output::table(["NAME", "ROLE", "LABELS", "CREATED", "EXPIRES", "ID"], page.items.iter().map(row))
+            format.list(live().await?, |tokens| {
+                output::table(["NAME", "ROLE", "LABELS", "CREATED", "EXPIRES", "ID"], tokens.iter().map(row))
             });
         }
         Command::Create { name, role, no_answer, labels, days } => {

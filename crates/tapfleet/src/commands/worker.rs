@@ -1,11 +1,7 @@
 //! `tapfleet worker`.
 
-use std::collections::BTreeMap;
-
-use anyhow::{Context, anyhow, ensure};
 use tapfleet_platforms::{App, DeviceUrl};
-use tapfleet_protocol::{Limits, check_labels, check_name};
-use tapfleet_worker::{Config, DeviceConfig, Drain, Source};
+use tapfleet_worker::{Config, Drain};
 
 use super::{pair, service};
 use crate::settings::{Bindings, Settings};
@@ -34,7 +30,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let (bindings, models, agent, care) =
         (args.bindings(settings)?, settings.models()?, settings.agent()?, settings.care()?);
     let discovery = Some(settings.discovery(&bindings)?).filter(|_| bindings.devices.is_empty());
-    let (devices, client) = (resolve(bindings)?, settings.client_as(|dev| dev.worker_token)?);
+    let (devices, client) = (bindings.resolve()?, settings.client_as(|dev| dev.worker_token)?);
     let redis_url = settings.text("redis_url")?.or(settings.running_dev()?.map(|dev| dev.redis_url));
     let (authority, drain) =
         (settings.authority()?, Drain { signal: service.stop.clone(), time: settings.drain_time()? });
@@ -50,44 +46,6 @@ impl Args {
         bindings
             .apps
             .extend(self.apps.into_iter().map(|(name, path)| (name, App { path: path.into(), ..App::default() })));
-        let mut named = BTreeMap::new();
-        for (name, url) in self.devices {
-            ensure!(
-                named.insert(name.clone(), url.clone()).is_none(),
-                "--device names {name} twice: each device needs its own name"
-            );
-            let own = bindings.devices.remove(&name).map(|(_, own)| own).unwrap_or_default();
-            bindings.devices.insert(name, (url, own));
-        }
-        Ok(bindings)
+        bindings.with_devices(self.devices)
     }
-}
-
-/// Each device with the shared labels and applications under its own, all checked.
-pub fn resolve(Bindings { labels, apps, aliases, devices }: Bindings) -> anyhow::Result<Vec<DeviceConfig>> {
-    let resolve = |(name, (url, own)): (String, (DeviceUrl, Bindings))| {
-        check_name(&name).map_err(|fault| anyhow!("the device name {name:?} {fault}"))?;
-        let mut device = DeviceConfig {
-            name,
-            source: Source::Url(url),
-            labels: labels.clone(),
-            apps: apps.clone(),
-            aliases: aliases.clone(),
-        };
-        device.labels.extend(own.labels);
-        device.apps.extend(own.apps);
-        device.aliases.extend(own.aliases);
-        check_labels(&device.labels, &Limits { labels: usize::MAX, ..Limits::default() })?;
-        for (name, app) in &mut device.apps {
-            let missing = || {
-                format!(
-                    "the application {name} is {}, which is not a program: give a path without arguments",
-                    app.path.display()
-                )
-            };
-            app.path = which::which(&app.path).ok().with_context(missing)?;
-        }
-        Ok(device)
-    };
-    devices.into_iter().map(resolve).collect()
 }

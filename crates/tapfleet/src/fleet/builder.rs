@@ -16,14 +16,13 @@ pub struct Builder {
     settings: String,
     devices: Vec<(String, String)>,
     drivers: Vec<(String, Arc<dyn Driver>)>,
-    discovers: bool,
 }
 
 impl Fleet {
     /// Its database and screenshots are kept in `data_dir`, from one start to the next.
     pub fn builder(data_dir: impl Into<PathBuf>) -> Builder {
-        let (listen, settings, devices, drivers, discovers) = Default::default();
-        Builder { data_dir: data_dir.into(), listen, settings, devices, drivers, discovers }
+        let (listen, settings, devices, drivers) = Default::default();
+        Builder { data_dir: data_dir.into(), listen, settings, devices, drivers }
     }
 }
 
@@ -50,22 +49,18 @@ impl Builder {
         self
     }
 
-    /// Also binds every phone that adb sees.
-    pub fn discover_phones(self) -> Self {
-        Self { discovers: true, ..self }
-    }
-
     /// Returns when every device that was named is listed.
     pub async fn start(self) -> anyhow::Result<Fleet> {
         let settings = Settings::from_toml(&self.settings)?;
-        let mut plan = Plan::new(self.data_dir, settings.bindings().clone());
-        for (name, url) in self.devices {
+        let parse = |(name, url): (String, String)| {
             let url = url.parse().map_err(anyhow::Error::msg).with_context(|| format!("the device {name}"))?;
-            plan.bindings.devices.insert(name, (url, Default::default()));
-        }
+            anyhow::Ok((name, url))
+        };
+        let devices = self.devices.into_iter().map(parse).collect::<Result<_, _>>()?;
+        let mut plan = Plan::new(self.data_dir, settings.bindings().clone().with_devices(devices)?);
         plan.listen = self.listen.or(settings.chosen_listen()?).or(Some(Plan::ANY_PORT));
         plan.servers = settings.text("database_url")?.zip(settings.text("redis_url")?);
-        (plan.drivers, plan.discovers) = (self.drivers, self.discovers);
+        plan.drivers = self.drivers;
         Fleet::launch(plan, &settings).await
     }
 }

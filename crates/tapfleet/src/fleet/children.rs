@@ -5,9 +5,8 @@ use tapfleet_local::{Adb, Desktop, Postgres, Redis, private_folder};
 use tapfleet_platforms::{AdbServer, App};
 use tapfleet_sim::{Platform, Sim};
 
-use super::Plan;
+use super::{Plan, sims};
 use crate::{
-    commands::sim,
     dev_folder::{Credentials, DevFolder},
     settings::Bindings,
 };
@@ -42,7 +41,7 @@ impl Children {
             if plan.has_desktop { start_desktop(folder, &mut plan.bindings).await.map(Some) } else { Ok(None) }
         };
         let ((urls, servers), desktop) = tokio::try_join!(servers, desktop)?;
-        let sims = sim::start(&plan.sims, None).await?;
+        let sims = sims::start(&plan.sims, None).await?;
         let adb = bind_sims(folder, &sims, &mut plan.bindings).await?;
         Ok(Self { urls, desktop, adb, _sims: sims, servers })
     }

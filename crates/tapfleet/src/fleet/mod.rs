@@ -2,6 +2,7 @@
 
 mod builder;
 mod children;
+pub(crate) mod sims;
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
@@ -17,12 +18,11 @@ use tapfleet_client::Client;
 use tapfleet_driver::{Driver, timed};
 use tapfleet_protocol::{Role, check_name};
 use tapfleet_worker::{DeviceConfig, Source};
-use tokio::{sync::oneshot, task::JoinHandle};
+use tokio::{net::TcpListener, sync::oneshot, task::JoinHandle};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::children::Children;
 use crate::{
-    commands::{api, sim, worker},
     dev_folder::{Addresses, DevFolder},
     settings::{Bindings, Settings},
 };
@@ -52,7 +52,7 @@ pub(crate) struct Plan {
     pub drivers: Vec<(String, Arc<dyn Driver>)>,
     pub discovers: bool,
     pub has_desktop: bool,
-    pub sims: Vec<sim::Phones>,
+    pub sims: Vec<sims::Phones>,
     /// Whether client commands find it without being told its folder.
     pub is_announced: bool,
     pub stop: CancellationToken,
@@ -90,11 +90,15 @@ impl Fleet {
     }
 
     pub(crate) async fn launch(mut plan: Plan, settings: &Settings) -> anyhow::Result<Self> {
+        ensure!(
+            settings.tls()?.is_none(),
+            "tls_cert is for `tapfleet api`, and this fleet would serve plain HTTP: unset it, or put a proxy in front"
+        );
         let (models, agent, care) = (settings.models()?, settings.agent()?, settings.care()?);
         let discovery = Some(settings.discovery(&plan.bindings)?).filter(|_| plan.discovers);
         let mut config = settings.api(|| Ok(plan.data_dir.clone()))?;
         let folder = DevFolder::take(&plan.data_dir)?;
-        let listener = api::bind(plan.listen, settings).await?;
+        let listener = bind(plan.listen, settings).await?;
         let mut credentials = folder.credentials()?;
         credentials.token = settings.admin_token()?.unwrap_or(credentials.token);
 
@@ -161,7 +165,7 @@ async fn devices(
     drivers: Vec<(String, Arc<dyn Driver>)>,
     timeout: Duration,
 ) -> anyhow::Result<Vec<DeviceConfig>> {
-    let (labels, mut devices) = (bindings.labels.clone(), worker::resolve(bindings)?);
+    let (labels, mut devices) = (bindings.labels.clone(), bindings.resolve()?);
     for (name, driver) in drivers {
         check_name(&name).map_err(|fault| anyhow::anyhow!("the device name {name:?} {fault}"))?;
         ensure!(
@@ -180,6 +184,12 @@ async fn devices(
         devices.push(DeviceConfig { name, source, labels, apps, aliases });
     }
     Ok(devices)
+}
+
+pub(crate) async fn bind(address: Option<SocketAddr>, settings: &Settings) -> anyhow::Result<TcpListener> {
+    let address = address.map_or_else(|| settings.listen(), Ok)?;
+    let remedy = "choose another with --listen, or with the setting listen";
+    TcpListener::bind(address).await.with_context(|| format!("{address} cannot be listened on: {remedy}"))
 }
 
 fn url_of(mut address: SocketAddr) -> String {

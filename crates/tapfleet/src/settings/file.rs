@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use tapfleet_platforms::{Aliases, App, Apps, DeviceUrl};
-use tapfleet_protocol::{Labels, loose_name, nearest};
+use tapfleet_platforms::{App, DeviceUrl};
+use tapfleet_protocol::{loose_name, nearest};
+use tapfleet_task_file::pasting_fault;
 use toml::{Table, Value};
 
-use super::names::{KEYS, MODEL_SECTIONS};
-use tapfleet_task_file::pasting_fault;
-
+use super::{
+    Bindings,
+    names::{KEYS, MODEL_SECTIONS},
+};
 use crate::text_file::line_at;
 
 #[derive(Default)]
@@ -16,15 +18,6 @@ pub struct SettingsFile {
     /// By dotted key, as text, just as the environment gives them.
     pub values: BTreeMap<&'static str, String>,
     pub bindings: Bindings,
-}
-
-/// The labels, applications and aliases of every device, and the devices with those of their own.
-#[derive(Clone, Default)]
-pub struct Bindings {
-    pub labels: Labels,
-    pub apps: Apps,
-    pub aliases: Aliases,
-    pub devices: BTreeMap<String, (DeviceUrl, Bindings)>,
 }
 
 impl SettingsFile {

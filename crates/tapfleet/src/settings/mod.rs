@@ -1,5 +1,6 @@
 //! Settings, from defaults, then a TOML file, then the environment, then flags.
 
+mod bindings;
 mod file;
 mod models;
 mod names;
@@ -11,7 +12,7 @@ mod tests;
 use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive, path::PathBuf, str::FromStr};
 
 use anyhow::anyhow;
-pub use file::Bindings;
+pub use bindings::Bindings;
 
 use self::file::SettingsFile;
 use crate::text_file;

@@ -65,13 +65,15 @@ impl Settings {
 
     /// The newest first.
     pub fn secret_keys(&self) -> anyhow::Result<Vec<Secret>> {
-        let key = |key: &str| (key.len() >= 16).then(|| Secret(key.to_owned()));
-        let rule = || {
-            "must be keys of at least 16 characters, with commas between; `openssl rand -hex 32` makes one".to_owned()
-        };
-        Ok(self
-            .get("secret_key", |keys| keys.split(',').map(str::trim).map(key).collect::<Option<_>>().ok_or_else(rule))?
-            .unwrap_or_default())
+        let keys = self.list("secret_key")?;
+        self.get("secret_key", |_| match keys.iter().all(|key| key.len() >= 16) {
+            true => Ok(()),
+            false => {
+                Err("must be keys of at least 16 characters, with commas between; `openssl rand -hex 32` makes one"
+                    .to_owned())
+            }
+        })?;
+        Ok(keys.into_iter().map(Secret).collect())
     }
 
     pub fn limits(&self) -> anyhow::Result<Limits> {

@@ -17,6 +17,17 @@ fn the_environment_wins_over_an_alias_and_that_over_the_file() {
 }
 
 #[test]
+fn secret_keys_are_the_same_as_a_list_and_with_commas() {
+    let keys = |file: &str| {
+        settings(file, &[]).secret_keys().map(|keys| keys.into_iter().map(|key| key.0).collect::<Vec<_>>())
+    };
+    let [new, old] = ["n", "o"].map(|letter| letter.repeat(16));
+    assert_eq!(keys(&format!("secret_key = ['{new}', '{old}']")).unwrap(), [new.as_str(), &old]);
+    assert_eq!(keys(&format!("secret_key = '{new}, {old}'")).unwrap(), [new.as_str(), &old]);
+    assert!(keys(&format!("secret_key = ['{new}', 'short']")).unwrap_err().to_string().contains("at least 16"));
+}
+
+#[test]
 fn nonsense_names_its_setting() {
     let fault = |file: &str, environment: &[(&str, &str)]| settings(file, environment).agent().unwrap_err().to_string();
     assert_eq!(

@@ -54,7 +54,7 @@ impl Headway {
         (self.failures, self.no_effects) = match verdict {
             Verdict::Progressed => (0, 0),
             Verdict::NoEffect => (failures + 1, no_effects + 1),
-            Verdict::WrongTurn => (failures + 1, 0),
+            _ => (failures + 1, 0),
         };
         self.useless.extend(self.moves.back().filter(|_| verdict == Verdict::NoEffect).cloned());
     }

@@ -1,5 +1,6 @@
 //! Plans by asking a model, one action at a time, and holds it to what the screen shows.
 
+mod forms;
 mod headway;
 mod memory;
 mod planning;
@@ -102,7 +103,7 @@ impl<'a> ModelPlanner<'a> {
     }
 
     /// Judges the last step by what changed, and gives its number if the model may yet think worse of it.
-    async fn judge(&mut self, stage: &Stage<'_>, seen: &Observation) -> Result<Option<u32>, Fault> {
+    async fn judge(&mut self, stage: &mut Stage<'_>, seen: &Observation) -> Result<Option<u32>, Fault> {
         let (Some(before), Some((action, result))) = (self.shown.replace(seen.clone()), self.pending.take()) else {
             return Ok(None);
         };
@@ -111,6 +112,9 @@ impl<'a> ModelPlanner<'a> {
         let verdict = result.verdict.filter(|_| !is_late).unwrap_or(Verdict::Progressed);
         if is_late {
             stage.record(EventBody::Judged { step: result.step, verdict }).await?;
+        }
+        if let (Verdict::NoEffect, Some(recorder)) = (verdict, &mut stage.recorder) {
+            recorder.drop_tap(result.step);
         }
         self.headway.moved((before.exact_fingerprint(), action), verdict, change, stage.world.settings.stuck_share);
         Ok((verdict == Verdict::Progressed).then_some(result.step))

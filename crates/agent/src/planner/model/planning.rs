@@ -7,8 +7,8 @@ use tapfleet_screen::Observation;
 
 use super::{
     ModelPlanner,
+    forms::{LINE_CHARS, arguments, object, tool},
     prompt::{self, clipped},
-    reflection::{LINE_CHARS, arguments, object, tool},
 };
 use crate::{
     ask::{Wanted, denied},

@@ -15,12 +15,11 @@ pub fn convert(arguments: &mut Map<String, Value>, space: Option<&Space>) -> Res
             *target = json!({"point": target.take()});
         }
         let Some(target) = target.as_object_mut() else { continue };
+        target.retain(|_, given| given != "");
         unclip(target);
         let [list, x, y] = ["point", "x", "y"].map(|name| target.remove(name).filter(|given| !given.is_null()));
-        let is_named = ["element", "text", "id"]
-            .iter()
-            .filter_map(|name| target.get(*name))
-            .any(|given| !given.is_null() && given != "");
+        let is_named =
+            ["element", "text", "id"].iter().filter_map(|name| target.get(*name)).any(|given| !given.is_null());
         if is_named || [&list, &x, &y].iter().all(|given| given.is_none()) {
             continue;
         }
@@ -60,7 +59,7 @@ mod tests {
     use super::{super::prompt::clipped, *};
 
     #[test]
-    fn only_the_prompts_own_ellipsis_is_taken_off_a_label() {
+    fn only_the_prompts_own_ellipsis_is_taken_off_a_label_and_an_empty_one_is_none() {
         let converted = |text: &str| {
             let mut arguments = Map::from_iter([("target".to_owned(), json!({"text": text}))]);
             convert(&mut arguments, None).unwrap();
@@ -68,6 +67,7 @@ mod tests {
         };
         let shown = clipped(&"é".repeat(500), TEXT_CHARS);
         assert_eq!(converted(&shown), json!({"text": "é".repeat(TEXT_CHARS), "match": "contains"}));
+        assert_eq!(converted(""), json!({}));
         assert_eq!(converted("Save as…"), json!({"text": "Save as…"}));
     }
 }

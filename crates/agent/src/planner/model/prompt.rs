@@ -2,7 +2,9 @@
 
 use serde_json::json;
 use tapfleet_model::vision;
-use tapfleet_protocol::{Element, ElementQuery, Output, Plan, TaskRequest, wire_name, worker::DeviceFacts};
+use tapfleet_protocol::{
+    Element, ElementQuery, Output, Plan, TaskRequest, template::Placeholder, wire_name, worker::DeviceFacts,
+};
 use tapfleet_screen::{Observation, Space, Tree};
 
 use super::memory::Memory;
@@ -45,7 +47,7 @@ pub fn screen(seen: &Observation, space: Option<&Space>) -> String {
 }
 
 pub fn goal(goal: &str, request: &TaskRequest) -> String {
-    let secrets: Vec<String> = request.secrets.iter().map(|name| format!("{{{{secret.{name}}}}}")).collect();
+    let secrets: Vec<String> = request.secrets.iter().map(|name| Placeholder::Secret(name).to_string()).collect();
     let schema = request.output_schema.as_ref().map(|schema| clipped(&json!(schema).to_string(), OUTPUT_CHARS));
     paragraphs([
         Some(format!("Goal: {goal}")),

@@ -1,16 +1,15 @@
 //! The calls beside those that choose a step: checking a claim of success, and compressing memory.
 
-use serde_json::{Value, json};
-use tapfleet_model::{Model, Prompt, Reply, Tool};
+use serde_json::json;
+use tapfleet_model::{Model, Prompt, Reply};
 use tapfleet_protocol::{ErrorCode, ModelJob};
 
 use super::{
+    forms::{LINE_CHARS, arguments, tool},
     memory::Memory,
     prompt::{self, clipped},
 };
 use crate::{fault::Fault, stage::Stage};
-
-pub const LINE_CHARS: usize = 200;
 
 /// Why the goal is not met, if it is not. The model sees a fresh screen, and not its own account of its steps.
 pub async fn doubt(stage: &mut Stage<'_>, model: &Model, claim: String) -> Result<Option<String>, Fault> {
@@ -56,18 +55,4 @@ pub async fn compress(stage: &mut Stage<'_>, memory: &mut Memory) -> Result<(), 
     };
     memory.shrink(compressed.as_deref());
     Ok(())
-}
-
-pub fn tool(name: &str, description: &str, fields: Value) -> Tool {
-    Tool { name: name.to_owned(), description: description.to_owned(), parameters: object(fields) }
-}
-
-pub fn object(fields: Value) -> Value {
-    let required: Vec<&String> = fields.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
-    json!({"type": "object", "properties": fields, "required": required})
-}
-
-pub fn arguments(reply: Reply, tool: &str) -> Result<Value, String> {
-    let call = reply.call.map_err(|why| why.to_string())?;
-    if call.name == tool { Ok(call.arguments.into()) } else { Err(format!("call the tool {tool}")) }
 }

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tapfleet_model::{Tool, ToolCall};
 use tapfleet_protocol::{
-    Action, Capability, Element, Profile, QuestionKind, Reading, Step, Syntax, Target, Verdict, decode, from_wire_name,
+    Action, Capability, Element, Profile, QuestionKind, Reading, Step, Target, Verdict, decode, from_wire_name,
     loose_name, schema, wire_name, worker::DeviceFacts,
 };
 use tapfleet_screen::{Purpose, Space, Tree};
@@ -115,7 +115,7 @@ pub fn read(
     arguments.insert("action".to_owned(), name.into());
     let mut step: Step = decode(arguments.into(), Reading::Lenient).map_err(|fault| fault.to_string())?;
     // A form that a model was trained on has no place for them.
-    let can_explain = matches!(profile.syntax, Syntax::Tools | Syntax::Json);
+    let can_explain = !profile.syntax.is_trained();
     if can_explain && (step.purpose.is_none() || step.expected_outcome.is_none()) {
         return Err("purpose and expected_outcome are required".to_owned());
     }
@@ -187,7 +187,7 @@ mod tests {
         aside.as_object().unwrap().iter().for_each(|(name, value)| arguments[name] = value.clone());
         let profile = tapfleet_model::profile(&ModelSpec::default());
         let call = ToolCall { name: "tap".into(), arguments: serde_json::from_value(arguments).unwrap() };
-        read(call, &for_device(&DeviceFacts::unreached(Platform::Ios), profile), profile, None, None)
+        read(call, &for_device(&DeviceFacts::new(Platform::Ios), profile), profile, None, None)
     }
 
     #[test]

@@ -151,6 +151,6 @@ fn common(key: Key) -> Option<Own> {
         Key::VolumeUp => Own::VolumeUp,
         Key::VolumeDown => Own::VolumeDown,
         Key::Function(number) => *functions.get(usize::from(number).checked_sub(1)?)?,
-        Key::Character(_) | Key::Insert | Key::Menu | Key::Back | Key::Recents | Key::Wake => return None,
+        _ => return None,
     })
 }

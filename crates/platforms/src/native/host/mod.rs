@@ -11,11 +11,11 @@ use std::fmt::Display;
 
 use tapfleet_driver::DriverError;
 
-use super::{Clip, Clipboard, Controls, NativeDriver, PointerEvent, System, blocking};
+use super::{Clip, Clipboard, Controls, NativeDriver, PointerEvent, System};
 use crate::{Apps, Result};
 
 pub async fn open(apps: &Apps) -> Result<NativeDriver> {
-    Ok(NativeDriver::new(blocking(system).await?, apps))
+    Ok(NativeDriver::new(crate::off_thread(system).await?, apps))
 }
 
 fn system() -> Result<System> {

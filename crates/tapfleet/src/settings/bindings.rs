@@ -1,0 +1,60 @@
+//! Which devices a worker binds, and with which labels and applications.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, anyhow, ensure};
+use tapfleet_platforms::{Aliases, Apps, DeviceUrl};
+use tapfleet_protocol::{Labels, Limits, check_labels, check_name};
+use tapfleet_worker::{DeviceConfig, Source};
+
+/// The labels, applications and aliases of every device, and the devices with those of their own.
+#[derive(Clone, Default)]
+pub struct Bindings {
+    pub labels: Labels,
+    pub apps: Apps,
+    pub aliases: Aliases,
+    pub devices: BTreeMap<String, (DeviceUrl, Bindings)>,
+}
+
+impl Bindings {
+    /// A device that the settings name too keeps the labels and applications that they give it.
+    pub fn with_devices(mut self, devices: Vec<(String, DeviceUrl)>) -> anyhow::Result<Self> {
+        let mut named = BTreeSet::new();
+        for (name, url) in devices {
+            ensure!(named.insert(name.clone()), "the device {name} is named twice: each device needs its own name");
+            let own = self.devices.remove(&name).map(|(_, own)| own).unwrap_or_default();
+            self.devices.insert(name, (url, own));
+        }
+        Ok(self)
+    }
+
+    /// Each device with the shared labels and applications under its own, all checked.
+    pub fn resolve(self) -> anyhow::Result<Vec<DeviceConfig>> {
+        let Self { labels, apps, aliases, devices } = self;
+        let resolve = |(name, (url, own)): (String, (DeviceUrl, Bindings))| {
+            check_name(&name).map_err(|fault| anyhow!("the device name {name:?} {fault}"))?;
+            let mut device = DeviceConfig {
+                name,
+                source: Source::Url(url),
+                labels: labels.clone(),
+                apps: apps.clone(),
+                aliases: aliases.clone(),
+            };
+            device.labels.extend(own.labels);
+            device.apps.extend(own.apps);
+            device.aliases.extend(own.aliases);
+            check_labels(&device.labels, &Limits { labels: usize::MAX, ..Limits::default() })?;
+            for (name, app) in &mut device.apps {
+                let missing = || {
+                    format!(
+                        "the application {name} is {}, which is not a program: give a path without arguments",
+                        app.path.display()
+                    )
+                };
+                app.path = which::which(&app.path).ok().with_context(missing)?;
+            }
+            Ok(device)
+        };
+        devices.into_iter().map(resolve).collect()
+    }
+}
