@@ -68,12 +68,14 @@ console-picture:
 
 ## Pack a release build for this kind of machine.
 dist:
+	@scripts/install-packages.sh build
 	cargo build --locked --release --package tapfleet
 	@scripts/dist.sh $(TARGET_DIR)/release/tapfleet
 
-## At a release: make openapi.json and the migrations what later changes must stay compatible with.
+## At a release: make openapi.json, the migrations and the public names what later changes must stay compatible with.
 baseline:
 	scripts/check-compatibility.sh --refresh
+	TAPFLEET_TEST_REFRESH_BASELINE=1 cargo test --locked --workspace --test e2e released::
 
 ## Give a goal to a real model on this machine's CPU. The first run downloads about 4 GB and compiles its server.
 test-local-model:

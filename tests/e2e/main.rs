@@ -30,6 +30,7 @@ mod phones;
 mod questions;
 mod reach;
 mod recovery;
+mod released;
 mod replay;
 mod rest;
 mod scripts;
