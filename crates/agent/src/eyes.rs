@@ -76,7 +76,8 @@ impl<'a> Eyes<'a> {
     /// The screen with a tree that has caught up with the last input.
     pub async fn observe(&mut self) -> Result<Observation, Fault> {
         let mut seen = self.observe_at_once().await?;
-        if let Some((moved_at, lag)) = self.moved_at.zip(seen.tree.as_ref().ok().and_then(|tree| tree.lag())) {
+        let lag = seen.tree.as_ref().ok().and_then(|tree| tree.lag()).filter(|_| !self.device.waits_out_lag());
+        if let Some((moved_at, lag)) = self.moved_at.zip(lag) {
             sleep_until(moved_at + lag).await;
             seen = self.observe_anew().await?;
         }

@@ -130,20 +130,29 @@ impl Device {
 
     /// Adds the tree to a frame that was captured just now.
     pub async fn complete(&self, frame: Arc<Frame>) -> Result<Observation, DriverError> {
-        let mut tree = self.tree().await;
+        // A tree without the secret ends its exposure, and the frame may be from before it went.
+        let (was_exposed, mut tree) = (self.privacy.is_exposed(), self.tree().await);
         // A mask in a secret's old place would hide nothing.
-        if let Some(lag) = tree.as_ref().ok().and_then(|tree| tree.lag()).filter(|_| self.privacy.is_exposed()) {
+        if let Some(lag) = tree.as_ref().ok().and_then(|tree| tree.lag()).filter(|_| was_exposed) {
             tokio::time::sleep(lag).await;
             tree = self.tree().await;
         }
         let mut seen = self.veiled(frame, tree)?;
-        if self.privacy.is_exposed()
+        if was_exposed && seen.usable_tree().is_none() {
+            seen.hidden = None;
+        }
+        if (was_exposed || self.privacy.is_exposed())
             && let Some(hidden) = &mut seen.hidden
         {
             // Whatever moved while the tree was read may not be where the tree says.
             hidden.extend(self.frame().await?.difference(&seen.frame, seen.frame.size().into()));
         }
         Ok(seen)
+    }
+
+    /// Whether a look waits by itself for a tree that lags, as it does while a secret may be showing.
+    pub fn waits_out_lag(&self) -> bool {
+        self.privacy.is_exposed()
     }
 
     /// A frame whose tree is not worth waiting for.
@@ -254,7 +263,55 @@ impl<T> Shared<T> {
 mod tests {
     use std::sync::atomic::{AtomicU32, Ordering};
 
+    use tapfleet_protocol::{Element, Platform, Size};
+    use tapfleet_screen::Node;
+
     use super::*;
+
+    /// A web page that shows a secret in its first capture and its first tree, and is blank from then on.
+    #[derive(Default)]
+    struct Fleeting {
+        captures: AtomicU32,
+        trees: AtomicU32,
+    }
+
+    const PAGE: Size = Size { width: 100, height: 100 };
+
+    #[async_trait::async_trait]
+    impl Driver for Fleeting {
+        async fn check(&self) -> Result<DeviceFacts, DriverError> {
+            Ok(DeviceFacts::new(Platform::Linux))
+        }
+
+        async fn capture(&self, _: u32) -> Result<Frame, DriverError> {
+            let shade = if self.captures.fetch_add(1, Ordering::Relaxed) == 0 { 0 } else { 255 };
+            Ok(Frame::from_bgrx(PAGE, PAGE, vec![shade; Frame::byte_length(PAGE)?])?)
+        }
+
+        async fn elements(&self, _: u32) -> Result<Tree, DriverError> {
+            let text = if self.trees.fetch_add(1, Ordering::Relaxed) == 0 { "4711" } else { "Welcome" }.to_owned();
+            let element =
+                Element { role: "document".into(), text, clickable: true, bounds: PAGE.into(), ..Element::default() };
+            Ok(Tree::new(vec![Node { element, children: vec![] }; 5], PAGE))
+        }
+
+        async fn perform(&self, _: u32, _: &Input) -> Result<Performed, DriverError> {
+            Ok(Performed::default())
+        }
+
+        async fn clean(&self) -> Result<(), DriverError> {
+            Ok(())
+        }
+    }
+
+    #[tokio::test]
+    async fn a_secret_that_goes_while_the_tree_is_awaited_is_masked_in_the_earlier_frame() {
+        let (device, pin) = (Device::new(Arc::new(Fleeting::default()), CLOSING), Secret("4711".into()));
+        device.privacy.conceal("pin", &pin);
+        device.perform(&Input::Secret(pin)).await.unwrap();
+        device.privacy.end_task();
+        assert_eq!(device.observe().await.unwrap().hidden, Some(vec![PAGE.into()]));
+    }
 
     #[tokio::test]
     async fn callers_that_queue_up_share_a_fetch_that_began_after_they_asked() {

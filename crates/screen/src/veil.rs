@@ -36,7 +36,9 @@ impl Veil {
     /// The text with each secret's name in its place. A secret's placeholder stays, even if its name spells a value.
     pub fn redact(&self, text: &str) -> String {
         let (mut redacted, mut done) = (String::new(), 0);
-        for (start, _) in text.match_indices("{{secret.") {
+        // A value with braces might reach into a placeholder, and must not be cut apart there.
+        let may_cut = || self.ages.iter().all(|secret| !secret.0.contains(['{', '}']));
+        for (start, _) in text.match_indices("{{secret.").filter(|_| may_cut()) {
             let mut placeholders = self.secrets.iter().map(|(name, _)| Placeholder::Secret(name).to_string());
             if let Some(placeholder) = placeholders.find(|it| start >= done && text[start..].starts_with(it)) {
                 redacted += &(self.without_values(&text[done..start]) + &placeholder);
@@ -170,6 +172,8 @@ mod tests {
         veil.add("password", &Secret("Password!".into()));
         assert_eq!(veil.redact("Sign in with {{secret.password}}."), "Sign in with {{secret.password}}.");
         assert_eq!(veil.redact("{{secret.Password!}}"), "{{secret.[secret password]}}");
+        veil.add("odd", &Secret("ab{{secret.password}}cd".into()));
+        assert_eq!(veil.redact("ab{{secret.password}}cd"), "[secret odd]");
     }
 
     #[test]

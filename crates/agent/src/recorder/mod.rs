@@ -20,6 +20,8 @@ const VARYING_LIST: &str = "it collects a list whose length may vary";
 /// Typed text that is shorter is too likely to stand on some screen by chance.
 const COPIED_CHARS: usize = 4;
 
+type Steps = Vec<(u32, RecordedStep)>;
+
 pub struct Recorder {
     /// Where the task's artifacts are.
     artifacts: String,
@@ -29,12 +31,14 @@ pub struct Recorder {
     given: Variables,
     templates: Templates,
     /// Each with its number in the journal.
-    steps: Vec<(u32, RecordedStep)>,
+    steps: Steps,
     /// Everything that showed before some input.
     earlier: HashSet<Look>,
     before_last_input: Option<Arc<Frame>>,
     waited_ms: u32,
     needs_model: Option<String>,
+    /// What `steps` and `waited_ms` would be with the last step, if that was a tap without effect.
+    idle_tap: Option<Result<(Steps, u32), String>>,
 }
 
 /// A step that succeeded.
@@ -51,7 +55,18 @@ impl Recorder {
             (Templates::default(), Default::default());
         given.iter().for_each(|(name, value)| templates.set(name.clone(), value));
         let artifacts = format!("/v1/tasks/{task}/artifacts");
-        Self { artifacts, goal, given, templates, steps, earlier, before_last_input, waited_ms, needs_model }
+        Self {
+            artifacts,
+            goal,
+            given,
+            templates,
+            steps,
+            earlier,
+            before_last_input,
+            waited_ms,
+            needs_model,
+            idle_tap: None,
+        }
     }
 
     pub fn note(&mut self, taken: &Taken<'_>) {
@@ -59,14 +74,11 @@ impl Recorder {
         let is_idle_tap = matches!(action, Action::Tap { .. }) && taken.result.verdict == Some(Verdict::NoEffect);
         // Of the agent's own steps, only a scroll leads anywhere.
         let is_detour = taken.planned.author == Author::Rule && !matches!(action, Action::Scroll { .. });
-        // A model's tap may yet turn out to have a slow effect, and its planner drops the step if it has none.
-        if is_own
-            && (!is_idle_tap || taken.planned.is_models())
-            && !is_detour
-            && let Err(why) = self.write_down(taken)
-            && !is_idle_tap
-        {
-            self.needs_model(why);
+        self.idle_tap = None;
+        match (is_own && !is_detour, is_idle_tap) {
+            (false, _) => {}
+            (true, false) => self.write_down(taken).unwrap_or_else(|why| self.needs_model(why)),
+            (true, true) => self.set_aside(taken),
         }
         if action.is_input() {
             self.earlier.extend(taken.before.tree.iter().flat_map(|tree| tree.visible().map(ending::look_of)));
@@ -79,6 +91,7 @@ impl Recorder {
 
     /// A step of the recording that is being replayed stays as it was.
     pub fn keep(&mut self, recorded: &RecordedStep) {
+        self.idle_tap = None;
         self.steps.push((0, recorded.clone()));
     }
 
@@ -86,8 +99,19 @@ impl Recorder {
         self.steps.retain(|(own, _)| *own != number);
     }
 
-    pub fn drop_tap(&mut self, number: u32) {
-        self.steps.retain(|(own, recorded)| *own != number || !matches!(recorded.step.action, Action::Tap { .. }));
+    /// Takes in the last step, a tap that seemed to do nothing, now that its effect has come late.
+    pub fn keep_idle_tap(&mut self) {
+        match self.idle_tap.take() {
+            Some(Ok(with_tap)) => (self.steps, self.waited_ms) = with_tap,
+            Some(Err(why)) => self.needs_model(why),
+            None => {}
+        }
+    }
+
+    fn set_aside(&mut self, taken: &Taken<'_>) {
+        let (steps, waited_ms, written) = (self.steps.clone(), self.waited_ms, self.write_down(taken));
+        let with_tap = (std::mem::replace(&mut self.steps, steps), std::mem::replace(&mut self.waited_ms, waited_ms));
+        self.idle_tap = Some(written.map(|()| with_tap));
     }
 
     pub fn needs_model(&mut self, why: impl Into<String>) {

@@ -21,7 +21,7 @@ use tapfleet_screen::{Observation, Picture, Space, Tree};
 
 use self::{headway::Headway, memory::Memory, tools::Choice};
 use super::{Author, Planned, Planner};
-use crate::{consult::ASKS, fault::Fault, locate::CLAMPED, stage::Stage};
+use crate::{consult::ASKS, fault::Fault, locate::CLAMPED, recorder::Recorder, stage::Stage};
 
 pub struct ModelPlanner<'a> {
     model: &'a Model,
@@ -112,9 +112,7 @@ impl<'a> ModelPlanner<'a> {
         let verdict = result.verdict.filter(|_| !is_late).unwrap_or(Verdict::Progressed);
         if is_late {
             stage.record(EventBody::Judged { step: result.step, verdict }).await?;
-        }
-        if let (Verdict::NoEffect, Some(recorder)) = (verdict, &mut stage.recorder) {
-            recorder.drop_tap(result.step);
+            stage.recorder.iter_mut().for_each(Recorder::keep_idle_tap);
         }
         self.headway.moved((before.exact_fingerprint(), action), verdict, change, stage.world.settings.stuck_share);
         Ok((verdict == Verdict::Progressed).then_some(result.step))
