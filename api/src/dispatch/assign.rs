@@ -1,9 +1,10 @@
 //! Matches queued tasks to idle devices.
 //!
-//! It runs after the commit that queued a task or freed a device, so of two such commits at least one sees the other.
-//! A failure is only logged: the task is safe, and the next sweep tries again.
+//! The transaction that queues a task or frees a device tries once itself. If that finds nothing, matching runs again
+//! after the commit, so of two such commits at least one sees the other. A failure then is only logged: the task is
+//! safe, and the next sweep tries again.
 
-use sqlx::PgExecutor;
+use sqlx::{PgConnection, PgExecutor};
 use tapfleet_protocol::worker::Job;
 
 use crate::{Api, error::Result};
@@ -14,7 +15,7 @@ const MOST_LOST_RACES: u32 = 32;
 /// A new lease, which its worker may hear of once it is committed.
 pub struct Leased {
     device: String,
-    job: Job,
+    pub job: Job,
     selector: i64,
 }
 
@@ -35,6 +36,12 @@ pub async fn find_device(api: &Api, selector: i64) {
     hand_out(api, selector, 1).await;
 }
 
+/// One try in the transaction that queues a task, which saves a commit where a device is idle.
+pub async fn lease_idle(api: &Api, tx: &mut PgConnection, selector: i64) -> Result<Option<Leased>> {
+    let idle = idle_devices(&mut *tx, selector).await?;
+    if idle.is_empty() { Ok(None) } else { lease_best(api, tx, &idle).await }
+}
+
 /// Hands a selector's tasks to its idle devices, until one or the other runs out.
 pub async fn find_devices(api: &Api, selector: i64) {
     hand_out(api, selector, usize::MAX).await;
@@ -49,7 +56,7 @@ async fn hand_out(api: &Api, selector: i64, most: usize) {
 async fn drain(api: &Api, selector: i64, mut left: usize) -> Result<()> {
     let mut lost_races = 0;
     while left > 0 && lost_races < MOST_LOST_RACES {
-        let idle = idle_devices(api, selector).await?;
+        let idle = idle_devices(&api.db, selector).await?;
         if idle.is_empty() {
             break;
         }
@@ -65,7 +72,7 @@ async fn drain(api: &Api, selector: i64, mut left: usize) -> Result<()> {
 /// The first few, real ones before simulated ones, if the selector has a task for them.
 ///
 /// A selector of a few devices is read through, and for one of many the idle devices are.
-async fn idle_devices(api: &Api, selector: i64) -> Result<Vec<String>> {
+async fn idle_devices(db: impl PgExecutor<'_>, selector: i64) -> Result<Vec<String>> {
     let idle = sqlx::query_scalar!(
         r#"with few as materialized (select device from device_selectors where selector_id = $1 limit 65)
            select name as "name!" from (
@@ -78,7 +85,7 @@ async fn idle_devices(api: &Api, selector: i64) -> Result<Vec<String>> {
            ) idle where exists (select from tasks where selector_id = $1 and queue_state = 'ready')"#,
         selector
     );
-    Ok(idle.fetch_all(&api.db).await?)
+    Ok(idle.fetch_all(db).await?)
 }
 
 /// Says of which selector the task was.

@@ -68,9 +68,12 @@ pub async fn submit_as(
         queue_limit::check(api, &mut tx, caller, 1).await?;
         apps::pin(&mut tx, [(id, &request)]).await?;
     }
+    let leased = if is_new { assign::lease_idle(api, &mut tx, selector).await? } else { None };
     tx.commit().await?;
     if is_new {
-        assign::find_device(api, selector).await;
+        if leased.inspect(|leased| leased.announce(api)).is_none_or(|leased| leased.job.task != id) {
+            assign::find_device(api, selector).await;
+        }
         return tasks::get(api, id).await;
     }
 

@@ -1,6 +1,6 @@
 //! The screenshot pipeline: a frame is shrunk and compressed for a person, a model or the journal.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cell::RefCell};
 
 use fast_image_resize::{
     FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer,
@@ -14,6 +14,11 @@ use crate::Frame;
 
 /// Below this a screenshot's text cannot be read, so a byte limit that needs less is an error.
 const LEAST_STEPPED_QUALITY: u8 = 10;
+
+thread_local! {
+    /// It keeps megabytes of scratch space, which would cost page faults each time if it were fresh.
+    static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new());
+}
 
 /// What to make of a frame. The picture is never larger than the frame's logical size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +108,7 @@ pub(crate) fn resize(frame: &Frame, size: Size) -> Result<Cow<'_, [u8]>, Picture
     let mut resized = Image::new(size.width, size.height, PixelType::U8x4);
     // The fourth byte is not alpha: multiplying by it would black out parts of the screen.
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming)).use_alpha(false);
-    Resizer::new().resize(&source, &mut resized, &options).map_err(codec)?;
+    RESIZER.with_borrow_mut(|resizer| resizer.resize(&source, &mut resized, &options)).map_err(codec)?;
     Ok(Cow::Owned(resized.into_vec()))
 }
 

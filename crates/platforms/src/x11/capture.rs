@@ -43,10 +43,10 @@ pub fn area(x: &mut X, area: Rect) -> XResult<Frame> {
         Segment::Shared { id, memory, .. } => {
             let format = ImageFormat::Z_PIXMAP.into();
             shm::get_image(&x.connection, x.root, left, top, width, height, ALL_PLANES, format, *id, 0)?.reply()?;
-            let mut pixels = vec![0; bytes];
+            let mut pixels = Vec::with_capacity(bytes);
             let unreadable =
                 |error| DriverError::Failed(format!("the capture cannot be read from shared memory: {error}"));
-            memory.rewind().and_then(|()| memory.read_exact(&mut pixels)).map_err(unreadable)?;
+            memory.rewind().and_then(|()| memory.take(bytes as u64).read_to_end(&mut pixels)).map_err(unreadable)?;
             pixels
         }
         _ => {
