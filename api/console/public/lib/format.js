@@ -61,3 +61,8 @@ export function pairTexts(pairs) {
 export function stepLine({ action, purpose: _, expected_outcome: __, ...fields }) {
   return `${action}: ${JSON.stringify(fields)}`;
 }
+
+/** The template that gives this text, braces and all. @param {string} text */
+export function literally(text) {
+  return text.replaceAll("{{", "{{{{");
+}

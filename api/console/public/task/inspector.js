@@ -5,7 +5,7 @@
 
 import { call } from "../lib/api.js";
 import { fill, h, svg } from "../lib/dom.js";
-import { sentence } from "../lib/format.js";
+import { literally, sentence } from "../lib/format.js";
 import { button, complain, copyable, facts, notice } from "../lib/parts.js";
 
 const STATES = /** @type {const} */ (["clickable", "editable", "checked", "focused", "password"]);
@@ -104,7 +104,7 @@ function about(item, items) {
 function naming(item, items) {
   const isOwn = (/** @type {(item: Item) => string} */ of) =>
     of(item) && items.filter((it) => of(it) === of(item)).length === 1;
-  if (isOwn(wording)) return { text: wording(item).replaceAll("{{", "{{{{") };
+  if (isOwn(wording)) return { text: literally(wording(item)) };
   if (isOwn(({ id }) => id)) return { id: item.id };
   const { x, y, width, height } = item.bounds;
   return { x: x + Math.floor(width / 2), y: y + Math.floor(height / 2) };

@@ -3,6 +3,7 @@
 /** @import { Action } from "api" */
 
 import { call } from "../lib/api.js";
+import { literally } from "../lib/format.js";
 import { complain } from "../lib/parts.js";
 
 export class Remote {
@@ -54,7 +55,7 @@ export class Remote {
 
   /** @param {Action} action */
   async #perform(action) {
-    const body = action.action === "input_text" ? { ...action, text: action.text.replaceAll("{{", "{{{{") } : action;
+    const body = action.action === "input_text" ? { ...action, text: literally(action.text) } : action;
     const options = { path: { id: this.#id }, body, signal: this.#signal };
     const { outcome, result } = await call("POST /v1/tasks/{id}/actions", options);
     if (outcome === "unknown") throw new Error("the action may or may not have reached the device: look at the screen");
