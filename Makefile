@@ -68,6 +68,7 @@ console-picture:
 
 ## Pack a release build for this kind of machine.
 dist:
+	@git diff --quiet HEAD || { echo "An archive is packed from a git checkout with no uncommitted change." >&2; exit 1; }
 	@scripts/install-packages.sh build
 	cargo build --locked --release --package tapfleet
 	@scripts/dist.sh $(TARGET_DIR)/release/tapfleet

@@ -131,7 +131,7 @@ create table actions (
     task_id uuid not null references tasks on delete cascade,
     fence bigint not null,
     actor text not null,
-    idempotency_key text,
+    key_hash bytea,
     request_hash bytea,
     expires_at timestamptz not null,
     -- Until its intent is journalled, which then holds it.
@@ -140,11 +140,12 @@ create table actions (
     result jsonb,
     constraint is_pending_or_a_step check ((request is null) = (step is not null)),
     constraint only_a_step_has_a_result check (result is null or step is not null),
-    unique (task_id, actor, idempotency_key),
+    constraint key_has_a_hash check ((key_hash is null) = (request_hash is null)),
+    unique (task_id, actor, key_hash),
     unique (task_id, step)
 );
--- What a caller sent is blanked once it can no longer run, since it may hold a password.
-create index unblanked_actions on actions (expires_at) where request <> '{}' or request_hash is not null;
+-- An action that never ran is blanked, since it may hold a password.
+create index unblanked_actions on actions (expires_at) where request <> '{}';
 
 -- One row. A gap between sweeps means that the API or Postgres was down, and that workers could not renew.
 create table sweep_clock (

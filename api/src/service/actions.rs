@@ -12,7 +12,11 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{apps, callers::Caller, idempotency::request_hash};
+use super::{
+    apps,
+    callers::Caller,
+    idempotency::{key_hash, request_hash},
+};
 use crate::{
     Api,
     error::{Error, Result},
@@ -39,16 +43,16 @@ pub async fn perform(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Op
 
 pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: Option<&str>) -> Result<Uuid> {
     step.validate_alone()?;
-    let hash = request_hash(key, &step);
+    let (key, hash) = (key_hash(key), request_hash(key, &step));
     let mut ledger = Ledger::of_task(api, &caller.name, task).await?;
     let first = sqlx::query!(
-        "select id, request_hash from actions where task_id = $1 and actor = $2 and idempotency_key = $3",
+        "select id, request_hash from actions where task_id = $1 and actor = $2 and key_hash = $3",
         task,
         caller.name,
         key
     );
     if let Some(first) = first.fetch_optional(&mut *ledger.tx).await? {
-        return if first.request_hash.is_none() || first.request_hash == hash {
+        return if first.request_hash == hash {
             Ok(first.id)
         } else {
             Err(Error::key_reused(format!("action {}", first.id)))
@@ -66,7 +70,7 @@ pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: O
                  else now() + wait_timeout(request) end
              where id = $2
          )
-         insert into actions (id, task_id, fence, actor, idempotency_key, request_hash, request, expires_at)
+         insert into actions (id, task_id, fence, actor, key_hash, request_hash, request, expires_at)
          select $1, $2, fence, $3, $4, $5, $6, case when $8 then 'infinity' else now() + make_interval(secs => $7) end from lease",
         id,
         task,
@@ -179,11 +183,8 @@ pub async fn withdraw_pending(ledger: &mut Ledger<'_>) -> Result<()> {
     Ok(withdrawn.execute(&mut *ledger.tx).await.map(drop)?)
 }
 
-/// What was to be typed may be a password, which only a step that begins hides, and which its hash would give away.
+/// What was to be typed may be a password, and only a step that begins hides it.
 pub async fn blank_expired(api: &Api) -> Result<()> {
-    let blanked = sqlx::query!(
-        "update actions set request = case when step is null then '{}'::jsonb end, request_hash = null
-         where (request <> '{}' or request_hash is not null) and expires_at < now()"
-    );
+    let blanked = sqlx::query!("update actions set request = '{}' where request <> '{}' and expires_at < now()");
     Ok(blanked.execute(&api.db).await.map(drop)?)
 }
