@@ -17,6 +17,7 @@ demo=(
     adb:adb
 )
 test=(
+    curl:curl
     xclip:xclip
     chromium:chromium
     chromium-driver:chromedriver
