@@ -3,7 +3,7 @@
 use serde_json::json;
 use tapfleet_sim::{Fault, Gesture, GestureKind, Lock, Record, Spec};
 
-use crate::support::{Rig, Route, Turn, assert_contains};
+use crate::support::{Rig, Route, Turn, assert_contains, until};
 
 async fn gestures(rig: &Rig, script: &str) -> Vec<Gesture> {
     rig.take_record();
@@ -110,6 +110,16 @@ async fn an_iphone_is_asked_for_its_size_only_when_its_screen_has_changed() {
     rig.phone().requests.clear();
     look().await;
     assert_eq!(["screenshot", "rect"].map(|kind| rig.phone().requests.contains_key(kind)), [true, false]);
+}
+
+#[tokio::test]
+async fn a_cancelled_task_keeps_its_iphone_until_the_finger_is_lifted() {
+    let rig = Rig::on(Route::Wda).await;
+    let id = rig.fleet.script("- long_press: { x: 9, y: 900, duration_ms: 4000 }").await;
+    until("the finger", async || rig.phone().is_finger_down().then_some(())).await;
+    rig.fleet.cancel(id).await;
+    rig.fleet.device_becomes("device", "idle").await;
+    assert!(!rig.phone().is_finger_down());
 }
 
 #[tokio::test]

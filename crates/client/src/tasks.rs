@@ -73,8 +73,7 @@ impl Client {
     }
 
     pub async fn artifact(&self, id: Uuid, name: &str) -> Result<Bytes> {
-        Ok(bytes_of(send(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "artifacts", name])).await?)
-            .await?)
+        bytes_of(send(self.request(Method::GET, &["v1", "tasks", &id.to_string(), "artifacts", name])).await?).await
     }
 
     /// A task's events from its first to its last, each once. It reconnects by itself, and skips types it does not know.

@@ -24,9 +24,7 @@ pub trait Route: Keyboard + AppManager + Witness {
 
     async fn lock(&self) -> Result<Lock>;
 
-    async fn clean(&self) -> Result<()> {
-        Ok(())
-    }
+    async fn clean(&self) -> Result<()>;
 
     async fn close(&self) {}
 }

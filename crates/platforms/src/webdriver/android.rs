@@ -111,6 +111,11 @@ impl Route for AppiumAndroid {
         Ok(if self.session.mobile("isLocked", json!({})).await? == true { Lock::Untried } else { Lock::Open })
     }
 
+    async fn clean(&self) -> Result<()> {
+        self.session.until_lifted().await;
+        Ok(())
+    }
+
     async fn close(&self) {
         self.session.close().await;
     }

@@ -150,6 +150,11 @@ impl Route for Ios {
         Ok(if self.run("isLocked", "wda/locked", None).await? == true { Lock::Untried } else { Lock::Open })
     }
 
+    async fn clean(&self) -> Result<()> {
+        self.session.until_lifted().await;
+        Ok(())
+    }
+
     async fn close(&self) {
         self.session.close().await;
     }

@@ -1,8 +1,8 @@
 //! A W3C WebDriver session that is opened again when it is lost.
 
-use std::{error::Error, time::Duration};
+use std::{error::Error, sync::Arc, time::Duration};
 
-use reqwest::{Client, Method, RequestBuilder};
+use reqwest::{Client, Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 use tapfleet_driver::DriverError;
 use tokio::sync::Mutex;
@@ -11,6 +11,8 @@ use url::Url;
 use crate::{Result, excerpt, is_loopback};
 
 const CLOSING: Duration = Duration::from_secs(5);
+/// Only so that a phone which never answers does not keep a connection for good.
+const LONGEST_GESTURE: Duration = Duration::from_secs(600);
 const MOST_REPLY_BYTES: usize = 128 << 20;
 /// What Appium says when its session lives on but the server on the phone has died.
 const DEAD_SERVER: [&str; 3] = ["instrumentation process is not running", "Could not proxy command", "socket hang up"];
@@ -24,6 +26,8 @@ pub struct Session {
     /// For opening a session. Every other call is timed by its caller.
     patience: Duration,
     id: Mutex<Option<String>>,
+    /// Held until the phone has answered a gesture, which it plays to its end even if its sender has gone.
+    playing: Arc<Mutex<()>>,
 }
 
 enum Refusal {
@@ -48,7 +52,8 @@ impl Session {
             .redirect(reqwest::redirect::Policy::none())
             .build()
             .map_err(|error| DriverError::Lost(error.to_string()))?;
-        let session = Self { http, base: base.clone(), server, capabilities, settings, patience, id: Mutex::default() };
+        let (id, playing) = Default::default();
+        let session = Self { http, base: base.clone(), server, capabilities, settings, patience, id, playing };
         session.closed_on_failure(session.current(None).await).await?;
         Ok(session)
     }
@@ -66,6 +71,11 @@ impl Session {
         if let Some(id) = self.id.lock().await.take() {
             drop(self.send(self.request(Method::DELETE, &format!("session/{id}"), None)).await);
         }
+    }
+
+    /// Returns when no gesture is under way.
+    pub async fn until_lifted(&self) {
+        drop(self.playing.lock().await);
     }
 
     pub fn host(&self) -> &str {
@@ -87,10 +97,13 @@ impl Session {
 
     /// A command that met a lost session was not run, so sending it again repeats no input.
     async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value> {
-        let request = |id: &str| self.request(method.clone(), &format!("session/{id}/{path}"), body.as_ref());
+        let send = async |id: &str| {
+            let request = self.request(method.clone(), &format!("session/{id}/{path}"), body.as_ref());
+            if path == "actions" { self.play(request).await } else { self.send(request).await }
+        };
         let id = self.current(None).await?;
-        match self.send(request(&id)).await {
-            Err(Refusal::NoSession) => Ok(self.send(request(&self.current(Some(&id)).await?)).await?),
+        match send(&id).await {
+            Err(Refusal::NoSession) => Ok(send(&self.current(Some(&id)).await?).await?),
             answer => Ok(answer?),
         }
     }
@@ -122,7 +135,20 @@ impl Session {
         body.into_iter().fold(request, RequestBuilder::json)
     }
 
+    async fn play(&self, request: RequestBuilder) -> std::result::Result<Value, Refusal> {
+        let playing = self.playing.clone().lock_owned().await;
+        let played = tokio::spawn(async move {
+            let _playing = playing;
+            request.timeout(LONGEST_GESTURE).send().await
+        });
+        self.read(played.await.map_err(|error| Refusal::Other(DriverError::Lost(error.to_string())))?).await
+    }
+
     async fn send(&self, request: RequestBuilder) -> std::result::Result<Value, Refusal> {
+        self.read(request.send().await).await
+    }
+
+    async fn read(&self, response: reqwest::Result<Response>) -> std::result::Result<Value, Refusal> {
         let server = format!("{} at {}", self.server, self.base.origin().ascii_serialization());
         let unreachable = |error: reqwest::Error| {
             let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source())
@@ -134,7 +160,7 @@ impl Session {
                 cause.unwrap_or_default()
             )))
         };
-        let (mut response, mut body) = (request.send().await.map_err(unreachable)?, Vec::new());
+        let (mut response, mut body) = (response.map_err(unreachable)?, Vec::new());
         while body.len() < MOST_REPLY_BYTES
             && let Some(chunk) = response.chunk().await.map_err(unreachable)?
         {
