@@ -365,3 +365,35 @@ fn is_small_control(element: &Element, frame: &Frame) -> bool {
         && element.role != "slider"
         && element.bounds.height < frame.size().height / 6
 }
+
+#[cfg(test)]
+mod tests {
+    use tapfleet_protocol::{Button, Rect, Size};
+    use tapfleet_screen::{Node, Tree};
+
+    use super::*;
+
+    #[test]
+    fn a_tap_without_effect_is_recorded_only_if_its_effect_comes_late() {
+        let size = Size { width: 100, height: 100 };
+        let bounds = Rect { x: 0, y: 0, width: 40, height: 20 };
+        let element = Element { text: "Save".to_owned(), bounds, clickable: true, ..Element::default() };
+        let screen = Observation {
+            frame: Arc::new(Frame::from_bgrx(size, size, vec![255; 40_000]).unwrap()),
+            tree: Ok(Arc::new(Tree::new(vec![Node { element, children: Vec::new() }], size))),
+            hidden: Some(Vec::new()),
+        };
+        let tap =
+            Action::Tap { target: Target { text: Some("Save".to_owned()), ..Target::default() }, button: Button::Left };
+        let planned = Planned::on_screen(tap.into(), Author::Model, None);
+        let result = StepResult { step: 1, verdict: Some(Verdict::NoEffect), ..StepResult::default() };
+        for (is_late, steps) in [(false, 0), (true, 1)] {
+            let mut recorder = Recorder::new(uuid::Uuid::nil(), Some("Save it".to_owned()), Variables::default());
+            recorder.note(&Taken { planned: &planned, before: &screen, result: &result, concern: None });
+            if is_late {
+                recorder.keep_idle_tap();
+            }
+            assert_eq!(recorder.finish(&screen, &Output::default(), None, None).steps.len(), steps);
+        }
+    }
+}
