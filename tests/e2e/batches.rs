@@ -207,6 +207,19 @@ async fn an_admin_who_pauses_a_schedule_does_not_make_it_run_as_an_admin() {
 }
 
 #[tokio::test]
+async fn a_paused_schedule_stays_paused_when_its_files_are_stored_again() {
+    let fleet = Fleet::start().await;
+    let paused = json!({"cron": "0 2 * * *", "paused": true, "grace_s": 60, "batch": {"tasks": [{"goal": "old"}]}});
+    fleet.put("/v1/schedules/nightly", paused).await;
+    let file = fleet.home.write("new.yaml", "goal: new");
+    fleet.home.finish(fleet.command(&["schedules", "set", "nightly", "--cron", "0 3 * * *", "-f", &file])).await;
+
+    let schedule = fleet.get("/v1/schedules/nightly").await.json;
+    assert_eq!(schedule["request"]["batch"]["tasks"][0]["goal"], "new");
+    assert_eq!((&schedule["next_at"], &schedule["request"]["grace_s"]), (&Value::Null, &json!(60)));
+}
+
+#[tokio::test]
 async fn a_batch_waits_for_its_devices_only_from_when_it_may_start() {
     let fleet = Fleet::start().await;
     let batch = |task: Value| json!({"device_wait_s": 1, "tasks": [task]});

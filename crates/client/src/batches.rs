@@ -47,6 +47,10 @@ impl Client {
         fetch(self.request(Method::GET, &["v1", "schedules"]).query(query)).await
     }
 
+    pub async fn schedule(&self, name: &str) -> Result<Schedule> {
+        fetch(self.request(Method::GET, &["v1", "schedules", name])).await
+    }
+
     pub async fn store_schedule(&self, name: &str, request: &ScheduleRequest) -> Result<Schedule> {
         fetch(self.request(Method::PUT, &["v1", "schedules", name]).json(request)).await
     }

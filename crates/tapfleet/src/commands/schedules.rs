@@ -1,5 +1,6 @@
 //! `tapfleet schedules`.
 
+use tapfleet_client::Client;
 use tapfleet_protocol::{Schedule, ScheduleRequest};
 
 use super::work;
@@ -20,7 +21,7 @@ pub struct Args {
 enum Command {
     /// List the schedules (the default)
     List,
-    /// Store a schedule, with the files as they are now
+    /// Store a schedule, with the files as they are now. One that is paused stays so
     Set {
         name: String,
         /// Such as '30 2 * * MON-FRI'
@@ -46,12 +47,21 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
         Command::Set { name, cron, time_zone, allow_overlap, work } => {
             let mut batch = work.batch()?;
             work.upload_apps(&client, &mut batch.tasks).await?;
-            let request = ScheduleRequest { cron, time_zone, batch, allow_overlap, grace_s: None, paused: false };
+            let (grace_s, paused) =
+                stored(&client, &name).await?.map_or((None, false), |was| (was.grace_s, was.paused));
+            let request = ScheduleRequest { cron, time_zone, batch, allow_overlap, grace_s, paused };
             format.show(&client.store_schedule(&name, &request).await?, |stored| table(std::slice::from_ref(stored)));
         }
         Command::Delete { name } => client.delete_schedule(&name).await?,
     }
     Ok(())
+}
+
+async fn stored(client: &Client, name: &str) -> anyhow::Result<Option<ScheduleRequest>> {
+    match client.schedule(name).await {
+        Err(error) if error.code() == Some("not_found") => Ok(None),
+        found => Ok(found?.request),
+    }
 }
 
 fn table(schedules: &[Schedule]) -> String {
