@@ -69,6 +69,8 @@ async fn a_token_a_secret_and_a_webhook_are_made_and_work() {
     assert_eq!(delivered["type"], "task.cancelled");
     browser.open("/#/settings/webhooks/chat").await;
     browser.sees("delivered").await;
+    browser.click(&id[id.len() - 8..]).await;
+    browser.sees("Run again").await;
 
     browser.open("/#/audit?type=secret").await;
     browser.sees("secret.stored").await;

@@ -1,9 +1,10 @@
 // The small pieces that views are made of.
 
+/** @import { AuditEntry } from "api" */
 /** @import { Child } from "console" */
 
 import { h } from "./dom.js";
-import { moment, pairTexts, sentence, words } from "./format.js";
+import { moment, pairTexts, sentence, shortId, words } from "./format.js";
 
 const TONES = {
   good: ["idle", "succeeded", "progressed", "delivered"],
@@ -24,6 +25,15 @@ export function to(path, query = {}) {
 /** @param {string[]} path @param {Child} label */
 export function linkTo(path, label) {
   return h("a", { href: to(path) }, label);
+}
+
+/** The view of a subject, by the first word of its entry's type. @type {Record<string, string | undefined>} */
+const VIEWS = { task: "tasks", step: "tasks", batch: "batches", device: "devices" };
+
+/** @param {AuditEntry} entry */
+export function subjectOf({ type, subject }) {
+  const view = VIEWS[type.split(".")[0]];
+  return view ? linkTo([view, subject], view === "devices" ? subject : shortId(subject)) : subject;
 }
 
 /** @param {string} href @param {string} label @param {string} [look] */

@@ -6,7 +6,7 @@
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { checkbox, columns, form, input } from "../lib/forms.js";
-import { badge, button, chips, code, empty, linkButton, time, to } from "../lib/parts.js";
+import { badge, button, chips, code, empty, linkButton, subjectOf, time, to } from "../lib/parts.js";
 import { liveTable } from "../lib/table.js";
 import { editor, intro, saveOrLeave, settings } from "./frame.js";
 import { shownOnce } from "./tokens.js";
@@ -58,7 +58,8 @@ export async function deliveries(visit) {
     "GET /v1/webhooks/{name}/deliveries",
     { path: { name: visit.id } },
     {
-      Event: ({ entry }) => [code(entry.type), h("p", "muted", entry.subject)],
+      Event: ({ entry }) => code(entry.type),
+      Subject: ({ entry }) => subjectOf(entry),
       Time: ({ entry }) => time(entry.at),
       Status: ({ status }) => badge(status),
       Attempts: ({ attempts }) => attempts.length,

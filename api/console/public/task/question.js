@@ -32,7 +32,7 @@ export function questionForm({ id, question }, answered) {
   return h(
     "div",
     "stack question",
-    h("div", "row", h("span", "badge warn", words(kind))),
+    kind !== "other" && h("div", "row", h("span", "badge warn", words(kind))),
     h("p", "asked", text),
     action && [
       action.purpose && h("p", "muted", `Its reason: ${sentence(action.purpose)}`),

@@ -1,17 +1,12 @@
 // Who did what.
 
-/** @import { AuditEntry } from "api" */
 /** @import { View } from "console" */
 
 import { address } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { shortId } from "../lib/format.js";
 import { input } from "../lib/forms.js";
-import { code, download, empty, heading, linkTo, time } from "../lib/parts.js";
+import { code, download, empty, heading, subjectOf, time } from "../lib/parts.js";
 import { filters, liveTable } from "../lib/table.js";
-
-/** The view of a subject, by the first word of its entry's type. @type {Record<string, string | undefined>} */
-const VIEWS = { task: "tasks", step: "tasks", batch: "batches", device: "devices" };
 
 /** @type {View} */
 export async function audit(visit) {
@@ -43,12 +38,6 @@ export async function audit(visit) {
     ),
     table,
   ];
-}
-
-/** @param {AuditEntry} entry */
-function subjectOf({ type, subject }) {
-  const view = VIEWS[type.split(".")[0]];
-  return view ? linkTo([view, subject], view === "devices" ? subject : shortId(subject)) : subject;
 }
 
 /** @param {string} json */
