@@ -377,7 +377,7 @@ mod tests {
     fn a_tap_without_effect_is_recorded_only_if_its_effect_comes_late() {
         let size = Size { width: 100, height: 100 };
         let bounds = Rect { x: 0, y: 0, width: 40, height: 20 };
-        let element = Element { text: "Save".to_owned(), bounds, clickable: true, ..Element::default() };
+        let element = Element { text: "Save".to_owned(), bounds, clickable: true, enabled: true, ..Element::default() };
         let screen = Observation {
             frame: Arc::new(Frame::from_bgrx(size, size, vec![255; 40_000]).unwrap()),
             tree: Ok(Arc::new(Tree::new(vec![Node { element, children: Vec::new() }], size))),
