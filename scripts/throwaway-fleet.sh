@@ -44,7 +44,7 @@ serve_local_model() {
     background+=($!)
     wait_until $! "$scratch/model.log" grep -qs 'listening on' "$scratch/model.log"
 
-    unset TAPFLEET_CONFIG "${!TAPFLEET_MODEL@}" "${!TAPFLEET_LOCATOR@}" "${!TAPFLEET_SUMMARIZER@}"
+    unset TAPFLEET_CONFIG "${!TAPFLEET_MODEL@}" "${!TAPFLEET_LOCATOR@}" "${!TAPFLEET_SUMMARIZER@}" "${!TAPFLEET_CHECKER@}"
     export TAPFLEET_MODEL=smollm2-1.7b TAPFLEET_MODEL_PROVIDER=openai TAPFLEET_MODEL_API_KEY=none
     export TAPFLEET_MODEL_BASE_URL=http://127.0.0.1:$port/v1 TAPFLEET_MODEL_TIMEOUT_S=900
     export TAPFLEET_MODEL_IMAGES=0 TAPFLEET_MODEL_REFLECT=false

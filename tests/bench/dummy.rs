@@ -104,7 +104,7 @@ pub async fn work(devices: usize) {
         drain: Default::default(),
         devices: (0..devices).map(name).map(device).collect(),
         discovery: None,
-        models: Models { planner: None, locator: None, summarizer: None },
+        models: Models::default(),
         agent: Default::default(),
         care: Default::default(),
     };

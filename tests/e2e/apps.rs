@@ -64,9 +64,14 @@ pub async fn apps_are_replaced_cleared_and_removed_or_the_route_says_it_cannot(r
 
     rig.take_record();
     rig.phone().installed.insert("io.appium.settings".into(), "someone else".into());
-    let file = fleet.home.write("replace.yaml", "- install_app: helper");
-    let run = fleet.home.finish(fleet.command(&["run", "-f", &file, &format!("--app=helper={}", helper_apk())])).await;
-    assert_contains(run.stdout, "differently signed");
+    let install = async |step: &str| {
+        let file = fleet.home.write("replace.yaml", step);
+        fleet.home.finish(fleet.command(&["run", "-f", &file, &format!("--app=helper={}", helper_apk())])).await
+    };
+    let refused = install("- install_app: helper").await;
+    assert_eq!((refused.code, rig.take_record()), (Some(1), vec![]));
+    assert_contains(refused.stdout, "wipe: true");
+    assert_contains(install("- install_app: { app: helper, wipe: true }").await.stdout, "its data were removed");
     assert_eq!(
         rig.take_record(),
         [Record::Uninstalled, Record::Installed].map(|event| event("io.appium.settings".into()))

@@ -58,7 +58,10 @@ async fn each_vendors_model_works_the_calculator() {
             .submit(json!({"goal": "Enter {{number}}", "variables": {"number": "78"}, "teardown": teardown}))
             .await;
         let task = fleet.succeeded(id).await;
-        assert_eq!(task["usage"], json!({"model_calls": 7, "input_tokens": 700, "output_tokens": 49, "cost_usd": 0.0}));
+        assert_eq!(
+            task["usage"],
+            json!({"model_calls": 7, "input_tokens": 700, "output_tokens": 49, "cost_usd": null})
+        );
         assert_eq!(task["summary"], "It is done");
         assert_eq!(fleet.journal(id, "step.intent").await[1]["purpose"], "to tap");
 

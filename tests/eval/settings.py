@@ -5,7 +5,7 @@ import os
 import tomllib
 from pathlib import Path
 
-MODEL_TABLES = ("model", "locator", "summarizer")
+MODEL_TABLES = ("model", "locator", "summarizer", "checker")
 MODEL_VARIABLES = tuple(f"TAPFLEET_{table.upper()}" for table in MODEL_TABLES)
 OTHER_VARIABLES = ("TAPFLEET_", "APEX_HUMANIZE_", "DATABASE_URL", "REDIS_URL")
 

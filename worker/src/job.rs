@@ -67,7 +67,7 @@ async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assi
     // A stored model brings its own key: the worker's keys never go to a server that the API names.
     let open =
         |spec: ModelSpec| Model::new(ModelConfig::resolve(spec, |_| None).ok().flatten().ok_or(())?).map_err(drop);
-    let none = Models { planner: None, locator: None, summarizer: None };
+    let none = Models::default();
     let stored = assignment.models.clone().map(|specs| specs.try_map(open).unwrap_or(none));
     let world = Surroundings {
         device: &binding.on(assignment.request.display.or(assignment.settings.display), process),

@@ -137,6 +137,8 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         | EventBody::Replaying { .. }
         | EventBody::Diverged { .. }
         | EventBody::Detour { .. }
+        | EventBody::ModelDelayed { .. }
+        | EventBody::Checked { .. }
         | EventBody::Crashed { .. } => {}
         EventBody::Waiting { question } => {
             refuse_if_paused(&ledger)?;
@@ -154,8 +156,8 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
              where task_id = $1
          )
          update tasks set steps_taken = steps_taken + $4, output = coalesce(output || $5, output),
-             model_calls = model_calls + $6, input_tokens = input_tokens + $7, output_tokens = output_tokens + $8,
-             cost_usd = cost_usd + $9
+             model_calls = model_calls + $6::bigint, input_tokens = input_tokens + $7, output_tokens = output_tokens + $8,
+             cost_usd = case when $6 > 0 then cost_usd + $9 else cost_usd end
          where id = $1 and ($4::int > 0 or $5::jsonb is not null or $6::bigint + $7::bigint + $8::bigint > 0)",
         ledger.task.id,
         seq,
@@ -165,7 +167,7 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         count(usage.model_calls),
         count(usage.input_tokens),
         count(usage.output_tokens),
-        usage.cost_usd.clamp(0.0, f64::from(u32::MAX))
+        usage.cost_usd.map(|dollars| dollars.clamp(0.0, f64::from(u32::MAX)))
     )
     .execute(&mut *ledger.tx)
     .await?;

@@ -160,7 +160,7 @@ pub async fn pin(tx: &mut PgConnection, tasks: impl IntoIterator<Item = (Uuid, &
 
 /// An action that is sent alone installs what its name means now, and leaves the task's own pins as they are.
 pub async fn pin_action(tx: &mut PgConnection, task: Uuid, step: &mut Step) -> Result<()> {
-    let Action::InstallApp { app } = &mut step.action else { return Ok(()) };
+    let Action::InstallApp { app, .. } = &mut step.action else { return Ok(()) };
     let digest = sqlx::query_scalar!("select digest from apps where name = $1", *app).fetch_optional(&mut *tx).await?;
     app.extend(digest.map(|digest| format!("@{digest}")));
     pin(tx, [(task, &TaskRequest { steps: Some(vec![step.clone()]), ..TaskRequest::default() })]).await
@@ -175,7 +175,7 @@ fn named_by(request: &TaskRequest) -> Result<BTreeSet<String>> {
     };
     let names = request
         .all_steps()
-        .filter_map(|step| if let Action::InstallApp { app } = &step.action { Some(app) } else { None });
+        .filter_map(|step| if let Action::InstallApp { app, .. } = &step.action { Some(app) } else { None });
     names.map(|name| template::expand(name, known).map_err(|why| Invalid::new("steps", why).into())).collect()
 }
 

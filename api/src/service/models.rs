@@ -15,7 +15,7 @@ use crate::{
 pub async fn put(api: &Api, caller: &Caller, name: &str, mut spec: ModelSpec) -> Result<StoredModel> {
     check_name(name).map_err(|fault| fault.under("name"))?;
     let mut tx = api.db.begin().await?;
-    for (field, helper) in [("locator", &spec.locator), ("summarizer", &spec.summarizer)] {
+    for (field, helper) in [("locator", &spec.locator), ("summarizer", &spec.summarizer), ("checker", &spec.checker)] {
         check_exists(&mut tx, field, helper.as_deref()).await?;
     }
     // A key never follows its model to another server.
@@ -88,9 +88,11 @@ pub async fn check_exists(tx: &mut PgConnection, field: &str, name: Option<&str>
 
 /// A model and its helpers, with their keys, for a task's lease.
 pub async fn release(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Models<ModelSpec>> {
-    let mut models = Models { planner: load(api, tx, name).await?, locator: None, summarizer: None };
-    let ModelSpec { locator, summarizer, .. } = models.planner.clone().unwrap_or_default();
-    for (helper, name) in [(&mut models.locator, locator), (&mut models.summarizer, summarizer)] {
+    let mut models = Models { planner: load(api, tx, name).await?, ..Models::default() };
+    let ModelSpec { locator, summarizer, checker, .. } = models.planner.clone().unwrap_or_default();
+    for (helper, name) in
+        [(&mut models.locator, locator), (&mut models.summarizer, summarizer), (&mut models.checker, checker)]
+    {
         if let Some(name) = name {
             *helper = load(api, tx, &name).await?;
         }

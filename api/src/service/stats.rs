@@ -21,7 +21,8 @@ pub async fn read(api: &Api, caller: &Caller, query: StatsQuery) -> Result<Stats
     let buckets = (0..count).map(|index| since + length * index).map(|at| {
         let (peak, last) = depths.get(&at).copied().unwrap_or((carried, carried));
         let queued = std::mem::replace(&mut carried, last).max(peak);
-        StatsBucket { at, queued, ..ended.get(&at).copied().unwrap_or_default() }
+        let idle = StatsBucket { cost_usd: Some(0.0), ..StatsBucket::default() };
+        StatsBucket { at, queued, ..ended.get(&at).copied().unwrap_or(idle) }
     });
     Ok(Stats { bucket_s, buckets: buckets.collect() })
 }
@@ -34,7 +35,8 @@ async fn ended(api: &Api, caller: &Caller, since: DateTime<Utc>, bucket_s: u32) 
         r#"select date_bin(make_interval(secs => $2), finished_at, $1) as "at!", 0::bigint as "queued!",
                count(*) filter (where status = 'succeeded') as "succeeded!", count(*) filter (where status = 'failed') as "failed!",
                count(*) filter (where status = 'cancelled') as "cancelled!", sum(input_tokens)::bigint as "input_tokens!",
-               sum(output_tokens)::bigint as "output_tokens!", sum(cost_usd) as "cost_usd!"
+               sum(output_tokens)::bigint as "output_tokens!",
+               case when count(cost_usd) = count(*) then sum(cost_usd) end as cost_usd
            from tasks where finished_at >= $1 and ($3::jsonb is null or made_within(token_id, $3) or device_within(device, $3))
            group by 1"#,
         since,

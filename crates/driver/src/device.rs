@@ -176,7 +176,7 @@ impl Device {
             Input::Text(text) | Input::Secret(Secret(text)) => {
                 self.timeout * 5 + TIME_A_CHARACTER * text.len().min(10_000) as u32
             }
-            Input::Install(_) => self.timeout * 15,
+            Input::Install(_) | Input::Replace(_) => self.timeout * 15,
             _ => self.timeout * 5,
         };
         if let Input::Secret(_) = input {

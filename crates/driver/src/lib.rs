@@ -92,8 +92,12 @@ pub enum Input {
     Keys(Chord),
     Launch(String),
     Terminate(String),
+    /// Like `Terminate`, and by force if the application does not end when asked.
+    Kill(String),
     /// An APK or an IPA on this machine.
     Install(PathBuf),
+    /// Like `Install`, but a version that cannot be updated is removed first, with its data.
+    Replace(PathBuf),
     Uninstall(String),
     ClearData(String),
     /// A URL that has passed `check_link`.

@@ -17,8 +17,8 @@ pub struct ModelConfig {
     pub api_key: Option<String>,
     pub timeout: Duration,
     pub extra_body: Map<String, Value>,
-    /// US dollars for a million input tokens, and for a million output tokens.
-    pub prices: (f64, f64),
+    /// US dollars for a million input tokens, and for a million output tokens, if both are known.
+    pub prices: Option<(f64, f64)>,
 }
 
 struct Vendor {
@@ -99,7 +99,7 @@ impl ModelConfig {
             base_url,
             api_key,
             timeout: Duration::from_secs(spec.timeout_s.unwrap_or(300).into()),
-            prices: (spec.input_price.unwrap_or(0.0), spec.output_price.unwrap_or(0.0)),
+            prices: spec.input_price.zip(spec.output_price),
             extra_body: spec.extra_body,
         }))
     }

@@ -96,9 +96,7 @@ impl Model {
             fields.retain(|name, value| !value.is_null() && (name != "tool_choice" || !sent.tools.is_empty()));
         }
         let mut reply = read(&self.send(self.request(Method::POST, path).json(&body)).await?);
-        let (usage, (input_price, output_price)) = (reply.usage, self.config.prices);
-        reply.usage.cost_usd =
-            (usage.input_tokens as f64 * input_price + usage.output_tokens as f64 * output_price) / 1e6;
+        reply.usage.cost_usd = reply::cost(reply.usage, self.config.prices);
         reply.call = syntax::action(syntax, reply.call, &reply.text);
         Ok(reply)
     }

@@ -71,6 +71,12 @@ pub(crate) fn usage(usage: &Value, input_fields: &[&str], output_field: &str) ->
         model_calls: 1,
         input_tokens: input_fields.iter().copied().map(count).sum(),
         output_tokens: count(output_field),
-        cost_usd: 0.0,
+        cost_usd: None,
     }
+}
+
+/// Every call has input, so a count of 0 means that the server gave none.
+pub(crate) fn cost(usage: Usage, prices: Option<(f64, f64)>) -> Option<f64> {
+    let (input_price, output_price) = prices.filter(|_| usage.input_tokens > 0)?;
+    Some((usage.input_tokens as f64 * input_price + usage.output_tokens as f64 * output_price) / 1e6)
 }

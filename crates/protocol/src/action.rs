@@ -147,11 +147,19 @@ pub enum Action {
     /// Start one of the device's applications, or bring it to the front.
     LaunchApp { app: String },
     /// End one of the device's applications.
-    TerminateApp { app: String },
+    TerminateApp {
+        app: String,
+        /// Kill a desktop application that does not end when asked. What it has not saved is lost.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        force: bool,
+    },
     /// Install an uploaded APK or IPA, in place of any version that is there.
     InstallApp {
         /// The upload's name, or `NAME@DIGEST` for one version of it.
         app: String,
+        /// If the installed version is newer or differently signed, remove it first. Its data is lost.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        wipe: bool,
     },
     /// Remove an app from the phone.
     UninstallApp { app: String },
@@ -327,8 +335,8 @@ impl Action {
         match self {
             Self::InputText { text, .. } => Some(("text", text)),
             Self::LaunchApp { app }
-            | Self::TerminateApp { app }
-            | Self::InstallApp { app }
+            | Self::TerminateApp { app, .. }
+            | Self::InstallApp { app, .. }
             | Self::UninstallApp { app }
             | Self::ClearApp { app } => Some(("app", app)),
             Self::OpenUrl { url } => Some(("url", url)),
@@ -357,8 +365,8 @@ impl fmt::Display for Action {
             Self::InputText { text, .. } => write!(f, "type {text:?}"),
             Self::PressKey { keys } => write!(f, "press {}", keys.join("+")),
             Self::LaunchApp { app } => write!(f, "launch {app}"),
-            Self::TerminateApp { app } => write!(f, "end {app}"),
-            Self::InstallApp { app } => write!(f, "install {app}"),
+            Self::TerminateApp { app, .. } => write!(f, "end {app}"),
+            Self::InstallApp { app, .. } => write!(f, "install {app}"),
             Self::UninstallApp { app } => write!(f, "uninstall {app}"),
             Self::ClearApp { app } => write!(f, "clear the data of {app}"),
             Self::OpenUrl { url } => write!(f, "open {url}"),

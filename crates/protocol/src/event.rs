@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Crash, Gesture, Output, Plan, Policy, Question, Size, Step, TaskError, Usage};
+use crate::{CheckedPart, Crash, Gesture, Output, Plan, Policy, Question, Size, Step, TaskError, Usage};
 
 /// One entry of a task's journal, told apart by its `type` field. New types may be added: skip those you do not know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -101,6 +101,12 @@ pub enum EventBody {
         #[serde(skip_serializing_if = "Option::is_none")]
         rejected: Option<String>,
     },
+    /// A model's server is busy or down, and is asked again after a wait.
+    #[serde(rename = "model.delayed")]
+    ModelDelayed { cause: String, wait_ms: u32 },
+    /// A claim of success was checked.
+    #[serde(rename = "task.checked")]
+    Checked { parts: Vec<CheckedPart> },
     /// What is about to be done. No input reaches a device before this is stored.
     #[serde(rename = "step.intent")]
     Intent(Box<StepIntent>),
@@ -165,6 +171,7 @@ pub enum ModelJob {
     Summarize,
     Locate,
     Transcribe,
+    Review,
 }
 
 /// The part of the task that a step belongs to.

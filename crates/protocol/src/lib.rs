@@ -61,7 +61,7 @@ pub use keys::{Chord, Key};
 pub use limits::Limits;
 pub use link::check_link;
 pub use model::{AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, Provider, StoredModel, Syntax};
-pub use plan::{Plan, Subgoal};
+pub use plan::{CheckedPart, PartOutcome, Plan, Subgoal};
 pub use policy::{
     AskPolicy, ConfirmPlan, IrreversiblePolicy, PermissionPolicy, Policy, QuestionKind, Stance, TermsPolicy,
 };

@@ -62,6 +62,9 @@ pub struct ModelSpec {
     /// The stored model that compresses this one's memory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summarizer: Option<String>,
+    /// The stored model that checks this one's claims of success, and reviews its taps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checker: Option<String>,
 }
 
 /// `openai` is Chat Completions, which most servers speak. New values may be added.

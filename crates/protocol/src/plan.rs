@@ -20,3 +20,20 @@ pub struct Subgoal {
     #[serde(default)]
     pub expected_screen: String,
 }
+
+/// One thing that a goal asks for, and what the check of a claim of success found for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct CheckedPart {
+    pub asked: String,
+    pub outcome: PartOutcome,
+    /// What shows that it is met, or why it is not taken to be.
+    pub evidence: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PartOutcome {
+    Met,
+    NotMet,
+    NoEvidence,
+}

@@ -49,7 +49,7 @@ pub enum PermissionPolicy {
     Fail,
 }
 
-/// For terms of use; `accept` if left out.
+/// For terms of use; `ask` if left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TermsPolicy {
@@ -58,7 +58,7 @@ pub enum TermsPolicy {
     Fail,
 }
 
-/// For paying, deleting, uninstalling, closing an account and their like; `ask` if left out.
+/// For paying, deleting, sending, posting, uninstalling, closing an account and their like; `ask` if left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum IrreversiblePolicy {
@@ -141,8 +141,8 @@ impl Policy {
                 Some(PermissionPolicy::Fail) => Stance::Fail,
             },
             QuestionKind::Terms => match self.terms {
-                None | Some(TermsPolicy::Accept) => Stance::Allow,
-                Some(TermsPolicy::Ask) => Stance::Ask,
+                Some(TermsPolicy::Accept) => Stance::Allow,
+                None | Some(TermsPolicy::Ask) => Stance::Ask,
                 Some(TermsPolicy::Fail) => Stance::Fail,
             },
             QuestionKind::Irreversible => match self.irreversible {

@@ -35,5 +35,6 @@ pub struct StatsBucket {
     pub cancelled: i64,
     pub input_tokens: i64,
     pub output_tokens: i64,
-    pub cost_usd: f64,
+    /// Null if the cost of one of its tasks is unknown.
+    pub cost_usd: Option<f64>,
 }

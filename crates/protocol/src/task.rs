@@ -118,6 +118,7 @@ pub enum ErrorCode {
     Unsupported,
     Diverged,
     NotRecorded,
+    Unverified,
 }
 
 /// What model calls have consumed. Input tokens include cached ones.
@@ -126,9 +127,8 @@ pub struct Usage {
     pub model_calls: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
-    /// By the models' price settings, so 0 without them. Discounts for cached tokens are not counted.
-    #[serde(default)]
-    pub cost_usd: f64,
+    /// By the models' price settings, and null if a call had none. Discounts for cached tokens are not counted.
+    pub cost_usd: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

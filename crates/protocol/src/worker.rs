@@ -156,12 +156,24 @@ pub struct Models<T> {
     pub planner: Option<T>,
     pub locator: Option<T>,
     pub summarizer: Option<T>,
+    pub checker: Option<T>,
+}
+
+impl<T> Default for Models<T> {
+    fn default() -> Self {
+        Self { planner: None, locator: None, summarizer: None, checker: None }
+    }
 }
 
 impl<T> Models<T> {
     pub fn try_map<U, E>(self, convert: impl Fn(T) -> Result<U, E>) -> Result<Models<U>, E> {
         let each = |model: Option<T>| model.map(&convert).transpose();
-        Ok(Models { planner: each(self.planner)?, locator: each(self.locator)?, summarizer: each(self.summarizer)? })
+        Ok(Models {
+            planner: each(self.planner)?,
+            locator: each(self.locator)?,
+            summarizer: each(self.summarizer)?,
+            checker: each(self.checker)?,
+        })
     }
 }
 

@@ -95,6 +95,7 @@ function modelForm(stored, old) {
         output_price: values.number("output_price"),
         locator: values.text("locator"),
         summarizer: values.text("summarizer"),
+        checker: values.text("checker"),
       };
       const { profile } = await call("PUT /v1/models/{name}", { path: { name }, body });
       toast(`Stored ${name}. Its coordinates are ${profile.coordinates}.`);
@@ -125,6 +126,7 @@ function modelForm(stored, old) {
           hint: "0 for text only",
         }),
         select("Locator", "locator", helpers, { value: spec.locator, unset: "itself" }),
+        select("Checker", "checker", helpers, { value: spec.checker, unset: "itself" }),
         select("Summarizer", "summarizer", helpers, { value: spec.summarizer, unset: "itself" }),
       ),
     ),

@@ -83,6 +83,13 @@ function remarkOn({ type, data, actor }) {
       };
     case "task.progressed":
       return data.fact ? { text: `Noted: ${data.fact}` } : undefined;
+    case "model.delayed":
+      return { text: `${data.cause}; asking again in ${Math.ceil(data.wait_ms / 1000)} s`, look: "warn" };
+    case "task.checked":
+      return {
+        text: `Checked: ${data.parts.map((it) => `${it.asked} (${words(it.outcome)}: ${it.evidence})`).join("; ")}`,
+        look: data.parts.every((it) => it.outcome === "met") ? "good" : "warn",
+      };
     case "task.detour":
       return { text: `Detour: ${data.reason}`, look: "warn" };
     case "task.replaying":

@@ -55,7 +55,7 @@ export function summary(task) {
       Steps: task.steps_taken,
       Attempt: task.attempt > 1 && task.attempt,
       Model: usage.model_calls > 0 && `${count(usage.model_calls, "call")}, ${count(tokens, "token")}`,
-      Cost: !!usage.cost_usd && dollars(usage.cost_usd),
+      Cost: usage.model_calls > 0 && (usage.cost_usd == null ? "Unknown" : dollars(usage.cost_usd)),
     }),
     task.queued_reason && notice("plain", sentence(task.queued_reason)),
     error && notice("bad", h("strong", {}, `${words(error.code)}: `), error.message),

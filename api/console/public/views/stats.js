@@ -30,7 +30,8 @@ export async function stats({ query, signal }) {
 /** @param {Stats} stats */
 function plots({ buckets }) {
   const sum = (/** @type {(bucket: StatsBucket) => number} */ of) => buckets.reduce((total, it) => total + of(it), 0);
-  const [succeeded, failed, cost] = [sum((it) => it.succeeded), sum((it) => it.failed), sum((it) => it.cost_usd)];
+  const [succeeded, failed, cost] = [sum((it) => it.succeeded), sum((it) => it.failed), sum((it) => it.cost_usd ?? 0)];
+  const isPriced = buckets.every((it) => it.cost_usd != null);
   const tokens = sum((it) => it.input_tokens + it.output_tokens);
   const share = (/** @type {number} */ part, /** @type {StatsBucket} */ it) => part / (it.succeeded + it.failed || 1);
   const percent = (/** @type {number} */ rate) => `${Math.floor(rate * 100)}%`;
@@ -54,9 +55,9 @@ function plots({ buckets }) {
     ),
     card(
       "Cost",
-      figure(dollars(cost), count(tokens, "token")),
-      bars(buckets, dollars, tokens ? "Give the models prices in the settings" : "No model was called", {
-        busy: (it) => it.cost_usd,
+      figure(isPriced ? dollars(cost) : "Unknown", count(tokens, "token")),
+      bars(buckets, dollars, isPriced ? "Nothing was spent" : "Give the models prices in the settings", {
+        busy: (it) => it.cost_usd ?? 0,
       }),
     ),
   ];

@@ -78,9 +78,11 @@ impl Stage<'_> {
             Action::InputText { text, target, clear } => self.typing(planned, text, target.as_ref(), *clear).await?,
             Action::PressKey { keys } => only(Input::Keys(Chord::parse(keys).map_err(Fault::step)?)),
             Action::LaunchApp { app } => only(Input::Launch(app.clone())),
-            Action::TerminateApp { app } => only(Input::Terminate(app.clone())),
-            Action::InstallApp { app } => {
-                only(Input::Install(self.world.supplies.app(app).await.map_err(Fault::step)?))
+            Action::TerminateApp { app, force: false } => only(Input::Terminate(app.clone())),
+            Action::TerminateApp { app, force: true } => only(Input::Kill(app.clone())),
+            Action::InstallApp { app, wipe } => {
+                let file = self.world.supplies.app(app).await.map_err(Fault::step)?;
+                only(if *wipe { Input::Replace(file) } else { Input::Install(file) })
             }
             Action::UninstallApp { app } => only(Input::Uninstall(app.clone())),
             Action::ClearApp { app } => only(Input::ClearData(app.clone())),

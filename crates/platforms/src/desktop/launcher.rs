@@ -19,8 +19,10 @@ use crate::{
 /// The application that opens URLs.
 const BROWSER: &str = "browser";
 const WINDOW_TIMEOUT: Duration = Duration::from_secs(60);
-/// How long an application has to end when asked, and then when forced.
-const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long an application has to save its work and end.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long a forced ending waits, before the force and after it.
+const KILL_TIMEOUT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(20);
 /// Marks an application's processes, so that a later worker recognises them.
 const MARK: &str = "TAPFLEET_APP";
@@ -102,16 +104,32 @@ impl Launcher {
     }
 
     pub async fn terminate(&self, desktop: &impl WindowManager, name: &str) -> Result<Performed, DriverError> {
+        let remedy = "it may be saving, or asking whether to; to kill it, give the step force: true";
+        self.end(desktop, name, &[(Ending::Asked, EXIT_TIMEOUT)], remedy).await
+    }
+
+    pub async fn kill(&self, desktop: &impl WindowManager, name: &str) -> Result<Performed, DriverError> {
+        let tries = [(Ending::Asked, KILL_TIMEOUT), (Ending::Forced, KILL_TIMEOUT)];
+        self.end(desktop, name, &tries, "check that the worker's user may end it").await
+    }
+
+    async fn end(
+        &self,
+        desktop: &impl WindowManager,
+        name: &str,
+        tries: &[(Ending, Duration)],
+        remedy: &str,
+    ) -> Result<Performed, DriverError> {
         let (name, app) = self.listed(name)?;
         if self.processes_of(desktop, name, app).await?.is_empty() {
             return Ok(Performed::noting(format!("{name} was not running")));
         }
-        for ending in [Ending::Asked, Ending::Forced] {
+        for (ending, patience) in tries {
             for process in self.processes_of(desktop, name, app).await? {
                 // It may have ended by itself just now. The loop below is the judge.
-                processes::end(process, ending).await;
+                processes::end(process, *ending).await;
             }
-            let deadline = Instant::now() + EXIT_TIMEOUT;
+            let deadline = Instant::now() + *patience;
             while Instant::now() < deadline {
                 if self.processes_of(desktop, name, app).await?.is_empty() {
                     return Ok(Performed::default());
@@ -119,7 +137,7 @@ impl Launcher {
                 sleep(POLL).await;
             }
         }
-        Err(DriverError::Failed(format!("{name} did not end: check that the worker's user may end it")))
+        Err(DriverError::Failed(format!("{name} did not end: {remedy}")))
     }
 
     fn listed(&self, wanted: &str) -> Result<(&str, &App), DriverError> {

@@ -133,8 +133,11 @@ impl Driver for NativeDriver {
             Input::Keys(chord) => self.press(chord.keys()).await?,
             Input::Launch(name) => return self.launcher.launch(self, name).await,
             Input::Terminate(name) => return self.launcher.terminate(self, name).await,
+            Input::Kill(name) => return self.launcher.kill(self, name).await,
             Input::Open(url) => return self.launcher.open(self, url).await,
-            Input::Install(_) | Input::Uninstall(_) | Input::ClearData(_) => return Err(desktop::manages_no_apps()),
+            Input::Install(_) | Input::Replace(_) | Input::Uninstall(_) | Input::ClearData(_) => {
+                return Err(desktop::manages_no_apps());
+            }
             _ => return Err(DriverError::unknown_input()),
         }
         Ok(Performed::default())

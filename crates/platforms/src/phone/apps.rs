@@ -51,17 +51,29 @@ impl Phone {
     }
 
     pub(super) async fn install(&self, file: &Path) -> Result<Performed> {
+        self.route.command(AppCommand::Install(file)).await.map_err(|error| match is_conflict(&error) {
+            true => DriverError::Failed(format!(
+                "the installed version is newer or differently signed ({error}), and was left as it is: \
+                 to remove it with its data, give the step wipe: true"
+            )),
+            false => error,
+        })
+    }
+
+    pub(super) async fn replace(&self, file: &Path) -> Result<Performed> {
         match self.route.command(AppCommand::Install(file)).await {
-            Err(DriverError::Failed(why)) if CONFLICTS.iter().any(|conflict| why.contains(conflict)) => {}
+            Err(error) if is_conflict(&error) => {}
             settled => return settled,
         }
         let path = file.to_owned();
         let id = checked(&off_thread(move || apk::package_name(&path)).await?)?;
         self.route.command(AppCommand::Uninstall(&id)).await?;
-        self.route.command(AppCommand::Install(file)).await?;
-        Ok(Performed::noting(format!(
-            "the installed {id} was newer or differently signed, so it and its data were removed"
-        )))
+        let removed = format!("the installed {id} was newer or differently signed, so it and its data were removed");
+        match self.route.command(AppCommand::Install(file)).await {
+            Ok(_) => Ok(Performed::noting(removed)),
+            Err(DriverError::Failed(why)) => Err(DriverError::Failed(format!("{removed}, and then {why}"))),
+            Err(error) => Err(error),
+        }
     }
 
     async fn resolve(&self, name: &str, takes_fragments: bool) -> Result<String> {
@@ -78,6 +90,10 @@ impl Phone {
             }
         }
     }
+}
+
+fn is_conflict(error: &DriverError) -> bool {
+    matches!(error, DriverError::Failed(why) if CONFLICTS.iter().any(|conflict| why.contains(conflict)))
 }
 
 fn package(id: &str) -> &str {

@@ -151,10 +151,11 @@ impl Driver for Phone {
             Input::Secret(secret) => self.write_secret(&secret.0, emptied).await,
             Input::ClearText => self.erase().await,
             Input::Launch(app) => self.launch(app).await,
-            Input::Terminate(app) => self.end(app, apps::Ending::Terminate).await,
+            Input::Terminate(app) | Input::Kill(app) => self.end(app, apps::Ending::Terminate).await,
             Input::ClearData(app) => self.end(app, apps::Ending::ClearData).await,
             Input::Uninstall(app) => self.end(app, apps::Ending::Uninstall).await,
             Input::Install(file) => self.install(file).await,
+            Input::Replace(file) => self.replace(file).await,
             Input::Open(url) => self.route.command(AppCommand::Open(url)).await,
             _ => Err(DriverError::unknown_input()),
         }

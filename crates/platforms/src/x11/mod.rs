@@ -90,8 +90,11 @@ impl Driver for X11Driver {
             Input::Keys(chord) => self.press(chord.keys()).await?,
             Input::Launch(name) => return self.launcher.launch(&self.server, name).await,
             Input::Terminate(name) => return self.launcher.terminate(&self.server, name).await,
+            Input::Kill(name) => return self.launcher.kill(&self.server, name).await,
             Input::Open(url) => return self.launcher.open(&self.server, url).await,
-            Input::Install(_) | Input::Uninstall(_) | Input::ClearData(_) => return Err(desktop::manages_no_apps()),
+            Input::Install(_) | Input::Replace(_) | Input::Uninstall(_) | Input::ClearData(_) => {
+                return Err(desktop::manages_no_apps());
+            }
             _ => return Err(DriverError::unknown_input()),
         }
         Ok(Performed::default())

@@ -44,9 +44,9 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     let (bindings, timeout) = (args.worker.bindings(settings)?, settings.care()?.device_timeout);
     let discovery = settings.discovery(&bindings)?;
     let mut devices = bindings.resolve()?;
-    let Models { planner, locator, summarizer } = settings.models()?.try_map(Model::new)?;
+    let Models { planner, locator, summarizer, checker } = settings.models()?.try_map(Model::new)?;
     let mut general = Vec::from_iter(planner.is_none().then(|| Finding::new(Subject::Model, Level::Warning, NO_MODEL)));
-    for model in [planner, locator, summarizer].iter().flatten() {
+    for model in [planner, locator, summarizer, checker].iter().flatten() {
         general.push(Finding::of(Subject::Model, model.self_check(args.infer).await));
     }
     if devices.is_empty() {

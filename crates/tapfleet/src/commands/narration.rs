@@ -1,7 +1,7 @@
 //! Tells a task's story to a person.
 
 use serde_json::Value;
-use tapfleet_protocol::{Event, EventBody, Phase, StepIntent, StepResult, Task, Verdict, wire_name};
+use tapfleet_protocol::{CheckedPart, Event, EventBody, Phase, StepIntent, StepResult, Task, Verdict, wire_name};
 
 /// The line for an event, if it deserves one.
 pub fn event(event: &Event) -> Option<String> {
@@ -17,6 +17,14 @@ pub fn event(event: &Event) -> Option<String> {
         EventBody::Result(step) => Some(result(step)),
         EventBody::ModelReplied { rejected, .. } => {
             rejected.as_ref().map(|why| format!("     a reply could not be used: {why}"))
+        }
+        EventBody::ModelDelayed { cause, wait_ms } => {
+            Some(format!("     {cause}; asking again in {:.1} s", f64::from(*wait_ms) / 1e3))
+        }
+        EventBody::Checked { parts } => {
+            let line =
+                |part: &CheckedPart| format!("     {}: {} ({})", wire_name(&part.outcome), part.asked, part.evidence);
+            Some(parts.iter().map(line).collect::<Vec<_>>().join("\n"))
         }
         EventBody::Planned { plan, reason } => {
             let subgoals: Vec<&str> = plan.subgoals.iter().map(|subgoal| subgoal.goal.as_str()).collect();
@@ -72,7 +80,7 @@ pub fn summary(task: &Task) -> String {
         task.queued_reason.clone(),
         task.question.as_ref().map(|question| format!("question {}: {}", question.id, question.text)),
         (usage.model_calls > 0).then(|| {
-            let cost = if usage.cost_usd > 0.0 { format!("; ${:.4}", usage.cost_usd) } else { String::new() };
+            let cost = usage.cost_usd.map(|dollars| format!("; ${dollars:.4}")).unwrap_or_default();
             format!(
                 "model calls: {}; tokens: {} in, {} out{cost}",
                 usage.model_calls, usage.input_tokens, usage.output_tokens

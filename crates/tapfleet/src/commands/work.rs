@@ -167,7 +167,7 @@ fn task_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
 fn pin(steps: &mut [Step], upload: &AppFile) {
     for step in steps {
         match &mut step.action {
-            Action::InstallApp { app } if *app == upload.name => *app = format!("{app}@{}", upload.digest),
+            Action::InstallApp { app, .. } if *app == upload.name => *app = format!("{app}@{}", upload.digest),
             Action::Repeat { steps, .. } => pin(steps, upload),
             _ => {}
         }

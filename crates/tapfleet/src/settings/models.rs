@@ -1,4 +1,4 @@
-//! The settings of a worker's model, and of its two helpers.
+//! The settings of a worker's model, and of its helpers.
 
 use anyhow::{anyhow, bail};
 use serde::Serialize;
@@ -15,6 +15,7 @@ impl Settings {
             planner: self.model("model")?,
             locator: self.helper("locator")?,
             summarizer: self.helper("summarizer")?,
+            checker: self.helper("checker")?,
         })
     }
 

@@ -59,7 +59,7 @@ pub const PLAIN_KEYS: &[&str] = &[
     "humanize.seed",
 ];
 
-pub const MODEL_SECTIONS: [&str; 3] = ["model", "locator", "summarizer"];
+pub const MODEL_SECTIONS: [&str; 4] = ["model", "locator", "summarizer", "checker"];
 pub const MODEL_KEYS: &[&str] = &[
     "name",
     "provider",

@@ -77,7 +77,10 @@ fn the_example_file_is_read() {
 #[test]
 fn the_manual_lists_every_setting() {
     let manual = include_str!("../../../../docs/settings.md");
-    for key in names::KEYS.iter().filter(|key| !key.starts_with("locator.") && !key.starts_with("summarizer.")) {
+    for key in names::KEYS
+        .iter()
+        .filter(|key| !["locator.", "summarizer.", "checker."].iter().any(|helper| key.starts_with(helper)))
+    {
         assert!(manual.contains(&format!("`{key}`")), "docs/settings.md lacks {key}");
     }
 }

@@ -59,7 +59,8 @@ pub fn for_device(facts: &DeviceFacts, profile: Profile) -> Vec<Tool> {
 
 fn tool(name: &str, action: &Value, sees: bool, has_buttons: bool) -> Tool {
     // A small model fills in whatever it is offered, and a right click is seldom what it means.
-    let is_argument = |field: &str| !matches!(field, "action" | "optional") && (field != "button" || has_buttons);
+    let is_argument =
+        |field: &str| !matches!(field, "action" | "optional" | "force") && (field != "button" || has_buttons);
     let fields = action["properties"].as_object().into_iter().flatten().filter(|(field, _)| is_argument(field));
     let properties: Map<String, Value> = fields.map(|(field, schema)| (field.clone(), plain(schema, sees))).collect();
     let required = action["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
