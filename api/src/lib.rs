@@ -11,6 +11,7 @@ mod ledger;
 mod locks;
 mod mcp;
 mod metrics;
+mod restore;
 mod service;
 mod store;
 mod vault;
@@ -25,8 +26,9 @@ use anyhow::Context;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 pub use http::{openapi::document as openapi, serve::Tls};
 use object_store::ObjectStore;
+pub use restore::{Doubt, Findings, Keep, Restore};
 pub use service::{retention::Retention, tokens::generate_secret};
-use sqlx::{Executor, PgPool, postgres::PgPoolOptions};
+use sqlx::{Connection, Executor, PgConnection, PgPool, postgres::PgPoolOptions};
 pub use store::Location;
 use tapfleet_protocol::{Limits, Role, Secret};
 use tapfleet_queue::Redis;
@@ -40,11 +42,8 @@ use uuid::Uuid;
 use crate::{
     bus::Bus,
     metrics::Metrics,
-    service::{
-        callers::{Credential, Deaths},
-        queue_limit::Allowances,
-        webhooks::destination::Destinations,
-    },
+    restore::watch::{self, Witness},
+    service::{callers::Deaths, queue_limit::Allowances, webhooks::destination::Destinations},
     vault::Vault,
 };
 
@@ -87,6 +86,7 @@ pub struct Api {
     destinations: Destinations,
     metrics: Metrics,
     deaths: Deaths,
+    witness: Arc<Witness>,
     allowances: Allowances,
     request_rate: DefaultKeyedRateLimiter<Uuid>,
     /// Ends streams and long waits, which would otherwise keep the replica from stopping.
@@ -96,13 +96,22 @@ pub struct Api {
 impl Api {
     /// Connects to Postgres and migrates it.
     pub async fn open(config: Config) -> anyhow::Result<Arc<Self>> {
+        connect_and_migrate(&config.database_url).await?.close().await?;
+        let witness = Arc::<Witness>::default();
+        let on_connect = witness.clone();
         let pool = PgPoolOptions::new()
             .max_connections(16)
             .acquire_timeout(Duration::from_secs(3))
             .test_before_acquire(false)
-            .after_connect(|connection, _| Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) }));
+            .after_connect(move |connection, _| {
+                let witness = on_connect.clone();
+                Box::pin(async move {
+                    connection.execute(SESSION_SETTINGS).await?;
+                    // Another database may answer at the same address by now.
+                    witness.check(connection).await.map(drop)
+                })
+            });
         let db = pool.connect(&config.database_url).await.context("Postgres cannot be reached: check DATABASE_URL")?;
-        sqlx::migrate!("../migrations").run(&db).await.context("the database cannot be migrated")?;
 
         let authority = config.authority.as_deref();
         let redis = Redis::open(&config.redis_url, authority).context("REDIS_URL is not a Redis URL")?;
@@ -122,11 +131,18 @@ impl Api {
                 .context("webhooks cannot be set up")?,
             metrics: Metrics::default(),
             deaths: Deaths::default(),
+            witness,
             allowances: Allowances::default(),
             vault: Vault::new(&config.secret_keys),
             request_rate: RateLimiter::keyed(Quota::per_second(rate)),
             stopping: CancellationToken::new(),
         };
+        if let Err(error) = watch::exchange(&api).await {
+            tracing::warn!(
+                "until the object store answers, a restored copy of Postgres's files goes unnoticed: {error:#}"
+            );
+        }
+        watch::doubt(&api).await.map_err(|error| anyhow::anyhow!("{error}"))?;
         service::rotation::reseal_all(&api)
             .await
             .map_err(|error| anyhow::anyhow!("secrets cannot be moved to the new key: {error}"))?;
@@ -135,9 +151,15 @@ impl Api {
 
     /// Makes `secret` the token that is named after its role. It gives false if that secret has been revoked.
     pub async fn install_token(&self, role: Role, secret: &str) -> anyhow::Result<bool> {
-        service::tokens::ensure(&self.db, role, secret).await.context("the first token cannot be stored")?;
-        let caller = service::callers::authenticate(self, Credential::Token(secret)).await;
-        Ok(caller.map_err(|error| anyhow::anyhow!("{error}"))?.is_some())
+        service::tokens::ensure(&self.db, role, secret).await.context("the first token cannot be stored")
+    }
+
+    /// Fails if the database has been restored, and no operator has confirmed it.
+    pub async fn require_confirmed(&self) -> anyhow::Result<()> {
+        match watch::doubt(self).await.map_err(|error| anyhow::anyhow!("{error}"))? {
+            Some(doubt) => anyhow::bail!("{} ({doubt})", restore::STANDING_STILL),
+            None => Ok(()),
+        }
     }
 
     /// Whether to look again: false once the deadline has passed, or the replica is stopping.
@@ -158,13 +180,29 @@ impl Api {
             self.stopping.cancel();
             tokio::time::sleep(Duration::from_secs(5)).await;
         };
-        tokio::select! {
+        let served = tokio::select! {
             served = server => served.context("the API stopped serving"),
             () = self.bus.listen() => Ok(()),
-            () = dispatch::sweep::forever(&self) => Ok(()),
+            () = watch::unless_in_doubt(&self, || dispatch::sweep::forever(&self)) => Ok(()),
+            () = watch::keep_storing(&self) => Ok(()),
             () = wind_down => Ok(()),
-        }
+        };
+        // The next start must know of the last writes too.
+        let last_writes = async {
+            drop((service::audit::publish(&self).await, watch::doubt(&self).await));
+            watch::exchange(&self).await
+        };
+        drop(timeout(Duration::from_secs(2), last_writes).await);
+        served
     }
+}
+
+async fn connect_and_migrate(database_url: &str) -> anyhow::Result<PgConnection> {
+    // A pool waits for a Postgres that is still starting.
+    let pool = PgPoolOptions::new().acquire_timeout(Duration::from_secs(3)).connect(database_url).await;
+    let pool = pool.context("Postgres cannot be reached: check DATABASE_URL")?;
+    sqlx::migrate!("../migrations").run(&pool).await.context("the database cannot be migrated")?;
+    Ok(pool.acquire().await?.detach())
 }
 
 /// For a statement that takes no time, unless Postgres or the link to it has fallen silent.

@@ -16,6 +16,7 @@ pub enum Place<'a> {
     Secret(&'a str),
     Model(&'a str),
     Webhook(&'a str),
+    WebhookUrl(&'a str),
     Answer(Uuid),
 }
 
@@ -26,6 +27,7 @@ impl std::fmt::Display for Place<'_> {
             Self::Secret(name) => write!(f, "secret {name}"),
             Self::Model(name) => write!(f, "model {name}"),
             Self::Webhook(name) => write!(f, "webhook {name}"),
+            Self::WebhookUrl(name) => write!(f, "URL of the webhook {name}"),
             Self::Answer(question) => write!(f, "answer {question}"),
         }
     }

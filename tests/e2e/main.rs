@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
 
 mod access;
+mod agent_tokens;
 mod android;
 mod apps;
 mod audit;
@@ -33,6 +34,8 @@ mod recovery;
 mod released;
 mod replay;
 mod rest;
+mod restores;
+mod schedules;
 mod scripts;
 mod secrets;
 mod sessions;

@@ -29,6 +29,8 @@ async fn a_question_outlives_the_api_and_takes_one_fitting_answer_from_someone_w
     assert_eq!(Reply::to(by_agent).await.problem(), (403, "forbidden"));
     assert_eq!(fleet.post(&path, json!({"question_id": id, "text": "Bo"})).await.problem(), (409, "question_closed"));
     assert_eq!(fleet.post(&path, json!({"question_id": question["id"]})).await.problem(), (422, "invalid_request"));
+    let without_text = json!({"question_id": question["id"], "approve": true});
+    assert_eq!(fleet.post(&path, without_text).await.problem(), (422, "invalid_request"));
 
     let flags = ["tasks", "answer", &id.to_string(), question["id"].as_str().unwrap(), "--text", "Ann"];
     assert!(fleet.command(&flags).output().await.unwrap().status.success());

@@ -85,3 +85,33 @@ async fn a_private_address_gets_nothing_unless_it_is_allowed() {
     assert_contains(delivery(&fleet, "own", 1).await["attempts"][0]["error"].to_string(), "private address");
     assert!(receiver.is_untouched());
 }
+
+#[tokio::test]
+async fn a_url_is_stored_encrypted_also_that_of_an_older_version_and_follows_a_new_key() {
+    let (mut fleet, mut receiver) =
+        (Fleet::with(&[OWN_MACHINE, ("TAPFLEET_LOG", "debug")]).await, Receiver::start().await);
+    let url = format!("{}/hush-hush", receiver.url);
+    let dump = async |fleet: &Fleet| {
+        let mut pg_dump = tokio::process::Command::new("pg_dump");
+        pg_dump.arg(&fleet.postgres.url);
+        let dump = fleet.home.finish(pg_dump).await.stdout;
+        assert_contains(&dump, "{task.cancelled}");
+        dump
+    };
+    fleet.post("/v1/webhooks", json!({"name": "chat", "url": url, "events": ["task.cancelled"]})).await;
+    assert!(!dump(&fleet).await.contains("hush-hush"));
+
+    fleet.sql(&format!("update webhooks set url = '{url}', sealed_url = null")).await;
+    for keys in [Fleet::SECRET_KEY, &format!("a-newer-secret-key,{}", Fleet::SECRET_KEY), "a-newer-secret-key"] {
+        fleet.restart_api_with("TAPFLEET_SECRET_KEY", keys).await;
+    }
+    fleet.cancel(fleet.submit_idle(json!({})).await).await;
+    receiver.next().await;
+    assert_eq!(delivery(&fleet, "chat", 1).await["status"], "delivered");
+    assert_eq!(fleet.get("/v1/webhooks").await.json["items"][0]["url"], url);
+    assert!(!dump(&fleet).await.contains("hush-hush"));
+    let files = std::fs::read_dir(fleet.home.path()).unwrap().map(|entry| entry.unwrap().path());
+    let logs = files.filter(|path| path.file_name().unwrap().to_string_lossy().starts_with("api-"));
+    let logged: String = logs.filter_map(|path| std::fs::read_to_string(path).ok()).collect();
+    assert!(logged.contains("DEBUG") && !logged.contains("hush-hush"));
+}

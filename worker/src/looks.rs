@@ -70,7 +70,13 @@ async fn elements(device: &Device, query: &ElementQuery) -> Answer {
     let seen = device.observe().await.map_err(unseen)?;
     let tree = seen.tree.map_err(failed)?;
     let (items, unusable) = (tree.list(query).into_iter().cloned().collect(), tree.unusable().map(str::to_owned));
-    as_json(json!(ElementList { observation_id: device.list(tree), screen: seen.frame.size(), items, unusable }))
+    as_json(json!(ElementList {
+        observation_id: device.list(tree),
+        screen: seen.frame.size(),
+        items,
+        targets: Default::default(),
+        unusable
+    }))
 }
 
 /// The masked screen is searched, or a secret could be guessed by its picture.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use sqlx::types::Json;
 use tapfleet_protocol::{
-    DeviceSettings, ErrorCode, EventBody, Invalid, Output, Policy, TaskError, TaskRequest, TaskStatus, Usage,
+    DeviceSettings, ErrorCode, EventBody, Invalid, Output, TaskError, TaskRequest, TaskStatus, Usage,
     worker::{Assignment, Claim, Entry, Fence, NOT_NOW, Outcome, Release, TASK_STOPPING},
 };
 
@@ -14,7 +14,7 @@ use crate::{
     Api,
     error::{Error, Result},
     ledger::{Ending, Ledger},
-    service::{actions, models, questions, recordings, secrets},
+    service::{actions, admission, models, questions, recordings, secrets},
 };
 
 /// A healthy worker times its task out itself, and says so within this long.
@@ -28,7 +28,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     let row = sqlx::query!(
         r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
                t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt,
-               t.input_tokens + t.output_tokens as "tokens_used!", t.amendments as "amendments: Json<Policy>",
+               t.input_tokens + t.output_tokens as "tokens_used!",
                (select jsonb_object_agg(name, digest) from task_apps where task_id = $1) as "apps: Json<BTreeMap<String, String>>"
            from tasks t, devices d where t.id = $1 and d.name = $2"#,
         ledger.task.id,
@@ -66,11 +66,11 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         Some(name) => Some(models::release(api, &mut ledger.tx, name).await?),
         None => None,
     };
+    let (is_agents, policy) = admission::standing(&mut ledger.tx, ledger.task.id).await?;
     let (task, recording) = (ledger.task.id, recordings::for_task(&mut ledger, &request, device).await?);
     ledger.commit().await?;
     let (device, lease_ms, steps_taken) =
         (device.to_owned(), api.lease.as_millis() as u64, row.steps_taken.unsigned_abs());
-    let policy = row.amendments.0.or(request.policy.unwrap_or_default());
     let (apps, tokens_used) = (row.apps.unwrap_or_default().0, row.tokens_used.unsigned_abs());
     Ok(Assignment {
         task,
@@ -86,6 +86,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         apps,
         tokens_used,
         policy,
+        is_agents,
         secrets,
         models,
     })

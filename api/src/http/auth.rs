@@ -39,6 +39,9 @@ pub async fn authenticate(api: State, mut request: Request, next: Next) -> Resul
     };
     let is_browser = matches!(credential, Credential::Session(_));
     let (caller, death) = callers::authenticate(&api, credential).await?.ok_or_else(dead)?;
+    if is_browser {
+        cookie::refuse_other_token(request.headers(), caller.token_id)?;
+    }
     request.extensions_mut().insert(caller);
     let mut response = death.run_until_cancelled(next.run(request)).await.ok_or_else(dead)?;
     if is_browser {

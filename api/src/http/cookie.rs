@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header, uri::Authority};
+use uuid::Uuid;
 
 use crate::error::{Error, Result};
 
@@ -34,6 +35,18 @@ pub fn refuse_other_sites(method: &Method, request: &HeaderMap) -> Result<()> {
     if is_foreign || !(method.is_safe() || request.contains_key(CONSOLE_HEADER)) {
         let detail = "the console's cookie is good only for the console's own requests: send a token instead";
         return Err(Error::new(StatusCode::FORBIDDEN, "cross_site", detail));
+    }
+    Ok(())
+}
+
+/// All tabs share the cookie, so a page names the token that it shows, and must not act as another.
+pub fn refuse_other_token(request: &HeaderMap, token: Uuid) -> Result<()> {
+    let shown = request.get(CONSOLE_HEADER).and_then(|id| Uuid::try_parse_ascii(id.as_bytes()).ok());
+    if shown.is_some_and(|shown| shown != token) {
+        return Err(Error::conflict(
+            "other_session",
+            "this browser has signed in with another token, so nothing was done",
+        ));
     }
     Ok(())
 }

@@ -85,6 +85,9 @@ fn reply(ActionResult { outcome, result, .. }: ActionResult) -> Reply {
     let advice = match outcome {
         ActionOutcome::NotRun => Some("nothing was sent to the device: look again, and repeat it"),
         ActionOutcome::Unknown => Some("it may have reached the device: look before you repeat it"),
+        ActionOutcome::Waiting => {
+            Some("it is held until a person approves it: tell your user, and follow it with gui_get_task")
+        }
         _ => None,
     };
     let result = result.unwrap_or_default();

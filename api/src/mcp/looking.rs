@@ -94,8 +94,12 @@ impl Call<'_> {
     pub async fn list_elements(&self) -> Result<Reply> {
         let (device, arguments) = (self.device().await?, &self.arguments);
         let held = self.hold_to_look(&device).await?;
-        let query =
-            ElementQuery { display: arguments.display, keyword: arguments.keyword.clone(), filter: arguments.filter };
+        let query = ElementQuery {
+            display: arguments.display,
+            keyword: arguments.keyword.clone(),
+            filter: arguments.filter,
+            targets: None,
+        };
         let (list, sizes) = tokio::try_join!(
             looks::read::<ElementList>(self.api, &device, Subject::Elements(query)),
             self.sizes(&device, arguments.display)

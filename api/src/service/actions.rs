@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// How long an action may take to begin. Later, the screen that its sender saw is likely gone. `done` needs no screen.
-const SHELF_LIFE: Duration = Duration::from_secs(60);
+pub const SHELF_LIFE: Duration = Duration::from_secs(60);
 pub const NOT_TAKING: &str = "not_taking_actions";
 
 /// Gives the outcome once there is one. With a key that the caller has used on this task, gives that action's.
@@ -70,8 +70,8 @@ pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: O
                  else now() + wait_timeout(request) end
              where id = $2
          )
-         insert into actions (id, task_id, fence, actor, key_hash, request_hash, request, expires_at)
-         select $1, $2, fence, $3, $4, $5, $6, case when $8 then 'infinity' else now() + make_interval(secs => $7) end from lease",
+         insert into actions (id, task_id, fence, actor, key_hash, request_hash, request, expires_at, is_agents)
+         select $1, $2, fence, $3, $4, $5, $6, case when $8 then 'infinity' else now() + make_interval(secs => $7) end, $9 from lease",
         id,
         task,
         caller.name,
@@ -79,7 +79,8 @@ pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: O
         hash,
         json!(step),
         SHELF_LIFE.as_secs_f64(),
-        matches!(step.action, Action::Done { .. })
+        matches!(step.action, Action::Done { .. }),
+        !caller.may_answer
     );
     if stored.execute(&mut *ledger.tx).await?.rows_affected() == 0 {
         return Err(Error::conflict(NOT_TAKING, "the task is ending: submit a new manual task"));
@@ -123,7 +124,8 @@ async fn outcome(api: &Api, id: Uuid) -> Result<Option<ActionResult>> {
     let row = sqlx::query!(
         r#"select step, result as "result: Json<StepResult>", expires_at < clock_timestamp() as "expired!",
                exists (select from leases where fence = a.fence) as "leased!",
-               exists (select from tasks where id = a.task_id and (finished_at is not null or cancel_requested)) as "stopping!"
+               exists (select from tasks where id = a.task_id and (finished_at is not null or cancel_requested)) as "stopping!",
+               exists (select from tasks where id = a.task_id and question->>'action_id' = a.id::text) as "waiting!"
            from actions a where id = $1 for share"#,
         id
     );
@@ -133,6 +135,7 @@ async fn outcome(api: &Api, id: Uuid) -> Result<Option<ActionResult>> {
         (Some(_), _) => ActionOutcome::Failed,
         (None, Some(_)) if !row.leased => ActionOutcome::Unknown,
         (None, None) if !row.leased || row.expired || row.stopping => ActionOutcome::NotRun,
+        (None, None) if row.waiting => ActionOutcome::Waiting,
         (None, _) => return Ok(None),
     };
     Ok(Some(ActionResult { id, outcome, result: row.result.map(|result| result.0) }))
@@ -141,11 +144,12 @@ async fn outcome(api: &Api, id: Uuid) -> Result<Option<ActionResult>> {
 /// The oldest that may still run.
 pub async fn next(ledger: &mut Ledger<'_>) -> Result<Option<SentAction>> {
     let next = sqlx::query!(
-        r#"select id, actor, request as "request!: Json<Step>" from actions join leases using (task_id, fence)
-           where task_id = $1 and step is null and actions.expires_at > clock_timestamp() order by id limit 1"#,
+        r#"select id, actor, request as "request!: Json<Step>", is_agents from actions join leases using (task_id, fence)
+           where task_id = $1 and step is null and not is_held and actions.expires_at > clock_timestamp() order by id limit 1"#,
         ledger.task.id
     );
-    let next = next.map(|row| SentAction { id: row.id, sender: row.actor, step: row.request.0 });
+    let next =
+        next.map(|row| SentAction { id: row.id, sender: row.actor, is_agents: row.is_agents, step: row.request.0 });
     Ok(next.fetch_optional(&mut *ledger.tx).await?)
 }
 
@@ -177,7 +181,7 @@ pub async fn finish(ledger: &mut Ledger<'_>, id: Uuid, result: &StepResult) -> R
 /// The task goes on by itself, so what has not begun must not run at its next pause.
 pub async fn withdraw_pending(ledger: &mut Ledger<'_>) -> Result<()> {
     let withdrawn = sqlx::query!(
-        "update actions set expires_at = now() where task_id = $1 and step is null and expires_at > now()",
+        "update actions set expires_at = now() where task_id = $1 and step is null and not is_held and expires_at > now()",
         ledger.task.id
     );
     Ok(withdrawn.execute(&mut *ledger.tx).await.map(drop)?)

@@ -27,34 +27,43 @@ pub async fn record(tx: &mut PgConnection, actor: &str, kind: &str, subject: &st
     entry.execute(tx).await.map(drop)
 }
 
-/// The lock lasts until the commit, so a reader that sees a number has seen all before it.
+/// Nothing is published from a database that is in doubt, which would hide how far behind it is.
 pub async fn publish(api: &Api) -> Result<()> {
-    while sqlx::query!("select from audit_outbox limit 1").fetch_optional(&api.db).await?.is_some() {
+    let is_due =
+        || sqlx::query!("select from audit_outbox where not awaits_confirmation() limit 1").fetch_optional(&api.db);
+    while is_due().await?.is_some() {
         let mut tx = api.db.begin().await?;
-        Lock::Audit.take(&mut tx, "").await?;
-        let published = sqlx::query!(
-            r#"with taken as (
-                   delete from audit_outbox where id = any(array(select id from audit_outbox order by id limit $1)) returning *
-               ), logged as (
-                   insert into audit (at, actor, type, subject, data)
-                   select at, actor, type, subject, data from taken order by id returning *
-               ), hooked as (
-                   insert into deliveries (webhook, seq, entry)
-                   select w.name, l.seq, to_jsonb(l) from logged l
-                   join (select * from webhooks for key share) w on l.type = any(w.events) and l.at >= w.created_at
-               )
-               select type as kind, count(*) as "count!" from logged group by type"#,
-            PUBLISHED_AT_ONCE
-        );
-        let published = published.fetch_all(&mut *tx).await?;
+        let published = publish_some(&mut tx).await?;
         tx.commit().await?;
         api.bus.wake(TOPIC);
-        published.iter().for_each(|row| api.metrics.count_entries(&row.kind, row.count.unsigned_abs()));
-        if published.iter().map(|row| row.count).sum::<i64>() < PUBLISHED_AT_ONCE {
+        published.iter().for_each(|(kind, count)| api.metrics.count_entries(kind, count.unsigned_abs()));
+        if published.iter().map(|(_, count)| count).sum::<i64>() < PUBLISHED_AT_ONCE {
             break;
         }
     }
     Ok(())
+}
+
+/// Gives the count of each type. The lock lasts until the commit, so a reader that sees a number has seen all before it.
+pub async fn publish_some(tx: &mut PgConnection) -> Result<Vec<(String, i64)>> {
+    Lock::Audit.take(tx, "").await?;
+    let published = sqlx::query!(
+        r#"with taken as (
+               delete from audit_outbox where id = any(array(select id from audit_outbox order by id limit $1)) returning *
+           ), logged as (
+               insert into audit (at, actor, type, subject, data)
+               select at, actor, type, subject, data from taken order by id returning *
+           ), head as (
+               update audit_head set seq = greatest(seq, (select max(seq) from logged))
+           ), hooked as (
+               insert into deliveries (webhook, seq, entry)
+               select w.name, l.seq, to_jsonb(l) from logged l
+               join (select * from webhooks for key share) w on l.type = any(w.events) and l.at >= w.created_at
+           )
+           select type as kind, count(*) as "count!" from logged group by type"#,
+        PUBLISHED_AT_ONCE
+    );
+    Ok(published.map(|row| (row.kind, row.count)).fetch_all(tx).await?)
 }
 
 /// The newest first.

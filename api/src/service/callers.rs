@@ -14,7 +14,7 @@ use crate::{
     Api,
     error::{Error, Result},
     ledger::SYSTEM,
-    lock, promptly,
+    lock, promptly, restore,
 };
 
 /// Whoever sent a request.
@@ -44,6 +44,17 @@ impl Caller {
         (!self.labels.is_empty()).then(|| json!(self.labels))
     }
 
+    /// Refuses an agent's token what would stand in for a person's approval.
+    pub fn require_person(&self, deed: &str, remedy: &str) -> Result<()> {
+        if self.may_answer {
+            return Ok(());
+        }
+        Err(Error::forbidden(format!(
+            "the token {} may not answer questions, so it cannot {deed}: {remedy}",
+            self.name
+        )))
+    }
+
     pub fn require(&self, needed: Role) -> Result<()> {
         if self.role.includes(needed) {
             return Ok(());
@@ -59,7 +70,7 @@ impl Caller {
 }
 
 /// Secrets are long and random, so a fast hash without salt is enough, and can be looked up.
-pub(super) fn hash(secret: &str) -> Vec<u8> {
+pub fn hash(secret: &str) -> Vec<u8> {
     Sha256::digest(secret).to_vec()
 }
 
@@ -94,12 +105,15 @@ pub async fn with_hash(db: impl PgExecutor<'_>, hash: &[u8]) -> Result<Option<Ca
 
 async fn live(db: impl PgExecutor<'_>, id: Option<Uuid>, hash: Option<&[u8]>) -> Result<Option<Caller>> {
     let token = sqlx::query!(
-        r#"select id, name, role, may_answer, labels as "labels: Json<Labels>" from tokens
+        r#"select id, name, role, may_answer, labels as "labels: Json<Labels>", awaits_confirmation() as "is_doubted!" from tokens
            where (id = $1 or hash = $2) and revoked_at is null and coalesce(expires_at > now(), true)"#,
         id,
         hash
     );
     let Some(token) = token.fetch_optional(db).await? else { return Ok(None) };
+    if token.is_doubted {
+        return Err(Error::unavailable("restored", restore::STANDING_STILL));
+    }
     let role = from_wire_name(&token.role)?;
     Ok(Some(Caller {
         token_id: token.id,

@@ -27,6 +27,12 @@ pub async fn get(api: &Api, name: &str) -> Result<Device> {
 
 pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) -> Result<Device> {
     patch.validate(&api.limits)?;
+    if let Some(settings) = patch.settings.as_ref().filter(|settings| !settings.allowed_chords.is_empty()) {
+        let allowed = get(api, name).await?.settings.allowed_chords;
+        if settings.allowed_chords.iter().any(|chord| !allowed.contains(chord)) {
+            caller.require_person("add to allowed_chords", "ask an admin who may")?;
+        }
+    }
     let mut tx = api.db.begin().await?;
     let model = patch.settings.as_ref().and_then(|settings| settings.model.as_deref());
     super::models::check_exists(&mut tx, "settings.model", model).await?;

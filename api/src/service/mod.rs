@@ -1,6 +1,7 @@
 //! What users can ask of the fleet, whichever protocol they ask in.
 
 pub mod actions;
+pub mod admission;
 pub mod apps;
 pub mod artifacts;
 pub mod audit;

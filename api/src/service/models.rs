@@ -67,6 +67,22 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     if sqlx::query!("delete from models where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(missing(name));
     }
+    // After the delete, which has waited for whatever was about to name the model.
+    let users = sqlx::query_scalar!(
+        r#"select kind || ' ' || name as "user!" from (
+               select 'the device' as kind, name from devices where settings->>'model' = $1
+               union all select 'the model', name from models where $1 in (spec->>'locator', spec->>'summarizer', spec->>'checker')
+               union all select 'the schedule', name from schedules where request#>'{batch,tasks}' @> $2
+               union all select 'the task', id::text from tasks where selector_id is not null and request->>'model' = $1
+           ) users limit 5"#,
+        name,
+        json!([{"model": name}])
+    );
+    let users = users.fetch_all(&mut *tx).await?;
+    if !users.is_empty() {
+        let detail = format!("the model {name} is used by {}: choose another model there first", users.join(", "));
+        return Err(Error::conflict("in_use", detail));
+    }
     audit::record(&mut tx, &caller.name, "model.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }
@@ -80,10 +96,11 @@ pub async fn test(api: &Api, name: &str, inference: bool) -> Result<ModelTest> {
 
 pub async fn check_exists(tx: &mut PgConnection, field: &str, name: Option<&str>) -> Result<()> {
     let Some(name) = name else { return Ok(()) };
-    let found = sqlx::query_scalar!("select name from models where name = $1", name).fetch_optional(tx).await?;
-    Ok(found
-        .map(drop)
-        .ok_or_else(|| Invalid::new(field, format!("names {name:?}, which is not stored: PUT it to /v1/models")))?)
+    let found =
+        sqlx::query_scalar!("select name from models where name = $1 for key share", name).fetch_optional(tx).await?;
+    Ok(found.map(drop).ok_or_else(|| {
+        Invalid::new(field, format!("names {name:?}, which is not stored: have an admin store it, or leave it out"))
+    })?)
 }
 
 /// A model and its helpers, with their keys, for a task's lease.

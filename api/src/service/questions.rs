@@ -27,8 +27,21 @@ pub async fn pose(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
     );
     match posed.execute(&mut *ledger.tx).await?.rows_affected() {
         0 => Err(Error::conflict(TASK_STOPPING, "the task has ended or is being cancelled")),
-        _ => Ok(()),
+        _ => hold_action(ledger, question).await,
     }
+}
+
+/// An action that is being asked about must outlast the wait for the answer.
+async fn hold_action(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
+    let Some(action) = question.action_id else { return Ok(()) };
+    let held = sqlx::query!(
+        "update actions a set is_held = true, expires_at = t.deadline + make_interval(secs => $3) from tasks t
+         where a.id = $1 and a.task_id = $2 and t.id = $2 and a.step is null and a.expires_at > clock_timestamp()",
+        action,
+        ledger.task.id,
+        actions::SHELF_LIFE.as_secs_f64()
+    );
+    Ok(held.execute(&mut *ledger.tx).await.map(drop)?)
 }
 
 pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Result<Task> {
@@ -46,11 +59,15 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
         question_id,
         json!(policy.unwrap_or_default())
     );
-    let closed = || Error::conflict("question_closed", "the task is not waiting on that question: read the task again");
-    let Json(asked) = asked.fetch_optional(&mut *ledger.tx).await?.ok_or_else(closed)?;
+    let Some(Json(asked)) = asked.fetch_optional(&mut *ledger.tx).await? else {
+        return Err(Error::conflict("question_closed", why_closed(&mut ledger, question_id).await?));
+    };
     match (asked.needs_approval, approve, &text) {
         (true, None, _) => {
             return Err(Invalid::new("approve", "is required: this question asks for an approval").into());
+        }
+        (false, None | Some(true), None) if asked.needs_text => {
+            return Err(Invalid::new("text", "is required: the task keeps this answer in its output").into());
         }
         (false, None, None) => {
             return Err(
@@ -70,6 +87,23 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
     ledger.append(&EventBody::Resumed { question_id: Some(question_id), approve, text, policy }).await?;
     ledger.commit().await?;
     tasks::get(api, id).await
+}
+
+/// Whoever comes too late has to know what holds in place of their answer.
+async fn why_closed(ledger: &mut Ledger<'_>, question_id: Uuid) -> Result<String> {
+    let closing = sqlx::query!(
+        r#"select actor, body as "body: Json<EventBody>" from events where task_id = $1 and body->'data'->>'question_id' = $2"#,
+        ledger.task.id,
+        question_id.to_string()
+    );
+    let why = match closing.fetch_optional(&mut *ledger.tx).await?.map(|row| (row.actor, row.body.0)) {
+        Some((actor, EventBody::Resumed { approve: Some(true), .. })) => format!("{actor} had approved it already"),
+        Some((actor, EventBody::Resumed { approve: Some(false), .. })) => format!("{actor} had denied it already"),
+        Some((actor, EventBody::Resumed { .. })) => format!("{actor} had answered it already"),
+        Some(_) => "its wait_timeout_s had run out".to_owned(),
+        None => "the task is not waiting on that question".to_owned(),
+    };
+    Ok(format!("this answer was not taken, since {why}: read the task again"))
 }
 
 /// Closes a question whose time is up, and says whether there was one. The worker ends the task, after its teardown.

@@ -38,9 +38,13 @@ pub async fn check(api: &Api, caller: &Caller, named: Named<'_>) -> Result<()> {
         // A name that is free may be taken.
         Named::Schedule(name) => {
             let is_within = sqlx::query_scalar!(
-                "select not exists (select from schedules where name = $1 and not made_within(token_id, $2))",
+                "select not exists (
+                     select from schedules s join tokens k on k.id = s.token_id
+                     where s.name = $1 and not k.labels @> $2 and coalesce(s.successor, k.name) <> $3
+                 )",
                 name,
-                reach
+                reach,
+                caller.name
             );
             (format!("schedule of yours named {name:?}"), is_within.fetch_one(&api.db).await?)
         }

@@ -10,7 +10,7 @@ use tapfleet_protocol::{
 use uuid::Uuid;
 
 use super::{
-    audit,
+    admission, audit,
     callers::Caller,
     paging::Limit,
     reach::{self, Named},
@@ -67,14 +67,40 @@ impl Source {
     }
 }
 
-/// The newest recording of a task's goal, for the device that is to run it.
+/// Checks a request's `recording_id`.
+pub async fn check_named(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<()> {
+    let Some(id) = request.recording_id else { return Ok(()) };
+    let goal = sqlx::query_scalar!(
+        "select goal from recordings where id = $1 and ($2::text is null or namespace = $2)",
+        id,
+        caller.reach().map(|_| own_namespace(&caller.name))
+    );
+    let rule = match goal.fetch_optional(tx).await? {
+        None => "is not that of a recording: `tapfleet recordings` lists them".to_owned(),
+        Some(goal) if request.goal.as_deref().map(str::trim) != Some(goal.trim()) => {
+            format!("is a recording of the goal {goal:?}: give that goal, or leave the recording out")
+        }
+        Some(_) if request.replay.unwrap_or_default() == Replay::Off => "needs a replay of strict or auto".to_owned(),
+        Some(_) => return Ok(()),
+    };
+    Err(Invalid::new("recording_id", rule).into())
+}
+
+/// The recording that a task names, or else the newest of its goal, for the device that is to run it.
 pub async fn for_task(ledger: &mut Ledger<'_>, request: &TaskRequest, device: &str) -> Result<Option<Replayable>> {
     if request.replay.unwrap_or_default() == Replay::Off {
         return Ok(None);
     }
     let source = Source::of(&mut ledger.tx, ledger.task.id, device).await?;
     let Some(key) = source.key() else { return Ok(None) };
-    newest(&mut ledger.tx, &key, &source).await
+    let Some(id) = request.recording_id else { return newest(&mut ledger.tx, &key, &source).await };
+    let named = sqlx::query!(
+        r#"select version, course as "course: Json<Course>" from recordings where id = $1 and platform = $2"#,
+        id,
+        key.platform
+    );
+    let named = named.map(|row| Replayable { id, version: row.version, course: row.course.0 });
+    Ok(named.fetch_optional(&mut *ledger.tx).await?)
 }
 
 /// Stores what a task that succeeded has learned. A manual one keeps it until someone names its goal.
@@ -105,6 +131,7 @@ pub async fn save(
 ) -> Result<Recording> {
     namespace.iter().try_for_each(|name| check_name(name)).map_err(|fault| fault.under("namespace"))?;
     reach::check_namespace(caller, namespace.as_deref())?;
+    admission::check_sharing(caller, namespace.as_deref())?;
     reach::check(api, caller, Named::Task(task_id)).await?;
     let mut tx = api.db.begin().await?;
     let done = sqlx::query!(

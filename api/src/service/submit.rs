@@ -5,7 +5,7 @@ use tapfleet_protocol::{EventBody, Invalid, Task, TaskRequest};
 use tapfleet_screen::Template;
 use uuid::Uuid;
 
-use super::{apps, callers::Caller, idempotency::request_hash, models, queue_limit, tasks};
+use super::{admission, apps, callers::Caller, idempotency::request_hash, models, queue_limit, tasks};
 use crate::{
     Api,
     dispatch::{assign, selectors},
@@ -39,6 +39,7 @@ pub async fn submit_as(
 
     let mut tx = api.db.begin().await?;
     models::check_exists(&mut tx, "model", request.model.as_deref()).await?;
+    admission::check(&mut tx, caller, &request).await?;
     let selector = selectors::for_request(&mut tx, caller, &request).await?;
     let inserted = sqlx::query!(
         "with task as (

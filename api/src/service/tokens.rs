@@ -25,7 +25,8 @@ pub fn generate_secret() -> String {
 }
 
 /// Makes `secret` the token that is named after its role. A new secret replaces the old; a revoked one stays revoked.
-pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<()> {
+/// Says whether it is live.
+pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<bool> {
     let (mut tx, name) = (db.begin().await?, wire_name(&role));
     // Replicas start together.
     sqlx::query!("lock table tokens in share row exclusive mode").execute(&mut *tx).await?;
@@ -39,13 +40,21 @@ pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<()> {
     if stored.execute(&mut *tx).await?.rows_affected() == 1 {
         audit::record(&mut tx, SYSTEM, "token.created", &name, json!({"role": role})).await?;
     }
-    tx.commit().await
+    let live = sqlx::query!(
+        "select from tokens where hash = $1 and revoked_at is null and coalesce(expires_at > now(), true)",
+        hash(secret)
+    );
+    let is_live = live.fetch_optional(&mut *tx).await?.is_some();
+    tx.commit().await.map(|()| is_live)
 }
 
 pub async fn create(api: &Api, caller: &Caller, new: NewToken) -> Result<CreatedToken> {
     let NewToken { name, role, may_answer, labels, expires_at } = new;
     check_name(&name).map_err(|fault| fault.under("name"))?;
     check_labels(&labels, &api.limits)?;
+    if may_answer != Some(false) {
+        caller.require_person("make a token that may", "set may_answer to false, or give --no-answer")?;
+    }
     if !labels.is_empty() && !matches!(role, Role::Viewer | Role::Operator) {
         return Err(Invalid::new("labels", "can limit only a viewer or an operator").into());
     }
@@ -67,7 +76,8 @@ pub async fn create(api: &Api, caller: &Caller, new: NewToken) -> Result<Created
     if name == SYSTEM || created.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::name_taken(&name));
     }
-    let terms = json!({"role": role, "labels": labels, "expires_at": expires_at});
+    let terms =
+        json!({"role": role, "may_answer": may_answer.unwrap_or(true), "labels": labels, "expires_at": expires_at});
     audit::record(&mut tx, &caller.name, "token.created", &name, terms).await?;
     tx.commit().await?;
     Ok(CreatedToken { id, name, role, token })

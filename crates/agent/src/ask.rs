@@ -1,7 +1,7 @@
 //! Puts a question to a person, unless the task's policy has answered it.
 
 use tapfleet_protocol::{
-    Answer, ErrorCode, EventBody, Question, QuestionKind, Stance, Step, wire_name, worker::Awaited,
+    Answer, ErrorCode, EventBody, Question, QuestionKind, Stance, Step, TaskError, wire_name, worker::Awaited,
 };
 use tapfleet_screen::Picture;
 use uuid::Uuid;
@@ -10,6 +10,8 @@ use crate::{fault::Fault, stage::Stage, step::without_images};
 
 pub enum Wanted<'a> {
     Text,
+    /// Text for the output, so that doing it on the device is no answer.
+    Value,
     Secret,
     Approval(Option<&'a Step>),
 }
@@ -21,17 +23,32 @@ impl Stage<'_> {
         match self.policy.stance(kind) {
             Stance::Allow => return by_policy(true),
             Stance::Deny => return by_policy(false),
+            Stance::Ask | Stance::Fail if self.is_attending => {
+                let why = "this needs a person's approval, and a task that is paused or waiting cannot ask for it";
+                return Err(Fault::Step(TaskError::new(ErrorCode::Denied, format!("{why}: {text}"))));
+            }
             Stance::Fail => return Err(denied(format!("the policy for {} is fail", wire_name(&kind)), text)),
             Stance::Ask => {}
         }
         let id = Uuid::now_v7();
-        let secret = matches!(wanted, Wanted::Secret);
+        let (secret, needs_text) = (matches!(wanted, Wanted::Secret), matches!(wanted, Wanted::Value));
         let (needs_approval, action) = match wanted {
-            Wanted::Text | Wanted::Secret => (false, None),
+            Wanted::Text | Wanted::Value | Wanted::Secret => (false, None),
             Wanted::Approval(step) => (true, step.map(without_images)),
         };
         let screenshot = self.store_screen(format!("question-{id}.jpg")).await;
-        let question = Question { id, kind, text: text.to_owned(), action, needs_approval, secret, screenshot };
+        let action_id = self.remarks.action_id;
+        let question = Question {
+            id,
+            kind,
+            text: text.to_owned(),
+            action,
+            action_id,
+            needs_approval,
+            needs_text,
+            secret,
+            screenshot,
+        };
         let posed = EventBody::Waiting { question: Box::new(question) };
         while let Err(fault) = self.record(posed.clone()).await {
             match fault {

@@ -24,6 +24,8 @@ pub struct Stage<'a> {
     pub steps_taken: u32,
     pub tokens_used: u64,
     pub policy: Policy,
+    /// The task's token may not answer questions.
+    pub is_agents: bool,
     pub allowed_chords: &'a [String],
     /// What people have answered, which a model may therefore type anywhere.
     pub answers: Vec<String>,
@@ -48,6 +50,8 @@ pub struct Remarks {
     pub located: Option<String>,
     /// What a replay of the step has to ask about.
     pub concern: Option<QuestionKind>,
+    /// The sent action that the step is, which a question about it has to name.
+    pub action_id: Option<uuid::Uuid>,
 }
 
 impl<'a> Stage<'a> {
@@ -67,6 +71,7 @@ impl<'a> Stage<'a> {
             steps_taken: assignment.steps_taken,
             tokens_used: assignment.tokens_used,
             policy: assignment.policy,
+            is_agents: assignment.is_agents,
             allowed_chords: &assignment.settings.allowed_chords,
             answers: Vec::new(),
             popups_in_a_row: 0,

@@ -44,7 +44,14 @@ impl<'a> Stage<'a> {
                 Instruction::GiveUp => return Ok(None),
             };
             let planned = planner::from_caller(self, &sent).await;
-            match Box::pin(self.take(&planned)).await {
+            // What a person has allowed the task is not allowed to an agent that takes it over.
+            let policy = self.policy;
+            if sent.is_agents {
+                self.policy = policy.without_loosening();
+            }
+            let taken = Box::pin(self.take(&planned)).await;
+            self.policy = policy;
+            match taken {
                 Ok(result) => {
                     self.needs_model("someone took the device over");
                     let action = planned.in_words();

@@ -142,12 +142,16 @@ pub struct ScheduleRequest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Schedule {
     pub name: String,
-    /// The token that its batches are submitted as.
+    /// The name of the token that its batches are submitted as.
     pub owner: String,
     pub cron: String,
     pub time_zone: String,
-    /// Absent while it is paused.
+    /// Absent while it is paused or stopped.
     pub next_at: Option<DateTime<Utc>>,
+    #[serde(default)]
+    pub paused: bool,
+    /// Why it cannot fire, paused or not.
+    pub stopped: Option<String>,
     pub last_firing: Option<Firing>,
     /// Absent in a list.
     pub request: Option<ScheduleRequest>,

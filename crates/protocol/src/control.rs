@@ -30,6 +30,8 @@ pub enum ActionOutcome {
     NotRun,
     /// It may have reached the device. Look at the screen, or repeat the request with its `Idempotency-Key`.
     Unknown,
+    /// Its sender may not approve it, so the task has put a question to a person. It runs if that is approved.
+    Waiting,
 }
 
 /// A picture to look for on a screen.

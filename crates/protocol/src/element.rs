@@ -1,11 +1,11 @@
 //! The one model of an on-screen element that every platform maps to.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Rect, Size};
+use crate::{Rect, Size, Target};
 
 /// A node of the screen's accessibility tree.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -66,6 +66,11 @@ pub struct ElementList {
     /// The size of the space that the bounds are in.
     pub screen: Size,
     pub items: Vec<Element>,
+    /// If asked for: by an element's `number`, a target for a task file that takes this very element on this screen.
+    /// An element that no words tell from the others has none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schema(value_type = HashMap<String, Target>)]
+    pub targets: BTreeMap<u32, Target>,
     /// Why the screen cannot be operated by its elements, as in a game.
     pub unusable: Option<String>,
 }
@@ -80,6 +85,9 @@ pub struct ElementQuery {
     /// Only elements whose text, content, description or id contains this, in any letter case.
     pub keyword: Option<String>,
     pub filter: Option<ElementFilter>,
+    /// Also give the list's `targets`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub targets: Option<bool>,
 }
 
 /// Which elements to list. The default, `useful`, is those that are clickable or have a name.

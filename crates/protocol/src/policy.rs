@@ -130,6 +130,9 @@ impl QuestionKind {
 
 #[doc(hidden)]
 impl Policy {
+    /// What `network_retries` is if it is left out.
+    pub const NETWORK_RETRIES: u32 = 1;
+
     pub fn stance(&self, kind: QuestionKind) -> Stance {
         let asking =
             |policy: Option<AskPolicy>| if policy == Some(AskPolicy::Fail) { Stance::Fail } else { Stance::Ask };
@@ -157,6 +160,20 @@ impl Policy {
             QuestionKind::AccountState => asking(self.account_state),
             QuestionKind::MissingData | QuestionKind::UnclearGoal => asking(self.missing_data),
             QuestionKind::Plan | QuestionKind::Popups | QuestionKind::Other => Stance::Ask,
+        }
+    }
+
+    /// This policy without the fields that let more through than their defaults do.
+    #[must_use]
+    pub fn without_loosening(self) -> Self {
+        // Where a default allows at all, it allows less than a field that says so.
+        let is_kept = |kind| self.stance(kind) != Stance::Allow;
+        Self {
+            permissions: self.permissions.filter(|_| is_kept(QuestionKind::Permissions)),
+            terms: self.terms.filter(|_| is_kept(QuestionKind::Terms)),
+            irreversible: self.irreversible.filter(|_| is_kept(QuestionKind::Irreversible)),
+            network_retries: self.network_retries.filter(|retries| *retries <= Self::NETWORK_RETRIES),
+            ..self
         }
     }
 

@@ -13,9 +13,15 @@ pub struct Question {
     pub text: String,
     /// The action that an approval lets through, once and on this screen.
     pub action: Option<Step>,
+    /// Present if the question is about an action that a caller sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action_id: Option<Uuid>,
     /// Whether the answer must say `approve`. Otherwise its `text` is wanted, or `approve` alone from a person who has
     /// done it on the device.
     pub needs_approval: bool,
+    /// Whether the answer's text goes into the task's output, so that `approve: true` alone is refused.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_text: bool,
     /// Whether the answer's text is kept as a secret.
     pub secret: bool,
     /// The artifact that shows the screen, unless that is withheld.

@@ -92,6 +92,9 @@ pub struct TaskRequest {
     /// Shares recordings with every task that gives this name. If left out, they are the token's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay_namespace: Option<String>,
+    /// Replay this very recording of the goal, and not the newest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recording_id: Option<uuid::Uuid>,
     /// How often the task may begin if it loses its worker or device after sending input; 1 if left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 10)]

@@ -114,6 +114,7 @@ pub enum ErrorCode {
     AppCrashed,
     DeviceLost,
     WorkerLost,
+    Restored,
     ModelError,
     Unsupported,
     Diverged,

@@ -44,7 +44,8 @@ pub struct NewToken {
     /// Unique among live tokens. Events name it as their `actor`.
     pub name: String,
     pub role: Role,
-    /// Whether an operator or an admin may answer tasks' questions; true if left out. Turn it off for an agent.
+    /// Whether an operator or an admin may answer tasks' questions; true if left out. Turn it off for an agent, whose
+    /// steps and actions then pass the guard as a model's do, and which cannot loosen a policy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub may_answer: Option<bool>,
     /// Limits a viewer or an operator to the devices that have all of these.

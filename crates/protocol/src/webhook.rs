@@ -44,6 +44,7 @@ pub struct NewWebhook {
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Webhook {
     pub name: String,
+    /// Empty if the API lacks the key that it is encrypted with.
     pub url: String,
     pub events: Vec<WebhookEvent>,
     pub created_at: DateTime<Utc>,

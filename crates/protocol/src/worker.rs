@@ -135,6 +135,9 @@ pub struct Assignment {
     pub tokens_used: u64,
     /// That of the request, as answers have amended it.
     pub policy: Policy,
+    /// Its token may not answer questions, so its steps are no approval.
+    #[serde(default)]
+    pub is_agents: bool,
     /// Those that the task names and their scopes allow.
     pub secrets: BTreeMap<String, Secret>,
     /// Absent if the worker's own are to be used.
@@ -237,6 +240,9 @@ pub enum Instruction {
 pub struct SentAction {
     pub id: Uuid,
     pub sender: String,
+    /// The sender may not answer questions, so the action is no approval.
+    #[serde(default)]
+    pub is_agents: bool,
     pub step: Step,
 }
 

@@ -6,8 +6,8 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        api, batches, console, dev, devices, doctor, mcp, recordings, run, schedules, secrets, sim, tasks, tokens,
-        worker,
+        api, batches, console, dev, devices, doctor, mcp, recordings, restore, run, schedules, secrets, sim, tasks,
+        tokens, worker,
     },
     output,
     settings::Settings,
@@ -53,6 +53,8 @@ enum Command {
     Tokens(tokens::Args),
     /// List, store and delete the secrets that tasks may type
     Secrets(secrets::Args),
+    /// Look at a database that was restored from a backup, and let its fleet go on
+    Restore(restore::Args),
     /// Serve MCP on standard input and output, for a coding agent
     Mcp(mcp::Args),
     /// Check this machine's devices, and say how to mend what is wrong
@@ -97,6 +99,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Devices(args) => devices::execute(args, &settings).await?,
         Command::Tokens(args) => tokens::execute(args, &settings).await?,
         Command::Secrets(args) => secrets::execute(args, &settings).await?,
+        Command::Restore(args) => restore::execute(args, &settings).await?,
         Command::Openapi => output::print(tapfleet_api::openapi().trim_end()),
     }
     Ok(ExitCode::SUCCESS)

@@ -15,7 +15,7 @@ use crate::{
     error::{Error, Result},
     ledger::{self, Ending, SYSTEM},
     locks::Lock,
-    service::{apps, audit, callers::Caller, idempotency::request_hash, models, queue_limit, submit},
+    service::{admission, apps, audit, callers::Caller, idempotency::request_hash, models, queue_limit, submit},
 };
 
 const MOST_STORED_BYTES: usize = 256 << 20;
@@ -138,6 +138,7 @@ impl Making<'_> {
     async fn add(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<()> {
         submit::check_images(task)?;
         models::check_exists(tx, "model", task.model.as_deref()).await?;
+        admission::check(tx, self.caller, task).await?;
         let selector = self.selector(tx, task).await?;
         if !self.request.each_device && self.request.min_devices.is_none() {
             return self.insert(tx, task, selector).await;

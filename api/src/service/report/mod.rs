@@ -141,6 +141,7 @@ fn suggestions(Report { task, steps, .. }: &Report) -> Vec<String> {
         ErrorCode::Diverged | ErrorCode::NotRecorded => {
             "With replay: auto, the model takes over and a new version is recorded."
         }
+        ErrorCode::Restored => "Find out whether it ran after the backup, before you submit it again.",
         ErrorCode::AppCrashed => "Give the artifact crash.zip to the app's developers.",
         ErrorCode::ModelError => "Try the model with `tapfleet doctor --infer`.",
         ErrorCode::DeviceLost | ErrorCode::WorkerLost => {

@@ -11,7 +11,7 @@ use sqlx::types::Json;
 use tapfleet_protocol::{AuditEntry, DeliveryAttempt, DeliveryStatus, wire_name};
 use uuid::Uuid;
 
-use super::SECRET_PREFIX;
+use super::{SECRET_PREFIX, open_url};
 use crate::{Api, error::Result, promptly, vault::Place};
 
 /// The pause after each failed attempt. They come to about 3 days.
@@ -25,7 +25,8 @@ struct Parcel {
     id: Uuid,
     entry: Json<AuditEntry>,
     failures: i32,
-    url: String,
+    url: Option<String>,
+    sealed_url: Option<Vec<u8>>,
     sealed_secret: Vec<u8>,
 }
 
@@ -68,10 +69,10 @@ async fn claim(api: &Api, webhook: &str) -> Result<Vec<Parcel>> {
     let claimed = sqlx::query_as!(
         Parcel,
         r#"update deliveries d set next_at = now() + make_interval(secs => $3) from webhooks w
-           where w.name = $1 and d.webhook = $1 and d.seq = any(array(
+           where not awaits_confirmation() and w.name = $1 and d.webhook = $1 and d.seq = any(array(
                select seq from deliveries where webhook = $1 and next_at <= now() order by next_at, seq limit $2 for update skip locked
            ))
-           returning d.seq, d.id, d.entry as "entry: Json<AuditEntry>", jsonb_array_length(d.attempts) as "failures!", w.url, w.sealed_secret"#,
+           returning d.seq, d.id, d.entry as "entry: Json<AuditEntry>", jsonb_array_length(d.attempts) as "failures!", w.url, w.sealed_url, w.sealed_secret"#,
         webhook,
         AT_ONCE,
         2.0 * TIMEOUT.as_secs_f64()
@@ -101,12 +102,14 @@ async fn deliver(api: &Api, webhook: &str, parcel: &Parcel) -> Result<()> {
 async fn post(api: &Api, webhook: &str, parcel: &Parcel) -> std::result::Result<u16, String> {
     let secret = api.vault.open(Place::Webhook(webhook), &parcel.sealed_secret);
     let key = secret.and_then(|secret| STANDARD.decode(secret.0.strip_prefix(SECRET_PREFIX)?).ok());
-    let key = key.ok_or("its secret cannot be read: give the API the TAPFLEET_SECRET_KEY that it was made under")?;
+    let url = parcel.url.clone().or_else(|| open_url(api, webhook, parcel.sealed_url.as_deref()));
+    let (key, url) =
+        key.zip(url).ok_or("its secret cannot be read: give the API the TAPFLEET_SECRET_KEY that it was made under")?;
     let (id, timestamp, body) = (parcel.id, Utc::now().timestamp(), json!(parcel.entry).to_string());
     let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), format!("{id}.{timestamp}.{body}").as_bytes());
     let request = api
         .destinations
-        .post(&parcel.url)?
+        .post(&url)?
         .header("content-type", "application/json")
         .header("webhook-id", id.to_string())
         .header("webhook-timestamp", timestamp)

@@ -28,10 +28,10 @@ pub async fn create(api: &Api, caller: &Caller, NewWebhook { name, url, events }
     let secret = Secret(format!("{SECRET_PREFIX}{}", STANDARD.encode(rand::random::<[u8; 32]>())));
     let mut tx = api.db.begin().await?;
     let created = sqlx::query_scalar!(
-        "insert into webhooks (name, url, events, sealed_secret) values ($1, $2, $3, $4)
+        "insert into webhooks (name, sealed_url, events, sealed_secret) values ($1, $2, $3, $4)
          on conflict do nothing returning created_at",
         name,
-        url,
+        api.vault.seal(Place::WebhookUrl(&name), &Secret(url.clone()))?,
         &events.iter().map(wire_name).collect::<Vec<_>>(),
         api.vault.seal(Place::Webhook(&name), &secret)?
     );
@@ -45,13 +45,14 @@ pub async fn create(api: &Api, caller: &Caller, NewWebhook { name, url, events }
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Webhook>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
-        "select name, url, events, created_at from webhooks where name > $1 order by name limit $2",
+        "select name, url, sealed_url, events, created_at from webhooks where name > $1 order by name limit $2",
         query.cursor.unwrap_or_default(),
         limit.rows()
     );
     let webhooks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         let events = from_value(json!(row.events))?;
-        Ok(Webhook { name: row.name, url: row.url, events, created_at: row.created_at, secret: None })
+        let url = row.url.or_else(|| open_url(api, &row.name, row.sealed_url.as_deref())).unwrap_or_default();
+        Ok(Webhook { name: row.name, url, events, created_at: row.created_at, secret: None })
     });
     Ok(limit.page(webhooks.collect::<Result<_>>()?, |webhook| webhook.name.clone()))
 }
@@ -85,6 +86,30 @@ pub async fn deliveries(api: &Api, name: &str, query: NumberedPageQuery) -> Resu
         })
     });
     Ok(limit.page(deliveries.collect::<Result<_>>()?, |delivery| delivery.entry.seq.to_string()))
+}
+
+/// Encrypts the URLs that an older version stored in the clear.
+pub async fn seal_plain_urls(api: &Api) -> Result<()> {
+    let plain = sqlx::query!(r#"select name, url as "url!", sealed_secret from webhooks where url is not null"#);
+    let mut plain = plain.fetch_all(&api.db).await?;
+    // A replica that was given the wrong key must not lock a URL away under it.
+    plain.retain(|row| api.vault.open(Place::Webhook(&row.name), &row.sealed_secret).is_some());
+    for row in &plain {
+        let sealed = api.vault.seal(Place::WebhookUrl(&row.name), &Secret(row.url.clone()))?;
+        sqlx::query!(
+            "update webhooks set url = null, sealed_url = $3 where name = $1 and url = $2",
+            row.name,
+            row.url,
+            sealed
+        )
+        .execute(&api.db)
+        .await?;
+    }
+    Ok(())
+}
+
+fn open_url(api: &Api, name: &str, sealed: Option<&[u8]>) -> Option<String> {
+    api.vault.open(Place::WebhookUrl(name), sealed?).map(|Secret(url)| url)
 }
 
 fn missing(name: &str) -> Error {

@@ -19,7 +19,10 @@ pub struct ManualPlanner;
 impl Planner for ManualPlanner {
     async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
         match stage.world.supplies.instruction(Awaited::Action).await? {
-            Instruction::Act(sent) => Ok(Some(from_caller(stage, &sent).await)),
+            Instruction::Act(sent) => {
+                stage.remarks.action_id = Some(sent.id);
+                Ok(Some(from_caller(stage, &sent).await))
+            }
             Instruction::GoOn(_) | Instruction::GiveUp => Err(Fault::Abandoned),
         }
     }
@@ -32,7 +35,7 @@ impl Planner for ManualPlanner {
 
 /// A person who takes over often does so to sign in, and what goes into a password field must stay out of the journal.
 pub async fn from_caller(stage: &mut Stage<'_>, sent: &SentAction) -> Planned {
-    let mut planned = filled_in(stage, sent);
+    let mut planned = Planned { is_agents: sent.is_agents, ..filled_in(stage, sent) };
     if planned.typed.is_some() || !matches!(planned.step.action, Action::InputText { .. }) {
         return planned;
     }

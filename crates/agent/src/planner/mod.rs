@@ -39,6 +39,8 @@ pub struct Planned {
     /// The steps before it missed their targets, so the tree may lack what the screen shows.
     pub follows_misses: bool,
     pub author: Author,
+    /// It was written or sent with a token that may not answer questions.
+    pub is_agents: bool,
     /// What its planner says that it is about.
     pub concern: Option<QuestionKind>,
     /// Why it cannot be taken.
@@ -62,8 +64,18 @@ pub enum Author {
 
 impl Planned {
     pub fn scripted(step: Step, patience: Duration) -> Self {
-        let author = Author::Script;
-        Self { step, typed: None, patience, numbered: None, follows_misses: false, author, concern: None, flaw: None }
+        let (author, is_agents) = (Author::Script, false);
+        Self {
+            step,
+            typed: None,
+            patience,
+            numbered: None,
+            follows_misses: false,
+            author,
+            is_agents,
+            concern: None,
+            flaw: None,
+        }
     }
 
     /// A step for the screen that `numbered` is of.
@@ -79,8 +91,9 @@ impl Planned {
         in_words(&self.step.action, self.numbered.as_deref())
     }
 
+    /// Whether a model chose it, ours or an outside agent's, so that nobody has approved it.
     pub fn is_models(&self) -> bool {
-        matches!(self.author, Author::Model | Author::Replay)
+        self.is_agents || matches!(self.author, Author::Model | Author::Replay)
     }
 
     /// The target with the number that its element has in a newer tree. The screen may change while a model thinks.

@@ -49,7 +49,7 @@ impl<'a> ScriptPlanner<'a> {
                     Err(_) if step.optional => {}
                     expanded => {
                         let patience = if step.optional { OPTIONAL_PATIENCE } else { PATIENCE };
-                        let planned = Planned::scripted(expanded?, patience);
+                        let planned = Planned { is_agents: stage.is_agents, ..Planned::scripted(expanded?, patience) };
                         return Ok(Some(Planned { typed: stage.placeholders.typed(step, &stage.output)?, ..planned }));
                     }
                 },

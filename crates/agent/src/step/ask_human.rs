@@ -3,7 +3,13 @@
 use tapfleet_protocol::{QuestionKind, Secret, StepResult, template::Placeholder};
 
 use super::output;
-use crate::{ask::Wanted, fault::Fault, guard::words, planner::Planned, stage::Stage};
+use crate::{
+    ask::Wanted,
+    fault::Fault,
+    guard::words,
+    planner::{Author, Planned},
+    stage::Stage,
+};
 
 impl Stage<'_> {
     pub(super) async fn ask_human(
@@ -14,15 +20,17 @@ impl Stage<'_> {
         secret: bool,
         result: &mut StepResult,
     ) -> Result<(), Fault> {
+        let is_written = matches!(planned.author, Author::Script | Author::Caller(_));
         let kind = match planned.concern {
-            _ if !planned.is_models() => QuestionKind::Other,
+            _ if is_written => QuestionKind::Other,
             _ if words::asks_for_credential(question) => QuestionKind::Credentials,
             concern => concern.unwrap_or(QuestionKind::MissingData),
         };
         let is_secret = secret || kind == QuestionKind::Credentials;
         let wanted = match into {
             _ if is_secret => Wanted::Secret,
-            None if !planned.is_models() => Wanted::Approval(None),
+            None if is_written => Wanted::Approval(None),
+            Some(_) if is_written => Wanted::Value,
             _ => Wanted::Text,
         };
         let note = match self.require(kind, question, wanted).await? {

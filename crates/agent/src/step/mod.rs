@@ -100,7 +100,7 @@ impl Stage<'_> {
             }
             ended => ended,
         };
-        let Remarks { notes, located, concern } = std::mem::take(&mut self.remarks);
+        let Remarks { notes, located, concern, .. } = std::mem::take(&mut self.remarks);
         result.notes.extend(notes);
         result.screenshots.located = located;
         result.error = performed.as_ref().err().map(Fault::to_error);

@@ -122,7 +122,9 @@ fn ids_split_at_case_changes_and_separators() {
 #[test]
 fn lists_filter_by_keyword_and_kind() {
     let count = |keyword: &str, filter: ElementFilter| {
-        screen().list(&ElementQuery { keyword: Some(keyword.into()), filter: Some(filter), display: None }).len()
+        screen()
+            .list(&ElementQuery { keyword: Some(keyword.into()), filter: Some(filter), ..ElementQuery::default() })
+            .len()
     };
     assert_eq!(count("WI-FI", ElementFilter::Useful), 3);
     assert_eq!(count("WI-FI", ElementFilter::Clickable), 1);

@@ -86,7 +86,7 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
             format.show(&json!({"file": file, "scale": screenshot.scale}), |_| format!("saved {file}"));
         }
         Command::Elements { name, keyword, filter, display } => {
-            let elements = client.elements(&name, &ElementQuery { display, keyword, filter }).await?;
+            let elements = client.elements(&name, &ElementQuery { display, keyword, filter, targets: None }).await?;
             elements.unusable.iter().for_each(|why| output::note(format!("the tree is unusable: {why}")));
             let headings = ["ROLE", "TEXT", "VALUE", "DESCRIPTION", "ID", "CENTER", "STATE"];
             format.show(&elements, |list| output::table(headings, list.items.iter().map(element_row)));

@@ -1,5 +1,6 @@
 //! `tapfleet schedules`.
 
+use anyhow::Context;
 use tapfleet_client::Client;
 use tapfleet_protocol::{Schedule, ScheduleRequest};
 
@@ -36,6 +37,10 @@ enum Command {
         #[command(flatten)]
         work: Box<work::Args>,
     },
+    /// Keep a schedule from firing
+    Pause { name: String },
+    /// Let a schedule fire again, from its next time on
+    Resume { name: String },
     /// Delete a schedule
     Delete { name: String },
 }
@@ -52,8 +57,17 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
             let request = ScheduleRequest { cron, time_zone, batch, allow_overlap, grace_s, paused };
             format.show(&client.store_schedule(&name, &request).await?, |stored| table(std::slice::from_ref(stored)));
         }
+        Command::Pause { name } => set_paused(&client, &name, true, format).await?,
+        Command::Resume { name } => set_paused(&client, &name, false, format).await?,
         Command::Delete { name } => client.delete_schedule(&name).await?,
     }
+    Ok(())
+}
+
+async fn set_paused(client: &Client, name: &str, paused: bool, format: Format) -> anyhow::Result<()> {
+    let request = client.schedule(name).await?.request.context("the API gave the schedule without its request")?;
+    let stored = client.store_schedule(name, &ScheduleRequest { paused, ..request }).await?;
+    format.show(&stored, |stored| table(std::slice::from_ref(stored)));
     Ok(())
 }
 
@@ -66,7 +80,11 @@ async fn stored(client: &Client, name: &str) -> anyhow::Result<Option<ScheduleRe
 
 fn table(schedules: &[Schedule]) -> String {
     let row = |schedule: &Schedule| {
-        let next = schedule.next_at.map_or("paused".to_owned(), |time| time.format("%F %T").to_string());
+        let next = match (&schedule.stopped, schedule.next_at) {
+            (Some(why), _) => format!("stopped, since {why}"),
+            (None, Some(time)) => time.format("%F %T").to_string(),
+            (None, None) => if schedule.paused { "paused" } else { "never" }.to_owned(),
+        };
         let last = schedule.last_firing.as_ref().and_then(|firing| {
             firing
                 .batch_id

@@ -28,7 +28,7 @@ enum Command {
         /// viewer, operator, admin or worker
         #[arg(long, value_parser = by_wire_name::<Role>)]
         role: Role,
-        /// It may not answer tasks' questions, which suits a token for an agent
+        /// For an agent: it may not answer questions or loosen a policy, and the guard checks its steps as a model's
         #[arg(long)]
         no_answer: bool,
         /// Limit a viewer or an operator to the devices that have this label

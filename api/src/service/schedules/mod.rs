@@ -1,18 +1,16 @@
 //! Schedules. A firing and the move to the next time are one transaction, so each happens once on any number of replicas.
 
+mod owner;
+
 use chrono::{DateTime, TimeDelta, Utc};
 use chrono_tz::Tz;
 use croner::Cron;
-use serde_json::{Value, json};
+use serde_json::json;
 use sqlx::{Acquire, PgConnection, types::Json};
-use tapfleet_protocol::{Firing, Invalid, Page, PageQuery, Role, Schedule, ScheduleRequest, check_name};
+use tapfleet_protocol::{BatchRequest, Firing, Invalid, Page, PageQuery, Role, Schedule, ScheduleRequest, check_name};
 use uuid::Uuid;
 
-use super::{
-    audit, batches,
-    callers::{self, Caller},
-    paging::Limit,
-};
+use super::{audit, batches, callers::Caller, paging::Limit, queue_limit::QUEUE_FULL};
 use crate::{
     Api,
     dispatch::feed,
@@ -45,28 +43,39 @@ impl Times {
     }
 }
 
-/// A firing that is due just now is kept. So is a live owner, whose reach it runs with, if no more than `paused` changes.
+/// A firing that is due just now is kept. So is the author, if no more than `paused` changes.
 pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleRequest) -> Result<Schedule> {
     check_name(name).map_err(|fault| fault.under("name"))?;
     request.batch.validate(&api.limits).map_err(|fault| fault.under("batch"))?;
     let (times, mut tx) = (Times::of(&request.cron, request.time_zone.as_deref())?, api.db.begin().await?);
     let now = sqlx::query_scalar!(r#"select now() as "now!""#).fetch_one(&mut *tx).await?;
     let next_at = times.after(now).ok_or_else(|| Invalid::new("cron", "names no time that is still to come"))?;
-    let stored = sqlx::query!(
-        "insert into schedules as s (name, token_id, request, next_at) values ($1, $2, $3, $4)
-         on conflict (name) do update set request = $3,
-             token_id = case when s.request - 'paused' = $3 - 'paused'
-                 and exists (select from tokens where id = s.token_id and revoked_at is null) then s.token_id else $2 end,
-             next_at = case when $4 is not null and s.next_at <= now() and s.request->'cron' = $3->'cron' then s.next_at else $4 end
-         where s.token_id = $2 or $5",
+    let stored = sqlx::query_scalar!(
+        r#"with old as (select request - 'paused' = $3::jsonb - 'paused' as is_same from schedules where name = $1)
+           insert into schedules as s (name, token_id, request, next_at) values ($1, $2, $3, $4)
+           on conflict (name) do update set request = $3,
+               token_id = case when s.request - 'paused' = $3 - 'paused' then s.token_id else $2 end,
+               successor = case when s.request - 'paused' = $3 - 'paused' then s.successor end,
+               next_at = case when $4 is not null and s.next_at <= now() and s.request->'cron' = $3->'cron' then s.next_at else $4 end
+           where $5 or coalesce(s.successor, (select name from tokens where id = s.token_id)) = $6
+           returning coalesce((select is_same from old), false) as "is_same!""#,
         name,
         caller.token_id,
         json!(request),
         Some(next_at).filter(|_| !request.paused),
-        caller.role == Role::Admin
+        caller.role == Role::Admin,
+        caller.name
     );
-    if stored.execute(&mut *tx).await?.rows_affected() == 0 {
-        return Err(not_yours());
+    let is_same = stored.fetch_optional(&mut *tx).await?.ok_or_else(not_yours)?;
+    // Nothing stands in the way of a pause.
+    if !(is_same && request.paused) {
+        if owner::of(&mut tx, name).await?.is_err() {
+            sqlx::query!("update schedules set successor = $2 where name = $1", name, caller.name)
+                .execute(&mut *tx)
+                .await?;
+        }
+        let owner = owner::of(&mut tx, name).await?.map_err(Error::forbidden)?;
+        rehearse(api, &mut tx, &owner, &request.batch).await.map_err(|error| error.under("batch"))?;
     }
     audit::record(
         &mut tx,
@@ -80,23 +89,47 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleReques
     get(api, name).await
 }
 
+/// Makes the batch and takes it back, so that what every firing would be refused for is refused now.
+/// How many devices are online and how full the queue is will be different then.
+async fn rehearse(api: &Api, tx: &mut PgConnection, owner: &Caller, batch: &BatchRequest) -> Result<()> {
+    let rows = batch.rows.as_ref().map(|rows| rows.iter().take(1).cloned().collect());
+    let batch = BatchRequest { tasks: batch.tasks.clone(), rows, ..BatchRequest::default() };
+    let mut rehearsal = tx.begin().await?;
+    let made = batches::create::create(api, &mut rehearsal, owner, &batch).await;
+    rehearsal.rollback().await?;
+    made.map(drop).or_else(|error| if error.code() == QUEUE_FULL { Ok(()) } else { Err(error) })
+}
+
+/// Refuses to let a secret go that a schedule names.
+pub async fn check_secret_unused(tx: &mut PgConnection, secret: &str) -> Result<()> {
+    let user = sqlx::query_scalar!(
+        "select name from schedules where request#>'{batch,tasks}' @> $1 order by name limit 1",
+        json!([{"secrets": [secret]}])
+    );
+    let Some(user) = user.fetch_optional(tx).await? else { return Ok(()) };
+    let remedy = "change or delete that first, or store another value";
+    Err(Error::conflict("in_use", format!("the secret {secret} is used by the schedule {user}: {remedy}")))
+}
+
 pub async fn get(api: &Api, name: &str) -> Result<Schedule> {
     read(api, name, true, None, 1).await?.pop().ok_or_else(|| missing(name))
 }
 
 pub async fn list(api: &Api, caller: &Caller, query: PageQuery) -> Result<Page<Schedule>> {
     let limit = Limit::new(query.limit);
-    Ok(limit
-        .page(read(api, &query.cursor.unwrap_or_default(), false, caller.reach(), limit.rows()).await?, |schedule| {
-            schedule.name.clone()
-        }))
+    Ok(limit.page(read(api, &query.cursor.unwrap_or_default(), false, Some(caller), limit.rows()).await?, |schedule| {
+        schedule.name.clone()
+    }))
 }
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    let owner = sqlx::query_scalar!("delete from schedules where name = $1 returning token_id", name);
-    if owner.fetch_optional(&mut *tx).await?.ok_or_else(|| missing(name))? != caller.token_id
-        && caller.role != Role::Admin
+    let owner = sqlx::query_scalar!(
+        r#"delete from schedules s where name = $1
+           returning coalesce(successor, (select name from tokens where id = s.token_id)) as "owner!""#,
+        name
+    );
+    if owner.fetch_optional(&mut *tx).await?.ok_or_else(|| missing(name))? != caller.name && caller.role != Role::Admin
     {
         return Err(not_yours());
     }
@@ -109,7 +142,7 @@ pub async fn fire_due(api: &Api) -> Result<()> {
     loop {
         let mut tx = api.db.begin().await?;
         let due = sqlx::query!(
-            r#"select name, token_id, request as "request: Json<ScheduleRequest>", next_at as "next_at!", now() as "now!"
+            r#"select name, request as "request: Json<ScheduleRequest>", next_at as "next_at!", now() as "now!"
                from schedules where next_at <= now() order by next_at limit 1 for no key update skip locked"#
         );
         let Some(due) = due.fetch_optional(&mut *tx).await? else { return Ok(()) };
@@ -122,7 +155,7 @@ pub async fn fire_due(api: &Api) -> Result<()> {
             late if late > TimeDelta::seconds(due.request.grace_s.unwrap_or(3_600).into()) => {
                 Err(format!("the API was down until {} s later, which is past its grace_s", late.num_seconds()))
             }
-            _ => fire(api, &mut tx, &due.name, due.token_id, &due.request, due_at).await?,
+            _ => fire(api, &mut tx, &due.name, &due.request, due_at).await?,
         };
         let firing = Firing { due_at, batch_id: fired.clone().ok(), skipped: fired.err() };
         let next_at = times.and_then(|times| times.after(due.now));
@@ -147,12 +180,12 @@ async fn fire(
     api: &Api,
     tx: &mut PgConnection,
     name: &str,
-    token_id: Uuid,
     request: &ScheduleRequest,
     due_at: DateTime<Utc>,
 ) -> Result<std::result::Result<Uuid, String>> {
-    let Some(owner) = callers::with_id(&mut *tx, token_id).await? else {
-        return Ok(Err("its token has expired or is revoked: have an admin store it again".to_owned()));
+    let owner = match owner::of(tx, name).await? {
+        Ok(owner) => owner,
+        Err(why) => return Ok(Err(why)),
     };
     let running =
         sqlx::query_scalar!("select id from batches where schedule = $1 and finished_at is null limit 1", name);
@@ -161,12 +194,14 @@ async fn fire(
     }
     let mut attempt = tx.begin().await?;
     let made = async {
-        let id = batches::create::create(api, &mut attempt, &owner, &request.batch).await?;
+        let batch = owner::within_reach(&owner, request.batch.clone());
+        let id = batches::create::create(api, &mut attempt, &owner, &batch).await?;
         sqlx::query!(
-            "update batches set schedule = $2, due_at = $3, name = coalesce(name, $2) where id = $1",
+            "update batches set schedule = $2, due_at = $3, name = coalesce(name, $2), is_agents = $4 where id = $1",
             id,
             name,
-            due_at
+            due_at,
+            !owner.may_answer
         )
         .execute(&mut *attempt)
         .await?;
@@ -179,28 +214,38 @@ async fn fire(
     }
 }
 
-async fn read(api: &Api, name: &str, is_exact: bool, reach: Option<Value>, most: i64) -> Result<Vec<Schedule>> {
+async fn read(api: &Api, name: &str, is_exact: bool, caller: Option<&Caller>, most: i64) -> Result<Vec<Schedule>> {
     let rows = sqlx::query!(
-        r#"select s.name, k.name as owner, request->>'cron' as "cron!", coalesce(request->>'time_zone', 'UTC') as "time_zone!", next_at,
+        r#"select s.name, coalesce(s.successor, k.name) as "owner!", request->>'cron' as "cron!",
+               coalesce(request->>'time_zone', 'UTC') as "time_zone!", next_at, request ? 'paused' as "paused!",
+               k.revoked_at is not null or coalesce(k.expires_at <= now(), false) as "has_lost_author!",
                last_firing as "last_firing: Json<Firing>", case when $2 then request end as "request: Json<ScheduleRequest>"
            from schedules s join tokens k on k.id = s.token_id
-           where case when $2 then s.name = $1 else s.name > $1 end and ($4::jsonb is null or k.labels @> $4)
+           where case when $2 then s.name = $1 else s.name > $1 end
+             and ($4::jsonb is null or k.labels @> $4 or coalesce(s.successor, k.name) = $5)
            order by s.name limit $3"#,
         name,
         is_exact,
         most,
-        reach
+        caller.and_then(Caller::reach),
+        caller.map(|caller| caller.name.as_str())
     );
-    let schedules = rows.map(|row| Schedule {
-        name: row.name,
-        owner: row.owner,
-        cron: row.cron,
-        time_zone: row.time_zone,
-        next_at: row.next_at,
-        last_firing: row.last_firing.map(|firing| firing.0),
-        request: row.request.map(|request| request.0),
-    });
-    Ok(schedules.fetch_all(&api.db).await?)
+    let (mut db, mut schedules) = (api.db.acquire().await?, Vec::new());
+    for row in rows.fetch_all(&mut *db).await? {
+        let stopped = if row.has_lost_author { owner::of(&mut db, &row.name).await?.err() } else { None };
+        schedules.push(Schedule {
+            name: row.name,
+            owner: row.owner,
+            cron: row.cron,
+            time_zone: row.time_zone,
+            next_at: row.next_at.filter(|_| stopped.is_none()),
+            paused: row.paused,
+            stopped,
+            last_firing: row.last_firing.map(|firing| firing.0),
+            request: row.request.map(|request| request.0),
+        });
+    }
+    Ok(schedules)
 }
 
 fn not_yours() -> Error {
