@@ -45,10 +45,11 @@ CMD ["--device", "desktop=desktop://", "--allow-app", "calculator=galculator", "
 
 FROM base AS api
 COPY --from=build /usr/local/bin/tapfleet /usr/local/bin/
+# It starts only with TAPFLEET_TLS_CERT and TAPFLEET_TLS_KEY, or with TAPFLEET_ALLOW_PLAIN_HTTP.
 ENV TAPFLEET_LISTEN=0.0.0.0:60008
 USER 10001:10001
 EXPOSE 60008
 HEALTHCHECK --interval=5s --timeout=5s --start-period=5m \
-    CMD ["curl", "--fail", "--silent", "--noproxy", "*", "http://127.0.0.1:60008/readyz"]
+    CMD ["sh", "-c", "curl --fail --silent --insecure --noproxy '*' http${TAPFLEET_TLS_CERT:+s}://127.0.0.1:60008/readyz"]
 ENTRYPOINT ["tapfleet"]
 CMD ["api"]

@@ -6,6 +6,10 @@ x-confined: &confined
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+# These networks stay within the host, and the API's port is published on loopback alone.
+x-plain-http: &plain-http
+  TAPFLEET_ALLOW_PLAIN_HTTP: "true"
+
 services:
   postgres:
     <<: *confined
@@ -52,6 +56,7 @@ services:
       REDIS_URL: redis://:${REDIS_PASSWORD}@redis
       TAPFLEET_ADMIN_TOKEN: ${TAPFLEET_ADMIN_TOKEN:?set it in .env}
       TAPFLEET_SECRET_KEY: ${TAPFLEET_SECRET_KEY:?set it in .env}
+      <<: *plain-http
     volumes: ["artifacts:/var/lib/tapfleet"]
     networks: [default, database]
     ports: ["127.0.0.1:60008:60008"]
@@ -68,6 +73,7 @@ services:
     environment:
       TAPFLEET_URL: http://api:60008
       TAPFLEET_TOKEN: ${TAPFLEET_ADMIN_TOKEN}
+      <<: *plain-http
     volumes: ["desktop-token:/var/lib/tapfleet"]
     healthcheck: { disable: true }
     depends_on:
@@ -83,6 +89,7 @@ services:
       TAPFLEET_URL: http://api:60008
       TAPFLEET_CONFIG: /var/lib/tapfleet/worker.toml
       REDIS_URL: redis://worker:${REDIS_WORKER_PASSWORD}@redis
+      <<: *plain-http
     volumes: ["desktop-token:/var/lib/tapfleet:ro"]
     # TAPFLEET_DRAIN_S, and 15 s to hand a task back.
     stop_grace_period: 45s

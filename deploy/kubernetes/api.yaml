@@ -41,22 +41,25 @@ spec:
           envFrom:
             - configMapRef: { name: tapfleet-api }
             - secretRef: { name: tapfleet }
+          env:
+            - { name: TAPFLEET_TLS_CERT, value: /etc/tapfleet/tls/tls.crt }
+            - { name: TAPFLEET_TLS_KEY, value: /etc/tapfleet/tls/tls.key }
           ports:
-            - { name: http, containerPort: 60008 }
+            - { name: https, containerPort: 60008 }
           # A start for scheduling, not a measurement: set them from your own load.
           resources:
             requests: { cpu: 100m, memory: 128Mi }
           # A replica answers only once it has migrated the database.
           startupProbe:
-            httpGet: { path: /healthz, port: http }
+            httpGet: { path: /healthz, port: https, scheme: HTTPS }
             periodSeconds: 2
             failureThreshold: 300
           # Not /readyz: a restart does not bring Postgres back.
           livenessProbe:
-            httpGet: { path: /healthz, port: http }
+            httpGet: { path: /healthz, port: https, scheme: HTTPS }
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: { path: /readyz, port: http }
+            httpGet: { path: /readyz, port: https, scheme: HTTPS }
             periodSeconds: 5
             timeoutSeconds: 5
           lifecycle:
@@ -69,8 +72,10 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: tmp, mountPath: /tmp }
+            - { name: tls, mountPath: /etc/tapfleet/tls, readOnly: true }
       volumes:
         - { name: tmp, emptyDir: {} }
+        - { name: tls, secret: { secretName: tapfleet-tls } }
 ---
 apiVersion: v1
 kind: Service
@@ -79,7 +84,7 @@ metadata:
 spec:
   selector: { app.kubernetes.io/name: tapfleet-api }
   ports:
-    - { name: http, port: 60008, targetPort: http }
+    - { name: https, port: 60008, targetPort: https, appProtocol: https }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -28,6 +28,7 @@ mod mcp;
 mod operations;
 mod outages;
 mod phones;
+mod plain_http;
 mod questions;
 mod reach;
 mod recovery;

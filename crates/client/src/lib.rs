@@ -20,7 +20,7 @@ use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
 use tapfleet_protocol::Page;
-use url::Url;
+use url::{Host, Url};
 pub use worker::WorkerClient;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,17 +36,37 @@ pub struct Client {
     token: String,
 }
 
+/// How an API on another host is reached.
+#[derive(Clone, Debug, Default)]
+pub struct Transport {
+    /// In PEM, the private authority that has signed the API's certificate.
+    pub authority: Vec<u8>,
+    /// Lets the token cross a network unencrypted.
+    pub allows_plain_http: bool,
+}
+
 impl Client {
+    /// An `http://` URL must be on loopback.
     pub fn new(url: &str, token: &str) -> Result<Self> {
         Self::trusting(url, token, &[])
     }
 
     /// For an API whose certificate is signed by a private authority, which is given in PEM.
     pub fn trusting(url: &str, token: &str, authority: &[u8]) -> Result<Self> {
-        let trusted = reqwest::Certificate::from_pem_bundle(authority);
+        Self::over(url, token, &Transport { authority: authority.to_vec(), allows_plain_http: false })
+    }
+
+    pub fn over(url: &str, token: &str, transport: &Transport) -> Result<Self> {
+        let trusted = reqwest::Certificate::from_pem_bundle(&transport.authority);
         let trusted = trusted.map_err(|_| Error::Setup("the authority's certificate is not in PEM".to_owned()))?;
         let base = Url::parse(url).ok().filter(|base| matches!(base.scheme(), "http" | "https"));
         let base = base.ok_or_else(|| Error::Setup(format!("{url:?} is not a URL such as http://127.0.0.1:60008")))?;
+        if base.scheme() == "http" && !is_loopback(&base) && !transport.allows_plain_http {
+            return Err(Error::Setup(format!(
+                "{} would get the token unencrypted: use https://, or set allow_plain_http on a network that you trust",
+                base.origin().ascii_serialization()
+            )));
+        }
         if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(Error::Setup("the token has characters that no token has: copy it again".to_owned()));
         }
@@ -57,7 +77,7 @@ impl Client {
             // Loading the system's certificates takes longer than most requests.
             http = http.tls_certs_only(trusted);
         }
-        if matches!(base.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
+        if is_loopback(&base) {
             http = http.no_proxy();
         }
         Ok(Self {
@@ -81,6 +101,15 @@ impl Client {
             segments.pop_if_empty().extend(path);
         }
         self.http.request(method, url).bearer_auth(&self.token)
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        Some(Host::Domain(name)) => name == "localhost",
+        None => false,
     }
 }
 

@@ -19,7 +19,7 @@ mod terminal;
 mod text_file;
 
 pub use fleet::{Builder, Fleet};
-pub use tapfleet_client::{Client, Error as ClientError};
+pub use tapfleet_client::{Client, Error as ClientError, Transport};
 
 /// What the REST API takes and gives, for use with [`Client`].
 pub mod api {

@@ -14,7 +14,7 @@ use std::{
 use anyhow::{Context, ensure};
 pub use builder::Builder;
 use tapfleet_api::{Api, generate_secret};
-use tapfleet_client::Client;
+use tapfleet_client::{Client, Transport};
 use tapfleet_driver::{Driver, timed};
 use tapfleet_protocol::{Role, check_name};
 use tapfleet_worker::{DeviceConfig, Source};
@@ -107,6 +107,10 @@ impl Fleet {
         (config.database_url, config.redis_url) = (database_url.clone(), redis_url.clone());
         config.secret_keys.push(folder.secret_key()?);
         let api = Api::open(config).await?;
+        if let Err(refusal) = api.require_confirmed().await {
+            children.stop().await;
+            return Err(refusal);
+        }
         for (role, secret) in [(Role::Admin, &mut credentials.token), (Role::Worker, &mut credentials.worker_token)] {
             while !api.install_token(role, secret).await? {
                 *secret = generate_secret();
@@ -114,7 +118,9 @@ impl Fleet {
         }
         folder.keep(&credentials)?;
         let (url, token) = (url_of(listener.local_addr()?), credentials.token);
-        let (client, worker_client) = (Client::new(&url, &token)?, Client::new(&url, &credentials.worker_token)?);
+        let transport = Transport { allows_plain_http: settings.allows_plain_http()?, ..Transport::default() };
+        let client = Client::over(&url, &token, &transport)?;
+        let worker_client = Client::over(&url, &credentials.worker_token, &transport)?;
         let devices = devices(plan.bindings, plan.drivers, care.device_timeout).await?;
         let summary = Summary {
             folder: folder.path.clone(),
@@ -188,6 +194,7 @@ async fn devices(
 
 pub(crate) async fn bind(address: Option<SocketAddr>, settings: &Settings) -> anyhow::Result<TcpListener> {
     let address = address.map_or_else(|| settings.listen(), Ok)?;
+    settings.check_listen(address)?;
     let remedy = "choose another with --listen, or with the setting listen";
     TcpListener::bind(address).await.with_context(|| format!("{address} cannot be listened on: {remedy}"))
 }

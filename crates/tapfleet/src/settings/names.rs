@@ -7,6 +7,7 @@ pub const PLAIN_KEYS: &[&str] = &[
     "token",
     "data_dir",
     "ca_file",
+    "allow_plain_http",
     "log",
     "log_format",
     "log_file",

@@ -1,8 +1,12 @@
 //! The settings for running a fleet in production: TLS, storage, retention, webhooks and telemetry.
 
-use std::{net::IpAddr, path::PathBuf, time::Duration};
+use std::{
+    net::{IpAddr, SocketAddr},
+    path::PathBuf,
+    time::Duration,
+};
 
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
 use ipnet::IpNet;
 use tapfleet_api::{Location, Retention, Tls};
 
@@ -15,6 +19,22 @@ impl Settings {
             (None, None) => Ok(None),
             _ => bail!("tls_cert and tls_key go together: set both, or neither"),
         }
+    }
+
+    pub fn allows_plain_http(&self) -> anyhow::Result<bool> {
+        Ok(self.flag("allow_plain_http")?.unwrap_or(false))
+    }
+
+    /// Refuses an address at which tokens would arrive unencrypted from other hosts.
+    pub fn check_listen(&self, address: SocketAddr) -> anyhow::Result<()> {
+        ensure!(
+            address.ip().to_canonical().is_loopback()
+                || self.text("tls_cert")?.is_some()
+                || self.allows_plain_http()?,
+            "{address} is beyond loopback, and tokens would reach it unencrypted: set tls_cert and tls_key for `tapfleet api`, \
+             or set allow_plain_http on a network that you trust"
+        );
+        Ok(())
     }
 
     /// The certificate of a private authority, in PEM.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Context;
-use tapfleet_client::Client;
+use tapfleet_client::{Client, Transport};
 use tapfleet_protocol::{Humanize, Limits, Secret};
 use tapfleet_worker::{Care, Discovery};
 
@@ -155,8 +155,10 @@ impl Settings {
         let usual = token.as_ref().map(|_| format!("http://127.0.0.1:{USUAL_PORT}"));
         let url = self.text("url")?.or(dev.as_ref().map(|dev| dev.url.clone())).or(usual);
         let url = url.context("no fleet was found: start `tapfleet dev`, or set TAPFLEET_URL and TAPFLEET_TOKEN")?;
+        // A `dev` is on this machine, whichever of its addresses it listens on.
+        let allows_plain_http = self.allows_plain_http()? || dev.is_some();
         let token = token.or(dev.map(dev_token)).with_context(|| format!("{url} needs a token: set TAPFLEET_TOKEN"))?;
-        Client::trusting(&url, &token, &self.authority()?.unwrap_or_default())
+        Client::over(&url, &token, &Transport { authority: self.authority()?.unwrap_or_default(), allows_plain_http })
             .context("check TAPFLEET_URL and TAPFLEET_TOKEN")
     }
 }
