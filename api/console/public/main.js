@@ -2,7 +2,7 @@
 
 import { call, link, Refusal } from "./lib/api.js";
 import { fill } from "./lib/dom.js";
-import { explain, toasts } from "./lib/parts.js";
+import { announce, explain, toasts } from "./lib/parts.js";
 import { session } from "./lib/session.js";
 import { route } from "./router.js";
 import { connection, shell } from "./shell.js";
@@ -40,6 +40,13 @@ async function start() {
 
 link.addEventListener("unauthorized", () => {
   if (session.token) showSignIn("Your session has ended, or its token has: sign in again.");
+});
+link.addEventListener("other_session", async () => {
+  const was = session.token?.name;
+  if (!was) return;
+  fill(document.body);
+  await start();
+  if (session.token) announce(`Another tab has signed in, so this one is now ${session.token.name}, and not ${was}.`);
 });
 window.addEventListener("hashchange", () => location.hash.startsWith(LINK) && start());
 start();

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tapfleet_sim::GestureKind;
 
-use crate::support::{Chromium, Fleet, Probe, Rig, Route, assert_contains, until};
+use crate::support::{Chromium, Fleet, Probe, Received, Rig, Route, assert_contains, until};
 
 async fn centre_of(fleet: &Fleet, keyword: &str) -> (f64, f64) {
     let look = async || {
@@ -111,5 +111,41 @@ async fn a_display_that_is_chosen_in_the_settings_is_the_one_that_is_clicked() {
     browser.stroke(&[(200.0, 300.0)]).await;
     let (x, y) = until("the click", async || probe.presses().await.into_iter().find(|at| *at != (730, 140))).await;
     assert!((x - 900).abs() <= 1 && (y - 400).abs() <= 1, "{x}, {y}");
+    browser.close().await;
+}
+
+#[tokio::test]
+async fn every_input_arrives_after_a_keys_button_and_before_leaving_or_releasing() {
+    let fleet = Fleet::start().await;
+    let desktop = fleet.home.desktop().await;
+    let probe = Probe::on(&desktop);
+    let _worker = fleet.worker(&[("device", &desktop)]).await;
+    let browser = Chromium::signed_in(&fleet).await;
+    browser.click("device").await;
+    browser.click("Reserve and control").await;
+    let id = browser.shown_id().await;
+    let typed = async |count: usize| {
+        let key =
+            |input| if let Received::Key { symbol, down: true } = input { Some(symbol as u8 as char) } else { None };
+        let look = async || Some(probe.input().await.into_iter().filter_map(key).collect::<String>());
+        until("the keys", async || look().await.filter(|keys| keys.len() >= count)).await
+    };
+    browser.holds("document.querySelector('.controlled:not([hidden]) img')?.width").await;
+    browser.click("Tab").await;
+    browser.press("a b").await;
+    // WebDriver's name for Enter.
+    browser.press("\u{e007}c\u{e007}d").await;
+    browser.click("Timeline").await;
+    assert_eq!(typed(8).await, "\ta b\rc\rd");
+
+    browser.click("Take over").await;
+    browser.sees("Release the device").await;
+    let release =
+        "const button = [...document.querySelectorAll('button')].find((it) => it.innerText.startsWith('Release'));
+        document.addEventListener('pointerup', () => button.click())";
+    browser.run(release).await;
+    browser.stroke(&[(200.0, 300.0)]).await;
+    fleet.succeeded(id).await;
+    assert_eq!(probe.presses().await.len(), 1);
     browser.close().await;
 }

@@ -2,6 +2,8 @@
 
 mod control;
 mod fleet;
+mod mishaps;
+mod recordings;
 mod settings;
 mod signing_in;
 mod tasks;

@@ -61,6 +61,10 @@ impl Chromium {
         self.post("/url", json!({"url": url})).await.unwrap();
     }
 
+    pub async fn reload(&self) {
+        self.post("/refresh", json!({})).await.unwrap();
+    }
+
     /// The body of a function, which may return a promise.
     pub async fn run(&self, script: &str) -> Value {
         self.post("/execute/sync", json!({"script": script, "args": []})).await.unwrap()
@@ -83,6 +87,14 @@ impl Chromium {
     pub async fn click(&self, text: &str) {
         let kinds = "self::button or self::a or self::summary or self::option or self::label";
         self.on(&format!("//*[{kinds}][text()[normalize-space() = {text:?}]]"), "click", json!({})).await;
+    }
+
+    /// At a point of the page. A `count` of 2 is the second click of a double click.
+    pub async fn click_at(&self, (x, y): (f64, f64), count: u32) {
+        for kind in ["mousePressed", "mouseReleased"] {
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": count});
+            self.post("/goog/cdp/execute", json!({"cmd": "Input.dispatchMouseEvent", "params": event})).await.unwrap();
+        }
     }
 
     /// Also answers the browser's "Are you sure?".

@@ -4,7 +4,12 @@
 /** @import { Item, Options, Reply, Route } from "console" */
 /** @typedef {{ path?: object, query?: object, header?: object, body?: unknown, signal?: AbortSignal }} AnyOptions */
 
-/** Tells of `reached`, `lost` and `unauthorized`. */
+import { session } from "./session.js";
+
+/** A browser sends no larger body from a page that is closing. */
+const KEEPALIVE_CHARS = 8000;
+
+/** Tells of `reached`, `lost`, `unauthorized` and `other_session`. */
 export const link = new EventTarget();
 
 export class Refusal extends Error {
@@ -40,6 +45,27 @@ export async function call(route, options) {
 }
 
 /**
+ * For a request that makes something. Until its reply has come, the same request has the same `Idempotency-Key`, also
+ * after a reload, so that a second press makes no second one.
+ * @template {"POST /v1/tasks" | "POST /v1/batches" | "POST /v1/batches/{id}/rerun"} R
+ * @param {R} route
+ * @param {Options<R>} options
+ */
+export async function create(route, options) {
+  const slot = `unanswered ${digest(JSON.stringify([route, options]))}`;
+  // `randomUUID` needs TLS.
+  const key = sessionStorage.getItem(slot) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  sessionStorage.setItem(slot, key);
+  const keyed = /** @type {Options<R>} */ ({ ...options, header: { "Idempotency-Key": key } });
+  const made = await call(route, keyed).catch((error) => {
+    if (error instanceof Refusal && error.code === "idempotency_key_reused") sessionStorage.removeItem(slot);
+    throw error;
+  });
+  sessionStorage.removeItem(slot);
+  return made;
+}
+
+/**
  * For a reply that is not JSON.
  * @template {Route} R
  * @param {R} route
@@ -47,11 +73,13 @@ export async function call(route, options) {
  */
 export async function send(route, options) {
   const { header, body, signal } = /** @type {AnyOptions} */ (options);
+  const [method, json] = [route.split(" ")[0], JSON.stringify(body)];
   const request = fetch(address(route, options), {
-    method: route.split(" ")[0],
-    // Another site's page cannot send this header, so the API takes the cookie only with it.
-    headers: { "Tapfleet-Console": "1", "Content-Type": "application/json", ...header },
-    body: JSON.stringify(body),
+    method,
+    // Another site's page cannot send this header, so the API takes the cookie only with it, and only for this token.
+    headers: { "Tapfleet-Console": session.token?.id ?? "1", "Content-Type": "application/json", ...header },
+    body: json,
+    keepalive: method !== "GET" && (json?.length ?? 0) < KEEPALIVE_CHARS,
     signal,
   });
   const response = await request.catch((error) => Promise.reject(lost(error)));
@@ -60,6 +88,7 @@ export async function send(route, options) {
   const refusal = isProblem ? new Refusal(await response.json()) : null;
   link.dispatchEvent(new Event(refusal?.code === "unavailable" ? "lost" : "reached"));
   if (refusal?.status === 401) link.dispatchEvent(new Event("unauthorized"));
+  if (refusal?.code === "other_session") link.dispatchEvent(new Event("other_session"));
   if (refusal) throw refusal;
   return response;
 }
@@ -105,6 +134,11 @@ export async function all(route, options) {
     items.push(...last.items);
   }
   return items;
+}
+
+/** FNV-1a, so that no request is left in the browser's storage. @param {string} text */
+function digest(text) {
+  return new TextEncoder().encode(text).reduce((hash, byte) => Math.imul(hash ^ byte, 16_777_619), 2_166_136_261);
 }
 
 /** @param {unknown} cause */

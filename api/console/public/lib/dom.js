@@ -2,6 +2,8 @@
 
 /** @import { Attributes, Child } from "console" */
 
+import { keepingSteady } from "./steady.js";
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -45,14 +47,15 @@ export function listIn(parent, render, identity = JSON.stringify) {
   return (items) => {
     const before = shown;
     shown = new Map(items.map((item) => [identity(item), before.get(identity(item)) ?? render(item)]));
-    keepingFocus(parent, () => {
+    const change = () => {
       for (const [key, element] of before) if (!shown.has(key)) element.remove();
       let next = parent.firstElementChild;
       for (const element of shown.values()) {
         if (element === next) next = next.nextElementSibling;
         else parent.insertBefore(element, next);
       }
-    });
+    };
+    keepingSteady(parent, () => keepingFocus(parent, change));
   };
 }
 
@@ -68,7 +71,7 @@ export function valueIn(parent, render, essence = (value) => value) {
   let shown = "";
   return (value) => {
     const now = JSON.stringify([essence(value)]);
-    if (now !== shown) fill(parent, render(value));
+    if (now !== shown) keepingSteady(parent, () => fill(parent, render(value)));
     shown = now;
   };
 }

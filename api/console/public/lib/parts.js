@@ -10,7 +10,7 @@ const TONES = {
   good: ["idle", "succeeded", "progressed", "delivered"],
   busy: ["busy", "running"],
   warn: ["waiting", "paused", "draining", "no_effect", "wrong_turn", "pending"],
-  bad: ["failed", "unhealthy"],
+  bad: ["failed", "unhealthy", "stopped"],
 };
 const TOAST_MS = 8000;
 
@@ -151,9 +151,17 @@ export async function copy(text) {
 
 /** @param {string} text */
 export function toast(text, look = "plain") {
-  const element = notice(look, text);
-  toasts.replaceChildren(element);
+  const element = notice(`${look} passing`, text);
+  toasts.querySelector(".passing")?.remove();
+  toasts.append(element);
   setTimeout(() => element.remove(), TOAST_MS);
+}
+
+/** For what must not be missed. It stays, on every view, until it is dismissed. @param {string} text */
+export function announce(text) {
+  const dismiss = button("Dismiss", () => element.remove());
+  const element = notice("warn lasting", h("p", { role: "alert" }, text), dismiss);
+  toasts.prepend(element);
 }
 
 /** @param {unknown} error */

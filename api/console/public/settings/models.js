@@ -65,7 +65,7 @@ function controls({ name }, refresh) {
   return [
     button("Test", test),
     linkButton(to(["settings", "models"], { edit: name }), "Edit"),
-    button("Delete", remove, { look: "danger", confirm: `Delete ${name}? Tasks that name it will fail.` }),
+    button("Delete", remove, { look: "danger", confirm: `Delete ${name}?` }),
     finding,
   ];
 }

@@ -1,6 +1,6 @@
 // Drives a device by hand, through the task that holds it.
 
-/** @import { Task } from "api" */
+/** @import { Action, Task } from "api" */
 /** @import { View } from "console" */
 /** @import { Story } from "./story.js" */
 
@@ -27,14 +27,19 @@ const KEYS = {
 
 /** @type {View} */
 export async function control({ id, signal }) {
-  const [screen, remote, recent] = [new Screen(signal, FPS), new Remote(id, signal), timeline(id)];
+  const [screen, remote, recent] = [new Screen(signal, FPS), Remote.of(id), timeline(id)];
   const [head, keys] = [h("div", "stack"), h("div", "row")];
   const state = { device: "", takesActions: false, kind: /** @type {keyof KEYS} */ ("desktop") };
+  /** What is typed after a click is for the device, and would otherwise press the button again. @param {Action} action */
+  const sendByButton = (action) => {
+    if (!document.activeElement?.matches("button:focus-visible")) screen.frame.focus({ preventScroll: true });
+    return remote.send(action);
+  };
   const elements = inspector(
     screen,
     () => state.device,
     signal,
-    (target) => remote.send({ action: "tap", target }),
+    (target) => sendByButton({ action: "tap", target }),
   );
   const tools = h("div", "stack", card("Keyboard", keys, typing(remote)), elements);
   const showHead = valueIn(
@@ -43,7 +48,7 @@ export async function control({ id, signal }) {
     ([task, story]) => [task.status, task.queued_reason, task.cancel_requested, story.wasSteered, story.owner],
   );
   const showKeys = valueIn(keys, (/** @type {string[]} */ names) =>
-    names.map((name) => button(name, () => remote.send({ action: "press_key", keys: [name.toLowerCase()] }))),
+    names.map((name) => button(name, () => void sendByButton({ action: "press_key", keys: [name.toLowerCase()] }))),
   );
   const meet = async (/** @type {string} */ name) => {
     const { platform } = await call("GET /v1/devices/{name}", { path: { name }, signal });
@@ -52,7 +57,8 @@ export async function control({ id, signal }) {
     if (state.device === name) screen.follow(name);
   };
   lendHands(screen, remote, {
-    isLive: () => state.takesActions && !!screen.size && !elements.open,
+    isLive: () => state.takesActions && !!screen.size,
+    isInspected: () => elements.open,
     isPhone: () => state.kind !== "desktop",
   });
   await followTask(id, signal, (task, story) => {

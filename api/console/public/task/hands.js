@@ -3,11 +3,10 @@
 /** @import { Action, Point } from "api" */
 /** @import { Remote } from "./remote.js" */
 /** @import { Screen } from "./screen.js" */
-/** @typedef {{ isLive: () => boolean, isPhone: () => boolean }} Situation */
+/** @typedef {{ isLive: () => boolean, isInspected: () => boolean, isPhone: () => boolean }} Situation */
 
 const STILL_PX = 6;
 const HELD_MS = 500;
-const SECOND_CLICK_MS = 250;
 const WHEEL_REST_MS = 200;
 const LONGEST_MS = 5000;
 const BUTTONS = /** @type {const} */ (["left", "middle", "right"]);
@@ -20,10 +19,9 @@ export function lendHands(screen, remote, situation) {
   frame.tabIndex = 0;
   frame.role = "application";
   frame.ariaLabel = "The device's screen. What you type goes to it, and Tab leaves it.";
-  const send = clicking(remote, situation);
-  point(screen, send, situation);
-  type(frame, (action, isRepeat) => (isRepeat && remote.isBusy) || send(action), situation);
-  scroll(screen, (action) => remote.isBusy || send(action), situation);
+  point(screen, remote, situation);
+  type(frame, (action, isRepeat) => (isRepeat && remote.isBusy) || remote.send(action), situation);
+  scroll(screen, (action) => remote.send(action), situation);
 }
 
 /** @param {Screen} screen @param {(action: Action) => void} send @param {Situation} situation */
@@ -43,46 +41,10 @@ function scroll(screen, send, { isLive, isPhone }) {
   });
 }
 
-/**
- * A device is sent whole gestures, so on a desktop a click waits a moment to see whether it is a double one.
- * @param {Remote} remote
- * @param {Situation} situation
- * @returns {(action: Action) => void}
- */
-function clicking(remote, { isPhone }) {
-  /** @type {{ click: Action & { action: "tap" }, timer: number } | undefined} */
-  let held;
-  const release = () => {
-    clearTimeout(held?.timer);
-    const click = held?.click;
-    held = undefined;
-    return click;
-  };
-  const flush = () => {
-    const click = release();
-    if (click) remote.send(click);
-  };
-  return (action) => {
-    const isClick = action.action === "tap" && action.button === "left" && !isPhone();
-    const first = held?.click.target;
-    if (
-      isClick &&
-      first &&
-      Math.hypot((first.x ?? 0) - (action.target.x ?? 0), (first.y ?? 0) - (action.target.y ?? 0)) < STILL_PX
-    ) {
-      release();
-      remote.send({ action: "double_tap", target: first });
-      return;
-    }
-    flush();
-    if (isClick) held = { click: action, timer: setTimeout(flush, SECOND_CLICK_MS) };
-    else remote.send(action);
-  };
-}
-
-/** @param {Screen} screen @param {(action: Action) => void} send @param {Situation} situation */
-function point(screen, send, { isLive, isPhone }) {
+/** @param {Screen} screen @param {Remote} remote @param {Situation} situation */
+function point(screen, remote, { isPhone, ...situation }) {
   const { frame } = screen;
+  const isLive = () => situation.isLive() && !situation.isInspected();
   /** @type {{ down: PointerEvent, from: Point, movedAt?: number } | undefined} */
   let press;
   frame.addEventListener("contextmenu", (event) => isLive() && event.preventDefault());
@@ -106,9 +68,11 @@ function point(screen, send, { isLive, isPhone }) {
     press = undefined;
     if (movedAt) {
       const action = isPhone() && movedAt - down.timeStamp < HELD_MS ? "swipe" : "drag";
-      send({ action, from, to: screen.pointOf(up), duration_ms: Math.max(100, since(movedAt)) });
-    } else if (since(down.timeStamp) < HELD_MS) send({ action: "tap", target: from, button });
-    else send({ action: "long_press", target: from, button, duration_ms: Math.max(1200, since(down.timeStamp)) });
+      remote.send({ action, from, to: screen.pointOf(up), duration_ms: Math.max(100, since(movedAt)) });
+    } else if (since(down.timeStamp) >= HELD_MS) {
+      remote.send({ action: "long_press", target: from, button, duration_ms: Math.max(1200, since(down.timeStamp)) });
+    } else if (button === "left" && !isPhone()) remote.click(from);
+    else remote.send({ action: "tap", target: from, button });
   });
 }
 

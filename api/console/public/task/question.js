@@ -2,30 +2,26 @@
 
 /** @import { Answer, Question, Task } from "api" */
 
-import { call } from "../lib/api.js";
+import { call, Refusal } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { sentence, stepLine, words } from "../lib/format.js";
-import { form, input, submit, textArea } from "../lib/forms.js";
-import { linkButton, to, toast } from "../lib/parts.js";
+import { form, input, invalid, submit, textArea } from "../lib/forms.js";
+import { announce, explain, linkButton, to, toast } from "../lib/parts.js";
 import { may, session } from "../lib/session.js";
-
-const STEADY_MS = 700;
-
-/** Its buttons take no click for a moment, since one that comes now was aimed at what stood there before. @param {HTMLElement} element */
-export function steady(element) {
-  const mark = String(performance.now());
-  element.dataset.moved = mark;
-  setTimeout(() => element.dataset.moved === mark && element.removeAttribute("data-moved"), STEADY_MS);
-  return element;
-}
 
 /** @param {Task} task @param {() => unknown} [answered] */
 export function questionForm({ id, question }, answered) {
   if (!question) return null;
   const { kind, text, action } = question;
   const answer = async (/** @type {Omit<Answer, "question_id">} */ reply) => {
-    await call("POST /v1/tasks/{id}/answer", { path: { id }, body: { question_id: question.id, ...reply } });
-    toast(reply.approve === false ? "Denied." : "Sent. The task goes on.");
+    try {
+      await call("POST /v1/tasks/{id}/answer", { path: { id }, body: { question_id: question.id, ...reply } });
+      toast(reply.approve === false ? "Denied." : "Sent. The task goes on.");
+    } catch (error) {
+      if (error instanceof Refusal && error.field) throw error;
+      // The form goes when the question does, and an error in it would go too.
+      announce(`“${text}” ${explain(error)}`);
+    }
     await answered?.();
   };
   const takeOver = may("operator") && linkButton(to(["tasks", id, "control"]), "Take over");
@@ -49,20 +45,23 @@ export function questionForm({ id, question }, answered) {
 /** @type {Way} */
 function approval({ kind }, answer, more) {
   return form(
-    (values, pressed) =>
-      answer({ approve: pressed === "approve", text: pressed === "deny" ? values.text("text") : undefined }),
+    (values, pressed) => {
+      const [approve, text] = [pressed === "approve", values.text("text")];
+      if (approve && text) throw invalid("text", "an approval takes the plan as it is: press Deny, or clear this");
+      return answer({ approve, text });
+    },
     kind === "plan" && textArea("What to change", "text", { rows: 2, hint: "Deny with this, and it plans again" }),
     h("div", "row", submit("Approve", "primary", "approve"), submit("Deny", "danger", "deny"), more),
   );
 }
 
 /** @type {Way} */
-function reply({ secret }, answer, more) {
+function reply({ secret, needs_text }, answer, more) {
   return form(
     (values, pressed) => {
-      if (pressed) return answer({ approve: pressed === "done" });
-      values.required("text");
-      return answer({ text: values.exact("text") });
+      if (!pressed || (pressed === "done" && needs_text)) values.required("text");
+      const text = values.text("text") && values.exact("text");
+      return answer({ approve: pressed ? pressed === "done" : undefined, text });
     },
     input("Answer", "text", secret ? { type: "password", hint: "It is kept as a secret" } : {}),
     h(

@@ -1,31 +1,73 @@
 // Sends actions to a task one at a time, in the order in which they were made.
 
-/** @import { Action } from "api" */
+/** @import { Action, Point } from "api" */
 
 import { call } from "../lib/api.js";
 import { literally } from "../lib/format.js";
-import { complain } from "../lib/parts.js";
+import { announce, complain, explain } from "../lib/parts.js";
+
+const STILL_PX = 6;
+const SECOND_CLICK_MS = 250;
+/** @type {Record<string, string | undefined>} */
+const MISHAPS = {
+  unknown: "the action may or may not have reached the device: look at the screen",
+  waiting: "the action waits for an approval, in the inbox",
+};
+
+/** Those that have been used, by their task. They outlive the view, so that leaving it drops nothing. @type {Map<string, Remote>} */
+const remotes = new Map();
+
+window.addEventListener("beforeunload", (event) => {
+  if ([...remotes.values()].some((remote) => remote.hasUnsent)) event.preventDefault();
+});
+window.addEventListener("pagehide", () => {
+  for (const remote of remotes.values()) remote.sendLast();
+});
 
 export class Remote {
   /** @type {Action[]} */
   #pending = [];
   /** @type {Promise<boolean> | undefined} */
   #sending;
+  /** A click that may yet become a double one. @type {{ at: Point, timer: number } | undefined} */
+  #held;
   #id;
-  #signal;
 
-  /** @param {string} id @param {AbortSignal} signal After it, nothing more is sent. */
-  constructor(id, signal) {
+  /** @param {string} id */
+  static of(id) {
+    const remote = remotes.get(id) ?? new Remote(id);
+    remotes.set(id, remote);
+    return remote;
+  }
+
+  /** @param {string} id */
+  constructor(id) {
     this.#id = id;
-    this.#signal = signal;
   }
 
   get isBusy() {
     return !!this.#sending;
   }
 
+  get hasUnsent() {
+    return !!this.#held || this.#pending.length > 0;
+  }
+
+  /** A device is sent whole gestures, so a desktop's click waits a moment to see whether it is a double one. @param {Point} at */
+  click(at) {
+    const first = this.#held;
+    if (first && Math.hypot(first.at.x - at.x, first.at.y - at.y) < STILL_PX) {
+      this.#takeHeld();
+      this.send({ action: "double_tap", target: first.at });
+      return;
+    }
+    this.settled();
+    this.#held = { at, timer: setTimeout(() => this.settled(), SECOND_CLICK_MS) };
+  }
+
   /** Says whether it was done, and all that was pending with it. @param {Action} action */
   send(action) {
+    this.#pending.push(...this.#takeHeld());
     const last = this.#pending.at(-1);
     // What is typed during one action becomes one more, and not one for each key.
     if (last?.action === "input_text" && action.action === "input_text") last.text += action.text;
@@ -36,7 +78,22 @@ export class Remote {
 
   /** Says whether all that is pending was done. */
   async settled() {
-    return this.#sending ?? true;
+    const [click] = this.#takeHeld();
+    return click ? this.send(click) : (this.#sending ?? true);
+  }
+
+  /** For a page that is closing. It can send one more action, since several could overtake each other. */
+  sendLast() {
+    const [next] = [...this.#pending.splice(0), ...this.#takeHeld()];
+    if (next) this.#perform(next).catch(complain);
+  }
+
+  /** @returns {Action[]} */
+  #takeHeld() {
+    const held = this.#held;
+    clearTimeout(held?.timer);
+    this.#held = undefined;
+    return held ? [{ action: "tap", target: held.at }] : [];
   }
 
   async #drain() {
@@ -45,8 +102,9 @@ export class Remote {
       return true;
     } catch (error) {
       // The rest was meant for a screen that has not come about.
-      this.#pending = [];
-      complain(error);
+      const dropped = [...this.#pending.splice(0), ...this.#takeHeld()];
+      if (dropped.length) announce(`${explain(error)} What you did after it was not sent.`);
+      else complain(error);
       return false;
     } finally {
       this.#sending = undefined;
@@ -56,9 +114,8 @@ export class Remote {
   /** @param {Action} action */
   async #perform(action) {
     const body = action.action === "input_text" ? { ...action, text: literally(action.text) } : action;
-    const options = { path: { id: this.#id }, body, signal: this.#signal };
-    const { outcome, result } = await call("POST /v1/tasks/{id}/actions", options);
-    if (outcome === "unknown") throw new Error("the action may or may not have reached the device: look at the screen");
-    if (outcome !== "succeeded") throw new Error(result?.error?.message ?? "the action was not run: try it again");
+    const { outcome, result } = await call("POST /v1/tasks/{id}/actions", { path: { id: this.#id }, body });
+    if (outcome === "succeeded") return;
+    throw new Error(MISHAPS[outcome] ?? result?.error?.message ?? "the action was not run: try it again");
   }
 }

@@ -3,12 +3,13 @@
 /** @import { Task } from "api" */
 /** @import { Story } from "./story.js" */
 
-import { address, call } from "../lib/api.js";
+import { address, call, create } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { between, count, dollars, sentence, shortId, words } from "../lib/format.js";
 import { badge, button, download, facts, heading, linkTo, newTab, notice, time, to } from "../lib/parts.js";
 import { may } from "../lib/session.js";
 import { holdsDevice, maySteer } from "./feed.js";
+import { Remote } from "./remote.js";
 
 const TITLE_CHARS = 140;
 
@@ -67,14 +68,14 @@ export function summary(task) {
 function controls(task, story) {
   const path = { id: task.id };
   const runAgain = async () => {
-    const { id } = await call("POST /v1/tasks", { body: { ...task.request, not_before: undefined } });
+    const { id } = await create("POST /v1/tasks", { body: { ...task.request, not_before: undefined } });
     location.assign(to(task.request.manual ? ["tasks", id, "control"] : ["tasks", id]));
   };
+  const resume = async () => (await Remote.of(task.id).settled()) && call("POST /v1/tasks/{id}/resume", { path });
   if (task.finished_at) return button("Run again", runAgain, { look: "primary" });
   if (task.cancel_requested) return null;
   return [
-    task.status === "paused" &&
-      button("Resume", () => call("POST /v1/tasks/{id}/resume", { path }), { look: "primary" }),
+    task.status === "paused" && button("Resume", resume, { look: "primary" }),
     holdsDevice(task) && maySteer(task, story) && button("Take over", () => takeOver(task)),
     button("Cancel", () => call("POST /v1/tasks/{id}/cancel", { path }), {
       look: "danger",

@@ -3,7 +3,7 @@
 /** @import { Batch, Counts } from "api" */
 /** @import { View } from "console" */
 
-import { address, all, call } from "../lib/api.js";
+import { address, all, call, create } from "../lib/api.js";
 import { h, valueIn } from "../lib/dom.js";
 import { between, shortId } from "../lib/format.js";
 import { select } from "../lib/forms.js";
@@ -74,7 +74,8 @@ function titleOf({ id, name }) {
 function summary(batch, refresh) {
   const [path, isRunning] = [{ id: batch.id }, batch.status === "running"];
   const cancel = () => call("POST /v1/batches/{id}/cancel", { path }).then(refresh);
-  const rerun = async () => location.assign(to(["batches", (await call("POST /v1/batches/{id}/rerun", { path })).id]));
+  const rerun = async () =>
+    location.assign(to(["batches", (await create("POST /v1/batches/{id}/rerun", { path })).id]));
   const report = (/** @type {"html" | "junit"} */ format) =>
     address("GET /v1/batches/{id}/report", { path, query: { format } });
   return [

@@ -3,7 +3,7 @@
 /** @import { Device } from "api" */
 /** @import { View } from "console" */
 
-import { call } from "../lib/api.js";
+import { call, create } from "../lib/api.js";
 import { h, valueIn } from "../lib/dom.js";
 import { sentence, words } from "../lib/format.js";
 import { watch } from "../lib/live.js";
@@ -71,7 +71,7 @@ async function reserve(device) {
     wait_timeout_s: UNUSED_S,
     humanize: { tap_radius_px: 0, swipe_curvature: 0 },
   };
-  const { id } = await call("POST /v1/tasks", { body });
+  const { id } = await create("POST /v1/tasks", { body });
   location.assign(to(["tasks", id, "control"]));
 }
 

@@ -7,8 +7,9 @@ import { all, call } from "../lib/api.js";
 import { h, listIn } from "../lib/dom.js";
 import { watch } from "../lib/live.js";
 import { empty, heading, linkTo, notice } from "../lib/parts.js";
+import { steady } from "../lib/steady.js";
 import { picture } from "../task/picture.js";
-import { questionForm, steady } from "../task/question.js";
+import { questionForm } from "../task/question.js";
 import { titleOf } from "../task/summary.js";
 
 const SHOWN = 20;

@@ -1,14 +1,14 @@
 // The form for a task.
 
-/** @import { Policy, Replay, TaskRequest } from "api" */
+/** @import { Policy, Recording, Replay, TaskRequest } from "api" */
 /** @import { View } from "console" */
 /** @import { Values } from "../lib/forms.js" */
 
-import { call, Refusal } from "../lib/api.js";
+import { call, create, Refusal } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { checkbox, columns, fold, form, input, invalid, numberInput, select, submit, textArea } from "../lib/forms.js";
-import { copy, copyable, heading, to } from "../lib/parts.js";
+import { copy, copyable, heading, notice, to } from "../lib/parts.js";
 import { allModels } from "../settings/models.js";
 import { allDevices } from "./fleet.js";
 
@@ -17,7 +17,7 @@ const ASK = /** @type {const} */ (["ask", "fail"]);
 const POLICY = {
   irreversible: ["ask", "allow", "fail"],
   permissions: ["allow", "deny", "ask", "fail"],
-  terms: ["accept", "ask", "fail"],
+  terms: ["ask", "accept", "fail"],
   confirm_plan: ["never", "always", "when_complex"],
   captcha: ASK,
   credentials: ASK,
@@ -34,20 +34,20 @@ const EXAMPLE = "- launch_app: settings\n- tap: Display\n- assert: Dark theme";
 export async function newTask({ query, signal }) {
   const [devices, models] = await Promise.all([allDevices(signal), allModels(signal)]);
   const curl = h("div", "stack");
-  // A second press after a lost reply must not make a second task.
-  let key = randomKey();
+  const id = query.get("recording");
+  const recording = id ? await call("GET /v1/recordings/{id}", { path: { id }, signal }) : undefined;
   const element = form(
     async (values, pressed) => {
-      const task = await request(values);
+      const task = await request(values, recording);
       const batch = values.isOn("each_device") && { name: task.name, tasks: [task], each_device: true };
-      const header = { "Idempotency-Key": key };
       if (pressed === "curl") {
         const command = curlCommand(batch ? "/v1/batches" : "/v1/tasks", batch || task);
         fill(curl, copyable(command));
         await copy(command);
-      } else if (batch) location.assign(to(["batches", (await call("POST /v1/batches", { body: batch, header })).id]));
-      else location.assign(to(["tasks", (await call("POST /v1/tasks", { body: task, header })).id]));
+      } else if (batch) location.assign(to(["batches", (await create("POST /v1/batches", { body: batch })).id]));
+      else location.assign(to(["tasks", (await create("POST /v1/tasks", { body: task })).id]));
     },
+    recording && notice("plain", `With Replay on, it replays version ${recording.version} in ${recording.namespace}.`),
     whatToDo(query),
     columns(
       select(
@@ -93,10 +93,7 @@ export async function newTask({ query, signal }) {
     h("div", "row", submit("Run"), submit("Copy as curl", "", "curl")),
     curl,
   );
-  element.addEventListener("input", () => {
-    key = randomKey();
-    fill(curl);
-  });
+  element.addEventListener("input", () => fill(curl));
   return [heading("New task"), h("div", "card narrow", element)];
 }
 
@@ -138,8 +135,13 @@ function policyField(kind, choices) {
   return select(label, `policy.${kind}`, choices.map(String), { unset: `default (${choices[0]})` });
 }
 
-/** What the form says wins over what a task file does. @param {Values} values @returns {Promise<TaskRequest>} */
-async function request(values) {
+/**
+ * What the form says wins over what a task file does.
+ * @param {Values} values
+ * @param {Recording} [recording]
+ * @returns {Promise<TaskRequest>}
+ */
+async function request(values, recording) {
   /** @type {TaskRequest} */
   const written = values.text("kind") === "steps" ? await parseSteps(values) : { goal: values.required("goal") };
   const policy = given(Object.fromEntries(Object.keys(POLICY).map((kind) => [kind, values.text(`policy.${kind}`)])));
@@ -151,6 +153,7 @@ async function request(values) {
     model: values.text("model"),
     replay: values.choice("replay", REPLAYS),
     replay_namespace: values.text("replay_namespace"),
+    recording_id: values.text("replay") && recording?.id,
     secrets: values.list("secrets"),
     priority: values.number("priority"),
     max_steps: values.number("max_steps"),
@@ -172,9 +175,4 @@ function curlCommand(path, body) {
   const quoted = (/** @type {string} */ text) => `'${text.replaceAll("'", "'\\''")}'`;
   const headers = `-H "Authorization: Bearer $TAPFLEET_TOKEN" -H 'Content-Type: application/json'`;
   return `curl ${quoted(location.origin + path)} \\\n  ${headers} \\\n  -d ${quoted(JSON.stringify(body))}`;
-}
-
-/** `randomUUID` needs TLS. */
-function randomKey() {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }

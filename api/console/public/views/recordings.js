@@ -35,16 +35,18 @@ export async function recordings(visit) {
 }
 
 /** @param {Recording} recording @param {() => Promise<void>} refresh */
-function controls({ id, goal, platform, namespace, version }, refresh) {
+function controls({ id, goal, platform, namespace, version, needs_model }, refresh) {
   const again = {
     goal,
-    replay: "auto",
+    // One that needs a model is never replayed, so only its goal can be run.
+    replay: needs_model ? "auto" : "strict",
+    recording: needs_model ? null : id,
     labels: `platform=${platform}`,
     namespace: namespace[0] === "@" ? null : namespace,
   };
   const remove = () => call("DELETE /v1/recordings/{id}", { path: { id } }).then(refresh);
   return [
-    may("operator") && linkButton(to(["new"], again), "Run"),
+    may("operator") && linkButton(to(["new"], again), needs_model ? "Run its goal" : "Run"),
     download(address("GET /v1/recordings/{id}/export", { path: { id } }), "Task file", "task.yaml"),
     (namespace[0] === "@" ? mayActFor(namespace.slice(1)) : may("operator")) &&
       button("Delete", remove, { look: "danger", confirm: `Delete version ${version} of this recording?` }),

@@ -5,6 +5,7 @@
 
 import { call, Refusal } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
 import { checkbox, columns, form, input, invalid, submit } from "../lib/forms.js";
 import { badge, button, card, code, empty, heading, linkButton, linkTo, time, to } from "../lib/parts.js";
 import { may, mayActFor } from "../lib/session.js";
@@ -21,7 +22,10 @@ export async function schedules(visit) {
     {
       Schedule: ({ name }) => h("a", { href: to(["batches"], { schedule: name }) }, name),
       When: ({ cron, time_zone }) => [code(cron), ` ${time_zone}`],
-      Next: ({ next_at }) => time(next_at) ?? badge("paused"),
+      Next: ({ next_at, paused, stopped }) =>
+        stopped
+          ? [badge("stopped"), h("p", "muted", sentence(stopped))]
+          : (time(next_at) ?? (paused ? badge("paused") : "never")),
       Last: ({ last_firing: last }) =>
         last?.batch_id
           ? linkTo(["batches", last.batch_id], time(last.due_at))
@@ -35,16 +39,16 @@ export async function schedules(visit) {
 }
 
 /** @param {Schedule} schedule @param {() => Promise<void>} refresh */
-function controls({ name, next_at }, refresh) {
+function controls({ name, paused, stopped }, refresh) {
   const path = { name };
-  const toggle = async () => {
+  const setPaused = (/** @type {boolean} */ paused) => async () => {
     const { request } = await call("GET /v1/schedules/{name}", { path });
-    if (request) await call("PUT /v1/schedules/{name}", { path, body: { ...request, paused: !!next_at } });
+    if (request) await call("PUT /v1/schedules/{name}", { path, body: { ...request, paused } });
     await refresh();
   };
   const remove = () => call("DELETE /v1/schedules/{name}", { path }).then(refresh);
   return [
-    button(next_at ? "Pause" : "Resume", toggle),
+    paused || stopped ? button("Resume", setPaused(false)) : button("Pause", setPaused(true)),
     button("Delete", remove, { look: "danger", confirm: `Delete the schedule ${name}?` }),
   ];
 }
