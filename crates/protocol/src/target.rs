@@ -76,7 +76,8 @@ pub struct Target {
     pub y: Option<i32>,
 }
 
-/// How `text` and `id` are compared. Without it, input tries `exact` and then `contains`, and a check is `exact`.
+/// How `text` and `id` are compared. Without it a label must fit whole, but for an ellipsis or a colon at its end, or
+/// be one line of a merged label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Match {

@@ -1,7 +1,10 @@
 //! What is on a screen, and how to find things in it. Nothing here does I/O.
 
+mod cover;
+mod effect;
 mod frame;
 mod matching;
+mod naming;
 mod observation;
 mod picture;
 mod pixels;
@@ -10,11 +13,14 @@ mod space;
 mod tree;
 mod veil;
 
+pub use cover::{Cover, CoverKind};
+pub use effect::Effect;
 pub use frame::{BadFrame, Frame};
 pub use matching::{
     Miss, Purpose,
     words::{bare, fold, id_words},
 };
+pub use naming::is_caption;
 pub use observation::{Change, Observation};
 pub use picture::{Encoding, Picture, PictureError};
 pub use search::{Sighting, Template};

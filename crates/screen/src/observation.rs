@@ -10,7 +10,7 @@ use tapfleet_protocol::{Point, Rect};
 use crate::{Frame, Tree};
 
 /// How far from a target a change still counts as near it, as a share of the screen's shorter edge.
-const NEAR: f64 = 0.08;
+pub(crate) const NEAR: f64 = 0.08;
 
 #[derive(Clone, Debug)]
 pub struct Observation {
@@ -87,7 +87,7 @@ impl Observation {
 }
 
 /// A countdown is no change, and an amount is.
-fn without_times(text: &str) -> Vec<&str> {
+pub(crate) fn without_times(text: &str) -> Vec<&str> {
     let is_time = |word: &str| word.split(':').count() > 1 && word.split(':').all(|part| part.parse::<u8>().is_ok());
     text.split_whitespace().filter(|word| !is_time(word)).collect()
 }

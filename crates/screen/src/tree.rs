@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tapfleet_protocol::{Element, ElementFilter, ElementQuery, Point, Rect, Size};
 
-use crate::matching::words::fold;
+use crate::{cover::Layers, matching::words::fold};
 
 /// Chromium tells of its elements' new places at most twice a second.
 const PAGE_LAG: Duration = Duration::from_millis(550);
@@ -19,6 +19,7 @@ pub struct Node {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tree {
     elements: Vec<Element>,
+    pub(crate) layers: Layers,
 }
 
 impl Tree {
@@ -39,7 +40,7 @@ impl Tree {
             elements.push(Element { number, parent, bounds, value, ..element });
             pending.extend(children.into_iter().rev().map(|child| (child, Some(number))));
         }
-        Self { elements }
+        Self { elements, layers: Layers::default() }
     }
 
     pub fn get(&self, number: u32) -> Option<&Element> {
@@ -86,6 +87,39 @@ impl Tree {
     pub fn ancestors(&self, element: &Element) -> impl Iterator<Item = &Element> {
         let parent = |element: &Element| self.get(element.parent?);
         std::iter::successors(parent(element), move |element| parent(element))
+    }
+
+    /// The element, and what shows inside it.
+    #[doc(hidden)]
+    pub fn within(&self, outer: &Element) -> impl Iterator<Item = &Element> {
+        let number = outer.number;
+        let is_inside = move |inner: &&Element| inner.number == number || inner.parent >= Some(number);
+        self.elements.iter().skip(number as usize).take_while(is_inside).filter(|inner| inner.bounds.area() > 0)
+    }
+
+    /// The other children of the element's parent, or the other roots.
+    pub(crate) fn beside(&self, element: &Element) -> impl Iterator<Item = &Element> {
+        let (number, parent) = (element.number, element.parent);
+        self.elements.iter().filter(move |other| other.parent == parent && other.number != number)
+    }
+
+    /// What takes a press on the element: itself, or the button or the row that it is a part of.
+    #[doc(hidden)]
+    pub fn control<'a>(&'a self, element: &'a Element) -> Option<&'a Element> {
+        std::iter::once(element).chain(self.ancestors(element)).find(|outer| outer.clickable)
+    }
+
+    /// The window that the element is in.
+    #[doc(hidden)]
+    pub fn root_of<'a>(&'a self, element: &'a Element) -> &'a Element {
+        self.ancestors(element).last().unwrap_or(element)
+    }
+
+    /// Whether an element with just this name is listed with no place, as an iPhone lists what is out of sight.
+    #[doc(hidden)]
+    pub fn lists_unseen(&self, name: &str) -> bool {
+        let name = fold(name);
+        self.elements.iter().any(|element| element.bounds.area() == 0 && fold(element.name()) == name)
     }
 
     /// The innermost element at a point. Of two that overlap, the later one is drawn on top.

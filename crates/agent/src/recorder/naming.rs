@@ -1,7 +1,7 @@
 //! Names what is on one screen so that it is found again on another phone, with other data.
 
 use tapfleet_protocol::{Element, Match, Point, Rect, Target};
-use tapfleet_screen::{Frame, Purpose, Template, Tree};
+use tapfleet_screen::{Frame, Purpose, Template, Tree, is_caption};
 
 use super::templates::Templates;
 
@@ -48,22 +48,7 @@ impl Naming<'_> {
     }
 
     fn singled_out(&self, element: &Element, own: Target) -> Option<Target> {
-        let is_it = |found: &&Element| found.number == element.number;
-        if self.tree.find_all(&own, Purpose::Look).is_ok_and(|found| found.len() == 1 && is_it(&found[0])) {
-            return Some(self.templated(own));
-        }
-        let mut captions: Vec<&Element> =
-            self.tree.visible().filter(|other| is_caption(other) && !self.tree.holds(other, element)).collect();
-        captions.sort_by_key(|caption| {
-            caption.bounds.clamp(element.bounds.center()).distance_to(element.bounds.center()) as u32
-        });
-        let anchored = captions.into_iter().take(3).flat_map(|caption| {
-            let anchor = Some(Box::new(Target { text: Some(caption.text.clone()), ..of_role(caption) }));
-            [Target { right_of: anchor.clone(), ..own.clone() }, Target { below: anchor, ..own.clone() }]
-        });
-        let mut working =
-            anchored.filter(|target| self.tree.find(target, Purpose::Look).is_ok_and(|found| is_it(&found)));
-        working.next().map(|target| self.templated(target))
+        self.tree.singled_out(element, own, Purpose::Look).map(|target| self.templated(target))
     }
 
     fn templated(&self, mut target: Target) -> Target {
@@ -95,10 +80,6 @@ pub fn patch_of(frame: &Frame, area: Rect) -> Option<Target> {
 
 pub fn has_digit(text: &str) -> bool {
     text.contains(|c: char| c.is_numeric())
-}
-
-fn is_caption(element: &Element) -> bool {
-    !element.clickable && !element.editable && element.text.contains(char::is_alphabetic) && !has_digit(&element.text)
 }
 
 fn label(element: &Element) -> &str {

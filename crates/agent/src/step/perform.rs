@@ -130,7 +130,7 @@ impl Stage<'_> {
 
 /// A check passes with a note if it may have passed only for a misspelt role or anchor.
 fn check(tree: &Tree, target: &Target, visible: bool) -> Result<Option<String>, Fault> {
-    match (tree.find(target, Purpose::Check), visible) {
+    match (tree.find(target, if visible { Purpose::Check } else { Purpose::Absence }), visible) {
         (Ok(_), true) => Ok(None),
         (Ok(element), false) => Err(Fault::step(format!("{element} still shows"))),
         (Err(Miss::Absent { .. } | Miss::TooFew { .. }), false) => {

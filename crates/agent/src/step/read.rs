@@ -32,10 +32,10 @@ impl Stage<'_> {
 /// Also gives the place of an element that has no text in the tree, and may be drawing it.
 fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rect>), Fault> {
     if all {
-        let texts = tree.find_all(target, Purpose::Look)?.into_iter().map(|element| content(tree, element));
+        let texts = tree.find_all(target, Purpose::Read)?.into_iter().map(|element| content(tree, element));
         return Ok((texts.collect::<Result<_, _>>()?, None));
     }
-    let element = tree.find(target, Purpose::Look)?;
+    let element = tree.find(target, Purpose::Read)?;
     let text = content(tree, element)?;
     let blank = (text == "" && !element.editable).then_some(element.bounds);
     Ok((text, blank))

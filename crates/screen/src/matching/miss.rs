@@ -1,16 +1,21 @@
 //! Says why a target was not found, and what is there instead.
 
-use tapfleet_protocol::{Element, Target};
+use tapfleet_protocol::{Element, Match, Target};
 
-use super::words::{fold, id_words};
+use super::{
+    Purpose,
+    words::{fold, id_words},
+};
 use crate::Tree;
 
 const CANDIDATES: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Miss {
-    #[error("no element matches {target}; {}{}", suggest(nearest), warn(*unusable))]
-    Absent { target: String, nearest: Vec<String>, unusable: Option<&'static str> },
+    #[error("no element matches {target}; {}{}", suggest(nearest), advice.concat())]
+    Absent { target: String, nearest: Vec<String>, advice: Vec<String> },
+    #[error("{target} is a part of several labels: {}; give more of one, or an index", labels.join(", "))]
+    Several { target: String, labels: Vec<String> },
     #[error("{0} is disabled")]
     Disabled(String),
     #[error("{target} is past the last of {count} matches; index counts from 0")]
@@ -27,10 +32,6 @@ fn suggest(nearest: &[String]) -> String {
     }
 }
 
-fn warn(unusable: Option<&str>) -> String {
-    unusable.map(|why| format!("; the element tree is unusable, as {why}")).unwrap_or_default()
-}
-
 impl Miss {
     pub(super) fn absent(tree: &Tree, target: &Target) -> Self {
         let start = |text: &str| text.chars().take(200).collect::<String>();
@@ -38,7 +39,8 @@ impl Miss {
         let likeness = |element: &Element| {
             let names = [&element.text, &element.value, &element.description].map(|name| fold(&start(name)));
             let names = names.into_iter().chain([id_words(&element.id)]).filter(|name| !name.is_empty());
-            let of_name = names.map(|name| strsim::jaro_winkler(&wanted, &name)).fold(0.0, f64::max);
+            let holds = |name: &str| if name.contains(&wanted) { 1.0 } else { 0.0 };
+            let of_name = names.map(|name| holds(&name) + strsim::jaro_winkler(&wanted, &name)).fold(0.0, f64::max);
             of_name + if target.role.as_ref() == Some(&element.role) { 0.1 } else { 0.0 }
         };
         let mut named: Vec<(f64, &Element)> = tree
@@ -48,6 +50,23 @@ impl Miss {
             .collect();
         named.sort_by(|a, b| b.0.total_cmp(&a.0));
         let nearest = named.into_iter().take(CANDIDATES).map(|(_, element)| element.to_string()).collect();
-        Self::Absent { target: target.to_string(), nearest, unusable: tree.unusable() }
+        let advice = [
+            partly_matched(tree, target).map(|element| format!("; `match: contains` would take {element}")),
+            tree.in_front().map(|cover| format!("; {cover} is open, and may hide it")),
+            tree.unusable().map(|why| format!("; the element tree is unusable, as {why}")),
+        ];
+        Self::Absent { target: target.to_string(), nearest, advice: advice.into_iter().flatten().collect() }
     }
+
+    pub(super) fn several(target: &Target, found: &[&Element]) -> Self {
+        let labels = found.iter().take(CANDIDATES).map(ToString::to_string).collect();
+        Self::Several { target: target.to_string(), labels }
+    }
+}
+
+fn partly_matched<'a>(tree: &'a Tree, target: &Target) -> Option<&'a Element> {
+    if target.matching.is_some() || (target.text.is_none() && target.id.is_none()) {
+        return None;
+    }
+    tree.find(&Target { matching: Some(Match::Contains), ..target.clone() }, Purpose::Input).ok()
 }

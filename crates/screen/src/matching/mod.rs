@@ -1,5 +1,6 @@
 //! Finds the elements that a target names. Every platform shares these rules.
 
+mod label;
 mod miss;
 #[cfg(test)]
 mod tests;
@@ -10,7 +11,10 @@ use std::{cmp::Reverse, collections::HashSet};
 pub use miss::Miss;
 use tapfleet_protocol::{Element, Match, Rect, Target, loose_name};
 
-use self::words::Pattern;
+use self::{
+    label::{Fit, Label},
+    words::Pattern,
+};
 use crate::Tree;
 
 /// What the element is wanted for, which decides how strictly it is matched.
@@ -20,18 +24,35 @@ pub enum Purpose {
     Input,
     /// To type into it: as for input, but a field wins over its label.
     Typing,
-    /// To know that it shows: only an exact match counts.
+    /// To know that it shows.
     Check,
-    /// To read it, or to find something else from it.
+    /// To know that it does not: "Hello" is not gone while "Hello, Ann" shows.
+    Absence,
+    /// To read it. Its text is not known yet, so some of its words will do.
+    Read,
+    /// To go to it, or to find something else from it.
     Look,
 }
 
-/// Where a target's `text` is looked for, in order.
-#[derive(Clone, Copy)]
-enum Source {
-    Text,
-    Description,
+/// How well an element answers to a target's `text`, the best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Closeness {
+    /// By its text, or else by its description.
+    Label {
+        fit: Fit,
+        is_description: bool,
+    },
     Id,
+    /// Its words are some of the label's.
+    Part,
+    /// A field that is to be tapped holds the text.
+    Content,
+}
+
+/// A target's `text`, ready to be compared.
+enum Wanted {
+    Whole(Label),
+    Like(Pattern),
 }
 
 #[doc(hidden)]
@@ -39,10 +60,26 @@ impl Tree {
     /// The one element that a target means.
     pub fn find(&self, target: &Target, purpose: Purpose) -> Result<&Element, Miss> {
         let mut found = self.find_all(target, purpose)?;
-        if target.right_of.is_none() && target.below.is_none() && purpose.acts() {
-            found.sort_by_key(|element| Reverse(self.ancestors(element).count()));
+        if target.right_of.is_none() && target.below.is_none() && found.len() > 1 {
+            if purpose.acts() {
+                found.sort_by_cached_key(|it| {
+                    (self.is_key(it), self.free_part(it).is_err(), Reverse(self.ancestors(it).count()))
+                });
+            } else if purpose == Purpose::Read && target.matching.is_none() {
+                self.refuse_rivals(target, &found)?;
+            }
         }
         found.first().copied().ok_or_else(|| Miss::absent(self, target))
+    }
+
+    /// "Total" must not be read from "Total savings: $3" only because that comes before "Total: $40".
+    fn refuse_rivals(&self, target: &Target, found: &[&Element]) -> Result<(), Miss> {
+        let Some(wanted) = target.text.as_deref().map(|text| Wanted::Whole(Label::new(text))) else { return Ok(()) };
+        let is_partial = self.closeness(&wanted, found[0], target, Purpose::Read) == Some(Closeness::Part);
+        if is_partial && found.iter().any(|other| other.content() != found[0].content()) {
+            return Err(Miss::several(target, found));
+        }
+        Ok(())
     }
 
     /// Every element that a target names, in reading order, or the nearest first if it has an anchor. Never empty.
@@ -56,7 +93,10 @@ impl Tree {
             return Err(Miss::absent(self, target));
         }
         if purpose.acts() {
-            found = self.usable(found, target, purpose)?;
+            found.retain(|element| element.enabled && self.control(element).is_none_or(|control| control.enabled));
+            if found.is_empty() {
+                return Err(Miss::Disabled(target.to_string()));
+            }
         }
         let containers: HashSet<u32> =
             found.iter().flat_map(|element| self.ancestors(element)).map(|a| a.number).collect();
@@ -70,69 +110,105 @@ impl Tree {
         }
     }
 
-    /// The matches of the best kind that there is: exact before partial, and text before description before id.
+    /// The matches of the best kind that there is, enabled or not: nothing else stands in for a disabled button.
     fn named_by(&self, target: &Target, purpose: Purpose) -> Result<Vec<&Element>, Miss> {
-        let pool = self.narrowed(target)?;
-        let tries = match (target.matching, purpose) {
-            (Some(matching), _) => vec![matching],
-            (None, Purpose::Check) => vec![Match::Exact],
-            (None, _) => vec![Match::Exact, Match::Contains],
+        let id = target.id.as_ref().map(|id| Pattern::new(id, target.matching.unwrap_or(Match::Exact))).transpose()?;
+        let wanted = match (&target.text, target.matching) {
+            (Some(text), Some(matching)) => Some(Wanted::Like(Pattern::new(text, matching)?)),
+            (text, _) => text.as_deref().map(|text| Wanted::Whole(Label::new(text))),
         };
-        for matching in tries {
-            let compile = |text: &Option<String>| text.as_ref().map(|text| Pattern::new(text, matching)).transpose();
-            let (text, id) = (compile(&target.text)?, compile(&target.id)?);
-            for source in [Source::Text, Source::Description, Source::Id] {
-                let matches = |element: &&Element| {
-                    id.as_ref().is_none_or(|id| id.matches_id(&element.id))
-                        && text.as_ref().is_none_or(|text| source.matches(text, element, purpose))
-                };
-                let found: Vec<&Element> = pool.iter().copied().filter(matches).collect();
-                if !found.is_empty() {
-                    return Ok(found);
-                }
+        let rank = |element: &Element| {
+            let closeness = match &wanted {
+                Some(wanted) => self.closeness(wanted, element, target, purpose)?,
+                None => Closeness::Id,
+            };
+            let is_field = purpose == Purpose::Typing && element.editable;
+            let is_control = purpose.acts() && self.control(element).is_some();
+            Some((closeness.max(Closeness::LAST_LABEL), !is_field, !is_control, closeness))
+        };
+        let mut pool = self.narrowed(target, purpose)?;
+        pool.retain(|element| id.as_ref().is_none_or(|id| id.matches_id(&element.id)));
+        let ranked: Vec<_> = pool.into_iter().filter_map(|element| Some((rank(element)?, element))).collect();
+        let best = ranked.iter().map(|(rank, _)| *rank).min();
+        Ok(ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, element)| element).collect())
+    }
+
+    fn closeness(&self, wanted: &Wanted, element: &Element, target: &Target, purpose: Purpose) -> Option<Closeness> {
+        let by = |label: &str, is_description| wanted.fit(label).map(|fit| Closeness::Label { fit, is_description });
+        let (text, value, description) = (&element.text, &element.value, &element.description);
+        let by_value = match by(value, false) {
+            // A document does not go by each of its lines.
+            Some(Closeness::Label { fit: Fit::Line, .. }) if element.editable => None,
+            Some(_) if element.editable && purpose == Purpose::Input => self.by_content(element, target),
+            closeness => closeness,
+        };
+        let by_text = by(text, false).and_then(|closeness| {
+            // Browsers give what a field holds again as a text inside it.
+            match self.ancestors(element).find(|outer| outer.editable && outer.value == *text) {
+                Some(field) if purpose == Purpose::Input => self.by_content(field, target),
+                _ => Some(closeness),
             }
-        }
-        Ok(Vec::new())
+        });
+        let by_label = [by_text, by_value, by(description, true)].into_iter().flatten().min();
+        by_label.or_else(|| self.goes_by_id(wanted, element, purpose).then_some(Closeness::Id)).or_else(|| {
+            let Wanted::Whole(label) = wanted else { return None };
+            let takes_part = matches!(purpose, Purpose::Absence | Purpose::Read);
+            (takes_part && [text, value, description].iter().any(|it| label.is_in(it))).then_some(Closeness::Part)
+        })
+    }
+
+    /// Who taps what they have just typed means a result, even one that has not come yet.
+    fn by_content(&self, field: &Element, target: &Target) -> Option<Closeness> {
+        let is_being_typed_in = field.focused || self.keyboard().is_some();
+        (!is_being_typed_in || target.role.is_some() || target.id.is_some()).then_some(Closeness::Content)
+    }
+
+    fn goes_by_id(&self, wanted: &Wanted, element: &Element, purpose: Purpose) -> bool {
+        let has_words = |inner: &Element| {
+            [&inner.text, &inner.description].iter().any(|label| label.contains(char::is_alphanumeric))
+        };
+        let is_its_id = match wanted {
+            _ if element.id.is_empty() => false,
+            Wanted::Whole(label) => label.is_id_of(element),
+            Wanted::Like(pattern) => pattern.matches_words_of(&element.id),
+        };
+        is_its_id
+            && match purpose {
+                // A field with the id `paid` that reads "Unpaid" must not pass a check for "Paid".
+                Purpose::Check | Purpose::Absence => element.name() == element.id,
+                // Nor is a button with the id `save` pressed for "Save" once it says "Discard".
+                Purpose::Input | Purpose::Typing => element.editable || !self.within(element).any(has_words),
+                Purpose::Read | Purpose::Look => true,
+            }
     }
 
     /// The visible elements that pass the target's role, states and anchors.
-    fn narrowed(&self, target: &Target) -> Result<Vec<&Element>, Miss> {
+    fn narrowed(&self, target: &Target, purpose: Purpose) -> Result<Vec<&Element>, Miss> {
+        // An anchor that is missed would let a check for absence pass.
+        let find = |anchor: &Target| match self.find(anchor, Purpose::Look) {
+            Err(_) if purpose == Purpose::Absence => self.find(anchor, purpose),
+            found => found,
+        };
         let role = target.role.as_deref().map(loose_name);
         let mut pool: Vec<&Element> = self
             .visible()
-            .filter(|element| role.as_ref().is_none_or(|role| *role == loose_name(&element.role)))
+            .filter(|element| {
+                role.as_ref().is_none_or(|role| *role == element.role || *role == loose_name(&element.role))
+            })
             .filter(|element| target.checked.is_none_or(|checked| element.checked == Some(checked)))
             .filter(|element| target.enabled.is_none_or(|enabled| element.enabled == enabled))
             .collect();
         if let Some(container) = &target.within {
-            let container = self.find(container, Purpose::Look)?.number;
+            let container = find(container)?.number;
             pool.retain(|element| self.ancestors(element).any(|ancestor| ancestor.number == container));
         }
         if let Some(anchor) = &target.right_of {
-            keep_nearest_first(&mut pool, self.find(anchor, Purpose::Look)?.bounds, is_right_of);
+            keep_nearest_first(&mut pool, find(anchor)?.bounds, is_right_of);
         }
         if let Some(anchor) = &target.below {
-            keep_nearest_first(&mut pool, self.find(anchor, Purpose::Look)?.bounds, is_below);
+            keep_nearest_first(&mut pool, find(anchor)?.bounds, is_below);
         }
         Ok(pool)
-    }
-
-    /// The matches that can take input.
-    ///
-    /// If all are disabled that is a miss, and no worse match is tried: "Save as" must not stand in for "Save".
-    fn usable<'a>(
-        &'a self,
-        mut found: Vec<&'a Element>,
-        target: &Target,
-        purpose: Purpose,
-    ) -> Result<Vec<&'a Element>, Miss> {
-        let clicked =
-            |element: &'a Element| std::iter::once(element).chain(self.ancestors(element)).find(|e| e.clickable);
-        found.retain(|element| element.enabled && clicked(element).is_none_or(|clicked| clicked.enabled));
-        let rank = |element: &'a Element| (purpose == Purpose::Typing && element.editable, clicked(element).is_some());
-        let best = found.iter().map(|element| rank(element)).max().ok_or_else(|| Miss::Disabled(target.to_string()))?;
-        found.retain(|element| rank(element) == best);
-        Ok(found)
     }
 }
 
@@ -142,14 +218,16 @@ impl Purpose {
     }
 }
 
-impl Source {
-    fn matches(self, pattern: &Pattern, element: &Element, purpose: Purpose) -> bool {
+impl Closeness {
+    /// Among the matches up to this one, what takes the input counts for more than how its label fits.
+    const LAST_LABEL: Self = Self::Label { fit: Fit::Line, is_description: true };
+}
+
+impl Wanted {
+    fn fit(&self, label: &str) -> Option<Fit> {
         match self {
-            Self::Text => pattern.matches(&element.text) || pattern.matches(&element.value),
-            Self::Description => pattern.matches(&element.description),
-            // A field with the id `paid` that reads "Unpaid" must not pass a check for "Paid".
-            Self::Id if purpose == Purpose::Check && element.name() != element.id => false,
-            Self::Id => pattern.matches_words_of(&element.id),
+            Self::Whole(wanted) => wanted.fit(label),
+            Self::Like(pattern) => pattern.matches(label).then_some(Fit::Same),
         }
     }
 }

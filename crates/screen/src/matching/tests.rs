@@ -71,9 +71,9 @@ fn targets_find_their_element() {
         (json!({"id": "btnbottomsend"}), Check, (0, 2)),
         (json!({"id": "com.app:id/btnBottomSend"}), Check, (0, 2)),
         (json!({"text": "search"}), Input, (0, 3)),
-        (json!({"text": "history"}), Input, (0, 4)),
+        (json!({"text": "history", "match": "contains"}), Input, (0, 4)),
+        (json!({"text": "history"}), Read, (0, 4)),
         (json!({"text": "Save"}), Check, (0, 5)),
-        (json!({"text": "Save", "enabled": true}), Input, (0, 6)),
         (json!({"text": "paid", "match": "contains"}), Check, (0, 7)),
         (json!({"text": "^un.*d$", "match": "regex"}), Check, (0, 7)),
         (json!({"text": "Add"}), Input, (1, 10)),
@@ -97,6 +97,7 @@ fn misses_say_why() {
     for (target, purpose, expected) in [
         (json!({"text": "Paid"}), Check, r#"no element matches "Paid""#),
         (json!({"text": "Serch"}), Input, r#"nearest: button "Search", button "Search history""#),
+        (json!({"text": "Save", "enabled": true}), Input, r#"`match: contains` would take button "Save as""#),
         (json!({"text": "end"}), Input, "no element matches"),
         (json!({"text": ""}), Input, "no element matches"),
         (json!({"text": "Ghost"}), Input, "no element matches"),
@@ -111,6 +112,108 @@ fn misses_say_why() {
         let miss = find(target.clone(), purpose).unwrap_err();
         assert!(miss.contains(expected), "{target} for {purpose:?}: {miss}");
     }
+}
+
+/// Whether a target finds the one element of a screen.
+fn takes(node: Node, text: &str, purpose: Purpose) -> bool {
+    Tree::new(vec![node], Size { width: 400, height: 400 }).find(&Target::text(text), purpose).is_ok()
+}
+
+#[test]
+fn a_label_is_taken_whole_as_a_person_reads_it() {
+    let same = [
+        ("Save", "SAVE…"),
+        ("Save as…", "Save As..."),
+        ("Name", "Name :"),
+        ("Sign in", "\u{2066}Sign\u{a0}in\u{2069}"),
+        ("Zahlungsart", "Zahlungs\u{ad}art"),
+        ("Zahlungsart", "Zahlungs-\nart"),
+        ("Don't allow", "Don’t\nallow"),
+        ("保存设置", "保存\n设置"),
+        ("Orders", "Orders\nTab 2 of 3"),
+        ("Ann", "A\nAnn\nann@example.com"),
+        ("...", "..."),
+    ];
+    let other = [
+        ("Save", "Save as"),
+        ("Save", "Unsaved"),
+        ("Save", "Save\nAs…"),
+        ("OK", "Bookmarks"),
+        ("Allow", "Don't allow"),
+        ("Allow", "Don't\nallow"),
+        ("Allow", "DON’T\nALLOW"),
+        ("Delete", "Delete\naccount"),
+        ("Row 3", "Row 30"),
+        ("12", "1\n2"),
+        (":", "…"),
+    ];
+    for (cases, expected) in [(same, true), (other, false)] {
+        for (text, label) in cases {
+            for purpose in [Input, Typing, Check, Look] {
+                assert_eq!(takes(leaf("button", label, 0, 0), text, purpose), expected, "{text:?} in {label:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_id_stands_in_only_for_a_missing_label_and_only_whole() {
+    for (text, id, label, expected) in [
+        ("Save", "app:id/btn_save", "", true),
+        ("Save", "app:id/btn_save_as", "", false),
+        ("Save", "app:id/save", "Discard", false),
+        ("Allow", "android:id/permission_allow_foreground_only_button", "While using the app", false),
+        ("Allow", "dont_allow_button", "", false),
+    ] {
+        assert_eq!(takes(with(leaf("button", label, 0, 0), |e| e.id = id.into()), text, Input), expected, "{id}");
+    }
+}
+
+#[test]
+fn words_are_absent_only_if_no_label_has_them() {
+    for (text, label, shows) in [("Hello", "Hello, Ann", true), ("你好", "你好小明", true), ("Paid", "Unpaid", false)]
+    {
+        assert_eq!(takes(leaf("text", label, 0, 0), text, Absence), shows, "{text} in {label}");
+    }
+}
+
+#[test]
+fn a_rival_does_not_get_the_input_or_the_read() {
+    let field = || with(leaf("textbox", "City", 0, 0), |e| (e.value, e.focused) = ("Oslo".into(), true));
+    let disabled = with(leaf("button", "Pay", 0, 1), |e| e.enabled = false);
+    for (roots, text, purpose, expected) in [
+        (vec![field(), leaf("text", "Oslo", 0, 1)], "Oslo", Input, "text"),
+        (vec![field(), leaf("row", "Oslo, Norway", 0, 1)], "Oslo", Input, r#"would take row "Oslo, Norway""#),
+        (vec![field(), leaf("row", "Oslo", 0, 1)], "Oslo", Typing, "textbox"),
+        (vec![leaf("text", "Orders", 0, 0), leaf("button", "Orders\nTab 2 of 3", 0, 1)], "Orders", Input, "button"),
+        (vec![leaf("text", "Pay", 0, 0), disabled], "Pay", Input, "is disabled"),
+        (vec![leaf("text", "Total off: 3", 0, 0), leaf("text", "Total: 40", 0, 1)], "Total", Read, "or an index"),
+    ] {
+        let tree = Tree::new(roots, Size { width: 400, height: 400 });
+        let found = tree.find(&Target::text(text), purpose).map_or_else(|miss| miss.to_string(), |it| it.role.clone());
+        assert!(format!("{found};").contains(&format!("{expected};")), "{text}: {found}");
+    }
+}
+
+#[test]
+fn an_elements_target_takes_that_element_and_no_namesake() {
+    let roots = vec![
+        leaf("button", "Delete all", 0, 0),
+        leaf("text", "delete all", 0, 1),
+        leaf("text", "Tea", 0, 2),
+        leaf("button", "Add", 1, 2),
+        leaf("button", "Add", 2, 2),
+    ];
+    let tree = Tree::new(roots, Size { width: 400, height: 400 });
+    let targets: Vec<String> = tree.visible().map(|element| tree.target_for(element).unwrap().to_string()).collect();
+    let expected = [
+        r#""Delete all""#,
+        r#"text "delete all""#,
+        r#""Tea""#,
+        r#"button "Add" right of text "Tea""#,
+        r#"button "Add" [1]"#,
+    ];
+    assert_eq!(targets, expected);
 }
 
 #[test]

@@ -6,14 +6,22 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Text without the differences that nobody sees: letter case, composed accents, and kinds of space, dash and quote.
 pub fn fold(text: &str) -> String {
-    let invisible = |c: &char| matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}');
     let plain = |c: char| match c {
         '\u{2010}'..='\u{2013}' => '-',
-        '‘' | '’' => '\'',
+        '‘' | '’' | 'ʼ' => '\'',
+        '“' | '”' => '"',
         other => other,
     };
-    let lowered: String = text.nfc().filter(|c| !invisible(c)).map(plain).flat_map(char::to_lowercase).collect();
+    let lowered: String =
+        text.chars().filter(|c| !is_invisible(*c)).nfc().map(plain).flat_map(char::to_lowercase).collect();
     lowered.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Soft hyphens, marks of direction, joiners, variation selectors, and the stand-in for an embedded picture.
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{feff}' | '\u{fffc}')
+        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+        || matches!(c, '\u{fe00}'..='\u{fe0f}')
 }
 
 /// An id as words: `com.app:id/btnBottomSend` is `btn bottom send`.
@@ -31,7 +39,7 @@ pub fn id_words(id: &str) -> String {
     fold(&spaced)
 }
 
-fn short_id(id: &str) -> &str {
+pub fn short_id(id: &str) -> &str {
     id.split_once(":id/").map_or(id, |(_, name)| name)
 }
 

@@ -27,7 +27,7 @@ fn view(state: &State) -> Page {
             Page::new("Thank you", [text("status", "Paid".to_owned()), order, button("back", "Back")])
         }
         _ => {
-            let goods = GOODS.map(|(name, price)| Widget::new(Kind::Row, name, format!("{name} ${price}")));
+            let goods = GOODS.map(|(name, price)| Widget::new(Kind::Row, name, format!("{name}\n${price}")));
             let greeting = text("user", format!("Hello, {}", state.saved("user")));
             Page::new("Shop", [greeting].into_iter().chain(goods).chain([total, button("checkout", "Checkout")]))
         }

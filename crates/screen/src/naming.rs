@@ -1,0 +1,62 @@
+//! Gives an element a target, and proves with the matcher that the target means that element.
+
+use tapfleet_protocol::{Element, Target};
+
+use crate::{Purpose, Tree};
+
+/// How many of the captions around an element are tried as its anchor.
+const CAPTIONS: usize = 3;
+
+#[doc(hidden)]
+impl Tree {
+    /// The plainest target with which a tap takes this very element. Its texts are plain, and not templates.
+    pub fn target_for(&self, element: &Element) -> Option<Target> {
+        let given = |text: &String| Some(text.clone()).filter(|text| !text.trim().is_empty());
+        let (text, id, role) =
+            (given(&element.text).or(given(&element.description)), given(&element.id), given(&element.role));
+        let is_enabled = element.enabled && self.control(element).is_none_or(|control| control.enabled);
+        let purpose = if is_enabled { Purpose::Input } else { Purpose::Look };
+        let full = Target { text, id, role, ..Target::default() };
+        let plainer = [
+            Target { id: None, role: None, ..full.clone() },
+            Target { id: None, ..full.clone() },
+            Target { role: None, ..full.clone() },
+        ];
+        let mut plainer = plainer.into_iter().filter(|target| target.text.is_some() || target.id.is_some());
+        plainer
+            .find(|target| self.means_only(target, element, purpose))
+            .or_else(|| self.singled_out(element, full.clone(), purpose))
+            .or_else(|| {
+                let index = self.find_all(&full, purpose).ok()?.iter().position(|it| it.number == element.number)?;
+                Some(Target { index: Some(index as u32), ..full })
+            })
+    }
+
+    /// `own` if it names this element alone, or else with a caption beside the element that makes it do so.
+    pub fn singled_out(&self, element: &Element, own: Target, purpose: Purpose) -> Option<Target> {
+        if self.means_only(&own, element, purpose) {
+            return Some(own);
+        }
+        let middle = element.bounds.center();
+        let mut captions: Vec<&Element> =
+            self.visible().filter(|other| is_caption(other) && !self.holds(other, element)).collect();
+        captions.sort_by_key(|caption| caption.bounds.clamp(middle).distance_to(middle) as u32);
+        let mut anchored = captions.into_iter().take(CAPTIONS).flat_map(|caption| {
+            let role = Some(caption.role.clone()).filter(|role| !role.is_empty());
+            let anchor = Some(Box::new(Target { role, matching: own.matching, ..Target::text(&caption.text) }));
+            [Target { right_of: anchor.clone(), ..own.clone() }, Target { below: anchor, ..own.clone() }]
+        });
+        anchored.find(|target| self.find(target, purpose).is_ok_and(|found| found.number == element.number))
+    }
+
+    fn means_only(&self, target: &Target, element: &Element, purpose: Purpose) -> bool {
+        self.find_all(target, purpose).is_ok_and(|found| matches!(found[..], [only] if only.number == element.number))
+    }
+}
+
+/// Words that are no control and no number, and so are likely to be there next time.
+#[doc(hidden)]
+pub fn is_caption(element: &Element) -> bool {
+    let Element { text, clickable, editable, .. } = element;
+    !clickable && !editable && text.contains(char::is_alphabetic) && !text.contains(char::is_numeric)
+}
