@@ -25,12 +25,12 @@ create function current_timeline() returns integer language sql
 create function awaits_confirmation() returns boolean language sql stable
     return coalesce((select doubt is not null or written_by <> xmin from database_origin), true);
 
--- An older version's dump has no such row. It shows by this: pg_restore makes triggers after it has loaded the rows,
--- and a database that has been in use has swept since its triggers were made.
+-- An older version's dump has no such row. It shows by this: a table gets its key after its rows are loaded, whereas
+-- a database that is in use has swept since that key was made.
 insert into database_origin (cluster, timeline, written_by, doubt)
 select (pg_control_system()).system_identifier, current_timeline(), pg_current_xact_id()::xid, case
     when exists (select from tokens) and (select age(xmin) from sweep_clock)
-        >= (select age(xmin) from pg_trigger where tgrelid = 'audit'::regclass and tgname = 'append_only')
+        >= (select age(xmin) from pg_constraint where conrelid = 'sweep_clock'::regclass and contype = 'p')
     then 'copied'
 end;
 

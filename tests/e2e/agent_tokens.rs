@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::support::{Fleet, Reply, Rig, Route, assert_contains};
+use crate::support::{Fleet, Puppet, Reply, Rig, Route, assert_contains};
 
 struct Agent<'a> {
     fleet: &'a Fleet,
@@ -45,6 +45,7 @@ async fn go_to_checkout(fleet: &Fleet) {
 async fn an_agent_cannot_loosen_a_policy_by_any_route() {
     let fleet = Fleet::start().await;
     let agent = Agent::of(&fleet, "admin").await;
+    Puppet::new(&fleet).attach("desk", json!({})).await;
     let loose = json!({"goal": "Pay", "policy": {"irreversible": "allow"}});
     let batch = json!({"tasks": [{"goal": "Look"}, loose]});
     let others = fleet.post("/v1/batches", batch.clone()).await.json["id"].as_str().unwrap().to_owned();
@@ -60,6 +61,8 @@ async fn an_agent_cannot_loosen_a_policy_by_any_route() {
         (Method::POST, "/v1/tasks", json!({"goal": "x", "replay": "auto", "replay_namespace": "team"}), "shared"),
         (Method::POST, "/v1/recordings", json!({"task_id": others, "goal": "x", "namespace": "team"}), "shared"),
         (Method::POST, "/v1/tokens", json!({"name": "helper", "role": "operator"}), "make a token"),
+        (Method::PUT, "/v1/models/lenient", json!({"model": "any"}), "store a model"),
+        (Method::PATCH, "/v1/devices/desk", json!({"settings": {"allowed_chords": ["alt+f4"]}}), "allowed_chords"),
     ] {
         let reply = fleet.as_token(&agent.token, method, path, body).await;
         assert_eq!(reply.status, 403, "{path}: {}", reply.json);

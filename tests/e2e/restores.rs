@@ -3,6 +3,7 @@
 use reqwest::Method;
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use sqlx::Connection;
 use tapfleet_local::Postgres;
 use tokio::process::Command;
 
@@ -85,6 +86,26 @@ async fn a_restored_dump_runs_sends_and_admits_nothing_until_it_is_confirmed() {
     assert!(puppet.offer("desk").await.fence > fence + 1);
     fleet.cancel(new).await;
     assert_eq!(serde_json::from_slice::<Value>(&receiver.next().await.1).unwrap()["subject"], json!(new));
+}
+
+#[tokio::test]
+async fn an_upgrade_goes_on_and_a_dump_from_before_it_does_not() {
+    let mut fleet = Fleet::start().await;
+    let url = fleet.postgres.url.clone();
+    let named = |database: &str| format!("{}/{database}", url.rsplit_once('/').unwrap().0);
+    fleet.sql("create database used").await;
+    fleet.sql("create database restored").await;
+    let mut used = sqlx::PgConnection::connect(&named("used")).await.unwrap();
+    sqlx::migrate!("../../migrations").run_to(7, &mut used).await.unwrap();
+    let in_use = "insert into tokens (id, name, role, hash) values (gen_random_uuid(), 'old', 'viewer', 'x');
+        update sweep_clock set swept_at = now()";
+    sqlx::raw_sql(in_use).execute(&mut used).await.unwrap();
+    let (from, to) = (named("used"), named("restored"));
+    shell(&fleet.home, &format!("pg_dump -Fc -f backup '{from}'; pg_restore --jobs 2 --dbname '{to}' backup")).await;
+    for (database, expected) in [(from, 200), (to, 503)] {
+        fleet.restart_api_with("DATABASE_URL", &database).await;
+        assert_eq!(status(&fleet).await, expected);
+    }
 }
 
 #[tokio::test]

@@ -14,6 +14,7 @@ use crate::{
 
 pub async fn put(api: &Api, caller: &Caller, name: &str, mut spec: ModelSpec) -> Result<StoredModel> {
     check_name(name).map_err(|fault| fault.under("name"))?;
+    caller.require_person("store a model, which the guard may then ask", "ask an admin who may")?;
     let mut tx = api.db.begin().await?;
     for (field, helper) in [("locator", &spec.locator), ("summarizer", &spec.summarizer), ("checker", &spec.checker)] {
         check_exists(&mut tx, field, helper.as_deref()).await?;

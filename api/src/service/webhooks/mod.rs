@@ -105,6 +105,10 @@ pub async fn seal_plain_urls(api: &Api) -> Result<()> {
         .execute(&api.db)
         .await?;
     }
+    if !plain.is_empty() {
+        // The old rows would stay in the table's file, which is too small for autovacuum to visit.
+        sqlx::raw_sql("vacuum full webhooks").execute(&api.db).await?;
+    }
     Ok(())
 }
 
