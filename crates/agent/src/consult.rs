@@ -1,11 +1,11 @@
 //! Every call to a model: journalled, and held to the task's `max_tokens`.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use tapfleet_model::{Model, Prompt, Reply};
+use tapfleet_model::{Backoff, Model, Prompt, Reply};
 use tapfleet_protocol::{ErrorCode, EventBody, ModelJob, wire_name};
 use tapfleet_screen::{Frame, Picture};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 use tracing::Instrument;
 
 use crate::{fault::Fault, millis, stage::Stage};
@@ -23,9 +23,8 @@ impl<'a> Stage<'a> {
         models.summarizer.as_ref().or(models.planner.as_ref().filter(|planner| planner.profile().reflect))
     }
 
-    /// The model that checks a claim of success.
     pub fn checker(&self) -> Option<&'a Model> {
-        self.world.models.planner.iter().chain(&self.world.models.summarizer).find(|model| model.profile().reflect)
+        tapfleet_model::checker(self.world.models)
     }
 
     /// Asks once. The inner error says why the reply cannot be used.
@@ -45,16 +44,36 @@ impl<'a> Stage<'a> {
         // The screen is veiled already, and a secret such as 1000 must not be found among its points.
         let prompt = Prompt { text: self.world.device.privacy.redact(&prompt.text), ..prompt.clone() };
         let span = tracing::info_span!("model", model = model.name(), job = wire_name(&job));
-        let reply = tokio::select! {
-            reply = model.ask(&prompt).instrument(span) => reply.map_err(Fault::model)?,
-            paused = self.pause() => return Err(paused),
-        };
+        let reply = self.ask_patiently(model, &prompt).instrument(span).await?;
         let (usage, duration_ms) = (reply.usage, millis(began.elapsed()));
         self.tokens_used += usage.input_tokens + usage.output_tokens;
         let answer = read(reply);
         let (model, rejected) = (model.name().to_owned(), answer.as_ref().err().cloned());
         self.record(EventBody::ModelReplied { model, job, usage, duration_ms, rejected }).await?;
         Ok(answer)
+    }
+
+    /// Waits a rate limit or an outage out, for as long as the task has time.
+    async fn ask_patiently(&mut self, model: &Model, prompt: &Prompt<'_>) -> Result<Reply, Fault> {
+        let (began, mut backoff, mut wait) = (Instant::now(), Backoff::default(), Duration::ZERO);
+        loop {
+            let asking = async {
+                if !wait.is_zero() {
+                    sleep(wait).await;
+                }
+                model.ask(prompt).await
+            };
+            let error = tokio::select! {
+                reply = asking => match reply {
+                    Ok(reply) => return Ok(reply),
+                    Err(error) => error,
+                },
+                paused = self.pause() => return Err(paused),
+            };
+            wait = backoff.next_wait(&error, began.elapsed(), self.watchdog.time_left()).ok_or(Fault::model(&error))?;
+            self.before_delay = self.before_delay.take().or_else(|| self.eyes.last_seen());
+            self.record(EventBody::ModelDelayed { cause: error.to_string(), wait_ms: millis(wait) }).await?;
+        }
     }
 
     /// Asks until a reply can be used.

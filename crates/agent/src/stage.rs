@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_gesture::Hand;
 use tapfleet_protocol::{EventBody, Output, Phase, Policy, QuestionKind, TaskRequest, worker::Assignment};
-use tapfleet_screen::Frame;
+use tapfleet_screen::{Frame, Observation};
 
 use crate::{
     Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, recorder::Recorder, redaction, step::Rhythm,
@@ -40,6 +40,8 @@ pub struct Stage<'a> {
     pub is_attending: bool,
     /// What they have done that the planner has not yet heard of.
     pub interventions: Vec<String>,
+    /// The screen that a model was asked about, if its server has kept the next step waiting.
+    pub before_delay: Option<Observation>,
     kept: Option<(Arc<Frame>, String)>,
 }
 
@@ -82,6 +84,7 @@ impl<'a> Stage<'a> {
             recorder: None,
             is_attending: false,
             interventions: Vec::new(),
+            before_delay: None,
             kept: None,
         }
     }

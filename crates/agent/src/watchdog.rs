@@ -37,6 +37,10 @@ impl<'a> Watchdog<'a> {
         self.clock.send_modify(|clock| clock.deadline += by);
     }
 
+    pub fn time_left(&self) -> Duration {
+        self.clock.borrow().deadline.saturating_duration_since(Instant::now())
+    }
+
     /// Waits for the API or for a person. A long wait is not charged to the task.
     pub async fn excuse<T>(&self, wait: impl Future<Output = T>) -> T {
         self.clock.send_modify(|clock| clock.holds += 1);

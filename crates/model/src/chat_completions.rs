@@ -28,6 +28,8 @@ pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
         "model": config.name,
         token_limit: 4096,
         "reasoning_effort": is_one_of(&REASONING_OFF).then_some("none"),
+        // An OpenAI project may keep what it is sent unless told not to. Other servers refuse the field.
+        "store": config.is_openais().then_some(false),
         "tools": (!prompt.tools.is_empty()).then(|| tools.collect::<Value>()),
         "messages": [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}],
     })

@@ -16,6 +16,7 @@ pub struct ModelConfig {
     pub base_url: String,
     pub api_key: Option<String>,
     pub timeout: Duration,
+    pub images_to_check: u32,
     pub extra_body: Map<String, Value>,
     /// US dollars for a million input tokens, and for a million output tokens, if both are known.
     pub prices: Option<(f64, f64)>,
@@ -29,6 +30,19 @@ struct Vendor {
     current_model: &'static str,
 }
 
+impl Vendor {
+    fn has_model(&self, name: &str) -> bool {
+        self.name_prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+}
+
+const OPENAI: Vendor = Vendor {
+    provider: Provider::Openai,
+    key_variable: "OPENAI_API_KEY",
+    base_url: "https://api.openai.com/v1",
+    name_prefixes: &["gpt-", "o1", "o3", "o4"],
+    current_model: "gpt-6-sol",
+};
 const VENDORS: [Vendor; 3] = [
     Vendor {
         provider: Provider::Anthropic,
@@ -37,13 +51,7 @@ const VENDORS: [Vendor; 3] = [
         name_prefixes: &["claude"],
         current_model: "claude-sonnet-5-6",
     },
-    Vendor {
-        provider: Provider::Openai,
-        key_variable: "OPENAI_API_KEY",
-        base_url: "https://api.openai.com/v1",
-        name_prefixes: &["gpt-", "o1", "o3", "o4"],
-        current_model: "gpt-6-sol",
-    },
+    OPENAI,
     Vendor {
         provider: Provider::Openai,
         key_variable: "GEMINI_API_KEY",
@@ -54,6 +62,11 @@ const VENDORS: [Vendor; 3] = [
 ];
 
 impl ModelConfig {
+    /// Whether OpenAI serves it, directly or behind a gateway.
+    pub(crate) fn is_openais(&self) -> bool {
+        OPENAI.has_model(&self.name) || self.base_url.contains(".openai.")
+    }
+
     /// The model that the settings and the vendors' usual key variables select, if any.
     ///
     /// A vendor's variable is read only for that vendor's own server, and no key goes to a server that nobody named.
@@ -69,7 +82,7 @@ impl ModelConfig {
         });
         let vendor = match &spec.model {
             Some(_) if given_url.is_some() => vendors.next(),
-            Some(name) => vendors.find(|vendor| vendor.name_prefixes.iter().any(|prefix| name.starts_with(prefix))),
+            Some(name) => vendors.find(|vendor| vendor.has_model(name)),
             None if spec.api_key.is_some() && given_url.is_none() => vendors.next().filter(|_| family.is_some()),
             None if spec.api_key.is_some() && family.is_some() => vendors.next(),
             None => vendors.find(|vendor| variable(vendor.key_variable).is_some()),
@@ -93,7 +106,10 @@ impl ModelConfig {
         if spec.reflect == Some(true) && !profile(&spec).reflect {
             return Err(format!("{name} only chooses steps in its syntax, and cannot reflect: leave reflect out"));
         }
+        // A self-hosted server may take one picture only.
+        let takes_several = VENDORS.iter().any(|vendor| vendor.has_model(&name));
         Ok(Some(Self {
+            images_to_check: spec.images.unwrap_or(if takes_several { 3 } else { 1 }),
             name,
             profile: profile(&spec),
             base_url,

@@ -6,19 +6,24 @@ mod config;
 mod profile;
 mod reply;
 mod responses;
+mod retry;
 mod self_check;
 mod syntax;
 mod transport;
 pub mod vision;
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 pub use config::ModelConfig;
 pub use profile::profile;
 pub use reply::{Reply, ToolCall, Unusable};
 use reqwest::{Method, RequestBuilder};
+pub use retry::Backoff;
 use serde_json::Value;
-use tapfleet_protocol::{Profile, Provider};
+use tapfleet_protocol::{Profile, Provider, worker::Models};
 use tapfleet_screen::{Encoding, Picture, Space};
 pub use transport::ModelError;
 
@@ -45,11 +50,12 @@ pub struct Tool {
 pub struct Model {
     config: ModelConfig,
     http: reqwest::Client,
+    was_ever_reached: AtomicBool,
 }
 
 impl Model {
     pub fn new(config: ModelConfig) -> Result<Self, ModelError> {
-        Ok(Self { http: transport::client(&config)?, config })
+        Ok(Self { http: transport::client(&config)?, config, was_ever_reached: AtomicBool::new(false) })
     }
 
     pub fn name(&self) -> &str {
@@ -64,6 +70,11 @@ impl Model {
         self.profile().images > 0
     }
 
+    /// How many screens it is shown when it checks a claim of success.
+    pub fn images_to_check(&self) -> usize {
+        self.config.images_to_check as usize
+    }
+
     pub fn encoding(&self, base: Encoding) -> Encoding {
         let Profile { max_long_edge, max_short_edge, .. } = self.profile();
         Encoding { max_long_edge, max_short_edge, max_bytes: 3 << 20, ..base }
@@ -74,7 +85,7 @@ impl Model {
         Space { coordinates: self.profile().coordinates, order: self.profile().axis_order, sizes: picture.sizes }
     }
 
-    /// Whichever syntax the model answers in, the reply holds a call of one of the tools.
+    /// Asks once. Whichever syntax the model answers in, the reply holds a call of one of the tools.
     pub async fn ask(&self, prompt: &Prompt<'_>) -> Result<Reply, ModelError> {
         let (syntax, taught) = (self.profile().syntax, syntax::instructions(self.profile().syntax, prompt));
         let sent = Prompt {
@@ -113,9 +124,23 @@ impl Model {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Value, ModelError> {
-        let sent = transport::send(request, self.config.api_key.as_deref()).await;
-        sent.map_err(|error| ModelError(format!("{}: {error}", self.name())))
+        let sent = transport::send(request).await;
+        let is_reached = !sent.as_ref().is_err_and(ModelError::is_unreached);
+        let was_ever_reached = self.was_ever_reached.fetch_or(is_reached, Ordering::Relaxed) || is_reached;
+        sent.map_err(|ModelError { message, retry }| {
+            // Servers quote a wrong key in their refusal, and that text ends up in the log and the journal.
+            let key = self.config.api_key.as_deref().filter(|key| key.len() >= 8);
+            let message = key.map_or(message.clone(), |key| message.replace(key, "[key]"));
+            let retry = retry.map(|retry| transport::Retry { was_ever_reached, ..retry });
+            ModelError { message: format!("{}: {message}", self.name()), retry }
+        })
     }
+}
+
+/// The model that checks claims of success and reviews taps: the one that is set for that, or else one that reflects.
+pub fn checker(Models { planner, locator, summarizer, checker }: &Models<Model>) -> Option<&Model> {
+    let stand_in = || [planner, summarizer, locator].into_iter().flatten().find(|model| model.profile().reflect);
+    checker.as_ref().filter(|checker| !checker.profile().syntax.is_trained()).or_else(stand_in)
 }
 
 fn base64(picture: &Picture) -> String {

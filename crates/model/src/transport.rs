@@ -1,4 +1,4 @@
-//! Sends a request to a model's server, and tries again when that can help.
+//! Sends a request to a model's server, and says whether a failure may pass.
 
 use std::{error::Error, time::Duration};
 
@@ -8,19 +8,31 @@ use serde_json::Value;
 
 use crate::ModelConfig;
 
-const RETRIES: u32 = 3;
-/// A server that asks for a longer wait is taken to be down.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const MAX_REPLY_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ModelError(pub(crate) String);
+#[error("{message}")]
+pub struct ModelError {
+    pub(crate) message: String,
+    /// Present if asking again may help.
+    pub(crate) retry: Option<Retry>,
+}
 
-pub struct Failure {
-    pub message: String,
-    pub transient: bool,
-    asked_wait: Option<Duration>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Retry {
+    pub asked_wait: Option<Duration>,
+    pub was_ever_reached: bool,
+}
+
+impl ModelError {
+    fn lasting(message: String) -> Self {
+        Self { message, retry: None }
+    }
+
+    /// Whether the server gave no answer at all.
+    pub(crate) fn is_unreached(&self) -> bool {
+        self.retry.is_some_and(|retry| !retry.was_ever_reached)
+    }
 }
 
 pub fn client(config: &ModelConfig) -> Result<Client, ModelError> {
@@ -33,37 +45,18 @@ pub fn client(config: &ModelConfig) -> Result<Client, ModelError> {
         // A redirect would carry the key's header to wherever it points.
         .redirect(redirect::Policy::none())
         .build()
-        .map_err(|error| ModelError(format!("the model's HTTP client could not be set up: {}", causes(&error))))
+        .map_err(|error| {
+            ModelError::lasting(format!("the model's HTTP client could not be set up: {}", causes(&error)))
+        })
 }
 
-/// Servers quote a wrong `key` in their refusal, and that text ends up in the log and the journal.
-pub async fn send(request: RequestBuilder, key: Option<&str>) -> Result<Value, ModelError> {
-    let mut retries = 0;
-    loop {
-        let unusable = || ModelError("the model's key or base URL cannot be sent over HTTP: check them".to_owned());
-        let mut failure = match attempt(request.try_clone().ok_or_else(unusable)?).await {
-            Ok(answer) => return Ok(answer),
-            Err(failure) => failure,
-        };
-        if let Some(key) = key.filter(|key| key.len() >= 8) {
-            failure.message = failure.message.replace(key, "[key]");
-        }
-        let backoff = Duration::from_millis(500 << retries).mul_f64(rand::random_range(0.75..=1.0));
-        let wait = failure.asked_wait.unwrap_or(backoff);
-        if !failure.transient || retries == RETRIES || wait > LONGEST_WAIT {
-            return Err(ModelError(failure.message));
-        }
-        tracing::warn!("{}; trying again in {wait:.1?}", failure.message);
-        tokio::time::sleep(wait).await;
-        retries += 1;
-    }
-}
-
-async fn attempt(request: RequestBuilder) -> Result<Value, Failure> {
-    let unreachable = |error: reqwest::Error| Failure {
-        message: format!("the model's server did not answer: {}", causes(&error.without_url())),
-        transient: true,
-        asked_wait: None,
+pub async fn send(request: RequestBuilder) -> Result<Value, ModelError> {
+    let unreachable = |error: reqwest::Error| match error.is_builder() {
+        true => ModelError::lasting("the model's key or base URL cannot be sent over HTTP: check them".to_owned()),
+        false => ModelError {
+            message: format!("the model's server did not answer: {}", causes(&error.without_url())),
+            retry: Some(Retry { asked_wait: None, was_ever_reached: false }),
+        },
     };
     let mut response = request.send().await.map_err(unreachable)?;
     let body = read_bounded(&mut response).await.map_err(unreachable)?;
@@ -80,7 +73,7 @@ async fn read_bounded(response: &mut Response) -> reqwest::Result<Vec<u8>> {
     Ok(body)
 }
 
-pub fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Failure> {
+pub fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, ModelError> {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
     // Gemini wraps its errors in a list, and some gateways send theirs with the status 200.
     let error = if json.is_array() { &json[0]["error"] } else { &json["error"] };
@@ -105,7 +98,14 @@ pub fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Fai
         None => matches!(status, 408 | 409 | 429 | 500..) && !out_of_credit && !takes_no_images,
     };
     let message = format!("the model's server answered {status}: {said}{remedy}");
-    Err(Failure { message, transient, asked_wait: asked_wait(headers, Utc::now()) })
+    let asked_wait = asked_wait(headers, Utc::now()).or_else(|| retry_delay(error));
+    Err(ModelError { message, retry: transient.then_some(Retry { asked_wait, was_ever_reached: true }) })
+}
+
+/// Google gives its wait in the error, as in `"retryDelay": "37s"`.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
 }
 
 fn asked_wait(headers: &HeaderMap, now: DateTime<Utc>) -> Option<Duration> {
@@ -147,10 +147,12 @@ mod tests {
             (200, "garbage", true, "garbage"),
         ] {
             let Err(failure) = judge(status, &HeaderMap::new(), body.as_bytes()) else { panic!("{body} passed") };
-            assert_eq!(failure.transient, transient, "{body}");
+            assert_eq!(failure.retry.is_some(), transient, "{body}");
             assert!(failure.message.contains(shown), "{}", failure.message);
         }
-        assert!(judge(500, &headers(&[("x-should-retry", "false")]), b"").is_err_and(|failure| !failure.transient));
+        assert!(
+            judge(500, &headers(&[("x-should-retry", "false")]), b"").is_err_and(|failure| failure.retry.is_none())
+        );
     }
 
     #[test]
@@ -161,5 +163,9 @@ mod tests {
         assert_eq!(wait(&[("retry-after", "1.5")]), Some(1_500));
         assert_eq!(wait(&[("retry-after", "Fri, 01 Jan 2027 00:00:07 GMT")]), Some(7_000));
         assert_eq!(wait(&[("retry-after", "-1")]), None);
+
+        let googles = br#"[{"error": {"code": 429, "details": [{"violations": []}, {"retryDelay": "37.5s"}]}}]"#;
+        let retry = judge(429, &HeaderMap::new(), googles).unwrap_err().retry.unwrap();
+        assert_eq!(retry.asked_wait, Some(Duration::from_millis(37_500)));
     }
 }

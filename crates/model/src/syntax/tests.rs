@@ -1,5 +1,3 @@
-use std::io::Write;
-
 use super::*;
 
 fn read(syntax: Syntax, text: &str) -> Result<Value, Unusable> {
@@ -74,12 +72,9 @@ fn a_broken_reply_is_no_action_and_least_of_all_success() {
 }
 
 #[test]
-fn real_replies_of_a_local_server_are_handled() {
-    let Some(folder) = std::env::var_os("TAPFLEET_SAMPLES") else {
-        // Not through the macros, whose output a passing test hides.
-        return writeln!(std::io::stderr(), "skipped: TAPFLEET_SAMPLES does not name a folder with model replies")
-            .unwrap();
-    };
+#[ignore = "needs TAPFLEET_SAMPLES"]
+fn samples_of_a_local_servers_replies_are_handled() {
+    let folder = std::env::var_os("TAPFLEET_SAMPLES").expect("TAPFLEET_SAMPLES names the samples' folder");
     let mut paths: Vec<_> = std::fs::read_dir(std::path::Path::new(&folder).join("model-replies"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -90,7 +85,7 @@ fn real_replies_of_a_local_server_are_handled() {
         let (status, body) = (sample["status"].as_u64().unwrap() as u16, sample["response"].to_string());
         let answer = crate::transport::judge(status, &Default::default(), body.as_bytes());
         let reply = crate::chat_completions::read(
-            &answer.map_err(|failure| format!("retried {}: {}", failure.transient, failure.message))?,
+            &answer.map_err(|failure| format!("retried {}: {}", failure.retry.is_some(), failure.message))?,
         );
         action(Syntax::Tools, reply.call, &reply.text)
             .map(|call| json!([call.name, call.arguments]).to_string())
