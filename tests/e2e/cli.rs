@@ -143,6 +143,11 @@ async fn dev_runs_the_phone_example_on_simulated_phones_and_labels_them_so() {
         assert_contains(run.stdout, "\n  build = \"Build 42\"");
         assert_contains(home.finish(home.command(&["devices", "apps", phone])).await.stdout, "\nnotes\n");
     }
+
+    let adb = std::fs::read_to_string(home.path().join("data/adb.pid")).unwrap().parse().unwrap();
+    rustix::process::kill_process(rustix::process::Pid::from_raw(adb).unwrap(), Signal::KILL).unwrap();
+    let run = home.finish(home.command(&["run", "-f", &example("phone.yaml"), "--device", "sim-android-1"])).await;
+    assert_eq!(run.code, Some(0), "its adb server is started again: {}", run.stdout);
     dev.stop().await;
 }
 

@@ -40,6 +40,9 @@ pub async fn each_crash_fails_its_task_with_an_archive(rig: &Rig) {
         );
         assert_eq!(rig.phone().front(), None, "no dialog is left for the next task");
     }
+    rig.phone().relabelled.insert("Vanish".into(), "Quit".into());
+    fleet.play("[launch_app: crasher, tap: Quit, wait: 0]").await;
+    assert_eq!(rig.phone().front(), None);
     // Neither the crashes before, nor leaving an app on purpose, is a crash of this task's.
     fleet.play("[launch_app: crasher, press_key: home, launch_app: crasher, terminate_app: crasher, wait: 0]").await;
 }

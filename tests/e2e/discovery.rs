@@ -5,7 +5,7 @@ use tapfleet_local::{Adb, Service};
 use tapfleet_platforms::AdbServer;
 use tapfleet_sim::{Fault, Lock, Sim, Spec};
 
-use crate::support::{Fleet, Home, assert_contains, connect, until};
+use crate::support::{Fleet, Home, Rig, Route, assert_contains, connect, until};
 
 struct Host {
     _worker: Service,
@@ -67,6 +67,17 @@ async fn a_phone_keeps_its_name_and_is_one_device_on_any_route() {
 
     host.adb(&["disconnect"]).await;
     assert_eq!(listed(&fleet, "offline", 1).await[0]["labels"], labels);
+}
+
+#[tokio::test]
+async fn a_phone_that_appium_reaches_by_its_address_is_not_bound_again_over_adb() {
+    let rig = Rig::on(Route::AppiumAndroid).await;
+    let (home, second_route) = (Home::new(), rig.sim.second_route().await.unwrap());
+    let adb = Adb::start(home.path()).await.unwrap();
+    let mut rival = rig.fleet.worker_command(&[]);
+    rival.arg(format!("--device=twin={}", connect(adb.port, &second_route).await)).env("TMPDIR", home.path());
+    let mut rival = home.spawn("rival", rival).await;
+    rival.line(|line| line.contains("attached already, as device")).await.unwrap();
 }
 
 #[tokio::test]

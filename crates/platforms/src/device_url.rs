@@ -33,6 +33,8 @@ pub struct Appium {
     pub base: Url,
     pub is_android: bool,
     pub udid: String,
+    /// An Android phone's own serial, where its `udid` is an address.
+    pub serial: Option<String>,
     /// The URL's other parameters, with Appium's prefix.
     pub capabilities: Map<String, Value>,
 }
@@ -87,11 +89,12 @@ impl FromStr for DeviceUrl {
 }
 
 fn appium(mut base: Url) -> Result<Appium, String> {
-    let (mut platform, mut udid, mut capabilities) = (String::new(), None, Map::new());
+    let (mut platform, mut udid, mut serial, mut capabilities) = (String::new(), None, None, Map::new());
     for (name, value) in base.query_pairs() {
         match name.trim_start_matches("appium:") {
             "platform" => platform = value.to_lowercase(),
             "udid" => udid = Some(value.into_owned()).filter(|udid| !udid.is_empty()),
+            "serial" => serial = Some(value.into_owned()).filter(|serial| !serial.is_empty()),
             own => {
                 // A version such as 17.10 is text, though it looks like a number.
                 let typed = serde_json::from_str(&value).ok().filter(|_| !own.ends_with("Version"));
@@ -102,7 +105,9 @@ fn appium(mut base: Url) -> Result<Appium, String> {
     }
     base.set_query(None);
     match (platform.as_str(), udid) {
-        ("android" | "ios", Some(udid)) => Ok(Appium { base, is_android: platform == "android", udid, capabilities }),
+        ("android" | "ios", Some(udid)) => {
+            Ok(Appium { base, is_android: platform == "android", udid, serial, capabilities })
+        }
         _ => Err("an appium URL needs ?platform=android or ios, and &udid= with the phone's serial or UDID".to_owned()),
     }
 }

@@ -86,22 +86,31 @@ impl AdbServer {
 
     /// The serial, its name, and whether the phone itself gave that.
     fn look_up(&self, serial: String, is_usable: bool) -> impl Future<Output = (String, String, bool)> + use<> {
-        let shell = Shell { server: self.clone(), serial };
+        let server = self.clone();
         async move {
             let own = match is_usable {
-                _ if is_unique_serial(&shell.serial) => Some(shell.serial.clone()),
-                true => timeout(Duration::from_secs(30), shell.each(["getprop ro.serialno"]))
-                    .await
-                    .ok()
-                    .and_then(Result::ok)
-                    .map(|[own]| own),
+                _ if is_unique_serial(&serial) => Some(serial.clone()),
+                true => server.own_serial(&serial).await,
                 false => {
                     sleep(SETTLING).await;
                     None
                 }
             };
-            (shell.serial.clone(), name(&identity(&shell, own.as_deref().unwrap_or_default())), own.is_some())
+            (serial.clone(), name(&server.identity(&serial, own.as_deref().unwrap_or_default())), own.is_some())
         }
+    }
+
+    /// What the phone that adb lists under `serial` calls itself.
+    pub(crate) async fn own_serial(&self, serial: &str) -> Option<String> {
+        let shell = Shell { server: self.clone(), serial: serial.to_owned() };
+        let [own] = timeout(Duration::from_secs(30), shell.each(["getprop ro.serialno"])).await.ok()?.ok()?;
+        Some(own)
+    }
+
+    /// The phone's own serial where that is unique, which is the same over USB and Wi-Fi. Otherwise, where it is.
+    pub(crate) fn identity(&self, serial: &str, own_serial: &str) -> String {
+        let unique = [own_serial, serial].into_iter().find(|serial| is_unique_serial(serial));
+        unique.map_or_else(|| format!("{}-{serial}", self.place()), str::to_owned)
     }
 
     fn group(&self, listing: &Listing, name_of: impl Fn(&str) -> Option<String>) -> Found {
@@ -115,12 +124,6 @@ impl AdbServer {
         }
         found
     }
-}
-
-/// The phone's own serial where that is unique, which is the same over USB and Wi-Fi. Otherwise, where it is.
-pub fn identity(shell: &Shell, own_serial: &str) -> String {
-    let unique = [own_serial, &shell.serial].into_iter().find(|serial| is_unique_serial(serial));
-    unique.map_or_else(|| format!("{}-{}", shell.server.place(), shell.serial), str::to_owned)
 }
 
 fn name(identity: &str) -> String {
@@ -140,9 +143,8 @@ mod tests {
 
     #[test]
     fn an_emulator_is_named_by_its_host_and_a_phone_by_itself() {
-        let named = |host: &str, serial: &str, own: &str| {
-            name(&identity(&Shell { server: host.parse().unwrap(), serial: serial.to_owned() }, own))
-        };
+        let named =
+            |host: &str, serial: &str, own: &str| name(&host.parse::<AdbServer>().unwrap().identity(serial, own));
         assert_eq!(named("lab-1", "emulator-5556", "EMULATOR34X1"), "android-lab-1-emulator-5556");
         assert_eq!(named("lab-2", "emulator-5556", "EMULATOR34X1"), "android-lab-2-emulator-5556");
         assert_eq!(named("lab-1", "R58M12ABCDE", ""), named("lab-2", "10.0.0.7:5555", "R58M12ABCDE"));

@@ -145,7 +145,7 @@ impl Route for Adb {
                 "wm size",
             ])
             .await?;
-        let hardware_id = discovery::identity(&self.shell, &serial);
+        let hardware_id = self.shell.server.identity(&self.shell.serial, &serial);
         let simulated = kernel_qemu == "1" || boot_qemu == "1";
         Ok(Identity { hardware_id, model, os_version, size: screen::size_in(&sizes)?, simulated }.into())
     }

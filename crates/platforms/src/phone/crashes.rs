@@ -1,16 +1,24 @@
 //! Notices that an app which the task uses has crashed: by the log, a dialog, its process, or a fall to the home screen.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
 
 use tapfleet_driver::{Crashed, Input};
-use tapfleet_protocol::{Crash, CrashKind, Secret};
+use tapfleet_protocol::{Crash, CrashKind, Platform, Secret};
 use tapfleet_screen::Tree;
 
-use super::{Phone, Presence, Signs};
+use super::{
+    Phone, Presence, Signs,
+    exits::{Exits, Touched},
+};
 use crate::{Result, android::logcat, lock};
 
 /// A process is gone a moment before the reason is in the log.
 const LOG_LAG: Duration = Duration::from_millis(700);
+/// How long an app may take to end after its own Exit button.
+const EXIT_TIME: Duration = Duration::from_secs(10);
 const HOME_SCREENS: [&str; 4] = ["launcher", "springboard", ".home", "trebuchet"];
 
 #[derive(Default)]
@@ -23,12 +31,17 @@ pub struct Watch {
     earlier: Vec<String>,
     /// Whether the last input could have left the app on purpose.
     may_leave: bool,
+    exits: Exits,
+    /// What the last input touched, and when.
+    touched: Option<(Touched, Instant)>,
     dialog: Option<CrashKind>,
     crashed: Option<String>,
 }
 
 impl Watch {
     pub fn expect(&mut self, input: &Input) {
+        let point = if let Input::Pointer(gesture) = input { gesture.first_point() } else { None };
+        self.touched = point.map(|point| (self.exits.at(point), Instant::now()));
         self.may_leave = !matches!(input, Input::ClearText)
             && !matches!(input, Input::Text(text) | Input::Secret(Secret(text)) if !text.contains('\n'));
         if !matches!(input, Input::Pointer(_) | Input::Text(_) | Input::Secret(_) | Input::ClearText) {
@@ -48,6 +61,14 @@ impl Watch {
         let has = |id: &str| tree.visible().any(|element| element.id.strip_prefix("android:id/aerr_") == Some(id));
         let stopped = (has("close") || has("restart")).then_some(CrashKind::Exception);
         self.dialog = if has("wait") { Some(CrashKind::NotResponding) } else { stopped };
+        self.exits = Exits::of(tree);
+    }
+
+    /// Android logs its crashes, so there an ending without one is believed even where no label explains it.
+    fn was_told_to_exit(&self, platform: Platform) -> bool {
+        self.touched.filter(|(_, at)| at.elapsed() < EXIT_TIME).is_some_and(|(touched, _)| {
+            touched == Touched::Exit || (touched == Touched::Unlabelled && platform == Platform::Android)
+        })
     }
 
     pub fn take_crashed(&mut self) -> Option<String> {
@@ -91,7 +112,9 @@ impl Phone {
                 crash = lock(&self.watch).announced(&signs).or(crash);
             }
         }
-        let Some(crash) = crash else { return Ok(None) };
+        let is_meant =
+            |crash: &Crash| crash.kind == CrashKind::Exited && lock(&self.watch).was_told_to_exit(self.platform);
+        let Some(crash) = crash.filter(|crash| !is_meant(crash)) else { return Ok(None) };
         lock(&self.watch).crashed = Some(crash.app.clone());
         Ok(Some(Crashed { crash, log: self.route.log().await? }))
     }

@@ -2,6 +2,7 @@
 
 mod apps;
 mod crashes;
+mod exits;
 mod route;
 mod scale;
 pub mod trees;

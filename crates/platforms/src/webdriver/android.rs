@@ -12,7 +12,7 @@ use crate::{
     AdbServer, Result,
     android::{self, Identity, LAUNCH_FLAGS, LAUNCHER, MAIN, VIEW, keys, logcat, quoted},
     device_url::Appium,
-    lock,
+    is_loopback, lock,
     phone::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness},
 };
 
@@ -39,12 +39,20 @@ impl AppiumAndroid {
         let capabilities = json!({"platformName": "Android", "appium:automationName": "UiAutomator2"});
         // The agent waits for the screen itself. The server's own wait is ten seconds on any animation.
         let session = Session::of_appium(appium, capabilities, json!({"waitForIdleTimeout": 500})).await?;
-        let port = appium.capabilities.get("appium:adbPort").and_then(Value::as_u64).unwrap_or(5037);
-        let adb: AdbServer = format!("{}:{port}", session.host()).parse().map_err(DriverError::Lost)?;
-        let udid = appium.udid.clone();
-        let hardware_id =
-            if android::is_unique_serial(&udid) { udid.clone() } else { format!("{}-{udid}", adb.place()) };
-        Ok(Self { session, udid, hardware_id, log: Mutex::default(), geometry: Geometry::default() })
+        let hardware_id = match hardware_id(appium, session.host()).await {
+            Ok(hardware_id) => hardware_id,
+            Err(unknown) => {
+                session.close().await;
+                return Err(unknown);
+            }
+        };
+        Ok(Self {
+            session,
+            udid: appium.udid.clone(),
+            hardware_id,
+            log: Mutex::default(),
+            geometry: Geometry::default(),
+        })
     }
 
     /// Appium hands these to the phone's shell unquoted, and its `deepLink` escapes only `&`.
@@ -62,6 +70,27 @@ impl AppiumAndroid {
             note: is_debug.then(|| format!("Appium started {activity}: launch package/activity for another")),
         })
     }
+}
+
+/// The same as the adb route gives. Appium does not tell the serial of a phone that it reaches by an address.
+async fn hardware_id(appium: &Appium, host: &str) -> Result<String> {
+    let port = appium.capabilities.get("appium:adbPort").and_then(Value::as_u64).unwrap_or(5037);
+    let adb: AdbServer = format!("{host}:{port}").parse().map_err(DriverError::Lost)?;
+    let is_address = appium.udid.contains([':', '.']);
+    let unknown = || {
+        DriverError::Lost(format!(
+            "the address {0} does not say which phone it is, so it could get two tasks at once: \
+             add &serial= to its URL, with what `adb -s {0} shell getprop ro.serialno` prints",
+            appium.udid
+        ))
+    };
+    let own_serial = match &appium.serial {
+        Some(serial) => serial.clone(),
+        None if !is_address => String::new(),
+        None if is_loopback(host) => adb.own_serial(&appium.udid).await.ok_or_else(unknown)?,
+        None => return Err(unknown()),
+    };
+    Ok(adb.identity(&appium.udid, &own_serial))
 }
 
 #[async_trait]

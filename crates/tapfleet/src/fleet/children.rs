@@ -1,5 +1,10 @@
 //! The servers and stand-in devices that a fleet starts for itself.
 
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
 use anyhow::{anyhow, ensure};
 use tapfleet_local::{Adb, Desktop, Postgres, Redis, private_folder};
 use tapfleet_platforms::{AdbServer, App};
@@ -11,6 +16,7 @@ use crate::{
     settings::Bindings,
 };
 
+const RESTART_PAUSE: Duration = Duration::from_secs(1);
 const DESKTOP: &str = "desktop";
 /// What the private desktop offers, where it is installed.
 const DESKTOP_APPS: [(&str, &str); 2] = [("calculator", "galculator"), ("editor", "mousepad")];
@@ -20,7 +26,8 @@ pub struct Children {
     pub urls: (String, String),
     desktop: Option<Desktop>,
     adb: Option<Adb>,
-    _sims: Vec<(String, Sim)>,
+    sims: Vec<(String, Sim)>,
+    folder: PathBuf,
     servers: Option<(Postgres, Redis)>,
 }
 
@@ -43,20 +50,28 @@ impl Children {
         let ((urls, servers), desktop) = tokio::try_join!(servers, desktop)?;
         let sims = sims::start(&plan.sims, None).await?;
         let adb = bind_sims(folder, &sims, &mut plan.bindings).await?;
-        Ok(Self { urls, desktop, adb, _sims: sims, servers })
+        Ok(Self { urls, desktop, adb, sims, folder: folder.path.clone(), servers })
     }
 
     pub fn worker_redis_url(&self) -> Option<&str> {
         self.servers.as_ref().map(|(_, redis)| redis.worker_url.as_str())
     }
 
-    /// Only Postgres is one that the fleet cannot do without. The end of the private desktop is logged.
+    /// Only Postgres is one that the fleet cannot do without. The end of the private desktop is logged, and adb is started again.
     pub async fn vital_one_ended(&mut self) -> anyhow::Error {
         let mourn = async {
             if let Some(x_server) = self.desktop.as_mut().and_then(|desktop| desktop.services.last_mut()) {
                 let ended = x_server.ended().await;
                 tracing::error!("restart `tapfleet dev` to get its desktop back: {ended}");
             }
+        };
+        let mend = async {
+            if let Some(adb) = &mut self.adb {
+                keep_running(adb, &self.folder, &self.sims).await;
+            }
+        };
+        let mourn = async {
+            tokio::join!(mourn, mend);
             std::future::pending().await
         };
         match &mut self.servers {
@@ -70,6 +85,22 @@ impl Children {
         let servers = self.servers.iter_mut().flat_map(|(postgres, redis)| [&mut redis.service, &mut postgres.service]);
         for service in desktop.chain(self.adb.as_mut().map(|adb| &mut adb.service)).chain(servers).collect::<Vec<_>>() {
             service.stop().await;
+        }
+    }
+}
+
+/// A new server takes the old one's port, which is in the phones' URLs.
+async fn keep_running(adb: &mut Adb, folder: &Path, sims: &[(String, Sim)]) {
+    loop {
+        tracing::warn!("starting the simulated phones' adb server again: {}", adb.service.ended().await);
+        tokio::time::sleep(RESTART_PAUSE).await;
+        let Ok(started) = Adb::start_on(folder, adb.port).await else { continue };
+        *adb = started;
+        for (name, sim) in sims {
+            let is_android = sim.phone().spec.platform == Platform::Android;
+            if is_android && let Err(error) = AdbServer::on_loopback(adb.port).connect(&sim.address.to_string()).await {
+                tracing::error!("restart `tapfleet dev` to get {name} back: {error}");
+            }
         }
     }
 }
