@@ -13,8 +13,7 @@ demo:
 ## Run every test, on real servers and applications that the tests start themselves.
 test:
 	@scripts/install-packages.sh test
-	appium=$$(scripts/install-appium.sh) && tools=$$(scripts/install-tools.sh) && \
-		TAPFLEET_TEST_APPIUM=$$appium TAPFLEET_TEST_TOOLS=$$tools cargo test --locked --workspace --no-fail-fast
+	scripts/test.sh
 
 lint:
 	@scripts/install-packages.sh lint

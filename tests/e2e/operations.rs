@@ -111,15 +111,9 @@ async fn old_artifacts_tasks_and_audit_entries_are_deleted_and_newer_ones_stay()
 }
 
 #[tokio::test]
+#[ignore = "needs MinIO, which is installed where micromamba is"]
 async fn screenshots_and_apps_go_through_a_real_s3_server() {
     let (minio, home, port) = (tools().join("s3/bin/minio"), crate::support::Home::new(), free_port().unwrap());
-    if !minio.exists() {
-        return std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: MinIO is installed only where micromamba is\n",
-        )
-        .unwrap();
-    }
     std::fs::create_dir_all(home.path().join("data/bucket")).unwrap();
     let mut command = Command::new(minio);
     command.args(["server", "data", "--address", &format!("127.0.0.1:{port}")]).current_dir(home.path());

@@ -1,19 +1,15 @@
 //! Real trees, logs and a screenshot, from the folder that `TAPFLEET_SAMPLES` names. They belong to others.
 
-use std::{io::Write, path::PathBuf};
+use std::path::PathBuf;
 
 use tapfleet_protocol::{CrashKind, Size, Target};
 use tapfleet_screen::{Frame, Purpose, Tree};
 
 use crate::{android::logcat, phone::trees};
 
-/// The files of a kind, by their names. Without the folder, the test is reported as skipped.
-fn samples(kinds: &[&str]) -> Option<Vec<(String, Vec<u8>)>> {
-    let Some(root) = std::env::var_os("TAPFLEET_SAMPLES").map(PathBuf::from) else {
-        // Not through the macros, whose output a passing test hides.
-        writeln!(std::io::stderr(), "skipped: TAPFLEET_SAMPLES does not name a folder with {kinds:?}").unwrap();
-        return None;
-    };
+/// The files of a kind, by their names.
+fn samples(kinds: &[&str]) -> Vec<(String, Vec<u8>)> {
+    let root = PathBuf::from(std::env::var_os("TAPFLEET_SAMPLES").expect("TAPFLEET_SAMPLES names the samples' folder"));
     let mut files = Vec::new();
     for kind in kinds {
         let entries: Vec<_> = std::fs::read_dir(root.join(kind)).expect(kind).map(Result::unwrap).collect();
@@ -23,7 +19,7 @@ fn samples(kinds: &[&str]) -> Option<Vec<(String, Vec<u8>)>> {
         };
         files.extend(entries.into_iter().map(read));
     }
-    Some(files)
+    files
 }
 
 /// What each tree must give: a target with the role and the middle of its element, or why it is unusable.
@@ -59,8 +55,9 @@ const TREES: &[(&str, &str, &str)] = &[
 ];
 
 #[test]
+#[ignore = "needs TAPFLEET_SAMPLES"]
 fn every_tree_gives_its_targets() {
-    let Some(files) = samples(&["uiautomator", "appium-android", "wda"]) else { return };
+    let files = samples(&["uiautomator", "appium-android", "wda"]);
     for (name, bytes) in &files {
         let tree: Tree = trees::parse(str::from_utf8(bytes).unwrap()).expect(name).into_tree(|rect| rect);
         let expectations: Vec<_> = TREES.iter().filter(|(file, ..)| format!("{file}.xml") == *name).collect();
@@ -80,8 +77,9 @@ fn every_tree_gives_its_targets() {
 }
 
 #[test]
+#[ignore = "needs TAPFLEET_SAMPLES"]
 fn every_log_gives_its_crash() {
-    let Some(files) = samples(&["logcat"]) else { return };
+    let files = samples(&["logcat"]);
     assert_eq!(files.len(), 3);
     for (name, bytes) in files {
         let (kind, app, key_line) = match name.as_str() {
@@ -102,8 +100,9 @@ fn every_log_gives_its_crash() {
 }
 
 #[test]
+#[ignore = "needs TAPFLEET_SAMPLES"]
 fn a_real_screenshot_decodes() {
-    let Some(files) = samples(&["screens"]) else { return };
+    let files = samples(&["screens"]);
     let frame = Frame::decode(&files[0].1).unwrap();
     assert_eq!((frame.size(), frame.is_black()), (Size { width: 1240, height: 2772 }, false));
 }
