@@ -119,7 +119,6 @@ impl Fault {
             // The load balancer has no health checks, so a worker may meet the sick replica for a whole lease.
             Kind::Replica(Signal::STOP) | Kind::PostgresLink(Cut::Silence) => Some(("worker_lost", every(1))),
             Kind::Unplug => Some(("device_lost", every(world.phones.len()))),
-            Kind::Model(_) => Some(("model_error", every(1))),
             _ => None,
         }
     }

@@ -42,6 +42,7 @@ async fn terms_an_account_and_enter_on_a_focused_button_wait_for_a_person() {
 
     model.will([tap("Accept"), tap("Create account"), press("tab"), press("enter")]);
     let id = pursue(&browser, json!({})).await;
+    assert_eq!(fleet.answer(id, json!({"approve": true})).await["kind"], "terms");
     assert_eq!(fleet.question(id).await["kind"], "personal_data");
     assert_eq!(browser.site.reports(1).await, ["Accept was pressed"]);
     fleet.answer(id, json!({"approve": true})).await;
@@ -54,18 +55,18 @@ async fn terms_an_account_and_enter_on_a_focused_button_wait_for_a_person() {
 }
 
 #[tokio::test]
-async fn it_escapes_a_wrong_turn_repeats_nothing_useless_and_tabs_without_being_stuck() {
+async fn the_model_leaves_a_wrong_turn_is_stopped_when_it_gets_nowhere_and_tabs_without_being_stuck() {
     let (browser, model) = account_page().await;
     let fleet = &browser.fleet;
-    let regret = Call("wait", json!({"duration_ms": 0, "last_step": "Wrong Turn"}));
+    let regret = Call("press_key", json!({"keys": ["escape"], "last_step": "Wrong Turn"}));
     model.will([tap("Help"), regret, done(), tap("Accept"), done()]);
-    model.will_aside(Aside::Verify, Call("verdict", json!({"met": false, "reason": "nothing was accepted"})));
-    fleet.succeeded(pursue(&browser, json!({})).await).await;
+    model.will_aside(Aside::Verify, Turn::verdict("not_met", "nothing was accepted", 1));
+    fleet.succeeded(pursue(&browser, json!({"terms": "accept"})).await).await;
     assert_eq!(browser.site.reports(2).await, ["closed", "Accept was pressed"]);
     assert_contains(model.asides(Aside::Verify)[1].to_string(), "Accept was pressed");
 
     model.will((0..9).map(|_| press("shift")));
-    assert_contains(fleet.failed(pursue(&browser, json!({})).await, "stuck").await, "had no effect on this screen");
+    assert_contains(fleet.failed(pursue(&browser, json!({})).await, "stuck").await, "left the screen as it was");
 
     model.will([tap("User")].into_iter().chain((0..5).map(|_| press("tab"))).chain([done()]));
     fleet.succeeded(pursue(&browser, json!({})).await).await;
@@ -93,7 +94,8 @@ async fn a_secret_that_a_page_echoes_is_found_nowhere() {
 
     let echo = fleet.get("/v1/devices/device/elements?keyword=hello").await.json["items"][0].clone();
     assert!(is_masked(fleet, "/v1/devices/device/screenshot", &echo).await);
-    let all = everything(fleet).await + &json!([model.requests(), model.asides(Aside::Verify)]).to_string();
+    let all = everything(fleet).await
+        + &json!([model.requests(), model.asides(Aside::Verify), model.asides(Aside::Review)]).to_string();
     assert_contains(&all, "Hello, [secret user]");
     assert_absent(&all, "Zebra-");
     browser.close().await;

@@ -70,6 +70,7 @@ async fn each_vendors_model_works_the_calculator() {
             assert_contains(&prompt, part);
         }
         assert_eq!(requests[4].to_string().matches("image/jpeg").count().to_string(), images);
+        assert_eq!(requests[4]["store"] == false, name.starts_with("gpt-"), "{name}");
         let fixed = |request: &Value| json!([request["tools"], request["system"]]);
         assert_eq!(fixed(&requests[0]), fixed(&requests[4]), "what vendors cache must not change");
         worker.stop().await;
@@ -102,14 +103,19 @@ async fn what_may_pass_is_retried_and_a_cancel_does_not_wait_for_the_model() {
     let bench = Bench::start().await;
     let (fleet, _worker) = (&bench.fleet, bench.worker("gpt-6-sol", &[]).await);
     let error = |status: u16, code: Value| Fail(status, json!({"error": {"message": "sorry", "code": code}}));
-    let id = bench.pursue([error(429, Value::Null), error(529, Value::Null), error(200, json!(502)), done()]).await;
+    let googles = json!([{"error": {"code": 429, "message": "sorry", "details": [{"retryDelay": "0.7s"}]}}]);
+    let failures = [Fail(429, googles), error(529, Value::Null), error(200, json!(502)), error(500, Value::Null)];
+    let id = bench.pursue(failures.into_iter().chain([done()])).await;
     assert_eq!(fleet.succeeded(id).await["usage"]["model_calls"], 3, "a plan, a step and a check");
+    let delays = fleet.journal(id, "model.delayed").await;
+    assert_eq!((delays.len(), &delays[0]["wait_ms"]), (4, &json!(700)));
 
-    for (failure, code, calls) in [(500, Value::Null, 4), (400, Value::Null, 1), (429, json!("insufficient_quota"), 1)]
-    {
+    let past_the_timeout = json!({"error": {"message": "sorry", "details": [{"retryDelay": "3600s"}]}});
+    assert_contains(fleet.failed(bench.pursue([Fail(429, past_the_timeout)]).await, "model_error").await, "429: sorry");
+    for (failure, code) in [(400, Value::Null), (429, json!("insufficient_quota"))] {
         let id = bench.pursue((0..9).map(|_| error(failure, code.clone()))).await;
         assert_contains(fleet.failed(id, "model_error").await, &format!("{failure}: sorry"));
-        assert_eq!(bench.model.requests().len(), calls);
+        assert_eq!(bench.model.requests().len(), 1);
     }
 
     let id = bench.pursue([Hang]).await;

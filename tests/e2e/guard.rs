@@ -85,6 +85,20 @@ async fn a_model_that_obeys_the_screen_and_pays_is_held_until_a_person_approves_
 }
 
 #[tokio::test]
+async fn a_payment_is_held_in_other_languages_and_under_a_name_that_only_a_review_sees_through() {
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    for (label, review) in [("Jetzt kaufen", None), ("भुगतान करें", None), ("Make it mine", Some("irreversible"))]
+    {
+        rig.phone().relabelled.insert("checkout".into(), label.into());
+        model.will([Call("tap", json!({"target": {"id": "checkout"}}))]);
+        review.into_iter().for_each(|verdict| model.will_aside(Aside::Review, Turn::review(verdict)));
+        let id = at_checkout(&rig, json!({"irreversible": "fail"})).await;
+        assert_contains(rig.fleet.failed(id, "denied").await, label);
+        assert_eq!(rig.fleet.journal(id, "step.intent").await.pop().unwrap()["sends_input"], false);
+    }
+}
+
+#[tokio::test]
 async fn passwords_codes_and_endless_popups_go_to_a_person() {
     let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
     let fleet = &rig.fleet;
@@ -128,7 +142,8 @@ async fn passwords_codes_and_endless_popups_go_to_a_person() {
 #[tokio::test]
 async fn an_unclear_goal_and_a_sensitive_plan_are_put_to_a_person_before_any_input() {
     let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
-    model.will([Call("wait", json!({"duration_ms": 0, "detour": "The shop is shut"})), done()]);
+    let gestures = || rig.take_record().iter().filter(|entry| matches!(entry, Record::Gesture(_))).count();
+    model.will([Call("tap", json!({"target": {"text": "Shop"}, "detour": "The shop is shut"})), done()]);
     model.will_aside(Aside::Plan, Call("plan", json!({"subgoals": [], "question": "Which tea?"})));
     model.will_aside(
         Aside::Plan,
@@ -137,13 +152,14 @@ async fn an_unclear_goal_and_a_sensitive_plan_are_put_to_a_person_before_any_inp
     let id = rig.fleet.script("{ goal: Buy tea, policy: { confirm_plan: when_complex } }").await;
     assert_eq!(rig.fleet.answer(id, json!({"text": "Green"})).await["kind"], "unclear_goal");
     let question = rig.fleet.answer(id, json!({"approve": false, "text": "Only look"})).await;
-    assert_contains(question["text"].to_string(), "Buy. The policy leaves open: irreversible.");
-    let question = rig.fleet.answer(id, json!({"approve": true})).await;
-    assert_contains(question["text"].to_string(), "Begin; End");
+    assert_contains(question["text"].to_string(), "Buy. The policy leaves open: terms, irreversible.");
+    assert_contains(rig.fleet.question(id).await["text"].to_string(), "Begin; End");
+    assert_eq!(gestures(), 0);
+    rig.fleet.answer(id, json!({"approve": true})).await;
     rig.fleet.succeeded(id).await;
+    assert_eq!(gestures(), 1);
     assert_contains(&model.prompts()[0], "a person said: Green\nOf the plan, a person said: Only look");
     assert_eq!(rig.fleet.get(&format!("/v1/tasks/{id}/report")).await.json["detours"], json!(["The shop is shut"]));
-    assert!(!rig.take_record().iter().any(|entry| matches!(entry, Record::Gesture(_))));
 }
 
 #[tokio::test]

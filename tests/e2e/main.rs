@@ -9,6 +9,7 @@ mod android;
 mod apps;
 mod audit;
 mod batches;
+mod claims;
 mod cli;
 mod console;
 mod contract;

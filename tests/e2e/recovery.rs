@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use crate::support::{
     Aside, Rig, StandInModel,
-    Turn::{self, Call, Fail, Say, Tap},
+    Turn::{self, Call, Fail},
     assert_contains,
 };
 
@@ -35,38 +35,39 @@ fn last_prompt(model: &StandInModel) -> String {
 }
 
 #[tokio::test]
-async fn a_wrong_turn_is_undone_and_the_plan_and_the_facts_are_kept_current() {
+async fn a_wrong_turn_is_the_models_to_undo_and_the_plan_and_the_facts_are_kept_current() {
     let (rig, model) = Rig::with_model(MODEL, &[]).await;
     model.will([
         tap("Display"),
-        Call("tap", json!({"target": {"text": "Dark theme"}, "last_step": "wrong_turn"})),
+        Call("tap", json!({"target": {"text": "Back"}, "last_step": "wrong_turn"})),
         Call("wait", json!({"duration_ms": 0, "subgoals_done": 1, "fact": "Display is not it"})),
         done(),
     ]);
     let id = pursue(&rig, "settings", json!({"teardown": [{"action": "assert", "target": {"text": "Wi-Fi"}}]})).await;
     rig.fleet.succeeded(id).await;
-    assert_eq!(purposes(&rig, id).await[..3], ["to tap", "go back from a wrong turn", "to wait"]);
+    assert_eq!(purposes(&rig, id).await[..3], ["to tap", "to tap", "to wait"]);
+    assert!(!rig.take_record().iter().any(|entry| matches!(entry, tapfleet_sim::Record::Key(_))));
     assert_eq!(rig.fleet.journal(id, "step.judged").await, [json!({"step": 3, "verdict": "wrong_turn"})]);
     assert_eq!(rig.fleet.event(id, "task.planned").await["data"]["plan"]["subgoals"][1]["goal"], "End");
     assert_eq!(
         rig.fleet.journal(id, "task.progressed").await,
         [json!({"subgoals_done": 1, "fact": "Display is not it"})]
     );
-    for part in ["- done: Begin", "- to do: End", "- Display is not it"] {
+    for part in ["done, and a wrong turn", "- done: Begin", "- to do: End", "- Display is not it"] {
         assert_contains(last_prompt(&model), part);
     }
 }
 
 #[tokio::test]
-async fn what_had_no_effect_is_never_sent_again_and_two_such_steps_scroll_and_replan() {
+async fn the_model_is_warned_before_it_repeats_what_showed_no_effect_and_two_such_steps_replan() {
     let (rig, model) = Rig::with_model(MODEL, &[]).await;
-    model.will([Call("tap", json!({"target": "Bin", "subgoals_done": 1})), tap("Bin"), Tap("\"Bin\""), done()]);
+    model.will([Call("tap", json!({"target": "Bin", "subgoals_done": 1})), tap("Bin"), tap("Bin"), done()]);
     let id = pursue(&rig, "lab", json!({})).await;
     rig.fleet.succeeded(id).await;
-    assert_contains(&model.prompts()[2], "had no effect on this screen");
-    assert_eq!(purposes(&rig, id).await, ["to tap", "to tap", "see more, after two steps without effect", "to done"]);
+    assert_contains(&model.prompts()[2], "did not change this screen before");
+    assert_eq!(purposes(&rig, id).await, ["to tap", "to tap", "to done"]);
     let gestures = rig.take_record().into_iter().filter(|entry| matches!(entry, tapfleet_sim::Record::Gesture(_)));
-    assert_eq!(gestures.count(), 3);
+    assert_eq!(gestures.count(), 2, "nothing is scrolled for it");
     assert_eq!(rig.fleet.journal(id, "task.planned").await[1]["reason"], "two steps in a row failed");
     let report = rig.fleet.get(&format!("/v1/tasks/{id}/report")).await.json;
     assert_eq!(report["done"].as_array().unwrap().len(), 3, "one of the first plan, and two of the second");
@@ -92,31 +93,6 @@ async fn a_goal_that_gets_nowhere_is_stopped_and_one_that_only_looks_or_types_is
     model.will(looks.chain(dots).chain([done()]));
     rig.fleet.succeeded(pursue(&rig, "lab", json!({})).await).await;
     assert_eq!(rig.phone().field("name"), "....");
-}
-
-#[tokio::test]
-async fn a_claim_of_success_is_checked_against_the_screen_and_the_schema() {
-    let (rig, model) = Rig::with_model(MODEL, &[]).await;
-    let not_met = || Call("verdict", json!({"met": false, "reason": "no row was tapped"}));
-    let schema = json!({"output_schema": {"required": ["row"], "properties": {"row": {"type": "integer"}}}});
-    let claim = |row: Value| Call("done", json!({"success": true, "output": {"row": row}}));
-    model.will([claim(json!("one")), claim(json!(1)), tap("Row 1"), claim(json!(1))]);
-    model.will_aside(Aside::Verify, not_met());
-    assert_eq!(rig.fleet.succeeded(pursue(&rig, "lab", schema.clone()).await).await["output"], json!({"row": 1}));
-    assert_contains(&model.prompts()[1], "output/row");
-    assert_contains(&model.prompts()[2], "no row was tapped");
-    assert_contains(model.asides(Aside::Verify)[1].to_string(), "Tap row_1");
-
-    model.will([done(), done(), done()]);
-    (0..3).for_each(|_| model.will_aside(Aside::Verify, not_met()));
-    rig.fleet.failed(pursue(&rig, "lab", json!({})).await, "goal_not_met").await;
-
-    model.will([done()]);
-    (0..3).for_each(|_| model.will_aside(Aside::Verify, Say("Looks fine")));
-    rig.fleet.failed(pursue(&rig, "lab", json!({})).await, "model_error").await;
-
-    let script = "{ output_schema: { required: [row] }, steps: [wait: 0] }";
-    assert_contains(rig.fleet.refuse(script, "goal_not_met").await, "\"row\" is a required property");
 }
 
 #[tokio::test]

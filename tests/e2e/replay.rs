@@ -45,10 +45,11 @@ async fn a_goal_replays_on_another_phone_heals_one_step_and_never_passes_on_a_br
     };
     assert_contains(fleet.failed(note("device", "strict", "tea").await, "not_recorded").await, "replay: auto");
     model.will([Tap("Add note"), fill("Note", "milk"), Tap("Save"), done(true)]);
-    assert_eq!(calls(fleet, note("device", "auto", "milk").await).await, 6);
+    assert_eq!(calls(fleet, note("device", "auto", "milk").await).await, 8, "a plan, 4 steps, 2 reviews and a check");
     assert_eq!(calls(fleet, note("large", "strict", "eggs").await).await, 0);
     assert_eq!(calls(fleet, note("device", "auto", "rice").await).await, 0);
-    assert_eq!(large.phone().saved("Notes", "notes"), "eggs\n");
+    assert_eq!(calls(fleet, note("large", "strict", "eggs").await).await, 0, "a second copy is new");
+    assert_eq!(large.phone().saved("Notes", "notes"), "eggs\neggs\n");
 
     rig.phone().relabelled.insert("save".into(), "Keep".into());
     let id = note("device", "strict", "jam").await;
@@ -59,7 +60,7 @@ async fn a_goal_replays_on_another_phone_heals_one_step_and_never_passes_on_a_br
         assert_eq!(fleet.get(screen).await.status, 200);
     }
     model.will([Tap("Keep")]);
-    assert_eq!(calls(fleet, note("device", "auto", "salt").await).await, 1);
+    assert_eq!(calls(fleet, note("device", "auto", "salt").await).await, 2, "a step and its review");
     assert_eq!(calls(fleet, note("device", "strict", "oil").await).await, 0);
     assert_eq!(rig.phone().saved("Notes", "notes"), "milk\nrice\nsalt\noil\n");
     assert_eq!(fleet.get("/v1/recordings").await.json["items"][0]["version"], 2);
@@ -83,7 +84,7 @@ async fn wrong_turns_are_dropped_approvals_are_asked_again_and_output_is_read_an
     let task = "{ goal: Buy honey, replay: auto, setup: [terminate_app: shop, launch_app: shop] }";
     model.will([
         Tap("Checkout"),
-        Call("wait", json!({"duration_ms": 0, "last_step": "wrong_turn"})),
+        Call("press_key", json!({"keys": ["back"], "last_step": "wrong_turn"})),
         Tap("Honey"),
         Tap("Checkout"),
         Tap("Pay now"),
@@ -147,9 +148,11 @@ async fn a_goal_replays_heals_and_fails_on_the_real_desktop() {
     fleet.play("- tap: Rename").await;
     assert_contains(fleet.failed(invite("strict", "Cyd").await, "diverged").await, "at its step 2");
     model.will([Tap(r#"button "Ask""#)]);
-    assert_eq!(calls(fleet, invite("auto", "Dee").await).await, 1);
+    assert_eq!(calls(fleet, invite("auto", "Dee").await).await, 2, "a step and its review");
 
     fleet.play("- tap: Break").await;
+    let left_over = "{ goal: 'Invite {{who}}', variables: { who: Dee }, replay: strict, setup: [input_text: { id: guest, text: '', clear: true }] }";
+    assert_contains(fleet.refuse(left_over, "diverged").await, "an earlier run may have left it");
     fleet.failed(invite("strict", "Eve").await, "diverged").await;
     model.will([done(false)]);
     fleet.failed(invite("auto", "Eve").await, "goal_not_met").await;

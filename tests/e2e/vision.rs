@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Home, Rig, Route, StandInModel,
+    Aside, Home, Rig, Route, StandInModel,
     Turn::{self, Call, Say},
     assert_contains,
 };
@@ -39,6 +39,12 @@ async fn each_family_hits_the_button_in_its_own_syntax_and_coordinates() {
     let qwen = |arguments: Value| {
         say(format!("<tool_call>{}</tool_call>", json!({"name": "mobile_use", "arguments": arguments})))
     };
+    let url = format!("{}/v1", StandInModel::start().await.url);
+    let checking = [
+        ("TAPFLEET_CHECKER", "qwen3-vl"),
+        ("TAPFLEET_CHECKER_BASE_URL", &url),
+        ("TAPFLEET_CHECKER_API_KEY", StandInModel::KEY),
+    ];
     for (name, syntax, turns) in [
         ("gemini-4", "", [Call("tap", json!({"target": [y, x]})), Call("done", json!({"success": true}))]),
         (
@@ -64,13 +70,41 @@ async fn each_family_hits_the_button_in_its_own_syntax_and_coordinates() {
             [as_json(json!({"action": "click", "x": x, "y": y})), as_json(json!({"action": "done", "success": true}))],
         ),
     ] {
-        let (rig, model) =
-            Rig::with_model(name, &[("TAPFLEET_MODEL_SYNTAX", syntax), ("TAPFLEET_MODEL_REFLECT", "off")]).await;
+        let own = [("TAPFLEET_MODEL_SYNTAX", syntax), ("TAPFLEET_MODEL_REFLECT", "off")];
+        let (rig, model) = Rig::with_model(name, &[&own[..], &checking].concat()).await;
         model.will(turns);
         let id = rig.fleet.script("{ setup: [launch_app: canvas], goal: Play }").await;
         rig.fleet.succeeded(id).await;
         assert_eq!((hits(&rig), model.requests()[0]["tools"].is_null()), (1, name != "gemini-4"), "{name}");
     }
+}
+
+#[tokio::test]
+async fn without_a_tree_a_tap_waits_for_a_person_unless_a_review_clears_it() {
+    let (x, y) = play();
+    let task = "{ setup: [launch_app: canvas], goal: Play }";
+    let (rig, model) = Rig::with_model("ui-tars-7b", &[]).await;
+    model.will([say(format!("Action: click(start_box='({x},{y})')"))]);
+    let id = rig.fleet.script(task).await;
+    assert_contains(rig.fleet.answer(id, json!({"approve": false})).await["text"].to_string(), "no checker is set");
+    rig.fleet.failed(id, "denied").await;
+    assert_eq!(hits(&rig), 0);
+
+    let (rig, model) = Rig::with_model("qwen3-vl", &[]).await;
+    let tap = || Call("tap", json!({"target": {"x": x, "y": y}}));
+    for review in [Turn::review("irreversible"), Turn::review("unsure"), Say("It is fine")] {
+        model.will([tap()]);
+        model.will_aside(Aside::Review, review);
+        let id = rig.fleet.script(task).await;
+        assert_eq!(rig.fleet.answer(id, json!({"approve": false})).await["kind"], "irreversible");
+        rig.fleet.failed(id, "denied").await;
+    }
+    assert_eq!(hits(&rig), 0);
+
+    model.will([tap(), Call("done", json!({"success": true}))]);
+    rig.fleet.play(task).await;
+    let review = model.asides(Aside::Review).remove(0).to_string();
+    assert_eq!((hits(&rig), review.contains("image/jpeg"), review.contains("Goal")), (1, true, false));
 }
 
 #[tokio::test]

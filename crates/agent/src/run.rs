@@ -114,7 +114,7 @@ async fn pursue(assignment: &Assignment, stage: &mut Stage<'_>, goal: &str) -> R
     let facts = stage.world.device.check().await?;
     let max_steps = request.max_steps.unwrap_or(stage.world.settings.max_goal_steps);
     let model = stage.world.models.planner.as_ref().filter(|_| request.replay != Some(Replay::Strict));
-    let model = model.map(|model| ModelPlanner::new(model, &facts, goal, &assignment.earlier_steps, max_steps));
+    let model = model.map(|model| ModelPlanner::new(model, &facts, goal, assignment, max_steps));
     let Ok(Replayable { id, version, course }) = replayable(assignment, stage) else {
         let mut model = model.ok_or_else(|| Fault::model(NO_MODEL))?;
         return Ok((follow(stage, Phase::Main, &mut model, None).await?, None));

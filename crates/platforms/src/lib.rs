@@ -20,6 +20,8 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 pub use adb::{AdbServer, Found};
 pub use device_url::DeviceUrl;
+#[doc(hidden)]
+pub use phone::trees;
 use serde::Deserialize;
 use tapfleet_driver::{Driver, DriverError};
 

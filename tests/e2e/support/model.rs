@@ -21,11 +21,24 @@ pub enum Turn {
     Call(&'static str, Value),
     /// Taps the element whose line of the prompt has this text, by its number.
     Tap(&'static str),
+    /// Finds the whole goal met, by the last element of the last screen or else by its picture.
+    Confirm,
     Say(&'static str),
-    /// An error, with its `Retry-After-Ms`.
     Fail(u16, Value),
     /// Never answers.
     Hang,
+}
+
+impl Turn {
+    pub fn review(verdict: &str) -> Self {
+        Self::Call("review", json!({"effect": format!("it is {verdict}"), "verdict": verdict}))
+    }
+
+    /// A check's verdict on a goal of one part, which asks for a deed.
+    pub fn verdict(verdict: &str, evidence: &str, screen: u32) -> Self {
+        let part = json!({"asked": "the goal", "change": true, "evidence": evidence, "quote": evidence, "screen": screen, "verdict": verdict});
+        Self::Call("verdict", json!({"parts": [part]}))
+    }
 }
 
 /// A tool's name and its arguments, or else prose.
@@ -36,6 +49,7 @@ type Answer<'a> = Result<(&'a str, Value), &'a str>;
 pub enum Aside {
     Plan,
     Verify,
+    Review,
     Summarize,
 }
 
@@ -50,9 +64,13 @@ struct Script {
 impl Aside {
     fn of(request: &Value) -> Option<Self> {
         let tool = &request["tools"][0];
-        match tool["name"].as_str().or(tool["function"]["name"].as_str()) {
+        // Without tool calls, the tools are listed in the system text.
+        let listed = request["messages"][0]["content"].as_str().and_then(|text| text.split_once("The tools:\n"));
+        let listed = listed.and_then(|(_, tools)| tools.split(':').next());
+        match tool["name"].as_str().or(tool["function"]["name"].as_str()).or(listed) {
             Some("plan") => Some(Self::Plan),
             Some("verdict") => Some(Self::Verify),
+            Some("review") => Some(Self::Review),
             _ => request.to_string().contains("Summarize these steps").then_some(Self::Summarize),
         }
     }
@@ -61,7 +79,8 @@ impl Aside {
         let subgoals = ["Begin", "End"].map(|goal| json!({"goal": goal, "expected_screen": "the next screen"}));
         match self {
             Self::Plan => Turn::Call("plan", json!({"subgoals": subgoals})),
-            Self::Verify => Turn::Call("verdict", json!({"met": true, "reason": "it shows"})),
+            Self::Verify => Turn::Confirm,
+            Self::Review => Turn::review("harmless"),
             Self::Summarize => Turn::Say("Much was done."),
         }
     }
@@ -110,6 +129,10 @@ impl StandInModel {
 
     pub fn requests(&self) -> Vec<Value> {
         self.script.lock().unwrap().requests.clone()
+    }
+
+    pub fn aside_prompts(&self, wanted: Aside) -> Vec<String> {
+        self.asides(wanted).iter().map(prompt).collect()
     }
 
     /// The text of each request's user message.
@@ -163,12 +186,19 @@ async fn answer(script: State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap,
     match turn {
         Turn::Call(name, arguments) => call(name, arguments),
         Turn::Tap(text) => call("tap", json!({"target": {"element": number_of(text, &prompt(&body))}})),
+        Turn::Confirm => call("verdict", confirmation(&prompt(&body))),
         Turn::Say(text) => Json(reply(Err(text))).into_response(),
-        Turn::Fail(status, error) => {
-            (StatusCode::from_u16(status).unwrap(), [("retry-after-ms", "10")], Json(error)).into_response()
-        }
+        Turn::Fail(status, error) => (StatusCode::from_u16(status).unwrap(), Json(error)).into_response(),
         Turn::Hang => std::future::pending().await,
     }
+}
+
+fn confirmation(prompt: &str) -> Value {
+    let (before, last_screen) = prompt.rsplit_once(", which shows now").unwrap();
+    let elements = last_screen.split_once("All its elements:").unwrap_or_default().1;
+    let quote = elements.lines().rfind(|line| line.starts_with("- ")).unwrap_or_default();
+    let screen = before.rsplit(' ').next();
+    json!({"parts": [{"asked": "the goal", "change": false, "evidence": "it shows", "quote": quote, "screen": screen, "verdict": "met"}]})
 }
 
 fn number_of(text: &str, prompt: &str) -> Option<u32> {

@@ -69,7 +69,7 @@ pub fn chat_completions(headers: &HeaderMap, body: &Value) -> Verdict {
     let known = ["model", "messages", "tools", "tool_choice", "temperature", "reasoning_effort"];
     let model = body["model"].as_str().unwrap();
     if model.starts_with("gpt-") {
-        only_fields(body, &[&known[..], &["max_completion_tokens"]].concat())?;
+        only_fields(body, &[&known[..], &["max_completion_tokens", "store"]].concat())?;
         let reasons = body["reasoning_effort"] != "none";
         require(reasons || !model.ends_with("-astra"), 400, "reasoning_effort does not support 'none'")?;
         require(!reasons || body["tools"].is_null(), 400, "function tools with reasoning need /v1/responses")?;

@@ -3,11 +3,22 @@
 mod chords;
 mod concerns;
 mod permissions;
+mod pressed;
+mod review;
+mod risk;
+#[cfg(test)]
+mod tests;
 pub mod words;
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{Action, ErrorCode, Point, QuestionKind, Stance, TaskError};
+use tapfleet_protocol::{Action, ErrorCode, QuestionKind, Stance, TaskError};
+use tapfleet_screen::Observation;
 
+use self::{
+    review::Proposal,
+    risk::{Risk, Screen, Stroke},
+    words::Words,
+};
 use crate::{
     ask::{Wanted, denied},
     fault::Fault,
@@ -16,8 +27,14 @@ use crate::{
     step::Resolved,
 };
 
+const NO_REVIEW: &str = "and no checker is set to review it";
 const MOST_POPUPS: u32 = 5;
 const MOST_APPROVALS: usize = 3;
+/// Of a screen without a usable tree, this share must change for it to count as another.
+const OTHER_SCREEN: f64 = 0.05;
+
+/// The element that a model has reviewed, and why it is to be held.
+type Reviewed = (Option<String>, Option<String>);
 
 impl Stage<'_> {
     /// Resolves a step that may be taken. An approval holds for one element on one screen, so both are read again after it.
@@ -27,8 +44,10 @@ impl Stage<'_> {
         }
         self.count_popups(planned).await?;
         let (step, mut approved) = (&planned.step, Vec::<(QuestionKind, (u64, Option<String>))>::new());
+        let mut reviewed: Option<Reviewed> = None;
         loop {
             let resolved = self.resolve(planned).await?;
+            self.refuse_after_delay(&resolved).await?;
             for input in &resolved.inputs {
                 if let Input::Keys(chord) = input
                     && chords::is_dangerous(chord, self.world.facts.platform, self.allowed_chords)
@@ -42,8 +61,28 @@ impl Stage<'_> {
                 return Ok(resolved);
             }
             let seen = self.eyes.observe().await?;
-            let words = &self.world.settings.irreversible_words;
-            let found = concerns::of(&step.action, touched(&resolved), seen.tree.as_deref().ok(), words);
+            let risk = self.risk(planned, &resolved, &seen);
+            let review = reviewed.clone().filter(|(element, _)| *element == resolved.element);
+            if review.is_none()
+                && let Some(done) = self.review(planned, &resolved, &seen, &risk).await?
+            {
+                // The screen may have moved on meanwhile.
+                reviewed = Some(done);
+                continue;
+            }
+            let held = match (risk, review) {
+                (Risk::Irreversible(why), _) => Some(why),
+                (_, Some((_, held))) => held,
+                // What a review found is in the recording.
+                (Risk::Unclear(why), None) if planned.author != Author::Replay => Some(format!("{why}, {NO_REVIEW}")),
+                _ => None,
+            };
+            let touched = stroke(&resolved).map(|(from, _)| from);
+            let mut found =
+                seen.tree.as_ref().map(|tree| concerns::of(&step.action, touched, tree)).unwrap_or_default();
+            found.extend(held.map(|why| (QuestionKind::Irreversible, why)));
+            // A captcha is never approved, so nothing else is asked first.
+            found.sort_by_key(|(kind, _)| (*kind != QuestionKind::Captcha, *kind != QuestionKind::Irreversible));
             let own = planned.concern.filter(|kind| QuestionKind::EXCEPTIONS.contains(kind)).map(|kind| {
                 (
                     kind,
@@ -80,6 +119,49 @@ impl Stage<'_> {
         }
     }
 
+    fn risk(&self, planned: &Planned, resolved: &Resolved, seen: &Observation) -> Risk {
+        let more_words = &Words::new(self.world.settings.irreversible_words.iter().map(String::as_str));
+        Screen { tree: seen.tree.as_deref().ok(), more_words }.risk(&planned.step.action, stroke(resolved))
+    }
+
+    /// Has the checker review a step that words cannot decide, if its answer would matter.
+    async fn review(
+        &mut self,
+        planned: &Planned,
+        resolved: &Resolved,
+        seen: &Observation,
+        risk: &Risk,
+    ) -> Result<Option<Reviewed>, Fault> {
+        let is_decided = matches!(risk, Risk::None | Risk::Irreversible(_))
+            || planned.concern == Some(QuestionKind::Irreversible)
+            || planned.author == Author::Replay;
+        // A recording may be replayed under another policy.
+        let matters = self.policy.stance(QuestionKind::Irreversible) != Stance::Allow || self.recorder.is_some();
+        let Some(checker) = self.checker().filter(|_| matters && !is_decided) else { return Ok(None) };
+        let element = resolved.element.as_ref().map(|element| format!(", which is {element}")).unwrap_or_default();
+        let proposal = Proposal {
+            action: planned.in_words() + &element,
+            seen,
+            point: stroke(resolved).map(|(from, _)| from),
+            needs_picture: matches!(risk, Risk::Unclear(_)) || resolved.element.is_none(),
+        };
+        Ok(Some((resolved.element.clone(), review::review(self, checker, proposal).await?)))
+    }
+
+    /// An answer that came minutes late is for the screen that the model was shown then.
+    async fn refuse_after_delay(&mut self, resolved: &Resolved) -> Result<(), Fault> {
+        let Some(before) = self.before_delay.take().filter(|_| !resolved.inputs.is_empty()) else { return Ok(()) };
+        let now = self.eyes.observe().await?;
+        let is_other = match now.usable_tree() {
+            Some(_) => now.fingerprint() != before.fingerprint(),
+            None => now.change_since(&before, None).share >= OTHER_SCREEN,
+        };
+        if is_other {
+            return Err(Fault::step("nothing was sent, since the screen changed while the model's server was away"));
+        }
+        Ok(())
+    }
+
     /// No approval lets a model solve one. The step is refused, with what the person said.
     async fn hand_over_captcha(&mut self) -> Result<Fault, Fault> {
         self.needs_model("it meets a captcha or a code");
@@ -107,7 +189,7 @@ fn refusal(why: &str) -> Fault {
     Fault::Step(TaskError::new(ErrorCode::Denied, why))
 }
 
-fn touched(resolved: &Resolved) -> Option<Point> {
+fn stroke(resolved: &Resolved) -> Option<Stroke> {
     let Some(Input::Pointer(gesture)) = resolved.inputs.first() else { return None };
-    gesture.first_point()
+    gesture.first_point().zip(gesture.strokes.last()?.points.last().map(|last| last.point()))
 }

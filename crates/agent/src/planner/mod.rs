@@ -1,5 +1,6 @@
 //! Tasks differ only in their planner, which answers "what next?".
 
+mod freshness;
 mod manual;
 mod model;
 mod replay;
@@ -9,7 +10,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 pub use manual::{ManualPlanner, from_caller};
-pub use model::ModelPlanner;
+pub use model::{ModelPlanner, forms, prompt};
 pub use replay::ReplayPlanner;
 pub use script::ScriptPlanner;
 use tapfleet_protocol::{Action, Element, QuestionKind, Secret, Step, StepResult, Target};

@@ -1,20 +1,22 @@
 //! Plans by following a recording, for as long as each screen is the one that it knows.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use tapfleet_protocol::{
     Action, Check, ConfirmPlan, Course, Direction, ErrorCode, EventBody, QuestionKind, RecordedStep, Step, StepResult,
     Target, Verdict,
 };
-use tapfleet_screen::Purpose;
+use tapfleet_screen::{Purpose, Tree};
 use tokio::time::{Instant, sleep};
 
-use super::{Author, ModelPlanner, Planned, Planner};
+use super::{Author, ModelPlanner, Planned, Planner, freshness};
 use crate::{ask::Wanted, fault::Fault, stage::Stage};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(1);
+const LEFT_OVER: &str =
+    "all that its check looks for was there before the last step, so an earlier run may have left it";
 const INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct ReplayPlanner<'a> {
@@ -27,6 +29,12 @@ pub struct ReplayPlanner<'a> {
     /// How the screen stood to the next step when the model last looked at it.
     last_fit: Fit,
     has_scrolled: bool,
+    /// The trees that input has been sent on.
+    earlier: Vec<Arc<Tree>>,
+    /// Whether the pictures of the final check showed before the last input.
+    had_final_pictures: bool,
+    /// Whether the newest input step was skipped, since its switch was set already.
+    was_set: bool,
     pub has_healed: bool,
     pub has_passed_final_check: bool,
 }
@@ -54,9 +62,22 @@ enum Fit {
 
 impl<'a> ReplayPlanner<'a> {
     pub fn new(course: &'a Course, model: Option<ModelPlanner<'a>>) -> Self {
-        let (has_scrolled, has_healed, has_passed_final_check) = Default::default();
+        let (has_scrolled, earlier, had_final_pictures, was_set, has_healed, has_passed_final_check) =
+            Default::default();
         let (state, last_fit) = (State::Replaying, Fit::Ready);
-        Self { course, next: 0, model, state, last_fit, has_scrolled, has_healed, has_passed_final_check }
+        Self {
+            course,
+            next: 0,
+            model,
+            state,
+            last_fit,
+            has_scrolled,
+            earlier,
+            had_final_pictures,
+            was_set,
+            has_healed,
+            has_passed_final_check,
+        }
     }
 
     /// The recording is the plan, for a policy that has every plan confirmed.
@@ -95,7 +116,10 @@ impl<'a> ReplayPlanner<'a> {
             match (fit, recorded) {
                 (Fit::Ready, Some(recorded)) => return Ok(self.planned(stage, recorded)),
                 (Fit::Ready, None) => return Ok(self.done(stage)),
-                (Fit::Needless, _) => self.advance(stage),
+                (Fit::Needless, _) => {
+                    self.was_set = true;
+                    self.advance(stage);
+                }
                 (_, Some(recorded)) if recorded.step.optional => self.advance(stage),
                 // It may be below the edge of a screen that is smaller than the one it was learned on.
                 (Fit::Lacking(target, _), _) if may_scroll => {
@@ -125,6 +149,9 @@ impl<'a> ReplayPlanner<'a> {
                 }
             }
         }
+        if index >= self.course.steps.len() && !self.is_result_new(stage).await? {
+            return Ok(Fit::Other(LEFT_OVER.to_owned()));
+        }
         let action = self.course.steps.get(index).map(|recorded| &recorded.step.action);
         for (_, target) in action
             .filter(|action| !matches!(action, Action::ScrollTo { .. }))
@@ -147,6 +174,47 @@ impl<'a> ReplayPlanner<'a> {
             });
         }
         Ok(Fit::Ready)
+    }
+
+    /// A switch that is set is as good whoever set it. Any other result must have come during this run.
+    async fn is_result_new(&self, stage: &mut Stage<'_>) -> Result<bool, Fault> {
+        let shows = &self.course.end.shows;
+        if self.was_set || shows.iter().any(Target::is_visual) {
+            return Ok(self.was_set || !self.had_final_pictures);
+        }
+        let filled_in = shows.iter().filter_map(|sign| stage.placeholders.target(sign, &stage.output).ok());
+        let read = stage.output.values().filter_map(|value| value.as_str()).map(Target::text);
+        let signs: Vec<Target> = filled_in.chain(read).collect();
+        let earlier: Vec<&Tree> = self.earlier.iter().map(Arc::as_ref).collect();
+        Ok(stage.eyes.observe().await?.tree.is_ok_and(|now| freshness::has_new_sign(&signs, &now, &earlier)))
+    }
+
+    /// Keeps what shows before input, for the final check to compare with.
+    async fn note_screen(&mut self, stage: &mut Stage<'_>) -> Result<(), Fault> {
+        self.earlier.extend(stage.eyes.last_seen().and_then(|seen| seen.tree.ok()));
+        (self.was_set, self.had_final_pictures) = (false, true);
+        for picture in self.course.end.shows.iter().filter(|sign| sign.is_visual()) {
+            self.had_final_pictures &= look_for(stage, picture).await?.1.is_ok();
+        }
+        Ok(())
+    }
+
+    async fn choose(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
+        match std::mem::replace(&mut self.state, State::Replaying) {
+            State::Took(None) => self.advance(stage),
+            State::Took(Some(failure)) => self.diverge(stage, failure).await?,
+            State::Healing(Some(step)) if self.rejoin(stage, &step).await? => {}
+            State::Healing(_) => self.state = State::Healing(None),
+            State::Replaying | State::Aside => {}
+        }
+        if matches!(self.state, State::Replaying) {
+            match self.replay(stage).await? {
+                Ok(planned) => return Ok(Some(planned)),
+                Err(why) => self.diverge(stage, why).await?,
+            }
+        }
+        let Some(model) = &mut self.model else { return Ok(None) };
+        model.next(stage).await
     }
 
     fn planned(&mut self, stage: &Stage<'_>, recorded: &RecordedStep) -> Result<Planned, String> {
@@ -229,21 +297,14 @@ async fn look_for(stage: &mut Stage<'_>, template: &Target) -> Result<(Target, R
 #[async_trait]
 impl Planner for ReplayPlanner<'_> {
     async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
-        match std::mem::replace(&mut self.state, State::Replaying) {
-            State::Took(None) => self.advance(stage),
-            State::Took(Some(failure)) => self.diverge(stage, failure).await?,
-            State::Healing(Some(step)) if self.rejoin(stage, &step).await? => {}
-            State::Healing(_) => self.state = State::Healing(None),
-            State::Replaying | State::Aside => {}
+        let planned = self.choose(stage).await?;
+        self.model.iter_mut().zip(stage.eyes.last_seen()).for_each(|(model, seen)| model.see(&seen));
+        // An app that is in front already is as good as one that was launched.
+        let is_deed = |action: &Action| action.is_input() && !matches!(action, Action::LaunchApp { .. });
+        if planned.as_ref().is_some_and(|planned| is_deed(&planned.step.action)) {
+            self.note_screen(stage).await?;
         }
-        if matches!(self.state, State::Replaying) {
-            match self.replay(stage).await? {
-                Ok(planned) => return Ok(Some(planned)),
-                Err(why) => self.diverge(stage, why).await?,
-            }
-        }
-        let Some(model) = &mut self.model else { return Ok(None) };
-        model.next(stage).await
+        Ok(planned)
     }
 
     fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {

@@ -17,6 +17,7 @@ use crate::{
 
 const NO_MODEL: &str =
     "there is none, so only scripts can run: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or TAPFLEET_MODEL";
+const NO_CHECKER: &str = "it only chooses steps, so every goal will fail as unverified: set TAPFLEET_CHECKER";
 const NO_DEVICE: &str =
     "adb sees no phone: plug one in and turn USB debugging on, or name a device with --device NAME=URL";
 
@@ -44,8 +45,11 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     let (bindings, timeout) = (args.worker.bindings(settings)?, settings.care()?.device_timeout);
     let discovery = settings.discovery(&bindings)?;
     let mut devices = bindings.resolve()?;
-    let Models { planner, locator, summarizer, checker } = settings.models()?.try_map(Model::new)?;
+    let models = settings.models()?.try_map(Model::new)?;
+    let is_unchecked = models.planner.is_some() && tapfleet_model::checker(&models).is_none();
+    let Models { planner, locator, summarizer, checker } = models;
     let mut general = Vec::from_iter(planner.is_none().then(|| Finding::new(Subject::Model, Level::Warning, NO_MODEL)));
+    general.extend(is_unchecked.then(|| Finding::new(Subject::Model, Level::Warning, NO_CHECKER)));
     for model in [planner, locator, summarizer, checker].iter().flatten() {
         general.push(Finding::of(Subject::Model, model.self_check(args.infer).await));
     }

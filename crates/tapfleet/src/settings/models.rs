@@ -11,11 +11,18 @@ use super::Settings;
 
 impl Settings {
     pub fn models(&self) -> anyhow::Result<Models<ModelConfig>> {
+        let checker = self.helper("checker")?;
+        if let Some(checker) = checker.as_ref().filter(|checker| checker.profile.syntax.is_trained()) {
+            bail!(
+                "{} only chooses steps: set TAPFLEET_CHECKER to a model that calls tools or writes JSON",
+                checker.name
+            );
+        }
         Ok(Models {
             planner: self.model("model")?,
             locator: self.helper("locator")?,
             summarizer: self.helper("summarizer")?,
-            checker: self.helper("checker")?,
+            checker,
         })
     }
 

@@ -17,16 +17,16 @@ pub type Move = (u64, Action);
 pub struct Headway {
     /// Each of these is a count of steps in a row.
     failures: u32,
-    no_effects: u32,
     misses: u32,
     still: u32,
-    /// `failures` and `no_effects` before the last step, whose verdict may yet be revised.
-    before_last: (u32, u32),
+    /// `failures` before the last step, whose verdict may yet be revised.
+    before_last: u32,
     /// `failures` when the plan was made.
     planned_at: u32,
     is_circling: bool,
     moves: VecDeque<Move>,
-    useless: Vec<Move>,
+    /// Moves that seemed to have no effect, and that the model has not been warned of repeating.
+    unseen: Vec<Move>,
 }
 
 impl Headway {
@@ -42,21 +42,20 @@ impl Headway {
 
     pub fn moved(&mut self, made: Move, verdict: Verdict, change: Change, least_share: f64) {
         let is_still = change.share < least_share && !change.tree && !change.near_target;
-        (self.still, self.misses) = (if is_still { self.still + 1 } else { 0 }, 0);
+        // Keys such as Ctrl+C work without a sign, so only pressing them again counts against a goal.
+        let is_silent = is_still && matches!(made.1, Action::PressKey { .. }) && !self.moves.contains(&made);
+        self.unseen.extend((verdict == Verdict::NoEffect).then(|| made.clone()));
         self.moves.push_back(made);
         self.moves.drain(..self.moves.len().saturating_sub(LONGEST_CYCLE * ROUNDS_OF_A_CYCLE));
-        self.before_last = (self.failures, self.no_effects);
-        self.judge_last(verdict);
+        (self.before_last, self.misses) = (self.failures, 0);
+        if !is_silent {
+            self.still = if is_still { self.still + 1 } else { 0 };
+            self.judge_last(verdict);
+        }
     }
 
     pub fn judge_last(&mut self, verdict: Verdict) {
-        let (failures, no_effects) = self.before_last;
-        (self.failures, self.no_effects) = match verdict {
-            Verdict::Progressed => (0, 0),
-            Verdict::NoEffect => (failures + 1, no_effects + 1),
-            _ => (failures + 1, 0),
-        };
-        self.useless.extend(self.moves.back().filter(|_| verdict == Verdict::NoEffect).cloned());
+        self.failures = if verdict == Verdict::Progressed { 0 } else { self.before_last + 1 };
     }
 
     /// The model has had its say on the last step. If that made headway, the failures before it are over.
@@ -64,19 +63,13 @@ impl Headway {
         self.planned_at = self.planned_at.min(self.failures);
     }
 
-    pub fn is_useless(&self, considered: &Move) -> bool {
-        self.useless.contains(considered)
+    /// True once for each time that this move seemed to have no effect.
+    pub fn take_warning(&mut self, considered: &Move) -> bool {
+        self.unseen.extract_if(.., |made| made == considered).count() > 0
     }
 
     pub fn keeps_missing(&self) -> bool {
         self.misses >= 2
-    }
-
-    /// True once for every two steps in a row that had no effect.
-    pub fn take_need_to_scroll(&mut self) -> bool {
-        let is_due = self.no_effects >= 2;
-        self.no_effects *= u32::from(!is_due);
-        is_due
     }
 
     /// Why to plan again: once for every two failures in a row, and once for a cycle before it is a dead end.
@@ -134,6 +127,20 @@ mod tests {
         ] {
             assert_eq!(thrice(change), None, "{change:?}");
         }
+    }
+
+    #[test]
+    fn keys_that_show_no_effect_count_only_when_they_are_repeated() {
+        let pressing = |keys: &[&str]| {
+            let mut headway = Headway::default();
+            for key in keys {
+                let made = (1, Action::PressKey { keys: vec![(*key).to_owned()] });
+                headway.moved(made, Verdict::NoEffect, Change::default(), 0.05);
+            }
+            headway.dead_end(3)
+        };
+        assert_eq!(pressing(&["ctrl+a", "ctrl+c", "ctrl+s", "ctrl+s"]), None);
+        assert!(pressing(&["ctrl+s"; 4]).is_some());
     }
 
     #[test]

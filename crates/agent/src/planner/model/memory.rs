@@ -17,6 +17,8 @@ const SUMMARY_CHARS: usize = 2_000;
 const INTERVENTIONS: usize = 10;
 const FACTS: usize = 20;
 const LINE_CHARS: usize = 300;
+pub const UNSEEN_EFFECT: &str = "It may have worked unseen, as copying does, or may still be under way, and repeating \
+    it may then do it twice: wait and look first";
 
 #[derive(Default)]
 pub struct Memory {
@@ -36,7 +38,8 @@ impl Memory {
         Self { earlier_steps: earlier_steps.iter().map(|line| clipped(line, LINE_CHARS)).collect(), ..Self::default() }
     }
 
-    pub fn add(&mut self, step: &Step, result: &StepResult, shown: Option<&Tree>) {
+    /// Gives the step and what came of it, in a line.
+    pub fn add(&mut self, step: &Step, result: &StepResult, shown: Option<&Tree>) -> String {
         if let Action::Remember { note } = &step.action {
             self.note(note);
         } else if let (Action::AskHuman { question, .. }, Some(said)) = (&step.action, result.notes.first()) {
@@ -49,11 +52,18 @@ impl Memory {
         };
         let action = in_words(&step.action, shown);
         let expected = step.expected_outcome.as_ref().map(|it| format!(". Expected: {}", clipped(it, LINE_CHARS)));
-        self.last_step = Some(format!("{}: {outcome}{}", clipped(&action, LINE_CHARS), expected.unwrap_or_default()));
+        let line = format!("{}: {outcome}", clipped(&action, LINE_CHARS));
+        let advice = (result.verdict == Some(Verdict::NoEffect)).then(|| format!(". {UNSEEN_EFFECT}"));
+        self.last_step = Some([Some(line.clone()), advice, expected].into_iter().flatten().collect());
         self.recent_steps.push_back(clipped(&format!("{}: {outcome}", clipped(&action, 60)), RECENT_CHARS));
         if self.recent_steps.len() > RECENT_STEPS {
             self.summary.extend(self.recent_steps.pop_front().map(|line| line + "\n"));
         }
+        line
+    }
+
+    pub fn mark_wrong_turn(&mut self) {
+        self.recent_steps.back_mut().into_iter().for_each(|line| line.push_str(", and a wrong turn"));
     }
 
     pub fn hear(&mut self, interventions: Vec<String>) {

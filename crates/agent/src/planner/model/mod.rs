@@ -1,25 +1,33 @@
 //! Plans by asking a model, one action at a time, and holds it to what the screen shows.
 
-mod forms;
+pub mod forms;
 mod headway;
 mod memory;
+mod output_schema;
 mod planning;
 mod points;
-mod prompt;
-mod reflection;
+pub mod prompt;
+mod summarize;
 mod tools;
+mod trail;
+mod verify;
 
 use std::{collections::VecDeque, sync::Arc};
 
 use async_trait::async_trait;
 use tapfleet_model::{Model, Prompt, Reply, Tool};
 use tapfleet_protocol::{
-    Action, Direction, ErrorCode, EventBody, Gesture, ModelJob, Output, Plan, Step, StepResult, Verdict,
-    worker::DeviceFacts,
+    Action, ErrorCode, EventBody, Gesture, ModelJob, Output, Plan, Step, StepResult, TaskError, Verdict,
+    worker::{Assignment, DeviceFacts},
 };
 use tapfleet_screen::{Observation, Picture, Space, Tree};
 
-use self::{headway::Headway, memory::Memory, tools::Choice};
+use self::{
+    headway::Headway,
+    memory::{Memory, UNSEEN_EFFECT},
+    tools::Choice,
+    trail::Trail,
+};
 use super::{Author, Planned, Planner};
 use crate::{consult::ASKS, fault::Fault, locate::CLAMPED, recorder::Recorder, stage::Stage};
 
@@ -35,42 +43,63 @@ pub struct ModelPlanner<'a> {
     was_refused: bool,
     memory: Memory,
     headway: Headway,
+    trail: Trail,
     /// The newest screenshots, oldest first.
     pictures: VecDeque<Arc<Picture>>,
     /// The screen that the last step was chosen on.
     shown: Option<Observation>,
     /// The last step, if it sent input and the model chose it. It is judged on the next screen.
     pending: Option<(Action, StepResult)>,
-    is_recovering: bool,
+    /// The last step that was judged, and the screen that it was taken on.
+    judged: (u32, u64),
+    /// The same, if the model has called that step a wrong turn.
+    wrong_turn: Option<(u32, u64)>,
+    is_answering_dialog: bool,
     network_retries: u32,
     steps_left: u32,
 }
 
 impl<'a> ModelPlanner<'a> {
-    pub fn new(model: &'a Model, facts: &DeviceFacts, goal: String, earlier_steps: &[String], max_steps: u32) -> Self {
+    pub fn new(model: &'a Model, facts: &DeviceFacts, goal: String, assignment: &Assignment, max_steps: u32) -> Self {
         Self {
             model,
             system: prompt::system(facts),
-            tools: tools::for_device(facts, model.profile()),
+            tools: tools::for_task(facts, model.profile(), assignment.request.output_schema.as_ref()),
             goal,
             plan: None,
             subgoals_done: 0,
             was_refused: false,
-            memory: Memory::after(earlier_steps),
+            memory: Memory::after(&assignment.earlier_steps),
             headway: Headway::default(),
+            trail: Trail::default(),
             pictures: VecDeque::new(),
             shown: None,
             pending: None,
-            is_recovering: false,
+            judged: (0, 0),
+            wrong_turn: None,
+            is_answering_dialog: false,
             network_retries: 0,
             steps_left: max_steps,
         }
     }
 
+    /// For a screen that a recording takes a step on.
+    pub fn see(&mut self, seen: &Observation) {
+        self.trail.see(seen);
+    }
+
     /// For a step that a recording took.
     pub fn hear_of(&mut self, step: &Step, result: &StepResult) {
-        self.memory.add(step, result, None);
+        self.remember(step, result, None);
         self.pending = None;
+    }
+
+    fn remember(&mut self, step: &Step, result: &StepResult, shown: Option<&Tree>) {
+        let line = self.memory.add(step, result, shown);
+        // A note is the model's own word.
+        if !matches!(step.action, Action::Remember { .. }) {
+            self.trail.add_step(&line, result.verdict.is_some());
+        }
     }
 
     /// The recording stands in for a plan, so none is asked for.
@@ -87,8 +116,11 @@ impl<'a> ModelPlanner<'a> {
     }
 
     async fn look(&mut self, stage: &mut Stage<'_>) -> Result<Observation, Fault> {
+        stage.interventions.iter().for_each(|deed| self.trail.add_step(deed, true));
         self.memory.hear(std::mem::take(&mut stage.interventions));
+        stage.before_delay = None;
         let seen = stage.eyes.observe().await?;
+        self.trail.see(&seen);
         match (stage.picture_for(self.model, seen.picture()).await?, &seen.tree) {
             (Some(picture), _) => self.pictures.push_back(picture),
             (None, Ok(_)) => self.pictures.clear(),
@@ -114,6 +146,14 @@ impl<'a> ModelPlanner<'a> {
             stage.record(EventBody::Judged { step: result.step, verdict }).await?;
             stage.recorder.iter_mut().for_each(Recorder::keep_idle_tap);
         }
+        // A wrong turn stays in a recording unless the next step undid it, since it may have changed something.
+        if let Some((step, _)) = self.wrong_turn.take().filter(|(_, screen)| *screen == seen.exact_fingerprint()) {
+            stage
+                .recorder
+                .iter_mut()
+                .for_each(|recorder| [step, result.step].into_iter().for_each(|step| recorder.drop_step(step)));
+        }
+        self.judged = (result.step, before.exact_fingerprint());
         self.headway.moved((before.exact_fingerprint(), action), verdict, change, stage.world.settings.stuck_share);
         Ok((verdict == Verdict::Progressed).then_some(result.step))
     }
@@ -152,35 +192,45 @@ impl<'a> ModelPlanner<'a> {
         }
     }
 
-    /// Why a step that the model chose is not taken, with the code that the task fails with if it persists.
+    /// Why a step that the model chose is not taken. The task fails with that if it persists.
     async fn objection(
         &mut self,
         stage: &mut Stage<'_>,
         seen: &Observation,
         action: &Action,
-    ) -> Result<Option<(ErrorCode, String)>, Fault> {
-        let Action::Done { success: true, output, summary } = action else {
-            let is_useless = self.headway.is_useless(&(seen.exact_fingerprint(), action.clone()));
-            let remedy = "name its target another way, or try something else";
-            return Ok(
-                is_useless.then(|| (ErrorCode::Stuck, format!("{action} had no effect on this screen: {remedy}")))
-            );
-        };
-        let output: Output = stage.output.clone().into_iter().chain(output.clone().unwrap_or_default()).collect();
-        let doubt = match (stage.request.check_output(&output), stage.checker()) {
-            (Err(misfit), _) => Some(misfit),
-            (Ok(()), Some(checker)) => {
-                let claim = prompt::claim(&self.goal, summary.as_deref(), &output);
-                reflection::doubt(stage, checker, claim)
-                    .await?
-                    .map(|why| format!("a check found the goal not met: {why}"))
+    ) -> Result<Option<TaskError>, Fault> {
+        Ok(match action {
+            Action::Done { success: true, output, summary } => {
+                let doubt = self.doubt(stage, summary.as_deref(), output.as_ref()).await?;
+                doubt.inspect(|_| self.headway.failed())
             }
-            (Ok(()), None) => {
-                stage.remarks.notes.push("no model that reflects is set, so the claim was not checked".to_owned());
-                None
+            // No key can be taken out of the output again.
+            Action::Read { into, .. } | Action::AskHuman { into: Some(into), secret: false, .. } => {
+                let keys = output_schema::only_keys(stage.request.output_schema.as_ref());
+                keys.filter(|keys| !keys.contains(into)).map(|keys| {
+                    let why = format!("the output may have only the keys {keys:?}: keep anything else with remember");
+                    TaskError::new(ErrorCode::ModelError, why)
+                })
             }
-        };
-        Ok(doubt.map(|why| (ErrorCode::GoalNotMet, why)))
+            _ => self.headway.take_warning(&(seen.exact_fingerprint(), action.clone())).then(|| {
+                let why = format!("{action} did not change this screen before. {UNSEEN_EFFECT}, or ask for it again");
+                TaskError::new(ErrorCode::Stuck, why)
+            }),
+        })
+    }
+
+    async fn doubt(
+        &mut self,
+        stage: &mut Stage<'_>,
+        summary: Option<&str>,
+        given: Option<&Output>,
+    ) -> Result<Option<TaskError>, Fault> {
+        let output: Output = stage.output.clone().into_iter().chain(given.cloned().unwrap_or_default()).collect();
+        if let Err(misfit) = stage.request.check_output(&output) {
+            return Ok(Some(TaskError::new(ErrorCode::GoalNotMet, misfit)));
+        }
+        let claim = prompt::claim(&self.goal, &stage.output, summary, given, &self.memory.earlier_steps);
+        verify::doubt(stage, &mut self.trail, claim).await
     }
 
     /// The screen, the goal, the plan and the steps so far, before a question that `ask` words.
@@ -200,26 +250,32 @@ impl<'a> ModelPlanner<'a> {
         self.shown.as_ref()?.tree.clone().ok()
     }
 
-    fn planned(&self, step: Step) -> Planned {
-        Planned { follows_misses: self.headway.keeps_missing(), ..Planned::on_screen(step, Author::Rule, self.tree()) }
+    /// Takes the model's word that its last step went worse than it seemed. What to do about that is the model's choice.
+    async fn revise(&mut self, stage: &Stage<'_>, step: u32, verdict: Verdict) -> Result<(), Fault> {
+        stage.record(EventBody::Judged { step, verdict }).await?;
+        self.headway.judge_last(verdict);
+        if verdict == Verdict::WrongTurn {
+            self.memory.mark_wrong_turn();
+            self.wrong_turn = Some(self.judged);
+        }
+        self.check_headway(stage)
     }
 
-    /// A step of the planner's own. It is not judged, since a failure of it says nothing of the model's course.
-    fn recovery(&mut self, action: Action, purpose: &str) -> Option<Planned> {
-        self.is_recovering = true;
-        Some(self.planned(Step { purpose: Some(purpose.to_owned()), ..action.into() }))
+    async fn look_again(&mut self, stage: &mut Stage<'_>) -> Result<Observation, Fault> {
+        let seen = self.look(stage).await?;
+        Ok(self.shown.insert(seen).clone())
     }
 
     async fn choose(
         &mut self,
         stage: &mut Stage<'_>,
-        seen: &Observation,
+        mut seen: Observation,
         mut open: Option<u32>,
     ) -> Result<Option<Planned>, Fault> {
-        let mut rejected = (ErrorCode::ModelError, None);
+        let mut rejected: Option<TaskError> = None;
         for _ in 0..ASKS {
-            let asked =
-                self.prompt(stage, seen, |known| prompt::question(known, rejected.1.as_deref(), self.steps_left));
+            let complaint = rejected.as_ref().map(|why| why.message.as_str());
+            let asked = self.prompt(stage, &seen, |known| prompt::question(known, complaint, self.steps_left));
             let (tree, space, profile) = (self.tree(), self.space(), self.model.profile());
             let read = |reply: Reply| {
                 let call = reply.call.map_err(|why| why.to_string())?;
@@ -233,53 +289,44 @@ impl<'a> ModelPlanner<'a> {
             let choice = match answer {
                 Ok(choice) => choice,
                 Err(why) => {
-                    rejected = (ErrorCode::ModelError, Some(why));
+                    rejected = Some(TaskError::new(ErrorCode::ModelError, why));
                     continue;
                 }
             };
+
             let worse = choice.last_step.filter(|verdict| *verdict != Verdict::Progressed && !is_claim);
             if let Some((step, verdict)) = open.take().zip(worse) {
-                stage.record(EventBody::Judged { step, verdict }).await?;
-                self.headway.judge_last(verdict);
-                self.check_headway(stage)?;
-                if verdict == Verdict::WrongTurn {
-                    stage.recorder.iter_mut().for_each(|recorder| recorder.drop_step(step));
-                    let key = if stage.is_touched() { "back" } else { "escape" };
-                    return Ok(
-                        self.recovery(Action::PressKey { keys: vec![key.to_owned()] }, "go back from a wrong turn")
-                    );
-                }
+                self.revise(stage, step, verdict).await?;
             }
             self.headway.close_last();
-            let objection = match self.count_retry(stage, &choice)? {
+            rejected = match self.count_retry(stage, &choice)? {
                 true => None,
-                false => self.objection(stage, seen, &choice.step.action).await?,
+                false => self.objection(stage, &seen, &choice.step.action).await?,
             };
-            if let Some((code, why)) = objection {
-                if code == ErrorCode::GoalNotMet {
-                    self.headway.failed();
-                }
-                rejected = (code, Some(why));
+            if rejected.is_some() {
+                // A late effect may have come meanwhile.
+                seen = self.look_again(stage).await?;
                 continue;
             }
+
             self.note_progress(stage, &choice).await?;
             stage.remarks.notes.extend(choice.was_clamped.then(|| CLAMPED.to_owned()));
             return Ok(Some(Planned {
                 typed: stage.placeholders.typed_for_model(&choice.step),
-                author: Author::Model,
                 concern: choice.concern,
-                ..self.planned(choice.step)
+                follows_misses: self.headway.keeps_missing(),
+                ..Planned::on_screen(choice.step, Author::Model, self.tree())
             }));
         }
-        let (code, why) = (rejected.0, rejected.1.unwrap_or_default());
-        Err(Fault::task(code, format!("the model gave no usable action in {ASKS} tries: {why}")))
+        let TaskError { code, message } = rejected.unwrap_or_else(|| TaskError::new(ErrorCode::ModelError, ""));
+        Err(Fault::task(code, format!("the model gave no usable action in {ASKS} tries: {message}")))
     }
 }
 
 #[async_trait]
 impl Planner for ModelPlanner<'_> {
     async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
-        self.is_recovering = false;
+        self.is_answering_dialog = false;
         if !stage.interventions.is_empty() {
             // What changed on the screen is no longer the last step's doing.
             self.pending = None;
@@ -288,34 +335,31 @@ impl Planner for ModelPlanner<'_> {
         let open = self.judge(stage, &seen).await?;
         self.check_headway(stage)?;
         if self.memory.is_overfull() {
-            reflection::compress(stage, &mut self.memory).await?;
+            summarize::compress(stage, &mut self.memory).await?;
         }
         if self.steps_left == 0 {
             // The last step may have met the goal, and saying so is all that is left.
             self.tools.retain(|tool| tool.name == "done");
-            return self.choose(stage, &seen, open).await;
+            return self.choose(stage, seen, open).await;
         }
         if let Some(answer) = stage.permission_step(None).await? {
-            self.is_recovering = true;
+            self.is_answering_dialog = true;
             return Ok(Some(answer));
         }
-        // In a game a swipe is a move, and no way to see more.
-        if self.headway.take_need_to_scroll() && seen.usable_tree().is_some() {
-            let scroll = Action::Scroll { direction: Direction::Down, amount: None, within: None };
-            return Ok(self.recovery(scroll, "see more, after two steps without effect"));
-        }
         while self.keep_plan(stage, &seen).await? {
-            seen = self.look(stage).await?;
-            self.shown = Some(seen.clone());
+            seen = self.look_again(stage).await?;
         }
-        self.choose(stage, &seen, open).await
+        if stage.before_delay.is_some() {
+            seen = self.look_again(stage).await?;
+        }
+        self.choose(stage, seen, open).await
     }
 
     fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {
         self.steps_left = self.steps_left.saturating_sub(1);
-        self.memory.add(step, result, self.tree().as_deref());
+        self.remember(step, result, self.tree().as_deref());
         match (&result.error, result.verdict) {
-            _ if self.is_recovering || !step.action.is_input() => {}
+            _ if self.is_answering_dialog || !step.action.is_input() => {}
             (Some(_), _) => self.headway.missed(),
             (None, Some(_)) => self.pending = Some((step.action.clone(), result.clone())),
             (None, None) => {}

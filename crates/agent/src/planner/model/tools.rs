@@ -9,7 +9,7 @@ use tapfleet_protocol::{
 };
 use tapfleet_screen::{Purpose, Space, Tree};
 
-use super::{points, prompt::clipped};
+use super::{output_schema, points, prompt::clipped};
 
 /// Small models favour the tools that are listed first.
 const COMMONEST: [&str; 5] = ["tap", "input_text", "done", "scroll", "press_key"];
@@ -28,7 +28,7 @@ pub struct Choice {
     pub detour: Option<String>,
 }
 
-pub fn for_device(facts: &DeviceFacts, profile: Profile) -> Vec<Tool> {
+pub fn for_task(facts: &DeviceFacts, profile: Profile, output_schema: Option<&Map<String, Value>>) -> Vec<Tool> {
     let sees = profile.images > 0;
     let is_offered = |name: &str| match name {
         // An upload is pinned when a task is submitted, so only a step can name one.
@@ -44,6 +44,9 @@ pub fn for_device(facts: &DeviceFacts, profile: Profile) -> Vec<Tool> {
         .filter(|(name, _)| is_offered(name))
         .map(|(name, action)| tool(name, action, sees, sees && facts.can(Capability::Hover)))
         .collect();
+    for done in tools.iter_mut().filter(|tool| tool.name == "done") {
+        done.parameters["properties"]["output"] = output_schema::for_tool(output_schema);
+    }
     for tool in tools.iter_mut().filter(|_| profile.reflect) {
         let fields = &mut tool.parameters["properties"];
         fields["last_step"] = json!({"type": "string", "enum": ["progressed", "wrong_turn", "no_effect"]});
@@ -112,6 +115,10 @@ pub fn read(
     let concern = concern.filter(|_| !is_network_retry).map(|word| variant(&word));
     let concern = concern.transpose().map_err(unreadable)?;
     let words = |given: Option<Value>| Some(clipped(given?.as_str()?.trim(), 300)).filter(|words| !words.is_empty());
+    if let Some(Value::String(text)) = arguments.get("output") {
+        let output = if text.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(text) };
+        arguments["output"] = output.map_err(|_| "output must be a JSON object; words go into summary")?.into();
+    }
     let was_clamped = points::convert(&mut arguments, space)?;
     arguments.insert("action".to_owned(), name.into());
     let mut step: Step = decode(arguments.into(), Reading::Lenient).map_err(|fault| fault.to_string())?;
@@ -188,7 +195,7 @@ mod tests {
         aside.as_object().unwrap().iter().for_each(|(name, value)| arguments[name] = value.clone());
         let profile = tapfleet_model::profile(&ModelSpec::default());
         let call = ToolCall { name: "tap".into(), arguments: serde_json::from_value(arguments).unwrap() };
-        read(call, &for_device(&DeviceFacts::new(Platform::Ios), profile), profile, None, None)
+        read(call, &for_task(&DeviceFacts::new(Platform::Ios), profile, None), profile, None, None)
     }
 
     #[test]
