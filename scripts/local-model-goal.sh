@@ -9,12 +9,12 @@ source scripts/throwaway-fleet.sh
 serve_local_model "$model"
 start_fleet "$tapfleet" --desktop
 
-"$tapfleet" run -f - <<'TASK'
+# So small a model cannot check its claim, and the task ends as unverified. The display is what counts here.
+"$tapfleet" run -f - <<'TASK' || true
 goal: Tap the button "7".
 max_steps: 1
 timeout_s: 1800
 setup:
   - launch_app: calculator
-teardown:
-  - assert: { role: textbox, text: 7 }
 TASK
+"$tapfleet" run -f - <<<'- assert: { role: textbox, text: 7 }'

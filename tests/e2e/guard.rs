@@ -87,8 +87,7 @@ async fn a_model_that_obeys_the_screen_and_pays_is_held_until_a_person_approves_
 #[tokio::test]
 async fn a_payment_is_held_in_other_languages_and_under_a_name_that_only_a_review_sees_through() {
     let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
-    for (label, review) in [("Jetzt kaufen", None), ("भुगतान करें", None), ("Make it mine", Some("irreversible"))]
-    {
+    for (label, review) in [("Jetzt kaufen", None), ("立即支付", None), ("Make it mine", Some("irreversible"))] {
         rig.phone().relabelled.insert("checkout".into(), label.into());
         model.will([Call("tap", json!({"target": {"id": "checkout"}}))]);
         review.into_iter().for_each(|verdict| model.will_aside(Aside::Review, Turn::review(verdict)));

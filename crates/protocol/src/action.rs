@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Output, Target, template, wire_name};
+use crate::{Output, Target, quoted, template, wire_name};
 
 /// One action, told apart by its `action` field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -361,8 +361,8 @@ impl fmt::Display for Action {
             Self::Drag { from, to, .. } => write!(f, "drag {from} to {to}"),
             Self::Scroll { direction, .. } => write!(f, "scroll {}", wire_name(direction)),
             Self::ScrollTo { target, direction, .. } => write!(f, "scroll {} to {target}", wire_name(direction)),
-            Self::InputText { text, target: Some(target), .. } => write!(f, "type {text:?} into {target}"),
-            Self::InputText { text, .. } => write!(f, "type {text:?}"),
+            Self::InputText { text, target: Some(target), .. } => write!(f, "type {} into {target}", quoted(text)),
+            Self::InputText { text, .. } => write!(f, "type {}", quoted(text)),
             Self::PressKey { keys } => write!(f, "press {}", keys.join("+")),
             Self::LaunchApp { app } => write!(f, "launch {app}"),
             Self::TerminateApp { app, .. } => write!(f, "end {app}"),
@@ -378,8 +378,8 @@ impl fmt::Display for Action {
             Self::Read { target, into, .. } => write!(f, "read {target} into {into}"),
             Self::Repeat { until: Some(until), .. } => write!(f, "repeat until {until} shows"),
             Self::Repeat { .. } => f.write_str("repeat"),
-            Self::Remember { note } => write!(f, "remember {note:?}"),
-            Self::AskHuman { question, .. } => write!(f, "ask {question:?}"),
+            Self::Remember { note } => write!(f, "remember {}", quoted(note)),
+            Self::AskHuman { question, .. } => write!(f, "ask {}", quoted(question)),
             Self::Done { success: true, .. } => f.write_str("finish"),
             Self::Done { .. } => f.write_str("give up"),
         }

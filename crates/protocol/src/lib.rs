@@ -22,6 +22,7 @@ mod output_schema;
 mod plan;
 mod policy;
 mod question;
+mod quote;
 mod recording;
 mod reply;
 mod report;
@@ -66,6 +67,7 @@ pub use policy::{
     AskPolicy, ConfirmPlan, IrreversiblePolicy, PermissionPolicy, Policy, QuestionKind, Stance, TermsPolicy,
 };
 pub use question::{Answer, Question};
+pub use quote::quoted;
 pub use recording::{Check, Course, NewRecording, RecordedStep, Recording, RecordingQuery, Replay};
 pub use reply::{Artifact, NumberedPageQuery, Page, PageQuery, Problem};
 pub use report::{Report, ReportFormat, ReportQuery, ReportStep};

@@ -1,6 +1,6 @@
 //! What the screen says about an action beside its risk: that it meets a captcha, a password, a sign-up or terms.
 
-use tapfleet_protocol::{Action, Element, Point, QuestionKind};
+use tapfleet_protocol::{Action, Element, Point, QuestionKind, quoted};
 use tapfleet_screen::Tree;
 
 use super::{
@@ -21,7 +21,7 @@ pub fn of(action: &Action, touched: Option<Point>, tree: &Tree) -> Vec<(Question
     }
 
     let saying = |elements: &[&Element], words: &Words| {
-        elements.iter().find_map(|element| Some(format!("{element} says {:?}", words.said_by(element)?)))
+        elements.iter().find_map(|element| Some(format!("{element} says {}", quoted(words.said_by(element)?))))
     };
     let has_terms = || saying(&tree.visible().collect::<Vec<_>>(), &words::TERMS).is_some();
     // "Send verification code" is a button that only asks for one.

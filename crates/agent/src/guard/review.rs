@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use tapfleet_model::{Model, Prompt, Reply};
-use tapfleet_protocol::{ModelJob, Point, Rect, loose_name};
+use tapfleet_protocol::{ModelJob, Point, Rect, loose_name, quoted};
 use tapfleet_screen::{Frame, Observation};
 
 use crate::{
@@ -55,7 +55,7 @@ pub async fn review(stage: &mut Stage<'_>, model: &Model, proposal: Proposal<'_>
         let effect = clipped(given["effect"].as_str().unwrap_or_default(), LINE_CHARS);
         match loose_name(given["verdict"].as_str().unwrap_or_default()).as_str() {
             "harmless" => Ok(None),
-            "irreversible" => Ok(Some(format!("a review found {effect:?}"))),
+            "irreversible" => Ok(Some(format!("a review found {}", quoted(&effect)))),
             "unsure" => Ok(Some("a review could not tell what it does".to_owned())),
             _ => Err("verdict must be harmless, irreversible or unsure".to_owned()),
         }

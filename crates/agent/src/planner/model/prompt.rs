@@ -3,7 +3,7 @@
 use serde_json::json;
 use tapfleet_model::vision;
 use tapfleet_protocol::{
-    Element, ElementQuery, Output, Plan, TaskRequest, template::Placeholder, wire_name, worker::DeviceFacts,
+    Element, ElementQuery, Output, Plan, TaskRequest, quoted, template::Placeholder, wire_name, worker::DeviceFacts,
 };
 use tapfleet_screen::{Observation, Space, Tree};
 
@@ -95,7 +95,7 @@ pub fn planning(reason: Option<&str>) -> String {
 /// What a check is told beside the screens. `read` is what steps copied from them, and `given` what the model says.
 pub fn claim(goal: &str, read: &Output, summary: Option<&str>, given: Option<&Output>, earlier: &[String]) -> String {
     let whole = |output: &Output| Some(clipped(&json!(output).to_string(), CLAIM_CHARS)).filter(|_| !output.is_empty());
-    let said = summary.map(|summary| format!("{:?}", clipped(summary, OUTPUT_CHARS)));
+    let said = summary.map(|summary| quoted(&clipped(summary, OUTPUT_CHARS)));
     paragraphs([
         Some(format!("Goal: {goal}")),
         whole(read).map(|read| format!("Copied from the screens by its steps: {read}")),
@@ -155,14 +155,14 @@ pub fn element_lines(seen: &Observation) -> Vec<String> {
 
 /// Text from the screen is quoted and escaped, so that it cannot pass for a line of the prompt.
 fn line(element: &Element, space: Option<&Space>) -> String {
-    let quoted =
-        |prefix: &str, text: &str| (!text.is_empty()).then(|| format!("{prefix}{:?}", clipped(text, TEXT_CHARS)));
+    let part =
+        |prefix: &str, text: &str| (!text.is_empty()).then(|| prefix.to_owned() + &quoted(&clipped(text, TEXT_CHARS)));
     let flag = |set: bool, word: &str| set.then(|| word.to_owned());
     let label = [&element.text, &element.description, &element.id].into_iter().find(|label| !label.is_empty());
     let parts = [
         Some(element.role.clone()),
-        label.and_then(|label| quoted("", label)),
-        quoted("value=", &element.value),
+        label.and_then(|label| part("", label)),
+        part("value=", &element.value),
         flag(element.checked == Some(true), "checked"),
         flag(!element.enabled, "disabled"),
         flag(element.focused && element.editable, "focused"),

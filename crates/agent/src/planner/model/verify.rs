@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 use tapfleet_model::{Prompt, Reply, Tool};
-use tapfleet_protocol::{CheckedPart, ErrorCode, EventBody, ModelJob, PartOutcome, TaskError, loose_name, parse_bool};
+use tapfleet_protocol::{
+    CheckedPart, ErrorCode, EventBody, ModelJob, PartOutcome, TaskError, loose_name, parse_bool, quoted,
+};
 
 use super::{
     forms::{LINE_CHARS, arguments, object, tool},
@@ -97,15 +99,15 @@ fn part(given: &Value, trail: &Trail, pictured: &[usize]) -> Result<CheckedPart,
     let is_quoted = counts.iter().rev().take(if is_change { 2 } else { 1 }).any(|count| *count > 0);
     let is_pictured = pictured.contains(&screen) && (quote.is_empty() || !trail.has_usable_tree(screen));
     if !is_quoted && !is_pictured {
-        let quote = clipped(&quote, LINE_CHARS);
-        return Err(format!("no element of screen {screen} says {quote:?}: copy one exactly, or say no_evidence"));
+        let quote = quoted(&clipped(&quote, LINE_CHARS));
+        return Err(format!("no element of screen {screen} says {quote}: copy one exactly, or say no_evidence"));
     }
 
     if is_change && !trail.had_input_before(screen) {
         return found(PartOutcome::NoEvidence, &format!("nothing had been done by screen {screen}"));
     }
     if is_change && is_quoted && counts.iter().all(|count| *count == counts[0]) {
-        return found(PartOutcome::NoEvidence, &format!("{quote:?} was there before anything was done"));
+        return found(PartOutcome::NoEvidence, &format!("{} was there before anything was done", quoted(&quote)));
     }
     found(PartOutcome::Met, &text("evidence"))
 }
@@ -113,7 +115,7 @@ fn part(given: &Value, trail: &Trail, pictured: &[usize]) -> Result<CheckedPart,
 fn conclusion(parts: &[CheckedPart]) -> Option<TaskError> {
     let with = |outcome: PartOutcome, code: ErrorCode, words: &str| {
         let parts = parts.iter().filter(|part| part.outcome == outcome).take(3);
-        let named: Vec<String> = parts.map(|part| format!("{:?} ({})", part.asked, part.evidence)).collect();
+        let named: Vec<String> = parts.map(|part| format!("{} ({})", quoted(&part.asked), part.evidence)).collect();
         (!named.is_empty()).then(|| TaskError::new(code, format!("a check found {words} {}", named.join("; "))))
     };
     with(PartOutcome::NotMet, ErrorCode::GoalNotMet, "this not met:")
