@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
 
 /// The file's text, with plain line feeds. `-` is standard input.
 pub fn read(path: &Path) -> anyhow::Result<String> {
@@ -13,24 +13,19 @@ pub fn read(path: &Path) -> anyhow::Result<String> {
         _ => std::fs::File::open(path).and_then(|mut file| std::io::copy(&mut file, &mut bytes)),
     };
     read.with_context(|| format!("{} cannot be read", path.display()))?;
-    decode(&bytes)
-        .map_err(|line| anyhow!("{}:{line}: this is neither UTF-8 nor UTF-16: save the file as UTF-8", path.display()))
+    let remedy = "save it as UTF-8, or if it is a spreadsheet such as .xlsx, save it as CSV UTF-8";
+    decode(&bytes).map_err(|line| anyhow!("{}:{line}: this is not text in UTF-8: {remedy}", path.display()))
 }
 
-/// The error is the number of the first line that cannot be decoded. Legacy code pages are not guessed at.
+/// UTF-8, or what a byte order mark says. The error is the number of the first line that cannot be decoded.
 pub fn decode(bytes: &[u8]) -> Result<String, usize> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [0, first, ..] if *first != 0 => (UTF_16BE, 0),
-        [first, 0, ..] if *first != 0 => (UTF_16LE, 0),
-        _ => (UTF_8, 0),
-    });
-    let (text, is_damaged) = encoding.decode_without_bom_handling(&bytes[mark..]);
+    let (text, _, is_damaged) = UTF_8.decode(bytes);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let damage = text.find(|c| c == '\0' || (is_damaged && c == char::REPLACEMENT_CHARACTER));
     match damage {
         Some(offset) => Err(line_at(&text, offset)),
         // Old Windows tools end a file with Ctrl+Z.
-        None => Ok(text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}').to_owned()),
+        None => Ok(text.trim_end_matches('\u{1a}').to_owned()),
     }
 }
 
@@ -52,15 +47,14 @@ mod tests {
             marked.clone().into_bytes(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(saved, u16::to_le_bytes),
-            utf16(saved, u16::to_be_bytes),
         ] {
             assert_eq!(decode(&bytes).unwrap(), "a: Grüße 🙂\nb: 1\n");
         }
     }
 
     #[test]
-    fn a_legacy_code_page_is_refused_with_its_line() {
+    fn another_encoding_is_refused_with_its_line() {
+        assert_eq!(decode(b"a\0:\0"), Err(1));
         assert_eq!(decode(b"a: 1\nb: Gr\xfc\xdfe\n"), Err(2));
     }
 }

@@ -1,14 +1,18 @@
 //! Task files: YAML or JSON, as people write them. Nothing here does I/O.
 
+mod comments;
+mod json;
+mod pasting;
 mod shorthand;
 #[cfg(test)]
 mod tests;
 mod yaml;
 
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tapfleet_protocol::{Invalid, Limits, Reading, Step, TaskRequest, decode};
 
-pub use self::yaml::Lines;
+pub use self::{pasting::with_pasting_hint, yaml::Lines};
 
 /// What is wrong with a file, and on which line.
 #[derive(Debug, PartialEq, Eq)]
@@ -26,26 +30,14 @@ pub fn parse_step(text: &str) -> Result<Step, Invalid> {
 }
 
 pub fn parse(text: &str, limits: &Limits) -> Result<TaskRequest, Fault> {
-    let pasted = |(line, remedy): (usize, &str)| Fault { line, message: remedy.to_owned() };
-    parse_as_written(text, limits).map_err(|fault| pasting_fault(text).map_or(fault, pasted))
-}
-
-/// What copying from a page or a chat may have left in a file that does not parse: its line, and the remedy.
-pub fn pasting_fault(text: &str) -> Option<(usize, &'static str)> {
-    text.lines().zip(1..).find_map(|(line, number)| {
-        let syntax = line.split(['"', '\'', '#']).next().unwrap_or_default().replace(' ', "");
-        let has_hard_space = syntax.starts_with('\u{a0}')
-            || [":\u{a0}", "=\u{a0}", "\u{a0}=", "-\u{a0}"].iter().any(|odd| syntax.contains(odd));
-        let fence = line.starts_with("```").then_some("this is a Markdown code fence: delete it");
-        Some((number, fence.or(has_hard_space.then_some("this has a no-break space: type a plain one"))?))
-    })
+    let hinted = |Fault { line, message }| Fault { line, message: with_pasting_hint(text, line, &message) };
+    parse_as_written(text, limits).map_err(hinted)
 }
 
 /// Any YAML or JSON, and the line of everything in it.
 pub fn parse_value(text: &str) -> Result<(Value, Lines), Fault> {
-    // YAML reads nearly all of JSON, and knows its lines. The exception is an emoji written as two \u escapes.
-    yaml::parse(text)
-        .or_else(|fault| serde_json::from_str(text).map(|json| (json, Lines::default())).map_err(|_| fault))
+    let is_json = serde_json::from_str::<IgnoredAny>(text).is_ok();
+    if is_json { yaml::parse(&json::as_yaml(text)) } else { yaml::parse(text) }
 }
 
 fn parse_as_written(text: &str, limits: &Limits) -> Result<TaskRequest, Fault> {

@@ -55,13 +55,32 @@ STEPS:
 #[test]
 fn json_may_escape_an_emoji() {
     assert_eq!(parse(r#"{"goal": "\ud83d\ude42"}"#).unwrap().goal.unwrap(), "🙂");
+    let text = r#"[{"input_text": "\\ud83d\ud83d\ude42\u00e9\u00e9\/"}, {"input_text": 1.10}]"#;
+    assert_eq!((&steps(text)[0]["text"], &steps(text)[1]["text"]), (&json!("\\ud83d🙂éé/"), &json!("1.10")));
+}
+
+#[test]
+fn a_comment_is_dropped_and_a_hash_in_text_is_kept() {
+    for (written, typed) in
+        [("Order # the first", "Order"), ("'Order #12' #1", "Order #12"), ("C#", "C#"), ("12 #dozen", "12")]
+    {
+        assert_eq!(steps(&format!("#head\nsteps: #all\n- input_text: {written}\n  #note"))[0]["text"], typed);
+    }
+}
+
+#[test]
+fn a_pasting_hint_never_hides_the_fault() {
+    let fault = parse("goal: Pay\n  Total:\u{a0}5\nname: a\npriority: high").unwrap_err();
+    assert_eq!((fault.line, fault.message.as_str()), (4, r#"priority: must be a whole number, not "high""#));
+    let fault = parse("goal: Pay\nnmae: a-\u{a0}b").unwrap_err().message;
+    assert!(fault.contains(r#"did you mean "name"?"#) && fault.contains("no-break space"), "{fault}");
 }
 
 #[test]
 fn faults_give_the_line_and_the_cause() {
     for (text, line, cause) in [
         ("```yaml\ngoal: a\n```", 1, "code fence"),
-        ("goal: a\nname:\u{a0}b\ndevice: c", 2, "no-break space"),
+        ("goal: a\nname:\u{a0}b\ndevice: c", 3, "line 2 has a no-break space"),
         ("", 1, "this is not a task"),
         ("steps:\n- tap: a\n- tapp: b", 3, r#"did you mean "tap"?"#),
         ("- tap: a\n- tap:\n    text: b\n    indx: 1", 4, r#"did you mean "index"?"#),
@@ -69,6 +88,11 @@ fn faults_give_the_line_and_the_cause() {
         ("steps:\n- tap: a\n  tap: b", 3, "given twice"),
         ("steps:\n- tap:7", 2, "a space after its colon"),
         ("steps:\n- tap: #1", 2, "needs quotes"),
+        ("- input_text: Order #12", 1, "put quotes around"),
+        ("- tap: a\n- tap: Größe # 5\n- tap: b", 2, "put quotes around"),
+        ("goal: Post it with\n  the tag #news", 1, "put quotes around"),
+        ("- tap:\n    role: button\n    text: #1", 3, "needs quotes"),
+        (r#"{"goal": "a", "goal": "b"}"#, 1, "given twice"),
         ("steps:\n- tap: !Go", 2, "needs quotes"),
         ("steps:\n- tap: a\n- input_text: {{name}}", 3, "needs quotes"),
         ("steps:\n- tap: a\n- tap: Total: 5", 3, "quotes around text"),

@@ -5,15 +5,17 @@
 
 use std::collections::HashMap;
 
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use serde_json::{Map, Value};
 use tapfleet_protocol::loose_name;
 
-use super::Fault;
+use super::{Fault, comments::Doubts};
 
 const MOST_DEPTH: usize = 100;
 /// Aliases can multiply a small file without end, and so can the paths under a long key.
 const MOST_COPIED_BYTES: usize = 4 << 20;
+/// The paths of a long list of rows take this many bytes more for each byte of the file.
+const COPIED_BYTES_A_BYTE: usize = 4;
 
 /// The line of each path, in the order of the file.
 #[derive(Default)]
@@ -37,8 +39,15 @@ impl Lines {
 }
 
 pub fn parse(text: &str) -> Result<(Value, Lines), Fault> {
-    let parser = Parser::new_from_str(text);
-    let mut reader = Reader { parser, line: 1, lines: Lines::default(), anchors: HashMap::new(), copied_bytes: 0 };
+    let mut reader = Reader {
+        parser: Parser::new_from_str(text),
+        line: 1,
+        end: Marker::default(),
+        lines: Lines::default(),
+        doubts: Doubts::of(text),
+        anchors: HashMap::new(),
+        copyable_bytes: MOST_COPIED_BYTES + COPIED_BYTES_A_BYTE * text.len(),
+    };
     let mut found = Value::Null;
     loop {
         match reader.next()? {
@@ -61,10 +70,13 @@ pub fn parse(text: &str) -> Result<(Value, Lines), Fault> {
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     line: usize,
+    /// Of the last event.
+    end: Marker,
     lines: Lines,
+    doubts: Doubts,
     /// As JSON.
     anchors: HashMap<usize, String>,
-    copied_bytes: usize,
+    copyable_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -77,14 +89,14 @@ impl<'a> Reader<'a> {
                 error.info()
             ),
         })?;
-        self.line = span.start.line();
+        (self.line, self.end) = (span.start.line(), span.end);
         Ok(event)
     }
 
     fn value(&mut self, first: Event<'a>, path: &str, depth: usize) -> Result<Value, Fault> {
         let (value, anchor) = match first {
             _ if depth > MOST_DEPTH => return Err(self.fault(format!("this is nested over {MOST_DEPTH} deep"))),
-            Event::Scalar(text, ScalarStyle::Plain, anchor, None) => (plain(&text), anchor),
+            Event::Scalar(text, ScalarStyle::Plain, anchor, None) => (self.unquoted(&text)?, anchor),
             Event::Scalar(text, _, anchor, tag) if tag.as_ref().is_none_or(|tag| tag.is_yaml_core_schema()) => {
                 (text.into(), anchor)
             }
@@ -132,11 +144,26 @@ impl<'a> Reader<'a> {
             }
             let path = if path.is_empty() { loose_name(&key) } else { format!("{path}.{}", loose_name(&key)) };
             self.note_line(&path)?;
+            let (line, dropped) = (self.line, self.doubts.after(self.end, ":".len()));
             let first = self.next()?;
             match self.value(first, &path, depth + 1)? {
+                Value::Null if dropped.is_some() => {
+                    return Err(Fault { line, message: "text that begins with # needs quotes around it".to_owned() });
+                }
                 Value::Object(shared) if key == "<<" => merged.extend(shared),
                 value => drop(fields.insert(key, value)),
             }
+        }
+    }
+
+    fn unquoted(&self, text: &str) -> Result<Value, Fault> {
+        match (plain(text), self.doubts.after(self.end, 0)) {
+            (value @ Value::Null, _) | (value, None) => Ok(value),
+            (value @ (Value::Number(_) | Value::Bool(_)), Some(first)) if first.is_alphabetic() => Ok(value),
+            _ => Err(self.fault(format!(
+                "the # after {text:?} would begin a comment: put quotes around the whole text, \
+                 or write a comment as # with a space and words after it"
+            ))),
         }
     }
 
@@ -154,8 +181,8 @@ impl<'a> Reader<'a> {
     }
 
     fn copy(&mut self, text: &str) -> Result<(), Fault> {
-        self.copied_bytes += text.len();
-        if self.copied_bytes > MOST_COPIED_BYTES { Err(self.too_large()) } else { Ok(()) }
+        self.copyable_bytes = self.copyable_bytes.checked_sub(text.len()).ok_or_else(|| self.too_large())?;
+        Ok(())
     }
 
     fn too_large(&self) -> Fault {

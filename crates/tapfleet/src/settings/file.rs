@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tapfleet_platforms::{App, DeviceUrl};
 use tapfleet_protocol::{loose_name, nearest};
-use tapfleet_task_file::pasting_fault;
+use tapfleet_task_file::with_pasting_hint;
 use toml::{Table, Value};
 
 use super::{
@@ -24,9 +24,8 @@ impl SettingsFile {
     pub fn parse(text: &str) -> Result<Self, String> {
         // The parser's own message quotes the line, and that may hold a key.
         let table: Table = text.parse().map_err(|error: toml::de::Error| {
-            let own = (line_at(text, error.span().map_or(0, |span| span.start)), error.message());
-            let (line, why) = pasting_fault(text).unwrap_or(own);
-            format!("line {line}: {why}")
+            let line = line_at(text, error.span().map_or(0, |span| span.start));
+            format!("line {line}: {}", with_pasting_hint(text, line, error.message()))
         })?;
         let mut file = Self::default();
         for (key, value) in table {
