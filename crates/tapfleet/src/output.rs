@@ -29,11 +29,11 @@ impl Format {
 }
 
 pub fn json(data: &impl Serialize) {
-    emit(stdout(), &serde_json::to_string_pretty(data).unwrap_or_default());
+    emit(stdout(), &escaped(&serde_json::to_string_pretty(data).unwrap_or_default()));
 }
 
 pub fn json_line(data: &impl Serialize) {
-    emit(stdout(), &serde_json::to_string(data).unwrap_or_default());
+    emit(stdout(), &escaped(&serde_json::to_string(data).unwrap_or_default()));
 }
 
 pub fn print(text: impl Display) {
@@ -54,13 +54,19 @@ pub fn labels(labels: &Labels) -> String {
     labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
 }
 
+/// For a name or a message within a line, where a line break could pass for the command's own next line.
+pub fn one_line(text: impl Display) -> String {
+    text.to_string().replace("\r\n", " ").replace(['\n', '\t'], " ")
+}
+
 /// Rows under their headings, in aligned columns.
 pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows = rows.into_iter().map(|row| row.map(one_line));
     let rows: Vec<[String; N]> = [headings.map(str::to_owned)].into_iter().chain(rows).collect();
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{:width$}  ", cell.replace('\n', " ")));
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
         cells.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
@@ -73,14 +79,36 @@ fn emit(mut stream: impl Write, text: &str) {
 
 /// Text from a screen or a model must not steer the terminal.
 fn harmless(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_control() && c != '\n' && c != '\t' { char::REPLACEMENT_CHARACTER } else { c })
-        .collect()
+    text.replace(steers, "\u{fffd}")
+}
+
+/// JSON has to escape only the first 32 characters.
+fn escaped(json: &str) -> String {
+    json.chars().fold(String::with_capacity(json.len()), |mut escaped, c| {
+        if steers(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c))
+        } else {
+            escaped.push(c)
+        }
+        escaped
+    })
+}
+
+/// Control characters, other line breaks, and the marks that reverse the rest of a line.
+fn steers(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_cell_stays_in_its_place_and_json_keeps_its_value() {
+        let rows = [["a\r\nb\tc".to_owned(), "d\u{202e}".to_owned()]];
+        assert_eq!(harmless(&table(["A", "B"], rows)), "A      B\na b c  d\u{fffd}");
+        assert_eq!(escaped("[\n\"\u{9b}2J\u{7f}é\"]"), "[\n\"\\u009b2J\\u007fé\"]");
+    }
 
     #[test]
     fn escape_sequences_are_defused() {

@@ -133,7 +133,10 @@ async fn cancel_waiting(client: &Client, batch: Uuid) -> tapfleet_client::Result
         let task = client.task(id, WaitQuery::default()).await?;
         if let Some(question) = task.question.filter(|_| !task.cancel_requested) {
             client.cancel(id).await?;
-            output::note(format!("task {id} was cancelled, since nobody is here to answer: {}", question.text));
+            output::note(format!(
+                "task {id} was cancelled, since nobody is here to answer: {}",
+                output::one_line(question.text)
+            ));
         }
     }
     Ok(())
@@ -150,5 +153,5 @@ async fn tasks(client: &Client, batch: Uuid, status: TaskStatus) -> tapfleet_cli
 fn failure(task: &TaskSummary) -> String {
     let device = task.device.as_ref().map(|device| format!(" on {device}")).unwrap_or_default();
     let error = task.error.as_ref().map(ToString::to_string).unwrap_or_default();
-    format!("{}{device} ({}): {error}", task.name.as_deref().unwrap_or("task"), task.id)
+    output::one_line(format!("{}{device} ({}): {error}", task.name.as_deref().unwrap_or("task"), task.id))
 }

@@ -73,7 +73,7 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
         Command::Apps { name } => format.show(&client.device_apps(&name).await?, |apps| {
             let partial =
                 (!apps.complete).then(|| "(this route cannot list the others: launch them by their ids)".to_owned());
-            apps.items.iter().cloned().chain(partial).collect::<Vec<_>>().join("\n")
+            apps.items.iter().map(output::one_line).chain(partial).collect::<Vec<_>>().join("\n")
         }),
         Command::Screenshot { name, output, display } => {
             let is_png = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));

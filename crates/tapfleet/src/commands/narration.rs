@@ -3,8 +3,14 @@
 use serde_json::Value;
 use tapfleet_protocol::{CheckedPart, Event, EventBody, Phase, StepIntent, StepResult, Task, Verdict, wire_name};
 
+use crate::output::one_line;
+
 /// The line for an event, if it deserves one.
 pub fn event(event: &Event) -> Option<String> {
+    words(event).map(one_line)
+}
+
+fn words(event: &Event) -> Option<String> {
     match &event.body {
         EventBody::Started { device } if event.attempt > 1 => {
             Some(format!("started on {device}, attempt {}", event.attempt))
@@ -65,7 +71,7 @@ pub fn result(result: &StepResult) -> String {
     };
     let parts: Vec<String> =
         [outcome].into_iter().chain(result.output.iter().map(entry)).chain(result.notes.clone()).collect();
-    format!("     {} [{} ms]", parts.join("; "), result.timings.total_ms)
+    format!("     {} [{} ms]", one_line(parts.join("; ")), result.timings.total_ms)
 }
 
 pub fn summary(task: &Task) -> String {
@@ -87,8 +93,12 @@ pub fn summary(task: &Task) -> String {
             )
         }),
     ];
-    let details: String =
-        details.into_iter().flatten().chain(task.output.iter().map(entry)).map(|line| format!("\n  {line}")).collect();
+    let details: String = details
+        .into_iter()
+        .flatten()
+        .chain(task.output.iter().map(entry))
+        .map(|line| format!("\n  {}", one_line(line)))
+        .collect();
     format!("{}{device}: {extent}{details}", wire_name(&task.status))
 }
 

@@ -77,7 +77,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
         }
         question = questions::attend(&client, id, open) => {
             let fate = if client.cancel(id).await.is_ok() { "was cancelled" } else { "is still waiting" };
-            output::note(format!("task {id} {fate}, since nobody is here to answer: {}", question.text));
+            output::note(format!("task {id} {fate}, since nobody is here to answer: {}", output::one_line(&question.text)));
             output::note("run it on a terminal, or answer up front with --policy");
             return Ok(ExitCode::FAILURE);
         }
