@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Invalid, Limits, TaskRequest, Variables, validate::check_variables};
+use crate::{Invalid, Limits, TaskRequest, Variables, effort::Effort, validate::check_variables};
 
 /// Each of `tasks`, times each of `rows`, on any one matching device or on every one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -172,9 +172,10 @@ impl BatchRequest {
                 return Err(Invalid::new(field, "must not be empty"));
             }
         }
+        let mut effort = Effort::default();
         for (index, task) in self.tasks.iter().enumerate() {
             let manual = || Invalid::new("manual", "a batch has nobody to send actions: give a goal or steps");
-            let checked = if task.manual { Err(manual()) } else { task.validate(limits) };
+            let checked = if task.manual { Err(manual()) } else { task.validate_within(limits, &mut effort) };
             checked.map_err(|fault| fault.under(&format!("tasks[{index}]")))?;
         }
         let mut rows = self.rows.iter().flatten().enumerate();

@@ -230,7 +230,8 @@ pub struct Timings {
     pub total_ms: u32,
 }
 
-/// Names of the task's artifacts. They are uploaded beside the run, so one may arrive a moment after its event.
+/// Names of the task's artifacts. They are uploaded beside the run, so one may arrive after its event: a moment
+/// later, or when the store is back from an outage.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Screenshots {
     pub before: Option<String>,

@@ -12,6 +12,8 @@ pub struct Limits {
     pub goal_chars: usize,
     pub steps: usize,
     pub batch_tasks: usize,
+    /// Of all of a batch's tasks, each with its row.
+    pub batch_bytes: usize,
     pub labels: usize,
     pub json_depth: usize,
     /// For each token.
@@ -29,6 +31,7 @@ impl Default for Limits {
             goal_chars: 16_000,
             steps: 1_000,
             batch_tasks: 10_000,
+            batch_bytes: 64 << 20,
             labels: 64,
             json_depth: 64,
             queued_tasks: 100_000,

@@ -117,7 +117,7 @@ impl Target {
     /// Compiles the `text` or `id` of a target whose `match` is `regex`.
     #[doc(hidden)]
     pub fn regex(pattern: &str) -> Result<regex::Regex, regex::Error> {
-        regex::RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build()
+        regex::RegexBuilder::new(pattern).case_insensitive(true).size_limit(crate::pattern::MOST_COMPILED_BYTES).build()
     }
 }
 

@@ -7,12 +7,18 @@ use chrono::Datelike;
 use crate::{
     Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Replay, Step, Target, TaskRequest, Variables,
     check_link,
+    effort::Effort,
+    pattern,
     template::{self, Placeholder},
 };
 
 #[doc(hidden)]
 impl TaskRequest {
     pub fn validate(&self, limits: &Limits) -> Result<(), Invalid> {
+        self.validate_within(limits, &mut Effort::default())
+    }
+
+    pub(crate) fn validate_within(&self, limits: &Limits, effort: &mut Effort) -> Result<(), Invalid> {
         match (&self.goal, &self.steps, self.manual) {
             (None, None, false) => {
                 return Err(Invalid::new("goal", "give a goal in plain language, steps, or manual: true"));
@@ -48,11 +54,11 @@ impl TaskRequest {
         if self.all_steps().count() > limits.steps {
             return Err(Limits::exceeded("steps", "steps", limits.steps, "steps"));
         }
-        self.output_validator().map_err(|why| Invalid::new("output_schema", why))?;
+        self.check_output_schema(effort).map_err(|fault| fault.under("output_schema"))?;
         self.check_secrets()?;
         self.scripts()
             .into_iter()
-            .try_for_each(|(field, steps)| check_script(steps).map_err(|fault| fault.under(field)))
+            .try_for_each(|(field, steps)| check_script(steps, effort).map_err(|fault| fault.under(field)))
     }
 
     /// A task types only the secrets that it lists, and those that a person gives it.
@@ -67,17 +73,17 @@ impl TaskRequest {
 
     /// Those that it types, and neither lists in `secrets` nor asks a person for.
     pub fn unlisted_secrets(&self) -> BTreeSet<String> {
-        let (mut known, mut texts): (Vec<&String>, Vec<&String>) =
-            (self.secrets.iter().collect(), self.goal.iter().collect());
+        let (mut known, mut texts): (BTreeSet<&str>, Vec<&String>) =
+            (self.secrets.iter().map(String::as_str).collect(), self.goal.iter().collect());
         for step in self.all_steps() {
             match &step.action {
-                Action::AskHuman { into, secret: true, .. } => known.extend(into),
+                Action::AskHuman { into, secret: true, .. } => known.extend(into.as_deref()),
                 Action::InputText { text, .. } => texts.push(text),
                 _ => {}
             }
         }
         let unlisted = |placeholder| match placeholder {
-            Placeholder::Secret(name) if !known.iter().any(|known| *known == name) => Some(name.to_owned()),
+            Placeholder::Secret(name) if !known.contains(name) => Some(name.to_owned()),
             _ => None,
         };
         texts.into_iter().flat_map(|text| template::placeholders(text)).filter_map(unlisted).collect()
@@ -113,7 +119,7 @@ impl Step {
         if is_awaited && numbered.iter().any(|(field, _)| *field == "target") {
             return Err(Invalid::new("target.element", "a number belongs to one screen: give text, id or role"));
         }
-        check_written(self, true)?;
+        check_written(self, true, &mut Effort::default())?;
         match numbered.iter().find(|(_, target)| target.observation_id != numbered[0].1.observation_id) {
             Some((field, _)) => Err(Invalid::new("observation_id", "must be the same for both targets").under(field)),
             None => Ok(()),
@@ -186,32 +192,32 @@ pub(crate) fn check_variables(variables: &Variables) -> Result<(), Invalid> {
     bad.map_or(Ok(()), |name| Err(Invalid::new("variables", format!("the name {name:?} {NAME_RULE}"))))
 }
 
-fn check_script(steps: &[Step]) -> Result<(), Invalid> {
+fn check_script(steps: &[Step], effort: &mut Effort) -> Result<(), Invalid> {
     steps
         .iter()
         .enumerate()
-        .try_for_each(|(index, step)| check_written(step, false).map_err(|f| f.under(&format!("[{index}]"))))
+        .try_for_each(|(index, step)| check_written(step, false, effort).map_err(|f| f.under(&format!("[{index}]"))))
 }
 
 /// A step that a person or a program wrote. One that is sent alone may name an element of a list.
-fn check_written(step: &Step, is_alone: bool) -> Result<(), Invalid> {
+fn check_written(step: &Step, is_alone: bool, effort: &mut Effort) -> Result<(), Invalid> {
     step.action.validate()?;
     for (field, target) in step.action.targets() {
         match (target.element, target.observation_id) {
             (Some(_), Some(_)) if is_alone => Ok(()),
             (Some(_), None) if is_alone => Err(Invalid::new("observation_id", "is required: the element list has it")),
-            _ => check_scripted_target(target),
+            _ => check_scripted_target(target, effort),
         }
         .map_err(|fault| fault.under(field))?;
     }
     if let Action::Repeat { steps, .. } = &step.action {
-        return check_script(steps).map_err(|fault| fault.under("steps"));
+        return check_script(steps, effort).map_err(|fault| fault.under("steps"));
     }
     let is_typed = matches!(step.action, Action::InputText { .. });
     step.action.clone().template_mut().map_or(Ok(()), |(field, text)| check_template(field, text, is_typed).map(drop))
 }
 
-fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
+fn check_scripted_target(target: &Target, effort: &mut Effort) -> Result<(), Invalid> {
     if target.element.is_some() {
         return Err(Invalid::new("element", "numbers change with every screen: a script needs text, id or role"));
     }
@@ -219,11 +225,12 @@ fn check_scripted_target(target: &Target) -> Result<(), Invalid> {
         let Some(text) = text else { continue };
         let sample = check_template(field, text, false)?;
         if target.matching == Some(Match::Regex) {
-            Target::regex(&sample)
-                .map_err(|error| Invalid::new(field, format!("is not a regular expression: {error}")))?;
+            pattern::check(&sample, effort).map_err(|fault| fault.under(field))?;
         }
     }
-    target.anchors().try_for_each(|(field, anchor)| check_scripted_target(anchor).map_err(|fault| fault.under(field)))
+    target
+        .anchors()
+        .try_for_each(|(field, anchor)| check_scripted_target(anchor, effort).map_err(|fault| fault.under(field)))
 }
 
 fn check_target(target: &Target) -> Result<(), Invalid> {
@@ -322,6 +329,17 @@ mod tests {
         assert!(check(nested(1000)).unwrap_err().message.contains("limits.steps"));
         assert_eq!(check(json!({"goal": "é".repeat(16_000)})), Ok(()));
         assert!(check(json!({"goal": "é".repeat(16_001)})).unwrap_err().over_limit);
+    }
+
+    #[test]
+    fn the_patterns_of_a_batch_are_bounded_in_sum_and_equal_ones_count_once() {
+        let batch = |pattern: fn(usize) -> String| {
+            let task = |at| json!({"steps": [{"action": "tap", "target": {"text": pattern(at), "match": "regex"}}]});
+            let batch = json!({"tasks": (0..100).map(task).collect::<Value>()});
+            decode::<crate::BatchRequest>(batch, Reading::Strict).unwrap().validate(&Limits::default())
+        };
+        assert_eq!(batch(|_| "a".repeat(5_000)), Ok(()));
+        assert!(batch(|at| format!("{at:a>5000}")).unwrap_err().message.contains("too much to check"));
     }
 
     #[test]

@@ -35,6 +35,7 @@ pub const PLAIN_KEYS: &[&str] = &[
     "limits.goal_chars",
     "limits.steps",
     "limits.batch_tasks",
+    "limits.batch_bytes",
     "limits.labels",
     "limits.json_depth",
     "limits.queued_tasks",

@@ -87,6 +87,7 @@ impl Settings {
             goal_chars: self.number("limits.goal_chars", 1..=1_000_000)?.unwrap_or(usual.goal_chars),
             steps: self.number("limits.steps", 1..=100_000)?.unwrap_or(usual.steps),
             batch_tasks: self.number("limits.batch_tasks", 1..=1_000_000)?.unwrap_or(usual.batch_tasks),
+            batch_bytes: self.number("limits.batch_bytes", 1_024..=usize::MAX)?.unwrap_or(usual.batch_bytes),
             labels: self.number("limits.labels", 1..=1_000)?.unwrap_or(usual.labels),
             json_depth: self.number("limits.json_depth", 8..=100)?.unwrap_or(usual.json_depth),
             queued_tasks: self.number("limits.queued_tasks", 1..=1_000_000_000)?.unwrap_or(usual.queued_tasks),
