@@ -29,6 +29,7 @@ lacks() {
 python_client() {
     local modules models name
     openapi-python-client generate --path "$document" --config "$examples/python-client.yaml" \
+        --custom-template-path "$examples/python-templates" \
         --meta none --output-path tapfleet_client --overwrite --fail-on-warning
     modules=$(names 'operations.map((operation) => operation.tags[0] + "/" + operation.operationId)')
     for name in $modules; do

@@ -6,7 +6,7 @@ use tokio::process::Command;
 use crate::support::{Rig, Route, assert_contains, example, tools};
 
 /// Generates the client into the fleet's folder, runs its example there, and judges what came of it.
-async fn the_example_saves_a_note(language: &str, mut program: Command, note: &str) {
+async fn the_example_saves_a_note(language: &str, mut program: Command, note: &str) -> Rig {
     let rig = Rig::on(Route::Wda).await;
     let home = &rig.fleet.home;
     let mut generate = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/generate-clients.sh"));
@@ -37,13 +37,22 @@ async fn the_example_saves_a_note(language: &str, mut program: Command, note: &s
     assert_eq!(saved.dimensions(), (375, 667), "the phone's size in points");
     let now = rig.fleet.get("/v1/devices/device/screenshot?format=png").await;
     assert!(saved == image::load_from_memory(&now.bytes).unwrap().into_rgb8(), "it is not what the phone shows");
+    rig
 }
 
 #[tokio::test]
-async fn a_generated_python_client_submits_follows_and_looks() {
+async fn a_generated_python_client_submits_follows_looks_and_reads_what_a_later_version_adds() {
     let mut python = Command::new(tools().join("python/bin/python"));
     python.arg(example("clients/submit.py"));
-    the_example_saves_a_note("python", python, "Hello from Python").await;
+    let fleet = &the_example_saves_a_note("python", python, "Hello from Python").await.fleet;
+
+    let id = fleet.get("/v1/tasks").await.json["items"][0]["id"].as_str().unwrap().parse().unwrap();
+    let mut later = Command::new(tools().join("python/bin/python"));
+    later.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/e2e/clients/later.py"));
+    later.arg(fleet.task(id).await.to_string()).env("PYTHONPATH", fleet.home.path());
+    let read = fleet.home.finish(later).await;
+    let expected = "parked melted UnknownAction LaunchAppAction\ntask.parked night StepJudgedEvent lucky\n";
+    assert_eq!(read.stdout, expected, "{}", read.stderr);
 }
 
 #[tokio::test]

@@ -70,6 +70,8 @@ pub fn document() -> String {
     if let Some(schemas) = document["components"]["schemas"].as_object_mut() {
         schema::name_unions(schemas);
         name_pages(schemas);
+        leave_open(schemas, "Action", "action");
+        leave_open(schemas, "Event", "type");
     }
     tidy_references(&mut document);
     format!("{document:#}\n")
@@ -82,6 +84,34 @@ fn never_null(parameter: &mut Value) {
     {
         *types = types[0].clone();
     }
+}
+
+/// Adds a last member to a union, as which a generated client reads the kinds of later versions.
+fn leave_open(schemas: &mut Map<String, Value>, name: &str, tag_field: &str) {
+    let Some(union) = schemas.get(name) else { return };
+    let (tags, members): (Vec<&String>, Vec<&Value>) = (union["discriminator"]["mapping"].as_object().into_iter())
+        .flatten()
+        .filter_map(|(tag, to)| Some((tag, schemas.get(to.as_str()?.rsplit('/').next()?)?)))
+        .unzip();
+    let Some(first) = members.first() else { return };
+    let is_common = |field: &str| members.iter().all(|it| it["properties"][field] == first["properties"][field]);
+    let mut properties = first["properties"].as_object().cloned().unwrap_or_default();
+    properties.retain(|field, _| is_common(field));
+    properties.insert(tag_field.to_owned(), json!({"type": "string", "not": {"enum": tags}}));
+    if first["properties"]["data"].is_object() {
+        properties.insert("data".to_owned(), json!({"type": "object"}));
+    }
+    let required = first["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let unknown = json!({
+        "description": "Of a kind that a later version has added. This version neither sends nor takes one.",
+        "type": "object",
+        "required": required.filter(|field| properties.contains_key(*field)).collect::<Value>(),
+        "properties": properties,
+    });
+    let unknown_name = format!("Unknown{name}");
+    let union = schemas.get_mut(name).and_then(|union| union["oneOf"].as_array_mut());
+    union.into_iter().for_each(|members| members.push(reference(&unknown_name)));
+    schemas.insert(unknown_name, unknown);
 }
 
 /// Derived, a `Page_Task` holds a copy of its item's schema. It becomes a `TaskPage` that refers to it.
