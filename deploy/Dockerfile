@@ -26,7 +26,9 @@ FROM base AS desktop
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         at-spi2-core dbus-x11 fonts-dejavu-core galculator mousepad openbox tini xauth xvfb \
-    && rm -rf /var/lib/apt/lists/*
+    && rm -rf /var/lib/apt/lists/* \
+    && install --directory --owner tapfleet --group tapfleet --mode 700 /var/lib/tapfleet-worker
+ENV TAPFLEET_DATA_DIR=/var/lib/tapfleet-worker
 COPY --chmod=755 deploy/desktop.sh /usr/local/bin/tapfleet-desktop
 COPY --from=build /usr/local/bin/tapfleet /usr/local/bin/
 # Here and not in the script, so that the health check and `docker exec` find the desktop too.

@@ -90,7 +90,7 @@ services:
       TAPFLEET_CONFIG: /var/lib/tapfleet/worker.toml
       REDIS_URL: redis://worker:${REDIS_WORKER_PASSWORD}@redis
       <<: *plain-http
-    volumes: ["desktop-token:/var/lib/tapfleet:ro"]
+    volumes: ["desktop-token:/var/lib/tapfleet:ro", "desktop-data:/var/lib/tapfleet-worker"]
     # TAPFLEET_DRAIN_S, and 15 s to hand a task back.
     stop_grace_period: 45s
     depends_on:
@@ -101,5 +101,6 @@ networks:
 
 volumes:
   artifacts:
+  desktop-data:
   desktop-token:
   postgres:

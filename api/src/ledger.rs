@@ -66,9 +66,21 @@ impl Ending {
             Self::Succeeded(summary) => {
                 (TaskStatus::Succeeded, summary.clone(), None, EventBody::Succeeded { summary })
             }
-            Self::Failed(error) => (TaskStatus::Failed, None, Some(json!(error)), EventBody::Failed { error }),
+            Self::Failed(mut error) => {
+                shorten(&mut error.message);
+                (TaskStatus::Failed, None, Some(json!(error)), EventBody::Failed { error })
+            }
             Self::Cancelled => (TaskStatus::Cancelled, None, None, EventBody::Cancelled {}),
         }
+    }
+}
+
+/// Cuts the middle out of a text that quotes a long step, since lists and reports have a thousand such texts.
+pub fn shorten(text: &mut String) {
+    const END_BYTES: usize = 4 << 10;
+    if text.len() > 3 * END_BYTES {
+        let (start, end) = (text.floor_char_boundary(END_BYTES), text.ceil_char_boundary(text.len() - END_BYTES));
+        *text = format!("{}…{}", &text[..start], &text[end..]);
     }
 }
 

@@ -4,6 +4,7 @@
 //! (what workers and sweeps do). Every change of a task's status is made in [`ledger`].
 
 mod bus;
+mod capacity;
 mod dispatch;
 mod error;
 mod http;
@@ -11,6 +12,7 @@ mod ledger;
 mod locks;
 mod mcp;
 mod metrics;
+mod outline;
 mod restore;
 mod service;
 mod store;
@@ -41,6 +43,7 @@ use uuid::Uuid;
 
 use crate::{
     bus::Bus,
+    capacity::Capacity,
     metrics::Metrics,
     restore::watch::{self, Witness},
     service::{callers::Deaths, queue_limit::Allowances, webhooks::destination::Destinations},
@@ -80,6 +83,7 @@ pub struct Api {
     manual_idle: Duration,
     mcp_origins: Vec<String>,
     limits: Limits,
+    capacity: Capacity,
     retention: Retention,
     quarantine_after: u16,
     vault: Vault,
@@ -117,14 +121,16 @@ impl Api {
         let redis = Redis::open(&config.redis_url, authority).context("REDIS_URL is not a Redis URL")?;
         let rate =
             u32::try_from(config.limits.requests_per_s).ok().and_then(NonZeroU32::new).unwrap_or(NonZeroU32::MAX);
+        let store = store::open(config.artifacts, &db).await?;
         let api = Self {
             db,
             bus: Bus::new(redis),
-            store: store::open(config.artifacts)?,
+            store,
             lease: config.lease,
             manual_idle: config.manual_idle,
             mcp_origins: config.mcp_origins,
             limits: config.limits,
+            capacity: Capacity::default(),
             retention: config.retention,
             quarantine_after: config.quarantine_after,
             destinations: Destinations::new(&config.webhook_networks, authority)

@@ -2,13 +2,16 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use object_store::{
-    ClientConfigKey, ObjectStore, RetryConfig,
+    ClientConfigKey, ObjectStore, ObjectStoreExt, PutPayload, RetryConfig,
     aws::{AmazonS3Builder, AmazonS3ConfigKey},
     local::LocalFileSystem,
+    path::Path,
     prefix::PrefixStore,
 };
+use sqlx::PgPool;
+use uuid::Uuid;
 
 pub enum Location {
     /// Every replica must see the same one.
@@ -17,7 +20,47 @@ pub enum Location {
     Bucket { name: String, prefix: String, variables: Vec<(String, String)>, authority: Option<Vec<u8>> },
 }
 
-pub fn open(location: Location) -> anyhow::Result<Box<dyn ObjectStore>> {
+/// Refuses any store but the fleet's own, since what one replica stored would be missing on the others.
+pub async fn open(location: Location, db: &PgPool) -> anyhow::Result<Box<dyn ObjectStore>> {
+    let place = match &location {
+        Location::Folder(folder) => folder.display().to_string(),
+        Location::Bucket { name, prefix, .. } => format!("s3://{name}/{prefix}"),
+    };
+    let (is_remote, store) = (matches!(location, Location::Bucket { .. }), connect(location)?);
+    match missing_marker(&store, db).await {
+        Ok(None) => {}
+        Ok(Some(marker)) => bail!(
+            "{place} is not this fleet's store, since it lacks the file {marker}: give every replica the same \
+             artifacts_dir or artifacts_url. To move the store, copy all of it here; if it is lost for good, \
+             make an empty file of that name here"
+        ),
+        // Tasks go on while a bucket is down, so replicas must be able to start then.
+        Err(error) if is_remote && error.is::<object_store::Error>() => {
+            tracing::warn!("{place} does not answer, so it is not known to be this fleet's store: {error}");
+        }
+        Err(error) => return Err(error.context(format!("{place} cannot be used as the store"))),
+    }
+    Ok(store)
+}
+
+/// The first store that a fleet meets is marked as its own.
+async fn missing_marker(store: &impl ObjectStore, db: &PgPool) -> anyhow::Result<Option<Path>> {
+    let marker = |id: Uuid| Path::from(format!("fleet-{id}"));
+    let known = || sqlx::query_scalar!("select id from object_store");
+    if known().fetch_optional(db).await?.is_none() {
+        // The marker comes first, or a crash would leave a fleet that no store is right for.
+        let id = Uuid::now_v7();
+        store.put(&marker(id), PutPayload::new()).await?;
+        sqlx::query!("insert into object_store (id) values ($1) on conflict do nothing", id).execute(db).await?;
+    }
+    let marker = marker(known().fetch_one(db).await?);
+    match store.head(&marker).await {
+        Err(object_store::Error::NotFound { .. }) => Ok(Some(marker)),
+        found => Ok(found.map(|_| None)?),
+    }
+}
+
+fn connect(location: Location) -> anyhow::Result<Box<dyn ObjectStore>> {
     match location {
         Location::Folder(folder) => {
             std::fs::create_dir_all(&folder)

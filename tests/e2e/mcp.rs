@@ -23,7 +23,13 @@ async fn over_http(fleet: &Fleet, name: &str, role: &str) -> McpClient {
     McpClient::start(Sdk::TypeScript, "auto", Some(&fleet.url), &environment)
 }
 
-async fn works_the_calculator(client: &mut McpClient, fleet: &Fleet, model: &StandInModel, revision: &str) {
+async fn works_the_calculator(
+    client: &mut McpClient,
+    fleet: &Fleet,
+    model: &StandInModel,
+    revision: &str,
+    is_cancel_told: bool,
+) {
     let lists = client.order(json!({})).await;
     assert_eq!((&lists["revision"], lists["resources"].as_array().unwrap().len()), (&json!(revision), 3));
     NAMES.split_whitespace().for_each(|name| assert_contains(lists["tools"].to_string(), &format!(r#""gui_{name}""#)));
@@ -54,7 +60,14 @@ async fn works_the_calculator(client: &mut McpClient, fleet: &Fleet, model: &Sta
     let call = json!({"name": "gui_execute_task", "arguments": {"goal": "Think"}, "cancel_at": "planned"});
     let cancelled = client.order(json!({"call": call})).await;
     let task = cancelled["progress"][0].as_str().unwrap().split(' ').nth(1).unwrap().parse().unwrap();
-    assert_eq!((&cancelled["cancelled"], &fleet.ended(task).await["status"]), (&json!(true), &json!("cancelled")));
+    assert_eq!(cancelled["cancelled"], true);
+    if is_cancel_told {
+        assert_eq!(fleet.ended(task).await["status"], "cancelled");
+        return;
+    }
+    assert_eq!(client.call("gui_get_task", json!({"task_id": task, "wait_s": 1})).await.said["status"], "running");
+    client.call("gui_cancel_task", json!({"task_id": task})).await;
+    fleet.ended(task).await;
 }
 
 async fn over_every_transport_and_revision(sdk: Sdk) {
@@ -67,7 +80,9 @@ async fn over_every_transport_and_revision(sdk: Sdk) {
         for (mode, revision) in [("auto", "2026-07-28"), ("legacy", "2025-11-25")] {
             eprintln!("{mode} over {url:?}");
             let mut client = McpClient::start(sdk, mode, url, &fleet.command(&["mcp"]));
-            works_the_calculator(&mut client, &fleet, &model, revision).await;
+            // Over HTTP, a client of the newer revision only closes the stream, as it does on a timeout.
+            let is_cancel_told = url.is_none() || mode == "legacy";
+            works_the_calculator(&mut client, &fleet, &model, revision, is_cancel_told).await;
             client.close().await;
         }
     }
@@ -157,6 +172,10 @@ async fn on_a_phone_points_and_pictures_are_of_the_smaller_image_and_a_question_
         .call("gui_click", json!({"target": {"element": row["element"], "observation_id": rows["observation_id"]}}))
         .await;
     assert_eq!(rig.phone().saved("Lab", "reports"), "Tap row_2\n".repeat(3));
+    let (x, y) = (&row["x"], &row["y"]);
+    client.call("gui_click", json!({"target": {"X": x, "Y": y.to_string()}})).await;
+    client.call("gui_act", json!({"action": {"Action": "tap", "TARGET": {"x": null, "x ": x, "y": y}}})).await;
+    assert_eq!(rig.phone().saved("Lab", "reports"), "Tap row_2\n".repeat(5));
     client.call("gui_press_key", json!({"key": "home"})).await;
     assert_contains(
         client.fail("gui_wait_for_image", json!({"image": cut, "timeout_ms": 1})).await,
@@ -176,6 +195,25 @@ async fn on_a_phone_points_and_pictures_are_of_the_smaller_image_and_a_question_
     let slow = rig.fleet.script("- wait: 600000").await;
     client.call("gui_cancel_task", json!({"task_id": slow})).await;
     assert_eq!(client.call("gui_get_task", json!({"task_id": slow, "wait_s": 60})).await.said["status"], "cancelled");
+}
+
+#[tokio::test]
+async fn a_goal_outlasts_the_call_that_began_it() {
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    let fleet = &rig.fleet;
+    let mut client = McpClient::start(Sdk::TypeScript, "legacy", None, &fleet.command(&["mcp"]));
+    model.will([Hang]);
+    let mut goal = json!({"goal": "Think", "idempotency_key": "once"});
+    let call = json!({"name": "gui_execute_task", "arguments": goal, "timeout": 3_000});
+    let given_up = client.order(json!({"call": call})).await;
+    assert_eq!(given_up["timed_out"], true);
+
+    let task = fleet.get("/v1/tasks").await.json["items"][0]["id"].take();
+    assert_eq!(client.call("gui_get_task", json!({"task_id": task, "wait_s": 1})).await.said["status"], "running");
+    goal["wait_s"] = json!(1);
+    let again = client.call("gui_execute_task", goal).await.said;
+    assert_eq!((&again["task_id"], &again["status"]), (&task, &json!("running")));
+    assert_contains(again["advice"].to_string(), "gui_get_task");
 }
 
 #[tokio::test]

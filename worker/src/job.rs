@@ -61,7 +61,7 @@ async fn hand_back(process: &Process, device: &str, job: Job, release: &Release)
 }
 
 async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assignment: &Assignment) -> Release {
-    let journal = ApiJournal::new(process.clone(), lease.clone());
+    let journal = ApiJournal::new(process.clone(), lease.clone(), assignment.task);
     let (platform, apps, folder) = (binding.facts.platform, &assignment.apps, OnceCell::new());
     let supplies = ApiSupplies { process, lease, platform, apps, folder };
     // A stored model brings its own key: the worker's keys never go to a server that the API names.

@@ -1,8 +1,11 @@
 //! Delivers a task's journal to the API: events one by one and in its way, screenshots beside it.
+//!
+//! An event names a screenshot only once that is on disk or in the store.
 
 use std::{
+    collections::HashMap,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicI64, AtomicU32, Ordering},
     },
     time::Duration,
@@ -10,50 +13,119 @@ use std::{
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use futures::TryFutureExt;
+use futures::{
+    FutureExt,
+    future::{BoxFuture, Shared},
+};
 use tapfleet_agent::{Journal, Refusal};
 use tapfleet_protocol::{
-    EventBody,
-    worker::{Entry, NOT_NOW, STALE_FENCE, TASK_STOPPING},
+    EventBody, Screenshots,
+    worker::{Entry, Fence, NOT_NOW, STALE_FENCE, TASK_STOPPING},
 };
 use tapfleet_screen::{Frame, Picture};
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::task::TaskTracker;
 use tracing::Instrument;
+use uuid::Uuid;
 
-use crate::{Process, lease::Lease, retry::persist};
+use crate::{Process, lease::Lease, lock, retry::persist};
 
-/// Each one holds a whole frame, so this bounds the memory that a slow link can take.
+/// This bounds the memory that a slow link can take. Further screenshots are left to the spool.
 const MOST_UPLOADS: usize = 8;
 /// How long the end of a task waits for its last screenshots.
 const LAST_UPLOADS: Duration = Duration::from_secs(5);
 
 pub struct ApiJournal {
-    process: Arc<Process>,
+    artifacts: Artifacts,
     lease: Arc<Lease>,
     entries: AtomicI64,
     screenshots: AtomicU32,
+    /// The screenshots that are not known to be safe, each with whether it turns out to be.
+    unsettled: Mutex<HashMap<String, Shared<BoxFuture<'static, bool>>>>,
+}
+
+#[derive(Clone)]
+struct Artifacts {
+    process: Arc<Process>,
+    task: Uuid,
+    fence: Fence,
     uploads: TaskTracker,
-    finished: CancellationToken,
 }
 
 impl ApiJournal {
-    pub fn new(process: Arc<Process>, lease: Arc<Lease>) -> Self {
+    pub fn new(process: Arc<Process>, lease: Arc<Lease>, task: Uuid) -> Self {
+        let artifacts = Artifacts { process, task, fence: lease.fence, uploads: TaskTracker::new() };
         let (entries, screenshots) = (AtomicI64::new(1), AtomicU32::new(1));
-        Self { process, lease, entries, screenshots, uploads: TaskTracker::new(), finished: CancellationToken::new() }
+        Self { artifacts, lease, entries, screenshots, unsettled: Mutex::default() }
     }
 
     pub async fn finish(&self) {
-        self.uploads.close();
-        drop(tokio::time::timeout(LAST_UPLOADS, self.uploads.wait()).await);
-        self.finished.cancel();
+        self.artifacts.uploads.close();
+        drop(tokio::time::timeout(LAST_UPLOADS, self.artifacts.uploads.wait()).await);
+    }
+
+    async fn leave_out_lost_screenshots(&self, event: &mut EventBody) {
+        match event {
+            EventBody::Result(result) => {
+                let Screenshots { before, after, located } = &mut result.screenshots;
+                let mut are_safe = true;
+                for name in [before, after, located] {
+                    are_safe &= self.settle(name).await;
+                }
+                let note = "a screenshot was lost: the store did not take it, and the worker's disk had no room for it";
+                result.notes.extend((!are_safe).then(|| note.to_owned()));
+            }
+            EventBody::Diverged { screenshot, .. } => drop(self.settle(screenshot).await),
+            _ => {}
+        }
+    }
+
+    /// Waits until a screenshot is safe, or else takes its name away.
+    async fn settle(&self, name: &mut Option<String>) -> bool {
+        let Some(saving) = name.as_ref().and_then(|name| lock(&self.unsettled).get(name).cloned()) else { return true };
+        let is_safe = saving.await;
+        match name {
+            Some(name) if is_safe => drop(lock(&self.unsettled).remove(name)),
+            _ => *name = None,
+        }
+        is_safe
+    }
+}
+
+impl Artifacts {
+    /// Says whether it is safe. The upload goes on beside the task, unless the disk cannot keep it meanwhile.
+    async fn save(self, name: String, bytes: Bytes) -> bool {
+        let file = match self.process.spool.put(self.task, &name, bytes.clone()).await {
+            Ok(file) => file,
+            Err(error) => {
+                let is_stored = self.upload(&name, bytes).await;
+                if !is_stored {
+                    tracing::warn!("{name} was lost, since it cannot wait on disk for the store: {error}");
+                }
+                return is_stored;
+            }
+        };
+        if self.uploads.len() < MOST_UPLOADS {
+            self.uploads.clone().spawn(async move {
+                if self.upload(&name, bytes).await {
+                    drop(tokio::fs::remove_file(file).await);
+                }
+            });
+        }
+        true
+    }
+
+    async fn upload(&self, name: &str, bytes: Bytes) -> bool {
+        self.process.api.upload(self.fence, name, bytes).await.is_ok()
     }
 }
 
 #[async_trait]
 impl Journal for ApiJournal {
-    async fn record(&self, body: EventBody) -> Result<(), Refusal> {
+    async fn record(&self, mut body: EventBody) -> Result<(), Refusal> {
+        self.leave_out_lost_screenshots(&mut body).await;
         let entry = Entry { seq: self.entries.fetch_add(1, Ordering::Relaxed), body };
-        persist(&self.lease.stop, || self.process.api.record(self.lease.fence, &entry)).await.map_err(|error| {
+        let api = &self.artifacts.process.api;
+        persist(&self.lease.stop, || api.record(self.lease.fence, &entry)).await.map_err(|error| {
             if error.code() == Some(NOT_NOW) {
                 return Refusal::NotNow;
             }
@@ -68,25 +140,22 @@ impl Journal for ApiJournal {
     }
 
     fn keep(&self, frame: Arc<Frame>) -> Option<String> {
-        if self.uploads.len() >= MOST_UPLOADS {
-            return None;
-        }
         let name = format!("{}-{:04}.jpg", self.lease.fence, self.screenshots.fetch_add(1, Ordering::Relaxed));
-        let (process, fence, give_up, stored_as) =
-            (self.process.clone(), self.lease.fence, self.finished.clone(), name.clone());
-        let upload = async move {
-            let encoding = process.agent.encoding;
-            let bytes =
-                Bytes::from(tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await??.bytes);
-            anyhow::Ok(persist(&give_up, || process.api.upload(fence, &stored_as, bytes.clone())).await?)
+        let (artifacts, stored_as) = (self.artifacts.clone(), name.clone());
+        let saving = async move {
+            let encoding = artifacts.process.agent.encoding;
+            match tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await {
+                Ok(Ok(picture)) => artifacts.save(stored_as, picture.bytes.into()).await,
+                _ => false,
+            }
         };
-        let upload = upload.inspect_err(move |error| tracing::warn!(fence, "a screenshot was lost: {error}"));
-        self.uploads.spawn(upload.in_current_span());
+        let is_safe = tokio::spawn(saving.in_current_span()).map(|saved| saved.unwrap_or(false));
+        lock(&self.unsettled).insert(name.clone(), is_safe.boxed().shared());
         Some(name)
     }
 
     async fn store(&self, name: &str, bytes: Vec<u8>) -> bool {
-        let stored = self.process.api.upload(self.lease.fence, name, bytes.into()).await;
-        stored.inspect_err(|error| tracing::warn!(fence = self.lease.fence, "{name} was lost: {error}")).is_ok()
+        let bytes = Bytes::from(bytes);
+        self.artifacts.upload(name, bytes.clone()).await || self.artifacts.clone().save(name.to_owned(), bytes).await
     }
 }

@@ -15,6 +15,7 @@ mod keeper;
 mod lease;
 mod looks;
 mod retry;
+mod spool;
 mod supplies;
 
 use std::{
@@ -37,7 +38,7 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use crate::{binding::Binding, keeper::Keeper, lease::Leases};
+use crate::{binding::Binding, keeper::Keeper, lease::Leases, spool::Spool};
 
 pub struct Config {
     pub client: Client,
@@ -45,6 +46,8 @@ pub struct Config {
     pub redis_url: Option<String>,
     /// In PEM, for a Redis whose certificate is not a public one.
     pub authority: Option<Vec<u8>>,
+    /// Screenshots wait in its folder `spool` until the API has them.
+    pub data_dir: PathBuf,
     pub drain: Drain,
     pub devices: Vec<DeviceConfig>,
     pub discovery: Option<Discovery>,
@@ -76,6 +79,7 @@ struct Process {
     api: WorkerClient,
     inboxes: Inboxes,
     leases: Leases,
+    spool: Spool,
     /// The devices that are attached now.
     bindings: Mutex<HashMap<String, Arc<Binding>>>,
     /// The devices that are listed as unhealthy because they do not answer, each with its reason.
@@ -100,6 +104,7 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         api: WorkerClient::new(config.client, id),
         inboxes: Inboxes::new(redis),
         leases: Leases::default(),
+        spool: Spool::new(config.data_dir.join("spool")),
         bindings: Mutex::default(),
         unreached: Mutex::default(),
         attaching: Semaphore::new(4),
@@ -144,7 +149,7 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
             refusal = Err(heartbeat::until_refused(&process, lease).await);
             process.stop.cancel();
         };
-        tokio::join!(beating, commands::obey(&process), process.inboxes.listen());
+        tokio::join!(beating, commands::obey(&process), process.inboxes.listen(), process.spool.drain(&process.api));
     };
     let worked = tokio::select! {
         (worked, ()) = async { tokio::join!(work, wind_down) } => worked,

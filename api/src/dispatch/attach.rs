@@ -6,7 +6,7 @@ use tapfleet_protocol::{
     worker::{Attach, DEVICE_IN_USE, Fence},
 };
 
-use super::{Worker, assign, presence, selectors};
+use super::{Worker, assign, presence, selectors, suspects};
 use crate::{
     Api,
     error::{Error, Result},
@@ -21,9 +21,12 @@ pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> R
     if let Some(left) = take_name(api, worker, name, attach).await?
         && let Some(mut ledger) = Ledger::of_fence(api, &worker.caller.name, left).await?
     {
-        ledger
-            .interrupt(TaskError::new(ErrorCode::WorkerLost, format!("{name} was attached anew while it had the task")))
-            .await?;
+        let why = format!("{name} was attached anew while it had the task");
+        if ledger.lease.as_ref().is_some_and(|lease| lease.worker_id == worker.id) {
+            ledger.interrupt(TaskError::new(ErrorCode::WorkerLost, why)).await?;
+        } else {
+            suspects::lose_worker(&mut ledger, why).await?;
+        }
         ledger.commit().await?;
     }
     assign::find_task(api, name).await;

@@ -9,7 +9,7 @@ use tapfleet_protocol::{
     worker::{Assignment, Claim, Entry, Fence, NOT_NOW, Outcome, Release, TASK_STOPPING},
 };
 
-use super::{Worker, quarantine};
+use super::{Worker, large_events, quarantine, suspects};
 use crate::{
     Api,
     error::{Error, Result},
@@ -27,7 +27,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     let claimed = unrun.ok_or_else(Error::stale_fence)?.claimed;
     let row = sqlx::query!(
         r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
-               t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt,
+               t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt, t.worker_deaths,
                t.input_tokens + t.output_tokens as "tokens_used!",
                (select jsonb_object_agg(name, digest) from task_apps where task_id = $1) as "apps: Json<BTreeMap<String, String>>"
            from tasks t, devices d where t.id = $1 and d.name = $2"#,
@@ -38,6 +38,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     let (Json(request), Json(settings), Json(mut output)) = (row.request, row.settings, row.output);
     let seed = request.humanize.unwrap_or_default().or(settings.humanize).seed.or(row.seed).unwrap_or(claim.seed);
     if !claimed {
+        suspects::take_turn(&mut ledger, worker, row.worker_deaths).await?;
         // A script starts over, and what it appends must not be there twice.
         if request.steps.is_some() || request.replay == Some(tapfleet_protocol::Replay::Strict) {
             output.clear();
@@ -115,6 +116,10 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
     if ledger.lease.as_ref().filter(|lease| lease.claimed).ok_or_else(Error::stale_fence)?.last_entry >= seq {
         return ledger.commit().await;
     }
+    if let Some(error) = large_events::count(&mut ledger, &body).await? {
+        ledger.end(Ending::Failed(error)).await?;
+        return ledger.commit().await.and(Err(stopping()));
+    }
     let (mut steps, mut sends_input, mut usage, mut output) = (0, false, Usage::default(), None);
     let mut sender = None;
     match &body {
@@ -148,7 +153,7 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
         _ => return Err(Invalid::new("body.type", "only the API writes events of this type").into()),
     }
     if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {
-        return Err(Error::conflict(TASK_STOPPING, "the task has ended or is being cancelled"));
+        return Err(stopping());
     }
     let count = |count: u64| i64::from(u32::try_from(count).unwrap_or(u32::MAX));
     sqlx::query!(
@@ -174,6 +179,10 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
     .await?;
     ledger.append_as(sender.as_ref().unwrap_or(&worker.caller.name), &body).await?;
     ledger.commit().await.inspect(|()| api.metrics.observe(&body))
+}
+
+fn stopping() -> Error {
+    Error::conflict(TASK_STOPPING, "the task has ended or is being cancelled")
 }
 
 fn refuse_if_paused(ledger: &Ledger<'_>) -> Result<()> {

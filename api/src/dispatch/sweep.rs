@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tapfleet_protocol::{ErrorCode, TaskError, worker::Job};
 
-use super::{assign, feed, selectors};
+use super::{assign, feed, selectors, suspects};
 use crate::{
     Api, bus,
     error::Result,
@@ -115,9 +115,7 @@ async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
         return Ok(());
     }
     tracing::warn!(task = %ledger.task.id, device, "a lease expired");
-    ledger
-        .interrupt(TaskError::new(ErrorCode::WorkerLost, format!("the worker of {device} stopped renewing its lease")))
-        .await?;
+    suspects::lose_worker(&mut ledger, format!("the worker of {device} stopped renewing its lease")).await?;
     ledger.commit().await
 }
 

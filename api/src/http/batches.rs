@@ -72,15 +72,17 @@ pub async fn cancel_batch(api: State, Operator(caller): Operator, Path(id): Path
 
 /// Run an ended batch's failed and cancelled tasks again
 #[utoipa::path(
-    post, path = "/v1/batches/{id}/rerun", tag = "batches", security(("token" = ["operator"])), params(("id" = Uuid, Path)),
+    post, path = "/v1/batches/{id}/rerun", tag = "batches", security(("token" = ["operator"])),
+    params(("id" = Uuid, Path), ("Idempotency-Key" = Option<String>, Header, description = "A repeat with the same key gives the first new batch.")),
     responses((status = 201, description = "A new batch of them", body = Batch)),
 )]
 pub async fn rerun_batch(
     api: State,
     Operator(caller): Operator,
     Path(id): Path<Uuid>,
+    headers: HeaderMap,
 ) -> Result<(StatusCode, Json<Batch>)> {
-    Ok((StatusCode::CREATED, Json(create::rerun(&api, &caller, id).await?)))
+    Ok((StatusCode::CREATED, Json(create::rerun(&api, &caller, id, idempotency_key(&headers)?).await?)))
 }
 
 /// Get an ended batch's report

@@ -5,7 +5,6 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
-use futures::TryStreamExt;
 use serde_json::json;
 use tapfleet_protocol::{Event, EventQuery, Page};
 use uuid::Uuid;
@@ -56,5 +55,5 @@ pub async fn stream_events(
     if events::is_exhausted(&api, id, after).await? {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    Ok(sse::respond(&api, events::follow(api.0.clone(), id, after).map_ok(|event| sse::numbered(&json!(event)))))
+    Ok(sse::respond(&api, events::follow(api.0.clone(), id, after, |event| sse::numbered(&json!(event)))))
 }

@@ -10,10 +10,13 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tapfleet_protocol::{Invalid, Limits, Reading, decode};
+use tapfleet_protocol::{Invalid, Reading, decode};
 use utoipa::{IntoParams, ToSchema};
 
-use super::outline::Outline;
+use super::{
+    account::Account,
+    json_body::{self, Kind},
+};
 use crate::{
     Api,
     error::{Error, Result},
@@ -33,24 +36,29 @@ pub struct Upload(pub Bytes);
 pub struct Query<T>(pub T);
 pub struct Path<T>(pub T);
 
-impl<T: ToSchema + DeserializeOwned> FromRequest<Arc<Api>> for Body<T> {
+impl<T: ToSchema + DeserializeOwned + Send + 'static> FromRequest<Arc<Api>> for Body<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
-        Ok(Self(decode(json_within_limits(request.into_body(), api.limits).await?, Reading::Strict)?))
+        decoded(request, api, Kind::Ordinary).await.map(Self)
     }
 }
 
-impl<T: ToSchema + DeserializeOwned> FromRequest<Arc<Api>> for LargeBody<T> {
+impl<T: ToSchema + DeserializeOwned + Send + 'static> FromRequest<Arc<Api>> for LargeBody<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
-        let (bytes, outline) = read_json(request.into_body(), api.limits).await?;
-        if outline.longest_outer_list > api.limits.batch_tasks {
-            return Err(Limits::exceeded("", "batch_tasks", api.limits.batch_tasks, "tasks in a batch").into());
-        }
-        Ok(Self(decode(parse(&bytes)?, Reading::Strict)?))
+        decoded(request, api, Kind::Batch).await.map(Self)
     }
+}
+
+async fn decoded<T: ToSchema + DeserializeOwned + Send + 'static>(
+    request: Request,
+    api: &Api,
+    kind: Kind,
+) -> Result<T> {
+    let account = Account::of(request.extensions())?;
+    json_body::read(api, &account, request.into_body(), kind, |json| Ok(decode(json, Reading::Strict)?)).await
 }
 
 impl<T: DeserializeOwned> FromRequest<Arc<Api>> for WorkerBody<T> {
@@ -133,38 +141,6 @@ pub fn chunks(body: axum::body::Body) -> impl Stream<Item = Result<Bytes>> + Unp
     body.into_data_stream().map(|chunk| chunk.map_err(|error| malformed(format!("the body broke off: {error}"))))
 }
 
-pub async fn json_within_limits(body: axum::body::Body, limits: Limits) -> Result<Value> {
-    let over = || too_large(Limits::exceeded("", "body_bytes", limits.body_bytes, "bytes"));
-    let (bytes, outline) = read_json(body, limits).await?;
-    if outline.bytes_outside_strings > limits.body_bytes {
-        return Err(over());
-    }
-    let json = parse(&bytes);
-    if bytes.len() > limits.body_bytes + json.as_ref().map_or(0, image_bytes) { Err(over()) } else { json }
-}
-
-async fn read_json(body: axum::body::Body, limits: Limits) -> Result<(Bytes, Outline)> {
-    let most = limits.large_body_bytes.max(limits.body_bytes);
-    let bytes =
-        read(body, most).await?.ok_or_else(|| too_large(Limits::exceeded("", "large_body_bytes", most, "bytes")))?;
-    match Outline::of(&bytes) {
-        outline if outline.depth > limits.json_depth => {
-            Err(Limits::exceeded("", "json_depth", limits.json_depth, "levels of JSON").into())
-        }
-        outline => Ok((bytes, outline)),
-    }
-}
-
-fn image_bytes(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => items.iter().map(image_bytes).sum(),
-        Value::Object(fields) => {
-            value["image"].as_str().map_or(0, str::len) + fields.values().map(image_bytes).sum::<usize>()
-        }
-        _ => 0,
-    }
-}
-
 /// The body, or nothing as soon as it is longer than `most`.
 async fn read(body: axum::body::Body, most: usize) -> Result<Option<Bytes>> {
     let (mut chunks, mut body) = (chunks(body), Vec::new());
@@ -177,7 +153,7 @@ async fn read(body: axum::body::Body, most: usize) -> Result<Option<Bytes>> {
     Ok(Some(body.into()))
 }
 
-fn parse(bytes: &[u8]) -> Result<Value> {
+pub(super) fn parse(bytes: &[u8]) -> Result<Value> {
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     serde_json::from_slice(json).map_err(|error| malformed(format!("the body is not JSON: {error}")))
 }
@@ -186,7 +162,7 @@ fn malformed(detail: String) -> Error {
     Error::new(StatusCode::BAD_REQUEST, "malformed_request", detail)
 }
 
-fn too_large(invalid: Invalid) -> Error {
+pub(super) fn too_large(invalid: Invalid) -> Error {
     Error::from(invalid).with_status(StatusCode::PAYLOAD_TOO_LARGE)
 }
 

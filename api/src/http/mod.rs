@@ -1,5 +1,6 @@
 //! The routes. Each handler authorizes in its signature, unpacks, and calls one function.
 
+pub mod account;
 mod apps;
 mod artifacts;
 mod audit;
@@ -12,10 +13,10 @@ mod devices;
 mod events;
 pub mod extract;
 mod health;
+pub mod json_body;
 mod metrics;
 mod models;
 pub mod openapi;
-mod outline;
 mod recordings;
 mod report;
 mod schedules;
@@ -116,8 +117,9 @@ pub fn router(api: Arc<Api>) -> Router {
     let docs = SwaggerUi::new("/docs").config(Config::from("/openapi.json").validator_url("none"));
     let document = bytes::Bytes::from(openapi::document());
     Router::from(guarded_routes())
-        .nest("/worker/v1", worker::routes())
         .route("/mcp", crate::mcp::route(&api))
+        .route_layer(from_fn_with_state(api.clone(), account::charge))
+        .nest("/worker/v1", worker::routes())
         .route_layer(from_fn_with_state(api.clone(), auth::authenticate))
         .merge(open_routes())
         .route_layer(from_fn_with_state(api.clone(), metrics::count))

@@ -19,8 +19,12 @@ use crate::{error::Result, service::task_files};
     post, path = "/v1/task-files/parse", tag = "tasks", security(("token" = ["operator"])), request_body = TaskFile,
     responses((status = 200, description = "The request, with its steps written out", body = TaskRequest)),
 )]
-pub async fn parse_task_file(api: State, _: Operator, Body(file): Body<TaskFile>) -> Result<Json<TaskRequest>> {
-    task_files::parse(&api, file).await.map(Json)
+pub async fn parse_task_file(
+    api: State,
+    Operator(caller): Operator,
+    Body(file): Body<TaskFile>,
+) -> Result<Json<TaskRequest>> {
+    task_files::parse(&api, &caller, file).await.map(Json)
 }
 
 /// Export the actions that callers sent to a task, as a task file

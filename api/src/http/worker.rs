@@ -37,6 +37,7 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/devices/{name}/claims/{fence}", post(claim))
         .route("/leases/{fence}/events", post(record))
         .route("/leases/{fence}/artifacts/{name}", put(upload))
+        .route("/tasks/{id}/artifacts/{name}", put(upload_late))
         .route("/leases/{fence}/apps/{digest}", get(download_app))
         .route("/leases/{fence}/instruction", post(instruction))
         .route("/leases/{fence}/release", post(release))
@@ -118,6 +119,15 @@ async fn upload(
     Upload(bytes): Upload,
 ) -> Result<()> {
     artifacts::store(&api, &worker, fence, &name, bytes).await
+}
+
+async fn upload_late(
+    api: State,
+    worker: Worker,
+    Path((task, name)): Path<(Uuid, String)>,
+    Upload(bytes): Upload,
+) -> Result<()> {
+    artifacts::store_late(&api, &worker, task, &name, bytes).await
 }
 
 async fn release(

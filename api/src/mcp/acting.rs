@@ -1,7 +1,9 @@
 //! The tools that send one action.
 
 use serde_json::{Value, json};
-use tapfleet_protocol::{ActionOutcome, ActionResult, AxisOrder, Coordinates, Invalid, Reading, Step, decode};
+use tapfleet_protocol::{
+    ActionOutcome, ActionResult, AxisOrder, Coordinates, Invalid, Reading, Step, decode, loose_name,
+};
 use tapfleet_screen::Space;
 
 use super::{
@@ -10,7 +12,8 @@ use super::{
 };
 use crate::{error::Result, service::actions};
 
-const TARGET_FIELDS: [&str; 7] = ["target", "from", "to", "within", "right_of", "below", "until"];
+/// Without their separators.
+const TARGET_FIELDS: [&str; 7] = ["target", "from", "to", "within", "rightof", "below", "until"];
 
 impl Call<'_> {
     pub async fn act(&self, kind: Kind) -> Result<Reply> {
@@ -67,17 +70,30 @@ fn action(kind: Kind, given: &Arguments) -> Result<Value> {
     })
 }
 
-/// The targets that are points, also among anchors.
+/// The targets that are points, also among anchors. A point may be a fraction, so it is scaled before it is decoded,
+/// and has to be found in any spelling that the decoder takes.
 fn points(within: &mut Value) -> Vec<&mut Value> {
-    let targets =
-        within.as_object_mut().into_iter().flatten().filter(|(field, _)| TARGET_FIELDS.contains(&field.as_str()));
-    targets.flat_map(|(_, target)| if target.get("x").is_some() { vec![target] } else { points(target) }).collect()
+    let fields = within.as_object_mut().into_iter().flatten();
+    let targets = fields.filter(|(field, _)| TARGET_FIELDS.contains(&loose_name(field).as_str()));
+    targets
+        .flat_map(|(_, target)| if coordinate(target, "x").is_some() { vec![target] } else { points(target) })
+        .collect()
+}
+
+fn coordinate<'a>(point: &'a mut Value, axis: &str) -> Option<&'a mut Value> {
+    let mut fields = point.as_object_mut()?.iter_mut();
+    fields.find(|(field, value)| loose_name(field) == axis && !value.is_null()).map(|(_, value)| value)
 }
 
 fn to_device_pixels(point: &mut Value, space: &Space) -> Result<()> {
-    let placed = point["x"].as_f64().zip(point["y"].as_f64()).ok_or("a point needs the numbers x and y".to_owned());
-    let pixel = placed.and_then(|(x, y)| space.point(x, y)).map_err(|why| Invalid::new("", why))?.area.center();
-    (point["x"], point["y"]) = (pixel.x.into(), pixel.y.into());
+    let mut number =
+        |axis| coordinate(point, axis).and_then(|it| it.as_f64().or_else(|| it.as_str()?.trim().parse().ok()));
+    let given = number("x").zip(number("y")).filter(|(x, y)| x.is_finite() && y.is_finite());
+    let placed = given.ok_or("a point needs the numbers x and y".to_owned()).and_then(|(x, y)| space.point(x, y));
+    let pixel = placed.map_err(|why| Invalid::new("", why))?.area.center();
+    for (axis, pixels) in [("x", pixel.x), ("y", pixel.y)] {
+        coordinate(point, axis).into_iter().for_each(|value| *value = pixels.into());
+    }
     Ok(())
 }
 

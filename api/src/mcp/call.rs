@@ -43,22 +43,22 @@ impl Call<'_> {
         if !tool.only_looks() {
             self.sender.holder.caller.require(Role::Operator)?;
         }
-        for named in self
-            .arguments
-            .task_id
-            .map(Named::Task)
-            .into_iter()
-            .chain(self.arguments.device.as_deref().map(Named::Device))
-        {
+        // A repeat only follows its own first task, whatever has become of the device and the hold that it names.
+        let first = match self.arguments.idempotency_key.as_deref() {
+            Some(key) => holds::made_with(self.api, &self.sender.holder, Some(key)).await?,
+            None => None,
+        };
+        let named = [self.arguments.task_id.map(Named::Task), self.arguments.device.as_deref().map(Named::Device)];
+        for named in named.into_iter().flatten().filter(|_| first.is_none()) {
             reach::check(self.api, &self.sender.holder.caller, named).await?;
         }
         let reply = match tool.kind {
-            Kind::ExecuteTask => self.execute_task().await,
+            Kind::ExecuteTask => self.execute_task(first).await,
             Kind::AnswerTask => self.answer_task().await,
             // Whatever they have begun is safely stored, so they can be dropped.
             kind => tokio::select! {
                 reply = self.brief(kind) => reply,
-                () = self.cancelled() => Err(Error::conflict("cancelled", "the call was cancelled")),
+                _ = self.context.ct.run_until_cancelled(self.cancelled()) => Err(Error::conflict("cancelled", "the call was cancelled")),
             },
         };
         let Reply { facts, jpeg, is_error } = reply?;
@@ -84,13 +84,10 @@ impl Call<'_> {
         }
     }
 
-    /// Returns when the client has cancelled the call, or has gone.
-    pub fn cancelled(&self) -> impl Future<Output = ()> {
+    /// Returns when the client says that it has cancelled the call. A closed stream may be no more than a timeout.
+    pub fn cancelled(&self) -> impl Future<Output = ()> + use<> {
         let mut announcements = self.api.bus.subscribe(self.sender.cancel_topic);
-        let announced = async move { while announcements.next().await.is_empty() {} };
-        async {
-            self.context.ct.run_until_cancelled(announced).await;
-        }
+        async move { while announcements.next().await.is_empty() {} }
     }
 
     /// The device that is named, or that of the handle, or the only one.

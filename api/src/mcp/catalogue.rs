@@ -5,7 +5,9 @@ use std::sync::{Arc, LazyLock};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tapfleet_protocol::{Button, Coordinates, Direction, ElementFilter, Output, Reading, Variables, decode_as, schema};
+use tapfleet_protocol::{
+    Button, Coordinates, Direction, ElementFilter, Output, Reading, Variables, decode_as, loose_name, schema,
+};
 use uuid::Uuid;
 
 use crate::error::Result;
@@ -77,8 +79,8 @@ pub const TOOLS: [Entry; 22] = [
     tool(Kind::ListApps, "gui_list_apps", &[DEVICE], "List the apps that launch_app can name."),
     tool(Kind::ReleaseDevice, "gui_release_device", &[DEVICE], "Let others use a device that you hold; without arguments, all of them."),
     tool(Kind::ExecuteTask, "gui_execute_task",
-        &[&["goal!", "max_steps", "timeout_s", "policy", "variables", "secrets", "model", "output_schema", "replay", "idempotency_key"], SCREEN],
-        "Have the fleet's own agent pursue a goal. It returns when the task has ended, or has a question."),
+        &[&["goal!", "max_steps", "timeout_s", "policy", "variables", "secrets", "model", "output_schema", "replay", "idempotency_key", "wait_s"], SCREEN],
+        "Have the fleet's own agent pursue a goal. It returns when the task has ended or has a question, or else after 45 s with its task_id."),
     tool(Kind::GetTask, "gui_get_task", &[&["task_id!", "wait_s"]], "Get a task, or wait for it."),
     tool(Kind::AnswerTask, "gui_answer_task", &[&["task_id!", "question_id!", "approve", "text"]],
         "Pass on your user's answer to a task's question, and follow the task again."),
@@ -150,7 +152,10 @@ static FIELDS: LazyLock<Value> = LazyLock::new(|| {
             json!({"type": "string", "maxLength": 255, "description": "A repeat with the same key follows the first task."}),
         ),
         ("replay", one_of("Replay", "auto replays what succeeded before, without a model.")),
-        ("wait_s", ranged("integer", 0.0, 3_600.0, "Wait up to this long for its end or a question.")),
+        (
+            "wait_s",
+            ranged("integer", 0.0, 3_600.0, "Wait up to this long, and 45 s at most, for its end or a question."),
+        ),
         ("question_id", json!({"type": "string"})),
         ("approve", json!({"type": "boolean"})),
     ];
@@ -240,8 +245,9 @@ impl Entry {
 
     pub fn read(&self, mut given: Map<String, Value>) -> Result<Arguments> {
         // Models write a target as its text alone, as task files do.
-        for (_, target) in
-            given.iter_mut().filter(|(name, given)| matches!(name.as_str(), "target" | "to") && given.is_string())
+        for (_, target) in given
+            .iter_mut()
+            .filter(|(name, given)| matches!(loose_name(name).as_str(), "target" | "to") && given.is_string())
         {
             *target = json!({"text": target.take()});
         }

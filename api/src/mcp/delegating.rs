@@ -1,28 +1,32 @@
 //! The tools that hand a goal to the fleet's own agent, and follow it.
 
-use std::pin::pin;
+use std::{pin::pin, time::Duration};
 
 use futures::TryStreamExt;
 use rmcp::model::ProgressNotificationParam;
 use serde_json::{Value, json};
 use tapfleet_protocol::{Answer, EventBody, Reading, ReportStep, Task, TaskRequest, TaskStatus, WaitQuery, decode};
+use tokio::time::{Instant, sleep_until};
 use uuid::Uuid;
 
 use super::call::{Call, Reply};
 use crate::{
     error::{Error, Result},
-    service::{artifacts, callers, events, holds, questions, report, submit, tasks},
+    service::{artifacts, events, holds, questions, report, submit, tasks},
 };
 
 const NEWEST_STEPS: usize = 50;
 const ASK_YOUR_USER: &str = "put the question to your user, and pass the answer on with gui_answer_task";
+const WAIT_AGAIN: &str = "the task goes on: wait for it with gui_get_task and wait_s, or end it with gui_cancel_task";
+/// The least patient of the common clients give a call up after 60 s.
+const MOST_WAIT_S: u32 = 45;
 
 impl Call<'_> {
-    pub async fn execute_task(&self) -> Result<Reply> {
+    /// `first` is the task that the call's idempotency key has made.
+    pub async fn execute_task(&self, first: Option<Uuid>) -> Result<Reply> {
         let (given, holder, cancelled) = (&self.arguments, &self.sender.holder, self.cancelled());
-        let key = given.idempotency_key.as_deref();
+        let (key, deadline) = (given.idempotency_key.as_deref(), self.deadline());
         // A repeat comes when the hold is gone, so it takes its place from the first task.
-        let first = holds::made_with(self.api, holder, key).await?;
         let (device, hold) = match first {
             Some(_) => (given.device.clone(), None),
             None => {
@@ -48,20 +52,20 @@ impl Call<'_> {
             Some(_) => submit::submit(self.api, &holder.caller, request, key).await?.id,
             None => holds::succeed(self.api, holder, hold, request, key).await?,
         };
-        self.follow(task, cancelled).await
+        self.follow(task, deadline, cancelled).await
     }
 
     pub async fn answer_task(&self) -> Result<Reply> {
-        let (given, cancelled) = (&self.arguments, self.cancelled());
+        let (given, deadline, cancelled) = (&self.arguments, self.deadline(), self.cancelled());
         let answer =
             Answer { question_id: given.question_id, approve: given.approve, text: given.text.clone(), policy: None };
         let task = questions::answer(self.api, &self.sender.holder.caller, self.task_id(), answer).await?;
-        if task.request.manual { self.describe(task).await } else { self.follow(task.id, cancelled).await }
+        if task.request.manual { self.describe(task).await } else { self.follow(task.id, deadline, cancelled).await }
     }
 
     pub async fn get_task(&self) -> Result<Reply> {
-        let task =
-            tasks::wait(self.api, self.task_id(), WaitQuery { wait_s: self.arguments.wait_s, until: None }).await?;
+        let wait_s = self.arguments.wait_s.map(|asked| asked.min(MOST_WAIT_S));
+        let task = tasks::wait(self.api, self.task_id(), WaitQuery { wait_s, until: None }).await?;
         Ok(Reply { is_error: false, ..self.describe(task).await? })
     }
 
@@ -70,19 +74,20 @@ impl Call<'_> {
         Ok(json!({"task_id": task.id, "status": task.status, "cancel_requested": task.cancel_requested}).into())
     }
 
-    async fn has_live_token(&self) -> Result<bool> {
-        Ok(callers::with_id(&self.api.db, self.sender.holder.caller.token_id).await?.is_some())
+    fn deadline(&self) -> Instant {
+        Instant::now() + Duration::from_secs(self.arguments.wait_s.unwrap_or(MOST_WAIT_S).min(MOST_WAIT_S).into())
     }
 
     fn task_id(&self) -> Uuid {
         self.arguments.task_id.unwrap_or_default()
     }
 
-    /// A replica that stops and a token that dies also drop the call, and that is no reason to cancel its task.
-    async fn follow(&self, id: Uuid, cancelled: impl Future<Output = ()>) -> Result<Reply> {
+    /// It goes on when the stream closes, since a client's cancel may come just after that.
+    async fn follow(&self, id: Uuid, deadline: Instant, cancelled: impl Future<Output = ()>) -> Result<Reply> {
         tokio::select! {
             followed = self.report_progress(id) => followed?,
-            () = cancelled => if !self.api.stopping.is_cancelled() && self.has_live_token().await? {
+            _ = self.api.stopping.run_until_cancelled(sleep_until(deadline)) => {}
+            () = cancelled => {
                 tasks::cancel(self.api, &self.sender.holder.caller, id).await?;
                 return Err(Error::conflict("cancelled", format!("the call was cancelled, and task {id} with it")));
             },
@@ -92,7 +97,7 @@ impl Call<'_> {
 
     /// Until the task has ended, or has a question that is still open.
     async fn report_progress(&self, id: Uuid) -> Result<()> {
-        let mut events = pin!(events::follow(self.api.clone(), id, 0));
+        let mut events = pin!(events::follow(self.api.clone(), id, 0, |event| event));
         while let Some(event) = events.try_next().await? {
             let message = match event.body {
                 EventBody::Queued {} => format!("task {id} is queued"),
@@ -122,12 +127,16 @@ impl Call<'_> {
             Some(name) => artifacts::fetch(self.api, task.id, name).await.ok(),
             None => None,
         };
+        let advice = match &report {
+            Some(report) => Some(report.suggestions.join(" ")),
+            None if task.question.is_some() => Some(ASK_YOUR_USER.to_owned()),
+            None => (!task.request.manual).then(|| WAIT_AGAIN.to_owned()),
+        };
         let facts = json!({
             "task_id": task.id, "device": task.device, "status": task.status, "queued_reason": task.queued_reason,
             "success": report.as_ref().map(|_| task.status == TaskStatus::Succeeded),
             "result": task.summary, "output": task.output, "error": task.error, "question": task.question,
-            "advice": report.as_ref().map(|report| report.suggestions.join(" ")).or(task.question.as_ref().map(|_| ASK_YOUR_USER.to_owned())),
-            "steps_taken": task.steps_taken,
+            "advice": advice, "steps_taken": task.steps_taken,
             "steps": report.as_ref().map(|report| newest(&report.steps)),
         });
         let is_error = matches!(task.status, TaskStatus::Failed | TaskStatus::Cancelled);

@@ -1,7 +1,8 @@
 //! `/mcp`: the token and the limits, in front of rmcp's Streamable HTTP.
 //!
 //! Clients of older revisions cancel a call with a request of its own, which may reach another replica. They are given
-//! a session id for that alone: with the call's id it names a topic, on which the cancel is passed on.
+//! a session id for that alone: with the call's id it names a topic, on which the cancel is passed on. A
+//! holder's name does as well, which is how `tapfleet mcp` cancels.
 
 use std::sync::Arc;
 
@@ -16,15 +17,19 @@ use bytes::Bytes;
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
-use serde_json::{Value, json};
-use tapfleet_protocol::{HOLDER_HEADER, Role, check_name};
+use serde_json::Value;
+use tapfleet_protocol::{HOLDER_HEADER, Role, check_name, loose_name};
 use uuid::Uuid;
 
 use super::Server;
 use crate::{
     Api,
     error::Result,
-    http::{auth, extract},
+    http::{
+        account::Account,
+        auth,
+        json_body::{self, Kind},
+    },
     service::holds::Holder,
 };
 
@@ -57,25 +62,31 @@ pub fn route(api: &Arc<Api>) -> MethodRouter<Arc<Api>> {
 async fn handle(api: &Api, service: &Service, request: Request) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
     let caller = auth::authorize(&mut parts, api, Role::Viewer).await?;
-    let message = extract::json_within_limits(body, api.limits).await?;
-    let session = parts.headers.remove(SESSION_HEADER);
+    let message = json_body::read(api, &Account::of(&parts.extensions)?, body, Kind::Ordinary, Ok).await?;
+    let session = parts.headers.remove(SESSION_HEADER).or_else(|| parts.headers.get(HOLDER_HEADER).cloned());
     let topic_of = |id: &Value| {
         let Some(session) = &session else { return Uuid::now_v7() };
         crate::bus::private_topic(caller.token_id, &[session.as_bytes(), id.to_string().as_bytes()].concat())
     };
-    if message["method"] == "notifications/cancelled" {
+    if message["method"] == "notifications/cancelled" && !is_timeout(&message["params"]["reason"]) {
         api.bus.send(topic_of(&message["params"]["requestId"]), Bytes::from_static(b"cancel"));
     }
     let sender = Sender { cancel_topic: topic_of(&message["id"]), holder: Holder { client: client(&parts)?, caller } };
     parts.extensions.insert(sender);
     parts.headers.remove(header::CONTENT_LENGTH);
-    let mut response = service.handle(Request::from_parts(parts, Body::from(json!(message).to_string()))).await;
+    let mut response = service.handle(Request::from_parts(parts, Body::from(message.to_string()))).await;
     if message["method"] == "initialize"
         && let Ok(session) = HeaderValue::try_from(hex::encode(rand::random::<[u8; 16]>()))
     {
         response.headers_mut().insert(SESSION_HEADER, session);
     }
     Ok(response.into_response())
+}
+
+/// A client that has waited too long sends the same notification as one whose user has said stop. Only its words differ.
+fn is_timeout(reason: &Value) -> bool {
+    let reason = loose_name(reason.as_str().unwrap_or_default());
+    ["timeout", "timedout", "deadline"].iter().any(|word| reason.contains(word))
 }
 
 fn client(parts: &Parts) -> Result<String> {

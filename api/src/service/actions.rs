@@ -41,8 +41,8 @@ pub async fn perform(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Op
     }
 }
 
-pub async fn send(api: &Api, caller: &Caller, task: Uuid, mut step: Step, key: Option<&str>) -> Result<Uuid> {
-    step.validate_alone()?;
+pub async fn send(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Option<&str>) -> Result<Uuid> {
+    let mut step = super::checks::action(api, caller, step).await?;
     let (key, hash) = (key_hash(key), request_hash(key, &step));
     let mut ledger = Ledger::of_task(api, &caller.name, task).await?;
     let first = sqlx::query!(

@@ -13,9 +13,27 @@ use crate::{
 };
 
 pub async fn store(api: &Api, worker: &Worker, fence: Fence, name: &str, bytes: Bytes) -> Result<()> {
-    check_name(name).map_err(|fault| fault.under("name"))?;
     let task = sqlx::query_scalar!("select task_id from leases where fence = $1 and worker_id = $2", fence, worker.id);
     let task = task.fetch_optional(&api.db).await?.ok_or_else(Error::stale_fence)?;
+    put(api, task, name, bytes).await
+}
+
+/// For one that has waited out an outage, and its lease with that. It can replace nothing.
+pub async fn store_late(api: &Api, worker: &Worker, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
+    let ran = sqlx::query_scalar!(
+        r#"select exists (select from artifacts where task_id = $1 and name = $3) as "is_stored!"
+           from events where task_id = $1 and actor = $2 and body->>'type' = 'task.started' order by seq limit 1"#,
+        task,
+        worker.caller.name,
+        name
+    );
+    let foreign = || Error::not_found(format!("task {task} that this token has run"));
+    let is_stored = ran.fetch_optional(&api.db).await?.ok_or_else(foreign)?;
+    if is_stored { Ok(()) } else { put(api, task, name, bytes).await }
+}
+
+async fn put(api: &Api, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
+    check_name(name).map_err(|fault| fault.under("name"))?;
     let length = bytes.len() as i64;
     api.store.put(&path(task, name), bytes.into()).await?;
     sqlx::query!(

@@ -119,7 +119,8 @@ pub async fn newest_with_steps(api: &Api, caller: &Caller, most: i64) -> Result<
         "select at, actor, type as kind, subject, data from (
              (select at, actor, type, subject, data from audit where $2 and type !~ '^(task|step)\\.' order by seq desc limit $1)
              union all
-             (select at, actor, body->>'type', task_id::text, body->'data' from events
+             (select at, actor, body->>'type', task_id::text,
+                  case when octet_length(body::text) < 16384 then body->'data' else '{\"too_long\": true}' end from events
               where $3::jsonb is null or task_within(task_id, $3) order by at desc limit $1)
          ) entries order by at desc limit $1",
         most,

@@ -7,15 +7,19 @@ use std::{
 
 use bytes::Bytes;
 use futures::Stream;
-use sqlx::types::Json;
-use tapfleet_protocol::{Event, EventBody, EventQuery, Page};
+use tapfleet_protocol::{Event, EventQuery, Page};
 use uuid::Uuid;
 
 use super::{paging::Limit, tasks};
 use crate::{Api, error::Result, lock};
 
+/// A page ends with the event that takes it past this.
+const PAGE_BYTES: i64 = 4 << 20;
+/// The same for what a stream holds for its reader.
+const STREAM_BYTES: i64 = 128 << 10;
+
 pub async fn page(api: &Api, task_id: Uuid, query: EventQuery) -> Result<Page<Event>> {
-    let page = read(api, task_id, query).await?;
+    let page = read(api, task_id, query, PAGE_BYTES, |event| event).await?;
     if page.items.is_empty() {
         tasks::status(api, task_id).await?;
     }
@@ -24,22 +28,28 @@ pub async fn page(api: &Api, task_id: Uuid, query: EventQuery) -> Result<Page<Ev
 
 /// Whether the task has ended, with no event later than `after`.
 pub async fn is_exhausted(api: &Api, task_id: Uuid, after: i64) -> Result<bool> {
-    let next = EventQuery { after: Some(after), limit: Some(1) };
-    Ok(tasks::status(api, task_id).await?.has_ended() && read(api, task_id, next).await?.items.is_empty())
+    let later = sqlx::query!("select from events where task_id = $1 and seq > $2 limit 1", task_id, after);
+    Ok(tasks::status(api, task_id).await?.has_ended() && later.fetch_optional(&api.db).await?.is_none())
 }
 
 /// The events after `after`, as they happen, up to the ending. It holds one page at most, however slow its reader is.
-pub fn follow(api: Arc<Api>, task_id: Uuid, mut after: i64) -> impl Stream<Item = Result<Event>> {
+/// For a large event, `render` runs off the async threads.
+pub fn follow<T: Send + 'static>(
+    api: Arc<Api>,
+    task_id: Uuid,
+    mut after: i64,
+    render: fn(Event) -> T,
+) -> impl Stream<Item = Result<T>> {
+    let render = move |event: Event| (event.seq, event.body.is_ending(), render(event));
     let mut news = api.bus.subscribe(task_id);
     async_stream::try_stream! {
         loop {
-            let page = read(&api, task_id, EventQuery { after: Some(after), limit: None }).await?;
+            let page = read(&api, task_id, EventQuery { after: Some(after), limit: None }, STREAM_BYTES, render).await?;
             if page.items.is_empty() && is_exhausted(&api, task_id, after).await? {
                 return;
             }
-            for event in page.items {
-                let is_last = event.body.is_ending();
-                after = event.seq;
+            for (seq, is_last, event) in page.items {
+                after = seq;
                 yield event;
                 if is_last {
                     return;
@@ -69,22 +79,37 @@ pub async fn repeat_lost_wake_ups(api: &Api, known: &Mutex<HashMap<Uuid, i64>>) 
     Ok(())
 }
 
-async fn read(api: &Api, task_id: Uuid, query: EventQuery) -> Result<Page<Event>> {
-    let limit = Limit::new(query.limit);
-    let events = sqlx::query!(
-        r#"select seq, at, attempt, actor, body as "body: Json<EventBody>" from events
-           where task_id = $1 and seq > $2 order by seq limit $3"#,
+/// It goes from one event to the next, so that Postgres too reads no more than the page.
+async fn read<T: Send + 'static>(
+    api: &Api,
+    task_id: Uuid,
+    query: EventQuery,
+    most_bytes: i64,
+    render: impl Fn(Event) -> T + Send + 'static,
+) -> Result<Page<T>> {
+    let rows = sqlx::query!(
+        r#"with recursive page (seq, count, bytes) as (
+               select $2::bigint, 0::bigint, 0::bigint
+               union all
+               select next.seq, count + 1, bytes + next.length from page, lateral (
+                   select seq, octet_length(body::text) as length from events
+                   where task_id = $1 and seq > page.seq order by seq limit 1
+               ) next where count < $3 and bytes < $4
+           )
+           select seq, at, attempt, actor, body::text as "body!",
+               seq < (select max(seq) from events where task_id = $1) as "has_next!"
+           from events where task_id = $1 and seq > $2 and seq <= (select max(seq) from page) order by seq"#,
         task_id,
         query.after.unwrap_or(0),
-        limit.rows()
+        Limit::new(query.limit).rows() - 1,
+        most_bytes
     );
-    let events = events.map(|row| Event {
-        seq: row.seq,
-        at: row.at,
-        task_id,
-        attempt: row.attempt,
-        actor: row.actor,
-        body: row.body.0,
+    let rows = rows.fetch_all(&api.db).await?;
+    let next_cursor = rows.last().filter(|last| last.has_next).map(|last| last.seq.to_string());
+    let bytes = rows.iter().map(|row| row.body.len()).sum();
+    let events = rows.into_iter().map(move |row| {
+        let body = serde_json::from_str(&row.body)?;
+        Ok(render(Event { seq: row.seq, at: row.at, task_id, attempt: row.attempt, actor: row.actor, body }))
     });
-    Ok(limit.page(events.fetch_all(&api.db).await?, |event| event.seq.to_string()))
+    Ok(Page { items: api.capacity.parse(bytes, || events.collect()).await?, next_cursor })
 }

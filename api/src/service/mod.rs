@@ -7,6 +7,7 @@ pub mod artifacts;
 pub mod audit;
 pub mod batches;
 pub mod callers;
+mod checks;
 pub mod devices;
 pub mod events;
 pub mod holds;

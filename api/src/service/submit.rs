@@ -1,11 +1,10 @@
 //! Accepts a task.
 
 use serde_json::json;
-use tapfleet_protocol::{EventBody, Invalid, Task, TaskRequest};
-use tapfleet_screen::Template;
+use tapfleet_protocol::{EventBody, Task, TaskRequest};
 use uuid::Uuid;
 
-use super::{admission, apps, callers::Caller, idempotency::request_hash, models, queue_limit, tasks};
+use super::{admission, apps, callers::Caller, checks, idempotency::request_hash, models, queue_limit, tasks};
 use crate::{
     Api,
     dispatch::{assign, selectors},
@@ -33,9 +32,14 @@ pub async fn submit_as(
     key: Option<&str>,
     standing: Standing<'_>,
 ) -> Result<Task> {
-    request.validate(&api.limits)?;
-    check_images(&request)?;
     let (id, hash) = (Uuid::now_v7(), request_hash(key, &request));
+    // Before any check: what the first request needed may be gone, and its task is there all the same.
+    if key.is_some()
+        && let Some(first) = first(api, caller, &request, key, &hash, standing).await?
+    {
+        return Ok(first);
+    }
+    let request = checks::task(api, caller, request).await?;
 
     let mut tx = api.db.begin().await?;
     models::check_exists(&mut tx, "model", request.model.as_deref()).await?;
@@ -77,7 +81,19 @@ pub async fn submit_as(
         }
         return tasks::get(api, id).await;
     }
+    let ended = || Error::unavailable("unavailable", "the hold on the device ended just now: try again");
+    first(api, caller, &request, key, &hash, standing).await?.ok_or_else(ended)
+}
 
+/// The task that has this key, or is this hold.
+async fn first(
+    api: &Api,
+    caller: &Caller,
+    request: &TaskRequest,
+    key: Option<&str>,
+    hash: &Option<Vec<u8>>,
+    standing: Standing<'_>,
+) -> Result<Option<Task>> {
     let first = sqlx::query!(
         "select id, request_hash from tasks where token_id = $1
            and (idempotency_key = $2 or (holder = $3 and request->>'device' = $4 and finished_at is null))",
@@ -86,22 +102,14 @@ pub async fn submit_as(
         standing.holder,
         request.device
     );
-    let ended = || Error::unavailable("unavailable", "the hold on the device ended just now: try again");
-    let first = first.fetch_optional(&api.db).await?.ok_or_else(ended)?;
-    if first.request_hash != hash {
+    let Some(first) = first.fetch_optional(&api.db).await? else { return Ok(None) };
+    if first.request_hash != *hash {
         return Err(Error::key_reused(format!("task {}", first.id)));
     }
-    tasks::get(api, first.id).await
+    tasks::get(api, first.id).await.map(Some)
 }
 
 /// What lists call a task.
 pub fn title(request: &TaskRequest) -> Option<String> {
     request.name.clone().or_else(|| request.goal.as_ref().map(|goal| goal.chars().take(200).collect()))
-}
-
-pub fn check_images(request: &TaskRequest) -> Result<()> {
-    let mut images = request.all_steps().flat_map(|step| step.action.targets()).flat_map(|(_, target)| &target.image);
-    Ok(images
-        .try_for_each(|image| Template::check_header(image))
-        .map_err(|rule| Invalid::new("steps", format!("an image {rule}")))?)
 }

@@ -18,14 +18,14 @@ use crate::{
 
 pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
     let row = sqlx::query!(
-        r#"select request, status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, question, seed,
+        r#"select request::text as "request!", status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, question, seed,
                model_calls, input_tokens, output_tokens, cost_usd, created_at, started_at, finished_at,
                batch_id, queue_state, selector_id, eligible_at, l.device as "assigned_to?"
            from tasks t left join leases l on l.task_id = t.id where t.id = $1"#,
         id
     );
     let row = row.fetch_optional(&api.db).await?.ok_or_else(|| missing(id))?;
-    let request = from_value(row.request)?;
+    let request = api.capacity.parse(row.request.len(), move || Ok(serde_json::from_str(&row.request)?)).await?;
     let queued_reason = match (row.queue_state.as_deref(), row.assigned_to, row.selector_id) {
         (Some("deferred"), ..) => Some(format!("it may not start before {}", row.eligible_at.format("%FT%TZ"))),
         (Some("held"), ..) => Some("it waits for its turn in its batch".to_owned()),

@@ -10,7 +10,7 @@ use crate::{Client, Error, Result, bytes_of};
 
 #[doc(hidden)]
 impl Client {
-    /// Posts one JSON-RPC message, and gives those that come back. Dropping the stream cancels a call.
+    /// Posts one JSON-RPC message, and gives those that come back.
     #[doc(hidden)]
     pub async fn relay_mcp(
         &self,

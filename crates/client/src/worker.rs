@@ -78,6 +78,12 @@ impl WorkerClient {
         send(self.request(Method::PUT, &["leases", &fence.to_string(), "artifacts", name]).body(bytes)).await.map(drop)
     }
 
+    /// For an artifact whose lease may have ended.
+    pub async fn upload_late(&self, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
+        let request = self.request(Method::PUT, &["tasks", &task.to_string(), "artifacts", name]);
+        send(request.body(bytes)).await.map(drop)
+    }
+
     pub async fn release(&self, fence: Fence, release: &Release) -> Result<()> {
         send(self.request(Method::POST, &["leases", &fence.to_string(), "release"]).json(release)).await.map(drop)
     }

@@ -5,15 +5,16 @@ const { createInterface } = require("node:readline");
 const { Client, StreamableHTTPClientTransport } = require("@modelcontextprotocol/client");
 const { StdioClientTransport } = require("@modelcontextprotocol/client/stdio");
 
-async function call(client, { cancel_at, ...params }) {
+async function call(client, { cancel_at, timeout, ...params }) {
   const [progress, cancelling] = [[], new AbortController()];
   const onprogress = ({ message }) => {
     progress.push(message);
     if (cancel_at && message.includes(cancel_at)) cancelling.abort();
   };
   try {
-    return { ...(await client.callTool(params, { onprogress, signal: cancelling.signal })), progress };
+    return { ...(await client.callTool(params, { onprogress, timeout, signal: cancelling.signal })), progress };
   } catch (error) {
+    if (timeout && /timed out/.test(error.message)) return { timed_out: true, progress };
     if (!cancelling.signal.aborted) throw error;
     return { cancelled: true, progress };
   }

@@ -14,6 +14,7 @@ use super::{Fleet, until};
 
 pub struct Puppet {
     pub api: WorkerClient,
+    process: Uuid,
 }
 
 impl Puppet {
@@ -22,7 +23,8 @@ impl Puppet {
     }
 
     pub fn with_token(fleet: &Fleet, token: &str) -> Self {
-        Self { api: WorkerClient::new(Client::new(&fleet.url, token).unwrap(), Uuid::now_v7()) }
+        let process = Uuid::now_v7();
+        Self { api: WorkerClient::new(Client::new(&fleet.url, token).unwrap(), process), process }
     }
 
     pub async fn attach(&self, name: &str, labels: Value) {
@@ -33,6 +35,13 @@ impl Puppet {
         let mut all = json!({"platform": "linux", "simulated": false, "displays": [], "capabilities": [], "apps": []});
         all.as_object_mut().unwrap().extend(facts.as_object().unwrap().clone());
         self.api.attach(name, &from_value(json!({"facts": all, "labels": labels})).unwrap()).await
+    }
+
+    /// As a worker does that was started again on its host.
+    pub async fn attach_in_place_of(&self, name: &str, dead: Option<&Self>) {
+        let facts = DeviceFacts { hardware_id: name.to_owned(), ..DeviceFacts::new(Platform::Linux) };
+        let attach = json!({"facts": facts, "labels": {}, "replaces": dead.map(|dead| dead.process)});
+        self.api.attach(name, &from_value(attach).unwrap()).await.unwrap();
     }
 
     /// As a worker does whose device does not answer.

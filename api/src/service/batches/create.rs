@@ -1,58 +1,75 @@
 //! Accepts a batch. All of its tasks are stored at once, and held back from matching.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use serde_json::{Value, json};
-use sqlx::{PgConnection, types::Json};
-use tapfleet_protocol::{
-    Batch, BatchRequest, BatchStatus, ErrorCode, EventBody, Invalid, Labels, Limits, TaskError, TaskRequest,
-};
+use serde_json::json;
+use sqlx::{PgConnection, PgExecutor, Postgres, Transaction, types::Json};
+use tapfleet_protocol::{Batch, BatchRequest, BatchStatus, Labels, TaskRequest};
 use uuid::Uuid;
 
+use super::making::Making;
 use crate::{
     Api,
-    dispatch::{feed, selectors},
+    dispatch::feed,
     error::{Error, Result},
-    ledger::{self, Ending, SYSTEM},
     locks::Lock,
-    service::{admission, apps, audit, callers::Caller, idempotency::request_hash, models, queue_limit, submit},
+    service::{callers::Caller, checks, idempotency::request_hash},
 };
-
-const MOST_STORED_BYTES: usize = 256 << 20;
 
 /// With a key that the caller has used before, gives that first batch and makes no second one.
 pub async fn submit(api: &Api, caller: &Caller, request: BatchRequest, key: Option<&str>) -> Result<Batch> {
-    let (hash, mut tx) = (request_hash(key, &request), api.db.begin().await?);
-    if let Some(key) = key {
-        Lock::BatchKey.take(&mut tx, &format!("{} {key}", caller.token_id)).await?;
+    let request = Arc::new(request);
+    let (hashed, salt) = (request.clone(), key.map(str::to_owned));
+    let hash = api.capacity.compute(caller.token_id, move || Ok(request_hash(salt.as_deref(), &*hashed))).await?;
+    let once = Once { caller, key, hash };
+    if let Some(first) = once.first(&api.db).await? {
+        return super::get(api, first).await;
     }
-    let first = sqlx::query!(
-        "select id, request_hash from batches where token_id = $1 and idempotency_key = $2",
-        caller.token_id,
-        key
-    );
-    let id = match first.fetch_optional(&mut *tx).await? {
-        Some(first) if first.request_hash == hash => first.id,
-        Some(first) => return Err(Error::key_reused(format!("batch {}", first.id))),
-        None => {
-            let id = create(api, &mut tx, caller, &request).await?;
-            sqlx::query!("update batches set idempotency_key = $2, request_hash = $3 where id = $1", id, key, hash)
-                .execute(&mut *tx)
-                .await?;
-            id
-        }
+    checks::batch(api, caller, request.clone()).await?;
+
+    let (_share, mut tx) = (api.capacity.batches.take(caller.token_id, 1).await?, api.db.begin().await?);
+    let id = match once.lock(&mut tx).await? {
+        Some(first) => first,
+        None => store(api, &mut tx, caller, &request).await?,
     };
-    tx.commit().await?;
-    feed::advance(api, id).await;
-    super::get(api, id).await
+    once.commit(api, tx, id).await
 }
 
 /// A new batch of the tasks that did not succeed, each for the same devices as before.
-pub async fn rerun(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
+pub async fn rerun(api: &Api, caller: &Caller, id: Uuid, key: Option<&str>) -> Result<Batch> {
+    let once = Once { caller, key, hash: request_hash(key, &json!({"rerun": id})) };
+    if let Some(first) = once.first(&api.db).await? {
+        return super::get(api, first).await;
+    }
     if super::get(api, id).await?.status == BatchStatus::Running {
         return Err(Error::conflict("batch_not_ended", "the batch is still running: wait for its end, or cancel it"));
     }
-    let mut tx = api.db.begin().await?;
+
+    let (_share, mut tx) = (api.capacity.batches.take(caller.token_id, 1).await?, api.db.begin().await?);
+    let new = match once.lock(&mut tx).await? {
+        Some(first) => first,
+        None => store_again(api, &mut tx, caller, id).await?,
+    };
+    once.commit(api, tx, new).await
+}
+
+/// Call [`feed::advance`] after the commit.
+pub async fn create(api: &Api, tx: &mut PgConnection, caller: &Caller, request: &BatchRequest) -> Result<Uuid> {
+    be_patient(tx).await?;
+    checks::batch(api, caller, Arc::new(request.clone())).await?;
+    store(api, tx, caller, request).await
+}
+
+async fn store(api: &Api, tx: &mut PgConnection, caller: &Caller, request: &BatchRequest) -> Result<Uuid> {
+    let mut making = Making::begin(api, tx, caller, request).await?;
+    for task in &request.tasks {
+        making.add(tx, task).await?;
+    }
+    making.finish(tx).await
+}
+
+/// One task at a time, since together they may be many times the request that made them.
+async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid) -> Result<Uuid> {
     let old = sqlx::query!(
         r#"select b.name, concurrency, fail_fast, each_device, device_wait_s, k.labels as "reach: Json<Labels>",
                (select min(request->>'device') from tasks where batch_id = $1 and status <> 'succeeded'
@@ -64,189 +81,75 @@ pub async fn rerun(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
     if let Some(device) = old.beyond {
         return Err(Error::forbidden(format!("{device} is beyond the labels of the token that made the batch")));
     }
-    let within_reach = |Json(mut task): Json<TaskRequest>| {
-        task.labels.extend(old.reach.0.clone().into_iter().filter(|_| task.device.is_none()));
-        task
-    };
-    let tasks = sqlx::query_scalar!(
-        r#"select request as "request: Json<TaskRequest>" from tasks where batch_id = $1 and status <> 'succeeded' order by id"#,
-        id
-    );
-    let request = BatchRequest {
-        name: old.name.clone(),
-        tasks: tasks.fetch_all(&mut *tx).await?.into_iter().map(within_reach).collect(),
+    let tasks =
+        sqlx::query_scalar!("select id from tasks where batch_id = $1 and status <> 'succeeded' order by id", id);
+    let tasks = tasks.fetch_all(&mut *tx).await?;
+    if tasks.is_empty() {
+        return Err(Error::conflict("nothing_to_rerun", "every task of the batch succeeded"));
+    }
+    let settings = BatchRequest {
+        name: old.name,
         each_device: old.each_device,
         concurrency: old.concurrency.map(i32::unsigned_abs),
         fail_fast: old.fail_fast,
         device_wait_s: Some(old.device_wait_s.unsigned_abs()),
         ..BatchRequest::default()
     };
-    if request.tasks.is_empty() {
-        return Err(Error::conflict("nothing_to_rerun", "every task of the batch succeeded"));
+    let mut making = Making::begin(api, tx, caller, &settings).await?;
+    for task in tasks {
+        let stored =
+            sqlx::query_scalar!(r#"select request as "request: Json<TaskRequest>" from tasks where id = $1"#, task);
+        let Json(mut task) = stored.fetch_one(&mut *tx).await?;
+        task.labels.extend(old.reach.0.clone().into_iter().filter(|_| task.device.is_none()));
+        making.add(tx, &task).await?;
     }
-    let new = create(api, &mut tx, caller, &request).await?;
-    tx.commit().await?;
-    feed::advance(api, new).await;
-    super::get(api, new).await
+    making.finish(tx).await
 }
 
-/// Call [`feed::advance`] after the commit.
-pub async fn create(api: &Api, tx: &mut PgConnection, caller: &Caller, request: &BatchRequest) -> Result<Uuid> {
-    // Checking and copying a large batch takes a while.
-    sqlx::query!("set local idle_in_transaction_session_timeout = '1min'").execute(&mut *tx).await?;
-    request.validate(&api.limits)?;
-    let mut making = Making {
-        id: Uuid::now_v7(),
-        caller,
-        request,
-        limits: api.limits,
-        selectors: HashMap::new(),
-        tasks: 0,
-        bytes: 0,
-    };
-    sqlx::query!(
-        "insert into batches (id, token_id, name, concurrency, fail_fast, each_device, device_wait_s) values ($1, $2, $3, $4, $5, $6, $7)",
-        making.id,
-        caller.token_id,
-        request.name,
-        request.concurrency.map(u32::cast_signed),
-        request.fail_fast,
-        request.each_device,
-        request.device_wait_s.unwrap_or(300).cast_signed()
-    )
-    .execute(&mut *tx)
-    .await?;
-    for (index, task) in request.tasks.iter().enumerate() {
-        making.add(tx, task).await.map_err(|error| error.under(&format!("tasks[{index}]")))?;
-    }
-    queue_limit::check(api, tx, caller, making.tasks).await?;
-    audit::record(tx, &caller.name, "batch.submitted", &making.id.to_string(), json!({"tasks": making.tasks})).await?;
-    Ok(making.id)
+/// Checking and copying a large batch takes a while.
+async fn be_patient(tx: &mut PgConnection) -> Result<()> {
+    Ok(sqlx::query!("set local idle_in_transaction_session_timeout = '1min'").execute(tx).await.map(drop)?)
 }
 
-struct Making<'a> {
-    id: Uuid,
+/// Makes one batch for an idempotency key.
+struct Once<'a> {
     caller: &'a Caller,
-    request: &'a BatchRequest,
-    limits: Limits,
-    selectors: HashMap<String, i64>,
-    tasks: usize,
-    bytes: usize,
+    key: Option<&'a str>,
+    hash: Option<Vec<u8>>,
 }
 
-impl Making<'_> {
-    async fn add(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<()> {
-        submit::check_images(task)?;
-        models::check_exists(tx, "model", task.model.as_deref()).await?;
-        admission::check(tx, self.caller, task).await?;
-        let selector = self.selector(tx, task).await?;
-        if !self.request.each_device && self.request.min_devices.is_none() {
-            return self.insert(tx, task, selector).await;
-        }
-        let matching = sqlx::query!(
-            r#"select name, status as "status!", reason from device_selectors join devices on name = device where selector_id = $1 order by name"#,
-            selector
-        );
-        let matching = matching.fetch_all(&mut *tx).await?;
-        let usable = matching.iter().filter(|device| ["idle", "busy"].contains(&device.status.as_str())).count();
-        let least = self.request.min_devices.unwrap_or(0) as usize;
-        if usable < least || matching.is_empty() {
-            let why = format!(
-                "{usable} of its {} matching devices are online and healthy, and it needs {}",
-                matching.len(),
-                least.max(1)
-            );
-            return Err(Error::conflict(
-                "too_few_devices",
-                format!("{why}: check `tapfleet devices`, and the task's labels"),
-            ));
-        }
-        if !self.request.each_device {
-            return self.insert(tx, task, selector).await;
-        }
-        for device in matching {
-            let pinned = TaskRequest { device: Some(device.name.clone()), labels: Default::default(), ..task.clone() };
-            let selector = self.selector(tx, &pinned).await?;
-            self.insert(tx, &pinned, selector).await?;
-            if !["idle", "busy"].contains(&device.status.as_str()) {
-                let fault = device.reason.filter(|_| device.status != "offline").map(|fault| format!(": {fault}"));
-                let why = format!(
-                    "{} was {} when the batch was submitted{}",
-                    device.name,
-                    device.status,
-                    fault.unwrap_or_default()
-                );
-                ledger::end_unplaced(
-                    tx,
-                    SYSTEM,
-                    self.id,
-                    Some(selector),
-                    Ending::Failed(TaskError::new(ErrorCode::DeviceLost, why)),
-                )
-                .await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn selector(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<i64> {
-        let needs = json!([task.device, task.labels, task.secrets, task.replay_namespace]).to_string();
-        if let Some(known) = self.selectors.get(&needs) {
-            return Ok(*known);
-        }
-        let selector = selectors::for_request(tx, self.caller, task).await?;
-        Ok(*self.selectors.entry(needs).or_insert(selector))
-    }
-
-    /// One task for each row.
-    async fn insert(&mut self, tx: &mut PgConnection, task: &TaskRequest, selector: i64) -> Result<()> {
-        let count = self.request.rows.as_ref().map_or(1, Vec::len);
-        (self.tasks, self.bytes) = (self.tasks + count, self.bytes + count * json!(task).to_string().len());
-        if self.tasks > self.limits.batch_tasks {
-            return Err(Limits::exceeded("", "batch_tasks", self.limits.batch_tasks, "tasks in a batch").into());
-        }
-        if self.bytes > MOST_STORED_BYTES {
-            return Err(Invalid::new(
-                "",
-                format!("its copies come to over {} MiB: split the batch", MOST_STORED_BYTES >> 20),
-            )
-            .into());
-        }
-        let requests: Vec<TaskRequest> = match &self.request.rows {
-            Some(rows) => rows.iter().zip(1..).map(|(row, number)| for_row(task, row, number)).collect(),
-            None => vec![task.clone()],
-        };
-        let ids: Vec<Uuid> = requests.iter().map(|_| Uuid::now_v7()).collect();
-        sqlx::query!(
-            "with lane as (insert into batch_lanes (batch_id, selector_id) values ($3, $5) on conflict do nothing),
-             task as (
-                 insert into tasks (id, batch_id, token_id, request, title, selector_id, priority, queue_state, eligible_at, deadline)
-                 select id, $3, $4, request, title, $5, $6, 'held',
-                     greatest($7, now()), greatest($7, now()) + make_interval(secs => $8)
-                 from unnest($1::uuid[], $2::jsonb[], $11::text[]) as new (id, request, title) returning id
-             )
-             insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $9, $10 from task",
-            &ids,
-            &requests.iter().map(|request| json!(request)).collect::<Vec<Value>>(),
-            self.id,
+impl Once<'_> {
+    async fn first(&self, db: impl PgExecutor<'_>) -> Result<Option<Uuid>> {
+        let first = sqlx::query!(
+            "select id, request_hash from batches where token_id = $1 and idempotency_key = $2",
             self.caller.token_id,
-            selector,
-            task.priority.unwrap_or(0),
-            task.not_before,
-            task.queue_timeout_s.map(f64::from),
-            self.caller.name,
-            json!(EventBody::Queued {}),
-            &requests.iter().map(submit::title).collect::<Vec<_>>() as &[Option<String>]
+            self.key
+        );
+        match first.fetch_optional(db).await? {
+            Some(first) if first.request_hash != self.hash => Err(Error::key_reused(format!("batch {}", first.id))),
+            first => Ok(first.map(|first| first.id)),
+        }
+    }
+
+    /// Waits for a request with the same key that is under way, and gives its batch.
+    async fn lock(&self, tx: &mut PgConnection) -> Result<Option<Uuid>> {
+        be_patient(tx).await?;
+        let Some(key) = self.key else { return Ok(None) };
+        Lock::BatchKey.take(tx, &format!("{} {key}", self.caller.token_id)).await?;
+        self.first(tx).await
+    }
+
+    async fn commit(&self, api: &Api, mut tx: Transaction<'static, Postgres>, id: Uuid) -> Result<Batch> {
+        sqlx::query!(
+            "update batches set idempotency_key = $2, request_hash = $3 where id = $1",
+            id,
+            self.key,
+            self.hash
         )
         .execute(&mut *tx)
         .await?;
-        apps::pin(tx, ids.into_iter().zip(&requests)).await
+        tx.commit().await?;
+        feed::advance(api, id).await;
+        super::get(api, id).await
     }
-}
-
-fn for_row(task: &TaskRequest, row: &tapfleet_protocol::Variables, number: usize) -> TaskRequest {
-    let title: String = task.name.as_deref().or(task.goal.as_deref()).unwrap_or("task").chars().take(180).collect();
-    let mut own = TaskRequest { name: Some(format!("{title} [row {number}]")), ..task.clone() };
-    own.variables.extend(row.clone());
-    own
 }

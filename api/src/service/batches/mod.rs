@@ -1,6 +1,7 @@
 //! Reads, waits for and cancels batches.
 
 pub mod create;
+mod making;
 pub mod report;
 
 use std::{collections::BTreeMap, time::Duration};

@@ -13,6 +13,7 @@ use super::{artifacts, events, tasks};
 use crate::{
     Api,
     error::{Error, Result},
+    ledger,
 };
 
 const MOST_STEPS: usize = 1_000;
@@ -32,6 +33,11 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
         after = page.next_cursor.and(page.items.last().map(|event| event.seq));
         page.items.into_iter().for_each(|event| add(&mut report, &mut done_under_old_plans, event.body, &event.actor));
         report.steps.drain(..report.steps.len().saturating_sub(MOST_STEPS));
+        report.facts.drain(..report.facts.len().saturating_sub(MOST_STEPS));
+        let of_steps = report.steps.iter_mut().flat_map(|step| {
+            [&mut step.action, &mut step.purpose].into_iter().chain(step.error.as_mut().map(|error| &mut error.message))
+        });
+        of_steps.chain(&mut report.facts).for_each(ledger::shorten);
     }
     if report.task.status == TaskStatus::Succeeded {
         report.done.append(&mut report.remaining);

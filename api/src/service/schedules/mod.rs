@@ -46,7 +46,8 @@ impl Times {
 /// A firing that is due just now is kept. So is the author, if no more than `paused` changes.
 pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleRequest) -> Result<Schedule> {
     check_name(name).map_err(|fault| fault.under("name"))?;
-    request.batch.validate(&api.limits).map_err(|fault| fault.under("batch"))?;
+    let checked = super::checks::batch(api, caller, request.batch.clone().into()).await;
+    let _share = api.capacity.batches.take(caller.token_id, 1).await?;
     let (times, mut tx) = (Times::of(&request.cron, request.time_zone.as_deref())?, api.db.begin().await?);
     let now = sqlx::query_scalar!(r#"select now() as "now!""#).fetch_one(&mut *tx).await?;
     let next_at = times.after(now).ok_or_else(|| Invalid::new("cron", "names no time that is still to come"))?;
@@ -69,6 +70,7 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleReques
     let is_same = stored.fetch_optional(&mut *tx).await?.ok_or_else(not_yours)?;
     // Nothing stands in the way of a pause.
     if !(is_same && request.paused) {
+        checked.map_err(|error| error.under("batch"))?;
         if owner::of(&mut tx, name).await?.is_err() {
             sqlx::query!("update schedules set successor = $2 where name = $1", name, caller.name)
                 .execute(&mut *tx)

@@ -8,17 +8,17 @@ use tapfleet_protocol::{Course, Gesture, Invalid, Step, TaskFile, TaskRequest};
 use tapfleet_task_file::Fault;
 use uuid::Uuid;
 
-use super::recordings;
+use super::{callers::Caller, recordings};
 use crate::{
     Api,
     error::{Error, Result},
 };
 
-pub async fn parse(api: &Api, TaskFile { text }: TaskFile) -> Result<TaskRequest> {
+pub async fn parse(api: &Api, caller: &Caller, TaskFile { text }: TaskFile) -> Result<TaskRequest> {
     let limits = api.limits;
     let parse = move || tapfleet_task_file::parse(text.trim_start_matches('\u{feff}'), &limits);
     let located = |Fault { line, message }| Invalid::new("text", format!("line {line}: {message}"));
-    Ok(tokio::task::spawn_blocking(parse).await.map_err(Error::internal)?.map_err(located)?)
+    api.capacity.compute(caller.token_id, move || Ok(parse().map_err(located)?)).await
 }
 
 pub async fn of_recording(api: &Api, id: Uuid) -> Result<String> {

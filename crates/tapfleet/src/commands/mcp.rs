@@ -22,6 +22,7 @@ use crate::{
 const THIS_SCREEN: &str = "desktop";
 const RIVAL_PATIENCE: Duration = Duration::from_secs(60);
 const RIVAL_INTERVAL: Duration = Duration::from_millis(500);
+const CANCELLED: &str = "notifications/cancelled";
 const PARSE_ERROR: i32 = -32_700;
 const INTERNAL_ERROR: i32 = -32_603;
 
@@ -76,13 +77,12 @@ impl Bridge<'_> {
                 None => return,
                 Some(("", _)) => {}
                 Some((_, Err(error))) => refuse(&Value::Null, PARSE_ERROR, error.to_string()),
-                // Over HTTP, closing a call's stream is what cancels it.
-                Some((_, Ok(message))) if message["method"] == "notifications/cancelled" => {
-                    under_way
-                        .get(&message["params"]["requestId"].to_string())
-                        .inspect(|call| CancellationToken::cancel(call));
-                }
                 Some((_, Ok(message))) => {
+                    // Closing the call's stream does not cancel its task, so the fleet hears of this too.
+                    if message["method"] == CANCELLED {
+                        let cancelled = under_way.get(&message["params"]["requestId"].to_string());
+                        cancelled.inspect(|call| CancellationToken::cancel(call));
+                    }
                     let (id, call) = (message["id"].to_string(), CancellationToken::new());
                     under_way.insert(id.clone(), call.clone());
                     calls.push(async move {
@@ -99,7 +99,9 @@ impl Bridge<'_> {
         let mut is_answered = message["id"].is_null() || message["method"].is_null();
         let relayed = self.relay(message, |reply| {
             is_answered |= reply["id"] == message["id"] && reply["method"].is_null();
-            output::json_line(reply);
+            if message["method"] != CANCELLED {
+                output::json_line(reply);
+            }
         });
         let why = relayed.await.err().map_or("the fleet closed the call".to_owned(), |error| format!("{error:#}"));
         if !is_answered {

@@ -131,6 +131,7 @@ impl Fleet {
             client: worker_client,
             redis_url: Some(children.worker_redis_url().unwrap_or(&redis_url).to_owned()),
             authority: settings.authority()?,
+            data_dir: folder.path.clone(),
             drain: tapfleet_worker::Drain::default(),
             devices,
             discovery,

@@ -1,13 +1,23 @@
 //! What can be told of JSON without building it, which takes many times the memory of its text.
 
+use tapfleet_protocol::{Invalid, Limits};
+
 /// A batch's tasks and rows are no deeper than this, also inside a schedule, and no other list is as shallow.
 const OUTER_LEVELS: usize = 3;
+/// About what serde_json allocates for each.
+const OBJECT_BYTES: usize = 640;
+const LIST_BYTES: usize = 160;
+const VALUE_BYTES: usize = 64;
+/// How many times its limit a text may take once it is built.
+const MOST_GROWTH: usize = 12;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Outline {
     pub depth: usize,
     pub bytes_outside_strings: usize,
     pub longest_outer_list: usize,
+    /// The memory that it takes once it is built, without its strings.
+    pub parsed_bytes: usize,
 }
 
 impl Outline {
@@ -32,10 +42,28 @@ impl Outline {
                 }
                 outline.longest_outer_list = outline.longest_outer_list.max(*count);
             }
+            outline.parsed_bytes += match (in_string, byte) {
+                (false, b'{') => OBJECT_BYTES,
+                (false, b'[') => LIST_BYTES,
+                (false, b',') => VALUE_BYTES,
+                _ => 0,
+            };
             outline.depth = outline.depth.max(level);
             outline.bytes_outside_strings += usize::from(!in_string);
         }
         outline
+    }
+
+    /// Holds it to the limit of `most` bytes that `limits.<setting>` is.
+    pub fn check(&self, setting: &str, most: usize) -> Result<(), Invalid> {
+        if self.bytes_outside_strings > most {
+            return Err(Limits::exceeded("", setting, most, "bytes"));
+        }
+        if self.parsed_bytes > MOST_GROWTH * most {
+            let unit = "bytes of memory for its JSON objects and values";
+            return Err(Limits::exceeded("", setting, MOST_GROWTH * most, unit));
+        }
+        Ok(())
     }
 }
 
@@ -46,6 +74,8 @@ mod tests {
     #[test]
     fn what_stands_in_strings_and_deep_lists_does_not_count() {
         let json = br#"{"a":["[,[\"[[","\\",{"b":[1,2,3,4,5],"c":1,"d":1,"e":1}]}"#;
-        assert_eq!(Outline::of(json), Outline { depth: 4, bytes_outside_strings: 37, longest_outer_list: 3 });
+        let parsed_bytes = 2 * OBJECT_BYTES + 2 * LIST_BYTES + 9 * VALUE_BYTES;
+        let expected = Outline { depth: 4, bytes_outside_strings: 37, longest_outer_list: 3, parsed_bytes };
+        assert_eq!(Outline::of(json), expected);
     }
 }

@@ -1,0 +1,196 @@
+//! Stores a batch's tasks. Postgres makes the copies for its rows, so their number costs a replica no memory.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use sqlx::PgConnection;
+use tapfleet_protocol::{Action, BatchRequest, ErrorCode, EventBody, TaskError, TaskRequest, Variables};
+use uuid::Uuid;
+
+use crate::{
+    Api,
+    dispatch::selectors,
+    error::{Error, Result},
+    ledger::{self, Ending, SYSTEM},
+    service::{admission, apps, audit, callers::Caller, checks::BatchSize, models, queue_limit, submit},
+};
+
+/// About how much one statement stores.
+const BYTES_AT_ONCE: usize = 1 << 20;
+const ROWS_AT_ONCE: usize = 1_000;
+
+pub struct Making<'a> {
+    api: &'a Api,
+    id: Uuid,
+    caller: &'a Caller,
+    request: &'a BatchRequest,
+    selectors: HashMap<String, i64>,
+    added: usize,
+    size: BatchSize,
+}
+
+impl<'a> Making<'a> {
+    /// Takes all of the request but its tasks.
+    pub async fn begin(
+        api: &'a Api,
+        tx: &mut PgConnection,
+        caller: &'a Caller,
+        request: &'a BatchRequest,
+    ) -> Result<Self> {
+        let id = Uuid::now_v7();
+        sqlx::query!(
+            "insert into batches (id, token_id, name, concurrency, fail_fast, each_device, device_wait_s) values ($1, $2, $3, $4, $5, $6, $7)",
+            id,
+            caller.token_id,
+            request.name,
+            request.concurrency.map(u32::cast_signed),
+            request.fail_fast,
+            request.each_device,
+            request.device_wait_s.unwrap_or(300).cast_signed()
+        )
+        .execute(tx)
+        .await?;
+        Ok(Self { api, id, caller, request, selectors: HashMap::new(), added: 0, size: BatchSize::of_rows(request) })
+    }
+
+    pub async fn add(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<()> {
+        self.place(tx, task).await.map_err(|error| error.under(&format!("tasks[{}]", self.added)))?;
+        self.added += 1;
+        Ok(())
+    }
+
+    pub async fn finish(self, tx: &mut PgConnection) -> Result<Uuid> {
+        let (caller, tasks) = (self.caller, self.size.tasks);
+        queue_limit::check(self.api, tx, caller, tasks).await?;
+        audit::record(tx, &caller.name, "batch.submitted", &self.id.to_string(), json!({"tasks": tasks})).await?;
+        Ok(self.id)
+    }
+
+    async fn place(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<()> {
+        models::check_exists(tx, "model", task.model.as_deref()).await?;
+        admission::check(tx, self.caller, task).await?;
+        let (selector, bytes) = (self.selector(tx, task).await?, serde_json::to_vec(task)?.len());
+        let needs_devices = self.request.each_device || self.request.min_devices.is_some();
+        let matching = if needs_devices { self.enough_devices(tx, selector).await? } else { Vec::new() };
+        if !self.request.each_device {
+            self.size.add(bytes, 1, &self.api.limits)?;
+            return self.insert(tx, task, bytes, selector).await;
+        }
+        self.size.add(bytes, matching.len(), &self.api.limits)?;
+        for device in matching {
+            let pinned = TaskRequest { device: Some(device.name.clone()), labels: Default::default(), ..task.clone() };
+            let selector = self.selector(tx, &pinned).await?;
+            self.insert(tx, &pinned, bytes, selector).await?;
+            if !device.is_usable() {
+                ledger::end_unplaced(tx, SYSTEM, self.id, Some(selector), Ending::Failed(device.loss())).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn enough_devices(&self, tx: &mut PgConnection, selector: i64) -> Result<Vec<Matching>> {
+        let matching = sqlx::query_as!(
+            Matching,
+            r#"select name, status as "status!", reason from device_selectors join devices on name = device where selector_id = $1 order by name"#,
+            selector
+        );
+        let matching = matching.fetch_all(tx).await?;
+        let usable = matching.iter().filter(|device| device.is_usable()).count();
+        let least = self.request.min_devices.unwrap_or(0) as usize;
+        if usable >= least && !matching.is_empty() {
+            return Ok(matching);
+        }
+        let why = format!(
+            "{usable} of its {} matching devices are online and healthy, and it needs {}",
+            matching.len(),
+            least.max(1)
+        );
+        Err(Error::conflict("too_few_devices", format!("{why}: check `tapfleet devices`, and the task's labels")))
+    }
+
+    async fn selector(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<i64> {
+        let needs = json!([task.device, task.labels, task.secrets, task.replay_namespace]).to_string();
+        if let Some(known) = self.selectors.get(&needs) {
+            return Ok(*known);
+        }
+        let selector = selectors::for_request(tx, self.caller, task).await?;
+        Ok(*self.selectors.entry(needs).or_insert(selector))
+    }
+
+    /// One task for each row.
+    async fn insert(&self, tx: &mut PgConnection, task: &TaskRequest, bytes: usize, selector: i64) -> Result<()> {
+        let Some(rows) = &self.request.rows else {
+            let ids = self.insert_copies(tx, task, selector, &[json!({})]).await?;
+            return apps::pin(tx, ids.into_iter().zip([task])).await;
+        };
+        let at_once = (BYTES_AT_ONCE / bytes).clamp(1, ROWS_AT_ONCE);
+        let title: String = task.name.as_deref().or(task.goal.as_deref()).unwrap_or("task").chars().take(180).collect();
+        let installs = task.all_steps().filter(|step| matches!(step.action, Action::InstallApp { .. }));
+        let installs = TaskRequest { steps: Some(installs.cloned().collect()), ..TaskRequest::default() };
+        for (index, rows) in rows.chunks(at_once).enumerate() {
+            let (mut changes, mut pinned) = (Vec::new(), Vec::new());
+            for (row, number) in rows.iter().zip(index * at_once + 1..) {
+                let variables: Variables = task.variables.clone().into_iter().chain(row.clone()).collect();
+                changes.push(json!({"name": format!("{title} [row {number}]"), "variables": variables}));
+                pinned.push(TaskRequest { variables, ..installs.clone() });
+            }
+            let ids = self.insert_copies(tx, task, selector, &changes).await?;
+            apps::pin(tx, ids.into_iter().zip(&pinned)).await?;
+        }
+        Ok(())
+    }
+
+    /// Each of `changes` has the fields in which one copy differs from the task.
+    async fn insert_copies(
+        &self,
+        tx: &mut PgConnection,
+        task: &TaskRequest,
+        selector: i64,
+        changes: &[Value],
+    ) -> Result<Vec<Uuid>> {
+        let ids: Vec<Uuid> = changes.iter().map(|_| Uuid::now_v7()).collect();
+        sqlx::query!(
+            "with lane as (insert into batch_lanes (batch_id, selector_id) values ($3, $5) on conflict do nothing),
+             task as (
+                 insert into tasks (id, batch_id, token_id, request, title, selector_id, priority, queue_state, eligible_at, deadline)
+                 select id, $3, $4, $11::jsonb || change, coalesce(change->>'name', $12), $5, $6, 'held',
+                     greatest($7, now()), greatest($7, now()) + make_interval(secs => $8)
+                 from unnest($1::uuid[], $2::jsonb[]) as new (id, change) returning id
+             )
+             insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $9, $10 from task",
+            &ids,
+            changes,
+            self.id,
+            self.caller.token_id,
+            selector,
+            task.priority.unwrap_or(0),
+            task.not_before,
+            task.queue_timeout_s.map(f64::from),
+            self.caller.name,
+            json!(EventBody::Queued {}),
+            json!(task),
+            submit::title(task)
+        )
+        .execute(tx)
+        .await?;
+        Ok(ids)
+    }
+}
+
+struct Matching {
+    name: String,
+    status: String,
+    reason: Option<String>,
+}
+
+impl Matching {
+    fn is_usable(&self) -> bool {
+        ["idle", "busy"].contains(&self.status.as_str())
+    }
+
+    fn loss(self) -> TaskError {
+        let Self { name, status, reason } = self;
+        let fault = reason.filter(|_| status != "offline").map(|fault| format!(": {fault}")).unwrap_or_default();
+        TaskError::new(ErrorCode::DeviceLost, format!("{name} was {status} when the batch was submitted{fault}"))
+    }
+}
