@@ -16,6 +16,8 @@ pub enum Fault {
     /// Android gives no capture at all, as some phones do on a secure screen.
     RefusedCapture,
     HungCapture,
+    /// A capture breaks off after its first bytes.
+    BrokenCapture,
     /// A dump fails with exit code 0, and leaves the old file.
     NeverIdle,
     /// The tree has log lines around it and characters in it that XML forbids.

@@ -66,7 +66,9 @@ impl Sim {
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Phone> {
-        self.phone.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut phone = self.phone.lock().unwrap_or_else(PoisonError::into_inner);
+        phone.catch_up();
+        phone
     }
 
     /// Runs work until the phone is unplugged.

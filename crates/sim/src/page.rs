@@ -3,6 +3,8 @@
 pub const STATUS_BAR: f64 = 24.0;
 const TITLE_BAR: f64 = 48.0;
 const MARGIN: f64 = 12.0;
+const TAB_BAR: f64 = 64.0;
+const FLOATING: f64 = 56.0;
 const ICONS_A_ROW: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +24,12 @@ pub enum Kind {
     Canvas,
     /// A shape on a canvas.
     Drawing,
+    /// These three lie over the list, which scrolls under them.
+    TabBar,
+    Floating,
+    Sheet,
+    Keyboard,
+    Key,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -84,7 +92,25 @@ impl Widget {
     }
 
     pub fn is_clickable(&self) -> bool {
-        self.is_field() || matches!(self.kind, Kind::Button | Kind::Row | Kind::Icon | Kind::Switch(_))
+        self.is_field()
+            || matches!(self.kind, Kind::Button | Kind::Row | Kind::Icon | Kind::Switch(_) | Kind::Floating | Kind::Key)
+    }
+
+    /// Whether it keeps a touch from what is under it.
+    pub fn is_panel(&self) -> bool {
+        matches!(self.kind, Kind::TabBar | Kind::Sheet | Kind::Keyboard)
+    }
+
+    /// A keyboard across the lower two fifths of the screen.
+    pub fn keyboard(screen: Area) -> Self {
+        let area = Area { y: (screen.height * 0.6).round(), height: (screen.height * 0.4).round(), ..screen };
+        let (width, height) = (area.width / 9.0, area.height / 3.0);
+        let key = |(letter, place): (char, u8)| {
+            let (x, y) = (f64::from(place % 9) * width, area.y + f64::from(place / 9) * height);
+            Widget::new(Kind::Key, "", letter).placed(Area { x, y, width, height })
+        };
+        let children = "qwertyuioasdfghjklzxcvbnmp.".chars().zip(0..).map(key).collect();
+        Self { children, ..Self::new(Kind::Keyboard, "", "").placed(area) }
     }
 
     /// A field's content as the screen and the tree show it.
@@ -94,12 +120,36 @@ impl Widget {
 
     /// The widget that a touch at this point goes to.
     pub fn at(&self, point: (f64, f64)) -> Option<&Widget> {
-        let own = Some(self).filter(|_| self.is_clickable() || self.kind == Kind::Drawing);
-        self.area.contains(point).then(|| self.children.iter().find_map(|child| child.at(point)).or(own)).flatten()
+        let own = Some(self).filter(|_| self.is_clickable() || self.is_panel() || self.kind == Kind::Drawing);
+        self.area
+            .contains(point)
+            .then(|| self.children.iter().rev().find_map(|child| child.at(point)).or(own))
+            .flatten()
     }
 
     pub fn find(&self, is_wanted: &impl Fn(&Widget) -> bool) -> Option<&Widget> {
         Some(self).filter(|own| is_wanted(own)).or_else(|| self.children.iter().find_map(|child| child.find(is_wanted)))
+    }
+
+    /// Puts a bar, a floating button or a sheet in its place, with its children.
+    fn floated(mut self, screen: Area) -> Self {
+        let docked = |height: f64| Area { y: screen.height - height, height, ..screen };
+        let count = self.children.len() as f64;
+        self.area = match self.kind {
+            Kind::TabBar => docked(TAB_BAR),
+            Kind::Sheet => docked(screen.height / 2.0),
+            _ => {
+                let (x, y) = ((screen.width - FLOATING) / 2.0, screen.height - TAB_BAR - MARGIN - FLOATING);
+                Area { x, y, width: FLOATING, height: FLOATING }
+            }
+        };
+        for (child, place) in self.children.iter_mut().zip((0_u8..).map(f64::from)) {
+            child.area = match self.kind {
+                Kind::TabBar => Area { x: place * screen.width / count, width: screen.width / count, ..self.area },
+                _ => Area { y: self.area.y + place * 52.0, height: 52.0, ..self.area }.inset(MARGIN, 4.0),
+            };
+        }
+        self
     }
 
     fn placed(self, area: Area) -> Self {
@@ -123,7 +173,9 @@ impl Page {
         let mut list =
             Widget::new(Kind::List, "list", "").placed(Area { y: top, height: screen.height - top, ..screen });
         let (mut bottom, mut icons) = (0.0, 0);
-        for mut item in self.items {
+        let floats = |item: &Widget| item.is_panel() || item.kind == Kind::Floating;
+        let (floating, items): (Vec<_>, Vec<_>) = self.items.into_iter().partition(floats);
+        for mut item in items {
             let (mut x, mut width, mut height) = (0.0, screen.width, item.area.height.max(52.0));
             if item.kind == Kind::Icon {
                 (width, height) = (screen.width / ICONS_A_ROW as f64, 92.0);
@@ -140,8 +192,10 @@ impl Page {
             list.children.push(item);
         }
         let title = Area { y: STATUS_BAR, height: TITLE_BAR, ..screen };
+        bottom += if floating.iter().any(|item| item.kind == Kind::TabBar) { TAB_BAR } else { 0.0 };
         let farthest = (bottom - list.area.height).max(0.0);
         window.children = vec![Widget::new(Kind::Title, "title", self.title).placed(title), list];
+        window.children.extend(floating.into_iter().map(|item| item.floated(screen)));
         (window, farthest)
     }
 }

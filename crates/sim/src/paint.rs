@@ -58,7 +58,9 @@ impl Canvas {
             Kind::List => self.clip = area,
             Kind::Text => self.write(&widget.text, area, INK, false),
             Kind::Row => self.fill(area, SHADE),
-            Kind::Title | Kind::Button => self.label(widget, ACCENT),
+            Kind::TabBar | Kind::Sheet | Kind::Keyboard => self.fill(area, FAINT),
+            Kind::Key => self.write(&widget.text, area, INK, true),
+            Kind::Title | Kind::Button | Kind::Floating => self.label(widget, ACCENT),
             Kind::Drawing => self.label(widget, SHAPE),
             Kind::Icon => {
                 self.fill(Area { height: 56.0, ..area }.inset((area.width - 52.0) / 2.0, 2.0), ACCENT);

@@ -1,4 +1,5 @@
-//! The window as Android's XML, which leaves out what is scrolled out of sight and clips the rest.
+//! The window as Android's XML, which leaves out what is scrolled out of sight and clips the rest. The keyboard is
+//! another window, and so is not in it.
 
 use super::programs::HOME_SCREEN;
 use crate::{
@@ -20,6 +21,7 @@ struct Writer {
     package: &'static str,
     density: f64,
     misplaces_buttons: bool,
+    has_hints: bool,
 }
 
 pub fn xml(phone: &mut Phone, flavour: Flavour) -> String {
@@ -27,6 +29,7 @@ pub fn xml(phone: &mut Phone, flavour: Flavour) -> String {
     let writer = Writer {
         flavour,
         misplaces_buttons,
+        has_hints: flavour == Flavour::Appium || phone.spec.api_level >= 34,
         package: phone.front_id().unwrap_or(HOME_SCREEN),
         density: phone.density(),
     };
@@ -40,18 +43,21 @@ pub fn xml(phone: &mut Phone, flavour: Flavour) -> String {
 
 impl Writer {
     fn node(&self, widget: &Widget, viewport: Area) -> String {
-        let Some(area) = widget.area.clipped(viewport).filter(|_| widget.kind != Kind::Drawing) else {
+        let Some(area) =
+            widget.area.clipped(viewport).filter(|_| !matches!(widget.kind, Kind::Drawing | Kind::Keyboard))
+        else {
             return String::new();
         };
         let class = match widget.kind {
-            Kind::Window => "android.widget.FrameLayout",
+            Kind::Window | Kind::TabBar | Kind::Sheet => "android.widget.FrameLayout",
             Kind::List => "androidx.recyclerview.widget.RecyclerView",
             Kind::Title | Kind::Text | Kind::Icon => "android.widget.TextView",
             Kind::Button => "android.widget.Button",
             Kind::Row => "android.widget.LinearLayout",
             Kind::Switch(_) => "android.widget.Switch",
             Kind::Field | Kind::Password => "android.widget.EditText",
-            Kind::Canvas | Kind::Drawing => "android.view.View",
+            Kind::Floating => "android.widget.ImageButton",
+            Kind::Canvas | Kind::Drawing | Kind::Keyboard | Kind::Key => "android.view.View",
         };
         let density = if self.misplaces_buttons && widget.kind == Kind::Button { 0.0 } else { self.density };
         let [left, top, right, bottom] =
@@ -78,6 +84,7 @@ impl Writer {
             ("hint", if widget.is_field() { widget.text.clone() } else { String::new() }),
         ];
         let given = attributes.iter().filter(|(_, value)| self.flavour == Flavour::Dump || !value.is_empty());
+        let given = given.filter(|(name, _)| self.has_hints || *name != "hint");
         let attributes: String = given.map(|(name, value)| format!(" {name}=\"{}\"", attribute(value))).collect();
         let children: String = widget.children.iter().map(|child| self.node(child, area)).collect();
         let tag = if self.flavour == Flavour::Dump { "node" } else { class };

@@ -108,7 +108,24 @@ pub fn choose_keyboard(phone: &mut Phone, verb: &str, id: &str) -> String {
 pub fn keyboard_state(phone: &mut Phone) -> String {
     phone.system.is_keyboard_bound |= !phone.suffers(Fault::SlowKeyboard);
     let (id, bound) = (&phone.system.settings["default_input_method"], phone.system.is_keyboard_bound);
-    format!("  mCurMethodId={id}\n  mCurId={id} mHaveConnection=true mBoundToMethod={bound} mVisibleBound=false")
+    let (shown, hint) = (phone.keyboard().is_some(), phone.focused_field().map_or("null".to_owned(), |it| it.text));
+    format!(
+        "  mCurMethodId={id}\n  mCurId={id} mHaveConnection=true mBoundToMethod={bound} mVisibleBound=false\n  \
+         mShowRequested={shown} mInputShown={shown}\n  mInputEditorInfo:\n    hintText={hint} label=null\n  \
+         mIsInputViewShown={shown} mStatusIcon=0"
+    )
+}
+
+/// The window fills the screen, and only its region tells where the keys are.
+pub fn keyboard_window(phone: &Phone) -> String {
+    let (screen, pixels) = (phone.screen(), |at: f64| (at * phone.density()).round());
+    let (right, bottom) = (pixels(screen.width), pixels(screen.height));
+    let region = phone.keyboard().map(|keyboard| format!("(0,{},{right},{bottom})", pixels(keyboard.area.y)));
+    format!(
+        "  Window #2 Window{{7c1e u0 InputMethod}}:\n    touchable region=SkRegion({})\n    \
+         Frames: frame=[0,0][{right},{bottom}]",
+        region.unwrap_or_default()
+    )
 }
 
 /// The answer is the same whether or not anything was typed.

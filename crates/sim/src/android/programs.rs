@@ -8,7 +8,7 @@ use super::{
     services::Process,
     system,
 };
-use crate::{Fault, Lock, Phone, Record, paint};
+use crate::{Fault, Lock, Phone, Record, paint, phone::Overlay};
 
 pub const HOME_SCREEN: &str = "com.android.launcher3";
 const MAIN_DISPLAY: &str = "4619827259835644672";
@@ -109,6 +109,11 @@ fn dumpsys(phone: &mut Phone, arguments: &[&str]) -> String {
         ["window", "windows"] if phone.spec.api_level < 29 => focus,
         ["power"] => format!("  mWakefulness={}", if phone.lock == Lock::Swipe { "Asleep" } else { "Awake" }),
         ["package", app] => packages::resolver_table(phone, app),
+        ["window", "InputMethod"] => input::keyboard_window(phone),
+        ["activity", "activities"] if phone.overlay == Some(Overlay::Permission) => format!(
+            "    * Hist  #1: ActivityRecord{{4b1a u0 com.android.permissioncontroller/.permission.ui.GrantPermissionsActivity t9}}\n      \
+             launchedFromUid=10100 launchedFromPackage={app} userId=0"
+        ),
         ["input_method"] => input::keyboard_state(phone),
         ["display"] => format!(
             "  mViewports=[DisplayViewport{{type=INTERNAL, valid=true, isActive=false, displayId=3, uniqueId='local:77'}}, \

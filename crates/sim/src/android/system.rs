@@ -87,7 +87,7 @@ impl System {
                     format!("ANR in {app} ({app}/.MainActivity)\nPID: {pid}\nReason: Input dispatching timed out");
                 self.write_log(1, 'E', "ActivityManager", &text);
             }
-            Effect::AskPermission | Effect::Vanish => {}
+            _ => {}
         }
     }
 }

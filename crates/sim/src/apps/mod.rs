@@ -6,8 +6,9 @@ mod lab;
 mod notes;
 mod settings;
 mod shop;
+mod trips;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use crate::{GestureKind, Platform, page::Page};
 
@@ -21,7 +22,8 @@ pub struct App {
     pub react: fn(&mut State, Event<'_>) -> Option<Effect>,
 }
 
-pub const APPS: [&App; 6] = [&settings::APP, &notes::APP, &shop::APP, &canvas::APP, &crasher::APP, &lab::APP];
+pub const APPS: [&App; 7] =
+    [&settings::APP, &notes::APP, &shop::APP, &canvas::APP, &crasher::APP, &lab::APP, &trips::APP];
 /// Real apps that can be installed, and that have no screen here.
 pub const HELPERS: [&str; 2] = [KEYBOARD, "io.appium.settings"];
 
@@ -44,11 +46,18 @@ pub enum Event<'a> {
     /// A link with the app's name as its scheme; this is the rest of it.
     Opened(&'a str),
     PermissionAnswered(bool),
+    /// The time of an [`Effect::Work`] is up.
+    Finished(&'a str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     AskPermission,
+    AskFullControl,
+    /// Something that takes a while, and shows nothing meanwhile.
+    Work(&'static str, Duration),
+    /// Opens the app with this id, which asks for a permission at once.
+    HandOver(&'static str),
     Throw,
     Segfault,
     Hang,

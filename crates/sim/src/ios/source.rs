@@ -8,10 +8,15 @@ use crate::{
 };
 
 pub fn xml(phone: &mut Phone) -> String {
-    let (window, name) = (phone.window(), phone.front().unwrap_or(" "));
+    let (mut window, name) = (phone.window(), phone.front().unwrap_or(" "));
+    let keyboard = window.children.pop_if(|last| last.kind == Kind::Keyboard);
     let application = format!(r#"name="{name}" label="{name}""#);
-    let mut shown = element(&window, window.area);
-    if phone.overlay == Some(Overlay::Permission) {
+    // What is wholly under the keyboard is not visible. The keyboard has a window of its own.
+    let open = Area { height: keyboard.as_ref().map_or(window.area.height, |keyboard| keyboard.area.y), ..window.area };
+    let mut shown = element(&window, open);
+    shown
+        .extend(keyboard.map(|keys| tag("XCUIElementTypeWindow", "", window.area, true, &element(&keys, window.area))));
+    if matches!(phone.overlay, Some(Overlay::Permission | Overlay::FullControl)) {
         shown = tag("XCUIElementTypeAlert", "", window.area, true, &shown);
     }
     let root = tag("XCUIElementTypeApplication", &application, window.area, true, &shown);
@@ -24,18 +29,21 @@ pub fn element_type(widget: &Widget) -> &'static str {
         Kind::Window => "XCUIElementTypeWindow",
         Kind::List => "XCUIElementTypeTable",
         Kind::Title | Kind::Text => "XCUIElementTypeStaticText",
-        Kind::Button => "XCUIElementTypeButton",
+        Kind::Button | Kind::Floating => "XCUIElementTypeButton",
+        Kind::TabBar => "XCUIElementTypeTabBar",
+        Kind::Keyboard => "XCUIElementTypeKeyboard",
+        Kind::Key => "XCUIElementTypeKey",
         Kind::Row => "XCUIElementTypeCell",
         Kind::Icon => "XCUIElementTypeIcon",
         Kind::Switch(_) => "XCUIElementTypeSwitch",
         Kind::Field => "XCUIElementTypeTextField",
         Kind::Password => "XCUIElementTypeSecureTextField",
-        Kind::Canvas | Kind::Drawing => "XCUIElementTypeOther",
+        Kind::Canvas | Kind::Drawing | Kind::Sheet => "XCUIElementTypeOther",
     }
 }
 
 fn element(widget: &Widget, viewport: Area) -> String {
-    let inner = if widget.kind == Kind::List { widget.area } else { viewport };
+    let inner = if widget.kind == Kind::List { widget.area.clipped(viewport).unwrap_or_default() } else { viewport };
     let children = widget.children.iter().filter(|child| child.kind != Kind::Drawing);
     let children: String = children.map(|child| element(child, inner)).collect();
     let (text, none) = (widget.text.clone(), String::new());

@@ -3,7 +3,12 @@
 use tokio::time::Instant;
 
 use super::{Lock, Overlay, Phone, Platform, Record};
-use crate::{Fault, Gesture, GestureKind, apps::Event, page::Widget, touch::Phase};
+use crate::{
+    Fault, Gesture, GestureKind,
+    apps::Event,
+    page::{Kind, Widget},
+    touch::Phase,
+};
 
 /// A swipe that begins this close to an iPhone's left edge goes back.
 const EDGE: f64 = 10.0;
@@ -37,8 +42,10 @@ impl Phone {
         self.receive(Record::Key(format!("{key:?}")));
         match key {
             Key::Home => self.show(None),
+            Key::Back if self.keyboard().is_some() => self.is_typing = false,
             Key::Back => self.go_back(),
             Key::Enter => {
+                self.is_typing = false;
                 let field = self.focused_field().map(|field| field.id);
                 field.iter().for_each(|id| self.tell(Event::Submitted(id)));
             }
@@ -97,7 +104,11 @@ impl Phone {
         let (Some(&start), Some(&end)) = (gesture.path.first(), gesture.path.last()) else { return };
         let (touched, is_tap) =
             (self.window().at(start).cloned(), matches!(gesture.kind, GestureKind::Tap | GestureKind::DoubleTap));
-        if gesture.kind == GestureKind::Swipe {
+        if let Some(key) = touched.as_ref().filter(|touched| touched.kind == Kind::Key) {
+            return self.write(&key.text);
+        }
+        let is_on_panel = self.window().children.iter().any(|child| child.is_panel() && child.area.contains(start));
+        if gesture.kind == GestureKind::Swipe && !is_on_panel {
             if self.spec.platform == Platform::Ios && start.0 < EDGE && end.0 > self.screen().width / 2.0 {
                 return self.go_back();
             }
@@ -105,11 +116,13 @@ impl Phone {
         }
         let Some(touched) = touched else { return };
         match (self.overlay, self.front) {
-            (Some(Overlay::Permission), _) if is_tap => self.answer_permission(touched.text == "Allow"),
+            (Some(Overlay::Permission | Overlay::FullControl), _) if is_tap => {
+                self.answer_permission(touched.text == "Allow")
+            }
             (Some(Overlay::NotResponding), Some(app)) if is_tap && touched.text != "Wait" => self.kill(app),
             (None, None) if is_tap => drop(self.launch(&touched.id)),
             (None, Some(_)) if touched.is_field() && gesture.kind != GestureKind::Swipe => {
-                (self.focus, self.is_all_selected) = (Some((touched.id, 0)), false);
+                (self.focus, self.is_all_selected, self.is_typing) = (Some((touched.id, 0)), false, true);
             }
             (None, Some(_)) => self.tell(Event::Touched(gesture.kind, &touched.id)),
             _ => {}

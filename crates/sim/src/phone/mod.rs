@@ -4,7 +4,10 @@ mod input;
 mod processes;
 mod screen;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 pub use input::Key;
 
@@ -113,6 +116,10 @@ pub struct Phone {
     /// The field that has the focus, and how many of its characters are behind the caret.
     focus: Option<(String, usize)>,
     is_all_selected: bool,
+    /// From a tap on a field until Enter or Back closes the keyboard.
+    is_typing: bool,
+    /// When the app in front will have finished some work, and which.
+    due: Option<(Instant, &'static str)>,
     recogniser: Recogniser,
     painted: Option<(Option<Widget>, Vec<u8>)>,
 }
@@ -121,6 +128,8 @@ pub struct Phone {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Overlay {
     Permission,
+    /// For an accessibility service, or on an iPhone for a keyboard's full access.
+    FullControl,
     NotResponding,
 }
 
@@ -149,6 +158,8 @@ impl Phone {
             scroll: 0.0,
             focus: None,
             is_all_selected: false,
+            is_typing: false,
+            due: None,
             painted: None,
         }
     }

@@ -1,5 +1,7 @@
 //! Apps start, react, die and are removed.
 
+use std::time::Instant;
+
 use super::{Overlay, Phone, Platform, Record};
 use crate::{
     Fault,
@@ -58,7 +60,14 @@ impl Phone {
     }
 
     pub(super) fn show(&mut self, app: Option<&'static App>) {
-        (self.front, self.overlay, self.scroll, self.focus) = (app, None, 0.0, None);
+        (self.front, self.overlay, self.scroll, self.focus, self.due) = (app, None, 0.0, None, None);
+    }
+
+    /// Tells the app of its slow work, if that is done by now.
+    pub(crate) fn catch_up(&mut self) {
+        if let Some((_, work)) = self.due.take_if(|(at, _)| *at <= Instant::now()) {
+            self.tell(Event::Finished(work));
+        }
     }
 
     pub(super) fn kill(&mut self, app: &'static App) {
@@ -84,6 +93,9 @@ impl Phone {
         }
         match effect {
             Effect::AskPermission => self.overlay = Some(Overlay::Permission),
+            Effect::AskFullControl => self.overlay = Some(Overlay::FullControl),
+            Effect::Work(work, duration) => self.due = Some((Instant::now() + duration, work)),
+            Effect::HandOver(id) => self.overlay = self.launch(id).then_some(Overlay::Permission),
             Effect::Hang if self.spec.platform == Platform::Android => self.overlay = Some(Overlay::NotResponding),
             // An iPhone's watchdog ends an app that hangs.
             Effect::Hang | Effect::Throw | Effect::Segfault | Effect::Vanish => self.kill(app),

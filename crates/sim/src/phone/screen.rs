@@ -3,16 +3,29 @@
 use super::{Lock, Overlay, Phone, Platform};
 use crate::{
     Fault,
+    apps::KEYBOARD,
     page::{Area, Kind, Page, Widget},
     paint,
 };
 
 impl Phone {
     pub(crate) fn window(&self) -> Widget {
-        self.page().lay_out(self.screen(), self.scroll).0
+        let mut window = self.page().lay_out(self.screen(), self.scroll).0;
+        window.children.extend(self.keyboard());
+        window
+    }
+
+    /// ADBKeyBoard draws no keys.
+    pub(crate) fn keyboard(&self) -> Option<Widget> {
+        let has_keys = !self.system.settings["default_input_method"].starts_with(KEYBOARD);
+        let is_open = self.focus.is_some() && self.is_typing && self.overlay.is_none() && self.lock == Lock::Open;
+        (is_open && has_keys).then(|| Widget::keyboard(self.screen()))
     }
 
     pub(crate) fn screenshot(&mut self) -> Vec<u8> {
+        if self.suffers(Fault::BrokenCapture) {
+            return paint::png(None, (1, 1))[..12].to_vec();
+        }
         let is_black = self.suffers(Fault::BlackFrame) || self.lock == Lock::Swipe;
         let (shown, size) = ((!is_black).then(|| self.window()), self.turned(self.spec.pixels));
         match &self.painted {
@@ -43,7 +56,10 @@ impl Phone {
     }
 
     pub(super) fn scroll_by(&mut self, distance: f64) {
-        self.scroll = (self.scroll + distance).clamp(0.0, self.page().lay_out(self.screen(), 0.0).1);
+        // An iPhone's lists make room for the keyboard.
+        let room = self.keyboard().filter(|_| self.spec.platform == Platform::Ios).map_or(0.0, |it| it.area.height);
+        let open = Area { height: self.screen().height - room, ..self.screen() };
+        self.scroll = (self.scroll + distance).clamp(0.0, self.page().lay_out(open, 0.0).1);
     }
 
     fn page(&self) -> Page {
@@ -57,6 +73,16 @@ impl Phone {
                 [
                     button("com.android.permissioncontroller:id/permission_allow_foreground_only_button", "Allow"),
                     button("com.android.permissioncontroller:id/permission_deny_button", "Don’t allow"),
+                ],
+            ),
+            (_, Some(Overlay::FullControl), _) => Page::new(
+                match self.spec.platform {
+                    Platform::Android => format!("Allow {name} to have full control of your device?"),
+                    Platform::Ios => format!("Allow Full Access for “{name}” Keyboards?"),
+                },
+                [
+                    button("com.android.settings:id/permission_enable_allow_button", "Allow"),
+                    button("com.android.settings:id/permission_enable_deny_button", "Don’t allow"),
                 ],
             ),
             (_, Some(Overlay::NotResponding), _) => Page::new(
