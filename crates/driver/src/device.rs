@@ -185,6 +185,14 @@ impl Device {
         timed("input", limit, self.driver.perform(self.display, input)).await
     }
 
+    pub async fn element_at(&self, point: Point) -> Result<Option<tapfleet_protocol::Element>, DriverError> {
+        timed("a look at a point", self.timeout, self.driver.element_at(self.display, point)).await
+    }
+
+    pub async fn is_asked_by_app_under_test(&self) -> Result<bool, DriverError> {
+        timed("a look for the app that asks", self.timeout, self.driver.is_asked_by_app_under_test()).await
+    }
+
     pub async fn pointer(&self) -> Result<Point, DriverError> {
         timed("a look for the pointer", self.timeout, self.driver.pointer()).await
     }

@@ -37,6 +37,22 @@ pub trait Driver: Send + Sync {
         Err(DriverError::Unsupported("this device has no pointer".to_owned()))
     }
 
+    /// The element that a press at this point would reach, where the application itself can tell, as a web page can.
+    #[doc(hidden)]
+    async fn element_at(
+        &self,
+        _display: u32,
+        _point: Point,
+    ) -> Result<Option<tapfleet_protocol::Element>, DriverError> {
+        Ok(None)
+    }
+
+    /// Whether the permission dialog that shows is for an app that the task has started on or opened.
+    #[doc(hidden)]
+    async fn is_asked_by_app_under_test(&self) -> Result<bool, DriverError> {
+        Ok(false)
+    }
+
     /// Gives up what would keep another program from the device.
     async fn close(&self) {}
 

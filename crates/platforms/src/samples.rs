@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tapfleet_protocol::{CrashKind, Size, Target};
+use tapfleet_protocol::{CrashKind, Element, Size, Target};
 use tapfleet_screen::{Frame, Purpose, Tree};
 
 use crate::{android::logcat, phone::trees};
@@ -49,7 +49,9 @@ const TREES: &[(&str, &str, &str)] = &[
     ("wda/old-attribute-set", "Skip", "button (335, 42)"),
     ("wda/settings-accessibility", "Motion", "text (86, 249)"),
     ("wda/settings-top", "General", "text (94, 270)"),
-    ("wda/settings-top", "apple account", "text (178, 168)"),
+    ("wda/settings-top", "Sign in to your iPhone", "text (178, 168)"),
+    ("wda/settings-top", "Sign in", "missed"),
+    ("wda/settings-top", "apple account", "missed"),
     ("wda/todo-app", "Continue", "text (196, 766)"),
     ("wda/todo-app", "All Tasks", "missed"),
 ];
@@ -74,6 +76,31 @@ fn every_tree_gives_its_targets() {
         }
     }
     assert!(TREES.iter().all(|(file, ..)| files.iter().any(|(name, _)| name.starts_with(file))));
+}
+
+/// Real trees are full of layers that take no touch, and none of them may cost a tap.
+#[test]
+#[ignore = "needs TAPFLEET_SAMPLES"]
+fn every_control_and_label_can_be_pressed_and_nearly_all_can_be_named() {
+    let (mut count, mut unnamed) = (0, Vec::new());
+    for (name, bytes) in &samples(&["uiautomator", "appium-android", "wda"]) {
+        let tree: Tree = trees::parse(str::from_utf8(bytes).unwrap()).expect(name).into_tree(|rect| rect);
+        let is_label = |it: &Element| it.role == "text" && !(it.text.is_empty() && it.description.is_empty());
+        for element in tree.visible().filter(|it| it.clickable || is_label(it)) {
+            count += 1;
+            let part =
+                tree.pressable_part(element).unwrap_or_else(|cover| panic!("{name}: {element} is under {cover}"));
+            assert!(element.bounds.contains(part.center()), "{name}: {element}");
+            let Some(target) = tree.target_for(element) else {
+                unnamed.push(format!("{name}: {element}"));
+                continue;
+            };
+            if let Ok(taken) = tree.find(&target, Purpose::Input) {
+                assert!(taken == element || tree.control(taken) == Some(element), "{name}: {target} takes {taken}");
+            }
+        }
+    }
+    assert!(count > 0 && unnamed.len() * 25 < count, "of {count}: {unnamed:?}");
 }
 
 #[test]

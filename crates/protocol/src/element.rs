@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Rect, Size, Target};
+use crate::{Rect, Size, Target, quoted};
 
 /// A node of the screen's accessibility tree.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -53,7 +53,7 @@ impl fmt::Display for Element {
         f.write_str(&self.role)?;
         match self.name() {
             "" => Ok(()),
-            name => write!(f, " {:?}", name.chars().take(60).collect::<String>()),
+            name => write!(f, " {}", quoted(&name.chars().take(60).collect::<String>())),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Point;
+use crate::{Point, quoted};
 
 /// A place on the screen. Give any of `text`, `id` and `role`, with the narrowing fields; or `x` and `y`; or
 /// `describe`; or `image`; or `element`.
@@ -132,7 +132,7 @@ impl fmt::Display for Target {
             self.role.clone(),
             self.describe.clone(),
             self.image.as_ref().map(|_| "the image".to_owned()),
-            self.text.as_ref().map(|text| format!("{text:?}")),
+            self.text.as_deref().map(quoted),
             self.id.as_ref().map(|id| format!("#{id}")),
             self.index.map(|index| format!("[{index}]")),
         ];

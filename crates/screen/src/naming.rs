@@ -9,8 +9,19 @@ const CAPTIONS: usize = 3;
 
 #[doc(hidden)]
 impl Tree {
-    /// The plainest target with which a tap takes this very element. Its texts are plain, and not templates.
+    /// The plainest target with which a tap takes this very element, or for a row without words, a label in that row.
+    ///
+    /// Its texts are plain, and not templates.
     pub fn target_for(&self, element: &Element) -> Option<Target> {
+        let has_words = |it: &Element| !it.text.is_empty() || !it.description.is_empty();
+        let is_its_label = |inner: &&Element| {
+            !has_words(element) && has_words(inner) && self.control(inner).is_some_and(|it| it.number == element.number)
+        };
+        let label = self.within(element).find(is_its_label).filter(|_| !element.editable);
+        label.and_then(|label| self.own_target(label)).or_else(|| self.own_target(element))
+    }
+
+    fn own_target(&self, element: &Element) -> Option<Target> {
         let given = |text: &String| Some(text.clone()).filter(|text| !text.trim().is_empty());
         let (text, id, role) =
             (given(&element.text).or(given(&element.description)), given(&element.id), given(&element.role));

@@ -20,6 +20,9 @@ pub struct Node {
 pub struct Tree {
     elements: Vec<Element>,
     pub(crate) layers: Layers,
+    /// An empty field may give its hint as its content, with nothing to tell the two apart.
+    #[doc(hidden)]
+    pub has_unmarked_hints: bool,
 }
 
 impl Tree {
@@ -40,7 +43,7 @@ impl Tree {
             elements.push(Element { number, parent, bounds, value, ..element });
             pending.extend(children.into_iter().rev().map(|child| (child, Some(number))));
         }
-        Self { elements, layers: Layers::default() }
+        Self { elements, ..Self::default() }
     }
 
     pub fn get(&self, number: u32) -> Option<&Element> {

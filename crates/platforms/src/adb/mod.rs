@@ -31,7 +31,7 @@ use self::{
 use crate::{
     Result,
     android::{Identity, keys, quoted},
-    phone::{Lock, Route},
+    phone::{InputMethod, Lock, Route},
 };
 
 const SCRATCH: &str = "/data/local/tmp/tapfleet";
@@ -156,6 +156,16 @@ impl Route for Adb {
 
     async fn source(&self) -> Result<String> {
         self.dump().await
+    }
+
+    async fn input_method(&self) -> Result<InputMethod> {
+        let [state, window] = self.shell.each(["dumpsys input_method", "dumpsys window InputMethod"]).await?;
+        Ok(screen::input_method_in(&state, &window))
+    }
+
+    async fn asker(&self) -> Result<Option<String>> {
+        let [activities] = self.shell.each(["dumpsys activity activities"]).await?;
+        Ok(screen::asker_in(&activities))
     }
 
     async fn touch(&self, gesture: &Gesture) -> Result<Performed> {

@@ -3,10 +3,13 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use tapfleet_driver::DriverError;
-use tapfleet_protocol::Size;
+use tapfleet_protocol::{Rect, Size};
 
 use super::{Adb, SCRATCH, shell::Output};
-use crate::{Result, android, excerpt, phone::Lock};
+use crate::{
+    Result, android, excerpt,
+    phone::{InputMethod, Lock},
+};
 
 /// How long a dump may hold UiAutomation after its caller has gone.
 const ABANDONED_DUMP: Duration = Duration::from_secs(3);
@@ -91,5 +94,47 @@ pub fn lock_in(policy: &str, power: &str) -> Lock {
         (true, true) => Lock::NeedsCredential,
         _ if is_showing || is_asleep => Lock::Closed,
         _ => Lock::Open,
+    }
+}
+
+/// From `dumpsys input_method` and the keyboard's window, which fills the screen and takes touches in a region.
+pub fn input_method_in(state: &str, window: &str) -> InputMethod {
+    let has = |word: &str| state.split_whitespace().any(|printed| printed == word);
+    let region = window.lines().find_map(|line| line.split_once("touchable region=SkRegion(")).unwrap_or_default().1;
+    let area = |corners: &str| {
+        let corners: Vec<i32> = corners.split(',').map_while(|number| number.parse().ok()).collect();
+        let [x, y, right, bottom] = <[i32; 4]>::try_from(corners).ok()?;
+        (x < right && y < bottom).then(|| Rect { x, y, width: right.abs_diff(x), height: bottom.abs_diff(y) })
+    };
+    let hint =
+        state.lines().find_map(|line| Some(line.trim_start().strip_prefix("hintText=")?.rsplit_once(" label=")?.0));
+    InputMethod {
+        is_shown: has("mInputShown=true") && !has("mIsInputViewShown=false"),
+        areas: region.split(['(', ')']).filter_map(area).collect(),
+        hint: hint.filter(|hint| *hint != "null").map(str::to_owned),
+    }
+}
+
+/// From `dumpsys activity activities`, which lists the topmost first.
+pub fn asker_in(activities: &str) -> Option<String> {
+    let dialog = activities
+        .split("* Hist")
+        .skip(1)
+        .find(|record| record.lines().next().is_some_and(|heading| heading.contains("GrantPermissionsActivity")))?;
+    dialog.split_whitespace().find_map(|word| word.strip_prefix("launchedFromPackage=")).map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_floating_keyboard_has_two_areas_and_a_hidden_one_keeps_its_strip() {
+        let window = "    touchable region=SkRegion((300,1200,1000,1900)(0,2100,1080,2200))";
+        let shown = input_method_in("  mShowForced=false mInputShown=true\n    hintText=Your name label=null", window);
+        let strip = Rect { x: 0, y: 2100, width: 1080, height: 100 };
+        assert_eq!((shown.is_shown, shown.areas.len(), shown.areas[1]), (true, 2, strip));
+        assert_eq!(shown.hint.as_deref(), Some("Your name"));
+        assert!(!input_method_in("mInputShown=false", window).is_shown);
     }
 }

@@ -7,11 +7,16 @@ use super::AppWindow;
 
 /// The windows' trees, the one in front first, without the elements that are covered or scrolled out of view.
 pub fn uncovered(roots: Vec<Node>, stack: &[AppWindow]) -> Vec<Node> {
+    stacked(roots, stack).into_iter().map(|(_, root)| root).collect()
+}
+
+/// The same, each with its place in the stack.
+pub fn stacked(roots: Vec<Node>, stack: &[AppWindow]) -> Vec<(usize, Node)> {
     let mut placed: Vec<(usize, Node)> = roots.into_iter().map(|root| (height_of(&root, stack), root)).collect();
     placed.sort_by_key(|(height, _)| std::cmp::Reverse(*height));
     placed
         .into_iter()
-        .filter_map(|(height, root)| prune(root, stack.get(height + 1..).unwrap_or_default(), None))
+        .filter_map(|(height, root)| Some((height, prune(root, stack.get(height + 1..).unwrap_or_default(), None)?)))
         .collect()
 }
 

@@ -36,6 +36,7 @@ impl Phone {
         let id = self.resolve(name, true).await?;
         let launched = self.route.command(AppCommand::Launch(&id)).await?;
         lock(&self.watch).launched(package(&id));
+        lock(&self.under_test).launched(package(&id));
         Ok(launched)
     }
 

@@ -103,6 +103,7 @@ impl Phone {
 
     pub(super) async fn find_crash(&self) -> Result<Option<Crashed>> {
         let signs = self.route.signs().await?;
+        lock(&self.under_test).see(signs.front.as_deref());
         let mut crash = lock(&self.watch).announced(&signs);
         if crash.as_ref().is_none_or(|crash| crash.stack.is_empty()) {
             crash = crash.or(self.unannounced(signs.front.as_deref()).await?);
@@ -133,6 +134,6 @@ impl Phone {
     }
 }
 
-fn is_home(app: &str) -> bool {
+pub(super) fn is_home(app: &str) -> bool {
     HOME_SCREENS.iter().any(|word| app.split_once(word).is_some_and(|(_, rest)| !rest.starts_with(char::is_alphabetic)))
 }

@@ -7,6 +7,7 @@ mod route;
 mod scale;
 pub mod trees;
 mod typing;
+mod under_test;
 
 use std::{
     sync::Mutex,
@@ -14,12 +15,12 @@ use std::{
 };
 
 use async_trait::async_trait;
-pub use route::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness};
+pub use route::{AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness};
 use tapfleet_driver::{Alertness, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Subject};
 use tapfleet_protocol::{Button, Gesture, Key, Platform, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
-use self::{crashes::Watch, scale::Scale};
+use self::{crashes::Watch, scale::Scale, under_test::UnderTest};
 use crate::{Aliases, Result, lock, off_thread};
 
 const LOCKED: &str = "it is locked with a PIN or a passcode: unlock it, and set its screen lock to none";
@@ -33,6 +34,7 @@ pub struct Phone {
     /// From the newest capture.
     scale: Mutex<Option<Scale>>,
     watch: Mutex<Watch>,
+    under_test: Mutex<UnderTest>,
     /// The field that the last input emptied, which saves reading it before typing.
     emptied: Mutex<Option<Field>>,
     /// When a wake last failed, unless the phone has been open since.
@@ -41,8 +43,17 @@ pub struct Phone {
 
 impl Phone {
     pub fn new(route: Box<dyn Route>, platform: Platform, aliases: &Aliases) -> Self {
-        let (scale, watch, emptied, stayed_locked) = Default::default();
-        Self { route, platform, aliases: apps::with_usual(aliases, platform), scale, watch, emptied, stayed_locked }
+        let (scale, watch, under_test, emptied, stayed_locked) = Default::default();
+        Self {
+            route,
+            platform,
+            aliases: apps::with_usual(aliases, platform),
+            scale,
+            watch,
+            under_test,
+            emptied,
+            stayed_locked,
+        }
     }
 
     async fn scale(&self) -> Result<Scale> {
@@ -135,7 +146,13 @@ impl Driver for Phone {
     async fn elements(&self, _display: u32) -> Result<Tree> {
         let source = self.route.source().await?;
         let scale = self.scale().await?;
-        let tree = off_thread(move || Ok(trees::parse(&source)?.into_tree(|rect| scale.to_frame(rect)))).await?;
+        let parsed = off_thread(move || trees::parse(&source)).await?;
+        // Asked after the tree, which is slow, so that the answer is as new as can be.
+        let method = if parsed.has_field() { self.route.input_method().await? } else { InputMethod::default() };
+        let tree = off_thread(move || {
+            Ok(parsed.with_input_method(method, scale.input).into_tree(|rect| scale.to_frame(rect)))
+        })
+        .await?;
         lock(&self.watch).see(&tree);
         Ok(tree)
     }
@@ -143,6 +160,7 @@ impl Driver for Phone {
     async fn perform(&self, _display: u32, input: &Input) -> Result<Performed> {
         let emptied = lock(&self.emptied).take();
         lock(&self.watch).expect(input);
+        lock(&self.under_test).expect(input);
         match input {
             Input::Pointer(gesture) => self.touch(gesture).await,
             Input::Wheel { .. } => Err(DriverError::Unsupported("a phone has no wheel".to_owned())),
@@ -191,7 +209,12 @@ impl Driver for Phone {
         ]
     }
 
+    async fn is_asked_by_app_under_test(&self) -> Result<bool> {
+        self.asks_for_app_under_test().await
+    }
+
     async fn begin(&self) -> Result<Alertness> {
+        *lock(&self.under_test) = UnderTest::default();
         match tokio::try_join!(self.lock(), self.begin_watch())?.0 {
             Lock::Open => Ok(Alertness::Awake),
             Lock::Closed | Lock::Untried => Ok(Alertness::Asleep),

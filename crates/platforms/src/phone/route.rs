@@ -4,7 +4,7 @@ use std::path::Path;
 
 use async_trait::async_trait;
 use tapfleet_driver::{Finding, Performed};
-use tapfleet_protocol::{Gesture, Key, Size, worker::DeviceFacts};
+use tapfleet_protocol::{Gesture, Key, Rect, Size, worker::DeviceFacts};
 
 use crate::Result;
 
@@ -18,6 +18,16 @@ pub trait Route: Keyboard + AppManager + Witness {
     /// The element tree, as XML.
     async fn source(&self) -> Result<String>;
 
+    /// What Android's tree leaves out about typing. An iPhone's tree has it all.
+    async fn input_method(&self) -> Result<InputMethod> {
+        Ok(InputMethod::default())
+    }
+
+    /// The app that has brought the permission dialog up, if the route can tell.
+    async fn asker(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     async fn touch(&self, gesture: &Gesture) -> Result<Performed>;
 
     async fn press(&self, keys: &[Key]) -> Result<Performed>;
@@ -27,6 +37,15 @@ pub trait Route: Keyboard + AppManager + Witness {
     async fn clean(&self) -> Result<()>;
 
     async fn close(&self) {}
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct InputMethod {
+    pub is_shown: bool,
+    /// Where the keyboard takes touches, if the route can tell.
+    pub areas: Vec<Rect>,
+    /// That of the field which has the focus.
+    pub hint: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

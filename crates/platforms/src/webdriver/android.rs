@@ -13,7 +13,7 @@ use crate::{
     android::{self, Identity, LAUNCH_FLAGS, LAUNCHER, MAIN, VIEW, keys, logcat, quoted},
     device_url::Appium,
     is_loopback, lock,
-    phone::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness},
+    phone::{AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness},
 };
 
 /// The older half of a longer log is dropped.
@@ -122,6 +122,13 @@ impl Route for AppiumAndroid {
 
     async fn source(&self) -> Result<String> {
         self.session.source().await
+    }
+
+    async fn input_method(&self) -> Result<InputMethod> {
+        Ok(InputMethod {
+            is_shown: self.session.mobile("isKeyboardShown", json!({})).await? == true,
+            ..InputMethod::default()
+        })
     }
 
     async fn touch(&self, gesture: &Gesture) -> Result<Performed> {

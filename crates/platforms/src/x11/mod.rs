@@ -7,6 +7,7 @@ mod clipboard;
 mod displays;
 mod keyboard;
 mod pointer;
+mod popups;
 mod server;
 #[cfg(not(any(target_os = "macos", windows)))]
 mod session;
@@ -15,7 +16,7 @@ mod windows;
 pub use address::Address;
 use async_trait::async_trait;
 use tapfleet_driver::{Driver, DriverError, Input, Performed};
-use tapfleet_protocol::{Key, Platform, Point, Secret, worker::DeviceFacts};
+use tapfleet_protocol::{Element, Key, Platform, Point, Secret, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
 use self::{accessibility::Accessibility, clipboard::Clipboard, server::Server};
@@ -72,6 +73,10 @@ impl Driver for X11Driver {
 
     async fn elements(&self, display: u32) -> Result<Tree, DriverError> {
         self.accessibility.tree(&self.server, display).await
+    }
+
+    async fn element_at(&self, display: u32, point: Point) -> Result<Option<Element>, DriverError> {
+        self.accessibility.element_at(&self.server, display, point).await
     }
 
     async fn perform(&self, display: u32, input: &Input) -> Result<Performed, DriverError> {

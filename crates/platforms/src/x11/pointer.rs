@@ -6,7 +6,10 @@ use x11rb::protocol::xproto::{
     BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, KeyButMask, MOTION_NOTIFY_EVENT,
 };
 
-use super::server::{Server, X, XResult};
+use super::{
+    popups,
+    server::{Server, X, XResult},
+};
 use crate::desktop::{PointerEvent, playback};
 
 pub async fn play(server: &Server, gesture: &Gesture) -> Result<(), DriverError> {
@@ -23,6 +26,9 @@ pub async fn play(server: &Server, gesture: &Gesture) -> Result<(), DriverError>
     let send = |events: Vec<PointerEvent>| {
         server.run(move |x| events.into_iter().try_for_each(|event| fake(x, event)).and_then(|()| x.deliver()))
     };
+    if let Some(point) = gesture.first_point().filter(|_| gesture.button.is_some()) {
+        popups::wait_out_tooltip(server, point).await?;
+    }
     playback::play(gesture, send).await
 }
 

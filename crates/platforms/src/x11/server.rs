@@ -35,8 +35,13 @@ x11rb::atom_manager! {
         UTF8_STRING,
         _NET_ACTIVE_WINDOW,
         _NET_CLIENT_LIST_STACKING,
+        _NET_FRAME_EXTENTS,
         _NET_WM_NAME,
         _NET_WM_PID,
+        _NET_WM_WINDOW_TYPE,
+        _NET_WM_WINDOW_TYPE_DROPDOWN_MENU,
+        _NET_WM_WINDOW_TYPE_POPUP_MENU,
+        _NET_WM_WINDOW_TYPE_TOOLTIP,
         _TAPFLEET_CLIPBOARD,
         _TAPFLEET_ID,
     }

@@ -43,15 +43,17 @@ fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
     }
     let size = x.connection.get_geometry(id)?.reply()?;
     let origin = x.connection.translate_coordinates(id, x.root, 0, 0)?.reply()?;
+    let frame: Vec<u32> = x.property(id, x.atoms._NET_FRAME_EXTENTS)?.value32().into_iter().flatten().collect();
+    let [left, right, top, bottom] = <[u32; 4]>::try_from(frame).unwrap_or_default().map(|edge| edge.min(1_000));
     Ok(Some(AppWindow {
         id,
         pid: x.property(id, x.atoms._NET_WM_PID)?.value32().and_then(|mut values| values.next()),
         title: x.text_property(id, x.atoms._NET_WM_NAME)?,
         bounds: Rect {
-            x: origin.dst_x.into(),
-            y: origin.dst_y.into(),
-            width: size.width.into(),
-            height: size.height.into(),
+            x: i32::from(origin.dst_x).saturating_sub_unsigned(left),
+            y: i32::from(origin.dst_y).saturating_sub_unsigned(top),
+            width: u32::from(size.width) + left + right,
+            height: u32::from(size.height) + top + bottom,
         },
         shown: attributes.map_state == MapState::VIEWABLE,
     }))

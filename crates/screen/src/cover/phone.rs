@@ -23,7 +23,7 @@ pub fn covers(tree: &Tree, element: &Element) -> Vec<Cover> {
                 // A touch beside an alert or an action sheet reaches nothing behind it.
                 let bounds = if is_in_page { dialog.bounds } else { tree.root_of(element).bounds };
                 covers.push(Cover { bounds, ..tree.cover_of(dialog, CoverKind::Window) });
-            } else if is_in_page || (is_bar_on(tree, own, other) && holds_scroller(tree, other)) {
+            } else if is_in_page || (is_bar_on(tree, own, other) && is_scrolling_page(tree, other)) {
                 continue;
             } else if is_later {
                 let solid = tree.within(other).filter(|inner| is_solid(tree, inner, element, own));
@@ -48,7 +48,13 @@ fn is_solid(tree: &Tree, other: &Element, element: &Element, branch: &Element) -
     let window = tree.root_of(element).bounds;
     let is_page = |list: &Element| !tree.holds(list, element) && list.bounds.area() * 3 > window.area() * 2;
     let floats_over_it = tree.scroller(other).is_some_and(is_page) && branch.bounds.area() * 4 < window.area();
-    !floats_over_it && !is_own_button(tree, other, element)
+    !floats_over_it && !is_own_button(tree, other, element) && !is_backdrop(tree, other, element)
+}
+
+/// A picture without words that just fills a panel is behind the panel's controls, wherever it is listed.
+fn is_backdrop(tree: &Tree, picture: &Element, element: &Element) -> bool {
+    let fills = |panel: &Element| panel.bounds == picture.bounds && element.parent == Some(panel.number);
+    picture.role == "image" && picture.description.is_empty() && tree.ancestors(picture).next().is_some_and(fills)
 }
 
 /// A button that is laid over a card or a label is how that is pressed.
@@ -77,8 +83,9 @@ fn is_bar_on(tree: &Tree, bar: &Element, content: &Element) -> bool {
     strip.width >= area.width && strip.height < area.height / 4 && is_at_edge && tree.within(bar).any(is_content)
 }
 
-fn holds_scroller(tree: &Tree, content: &Element) -> bool {
-    !content.clickable && tree.within(content).any(|inner| matches!(inner.role.as_str(), "list" | "scrollview"))
+fn is_scrolling_page(tree: &Tree, content: &Element) -> bool {
+    let scrolls = tree.within(content).any(|inner| matches!(inner.role.as_str(), "list" | "scrollview" | "document"));
+    scrolls && !content.clickable && content.bounds.height > tree.root_of(content).bounds.height / 3 * 2
 }
 
 fn is_content(element: &Element) -> bool {

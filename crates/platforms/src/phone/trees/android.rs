@@ -1,11 +1,12 @@
 //! An Android view as an element. Both of Android's formats have the same attributes.
 
 use tapfleet_protocol::{Element, Rect};
+use tapfleet_screen::{fold, id_words};
 
 use super::Attributes;
 
 /// By how a class's name ends, the more particular first.
-const ROLES: [(&str, &[&str]); 12] = [
+const ROLES: [(&str, &[&str]); 13] = [
     ("textbox", &["EditText", "AutoCompleteTextView", "SearchAutoComplete"]),
     ("radio", &["RadioButton"]),
     ("switch", &["Switch", "SwitchCompat", "SwitchMaterial", "ToggleButton"]),
@@ -16,6 +17,7 @@ const ROLES: [(&str, &[&str]); 12] = [
     ("list", &["RecyclerView", "ListView", "GridView"]),
     ("scrollview", &["ScrollView", "ViewPager"]),
     ("slider", &["SeekBar"]),
+    ("progressbar", &["ProgressBar"]),
     ("combobox", &["Spinner"]),
     ("document", &["WebView"]),
 ];
@@ -26,6 +28,7 @@ pub fn element(view: &Attributes) -> Element {
     let role = role.map_or(if view.is("scrollable") { "scrollview" } else { "group" }, |(role, _)| role);
     let (shown, hint, editable) = (view.text("text"), view.text("hint"), role == "textbox");
     // An empty field gives its hint as its text.
+    let hint = if editable && shows_hint(view) { shown } else { hint };
     let (text, value) = if editable { (hint, if shown == hint { "" } else { shown }) } else { (shown, "") };
     Element {
         role: role.to_owned(),
@@ -42,6 +45,18 @@ pub fn element(view: &Attributes) -> Element {
         checked: view.is("checkable").then(|| view.is("checked")),
         ..Element::default()
     }
+}
+
+/// Older dumps have no `hint`. There a text that names its field is taken for one, as "Email" is in `emailEdit`.
+///
+/// The phone itself is asked for the hint of the field that has the focus.
+fn shows_hint(field: &Attributes) -> bool {
+    if field.has("showing-hint") || field.has("hint") || field.is("focused") {
+        return field.is("showing-hint");
+    }
+    let (shown, id) = (fold(field.text("text")), id_words(field.text("resource-id")));
+    let is_described = shown == fold(field.text("content-desc")) && !field.is("password");
+    shown.contains(char::is_alphabetic) && (is_described || format!(" {id} ").contains(&format!(" {shown} ")))
 }
 
 /// `[left,top][right,bottom]`. Views that are scrolled away can have their corners the wrong way round.

@@ -24,6 +24,10 @@ impl Attributes {
         self.values.get(name).map_or("", String::as_str)
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.values.contains_key(name)
+    }
+
     pub fn is(&self, name: &str) -> bool {
         self.text(name) == "true"
     }

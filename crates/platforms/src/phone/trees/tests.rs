@@ -30,6 +30,24 @@ fn the_limits_hold_exactly() {
     assert!(tree(&padded((16 << 20) + 1)).unwrap_err().to_string().contains("16 MiB"));
 }
 
+#[test]
+fn a_hint_is_no_content_in_a_dump_that_does_not_mark_it() {
+    for (attributes, hint_of_focus, expected) in [
+        (r#"resource-id="a:id/emailEdit""#, None, ""),
+        (r#"content-desc="Email""#, None, ""),
+        (r#"showing-hint="true""#, None, ""),
+        (r#"focused="true""#, Some("Email"), ""),
+        (r#"focused="true" resource-id="a:id/email""#, Some("Address"), "Email"),
+        (r#"hint="" resource-id="a:id/email""#, None, "Email"),
+        (r#"resource-id="a:id/subject""#, None, "Email"),
+    ] {
+        let xml = format!(r#"<hierarchy><node class="a.EditText" text="Email" {attributes}/></hierarchy>"#);
+        let method = InputMethod { hint: hint_of_focus.map(String::from), ..InputMethod::default() };
+        let tree = parse(&xml).unwrap().with_input_method(method, Size::default()).into_tree(|rect| rect);
+        assert_eq!(tree.get(0).unwrap().content(), expected, "{attributes}");
+    }
+}
+
 fn piece() -> impl Strategy<Value = String> {
     let pieces =
         ["<", ">", "/>", "</node>", "<node ", "\"", "=", "&#", ";", "-2147483648", "4294967295", "1e999", "<!--", "é"];

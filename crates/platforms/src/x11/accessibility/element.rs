@@ -9,6 +9,7 @@ const CHECKED: u32 = 4;
 const EDITABLE: u32 = 7;
 const ENABLED: u32 = 8;
 const FOCUSED: u32 = 12;
+const MODAL: u32 = 16;
 const PRESSED: u32 = 20;
 const SENSITIVE: u32 = 24;
 const SHOWING: u32 = 25;
@@ -27,6 +28,10 @@ impl States {
 
     pub fn is_showing(self) -> bool {
         self.has(SHOWING)
+    }
+
+    pub fn is_modal(self) -> bool {
+        self.has(MODAL)
     }
 
     fn has(self, state: u32) -> bool {

@@ -1,32 +1,45 @@
 //! The element tree, from the AT-SPI bus that belongs to the display.
 
 mod element;
+mod layers;
 mod walk;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures::future::join_all;
 use tapfleet_driver::DriverError;
-use tapfleet_protocol::Rect;
+use tapfleet_protocol::{Element, Point};
 use tapfleet_screen::Tree;
 use tokio::sync::Mutex;
 use zbus::{Connection, connection::Builder};
 
-use self::walk::{Hung, Walk};
-use super::{Address, displays, server::Server, windows};
-use crate::desktop::visibility;
+use self::{
+    layers::{Layers, Origin},
+    walk::{Hung, Walk},
+};
+use super::{Address, displays, popups, server::Server, windows};
+use crate::{desktop::MOST_DEPTH, lock};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(4);
+/// Chromium answers a question about a point with a guess, and has the page's own answer for the next.
+const HIT_TEST_LAG: Duration = Duration::from_millis(50);
 
 pub struct Accessibility {
     session_bus: Option<String>,
     /// Opened on first use, since the bus may start only with the first application.
     bus: Mutex<Option<Connection>>,
+    last: std::sync::Mutex<Option<Arc<Listing>>>,
+}
+
+struct Listing {
+    display: u32,
+    tree: Tree,
+    origins: Vec<Origin>,
 }
 
 impl Accessibility {
     pub fn new(address: &Address) -> Self {
-        Self { session_bus: address.session_bus(), bus: Mutex::default() }
+        Self { session_bus: address.session_bus(), bus: Mutex::default(), last: None.into() }
     }
 
     pub async fn tree(&self, server: &Server, display: u32) -> Result<Tree, DriverError> {
@@ -42,12 +55,16 @@ impl Accessibility {
             }
         };
         let walked = join_all(applications.iter().map(|application| walk.windows_of(application))).await;
-        let (area, mut stack) = server.run(move |x| Ok((displays::area(x, display)?, windows::stack(x)?))).await?;
-        stack.retain(|window| window.shown);
+        let mut layers = server
+            .run(move |x| {
+                Ok(Layers { area: displays::area(x, display)?, stack: windows::stack(x)?, popups: popups::list(x)? })
+            })
+            .await?;
+        layers.stack.retain(|window| window.shown);
 
         let mut roots = Vec::new();
         for (application, windows) in applications.iter().zip(walked) {
-            match (windows, stack.last()) {
+            match (windows, layers.stack.last()) {
                 (Ok(windows), _) => roots.extend(windows),
                 // Leaving out the application in front would make its elements seem gone. Others may hang unnoticed.
                 (Err(Hung), Some(front)) if front.pid.is_some() && walk.process_of(application).await == front.pid => {
@@ -56,8 +73,48 @@ impl Accessibility {
                 (Err(Hung), _) => {}
             }
         }
-        let to_pixels = |own: Rect| Rect { x: own.x.saturating_sub(area.x), y: own.y.saturating_sub(area.y), ..own };
-        Ok(Tree::placed(visibility::uncovered(roots, &stack), area.size(), to_pixels))
+        let (tree, origins) = layers.tree(roots, &walk.found());
+        let has_page = tree.visible().any(|element| element.role == "document");
+        *lock(&self.last) = has_page.then(|| Arc::new(Listing { display, tree: tree.clone(), origins }));
+        Ok(tree)
+    }
+
+    /// The element of the newest tree that a web page has on top at this point.
+    pub async fn element_at(
+        &self,
+        server: &Server,
+        display: u32,
+        point: Point,
+    ) -> Result<Option<Element>, DriverError> {
+        let Some(listing) = lock(&self.last).clone().filter(|last| last.display == display) else { return Ok(None) };
+        let Listing { tree, origins, .. } = &*listing;
+        let Some(page) = tree.visible().find(|it| it.role == "document" && it.bounds.contains(point)) else {
+            return Ok(None);
+        };
+        let area = server.run(move |x| displays::area(x, display)).await?;
+        let point = Point { x: area.x + point.x, y: area.y + point.y };
+        if server.run(move |x| popups::at(x, point)).await?.is_some() {
+            return Ok(None);
+        }
+
+        let bus = self.bus(server).await?;
+        let (walk, page) = (Walk::new(&bus), &origins[page.number as usize].object);
+        walk.object_at(page, point).await;
+        tokio::time::sleep(HIT_TEST_LAG).await;
+        let Some(mut hit) = walk.object_at(page, point).await else { return Ok(None) };
+        for _ in 0..MOST_DEPTH {
+            let Some(inner) = walk.object_at(&hit, point).await else { break };
+            hit = inner;
+        }
+        // The words on a button are hit, and not listed.
+        for _ in 0..MOST_DEPTH {
+            if let Some(number) = origins.iter().position(|origin| origin.object == hit) {
+                return Ok(tree.get(number as u32).filter(|element| element.bounds.area() > 0).cloned());
+            }
+            let Some(outer) = walk.parent_of(&hit).await else { break };
+            hit = outer;
+        }
+        Ok(None)
     }
 
     async fn bus(&self, server: &Server) -> Result<Connection, DriverError> {

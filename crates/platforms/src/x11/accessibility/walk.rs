@@ -3,12 +3,15 @@
 use std::{
     collections::HashMap,
     io::ErrorKind,
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use futures::{FutureExt, future::BoxFuture, future::try_join_all};
 use serde::{Serialize, de::DeserializeOwned};
-use tapfleet_protocol::Rect;
+use tapfleet_protocol::{Element, Point, Rect};
 use tapfleet_screen::Node;
 use zbus::{
     Connection,
@@ -16,13 +19,17 @@ use zbus::{
 };
 
 use super::element::{Accessible, States, is_pressable_role};
-use crate::desktop::{MOST_DEPTH, MOST_ELEMENTS};
+use crate::{
+    desktop::{MOST_DEPTH, MOST_ELEMENTS},
+    lock,
+};
 
 const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 const ACTION: &str = "org.a11y.atspi.Action";
 const COMPONENT: &str = "org.a11y.atspi.Component";
 const TEXT: &str = "org.a11y.atspi.Text";
 const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
+const NULL: &str = "/org/a11y/atspi/null";
 const SCREEN_COORDINATES: u32 = 0;
 
 const MOST_CHILDREN: usize = 2_000;
@@ -36,11 +43,29 @@ pub struct Hung;
 pub struct Walk<'a> {
     bus: &'a Connection,
     visited: AtomicUsize,
+    /// Until a tree numbers them, the elements have their places in this list as their numbers.
+    found: Mutex<Vec<(Object, States)>>,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(bus: &'a Connection) -> Self {
-        Self { bus, visited: AtomicUsize::new(0) }
+        Self { bus, visited: AtomicUsize::new(0), found: Mutex::default() }
+    }
+
+    pub fn found(&self) -> Vec<(Object, States)> {
+        std::mem::take(&mut lock(&self.found))
+    }
+
+    /// What the application says is at a point inside an object. Some give the innermost, and others only a child.
+    pub async fn object_at(&self, (name, path): &Object, Point { x, y }: Point) -> Option<Object> {
+        let asked =
+            self.call::<Object, _>(name, path, COMPONENT, "GetAccessibleAtPoint", &(x, y, SCREEN_COORDINATES)).await;
+        asked.ok().filter(|(_, found)| found.as_str() != NULL && found != path)
+    }
+
+    pub async fn parent_of(&self, (name, path): &Object) -> Option<Object> {
+        let parent: OwnedValue = self.call(name, path, PROPERTIES, "Get", &(ACCESSIBLE, "Parent")).await.ok()?;
+        parent.try_into().ok()
     }
 
     pub async fn applications(&self) -> zbus::Result<Vec<Object>> {
@@ -75,7 +100,10 @@ impl<'a> Walk<'a> {
         }
         let (accessible, children) =
             futures::try_join!(self.describe(object, states), self.children(object, depth + 1))?;
-        Ok(Some(Node { element: accessible.into_element(), children }))
+        let mut found = lock(&self.found);
+        let element = Element { number: found.len() as u32, ..accessible.into_element() };
+        found.push((object.clone(), states));
+        Ok(Some(Node { element, children }))
     }
 
     async fn describe(&self, object: &Object, states: States) -> Result<Accessible, Hung> {
