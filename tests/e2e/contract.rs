@@ -6,7 +6,7 @@
 use serde_json::json;
 
 use crate::{
-    apps, crashes, phones, secrets,
+    apps, covers, crashes, phones, secrets,
     support::{Browser, Fleet, Rig, Route, assert_contains},
     typing,
 };
@@ -71,6 +71,7 @@ async fn every_phone(route: Route) {
     assert_eq!(rig.fleet.device("device").await["labels"]["simulated"], "true");
 
     phones::gestures_arrive_as_they_were_meant(&rig).await;
+    covers::nothing_is_tapped_through_a_bar_a_sheet_or_the_keyboard(&rig).await;
     phones::taps_land_after_a_turn(&rig).await;
     phones::keys_work_and_a_sleeping_phone_is_woken(&rig).await;
     typing::a_lost_character_is_noticed_and_mended(&rig).await;

@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use tapfleet_driver::Device;
-use tapfleet_screen::{Frame, Observation, Tree};
+use tapfleet_protocol::Point;
+use tapfleet_screen::{Effect, Frame, Observation, Tree};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::fault::Fault;
@@ -18,7 +19,11 @@ const FRAME_INTERVAL: Duration = Duration::from_millis(20);
 const QUICK_FAILURE: Duration = Duration::from_secs(2);
 /// Trees that are slow to fail take at most about a fifth of the time.
 const TREE_BACK_OFF: u32 = 4;
-const TREE_INTERVAL: Duration = Duration::from_millis(100);
+pub const TREE_INTERVAL: Duration = Duration::from_millis(100);
+/// How long after input the rest of its effect is awaited, by how much of it has shown.
+const SILENT: Duration = Duration::from_secs(5);
+const BUSY: Duration = Duration::from_secs(10);
+const PARTIAL: Duration = Duration::from_secs(2);
 
 pub struct Eyes<'a> {
     device: &'a Device,
@@ -29,6 +34,14 @@ pub struct Eyes<'a> {
     trusts_last: bool,
     /// When input last changed the screen, until a tree has been read that cannot lag behind it.
     moved_at: Option<Instant>,
+    sent: Option<Arc<Sent>>,
+}
+
+/// The last input, whose effect may be yet to come.
+struct Sent {
+    at: Instant,
+    before: Observation,
+    pressed: Option<Point>,
 }
 
 struct Seen {
@@ -45,7 +58,7 @@ pub struct Settled {
 
 impl<'a> Eyes<'a> {
     pub fn new(device: &'a Device) -> Self {
-        Self { device, last: None, tree_fault: None, trusts_last: true, moved_at: None }
+        Self { device, last: None, tree_fault: None, trusts_last: true, moved_at: None, sent: None }
     }
 
     /// The newest screen as it may be shown, however old. Nothing is asked of the device.
@@ -137,6 +150,49 @@ impl<'a> Eyes<'a> {
             }
             sleep(FRAME_INTERVAL).await;
         }
+    }
+
+    /// Input has been sent to the screen that was seen last, and what it does may take a while to show.
+    pub fn expect_effect(&mut self, pressed: Option<Point>) {
+        self.sent = self.last_seen().map(|before| Arc::new(Sent { at: Instant::now(), before, pressed }));
+    }
+
+    /// Waits for as long as `answer` may be one from before the last input's effect.
+    ///
+    /// It is not if it differs from the old screen's, or if the screen is another. So the usual case takes no time.
+    pub async fn await_news<T: PartialEq>(&mut self, answer: impl Fn(&Tree) -> Option<T>) -> Result<(), Fault> {
+        let answer_of = |seen: &Observation| answer(seen.tree.as_deref().ok()?);
+        self.await_effect(|sent, now| match now.effect_since(&sent.before, sent.pressed) {
+            Effect::Busy => BUSY,
+            Effect::NewScreen => Duration::ZERO,
+            _ if answer_of(now) != answer_of(&sent.before) => Duration::ZERO,
+            Effect::Partial => PARTIAL,
+            Effect::None => SILENT,
+        })
+        .await
+        .map(drop)
+    }
+
+    /// Waits until the last input has shown any effect, in the tree or, if `is_drawn`, in the picture.
+    ///
+    /// Says whether it had to wait.
+    pub async fn await_reaction(&mut self, is_drawn: bool) -> Result<bool, Fault> {
+        self.await_effect(|Sent { before, pressed, .. }, now| match now.effect_since(before, *pressed) {
+            Effect::Busy => BUSY,
+            Effect::None if !is_drawn || now.drawn_effect_since(before, *pressed) == Effect::None => SILENT,
+            _ => Duration::ZERO,
+        })
+        .await
+    }
+
+    async fn await_effect(&mut self, patience: impl Fn(&Sent, &Observation) -> Duration) -> Result<bool, Fault> {
+        let Some(sent) = self.sent.clone().filter(|sent| sent.at.elapsed() < BUSY) else { return Ok(false) };
+        let (mut age, mut seen, mut has_waited) = (sent.at.elapsed(), self.observe().await?, false);
+        while age < patience(&sent, &seen) {
+            sleep(TREE_INTERVAL).await;
+            (age, seen, has_waited) = (sent.at.elapsed(), self.observe_anew().await?, true);
+        }
+        Ok(has_waited)
     }
 
     /// After a surprise, makes the next look a full one, however recent the last.

@@ -22,8 +22,8 @@ pub type Sight = Result<Found, String>;
 
 pub struct Found {
     pub area: Rect,
-    /// Absent if a vision model found it.
-    pub element: Option<Element>,
+    /// With its tree. Absent if it was found in the picture.
+    pub element: Option<(Element, Arc<Tree>)>,
 }
 
 impl<'a> Stage<'a> {
@@ -31,12 +31,14 @@ impl<'a> Stage<'a> {
         if target.is_visual() {
             // A model is asked once.
             let patience = if target.image.is_some() { planned.patience } else { Duration::ZERO };
-            return self.await_sight(target, true, patience).await?.map_err(Fault::step);
+            return self.await_sight(target, true, patience, |_| false).await?.map_err(Fault::step);
         }
         let find = |tree: &Tree| Ok(tree.find(&planned.renumbered(target, tree)?, purpose)?.clone());
-        let (wanted, miss) = match self.eyes.watch(planned.patience, find).await {
+        let watched = self.eyes.watch(planned.patience, find).await;
+        let tree = self.eyes.last_seen().and_then(|seen| seen.tree.ok());
+        let (wanted, miss) = match watched {
             Ok(element) if Rect::from(self.eyes.frame().await?.size()).contains(element.bounds.center()) => {
-                return Ok(Found { area: element.bounds, element: Some(element) });
+                return Ok(Found { area: element.bounds, element: Some(element).zip(tree) });
             }
             Ok(element) => (element.to_string(), Fault::step(format!("{element} claims a place outside the screen"))),
             Err(miss) if self.is_for_vision(planned, target, &miss).await? => (target.to_string(), miss),
@@ -63,12 +65,23 @@ impl<'a> Stage<'a> {
     }
 
     /// Looks until a visual target shows or has gone, and gives the last sight. A look costs, so each screen gets one.
-    pub async fn await_sight(&mut self, target: &Target, visible: bool, patience: Duration) -> Result<Sight, Fault> {
+    ///
+    /// A screen that `interrupts` ends the wait.
+    pub async fn await_sight(
+        &mut self,
+        target: &Target,
+        visible: bool,
+        patience: Duration,
+        interrupts: impl Fn(&Tree) -> bool,
+    ) -> Result<Sight, Fault> {
         let (deadline, mut seen) = (Instant::now() + patience, self.eyes.observe().await?);
         let mut sight = self.sight(target).await?;
         while sight.is_ok() != visible && Instant::now() < deadline {
             sleep(if target.image.is_some() { IMAGE_INTERVAL } else { DESCRIBED_INTERVAL }).await;
             let before = std::mem::replace(&mut seen, self.eyes.observe().await?);
+            if seen.tree.as_deref().is_ok_and(&interrupts) {
+                break;
+            }
             if before.fingerprint() != seen.fingerprint()
                 || (target.image.is_some() && !before.frame.same_as(&seen.frame))
             {
@@ -97,8 +110,8 @@ impl<'a> Stage<'a> {
     /// An element with just that text wins, and no model is asked.
     async fn described(&mut self, description: &str) -> Result<Option<Found>, Fault> {
         let tree = self.eyes.observe().await?.tree.ok();
-        match tree.and_then(|tree| tree.find(&Target::text(description), Purpose::Check).ok().cloned()) {
-            Some(element) => Ok(Some(Found { area: element.bounds, element: Some(element) })),
+        match tree.as_ref().and_then(|tree| tree.find(&Target::text(description), Purpose::Check).ok().cloned()) {
+            Some(element) => Ok(Some(Found { area: element.bounds, element: Some(element).zip(tree) })),
             None => self.by_vision(description).await,
         }
     }

@@ -72,6 +72,9 @@ pub struct Course {
     /// The goal's variables that no step holds. They steered the model, so the steps are for these values alone.
     pub pinned: Variables,
     pub needs_model: Option<String>,
+    /// It is a manual task's, with all that was sent, so it makes a task file even if it needs a model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_every_step: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -33,7 +33,7 @@ pub async fn of_recording(api: &Api, id: Uuid) -> Result<String> {
 
 pub async fn of_task(api: &Api, id: Uuid) -> Result<String> {
     let row = sqlx::query!(
-        r#"select request as "request: Json<TaskRequest>", course as "course: Json<Course>",
+        r#"select request as "request: Json<TaskRequest>", course as "course: Json<Course>", attempt,
                (select facts->>'platform' from devices where name = t.device) as platform
            from tasks t where id = $1"#,
         id
@@ -47,8 +47,9 @@ pub async fn of_task(api: &Api, id: Uuid) -> Result<String> {
     } else {
         TaskRequest { labels, display, secrets: request.secrets, ..TaskRequest::default() }
     };
-    // A course that needs a model may lack steps.
-    if let Some(Json(course)) = row.course.filter(|course| !course.steps.is_empty() && course.needs_model.is_none()) {
+    // A course that needs a model may lack steps, and it has none of an earlier attempt.
+    let is_whole = |course: &Course| course.needs_model.is_none() || (course.has_every_step && row.attempt <= 1);
+    if let Some(Json(course)) = row.course.filter(|course| !course.steps.is_empty() && is_whole(course)) {
         return Ok(write::course(course, frame));
     }
     let (steps, doubts) = sent::script(&sent_actions(api, id).await?);

@@ -23,7 +23,10 @@ pub fn file(mut task: TaskRequest, doubts: &[String]) -> String {
 fn steps_of(RecordedStep { step, before, concern }: &RecordedStep) -> Vec<Step> {
     let question = format!("May the task {}?", step.action).replace("{{secret.", "{{{{secret.");
     let approval = concern.map(|_| Action::AskHuman { question, into: None, secret: false }.into());
-    asserts(before).filter(|_| !step.optional).chain(approval).chain([step.clone()]).collect()
+    // A step does not press what a dialog covers, and a check for absence would wait for the step before it.
+    let is_named = step.action.targets().any(|(_, target)| target.point().is_none());
+    let is_needed = |check: &Step| !is_named || !matches!(check.action, Action::Assert { visible: false, .. });
+    asserts(before).filter(|check| !step.optional && is_needed(check)).chain(approval).chain([step.clone()]).collect()
 }
 
 fn asserts(check: &Check) -> impl Iterator<Item = Step> {

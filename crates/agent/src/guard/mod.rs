@@ -14,6 +14,7 @@ use tapfleet_driver::Input;
 use tapfleet_protocol::{Action, ErrorCode, QuestionKind, Stance, TaskError};
 use tapfleet_screen::Observation;
 
+pub use self::permissions::asks_permission;
 use self::{
     review::Proposal,
     risk::{Risk, Screen, Stroke},

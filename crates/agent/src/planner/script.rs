@@ -74,6 +74,10 @@ impl Block<'_> {
             if stage.shows(&until, Purpose::Check).await? {
                 return Ok(false);
             }
+            // Another round would repeat input whose effect is only late.
+            if stage.eyes.await_reaction(until.is_visual()).await? && stage.shows(&until, Purpose::Check).await? {
+                return Ok(false);
+            }
             if self.rounds_left == 0 {
                 return Err(Fault::step(format!("repeat ran all its rounds, and {until} did not show")));
             }

@@ -11,7 +11,7 @@ use tapfleet_protocol::{
     Action, Check, Chord, Course, Element, Key, Output, Point, QuestionKind, RecordedStep, Step, StepResult, Target,
     Variables, Verdict, template,
 };
-use tapfleet_screen::{Frame, Observation, Purpose};
+use tapfleet_screen::{Effect, Frame, Observation, Purpose, Tree};
 
 use self::{ending::Look, naming::Naming, templates::Templates};
 use crate::planner::{Author, Planned};
@@ -34,11 +34,22 @@ pub struct Recorder {
     steps: Steps,
     /// Everything that showed before some input.
     earlier: HashSet<Look>,
+    /// The same, by the input before which each was first seen.
+    arrivals: Vec<Vec<Look>>,
     before_last_input: Option<Arc<Frame>>,
     waited_ms: u32,
     needs_model: Option<String>,
-    /// What `steps` and `waited_ms` would be with the last step, if that was a tap without effect.
-    idle_tap: Option<Result<(Steps, u32), String>>,
+    /// False once a step that was taken could not be written down in any way.
+    has_every_step: bool,
+    idle_tap: Option<IdleTap>,
+}
+
+/// The last input, if that was a tap which has had no effect so far.
+struct IdleTap {
+    before: Observation,
+    pressed: Option<Point>,
+    /// What `steps` would be with it.
+    with_tap: Result<Steps, String>,
 }
 
 /// A step that succeeded.
@@ -62,9 +73,11 @@ impl Recorder {
             templates,
             steps,
             earlier,
+            arrivals: Vec::new(),
             before_last_input,
             waited_ms,
             needs_model,
+            has_every_step: true,
             idle_tap: None,
         }
     }
@@ -72,16 +85,26 @@ impl Recorder {
     pub fn note(&mut self, taken: &Taken<'_>) {
         let (action, is_own) = (&taken.planned.step.action, taken.planned.author != Author::Replay);
         let is_idle_tap = matches!(action, Action::Tap { .. }) && taken.result.verdict == Some(Verdict::NoEffect);
-        // Of the agent's own steps, only a scroll leads anywhere.
-        let is_detour = taken.planned.author == Author::Rule && !matches!(action, Action::Scroll { .. });
-        self.idle_tap = None;
+        // Of the agent's own steps, only a scroll to see more leads anywhere.
+        let is_detour = taken.planned.author == Author::Rule && !matches!(action, Action::Scroll { within: None, .. });
+        self.look_for_late_effect(taken.before);
+        if action.is_input() || matches!(action, Action::Read { .. } | Action::AskHuman { .. }) {
+            self.idle_tap = None;
+        }
         match (is_own && !is_detour, is_idle_tap) {
             (false, _) => {}
-            (true, false) => self.write_down(taken).unwrap_or_else(|why| self.needs_model(why)),
-            (true, true) => self.set_aside(taken),
+            // A caller who taps a control means it, whatever comes of it and whenever.
+            (true, true) if self.goal.is_some() || !self.is_on_control(taken) => self.set_aside(taken),
+            (true, _) => {
+                if let Err(why) = self.write_down(taken) {
+                    self.needs_model(why);
+                    self.write_down_as_sent(taken);
+                }
+            }
         }
         if action.is_input() {
-            self.earlier.extend(taken.before.tree.iter().flat_map(|tree| tree.visible().map(ending::look_of)));
+            let looks = taken.before.tree.iter().flat_map(|tree| tree.visible().map(ending::look_of));
+            self.arrivals.push(looks.filter(|look| self.earlier.insert(look.clone())).collect());
             self.before_last_input = taken.before.picture();
         }
         for (key, value) in taken.result.output.iter().filter(|_| !matches!(action, Action::Done { .. })) {
@@ -101,8 +124,8 @@ impl Recorder {
 
     /// Takes in the last step, a tap that seemed to do nothing, now that its effect has come late.
     pub fn keep_idle_tap(&mut self) {
-        match self.idle_tap.take() {
-            Some(Ok(with_tap)) => (self.steps, self.waited_ms) = with_tap,
+        match self.idle_tap.take().map(|tap| tap.with_tap) {
+            Some(Ok(steps)) => self.steps = steps,
             Some(Err(why)) => self.needs_model(why),
             None => {}
         }
@@ -110,8 +133,46 @@ impl Recorder {
 
     fn set_aside(&mut self, taken: &Taken<'_>) {
         let (steps, waited_ms, written) = (self.steps.clone(), self.waited_ms, self.write_down(taken));
-        let with_tap = (std::mem::replace(&mut self.steps, steps), std::mem::replace(&mut self.waited_ms, waited_ms));
-        self.idle_tap = Some(written.map(|()| with_tap));
+        let with_tap = std::mem::replace(&mut self.steps, steps);
+        let pressed = taken.result.gesture.as_ref().and_then(|gesture| gesture.first_point());
+        self.waited_ms = waited_ms;
+        self.idle_tap = Some(IdleTap { before: taken.before.clone(), pressed, with_tap: written.map(|()| with_tap) });
+    }
+
+    fn look_for_late_effect(&mut self, now: &Observation) {
+        if self.idle_tap.as_ref().is_some_and(|tap| now.effect_since(&tap.before, tap.pressed) != Effect::None) {
+            self.keep_idle_tap();
+        }
+    }
+
+    fn is_on_control(&self, taken: &Taken<'_>) -> bool {
+        let mut targets = taken.planned.step.action.targets();
+        targets.all(|(field, target)| {
+            self.durable(field, target, false, false, taken).is_some_and(|it| it.image.is_none())
+        })
+    }
+
+    /// A manual task's file is better for one point among its named targets than for having only points.
+    fn write_down_as_sent(&mut self, taken: &Taken<'_>) {
+        if self.goal.is_some() {
+            return;
+        }
+        let mut step = taken.planned.step.clone();
+        if let Some((_, text)) = step.action.template_mut() {
+            *text = self.templates.typed(text);
+        }
+        let is_aimed = step.action.is_input() && !matches!(step.action, Action::ScrollTo { .. });
+        let is_typed = matches!(step.action, Action::InputText { .. });
+        for (field, target) in step.action.targets_mut() {
+            match (self.durable(field, target, false, is_typed, taken).filter(|_| is_aimed), touched(field, taken)) {
+                (Some(named), _) => *target = named,
+                _ if target.element.is_none() => *target = self.templates.target(target.clone()),
+                (None, Some(Point { x, y })) => *target = Target { x: Some(x), y: Some(y), ..Target::default() },
+                (None, None) => self.has_every_step = false,
+            }
+        }
+        let before = self.recognition(taken.before, taken.result.screenshots.before.clone());
+        self.steps.push((taken.result.step, RecordedStep { step, before, concern: taken.concern }));
     }
 
     pub fn needs_model(&mut self, why: impl Into<String>) {
@@ -126,6 +187,7 @@ impl Recorder {
         screenshot: Option<String>,
         end: Option<Check>,
     ) -> Course {
+        self.look_for_late_effect(last);
         let read_before: Vec<String> = self.read_keys().collect();
         let outputs: Vec<&str> = claimed.values().filter_map(Value::as_str).filter(|text| !text.is_empty()).collect();
         for (key, value) in claimed.iter().filter(|(key, _)| !read_before.contains(key)) {
@@ -140,7 +202,8 @@ impl Recorder {
             self.needs_model(format!("its steps do not show what became of {{{{{name}}}}}"));
         }
         let steps = self.steps.into_iter().map(|(_, step)| step).collect();
-        Course { steps, end, screen: last.frame.logical_size(), pinned, needs_model: self.needs_model }
+        let has_every_step = self.has_every_step && self.goal.is_none();
+        Course { steps, end, screen: last.frame.logical_size(), pinned, needs_model: self.needs_model, has_every_step }
     }
 
     /// Those that no step holds, and those that cannot be told from another in the steps.
@@ -205,12 +268,11 @@ impl Recorder {
     }
 
     fn durable(&self, field: &str, target: &Target, reads: bool, is_typed: bool, taken: &Taken<'_>) -> Option<Target> {
-        let stroke = taken.result.gesture.as_ref().and_then(|gesture| gesture.strokes.first());
-        let touched =
-            stroke.and_then(|stroke| if field == "to" { stroke.points.last() } else { stroke.points.first() });
-        let point: Option<Point> = target.point().or(touched.map(|at| at.point()));
+        let point = target.point().or(touched(field, taken));
         let in_tree = taken.before.tree.as_deref().ok().and_then(|tree| {
-            let purpose = if reads || field != "target" {
+            let purpose = if reads {
+                Purpose::Read
+            } else if field != "target" {
                 Purpose::Look
             } else if is_typed {
                 Purpose::Typing
@@ -221,7 +283,8 @@ impl Recorder {
             let pointed = || {
                 tree.visible()
                     .filter(|it| {
-                        is_small_control(it, &taken.before.frame) && point.is_some_and(|at| it.bounds.contains(at))
+                        is_small_control(it, &taken.before.frame)
+                            && point.is_some_and(|at| it.bounds.contains(at) && !tree.is_covered_at(it, at))
                     })
                     .last()
             };
@@ -339,7 +402,7 @@ impl Recorder {
     fn final_check(&mut self, last: &Observation, outputs: &[&str], screenshot: Option<String>) -> Check {
         let mut check = self.recognition(last, screenshot);
         let signs = match last.usable_tree() {
-            Some(tree) => ending::signs(&Naming { tree, templates: &self.templates }, &self.earlier, outputs),
+            Some(tree) => self.signs(tree, outputs),
             None => Vec::from_iter(
                 self.before_last_input
                     .as_ref()
@@ -357,6 +420,25 @@ impl Recorder {
         check.shows.extend(signs);
         check
     }
+
+    /// A caller may end on steps that leave nothing, such as a look into a menu. What came before those counts then.
+    fn signs(&self, tree: &Tree, outputs: &[&str]) -> Vec<Target> {
+        let (naming, mut earlier) = (Naming { tree, templates: &self.templates }, self.earlier.clone());
+        let mut later = self.arrivals.iter().skip(1).filter(|_| self.goal.is_none());
+        loop {
+            let signs = ending::signs(&naming, &earlier, outputs);
+            let Some(looks) = later.next_back().filter(|_| signs.is_empty()) else { return signs };
+            for look in looks {
+                earlier.remove(look);
+            }
+        }
+    }
+}
+
+/// Where the step's gesture was on the target in this field.
+fn touched(field: &str, taken: &Taken<'_>) -> Option<Point> {
+    let stroke = taken.result.gesture.as_ref()?.strokes.first()?;
+    Some(if field == "to" { stroke.points.last()? } else { stroke.points.first()? }.point())
 }
 
 /// A point on anything larger means a place in it, and not its middle.
@@ -369,7 +451,7 @@ fn is_small_control(element: &Element, frame: &Frame) -> bool {
 #[cfg(test)]
 mod tests {
     use tapfleet_protocol::{Button, Rect, Size};
-    use tapfleet_screen::{Node, Tree};
+    use tapfleet_screen::Node;
 
     use super::*;
 

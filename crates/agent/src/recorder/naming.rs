@@ -48,16 +48,7 @@ impl Naming<'_> {
     }
 
     fn singled_out(&self, element: &Element, own: Target) -> Option<Target> {
-        self.tree.singled_out(element, own, Purpose::Look).map(|target| self.templated(target))
-    }
-
-    fn templated(&self, mut target: Target) -> Target {
-        target.text = target.text.map(|text| self.templates.label(&text));
-        target.id = target.id.as_deref().map(tapfleet_protocol::template::escape);
-        for anchor in target.anchors_mut() {
-            *anchor = self.templated(anchor.clone());
-        }
-        target
+        self.tree.singled_out(element, own, Purpose::Look).map(|target| self.templates.target(target))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Puts placeholders back where a run had their values.
 
+use tapfleet_protocol::{Target, template};
+
 /// A shorter value is also a word of too many labels, so in a label it counts only if it is all of it.
 /// It is in bytes, since two Chinese characters are a whole name.
 const TELLING_BYTES: usize = 3;
@@ -27,6 +29,15 @@ impl Templates {
         self.replace(text, |value, there| {
             value.eq_ignore_ascii_case(there) && (value.len() >= TELLING_BYTES || there.len() == text.len())
         })
+    }
+
+    pub fn target(&self, mut target: Target) -> Target {
+        target.text = target.text.map(|text| self.label(&text));
+        target.id = target.id.as_deref().map(template::escape);
+        for anchor in target.anchors_mut() {
+            *anchor = self.target(anchor.clone());
+        }
+        target
     }
 
     fn replace(&self, text: &str, is_value: impl Fn(&str, &str) -> bool) -> String {

@@ -1,11 +1,14 @@
 //! One step, from its planned action to its journalled result.
 
 mod ask_human;
+mod check;
+mod obstacle;
 mod output;
 mod perform;
 mod read;
 mod resolve;
 mod rhythm;
+mod scroll_to;
 
 use std::time::Duration;
 
@@ -14,7 +17,7 @@ use tapfleet_protocol::{ErrorCode, EventBody, Step, StepIntent, StepResult};
 use tokio::time::Instant;
 use tracing::Instrument;
 
-pub use self::{resolve::Resolved, rhythm::Rhythm};
+pub use self::{obstacle::is_behind_keyboard, resolve::Resolved, rhythm::Rhythm};
 use crate::{
     fault::Fault,
     millis,
@@ -30,32 +33,38 @@ const STALE: Duration = Duration::from_secs(5);
 impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
     pub async fn take(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
-        let patience = self.answer_dialogs_before(planned).await?;
-        if patience == planned.patience {
-            return self.take_alone(planned).await;
+        let mut began = Instant::now();
+        match self.watchdog.clone().guard(self.await_effect_before(planned)).await {
+            // A look that fails here fails the step too, in its own place.
+            Ok(()) | Err(Fault::Step(_)) => {}
+            Err(fault) => return Err(fault),
         }
-        self.take_alone(&Planned { patience, ..planned.clone() }).await
+        let patience = self.answer_dialogs_before(planned, &mut began).await?;
+        self.take_alone(Planned { patience, ..planned.clone() }, began).await
     }
 
-    pub async fn take_alone(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
+    /// Takes a step of the agent's own, before another step or during one.
+    pub async fn take_aside(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
+        let remarks = std::mem::take(&mut self.remarks);
+        let taken = Box::pin(self.take_alone(planned.clone(), Instant::now())).await;
+        self.remarks = remarks;
+        taken
+    }
+
+    async fn take_alone(&mut self, planned: Planned, began: Instant) -> Result<StepResult, Fault> {
         // Only the action's name, since its text may hold a secret.
         let span = tracing::info_span!(
             "step",
             step = self.steps_taken + 1,
             action = json!(planned.step.action)["action"].as_str()
         );
-        self.carry_out(planned).instrument(span).await
+        self.carry_out(planned, began).instrument(span).await
     }
 
-    async fn carry_out(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
-        let (began, action_id) = (Instant::now(), planned.action_id());
-        let resolved = match self
-            .watchdog
-            .clone()
-            .guard(self.clear(planned))
-            .await
-            .map_err(|fault| for_its_author(planned, fault))
-        {
+    async fn carry_out(&mut self, mut planned: Planned, mut began: Instant) -> Result<StepResult, Fault> {
+        let resolved = self.clear_way(&mut planned, &mut began).await;
+        let (planned, action_id) = (&planned, planned.action_id());
+        let resolved = match resolved.map_err(|fault| for_its_author(planned, fault)) {
             // A refusal is journalled as a step that sent nothing.
             Err(Fault::Task(error)) if error.code == ErrorCode::Denied => Err(Fault::Task(error)),
             resolved @ (Ok(_) | Err(Fault::Step(_))) => resolved,

@@ -3,15 +3,11 @@
 use std::time::Duration;
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{Action, StepResult, Target, Verdict};
-use tapfleet_screen::{Miss, Purpose, Tree};
+use tapfleet_protocol::{Action, StepResult, Verdict};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{output, resolve::Resolved};
+use super::{output, resolve::Resolved, scroll_to::Search};
 use crate::{fault::Fault, millis, planner::Planned, stage::Stage};
-
-/// A bound for content that never ends, such as a feed.
-const MOST_SCROLLS: u32 = 100;
 
 impl Stage<'_> {
     pub(super) async fn perform(
@@ -29,14 +25,8 @@ impl Stage<'_> {
                 paused = self.pause() => return Err(paused),
             },
             Action::WaitFor { target, visible, timeout_ms } | Action::Assert { target, visible, timeout_ms } => {
-                let (patience, pause) = (Duration::from_millis((*timeout_ms).into()), self.pause());
-                let checking = async {
-                    match target.is_visual() {
-                        true => self.check_visual(target, *visible, patience).await.map(|()| None),
-                        false => self.eyes.watch(patience, |tree| check(tree, target, *visible)).await,
-                    }
-                };
-                tokio::select! { note = checking => result.notes.extend(note?), paused = pause => return Err(paused) }
+                let patience = Duration::from_millis((*timeout_ms).into());
+                result.notes.extend(self.check(planned, target, *visible, patience).await?);
             }
             Action::Read { into, append, .. } => {
                 let value = output::merged(self.output.get(into), resolved.read.unwrap_or_default(), *append);
@@ -46,37 +36,20 @@ impl Stage<'_> {
                 result.output = output::write(&mut self.output, output.clone())?
             }
             _ if resolved.inputs.is_empty() => {}
-            Action::ScrollTo { target, .. } => self.scroll_to(target, &resolved.inputs, result).await?,
+            Action::ScrollTo { target, direction, amount, within } => {
+                let search = Search { target, direction: *direction, amount: *amount, within: within.as_ref() };
+                self.scroll_to(planned, search, resolved, result).await?
+            }
             Action::Scroll { .. } => drop(self.scroll(&resolved.inputs, result).await?),
-            _ => drop(self.send(&resolved.inputs, result).await?),
+            _ => drop(self.send(&resolved.inputs, true, result).await?),
         }
         Ok(())
     }
 
-    async fn check_visual(&mut self, target: &Target, visible: bool, patience: Duration) -> Result<(), Fault> {
-        match (self.await_sight(target, visible, patience).await?, visible) {
-            (Ok(_), true) | (Err(_), false) => Ok(()),
-            (Ok(_), false) => Err(Fault::step(format!("{target} still shows"))),
-            (Err(why), true) => Err(Fault::step(why)),
-        }
-    }
-
-    async fn scroll_to(&mut self, target: &Target, scroll: &[Input], result: &mut StepResult) -> Result<(), Fault> {
-        for _ in 0..MOST_SCROLLS {
-            let moved = self.scroll(scroll, result).await?;
-            match self.look_for(target, Purpose::Look).await? {
-                Ok(()) => return Ok(()),
-                Err(miss) if !moved => return Err(Fault::step(format!("the content ended, and {miss}"))),
-                Err(_) => {}
-            }
-        }
-        Err(Fault::step(format!("{target} did not show in {MOST_SCROLLS} scrolls")))
-    }
-
     /// Stops at the end of the content, and says whether there may be more.
-    async fn scroll(&mut self, inputs: &[Input], result: &mut StepResult) -> Result<bool, Fault> {
+    pub(super) async fn scroll(&mut self, inputs: &[Input], result: &mut StepResult) -> Result<bool, Fault> {
         for swipe in inputs.chunks(if self.is_touched() { 1 } else { inputs.len() }) {
-            if !self.send(swipe, result).await? {
+            if !self.send(swipe, false, result).await? {
                 result.notes.push("the content is at its end".to_owned());
                 return Ok(false);
             }
@@ -84,8 +57,8 @@ impl Stage<'_> {
         Ok(true)
     }
 
-    /// Sends input, waits for the screen to settle, and says whether it changed.
-    async fn send(&mut self, inputs: &[Input], result: &mut StepResult) -> Result<bool, Fault> {
+    /// Sends input, waits for the screen to settle, and says whether it changed. A scroll has no later effect.
+    async fn send(&mut self, inputs: &[Input], may_act_later: bool, result: &mut StepResult) -> Result<bool, Fault> {
         let before = self.eyes.glance().await?;
         result.screenshots.before = result.screenshots.before.take().or_else(|| self.keep_screenshot());
         // Android blacks a secure screen out, so only its tree can tell of a change.
@@ -105,6 +78,9 @@ impl Stage<'_> {
             }
         }
         result.timings.perform_ms += millis(began.elapsed());
+        if may_act_later {
+            self.eyes.expect_effect(result.gesture.as_ref().and_then(|gesture| gesture.first_point()));
+        }
 
         let (began, settings) = (Instant::now(), self.world.settings);
         sleep(settings.step_delay).await;
@@ -125,18 +101,5 @@ impl Stage<'_> {
         let has_progressed = changed || result.verdict == Some(Verdict::Progressed);
         result.verdict = Some(if has_progressed { Verdict::Progressed } else { Verdict::NoEffect });
         Ok(changed)
-    }
-}
-
-/// A check passes with a note if it may have passed only for a misspelt role or anchor.
-fn check(tree: &Tree, target: &Target, visible: bool) -> Result<Option<String>, Fault> {
-    match (tree.find(target, if visible { Purpose::Check } else { Purpose::Absence }), visible) {
-        (Ok(_), true) => Ok(None),
-        (Ok(element), false) => Err(Fault::step(format!("{element} still shows"))),
-        (Err(Miss::Absent { .. } | Miss::TooFew { .. }), false) => {
-            let namesake = target.text.as_ref().and_then(|text| tree.find(&Target::text(text), Purpose::Check).ok());
-            Ok(namesake.map(|element| format!("{element} shows, but is not {target}")))
-        }
-        (Err(miss), _) => Err(miss.into()),
     }
 }

@@ -1,12 +1,25 @@
 //! Copies text from the screen into the task's output.
 
 use serde_json::Value;
-use tapfleet_protocol::{Element, Rect, Target};
-use tapfleet_screen::{Purpose, Tree};
+use tapfleet_protocol::{Action, Element, Rect, Target};
+use tapfleet_screen::{Purpose, Tree, fold};
 
 use crate::{fault::Fault, planner::Planned, stage::Stage};
 
 impl Stage<'_> {
+    /// What a `read` gives, and what the recording of a manual task ends on, must be from after the last input.
+    pub(super) async fn await_effect_before(&mut self, planned: &Planned) -> Result<(), Fault> {
+        match &planned.step.action {
+            Action::Read { target, .. } if target.is_visual() => self.eyes.await_reaction(true).await.map(drop),
+            Action::Read { target, all, .. } => {
+                let text = |tree: &Tree| Some(text_of(tree, &planned.renumbered(target, tree).ok()?, *all).ok()?.0);
+                self.eyes.await_news(text).await
+            }
+            Action::Done { success: true, .. } if self.request.manual => self.eyes.await_reaction(true).await.map(drop),
+            _ => Ok(()),
+        }
+    }
+
     /// The text of the target, or a list of the texts of all its matches. A vision model reads what the tree lacks.
     pub(super) async fn read(&mut self, planned: &Planned, target: &Target, all: bool) -> Result<Value, Fault> {
         let (what, area) = match &target.describe {
@@ -29,6 +42,12 @@ impl Stage<'_> {
     }
 }
 
+/// Who names a field by all that it shows means its hint.
+fn shows_hint(tree: &Tree, field: &Element, target: &Target) -> bool {
+    let is_in_doubt = tree.has_unmarked_hints && field.editable && !field.focused && field.text.is_empty();
+    is_in_doubt && target.text.as_ref().is_some_and(|text| fold(text) == fold(&field.value))
+}
+
 /// Also gives the place of an element that has no text in the tree, and may be drawing it.
 fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rect>), Fault> {
     if all {
@@ -36,7 +55,7 @@ fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rec
         return Ok((texts.collect::<Result<_, _>>()?, None));
     }
     let element = tree.find(target, Purpose::Read)?;
-    let text = content(tree, element)?;
+    let text = if shows_hint(tree, element, target) { "".into() } else { content(tree, element)? };
     let blank = (text == "" && !element.editable).then_some(element.bounds);
     Ok((text, blank))
 }

@@ -6,6 +6,7 @@ use tapfleet_gesture::Aim;
 use tapfleet_protocol::{Action, Button, Capability, Chord, Direction, Point, Rect, Size, Target, check_link};
 use tapfleet_screen::{Purpose, Tree};
 
+use super::{obstacle::Obstacle, scroll_to::Search};
 use crate::{fault::Fault, locate::Found, planner::Planned, stage::Stage};
 
 const WHEEL_NOTCHES: u32 = 3;
@@ -21,17 +22,27 @@ pub struct Resolved {
     pub element: Option<String>,
     /// What a `read` found.
     pub read: Option<Value>,
+    /// If there is one, there are no inputs.
+    pub obstacle: Option<Obstacle>,
 }
 
 struct Place {
     aim: Aim,
     screen: Size,
     element: Option<String>,
+    obstacle: Option<Obstacle>,
 }
 
 impl Place {
+    fn at(aim: Aim, screen: Size) -> Self {
+        Self { aim, screen, element: None, obstacle: None }
+    }
+
     fn sending(self, inputs: impl IntoIterator<Item = Input>) -> Resolved {
-        Resolved { inputs: inputs.into_iter().collect(), element: self.element, read: None }
+        match self.obstacle {
+            None => Resolved { inputs: inputs.into_iter().collect(), element: self.element, ..Resolved::default() },
+            obstacle => Resolved { obstacle, ..Resolved::default() },
+        }
     }
 }
 
@@ -71,8 +82,11 @@ impl Stage<'_> {
                 let gesture = self.hand.drag(start.aim.point, end, start.screen, pick_up_ms, *duration_ms);
                 start.sending([Input::Pointer(gesture)])
             }
-            Action::ScrollTo { target, .. } if self.shows(target, Purpose::Look).await? => Resolved::default(),
-            Action::Scroll { direction, amount, within } | Action::ScrollTo { direction, amount, within, .. } => {
+            Action::ScrollTo { target, direction, amount, within } => {
+                let search = Search { target, direction: *direction, amount: *amount, within: within.as_ref() };
+                self.begin_search(planned, search).await?
+            }
+            Action::Scroll { direction, amount, within } => {
                 self.scrolling(planned, *direction, *amount, within.as_ref()).await?
             }
             Action::InputText { text, target, clear } => self.typing(planned, text, target.as_ref(), *clear).await?,
@@ -121,13 +135,16 @@ impl Stage<'_> {
             let focus = self.hand.tap(place.aim, place.screen, Button::Left);
             resolved = place.sending([Input::Pointer(focus)]);
         }
+        if resolved.obstacle.is_some() {
+            return Ok(resolved);
+        }
         resolved.inputs.extend(clear.then_some(Input::ClearText));
         let plain = (!text.is_empty()).then(|| Input::Text(text.to_owned()));
         resolved.inputs.extend(planned.typed.clone().map(Input::Secret).or(plain));
         Ok(resolved)
     }
 
-    async fn scrolling(
+    pub(super) async fn scrolling(
         &mut self,
         planned: &Planned,
         direction: Direction,
@@ -138,13 +155,13 @@ impl Stage<'_> {
             Some(container) => self.place(planned, container, Purpose::Look).await?,
             None if self.is_touched() => {
                 let screen = self.eyes.frame().await?.size();
-                Place { aim: Aim::center_of(screen.into()), screen, element: None }
+                Place::at(Aim::center_of(screen.into()), screen)
             }
             None => {
                 let seen = self.eyes.observe().await?;
                 let screen = seen.frame.size();
                 let window = seen.tree.ok().and_then(|tree| active_window(&tree));
-                Place { aim: Aim::center_of(window.unwrap_or(screen.into())), screen, element: None }
+                Place::at(Aim::center_of(window.unwrap_or(screen.into())), screen)
             }
         };
         if self.is_touched() {
@@ -152,6 +169,9 @@ impl Stage<'_> {
                 Some(point) => line_through(point, direction, place.screen),
                 None => place.aim.bounds,
             };
+            self.eyes.glance().await?;
+            let area =
+                self.eyes.last_seen().and_then(|seen| seen.tree.ok()).map_or(area, |it| it.beside_keyboard(area));
             let swipes = (0..amount.unwrap_or(1)).map(|_| self.hand.scroll(area, direction, place.screen));
             let swipes: Vec<Input> = swipes.map(Input::Pointer).collect();
             return Ok(place.sending(swipes));
@@ -161,8 +181,9 @@ impl Stage<'_> {
     }
 
     async fn ends(&mut self, planned: &Planned, from: &Target, to: &Target) -> Result<(Place, Point), Fault> {
-        let end = self.place(planned, to, Purpose::Look).await?.aim.point;
-        Ok((self.place(planned, from, Purpose::Input).await?, end))
+        let end = self.place(planned, to, Purpose::Look).await?;
+        let start = self.place(planned, from, Purpose::Input).await?;
+        Ok((Place { obstacle: start.obstacle.or(end.obstacle), ..start }, end.aim.point))
     }
 
     async fn place(&mut self, planned: &Planned, target: &Target, purpose: Purpose) -> Result<Place, Fault> {
@@ -171,11 +192,19 @@ impl Stage<'_> {
             if !Rect::from(screen).contains(point) {
                 return Err(Fault::step(format!("{point} is outside the screen, which is {screen}")));
             }
-            return Ok(Place { aim: Aim { point, bounds: screen.into() }, screen, element: None });
+            return Ok(Place::at(Aim { point, bounds: screen.into() }, screen));
+        }
+        if let Some(obstacle) = self.behind_keyboard(target).await? {
+            let screen = self.eyes.frame().await?.size();
+            return Ok(Place { obstacle: Some(obstacle), ..Place::at(Aim::center_of(screen.into()), screen) });
         }
         let Found { area, element } = self.locate(planned, target, purpose).await?;
-        let screen = self.eyes.frame().await?.size();
-        Ok(Place { aim: Aim::center_of(area), screen, element: element.map(|element| element.to_string()) })
+        let place = Place::at(Aim::center_of(area), self.eyes.frame().await?.size());
+        let Some((element, tree)) = element else { return Ok(place) };
+        Ok(match self.aim_at(&element, &tree, purpose, place.screen).await? {
+            Ok(aim) => Place { aim, element: Some(element.to_string()), ..place },
+            Err(obstacle) => Place { obstacle: Some(obstacle), ..place },
+        })
     }
 }
 
