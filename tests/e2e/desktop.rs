@@ -207,3 +207,21 @@ async fn only_listed_applications_start_and_their_elements_can_be_listed() {
     fleet.succeeded(act("terminate_app", "calculator").await).await;
     assert_eq!(texts("filter=all").await, [""; 0]);
 }
+
+#[tokio::test]
+async fn an_application_gets_time_to_save_and_is_killed_only_by_force() {
+    let fleet = Fleet::start().await;
+    let (desktop, saved) = (fleet.home.desktop().await, fleet.home.path().join("saved"));
+    let app = |on_term: &str| json!(["-c", format!("trap '{on_term}' TERM; galculator & while :; do sleep 0.1; done")]);
+    let slow = app(&format!("sleep 4; touch {}; exit", saved.display()));
+    let apps =
+        format!("apps.slow = {{ path = 'sh', args = {slow} }}\napps.deaf = {{ path = 'sh', args = {} }}", app(":"));
+    let mut worker = fleet.worker_command(&[("desk", &desktop)]);
+    worker.env("TAPFLEET_CONFIG", fleet.home.write("apps.toml", apps));
+    let _worker = fleet.start_worker(worker).await;
+
+    fleet.play("[launch_app: slow, terminate_app: slow]").await;
+    assert!(saved.exists());
+    let ending_twice = "[launch_app: deaf, terminate_app: { app: deaf, force: true }, terminate_app: deaf]";
+    assert_contains(fleet.play(ending_twice).await, "deaf was not running");
+}

@@ -50,3 +50,26 @@ async fn buckets_hold_the_queues_peak_and_what_ended_in_them() {
         1000
     );
 }
+
+#[tokio::test]
+async fn a_cost_that_the_last_release_stored_as_zero_for_want_of_prices_is_unknown() {
+    let mut fleet = Fleet::start().await;
+    fleet.sql("create database released").await;
+    let url = format!("{}/released", fleet.postgres.url.rsplit_once('/').unwrap().0);
+    let mut released = <sqlx::PgConnection as sqlx::Connection>::connect(&url).await.unwrap();
+    sqlx::migrate!("../../migrations").run_to(7, &mut released).await.unwrap();
+    let used = r#"
+        update sweep_clock set swept_at = now();
+        insert into tokens (id, name, role, hash) values (gen_random_uuid(), 'old', 'operator', 'x');
+        insert into tasks (id, token_id, request, priority, eligible_at, status, queue_state, finished_at, model_calls, cost_usd)
+        select lpad(n::text, 32, '0')::uuid, (select id from tokens), '{"goal": "x"}', 0, now(), 'succeeded', null, now(), calls, cost
+        from (values (1, 0, 0), (2, 3, 0), (3, 3, 0.5)) tasks (n, calls, cost)"#;
+    sqlx::raw_sql(used).execute(&mut released).await.unwrap();
+
+    fleet.restart_api_with("DATABASE_URL", &url).await;
+    for (number, cost) in [(1, json!(0.0)), (2, Value::Null), (3, json!(0.5))] {
+        assert_eq!(fleet.task(uuid::Uuid::from_u128(number)).await["usage"]["cost_usd"], cost);
+    }
+    let buckets = fleet.get("/v1/stats?bucket_s=604800&buckets=2").await.json["buckets"].clone();
+    assert!(buckets.as_array().unwrap().iter().any(|it| it["succeeded"] == 3 && it["cost_usd"].is_null()), "{buckets}");
+}
