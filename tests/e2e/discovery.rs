@@ -81,6 +81,32 @@ async fn a_phone_that_appium_reaches_by_its_address_is_not_bound_again_over_adb(
 }
 
 #[tokio::test]
+async fn dev_takes_an_emulator_and_a_phone_only_if_told_to() {
+    let home = Home::new();
+    let adb = Adb::start(home.path()).await.unwrap();
+    let phone = Sim::start(Spec::android("R58M12ABCDE"), 0).await.unwrap();
+    connect(adb.port, &phone).await;
+    let emulator = Sim::start(Spec::android("EMULATOR34X1X19X0"), 0).await.unwrap();
+    let (mut plug, ports) = (tokio::process::Command::new("adb"), format!("emu:5554,{}", emulator.address.port()));
+    plug.args(["-P", &adb.port.to_string(), "connect", &ports]).env("HOME", home.path());
+    home.finish(plug).await;
+
+    for (flags, takes_phone) in [(&[][..], false), (&["--discover"], true)] {
+        let mut command = home.command(&[&["dev", "--data-dir", "data", "--listen", "127.0.0.1:0"], flags].concat());
+        command.env("TAPFLEET_ADB_SERVER", adb.port.to_string());
+        let mut dev = home.spawn("dev", command).await;
+        dev.line(|line| line.starts_with("Tapfleet is ready")).await.unwrap();
+        if !takes_phone {
+            dev.line(|line| line.contains("android-R58M12ABCDE is left alone")).await.unwrap();
+        }
+        let listed = async || home.finish(home.command(&["devices"])).await.stdout;
+        let is_whole = |list: &String| list.contains("emulator-5554") && list.contains("R58M12ABCDE") == takes_phone;
+        until("its devices", async || Some(listed().await).filter(is_whole)).await;
+        dev.stop().await;
+    }
+}
+
+#[tokio::test]
 async fn emulators_on_two_hosts_are_two_devices() {
     let fleet = Fleet::start().await;
     let hosts = [Host::of(&fleet).await, Host::of(&fleet).await];

@@ -245,12 +245,19 @@ async fn it_needs_a_token_and_an_allowed_origin_and_a_viewer_only_looks() {
 }
 
 #[tokio::test]
-async fn with_no_fleet_the_bridge_starts_one_on_this_screen_and_takes_it_along() {
+async fn with_no_fleet_the_bridge_starts_one_and_takes_this_screen_only_if_told_to() {
     let home = Home::new();
     let desktop = home.desktop().await;
     let (probe, mut bridge) = (Probe::on(&desktop), home.command(&["mcp", "--no-discover"]));
     bridge.envs(["DISPLAY", "XAUTHORITY"].map(|name| (name, &desktop.environment[name])));
     bridge.env("TAPFLEET_DATA_DIR", home.path()).env("TAPFLEET_HUMANIZE_ENABLED", "off");
+    let has_ended = async || (!home.path().join("dev.json").exists()).then_some(());
+    let mut unasked = McpClient::start(Sdk::Python, "auto", None, &bridge);
+    assert_contains(unasked.call("gui_click", json!({"x": 1, "y": 2})).await.said.to_string(), "desktop=desktop://");
+    unasked.close().await;
+    until("the first fleet's end", has_ended).await;
+
+    bridge.arg("--device=desktop=desktop://");
     let mut client = McpClient::start(Sdk::Python, "legacy", None, &bridge);
     let mut twin = McpClient::start(Sdk::Python, "auto", None, &bridge);
     let (own, twins) =
@@ -262,5 +269,5 @@ async fn with_no_fleet_the_bridge_starts_one_on_this_screen_and_takes_it_along()
     listing.env("TAPFLEET_DATA_DIR", home.path());
     assert_contains(home.finish(listing).await.stdout, &hold.to_string());
     tokio::join!(client.close(), twin.close());
-    until("the fleet's end", async || (!home.path().join("dev.json").exists()).then_some(())).await;
+    until("the fleet's end", has_ended).await;
 }

@@ -41,12 +41,6 @@ impl Source {
         matches!(self.platform(), Platform::Android | Platform::Ios)
     }
 
-    /// Whether the device can be reached just now.
-    pub async fn probe(&self, timeout: Duration) -> Result<(), DriverError> {
-        self.open(&Apps::new(), &Aliases::new(), timeout).await?.close().await;
-        Ok(())
-    }
-
     async fn open(&self, apps: &Apps, aliases: &Aliases, timeout: Duration) -> Result<Device, DriverError> {
         let driver = match self {
             Self::Url(url) => tapfleet_platforms::open(url, apps, aliases, timeout).await?.into(),

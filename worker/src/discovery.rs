@@ -1,6 +1,10 @@
 //! Gives each phone that adb sees a keeper, for as long as it is plugged in.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use futures::StreamExt;
 use tapfleet_platforms::{AdbServer, Aliases, Apps, DeviceUrl};
@@ -16,6 +20,8 @@ pub struct Discovery {
     pub server: AdbServer,
     pub labels: Labels,
     pub aliases: Aliases,
+    /// On a workstation, a phone that is plugged in may be its user's own.
+    pub emulators_only: bool,
 }
 
 impl Discovery {
@@ -27,10 +33,17 @@ impl Discovery {
     /// Runs until the process stops. A phone that is `named` in the settings is left to its own keeper.
     pub(crate) async fn run(&self, process: &Arc<Process>, named: &[DeviceConfig], keepers: &TaskTracker) {
         let (mut phones, mut routes) = (Box::pin(self.server.phones()), HashMap::<String, watch::Sender<_>>::new());
+        let mut left_alone = HashSet::new();
         while let Some(Some(mut found)) = process.stop.run_until_cancelled(phones.next()).await {
             found.retain(|_, urls| {
                 !named.iter().any(|device| matches!(&device.source, Source::Url(url) if urls.contains(url)))
             });
+            let is_personal = |urls: &[DeviceUrl]| self.emulators_only && !urls.iter().any(DeviceUrl::is_emulator);
+            for (name, _) in found.extract_if(.., |_, urls| is_personal(urls)) {
+                if left_alone.insert(name.clone()) {
+                    tracing::warn!("the phone {name} is left alone: to let tasks use it, give --discover");
+                }
+            }
             for name in found.keys() {
                 routes.entry(name.clone()).or_insert_with(|| {
                     let (sender, receiver) = watch::channel(Vec::new());

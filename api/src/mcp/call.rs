@@ -171,7 +171,10 @@ impl Call<'_> {
         usable.dedup();
         match usable.as_slice() {
             [only] => Ok(only.clone()),
-            [] => Err(Error::conflict("device_offline", "no device can be used: gui_list_devices says why")),
+            [] => Err(Error::conflict(
+                "device_offline",
+                "no device can be used: gui_list_devices says why. If it lists none, the user must start a worker, or give `tapfleet mcp` --device desktop=desktop:// for their screen or --discover for their phones",
+            )),
             several => Err(Invalid::new(
                 "device",
                 format!("is required, since there are several, such as {}", several.join(", ")),

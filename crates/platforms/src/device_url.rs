@@ -40,6 +40,10 @@ pub struct Appium {
 }
 
 impl DeviceUrl {
+    pub fn is_emulator(&self) -> bool {
+        matches!(&self.0, Route::Adb { serial, .. } if serial.starts_with("emulator-"))
+    }
+
     pub fn platform(&self) -> Platform {
         match &self.0 {
             Route::Desktop if cfg!(target_os = "macos") => Platform::Macos,

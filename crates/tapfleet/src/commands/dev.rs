@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use super::{api, service, worker};
 use crate::{
-    fleet::sims::Phones,
-    fleet::{Fleet, Plan, Summary},
+    fleet::{Fleet, Plan, Summary, discover::Discover, sims::Phones},
     output,
     settings::Settings,
 };
@@ -23,28 +22,27 @@ pub struct Args {
     /// Add simulated phones, as the devices `sim-android-1` and so on
     #[arg(long = "sim", value_name = "android|ios[:N]")]
     sims: Vec<Phones>,
-    /// Leave the phones that adb sees alone
-    #[arg(long)]
-    no_discover: bool,
+    #[command(flatten)]
+    discover: Discover,
     #[command(flatten)]
     worker: worker::Args,
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let (service, discovers) = (service::begin(settings, "dev")?, !args.no_discover);
+    let (service, discover) = (service::begin(settings, "dev")?, args.discover);
     let usual = Plan::new(args.data_dir.map_or_else(|| settings.data_dir(), Ok)?, args.worker.bindings(settings)?);
     let (listen, has_desktop, sims) = (args.api.listen, args.desktop, args.sims);
-    let plan = Plan { listen, discovers, has_desktop, sims, is_announced: true, stop: service.stop.clone(), ..usual };
+    let plan = Plan { listen, discover, has_desktop, sims, is_announced: true, stop: service.stop.clone(), ..usual };
     let mut fleet = Fleet::launch(plan, settings).await?;
     // Without a link it is still a fleet, and the console takes a token.
     let link = fleet.client().create_sign_in_link().await.map(|link| link.path).unwrap_or_default();
-    output::print(welcome(fleet.url(), &link, &fleet.summary, discovers));
+    output::print(welcome(fleet.url(), &link, &fleet.summary, discover));
     (&mut fleet.running).await?
 }
 
-fn welcome(url: &str, link: &str, Summary { folder, devices, model }: &Summary, discovers: bool) -> String {
+fn welcome(url: &str, link: &str, Summary { folder, devices, model }: &Summary, discover: Discover) -> String {
     let named = devices.iter().map(String::as_str);
-    let devices = match named.chain(discovers.then_some("every phone that adb sees")).collect::<Vec<_>>() {
+    let devices = match named.chain(discover.in_words()).collect::<Vec<_>>() {
         names if names.is_empty() => "none: add --desktop, --sim android or --device NAME=URL".to_owned(),
         names => names.join(", "),
     };

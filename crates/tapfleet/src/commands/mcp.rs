@@ -5,8 +5,6 @@ use std::{collections::HashMap, sync::Mutex, time::Duration};
 use futures::{StreamExt, TryStreamExt, stream::FuturesUnordered};
 use serde_json::{Value, json};
 use tapfleet_client::{Client, Error};
-use tapfleet_platforms::DeviceUrl;
-use tapfleet_worker::Source;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -14,12 +12,11 @@ use uuid::Uuid;
 use super::{input_lines, service, worker};
 use crate::{
     dev_folder::FolderInUse,
-    fleet::{Fleet, Plan},
+    fleet::{Fleet, Plan, discover::Discover},
     output,
     settings::Settings,
 };
 
-const THIS_SCREEN: &str = "desktop";
 const RIVAL_PATIENCE: Duration = Duration::from_secs(60);
 const RIVAL_INTERVAL: Duration = Duration::from_millis(500);
 const CANCELLED: &str = "notifications/cancelled";
@@ -27,11 +24,12 @@ const PARSE_ERROR: i32 = -32_700;
 const INTERNAL_ERROR: i32 = -32_603;
 
 #[derive(clap::Args)]
-#[command(after_help = "With no fleet configured or running, it starts one for this machine's screen and phones.")]
+#[command(
+    after_help = "With no fleet configured or running, it starts one. To give that this machine's screen, add --device desktop=desktop://"
+)]
 pub struct Args {
-    /// Leave the phones that adb sees alone, if it starts a fleet
-    #[arg(long)]
-    no_discover: bool,
+    #[command(flatten)]
+    discover: Discover,
     #[command(flatten)]
     worker: worker::Args,
 }
@@ -147,16 +145,9 @@ impl Bridge<'_> {
 
     async fn start_fleet(&self) -> anyhow::Result<Fleet> {
         let mut plan = Plan::new(self.settings.data_dir()?, self.args.worker.clone().bindings(self.settings)?);
-        (plan.discovers, plan.is_announced) = (!self.args.no_discover, true);
+        (plan.discover, plan.is_announced) = (self.args.discover, true);
         // Clients find it through its folder, so any port will do unless one is set.
         plan.listen = Some(self.settings.chosen_listen()?.unwrap_or(Plan::ANY_PORT));
-        if plan.bindings.devices.is_empty() {
-            let url: DeviceUrl = "desktop://".parse().map_err(anyhow::Error::msg)?;
-            match Source::Url(url.clone()).probe(self.settings.care()?.device_timeout).await {
-                Ok(()) => drop(plan.bindings.devices.insert(THIS_SCREEN.to_owned(), (url, Default::default()))),
-                Err(why) => tracing::warn!("this machine's screen is left out: {why}"),
-            }
-        }
         Fleet::launch(plan, self.settings).await
     }
 

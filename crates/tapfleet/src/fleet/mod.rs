@@ -2,6 +2,7 @@
 
 mod builder;
 mod children;
+pub(crate) mod discover;
 pub(crate) mod sims;
 
 use std::{
@@ -50,7 +51,7 @@ pub(crate) struct Plan {
     pub servers: Option<(String, String)>,
     pub bindings: Bindings,
     pub drivers: Vec<(String, Arc<dyn Driver>)>,
-    pub discovers: bool,
+    pub discover: discover::Discover,
     pub has_desktop: bool,
     pub sims: Vec<sims::Phones>,
     /// Whether client commands find it without being told its folder.
@@ -62,8 +63,8 @@ impl Plan {
     pub const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
     pub fn new(data_dir: PathBuf, bindings: Bindings) -> Self {
-        let (listen, servers, drivers, discovers, has_desktop, sims, is_announced, stop) = Default::default();
-        Self { data_dir, listen, servers, bindings, drivers, discovers, has_desktop, sims, is_announced, stop }
+        let (listen, servers, drivers, discover, has_desktop, sims, is_announced, stop) = Default::default();
+        Self { data_dir, listen, servers, bindings, drivers, discover, has_desktop, sims, is_announced, stop }
     }
 }
 
@@ -95,7 +96,7 @@ impl Fleet {
             "tls_cert is for `tapfleet api`, and this fleet would serve plain HTTP: unset it, or put a proxy in front"
         );
         let (models, agent, care) = (settings.models()?, settings.agent()?, settings.care()?);
-        let discovery = Some(settings.discovery(&plan.bindings)?).filter(|_| plan.discovers);
+        let discovery = plan.discover.narrow(settings.discovery(&plan.bindings)?);
         let mut config = settings.api(|| Ok(plan.data_dir.clone()))?;
         let folder = DevFolder::take(&plan.data_dir)?;
         let listener = bind(plan.listen, settings).await?;

@@ -137,7 +137,12 @@ impl Settings {
 
     pub fn discovery(&self, bindings: &Bindings) -> anyhow::Result<Discovery> {
         let server = self.get("adb_server", str::parse)?.unwrap_or_default();
-        Ok(Discovery { server, labels: bindings.labels.clone(), aliases: bindings.aliases.clone() })
+        Ok(Discovery {
+            server,
+            labels: bindings.labels.clone(),
+            aliases: bindings.aliases.clone(),
+            emulators_only: false,
+        })
     }
 
     /// The `dev` on this machine, unless the settings point to another fleet.
