@@ -93,8 +93,8 @@ impl Recorder {
         }
         match (is_own && !is_detour, is_idle_tap) {
             (false, _) => {}
-            // A caller who taps a control means it, whatever comes of it and whenever.
-            (true, true) if self.goal.is_some() || !self.is_on_control(taken) => self.set_aside(taken),
+            // A button such as Save may do its work without a sign.
+            (true, true) if !self.is_on_control(taken) => self.set_aside(taken),
             (true, _) => {
                 if let Err(why) = self.write_down(taken) {
                     self.needs_model(why);
@@ -456,7 +456,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_tap_without_effect_is_recorded_only_if_its_effect_comes_late() {
+    fn a_tap_without_effect_counts_only_if_it_is_on_a_control_or_its_effect_comes_late() {
         let size = Size { width: 100, height: 100 };
         let bounds = Rect { x: 0, y: 0, width: 40, height: 20 };
         let element = Element { text: "Save".to_owned(), bounds, clickable: true, enabled: true, ..Element::default() };
@@ -465,17 +465,19 @@ mod tests {
             tree: Ok(Arc::new(Tree::new(vec![Node { element, children: Vec::new() }], size))),
             hidden: Some(Vec::new()),
         };
-        let tap =
-            Action::Tap { target: Target { text: Some("Save".to_owned()), ..Target::default() }, button: Button::Left };
-        let planned = Planned::on_screen(tap.into(), Author::Model, None);
         let result = StepResult { step: 1, verdict: Some(Verdict::NoEffect), ..StepResult::default() };
-        for (is_late, steps) in [(false, 0), (true, 1)] {
+        let blank = Target { x: Some(70), y: Some(70), ..Target::default() };
+        // Nothing names the blank place, so a tap there that counts cannot be written down.
+        for (target, is_late, expected) in
+            [(Target::text("Save"), false, (1, false)), (blank.clone(), false, (0, false)), (blank, true, (0, true))]
+        {
+            let planned = Planned::on_screen(Action::Tap { target, button: Button::Left }.into(), Author::Model, None);
             let mut recorder = Recorder::new(uuid::Uuid::nil(), Some("Save it".to_owned()), Variables::default());
             recorder.note(&Taken { planned: &planned, before: &screen, result: &result, concern: None });
             if is_late {
                 recorder.keep_idle_tap();
             }
-            assert_eq!(recorder.finish(&screen, &Output::default(), None, None).steps.len(), steps);
+            assert_eq!((recorder.steps.len(), recorder.needs_model.is_some()), expected);
         }
     }
 }
