@@ -4,7 +4,11 @@ use tapfleet_protocol::{Direction, StepResult, Target};
 use tapfleet_screen::{Cover, Purpose, Tree};
 
 use super::{Resolved, obstacle::toward_middle};
-use crate::{fault::Fault, planner::Planned, stage::Stage};
+use crate::{
+    fault::Fault,
+    planner::{Author, Planned},
+    stage::Stage,
+};
 
 /// A bound for content that never ends, such as a feed.
 const MOST_SCROLLS: u32 = 100;
@@ -29,7 +33,7 @@ enum View {
 impl Stage<'_> {
     /// The first scroll, if any is needed.
     pub(super) async fn begin_search(&mut self, planned: &Planned, search: Search<'_>) -> Result<Resolved, Fault> {
-        let view = self.view(search).await?;
+        let view = self.view(planned, search).await?;
         match (&view, self.keyboard_before_scrolling(planned)) {
             (View::Full, _) => Ok(Resolved::default()),
             (_, Some(obstacle)) => Ok(Resolved { obstacle: Some(obstacle), ..Resolved::default() }),
@@ -48,7 +52,7 @@ impl Stage<'_> {
         let (mut inputs, mut nudges) = (first.inputs, 0);
         for _ in 0..MOST_SCROLLS {
             let moved = self.scroll(&inputs, result).await?;
-            match self.view(search).await? {
+            match self.view(planned, search).await? {
                 View::Partial(way, _) if moved && nudges < MOST_NUDGES => {
                     nudges += 1;
                     // The container may have moved, and the scrolls so far do as well for the way that they went.
@@ -69,13 +73,16 @@ impl Stage<'_> {
         Err(Fault::step(format!("{} did not show in {MOST_SCROLLS} scrolls", search.target)))
     }
 
-    async fn view(&mut self, Search { target, direction, .. }: Search<'_>) -> Result<View, Fault> {
-        if let Err(miss) = self.look_for(target, Purpose::Look).await? {
+    async fn view(&mut self, planned: &Planned, Search { target, direction, .. }: Search<'_>) -> Result<View, Fault> {
+        // A model has not seen the label yet, so some of its words will do. It looks before it presses anything.
+        let purpose =
+            if matches!(planned.author, Author::Model | Author::Replay) { Purpose::Absence } else { Purpose::Look };
+        if let Err(miss) = self.look_for(target, purpose).await? {
             return Ok(View::Missing(miss));
         }
         let tree = self.eyes.last_seen().and_then(|seen| seen.tree.ok()).filter(|_| !target.is_visual());
         let at_edge = |tree: &Tree| {
-            let element = tree.find(target, Purpose::Look).ok()?;
+            let element = tree.find(target, purpose).ok()?;
             Some((element.clone(), toward_middle(tree, element, direction)?))
         };
         let Some(((element, way), tree)) = tree.as_deref().and_then(at_edge).zip(tree.as_deref()) else {
