@@ -3,7 +3,7 @@
 use serde_json::json;
 use tapfleet_sim::{Record, Spec};
 
-use crate::support::{Browser, Fleet, Rig, Route, Turn, assert_contains};
+use crate::support::{Browser, Fleet, Probe, Rig, Route, Turn, assert_contains};
 
 const START: &str = "terminate_app: trips, launch_app: trips";
 
@@ -96,5 +96,10 @@ async fn a_tooltip_a_menu_or_a_modal_dialog_swallows_no_click() {
     fleet.play("[launch_app: editor, tap: File, tap: Save As, wait_for: { role: dialog }]").await;
     let behind = fleet.refuse("- tap: { text: Edit, role: menu }", "step_failed").await;
     assert_contains(behind, "Save As");
-    fleet.play("[tap: Cancel, wait_for: { role: dialog, visible: false }, terminate_app: editor]").await;
+    fleet.play("[tap: Cancel, wait_for: { role: dialog, visible: false }]").await;
+
+    let probe = Probe::on(&desktop);
+    assert_contains(fleet.refuse("- tap: { text: Edit, role: menu }", "step_failed").await, "under a pop-up window");
+    assert_eq!(probe.presses().await, []);
+    fleet.play("- terminate_app: editor").await;
 }

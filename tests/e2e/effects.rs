@@ -55,8 +55,12 @@ async fn a_session_of_clicks_on_the_calculator_becomes_names_and_checks() {
     assert!(!file.contains(r#""x":"#) && !file.contains("Check this file"), "{file}");
     assert!(file.lines().any(|line| line.contains("assert") && line.contains(r#""text":"4""#)), "{file}");
 
-    // The scientific keys move all the others.
-    fleet.play("[tap: AC, tap: View, tap: Scientific Mode, assert: sin]").await;
+    let window =
+        async || fleet.get("/v1/devices/desk/elements?keyword=galculator").await.json["items"][0]["bounds"].take();
+    let before = window().await;
+    let (x, y) = (before["x"].as_i64().unwrap() + 100, before["y"].as_i64().unwrap() + 8);
+    fleet.play(&format!("[tap: AC, drag: {{ from: {{ x: {x}, y: {y} }}, to: {{ x: 120, y: 20 }} }}]")).await;
+    assert_ne!(window().await, before);
     fleet.play(&file).await;
     fleet.play("- terminate_app: calculator").await;
 }

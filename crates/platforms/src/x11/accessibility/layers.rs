@@ -37,14 +37,14 @@ impl Layers {
         }
         let roots = stacked.into_iter().map(|(_, root)| root).collect();
         let tree = Tree::placed(roots, self.area.size(), |bounds| self.to_pixels(bounds));
-        (self.under_popups(self.under_windows(tree, &origins)), origins)
+        (self.under_popups(self.under_windows(tree, &origins), &origins), origins)
     }
 
     fn under_windows(&self, mut tree: Tree, origins: &[Origin]) -> Tree {
         for (height, window) in self.stack.iter().enumerate() {
             let (name, own) = (format!("the window {}", quoted(&window.title)), self.to_pixels(window.bounds));
             let is_below = |tree: &Tree, element: &Element| {
-                origins[element.number as usize].height < height && !self.is_in_popup(tree, element, 0)
+                origins[element.number as usize].height < height && !self.is_in_popup(tree, origins, element, 0)
             };
             tree = tree.under(Cover { kind: CoverKind::Window, name: name.clone(), bounds: own }, is_below);
 
@@ -63,17 +63,18 @@ impl Layers {
         tree
     }
 
-    fn under_popups(&self, mut tree: Tree) -> Tree {
+    fn under_popups(&self, mut tree: Tree, origins: &[Origin]) -> Tree {
         for (height, popup) in self.popups.iter().enumerate() {
             let (kind, name) = match popup.kind {
                 Kind::Menu => (CoverKind::Window, "an open menu".to_owned()),
                 Kind::Tooltip | Kind::Other => (CoverKind::Popup, "a pop-up window".to_owned()),
             };
             let cover = Cover { kind, name, bounds: self.to_pixels(popup.bounds) };
-            tree = tree.under(cover.clone(), |tree, element| !self.is_in_popup(tree, element, height));
+            tree = tree.under(cover.clone(), |tree, element| !self.is_in_popup(tree, origins, element, height));
             if popup.kind == Kind::Menu {
-                let is_beside =
-                    |tree: &Tree, it: &Element| !is_menu(it) && it.role != "menuitem" && !self.is_in_popup(tree, it, 0);
+                let is_beside = |tree: &Tree, it: &Element| {
+                    !is_menu(it) && it.role != "menuitem" && !self.is_in_popup(tree, origins, it, 0)
+                };
                 tree = tree.under(Cover { bounds: self.area.size().into(), ..cover }, is_beside);
             }
         }
@@ -81,14 +82,15 @@ impl Layers {
     }
 
     /// Whether it is drawn in a pop-up at this height or above. Toolkits list a menu's items under its button.
-    fn is_in_popup(&self, tree: &Tree, element: &Element, height: usize) -> bool {
+    fn is_in_popup(&self, tree: &Tree, origins: &[Origin], element: &Element, height: usize) -> bool {
+        let is_managed = origins[element.number as usize].height < self.stack.len();
+        // A browser lists a date picker as a page inside its page.
+        let is_inner_page = |outer: &Element| outer.role == "document" && tree.is_in_page(outer);
         self.popups[height..].iter().map(|popup| self.to_pixels(popup.bounds)).any(|popup| {
-            let is_its_content = |outer: &Element| {
-                (outer.parent.is_none() || outer.role == "document")
-                    && outer.bounds.intersection(popup) == Some(outer.bounds)
-            };
+            let is_inside = |outer: &Element| outer.bounds.intersection(popup) == Some(outer.bounds);
             popup.contains(element.bounds.center())
-                && (is_its_content(element) || tree.ancestors(element).any(|it| is_menu(it) || is_its_content(it)))
+                && ((!is_managed && is_inside(tree.root_of(element)))
+                    || tree.ancestors(element).any(|it| is_menu(it) || (is_inner_page(it) && is_inside(it))))
         })
     }
 
