@@ -112,3 +112,22 @@ async fn an_agent_drives_a_phone_and_its_payment_waits_for_a_person() {
     let home = json!({"action": "press_key", "keys": ["home"]});
     assert_eq!(agent.act(manual, "home", home).await["outcome"], "succeeded");
 }
+
+#[tokio::test]
+async fn what_a_person_did_by_hand_is_no_approval_of_an_agents_replay() {
+    let rig = Rig::on(Route::Adb).await;
+    let (fleet, agent) = (&rig.fleet, Agent::of(&rig.fleet, "operator").await);
+    let by_hand = fleet.submit(json!({"manual": true})).await;
+    fleet.event(by_hand, "task.started").await;
+    for step in ["launch_app: canvas", "tap: { x: 480, y: 480 }", "done: true"] {
+        assert_eq!(fleet.home.finish(fleet.command(&["tasks", "act", &by_hand.to_string(), step])).await.code, Some(0));
+    }
+    fleet.succeeded(by_hand).await;
+    let recording = fleet.post("/v1/recordings", json!({"task_id": by_hand, "goal": "Play"})).await.json;
+    fleet.play("- clear_app: canvas").await;
+
+    // The game has no tree, so no words say what its button does.
+    let replay = agent.submit(json!({"goal": "Play", "replay": "strict", "recording_id": recording["id"]})).await;
+    assert_eq!(fleet.question(replay).await["kind"], "irreversible");
+    assert_eq!(rig.phone().saved("Canvas", "hits"), "");
+}

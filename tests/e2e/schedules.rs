@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Fleet, Puppet, assert_contains, until};
+use crate::support::{Fleet, Puppet, Reply, apk, assert_contains, until};
 
 const PATH: &str = "/v1/schedules/nightly";
 
@@ -86,15 +86,19 @@ async fn what_is_missing_cannot_be_scheduled_and_what_is_in_use_cannot_be_delete
     fleet.put("/v1/secrets/pin", json!({"value": "open sesame"})).await;
     Puppet::new(&fleet).attach("desk", json!({})).await;
     fleet.update_device("desk", json!({"settings": {"model": "eyes"}})).await;
-    assert_eq!(schedule(json!({"goal": "x", "model": "eyes", "secrets": ["pin"]})).await.status, 200);
+    Reply::to(fleet.request(Method::PUT, "/v1/apps/shop.apk").body(apk("shop", 1))).await;
+    let setup = json!([{"action": "install_app", "app": "shop.apk"}]);
+    assert_eq!(schedule(json!({"goal": "x", "model": "eyes", "secrets": ["pin"], "setup": setup})).await.status, 200);
     assert_eq!(fleet.get("/v1/tasks").await.json["items"], json!([]));
     let task = fleet.submit(json!({"goal": "x", "model": "eyes"})).await;
 
-    let delete = async |path: &str| crate::support::Reply::to(fleet.request(Method::DELETE, path)).await;
+    let delete = async |path: &str| Reply::to(fleet.request(Method::DELETE, path)).await;
     let refused = delete("/v1/models/eyes").await;
     assert_eq!(refused.problem(), (409, "in_use"));
     let users = format!("the device desk, the model brain, the schedule nightly, the task {task}");
     assert_contains(refused.json["detail"].to_string(), &users);
-    assert_contains(delete("/v1/secrets/pin").await.json["detail"].to_string(), "the schedule nightly");
+    for path in ["/v1/secrets/pin", "/v1/apps/shop.apk"] {
+        assert_contains(delete(path).await.json["detail"].to_string(), "the schedule nightly");
+    }
     assert_eq!(delete("/v1/models/brain").await.status, 204);
 }

@@ -17,6 +17,7 @@ mod looks;
 mod retry;
 mod spool;
 mod supplies;
+mod targets;
 
 use std::{
     collections::HashMap,

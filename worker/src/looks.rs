@@ -11,7 +11,7 @@ use tapfleet_protocol::{
 use tapfleet_screen::{Encoding, Frame, Observation, Picture, PictureError, Sighting, Template};
 use tokio::task::spawn_blocking;
 
-use crate::{Process, lock};
+use crate::{Process, lock, targets};
 
 type Answer = Result<(Sight, Vec<u8>), Sight>;
 
@@ -69,12 +69,15 @@ async fn screenshot(seen: Observation, encoding: Encoding) -> Answer {
 async fn elements(device: &Device, query: &ElementQuery) -> Answer {
     let seen = device.observe().await.map_err(unseen)?;
     let tree = seen.tree.map_err(failed)?;
-    let (items, unusable) = (tree.list(query).into_iter().cloned().collect(), tree.unusable().map(str::to_owned));
+    let (items, unusable): (Vec<_>, _) =
+        (tree.list(query).into_iter().cloned().collect(), tree.unusable().map(str::to_owned));
+    let (named, wanted) = (tree.clone(), if query.targets == Some(true) { items.clone() } else { Vec::new() });
+    let targets = spawn_blocking(move || targets::of(&named, &wanted)).await.map_err(failed)?;
     as_json(json!(ElementList {
         observation_id: device.list(tree),
         screen: seen.frame.size(),
         items,
-        targets: Default::default(),
+        targets,
         unusable
     }))
 }

@@ -121,6 +121,7 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     if deleted.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("uploaded app named {name:?}")));
     }
+    super::schedules::check_unused(&mut tx, "app", name).await?;
     audit::record(&mut tx, &caller.name, "app.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }

@@ -62,7 +62,7 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     if sqlx::query!("delete from secrets where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("secret {name}")));
     }
-    super::schedules::check_secret_unused(&mut tx, name).await?;
+    super::schedules::check_unused(&mut tx, "secret", name).await?;
     audit::record(&mut tx, &caller.name, "secret.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }

@@ -5,17 +5,17 @@ use tapfleet_sim::GestureKind;
 
 use crate::support::{Chromium, Fleet, Probe, Received, Rig, Route, assert_contains, until};
 
-async fn centre_of(fleet: &Fleet, keyword: &str) -> (f64, f64) {
+pub async fn centre_of(fleet: &Fleet, keyword: &str) -> (f64, f64) {
     let look = async || {
         let found = fleet.get(&format!("/v1/devices/device/elements?keyword={keyword}")).await.json;
-        let [x, y, width, height] =
-            ["x", "y", "width", "height"].map(|side| found["items"][0]["bounds"][side].as_f64());
+        let item = found["items"].as_array()?.iter().min_by_key(|item| item["text"].as_str().map(str::len))?;
+        let [x, y, width, height] = ["x", "y", "width", "height"].map(|side| item["bounds"][side].as_f64());
         Some((x? + width? / 2.0, y? + height? / 2.0))
     };
     until(keyword, look).await
 }
 
-async fn saved_task_file(browser: &Chromium, fleet: &Fleet) -> String {
+pub async fn saved_task_file(browser: &Chromium, fleet: &Fleet) -> String {
     browser.click("Save as a task file").await;
     until("the download", async || {
         std::fs::read_to_string(fleet.home.path().join("task.yaml")).ok().filter(|it| !it.is_empty())

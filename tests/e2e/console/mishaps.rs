@@ -21,10 +21,14 @@ async fn count(fleet: &Fleet, list: &str) -> usize {
 async fn a_second_press_after_a_lost_reply_makes_no_second_task_or_batch() {
     let fleet = Fleet::with(&[("TAPFLEET_LEASE_S", "600")]).await;
     let (browser, task) = (Chromium::signed_in(&fleet).await, fleet.submit(json!({"goal": "Pay"})).await);
+    let batch = fleet.post("/v1/batches", json!({"tasks": [{"goal": "Pay"}]})).await.json["id"].take();
+    let batch = batch.as_str().unwrap();
     fleet.cancel(task).await;
+    fleet.post(&format!("/v1/batches/{batch}/cancel"), json!(null)).await;
     Puppet::new(&fleet).attach("desk", json!({})).await;
     for (view, button, list) in [
         (format!("tasks/{task}"), "Run again", "tasks"),
+        (format!("batches/{batch}"), "Run the unsuccessful again", "batches"),
         ("devices/desk".to_owned(), "Reserve and control", "tasks"),
         ("new?goal=Pay".to_owned(), "Run", "tasks"),
     ] {

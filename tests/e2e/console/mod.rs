@@ -1,5 +1,6 @@
 //! The console, as a person uses it in Chromium.
 
+mod authoring;
 mod control;
 mod fleet;
 mod mishaps;

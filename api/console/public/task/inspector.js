@@ -5,7 +5,7 @@
 
 import { call } from "../lib/api.js";
 import { fill, h, svg } from "../lib/dom.js";
-import { literally, sentence } from "../lib/format.js";
+import { sentence } from "../lib/format.js";
 import { button, complain, copyable, facts, notice } from "../lib/parts.js";
 
 const STATES = /** @type {const} */ (["clickable", "editable", "checked", "focused", "password"]);
@@ -31,7 +31,7 @@ export function inspector(screen, device, signal, tap) {
     const target = { element: item.number, observation_id: read?.observation_id };
     fill(
       chosen,
-      about(item, read?.items ?? []),
+      about(item, read?.targets?.[item.number]),
       tap &&
         h(
           "div",
@@ -54,7 +54,11 @@ export function inspector(screen, device, signal, tap) {
     fill(list, rows?.length ? rows : h("li", "muted", "No element."));
   };
   const reread = async () => {
-    read = await call("GET /v1/devices/{name}/elements", { path: { name: device() }, signal });
+    read = await call("GET /v1/devices/{name}/elements", {
+      path: { name: device() },
+      query: { targets: true },
+      signal,
+    });
     fill(
       chosen,
       read.unusable ? notice("warn", sentence(read.unusable)) : h("p", "muted", "Pick one here or on the screen."),
@@ -82,9 +86,10 @@ export function inspector(screen, device, signal, tap) {
   return element;
 }
 
-/** @param {Item} item @param {Item[]} items */
-function about(item, items) {
+/** @param {Item} item @param {Target} [target] One that the matcher has proved. */
+function about(item, target) {
   const { x, y, width, height } = item.bounds;
+  const centre = { x: x + Math.floor(width / 2), y: y + Math.floor(height / 2) };
   const states = [...STATES.filter((state) => item[state]), ...(item.enabled ? [] : ["disabled"])];
   return [
     facts({
@@ -96,18 +101,9 @@ function about(item, items) {
       Bounds: `${width}×${height} at ${x}, ${y}`,
       State: states.join(", ") || null,
     }),
-    copyable(`- tap: ${JSON.stringify(naming(item, items))}`),
+    !target && notice("warn", "No words take this element alone. This point takes whatever is there at the time."),
+    copyable(`- tap: ${JSON.stringify(target ?? centre)}`),
   ];
-}
-
-/** The plainest target that tells it from the others in the list. @param {Item} item @param {Item[]} items @returns {Target} */
-function naming(item, items) {
-  const isOwn = (/** @type {(item: Item) => string} */ of) =>
-    of(item) && items.filter((it) => of(it) === of(item)).length === 1;
-  if (isOwn(wording)) return { text: literally(wording(item)) };
-  if (isOwn(({ id }) => id)) return { id: item.id };
-  const { x, y, width, height } = item.bounds;
-  return { x: x + Math.floor(width / 2), y: y + Math.floor(height / 2) };
 }
 
 /** @param {Item} item */

@@ -13,7 +13,7 @@ import { allModels } from "../settings/models.js";
 import { allDevices } from "./fleet.js";
 
 const ASK = /** @type {const} */ (["ask", "fail"]);
-/** The default comes first. @type {{ [Kind in keyof Policy]: readonly Policy[Kind][] }} */
+/** The default comes first, where it has a name. @type {{ [Kind in keyof Policy]: readonly Policy[Kind][] }} */
 const POLICY = {
   irreversible: ["ask", "allow", "fail"],
   permissions: ["allow", "deny", "ask", "fail"],
@@ -132,7 +132,8 @@ function whatToDo(query) {
 /** @param {string} kind @param {readonly unknown[]} choices */
 function policyField(kind, choices) {
   const label = words(kind[0].toUpperCase() + kind.slice(1));
-  return select(label, `policy.${kind}`, choices.map(String), { unset: `default (${choices[0]})` });
+  const usual = kind === "permissions" ? "only the task's own app" : choices[0];
+  return select(label, `policy.${kind}`, choices.map(String), { unset: `default (${usual})` });
 }
 
 /**

@@ -102,15 +102,19 @@ async fn rehearse(api: &Api, tx: &mut PgConnection, owner: &Caller, batch: &Batc
     made.map(drop).or_else(|error| if error.code() == QUEUE_FULL { Ok(()) } else { Err(error) })
 }
 
-/// Refuses to let a secret go that a schedule names.
-pub async fn check_secret_unused(tx: &mut PgConnection, secret: &str) -> Result<()> {
+/// Refuses to let a `secret` or an `app` go that a schedule names.
+pub async fn check_unused(tx: &mut PgConnection, kind: &str, name: &str) -> Result<()> {
     let user = sqlx::query_scalar!(
-        "select name from schedules where request#>'{batch,tasks}' @> $1 order by name limit 1",
-        json!([{"secrets": [secret]}])
+        r#"select name from schedules where jsonb_path_exists(request->'batch', (case $1
+               when 'secret' then '$.tasks[*].secrets[*] ? (@ == $name)'
+               else '$.tasks[*].** ? (@.action == "install_app" && @.app == $name)'
+           end)::jsonpath, $2) order by name limit 1"#,
+        kind,
+        json!({"name": name})
     );
     let Some(user) = user.fetch_optional(tx).await? else { return Ok(()) };
-    let remedy = "change or delete that first, or store another value";
-    Err(Error::conflict("in_use", format!("the secret {secret} is used by the schedule {user}: {remedy}")))
+    let remedy = "change or delete that first, or store another under this name";
+    Err(Error::conflict("in_use", format!("the {kind} {name} is used by the schedule {user}: {remedy}")))
 }
 
 pub async fn get(api: &Api, name: &str) -> Result<Schedule> {

@@ -74,8 +74,7 @@ impl Stage<'_> {
             let held = match (risk, review) {
                 (Risk::Irreversible(why), _) => Some(why),
                 (_, Some((_, held))) => held,
-                // What a review found is in the recording.
-                (Risk::Unclear(why), None) if planned.author != Author::Replay => Some(format!("{why}, {NO_REVIEW}")),
+                (Risk::Unclear(why), None) if !self.was_reviewed(planned) => Some(format!("{why}, {NO_REVIEW}")),
                 _ => None,
             };
             let touched = stroke(&resolved).map(|(from, _)| from);
@@ -125,6 +124,11 @@ impl Stage<'_> {
         Screen { tree: seen.tree.as_deref().ok(), more_words }.risk(&planned.step.action, stroke(resolved))
     }
 
+    /// What a review found is in the recording. But an agent may replay one that a person made, which had none.
+    fn was_reviewed(&self, planned: &Planned) -> bool {
+        planned.author == Author::Replay && !self.is_agents
+    }
+
     /// Has the checker review a step that words cannot decide, if its answer would matter.
     async fn review(
         &mut self,
@@ -135,7 +139,7 @@ impl Stage<'_> {
     ) -> Result<Option<Reviewed>, Fault> {
         let is_decided = matches!(risk, Risk::None | Risk::Irreversible(_))
             || planned.concern == Some(QuestionKind::Irreversible)
-            || planned.author == Author::Replay;
+            || self.was_reviewed(planned);
         // A recording may be replayed under another policy.
         let matters = self.policy.stance(QuestionKind::Irreversible) != Stance::Allow || self.recorder.is_some();
         let Some(checker) = self.checker().filter(|_| matters && !is_decided) else { return Ok(None) };

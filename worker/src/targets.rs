@@ -1,0 +1,24 @@
+//! Names the elements of a list as a task file would.
+
+use std::collections::BTreeMap;
+
+use tapfleet_protocol::{Element, Target, template};
+use tapfleet_screen::Tree;
+
+/// Each takes a few passes over the tree.
+const MOST: usize = 1_000;
+
+/// By their numbers, for those that the matcher can tell from all others.
+pub fn of(tree: &Tree, elements: &[Element]) -> BTreeMap<u32, Target> {
+    let named = |element: &Element| Some((element.number, escaped(tree.target_for(element)?)));
+    elements.iter().take(MOST).filter_map(named).collect()
+}
+
+fn escaped(mut target: Target) -> Target {
+    target.text = target.text.as_deref().map(template::escape);
+    target.id = target.id.as_deref().map(template::escape);
+    for anchor in target.anchors_mut() {
+        *anchor = escaped(anchor.clone());
+    }
+    target
+}
