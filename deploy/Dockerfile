@@ -27,10 +27,11 @@ RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         at-spi2-core dbus-x11 fonts-dejavu-core galculator mousepad openbox tini xauth xvfb \
     && rm -rf /var/lib/apt/lists/* \
-    && install --directory --owner tapfleet --group tapfleet --mode 700 /var/lib/tapfleet-worker
+    && useradd --uid 10002 --user-group --home-dir /tmp/desktop/home --shell /usr/sbin/nologin desktop \
+    && install --directory --owner desktop --group desktop --mode 700 /var/lib/tapfleet-worker
 ENV TAPFLEET_DATA_DIR=/var/lib/tapfleet-worker
 COPY --chmod=755 deploy/desktop.sh /usr/local/bin/tapfleet-desktop
-COPY --from=build /usr/local/bin/tapfleet /usr/local/bin/
+COPY --from=build --chmod=711 /usr/local/bin/tapfleet /usr/local/bin/
 # Here and not in the script, so that the health check and `docker exec` find the desktop too.
 ENV DISPLAY=:99 \
     XAUTHORITY=/tmp/desktop/xauthority \
@@ -38,10 +39,10 @@ ENV DISPLAY=:99 \
     DBUS_SESSION_BUS_ADDRESS=unix:path=/tmp/desktop/bus \
     HOME=/tmp/desktop/home \
     LANG=C.UTF-8
-USER 10001:10001
+# It starts as root, and runs the desktop and the worker as the user `desktop`: tapfleet-desktop says why.
 # Without the worker's settings, so that it checks the screen and calls neither the API nor a model.
 HEALTHCHECK --interval=30s --timeout=20s --start-period=30s \
-    CMD ["sh", "-c", "timeout 15 env -i DISPLAY=$DISPLAY XAUTHORITY=$XAUTHORITY DBUS_SESSION_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS /usr/local/bin/tapfleet doctor --device desktop=desktop://"]
+    CMD ["sh", "-c", "timeout 15 env -i DISPLAY=$DISPLAY XAUTHORITY=$XAUTHORITY DBUS_SESSION_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS setpriv --reuid desktop --regid desktop --clear-groups /usr/local/bin/tapfleet doctor --device desktop=desktop://"]
 ENTRYPOINT ["tini", "--", "tapfleet-desktop"]
 CMD ["--device", "desktop=desktop://", "--allow-app", "calculator=galculator", "--allow-app", "editor=mousepad"]
 

@@ -82,12 +82,14 @@ services:
   desktop:
     <<: *confined
     build: { context: .., dockerfile: deploy/Dockerfile, target: desktop }
+    # To run the desktop as a user who cannot read the worker's token, and to stop it.
+    cap_add: [SETUID, SETGID, KILL]
     read_only: true
     tmpfs: [/tmp]
     env_file: [{ path: desktop.env, required: false }]
     environment:
       TAPFLEET_URL: http://api:60008
-      TAPFLEET_CONFIG: /var/lib/tapfleet/worker.toml
+      WORKER_TOKEN_FILE: /var/lib/tapfleet/worker.toml
       REDIS_URL: redis://worker:${REDIS_WORKER_PASSWORD}@redis
       <<: *plain-http
     volumes: ["desktop-token:/var/lib/tapfleet:ro", "desktop-data:/var/lib/tapfleet-worker"]

@@ -1,20 +1,27 @@
 #!/usr/bin/env bash
 # The desktop image's entry point: a private X11 desktop, and `tapfleet worker` on it with these arguments.
 # It ends when any part does, so that the container is restarted whole. The Dockerfile sets its variables.
+#
+# A task can open any file that its applications can. So they and the worker run as a user who cannot read the token's
+# file, and this script, which holds the container's variables, stays root. The worker's binary is not readable, which
+# makes Linux close its /proc folder to that user too.
 set -euo pipefail
+
+readonly TOKEN_OWNER=10001 DESKTOP_USER=10002
+as_desktop=(setpriv --reuid "$DESKTOP_USER" --regid "$DESKTOP_USER" --clear-groups)
 
 export GSETTINGS_BACKEND=memory
 
 # A restarted container may still have the files of its last run.
-rm -rf "${XDG_RUNTIME_DIR:?}" "/tmp/.X${DISPLAY#:}-lock"
-install --directory --mode 700 "$XDG_RUNTIME_DIR" "$HOME"
-mkdir --parents /tmp/.X11-unix
-cd "$HOME"
+"${as_desktop[@]}" rm -rf "${XDG_RUNTIME_DIR:?}" "/tmp/.X${DISPLAY#:}-lock"
+"${as_desktop[@]}" install --directory --mode 700 "$XDG_RUNTIME_DIR" "$HOME"
+install --directory --mode 1777 /tmp/.X11-unix
+as_desktop+=(env --chdir "$HOME")
 
-touch "$XAUTHORITY"
-xauth -q source - <<<"add $DISPLAY . $(mcookie)"
+"${as_desktop[@]}" touch "$XAUTHORITY"
+"${as_desktop[@]}" xauth -q source - <<<"add $DISPLAY . $(mcookie)"
 # One workspace and no root menu: the stock settings offer a terminal, and change workspace on the wheel.
-cat >"$XDG_RUNTIME_DIR/openbox.xml" <<'XML'
+"${as_desktop[@]}" tee "$XDG_RUNTIME_DIR/openbox.xml" >/dev/null <<'XML'
 <openbox_config xmlns="http://openbox.org/3.4/rc"><desktops><number>1</number></desktops></openbox_config>
 XML
 
@@ -24,7 +31,7 @@ start() {
     for name in PATH HOME LANG DISPLAY XAUTHORITY XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS GSETTINGS_BACKEND; do
         environment+=("$name=${!name}")
     done
-    exec {output}< <(exec env --ignore-environment "${environment[@]}" "$@")
+    exec {output}< <(exec env --ignore-environment "${environment[@]}" "${as_desktop[@]}" "$@")
     parts+=($!)
     read -r -t 30 -u "$output" || { echo "$1 did not start" >&2 && exit 1; }
 }
@@ -36,7 +43,11 @@ start Xvfb "$DISPLAY" -auth "$XAUTHORITY" -screen 0 "${SCREEN_SIZE:-1280x800}x24
 start dbus-daemon --session --nofork --print-address=1 --address="$DBUS_SESSION_BUS_ADDRESS"
 start openbox --config-file "$XDG_RUNTIME_DIR/openbox.xml" --sm-disable --startup "echo managing"
 
-tapfleet worker "$@" &
+if [ -n "${WORKER_TOKEN_FILE:-}" ]; then
+    TAPFLEET_TOKEN=$(setpriv --reuid "$TOKEN_OWNER" sed 's/^token = "\(.*\)"$/\1/' "$WORKER_TOKEN_FILE")
+    export TAPFLEET_TOKEN
+fi
+"${as_desktop[@]}" tapfleet worker "$@" &
 worker=$!
 
 # A request to stop goes to the worker alone, whose running task still needs the desktop.

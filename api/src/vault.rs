@@ -18,6 +18,7 @@ pub enum Place<'a> {
     Webhook(&'a str),
     WebhookUrl(&'a str),
     Answer(Uuid),
+    Hidden(Uuid),
 }
 
 /// Stored values are bound to this text.
@@ -29,6 +30,7 @@ impl std::fmt::Display for Place<'_> {
             Self::Webhook(name) => write!(f, "webhook {name}"),
             Self::WebhookUrl(name) => write!(f, "URL of the webhook {name}"),
             Self::Answer(question) => write!(f, "answer {question}"),
+            Self::Hidden(id) => write!(f, "hidden value {id}"),
         }
     }
 }
@@ -37,6 +39,10 @@ impl Vault {
     pub fn new(keys: &[Secret]) -> Self {
         let keys = keys.iter().filter_map(|key| UnboundKey::new(&AES_256_GCM, &Sha256::digest(&key.0)).ok());
         Self(keys.map(LessSafeKey::new).collect())
+    }
+
+    pub fn has_key(&self) -> bool {
+        !self.0.is_empty()
     }
 
     pub fn seal(&self, place: Place<'_>, value: &Secret) -> Result<Vec<u8>> {

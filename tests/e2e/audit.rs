@@ -47,7 +47,7 @@ async fn the_log_says_who_did_what_and_filters_pages_and_exports() {
     assert_eq!(list(&format!("cursor={}", first["next_cursor"].as_str().unwrap())).await, all[2..]);
     let export = String::from_utf8(fleet.get("/v1/audit/export").await.bytes).unwrap();
     assert_eq!(export.lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>(), all);
-    assert!(!export.contains("the-marker"));
+    fleet.get("/v1/audit/export").await.assert_lacks("the-marker", "secret.stored");
 }
 
 #[tokio::test]

@@ -50,7 +50,8 @@ async fn dev_runs_the_calculator_example_and_the_other_commands_find_it() {
     assert_eq!(image::image_dimensions(home.path().join("now.png")).unwrap(), (1280, 800));
     assert!(output(&["tokens", "create", "ci", "--role", "operator"]).await.starts_with("tf_"));
     output(&["tokens", "revoke", "ci"]).await;
-    assert!(!output(&["tokens"]).await.contains("operator"));
+    let tokens = output(&["tokens"]).await;
+    assert!(tokens.contains("admin") && !tokens.contains("operator"), "{tokens}");
 
     dev.signal(Signal::INT);
     assert_contains(dev.ended().await.to_string(), "exit status: 0");

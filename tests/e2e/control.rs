@@ -240,8 +240,7 @@ async fn what_a_caller_types_into_a_password_field_reaches_the_phone_and_no_reco
         fleet.succeeded(id).await;
         assert_eq!(rig.phone().field("password"), "open sesame");
         for path in [format!("/v1/tasks/{id}/events"), format!("/v1/tasks/{id}/report"), "/v1/audit".to_owned()] {
-            let record = fleet.get(&path).await.json.to_string();
-            assert!(record.contains("typed_password") && !record.contains("sesame"), "{record}");
+            fleet.get(&path).await.assert_lacks("sesame", "typed_password");
         }
 
         let file = String::from_utf8(fleet.get(&format!("/v1/tasks/{id}/export")).await.bytes).unwrap();

@@ -33,7 +33,7 @@ async fn clipboard(desktop: &Desktop) -> String {
 async fn an_editor_saves_unicode_text_and_the_clipboard_is_as_it_was() {
     let fleet = Fleet::start().await;
     let desktop = fleet.home.desktop().await;
-    let _worker = fleet.worker(&[("desk", &desktop)]).await;
+    let mut worker = fleet.worker(&[("desk", &desktop)]).await;
     let mut xclip = desktop.command("xclip");
     xclip.args(["-selection", "clipboard", "-quiet"]).stdin(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
     let mut owner = xclip.spawn().unwrap();
@@ -45,7 +45,18 @@ async fn an_editor_saves_unicode_text_and_the_clipboard_is_as_it_was() {
     let run = fleet.home.finish(run).await;
     assert_eq!(run.code, Some(0), "{}", run.stdout);
     assert_eq!(std::fs::read_to_string(path).unwrap(), "Grüße 你好 🙂");
-    assert_eq!(clipboard(&desktop).await, "mine, ünaltered");
+    assert!(owner.try_wait().unwrap().is_none(), "a line is typed, so xclip still has the clipboard");
+
+    // The second worker borrows the clipboard from the process that the first has left it to.
+    let steps = "launch_app: editor, input_text: { role: textbox, clear: true, text: \"Grüße\\n\\tAnn\" }, \
+        read: { role: textbox, into: note }";
+    for _ in 0..2 {
+        let id = fleet.script(&format!("[{steps}]")).await;
+        assert_eq!(fleet.succeeded(id).await["output"]["note"], "Grüße\n\tAnn");
+        worker.stop().await;
+        assert_eq!(clipboard(&desktop).await, "mine, ünaltered");
+        worker = fleet.worker(&[("desk", &desktop)]).await;
+    }
 }
 
 #[tokio::test]

@@ -59,7 +59,7 @@ async fn a_failed_script_says_why_keeps_its_output_and_is_torn_down() {
     ] {
         assert_contains(shop.fleet.failed(shop.fleet.script(script).await, "step_failed").await, cause);
     }
-    assert!(!shop.fleet.get("/v1/devices/device/elements?filter=all").await.json.to_string().contains("4711"));
+    shop.fleet.get("/v1/devices/device/elements?filter=all").await.assert_lacks("4711", r#""password":true"#);
 
     let misspelt = shop.fleet.script("- assert: { text: Unpaid, role: lable, visible: false }").await;
     shop.fleet.succeeded(misspelt).await;

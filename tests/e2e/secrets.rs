@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use reqwest::Method;
 use serde_json::{Value, json};
 use sqlx::AssertSqlSafe;
@@ -22,8 +23,6 @@ pub async fn everything(fleet: &Fleet) -> String {
         let each = |path: std::path::PathBuf| match path.extension().and_then(|extension| extension.to_str()) {
             _ if path.is_dir() => files(&path),
             Some("zip") => unzipped(&path),
-            // Appium logs what it types, as the manual says.
-            _ if path.ends_with("appium.log") => String::new(),
             Some("log" | "jpg") => String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned(),
             _ => String::new(),
         };
@@ -95,7 +94,7 @@ async fn a_secret_reaches_the_phone_and_nothing_else_even_when_the_app_echoes_it
     fleet.play("- launch_app: lab").await;
     assert_eq!(rig.phone().field("name"), format!("{{{{secret.user}}}} {MARKER}"), "one pass");
 
-    rig.phone().inject(Fault::DroppedCharacter, 3);
+    rig.phone().inject(Fault::DroppedCharacter, u32::MAX);
     let typing = "{ secrets: [user], steps: [input_text: { id: name, text: '{{secret.user}}', clear: true }] }";
     assert_contains(fleet.refuse(typing, "step_failed").await, "the secret could not be typed");
 
@@ -124,6 +123,9 @@ pub async fn a_secret_is_in_no_crash_archive(rig: &Rig) {
     let all = everything(fleet).await;
     assert_eq!(all.contains("signing in with [secret user]"), rig.route.is_android());
     assert_absent(&all, "Zebra-");
+    let lines = Vec::from(rig.phone().system.command_lines.clone()).join("\n");
+    assert_eq!(lines.contains("ADB_INPUT_B64"), rig.route == Route::Adb);
+    [MARKER, &STANDARD.encode(MARKER)].iter().for_each(|form| assert_absent(&lines, &form[..6]));
 }
 
 #[tokio::test]
@@ -185,7 +187,10 @@ async fn a_stored_model_is_chosen_by_a_task_or_a_device_and_its_key_stays_with_i
     fleet.update_device("device", json!({"settings": {"model": "small"}})).await;
     fleet.play("{ goal: Look }").await;
     assert_eq!(model.requests().len(), 2);
-    assert_absent(&(everything(fleet).await + &fleet.get("/v1/models").await.json.to_string()), StandInModel::KEY);
+    fleet.get("/v1/models").await.assert_lacks(StandInModel::KEY, "qwen3-vl");
+    let all = everything(fleet).await;
+    assert_contains(&all, "qwen3-vl");
+    assert_absent(&all, StandInModel::KEY);
 
     let (_replica, other) = fleet.replica_with(&[("TAPFLEET_SECRET_KEY", "not-the-key-it-is-under")]).await;
     let edited = fleet.put(&format!("{other}/v1/models/small"), json!({"model": "qwen3-vl", "base_url": url})).await;

@@ -42,6 +42,16 @@ pub async fn a_lost_character_is_noticed_and_mended(rig: &Rig) {
         rig.fleet.refuse(&format!("[{OPEN}, input_text: lost]"), "step_failed").await,
         "no field has the focus",
     );
+    for lost in ["press_key: home", "launch_app: canvas"] {
+        assert_contains(rig.fleet.refuse(&format!("[{lost}, input_text: lost]"), "step_failed").await, "focus");
+    }
+    rig.phone().inject(Fault::DroppedCharacter, 1);
+    let swallowed = format!("[{OPEN}, input_text: {{ target: Name, text: x }}]");
+    assert_contains(rig.fleet.refuse(&swallowed, "step_failed").await, "shows none of the text");
+    rig.phone().inject(Fault::DroppedCharacter, 3);
+    let altered = format!("[{OPEN}, input_text: {{ target: Name, text: '1.5' }}]");
+    assert_contains(rig.fleet.refuse(&altered, "step_failed").await, r#"it holds "15""#);
+
     rig.phone().inject(Fault::DroppedCharacter, 1);
     let sign_in = "[launch_app: shop, input_text: { id: password, text: s3cret }, input_text: { id: email, text: ann }, tap: Sign in, tap: Don't allow]";
     rig.fleet.play(sign_in).await;

@@ -21,7 +21,7 @@ async fn a_delivery_survives_a_restart_and_the_stock_library_verifies_it() {
     let (mut fleet, mut receiver) = (Fleet::with(&[OWN_MACHINE]).await, Receiver::start().await);
     let hook = json!({"name": "chat", "url": receiver.url, "events": ["task.cancelled"]});
     let secret = fleet.post("/v1/webhooks", hook).await.json["secret"].as_str().unwrap().to_owned();
-    assert!(!fleet.get("/v1/webhooks").await.json.to_string().contains("whsec"));
+    fleet.get("/v1/webhooks").await.assert_lacks("whsec", "chat");
     receiver.answers(StatusCode::INTERNAL_SERVER_ERROR);
     let id = fleet.submit_idle(json!({"name": "Grüße"})).await;
     fleet.cancel(id).await;

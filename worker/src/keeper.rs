@@ -136,7 +136,7 @@ impl Keeper {
                 None => Err(tapfleet_client::Error::Setup("the worker is stopping".to_owned())),
             }
         };
-        persist(&self.stop, in_turn).await?;
+        self.privacy.restore(persist(&self.stop, in_turn).await?);
         self.first.take().map(|first| first.send(Ok(())));
         Ok(())
     }

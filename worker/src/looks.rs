@@ -69,10 +69,10 @@ async fn screenshot(seen: Observation, encoding: Encoding) -> Answer {
 async fn elements(device: &Device, query: &ElementQuery) -> Answer {
     let seen = device.observe().await.map_err(unseen)?;
     let tree = seen.tree.map_err(failed)?;
-    let (items, unusable): (Vec<_>, _) =
-        (tree.list(query).into_iter().cloned().collect(), tree.unusable().map(str::to_owned));
-    let (named, wanted) = (tree.clone(), if query.targets == Some(true) { items.clone() } else { Vec::new() });
-    let targets = spawn_blocking(move || targets::of(&named, &wanted)).await.map_err(failed)?;
+    let (shown, unusable) = (tree.redacted(), tree.unusable().map(str::to_owned));
+    let items: Vec<_> = shown.list(query).into_iter().cloned().collect();
+    let wanted = if query.targets == Some(true) { items.clone() } else { Vec::new() };
+    let targets = spawn_blocking(move || targets::of(&shown, &wanted)).await.map_err(failed)?;
     as_json(json!(ElementList {
         observation_id: device.list(tree),
         screen: seen.frame.size(),

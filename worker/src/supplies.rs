@@ -9,7 +9,8 @@ use sha2::{Digest, Sha256};
 use tapfleet_agent::{Stopped, Supplies};
 use tapfleet_protocol::{
     Platform,
-    worker::{Awaited, Instruction},
+    privacy::HiddenUpdate,
+    worker::{Awaited, Instruction, STALE_FENCE},
 };
 use tempfile::TempDir;
 use tokio::{io::AsyncWriteExt, sync::OnceCell};
@@ -57,6 +58,16 @@ impl Supplies for ApiSupplies<'_> {
                 return Ok(instruction);
             }
         }
+    }
+
+    async fn save_hidden(&self, update: &HiddenUpdate) -> Result<(), Stopped> {
+        let saved = persist(&self.lease.stop, || self.process.api.save_hidden(self.lease.fence, update)).await;
+        saved.map_err(|error| {
+            if error.code() != Some(STALE_FENCE) {
+                tracing::warn!("what the device must hide could not be saved, so the task stops: {error}");
+            }
+            Stopped
+        })
     }
 
     async fn app(&self, name: &str) -> Result<PathBuf, String> {

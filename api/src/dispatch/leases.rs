@@ -62,7 +62,8 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         ledger.append(&EventBody::Started { device: device.to_owned() }).await?;
     }
     let earlier_steps = if row.attempt > 1 { earlier_steps(&mut ledger).await? } else { Vec::new() };
-    let secrets = secrets::release(api, &mut ledger.tx, ledger.task.id, device, &request.secrets).await?;
+    let (secrets, secret_uses) =
+        secrets::release(api, &mut ledger.tx, ledger.task.id, device, &request.secrets).await?;
     let models = match request.model.as_ref().or(settings.model.as_ref()) {
         Some(name) => Some(models::release(api, &mut ledger.tx, name).await?),
         None => None,
@@ -89,6 +90,7 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         policy,
         is_agents,
         secrets,
+        secret_uses,
         models,
     })
 }

@@ -9,6 +9,7 @@ use axum::{
     routing::{get, post, put},
 };
 use futures::TryStreamExt;
+use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
 use tapfleet_protocol::worker::{
     Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction, Release,
 };
@@ -23,7 +24,7 @@ use crate::{
     Api,
     dispatch::{Worker, attach, instructions, leases, presence},
     error::Result,
-    service::{apps, artifacts, looks},
+    service::{apps, artifacts, hidden, looks},
 };
 
 pub fn routes() -> Router<Arc<Api>> {
@@ -39,6 +40,7 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/leases/{fence}/artifacts/{name}", put(upload))
         .route("/tasks/{id}/artifacts/{name}", put(upload_late))
         .route("/leases/{fence}/apps/{digest}", get(download_app))
+        .route("/leases/{fence}/hidden", post(save_hidden))
         .route("/leases/{fence}/instruction", post(instruction))
         .route("/leases/{fence}/release", post(release))
 }
@@ -73,8 +75,10 @@ async fn attach(
     worker: Worker,
     Path(name): Path<String>,
     WorkerBody(body): WorkerBody<Attach>,
-) -> Result<()> {
-    attach::attach(&api, &worker, &name, body).await
+) -> Result<Json<Hidden>> {
+    let facts = body.facts.clone();
+    attach::attach(&api, &worker, &name, body).await?;
+    hidden::of_device(&api, &name, &facts).await.map(Json)
 }
 
 async fn detach(api: State, worker: Worker, Path(name): Path<String>) -> Result<()> {
@@ -101,6 +105,15 @@ async fn record(
     WorkerBody(entry): WorkerBody<Entry>,
 ) -> Result<()> {
     leases::record(&api, &worker, fence, entry).await
+}
+
+async fn save_hidden(
+    api: State,
+    worker: Worker,
+    Path(fence): Path<Fence>,
+    WorkerBody(update): WorkerBody<HiddenUpdate>,
+) -> Result<()> {
+    hidden::save(&api, &worker, fence, update).await
 }
 
 async fn instruction(

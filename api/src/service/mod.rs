@@ -10,6 +10,7 @@ pub mod callers;
 mod checks;
 pub mod devices;
 pub mod events;
+pub mod hidden;
 pub mod holds;
 mod idempotency;
 pub mod looks;

@@ -83,6 +83,14 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             .execute(&mut *ledger.tx)
             .await?;
     }
+    // Most such answers are no secret, so a fleet without a key takes them too.
+    let withheld = match text.take_if(|_| asked.withheld && approve != Some(false)) {
+        Some(text) if api.vault.has_key() => Some(api.vault.seal(Place::Answer(question_id), &Secret(text))?),
+        text => text.map(String::into_bytes),
+    };
+    sqlx::query!("update leases set withheld_answer = $2 where task_id = $1", id, withheld)
+        .execute(&mut *ledger.tx)
+        .await?;
     actions::withdraw_pending(&mut ledger).await?;
     ledger.append(&EventBody::Resumed { question_id: Some(question_id), approve, text, policy }).await?;
     ledger.commit().await?;
@@ -120,17 +128,20 @@ pub async fn expire(ledger: &mut Ledger<'_>) -> Result<bool> {
     ledger.append(&EventBody::Unanswered { question_id: Some(question_id) }).await.map(|()| true)
 }
 
-/// How a question was closed, if it has been. A secret answer is put back in.
+/// How a question was closed, if it has been. A secret or withheld answer is put back in.
 pub async fn closing(api: &Api, ledger: &mut Ledger<'_>, question_id: Uuid) -> Result<Option<Instruction>> {
     let closing = sqlx::query!(
-        r#"select body as "body: Json<EventBody>", sealed_answer from events join leases using (task_id)
+        r#"select body as "body: Json<EventBody>", sealed_answer, withheld_answer from events join leases using (task_id)
            where task_id = $1 and body->'data'->>'question_id' = $2"#,
         ledger.task.id,
         question_id.to_string()
     );
     let Some(row) = closing.fetch_optional(&mut *ledger.tx).await? else { return Ok(None) };
     let EventBody::Resumed { approve, text, policy, .. } = row.body.0 else { return Ok(Some(Instruction::GiveUp)) };
-    let secret = row.sealed_answer.and_then(|sealed| api.vault.open(Place::Answer(question_id), &sealed));
-    let text = secret.map(|Secret(secret)| secret).or(text);
+    let open = |sealed: Vec<u8>| match api.vault.has_key() {
+        true => api.vault.open(Place::Answer(question_id), &sealed).map(|Secret(text)| text),
+        false => String::from_utf8(sealed).ok(),
+    };
+    let text = row.withheld_answer.or(row.sealed_answer).and_then(open).or(text);
     Ok(Some(Instruction::GoOn(Box::new(Answer { question_id, approve, text, policy }))))
 }

@@ -48,7 +48,7 @@ impl Key {
 impl Source {
     async fn of(tx: &mut PgConnection, task: Uuid, device: &str) -> Result<Self> {
         let row = sqlx::query!(
-            r#"select k.name, d.facts->>'platform' as "platform!", t.request as "request: Json<TaskRequest>",
+            r#"select k.name, d.facts->>'platform' as "platform!", coalesce(t.redacted_request, t.request) as "request!: Json<TaskRequest>",
                    coalesce(d.settings->'variables', '{}') || coalesce(t.request->'variables', '{}') as "variables!"
                from tasks t join tokens k on k.id = t.token_id, devices d where t.id = $1 and d.name = $2"#,
             task,

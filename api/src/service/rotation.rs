@@ -32,5 +32,6 @@ pub async fn reseal_all(api: &Api) -> Result<()> {
             tracing::warn!("the {place} cannot be read: add the key that it was stored under to TAPFLEET_SECRET_KEY");
         }
     }
+    super::hidden::reseal(api).await?;
     super::webhooks::seal_plain_urls(api).await
 }

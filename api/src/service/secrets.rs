@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 use sqlx::{PgConnection, types::Json};
-use tapfleet_protocol::{Invalid, Labels, NewSecret, Page, PageQuery, Secret, SecretInfo, TaskRequest, template};
+use tapfleet_protocol::{
+    Invalid, Labels, NewSecret, Page, PageQuery, Secret, SecretInfo, TaskRequest,
+    privacy::{SecretUse, Site},
+    template,
+};
 use uuid::Uuid;
 
 use super::{audit, callers::Caller, paging::Limit};
@@ -14,23 +18,43 @@ use crate::{
     vault::Place,
 };
 
-pub async fn put(api: &Api, caller: &Caller, name: &str, NewSecret { value, tokens, labels }: NewSecret) -> Result<()> {
+const MOST_PLACES: usize = 100;
+const PLACE_BYTES: usize = 300;
+
+pub async fn put(api: &Api, caller: &Caller, name: &str, secret: NewSecret) -> Result<()> {
+    let NewSecret { value, tokens, labels, apps, sites, fields } = secret;
     if !template::is_name(name) || name.len() > 100 {
         return Err(Invalid::new("name", "must be at most 100 letters, digits, _ and -").into());
     }
     check_length("value", &value.0)?;
+    for (field, names) in [("apps", &apps), ("sites", &sites), ("fields", &fields)] {
+        if names.len() > MOST_PLACES || names.iter().any(|name| name.trim().is_empty() || name.len() > PLACE_BYTES) {
+            let rule = format!("must be at most {MOST_PLACES} names of 1 to {PLACE_BYTES} bytes");
+            return Err(Invalid::new(field, rule).into());
+        }
+    }
+    if let Some(site) = sites.iter().find(|site| Site::parse(site).is_none()) {
+        let rule =
+            format!("{site:?} is no site: write shop.example, *.shop.example or http://intranet:8080, with no path");
+        return Err(Invalid::new("sites", rule).into());
+    }
     let mut tx = api.db.begin().await?;
     sqlx::query!(
-        "insert into secrets (name, sealed, tokens, labels) values ($1, $2, $3, $4)
-         on conflict (name) do update set sealed = $2, tokens = $3, labels = $4, updated_at = now()",
+        "insert into secrets (name, sealed, tokens, labels, apps, sites, fields) values ($1, $2, $3, $4, $5, $6, $7)
+         on conflict (name) do update
+         set sealed = $2, tokens = $3, labels = $4, apps = $5, sites = $6, fields = $7, updated_at = now()",
         name,
         api.vault.seal(Place::Secret(name), &value)?,
         tokens.as_deref(),
-        json!(labels)
+        json!(labels),
+        &apps,
+        &sites,
+        &fields
     )
     .execute(&mut *tx)
     .await?;
-    audit::record(&mut tx, &caller.name, "secret.stored", name, json!({"tokens": tokens, "labels": labels})).await?;
+    let scope = json!({"tokens": tokens, "labels": labels, "apps": apps, "sites": sites, "fields": fields});
+    audit::record(&mut tx, &caller.name, "secret.stored", name, scope).await?;
     Ok(tx.commit().await?)
 }
 
@@ -43,7 +67,8 @@ pub fn check_length(field: &str, value: &str) -> Result<()> {
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<SecretInfo>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
-        r#"select name, tokens, labels as "labels: Json<Labels>", updated_at from secrets where name > $1 order by name limit $2"#,
+        r#"select name, tokens, labels as "labels: Json<Labels>", apps, sites, fields, updated_at
+           from secrets where name > $1 order by name limit $2"#,
         query.cursor.unwrap_or_default(),
         limit.rows()
     );
@@ -52,6 +77,9 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<SecretInfo>> {
         name: row.name,
         tokens: row.tokens,
         labels: row.labels.0,
+        apps: row.apps,
+        sites: row.sites,
+        fields: row.fields,
         updated_at: row.updated_at,
     });
     Ok(limit.page(secrets.collect(), |secret| secret.name.clone()))
@@ -98,12 +126,13 @@ pub async fn release(
     task: Uuid,
     device: &str,
     names: &[String],
-) -> Result<BTreeMap<String, Secret>> {
+) -> Result<(BTreeMap<String, Secret>, BTreeMap<String, SecretUse>)> {
     if names.is_empty() {
-        return Ok(BTreeMap::new());
+        return Ok(Default::default());
     }
     let rows = sqlx::query!(
-        "select s.name, s.sealed from secrets s, devices d, tasks t join tokens k on k.id = t.token_id
+        "select s.name, s.sealed, s.apps, s.sites, s.fields
+         from secrets s, devices d, tasks t join tokens k on k.id = t.token_id
          where s.name = any($3) and t.id = $1 and d.name = $2 and d.admin_labels @> s.labels
            and (s.tokens is null or k.name = any(s.tokens))",
         task,
@@ -111,7 +140,12 @@ pub async fn release(
         names
     );
     let rows = rows.fetch_all(tx).await?.into_iter();
-    Ok(rows
-        .filter_map(|row| api.vault.open(Place::Secret(&row.name), &row.sealed).map(|secret| (row.name, secret)))
-        .collect())
+    let opened = rows.filter_map(|row| {
+        let secret = api.vault.open(Place::Secret(&row.name), &row.sealed)?;
+        Some((
+            (row.name.clone(), secret),
+            (row.name, SecretUse { apps: row.apps, sites: row.sites, fields: row.fields }),
+        ))
+    });
+    Ok(opened.unzip())
 }

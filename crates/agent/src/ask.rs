@@ -12,6 +12,10 @@ pub enum Wanted<'a> {
     Text,
     /// Text for the output, so that doing it on the device is no answer.
     Value,
+    /// Text that stays out of the journal until it is known not to be a password.
+    Withheld {
+        is_value: bool,
+    },
     Secret,
     Approval(Option<&'a Step>),
 }
@@ -31,9 +35,11 @@ impl Stage<'_> {
             Stance::Ask => {}
         }
         let id = Uuid::now_v7();
-        let (secret, needs_text) = (matches!(wanted, Wanted::Secret), matches!(wanted, Wanted::Value));
+        let (secret, needs_text) =
+            (matches!(wanted, Wanted::Secret), matches!(wanted, Wanted::Value | Wanted::Withheld { is_value: true }));
+        let withheld = matches!(wanted, Wanted::Withheld { .. });
         let (needs_approval, action) = match wanted {
-            Wanted::Text | Wanted::Value | Wanted::Secret => (false, None),
+            Wanted::Text | Wanted::Value | Wanted::Withheld { .. } | Wanted::Secret => (false, None),
             Wanted::Approval(step) => (true, step.map(without_images)),
         };
         let screenshot = self.store_screen(format!("question-{id}.jpg")).await;
@@ -47,6 +53,7 @@ impl Stage<'_> {
             needs_approval,
             needs_text,
             secret,
+            withheld,
             screenshot,
         };
         let posed = EventBody::Waiting { question: Box::new(question) };

@@ -41,8 +41,8 @@ impl<'a> Stage<'a> {
             return Err(Fault::task(ErrorCode::MaxTokens, message));
         }
         let began = Instant::now();
-        // The screen is veiled already, and a secret such as 1000 must not be found among its points.
-        let prompt = Prompt { text: self.world.device.privacy.redact(&prompt.text), ..prompt.clone() };
+        // The screen is redacted already, and a secret such as 1000 must not be found among its points.
+        let prompt = Prompt { text: self.redacted_for_model(&prompt.text), ..prompt.clone() };
         let span = tracing::info_span!("model", model = model.name(), job = wire_name(&job));
         let reply = self.ask_patiently(model, &prompt).instrument(span).await?;
         let (usage, duration_ms) = (reply.usage, millis(began.elapsed()));

@@ -33,8 +33,11 @@ impl Stage<'_> {
             .iter_mut()
             .chain(&mut crashed.log)
             .for_each(|text| *text = self.world.device.privacy.redact(text));
-        let (crash, action, frame) =
-            (crashed.crash.clone(), action.to_string(), self.eyes.observe().await.ok().and_then(|seen| seen.picture()));
+        let (crash, action, frame) = (
+            crashed.crash.clone(),
+            self.world.device.privacy.redact(&action.to_string()),
+            self.eyes.observe().await.ok().and_then(|seen| seen.picture()),
+        );
         let (under_way, encoding) = (action.clone(), self.world.settings.encoding);
         let archive = match tokio::task::spawn_blocking(move || archive(&crashed, &under_way, frame, encoding)).await {
             Ok(Ok(bytes)) => self.world.journal.store(ARCHIVE, bytes).await.then(|| ARCHIVE.to_owned()),

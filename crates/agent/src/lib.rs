@@ -9,6 +9,7 @@ mod eyes;
 mod fault;
 mod guard;
 mod locate;
+mod passwords;
 mod placeholders;
 mod planner;
 mod recorder;
@@ -27,6 +28,7 @@ use tapfleet_driver::Device;
 use tapfleet_model::Model;
 use tapfleet_protocol::{
     EventBody, Humanize,
+    privacy::HiddenUpdate,
     worker::{Awaited, DeviceFacts, Instruction, Models},
 };
 use tapfleet_screen::{Encoding, Frame};
@@ -60,6 +62,9 @@ pub trait Journal: Send + Sync {
 pub trait Supplies: Send + Sync {
     /// An uploaded app, as a file that lasts as long as the task.
     async fn app(&self, name: &str) -> Result<PathBuf, String>;
+
+    /// Returns once the control plane has it, for the device's next worker.
+    async fn save_hidden(&self, update: &HiddenUpdate) -> Result<(), Stopped>;
 
     /// Waits for what a loop that stands still is to do next.
     async fn instruction(&self, awaited: Awaited) -> Result<Instruction, Stopped>;

@@ -1,13 +1,15 @@
-//! Takes secrets out of events and outcomes, whatever put them there.
+//! Takes secrets out of events, prompts and outcomes, whatever put them there.
 
 use serde_json::{Value, json};
 use tapfleet_driver::Device;
-use tapfleet_protocol::{ErrorCode, EventBody, worker::Outcome};
+use tapfleet_protocol::{Course, ErrorCode, EventBody, Secret, privacy::HiddenUpdate, worker::Outcome};
+use tapfleet_screen::Secrets;
+use uuid::Uuid;
 
-use crate::fault::Fault;
+use crate::{fault::Fault, stage::Stage};
 
 /// These hold the protocol's own words or names, which a secret such as "left" must not break.
-const OWN_FIELDS: [&str; 24] = [
+const OWN_FIELDS: [&str; 20] = [
     "type",
     "action",
     "phase",
@@ -19,27 +21,48 @@ const OWN_FIELDS: [&str; 24] = [
     "direction",
     "match",
     "exceptions",
-    "id",
     "before",
     "after",
     "located",
     "screenshot",
     "archive",
     "keys",
-    "action_id",
-    "recording_id",
     "recorded_screenshot",
     "image",
     "concern",
-    "observation_id",
 ];
 
-pub fn event(device: &Device, event: EventBody) -> Result<EventBody, Fault> {
-    if !device.privacy.has_secrets() {
+impl Stage<'_> {
+    /// Has the API keep what is new of the device's secrets, before anything can put them on its screen.
+    pub async fn save_hidden(&self) -> Result<(), Fault> {
+        let (privacy, passwords) = (&self.world.device.privacy, self.passwords.take_unsaved());
+        let (hidden, is_news) = privacy.unsaved();
+        if is_news || !passwords.is_empty() {
+            let update = HiddenUpdate { hidden, passwords };
+            self.watchdog.excuse(self.world.supplies.save_hidden(&update)).await?;
+            privacy.note_saved(update.hidden);
+        }
+        Ok(())
+    }
+
+    /// What the goal itself says is meant for the model, even if it was once typed as a password.
+    pub fn redacted_for_model(&self, text: &str) -> String {
+        let goal = self.request.goal.as_ref().and_then(|goal| self.placeholders.text(goal, &self.output).ok());
+        let is_given = |secret: &Secret| {
+            goal.as_ref().is_some_and(|goal| goal.contains(&secret.0))
+                && !self.placeholders.secrets.values().any(|own| own == secret)
+        };
+        self.world.device.privacy.redact_except(text, is_given)
+    }
+}
+
+/// `withheld` are answers that may yet turn out to be passwords.
+pub fn event(device: &Device, withheld: &Secrets, event: EventBody) -> Result<EventBody, Fault> {
+    if !device.privacy.has_secrets() && withheld.is_empty() {
         return Ok(event);
     }
     let mut fields = json!(event);
-    redact(device, &mut fields, true);
+    redact(&|text| withheld.redact(&device.privacy.redact(text)), &mut fields, true);
     serde_json::from_value(fields)
         .map_err(|_| Fault::task(ErrorCode::StepFailed, "an event could not be rid of a secret"))
 }
@@ -48,9 +71,7 @@ pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
     match &mut outcome {
         Outcome::Succeeded { summary, course } => {
             summary.iter_mut().for_each(|summary| *summary = device.privacy.redact(summary));
-            let mut fields = json!(course);
-            redact(device, &mut fields, true);
-            *course = serde_json::from_value(fields).unwrap_or_default();
+            *course = course.take().and_then(|course| redacted_course(device, &course)).map(Box::new);
         }
         Outcome::Failed { error } | Outcome::Interrupted { cause: error } => {
             error.message = device.privacy.redact(&error.message)
@@ -60,15 +81,28 @@ pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
     outcome
 }
 
-fn redact(device: &Device, value: &mut Value, is_protocol: bool) {
+/// A replay would type a secret's mark as it stands.
+fn redacted_course(device: &Device, course: &Course) -> Option<Course> {
+    let mut fields = json!(course);
+    redact(&|text| device.privacy.redact(text), &mut fields, true);
+    let mut redacted: Course = serde_json::from_value(fields).ok()?;
+    let mut texts = redacted.steps.iter_mut().filter_map(|recorded| recorded.step.action.template_mut());
+    if texts.any(|(_, text)| text.contains(Secret::MARK)) {
+        redacted.needs_model.get_or_insert("a step's text holds a value that is hidden on this device".to_owned());
+    }
+    Some(redacted)
+}
+
+fn redact(redacted: &dyn Fn(&str) -> String, value: &mut Value, is_protocol: bool) {
     match value {
-        Value::String(text) => *text = device.privacy.redact(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| redact(device, item, is_protocol)),
+        Value::String(text) => *text = redacted(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact(redacted, item, is_protocol)),
         Value::Object(fields) => {
             for (name, field) in fields {
                 let is_word = field.is_array() || field.as_str().is_some_and(|text| !text.contains(' '));
-                if !(is_protocol && is_word && OWN_FIELDS.contains(&name.as_str())) {
-                    redact(device, field, is_protocol && name != "output");
+                let is_id = name.ends_with("id") && field.as_str().is_some_and(|text| Uuid::try_parse(text).is_ok());
+                if !(is_protocol && (is_id || (is_word && OWN_FIELDS.contains(&name.as_str())))) {
+                    redact(redacted, field, is_protocol && name != "output");
                 }
             }
         }

@@ -104,7 +104,7 @@ async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fau
     // The goal is met, whatever becomes of this look.
     let Ok(last) = stage.eyes.observe().await else { return Ok(end) };
     let found = stage.output.clone().into_iter().filter(|(key, value)| given.get(key) != Some(value)).collect();
-    Ok(End { course: Some(recorder.finish(&last, &found, stage.keep_screenshot(), passed)), ..end })
+    Ok(End { course: Some(recorder.finish(&last.redacted(), &found, stage.keep_screenshot(), passed)), ..end })
 }
 
 /// Also gives the final check of a recording that was healed, if that passed.
@@ -189,7 +189,7 @@ async fn advance(
             Ok(Some(planned)) if steps_left == Some(0) && !matches!(planned.step.action, Action::Done { .. }) => {
                 return Err(Fault::task(ErrorCode::MaxSteps, "the task was not finished within its max_steps"));
             }
-            Ok(Some(planned)) => match stage.take(&planned).await {
+            Ok(Some(mut planned)) => match stage.take(&mut planned).await {
                 Err(Fault::Deferred) if matches!(planned.author, Author::Caller(_)) => continue,
                 Err(Fault::Deferred) => held_back = Some(planned).filter(|planned| planned.author == Author::Script),
                 taken => return taken.map(|result| Some((planned, result))),

@@ -8,8 +8,8 @@ use tapfleet_protocol::{EventBody, Output, Phase, Policy, QuestionKind, TaskRequ
 use tapfleet_screen::{Frame, Observation};
 
 use crate::{
-    Surroundings, eyes::Eyes, fault::Fault, placeholders::Placeholders, recorder::Recorder, redaction, step::Rhythm,
-    watchdog::Watchdog,
+    Surroundings, eyes::Eyes, fault::Fault, guard::secrets::Destinations, passwords::Passwords,
+    placeholders::Placeholders, recorder::Recorder, redaction, step::Rhythm, watchdog::Watchdog,
 };
 
 pub struct Stage<'a> {
@@ -29,6 +29,8 @@ pub struct Stage<'a> {
     pub allowed_chords: &'a [String],
     /// What people have answered, which a model may therefore type anywhere.
     pub answers: Vec<String>,
+    pub passwords: Passwords,
+    pub destinations: Destinations<'a>,
     pub popups_in_a_row: u32,
     pub remarks: Remarks,
     pub watchdog: Watchdog<'a>,
@@ -76,6 +78,8 @@ impl<'a> Stage<'a> {
             is_agents: assignment.is_agents,
             allowed_chords: &assignment.settings.allowed_chords,
             answers: Vec::new(),
+            passwords: Passwords::default(),
+            destinations: Destinations::new(&assignment.secret_uses),
             popups_in_a_row: 0,
             remarks: Remarks::default(),
             watchdog: Watchdog::new(world.control, request.timeout_s()),
@@ -91,7 +95,8 @@ impl<'a> Stage<'a> {
 
     /// Returns once the event is committed.
     pub async fn record(&self, event: EventBody) -> Result<(), Fault> {
-        let event = redaction::event(self.world.device, event)?;
+        self.save_hidden().await?;
+        let event = redaction::event(self.world.device, &self.passwords.withheld_values(), event)?;
         Ok(self.watchdog.excuse(self.world.journal.record(event)).await?)
     }
 

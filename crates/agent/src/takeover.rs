@@ -43,13 +43,13 @@ impl<'a> Stage<'a> {
                 Instruction::GoOn(answer) => return Ok(Some(*answer)),
                 Instruction::GiveUp => return Ok(None),
             };
-            let planned = planner::from_caller(self, &sent).await;
+            let mut planned = planner::from_caller(self, &sent);
             // What a person has allowed the task is not allowed to an agent that takes it over.
             let policy = self.policy;
             if sent.is_agents {
                 self.policy = policy.without_loosening();
             }
-            let taken = Box::pin(self.take(&planned)).await;
+            let taken = Box::pin(self.take(&mut planned)).await;
             self.policy = policy;
             match taken {
                 Ok(result) => {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder};
+use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
 use tapfleet_protocol::worker::{
     Assignment, Attach, Awaited, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply, Instruction, Look,
     PROCESS_HEADER, Release, Sight,
@@ -42,8 +43,9 @@ impl WorkerClient {
         send(self.request(Method::POST, &["leave"])).await.map(drop)
     }
 
-    pub async fn attach(&self, device: &str, attach: &Attach) -> Result<()> {
-        send(self.request(Method::PUT, &["devices", device]).json(attach)).await.map(drop)
+    /// Gives what earlier workers have hidden on the device.
+    pub async fn attach(&self, device: &str, attach: &Attach) -> Result<Hidden> {
+        fetch(self.request(Method::PUT, &["devices", device]).json(attach)).await
     }
 
     pub async fn detach(&self, device: &str) -> Result<()> {
@@ -67,6 +69,10 @@ impl WorkerClient {
 
     pub async fn record(&self, fence: Fence, entry: &Entry) -> Result<()> {
         send(self.request(Method::POST, &["leases", &fence.to_string(), "events"]).json(entry)).await.map(drop)
+    }
+
+    pub async fn save_hidden(&self, fence: Fence, update: &HiddenUpdate) -> Result<()> {
+        send(self.request(Method::POST, &["leases", &fence.to_string(), "hidden"]).json(update)).await.map(drop)
     }
 
     /// What a loop that stands still is to do next, if that is known within a few seconds.

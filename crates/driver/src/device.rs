@@ -1,5 +1,5 @@
 //! A driver with the rules that hold on every platform: each call has a timeout, one look runs at a time, and what is
-//! seen is veiled.
+//! seen says where its secrets are.
 
 use std::{
     sync::Arc,
@@ -12,12 +12,14 @@ use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use crate::{
-    Alertness, Checkup, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Privacy, Subject,
+    Alertness, Checkup, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Privacy, Subject,
     onlookers::Onlookers,
 };
 
 /// Typing key by key on a slow phone.
 const TIME_A_CHARACTER: Duration = Duration::from_millis(200);
+/// Over adb each character of a secret is a command, which up to Android 11 starts a Java process.
+const TIME_A_SECRET_CHARACTER: Duration = Duration::from_secs(2);
 const CLOSING: Duration = Duration::from_secs(5);
 
 /// One display of a device. Its clones and its other displays share one driver.
@@ -107,7 +109,7 @@ impl Device {
             return self.complete(self.frame().await?).await;
         }
         let (frame, tree) = tokio::join!(self.frame(), self.tree());
-        self.veiled(frame?, tree)
+        self.veiled(frame?, tree).await
     }
 
     /// For a live view, which looks many times a second: the tree is read only when the screen has changed.
@@ -137,7 +139,7 @@ impl Device {
             tokio::time::sleep(lag).await;
             tree = self.tree().await;
         }
-        let mut seen = self.veiled(frame, tree)?;
+        let mut seen = self.veiled(frame, tree).await?;
         if was_exposed && seen.usable_tree().is_none() {
             seen.hidden = None;
         }
@@ -155,27 +157,59 @@ impl Device {
         self.privacy.is_exposed()
     }
 
-    /// A frame whose tree is not worth waiting for.
+    /// A frame whose tree is not worth waiting for. Nothing says what it shows, so it gives no picture.
     pub fn without_tree(&self, frame: Arc<Frame>, why: String) -> Observation {
-        Observation { frame, tree: Err(why), hidden: (!self.privacy.is_exposed()).then(Vec::new) }
+        Observation { frame, tree: Err(why), hidden: None }
     }
 
-    fn veiled(&self, frame: Arc<Frame>, tree: Result<Arc<Tree>, DriverError>) -> Result<Observation, DriverError> {
-        let (tree, hidden) = match tree {
-            Ok(tree) => self.privacy.cover(self.display, Arc::unwrap_or_clone(tree)),
-            Err(lost @ DriverError::Lost(_)) => return Err(lost),
-            Err(error) => return Ok(self.without_tree(frame, self.privacy.redact(&error.to_string()))),
-        };
-        Ok(Observation { frame, tree: Ok(Arc::new(tree)), hidden })
+    async fn veiled(
+        &self,
+        frame: Arc<Frame>,
+        tree: Result<Arc<Tree>, DriverError>,
+    ) -> Result<Observation, DriverError> {
+        match tree.map(Arc::unwrap_or_clone) {
+            Ok(mut tree) => {
+                let cover = self.privacy.cover(self.display, &mut tree);
+                if cover.has_news {
+                    self.privacy.suspect(self.sole_app().await);
+                }
+                Ok(Observation { frame, tree: Ok(Arc::new(tree)), hidden: cover.hidden })
+            }
+            Err(lost @ DriverError::Lost(_)) => Err(lost),
+            Err(error) => {
+                let app = if self.privacy.has_suspects() { self.sole_app().await } else { None };
+                let hidden = (!self.privacy.may_show(self.display, app.as_deref())).then(Vec::new);
+                Ok(Observation { frame, tree: Err(self.privacy.redact(&error.to_string())), hidden })
+            }
+        }
+    }
+
+    /// The app that is all that the screen shows, if one is known to be.
+    async fn sole_app(&self) -> Option<String> {
+        self.front().await.ok()?.filter(|front| front.fills_screen).map(|front| front.id)
+    }
+
+    pub async fn front(&self) -> Result<Option<Front>, DriverError> {
+        timed("a look for the app in front", self.timeout, self.driver.front()).await
+    }
+
+    pub async fn is_in_password(&self) -> Result<Option<bool>, DriverError> {
+        timed("a look for the focus", self.timeout * 2, self.driver.is_in_password()).await
+    }
+
+    /// Notes that a secret is about to be typed, so that this can be saved before it is.
+    pub async fn expect_secret(&self) {
+        self.privacy.expose(self.display);
+        self.onlookers.forget_screen();
+        self.privacy.suspect(self.sole_app().await);
     }
 
     pub async fn perform(&self, input: &Input) -> Result<Performed, DriverError> {
         let limit = match input {
             Input::Pointer(gesture) => self.timeout + Duration::from_millis(gesture.duration_ms().into()),
             Input::Wheel { .. } | Input::Keys(_) => self.timeout,
-            Input::Text(text) | Input::Secret(Secret(text)) => {
-                self.timeout * 5 + TIME_A_CHARACTER * text.len().min(10_000) as u32
-            }
+            Input::Text(text) => self.timeout * 5 + TIME_A_CHARACTER * text.len().min(10_000) as u32,
+            Input::Secret(Secret(text)) => self.timeout * 5 + TIME_A_SECRET_CHARACTER * text.len().min(4_000) as u32,
             Input::Install(_) | Input::Replace(_) => self.timeout * 15,
             _ => self.timeout * 5,
         };

@@ -69,6 +69,18 @@ pub trait Driver: Send + Sync {
         Ok(Alertness::Awake)
     }
 
+    /// The app that gets the keys, if that can be told.
+    #[doc(hidden)]
+    async fn front(&self) -> Result<Option<Front>, DriverError> {
+        Ok(None)
+    }
+
+    /// Whether the field that has the focus takes a password, for a device whose tree does not mark the focus.
+    #[doc(hidden)]
+    async fn is_in_password(&self) -> Result<Option<bool>, DriverError> {
+        Ok(None)
+    }
+
     /// A crash since the task began, of an app that it has used.
     #[doc(hidden)]
     async fn crash(&self) -> Result<Option<Crashed>, DriverError> {
@@ -81,6 +93,15 @@ pub enum Alertness {
     Awake,
     /// It needs the key `wake` first.
     Asleep,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Front {
+    pub id: String,
+    /// What else a task may call it.
+    pub aliases: Vec<String>,
+    /// Whether no other app shows beside it, as on a phone.
+    pub fills_screen: bool,
 }
 
 pub struct Crashed {

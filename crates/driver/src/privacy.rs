@@ -1,72 +1,154 @@
-//! Which secrets a device may be showing. It outlasts a task and a connection, since what was typed stays on the screen.
+//! Which secrets a device may be showing. What was typed stays on the screen, so this outlasts a task, a connection and,
+//! by way of the API, the worker.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tapfleet_protocol::{Rect, Secret};
-use tapfleet_screen::{Tree, Veil};
+use tapfleet_protocol::{
+    Rect, Secret,
+    privacy::{Exposure, Hidden, HiddenValue},
+    template::TYPED_PASSWORD_NAME,
+};
+use tapfleet_screen::{Secrets, Tree, Veil};
+use uuid::Uuid;
 
 #[derive(Clone, Default)]
 pub struct Privacy(Arc<Mutex<Knowledge>>);
 
 #[derive(Default)]
 struct Knowledge {
-    veil: Veil,
+    secrets: Secrets,
     exposure: Exposure,
+    /// The task under way has typed one, so no screen ends the exposure.
+    has_typed: bool,
+    /// The areas that the last tree with a secret or a card number had them in.
+    last_areas: Vec<Rect>,
+    /// The newest typed password, to which more may be added.
+    last_password: Option<HiddenValue>,
+    unsaved: Vec<HiddenValue>,
+    saved_exposure: Exposure,
 }
 
-/// Whether a screen without a usable tree may be showing a secret.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Exposure {
-    #[default]
-    None,
-    /// The task under way has typed one on this display.
-    Typed(u32),
-    /// An earlier task did, and that display has not been read without one since.
-    Lingering(u32),
+pub(crate) struct Cover {
+    /// What a picture must not show, if that can be told.
+    pub hidden: Option<Vec<Rect>>,
+    /// A secret or a card number has come into sight.
+    pub has_news: bool,
 }
 
 impl Privacy {
-    /// Keeps a secret out of everything that is seen from now on.
+    /// Keeps a secret out of everything that leaves the worker from now on.
     pub fn conceal(&self, name: &str, secret: &Secret) {
-        self.known().veil.add(name, secret);
+        self.known().add(Uuid::now_v7(), name, secret);
+    }
+
+    /// The same for what a password field holds. A person types in pieces, and a later state `replaces` the last.
+    pub fn conceal_password(&self, password: &Secret, replaces: bool) {
+        let mut known = self.known();
+        let earlier = known.last_password.take().filter(|_| replaces);
+        if password.0.trim().chars().count() < Secret::LEAST_CHARS || known.secrets.contains(password) {
+            return;
+        }
+        earlier.iter().for_each(|earlier| known.secrets.remove(&earlier.value));
+        let id = earlier.map_or_else(Uuid::now_v7, |earlier| earlier.id);
+        known.last_password = known.add(id, TYPED_PASSWORD_NAME, password);
     }
 
     pub fn has_secrets(&self) -> bool {
-        !self.known().veil.is_empty()
+        !self.known().secrets.is_empty()
     }
 
     pub fn redact(&self, text: &str) -> String {
-        self.known().veil.redact(text)
+        self.known().secrets.redact(text)
+    }
+
+    pub fn redact_except(&self, text: &str, may_stay: impl Fn(&Secret) -> bool) -> String {
+        self.known().secrets.redact_except(text, may_stay)
     }
 
     /// The next screen that can be read shows whether a secret is still there.
     pub fn end_task(&self) {
+        self.known().has_typed = false;
+    }
+
+    /// Takes in what the API has kept for the device.
+    pub fn restore(&self, Hidden { values, exposure }: Hidden) {
         let mut known = self.known();
-        if let Exposure::Typed(display) = known.exposure {
-            known.exposure = Exposure::Lingering(display);
+        for HiddenValue { name, value, .. } in values {
+            known.secrets.add(&name, &value);
         }
+        known.exposure.secret_on.extend(&exposure.secret_on);
+        known.exposure.private_on.extend(&exposure.private_on);
+        known.exposure.apps.extend(exposure.apps.iter().cloned());
+        known.saved_exposure = exposure;
+    }
+
+    /// The values that the API lacks and the exposure, and whether any of that is news to it.
+    pub fn unsaved(&self) -> (Hidden, bool) {
+        let known = self.known();
+        let is_news = !known.unsaved.is_empty() || known.exposure != known.saved_exposure;
+        (Hidden { values: known.unsaved.clone(), exposure: known.exposure.clone() }, is_news)
+    }
+
+    pub fn note_saved(&self, saved: Hidden) {
+        let mut known = self.known();
+        known.unsaved.retain(|value| !saved.values.contains(value));
+        known.saved_exposure = saved.exposure;
     }
 
     pub(crate) fn expose(&self, display: u32) {
-        self.known().exposure = Exposure::Typed(display);
+        let mut known = self.known();
+        known.exposure.secret_on.insert(display);
+        known.has_typed = true;
     }
 
     pub(crate) fn is_exposed(&self) -> bool {
-        self.known().exposure != Exposure::None
+        !self.known().exposure.secret_on.is_empty()
     }
 
-    /// The tree without secrets, and what a picture of it must not show, if that can be told.
-    pub(crate) fn cover(&self, display: u32, tree: Tree) -> (Tree, Option<Vec<Rect>>) {
+    /// Notes an app that may show a secret or a card number at any time. Without a name it may be any.
+    pub(crate) fn suspect(&self, app: Option<String>) {
+        self.known().exposure.apps.insert(app.unwrap_or_default());
+    }
+
+    pub(crate) fn has_suspects(&self) -> bool {
+        !self.known().exposure.apps.is_empty()
+    }
+
+    /// Whether a screen whose tree has failed may show what must be hidden. `app` is the one that fills it.
+    pub(crate) fn may_show(&self, display: u32, app: Option<&str>) -> bool {
+        let Exposure { secret_on, private_on, apps } = &self.known().exposure;
+        let is_suspect = apps.iter().any(|suspect| suspect.is_empty() || app.is_none_or(|app| app == suspect));
+        !secret_on.is_empty() || private_on.contains(&display) || is_suspect
+    }
+
+    pub(crate) fn cover(&self, display: u32, tree: &mut Tree) -> Cover {
         let mut known = self.known();
-        let (tree, hidden) = known.veil.cover(tree);
-        let is_readable = tree.unusable().is_none();
-        if is_readable && [Exposure::None, Exposure::Lingering(display)].contains(&known.exposure) {
-            known.exposure = if Veil::has_marked(&tree) { Exposure::Lingering(display) } else { Exposure::None };
+        let (veil, is_readable) = (Veil::over(tree, &known.secrets), tree.unusable().is_none());
+        if veil.has_secret {
+            known.exposure.secret_on.insert(display);
+        } else if is_readable && !known.has_typed {
+            known.exposure.secret_on.remove(&display);
         }
-        (tree, (is_readable || known.exposure == Exposure::None).then_some(hidden))
+        if veil.has_card || veil.has_password_field {
+            known.exposure.private_on.insert(display);
+        } else {
+            known.exposure.private_on.remove(&display);
+        }
+        let areas = if veil.has_secret || veil.has_card { veil.areas.clone() } else { Vec::new() };
+        let has_news = !areas.is_empty() && areas != known.last_areas;
+        known.last_areas = areas;
+        Cover { hidden: (is_readable || known.exposure.secret_on.is_empty()).then_some(veil.areas), has_news }
     }
 
     fn known(&self) -> MutexGuard<'_, Knowledge> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Knowledge {
+    /// Gives the value if it is new.
+    fn add(&mut self, id: Uuid, name: &str, secret: &Secret) -> Option<HiddenValue> {
+        let new = HiddenValue { id, name: name.to_owned(), value: secret.clone() };
+        self.secrets.add(name, secret).then_some(new).inspect(|new| self.unsaved.push(new.clone()))
     }
 }

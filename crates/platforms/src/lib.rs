@@ -24,6 +24,7 @@ pub use device_url::DeviceUrl;
 pub use phone::trees;
 use serde::Deserialize;
 use tapfleet_driver::{Driver, DriverError};
+pub use x11::{keep_clipboard, leave_clipboards_to};
 
 use crate::{
     device_url::Route,

@@ -31,9 +31,23 @@ pub struct Element {
     pub password: bool,
     /// Absent for an element that cannot be checked.
     pub checked: Option<bool>,
+    /// The address of a web page, on its `document`. It stays in the worker.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub url: String,
+    /// Its copy without secrets, if it shows one.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub without_secrets: Option<Box<Element>>,
 }
 
 impl Element {
+    /// The element as it may leave a worker.
+    #[doc(hidden)]
+    pub fn redacted(&self) -> &Self {
+        self.without_secrets.as_deref().unwrap_or(self)
+    }
+
     /// The words that a person would call it by.
     pub fn name(&self) -> &str {
         [&self.text, &self.value, &self.description, &self.id]
@@ -48,10 +62,11 @@ impl Element {
     }
 }
 
+/// Without secrets, since messages quote elements this way.
 impl fmt::Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.role)?;
-        match self.name() {
+        match self.redacted().name() {
             "" => Ok(()),
             name => write!(f, " {}", quoted(&name.chars().take(60).collect::<String>())),
         }

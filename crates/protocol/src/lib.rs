@@ -23,6 +23,7 @@ mod output_schema;
 mod pattern;
 mod plan;
 mod policy;
+pub mod privacy;
 mod question;
 mod quote;
 mod recording;

@@ -24,6 +24,9 @@ pub struct Question {
     pub needs_text: bool,
     /// Whether the answer's text is kept as a secret.
     pub secret: bool,
+    /// Whether the answer's text is left out of the journal for now, since it may be typed into a password field.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withheld: bool,
     /// The artifact that shows the screen, unless that is withheld.
     pub screenshot: Option<String>,
 }

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Labels;
+use crate::{Labels, Target};
 
 /// Text that no log line can show by accident.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,8 @@ pub struct Secret(pub String);
 impl Secret {
     /// A shorter one could not be masked without masking half of every screen.
     pub const LEAST_CHARS: usize = 4;
+    /// How the text that stands in for a hidden value begins. The secret's name and a bracket follow.
+    pub const MARK: &str = "[secret ";
 }
 
 impl fmt::Debug for Secret {
@@ -37,6 +39,15 @@ pub struct NewSecret {
     #[serde(default)]
     #[schema(value_type = HashMap<String, String>)]
     pub labels: Labels,
+    /// Apps in which a model may type it, beside the one that its task was started on: aliases or ids.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub apps: Vec<String>,
+    /// The same for web sites, such as `shop.example`, `*.shop.example` or `http://intranet:8080`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sites: Vec<String>,
+    /// Labels or ids of fields that it fits, beside those that its name says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
 }
 
 /// A secret, without its value.
@@ -46,5 +57,19 @@ pub struct SecretInfo {
     pub tokens: Option<Vec<String>>,
     #[schema(value_type = HashMap<String, String>)]
     pub labels: Labels,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub apps: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sites: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
     pub updated_at: DateTime<Utc>,
+}
+
+impl Target {
+    /// Whether it names an element as a model, a caller or a recording saw it, with a secret's name for its value.
+    #[doc(hidden)]
+    pub fn quotes_redaction(&self) -> bool {
+        self.text.iter().chain(&self.id).any(|text| text.contains(Secret::MARK))
+    }
 }

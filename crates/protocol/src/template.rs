@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-/// What the journal has in place of text that a caller typed into a password field.
+/// What the journal has in place of text that was typed into a password field.
 pub const TYPED_PASSWORD: &str = "{{secret.typed_password}}";
+pub const TYPED_PASSWORD_NAME: &str = "typed_password";
 
 /// What stands between the braces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

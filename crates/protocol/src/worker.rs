@@ -140,6 +140,8 @@ pub struct Assignment {
     pub is_agents: bool,
     /// Those that the task names and their scopes allow.
     pub secrets: BTreeMap<String, Secret>,
+    #[serde(default)]
+    pub secret_uses: BTreeMap<String, crate::privacy::SecretUse>,
     /// Absent if the worker's own are to be used.
     pub models: Option<Models<ModelSpec>>,
     /// The newest of its goal, if it wants one.

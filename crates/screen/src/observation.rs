@@ -16,7 +16,7 @@ pub(crate) const NEAR: f64 = 0.08;
 pub struct Observation {
     /// As it was captured. Only [`Observation::picture`] may leave the worker.
     pub frame: Arc<Frame>,
-    /// The elements, without secrets; or why the device could not list them.
+    /// The elements, or why the device could not list them. Only those of [`Observation::redacted`] may leave the worker.
     pub tree: Result<Arc<Tree>, String>,
     /// What a picture must not show. Absent if there is no telling, so that no picture may be shown.
     pub hidden: Option<Vec<Rect>>,
@@ -38,6 +38,12 @@ impl Observation {
             .as_ref()
             .filter(|_| !self.frame.is_refused())
             .map(|areas| if areas.is_empty() { self.frame.clone() } else { Arc::new(self.frame.masked(areas)) })
+    }
+
+    /// The same look, with no secret in its tree.
+    #[must_use]
+    pub fn redacted(&self) -> Self {
+        Self { tree: self.tree.clone().map(|tree| Arc::new(tree.redacted())), ..self.clone() }
     }
 
     pub fn usable_tree(&self) -> Option<&Tree> {

@@ -63,6 +63,9 @@ enum Command {
     Sim(sim::Args),
     /// Print the OpenAPI document
     Openapi,
+    /// Serve the clipboard that a worker has restored, after that worker has ended
+    #[command(hide = true)]
+    KeepClipboard { display: String },
 }
 
 pub fn main() -> ExitCode {
@@ -83,6 +86,11 @@ pub fn main() -> ExitCode {
 
 async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
     let settings = Settings::load(cli.config)?;
+    if let (Command::Worker(_) | Command::Dev(_) | Command::Mcp(_), Ok(program)) =
+        (&cli.command, std::env::current_exe())
+    {
+        tapfleet_platforms::leave_clipboards_to(program, "keep-clipboard");
+    }
     match cli.command {
         Command::Run(args) => return run::execute(args, &settings).await,
         Command::Batches(args) => return batches::execute(args, &settings).await,
@@ -100,6 +108,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Tokens(args) => tokens::execute(args, &settings).await?,
         Command::Secrets(args) => secrets::execute(args, &settings).await?,
         Command::Restore(args) => restore::execute(args, &settings).await?,
+        Command::KeepClipboard { display } => tapfleet_platforms::keep_clipboard(display).await?,
         Command::Openapi => output::print(tapfleet_api::openapi().trim_end()),
     }
     Ok(ExitCode::SUCCESS)

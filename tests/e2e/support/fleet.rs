@@ -49,6 +49,14 @@ impl Reply {
         (self.status, self.json["code"].as_str().unwrap())
     }
 
+    /// Checks that a reply lacks a secret, and that it is the one that would have it: a success that has `beside`.
+    #[track_caller]
+    pub fn assert_lacks(&self, secret: &str, beside: &str) {
+        let body = String::from_utf8_lossy(&self.bytes);
+        assert!(self.status < 300 && body.contains(beside), "{beside:?} is not in this {}: {body}", self.status);
+        assert!(!body.contains(secret), "{secret} has leaked: {body}");
+    }
+
     #[track_caller]
     fn success(self) -> Value {
         assert!(self.status < 300, "{}", self.json);

@@ -22,7 +22,7 @@ pub use peers::{Listener, Receiver};
 pub use probe::{Probe, Received};
 pub use puppet::Puppet;
 pub use rig::{Rig, Route, apk, connect, helper_apk};
-pub use site::{Browser, chromium_flags};
+pub use site::{Browser, Site, chromium_flags};
 pub use waiting::{in_time, serve, until};
 
 #[track_caller]

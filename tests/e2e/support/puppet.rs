@@ -34,7 +34,7 @@ impl Puppet {
     pub async fn attach_hardware(&self, name: &str, labels: Value, facts: Value) -> Result<()> {
         let mut all = json!({"platform": "linux", "simulated": false, "displays": [], "capabilities": [], "apps": []});
         all.as_object_mut().unwrap().extend(facts.as_object().unwrap().clone());
-        self.api.attach(name, &from_value(json!({"facts": all, "labels": labels})).unwrap()).await
+        self.api.attach(name, &from_value(json!({"facts": all, "labels": labels})).unwrap()).await.map(drop)
     }
 
     /// As a worker does that was started again on its host.
@@ -47,7 +47,7 @@ impl Puppet {
     /// As a worker does whose device does not answer.
     pub async fn report_unreached(&self, name: &str, why: &str) -> Result<()> {
         let facts = DeviceFacts::new(Platform::Linux);
-        self.api.attach(name, &from_value(json!({"facts": facts, "labels": {}, "fault": why})).unwrap()).await
+        self.api.attach(name, &from_value(json!({"facts": facts, "labels": {}, "fault": why})).unwrap()).await.map(drop)
     }
 
     pub async fn beat(&self, fences: &[Fence]) -> HeartbeatReply {

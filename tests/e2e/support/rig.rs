@@ -137,7 +137,7 @@ async fn appium(home: &Home, servers: &mut Vec<Service>) -> String {
     std::fs::create_dir_all(sdk.join("platform-tools")).unwrap();
     std::os::unix::fs::symlink(which::which("adb").unwrap(), sdk.join("platform-tools/adb")).unwrap();
     let mut command = Command::new(appium_folder().join("node_modules/.bin/appium"));
-    command.args(["--address", "127.0.0.1", "--port", &port.to_string(), "--log-no-colors", "--log-level", "info"]);
+    command.args(["--address", "127.0.0.1", "--port", &port.to_string(), "--log-no-colors", "--log-level", "debug"]);
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("APPIUM_HOME", appium_folder());
     command.env("HOME", home.path()).env("TMPDIR", home.path()).env("ANDROID_HOME", sdk);
     // Neither may find a contributor's own phone.

@@ -34,14 +34,14 @@ pub fn chromium_flags(home: &Home) -> Vec<String> {
 }
 
 pub struct Site {
-    url: String,
+    pub url: String,
     reports: Arc<Mutex<Vec<String>>>,
 }
 
 /// A fleet whose one device shows a page.
 pub struct Browser {
     _worker: Service,
-    _desktop: Desktop,
+    pub desktop: Desktop,
     pub site: Site,
     pub fleet: Fleet,
 }
@@ -57,7 +57,7 @@ impl Browser {
         let desktop = fleet.home.desktop().await;
         let mut worker = fleet.worker_command(&[("device", &desktop)]);
         worker.env("TAPFLEET_CONFIG", site.settings(&fleet.home)).envs(settings.iter().cloned());
-        let browser = Self { _worker: fleet.start_worker(worker).await, _desktop: desktop, site, fleet };
+        let browser = Self { _worker: fleet.start_worker(worker).await, desktop, site, fleet };
         browser.fleet.play(&format!("[open_url: '{}', wait_for: {first_text}]", browser.site.url)).await;
         browser
     }
@@ -69,7 +69,7 @@ impl Browser {
 }
 
 impl Site {
-    async fn serving(page: &'static str) -> Self {
+    pub async fn serving(page: &'static str) -> Self {
         let reports = Arc::<Mutex<Vec<String>>>::default();
         let heard = reports.clone();
         let report = move |text: String| async move { heard.lock().unwrap().push(text) };

@@ -27,6 +27,7 @@ export async function secrets(visit) {
       Name: ({ name }) => h("strong", {}, name),
       Tokens: ({ tokens }) => (tokens ? chips(tokens) || "none" : "any"),
       Devices: ({ labels }) => chips(labels) || "any",
+      "Apps and sites": ({ apps = [], sites = [] }) => chips([...apps, ...sites]) || "where a task starts",
       Stored: ({ updated_at }) => time(updated_at),
       "": ({ name }, refresh) => [
         linkButton(to(["settings", "secrets"], { edit: name }), "Replace"),
@@ -50,7 +51,8 @@ function secretForm(stored, old) {
         throw invalid("name", "a secret has this name: replace that one");
       // An empty list is no token at all, which an empty field must not widen to any.
       const tokens = values.list("tokens") ?? (old?.tokens?.length === 0 ? [] : undefined);
-      const body = { value: values.exact("value"), tokens, labels: values.pairs("labels") };
+      const places = { apps: values.list("apps"), sites: values.list("sites"), fields: values.list("fields") };
+      const body = { value: values.exact("value"), tokens, labels: values.pairs("labels"), ...places };
       await call("PUT /v1/secrets/{name}", { path: { name }, body });
       location.assign("#/settings/secrets");
     },
@@ -66,6 +68,21 @@ function secretForm(stored, old) {
         value: pairTexts(old?.labels).join(", "),
         placeholder: "team=qa",
         hint: "Labels that an admin has set",
+      }),
+      input("Apps", "apps", {
+        value: old?.apps?.join(", "),
+        placeholder: "com.example.shop",
+        hint: "A model may type it there, and in the app that its task starts on",
+      }),
+      input("Sites", "sites", {
+        value: old?.sites?.join(", "),
+        placeholder: "shop.example, *.shop.example",
+        hint: "A model may type it there, and on the site that its task starts on",
+      }),
+      input("Fields", "fields", {
+        value: old?.fields?.join(", "),
+        placeholder: "Member number",
+        hint: "Labels of fields that it fits, beside those that its name says",
       }),
     ),
     saveOrLeave("secrets"),

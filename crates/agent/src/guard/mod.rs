@@ -6,6 +6,7 @@ mod permissions;
 mod pressed;
 mod review;
 mod risk;
+pub mod secrets;
 #[cfg(test)]
 mod tests;
 pub mod words;
@@ -44,6 +45,7 @@ impl Stage<'_> {
             return Err(flaw.clone());
         }
         self.count_popups(planned).await?;
+        self.clear_secret(planned).await?;
         let (step, mut approved) = (&planned.step, Vec::<(QuestionKind, (u64, Option<String>))>::new());
         let mut reviewed: Option<Reviewed> = None;
         loop {

@@ -33,6 +33,8 @@ pub struct Planned {
     pub step: Step,
     /// What the step really types, if its text names a secret.
     pub typed: Option<Secret>,
+    /// Its text was taken out, since it goes into a password field or may. `typed` has it.
+    pub hides_password: bool,
     /// How long to wait for the step's target to show.
     pub patience: Duration,
     /// The tree that the step's element numbers refer to.
@@ -69,6 +71,7 @@ impl Planned {
         Self {
             step,
             typed: None,
+            hides_password: false,
             patience,
             numbered: None,
             follows_misses: false,
@@ -103,8 +106,10 @@ impl Planned {
         let chosen = self.numbered.as_ref().and_then(|tree| tree.get(number));
         let chosen = chosen.ok_or_else(|| Fault::step(format!("there is no element {number} in the list")))?;
         let is_chosen = |element: &&Element| {
-            (&element.role, &element.text, &element.id, element.bounds)
-                == (&chosen.role, &chosen.text, &chosen.id, chosen.bounds)
+            // The recorder's tree is redacted.
+            let is_named = |as_seen: &Element| (&element.text, &element.id) == (&as_seen.text, &as_seen.id);
+            (&element.role, element.bounds) == (&chosen.role, chosen.bounds)
+                && (is_named(chosen) || is_named(chosen.redacted()))
         };
         let current =
             now.visible().find(is_chosen).ok_or_else(|| Fault::step(format!("{chosen} has moved or gone")))?;
@@ -117,7 +122,7 @@ fn in_words(action: &Action, shown: Option<&Tree>) -> String {
     let mut action = action.clone();
     for (_, target) in action.targets_mut() {
         if let Some(element) = target.element.and_then(|number| shown?.get(number)) {
-            *target = Target { role: Some(element.role.clone()), ..Target::text(element.name()) };
+            *target = Target { role: Some(element.role.clone()), ..Target::text(element.redacted().name()) };
         }
     }
     action.to_string()

@@ -246,7 +246,13 @@ impl Recorder {
         }
         let is_typed = matches!(step.action, Action::InputText { .. });
         if let Some((_, text)) = step.action.template_mut() {
-            let template = self.templates.typed(text);
+            let password = taken.planned.typed.as_ref().filter(|_| taken.planned.hides_password);
+            let template = self.templates.typed(password.map_or(&*text, |password| &password.0));
+            if password.is_some()
+                && template::expand(&template, |_| Ok(String::new())).is_ok_and(|it| !it.trim().is_empty())
+            {
+                return Err("a password was typed, which must be given as a secret".to_owned());
+            }
             if is_typed && self.is_copied(&template) {
                 return Err(format!("it typed {text:?}, which it had seen on a screen without reading it"));
             }

@@ -6,7 +6,7 @@ use super::output;
 use crate::{
     ask::Wanted,
     fault::Fault,
-    guard::words,
+    guard::words::names_password,
     planner::{Author, Planned},
     stage::Stage,
 };
@@ -23,12 +23,14 @@ impl Stage<'_> {
         let is_written = matches!(planned.author, Author::Script | Author::Caller(_));
         let kind = match planned.concern {
             _ if is_written => QuestionKind::Other,
-            _ if words::asks_for_credential(question) => QuestionKind::Credentials,
+            _ if names_password(question) => QuestionKind::Credentials,
             concern => concern.unwrap_or(QuestionKind::MissingData),
         };
         let is_secret = secret || kind == QuestionKind::Credentials;
+        let is_withheld = !is_secret && self.may_be_password(planned, question, into.as_deref()).await;
         let wanted = match into {
             _ if is_secret => Wanted::Secret,
+            _ if is_withheld => Wanted::Withheld { is_value: is_written },
             None if is_written => Wanted::Approval(None),
             Some(_) if is_written => Wanted::Value,
             _ => Wanted::Text,
@@ -38,8 +40,16 @@ impl Stage<'_> {
             Some(said) if is_secret => {
                 let (name, secret) = (into.unwrap_or_else(|| format!("answer_{}", result.step)), Secret(said));
                 self.world.device.privacy.conceal(&name, &secret);
+                self.note_secret_answer(&name, question).await?;
                 self.placeholders.secrets.insert(name.clone(), secret);
                 format!("a person gave a secret, which is typed as {}", Placeholder::Secret(&name))
+            }
+            Some(said) if is_withheld => {
+                output::write(&mut self.output, into.iter().map(|key| (key.clone(), said.clone().into())).collect())?;
+                let note =
+                    if is_written { "a person answered".to_owned() } else { format!("a person answered {said:?}") };
+                self.withhold_answer(question, into, said);
+                note
             }
             Some(said) => {
                 result.output =

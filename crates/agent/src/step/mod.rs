@@ -32,7 +32,7 @@ const STALE: Duration = Duration::from_secs(5);
 
 impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
-    pub async fn take(&mut self, planned: &Planned) -> Result<StepResult, Fault> {
+    pub async fn take(&mut self, planned: &mut Planned) -> Result<StepResult, Fault> {
         let mut began = Instant::now();
         match self.watchdog.clone().guard(self.await_effect_before(planned)).await {
             // A look that fails here fails the step too, in its own place.
@@ -40,6 +40,7 @@ impl Stage<'_> {
             Err(fault) => return Err(fault),
         }
         let patience = self.answer_dialogs_before(planned, &mut began).await?;
+        let patience = self.watchdog.clone().guard(self.hide_password(planned, patience)).await?;
         self.take_alone(Planned { patience, ..planned.clone() }, began).await
     }
 
@@ -75,7 +76,7 @@ impl Stage<'_> {
 
         // A look that fails here fails the step too, in its own place.
         let is_recorded = self.recorder.is_some() && resolved.is_ok() && self.eyes.glance().await.is_ok();
-        let (step, before) = (&planned.step, self.eyes.last_seen().filter(|_| is_recorded));
+        let (step, before) = (&planned.step, self.eyes.last_seen().filter(|_| is_recorded).map(|seen| seen.redacted()));
         let intent = StepIntent {
             step: result.step,
             phase: self.phase,
@@ -111,6 +112,7 @@ impl Stage<'_> {
         };
         let Remarks { notes, located, concern, .. } = std::mem::take(&mut self.remarks);
         result.notes.extend(notes);
+        self.release_answers(&step.action, &mut result);
         result.screenshots.located = located;
         result.error = performed.as_ref().err().map(Fault::to_error);
         result.screenshots.after = self.keep_screenshot();

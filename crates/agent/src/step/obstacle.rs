@@ -42,6 +42,8 @@ impl Stage<'_> {
                 Some(remedy) => {
                     name_numbers(planned);
                     let has_moved = self.take_aside(&remedy).await?.verdict == Some(Verdict::Progressed);
+                    // Its field may have been out of sight until now.
+                    self.watchdog.clone().guard(self.hide_password(planned, Duration::ZERO)).await?;
                     // A second Back would leave the screen.
                     let may_repeat = has_moved && matches!(remedy.step.action, Action::Scroll { .. });
                     (remedies_left, *began) = (if may_repeat { remedies_left - 1 } else { 0 }, Instant::now());
@@ -182,7 +184,7 @@ fn takes_remedies(planned: &Planned) -> bool {
 
 /// An element's number holds only while the element stays where it is.
 fn name_numbers(planned: &mut Planned) {
-    let Some(tree) = planned.numbered.clone() else { return };
+    let Some(tree) = planned.numbered.as_deref().map(Tree::redacted) else { return };
     for (_, target) in planned.step.action.targets_mut() {
         let named = target.element.and_then(|number| tree.target_for(tree.get(number)?));
         if let Some(named) = named.filter(|named| named.index.is_none()) {

@@ -70,6 +70,9 @@ impl Stage<'_> {
             {
                 sleep_until(earliest).await;
             }
+            if let Input::Secret(_) = input {
+                self.prepare_for_secret().await?;
+            }
             self.watchdog.excuse(self.world.control.may_send()).await?;
             result.notes.extend(self.world.device.perform(input).await?.note);
             if let Input::Pointer(gesture) = input {

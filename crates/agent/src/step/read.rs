@@ -62,6 +62,7 @@ fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rec
 
 /// A container gives the text inside it, a line for each element.
 fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
+    let element = element.redacted();
     if element.password {
         return Err(Fault::step(format!("{element} is a password field, which is never read")));
     }
@@ -72,7 +73,10 @@ fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
     // Browsers give a paragraph's text again in its only child.
     let is_echo =
         |inner: &Element| tree.ancestors(inner).next().is_some_and(|parent| parent.content() == inner.content());
-    let lines: Vec<&str> =
-        inside.filter(|inner| !is_echo(inner)).map(Element::content).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<&str> = inside
+        .filter(|inner| !is_echo(inner))
+        .map(|inner| inner.redacted().content())
+        .filter(|line| !line.is_empty())
+        .collect();
     Ok(if lines.is_empty() { element.description.clone() } else { lines.join("\n") }.into())
 }

@@ -7,7 +7,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use tapfleet_driver::{DriverError, Finding, Level, Subject};
 use tapfleet_screen::Node;
 
-use super::{Adb, ENABLED_KEYBOARDS, KEYBOARD};
+use super::{Adb, ENABLED_KEYBOARDS, KEYBOARD, check_injected};
 use crate::{
     Result,
     android::{keys, quoted},
@@ -41,28 +41,20 @@ impl Keyboard for Adb {
         Ok(None)
     }
 
-    async fn write(&self, text: &str, field: Option<&Field>) -> Result<()> {
-        let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
-        let wants_app = !is_plain || text.len() > MOST_TYPED_CHARS || field.is_some_and(|field| field.is_password);
-        let has_app = self.has_keyboard_app_on.load(Ordering::Relaxed) || (wants_app && self.switch_to_app().await?);
-        if !has_app && !is_plain {
-            return Err(DriverError::Unsupported(NO_APP.to_owned()));
-        }
+    async fn write(&self, text: &str, _: Option<&Field>) -> Result<()> {
+        let has_app = self.choose_keyboard(text, text.len() > MOST_TYPED_CHARS).await?;
         for part in text.chars().collect::<Vec<_>>().chunks(CHARS_A_COMMAND).map(String::from_iter) {
-            // `input` turns %s into a space, and has no escape for it.
-            let typed =
-                || part.replace("%s", "%\ns").lines().map(|run| format!("input text {}; ", quoted(run))).collect();
-            let sent = || format!("am broadcast -a ADB_INPUT_B64 --es msg {}", quoted(&STANDARD.encode(&part)));
-            self.inject(&if has_app { sent() } else { typed() }).await?;
+            self.inject(&typing(&part, has_app)).await?;
         }
         Ok(())
     }
 
-    async fn be_discreet(&self) -> Result<()> {
-        if !self.has_keyboard_app_on.load(Ordering::Relaxed) {
-            self.switch_to_app().await?;
-        }
-        Ok(())
+    /// adbd logs the line that it is asked to run, and `ps` shows each command's. So the commands go to a shell's
+    /// standard input, and each has one character.
+    async fn write_secret(&self, text: &str, _: Option<&Field>) -> Result<()> {
+        let has_app = self.choose_keyboard(text, true).await?;
+        let commands: String = text.chars().map(|character| typing(&character.to_string(), has_app)).collect();
+        check_injected(&self.shell.feed("sh", format!("{commands}\n").as_bytes()).await?)
     }
 
     async fn erase(&self, field: Option<&Field>) -> Result<()> {
@@ -91,7 +83,25 @@ impl Keyboard for Adb {
     }
 }
 
+/// The commands that type a text, each with its semicolon.
+fn typing(text: &str, has_app: bool) -> String {
+    if has_app {
+        // Without its package, any app could listen for the broadcast.
+        return format!("am broadcast -a ADB_INPUT_B64 -p {APP} --es msg {}; ", quoted(&STANDARD.encode(text)));
+    }
+    // `input` turns %s into a space, and has no escape for it.
+    text.replace("%s", "%\ns").lines().map(|run| format!("input text {}; ", quoted(run))).collect()
+}
+
 impl Adb {
+    /// Says whether the text goes through the app.
+    async fn choose_keyboard(&self, text: &str, prefers_app: bool) -> Result<bool> {
+        let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+        let is_on = self.has_keyboard_app_on.load(Ordering::Relaxed);
+        let has_app = is_on || ((prefers_app || !is_plain) && self.switch_to_app().await?);
+        if has_app || is_plain { Ok(has_app) } else { Err(DriverError::Unsupported(NO_APP.to_owned())) }
+    }
+
     /// Says whether the phone has it. It stays on until the task ends.
     async fn switch_to_app(&self) -> Result<bool> {
         if !self.has_package(APP).await? {

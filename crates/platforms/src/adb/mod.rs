@@ -26,7 +26,7 @@ use tokio::time::Instant;
 
 use self::{
     gestures::{Injector, Playing},
-    shell::Shell,
+    shell::{Output, Shell},
 };
 use crate::{
     Result,
@@ -73,17 +73,8 @@ impl Adb {
         })
     }
 
-    /// Runs `input` commands, which complain on either stream and with any exit code.
     async fn inject(&self, line: &str) -> Result<()> {
-        let output = self.shell.run(line).await?;
-        let said = output.text();
-        if said.contains("INJECT_EVENTS") {
-            let remedy = "the phone refuses input from adb: turn on \"USB debugging (Security settings)\" in its developer options";
-            return Err(DriverError::Failed(remedy.to_owned()));
-        }
-        let has_failed =
-            output.code != 0 || ["Unknown command", "Exception", "aborted"].iter().any(|word| said.contains(word));
-        if has_failed { Err(output.failure()) } else { Ok(()) }
+        check_injected(&self.shell.run(line).await?)
     }
 
     /// `monkey` unlocks the rotation when it ends, so that is put back.
@@ -115,6 +106,19 @@ impl Adb {
         });
         self.shell.run(&format!("{}rm -f {SCRATCH}-monkey", restoring.collect::<String>())).await.map(drop)
     }
+}
+
+/// `input` commands complain on either stream and with any exit code.
+fn check_injected(output: &Output) -> Result<()> {
+    let said = output.text();
+    if said.contains("INJECT_EVENTS") {
+        let remedy =
+            "the phone refuses input from adb: turn on \"USB debugging (Security settings)\" in its developer options";
+        return Err(DriverError::Failed(remedy.to_owned()));
+    }
+    let has_failed =
+        output.code != 0 || ["Unknown command", "Exception", "aborted"].iter().any(|word| said.contains(word));
+    if has_failed { Err(output.failure()) } else { Ok(()) }
 }
 
 /// The API level, and what a call of `input` costs: up to Android 11 each starts a Java process.

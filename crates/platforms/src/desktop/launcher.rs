@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ffi::OsString, process::Stdio, time::Duration};
 
-use tapfleet_driver::{DriverError, Performed};
+use tapfleet_driver::{DriverError, Front, Performed};
 use tapfleet_protocol::{Capability, nearest};
 use tokio::{
     process::{Child, Command},
@@ -138,6 +138,17 @@ impl Launcher {
             }
         }
         Err(DriverError::Failed(format!("{name} did not end: {remedy}")))
+    }
+
+    /// The application that a window belongs to: by its name in the settings, or else by its process.
+    pub async fn owner(&self, desktop: &impl WindowManager, window: &AppWindow) -> Result<Option<Front>, DriverError> {
+        let front = |id: String| Front { id, aliases: Vec::new(), fills_screen: false };
+        for (name, app) in &self.apps {
+            if self.windows_of(desktop, name, app).await?.iter().any(|own| own.id == window.id) {
+                return Ok(Some(front(name.clone())));
+            }
+        }
+        Ok(window.pid.map(|process| front(format!("process {process}"))))
     }
 
     fn listed(&self, wanted: &str) -> Result<(&str, &App), DriverError> {

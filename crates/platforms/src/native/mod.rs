@@ -14,7 +14,7 @@ use async_trait::async_trait;
 pub use monitor::Monitor;
 pub use permission::Permission;
 pub use system::{Clip, Clipboard, Controls, Screen, System};
-use tapfleet_driver::{Driver, DriverError, Finding, Input, Level, Performed, Subject};
+use tapfleet_driver::{Driver, DriverError, Finding, Front, Input, Level, Performed, Subject};
 use tapfleet_protocol::{Gesture, Platform, Point, Secret, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Node, Tree};
 use tokio::sync::Mutex;
@@ -148,6 +148,11 @@ impl Driver for NativeDriver {
         let monitors = self.look(Monitor::list).await?;
         let under = monitors.iter().find(|monitor| monitor.area.contains(point));
         Ok(under.map_or(point, |monitor| monitor.to_logical(point)))
+    }
+
+    async fn front(&self) -> Result<Option<Front>> {
+        let Some(window) = self.stack().await?.into_iter().rfind(|window| window.shown) else { return Ok(None) };
+        self.launcher.owner(self, &window).await
     }
 
     async fn clean(&self) -> Result<()> {

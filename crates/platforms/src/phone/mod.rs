@@ -16,11 +16,11 @@ use std::{
 
 use async_trait::async_trait;
 pub use route::{AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness};
-use tapfleet_driver::{Alertness, Crashed, Driver, DriverError, Finding, Input, Level, Performed, Subject};
+use tapfleet_driver::{Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Subject};
 use tapfleet_protocol::{Button, Gesture, Key, Platform, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
-use self::{crashes::Watch, scale::Scale, under_test::UnderTest};
+use self::{crashes::Watch, scale::Scale, typing::Text, under_test::UnderTest};
 use crate::{Aliases, Result, lock, off_thread};
 
 const LOCKED: &str = "it is locked with a PIN or a passcode: unlock it, and set its screen lock to none";
@@ -166,7 +166,7 @@ impl Driver for Phone {
             Input::Wheel { .. } => Err(DriverError::Unsupported("a phone has no wheel".to_owned())),
             Input::Keys(chord) if chord.keys() == [Key::Wake] => self.wake().await,
             Input::Keys(chord) => self.route.press(chord.keys()).await,
-            Input::Text(text) => self.write(text, emptied).await,
+            Input::Text(text) => self.write(text, emptied, Text::Plain).await,
             Input::Secret(secret) => self.write_secret(&secret.0, emptied).await,
             Input::ClearText => self.erase().await,
             Input::Launch(app) => self.launch(app).await,
@@ -220,6 +220,18 @@ impl Driver for Phone {
             Lock::Closed | Lock::Untried => Ok(Alertness::Asleep),
             Lock::NeedsCredential => Err(DriverError::Lost(LOCKED.to_owned())),
         }
+    }
+
+    async fn front(&self) -> Result<Option<Front>> {
+        Ok(self.route.signs().await?.front.map(|id| {
+            let is_its = |target: &str| target.split('/').next() == Some(&id);
+            let aliases = self.aliases.iter().filter(|(_, target)| is_its(target)).map(|(name, _)| name.clone());
+            Front { aliases: aliases.collect(), id, fills_screen: true }
+        }))
+    }
+
+    async fn is_in_password(&self) -> Result<Option<bool>> {
+        Ok(self.route.focused().await?.map(|field| field.is_password))
     }
 
     async fn crash(&self) -> Result<Option<Crashed>> {

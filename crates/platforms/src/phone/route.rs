@@ -65,9 +65,9 @@ pub trait Keyboard: Send + Sync {
     /// Types one line into the focus, which is `field` if that is known.
     async fn write(&self, text: &str, field: Option<&Field>) -> Result<()>;
 
-    /// Chooses the way of typing that leaves the least trace on the phone, until the task ends.
-    async fn be_discreet(&self) -> Result<()> {
-        Ok(())
+    /// The same, by the way that leaves the least trace on the phone.
+    async fn write_secret(&self, text: &str, field: Option<&Field>) -> Result<()> {
+        self.write(text, field).await
     }
 
     async fn erase(&self, field: Option<&Field>) -> Result<()>;

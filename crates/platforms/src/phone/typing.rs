@@ -1,10 +1,10 @@
-//! Types, reads the field back, and types again if a character was lost.
+//! Types, reads the field back, and types again if it holds anything else.
 
 use std::time::Duration;
 
 use tapfleet_driver::{Driver, DriverError, Performed};
 use tapfleet_protocol::Key;
-use tapfleet_screen::bare;
+use tapfleet_screen::{Tree, bare};
 
 use super::{Field, Phone};
 use crate::{Result, lock};
@@ -13,14 +13,20 @@ const TRIES: u32 = 3;
 /// How long a field may take to get the focus after a tap.
 const FOCUS_LAG: Duration = Duration::from_millis(400);
 
+const NO_FOCUS: &str = "no field has the focus: give the step a target";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Text {
+    Plain,
+    Secret,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 enum Arrival {
     Exact,
-    /// All of it is there, with the field's own separators, letter case, prefix or completion.
-    Formatted,
-    /// Its letters and digits are there. If that happens twice alike, the field is filtering and not losing.
-    Filtered,
-    Damaged,
+    /// A number, with the same digits in other groups.
+    Regrouped,
+    Different,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -39,9 +45,8 @@ impl Phone {
 
     /// A failure may quote a part of the secret, which no redaction would know, so its words are dropped.
     pub(super) async fn write_secret(&self, text: &str, emptied: Option<Field>) -> Result<Performed> {
-        self.route.be_discreet().await?;
-        self.write(text, emptied).await.map_err(|error| match error {
-            DriverError::Failed(_) => DriverError::Failed(
+        self.write(text, emptied, Text::Secret).await.map_err(|error| match error {
+            DriverError::Failed(why) if why != NO_FOCUS => DriverError::Failed(
                 "the secret could not be typed: check the step's target, or try it with plain text".to_owned(),
             ),
             other => other,
@@ -49,13 +54,17 @@ impl Phone {
     }
 
     /// A line break is Enter and a tab is Tab. Either may well leave the field, so what precedes it is checked first.
-    pub(super) async fn write(&self, text: &str, mut emptied: Option<Field>) -> Result<Performed> {
+    pub(super) async fn write(&self, text: &str, mut emptied: Option<Field>, kind: Text) -> Result<Performed> {
         let mut note = None;
         for part in text.replace("\r\n", "\n").split_inclusive(['\n', '\t']) {
             let (line, known) = (part.trim_end_matches(['\n', '\t']), emptied.take());
             if !line.is_empty() {
                 let field = if known.is_some() { known } else { self.focus().await? };
-                note = self.write_line(line, field).await?.or(note);
+                let said = match field {
+                    Some(field) => self.write_line(line, field, kind).await?,
+                    None => self.write_unseen(line, kind).await?,
+                };
+                note = said.or(note);
             }
             if line != part {
                 self.route.press(&[if part.ends_with('\t') { Key::Tab } else { Key::Enter }]).await?;
@@ -64,27 +73,44 @@ impl Phone {
         Ok(Performed { note })
     }
 
+    async fn send(&self, line: &str, field: Option<&Field>, kind: Text) -> Result<()> {
+        match kind == Text::Secret || field.is_some_and(|field| field.is_password) {
+            true => self.route.write_secret(line, field).await,
+            false => self.route.write(line, field).await,
+        }
+    }
+
+    /// Where the tree has no fields, as in a game, only the picture can tell that something took the text.
+    async fn write_unseen(&self, line: &str, kind: Text) -> Result<Option<String>> {
+        let before = self.capture(0).await?;
+        self.send(line, None, kind).await?;
+        tokio::time::sleep(FOCUS_LAG).await;
+        if self.capture(0).await?.same_as(&before) {
+            return Err(DriverError::Failed(NO_FOCUS.to_owned()));
+        }
+        Ok(unread("the phone shows no focused field"))
+    }
+
     /// Gives a note if anything is worth saying.
-    async fn write_line(&self, line: &str, field: Option<Field>) -> Result<Option<String>> {
-        let unread = |why: &str| Ok(Some(format!("the text was not read back: {why}")));
-        self.route.write(line, field.as_ref()).await?;
-        let Some(field) = field else { return unread("the phone shows no focused field") };
-        let (mut before, mut last, mut attempt) = (field.text.clone(), None, 1);
+    async fn write_line(&self, line: &str, field: Field, kind: Text) -> Result<Option<String>> {
+        self.send(line, Some(&field), kind).await?;
+        let (mut before, mut attempt) = (field.text.clone(), 1);
         loop {
-            let Some(now) = self.read_field().await? else { return unread("its field cannot be read any more") };
+            let Some(now) = self.read_field().await? else { return self.find_text(line).await };
             let retyped = (attempt > 1).then(|| format!("a character was lost, so the text was typed {attempt} times"));
             match if field.is_password { dots(&before, line, &now.text) } else { arrival(&before, line, &now.text) } {
                 Arrival::Exact => return Ok(retyped),
-                _ if now.handle != field.handle => return unread("the focus moved on"),
+                _ if now.handle != field.handle => return self.find_text(line).await,
+                _ if field.is_password && now.text.is_empty() => {
+                    return Ok(unread("the phone hides a password's length"));
+                }
                 // A field for a code sends it and empties itself, and typing again would send it twice.
                 _ if now.text.is_empty() || now.text == field.text => {
-                    return unread(if field.is_password { "it is a password" } else { "the field shows none of it" });
+                    let why = "the field shows none of the text: it refused it, or sent it and emptied itself";
+                    return Err(DriverError::Failed(why.to_owned()));
                 }
-                Arrival::Formatted => return Ok(Some("the field formatted the text".to_owned())),
-                Arrival::Filtered if last.as_ref() == Some(&now.text) => {
-                    return Ok(Some("the field left some characters out".to_owned()));
-                }
-                Arrival::Filtered | Arrival::Damaged => {}
+                Arrival::Regrouped => return Ok(Some("the field grouped the digits its own way".to_owned())),
+                Arrival::Different => {}
             }
             match undoing(&before, line, &now).filter(|_| attempt < TRIES) {
                 Some(Undo::Erase) => {
@@ -103,20 +129,43 @@ impl Phone {
                     return Err(DriverError::Failed(format!("the field did not take the text{tries}{held}")));
                 }
             }
-            (last, attempt) = (Some(now.text), attempt + 1);
-            self.route.write(line, Some(&field)).await?;
+            attempt += 1;
+            self.send(line, Some(&field), kind).await?;
         }
     }
 
-    /// The focused field. Without one, typing goes ahead only where the screen shows no field at all, as in a game.
+    /// Reads the text back after the focus has moved on, as it does through the boxes for a code or to a new screen.
+    async fn find_text(&self, line: &str) -> Result<Option<String>> {
+        let tree = match self.elements(0).await {
+            Err(DriverError::Failed(_)) => return Ok(unread("the screen cannot be read")),
+            tree => tree?,
+        };
+        let held: Vec<&str> = tree.visible().filter(|it| it.editable).map(|field| field.value.as_str()).collect();
+        if ungrouped(&held.concat()).contains(&ungrouped(line)) {
+            return Ok(None);
+        }
+        match held.iter().find(|value| !value.is_empty() && line.starts_with(**value)) {
+            Some(part) => Err(DriverError::Failed(format!(
+                "the focus moved on, and the field took only {:?}",
+                crate::excerpt(part)
+            ))),
+            None => Ok(unread("its field has gone, or hides what it holds")),
+        }
+    }
+
+    /// The focused field. Without one, typing goes ahead only where the tree cannot say who would get it.
     async fn focus(&self) -> Result<Option<Field>> {
         if let Some(field) = self.read_field().await? {
             return Ok(Some(field));
         }
         tokio::time::sleep(FOCUS_LAG).await;
         let field = self.read_field().await?;
-        if field.is_none() && self.elements(0).await.is_ok_and(|tree| tree.visible().any(|element| element.editable)) {
-            return Err(DriverError::Failed("no field has the focus: give the step a target".to_owned()));
+        // A terminal has the focus, and is no field.
+        let knows_of_none = |tree: Tree| {
+            tree.visible().any(|element| element.editable) || (tree.unusable().is_none() && tree.focus().is_none())
+        };
+        if field.is_none() && self.elements(0).await.is_ok_and(knows_of_none) {
+            return Err(DriverError::Failed(NO_FOCUS.to_owned()));
         }
         Ok(field)
     }
@@ -129,21 +178,28 @@ impl Phone {
     }
 }
 
+fn unread(why: &str) -> Option<String> {
+    Some(format!("the text was not read back: {why}"))
+}
+
 /// `before` may have been a hint, which typing replaces.
 fn arrival(before: &str, text: &str, after: &str) -> Arrival {
     let is_inserted =
         |before: &str, text: &str, after: &str| after == text || insertions(before, after).any(|new| new == text);
-    let (bare_before, bare_text, bare_after) = (bare(before), bare(text), bare(after));
-    let is_extended = bare_after.matches(&bare_text).count() > bare_before.matches(&bare_text).count();
-    let is_doubled = without_repeats(&bare_after) == without_repeats(&bare_text);
-    let has_all = is_among(&text.to_lowercase(), &after.to_lowercase());
-    match is_inserted(&bare_before, &bare_text, &bare_after) {
-        _ if is_inserted(before, text, after) => Arrival::Exact,
-        true if has_all => Arrival::Formatted,
-        true if !bare_text.is_empty() => Arrival::Filtered,
-        false if has_all && is_extended && !is_doubled => Arrival::Formatted,
-        _ => Arrival::Damaged,
+    let is_number = text.contains(char::is_numeric) && !text.contains(char::is_lowercase);
+    if is_inserted(before, text, after) {
+        Arrival::Exact
+    } else if is_number && is_inserted(&ungrouped(before), &ungrouped(text), &ungrouped(after)) {
+        Arrival::Regrouped
+    } else {
+        Arrival::Different
     }
+}
+
+/// Without what parts the groups of a card number, a phone number or a date. A point, a comma and a sign stay.
+fn ungrouped(text: &str) -> String {
+    let (sign, rest) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
+    sign.to_owned() + &rest.replace(|c: char| c.is_whitespace() || "-/()".contains(c), "")
 }
 
 /// How to take back damaged text, if that can be done without touching what the field held before.
@@ -173,19 +229,13 @@ fn is_among(wanted: &str, held: &str) -> bool {
     wanted.chars().all(|wanted| rest.any(|held| held == wanted))
 }
 
-fn without_repeats(text: &str) -> Vec<char> {
-    let mut characters: Vec<char> = text.chars().collect();
-    characters.dedup();
-    characters
-}
-
 /// A password shows only how long it is, in characters or in UTF-16 units.
 fn dots(before: &str, text: &str, after: &str) -> Arrival {
     let (held, shown) = (before.chars().count(), after.chars().count());
     let fits = [text.chars().count(), text.encode_utf16().count()]
         .into_iter()
         .any(|typed| shown == typed || shown == held + typed);
-    if fits && after != before { Arrival::Exact } else { Arrival::Damaged }
+    if fits && after != before { Arrival::Exact } else { Arrival::Different }
 }
 
 #[cfg(test)]
@@ -193,20 +243,25 @@ mod tests {
     use super::{Arrival::*, *};
 
     #[test]
-    fn a_loss_is_told_from_a_fields_own_doing() {
+    fn a_field_may_regroup_a_number_and_change_nothing_else() {
         for (before, text, after, expected) in [
             ("", "Grüße", "Grüße", Exact),
             ("Name", "Ann", "Ann", Exact),
             ("äb", "x", "äxb", Exact),
-            ("", "42424242", "4242 4242", Formatted),
-            ("", "ab-1", "AB-1", Formatted),
-            ("", "wikipedia", "wikipedia.org", Formatted),
-            ("", "5550100", "+1 555 0100", Formatted),
-            ("", "5", "5.00", Formatted),
-            ("", "3.14", "314", Filtered),
-            ("", "12345", "1245", Damaged),
-            ("", "12", "112", Damaged),
-            ("", "!?", "", Damaged),
+            ("", "42424242", "4242 4242", Regrouped),
+            ("", "DE0212", "DE02 12", Regrouped),
+            ("+1 ", "555-0100", "+1 (555) 0100", Regrouped),
+            ("", "ab-1", "AB-1", Different),
+            ("", "Ann", "Anna", Different),
+            ("", "Ann Lee", "AnnLee", Different),
+            ("", "5550100", "+1 555 0100", Different),
+            ("", "5", "0.05", Different),
+            ("", "100", "1.00", Different),
+            ("", "-5", "5", Different),
+            ("", "3.14", "314", Different),
+            ("", "12345", "1245", Different),
+            ("", "12", "112", Different),
+            ("", "!?", "", Different),
         ] {
             assert_eq!(arrival(before, text, after), expected, "{text} gave {after}");
         }

@@ -132,6 +132,12 @@ impl Session {
 
     fn request(&self, method: Method, path: &str, body: Option<&Value>) -> RequestBuilder {
         let request = self.http.request(method, format!("{}/{path}", self.base.as_str().trim_end_matches('/')));
+        // Appium then keeps the request's body and its proxied reply out of its log.
+        let has_users_text = path.ends_with("/keys")
+            || path.ends_with("/source")
+            || path.contains("/element/")
+            || path.ends_with("/log");
+        let request = if has_users_text { request.header("X-Appium-Is-Sensitive", "true") } else { request };
         body.into_iter().fold(request, RequestBuilder::json)
     }
 

@@ -6,6 +6,7 @@ mod capture;
 mod clipboard;
 mod displays;
 mod keyboard;
+mod ping;
 mod pointer;
 mod popups;
 mod server;
@@ -15,17 +16,22 @@ mod windows;
 
 pub use address::Address;
 use async_trait::async_trait;
-use tapfleet_driver::{Driver, DriverError, Input, Performed};
+pub use clipboard::successor::{keep_clipboard, leave_clipboards_to};
+use tapfleet_driver::{Driver, DriverError, Front, Input, Performed};
 use tapfleet_protocol::{Element, Key, Platform, Point, Secret, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
 use self::{accessibility::Accessibility, clipboard::Clipboard, server::Server};
 use crate::{
     Apps,
-    desktop::{self, Launcher},
+    desktop::{self, AppWindow, Launcher, WindowManager},
 };
 
+/// A cancelled task stops typing after this many more.
+const CHARS_AT_ONCE: usize = 100;
+
 pub struct X11Driver {
+    address: Address,
     server: Server,
     clipboard: Clipboard,
     accessibility: Accessibility,
@@ -37,6 +43,7 @@ impl X11Driver {
         let server = Server::connect(address).await?;
         let hardware_id = server.run(|x| x.identity()).await?;
         Ok(Self {
+            address: address.clone(),
             clipboard: Clipboard::open(address).await?,
             accessibility: Accessibility::new(address),
             launcher: Launcher::new(&hardware_id, apps, address.environment()),
@@ -49,14 +56,19 @@ impl X11Driver {
         self.server.run(move |x| keyboard::press(x, &keys)).await
     }
 
-    async fn write(&self, text: &str) -> Result<(), DriverError> {
-        if desktop::is_worth_typing(text) {
-            let text = text.to_owned();
-            if self.server.run(move |x| keyboard::try_typing(x, &text)).await? {
-                return Ok(());
+    async fn type_text(&self, text: &str) -> Result<(), DriverError> {
+        let text: Vec<char> = text.replace("\r\n", "\n").replace('\r', "\n").chars().collect();
+        let mut rest = &text[..];
+        while !rest.is_empty() {
+            let part = rest[..rest.len().min(CHARS_AT_ONCE)].to_vec();
+            let typed = self.server.run(move |x| keyboard::type_start(x, &part)).await?;
+            rest = &rest[typed.characters..];
+            if typed.has_borrowed_keys || !rest.is_empty() {
+                ping::catch_up(&self.server).await?;
+                self.server.run(|x| keyboard::return_keys(x)).await?;
             }
         }
-        self.clipboard.lend(text, self.press(&[Key::Control, Key::Character('v')])).await
+        Ok(())
     }
 }
 
@@ -87,7 +99,10 @@ impl Driver for X11Driver {
                     .await?
             }
             Input::Wheel { direction, notches } => pointer::turn_wheel(&self.server, *direction, *notches).await?,
-            Input::Text(text) | Input::Secret(Secret(text)) => self.write(text).await?,
+            Input::Text(text) if !desktop::is_worth_typing(text) => {
+                self.clipboard.lend(text, self.press(&[Key::Control, Key::Character('v')])).await?
+            }
+            Input::Text(text) | Input::Secret(Secret(text)) => self.type_text(text).await?,
             Input::ClearText => {
                 self.press(&[Key::Control, Key::Character('a')]).await?;
                 self.press(&[Key::Backspace]).await?;
@@ -111,6 +126,19 @@ impl Driver for X11Driver {
 
     async fn clean(&self) -> Result<(), DriverError> {
         self.server.run(|x| pointer::release_all(x).and_then(|()| keyboard::release_all(x))).await?;
+        self.server.run(|x| keyboard::return_keys(x)).await?;
         self.clipboard.restore().await
+    }
+
+    async fn close(&self) {
+        // If this fails, the next worker serves the saved copy.
+        drop(self.clipboard.hand_over(&self.address).await);
+    }
+
+    async fn front(&self) -> Result<Option<Front>, DriverError> {
+        let active = self.server.run(|x| windows::active(x)).await?;
+        let is_active = |window: &AppWindow| window.shown && active.is_none_or(|id| id == window.id);
+        let Some(window) = self.server.stack().await?.into_iter().rfind(is_active) else { return Ok(None) };
+        self.launcher.owner(&self.server, &window).await
     }
 }

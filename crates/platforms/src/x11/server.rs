@@ -33,17 +33,20 @@ x11rb::atom_manager! {
         TEXT_PLAIN: b"text/plain;charset=utf-8",
         TIMESTAMP,
         UTF8_STRING,
+        WM_PROTOCOLS,
         _NET_ACTIVE_WINDOW,
         _NET_CLIENT_LIST_STACKING,
         _NET_FRAME_EXTENTS,
         _NET_WM_NAME,
         _NET_WM_PID,
+        _NET_WM_PING,
         _NET_WM_WINDOW_TYPE,
         _NET_WM_WINDOW_TYPE_DROPDOWN_MENU,
         _NET_WM_WINDOW_TYPE_POPUP_MENU,
         _NET_WM_WINDOW_TYPE_TOOLTIP,
         _TAPFLEET_CLIPBOARD,
         _TAPFLEET_ID,
+        _TAPFLEET_KEYS,
     }
 }
 

@@ -36,6 +36,12 @@ pub fn stack(x: &X) -> XResult<Vec<AppWindow>> {
     described.filter_map(Result::transpose).collect()
 }
 
+/// The window that has the keyboard, if the window manager says.
+pub fn active(x: &X) -> XResult<Option<Window>> {
+    let named = x.property(x.root, x.atoms._NET_ACTIVE_WINDOW)?.value32().and_then(|mut values| values.next());
+    Ok(named.filter(|window| *window != x11rb::NONE))
+}
+
 fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
     let attributes = x.connection.get_window_attributes(id)?.reply()?;
     if attributes.override_redirect {

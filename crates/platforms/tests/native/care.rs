@@ -86,8 +86,8 @@ async fn a_successor_cleans_up() {
     let body = async {
         let (system, mut clipboard) = (StandIn::posing_as(Platform::Windows).await, OwnClipboard::open().unwrap());
         let (first, successor) = (system.driver(&Apps::new()), system.driver(&Apps::new()));
-        let [own, lent, newer] = ["mine", "Grüße", "newer"].map(|text| Clip::Text(text.to_owned()));
-        let (paste, hold) = (Input::Text("Grüße".to_owned()), rest_at(Point::default(), Some(Button::Left), 600_000));
+        let [own, lent, newer] = ["mine", "Grüße\n", "newer"].map(|text| Clip::Text(text.to_owned()));
+        let (paste, hold) = (Input::Text("Grüße\n".to_owned()), rest_at(Point::default(), Some(Button::Left), 600_000));
 
         for copied_since in [None, Some(&newer)] {
             clipboard.write(&own).unwrap();

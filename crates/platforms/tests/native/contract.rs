@@ -126,7 +126,8 @@ async fn the_script(platform: Platform) {
     let copied = Clip::Html { html: "<b>mine</b>".to_owned(), text: "mine".to_owned() };
     clipboard.write(&copied).unwrap();
     lab.send(Input::ClearText).await;
-    lab.send(Input::Text("Grüße 你好 🙂!".to_owned())).await;
+    // Its line break makes it a document, which is pasted. The field turns that into a space.
+    lab.send(Input::Text("Grüße\n你好 🙂!".to_owned())).await;
     lab.press("backspace").await;
     lab.send(Input::Text("\n".to_owned())).await;
     lab.expect(&["Enter Grüße 你好 🙂"]).await;

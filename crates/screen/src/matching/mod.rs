@@ -117,7 +117,9 @@ impl Tree {
             (Some(text), Some(matching)) => Some(Wanted::Like(Pattern::new(text, matching)?)),
             (text, _) => text.as_deref().map(|text| Wanted::Whole(Label::new(text))),
         };
+        let is_redacted = target.quotes_redaction();
         let rank = |element: &Element| {
+            let element = if is_redacted { element.redacted() } else { element };
             let closeness = match &wanted {
                 Some(wanted) => self.closeness(wanted, element, target, purpose)?,
                 None => Closeness::Id,
@@ -127,7 +129,8 @@ impl Tree {
             Some((closeness.max(Closeness::LAST_LABEL), !is_field, !is_control, closeness))
         };
         let mut pool = self.narrowed(target, purpose)?;
-        pool.retain(|element| id.as_ref().is_none_or(|id| id.matches_id(&element.id)));
+        let has_id = |element: &Element| id.as_ref().is_none_or(|id| id.matches_id(&element.id));
+        pool.retain(|element| has_id(if is_redacted { element.redacted() } else { element }));
         let ranked: Vec<_> = pool.into_iter().filter_map(|element| Some((rank(element)?, element))).collect();
         let best = ranked.iter().map(|(rank, _)| *rank).min();
         Ok(ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, element)| element).collect())

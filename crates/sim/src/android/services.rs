@@ -39,6 +39,7 @@ pub fn open(phone: &Shared, name: &str, mut stream: DuplexStream, instrumentatio
         })),
         "shell" | "exec" => {
             phone.lock().count_request(rest.split(' ').next());
+            phone.lock().system.note_command(rest.to_owned());
             let (is_framed, line) = (options.any(|option| option == "v2"), rest.to_owned());
             let (stdout, stderr) = (Vec::new(), Vec::new());
             let mut process =

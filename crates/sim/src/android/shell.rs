@@ -20,6 +20,9 @@ struct Line {
 }
 
 pub async fn run(process: &mut Process, line: &str) -> u8 {
+    // With no arguments, a shell takes its commands from its standard input.
+    let script = if line == "sh" { process.read(usize::MAX).await.unwrap_or_default() } else { line.into() };
+    let line = &String::from_utf8_lossy(&script);
     let Some(parsed) = parse(line) else { return process.fail(2, "/system/bin/sh: syntax error: unmatched quote") };
     if !parsed.special.is_empty() {
         process.phone.lock().receive(Record::Executed(format!("{} in {line}", parsed.special)));
@@ -30,6 +33,7 @@ pub async fn run(process: &mut Process, line: &str) -> u8 {
             continue;
         }
         let (words, start): (Vec<&str>, _) = (words.iter().map(String::as_str).collect(), process.stdout.len());
+        process.phone.lock().system.note_command(words.join(" "));
         code = programs::run(process, &words).await;
         if let Some(path) = output {
             let written = process.stdout.split_off(start.min(process.stdout.len()));

@@ -1,7 +1,7 @@
 //! What Android keeps apart from its apps: files, settings and the log.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     sync::{Arc, Weak},
 };
 
@@ -9,11 +9,15 @@ use crate::apps::Effect;
 
 pub const STOCK_KEYBOARD: &str = "com.android.inputmethod.latin/.LatinIME";
 
+const MOST_COMMAND_LINES: usize = 2_000;
+
 pub struct System {
     pub files: BTreeMap<String, Vec<u8>>,
     /// Those of `settings`, by their names alone.
     pub settings: BTreeMap<String, String>,
     pub log: Vec<String>,
+    /// The newest lines that adbd was asked to run, and that `ps` would have shown.
+    pub command_lines: VecDeque<String>,
     /// Alive while an instrumentation holds UiAutomation.
     pub(super) instrumentation: Weak<()>,
     /// False from when a keyboard is chosen until its service has started.
@@ -29,8 +33,9 @@ impl Default for System {
             ("user_rotation", "0"),
         ];
         let settings = settings.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        let (files, log) = (BTreeMap::new(), Vec::new());
-        let mut system = Self { files, settings, log, instrumentation: Weak::new(), is_keyboard_bound: true };
+        let (files, log, command_lines) = Default::default();
+        let mut system =
+            Self { files, settings, log, command_lines, instrumentation: Weak::new(), is_keyboard_bound: true };
         system.write_log(1, 'I', "SystemServer", "Entered the Android system server!");
         system
     }
@@ -40,6 +45,11 @@ impl System {
     pub fn write_log(&mut self, process: u32, level: char, tag: &str, text: &str) {
         let time = now("%m-%d %H:%M:%S%.3f");
         self.log.extend(text.lines().map(|line| format!("{time} {process:5} {process:5} {level} {tag:8}: {line}")));
+    }
+
+    pub(super) fn note_command(&mut self, line: String) {
+        self.command_lines.push_front(line);
+        self.command_lines.truncate(MOST_COMMAND_LINES);
     }
 
     pub(super) fn is_instrumented(&self) -> bool {

@@ -116,6 +116,7 @@ fn is_unspaced(letter: char) -> bool {
     matches!(letter, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
-pub fn asks_for_credential(question: &str) -> bool {
-    CREDENTIAL.find(&Label::new(question)).is_some()
+/// Whether a question, a label or a name such as `newPassword` speaks of a password.
+pub fn names_password(text: &str) -> bool {
+    [text, &id_words(text)].iter().any(|text| CREDENTIAL.find(&Label::new(text)).is_some())
 }

@@ -155,6 +155,7 @@ pub fn element_lines(seen: &Observation) -> Vec<String> {
 
 /// Text from the screen is quoted and escaped, so that it cannot pass for a line of the prompt.
 fn line(element: &Element, space: Option<&Space>) -> String {
+    let element = element.redacted();
     let part =
         |prefix: &str, text: &str| (!text.is_empty()).then(|| prefix.to_owned() + &quoted(&clipped(text, TEXT_CHARS)));
     let flag = |set: bool, word: &str| set.then(|| word.to_owned());

@@ -49,6 +49,7 @@ pub struct Accessible {
     pub bounds: Rect,
     pub content: String,
     pub first_action: String,
+    pub url: String,
 }
 
 impl Accessible {
@@ -77,6 +78,7 @@ impl Accessible {
             password: self.is_password(),
             description: self.description,
             id: self.id,
+            url: self.url,
             bounds: self.bounds,
             editable,
             role,

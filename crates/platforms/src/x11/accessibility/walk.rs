@@ -27,6 +27,7 @@ use crate::{
 const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 const ACTION: &str = "org.a11y.atspi.Action";
 const COMPONENT: &str = "org.a11y.atspi.Component";
+const DOCUMENT: &str = "org.a11y.atspi.Document";
 const TEXT: &str = "org.a11y.atspi.Text";
 const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 const NULL: &str = "/org/a11y/atspi/null";
@@ -121,6 +122,11 @@ impl<'a> Walk<'a> {
         }
         if has(ACTION) && !is_pressable_role(&accessible.role) {
             accessible.first_action = self.ask(object, ACTION, "GetName", &0).await?;
+        }
+        if has(DOCUMENT) {
+            // Chromium's name for it, and Firefox's.
+            let mut attributes: HashMap<String, String> = self.ask(object, DOCUMENT, "GetAttributes", &()).await?;
+            accessible.url = attributes.remove("URI").or(attributes.remove("DocURL")).unwrap_or_default();
         }
         // Browsers give an element's id among its attributes, and only their elements are hyperlinks.
         if accessible.id.is_empty() && has("org.a11y.atspi.Hyperlink") {

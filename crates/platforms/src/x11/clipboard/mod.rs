@@ -5,6 +5,7 @@
 mod content;
 mod owner;
 mod reader;
+pub mod successor;
 
 use std::{
     sync::atomic::{AtomicBool, Ordering},
@@ -35,7 +36,7 @@ pub struct Clipboard {
 impl Clipboard {
     pub async fn open(address: &Address) -> Result<Self, DriverError> {
         let server = Server::connect(address).await?;
-        let owner = server.run(|x| Owner::start(x)).await?;
+        let owner = server.run(|x| Owner::start(x, true)).await?;
         Ok(Self { server, owner, borrowed: AtomicBool::new(true) })
     }
 

@@ -36,10 +36,11 @@ pub struct Selection {
     pub answers: Mutex<Receiver<Event>>,
     content: Mutex<Content>,
     fetches: watch::Sender<()>,
+    owns_saved_copy: bool,
 }
 
 impl Owner {
-    pub fn start(x: &X) -> XResult<Self> {
+    pub fn start(x: &X, owns_saved_copy: bool) -> XResult<Self> {
         let window = x.connection.generate_id()?;
         let watched = CreateWindowAux::new()
             .override_redirect(1)
@@ -68,6 +69,7 @@ impl Owner {
             answers: Mutex::new(answers),
             content: Mutex::default(),
             fetches: watch::Sender::new(()),
+            owns_saved_copy,
         });
         let serving = selection.clone();
         let thread = std::thread::Builder::new()
@@ -103,6 +105,10 @@ impl Selection {
         Ok(self.connection.set_selection_owner(owner, self.atoms.CLIPBOARD, CURRENT_TIME)?.check()?)
     }
 
+    pub fn is_held(&self) -> XResult<bool> {
+        Ok(self.connection.get_selection_owner(self.atoms.CLIPBOARD)?.reply()?.owner == self.window)
+    }
+
     pub fn is_held_by_another(&self) -> XResult<bool> {
         Ok(![NONE, self.window].contains(&self.connection.get_selection_owner(self.atoms.CLIPBOARD)?.reply()?.owner))
     }
@@ -126,7 +132,7 @@ impl Selection {
     /// Once an application has copied something, the saved content must never come back.
     fn forget(&self) -> XResult<()> {
         let mut held = self.content();
-        if self.is_held_by_another()? {
+        if self.owns_saved_copy && self.is_held_by_another()? {
             *held = Content::default();
             self.connection.delete_property(self.root, self.atoms._TAPFLEET_CLIPBOARD)?.check()?;
         }
