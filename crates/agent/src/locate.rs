@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use tapfleet_model::{Model, vision};
-use tapfleet_protocol::{Element, ErrorCode, ModelJob, Rect, Target, TaskError};
+use tapfleet_protocol::{Element, ErrorCode, ModelJob, Rect, Target, TaskError, quoted};
 use tapfleet_screen::{Frame, Picture, Purpose, Sighting, Template, Tree};
 use tokio::time::{Instant, sleep};
 
@@ -161,5 +161,5 @@ impl<'a> Stage<'a> {
 }
 
 fn unseen(what: &str) -> String {
-    format!("the vision model does not see {what:?} on the screen")
+    format!("the vision model does not see {} on the screen", quoted(what))
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use tapfleet_protocol::{
-    Action, Element, Platform, Secret, StepResult, Target,
+    Action, Element, Platform, Secret, StepResult, Target, quoted,
     template::{self, Placeholder, TYPED_PASSWORD},
 };
 use tapfleet_screen::{Purpose, Secrets, Tree};
@@ -199,7 +199,7 @@ impl Stage<'_> {
         for Answer { key, text } in self.passwords.released.drain(..) {
             match key {
                 Some(key) => drop(result.output.entry(key).or_insert(text.into())),
-                None => result.notes.push(format!("a person's answer was {text:?}")),
+                None => result.notes.push(format!("a person's answer was {}", quoted(&text))),
             }
         }
     }

@@ -12,7 +12,7 @@ mod tests;
 pub mod words;
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{Action, ErrorCode, QuestionKind, Stance, TaskError};
+use tapfleet_protocol::{Action, ErrorCode, QuestionKind, Stance, TaskError, quoted};
 use tapfleet_screen::Observation;
 
 pub use self::permissions::asks_permission;
@@ -174,7 +174,7 @@ impl Stage<'_> {
         self.needs_model("it meets a captcha or a code");
         let question = "The screen has a captcha or wants a verification code. Give the code, or solve it on the device and say so.";
         let said = self.require(QuestionKind::Captcha, question, Wanted::Text).await?.unwrap_or_default();
-        Ok(refusal(&format!("captchas and codes are for a person, who answered {said:?}")))
+        Ok(refusal(&format!("captchas and codes are for a person, who answered {}", quoted(&said))))
     }
 
     async fn count_popups(&mut self, planned: &Planned) -> Result<(), Fault> {

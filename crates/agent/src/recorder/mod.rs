@@ -9,7 +9,7 @@ use std::{collections::HashSet, sync::Arc};
 use serde_json::{Value, json};
 use tapfleet_protocol::{
     Action, Check, Chord, Course, Element, Key, Output, Point, QuestionKind, RecordedStep, Step, StepResult, Target,
-    Variables, Verdict, template,
+    Variables, Verdict, quoted, template,
 };
 use tapfleet_screen::{Effect, Frame, Observation, Purpose, Tree};
 
@@ -254,7 +254,7 @@ impl Recorder {
                 return Err("a password was typed, which must be given as a secret".to_owned());
             }
             if is_typed && self.is_copied(&template) {
-                return Err(format!("it typed {text:?}, which it had seen on a screen without reading it"));
+                return Err(format!("it typed {}, which it had seen on a screen without reading it", quoted(text)));
             }
             *text = template;
         }

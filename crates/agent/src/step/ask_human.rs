@@ -1,6 +1,6 @@
 //! The step that asks a person, and what becomes of the answer.
 
-use tapfleet_protocol::{QuestionKind, Secret, StepResult, template::Placeholder};
+use tapfleet_protocol::{QuestionKind, Secret, StepResult, quoted, template::Placeholder};
 
 use super::output;
 use crate::{
@@ -46,15 +46,18 @@ impl Stage<'_> {
             }
             Some(said) if is_withheld => {
                 output::write(&mut self.output, into.iter().map(|key| (key.clone(), said.clone().into())).collect())?;
-                let note =
-                    if is_written { "a person answered".to_owned() } else { format!("a person answered {said:?}") };
+                let note = if is_written {
+                    "a person answered".to_owned()
+                } else {
+                    format!("a person answered {}", quoted(&said))
+                };
                 self.withhold_answer(question, into, said);
                 note
             }
             Some(said) => {
                 result.output =
                     output::write(&mut self.output, into.map(|key| (key, said.clone().into())).into_iter().collect())?;
-                format!("a person answered {said:?}")
+                format!("a person answered {}", quoted(&said))
             }
         };
         result.notes.push(note);

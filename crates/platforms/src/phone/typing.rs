@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tapfleet_driver::{Driver, DriverError, Performed};
-use tapfleet_protocol::Key;
+use tapfleet_protocol::{Key, quoted};
 use tapfleet_screen::{Tree, bare};
 
 use super::{Field, Phone};
@@ -124,7 +124,7 @@ impl Phone {
                 }
                 None => {
                     let tries = if attempt > 1 { format!(" in {attempt} tries") } else { String::new() };
-                    let held = (!now.is_password).then(|| format!(": it holds {:?}", crate::excerpt(&now.text)));
+                    let held = (!now.is_password).then(|| format!(": it holds {}", quoted(&crate::excerpt(&now.text))));
                     let held = held.unwrap_or_default();
                     return Err(DriverError::Failed(format!("the field did not take the text{tries}{held}")));
                 }
@@ -146,8 +146,8 @@ impl Phone {
         }
         match held.iter().find(|value| !value.is_empty() && line.starts_with(**value)) {
             Some(part) => Err(DriverError::Failed(format!(
-                "the focus moved on, and the field took only {:?}",
-                crate::excerpt(part)
+                "the focus moved on, and the field took only {}",
+                quoted(&crate::excerpt(part))
             ))),
             None => Ok(unread("its field has gone, or hides what it holds")),
         }

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 use tapfleet_model::{Prompt, Reply};
-use tapfleet_protocol::{Answer, ConfirmPlan, EventBody, ModelJob, Plan, Policy, QuestionKind, Stance, wire_name};
+use tapfleet_protocol::{
+    Answer, ConfirmPlan, EventBody, ModelJob, Plan, Policy, QuestionKind, Stance, quoted, wire_name,
+};
 use tapfleet_screen::Observation;
 
 use super::{
@@ -32,7 +34,7 @@ impl ModelPlanner<'_> {
         if let Some(question) = unclear {
             let said = stage.require(QuestionKind::UnclearGoal, &question, Wanted::Text).await?.unwrap_or_default();
             stage.needs_model("a person's answer steered the model");
-            self.goal += &format!("\nAsked {question:?}, a person said: {said}");
+            self.goal += &format!("\nAsked {}, a person said: {said}", quoted(&question));
             return Ok(true);
         }
         if !plan.subgoals.is_empty() {
