@@ -101,6 +101,7 @@ pub async fn work(devices: usize) {
         client: tapfleet::Client::new(&setting("URL"), &setting("TOKEN")).unwrap(),
         redis_url: Some(setting("REDIS_URL")),
         authority: None,
+        data_dir: std::env::temp_dir(),
         drain: Default::default(),
         devices: (0..devices).map(name).map(device).collect(),
         discovery: None,

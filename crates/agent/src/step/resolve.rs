@@ -92,8 +92,9 @@ impl Stage<'_> {
             Action::InputText { text, target, clear } => self.typing(planned, text, target.as_ref(), *clear).await?,
             Action::PressKey { keys } => only(Input::Keys(Chord::parse(keys).map_err(Fault::step)?)),
             Action::LaunchApp { app } => only(Input::Launch(app.clone())),
-            Action::TerminateApp { app, force: false } => only(Input::Terminate(app.clone())),
-            Action::TerminateApp { app, force: true } => only(Input::Kill(app.clone())),
+            Action::TerminateApp { app, force } => {
+                only(if *force { Input::Kill(app.clone()) } else { Input::Terminate(app.clone()) })
+            }
             Action::InstallApp { app, wipe } => {
                 let file = self.world.supplies.app(app).await.map_err(Fault::step)?;
                 only(if *wipe { Input::Replace(file) } else { Input::Install(file) })
