@@ -11,7 +11,7 @@ steps:
   - tap: "*"
   - tap: 6
   - tap: "="
-  - assert: 42
+  - assert: { role: textbox, text: 42 }
   - read: { role: textbox, into: answer }
 
 teardown:

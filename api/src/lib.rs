@@ -69,6 +69,8 @@ pub struct Config {
     pub manual_idle: Duration,
     /// The web origins whose pages may call `/mcp`.
     pub mcp_origins: Vec<String>,
+    /// Lets a test of a stored model send its key over a network unencrypted.
+    pub allows_plain_http: bool,
     pub limits: Limits,
     /// The first seals secrets, and those under another are moved to it at the start.
     pub secret_keys: Vec<Secret>,
@@ -82,6 +84,7 @@ pub struct Api {
     lease: Duration,
     manual_idle: Duration,
     mcp_origins: Vec<String>,
+    allows_plain_http: bool,
     limits: Limits,
     capacity: Capacity,
     retention: Retention,
@@ -129,6 +132,7 @@ impl Api {
             lease: config.lease,
             manual_idle: config.manual_idle,
             mcp_origins: config.mcp_origins,
+            allows_plain_http: config.allows_plain_http,
             limits: config.limits,
             capacity: Capacity::default(),
             retention: config.retention,

@@ -106,6 +106,7 @@ pub async fn work(devices: usize) {
         devices: (0..devices).map(name).map(device).collect(),
         discovery: None,
         models: Models::default(),
+        allows_plain_http: false,
         agent: Default::default(),
         care: Default::default(),
     };

@@ -7,7 +7,7 @@ use tapfleet_local::Desktop;
 use tokio::io::AsyncWriteExt;
 
 use crate::support::{
-    Fleet, Probe,
+    Browser, Fleet, Probe,
     Received::{self, Key, Motion, Press, Release},
     assert_contains, example, until,
 };
@@ -235,4 +235,27 @@ async fn an_application_gets_time_to_save_and_is_killed_only_by_force() {
     assert!(saved.exists());
     let ending_twice = "[launch_app: deaf, terminate_app: { app: deaf, force: true }, terminate_app: deaf]";
     assert_contains(fleet.play(ending_twice).await, "deaf was not running");
+}
+
+#[tokio::test]
+async fn typing_succeeds_only_if_the_named_field_holds_the_text() {
+    let page = Browser::showing(include_str!("pages/fields.html"), "Form").await;
+    let fleet = &page.fleet;
+    fleet.put("/v1/secrets/key", json!({"value": "the-stored-key"})).await;
+    for (steps, cause) in [
+        ("tap: Form, input_text: hello", "no field has the focus"),
+        ("input_text: { target: Zip, text: '1234567' }", r#"it holds "12345""#),
+        ("input_text: { role: textbox, index: 1, text: new }", "none of the text"),
+        ("input_text: { target: Key, text: '{{secret.key}}' }", "the focus went to"),
+        ("input_text: { target: Delete, text: a b }", "is no field"),
+    ] {
+        assert_contains(fleet.refuse(&format!("{{ secrets: [key], steps: [{steps}] }}"), "step_failed").await, cause);
+    }
+    assert_eq!(page.site.reports(1).await, ["delete"]);
+
+    let steps = "[input_text: { target: Card, text: '12345678' }, input_text: { target: Letter, text: ', hi there' }, \
+        read: { id: list, into: list }]";
+    let id = fleet.script(steps).await;
+    assert_eq!(fleet.succeeded(id).await["output"], json!({"list": "• Tea\n• Milk"}));
+    page.close().await;
 }

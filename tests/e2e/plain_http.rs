@@ -1,8 +1,9 @@
 //! Tokens and unencrypted links. Nothing here connects to another host, or listens beyond loopback.
 
+use serde_json::json;
 use tapfleet_client::Client;
 
-use crate::support::{Fleet, assert_contains};
+use crate::support::{Fleet, Home, assert_contains};
 
 #[tokio::test]
 async fn a_token_leaves_loopback_unencrypted_only_when_the_setting_says_so() {
@@ -27,6 +28,22 @@ async fn a_token_leaves_loopback_unencrypted_only_when_the_setting_says_so() {
         command.env("TAPFLEET_ALLOW_PLAIN_HTTP", is_allowed);
         assert_contains(fleet.home.finish(command).await.stderr, says);
     }
+}
+
+#[tokio::test]
+async fn a_models_key_leaves_loopback_unencrypted_only_when_the_setting_says_so() {
+    for (is_allowed, says) in [("", "allow_plain_http"), ("true", "answered 404")] {
+        let fleet = Fleet::with(&[("TAPFLEET_ALLOW_PLAIN_HTTP", is_allowed)]).await;
+        // This test's own API stands where the model's server would.
+        let url = fleet.url.replace("127.0.0.1", "0.0.0.0") + "/no-model";
+        fleet.put("/v1/models/lan", json!({"model": "qwen3-vl", "api_key": "a-real-key", "base_url": url})).await;
+        assert_contains(fleet.post("/v1/models/lan/test", json!(null)).await.json["detail"].as_str().unwrap(), says);
+    }
+    let home = Home::new();
+    let mut worker = home.command(&["worker", "--device=phone=wda://127.0.0.1:1"]);
+    worker.env("TAPFLEET_MODEL", "qwen3-vl").env("TAPFLEET_MODEL_API_KEY", "a-real-key");
+    worker.env("TAPFLEET_MODEL_BASE_URL", "http://0.0.0.0:1/v1");
+    assert_contains(home.finish(worker).await.stderr, "allow_plain_http");
 }
 
 #[test]

@@ -65,8 +65,10 @@ async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assi
     let (platform, apps, folder) = (binding.facts.platform, &assignment.apps, OnceCell::new());
     let supplies = ApiSupplies { process, lease, platform, apps, folder };
     // A stored model brings its own key: the worker's keys never go to a server that the API names.
-    let open =
-        |spec: ModelSpec| Model::new(ModelConfig::resolve(spec, |_| None).ok().flatten().ok_or(())?).map_err(drop);
+    let open = |spec: ModelSpec| {
+        let config = ModelConfig::resolve(spec, |_| None).ok().flatten().ok_or(())?;
+        Model::new(ModelConfig { allows_plain_http: process.allows_plain_http, ..config }).map_err(drop)
+    };
     let none = Models::default();
     let stored = assignment.models.clone().map(|specs| specs.try_map(open).unwrap_or(none));
     let world = Surroundings {

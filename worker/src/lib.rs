@@ -53,6 +53,8 @@ pub struct Config {
     pub devices: Vec<DeviceConfig>,
     pub discovery: Option<Discovery>,
     pub models: Models<ModelConfig>,
+    /// Lets the key of a stored model cross a network unencrypted.
+    pub allows_plain_http: bool,
     pub agent: tapfleet_agent::Settings,
     pub care: Care,
 }
@@ -89,6 +91,7 @@ struct Process {
     attaching: Semaphore,
     care: Care,
     models: Models<Model>,
+    allows_plain_http: bool,
     agent: tapfleet_agent::Settings,
     stop: CancellationToken,
 }
@@ -111,6 +114,7 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         attaching: Semaphore::new(4),
         care: config.care,
         models: config.models.try_map(Model::new)?,
+        allows_plain_http: config.allows_plain_http,
         agent: config.agent,
         stop: stop.child_token(),
     });

@@ -91,7 +91,8 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
 /// The call is made from this replica, which may not reach what a worker reaches.
 pub async fn test(api: &Api, name: &str, inference: bool) -> Result<ModelTest> {
     let spec = load(api, &mut *api.db.acquire().await?, name).await?.ok_or_else(|| missing(name))?;
-    let found = Model::new(config(spec)?).map_err(Error::internal)?.self_check(inference).await;
+    let config = ModelConfig { allows_plain_http: api.allows_plain_http, ..config(spec)? };
+    let found = Model::new(config).map_err(Error::internal)?.self_check(inference).await;
     Ok(ModelTest { ok: found.is_ok(), detail: found.unwrap_or_else(|why| why) })
 }
 

@@ -20,10 +20,9 @@ const QUICK_FAILURE: Duration = Duration::from_secs(2);
 /// Trees that are slow to fail take at most about a fifth of the time.
 const TREE_BACK_OFF: u32 = 4;
 pub const TREE_INTERVAL: Duration = Duration::from_millis(100);
-/// How long after input the rest of its effect is awaited, by how much of it has shown.
+/// How long after input the rest of its effect is awaited, without a sign of work and with one.
 const SILENT: Duration = Duration::from_secs(5);
 const BUSY: Duration = Duration::from_secs(10);
-const PARTIAL: Duration = Duration::from_secs(2);
 
 pub struct Eyes<'a> {
     device: &'a Device,
@@ -166,8 +165,7 @@ impl<'a> Eyes<'a> {
             Effect::Busy => BUSY,
             Effect::NewScreen => Duration::ZERO,
             _ if answer_of(now) != answer_of(&sent.before) => Duration::ZERO,
-            Effect::Partial => PARTIAL,
-            Effect::None => SILENT,
+            Effect::Partial | Effect::None => SILENT,
         })
         .await
         .map(drop)

@@ -19,8 +19,8 @@ use eventsource_stream::Eventsource;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
-use tapfleet_protocol::Page;
-use url::{Host, Url};
+use tapfleet_protocol::{Page, is_loopback, is_plain_over_network};
+use url::Url;
 pub use worker::WorkerClient;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -61,7 +61,7 @@ impl Client {
         let trusted = trusted.map_err(|_| Error::Setup("the authority's certificate is not in PEM".to_owned()))?;
         let base = Url::parse(url).ok().filter(|base| matches!(base.scheme(), "http" | "https"));
         let base = base.ok_or_else(|| Error::Setup(format!("{url:?} is not a URL such as http://127.0.0.1:60008")))?;
-        if base.scheme() == "http" && !is_loopback(&base) && !transport.allows_plain_http {
+        if is_plain_over_network(&base) && !transport.allows_plain_http {
             return Err(Error::Setup(format!(
                 "{} would get the token unencrypted: use https://, or set allow_plain_http on a network that you trust",
                 base.origin().ascii_serialization()
@@ -101,15 +101,6 @@ impl Client {
             segments.pop_if_empty().extend(path);
         }
         self.http.request(method, url).bearer_auth(&self.token)
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        Some(Host::Domain(name)) => name == "localhost",
-        None => false,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use tapfleet_protocol::{ModelSpec, Profile, Provider};
+use tapfleet_protocol::{ModelSpec, Profile, Provider, is_loopback, is_plain_over_network};
 use url::Url;
 
 use crate::profile;
@@ -15,6 +15,7 @@ pub struct ModelConfig {
     /// Without a slash at its end.
     pub base_url: String,
     pub api_key: Option<String>,
+    pub allows_plain_http: bool,
     pub timeout: Duration,
     pub images_to_check: u32,
     pub extra_body: Map<String, Value>,
@@ -67,6 +68,23 @@ impl ModelConfig {
         OPENAI.has_model(&self.name) || self.base_url.contains(".openai.")
     }
 
+    pub(crate) fn is_local(&self) -> bool {
+        Url::parse(&self.base_url).is_ok_and(|url| is_loopback(&url))
+    }
+
+    /// Fails if its key would cross a network unencrypted, and nobody has allowed that.
+    pub fn check_encryption(&self) -> Result<(), String> {
+        let is_plain = Url::parse(&self.base_url).is_ok_and(|url| is_plain_over_network(&url));
+        if is_plain && self.api_key.is_some() && !self.allows_plain_http {
+            return Err(format!(
+                "{} would get the model's key unencrypted: use https://, leave the key out if the server needs none, \
+                 or set allow_plain_http on a network that you trust",
+                self.base_url
+            ));
+        }
+        Ok(())
+    }
+
     /// The model that the settings and the vendors' usual key variables select, if any.
     ///
     /// A vendor's variable is read only for that vendor's own server, and no key goes to a server that nobody named.
@@ -114,6 +132,7 @@ impl ModelConfig {
             profile: profile(&spec),
             base_url,
             api_key,
+            allows_plain_http: false,
             timeout: Duration::from_secs(spec.timeout_s.unwrap_or(300).into()),
             prices: spec.input_price.zip(spec.output_price),
             extra_body: spec.extra_body,

@@ -124,6 +124,7 @@ impl Model {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Value, ModelError> {
+        self.config.check_encryption().map_err(ModelError::lasting)?;
         let sent = transport::send(request).await;
         let is_reached = !sent.as_ref().is_err_and(ModelError::is_unreached);
         let was_ever_reached = self.was_ever_reached.fetch_or(is_reached, Ordering::Relaxed) || is_reached;

@@ -25,7 +25,7 @@ pub struct Retry {
 }
 
 impl ModelError {
-    fn lasting(message: String) -> Self {
+    pub(crate) fn lasting(message: String) -> Self {
         Self { message, retry: None }
     }
 
@@ -36,7 +36,7 @@ impl ModelError {
 }
 
 pub fn client(config: &ModelConfig) -> Result<Client, ModelError> {
-    let is_local = ["http://127.0.0.1", "http://localhost"].iter().any(|start| config.base_url.starts_with(start));
+    let is_local = config.is_local() && config.base_url.starts_with("http:");
     // Loading the system's certificates takes longer than a local model's answer.
     let builder = if is_local { Client::builder().no_proxy().tls_certs_only([]) } else { Client::builder() };
     builder

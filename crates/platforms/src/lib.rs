@@ -13,6 +13,7 @@ mod phone;
 mod processes;
 #[cfg(test)]
 mod samples;
+mod typed;
 mod webdriver;
 mod x11;
 

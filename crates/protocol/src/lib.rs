@@ -18,6 +18,7 @@ mod invalid;
 mod keys;
 mod limits;
 mod link;
+mod loopback;
 mod model;
 mod output_schema;
 mod pattern;
@@ -64,6 +65,7 @@ pub use invalid::{Invalid, nearest};
 pub use keys::{Chord, Key};
 pub use limits::Limits;
 pub use link::check_link;
+pub use loopback::{is_loopback, is_plain_over_network};
 pub use model::{AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, Provider, StoredModel, Syntax};
 pub use plan::{CheckedPart, PartOutcome, Plan, Subgoal};
 pub use policy::{

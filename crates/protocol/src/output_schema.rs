@@ -94,7 +94,7 @@ fn check_keywords(graph: &SchemaGraph<'_>, node: NodeId, effort: &mut Effort) ->
         let translated = translated.map_err(|()| malformed(format!("{written:.60} is not a regular expression")))?;
         // Unlike a target's, it is compiled here.
         let weight = pattern::weigh(&translated, effort)?;
-        effort.spend(200 + 3 * weight)?;
+        effort.spend(200 + weight * 3 / 2)?;
     }
     Ok(())
 }
@@ -218,7 +218,7 @@ mod tests {
     fn references_recursion_and_large_outputs_are_judged() {
         assert!(judged(&chain(120, |next| next), &json!({})).unwrap_err().contains("total"));
         assert_eq!(judged(&chain(2_000, |next| json!({"items": next})), &json!({})), Ok(()));
-        let row = json!({"properties": {"name": {"pattern": r"^\w{1,50}$"}, "rows": {"items": {"$ref": "#"}}}});
+        let row = json!({"properties": {"name": {"pattern": r"^[\p{L} ]{1,255}$"}, "rows": {"items": {"$ref": "#"}}}});
         let table = |name: &str| json!({"rows": vec![json!({"name": name, "a": 1, "b": 2, "c": 3}); 10_000]});
         for draft in ["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"] {
             let schema = json!({"$schema": draft, "$id": "https://example.com/row", "properties": row["properties"]});

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::Url;
 use uuid::Uuid;
 
-use crate::Secret;
+use crate::{Secret, is_loopback};
 
 /// Where a secret's owner lets a model type it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,11 +74,7 @@ impl Site {
     pub fn has(&self, page: &str) -> bool {
         let Ok(page) = Url::parse(page) else { return false };
         let (Some(own), Some(host)) = (self.url.host_str(), page.host_str()) else { return false };
-        let is_local = match self.url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            _ => own == "localhost",
-        };
+        let is_local = is_loopback(&self.url);
         (page.scheme() == self.url.scheme() || (page.scheme() == "http" && is_local && !self.names_scheme))
             && (host == own || (self.has_subdomains && host.ends_with(&format!(".{own}"))))
             && page.port() == self.url.port()

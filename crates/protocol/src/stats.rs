@@ -36,5 +36,6 @@ pub struct StatsBucket {
     pub input_tokens: i64,
     pub output_tokens: i64,
     /// Null if the cost of one of its tasks is unknown.
+    #[schema(required)]
     pub cost_usd: Option<f64>,
 }

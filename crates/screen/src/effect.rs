@@ -10,7 +10,12 @@ use crate::{
 };
 
 const BUSY_ROLES: [&str; 4] = ["progressbar", "progressindicator", "activityindicator", "animation"];
-const BUSY_WORDS: [&str; 5] = ["loading", "please wait", "加载中", "正在", "请稍"];
+/// A short text that begins with one of these says that work goes on.
+const BUSY_OPENINGS: &str = "loading, please wait, one moment, just a moment, fetching, calculating, cargando, \
+    carregando, chargement, caricamento, wird geladen, bitte warten, загрузка, 加载中, 正在, 请稍, 読み込み中, 로딩";
+/// These do only when they stand alone: "Processing fee" does not.
+const BUSY_WORDS: &str = "checking, connecting, processing, refreshing, saving, searching, sending, submitting, \
+    syncing, updating, uploading, waiting, working";
 /// A longer text that ends in an ellipsis has been cut short, and says nothing of work.
 const MOST_BUSY_WORDS: usize = 4;
 
@@ -90,7 +95,9 @@ fn is_indicator(element: &Element) -> bool {
 fn says_busy(text: &str) -> bool {
     let text = fold(text);
     let trails_off = text.ends_with('…') || text.ends_with("...");
-    text.split(' ').count() <= MOST_BUSY_WORDS && (trails_off || BUSY_WORDS.iter().any(|word| text.starts_with(word)))
+    let says_so = BUSY_OPENINGS.split(", ").any(|opening| text.starts_with(opening))
+        || BUSY_WORDS.split(", ").any(|word| text == word);
+    text.split(' ').count() <= MOST_BUSY_WORDS && (trails_off || says_so)
 }
 
 #[cfg(test)]
@@ -119,6 +126,8 @@ mod tests {
             (vec![("button", "Wait"), total, clock], Effect::None),
             (vec![("button", "Saving…"), total, clock], Effect::Busy),
             (vec![save, ("text", "Loading"), clock], Effect::Busy),
+            (vec![save, ("text", "Fetching"), clock], Effect::Busy),
+            (vec![save, ("text", "Processing fee"), clock], Effect::Partial),
             (vec![save, total, clock, ("progressbar", "")], Effect::Busy),
             (vec![save, total, clock, ("menuitem", "Save as…")], Effect::Partial),
             (vec![save, ("text", "Total 5"), clock], Effect::Partial),

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, ops::Range};
 
+use percent_encoding::percent_decode_str;
 use tapfleet_protocol::{
     Secret, quoted,
     template::{Placeholder, TYPED_PASSWORD_NAME},
@@ -33,6 +34,15 @@ struct Spelling {
 struct Letter {
     lower: char,
     at: Range<usize>,
+}
+
+/// Whether a short value counts inside a longer word or number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Embedded {
+    /// To hide "admin" in "administrator" would spoil the text, and tell the secret to whoever knows the word.
+    Stays,
+    /// In a field, it may have been typed next to what was there.
+    Counts,
 }
 
 impl Secrets {
@@ -74,8 +84,12 @@ impl Secrets {
     }
 
     pub fn redact_except(&self, text: &str, may_stay: impl Fn(&Secret) -> bool) -> String {
+        self.replace(text, Embedded::Stays, may_stay)
+    }
+
+    pub(crate) fn replace(&self, text: &str, embedded: Embedded, may_stay: impl Fn(&Secret) -> bool) -> String {
         let (mut redacted, mut done) = (String::new(), 0);
-        for (span, secret) in self.find(text).into_iter().filter(|(_, secret)| !may_stay(secret)) {
+        for (span, secret) in self.find(text, embedded).into_iter().filter(|(_, secret)| !may_stay(secret)) {
             if span.start >= done {
                 redacted += &text[done..span.start];
                 redacted += &mark(self.name(secret));
@@ -98,16 +112,23 @@ impl Secrets {
     }
 
     /// Where the secrets stand, in order, and the longest first.
-    pub(crate) fn find(&self, text: &str) -> Vec<(Range<usize>, &Secret)> {
+    pub(crate) fn find(&self, text: &str, embedded: Embedded) -> Vec<(Range<usize>, &Secret)> {
         let mut found = Vec::new();
+        if self.is_empty() {
+            return found;
+        }
         for Spelling { value, .. } in self.spellings.get(&None).into_iter().flatten() {
             found.extend(text.match_indices(&value.0).map(|(start, it)| (start..start + it.len(), value)));
         }
-        let letters = if self.is_empty() { Vec::new() } else { letters(text) };
-        for (index, first) in letters.windows(Secret::LEAST_CHARS).enumerate() {
-            let alike = self.spellings.get(&Some(std::array::from_fn(|place| first[place].lower)));
-            for spelling in alike.into_iter().flatten() {
-                found.extend(spelling.at_start_of(&letters[index..], text).map(|span| (span, &spelling.value)));
+        // An address that a form has made holds its values percent-encoded.
+        let decoded = text.contains('%').then(|| letters(percent_decoded(text)));
+        for letters in [letters(characters(text))].into_iter().chain(decoded) {
+            for (index, first) in letters.windows(Secret::LEAST_CHARS).enumerate() {
+                let alike = self.spellings.get(&Some(std::array::from_fn(|place| first[place].lower)));
+                for spelling in alike.into_iter().flatten() {
+                    let span = spelling.at_start_of(&letters, index, text, embedded);
+                    found.extend(span.map(|span| (span, &spelling.value)));
+                }
             }
         }
         found.retain(|(span, _)| !self.is_in_a_name(text, span));
@@ -133,8 +154,9 @@ impl Secrets {
 }
 
 impl Spelling {
-    /// Its place in the text, if it begins at the first of these letters.
-    fn at_start_of(&self, letters: &[Letter], text: &str) -> Option<Range<usize>> {
+    /// Its place in the text, if it begins at the letter with this index.
+    fn at_start_of(&self, all: &[Letter], index: usize, text: &str, embedded: Embedded) -> Option<Range<usize>> {
+        let letters = &all[index..];
         let shared = self.letters.iter().zip(letters).take_while(|(own, there)| **own == there.lower).count();
         let (start, end) = (letters.first()?.at.start, letters.get(shared.checked_sub(1)?)?.at.end);
         let (before, found, after) = (&text[..start], &text[start..end], &text[end..]);
@@ -142,8 +164,16 @@ impl Spelling {
         let is_there = match (shared == self.letters.len(), shared >= UNMISTAKABLE) {
             (true, true) => true,
             (true, false) => {
-                let is_word = !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
-                found == value.trim_matches(is_sign) || (is_word && !is_another_number(found))
+                let around = &all[index.saturating_sub(1)..all.len().min(index + shared + 1)];
+                let is_edge = |pair: &&[Letter]| {
+                    pair[0].at.end == pair[1].at.start && (pair[1].at.start == start || pair[0].at.end == end)
+                };
+                let mut edges = around.windows(2).filter(is_edge).peekable();
+                let is_word = edges.peek().is_none();
+                let is_embedded = edges.any(|pair| pair[0].lower.is_numeric() == pair[1].lower.is_numeric());
+                let is_as_written = found == value.trim_matches(is_sign);
+                (is_as_written && (!is_embedded || embedded == Embedded::Counts || !found.is_ascii()))
+                    || (is_word && !is_another_number(found))
             }
             // What is too long for a label or a message is cut short.
             (false, true) => {
@@ -165,13 +195,34 @@ fn is_another_number(text: &str) -> bool {
     text.contains(['.', ',', ':']) && !text.contains(char::is_alphabetic)
 }
 
-fn letters(text: &str) -> Vec<Letter> {
-    let own = text.char_indices().filter(|(_, c)| c.is_alphanumeric());
-    own.flat_map(|(at, c)| c.to_lowercase().map(move |lower| Letter { lower, at: at..at + c.len_utf8() })).collect()
+type Placed = (Range<usize>, char);
+
+fn characters(text: &str) -> impl Iterator<Item = Placed> {
+    text.char_indices().map(|(at, c)| (at..at + c.len_utf8(), c))
+}
+
+/// The characters of a text, with one for each `%40` or `%C3%BC`.
+fn percent_decoded(text: &str) -> impl Iterator<Item = Placed> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let escaped = (1..=4).find_map(|bytes| {
+            let escapes = text.get(at..at + 3 * bytes).filter(|escapes| escapes.starts_with('%'))?;
+            let decoded = percent_decode_str(escapes).decode_utf8().ok().filter(|decoded| decoded.len() == bytes)?;
+            Some((escapes.len(), decoded.chars().next()?))
+        });
+        let (length, character) = escaped.or_else(|| text[at..].chars().next().map(|c| (c.len_utf8(), c)))?;
+        at += length;
+        Some((at - length..at, character))
+    })
+}
+
+fn letters(characters: impl Iterator<Item = Placed>) -> Vec<Letter> {
+    let own = characters.filter(|(_, c)| c.is_alphanumeric());
+    own.flat_map(|(at, c)| c.to_lowercase().map(move |lower| Letter { lower, at: at.clone() })).collect()
 }
 
 fn lower_letters(text: &str) -> Vec<char> {
-    letters(text).into_iter().map(|letter| letter.lower).collect()
+    letters(characters(text)).into_iter().map(|letter| letter.lower).collect()
 }
 
 pub(crate) fn mark(name: &str) -> String {
@@ -194,6 +245,7 @@ mod tests {
             ("short", "hunter"),
             ("long", "hunter-2-Zebra!"),
             ("pin", "1299"),
+            ("mail", "jörg@example.com"),
             ("signs", "$%&/"),
             ("lines", "first\nsecond"),
         ]);
@@ -206,6 +258,9 @@ mod tests {
             ("hunter-2-Zeb…", "[secret long]…"),
             ("a$%&/b", "a[secret signs]b"),
             (r#""first\nsecond""#, r#""[secret lines]""#),
+            ("?p=hunter%2D2%2DZebra&q=%20hunter", "?p=[secret long]&q=%20[secret short]"),
+            ("?e=j%C3%B6rg%40example.com&n=100%", "?e=[secret mail]&n=100%"),
+            ("Order 112995 for the headhunter", "Order 112995 for the headhunter"),
             ("nothing", "nothing"),
         ] {
             assert_eq!(known.redact(text), expected);

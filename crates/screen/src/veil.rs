@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use tapfleet_protocol::{Element, Rect};
 
-use crate::{Secrets, Tree, secrets::mark};
+use crate::{
+    Secrets, Tree,
+    secrets::{Embedded, mark},
+};
 
 /// What a screen has that must not leave the worker.
 #[derive(Debug, Default)]
@@ -59,8 +62,9 @@ fn without_secrets(element: &Element, secrets: &Secrets, is_spelt: bool) -> Opti
     if secrets.is_empty() {
         return None;
     }
+    let embedded = if element.editable { Embedded::Counts } else { Embedded::Stays };
     let own = [&element.text, &element.value, &element.description, &element.id];
-    let [mut text, mut value, description, id] = own.map(|text| secrets.redact(text));
+    let [mut text, mut value, description, id] = own.map(|text| secrets.replace(text, embedded, |_| false));
     if is_spelt {
         (text, value) = (String::new(), mark("part"));
     } else if let Some(name) = element.editable.then(|| secrets.altered_in(&element.value)).flatten() {
@@ -79,7 +83,7 @@ fn spelt_out(tree: &Tree, secrets: &Secrets) -> HashSet<u32> {
             spelt += shown;
         }
     }
-    let spans = secrets.find(&spelt);
+    let spans = secrets.find(&spelt, Embedded::Counts);
     boxes.into_iter().filter(|(at, _)| spans.iter().any(|(span, _)| span.contains(at))).map(|(_, it)| it).collect()
 }
 

@@ -14,5 +14,6 @@ fn leftover(line: &str) -> Option<&'static str> {
     let has_hard_space = syntax.starts_with('\u{a0}')
         || [":\u{a0}", "=\u{a0}", "\u{a0}=", "-\u{a0}"].iter().any(|odd| syntax.contains(odd));
     let fence = line.starts_with("```").then_some("is a Markdown code fence: delete it");
-    fence.or(has_hard_space.then_some("has a no-break space: type a plain one"))
+    let comment = line.trim_start().starts_with("//").then_some("is a comment that JSON does not allow: delete it");
+    fence.or(comment).or(has_hard_space.then_some("has a no-break space: type a plain one"))
 }

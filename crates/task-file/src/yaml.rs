@@ -3,7 +3,7 @@
 //! An unquoted scalar stays text unless JSON would write it back the same. So `No`, `007` and `1.10` lose nothing,
 //! and the field that they stand in decides what they mean.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use serde_json::{Map, Value};
@@ -46,12 +46,17 @@ pub fn parse(text: &str) -> Result<(Value, Lines), Fault> {
         lines: Lines::default(),
         doubts: Doubts::of(text),
         anchors: HashMap::new(),
+        unused_anchors: BTreeMap::new(),
         copyable_bytes: MOST_COPIED_BYTES + COPIED_BYTES_A_BYTE * text.len(),
     };
     let mut found = Value::Null;
     loop {
         match reader.next()? {
-            Event::StreamEnd => return Ok((found, reader.lines)),
+            Event::StreamEnd => {
+                let message = "text that begins with & needs quotes around it".to_owned();
+                let misread = reader.unused_anchors.into_values().next().map(|line| Fault { line, message });
+                return misread.map_or(Ok((found, reader.lines)), Err);
+            }
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {}
             first => match (reader.line, reader.value(first, "", 0)?) {
                 (_, Value::Null) => {}
@@ -76,6 +81,8 @@ struct Reader<'a> {
     doubts: Doubts,
     /// As JSON.
     anchors: HashMap<usize, String>,
+    /// The lines of unquoted texts whose first word was taken for an anchor, as in `&co ltd`, and has no alias.
+    unused_anchors: BTreeMap<usize, usize>,
     copyable_bytes: usize,
 }
 
@@ -96,7 +103,10 @@ impl<'a> Reader<'a> {
     fn value(&mut self, first: Event<'a>, path: &str, depth: usize) -> Result<Value, Fault> {
         let (value, anchor) = match first {
             _ if depth > MOST_DEPTH => return Err(self.fault(format!("this is nested over {MOST_DEPTH} deep"))),
-            Event::Scalar(text, ScalarStyle::Plain, anchor, None) => (self.unquoted(&text)?, anchor),
+            Event::Scalar(text, ScalarStyle::Plain, anchor, None) => {
+                self.unused_anchors.extend((anchor != 0).then_some((anchor, self.line)));
+                (self.unquoted(&text)?, anchor)
+            }
             Event::Scalar(text, _, anchor, tag) if tag.as_ref().is_none_or(|tag| tag.is_yaml_core_schema()) => {
                 (text.into(), anchor)
             }
@@ -168,6 +178,7 @@ impl<'a> Reader<'a> {
     }
 
     fn aliased(&mut self, anchor: usize) -> Result<Value, Fault> {
+        self.unused_anchors.remove(&anchor);
         let json = self.anchors.get(&anchor).cloned();
         let json = json.ok_or_else(|| self.fault("this alias stands inside its own anchor".to_owned()))?;
         self.copy(&json)?;

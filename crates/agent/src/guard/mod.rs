@@ -146,11 +146,12 @@ impl Stage<'_> {
         let matters = self.policy.stance(QuestionKind::Irreversible) != Stance::Allow || self.recorder.is_some();
         let Some(checker) = self.checker().filter(|_| matters && !is_decided) else { return Ok(None) };
         let element = resolved.element.as_ref().map(|element| format!(", which is {element}")).unwrap_or_default();
+        let is_link = matches!(planned.step.action, Action::OpenUrl { .. });
         let proposal = Proposal {
             action: planned.in_words() + &element,
             seen,
             point: stroke(resolved).map(|(from, _)| from),
-            needs_picture: matches!(risk, Risk::Unclear(_)) || resolved.element.is_none(),
+            needs_picture: matches!(risk, Risk::Unclear(_)) || (resolved.element.is_none() && !is_link),
         };
         Ok(Some((resolved.element.clone(), review::review(self, checker, proposal).await?)))
     }

@@ -49,6 +49,7 @@ impl Screen<'_> {
                 Risk::Irreversible("the app's data is lost".to_owned())
             }
             (Action::TerminateApp { force: true, .. }, _) => Risk::Irreversible("unsaved work is lost".to_owned()),
+            (Action::TerminateApp { .. }, _) => Risk::Unclear("unsaved work may be lost".to_owned()),
             (Action::OpenUrl { .. }, _) => Risk::Unlisted,
             (Action::Move { .. } | Action::Scroll { .. } | Action::ScrollTo { .. }, _) => Risk::None,
             (Action::Tap { button: Button::Right, .. }, _) => Risk::None,
@@ -79,6 +80,9 @@ impl Screen<'_> {
         let has_words = named.iter().any(|(_, text)| text.contains(char::is_alphabetic));
         if has_words && named.iter().all(|(_, text)| is_harmless(text)) {
             return Risk::None;
+        }
+        if has_words && named.iter().all(|(_, text)| words::DECLINING.find(&Label::new(text)).is_some()) {
+            return Risk::Unlisted;
         }
         if let Some(risk) = self.by_irreversible_words(parts, has_words) {
             return risk;
@@ -169,7 +173,12 @@ impl Screen<'_> {
         let of_control = |control: &Element| {
             let names = [control.text.as_str(), &control.description, &id_words(&control.id)].map(str::to_owned);
             match names.iter().filter(|name| command(name).is_some()).find_map(|name| self.irreversible_word(name)) {
-                Some(word) => Risk::Irreversible(format!("Enter may press {control}, which says {}", quoted(word))),
+                Some(word) => {
+                    let why = format!("Enter may press {control}, which says {}", quoted(word));
+                    // In a field of several lines, it may as well begin the next.
+                    let has_lines = focus.is_some_and(|field| field.bounds.height > control.bounds.height * 3 / 2);
+                    if has_lines { Risk::Unclear(why) } else { Risk::Irreversible(why) }
+                }
                 None if words::CONFIRMING.said_by(control).is_some() => self.confirming(tree, control),
                 None => Risk::Unlisted,
             }

@@ -2,6 +2,7 @@
 
 mod ask_human;
 mod check;
+mod focus;
 mod obstacle;
 mod output;
 mod perform;

@@ -6,7 +6,7 @@ use tapfleet_driver::Input;
 use tapfleet_protocol::{Action, StepResult, Verdict};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{output, resolve::Resolved, scroll_to::Search};
+use super::{focus::Field, output, resolve::Resolved, scroll_to::Search};
 use crate::{fault::Fault, millis, planner::Planned, stage::Stage};
 
 impl Stage<'_> {
@@ -41,7 +41,7 @@ impl Stage<'_> {
                 self.scroll_to(planned, search, resolved, result).await?
             }
             Action::Scroll { .. } => drop(self.scroll(&resolved.inputs, result).await?),
-            _ => drop(self.send(&resolved.inputs, true, result).await?),
+            _ => drop(self.send(&resolved.inputs, resolved.field.as_ref(), true, result).await?),
         }
         Ok(())
     }
@@ -49,7 +49,7 @@ impl Stage<'_> {
     /// Stops at the end of the content, and says whether there may be more.
     pub(super) async fn scroll(&mut self, inputs: &[Input], result: &mut StepResult) -> Result<bool, Fault> {
         for swipe in inputs.chunks(if self.is_touched() { 1 } else { inputs.len() }) {
-            if !self.send(swipe, false, result).await? {
+            if !self.send(swipe, None, false, result).await? {
                 result.notes.push("the content is at its end".to_owned());
                 return Ok(false);
             }
@@ -58,13 +58,22 @@ impl Stage<'_> {
     }
 
     /// Sends input, waits for the screen to settle, and says whether it changed. A scroll has no later effect.
-    async fn send(&mut self, inputs: &[Input], may_act_later: bool, result: &mut StepResult) -> Result<bool, Fault> {
+    async fn send(
+        &mut self,
+        inputs: &[Input],
+        field: Option<&Field>,
+        may_act_later: bool,
+        result: &mut StepResult,
+    ) -> Result<bool, Fault> {
         let before = self.eyes.glance().await?;
         result.screenshots.before = result.screenshots.before.take().or_else(|| self.keep_screenshot());
         // Android blacks a secure screen out, so only its tree can tell of a change.
         let hidden = if self.is_touched() && before.is_black() { self.eyes.observe().await?.tree.ok() } else { None };
         let began = Instant::now();
-        for input in inputs {
+        for (index, input) in inputs.iter().enumerate() {
+            if let Some(field) = field.filter(|_| index == 1) {
+                self.check_focus(field).await?;
+            }
             if let Input::Pointer(gesture) = input
                 && let Some(earliest) = self.rhythm.earliest(gesture, before.size(), self.is_touched())
             {

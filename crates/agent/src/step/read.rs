@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use tapfleet_protocol::{Action, Element, Rect, Target};
-use tapfleet_screen::{Purpose, Tree, fold};
+use tapfleet_screen::{Purpose, Tree, bare, fold};
 
 use crate::{fault::Fault, planner::Planned, stage::Stage};
 
@@ -70,9 +70,13 @@ fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
         return Ok(element.content().into());
     }
     let inside = tree.visible().filter(|inner| tree.ancestors(inner).any(|outer| outer.number == element.number));
-    // Browsers give a paragraph's text again in its only child.
-    let is_echo =
-        |inner: &Element| tree.ancestors(inner).next().is_some_and(|parent| parent.content() == inner.content());
+    // Browsers give a paragraph's text again in its children.
+    let is_echo = |inner: &Element| {
+        let Some(parent) = tree.ancestors(inner).next() else { return false };
+        let children = tree.within(parent).filter(|child| child.parent == Some(parent.number));
+        let together: String = children.map(Element::content).collect();
+        parent.content() == inner.content() || bare(parent.content()) == bare(&together) && !bare(&together).is_empty()
+    };
     let lines: Vec<&str> = inside
         .filter(|inner| !is_echo(inner))
         .map(|inner| inner.redacted().content())

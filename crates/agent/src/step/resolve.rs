@@ -1,12 +1,16 @@
 //! Turns an action into the input that carries it out. Nothing is sent here.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use tapfleet_driver::{DriverError, Input};
 use tapfleet_gesture::Aim;
-use tapfleet_protocol::{Action, Button, Capability, Chord, Direction, Point, Rect, Size, Target, check_link};
+use tapfleet_protocol::{
+    Action, Button, Capability, Chord, Direction, Element, Platform, Point, Rect, Size, Target, check_link,
+};
 use tapfleet_screen::{Purpose, Tree};
 
-use super::{obstacle::Obstacle, scroll_to::Search};
+use super::{focus::Field, obstacle::Obstacle, scroll_to::Search};
 use crate::{fault::Fault, locate::Found, planner::Planned, stage::Stage};
 
 const WHEEL_NOTCHES: u32 = 3;
@@ -20,6 +24,8 @@ pub struct Resolved {
     pub inputs: Vec<Input>,
     /// The element that the target turned out to be.
     pub element: Option<String>,
+    /// What the first input is to put the focus in, if that is to be checked.
+    pub field: Option<Field>,
     /// What a `read` found.
     pub read: Option<Value>,
     /// If there is one, there are no inputs.
@@ -29,7 +35,7 @@ pub struct Resolved {
 struct Place {
     aim: Aim,
     screen: Size,
-    element: Option<String>,
+    element: Option<(Element, Arc<Tree>)>,
     obstacle: Option<Obstacle>,
 }
 
@@ -39,8 +45,9 @@ impl Place {
     }
 
     fn sending(self, inputs: impl IntoIterator<Item = Input>) -> Resolved {
+        let element = self.element.map(|(element, _)| element.to_string());
         match self.obstacle {
-            None => Resolved { inputs: inputs.into_iter().collect(), element: self.element, ..Resolved::default() },
+            None => Resolved { inputs: inputs.into_iter().collect(), element, ..Resolved::default() },
             obstacle => Resolved { obstacle, ..Resolved::default() },
         }
     }
@@ -130,11 +137,14 @@ impl Stage<'_> {
         target: Option<&Target>,
         clear: bool,
     ) -> Result<Resolved, Fault> {
-        let mut resolved = Resolved::default();
+        let (mut resolved, platform) = (Resolved::default(), self.world.facts.platform);
         if let Some(target) = target {
             let place = self.place(planned, target, Purpose::Typing).await?;
             let focus = self.hand.tap(place.aim, place.screen, Button::Left);
-            resolved = place.sending([Input::Pointer(focus)]);
+            // A phone's tree takes seconds, and its driver finds the focused field by itself.
+            let is_checked = !self.is_touched() || (planned.typed.is_some() && platform == Platform::Android);
+            let field = place.element.clone().filter(|_| is_checked).map(|(element, tree)| Field { element, tree });
+            resolved = Resolved { field, ..place.sending([Input::Pointer(focus)]) };
         }
         if resolved.obstacle.is_some() {
             return Ok(resolved);
@@ -203,7 +213,7 @@ impl Stage<'_> {
         let place = Place::at(Aim::center_of(area), self.eyes.frame().await?.size());
         let Some((element, tree)) = element else { return Ok(place) };
         Ok(match self.aim_at(&element, &tree, purpose, place.screen).await? {
-            Ok(aim) => Place { aim, element: Some(element.to_string()), ..place },
+            Ok(aim) => Place { aim, element: Some((element, tree)), ..place },
             Err(obstacle) => Place { obstacle: Some(obstacle), ..place },
         })
     }

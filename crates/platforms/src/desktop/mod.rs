@@ -2,6 +2,8 @@
 
 mod launcher;
 pub mod playback;
+mod read_back;
+pub mod typing;
 pub mod visibility;
 
 use async_trait::async_trait;
@@ -12,10 +14,6 @@ use tapfleet_protocol::{Capability, Display, Platform, Rect, worker::DeviceFacts
 
 use crate::Result;
 
-/// In ASCII text that is no longer, a line break is Enter and a tab is Tab.
-const MOST_KEYSTROKES: usize = 50;
-/// A longer line would take minutes to type.
-const MOST_TYPED_CHARS: usize = 4_000;
 /// Bounds for a spreadsheet's million cells, and for a tree that contains itself.
 pub const MOST_ELEMENTS: usize = 20_000;
 pub const MOST_DEPTH: usize = 128;
@@ -49,12 +47,6 @@ pub fn facts(platform: Platform, displays: Vec<Display>, launcher: &Launcher) ->
         apps: launcher.names(),
         ..DeviceFacts::new(platform)
     }
-}
-
-/// Only a document is pasted: typed, its line breaks and tabs would send it or leave its field.
-pub fn is_worth_typing(text: &str) -> bool {
-    let is_keystrokes = text.is_ascii() && text.len() <= MOST_KEYSTROKES;
-    is_keystrokes || (!text.contains(['\n', '\t']) && text.chars().count() <= MOST_TYPED_CHARS)
 }
 
 pub fn is_pressable(role: &str) -> bool {

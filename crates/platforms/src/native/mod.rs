@@ -25,6 +25,7 @@ use crate::{
     Apps, Result,
     desktop::{self, Launcher, WindowManager, playback, visibility},
     off_thread,
+    typed::Text,
 };
 
 pub struct NativeDriver {
@@ -126,9 +127,8 @@ impl Driver for NativeDriver {
             &Input::Wheel { direction, notches } => {
                 playback::turn_wheel(notches, || self.control(move |controls| controls.turn_wheel(direction))).await?
             }
-            Input::Text(text) if !desktop::is_worth_typing(text) => return self.paste(text).await,
-            // A secret is never pasted, since both systems can keep a history of the clipboard and sync it.
-            Input::Text(text) | Input::Secret(Secret(text)) => self.type_text(text).await?,
+            Input::Text(text) => return desktop::typing::write(self, display, text, Text::Plain).await,
+            Input::Secret(Secret(text)) => return desktop::typing::write(self, display, text, Text::Secret).await,
             Input::ClearText => self.clear_text().await?,
             Input::Keys(chord) => self.press(chord.keys()).await?,
             Input::Launch(name) => return self.launcher.launch(self, name).await,

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use async_trait::async_trait;
 use tapfleet_driver::Performed;
 use tapfleet_protocol::{Key, Platform};
 use tokio::time::{sleep, timeout};
 
 use super::NativeDriver;
-use crate::Result;
+use crate::{Result, desktop::typing::Keyboard};
 
 const PASTE_TIMEOUT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(50);
@@ -23,11 +24,27 @@ impl NativeDriver {
         self.press(&[Key::Backspace]).await
     }
 
+    async fn focused_values(&self) -> Result<Vec<String>> {
+        let (mut pending, mut values) = (self.visible_nodes().await?, Vec::new());
+        while let Some(node) = pending.pop() {
+            values.extend((node.element.focused && node.element.editable).then_some(node.element.value));
+            pending.extend(node.children);
+        }
+        Ok(values)
+    }
+
+    fn shortcut(&self, letter: char) -> [Key; 2] {
+        [if self.platform == Platform::Macos { Key::Meta } else { Key::Control }, Key::Character(letter)]
+    }
+}
+
+#[async_trait]
+impl Keyboard for NativeDriver {
     /// One call a character, so that a cancelled task stops typing.
-    pub(super) async fn type_text(&self, text: &str) -> Result<()> {
-        for character in text.replace("\r\n", "\n").chars() {
+    async fn type_text(&self, text: &str) -> Result<()> {
+        for character in text.chars() {
             match character {
-                '\n' | '\r' => self.press(&[Key::Enter]).await?,
+                '\n' => self.press(&[Key::Enter]).await?,
                 '\t' => self.press(&[Key::Tab]).await?,
                 _ => self.control(move |controls| controls.enter(character)).await?,
             }
@@ -37,7 +54,7 @@ impl NativeDriver {
 
     /// Neither system tells when an application has read the clipboard, and to restore it too early would paste the
     /// user's own content. So it stays lent until the focused field shows the text.
-    pub(super) async fn paste(&self, text: &str) -> Result<Performed> {
+    async fn paste(&self, text: &str) -> Result<Performed> {
         let (before, lent) = (self.focused_values().await.unwrap_or_default(), text.to_owned());
         self.borrow(move |lender| lender.lend(lent)).await?;
         let pressed = self.press(&self.shortcut('v')).await;
@@ -53,18 +70,5 @@ impl NativeDriver {
         self.borrow(|lender| lender.restore()).await?;
         let unseen = || Performed::noting("the text was offered for pasting, but no focused field showed it");
         pressed.map(|()| if is_seen { Performed::default() } else { unseen() })
-    }
-
-    async fn focused_values(&self) -> Result<Vec<String>> {
-        let (mut pending, mut values) = (self.visible_nodes().await?, Vec::new());
-        while let Some(node) = pending.pop() {
-            values.extend((node.element.focused && node.element.editable).then_some(node.element.value));
-            pending.extend(node.children);
-        }
-        Ok(values)
-    }
-
-    fn shortcut(&self, letter: char) -> [Key; 2] {
-        [if self.platform == Platform::Macos { Key::Meta } else { Key::Control }, Key::Character(letter)]
     }
 }

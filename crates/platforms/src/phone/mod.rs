@@ -20,7 +20,8 @@ use tapfleet_driver::{Alertness, Crashed, Driver, DriverError, Finding, Front, I
 use tapfleet_protocol::{Button, Gesture, Key, Platform, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
-use self::{crashes::Watch, scale::Scale, typing::Text, under_test::UnderTest};
+use self::{crashes::Watch, scale::Scale, under_test::UnderTest};
+use crate::typed::Text;
 use crate::{Aliases, Result, lock, off_thread};
 
 const LOCKED: &str = "it is locked with a PIN or a passcode: unlock it, and set its screen lock to none";

@@ -7,27 +7,14 @@ use tapfleet_protocol::{Key, quoted};
 use tapfleet_screen::{Tree, bare};
 
 use super::{Field, Phone};
-use crate::{Result, lock};
+use crate::{
+    Result, lock,
+    typed::{Arrival, NO_FOCUS, NONE_SHOWS, Text, arrival, insertions, ungrouped, unread},
+};
 
 const TRIES: u32 = 3;
 /// How long a field may take to get the focus after a tap.
 const FOCUS_LAG: Duration = Duration::from_millis(400);
-
-const NO_FOCUS: &str = "no field has the focus: give the step a target";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Text {
-    Plain,
-    Secret,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-enum Arrival {
-    Exact,
-    /// A number, with the same digits in other groups.
-    Regrouped,
-    Different,
-}
 
 #[derive(Debug, PartialEq, Eq)]
 enum Undo {
@@ -106,8 +93,7 @@ impl Phone {
                 }
                 // A field for a code sends it and empties itself, and typing again would send it twice.
                 _ if now.text.is_empty() || now.text == field.text => {
-                    let why = "the field shows none of the text: it refused it, or sent it and emptied itself";
-                    return Err(DriverError::Failed(why.to_owned()));
+                    return Err(DriverError::Failed(NONE_SHOWS.to_owned()));
                 }
                 Arrival::Regrouped => return Ok(Some("the field grouped the digits its own way".to_owned())),
                 Arrival::Different => {}
@@ -178,30 +164,6 @@ impl Phone {
     }
 }
 
-fn unread(why: &str) -> Option<String> {
-    Some(format!("the text was not read back: {why}"))
-}
-
-/// `before` may have been a hint, which typing replaces.
-fn arrival(before: &str, text: &str, after: &str) -> Arrival {
-    let is_inserted =
-        |before: &str, text: &str, after: &str| after == text || insertions(before, after).any(|new| new == text);
-    let is_number = text.contains(char::is_numeric) && !text.contains(char::is_lowercase);
-    if is_inserted(before, text, after) {
-        Arrival::Exact
-    } else if is_number && is_inserted(&ungrouped(before), &ungrouped(text), &ungrouped(after)) {
-        Arrival::Regrouped
-    } else {
-        Arrival::Different
-    }
-}
-
-/// Without what parts the groups of a card number, a phone number or a date. A point, a comma and a sign stay.
-fn ungrouped(text: &str) -> String {
-    let (sign, rest) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
-    sign.to_owned() + &rest.replace(|c: char| c.is_whitespace() || "-/()".contains(c), "")
-}
-
 /// How to take back damaged text, if that can be done without touching what the field held before.
 fn undoing(before: &str, text: &str, now: &Field) -> Option<Undo> {
     let (held, shown) = (before.chars().count(), now.text.chars().count());
@@ -216,12 +178,6 @@ fn undoing(before: &str, text: &str, now: &Field) -> Option<Undo> {
         Some(inserted) => is_plain(inserted).then(|| Undo::Backspaces(shown - held)),
         None => is_among(&bare(&now.text), &bare(text)).then_some(Undo::Erase),
     }
-}
-
-/// Each text whose insertion would turn `before` into `after`.
-fn insertions<'a>(before: &'a str, after: &'a str) -> impl Iterator<Item = &'a str> {
-    let cuts = before.char_indices().map(|(cut, _)| cut).chain([before.len()]);
-    cuts.filter_map(|cut| after.strip_prefix(&before[..cut])?.strip_suffix(&before[cut..]))
 }
 
 fn is_among(wanted: &str, held: &str) -> bool {
@@ -240,32 +196,7 @@ fn dots(before: &str, text: &str, after: &str) -> Arrival {
 
 #[cfg(test)]
 mod tests {
-    use super::{Arrival::*, *};
-
-    #[test]
-    fn a_field_may_regroup_a_number_and_change_nothing_else() {
-        for (before, text, after, expected) in [
-            ("", "Grüße", "Grüße", Exact),
-            ("Name", "Ann", "Ann", Exact),
-            ("äb", "x", "äxb", Exact),
-            ("", "42424242", "4242 4242", Regrouped),
-            ("", "DE0212", "DE02 12", Regrouped),
-            ("+1 ", "555-0100", "+1 (555) 0100", Regrouped),
-            ("", "ab-1", "AB-1", Different),
-            ("", "Ann", "Anna", Different),
-            ("", "Ann Lee", "AnnLee", Different),
-            ("", "5550100", "+1 555 0100", Different),
-            ("", "5", "0.05", Different),
-            ("", "100", "1.00", Different),
-            ("", "-5", "5", Different),
-            ("", "3.14", "314", Different),
-            ("", "12345", "1245", Different),
-            ("", "12", "112", Different),
-            ("", "!?", "", Different),
-        ] {
-            assert_eq!(arrival(before, text, after), expected, "{text} gave {after}");
-        }
-    }
+    use super::*;
 
     #[test]
     fn only_what_was_typed_is_taken_back() {

@@ -24,7 +24,11 @@ use tapfleet_screen::{Frame, Tree};
 use self::{accessibility::Accessibility, clipboard::Clipboard, server::Server};
 use crate::{
     Apps,
-    desktop::{self, AppWindow, Launcher, WindowManager},
+    desktop::{
+        self, AppWindow, Launcher, WindowManager,
+        typing::{self, Keyboard},
+    },
+    typed::Text,
 };
 
 /// A cancelled task stops typing after this many more.
@@ -55,9 +59,17 @@ impl X11Driver {
         let keys = keys.to_vec();
         self.server.run(move |x| keyboard::press(x, &keys)).await
     }
+}
+
+#[async_trait]
+impl Keyboard for X11Driver {
+    async fn paste(&self, text: &str) -> Result<Performed, DriverError> {
+        self.clipboard.lend(text, self.press(&[Key::Control, Key::Character('v')])).await?;
+        Ok(Performed::default())
+    }
 
     async fn type_text(&self, text: &str) -> Result<(), DriverError> {
-        let text: Vec<char> = text.replace("\r\n", "\n").replace('\r', "\n").chars().collect();
+        let text: Vec<char> = text.chars().collect();
         let mut rest = &text[..];
         while !rest.is_empty() {
             let part = rest[..rest.len().min(CHARS_AT_ONCE)].to_vec();
@@ -99,10 +111,8 @@ impl Driver for X11Driver {
                     .await?
             }
             Input::Wheel { direction, notches } => pointer::turn_wheel(&self.server, *direction, *notches).await?,
-            Input::Text(text) if !desktop::is_worth_typing(text) => {
-                self.clipboard.lend(text, self.press(&[Key::Control, Key::Character('v')])).await?
-            }
-            Input::Text(text) | Input::Secret(Secret(text)) => self.type_text(text).await?,
+            Input::Text(text) => return typing::write(self, display, text, Text::Plain).await,
+            Input::Secret(Secret(text)) => return typing::write(self, display, text, Text::Secret).await,
             Input::ClearText => {
                 self.press(&[Key::Control, Key::Character('a')]).await?;
                 self.press(&[Key::Backspace]).await?;

@@ -16,6 +16,8 @@ pub enum Miss {
     Absent { target: String, nearest: Vec<String>, advice: Vec<String> },
     #[error("{target} is a part of several labels: {}; give more of one, or an index", labels.join(", "))]
     Several { target: String, labels: Vec<String> },
+    #[error("{count} elements match {target} equally well: say which with within, right_of, below or index")]
+    Ambiguous { target: String, count: usize },
     #[error("{0} is disabled")]
     Disabled(String),
     #[error("{target} is past the last of {count} matches; index counts from 0")]

@@ -62,14 +62,31 @@ impl Tree {
         let mut found = self.find_all(target, purpose)?;
         if target.right_of.is_none() && target.below.is_none() && found.len() > 1 {
             if purpose.acts() {
-                found.sort_by_cached_key(|it| {
-                    (self.is_key(it), self.free_part(it).is_err(), Reverse(self.ancestors(it).count()))
-                });
+                found.sort_by_cached_key(|it| self.rank_for_input(it));
+                self.refuse_equals(target, &found)?;
             } else if purpose == Purpose::Read && target.matching.is_none() {
                 self.refuse_rivals(target, &found)?;
             }
         }
         found.first().copied().ok_or_else(|| Miss::absent(self, target))
+    }
+
+    /// The best first.
+    fn rank_for_input(&self, element: &Element) -> (bool, bool, Reverse<usize>) {
+        (self.is_key(element), self.free_part(element).is_err(), Reverse(self.ancestors(element).count()))
+    }
+
+    /// "Remove" must not take Ann's row only because it stands above Bob's. `found` has the best first.
+    fn refuse_equals(&self, target: &Target, found: &[&Element]) -> Result<(), Miss> {
+        let is_named = target.matching.is_none() && (target.text.is_some() || target.id.is_some());
+        let (best, rank) = (found[0], self.rank_for_input(found[0]));
+        let place = |element: &Element| self.control(element).unwrap_or(element).bounds;
+        let is_equal =
+            |other: &&&Element| !place(best).contains(place(other).center()) && self.rank_for_input(other) == rank;
+        match found.iter().filter(is_equal).count() {
+            others if others > 0 && is_named => Err(Miss::Ambiguous { target: target.to_string(), count: others + 1 }),
+            _ => Ok(()),
+        }
     }
 
     /// "Total" must not be read from "Total savings: $3" only because that comes before "Total: $40".

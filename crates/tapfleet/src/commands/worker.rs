@@ -34,8 +34,20 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let redis_url = settings.text("redis_url")?.or(settings.running_dev()?.map(|dev| dev.redis_url));
     let (authority, drain) =
         (settings.authority()?, Drain { signal: service.stop.clone(), time: settings.drain_time()? });
-    let data_dir = settings.data_dir()?;
-    let config = Config { client, redis_url, authority, data_dir, drain, devices, discovery, models, agent, care };
+    let (data_dir, allows_plain_http) = (settings.data_dir()?, settings.allows_plain_http()?);
+    let config = Config {
+        client,
+        redis_url,
+        authority,
+        data_dir,
+        drain,
+        devices,
+        discovery,
+        models,
+        allows_plain_http,
+        agent,
+        care,
+    };
     tapfleet_worker::run(config, service.hurry.clone(), || tracing::info!("ready")).await
 }
 

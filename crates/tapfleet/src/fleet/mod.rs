@@ -137,6 +137,7 @@ impl Fleet {
             devices,
             discovery,
             models,
+            allows_plain_http: transport.allows_plain_http,
             agent,
             care,
         };

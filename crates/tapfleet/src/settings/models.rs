@@ -41,7 +41,11 @@ impl Settings {
     fn model(&self, section: &str) -> anyhow::Result<Option<ModelConfig>> {
         let own_variables =
             |why: String| anyhow!(why.replace("TAPFLEET_MODEL", &format!("TAPFLEET_{}", section.to_uppercase())));
-        ModelConfig::resolve(self.spec(section)?, |name| self.variable(name)).map_err(own_variables)
+        let resolved = ModelConfig::resolve(self.spec(section)?, |name| self.variable(name));
+        let Some(config) = resolved.map_err(own_variables)? else { return Ok(None) };
+        let config = ModelConfig { allows_plain_http: self.allows_plain_http()?, ..config };
+        config.check_encryption().map_err(own_variables)?;
+        Ok(Some(config))
     }
 
     fn spec(&self, section: &str) -> anyhow::Result<ModelSpec> {

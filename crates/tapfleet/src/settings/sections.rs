@@ -50,6 +50,7 @@ impl Settings {
             lease: Duration::from_secs(self.number("lease_s", 1..=3_600)?.unwrap_or(15)),
             manual_idle: Duration::from_secs(self.number("manual_idle_s", 1..=86_400)?.unwrap_or(60)),
             mcp_origins: self.list("mcp_origins")?,
+            allows_plain_http: self.allows_plain_http()?,
             limits: self.limits()?,
             secret_keys: self.secret_keys()?,
         })

@@ -21,6 +21,7 @@ lists! {
     DOUBTFUL: "doubtful.txt",
     CONFIRMING: "confirming.txt",
     HARMLESS: "harmless.txt",
+    DECLINING: "declining.txt",
     SEARCH: "search.txt",
     MESSAGE: "message.txt",
     AGREEING: "agreeing.txt",

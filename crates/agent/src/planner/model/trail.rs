@@ -67,13 +67,14 @@ impl Trail {
         self.screens[..number - 1].iter().any(|screen| screen.had_input)
     }
 
-    /// How many elements say this, on each screen up to that one.
-    pub fn counts(&self, quote: &str, number: usize) -> Vec<usize> {
+    /// The elements that say this, on each screen up to that one. Where the focus is does not tell them apart.
+    pub fn saying(&self, quote: &str, number: usize) -> Vec<Vec<&str>> {
         // Lines escape the screen's text, and a model may quote it either way.
         let plain = |text: &str| fold(&text.replace("\\n", " ").replace(['"', '\\'], ""));
         let quote = plain(quote.trim_start_matches("- "));
         let says_it = |line: &&String| !quote.is_empty() && plain(line).contains(&quote);
-        self.screens[..number].iter().map(|screen| screen.lines.iter().filter(says_it).count()).collect()
+        let lines = self.screens[..number].iter().map(|screen| screen.lines.iter().filter(says_it));
+        lines.map(|lines| lines.map(|line| line.trim_end_matches(" focused")).collect()).collect()
     }
 
     /// The first screen and the last one whole, and the others by how they differ from the one before.

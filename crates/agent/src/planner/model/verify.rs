@@ -94,9 +94,9 @@ fn part(given: &Value, trail: &Trail, pictured: &[usize]) -> Result<CheckedPart,
     let screen = text("screen").parse().ok().filter(|number| (1..=trail.len()).contains(number));
     let screen = screen.ok_or_else(|| format!("screen must be a number from 1 to {}", trail.len()))?;
     let is_change = parse_bool(&text("change")).ok_or("change must be true or false")?;
-    let counts = trail.counts(&quote, screen);
+    let saying = trail.saying(&quote, screen);
     // What has just gone from a screen is the evidence of a deletion.
-    let is_quoted = counts.iter().rev().take(if is_change { 2 } else { 1 }).any(|count| *count > 0);
+    let is_quoted = saying.iter().rev().take(if is_change { 2 } else { 1 }).any(|lines| !lines.is_empty());
     let is_pictured = pictured.contains(&screen) && (quote.is_empty() || !trail.has_usable_tree(screen));
     if !is_quoted && !is_pictured {
         let quote = quoted(&clipped(&quote, LINE_CHARS));
@@ -106,7 +106,7 @@ fn part(given: &Value, trail: &Trail, pictured: &[usize]) -> Result<CheckedPart,
     if is_change && !trail.had_input_before(screen) {
         return found(PartOutcome::NoEvidence, &format!("nothing had been done by screen {screen}"));
     }
-    if is_change && is_quoted && counts.iter().all(|count| *count == counts[0]) {
+    if is_change && is_quoted && saying.iter().all(|lines| *lines == saying[0]) {
         return found(PartOutcome::NoEvidence, &format!("{} was there before anything was done", quoted(&quote)));
     }
     found(PartOutcome::Met, &text("evidence"))
@@ -160,6 +160,18 @@ mod tests {
             (met(false, "Ann", 5), None),
         ] {
             assert_eq!(part(&given, &trail(), &[3, 4]).ok().map(|part| part.outcome), expected, "{given}");
+        }
+    }
+
+    #[test]
+    fn a_label_is_evidence_of_a_deed_if_its_state_has_changed() {
+        for (state, expected) in [("checked", PartOutcome::Met), ("focused", PartOutcome::NoEvidence)] {
+            let mut trail = Trail::default();
+            for line in ["checkbox \"Dark mode\"".to_owned(), format!("checkbox \"Dark mode\" {state}")] {
+                trail.add_screen(vec![line], true, None);
+                trail.add_step("tap", true);
+            }
+            assert_eq!(part(&met(true, "Dark mode", 2), &trail, &[]).unwrap().outcome, expected);
         }
     }
 

@@ -12,7 +12,8 @@ const UNITS: &str = "-, %, #, unit, units, text, id, name, date, count, number, 
 pub fn check(body: &[&Record], width: usize) -> Result<(), Fault> {
     let of_units = body.split_first().filter(|(first, below)| is_of_units(first, below, width));
     let of_sums = body.split_last().filter(|(last, above)| is_of_sums(last, above, width));
-    let of_totals = body.iter().find(|record| width > 1 && is_labelled_total(record)).or(of_sums.map(|(last, _)| last));
+    let of_totals =
+        body.iter().skip(1).find(|record| width > 1 && is_labelled_total(record)).or(of_sums.map(|(last, _)| last));
     let found = of_units.map(|(first, _)| (first, "units")).or(of_totals.map(|record| (record, "totals")));
     let Some((record, what)) = found else { return Ok(()) };
     let first = filled(record).next().unwrap_or_default();
@@ -20,10 +21,12 @@ pub fn check(body: &[&Record], width: usize) -> Result<(), Fault> {
     Err(fault(record.line, format!("this looks like a row of {what}: {remedy}")))
 }
 
+/// As in `Total (2 items): | 3 kg`.
 fn is_labelled_total(record: &Record) -> bool {
     let mut cells = filled(record);
-    cells.next().is_some_and(|label| is_one_of(TOTALS, label.trim_end_matches([':', ' '])))
-        && cells.all(|cell| number(cell).is_some())
+    let label = cells.next().and_then(|label| label.split('(').next()).unwrap_or_default();
+    is_one_of(TOTALS, label.trim_end_matches([':', ' ']))
+        && cells.all(|cell| number(cell.trim_end_matches(char::is_alphabetic)).is_some())
 }
 
 /// Without a label, and with the sum of a column.

@@ -45,13 +45,20 @@ pub fn read(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Vec<Variab
 
 fn parse(text: &str, names: &BTreeSet<String>) -> Result<Rows, Fault> {
     let wanted = Wanted { names, by_loose_name: names.iter().rev().map(|name| (loose_name(name), name)).collect() };
-    let is_json = text.trim_start().starts_with(['[', '{']) && text.trim_end().ends_with([']', '}']);
-    let found = if is_json {
+    let found = if is_json(text) {
         Rows { rows: json(text, &wanted)?, passed_over: Vec::new() }
     } else {
         table::read(text, &wanted)?
     };
     if found.rows.is_empty() { Err(fault(1, "it has no rows under its header")) } else { Ok(found) }
+}
+
+/// Also if a comment or a code fence has been pasted with it.
+fn is_json(text: &str) -> bool {
+    let is_aside = |line: &&str| line.is_empty() || ["#", "//", "```"].iter().any(|mark| line.starts_with(mark));
+    let lines = || text.lines().map(str::trim).filter(|line| !is_aside(line));
+    lines().next().is_some_and(|first| first.starts_with(['[', '{']))
+        && lines().next_back().is_some_and(|last| last.ends_with([']', '}']))
 }
 
 fn json(text: &str, wanted: &Wanted<'_>) -> Result<Vec<Variables>, Fault> {

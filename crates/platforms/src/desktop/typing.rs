@@ -1,0 +1,95 @@
+//! Types on a desktop, and reads the text back from the element tree.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tapfleet_driver::{Driver, DriverError, Performed};
+use tapfleet_protocol::quoted;
+use tapfleet_screen::Tree;
+use tokio::time::{Instant, sleep};
+
+use super::read_back::{self, Reading};
+use crate::{
+    Result, excerpt,
+    typed::{NO_FOCUS, NONE_SHOWS, Text, unread},
+};
+
+/// In ASCII text that is no longer, a line break is Enter and a tab is Tab.
+const MOST_KEYSTROKES: usize = 50;
+/// A longer line would take minutes to type.
+const MOST_TYPED_CHARS: usize = 4_000;
+/// How long an application may take to show what was typed.
+const PATIENCE: Duration = Duration::from_secs(3);
+const INTERVAL: Duration = Duration::from_millis(50);
+
+#[async_trait]
+pub trait Keyboard: Driver {
+    /// A line break is Enter, and a tab is Tab.
+    async fn type_text(&self, text: &str) -> Result<()>;
+
+    async fn paste(&self, text: &str) -> Result<Performed>;
+}
+
+/// Enter and Tab may well leave a field, so what precedes one is checked first.
+pub async fn write(keyboard: &impl Keyboard, display: u32, text: &str, kind: Text) -> Result<Performed> {
+    // A secret is never pasted, since a system may keep a history of its clipboard and sync it.
+    if kind == Text::Plain && is_document(text) {
+        return check(keyboard, display, text, kind, keyboard.paste(text)).await;
+    }
+    let (text, mut note) = (text.replace("\r\n", "\n").replace('\r', "\n"), None);
+    for part in text.split_inclusive(['\n', '\t']) {
+        let (line, key) = part.split_at(part.trim_end_matches(['\n', '\t']).len());
+        if !line.is_empty() {
+            let typing = async { keyboard.type_text(line).await.map(|()| Performed::default()) };
+            note = check(keyboard, display, line, kind, typing).await?.note.or(note);
+        }
+        keyboard.type_text(key).await?;
+    }
+    Ok(Performed { note })
+}
+
+/// Typed, its line breaks and tabs would send it or leave its field.
+fn is_document(text: &str) -> bool {
+    let is_keystrokes = text.is_ascii() && text.len() <= MOST_KEYSTROKES;
+    !is_keystrokes && (text.contains(['\n', '\t']) || text.chars().count() > MOST_TYPED_CHARS)
+}
+
+async fn check(
+    driver: &impl Driver,
+    display: u32,
+    text: &str,
+    kind: Text,
+    send: impl Future<Output = Result<Performed>>,
+) -> Result<Performed> {
+    let (before, frame) = tokio::try_join!(tree(driver, display), driver.capture(display))?;
+    let sent = send.await?;
+    let noting = |why: &str| Ok(Performed { note: sent.note.clone().or(unread(why)) });
+    let Some(before) = before else { return noting("the screen's elements cannot be read") };
+
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let Some(now) = tree(driver, display).await? else { return noting("the screen's elements cannot be read") };
+        let failure = match read_back::read(&before, text, &now) {
+            Reading::Arrived => return Ok(sent),
+            Reading::Hidden(why) => return noting(why),
+            Reading::NoField if !driver.capture(display).await?.same_as(&frame) => return noting("no field took it"),
+            Reading::NoField => NO_FOCUS.to_owned(),
+            Reading::Unchanged => NONE_SHOWS.to_owned(),
+            Reading::Different(_) if kind == Text::Secret => "the field did not take the secret".to_owned(),
+            Reading::Different(held) => {
+                format!("the field did not take the text: it holds {}", quoted(&excerpt(&held)))
+            }
+        };
+        if Instant::now() >= deadline {
+            return Err(DriverError::Failed(failure));
+        }
+        sleep(INTERVAL).await;
+    }
+}
+
+async fn tree(driver: &impl Driver, display: u32) -> Result<Option<Tree>> {
+    match driver.elements(display).await {
+        Err(lost @ DriverError::Lost(_)) => Err(lost),
+        tree => Ok(tree.ok()),
+    }
+}
