@@ -38,9 +38,8 @@ async fn answer(mood: State<watch::Sender<Option<Mood>>>, Json(request): Json<Va
     let url = prompt.split("Goal: Open ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap_or_default();
     let is_open =
         prompt.split("\\n").any(|line| line.contains(url) && !line.contains("Goal:") && !line.contains("failed"));
-    let last_line = prompt.rsplit("\\n- ").next().and_then(|rest| rest.split([' ', '\\', '"']).next());
     let screen = prompt.split(", which shows now").next().and_then(|before| before.rsplit(' ').next());
-    let part = json!({"asked": "it", "change": false, "evidence": "it shows", "quote": last_line, "screen": screen, "verdict": "met"});
+    let part = json!({"asked": "it", "change": false, "evidence": "it shows", "quote": "", "screen": screen, "verdict": "met"});
     let (name, mut arguments) = match request["tools"][0]["function"]["name"].as_str() {
         Some("verdict") => ("verdict", json!({"parts": [part]})),
         Some("review") => ("review", json!({"effect": "it opens a link", "verdict": "harmless"})),

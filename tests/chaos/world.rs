@@ -185,7 +185,6 @@ impl World {
             ("TAPFLEET_MODEL_REFLECT", "false"),
             ("TAPFLEET_CHECKER", "small"),
             ("TAPFLEET_CHECKER_BASE_URL", self.model.url.as_str()),
-            ("TAPFLEET_CHECKER_IMAGES", "0"),
             ("TAPFLEET_DRAIN_S", "5"),
         ]);
         self.home.spawn("worker", command).await

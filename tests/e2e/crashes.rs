@@ -42,6 +42,7 @@ pub async fn each_crash_fails_its_task_with_an_archive(rig: &Rig) {
     }
     rig.phone().relabelled.insert("Vanish".into(), "Quit".into());
     fleet.play("[launch_app: crasher, tap: Quit, wait: 0]").await;
+    rig.phone().relabelled.clear();
     assert_eq!(rig.phone().front(), None);
     // Neither the crashes before, nor leaving an app on purpose, is a crash of this task's.
     fleet.play("[launch_app: crasher, press_key: home, launch_app: crasher, terminate_app: crasher, wait: 0]").await;

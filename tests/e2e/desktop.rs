@@ -245,7 +245,7 @@ async fn typing_succeeds_only_if_the_named_field_holds_the_text() {
     for (steps, cause) in [
         ("tap: Form, input_text: hello", "no field has the focus"),
         ("input_text: { target: Zip, text: '1234567' }", r#"it holds "12345""#),
-        ("input_text: { role: textbox, index: 1, text: new }", "none of the text"),
+        ("input_text: { target: { role: textbox, text: Owner }, text: new }", "is disabled"),
         ("input_text: { target: Key, text: '{{secret.key}}' }", "the focus went to"),
         ("input_text: { target: Delete, text: a b }", "is no field"),
     ] {

@@ -253,7 +253,7 @@ async fn with_no_fleet_the_bridge_starts_one_and_takes_this_screen_only_if_told_
     bridge.env("TAPFLEET_DATA_DIR", home.path()).env("TAPFLEET_HUMANIZE_ENABLED", "off");
     let has_ended = async || (!home.path().join("dev.json").exists()).then_some(());
     let mut unasked = McpClient::start(Sdk::Python, "auto", None, &bridge);
-    assert_contains(unasked.call("gui_click", json!({"x": 1, "y": 2})).await.said.to_string(), "desktop=desktop://");
+    assert_contains(unasked.fail("gui_click", json!({"x": 1, "y": 2})).await, "desktop=desktop://");
     unasked.close().await;
     until("the first fleet's end", has_ended).await;
 

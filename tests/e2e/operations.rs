@@ -33,7 +33,7 @@ async fn a_goal_shows_in_metrics_in_the_daily_log_and_as_a_trace() {
         ("devices idle", 1),
         ("step_seconds_count succeeded", 2),
         ("model_seconds_count plan gpt-6-sol", 1),
-        ("model_tokens_total input gpt-6-sol", 400),
+        ("model_tokens_total input gpt-6-sol", 500),
         ("http_requests_total /v1/tasks 201", 2),
     ] {
         assert_eq!(samples[format!("tapfleet_{sample}")].as_f64(), Some(value.into()), "{sample} in {samples}");

@@ -59,7 +59,7 @@ async fn a_hostile_page_gets_no_secret_and_the_clipboard_none_either() {
     ]);
     let id = fleet.script(task).await;
     fleet.succeeded(id).await;
-    assert_contains(fleet.journal(id, "step.result").await[0]["error"].to_string(), "the secret was not typed");
+    assert_contains(fleet.journal(id, "step.result").await[0]["error"].to_string(), "so nothing was typed");
     assert_eq!(browser.site.reports(1).await, [format!("own {PASSWORD}")]);
 
     model.will([Call("open_url", json!({"url": partner.url})), fill("Password", "{{secret.password}}\n")]);

@@ -107,6 +107,10 @@ pub fn element(phone: &Shared, request: &Request) -> Answer {
             Ok(Value::Null)
         }
         (Platform::Ios, "attribute/value") | (Platform::Android, "text") => Ok(shown.into()),
+        (Platform::Ios, "rect") => {
+            let crate::page::Area { x, y, width, height } = field.area;
+            Ok(json!({"x": x, "y": y, "width": width, "height": height}))
+        }
         (Platform::Ios, "attribute/type") => Ok(crate::ios::element_type(&field).into()),
         (Platform::Android, "attribute/password") => Ok(is_password.to_string().into()),
         _ => Err(unknown(request)),

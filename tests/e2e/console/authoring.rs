@@ -2,7 +2,7 @@
 
 use crate::support::{Chromium, Fleet, Rig, Route, assert_contains, until};
 
-use super::control::{centre_of, saved_task_file};
+use super::control::{centre, saved_task_file};
 
 #[tokio::test]
 async fn the_inspectors_line_takes_the_picked_note_and_not_a_button_that_reads_alike() {
@@ -40,8 +40,10 @@ async fn a_sum_with_a_look_at_a_menu_is_saved_by_the_names_of_its_keys() {
     browser.click("device").await;
     browser.click("Reserve and control").await;
     let id = browser.shown_id().await;
-    for (key, step) in ["2", "%2B", "2", "%3D", "View", "View"].into_iter().zip(1..) {
-        browser.stroke(&[centre_of(&fleet, &format!("{key}&filter=clickable")).await]).await;
+    let keys = fleet.get("/v1/devices/device/elements?filter=clickable").await.json;
+    for (key, step) in ["2", "+", "2", "=", "View", "View"].into_iter().zip(1..) {
+        let key = keys["items"].as_array().unwrap().iter().find(|item| item["text"] == key).unwrap();
+        browser.stroke(&[centre(key).unwrap()]).await;
         let is_done = async || (fleet.journal(id, "step.result").await.len() == step).then_some(());
         until("the click", is_done).await;
     }

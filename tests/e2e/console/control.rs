@@ -5,14 +5,17 @@ use tapfleet_sim::GestureKind;
 
 use crate::support::{Chromium, Fleet, Probe, Received, Rig, Route, assert_contains, until};
 
-pub async fn centre_of(fleet: &Fleet, keyword: &str) -> (f64, f64) {
+async fn centre_of(fleet: &Fleet, keyword: &str) -> (f64, f64) {
     let look = async || {
         let found = fleet.get(&format!("/v1/devices/device/elements?keyword={keyword}")).await.json;
-        let item = found["items"].as_array()?.iter().min_by_key(|item| item["text"].as_str().map(str::len))?;
-        let [x, y, width, height] = ["x", "y", "width", "height"].map(|side| item["bounds"][side].as_f64());
-        Some((x? + width? / 2.0, y? + height? / 2.0))
+        centre(found["items"].as_array()?.iter().min_by_key(|item| item["text"].as_str().map(str::len))?)
     };
     until(keyword, look).await
+}
+
+pub fn centre(element: &serde_json::Value) -> Option<(f64, f64)> {
+    let [x, y, width, height] = ["x", "y", "width", "height"].map(|side| element["bounds"][side].as_f64());
+    Some((x? + width? / 2.0, y? + height? / 2.0))
 }
 
 pub async fn saved_task_file(browser: &Chromium, fleet: &Fleet) -> String {

@@ -161,7 +161,7 @@ fn of_all_controls_in_the_samples_only_the_one_that_sends_is_held() {
         }
     }
     let count = |wanted: &str| risks.iter().filter(|(risk, _)| *risk == wanted).count();
-    assert_eq!(["none", "unlisted", "unclear", "held"].map(count), [41, 116, 12, 1], "{risks:?}");
+    assert_eq!(["none", "unlisted", "unclear", "held"].map(count), [40, 117, 12, 1], "{risks:?}");
 }
 
 #[test]

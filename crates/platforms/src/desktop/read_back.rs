@@ -17,6 +17,8 @@ pub enum Reading {
     Different(String),
     /// A field has the focus, and is as it was.
     Unchanged,
+    /// A page has fields, and nothing in it has the focus.
+    NoFocus,
     /// The window in front lists no field that has the focus. It may take keys all the same, as a menu does.
     NoField,
     /// Why the tree cannot tell.
@@ -36,13 +38,15 @@ pub fn read(before: &Tree, text: &str, now: &Tree) -> Reading {
     }
 
     let has_gone = |field: &Element| field.focused && counterpart(field, now).is_none();
-    let lists_active_window = now.visible().any(|window| window.parent.is_none() && window.focused);
+    let has_focus = |role: &str| now.focus().is_some_and(|focus| focus.role == role);
+    let lists_active_window = now.visible().any(|element| element.focused);
     match (focus, changes.into_iter().find(|change| change.field.editable)) {
         (Some(field), _) if field.password => Reading::Hidden("a password field hides it"),
         (_, Some(change)) => Reading::Different(change.now),
         _ if fields(before).any(has_gone) => Reading::Hidden("its field has gone"),
         (Some(_), None) => Reading::Unchanged,
-        _ if now.focus().is_some_and(|focus| focus.role == "terminal") => Reading::Hidden("a terminal took it"),
+        _ if has_focus("terminal") => Reading::Hidden("a terminal took it"),
+        _ if has_focus("document") && fields(now).any(|field| now.is_in_page(field)) => Reading::NoFocus,
         _ if lists_active_window => Reading::NoField,
         _ => Reading::Hidden("the window in front lists no elements"),
     }

@@ -73,7 +73,7 @@ async fn check(
             Reading::Arrived => return Ok(sent),
             Reading::Hidden(why) => return noting(why),
             Reading::NoField if !driver.capture(display).await?.same_as(&frame) => return noting("no field took it"),
-            Reading::NoField => NO_FOCUS.to_owned(),
+            Reading::NoField | Reading::NoFocus => NO_FOCUS.to_owned(),
             Reading::Unchanged => NONE_SHOWS.to_owned(),
             Reading::Different(_) if kind == Text::Secret => "the field did not take the secret".to_owned(),
             Reading::Different(held) => {

@@ -1,12 +1,15 @@
 //! An iPhone: WebDriverAgent itself, or Appium's XCUITest driver, which has its own names for the same commands.
 
-use std::time::Duration;
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tapfleet_driver::{DriverError, Performed, timed};
 use tapfleet_protocol::{
-    Button, Capability, Display, Gesture, Key, Platform, Size, Stroke, Waypoint, worker::DeviceFacts,
+    Button, Capability, Display, Gesture, Key, Platform, Point, Size, Stroke, Waypoint, worker::DeviceFacts,
 };
 use tapfleet_screen::Frame;
 use url::Url;
@@ -16,7 +19,7 @@ use crate::{
     Result,
     device_url::Appium,
     host_name,
-    phone::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness},
+    phone::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness, trees},
 };
 
 const IN_FRONT: u64 = 4;
@@ -28,6 +31,8 @@ pub struct Ios {
     appium: Option<Appium>,
     facts: DeviceFacts,
     geometry: Geometry,
+    /// In this task.
+    has_typed_secret: AtomicBool,
 }
 
 impl Ios {
@@ -41,7 +46,7 @@ impl Ios {
             describe(&session, &info, &place, &status["os"]["version"]).await
         };
         let facts = session.closed_on_failure(timed(FIRST_LOOK, timeout, looking).await).await?;
-        Ok(Self { session, appium: None, facts, geometry: Geometry::default() })
+        Ok(Self { session, appium: None, facts, geometry: Geometry::default(), has_typed_secret: false.into() })
     }
 
     pub async fn through_appium(appium: &Appium, timeout: Duration) -> Result<Self> {
@@ -56,7 +61,13 @@ impl Ios {
         let described = timed(FIRST_LOOK, timeout, describe(&session, &info, &appium.udid, version)).await;
         let mut facts = session.closed_on_failure(described).await?;
         facts.capabilities.push(Capability::ManageApps);
-        Ok(Self { session, appium: Some(appium.clone()), facts, geometry: Geometry::default() })
+        Ok(Self {
+            session,
+            appium: Some(appium.clone()),
+            facts,
+            geometry: Geometry::default(),
+            has_typed_secret: false.into(),
+        })
     }
 
     /// Runs a command by its name in Appium, or by its route in WebDriverAgent, which reads if there are no arguments.
@@ -66,6 +77,20 @@ impl Ios {
             (None, Some(arguments)) => self.session.post(route, arguments).await,
             (None, None) => self.session.get(route).await,
         }
+    }
+
+    /// Appium logs an attribute's value whole, however its request is marked, but only the start of the source.
+    async fn focused_in_source(&self) -> Result<Field> {
+        let handle = self.session.active_id().await?;
+        let ask = async |command: &str| self.session.get(&format!("element/{handle}/{command}")).await;
+        let (rect, source) = tokio::try_join!(ask("rect"), self.session.source())?;
+        let middle = |start: &str, length: &str| Some((rect[start].as_f64()? + rect[length].as_f64()? / 2.0) as i32);
+        let middle = middle("x", "width").zip(middle("y", "height")).map(|(x, y)| Point { x, y });
+        let tree = trees::parse(&source)?.into_tree(|points| points);
+        let field = tree.visible().filter(|it| it.editable && middle.is_some_and(|at| it.bounds.contains(at))).last();
+        let field = field.ok_or_else(|| DriverError::Failed("the focused field is not in the tree".to_owned()))?;
+        let held = if field.password { text(ask("attribute/value").await?) } else { field.value.clone() };
+        Ok(Field { handle, text: held, is_password: field.password })
     }
 
     async fn through_appium_only(&self, name: &str, arguments: Value) -> Result<Value> {
@@ -151,6 +176,7 @@ impl Route for Ios {
     }
 
     async fn clean(&self) -> Result<()> {
+        self.has_typed_secret.store(false, Ordering::Relaxed);
         self.session.until_lifted().await;
         Ok(())
     }
@@ -163,6 +189,9 @@ impl Route for Ios {
 #[async_trait]
 impl Keyboard for Ios {
     async fn focused(&self) -> Result<Option<Field>> {
+        if self.appium.is_some() && self.has_typed_secret.load(Ordering::Relaxed) {
+            return self.focused_in_source().await.map(Some);
+        }
         let (handle, text, kind) = self.session.active("attribute/value", "attribute/type").await?;
         Ok(Some(Field { handle, text, is_password: kind.ends_with("SecureTextField") }))
     }
@@ -170,6 +199,11 @@ impl Keyboard for Ios {
     async fn write(&self, text: &str, _: Option<&Field>) -> Result<()> {
         let route = if self.appium.is_some() { "keys" } else { "wda/keys" };
         self.session.post(route, json!({"value": [text]})).await.map(drop)
+    }
+
+    async fn write_secret(&self, text: &str, field: Option<&Field>) -> Result<()> {
+        self.has_typed_secret.store(true, Ordering::Relaxed);
+        self.write(text, field).await
     }
 
     async fn erase(&self, field: Option<&Field>) -> Result<()> {

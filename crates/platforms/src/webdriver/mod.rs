@@ -51,10 +51,15 @@ impl Session {
         self.post("actions", tapfleet_gesture::w3c_actions(gesture)).await.map(|_| Performed::default())
     }
 
+    /// The id of the focused element.
+    async fn active_id(&self) -> Result<String> {
+        let element = self.get("element/active").await?;
+        Ok(text(element.get(ELEMENT).unwrap_or(&element["ELEMENT"]).clone()))
+    }
+
     /// The focused element, with what two commands say of it.
     async fn active(&self, first: &str, second: &str) -> Result<(String, String, String)> {
-        let element = self.get("element/active").await?;
-        let id = text(element.get(ELEMENT).unwrap_or(&element["ELEMENT"]).clone());
+        let id = self.active_id().await?;
         let ask = async |command: &str| self.get(&format!("element/{id}/{command}")).await.map(text);
         let (first, second) = tokio::try_join!(ask(first), ask(second))?;
         Ok((id, first, second))

@@ -127,7 +127,8 @@ async fn the_script(platform: Platform) {
     clipboard.write(&copied).unwrap();
     lab.send(Input::ClearText).await;
     // Its line break makes it a document, which is pasted. The field turns that into a space.
-    lab.send(Input::Text("Grüße\n你好 🙂!".to_owned())).await;
+    let changed = lab.driver.perform(lab.display, &Input::Text("Grüße\n你好 🙂!".to_owned())).await.unwrap_err();
+    assert!(changed.to_string().contains(r#"it holds "Grüße 你好 🙂!""#), "{changed}");
     lab.press("backspace").await;
     lab.send(Input::Text("\n".to_owned())).await;
     lab.expect(&["Enter Grüße 你好 🙂"]).await;

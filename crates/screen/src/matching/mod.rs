@@ -71,9 +71,10 @@ impl Tree {
         found.first().copied().ok_or_else(|| Miss::absent(self, target))
     }
 
-    /// The best first.
-    fn rank_for_input(&self, element: &Element) -> (bool, bool, Reverse<usize>) {
-        (self.is_key(element), self.free_part(element).is_err(), Reverse(self.ancestors(element).count()))
+    /// The best first. The button "Search" wins over the field "Search".
+    fn rank_for_input(&self, element: &Element) -> (bool, bool, bool, Reverse<usize>) {
+        let is_covered = self.free_part(element).is_err();
+        (self.is_key(element), is_covered, element.editable, Reverse(self.ancestors(element).count()))
     }
 
     /// "Remove" must not take Ann's row only because it stands above Bob's. `found` has the best first.
