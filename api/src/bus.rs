@@ -39,7 +39,12 @@ pub struct Subscription {
 
 impl Bus {
     pub fn new(redis: Redis) -> Self {
-        Self { replica: Uuid::now_v7(), outbox: Outbox::start(redis.clone()), redis, topics: Topics::default() }
+        Self {
+            replica: Uuid::now_v7(),
+            outbox: Outbox::start(redis.clone()),
+            redis,
+            topics: Topics::default(),
+        }
     }
 
     pub fn push(&self, device: &str, job: Job) {
@@ -48,8 +53,15 @@ impl Bus {
 
     /// Subscribe before reading, so that no change falls between the two.
     pub fn subscribe(&self, topic: Uuid) -> Subscription {
-        let receiver = lock(&self.topics).entry(topic).or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe();
-        Subscription { topic, topics: self.topics.clone(), receiver }
+        let receiver = lock(&self.topics)
+            .entry(topic)
+            .or_insert_with(|| broadcast::Sender::new(BACKLOG))
+            .subscribe();
+        Subscription {
+            topic,
+            topics: self.topics.clone(),
+            receiver,
+        }
     }
 
     pub fn topics(&self) -> Vec<Uuid> {
@@ -77,7 +89,9 @@ impl Bus {
     /// Takes in what other replicas send. It never returns.
     pub async fn listen(&self) {
         let hear = |heard: Heard<'_>| match heard {
-            Heard::Subscribed => lock(&self.topics).values().for_each(|topic| drop(topic.send(Bytes::new()))),
+            Heard::Subscribed => lock(&self.topics)
+                .values()
+                .for_each(|topic| drop(topic.send(Bytes::new()))),
             Heard::Message(payload) => {
                 if let Some((origin, rest)) = payload.split_first_chunk()
                     && let Some((topic, message)) = rest.split_first_chunk()
@@ -87,11 +101,16 @@ impl Bus {
                 }
             }
         };
-        self.redis.listen(&[SHARED_CHANNEL.to_owned(), channel_of(self.replica)], hear).await;
+        self.redis
+            .listen(&[SHARED_CHANNEL.to_owned(), channel_of(self.replica)], hear)
+            .await;
     }
 
     fn relay(&self, channel: String, topic: Uuid, message: &[u8]) {
-        self.outbox.publish(channel, [self.replica.as_bytes(), topic.as_bytes(), message].concat());
+        self.outbox.publish(
+            channel,
+            [self.replica.as_bytes(), topic.as_bytes(), message].concat(),
+        );
     }
 
     /// To this replica's listeners alone.
@@ -105,7 +124,11 @@ impl Bus {
 impl Subscription {
     /// The next message. After a silence it gives an empty one, as for a wake-up.
     pub async fn next(&mut self) -> Bytes {
-        tokio::time::timeout(DOUBT, self.receiver.recv()).await.ok().and_then(Result::ok).unwrap_or_default()
+        tokio::time::timeout(DOUBT, self.receiver.recv())
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_default()
     }
 
     /// Waits for any message, and drops those behind it: one read of Postgres answers them all.
@@ -126,7 +149,10 @@ impl Drop for Subscription {
         let mut topics = lock(&self.topics);
         // Leaving under the lock keeps two last listeners from each counting on the other to tidy up.
         self.receiver = broadcast::channel(1).1;
-        if topics.get(&self.topic).is_some_and(|topic| topic.receiver_count() == 0) {
+        if topics
+            .get(&self.topic)
+            .is_some_and(|topic| topic.receiver_count() == 0)
+        {
             topics.remove(&self.topic);
         }
     }
@@ -134,7 +160,10 @@ impl Drop for Subscription {
 
 /// A topic that only the requests of this token or worker can name.
 pub fn private_topic(owner: Uuid, name: &[u8]) -> Uuid {
-    let digest = Sha256::new().chain_update(owner).chain_update(name).finalize();
+    let digest = Sha256::new()
+        .chain_update(owner)
+        .chain_update(name)
+        .finalize();
     Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
 }
 

@@ -55,7 +55,9 @@ impl Capacity {
     ) -> Result<T> {
         let share = self.threads.take(token, 1).await?;
         // The thread keeps the share, since it goes on when its request is dropped.
-        let (done, _) = tokio::task::spawn_blocking(move || (work(), share)).await.map_err(Error::internal)?;
+        let (done, _) = tokio::task::spawn_blocking(move || (work(), share))
+            .await
+            .map_err(Error::internal)?;
         done
     }
 
@@ -87,7 +89,11 @@ pub struct Share {
 
 impl Pool {
     fn new(size: usize, most_a_token: u32) -> Self {
-        Self { whole: Arc::new(Semaphore::new(size)), most_a_token, of_tokens: Mutex::default() }
+        Self {
+            whole: Arc::new(Semaphore::new(size)),
+            most_a_token,
+            of_tokens: Mutex::default(),
+        }
     }
 
     /// More than a token may have counts as all that it may have.
@@ -95,27 +101,52 @@ impl Pool {
         let (own, amount) = self.part(token, amount);
         let both = async {
             let own = own.acquire_many_owned(amount).await.ok()?;
-            Some(Share { _permits: [own, self.whole.clone().acquire_many_owned(amount).await.ok()?] })
+            Some(Share {
+                _permits: [
+                    own,
+                    self.whole.clone().acquire_many_owned(amount).await.ok()?,
+                ],
+            })
         };
-        timeout(PATIENCE, both).await.ok().flatten().ok_or_else(overloaded)
+        timeout(PATIENCE, both)
+            .await
+            .ok()
+            .flatten()
+            .ok_or_else(overloaded)
     }
 
     /// For what is in memory already, where waiting would save nothing.
     pub fn take_now(&self, token: Uuid, amount: usize) -> Result<Share> {
         let (own, amount) = self.part(token, amount);
-        let take = |pool: Arc<Semaphore>| pool.try_acquire_many_owned(amount).map_err(|_| overloaded());
-        Ok(Share { _permits: [take(own)?, take(self.whole.clone())?] })
+        let take = |pool: Arc<Semaphore>| {
+            pool.try_acquire_many_owned(amount)
+                .map_err(|_| overloaded())
+        };
+        Ok(Share {
+            _permits: [take(own)?, take(self.whole.clone())?],
+        })
     }
 
     fn part(&self, token: Uuid, amount: usize) -> (Arc<Semaphore>, u32) {
         let unused = || Arc::new(Semaphore::new(self.most_a_token as usize));
-        let own = lock(&self.of_tokens).entry(token).or_insert_with(unused).clone();
-        (own, u32::try_from(amount).unwrap_or(u32::MAX).min(self.most_a_token))
+        let own = lock(&self.of_tokens)
+            .entry(token)
+            .or_insert_with(unused)
+            .clone();
+        (
+            own,
+            u32::try_from(amount)
+                .unwrap_or(u32::MAX)
+                .min(self.most_a_token),
+        )
     }
 }
 
 fn overloaded() -> Error {
-    Error::unavailable("overloaded", "too many large requests are under way: try again shortly, and send fewer at once")
+    Error::unavailable(
+        "overloaded",
+        "too many large requests are under way: try again shortly, and send fewer at once",
+    )
 }
 
 #[cfg(test)]

@@ -19,11 +19,20 @@ pub struct Error {
 
 impl Error {
     pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
-        Self { status, code, detail: detail.into(), field: None }
+        Self {
+            status,
+            code,
+            detail: detail.into(),
+            field: None,
+        }
     }
 
     pub fn not_found(what: impl std::fmt::Display) -> Self {
-        Self::new(StatusCode::NOT_FOUND, "not_found", format!("there is no {what}"))
+        Self::new(
+            StatusCode::NOT_FOUND,
+            "not_found",
+            format!("there is no {what}"),
+        )
     }
 
     pub fn conflict(code: &'static str, detail: impl Into<String>) -> Self {
@@ -39,7 +48,10 @@ impl Error {
     }
 
     pub fn name_taken(name: &str) -> Self {
-        Self::conflict("name_taken", format!("the name {name} is in use: choose another"))
+        Self::conflict(
+            "name_taken",
+            format!("the name {name} is in use: choose another"),
+        )
     }
 
     pub fn unavailable(code: &'static str, detail: impl Into<String>) -> Self {
@@ -51,8 +63,13 @@ impl Error {
     }
 
     pub fn key_reused(first: String) -> Self {
-        let detail = format!("this Idempotency-Key made {first} from a different request: use a new key");
-        Self::new(StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused", detail)
+        let detail =
+            format!("this Idempotency-Key made {first} from a different request: use a new key");
+        Self::new(
+            StatusCode::UNPROCESSABLE_ENTITY,
+            "idempotency_key_reused",
+            detail,
+        )
     }
 
     pub fn code(&self) -> &'static str {
@@ -66,15 +83,30 @@ impl Error {
     /// The cause goes to the log, and not to the caller.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!("{cause}");
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "the API failed; its log has the cause")
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "internal",
+            "the API failed; its log has the cause",
+        )
     }
 
     /// The same for a part of a larger request.
     #[must_use]
     pub fn under(self, path: &str) -> Self {
-        let field = self.field.as_ref().map_or(path.to_owned(), |field| format!("{path}.{field}"));
-        let detail = format!("{path}{}{}", if self.field.is_some() { "." } else { ": " }, self.detail);
-        Self { field: Some(field), detail, ..self }
+        let field = self
+            .field
+            .as_ref()
+            .map_or(path.to_owned(), |field| format!("{path}.{field}"));
+        let detail = format!(
+            "{path}{}{}",
+            if self.field.is_some() { "." } else { ": " },
+            self.detail
+        );
+        Self {
+            field: Some(field),
+            detail,
+            ..self
+        }
     }
 
     #[must_use]
@@ -91,27 +123,42 @@ impl std::fmt::Display for Error {
 
 impl From<Invalid> for Error {
     fn from(invalid: Invalid) -> Self {
-        let code = if invalid.over_limit { "limit_exceeded" } else { "invalid_request" };
+        let code = if invalid.over_limit {
+            "limit_exceeded"
+        } else {
+            "invalid_request"
+        };
         let error = Self::new(StatusCode::UNPROCESSABLE_ENTITY, code, invalid.to_string());
-        Self { field: Some(invalid.field).filter(|field| !field.is_empty()), ..error }
+        Self {
+            field: Some(invalid.field).filter(|field| !field.is_empty()),
+            ..error
+        }
     }
 }
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         let is_passing = match &error {
-            sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
+            sqlx::Error::Io(_)
+            | sqlx::Error::Tls(_)
+            | sqlx::Error::PoolTimedOut
+            | sqlx::Error::PoolClosed => true,
             // The classes for a broken connection, a transaction that stood still, a deadlock, a lack of resources and a shutdown.
-            sqlx::Error::Database(refusal) => refusal
-                .code()
-                .is_some_and(|code| ["08", "25P03", "40", "53", "57"].iter().any(|class| code.starts_with(class))),
+            sqlx::Error::Database(refusal) => refusal.code().is_some_and(|code| {
+                ["08", "25P03", "40", "53", "57"]
+                    .iter()
+                    .any(|class| code.starts_with(class))
+            }),
             _ => false,
         };
         if !is_passing {
             return Self::internal(error);
         }
         tracing::warn!("Postgres is unavailable: {error}");
-        Self::unavailable("unavailable", "the database is unavailable: try again shortly")
+        Self::unavailable(
+            "unavailable",
+            "the database is unavailable: try again shortly",
+        )
     }
 }
 
@@ -124,14 +171,21 @@ impl From<serde_json::Error> for Error {
 impl From<object_store::Error> for Error {
     fn from(error: object_store::Error) -> Self {
         tracing::error!("the object store failed: {error}");
-        Self::unavailable("unavailable", "the object store failed; the API's log has the cause")
+        Self::unavailable(
+            "unavailable",
+            "the object store failed; the API's log has the cause",
+        )
     }
 }
 
 impl Error {
     pub fn problem(&self) -> Problem {
         Problem {
-            title: self.status.canonical_reason().unwrap_or_default().to_owned(),
+            title: self
+                .status
+                .canonical_reason()
+                .unwrap_or_default()
+                .to_owned(),
             status: self.status.as_u16(),
             detail: self.detail.clone(),
             code: self.code.to_owned(),
@@ -142,17 +196,27 @@ impl Error {
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let mut response =
-            (self.status, [(header::CONTENT_TYPE, "application/problem+json")], Json(self.problem())).into_response();
+        let mut response = (
+            self.status,
+            [(header::CONTENT_TYPE, "application/problem+json")],
+            Json(self.problem()),
+        )
+            .into_response();
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+                Some((header::RETRY_AFTER, "1"))
+            }
             _ => None,
         };
-        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+            .headers_mut()
+            .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         // Behind a load balancer, the next connection may reach a replica that is better off.
         if self.code == "unavailable" {
-            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+            response
+                .headers_mut()
+                .insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
         response
     }

@@ -6,7 +6,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sqlx::{PgConnection, Postgres, Transaction, types::Json};
-use tapfleet_protocol::{EventBody, TaskError, TaskStatus, from_wire_name, wire_name, worker::Fence};
+use tapfleet_protocol::{
+    EventBody, TaskError, TaskStatus, from_wire_name, wire_name, worker::Fence,
+};
 use uuid::Uuid;
 
 use crate::{
@@ -63,12 +65,20 @@ pub enum Ending {
 impl Ending {
     fn into_columns(self) -> (TaskStatus, Option<String>, Option<Value>, EventBody) {
         match self {
-            Self::Succeeded(summary) => {
-                (TaskStatus::Succeeded, summary.clone(), None, EventBody::Succeeded { summary })
-            }
+            Self::Succeeded(summary) => (
+                TaskStatus::Succeeded,
+                summary.clone(),
+                None,
+                EventBody::Succeeded { summary },
+            ),
             Self::Failed(mut error) => {
                 shorten(&mut error.message);
-                (TaskStatus::Failed, None, Some(json!(error)), EventBody::Failed { error })
+                (
+                    TaskStatus::Failed,
+                    None,
+                    Some(json!(error)),
+                    EventBody::Failed { error },
+                )
             }
             Self::Cancelled => (TaskStatus::Cancelled, None, None, EventBody::Cancelled {}),
         }
@@ -79,7 +89,10 @@ impl Ending {
 pub fn shorten(text: &mut String) {
     const END_BYTES: usize = 4 << 10;
     if text.len() > 3 * END_BYTES {
-        let (start, end) = (text.floor_char_boundary(END_BYTES), text.ceil_char_boundary(text.len() - END_BYTES));
+        let (start, end) = (
+            text.floor_char_boundary(END_BYTES),
+            text.ceil_char_boundary(text.len() - END_BYTES),
+        );
         *text = format!("{}…{}", &text[..start], &text[end..]);
     }
 }
@@ -127,7 +140,10 @@ impl<'a> Ledger<'a> {
     pub async fn of_task(api: &'a Api, actor: &'a str, id: Uuid) -> Result<Self> {
         let mut tx = api.db.begin().await?;
         let locked = sqlx::query!("select from tasks where id = $1 for no key update", id);
-        locked.fetch_optional(&mut *tx).await?.ok_or_else(|| Error::not_found(format!("task {id}")))?;
+        locked
+            .fetch_optional(&mut *tx)
+            .await?
+            .ok_or_else(|| Error::not_found(format!("task {id}")))?;
         // A statement of its own, so that it sees a lease that was made while the lock was awaited.
         let read = Self::read(api, actor, tx, Some(id), None).await?;
         read.ok_or_else(|| Error::internal(format!("task {id} went while it was locked")))
@@ -136,7 +152,12 @@ impl<'a> Ledger<'a> {
     /// The ledger of the task that holds this fence, if one still does.
     pub async fn of_fence(api: &'a Api, actor: &'a str, fence: Fence) -> Result<Option<Self>> {
         let ledger = Self::read(api, actor, api.db.begin().await?, None, Some(fence)).await?;
-        Ok(ledger.filter(|ledger| ledger.lease.as_ref().is_some_and(|lease| lease.fence == fence)))
+        Ok(ledger.filter(|ledger| {
+            ledger
+                .lease
+                .as_ref()
+                .is_some_and(|lease| lease.fence == fence)
+        }))
     }
 
     /// The lease is locked as well, which makes the statement read it as the task's last holder left it.
@@ -159,9 +180,18 @@ impl<'a> Ledger<'a> {
             id,
             fence
         );
-        let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
+        let Some(row) = row.fetch_optional(&mut *tx).await? else {
+            return Ok(None);
+        };
         let (task, lease) = (row.task.0, row.lease.map(|lease| lease.0));
-        Ok(Some(Self { api, actor, tx, task, lease, follow_up: FollowUp::default() }))
+        Ok(Some(Self {
+            api,
+            actor,
+            tx,
+            task,
+            lease,
+            follow_up: FollowUp::default(),
+        }))
     }
 
     /// As it was when the lock was taken.
@@ -258,24 +288,40 @@ impl<'a> Ledger<'a> {
             return self.append(&EventBody::Requeued { cause }).await;
         }
         let why_not_again = match input_sent {
-            true => "input had been sent, so it is run again only if max_attempts allows".to_owned(),
+            true => {
+                "input had been sent, so it is run again only if max_attempts allows".to_owned()
+            }
             false => format!("it had gone back to the queue {FREE_REQUEUES} times already"),
         };
-        self.end(Ending::Failed(TaskError::new(cause.code, format!("{}; {why_not_again}", cause.message)))).await
+        self.end(Ending::Failed(TaskError::new(
+            cause.code,
+            format!("{}; {why_not_again}", cause.message),
+        )))
+        .await
     }
 
     pub async fn free_device(&mut self) -> Result<()> {
         if let Some(lease) = self.lease.take() {
-            sqlx::query!("delete from leases where fence = $1", lease.fence).execute(&mut *self.tx).await?;
+            sqlx::query!("delete from leases where fence = $1", lease.fence)
+                .execute(&mut *self.tx)
+                .await?;
             self.follow_up.freed_device = Some(lease.device);
         }
         Ok(())
     }
 
     pub async fn commit(mut self) -> Result<()> {
-        let FollowUp { journalled, alerted_worker, mut freed_device, requeued } = self.follow_up;
+        let FollowUp {
+            journalled,
+            alerted_worker,
+            mut freed_device,
+            requeued,
+        } = self.follow_up;
         // Under a backlog the device is then never seen idle, so submitters do not race for it.
-        let next = match freed_device.clone().filter(|_| self.task.batch_id.is_none()) {
+        let next = match freed_device
+            .clone()
+            .filter(|_| self.task.batch_id.is_none())
+        {
             Some(device) => assign::lease_best(self.api, &mut *self.tx, &[device]).await?,
             None => None,
         };
@@ -284,7 +330,11 @@ impl<'a> Ledger<'a> {
             next.announce(self.api);
             freed_device = None;
         }
-        for topic in journalled.then_some(self.task.id).into_iter().chain(alerted_worker) {
+        for topic in journalled
+            .then_some(self.task.id)
+            .into_iter()
+            .chain(alerted_worker)
+        {
             self.api.bus.wake(topic);
         }
         // Before the device looks for work, or a batch that is to fail fast would start one more task on it.

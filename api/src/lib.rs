@@ -103,7 +103,10 @@ pub struct Api {
 impl Api {
     /// Connects to Postgres and migrates it.
     pub async fn open(config: Config) -> anyhow::Result<Arc<Self>> {
-        connect_and_migrate(&config.database_url).await?.close().await?;
+        connect_and_migrate(&config.database_url)
+            .await?
+            .close()
+            .await?;
         let witness = Arc::<Witness>::default();
         let on_connect = witness.clone();
         let pool = PgPoolOptions::new()
@@ -118,12 +121,18 @@ impl Api {
                     witness.check(connection).await.map(drop)
                 })
             });
-        let db = pool.connect(&config.database_url).await.context("Postgres cannot be reached: check DATABASE_URL")?;
+        let db = pool
+            .connect(&config.database_url)
+            .await
+            .context("Postgres cannot be reached: check DATABASE_URL")?;
 
         let authority = config.authority.as_deref();
-        let redis = Redis::open(&config.redis_url, authority).context("REDIS_URL is not a Redis URL")?;
-        let rate =
-            u32::try_from(config.limits.requests_per_s).ok().and_then(NonZeroU32::new).unwrap_or(NonZeroU32::MAX);
+        let redis =
+            Redis::open(&config.redis_url, authority).context("REDIS_URL is not a Redis URL")?;
+        let rate = u32::try_from(config.limits.requests_per_s)
+            .ok()
+            .and_then(NonZeroU32::new)
+            .unwrap_or(NonZeroU32::MAX);
         let store = store::open(config.artifacts, &db).await?;
         let api = Self {
             db,
@@ -152,7 +161,9 @@ impl Api {
                 "until the object store answers, a restored copy of Postgres's files goes unnoticed: {error:#}"
             );
         }
-        watch::doubt(&api).await.map_err(|error| anyhow::anyhow!("{error}"))?;
+        watch::doubt(&api)
+            .await
+            .map_err(|error| anyhow::anyhow!("{error}"))?;
         service::rotation::reseal_all(&api)
             .await
             .map_err(|error| anyhow::anyhow!("secrets cannot be moved to the new key: {error}"))?;
@@ -161,12 +172,17 @@ impl Api {
 
     /// Makes `secret` the token that is named after its role. It gives false if that secret has been revoked.
     pub async fn install_token(&self, role: Role, secret: &str) -> anyhow::Result<bool> {
-        service::tokens::ensure(&self.db, role, secret).await.context("the first token cannot be stored")
+        service::tokens::ensure(&self.db, role, secret)
+            .await
+            .context("the first token cannot be stored")
     }
 
     /// Fails if the database has been restored, and no operator has confirmed it.
     pub async fn require_confirmed(&self) -> anyhow::Result<()> {
-        match watch::doubt(self).await.map_err(|error| anyhow::anyhow!("{error}"))? {
+        match watch::doubt(self)
+            .await
+            .map_err(|error| anyhow::anyhow!("{error}"))?
+        {
             Some(doubt) => anyhow::bail!("{} ({doubt})", restore::STANDING_STILL),
             None => Ok(()),
         }
@@ -174,7 +190,12 @@ impl Api {
 
     /// Whether to look again: false once the deadline has passed, or the replica is stopping.
     async fn hears_of(&self, news: &mut bus::Subscription, deadline: Instant) -> bool {
-        matches!(self.stopping.run_until_cancelled(timeout_at(deadline, news.woken())).await, Some(Ok(())))
+        matches!(
+            self.stopping
+                .run_until_cancelled(timeout_at(deadline, news.woken()))
+                .await,
+            Some(Ok(()))
+        )
     }
 
     /// Serves and sweeps until `stop`, and then lets the requests under way finish.
@@ -199,7 +220,10 @@ impl Api {
         };
         // The next start must know of the last writes too.
         let last_writes = async {
-            drop((service::audit::publish(&self).await, watch::doubt(&self).await));
+            drop((
+                service::audit::publish(&self).await,
+                watch::doubt(&self).await,
+            ));
             watch::exchange(&self).await
         };
         drop(timeout(Duration::from_secs(2), last_writes).await);
@@ -209,9 +233,15 @@ impl Api {
 
 async fn connect_and_migrate(database_url: &str) -> anyhow::Result<PgConnection> {
     // A pool waits for a Postgres that is still starting.
-    let pool = PgPoolOptions::new().acquire_timeout(Duration::from_secs(3)).connect(database_url).await;
+    let pool = PgPoolOptions::new()
+        .acquire_timeout(Duration::from_secs(3))
+        .connect(database_url)
+        .await;
     let pool = pool.context("Postgres cannot be reached: check DATABASE_URL")?;
-    sqlx::migrate!("../migrations").run(&pool).await.context("the database cannot be migrated")?;
+    sqlx::migrate!("../migrations")
+        .run(&pool)
+        .await
+        .context("the database cannot be migrated")?;
     Ok(pool.acquire().await?.detach())
 }
 
@@ -220,7 +250,9 @@ async fn promptly<T, E>(statement: impl Future<Output = Result<T, E>>) -> Result
 where
     E: From<sqlx::Error>,
 {
-    timeout(Duration::from_secs(5), statement).await.unwrap_or_else(|_| Err(sqlx::Error::PoolTimedOut.into()))
+    timeout(Duration::from_secs(5), statement)
+        .await
+        .unwrap_or_else(|_| Err(sqlx::Error::PoolTimedOut.into()))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

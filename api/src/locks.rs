@@ -17,7 +17,13 @@ pub enum Lock {
 
 impl Lock {
     pub async fn take(self, tx: &mut PgConnection, name: &str) -> Result<()> {
-        sqlx::query!("select from pg_advisory_xact_lock($1, hashtext($2))", self as i32, name).execute(tx).await?;
+        sqlx::query!(
+            "select from pg_advisory_xact_lock($1, hashtext($2))",
+            self as i32,
+            name
+        )
+        .execute(tx)
+        .await?;
         Ok(())
     }
 }

@@ -31,37 +31,68 @@ pub struct Metrics {
 
 impl Default for Metrics {
     fn default() -> Self {
-        let seconds = || Seconds::new_with_constructor(|| Histogram::new(exponential_buckets(0.025, 2.0, 14)));
+        let seconds = || {
+            Seconds::new_with_constructor(|| Histogram::new(exponential_buckets(0.025, 2.0, 14)))
+        };
         let (requests, entries, model_tokens) = Default::default();
-        Self { requests, entries, model_tokens, steps: seconds(), model_calls: seconds() }
+        Self {
+            requests,
+            entries,
+            model_tokens,
+            steps: seconds(),
+            model_calls: seconds(),
+        }
     }
 }
 
 impl Metrics {
     pub fn count_request(&self, route: &str, status: u16) {
-        self.requests.get_or_create(&vec![("route", route.to_owned()), ("status", status.to_string())]).inc();
+        self.requests
+            .get_or_create(&vec![
+                ("route", route.to_owned()),
+                ("status", status.to_string()),
+            ])
+            .inc();
     }
 
     pub fn count_entries(&self, kind: &str, count: u64) {
-        self.entries.get_or_create(&vec![("type", kind.to_owned())]).inc_by(count);
+        self.entries
+            .get_or_create(&vec![("type", kind.to_owned())])
+            .inc_by(count);
     }
 
     pub fn observe(&self, event: &EventBody) {
         let seconds = |millis: u32| f64::from(millis) / 1_000.0;
         match event {
             EventBody::Result(result) => {
-                let outcome = if result.error.is_some() { "failed" } else { "succeeded" };
+                let outcome = if result.error.is_some() {
+                    "failed"
+                } else {
+                    "succeeded"
+                };
                 self.steps
                     .get_or_create(&vec![("outcome", outcome.to_owned())])
                     .observe(seconds(result.timings.total_ms));
             }
-            EventBody::ModelReplied { model, job, usage, duration_ms, .. } => {
+            EventBody::ModelReplied {
+                model,
+                job,
+                usage,
+                duration_ms,
+                ..
+            } => {
                 // The encoder writes a label's value as it is.
-                let model = ("model", model.replace(|c: char| matches!(c, '"' | '\\') || c.is_control(), "_"));
+                let model = (
+                    "model",
+                    model.replace(|c: char| matches!(c, '"' | '\\') || c.is_control(), "_"),
+                );
                 self.model_calls
                     .get_or_create(&vec![model.clone(), ("job", wire_name(job))])
                     .observe(seconds(*duration_ms));
-                for (direction, tokens) in [("input", usage.input_tokens), ("output", usage.output_tokens)] {
+                for (direction, tokens) in [
+                    ("input", usage.input_tokens),
+                    ("output", usage.output_tokens),
+                ] {
                     self.model_tokens
                         .get_or_create(&vec![model.clone(), ("direction", direction.to_owned())])
                         .inc_by(tokens);
@@ -74,13 +105,41 @@ impl Metrics {
 
 /// In the OpenMetrics text format.
 pub async fn render(api: &Api) -> Result<String> {
-    let (Metrics { requests, entries, model_tokens, steps, model_calls }, mut registry) =
-        (api.metrics.clone(), Registry::with_prefix("tapfleet"));
-    registry.register("http_requests", "Requests, by their route and their status", requests);
-    registry.register("audit_entries", "Audit entries, such as ended tasks, by their type", entries);
-    registry.register("model_tokens", "Tokens that models read and wrote", model_tokens);
-    registry.register("step_seconds", "How long steps took, without the model", steps);
-    registry.register("model_seconds", "How long models took to answer", model_calls);
+    let (
+        Metrics {
+            requests,
+            entries,
+            model_tokens,
+            steps,
+            model_calls,
+        },
+        mut registry,
+    ) = (api.metrics.clone(), Registry::with_prefix("tapfleet"));
+    registry.register(
+        "http_requests",
+        "Requests, by their route and their status",
+        requests,
+    );
+    registry.register(
+        "audit_entries",
+        "Audit entries, such as ended tasks, by their type",
+        entries,
+    );
+    registry.register(
+        "model_tokens",
+        "Tokens that models read and wrote",
+        model_tokens,
+    );
+    registry.register(
+        "step_seconds",
+        "How long steps took, without the model",
+        steps,
+    );
+    registry.register(
+        "model_seconds",
+        "How long models took to answer",
+        model_calls,
+    );
     add_gauges(api, &mut registry).await?;
     let mut page = String::new();
     text::encode(&mut page, &registry).map_err(Error::internal)?;
@@ -103,7 +162,9 @@ async fn add_gauges(api: &Api, registry: &mut Registry) -> Result<()> {
     ] {
         let gauges = Family::<Labels, Gauge>::default();
         for row in counts.iter().filter(|row| row.of == name) {
-            gauges.get_or_create(&vec![("status", row.status.clone())]).set(row.count);
+            gauges
+                .get_or_create(&vec![("status", row.status.clone())])
+                .set(row.count);
         }
         registry.register(name, help, gauges);
     }
@@ -112,6 +173,10 @@ async fn add_gauges(api: &Api, registry: &mut Registry) -> Result<()> {
     );
     let gauge = Gauge::<i64>::default();
     gauge.set(age.fetch_one(&api.db).await?.unwrap_or(0));
-    registry.register("queue_age_seconds", "How long the oldest task that could start has waited", gauge);
+    registry.register(
+        "queue_age_seconds",
+        "How long the oldest task that could start has waited",
+        gauge,
+    );
     Ok(())
 }

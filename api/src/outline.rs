@@ -22,7 +22,8 @@ pub struct Outline {
 
 impl Outline {
     pub fn of(json: &[u8]) -> Self {
-        let (mut outline, mut level, mut in_string, mut escaped) = (Self::default(), 0_usize, false, false);
+        let (mut outline, mut level, mut in_string, mut escaped) =
+            (Self::default(), 0_usize, false, false);
         let mut items = [0; OUTER_LEVELS + 1];
         for byte in json {
             match (in_string, byte) {
@@ -75,7 +76,12 @@ mod tests {
     fn what_stands_in_strings_and_deep_lists_does_not_count() {
         let json = br#"{"a":["[,[\"[[","\\",{"b":[1,2,3,4,5],"c":1,"d":1,"e":1}]}"#;
         let parsed_bytes = 2 * OBJECT_BYTES + 2 * LIST_BYTES + 9 * VALUE_BYTES;
-        let expected = Outline { depth: 4, bytes_outside_strings: 37, longest_outer_list: 3, parsed_bytes };
+        let expected = Outline {
+            depth: 4,
+            bytes_outside_strings: 37,
+            longest_outer_list: 3,
+            parsed_bytes,
+        };
         assert_eq!(Outline::of(json), expected);
     }
 }

@@ -17,7 +17,12 @@ pub enum Location {
     /// Every replica must see the same one.
     Folder(PathBuf),
     /// `variables` are the `AWS_*` ones.
-    Bucket { name: String, prefix: String, variables: Vec<(String, String)>, authority: Option<Vec<u8>> },
+    Bucket {
+        name: String,
+        prefix: String,
+        variables: Vec<(String, String)>,
+        authority: Option<Vec<u8>>,
+    },
 }
 
 /// Refuses any store but the fleet's own, since what one replica stored would be missing on the others.
@@ -26,7 +31,10 @@ pub async fn open(location: Location, db: &PgPool) -> anyhow::Result<Box<dyn Obj
         Location::Folder(folder) => folder.display().to_string(),
         Location::Bucket { name, prefix, .. } => format!("s3://{name}/{prefix}"),
     };
-    let (is_remote, store) = (matches!(location, Location::Bucket { .. }), connect(location)?);
+    let (is_remote, store) = (
+        matches!(location, Location::Bucket { .. }),
+        connect(location)?,
+    );
     match missing_marker(&store, db).await {
         Ok(None) => {}
         Ok(Some(marker)) => bail!(
@@ -36,7 +44,9 @@ pub async fn open(location: Location, db: &PgPool) -> anyhow::Result<Box<dyn Obj
         ),
         // Tasks go on while a bucket is down, so replicas must be able to start then.
         Err(error) if is_remote && error.is::<object_store::Error>() => {
-            tracing::warn!("{place} does not answer, so it is not known to be this fleet's store: {error}");
+            tracing::warn!(
+                "{place} does not answer, so it is not known to be this fleet's store: {error}"
+            );
         }
         Err(error) => return Err(error.context(format!("{place} cannot be used as the store"))),
     }
@@ -51,7 +61,12 @@ async fn missing_marker(store: &impl ObjectStore, db: &PgPool) -> anyhow::Result
         // The marker comes first, or a crash would leave a fleet that no store is right for.
         let id = Uuid::now_v7();
         store.put(&marker(id), PutPayload::new()).await?;
-        sqlx::query!("insert into object_store (id) values ($1) on conflict do nothing", id).execute(db).await?;
+        sqlx::query!(
+            "insert into object_store (id) values ($1) on conflict do nothing",
+            id
+        )
+        .execute(db)
+        .await?;
     }
     let marker = marker(known().fetch_one(db).await?);
     match store.head(&marker).await {
@@ -63,20 +78,38 @@ async fn missing_marker(store: &impl ObjectStore, db: &PgPool) -> anyhow::Result
 fn connect(location: Location) -> anyhow::Result<Box<dyn ObjectStore>> {
     match location {
         Location::Folder(folder) => {
-            std::fs::create_dir_all(&folder)
-                .with_context(|| format!("{} cannot be made: check artifacts_dir", folder.display()))?;
-            Ok(Box::new(LocalFileSystem::new_with_prefix(folder)?.with_automatic_cleanup(true)))
+            std::fs::create_dir_all(&folder).with_context(|| {
+                format!("{} cannot be made: check artifacts_dir", folder.display())
+            })?;
+            Ok(Box::new(
+                LocalFileSystem::new_with_prefix(folder)?.with_automatic_cleanup(true),
+            ))
         }
-        Location::Bucket { name, prefix, variables, authority } => {
-            let trusted = object_store::Certificate::from_pem_bundle(&authority.unwrap_or_default())?;
+        Location::Bucket {
+            name,
+            prefix,
+            variables,
+            authority,
+        } => {
+            let trusted =
+                object_store::Certificate::from_pem_bundle(&authority.unwrap_or_default())?;
             let client = trusted
                 .into_iter()
-                .fold(object_store::ClientOptions::new(), |client, it| client.with_root_certificate(it));
+                .fold(object_store::ClientOptions::new(), |client, it| {
+                    client.with_root_certificate(it)
+                });
             // Workers and clients try again themselves, and a request must not hang for minutes.
-            let retry = RetryConfig { max_retries: 2, retry_timeout: Duration::from_secs(5), ..RetryConfig::default() };
+            let retry = RetryConfig {
+                max_retries: 2,
+                retry_timeout: Duration::from_secs(5),
+                ..RetryConfig::default()
+            };
             let mut bucket = AmazonS3Builder::new()
                 .with_client_options(client)
-                .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp), "true")
+                .with_config(
+                    AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp),
+                    "true",
+                )
                 .with_retry(retry);
             for (key, value) in variables {
                 if let Ok(key) = key.to_lowercase().parse() {

@@ -37,7 +37,9 @@ impl std::fmt::Display for Place<'_> {
 
 impl Vault {
     pub fn new(keys: &[Secret]) -> Self {
-        let keys = keys.iter().filter_map(|key| UnboundKey::new(&AES_256_GCM, &Sha256::digest(&key.0)).ok());
+        let keys = keys
+            .iter()
+            .filter_map(|key| UnboundKey::new(&AES_256_GCM, &Sha256::digest(&key.0)).ok());
         Self(keys.map(LessSafeKey::new).collect())
     }
 
@@ -47,12 +49,22 @@ impl Vault {
 
     pub fn seal(&self, place: Place<'_>, value: &Secret) -> Result<Vec<u8>> {
         let unset = || {
-            Error::conflict("no_secret_key", "the API has no key for secrets: set TAPFLEET_SECRET_KEY and restart it")
+            Error::conflict(
+                "no_secret_key",
+                "the API has no key for secrets: set TAPFLEET_SECRET_KEY and restart it",
+            )
         };
-        let (nonce, mut sealed) = (rand::random::<[u8; NONCE_LEN]>(), value.0.clone().into_bytes());
+        let (nonce, mut sealed) = (
+            rand::random::<[u8; NONCE_LEN]>(),
+            value.0.clone().into_bytes(),
+        );
         let key = self.0.first().ok_or_else(unset)?;
-        key.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::from(place.to_string()), &mut sealed)
-            .map_err(Error::internal)?;
+        key.seal_in_place_append_tag(
+            Nonce::assume_unique_for_key(nonce),
+            Aad::from(place.to_string()),
+            &mut sealed,
+        )
+        .map_err(Error::internal)?;
         Ok([&nonce[..], &sealed].concat())
     }
 
@@ -62,13 +74,29 @@ impl Vault {
 
     /// The value under the first key, if it is under another.
     pub fn resealed(&self, place: Place<'_>, sealed: &[u8]) -> Option<Vec<u8>> {
-        self.seal(place, &self.0.iter().skip(1).find_map(|key| open(key, place, sealed))?).ok()
+        self.seal(
+            place,
+            &self
+                .0
+                .iter()
+                .skip(1)
+                .find_map(|key| open(key, place, sealed))?,
+        )
+        .ok()
     }
 }
 
 fn open(key: &LessSafeKey, place: Place<'_>, sealed: &[u8]) -> Option<Secret> {
-    let (nonce, mut rest) = sealed.split_first_chunk().map(|(nonce, rest)| (*nonce, rest.to_vec()))?;
-    let plain = key.open_in_place(Nonce::assume_unique_for_key(nonce), Aad::from(place.to_string()), &mut rest).ok()?;
+    let (nonce, mut rest) = sealed
+        .split_first_chunk()
+        .map(|(nonce, rest)| (*nonce, rest.to_vec()))?;
+    let plain = key
+        .open_in_place(
+            Nonce::assume_unique_for_key(nonce),
+            Aad::from(place.to_string()),
+            &mut rest,
+        )
+        .ok()?;
     String::from_utf8(plain.to_vec()).ok().map(Secret)
 }
 
@@ -78,9 +106,21 @@ mod tests {
 
     #[test]
     fn a_stored_value_opens_in_its_own_place_alone() {
-        let vault = Vault::new(&[Secret("a newer key".into()), Secret("sixteen characters".into())]);
-        let stored = hex::decode("000102030405060708090a0b8b6bb9a7a00a3fde70ade8eec284687f356c0a82").unwrap();
-        assert_eq!(vault.open(Place::Secret("pin"), &stored), Some(Secret("4711".into())));
-        assert!([Place::Secret("pun"), Place::Model("pin")].iter().all(|place| vault.open(*place, &stored).is_none()));
+        let vault = Vault::new(&[
+            Secret("a newer key".into()),
+            Secret("sixteen characters".into()),
+        ]);
+        let stored =
+            hex::decode("000102030405060708090a0b8b6bb9a7a00a3fde70ade8eec284687f356c0a82")
+                .unwrap();
+        assert_eq!(
+            vault.open(Place::Secret("pin"), &stored),
+            Some(Secret("4711".into()))
+        );
+        assert!(
+            [Place::Secret("pun"), Place::Model("pin")]
+                .iter()
+                .all(|place| vault.open(*place, &stored).is_none())
+        );
     }
 }

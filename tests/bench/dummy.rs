@@ -9,7 +9,8 @@ use std::{
 };
 
 use tapfleet::driver::{
-    Capability, DeviceFacts, Display, Driver, DriverError, Frame, Input, Performed, Platform, Size, Tree, async_trait,
+    Capability, DeviceFacts, Display, Driver, DriverError, Frame, Input, Performed, Platform, Size,
+    Tree, async_trait,
 };
 use tapfleet_driver::Alertness;
 use tapfleet_local::Service;
@@ -20,7 +21,10 @@ use tokio::process::Command;
 use crate::support::Fleet;
 
 pub const ROLE: &str = "dummy-worker";
-const SCREEN: Size = Size { width: 64, height: 64 };
+const SCREEN: Size = Size {
+    width: 64,
+    height: 64,
+};
 const ANNOUNCES: &str = "BENCH_ANNOUNCES";
 
 /// Its screen changes with each input.
@@ -36,14 +40,23 @@ impl Driver for Dummy {
         Ok(DeviceFacts {
             hardware_id: self.name.clone(),
             displays: vec![Display::sole(SCREEN, 1.0)],
-            capabilities: vec![Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Hover],
+            capabilities: vec![
+                Capability::Screenshot,
+                Capability::Elements,
+                Capability::Pointer,
+                Capability::Hover,
+            ],
             ..DeviceFacts::new(Platform::Linux)
         })
     }
 
     async fn capture(&self, _: u32) -> Result<Frame, DriverError> {
         let shade = self.shade.load(Ordering::Relaxed) | 0x80;
-        Ok(Frame::from_bgrx(SCREEN, SCREEN, vec![shade; Frame::byte_length(SCREEN)?])?)
+        Ok(Frame::from_bgrx(
+            SCREEN,
+            SCREEN,
+            vec![shade; Frame::byte_length(SCREEN)?],
+        )?)
     }
 
     async fn elements(&self, _: u32) -> Result<Tree, DriverError> {
@@ -79,23 +92,44 @@ pub fn name(index: usize) -> String {
 /// If it `announces`, [`beginnings`] tells when each task began.
 pub async fn start(fleet: &Fleet, devices: usize, announces: bool) -> Service {
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args([ROLE, &devices.to_string()]).env_clear().env("TMPDIR", fleet.home.path());
-    command.env("URL", &fleet.url).env("TOKEN", &fleet.worker_token).env("REDIS_URL", &fleet.redis.worker_url);
+    command
+        .args([ROLE, &devices.to_string()])
+        .env_clear()
+        .env("TMPDIR", fleet.home.path());
+    command
+        .env("URL", &fleet.url)
+        .env("TOKEN", &fleet.worker_token)
+        .env("REDIS_URL", &fleet.redis.worker_url);
     command.envs(announces.then_some((ANNOUNCES, "1")));
     fleet.start_worker(command).await
 }
 
 pub fn beginnings(worker: &Service) -> Vec<Duration> {
     let micros = |line: &str| line.strip_prefix("began ")?.parse().ok();
-    worker.output().lines().filter_map(micros).map(Duration::from_micros).collect()
+    worker
+        .output()
+        .lines()
+        .filter_map(micros)
+        .map(Duration::from_micros)
+        .collect()
 }
 
 pub async fn work(devices: usize) {
     let setting = |name: &str| std::env::var(name).unwrap();
     let device = |name: String| {
-        let driver = Dummy { name: name.clone(), shade: 0.into(), announces: std::env::var(ANNOUNCES).is_ok() };
+        let driver = Dummy {
+            name: name.clone(),
+            shade: 0.into(),
+            announces: std::env::var(ANNOUNCES).is_ok(),
+        };
         let (labels, apps, aliases) = Default::default();
-        DeviceConfig { name, source: Source::Driver(Platform::Linux, Arc::new(driver)), labels, apps, aliases }
+        DeviceConfig {
+            name,
+            source: Source::Driver(Platform::Linux, Arc::new(driver)),
+            labels,
+            apps,
+            aliases,
+        }
     };
     let config = Config {
         client: tapfleet::Client::new(&setting("URL"), &setting("TOKEN")).unwrap(),
@@ -110,5 +144,7 @@ pub async fn work(devices: usize) {
         agent: Default::default(),
         care: Default::default(),
     };
-    tapfleet_worker::run(config, Default::default(), || println!("dummies ready")).await.unwrap();
+    tapfleet_worker::run(config, Default::default(), || println!("dummies ready"))
+        .await
+        .unwrap();
 }

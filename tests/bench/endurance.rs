@@ -17,7 +17,8 @@ const ROUND: usize = 1_000;
 pub async fn long_script() {
     let fleet = open_fleet().await;
     let _worker = dummy::start(&fleet, 1, false).await;
-    let taps = (0..1_000).map(|index| json!({"action": "tap", "target": {"x": 8 + index % 2 * 48, "y": 32}}));
+    let taps = (0..1_000)
+        .map(|index| json!({"action": "tap", "target": {"x": 8 + index % 2 * 48, "y": 32}}));
     let times = step_times(&fleet, json!({"steps": Vec::from_iter(taps)})).await;
     let first = Times::from_iter(times[..100].to_vec());
     first.show("the first 100 of 1,000 taps");
@@ -40,5 +41,12 @@ pub async fn ten_minutes() {
             format!("API {api:.1} MiB, worker {worker:.1} MiB, {rate:.0} tasks a second"),
         );
     }
-    show("tasks that did not succeed", count(&fleet, "select count(*) from tasks where status <> 'succeeded'").await);
+    show(
+        "tasks that did not succeed",
+        count(
+            &fleet,
+            "select count(*) from tasks where status <> 'succeeded'",
+        )
+        .await,
+    );
 }

@@ -27,11 +27,19 @@ impl Times {
 
     /// With how many times as long it takes as `base`.
     pub fn show_against(&self, what: &str, base: &Self) {
-        show(what, format!("{}  {:.2}x", self.text(), self.median() / base.median()));
+        show(
+            what,
+            format!("{}  {:.2}x", self.text(), self.median() / base.median()),
+        );
     }
 
     fn text(&self) -> String {
-        format!("median {:>8.2} ms  p99 {:>8.2} ms  of {}", self.median(), self.quantile(0.99), self.0.len())
+        format!(
+            "median {:>8.2} ms  p99 {:>8.2} ms  of {}",
+            self.median(),
+            self.quantile(0.99),
+            self.0.len()
+        )
     }
 
     fn quantile(&self, share: f64) -> f64 {

@@ -41,15 +41,25 @@ const ALL: [Benchmark; 12] = [
 #[tokio::main]
 async fn main() {
     tapfleet_local::allow_many_files();
-    let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let asked: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
     if let [role, devices] = asked.as_slice()
         && role == dummy::ROLE
     {
         return dummy::work(devices.parse().unwrap()).await;
     }
     let names = ALL.map(|(name, _)| name);
-    assert!(asked.iter().all(|name| names.contains(&name.as_str())), "the benchmarks are {}", names.join(", "));
-    for (name, run) in ALL.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|it| it == name)) {
+    assert!(
+        asked.iter().all(|name| names.contains(&name.as_str())),
+        "the benchmarks are {}",
+        names.join(", ")
+    );
+    for (name, run) in ALL
+        .iter()
+        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|it| it == name))
+    {
         println!("{name}");
         run().await;
     }

@@ -19,14 +19,29 @@ pub fn command(home: &Home, program: PathBuf) -> Command {
         .env("PATH", std::env::var_os("PATH").unwrap())
         .env("HOME", home.path())
         .current_dir(home.path());
-    command.env("NODE_PATH", self::program("node_modules")).env("DO_NOT_TRACK", "1").env("CUA_TELEMETRY", "0");
+    command
+        .env("NODE_PATH", self::program("node_modules"))
+        .env("DO_NOT_TRACK", "1")
+        .env("CUA_TELEMETRY", "0");
     command.env("PYTHONDONTWRITEBYTECODE", "1");
     command
 }
 
 pub fn script(home: &Home, name: &str, args: &[&str]) -> Command {
-    let mut command = command(home, if name.ends_with(".py") { program("python/bin/python") } else { "node".into() });
-    command.arg(format!("{}/../../tests/bench/peers/{name}", env!("CARGO_MANIFEST_DIR"))).args(args);
+    let mut command = command(
+        home,
+        if name.ends_with(".py") {
+            program("python/bin/python")
+        } else {
+            "node".into()
+        },
+    );
+    command
+        .arg(format!(
+            "{}/../../tests/bench/peers/{name}",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .args(args);
     command
 }
 
@@ -37,14 +52,19 @@ pub async fn figures<T: DeserializeOwned>(home: &Home, script: Command) -> T {
 
 /// Returns when the worker's script says that it is ready.
 pub async fn worker(home: &Home, name: &str, address: &str) -> Service {
-    let mut worker = home.spawn("peer", script(home, name, &["work", address])).await;
+    let mut worker = home
+        .spawn("peer", script(home, name, &["work", address]))
+        .await;
     worker.line(|line| line == "ready").await.unwrap();
     worker
 }
 
 /// Temporal's development server, on SQLite, and its address.
 pub async fn temporal(home: &Home) -> (Service, String) {
-    let (mut server, port) = (command(home, program("conda/bin/temporal")), free_port().unwrap().to_string());
+    let (mut server, port) = (
+        command(home, program("conda/bin/temporal")),
+        free_port().unwrap().to_string(),
+    );
     server.args([
         "server",
         "start-dev",

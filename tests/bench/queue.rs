@@ -22,7 +22,11 @@ pub const AT_ONCE: usize = 20;
 
 /// Without the limits that keep one token from flooding a fleet.
 pub async fn open_fleet() -> Fleet {
-    Fleet::with(&[("TAPFLEET_LIMITS_REQUESTS_PER_S", "1000000"), ("TAPFLEET_LIMITS_QUEUED_TASKS", "10000000")]).await
+    Fleet::with(&[
+        ("TAPFLEET_LIMITS_REQUESTS_PER_S", "1000000"),
+        ("TAPFLEET_LIMITS_QUEUED_TASKS", "10000000"),
+    ])
+    .await
 }
 
 /// Like a peer's job, its one step does nothing. Its intent and its result are journalled all the same.
@@ -32,7 +36,11 @@ pub fn one_step(mut fields: Value) -> Value {
 }
 
 /// From before each POST until the worker has its committed claim.
-pub async fn dispatch_times(fleet: &Fleet, worker: &Service, request: impl Fn(usize) -> Value) -> Times {
+pub async fn dispatch_times(
+    fleet: &Fleet,
+    worker: &Service,
+    request: impl Fn(usize) -> Value,
+) -> Times {
     let mut sent = Vec::new();
     for index in 0..DISPATCHED {
         sent.push(dummy::now());
@@ -42,13 +50,20 @@ pub async fn dispatch_times(fleet: &Fleet, worker: &Service, request: impl Fn(us
         tokio::time::sleep(GAP).await;
     }
     let began = dummy::beginnings(worker);
-    began[began.len() - DISPATCHED..].iter().zip(sent).map(|(began, sent)| ms(*began - sent)).collect()
+    began[began.len() - DISPATCHED..]
+        .iter()
+        .zip(sent)
+        .map(|(began, sent)| ms(*began - sent))
+        .collect()
 }
 
 pub async fn dispatch() {
     let ours = {
         let fleet = open_fleet().await;
-        dispatch_times(&fleet, &dummy::start(&fleet, 1, true).await, |_| one_step(json!({}))).await
+        dispatch_times(&fleet, &dummy::start(&fleet, 1, true).await, |_| {
+            one_step(json!({}))
+        })
+        .await
     };
     ours.show("Tapfleet");
     let [bullmq, temporal] = of_peers::<Vec<f64>>("dispatch", [DISPATCHED, 100]).await;
@@ -65,12 +80,18 @@ pub async fn run_through(fleet: &Fleet, count: usize) {
         .await;
     for status in ["queued", "running"] {
         let path = format!("/v1/tasks?status={status}&limit=1");
-        until("the last task", async || (fleet.get(&path).await.json["items"] == json!([])).then_some(())).await;
+        until("the last task", async || {
+            (fleet.get(&path).await.json["items"] == json!([])).then_some(())
+        })
+        .await;
     }
 }
 
 pub async fn count(fleet: &Fleet, query: &'static str) -> i64 {
-    sqlx::query_scalar(query).fetch_one(&mut fleet.database().await).await.unwrap()
+    sqlx::query_scalar(query)
+        .fetch_one(&mut fleet.database().await)
+        .await
+        .unwrap()
 }
 
 pub async fn throughput() {
@@ -78,34 +99,63 @@ pub async fn throughput() {
     let ours = {
         let fleet = open_fleet().await;
         let (worker, began) = (dummy::start(&fleet, AT_ONCE, false).await, Instant::now());
-        let services = [&fleet.postgres.service, &fleet.api, &worker, &fleet.redis.service];
+        let services = [
+            &fleet.postgres.service,
+            &fleet.api,
+            &worker,
+            &fleet.redis.service,
+        ];
         let [postgres, api, worker, redis] =
-            usage::cpu_during(services, run_through(&fleet, TASKS)).await.map(|cpu| ms(cpu) / TASKS as f64);
+            usage::cpu_during(services, run_through(&fleet, TASKS))
+                .await
+                .map(|cpu| ms(cpu) / TASKS as f64);
         let rate = TASKS as f64 / began.elapsed().as_secs_f64();
-        assert_eq!(count(&fleet, "select count(*) from tasks where status = 'succeeded'").await, TASKS as i64);
+        assert_eq!(
+            count(
+                &fleet,
+                "select count(*) from tasks where status = 'succeeded'"
+            )
+            .await,
+            TASKS as i64
+        );
         show("Tapfleet", format!("{rate:.0} a second"));
         show(
             "  its CPU time a task",
-            format!("Postgres {postgres:.2}, API {api:.2}, worker {worker:.2}, Redis {redis:.2} ms"),
+            format!(
+                "Postgres {postgres:.2}, API {api:.2}, worker {worker:.2}, Redis {redis:.2} ms"
+            ),
         );
         rate
     };
-    for (name, rate) in
-        ["BullMQ", "Temporal's dev server"].iter().zip(of_peers::<f64>("throughput", [TASKS * 4, 400]).await)
+    for (name, rate) in ["BullMQ", "Temporal's dev server"]
+        .iter()
+        .zip(of_peers::<f64>("throughput", [TASKS * 4, 400]).await)
     {
-        show(name, format!("{rate:.0} a second; Tapfleet does {:.2}x that", ours / rate));
+        show(
+            name,
+            format!("{rate:.0} a second; Tapfleet does {:.2}x that", ours / rate),
+        );
     }
 }
 
 /// BullMQ's figures, and then Temporal's.
-async fn of_peers<T: serde::de::DeserializeOwned>(benchmark: &str, [jobs, workflows]: [usize; 2]) -> [T; 2] {
+async fn of_peers<T: serde::de::DeserializeOwned>(
+    benchmark: &str,
+    [jobs, workflows]: [usize; 2],
+) -> [T; 2] {
     let home = Home::new();
     let run = async |script: &str, address: &str, count: usize| {
         let _worker = peers::worker(&home, script, address).await;
-        peers::figures(&home, peers::script(&home, script, &[benchmark, address, &count.to_string()])).await
+        peers::figures(
+            &home,
+            peers::script(&home, script, &[benchmark, address, &count.to_string()]),
+        )
+        .await
     };
     let bullmq = {
-        let redis = Redis::start(home.path(), Fleet::PASSWORD, None).await.unwrap();
+        let redis = Redis::start(home.path(), Fleet::PASSWORD, None)
+            .await
+            .unwrap();
         run("bullmq.cjs", &redis.url, jobs).await
     };
     let (mut server, address) = peers::temporal(&home).await;

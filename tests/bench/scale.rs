@@ -29,13 +29,24 @@ pub async fn five_thousand_devices() {
     };
     let (fleet, began) = (open_fleet().await, Instant::now());
     let worker = dummy::start(&fleet, DEVICES, true).await;
-    show("attaching 5,000 devices", format!("{:.1} s", began.elapsed().as_secs_f64()));
-    let a_device = || format!("{:.1} KiB", (resident_kib(&worker) - lone_kib) / DEVICES as f64);
+    show(
+        "attaching 5,000 devices",
+        format!("{:.1} s", began.elapsed().as_secs_f64()),
+    );
+    let a_device = || {
+        format!(
+            "{:.1} KiB",
+            (resident_kib(&worker) - lone_kib) / DEVICES as f64
+        )
+    };
 
     let later = one_step(json!({"not_before": "2999-01-01T00:00:00Z"}));
     let mut listeners = Vec::new();
     for _ in 0..LISTENERS {
-        let path = format!("/v1/tasks/{}/events/stream", fleet.submit(later.clone()).await);
+        let path = format!(
+            "/v1/tasks/{}/events/stream",
+            fleet.submit(later.clone()).await
+        );
         listeners.push(Listener::to(fleet.request(Method::GET, &path)).await);
     }
     join_all(listeners.iter_mut().map(Listener::next)).await;
@@ -43,7 +54,10 @@ pub async fn five_thousand_devices() {
     show("  the worker's memory an idle device", a_device());
 
     let large = matching_times(&fleet, &worker, DEVICES).await;
-    for (what, (small, large)) in ["any device", "a named one"].iter().zip(small.iter().zip(&large)) {
+    for (what, (small, large)) in ["any device", "a named one"]
+        .iter()
+        .zip(small.iter().zip(&large))
+    {
         small.show(&format!("dispatch to {what}, with 1 idle"));
         large.show_against("  with 5,000 idle", small);
     }
@@ -54,15 +68,25 @@ pub async fn five_thousand_devices() {
             fleet.submit(hold.clone()).await;
         })
         .await;
-    let running =
-        async || count(&fleet, "select count(*) from tasks where status = 'running'").await == DEVICES as i64 - 1;
-    until("every task to start", async || running().await.then_some(())).await;
+    let running = async || {
+        count(
+            &fleet,
+            "select count(*) from tasks where status = 'running'",
+        )
+        .await
+            == DEVICES as i64 - 1
+    };
+    until("every task to start", async || {
+        running().await.then_some(())
+    })
+    .await;
     watch("with 4,999 devices busy", &fleet, &worker).await;
     show("  the worker's memory a busy device", a_device());
     dispatch_times(&fleet, &worker, |_| one_step(json!({})))
         .await
         .show_against("dispatch to the one that is idle", &small[0]);
-    let lost = "select count(*) from events where body->>'type' in ('task.requeued', 'task.failed')";
+    let lost =
+        "select count(*) from events where body->>'type' in ('task.requeued', 'task.failed')";
     show("leases lost", count(&fleet, lost).await);
 }
 
@@ -76,8 +100,18 @@ async fn matching_times(fleet: &Fleet, worker: &Service, devices: usize) -> [Tim
 }
 
 async fn watch(what: &str, fleet: &Fleet, worker: &Service) {
-    let used = cpu_during([&fleet.api, &fleet.postgres.service, worker], tokio::time::sleep(WATCHED)).await;
+    let used = cpu_during(
+        [&fleet.api, &fleet.postgres.service, worker],
+        tokio::time::sleep(WATCHED),
+    )
+    .await;
     let [api, postgres, worker] = used.map(|cpu| cpu.div_duration_f64(WATCHED) * 100.0);
-    show(what, format!("API {api:.1}%, Postgres {postgres:.1}%, worker {worker:.1}% of a core"));
-    show("  the API's memory", format!("{:.0} MiB", resident_kib(&fleet.api) / 1024.0));
+    show(
+        what,
+        format!("API {api:.1}%, Postgres {postgres:.1}%, worker {worker:.1}% of a core"),
+    );
+    show(
+        "  the API's memory",
+        format!("{:.0} MiB", resident_kib(&fleet.api) / 1024.0),
+    );
 }

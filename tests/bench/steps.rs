@@ -16,8 +16,14 @@ pub async fn step_times(fleet: &Fleet, request: Value) -> Vec<f64> {
     let id = fleet.submit(request).await;
     let events: Vec<_> = fleet.client.follow(id).map(Result::unwrap).collect().await;
     fleet.succeeded(id).await;
-    let intents: Vec<_> = events.iter().filter(|event| matches!(event.body, EventBody::Intent(_))).collect();
-    intents.windows(2).map(|pair| (pair[1].at - pair[0].at).as_seconds_f64() * 1000.0).collect()
+    let intents: Vec<_> = events
+        .iter()
+        .filter(|event| matches!(event.body, EventBody::Intent(_)))
+        .collect();
+    intents
+        .windows(2)
+        .map(|pair| (pair[1].at - pair[0].at).as_seconds_f64() * 1000.0)
+        .collect()
 }
 
 fn taps(count: usize, texts: &[&str]) -> Value {
@@ -32,14 +38,23 @@ fn taps(count: usize, texts: &[&str]) -> Value {
 fn show_steps(what: &str, times: Vec<f64>) {
     let times = Times::from_iter(times);
     times.show(what);
-    show("  a fixed pause of 1.5 s takes", format!("{:.2}x that", FIXED_PAUSE_MS / times.median()));
+    show(
+        "  a fixed pause of 1.5 s takes",
+        format!("{:.2}x that", FIXED_PAUSE_MS / times.median()),
+    );
 }
 
 pub async fn on_a_calculator() {
-    for (what, animates) in [("a tap by name on galculator", true), ("the same, with GTK's animations off", false)] {
+    for (what, animates) in [
+        ("a tap by name on galculator", true),
+        ("the same, with GTK's animations off", false),
+    ] {
         let fleet = Fleet::start().await;
         std::fs::create_dir_all(fleet.home.path().join(".config/gtk-3.0")).unwrap();
-        fleet.home.write(".config/gtk-3.0/settings.ini", format!("[Settings]\ngtk-enable-animations={animates}\n"));
+        fleet.home.write(
+            ".config/gtk-3.0/settings.ini",
+            format!("[Settings]\ngtk-enable-animations={animates}\n"),
+        );
         let desktop = fleet.home.desktop().await;
         let _worker = fleet.worker(&[("desk", &desktop)]).await;
         fleet.play("[launch_app: calculator, wait_for: '7']").await;
@@ -56,6 +71,9 @@ pub async fn on_a_slow_page() {
         step_times(&browser.fleet, taps(STEPS, &["Left", "Right"])).await,
     );
     let reports = browser.site.reports(STEPS).await;
-    show("taps that came before the last was answered", reports.iter().filter(|report| *report == "stale").count());
+    show(
+        "taps that came before the last was answered",
+        reports.iter().filter(|report| *report == "stale").count(),
+    );
     browser.close().await;
 }

@@ -45,18 +45,44 @@ pub struct Phone {
 }
 
 impl Evidence {
-    pub async fn gather(world: &World, accepted: BTreeMap<Uuid, bool>, excuses: Vec<Excuse>) -> Self {
+    pub async fn gather(
+        world: &World,
+        accepted: BTreeMap<Uuid, bool>,
+        excuses: Vec<Excuse>,
+    ) -> Self {
         let mut db = world.database().await;
-        let rows = sqlx::query_as("select id, status, request from tasks").fetch_all(&mut db).await.unwrap();
-        let mut tasks: BTreeMap<Uuid, Task> =
-            rows.into_iter().map(|(id, status, request)| (id, Task { status, request, events: Vec::new() })).collect();
-        let rows = sqlx::query_as("select task_id, seq, at, body->>'type', body->'data' from events order by seq");
+        let rows = sqlx::query_as("select id, status, request from tasks")
+            .fetch_all(&mut db)
+            .await
+            .unwrap();
+        let mut tasks: BTreeMap<Uuid, Task> = rows
+            .into_iter()
+            .map(|(id, status, request)| {
+                (
+                    id,
+                    Task {
+                        status,
+                        request,
+                        events: Vec::new(),
+                    },
+                )
+            })
+            .collect();
+        let rows = sqlx::query_as(
+            "select task_id, seq, at, body->>'type', body->'data' from events order by seq",
+        );
         for (id, seq, at, kind, data) in rows.fetch_all(&mut db).await.unwrap() {
-            tasks.get_mut::<Uuid>(&id).unwrap().events.push(Event { seq, at, kind, data });
+            tasks.get_mut::<Uuid>(&id).unwrap().events.push(Event {
+                seq,
+                at,
+                kind,
+                data,
+            });
         }
         let mut phones = Vec::new();
         for phone in &world.phones {
-            let status = sqlx::query_scalar("select status from devices where name = $1").bind(&phone.name);
+            let status =
+                sqlx::query_scalar("select status from devices where name = $1").bind(&phone.name);
             let (status, name) = (status.fetch_one(&mut db).await.unwrap(), phone.name.clone());
             phones.push(Phone {
                 name,
@@ -65,14 +91,23 @@ impl Evidence {
                 is_finger_down: phone.sim.phone().is_finger_down(),
             });
         }
-        Self { accepted, excuses, tasks, phones }
+        Self {
+            accepted,
+            excuses,
+            tasks,
+            phones,
+        }
     }
 
     pub fn figures(&self) -> String {
         let mut counts = BTreeMap::<&str, usize>::new();
         for event in self.tasks.values().flat_map(|task| &task.events) {
-            if let "task.succeeded" | "task.failed" | "task.cancelled" | "task.requeued" = event.kind.as_str() {
-                *counts.entry(event.data["error"]["code"].as_str().unwrap_or(&event.kind)).or_default() += 1;
+            if let "task.succeeded" | "task.failed" | "task.cancelled" | "task.requeued" =
+                event.kind.as_str()
+            {
+                *counts
+                    .entry(event.data["error"]["code"].as_str().unwrap_or(&event.kind))
+                    .or_default() += 1;
             }
         }
         let inputs: usize = self.phones.iter().map(|phone| phone.receipts.len()).sum();

@@ -81,15 +81,38 @@ pub fn plan(seed: u64, count: usize) -> Vec<Fault> {
 }
 
 /// Gives what the faults may have cost.
-pub async fn strike(world: &World, faults: &[Fault], tasks: usize, ended: &watch::Sender<usize>) -> Vec<Excuse> {
+pub async fn strike(
+    world: &World,
+    faults: &[Fault],
+    tasks: usize,
+    ended: &watch::Sender<usize>,
+) -> Vec<Excuse> {
     let at_its_turn = async |(index, fault): (usize, &Fault)| {
-        drop(ended.subscribe().wait_for(|ended| *ended > index * tasks / (faults.len() + 1)).await);
-        eprintln!("{} after {} tasks: {fault:?}", Utc::now().format("%T%.3f"), *ended.borrow());
+        drop(
+            ended
+                .subscribe()
+                .wait_for(|ended| *ended > index * tasks / (faults.len() + 1))
+                .await,
+        );
+        eprintln!(
+            "{} after {} tasks: {fault:?}",
+            Utc::now().format("%T%.3f"),
+            *ended.borrow()
+        );
         let from = Utc::now();
         fault.inflict(world).await;
-        fault.cost(world).map(|(code, phones)| Excuse { code, phones, from, until: Utc::now() + AFTERMATH })
+        fault.cost(world).map(|(code, phones)| Excuse {
+            code,
+            phones,
+            from,
+            until: Utc::now() + AFTERMATH,
+        })
     };
-    join_all(faults.iter().enumerate().map(at_its_turn)).await.into_iter().flatten().collect()
+    join_all(faults.iter().enumerate().map(at_its_turn))
+        .await
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 impl Fault {
@@ -112,12 +135,23 @@ impl Fault {
 
     /// The one way in which it may cost a task anything, and on which phones. An outage of the whole API costs nothing.
     fn cost(self, world: &World) -> Option<(&'static str, Vec<String>)> {
-        let every =
-            |nth: usize| world.phones.iter().skip(self.victim % nth).step_by(nth).map(|it| it.name.clone()).collect();
+        let every = |nth: usize| {
+            world
+                .phones
+                .iter()
+                .skip(self.victim % nth)
+                .step_by(nth)
+                .map(|it| it.name.clone())
+                .collect()
+        };
         match self.kind {
-            Kind::Worker(_) | Kind::WorkerLink(_) => Some(("worker_lost", every(world.workers.len()))),
+            Kind::Worker(_) | Kind::WorkerLink(_) => {
+                Some(("worker_lost", every(world.workers.len())))
+            }
             // The load balancer has no health checks, so a worker may meet the sick replica for a whole lease.
-            Kind::Replica(Signal::STOP) | Kind::PostgresLink(Cut::Silence) => Some(("worker_lost", every(1))),
+            Kind::Replica(Signal::STOP) | Kind::PostgresLink(Cut::Silence) => {
+                Some(("worker_lost", every(1)))
+            }
             Kind::Unplug => Some(("device_lost", every(world.phones.len()))),
             _ => None,
         }

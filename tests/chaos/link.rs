@@ -36,7 +36,10 @@ pub struct Link {
 
 impl Link {
     pub async fn to(servers: Vec<Port>) -> Self {
-        let (listener, state) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap(), watch::Sender::new(None));
+        let (listener, state) = (
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap(),
+            watch::Sender::new(None),
+        );
         let (port, shared) = (listener.local_addr().unwrap().port(), state.clone());
         tokio::spawn(async move {
             let mut servers = servers;
@@ -45,7 +48,11 @@ impl Link {
                 tokio::spawn(carry(client, servers.clone(), shared.clone()));
             }
         });
-        Self { port, state, turn: Mutex::default() }
+        Self {
+            port,
+            state,
+            turn: Mutex::default(),
+        }
     }
 
     pub async fn cut(&self, cut: Cut, lasting: impl Future) {
@@ -56,15 +63,29 @@ impl Link {
     }
 }
 
-async fn carry(mut client: TcpStream, servers: Vec<Port>, state: watch::Sender<Option<Cut>>) -> io::Result<()> {
+async fn carry(
+    mut client: TcpStream,
+    servers: Vec<Port>,
+    state: watch::Sender<Option<Cut>>,
+) -> io::Result<()> {
     let mut resets = state.subscribe();
     let carrying = async {
-        for port in servers.iter().map(|port| port.load(Ordering::Relaxed)).filter(|port| *port != 0) {
-            let Ok(mut server) = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await else { continue };
+        for port in servers
+            .iter()
+            .map(|port| port.load(Ordering::Relaxed))
+            .filter(|port| *port != 0)
+        {
+            let Ok(mut server) = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await else {
+                continue;
+            };
             client.set_nodelay(true).and(server.set_nodelay(true))?;
-            let ((from_client, to_client), (from_server, to_server)) = (client.split(), server.split());
-            return tokio::try_join!(pump(from_client, to_server, &state), pump(from_server, to_client, &state))
-                .map(drop);
+            let ((from_client, to_client), (from_server, to_server)) =
+                (client.split(), server.split());
+            return tokio::try_join!(
+                pump(from_client, to_server, &state),
+                pump(from_server, to_client, &state)
+            )
+            .map(drop);
         }
         Ok(())
     };
@@ -75,7 +96,11 @@ async fn carry(mut client: TcpStream, servers: Vec<Port>, state: watch::Sender<O
     }
 }
 
-async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, state: &watch::Sender<Option<Cut>>) -> io::Result<()> {
+async fn pump(
+    mut from: ReadHalf<'_>,
+    mut to: WriteHalf<'_>,
+    state: &watch::Sender<Option<Cut>>,
+) -> io::Result<()> {
     let (mut buffer, mut state) = (vec![0; 16 << 10], state.subscribe());
     loop {
         let length = from.read(&mut buffer).await?;

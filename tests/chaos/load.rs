@@ -17,30 +17,57 @@ use crate::{
 const AT_ONCE: usize = 45;
 
 /// Gives the tasks that were accepted and whether each was cancelled, once all have ended.
-pub async fn run(world: &World, seed: u64, count: usize, ended: &watch::Sender<usize>) -> BTreeMap<Uuid, bool> {
+pub async fn run(
+    world: &World,
+    seed: u64,
+    count: usize,
+    ended: &watch::Sender<usize>,
+) -> BTreeMap<Uuid, bool> {
     let mut random = ChaCha8Rng::seed_from_u64(!seed);
-    let jobs: Vec<_> =
-        (0..count).map(|number| (number, request(number, &mut random), random.random_ratio(1, 20))).collect();
+    let jobs: Vec<_> = (0..count)
+        .map(|number| {
+            (
+                number,
+                request(number, &mut random),
+                random.random_ratio(1, 20),
+            )
+        })
+        .collect();
     let see_through = async |(number, request, is_cancelled): (usize, Value, bool)| {
         let id = submit(world, &number.to_string(), &request).await;
         if is_cancelled {
-            insist(|| world.request(Method::GET, &format!("/v1/tasks/{id}?wait_s=2&until=running"))).await;
+            insist(|| {
+                world.request(
+                    Method::GET,
+                    &format!("/v1/tasks/{id}?wait_s=2&until=running"),
+                )
+            })
+            .await;
             insist(|| world.request(Method::POST, &format!("/v1/tasks/{id}/cancel"))).await;
         }
         ending(world, id).await;
         ended.send_modify(|ended| *ended += 1);
         (id, is_cancelled)
     };
-    futures::stream::iter(jobs).map(see_through).buffer_unordered(AT_ONCE).collect().await
+    futures::stream::iter(jobs)
+        .map(see_through)
+        .buffer_unordered(AT_ONCE)
+        .collect()
+        .await
 }
 
 /// Its link and its point are its own, so a phone's record tells whose input it got.
 fn request(number: usize, random: &mut ChaCha8Rng) -> Value {
     let (url, width) = (format!("canvas://{number}"), SCREEN.0 as usize);
-    let (open, target) = (json!({"action": "open_url", "url": url}), json!({"x": number % width, "y": number / width}));
+    let (open, target) = (
+        json!({"action": "open_url", "url": url}),
+        json!({"x": number % width, "y": number / width}),
+    );
     let mut request = match random.random_range(0..10) {
         0 => json!({"goal": format!("Open {url} once")}),
-        1 | 2 => json!({"steps": [open, {"action": "long_press", "target": target, "duration_ms": 600}]}),
+        1 | 2 => {
+            json!({"steps": [open, {"action": "long_press", "target": target, "duration_ms": 600}]})
+        }
         _ => json!({"steps": [open, {"action": "tap", "target": target}]}),
     };
     request["humanize"] = json!({"enabled": false});
@@ -52,7 +79,13 @@ fn request(number: usize, random: &mut ChaCha8Rng) -> Value {
 }
 
 pub async fn submit(world: &World, key: &str, request: &Value) -> Uuid {
-    let task = insist(|| world.request(Method::POST, "/v1/tasks").header("idempotency-key", key).json(request)).await;
+    let task = insist(|| {
+        world
+            .request(Method::POST, "/v1/tasks")
+            .header("idempotency-key", key)
+            .json(request)
+    })
+    .await;
     task["id"].as_str().unwrap().parse().unwrap()
 }
 
@@ -60,7 +93,9 @@ pub async fn ending(world: &World, id: Uuid) {
     let wait = || world.request(Method::GET, &format!("/v1/tasks/{id}?wait_s=4"));
     let waiting = async { while insist(wait).await["finished_at"].is_null() {} };
     // Faults that queue up for one victim can keep a task waiting for long.
-    tokio::time::timeout(Duration::from_secs(300), waiting).await.unwrap_or_else(|_| panic!("task {id} does not end"));
+    tokio::time::timeout(Duration::from_secs(300), waiting)
+        .await
+        .unwrap_or_else(|_| panic!("task {id} does not end"));
 }
 
 /// Silence and 503 are all that a fault may bring.

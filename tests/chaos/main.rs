@@ -40,33 +40,62 @@ fn chosen(name: &str, usual: usize) -> usize {
 async fn the_invariants_hold_whatever_fails() {
     let (seed, tasks) = (chosen("CHAOS_SEED", 1) as u64, chosen("CHAOS_TASKS", 200));
     let faults = faults::plan(seed, chosen("CHAOS_FAULTS", faults::KINDS));
-    let world = World::start(Shape { replicas: 2, workers: 3, phones: 30, is_fenced: true }).await;
+    let world = World::start(Shape {
+        replicas: 2,
+        workers: 3,
+        phones: 30,
+        is_fenced: true,
+    })
+    .await;
     let (began, ended) = (Instant::now(), watch::Sender::new(0));
     let run = async {
         let working = async {
-            tokio::join!(load::run(&world, seed, tasks, &ended), faults::strike(&world, &faults, tasks, &ended))
+            tokio::join!(
+                load::run(&world, seed, tasks, &ended),
+                faults::strike(&world, &faults, tasks, &ended)
+            )
         };
         let (accepted, excuses) = working.await;
         world.comes_to_rest().await;
         Evidence::gather(&world, accepted, excuses).await
     };
     let evidence = world.runs_during(run).await;
-    println!("seed {seed}: {} faults in {} s; {}", faults.len(), began.elapsed().as_secs(), evidence.figures());
+    println!(
+        "seed {seed}: {} faults in {} s; {}",
+        faults.len(),
+        began.elapsed().as_secs(),
+        evidence.figures()
+    );
     assert_eq!(checker::violations(&evidence), Vec::<String>::new());
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_checker_catches_a_fleet_without_fencing() {
-    let world = World::start(Shape { replicas: 1, workers: 1, phones: 1, is_fenced: false }).await;
-    let steps: Vec<_> = (0..10).map(|step| json!({"action": "open_url", "url": format!("canvas://{step}")})).collect();
+    let world = World::start(Shape {
+        replicas: 1,
+        workers: 1,
+        phones: 1,
+        is_fenced: false,
+    })
+    .await;
+    let steps: Vec<_> = (0..10)
+        .map(|step| json!({"action": "open_url", "url": format!("canvas://{step}")}))
+        .collect();
     let received = async |count: usize| (world.phones[0].receipts().len() >= count).then_some(());
     let run = async {
         let id = load::submit(&world, "only", &json!({"steps": steps})).await;
         until("the first input", async || received(1).await).await;
-        world.workers[0].suffer(Signal::STOP, load::ending(&world, id)).await;
+        world.workers[0]
+            .suffer(Signal::STOP, load::ending(&world, id))
+            .await;
         until("the last input", async || received(10).await).await;
         Evidence::gather(&world, [(id, false)].into(), Vec::new()).await
     };
     let violations = checker::violations(&world.runs_during(run).await);
-    assert!(violations.iter().any(|found| found.contains("canvas://9 without an earlier intent")), "{violations:?}");
+    assert!(
+        violations
+            .iter()
+            .any(|found| found.contains("canvas://9 without an earlier intent")),
+        "{violations:?}"
+    );
 }

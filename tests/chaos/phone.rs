@@ -25,13 +25,36 @@ pub struct Phone {
 
 impl Phone {
     pub async fn start(name: String, adb_port: Option<u16>) -> Self {
-        let spec = if adb_port.is_some() { Spec::android(&name) } else { Spec::ios() };
-        let sim = Sim::start(Spec { pixels: SCREEN, layout_width: SCREEN.0, ..spec }, 0).await.unwrap();
-        let (cable, receipts) =
-            (Link::to(vec![Arc::new(sim.address.port().into())]).await, Arc::<Mutex<Vec<_>>>::default());
+        let spec = if adb_port.is_some() {
+            Spec::android(&name)
+        } else {
+            Spec::ios()
+        };
+        let sim = Sim::start(
+            Spec {
+                pixels: SCREEN,
+                layout_width: SCREEN.0,
+                ..spec
+            },
+            0,
+        )
+        .await
+        .unwrap();
+        let (cable, receipts) = (
+            Link::to(vec![Arc::new(sim.address.port().into())]).await,
+            Arc::<Mutex<Vec<_>>>::default(),
+        );
         let record = receipts.clone();
-        sim.phone().observer = Some(Box::new(move |input| record.lock().unwrap().push((Utc::now(), tag(input)))));
-        let phone = Self { name, sim, cable, adb_port, receipts };
+        sim.phone().observer = Some(Box::new(move |input| {
+            record.lock().unwrap().push((Utc::now(), tag(input)))
+        }));
+        let phone = Self {
+            name,
+            sim,
+            cable,
+            adb_port,
+            receipts,
+        };
         phone.connect().await;
         phone
     }
@@ -55,7 +78,11 @@ impl Phone {
     /// If this fails, adb keeps trying by itself.
     async fn connect(&self) {
         if let Some(adb) = self.adb_port {
-            drop(AdbServer::on_loopback(adb).connect(&format!("127.0.0.1:{}", self.cable.port)).await);
+            drop(
+                AdbServer::on_loopback(adb)
+                    .connect(&format!("127.0.0.1:{}", self.cable.port))
+                    .await,
+            );
         }
     }
 }

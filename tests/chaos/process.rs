@@ -21,13 +21,19 @@ impl Process {
     pub async fn keep_up(&self, start: impl AsyncFn() -> Option<(Service, u16)>) {
         loop {
             let mut running = self.running.lock().await;
-            if let Some(why) = running.as_mut().and_then(|service| service.ended().now_or_never()) {
+            if let Some(why) = running
+                .as_mut()
+                .and_then(|service| service.ended().now_or_never())
+            {
                 eprintln!("a process ended by itself: {why}");
                 *running = None;
             }
             if running.is_none() {
                 self.port.store(0, Ordering::Relaxed);
-                *running = start().await.inspect(|(_, port)| self.port.store(*port, Ordering::Relaxed)).map(|it| it.0);
+                *running = start()
+                    .await
+                    .inspect(|(_, port)| self.port.store(*port, Ordering::Relaxed))
+                    .map(|it| it.0);
             }
             drop(running);
             sleep(Duration::from_millis(100)).await;
@@ -43,6 +49,8 @@ impl Process {
             service.ended().await;
         }
         lasting.await;
-        running.iter().for_each(|service| service.signal(Signal::CONT));
+        running
+            .iter()
+            .for_each(|service| service.signal(Signal::CONT));
     }
 }

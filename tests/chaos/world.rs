@@ -10,7 +10,8 @@ use tapfleet_local::{Adb, Postgres, Redis, Service};
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::{
-    home::Home, link::Link, load::insist, model::Model, phone::Phone, process::Process, unfenced, waiting::until,
+    home::Home, link::Link, load::insist, model::Model, phone::Phone, process::Process, unfenced,
+    waiting::until,
 };
 
 pub const LEASE: Duration = Duration::from_secs(4);
@@ -50,18 +51,37 @@ pub struct World {
 impl World {
     pub async fn start(shape: Shape) -> Self {
         let processes = |count: usize| Vec::from_iter((0..count).map(|_| Process::default()));
-        let (home, replicas, postgres, redis) =
-            (Home::new(), processes(shape.replicas), Process::default(), Process::default());
-        let to_replicas = || Link::to(replicas.iter().map(|replica| replica.port.clone()).collect());
+        let (home, replicas, postgres, redis) = (
+            Home::new(),
+            processes(shape.replicas),
+            Process::default(),
+            Process::default(),
+        );
+        let to_replicas = || {
+            Link::to(
+                replicas
+                    .iter()
+                    .map(|replica| replica.port.clone())
+                    .collect(),
+            )
+        };
         let Adb { service, port } = Adb::start(home.path()).await.unwrap();
-        let phone = |number: usize| Phone::start(format!("phone-{number:02}"), (number % 4 == 3).then_some(port));
+        let phone = |number: usize| {
+            Phone::start(
+                format!("phone-{number:02}"),
+                (number % 4 == 3).then_some(port),
+            )
+        };
         for folder in ["artifacts", "sound-store"] {
             std::fs::create_dir(home.path().join(folder)).unwrap();
         }
         let world = Self {
             workers: processes(shape.workers),
             worker_links: join_all((0..shape.workers).map(|_| to_replicas())).await,
-            postgres_links: join_all((0..shape.replicas).map(|_| Link::to(vec![postgres.port.clone()]))).await,
+            postgres_links: join_all(
+                (0..shape.replicas).map(|_| Link::to(vec![postgres.port.clone()])),
+            )
+            .await,
             phones: join_all((0..shape.phones).map(phone)).await,
             model: Model::start().await,
             is_fenced: shape.is_fenced,
@@ -69,7 +89,11 @@ impl World {
             redis_link: Link::to(vec![redis.port.clone()]).await,
             worker_token: OnceCell::new(),
             store_turn: Mutex::default(),
-            http: reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
+            http: reqwest::Client::builder()
+                .no_proxy()
+                .tls_certs_only([])
+                .build()
+                .unwrap(),
             _adb: service,
             replicas,
             postgres,
@@ -83,28 +107,27 @@ impl World {
     /// Begins the work when every phone is idle.
     pub async fn runs_during<T>(&self, work: impl Future<Output = T>) -> T {
         let folder = self.home.path();
-        let upkeep = async {
-            tokio::join!(
-                self.postgres.keep_up(async || Postgres::start(folder, PASSWORD, None)
-                    .await
-                    .ok()
-                    .map(|it| (it.service, it.port))),
-                self.redis
-                    .keep_up(async || Redis::start(folder, PASSWORD, None).await.ok().map(|it| (it.service, it.port))),
-                join_all(
-                    self.replicas
-                        .iter()
-                        .zip(0..)
-                        .map(|(it, index)| it.keep_up(async move || self.start_replica(index).await))
-                ),
-                join_all(
-                    self.workers
-                        .iter()
-                        .zip(0..)
-                        .map(|(it, index)| it.keep_up(async move || Some((self.start_worker(index).await, 0))))
-                ),
-            )
-        };
+        let upkeep =
+            async {
+                tokio::join!(
+                    self.postgres
+                        .keep_up(async || Postgres::start(folder, PASSWORD, None)
+                            .await
+                            .ok()
+                            .map(|it| (it.service, it.port))),
+                    self.redis
+                        .keep_up(async || Redis::start(folder, PASSWORD, None)
+                            .await
+                            .ok()
+                            .map(|it| (it.service, it.port))),
+                    join_all(self.replicas.iter().zip(0..).map(|(it, index)| {
+                        it.keep_up(async move || self.start_replica(index).await)
+                    })),
+                    join_all(self.workers.iter().zip(0..).map(|(it, index)| {
+                        it.keep_up(async move || Some((self.start_worker(index).await, 0)))
+                    })),
+                )
+            };
         let work = async {
             self.comes_to_rest().await;
             work.await
@@ -124,16 +147,27 @@ impl World {
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("http://127.0.0.1:{}{path}", self.user_link.port)).bearer_auth(ADMIN_TOKEN)
+        self.http
+            .request(
+                method,
+                format!("http://127.0.0.1:{}{path}", self.user_link.port),
+            )
+            .bearer_auth(ADMIN_TOKEN)
     }
 
     pub async fn database(&self) -> PgConnection {
-        PgConnection::connect(&postgres_url(self.postgres.port.load(Ordering::Relaxed))).await.unwrap()
+        PgConnection::connect(&postgres_url(self.postgres.port.load(Ordering::Relaxed)))
+            .await
+            .unwrap()
     }
 
     /// One that is down has nothing to lose.
     pub async fn flush_redis(&self) {
-        if let Ok(mut redis) = redis::Client::open(self.redis_url()).unwrap().get_multiplexed_async_connection().await {
+        if let Ok(mut redis) = redis::Client::open(self.redis_url())
+            .unwrap()
+            .get_multiplexed_async_connection()
+            .await
+        {
             drop(redis::cmd("FLUSHALL").exec_async(&mut redis).await);
         }
     }
@@ -157,36 +191,66 @@ impl World {
     }
 
     async fn start_replica(&self, index: usize) -> Option<(Service, u16)> {
-        until("Postgres", async || (self.postgres.port.load(Ordering::Relaxed) != 0).then_some(())).await;
+        until("Postgres", async || {
+            (self.postgres.port.load(Ordering::Relaxed) != 0).then_some(())
+        })
+        .await;
         let mut command = self.home.command(&["api", "--listen", "0"]);
-        command.env("DATABASE_URL", postgres_url(self.postgres_links[index].port)).env("REDIS_URL", self.redis_url());
-        command.env("TAPFLEET_ADMIN_TOKEN", ADMIN_TOKEN).env("TAPFLEET_LEASE_S", LEASE.as_secs().to_string());
+        command
+            .env(
+                "DATABASE_URL",
+                postgres_url(self.postgres_links[index].port),
+            )
+            .env("REDIS_URL", self.redis_url());
+        command
+            .env("TAPFLEET_ADMIN_TOKEN", ADMIN_TOKEN)
+            .env("TAPFLEET_LEASE_S", LEASE.as_secs().to_string());
         command.env("TAPFLEET_ARTIFACTS_DIR", self.home.path().join("artifacts"));
         let mut replica = self.home.spawn("api", command).await;
-        let port = replica.line(|line| line.contains("listening on")).await.ok()?.rsplit(':').next()?.parse().ok()?;
+        let port = replica
+            .line(|line| line.contains("listening on"))
+            .await
+            .ok()?
+            .rsplit(':')
+            .next()?
+            .parse()
+            .ok()?;
         Some((replica, port))
     }
 
     async fn start_worker(&self, index: usize) -> Service {
-        let create =
-            || self.request(Method::POST, "/v1/tokens").json(&json!({"name": uuid::Uuid::now_v7(), "role": "worker"}));
-        let token =
-            self.worker_token.get_or_init(async || insist(create).await["token"].as_str().unwrap().to_owned()).await;
+        let create = || {
+            self.request(Method::POST, "/v1/tokens")
+                .json(&json!({"name": uuid::Uuid::now_v7(), "role": "worker"}))
+        };
+        let token = self
+            .worker_token
+            .get_or_init(async || insist(create).await["token"].as_str().unwrap().to_owned())
+            .await;
         let url = format!("http://127.0.0.1:{}", self.worker_links[index].port);
-        let url = if self.is_fenced { url } else { unfenced::in_front_of(url).await };
+        let url = if self.is_fenced {
+            url
+        } else {
+            unfenced::in_front_of(url).await
+        };
         let mut command = self.home.command(&["worker"]);
         let own = self.phones.iter().skip(index).step_by(self.workers.len());
         command.args(own.map(|phone| format!("--device={}={}", phone.name, phone.url())));
-        command.env("TAPFLEET_URL", url).env("TAPFLEET_TOKEN", token).env("REDIS_URL", self.redis_url());
-        command.env("TAPFLEET_MODEL_BASE_URL", &self.model.url).envs([
-            ("TAPFLEET_MODEL", "small"),
-            ("TAPFLEET_MODEL_API_KEY", "none"),
-            ("TAPFLEET_MODEL_IMAGES", "0"),
-            ("TAPFLEET_MODEL_REFLECT", "false"),
-            ("TAPFLEET_CHECKER", "small"),
-            ("TAPFLEET_CHECKER_BASE_URL", self.model.url.as_str()),
-            ("TAPFLEET_DRAIN_S", "5"),
-        ]);
+        command
+            .env("TAPFLEET_URL", url)
+            .env("TAPFLEET_TOKEN", token)
+            .env("REDIS_URL", self.redis_url());
+        command
+            .env("TAPFLEET_MODEL_BASE_URL", &self.model.url)
+            .envs([
+                ("TAPFLEET_MODEL", "small"),
+                ("TAPFLEET_MODEL_API_KEY", "none"),
+                ("TAPFLEET_MODEL_IMAGES", "0"),
+                ("TAPFLEET_MODEL_REFLECT", "false"),
+                ("TAPFLEET_CHECKER", "small"),
+                ("TAPFLEET_CHECKER_BASE_URL", self.model.url.as_str()),
+                ("TAPFLEET_DRAIN_S", "5"),
+            ]);
         self.home.spawn("worker", command).await
     }
 }

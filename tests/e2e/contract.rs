@@ -47,17 +47,46 @@ async fn every_device(fleet: &Fleet) {
     let device = fleet.device("device").await;
     let size = &device["displays"][0]["size"];
     let screenshot = fleet.get("/v1/devices/device/screenshot").await;
-    assert_eq!(screenshot.headers["tapfleet-physical-size"], format!("{}x{}", size["width"], size["height"]));
+    assert_eq!(
+        screenshot.headers["tapfleet-physical-size"],
+        format!("{}x{}", size["width"], size["height"])
+    );
     assert!(image::load_from_memory(&screenshot.bytes).is_ok());
-    let list = fleet.get("/v1/devices/device/elements?keyword=pad&filter=clickable").await.json;
-    assert_eq!((&list["screen"], &list["items"][0]["role"], &list["unusable"]), (size, &json!("button"), &json!(null)));
+    let list = fleet
+        .get("/v1/devices/device/elements?keyword=pad&filter=clickable")
+        .await
+        .json;
+    assert_eq!(
+        (
+            &list["screen"],
+            &list["items"][0]["role"],
+            &list["unusable"]
+        ),
+        (size, &json!("button"), &json!(null))
+    );
 
-    assert_eq!(fleet.succeeded(fleet.script(SCRIPT).await).await["output"]["last"], REPORTS[7]);
-    let at_the_end = fleet.refuse("- scroll_to: { target: Row 31, direction: up }", "step_failed").await;
+    assert_eq!(
+        fleet.succeeded(fleet.script(SCRIPT).await).await["output"]["last"],
+        REPORTS[7]
+    );
+    let at_the_end = fleet
+        .refuse(
+            "- scroll_to: { target: Row 31, direction: up }",
+            "step_failed",
+        )
+        .await;
     assert_contains(at_the_end, "the content ended");
-    assert_contains(fleet.refuse("- launch_app: com.absent", "step_failed").await, "com.absent");
+    assert_contains(
+        fleet
+            .refuse("- launch_app: com.absent", "step_failed")
+            .await,
+        "com.absent",
+    );
     let link = "{ variables: { where: 'file:///etc/passwd' }, steps: [open_url: '{{where}}'] }";
-    assert_contains(fleet.refuse(link, "step_failed").await, "file: addresses are refused");
+    assert_contains(
+        fleet.refuse(link, "step_failed").await,
+        "file: addresses are refused",
+    );
 }
 
 async fn every_phone(route: Route) {
@@ -67,8 +96,17 @@ async fn every_phone(route: Route) {
     every_device(&rig.fleet).await;
     let reports = rig.phone().saved("Lab", "reports");
     // A finger that scrolls back up may well begin on the pad.
-    assert_eq!(reports.trim_end_matches("Swipe pad\n").lines().collect::<Vec<_>>(), REPORTS);
-    assert_eq!(rig.fleet.device("device").await["labels"]["simulated"], "true");
+    assert_eq!(
+        reports
+            .trim_end_matches("Swipe pad\n")
+            .lines()
+            .collect::<Vec<_>>(),
+        REPORTS
+    );
+    assert_eq!(
+        rig.fleet.device("device").await["labels"]["simulated"],
+        "true"
+    );
 
     phones::gestures_arrive_as_they_were_meant(&rig).await;
     covers::nothing_is_tapped_through_a_bar_a_sheet_or_the_keyboard(&rig).await;
@@ -87,7 +125,10 @@ async fn x11() {
     let browser = Browser::showing(include_str!("pages/lab.html"), "Ready").await;
     every_device(&browser.fleet).await;
     assert_eq!(browser.site.reports(REPORTS.len()).await, REPORTS);
-    browser.fleet.refuse("- clear_app: browser", "unsupported").await;
+    browser
+        .fleet
+        .refuse("- clear_app: browser", "unsupported")
+        .await;
     browser.close().await;
 }
 

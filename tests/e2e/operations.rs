@@ -10,24 +10,42 @@ use tapfleet_local::{Service, free_port};
 use tapfleet_sim::{Sim, Spec};
 use tokio::process::Command;
 
-use crate::support::{Fleet, Receiver, Reply, Rig, Route, Turn, apk, assert_contains, tools, until};
+use crate::support::{
+    Fleet, Receiver, Reply, Rig, Route, Turn, apk, assert_contains, tools, until,
+};
 
 const OPEN_NOTES: &str = "- launch_app: notes";
 
 #[tokio::test]
 async fn a_goal_shows_in_metrics_in_the_daily_log_and_as_a_trace() {
     let mut collector = Receiver::start().await;
-    let settings = [("GUI_AGENT_LOG_FILE", "logs/fleet.log"), ("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url.as_str())];
+    let settings = [
+        ("GUI_AGENT_LOG_FILE", "logs/fleet.log"),
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url.as_str()),
+    ];
     let (mut rig, model) = Rig::with_model("gpt-6-sol", &settings).await;
-    model.will([Turn::Tap("Notes"), Turn::Call("done", json!({"success": true}))]);
+    model.will([
+        Turn::Tap("Notes"),
+        Turn::Call("done", json!({"success": true})),
+    ]);
     let id = rig.fleet.script("goal: Open the notes").await;
     rig.fleet.succeeded(id).await;
     rig.fleet.submit_idle(json!({"device": "absent"})).await;
-    rig.fleet.sql("update tasks set eligible_at = now() - interval '1 hour'").await;
+    rig.fleet
+        .sql("update tasks set eligible_at = now() - interval '1 hour'")
+        .await;
     rig.fleet.get("/v1/audit").await;
 
-    let page = rig.fleet.home.write("metrics", rig.fleet.get("/metrics").await.bytes);
-    let samples: Value = rig.fleet.python("metrics.py", &[&page]).await.parse().unwrap();
+    let page = rig
+        .fleet
+        .home
+        .write("metrics", rig.fleet.get("/metrics").await.bytes);
+    let samples: Value = rig
+        .fleet
+        .python("metrics.py", &[&page])
+        .await
+        .parse()
+        .unwrap();
     for (sample, value) in [
         ("tasks queued", 1),
         ("devices idle", 1),
@@ -36,35 +54,76 @@ async fn a_goal_shows_in_metrics_in_the_daily_log_and_as_a_trace() {
         ("model_tokens_total input gpt-6-sol", 500),
         ("http_requests_total /v1/tasks 201", 2),
     ] {
-        assert_eq!(samples[format!("tapfleet_{sample}")].as_f64(), Some(value.into()), "{sample} in {samples}");
+        assert_eq!(
+            samples[format!("tapfleet_{sample}")].as_f64(),
+            Some(value.into()),
+            "{sample} in {samples}"
+        );
     }
     assert!(samples["tapfleet_queue_age_seconds"].as_f64().unwrap() >= 3_600.0);
 
     rig.worker.stop().await;
     let mut spans = Vec::new();
-    while !spans.iter().any(|span: &opentelemetry_proto::tonic::trace::v1::Span| span.name == "task") {
+    while !spans
+        .iter()
+        .any(|span: &opentelemetry_proto::tonic::trace::v1::Span| span.name == "task")
+    {
         let sent = ExportTraceServiceRequest::decode(collector.next().await.1).unwrap();
-        spans.extend(sent.resource_spans.into_iter().flat_map(|it| it.scope_spans).flat_map(|it| it.spans));
+        spans.extend(
+            sent.resource_spans
+                .into_iter()
+                .flat_map(|it| it.scope_spans)
+                .flat_map(|it| it.spans),
+        );
     }
     let task = spans.pop().unwrap();
     assert_contains(format!("{:?}", task.attributes), &id.to_string());
-    let children: Vec<&str> =
-        spans.iter().filter(|span| span.parent_span_id == task.span_id).map(|span| span.name.as_str()).collect();
-    assert_eq!(children, ["model", "model", "step", "model", "model", "step"]);
-    let file = std::fs::read_dir(rig.fleet.home.path().join("logs")).unwrap().next().unwrap().unwrap().path();
-    assert_contains(std::fs::read_to_string(file).unwrap(), &format!("task={id}"));
+    let children: Vec<&str> = spans
+        .iter()
+        .filter(|span| span.parent_span_id == task.span_id)
+        .map(|span| span.name.as_str())
+        .collect();
+    assert_eq!(
+        children,
+        ["model", "model", "step", "model", "model", "step"]
+    );
+    let file = std::fs::read_dir(rig.fleet.home.path().join("logs"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
+    assert_contains(
+        std::fs::read_to_string(file).unwrap(),
+        &format!("task={id}"),
+    );
 }
 
 #[tokio::test]
 async fn json_logs_name_their_task() {
-    let (fleet, sim) = (Fleet::start().await, Sim::start(Spec::ios(), 0).await.unwrap());
+    let (fleet, sim) = (
+        Fleet::start().await,
+        Sim::start(Spec::ios(), 0).await.unwrap(),
+    );
     let mut worker = fleet.worker_command(&[]);
     worker.arg(format!("--device=phone=wda://{}", sim.address));
     worker.env("TAPFLEET_LOG_FORMAT", "json");
-    let (mut worker, id) = (fleet.home.spawn("worker", worker).await, fleet.submit_idle(json!({})).await);
-    let line: Value = worker.line(|line| line.contains("ended")).await.unwrap().parse().unwrap();
+    let (mut worker, id) = (
+        fleet.home.spawn("worker", worker).await,
+        fleet.submit_idle(json!({})).await,
+    );
+    let line: Value = worker
+        .line(|line| line.contains("ended"))
+        .await
+        .unwrap()
+        .parse()
+        .unwrap();
     assert_eq!(
-        json!([line["message"], line["spans"][0]["task"], line["spans"][0]["device"]]),
+        json!([
+            line["message"],
+            line["spans"][0]["task"],
+            line["spans"][0]["device"]
+        ]),
         json!(["ended: succeeded", id, "phone"])
     );
 }
@@ -77,7 +136,9 @@ async fn old_artifacts_tasks_and_audit_entries_are_deleted_and_newer_ones_stay()
         let id = rig.fleet.script(OPEN_NOTES).await;
         rig.fleet.succeeded(id).await;
         rig.fleet
-            .sql(&format!("update tasks set finished_at = now() - interval '{days} days' where id = '{id}'"))
+            .sql(&format!(
+                "update tasks set finished_at = now() - interval '{days} days' where id = '{id}'"
+            ))
             .await;
         ids.push(id);
     }
@@ -102,10 +163,20 @@ async fn old_artifacts_tasks_and_audit_entries_are_deleted_and_newer_ones_stay()
     let mut left = Vec::new();
     for id in ids {
         let listed = fleet.get(&format!("/v1/tasks/{id}/artifacts")).await;
-        let folder = fleet.home.path().join(format!(".local/share/tapfleet/artifacts/tasks/{id}"));
-        left.push((listed.status, listed.json["items"][0].is_object(), folder.exists()));
+        let folder = fleet
+            .home
+            .path()
+            .join(format!(".local/share/tapfleet/artifacts/tasks/{id}"));
+        left.push((
+            listed.status,
+            listed.json["items"][0].is_object(),
+            folder.exists(),
+        ));
     }
-    assert_eq!(left, [(404, false, false), (200, false, false), (200, true, true)]);
+    assert_eq!(
+        left,
+        [(404, false, false), (200, false, false), (200, true, true)]
+    );
     assert_eq!(fleet.task(queued).await["status"], "queued");
     assert!(fleet.get("/v1/audit").await.json["items"][0].is_object());
 }
@@ -113,11 +184,20 @@ async fn old_artifacts_tasks_and_audit_entries_are_deleted_and_newer_ones_stay()
 #[tokio::test]
 #[ignore = "needs MinIO, which is installed where micromamba is"]
 async fn screenshots_and_apps_go_through_a_real_s3_server() {
-    let (minio, home, port) = (tools().join("s3/bin/minio"), crate::support::Home::new(), free_port().unwrap());
+    let (minio, home, port) = (
+        tools().join("s3/bin/minio"),
+        crate::support::Home::new(),
+        free_port().unwrap(),
+    );
     std::fs::create_dir_all(home.path().join("data/bucket")).unwrap();
     let mut command = Command::new(minio);
-    command.args(["server", "data", "--address", &format!("127.0.0.1:{port}")]).current_dir(home.path());
-    command.env_clear().env("HOME", home.path()).env("PATH", std::env::var_os("PATH").unwrap());
+    command
+        .args(["server", "data", "--address", &format!("127.0.0.1:{port}")])
+        .current_dir(home.path());
+    command
+        .env_clear()
+        .env("HOME", home.path())
+        .env("PATH", std::env::var_os("PATH").unwrap());
     command.envs([
         ("MINIO_ROOT_USER", "tapfleet"),
         ("MINIO_ROOT_PASSWORD", "the-s3-key"),
@@ -134,20 +214,40 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
         ("AWS_ACCESS_KEY_ID", "tapfleet"),
         ("AWS_SECRET_ACCESS_KEY", "the-s3-key"),
     ];
-    let rig = Rig::beside(Fleet::with(&settings).await, Route::Adb, Route::Adb.spec(), &[]).await;
+    let rig = Rig::beside(
+        Fleet::with(&settings).await,
+        Route::Adb,
+        Route::Adb.spec(),
+        &[],
+    )
+    .await;
     let fleet = &rig.fleet;
     assert_eq!(
-        Reply::to(fleet.request(Method::PUT, "/v1/apps/notes").body(apk("dev.tapfleet.notes", 2))).await.status,
+        Reply::to(
+            fleet
+                .request(Method::PUT, "/v1/apps/notes")
+                .body(apk("dev.tapfleet.notes", 2))
+        )
+        .await
+        .status,
         200
     );
-    let id = fleet.script("[uninstall_app: notes, install_app: notes, launch_app: notes]").await;
+    let id = fleet
+        .script("[uninstall_app: notes, install_app: notes, launch_app: notes]")
+        .await;
     fleet.succeeded(id).await;
     assert_eq!(rig.phone().front(), Some("Notes"));
-    let name =
-        fleet.get(&format!("/v1/tasks/{id}/artifacts")).await.json["items"][0]["name"].as_str().unwrap().to_owned();
+    let name = fleet.get(&format!("/v1/tasks/{id}/artifacts")).await.json["items"][0]["name"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let path = format!("/v1/tasks/{id}/artifacts/{name}");
     image::load_from_memory(&fleet.get(&path).await.bytes).unwrap();
-    assert!(home.path().join(format!("data/bucket/fleet/tasks/{id}/{name}")).exists());
+    assert!(
+        home.path()
+            .join(format!("data/bucket/fleet/tasks/{id}/{name}"))
+            .exists()
+    );
 
     server.stop().await;
     assert_eq!(fleet.get(&path).await.problem(), (503, "unavailable"));
@@ -156,21 +256,29 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
 
 #[tokio::test]
 async fn every_link_can_be_tls_under_a_private_authority() {
-    let (mut fleet, sim) = (Fleet::start().await, Sim::start(Spec::ios(), 0).await.unwrap());
+    let (mut fleet, sim) = (
+        Fleet::start().await,
+        Sim::start(Spec::ios(), 0).await.unwrap(),
+    );
     let new_key = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
     let signed = "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     for (name, more) in [("ca", ""), ("server", signed)] {
         let mut openssl = Command::new("openssl");
-        openssl
-            .args(format!("{new_key} -subj /CN={name} -keyout {name}.key -out {name}.pem {more}").split_whitespace());
+        openssl.args(
+            format!("{new_key} -subj /CN={name} -keyout {name}.key -out {name}.pem {more}")
+                .split_whitespace(),
+        );
         openssl.current_dir(fleet.home.path());
         assert_eq!(fleet.home.finish(openssl).await.code, Some(0));
     }
-    let [authority, chain, key] =
-        ["ca.pem", "server.pem", "server.key"].map(|name| fleet.home.path().join(name).display().to_string());
+    let [authority, chain, key] = ["ca.pem", "server.pem", "server.key"]
+        .map(|name| fleet.home.path().join(name).display().to_string());
 
     let data = fleet.home.path().join("postgres/data");
-    for (from, to) in [(&chain, data.join("server.crt")), (&key, data.join("server.key"))] {
+    for (from, to) in [
+        (&chain, data.join("server.crt")),
+        (&key, data.join("server.key")),
+    ] {
         std::fs::copy(from, &to).unwrap();
         std::fs::set_permissions(&to, PermissionsExt::from_mode(0o600)).unwrap();
         chown(&to, Some(data.metadata().unwrap().uid()), None).unwrap();
@@ -178,17 +286,47 @@ async fn every_link_can_be_tls_under_a_private_authority() {
     fleet.api.stop().await;
     fleet.sql("alter system set ssl = on").await;
     fleet.postgres.service.stop().await;
-    fleet.postgres = tapfleet_local::Postgres::start(fleet.home.path(), Fleet::PASSWORD, None).await.unwrap();
-    let mut redis =
-        redis::Client::open(fleet.redis.url.as_str()).unwrap().get_multiplexed_async_connection().await.unwrap();
+    fleet.postgres = tapfleet_local::Postgres::start(fleet.home.path(), Fleet::PASSWORD, None)
+        .await
+        .unwrap();
+    let mut redis = redis::Client::open(fleet.redis.url.as_str())
+        .unwrap()
+        .get_multiplexed_async_connection()
+        .await
+        .unwrap();
     let port = free_port().unwrap().to_string();
-    let secured = ["tls-cert-file", &chain, "tls-key-file", &key, "tls-auth-clients", "no", "tls-port", &port];
-    redis::cmd("CONFIG").arg("SET").arg(&secured).exec_async(&mut redis).await.unwrap();
-    let over_tls = |url: &str| format!("{}:{port}", url.replace("redis:", "rediss:").rsplit_once(':').unwrap().0);
+    let secured = [
+        "tls-cert-file",
+        &chain,
+        "tls-key-file",
+        &key,
+        "tls-auth-clients",
+        "no",
+        "tls-port",
+        &port,
+    ];
+    redis::cmd("CONFIG")
+        .arg("SET")
+        .arg(&secured)
+        .exec_async(&mut redis)
+        .await
+        .unwrap();
+    let over_tls = |url: &str| {
+        format!(
+            "{}:{port}",
+            url.replace("redis:", "rediss:").rsplit_once(':').unwrap().0
+        )
+    };
 
     let (_api, url) = fleet
         .replica_with(&[
-            ("DATABASE_URL", &format!("{}?sslmode=verify-full&sslrootcert={authority}", fleet.postgres.url)),
+            (
+                "DATABASE_URL",
+                &format!(
+                    "{}?sslmode=verify-full&sslrootcert={authority}",
+                    fleet.postgres.url
+                ),
+            ),
             ("REDIS_URL", &over_tls(&fleet.redis.url)),
             ("TAPFLEET_TLS_CERT", &chain),
             ("TAPFLEET_TLS_KEY", &key),
@@ -199,17 +337,33 @@ async fn every_link_can_be_tls_under_a_private_authority() {
     fleet.url = url;
     let mut worker = fleet.worker_command(&[]);
     worker.arg(format!("--device=phone=wda://{}", sim.address));
-    worker.env("REDIS_URL", over_tls(&fleet.redis.worker_url)).env("TAPFLEET_CA_FILE", &authority);
+    worker
+        .env("REDIS_URL", over_tls(&fleet.redis.worker_url))
+        .env("TAPFLEET_CA_FILE", &authority);
     let _worker = fleet.start_worker(worker).await;
 
-    let mut run = fleet.command(&["run", "-f", &fleet.home.write("task.yaml", "- open_url: notes://hello")]);
+    let mut run = fleet.command(&[
+        "run",
+        "-f",
+        &fleet.home.write("task.yaml", "- open_url: notes://hello"),
+    ]);
     run.env("TAPFLEET_CA_FILE", &authority);
-    assert_eq!((fleet.home.finish(run).await.code, sim.phone().front()), (Some(0), Some("Notes")));
-    assert_contains(fleet.home.finish(fleet.command(&["tasks"])).await.stderr, "certificate");
+    assert_eq!(
+        (fleet.home.finish(run).await.code, sim.phone().front()),
+        (Some(0), Some("Notes"))
+    );
+    assert_contains(
+        fleet.home.finish(fleet.command(&["tasks"])).await.stderr,
+        "certificate",
+    );
     let listeners = async || {
-        let counts =
-            redis::cmd("PUBSUB").arg(&["NUMSUB", "tapfleet:wake", "tapfleet:news"]).query_async(&mut redis).await;
-        counts.ok().filter(|counts: &Vec<(String, u32)>| counts.iter().all(|(_, count)| *count == 1))
+        let counts = redis::cmd("PUBSUB")
+            .arg(&["NUMSUB", "tapfleet:wake", "tapfleet:news"])
+            .query_async(&mut redis)
+            .await;
+        counts
+            .ok()
+            .filter(|counts: &Vec<(String, u32)>| counts.iter().all(|(_, count)| *count == 1))
     };
     until("both to have reached Redis", listeners).await;
 }

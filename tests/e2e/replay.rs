@@ -15,7 +15,10 @@ fn done(success: bool) -> Turn {
 }
 
 fn fill(field: &str, text: &str) -> Turn {
-    Call("input_text", json!({"target": {"text": field}, "text": text}))
+    Call(
+        "input_text",
+        json!({"target": {"text": field}, "text": text}),
+    )
 }
 
 async fn calls(fleet: &Fleet, id: Uuid) -> Value {
@@ -26,9 +29,21 @@ async fn calls(fleet: &Fleet, id: Uuid) -> Value {
 async fn two_phones() -> (Rig, StandInModel, Sim, tapfleet_local::Service) {
     let model = StandInModel::start().await;
     let own = model.settings("gpt-6-sol");
-    let settings: Vec<_> = own.iter().map(|(name, value)| (*name, value.as_str())).collect();
+    let settings: Vec<_> = own
+        .iter()
+        .map(|(name, value)| (*name, value.as_str()))
+        .collect();
     let rig = Rig::with(Route::Wda, Spec::ios(), &settings).await;
-    let large = Sim::start(Spec { pixels: (1206, 2622), layout_width: 402, ..Spec::ios() }, 0).await.unwrap();
+    let large = Sim::start(
+        Spec {
+            pixels: (1206, 2622),
+            layout_width: 402,
+            ..Spec::ios()
+        },
+        0,
+    )
+    .await
+    .unwrap();
     let mut worker = rig.fleet.worker_command(&[]);
     worker.arg(format!("--device=large=wda://{}", large.address));
     let worker = rig.fleet.start_worker(worker).await;
@@ -43,36 +58,86 @@ async fn a_goal_replays_on_another_phone_heals_one_step_and_never_passes_on_a_br
         let setup = "[terminate_app: dev.tapfleet.notes, launch_app: dev.tapfleet.notes]";
         fleet.script(&format!("{{ goal: 'Note {{{{text}}}}', device: {device}, replay: {replay}, variables: {{ text: {text} }}, setup: {setup} }}")).await
     };
-    assert_contains(fleet.failed(note("device", "strict", "tea").await, "not_recorded").await, "replay: auto");
-    model.will([Tap("Add note"), fill("Note", "milk"), Tap("Save"), done(true)]);
-    assert_eq!(calls(fleet, note("device", "auto", "milk").await).await, 8, "a plan, 4 steps, 2 reviews and a check");
+    assert_contains(
+        fleet
+            .failed(note("device", "strict", "tea").await, "not_recorded")
+            .await,
+        "replay: auto",
+    );
+    model.will([
+        Tap("Add note"),
+        fill("Note", "milk"),
+        Tap("Save"),
+        done(true),
+    ]);
+    assert_eq!(
+        calls(fleet, note("device", "auto", "milk").await).await,
+        8,
+        "a plan, 4 steps, 2 reviews and a check"
+    );
     assert_eq!(calls(fleet, note("large", "strict", "eggs").await).await, 0);
     assert_eq!(calls(fleet, note("device", "auto", "rice").await).await, 0);
-    assert_eq!(calls(fleet, note("large", "strict", "eggs").await).await, 0, "a second copy is new");
+    assert_eq!(
+        calls(fleet, note("large", "strict", "eggs").await).await,
+        0,
+        "a second copy is new"
+    );
     assert_eq!(large.phone().saved("Notes", "notes"), "eggs\neggs\n");
 
     rig.phone().relabelled.insert("save".into(), "Keep".into());
     let id = note("device", "strict", "jam").await;
-    assert_contains(fleet.failed(id, "diverged").await, "at its step 3 (tap button \"Save\"");
+    assert_contains(
+        fleet.failed(id, "diverged").await,
+        "at its step 3 (tap button \"Save\"",
+    );
     let diverged = fleet.journal(id, "task.diverged").await.remove(0);
-    let now = format!("/v1/tasks/{id}/artifacts/{}", diverged["screenshot"].as_str().unwrap());
-    for screen in [now.as_str(), diverged["recorded_screenshot"].as_str().unwrap()] {
+    let now = format!(
+        "/v1/tasks/{id}/artifacts/{}",
+        diverged["screenshot"].as_str().unwrap()
+    );
+    for screen in [
+        now.as_str(),
+        diverged["recorded_screenshot"].as_str().unwrap(),
+    ] {
         assert_eq!(fleet.get(screen).await.status, 200);
     }
     model.will([Tap("Keep")]);
-    assert_eq!(calls(fleet, note("device", "auto", "salt").await).await, 2, "a step and its review");
+    assert_eq!(
+        calls(fleet, note("device", "auto", "salt").await).await,
+        2,
+        "a step and its review"
+    );
     assert_eq!(calls(fleet, note("device", "strict", "oil").await).await, 0);
-    assert_eq!(rig.phone().saved("Notes", "notes"), "milk\nrice\nsalt\noil\n");
-    assert_eq!(fleet.get("/v1/recordings").await.json["items"][0]["version"], 2);
+    assert_eq!(
+        rig.phone().saved("Notes", "notes"),
+        "milk\nrice\nsalt\noil\n"
+    );
+    assert_eq!(
+        fleet.get("/v1/recordings").await.json["items"][0]["version"],
+        2
+    );
 
     rig.phone().broken.push("save".into());
-    assert_contains(fleet.failed(note("device", "strict", "figs").await, "diverged").await, "its final check");
+    assert_contains(
+        fleet
+            .failed(note("device", "strict", "figs").await, "diverged")
+            .await,
+        "its final check",
+    );
     model.will([done(false)]);
-    fleet.failed(note("device", "auto", "figs").await, "goal_not_met").await;
+    fleet
+        .failed(note("device", "auto", "figs").await, "goal_not_met")
+        .await;
 
     let others = json!({"goal": "Note {{text}}", "variables": {"text": "x"}, "replay": "strict"});
-    let post = fleet.anonymous(reqwest::Method::POST, "/v1/tasks").bearer_auth(fleet.token("other", "operator").await);
-    let id = Reply::to(post.json(&others)).await.json["id"].as_str().unwrap().parse().unwrap();
+    let post = fleet
+        .anonymous(reqwest::Method::POST, "/v1/tasks")
+        .bearer_auth(fleet.token("other", "operator").await);
+    let id = Reply::to(post.json(&others)).await.json["id"]
+        .as_str()
+        .unwrap()
+        .parse()
+        .unwrap();
     fleet.failed(id, "not_recorded").await;
 }
 
@@ -84,22 +149,41 @@ async fn wrong_turns_are_dropped_approvals_are_asked_again_and_output_is_read_an
     let task = "{ goal: Buy honey, replay: auto, setup: [terminate_app: shop, launch_app: shop] }";
     model.will([
         Tap("Checkout"),
-        Call("press_key", json!({"keys": ["back"], "last_step": "wrong_turn"})),
+        Call(
+            "press_key",
+            json!({"keys": ["back"], "last_step": "wrong_turn"}),
+        ),
         Tap("Honey"),
         Tap("Checkout"),
         Tap("Pay now"),
-        Call("done", json!({"success": true, "output": {"order": "Order 1001"}})),
+        Call(
+            "done",
+            json!({"success": true, "output": {"order": "Order 1001"}}),
+        ),
     ]);
     for (order, steps) in [("Order 1001", 8), ("Order 1002", 7)] {
         let id = fleet.script(task).await;
-        assert_eq!(fleet.answer(id, json!({"approve": true})).await["kind"], "irreversible");
+        assert_eq!(
+            fleet.answer(id, json!({"approve": true})).await["kind"],
+            "irreversible"
+        );
         let task = fleet.succeeded(id).await;
-        assert_eq!((&task["output"]["order"], &task["steps_taken"]), (&json!(order), &json!(steps)));
+        assert_eq!(
+            (&task["output"]["order"], &task["steps_taken"]),
+            (&json!(order), &json!(steps))
+        );
     }
     let recording = fleet.get("/v1/recordings").await.json["items"][0]["id"].clone();
-    let file = fleet.home.finish(fleet.command(&["recordings", "export", recording.as_str().unwrap()])).await.stdout;
+    let file = fleet
+        .home
+        .finish(fleet.command(&["recordings", "export", recording.as_str().unwrap()]))
+        .await
+        .stdout;
     let id = fleet.script(&file).await;
-    assert_contains(fleet.answer(id, json!({"approve": true})).await["text"].to_string(), "Pay now");
+    assert_contains(
+        fleet.answer(id, json!({"approve": true})).await["text"].to_string(),
+        "Pay now",
+    );
     assert_eq!(fleet.succeeded(id).await["output"]["order"], "Order 1003");
     assert_eq!(rig.phone().saved("Shop", "payments"), "7\n7\n7\n");
 }
@@ -108,35 +192,75 @@ async fn wrong_turns_are_dropped_approvals_are_asked_again_and_output_is_read_an
 async fn what_needs_a_model_says_so_and_a_manual_task_or_a_screen_without_elements_replays() {
     let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
     let fleet = &rig.fleet;
-    let rows = Call("done", json!({"success": true, "output": {"rows": ["Row 1"]}}));
-    for (goal, turn, why) in [("List", rows, "list whose length"), ("Look", done(true), "")] {
+    let rows = Call(
+        "done",
+        json!({"success": true, "output": {"rows": ["Row 1"]}}),
+    );
+    for (goal, turn, why) in [
+        ("List", rows, "list whose length"),
+        ("Look", done(true), ""),
+    ] {
         let start = "setup: [terminate_app: settings, launch_app: settings]";
         model.will([Tap("Display"), Tap("Back"), turn]);
-        fleet.play(&format!("{{ goal: {goal}, replay: auto, {start} }}")).await;
-        let refusal = fleet.refuse(&format!("{{ goal: {goal}, replay: strict }}"), "not_recorded").await;
-        assert!(refusal.contains("needs a model") && refusal.contains(why), "{refusal}");
+        fleet
+            .play(&format!("{{ goal: {goal}, replay: auto, {start} }}"))
+            .await;
+        let refusal = fleet
+            .refuse(
+                &format!("{{ goal: {goal}, replay: strict }}"),
+                "not_recorded",
+            )
+            .await;
+        assert!(
+            refusal.contains("needs a model") && refusal.contains(why),
+            "{refusal}"
+        );
     }
 
     let id = fleet.submit(json!({"manual": true})).await;
-    fleet.get(&format!("/v1/tasks/{id}?wait_s=60&until=running")).await;
-    for step in ["terminate_app: canvas", "launch_app: canvas", "tap: { x: 480, y: 480 }", "done: true"] {
+    fleet
+        .get(&format!("/v1/tasks/{id}?wait_s=60&until=running"))
+        .await;
+    for step in [
+        "terminate_app: canvas",
+        "launch_app: canvas",
+        "tap: { x: 480, y: 480 }",
+        "done: true",
+    ] {
         assert_eq!(
-            fleet.home.finish(fleet.command(&["tasks", "act", &id.to_string(), step])).await.code,
+            fleet
+                .home
+                .finish(fleet.command(&["tasks", "act", &id.to_string(), step]))
+                .await
+                .code,
             Some(0),
             "{step}"
         );
     }
     fleet.succeeded(id).await;
-    let saved = fleet.post("/v1/recordings", json!({"task_id": id, "goal": "Play"})).await.json;
-    assert_eq!((&saved["steps"], &saved["needs_model"]), (&json!(3), &Value::Null));
-    fleet.play("{ goal: Play, replay: strict, setup: [clear_app: canvas] }").await;
+    let saved = fleet
+        .post("/v1/recordings", json!({"task_id": id, "goal": "Play"}))
+        .await
+        .json;
+    assert_eq!(
+        (&saved["steps"], &saved["needs_model"]),
+        (&json!(3), &Value::Null)
+    );
+    fleet
+        .play("{ goal: Play, replay: strict, setup: [clear_app: canvas] }")
+        .await;
     assert_eq!(rig.phone().saved("Canvas", "hits"), "play\n");
 }
 
 #[tokio::test]
 async fn a_goal_replays_heals_and_fails_on_the_real_desktop() {
     let model = StandInModel::start().await;
-    let browser = Browser::with(include_str!("pages/guests.html"), "Guests", &model.settings("gpt-6-sol")).await;
+    let browser = Browser::with(
+        include_str!("pages/guests.html"),
+        "Guests",
+        &model.settings("gpt-6-sol"),
+    )
+    .await;
     let fleet = &browser.fleet;
     let invite = async |replay: &str, who: &str| {
         fleet.submit(json!({"goal": "Invite {{who}}", "variables": {"who": who}, "replay": replay, "setup": [{"action": "tap", "target": {"text": "Start over"}}]})).await
@@ -146,58 +270,116 @@ async fn a_goal_replays_heals_and_fails_on_the_real_desktop() {
     assert_eq!(calls(fleet, invite("strict", "Bob").await).await, 0);
 
     fleet.play("- tap: Rename").await;
-    assert_contains(fleet.failed(invite("strict", "Cyd").await, "diverged").await, "at its step 2");
+    assert_contains(
+        fleet
+            .failed(invite("strict", "Cyd").await, "diverged")
+            .await,
+        "at its step 2",
+    );
     model.will([Tap(r#"button "Ask""#)]);
-    assert_eq!(calls(fleet, invite("auto", "Dee").await).await, 2, "a step and its review");
+    assert_eq!(
+        calls(fleet, invite("auto", "Dee").await).await,
+        2,
+        "a step and its review"
+    );
 
     fleet.play("- tap: Break").await;
     let left_over = "{ goal: 'Invite {{who}}', variables: { who: Dee }, replay: strict, setup: [input_text: { id: guest, text: '', clear: true }] }";
-    assert_contains(fleet.refuse(left_over, "diverged").await, "an earlier run may have left it");
-    fleet.failed(invite("strict", "Eve").await, "diverged").await;
+    assert_contains(
+        fleet.refuse(left_over, "diverged").await,
+        "an earlier run may have left it",
+    );
+    fleet
+        .failed(invite("strict", "Eve").await, "diverged")
+        .await;
     model.will([done(false)]);
-    fleet.failed(invite("auto", "Eve").await, "goal_not_met").await;
+    fleet
+        .failed(invite("auto", "Eve").await, "goal_not_met")
+        .await;
     assert_eq!(browser.site.reports(3).await, ["Ann", "Bob", "Dee"]);
     browser.close().await;
 }
 
 #[tokio::test]
-async fn a_shared_recording_scrolls_on_a_smaller_phone_skips_a_set_switch_and_holds_for_its_steering_value() {
+async fn a_shared_recording_scrolls_on_a_smaller_phone_skips_a_set_switch_and_holds_for_its_steering_value()
+ {
     let (rig, model, _large, _worker) = two_phones().await;
     let fleet = &rig.fleet;
-    let small = Sim::start(Spec { pixels: (320, 300), layout_width: 320, ..Spec::ios() }, 0).await.unwrap();
+    let small = Sim::start(
+        Spec {
+            pixels: (320, 300),
+            layout_width: 320,
+            ..Spec::ios()
+        },
+        0,
+    )
+    .await
+    .unwrap();
     let mut worker = fleet.worker_command(&[]);
     worker.arg(format!("--device=small=wda://{}", small.address));
     let _worker = fleet.start_worker(worker).await;
     let task = |device: &str, replay: &str, mood: &str| {
-        let start =
-            ["terminate_app", "launch_app"].map(|action| json!({"action": action, "app": "com.apple.Preferences"}));
+        let start = ["terminate_app", "launch_app"]
+            .map(|action| json!({"action": action, "app": "com.apple.Preferences"}));
         json!({"goal": "Be {{mood}}", "variables": {"mood": mood}, "device": device, "replay": replay, "replay_namespace": "team", "setup": start})
     };
     model.will([Tap("Storage"), Tap("Use Storage"), done(true)]);
-    fleet.succeeded(fleet.submit(task("device", "auto", "thrifty")).await).await;
+    fleet
+        .succeeded(fleet.submit(task("device", "auto", "thrifty")).await)
+        .await;
 
     let teammate = fleet.token("teammate", "operator").await;
     for _ in 0..2 {
-        let post = fleet.anonymous(reqwest::Method::POST, "/v1/tasks").bearer_auth(&teammate);
-        let made = Reply::to(post.json(&task("small", "strict", "thrifty"))).await.json;
-        assert_eq!(calls(fleet, made["id"].as_str().unwrap().parse().unwrap()).await, 0);
+        let post = fleet
+            .anonymous(reqwest::Method::POST, "/v1/tasks")
+            .bearer_auth(&teammate);
+        let made = Reply::to(post.json(&task("small", "strict", "thrifty")))
+            .await
+            .json;
+        assert_eq!(
+            calls(fleet, made["id"].as_str().unwrap().parse().unwrap()).await,
+            0
+        );
         assert_eq!(small.phone().saved("Settings", "use_Storage"), "on");
     }
     let other = fleet.submit(task("small", "strict", "lavish")).await;
-    assert_contains(fleet.failed(other, "not_recorded").await, "another value of mood");
+    assert_contains(
+        fleet.failed(other, "not_recorded").await,
+        "another value of mood",
+    );
 
     let recording = fleet.get("/v1/recordings").await.json["items"][0]["id"].clone();
-    let deleted = fleet.home.finish(fleet.command(&["recordings", "delete", recording.as_str().unwrap()])).await;
+    let deleted = fleet
+        .home
+        .finish(fleet.command(&["recordings", "delete", recording.as_str().unwrap()]))
+        .await;
     assert_eq!(deleted.code, Some(0), "{}", deleted.stderr);
-    fleet.failed(fleet.submit(task("small", "strict", "thrifty")).await, "not_recorded").await;
+    fleet
+        .failed(
+            fleet.submit(task("small", "strict", "thrifty")).await,
+            "not_recorded",
+        )
+        .await;
 }
 
 #[tokio::test]
 async fn the_example_goal_asks_the_model_only_once() {
     let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
-    model.will([Tap("Add note"), fill("Note", "milk"), Tap("Save"), done(true)]);
+    model.will([
+        Tap("Add note"),
+        fill("Note", "milk"),
+        Tap("Save"),
+        done(true),
+    ]);
     for text in ["--var=text=milk", "--var=text=eggs"] {
-        let run = rig.fleet.home.finish(rig.fleet.command(&["run", "-f", &example("goal.yaml"), text])).await;
+        let run = rig
+            .fleet
+            .home
+            .finish(
+                rig.fleet
+                    .command(&["run", "-f", &example("goal.yaml"), text]),
+            )
+            .await;
         assert_eq!(run.code, Some(0), "{}", run.stdout);
     }
     assert_eq!(rig.phone().saved("Notes", "notes"), "milk\neggs\n");
@@ -208,15 +390,26 @@ async fn a_secret_stays_a_placeholder_in_a_recording_and_its_replay_types_the_ne
     let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
     let fleet = &rig.fleet;
     let task = "{ goal: Sign in as ann, replay: auto, secrets: [pin], setup: [clear_app: shop, launch_app: shop] }";
-    model.will([fill("Email", "ann"), fill("Password", "{{secret.pin}}"), Tap("Sign in"), done(true)]);
+    model.will([
+        fill("Email", "ann"),
+        fill("Password", "{{secret.pin}}"),
+        Tap("Sign in"),
+        done(true),
+    ]);
     for (value, is_replayed) in [("first-marker", false), ("second-marker", true)] {
         fleet.put("/v1/secrets/pin", json!({"value": value})).await;
-        assert_eq!(calls(fleet, fleet.script(task).await).await == 0, is_replayed);
+        assert_eq!(
+            calls(fleet, fleet.script(task).await).await == 0,
+            is_replayed
+        );
         assert_eq!(rig.phone().saved("Shop", "password"), value);
     }
     let stored = sqlx::query_scalar("select string_agg(r::text, '') from recordings r");
     let stored: String = stored.fetch_one(&mut fleet.database().await).await.unwrap();
-    assert!(stored.contains("{{secret.pin}}") && !stored.contains("-marker"), "{stored}");
+    assert!(
+        stored.contains("{{secret.pin}}") && !stored.contains("-marker"),
+        "{stored}"
+    );
 }
 
 #[tokio::test]
@@ -226,7 +419,9 @@ async fn healing_that_only_leads_back_to_the_known_screen_skips_no_step() {
     fleet.play("[launch_app: shop, input_text: { id: email, text: ann }, input_text: { id: password, text: s3cret }, tap: Sign in, tap: Checkout]").await;
     let buy = |detour: &str| {
         let setup = format!("[terminate_app: shop, launch_app: shop{detour}]");
-        format!("{{ goal: Buy honey, replay: auto, policy: {{ irreversible: allow }}, setup: {setup} }}")
+        format!(
+            "{{ goal: Buy honey, replay: auto, policy: {{ irreversible: allow }}, setup: {setup} }}"
+        )
     };
     model.will([Tap("Honey"), Tap("Checkout"), Tap("Pay now"), done(true)]);
     fleet.play(&buy("")).await;
@@ -244,32 +439,76 @@ async fn a_replay_types_todays_values_and_its_output_is_no_proof_of_success() {
             "{{ goal: '{goal}', setup: [clear_app: notes, launch_app: notes, read: {{ id: add, into: label }}], {more} }}"
         )
     };
-    let learn = |text: &str, last: Turn| model.will([Tap("Add note"), fill("Note", text), Tap("Save"), last]);
+    let learn = |text: &str, last: Turn| {
+        model.will([Tap("Add note"), fill("Note", text), Tap("Save"), last])
+    };
     learn("Add note", done(true));
-    fleet.play(&note("Copy {{output.label}}", "replay: auto")).await;
+    fleet
+        .play(&note("Copy {{output.label}}", "replay: auto"))
+        .await;
     let exported = async || {
         let id = fleet.get("/v1/recordings").await.json["items"][0]["id"].clone();
-        String::from_utf8(fleet.get(&format!("/v1/recordings/{}/export", id.as_str().unwrap())).await.bytes).unwrap()
+        String::from_utf8(
+            fleet
+                .get(&format!("/v1/recordings/{}/export", id.as_str().unwrap()))
+                .await
+                .bytes,
+        )
+        .unwrap()
     };
     assert_contains(exported().await, "{{output.label}}\"");
 
     learn("milk", done(true));
-    fleet.play(&note("Note {{a}}, not {{b}}", "replay: auto, variables: { a: milk, b: milk }")).await;
     fleet
-        .refuse(&note("Note {{a}}, not {{b}}", "replay: strict, variables: { a: eggs, b: milk }"), "not_recorded")
+        .play(&note(
+            "Note {{a}}, not {{b}}",
+            "replay: auto, variables: { a: milk, b: milk }",
+        ))
+        .await;
+    fleet
+        .refuse(
+            &note(
+                "Note {{a}}, not {{b}}",
+                "replay: strict, variables: { a: eggs, b: milk }",
+            ),
+            "not_recorded",
+        )
         .await;
     learn("eggs", done(true));
-    fleet.play(&note("Note {{a}}, not {{b}}", "replay: auto, variables: { a: eggs, b: rice }")).await;
-    let confirmed = "replay: strict, variables: { a: milk, b: milk }, policy: { confirm_plan: always }";
-    let id = fleet.script(&note("Note {{a}}, not {{b}}", confirmed)).await;
-    assert_contains(fleet.answer(id, json!({"approve": true})).await["text"].to_string(), "milk");
+    fleet
+        .play(&note(
+            "Note {{a}}, not {{b}}",
+            "replay: auto, variables: { a: eggs, b: rice }",
+        ))
+        .await;
+    let confirmed =
+        "replay: strict, variables: { a: milk, b: milk }, policy: { confirm_plan: always }";
+    let id = fleet
+        .script(&note("Note {{a}}, not {{b}}", confirmed))
+        .await;
+    assert_contains(
+        fleet.answer(id, json!({"approve": true})).await["text"].to_string(),
+        "milk",
+    );
     fleet.succeeded(id).await;
 
     let keep = |more: &str| {
-        format!("{{ goal: 'Keep {{{{text}}}}', setup: [terminate_app: notes, launch_app: notes], {more} }}")
+        format!(
+            "{{ goal: 'Keep {{{{text}}}}', setup: [terminate_app: notes, launch_app: notes], {more} }}"
+        )
     };
     fleet.play("- clear_app: notes").await;
-    learn("tea", Call("done", json!({"success": true, "output": {"saved": "tea"}})));
-    fleet.play(&keep("replay: auto, variables: { text: tea }")).await;
-    assert_contains(fleet.refuse(&keep("replay: strict, variables: { text: '' }"), "diverged").await, "final check");
+    learn(
+        "tea",
+        Call("done", json!({"success": true, "output": {"saved": "tea"}})),
+    );
+    fleet
+        .play(&keep("replay: auto, variables: { text: tea }"))
+        .await;
+    assert_contains(
+        fleet
+            .refuse(&keep("replay: strict, variables: { text: '' }"), "diverged")
+            .await,
+        "final check",
+    );
 }

@@ -20,7 +20,11 @@ async fn buckets_hold_the_queues_peak_and_what_ended_in_them() {
         let id = fleet.submit(json!({"goal": "x"})).await;
         let [created, started, finished] = [created, started, finished]
             .map(|hours| format!("date_trunc('day', now(), 'UTC') - interval '1 hour' * {hours}"));
-        let error = if status == "failed" { r#"'{"code": "stuck", "message": ""}'"# } else { "null" };
+        let error = if status == "failed" {
+            r#"'{"code": "stuck", "message": ""}'"#
+        } else {
+            "null"
+        };
         fleet
             .sql(&format!(
                 "update tasks set created_at = {created}, started_at = {started}, finished_at = {finished}, status = '{status}',
@@ -28,13 +32,25 @@ async fn buckets_hold_the_queues_peak_and_what_ended_in_them() {
             ))
             .await;
     }
-    let team =
-        fleet.post("/v1/tokens", json!({"name": "team", "role": "operator", "labels": {"team": "a"}})).await.json;
+    let team = fleet
+        .post(
+            "/v1/tokens",
+            json!({"name": "team", "role": "operator", "labels": {"team": "a"}}),
+        )
+        .await
+        .json;
     let team = team["token"].as_str().unwrap();
-    fleet.as_token(team, Method::POST, "/v1/tasks", json!({"goal": "x"})).await;
+    fleet
+        .as_token(team, Method::POST, "/v1/tasks", json!({"goal": "x"}))
+        .await;
 
     let column = |stats: &Value, name: &str| -> Value {
-        stats["buckets"].as_array().unwrap().iter().map(|it| it[name].clone()).collect()
+        stats["buckets"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it[name].clone())
+            .collect()
     };
     let path = "/v1/stats?bucket_s=86400&buckets=5";
     let stats = fleet.get(path).await.json;
@@ -42,11 +58,29 @@ async fn buckets_hold_the_queues_peak_and_what_ended_in_them() {
     assert_eq!(column(&stats, "succeeded"), json!([0, 1, 1, 0, 0]));
     assert_eq!(column(&stats, "failed"), json!([0, 0, 1, 0, 0]));
     assert_eq!(column(&stats, "cancelled"), json!([0, 0, 0, 1, 0]));
-    assert_eq!(column(&stats, "cost_usd"), json!([0.0, 0.25, 1.5, 0.0, 0.0]));
-    let own = fleet.as_token(team, Method::GET, path, json!({})).await.json;
-    assert_eq!((column(&own, "queued"), column(&own, "succeeded")), (json!([0, 0, 0, 0, 1]), json!([0, 0, 0, 0, 0])));
     assert_eq!(
-        column(&fleet.get("/v1/stats?bucket_s=604800&buckets=1000").await.json, "at").as_array().unwrap().len(),
+        column(&stats, "cost_usd"),
+        json!([0.0, 0.25, 1.5, 0.0, 0.0])
+    );
+    let own = fleet
+        .as_token(team, Method::GET, path, json!({}))
+        .await
+        .json;
+    assert_eq!(
+        (column(&own, "queued"), column(&own, "succeeded")),
+        (json!([0, 0, 0, 0, 1]), json!([0, 0, 0, 0, 0]))
+    );
+    assert_eq!(
+        column(
+            &fleet
+                .get("/v1/stats?bucket_s=604800&buckets=1000")
+                .await
+                .json,
+            "at"
+        )
+        .as_array()
+        .unwrap()
+        .len(),
         1000
     );
 }
@@ -55,9 +89,17 @@ async fn buckets_hold_the_queues_peak_and_what_ended_in_them() {
 async fn a_cost_that_the_last_release_stored_as_zero_for_want_of_prices_is_unknown() {
     let mut fleet = Fleet::start().await;
     fleet.sql("create database released").await;
-    let url = format!("{}/released", fleet.postgres.url.rsplit_once('/').unwrap().0);
-    let mut released = <sqlx::PgConnection as sqlx::Connection>::connect(&url).await.unwrap();
-    sqlx::migrate!("../../migrations").run_to(7, &mut released).await.unwrap();
+    let url = format!(
+        "{}/released",
+        fleet.postgres.url.rsplit_once('/').unwrap().0
+    );
+    let mut released = <sqlx::PgConnection as sqlx::Connection>::connect(&url)
+        .await
+        .unwrap();
+    sqlx::migrate!("../../migrations")
+        .run_to(7, &mut released)
+        .await
+        .unwrap();
     let used = r#"
         update sweep_clock set swept_at = now();
         insert into tokens (id, name, role, hash) values (gen_random_uuid(), 'old', 'operator', 'x');
@@ -68,8 +110,18 @@ async fn a_cost_that_the_last_release_stored_as_zero_for_want_of_prices_is_unkno
 
     fleet.restart_api_with("DATABASE_URL", &url).await;
     for (number, cost) in [(1, json!(0.0)), (2, Value::Null), (3, json!(0.5))] {
-        assert_eq!(fleet.task(uuid::Uuid::from_u128(number)).await["usage"]["cost_usd"], cost);
+        assert_eq!(
+            fleet.task(uuid::Uuid::from_u128(number)).await["usage"]["cost_usd"],
+            cost
+        );
     }
     let buckets = fleet.get("/v1/stats?bucket_s=604800&buckets=2").await.json["buckets"].clone();
-    assert!(buckets.as_array().unwrap().iter().any(|it| it["succeeded"] == 3 && it["cost_usd"].is_null()), "{buckets}");
+    assert!(
+        buckets
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|it| it["succeeded"] == 3 && it["cost_usd"].is_null()),
+        "{buckets}"
+    );
 }

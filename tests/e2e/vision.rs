@@ -33,11 +33,17 @@ async fn each_family_hits_the_button_in_its_own_syntax_and_coordinates() {
     let (x, y) = play();
     let reasons = json!({"purpose": "play", "expected_outcome": "a point"});
     let as_json = |mut action: Value| {
-        action.as_object_mut().unwrap().extend(reasons.as_object().unwrap().clone());
+        action
+            .as_object_mut()
+            .unwrap()
+            .extend(reasons.as_object().unwrap().clone());
         say(format!("```json\n{action}\n```"))
     };
     let qwen = |arguments: Value| {
-        say(format!("<tool_call>{}</tool_call>", json!({"name": "mobile_use", "arguments": arguments})))
+        say(format!(
+            "<tool_call>{}</tool_call>",
+            json!({"name": "mobile_use", "arguments": arguments})
+        ))
     };
     let url = format!("{}/v1", StandInModel::start().await.url);
     let checking = [
@@ -46,16 +52,32 @@ async fn each_family_hits_the_button_in_its_own_syntax_and_coordinates() {
         ("TAPFLEET_CHECKER_API_KEY", StandInModel::KEY),
     ];
     for (name, syntax, turns) in [
-        ("gemini-4", "", [Call("tap", json!({"target": [y, x]})), Call("done", json!({"success": true}))]),
+        (
+            "gemini-4",
+            "",
+            [
+                Call("tap", json!({"target": [y, x]})),
+                Call("done", json!({"success": true})),
+            ],
+        ),
         (
             "ui-tars-7b",
             "",
             [
-                say(format!("Thought: play\nAction: click(start_box='({x},{y})')")),
+                say(format!(
+                    "Thought: play\nAction: click(start_box='({x},{y})')"
+                )),
                 Say("Action: finished(content='ok')"),
             ],
         ),
-        ("autoglm-phone", "", [say(format!("do(action=\"Tap\", element=[{x},{y}])")), Say("finish(message=\"ok\")")]),
+        (
+            "autoglm-phone",
+            "",
+            [
+                say(format!("do(action=\"Tap\", element=[{x},{y}])")),
+                Say("finish(message=\"ok\")"),
+            ],
+        ),
         (
             "qwen3-vl",
             "qwen",
@@ -67,15 +89,28 @@ async fn each_family_hits_the_button_in_its_own_syntax_and_coordinates() {
         (
             "glm-4.6v",
             "json",
-            [as_json(json!({"action": "click", "x": x, "y": y})), as_json(json!({"action": "done", "success": true}))],
+            [
+                as_json(json!({"action": "click", "x": x, "y": y})),
+                as_json(json!({"action": "done", "success": true})),
+            ],
         ),
     ] {
-        let own = [("TAPFLEET_MODEL_SYNTAX", syntax), ("TAPFLEET_MODEL_REFLECT", "off")];
+        let own = [
+            ("TAPFLEET_MODEL_SYNTAX", syntax),
+            ("TAPFLEET_MODEL_REFLECT", "off"),
+        ];
         let (rig, model) = Rig::with_model(name, &[&own[..], &checking].concat()).await;
         model.will(turns);
-        let id = rig.fleet.script("{ setup: [launch_app: canvas], goal: Play }").await;
+        let id = rig
+            .fleet
+            .script("{ setup: [launch_app: canvas], goal: Play }")
+            .await;
         rig.fleet.succeeded(id).await;
-        assert_eq!((hits(&rig), model.requests()[0]["tools"].is_null()), (1, name != "gemini-4"), "{name}");
+        assert_eq!(
+            (hits(&rig), model.requests()[0]["tools"].is_null()),
+            (1, name != "gemini-4"),
+            "{name}"
+        );
     }
 }
 
@@ -86,17 +121,27 @@ async fn without_a_tree_a_tap_waits_for_a_person_unless_a_review_clears_it() {
     let (rig, model) = Rig::with_model("ui-tars-7b", &[]).await;
     model.will([say(format!("Action: click(start_box='({x},{y})')"))]);
     let id = rig.fleet.script(task).await;
-    assert_contains(rig.fleet.answer(id, json!({"approve": false})).await["text"].to_string(), "no checker is set");
+    assert_contains(
+        rig.fleet.answer(id, json!({"approve": false})).await["text"].to_string(),
+        "no checker is set",
+    );
     rig.fleet.failed(id, "denied").await;
     assert_eq!(hits(&rig), 0);
 
     let (rig, model) = Rig::with_model("qwen3-vl", &[]).await;
     let tap = || Call("tap", json!({"target": {"x": x, "y": y}}));
-    for review in [Turn::review("irreversible"), Turn::review("unsure"), Say("It is fine")] {
+    for review in [
+        Turn::review("irreversible"),
+        Turn::review("unsure"),
+        Say("It is fine"),
+    ] {
         model.will([tap()]);
         model.will_aside(Aside::Review, review);
         let id = rig.fleet.script(task).await;
-        assert_eq!(rig.fleet.answer(id, json!({"approve": false})).await["kind"], "irreversible");
+        assert_eq!(
+            rig.fleet.answer(id, json!({"approve": false})).await["kind"],
+            "irreversible"
+        );
         rig.fleet.failed(id, "denied").await;
     }
     assert_eq!(hits(&rig), 0);
@@ -104,7 +149,14 @@ async fn without_a_tree_a_tap_waits_for_a_person_unless_a_review_clears_it() {
     model.will([tap(), Call("done", json!({"success": true}))]);
     rig.fleet.play(task).await;
     let review = model.asides(Aside::Review).remove(0).to_string();
-    assert_eq!((hits(&rig), review.contains("image/jpeg"), review.contains("Goal")), (1, true, false));
+    assert_eq!(
+        (
+            hits(&rig),
+            review.contains("image/jpeg"),
+            review.contains("Goal")
+        ),
+        (1, true, false)
+    );
 }
 
 #[tokio::test]
@@ -118,9 +170,14 @@ async fn the_locator_serves_only_what_the_tree_cannot() {
     ];
     let (rig, planner) = Rig::with_model("gpt-6-sol", &settings).await;
 
-    rig.fleet.play("[launch_app: lab, tap: { describe: Row 2 }]").await;
+    rig.fleet
+        .play("[launch_app: lab, tap: { describe: Row 2 }]")
+        .await;
     assert_eq!(
-        (rig.phone().saved("Lab", "reports").to_owned(), locator.requests().len()),
+        (
+            rig.phone().saved("Lab", "reports").to_owned(),
+            locator.requests().len()
+        ),
         ("Tap row_2\n".to_owned(), 0)
     );
 
@@ -137,22 +194,47 @@ async fn the_locator_serves_only_what_the_tree_cannot() {
     assert_eq!(rig.fleet.succeeded(id).await["output"]["score"], "Score 2");
     assert_eq!((hits(&rig), planner.requests().len()), (2, 0));
     let located = rig.fleet.journal(id, "step.result").await[1]["screenshots"]["located"].clone();
-    assert_eq!(rig.fleet.get(&format!("/v1/tasks/{id}/artifacts/{}", located.as_str().unwrap())).await.status, 200);
+    assert_eq!(
+        rig.fleet
+            .get(&format!(
+                "/v1/tasks/{id}/artifacts/{}",
+                located.as_str().unwrap()
+            ))
+            .await
+            .status,
+        200
+    );
 
     locator.will([Say(r#"{"box": null}"#)]);
-    assert_contains(rig.fleet.refuse("- tap: { describe: a dragon }", "step_failed").await, "does not see");
+    assert_contains(
+        rig.fleet
+            .refuse("- tap: { describe: a dragon }", "step_failed")
+            .await,
+        "does not see",
+    );
     assert_eq!(hits(&rig), 2);
 
     rig.fleet.play("- launch_app: lab").await;
-    let pad = rig.fleet.get("/v1/devices/device/elements?keyword=pad&filter=clickable").await.json;
+    let pad = rig
+        .fleet
+        .get("/v1/devices/device/elements?keyword=pad&filter=clickable")
+        .await
+        .json;
     let middle = |start: &str, length: &str| {
         let number = |value: &Value| value.as_u64().unwrap();
         let bounds = &pad["items"][0]["bounds"];
-        (number(&bounds[start]) + number(&bounds[length]) / 2) * 1_000 / number(&pad["screen"][length])
+        (number(&bounds[start]) + number(&bounds[length]) / 2) * 1_000
+            / number(&pad["screen"][length])
     };
-    locator.will([say(json!({"point": [middle("x", "width"), middle("y", "height")]}).to_string())]);
-    rig.phone().inject(tapfleet_sim::Fault::EmptyBounds, u32::MAX);
-    assert_contains(rig.fleet.play("- tap: { text: Pad, optional: true }").await, "a vision model found it");
+    locator.will([say(
+        json!({"point": [middle("x", "width"), middle("y", "height")]}).to_string(),
+    )]);
+    rig.phone()
+        .inject(tapfleet_sim::Fault::EmptyBounds, u32::MAX);
+    assert_contains(
+        rig.fleet.play("- tap: { text: Pad, optional: true }").await,
+        "a vision model found it",
+    );
     assert_eq!(rig.phone().saved("Lab", "reports"), "Tap row_2\nTap pad\n");
 
     locator.will([Say(r#"{"box": null}"#)]);
@@ -161,8 +243,17 @@ async fn the_locator_serves_only_what_the_tree_cannot() {
             .map(|_| Call("tap", json!({"target": {"text": "Absent"}})))
             .chain([Call("done", json!({"success": false}))]),
     );
-    rig.fleet.refuse("{ setup: [launch_app: lab], goal: Find it }", "goal_not_met").await;
-    assert_eq!(locator.requests().len(), 1, "only the third miss goes to the locator");
+    rig.fleet
+        .refuse(
+            "{ setup: [launch_app: lab], goal: Find it }",
+            "goal_not_met",
+        )
+        .await;
+    assert_eq!(
+        locator.requests().len(),
+        1,
+        "only the third miss goes to the locator"
+    );
 }
 
 #[tokio::test]
@@ -170,26 +261,63 @@ async fn without_a_vision_model_nothing_is_guessed() {
     let rig = Rig::on(Route::Adb).await;
     rig.fleet.play("- launch_app: canvas").await;
     rig.take_record();
-    assert_contains(rig.fleet.refuse("- tap: { describe: the play button }", "unsupported").await, "TAPFLEET_LOCATOR");
+    assert_contains(
+        rig.fleet
+            .refuse("- tap: { describe: the play button }", "unsupported")
+            .await,
+        "TAPFLEET_LOCATOR",
+    );
     assert_eq!(rig.take_record(), []);
 }
 
 #[tokio::test]
 async fn the_doctor_finds_a_wrong_key_for_nothing_and_wrong_coordinates_by_asking() {
     let (home, model) = (Home::new(), StandInModel::start().await);
-    let phone = tapfleet_sim::Sim::start(tapfleet_sim::Spec::ios(), 0).await.unwrap();
+    let phone = tapfleet_sim::Sim::start(tapfleet_sim::Spec::ios(), 0)
+        .await
+        .unwrap();
     let device = format!("phone=wda://{}", phone.address);
     let doctor = async |flags: &[&str], setting: (&str, &str)| {
         model.will([Say(r#"{"box": [719, 150, 844, 350]}"#)]);
         let mut command = home.command(&[&["doctor", "--device", &device], flags].concat());
-        let output = command.envs(model.settings("qwen3-vl")).envs([setting]).output().await.unwrap();
-        format!("{} {} calls {}", output.status, model.requests().len(), String::from_utf8_lossy(&output.stdout))
+        let output = command
+            .envs(model.settings("qwen3-vl"))
+            .envs([setting])
+            .output()
+            .await
+            .unwrap();
+        format!(
+            "{} {} calls {}",
+            output.status,
+            model.requests().len(),
+            String::from_utf8_lossy(&output.stdout)
+        )
     };
     for (flags, setting, outcome, said) in [
-        (&[][..], ("TAPFLEET_MODEL_AXIS_ORDER", "xy"), "0 0 calls", "lists qwen3-vl"),
-        (&[], ("TAPFLEET_MODEL_API_KEY", "a-wrong-key"), "1 0 calls", "check the model's key"),
-        (&["--infer"], ("TAPFLEET_MODEL_AXIS_ORDER", "xy"), "0 1 calls", "found a square"),
-        (&["--infer"], ("TAPFLEET_MODEL_AXIS_ORDER", "yx"), "1 1 calls", "axis_order"),
+        (
+            &[][..],
+            ("TAPFLEET_MODEL_AXIS_ORDER", "xy"),
+            "0 0 calls",
+            "lists qwen3-vl",
+        ),
+        (
+            &[],
+            ("TAPFLEET_MODEL_API_KEY", "a-wrong-key"),
+            "1 0 calls",
+            "check the model's key",
+        ),
+        (
+            &["--infer"],
+            ("TAPFLEET_MODEL_AXIS_ORDER", "xy"),
+            "0 1 calls",
+            "found a square",
+        ),
+        (
+            &["--infer"],
+            ("TAPFLEET_MODEL_AXIS_ORDER", "yx"),
+            "1 1 calls",
+            "axis_order",
+        ),
     ] {
         let printed = doctor(flags, setting).await;
         assert_contains(&printed, outcome);

@@ -10,7 +10,11 @@ const OWN_MACHINE: (&str, &str) = ("TAPFLEET_WEBHOOK_NETWORKS", "127.0.0.1");
 
 async fn delivery(fleet: &Fleet, webhook: &str, attempts: usize) -> Value {
     let look = async || {
-        let newest = fleet.get(&format!("/v1/webhooks/{webhook}/deliveries")).await.json["items"][0].clone();
+        let newest = fleet
+            .get(&format!("/v1/webhooks/{webhook}/deliveries"))
+            .await
+            .json["items"][0]
+            .clone();
         (newest["attempts"].as_array()?.len() >= attempts).then_some(newest)
     };
     until("an attempt", look).await
@@ -20,8 +24,14 @@ async fn delivery(fleet: &Fleet, webhook: &str, attempts: usize) -> Value {
 async fn a_delivery_survives_a_restart_and_the_stock_library_verifies_it() {
     let (mut fleet, mut receiver) = (Fleet::with(&[OWN_MACHINE]).await, Receiver::start().await);
     let hook = json!({"name": "chat", "url": receiver.url, "events": ["task.cancelled"]});
-    let secret = fleet.post("/v1/webhooks", hook).await.json["secret"].as_str().unwrap().to_owned();
-    fleet.get("/v1/webhooks").await.assert_lacks("whsec", "chat");
+    let secret = fleet.post("/v1/webhooks", hook).await.json["secret"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    fleet
+        .get("/v1/webhooks")
+        .await
+        .assert_lacks("whsec", "chat");
     receiver.answers(StatusCode::INTERNAL_SERVER_ERROR);
     let id = fleet.submit_idle(json!({"name": "Grüße"})).await;
     fleet.cancel(id).await;
@@ -30,18 +40,42 @@ async fn a_delivery_survives_a_restart_and_the_stock_library_verifies_it() {
     fleet.api.ended().await;
 
     receiver.answers(StatusCode::NO_CONTENT);
-    fleet.restart_api_with("TAPFLEET_SECRET_KEY", &format!("a-newer-secret-key,{}", Fleet::SECRET_KEY)).await;
+    fleet
+        .restart_api_with(
+            "TAPFLEET_SECRET_KEY",
+            &format!("a-newer-secret-key,{}", Fleet::SECRET_KEY),
+        )
+        .await;
     let ((refused, _), (headers, body)) = (receiver.next().await, receiver.next().await);
     assert_eq!(refused["webhook-id"], headers["webhook-id"]);
-    let headers: Value = headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
+    let headers: Value = headers
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.to_str().unwrap()))
+        .collect();
     let verify = async |body: &[u8]| {
-        fleet.python("webhook.py", &[&secret, &headers.to_string(), &fleet.home.write("body", body)]).await
+        fleet
+            .python(
+                "webhook.py",
+                &[
+                    &secret,
+                    &headers.to_string(),
+                    &fleet.home.write("body", body),
+                ],
+            )
+            .await
     };
     assert_eq!(verify(&body).await, format!("task.cancelled {id}"));
-    assert_contains(verify(&[&body[..], b" "].concat()).await, "No matching signature");
+    assert_contains(
+        verify(&[&body[..], b" "].concat()).await,
+        "No matching signature",
+    );
     let logged = delivery(&fleet, "chat", 2).await;
     assert_eq!(
-        json!([logged["status"], logged["attempts"][0]["status"], logged["attempts"][1]["status"]]),
+        json!([
+            logged["status"],
+            logged["attempts"][0]["status"],
+            logged["attempts"][1]["status"]
+        ]),
         json!(["delivered", 500, 204])
     );
 }
@@ -50,7 +84,12 @@ async fn a_delivery_survives_a_restart_and_the_stock_library_verifies_it() {
 async fn waiting_tasks_and_device_changes_are_sent_and_a_redirect_is_not_followed() {
     let (fleet, mut receiver) = (Fleet::with(&[OWN_MACHINE]).await, Receiver::start().await);
     let events = ["task.waiting", "device.online", "device.offline"];
-    fleet.post("/v1/webhooks", json!({"name": "all", "url": receiver.url, "events": events})).await;
+    fleet
+        .post(
+            "/v1/webhooks",
+            json!({"name": "all", "url": receiver.url, "events": events}),
+        )
+        .await;
     let mut heard = async || serde_json::from_slice::<Value>(&receiver.next().await.1).unwrap();
     let puppet = Puppet::new(&fleet);
     puppet.attach("desk", json!({})).await;
@@ -58,7 +97,10 @@ async fn waiting_tasks_and_device_changes_are_sent_and_a_redirect_is_not_followe
     fleet.submit_idle(json!({})).await;
     let question = json!({"id": uuid::Uuid::now_v7(), "kind": "irreversible", "text": "Pay?", "needs_approval": true, "secret": false});
     let waiting = json!({"type": "task.waiting", "data": {"question": question}});
-    puppet.record(puppet.take("desk").await.fence, 1, waiting).await.unwrap();
+    puppet
+        .record(puppet.take("desk").await.fence, 1, waiting)
+        .await
+        .unwrap();
     assert_eq!(heard().await["data"]["question"]["text"], "Pay?");
 
     receiver.answers(StatusCode::TEMPORARY_REDIRECT);
@@ -66,7 +108,10 @@ async fn waiting_tasks_and_device_changes_are_sent_and_a_redirect_is_not_followe
     receiver.next().await;
     let redirected = delivery(&fleet, "all", 1).await;
     assert_eq!(
-        json!([redirected["entry"]["type"], redirected["attempts"][0]["status"]]),
+        json!([
+            redirected["entry"]["type"],
+            redirected["attempts"][0]["status"]
+        ]),
         json!(["device.offline", 307])
     );
     receiver.answers(StatusCode::GONE);
@@ -77,19 +122,37 @@ async fn waiting_tasks_and_device_changes_are_sent_and_a_redirect_is_not_followe
 async fn a_private_address_gets_nothing_unless_it_is_allowed() {
     let (fleet, receiver) = (Fleet::start().await, Receiver::start().await);
     let create = async |url: &str| {
-        fleet.post("/v1/webhooks", json!({"name": "own", "url": url, "events": ["task.cancelled"]})).await
+        fleet
+            .post(
+                "/v1/webhooks",
+                json!({"name": "own", "url": url, "events": ["task.cancelled"]}),
+            )
+            .await
     };
-    assert_contains(create(&receiver.url).await.json["detail"].to_string(), "webhook_networks");
-    assert_eq!(create(&receiver.url.replace("127.0.0.1", "localhost")).await.status, 201);
+    assert_contains(
+        create(&receiver.url).await.json["detail"].to_string(),
+        "webhook_networks",
+    );
+    assert_eq!(
+        create(&receiver.url.replace("127.0.0.1", "localhost"))
+            .await
+            .status,
+        201
+    );
     fleet.cancel(fleet.submit_idle(json!({})).await).await;
-    assert_contains(delivery(&fleet, "own", 1).await["attempts"][0]["error"].to_string(), "private address");
+    assert_contains(
+        delivery(&fleet, "own", 1).await["attempts"][0]["error"].to_string(),
+        "private address",
+    );
     assert!(receiver.is_untouched());
 }
 
 #[tokio::test]
 async fn a_url_is_stored_encrypted_also_that_of_an_older_version_and_follows_a_new_key() {
-    let (mut fleet, mut receiver) =
-        (Fleet::with(&[OWN_MACHINE, ("TAPFLEET_LOG", "debug")]).await, Receiver::start().await);
+    let (mut fleet, mut receiver) = (
+        Fleet::with(&[OWN_MACHINE, ("TAPFLEET_LOG", "debug")]).await,
+        Receiver::start().await,
+    );
     let url = format!("{}/hush-hush", receiver.url);
     let dump = async |fleet: &Fleet| {
         let mut pg_dump = tokio::process::Command::new("pg_dump");
@@ -98,11 +161,24 @@ async fn a_url_is_stored_encrypted_also_that_of_an_older_version_and_follows_a_n
         assert_contains(&dump, "{task.cancelled}");
         dump
     };
-    fleet.post("/v1/webhooks", json!({"name": "chat", "url": url, "events": ["task.cancelled"]})).await;
+    fleet
+        .post(
+            "/v1/webhooks",
+            json!({"name": "chat", "url": url, "events": ["task.cancelled"]}),
+        )
+        .await;
     assert!(!dump(&fleet).await.contains("hush-hush"));
 
-    fleet.sql(&format!("update webhooks set url = '{url}', sealed_url = null")).await;
-    for keys in [Fleet::SECRET_KEY, &format!("a-newer-secret-key,{}", Fleet::SECRET_KEY), "a-newer-secret-key"] {
+    fleet
+        .sql(&format!(
+            "update webhooks set url = '{url}', sealed_url = null"
+        ))
+        .await;
+    for keys in [
+        Fleet::SECRET_KEY,
+        &format!("a-newer-secret-key,{}", Fleet::SECRET_KEY),
+        "a-newer-secret-key",
+    ] {
         fleet.restart_api_with("TAPFLEET_SECRET_KEY", keys).await;
     }
     fleet.cancel(fleet.submit_idle(json!({})).await).await;
@@ -110,8 +186,17 @@ async fn a_url_is_stored_encrypted_also_that_of_an_older_version_and_follows_a_n
     assert_eq!(delivery(&fleet, "chat", 1).await["status"], "delivered");
     assert_eq!(fleet.get("/v1/webhooks").await.json["items"][0]["url"], url);
     assert!(!dump(&fleet).await.contains("hush-hush"));
-    let files = std::fs::read_dir(fleet.home.path()).unwrap().map(|entry| entry.unwrap().path());
-    let logs = files.filter(|path| path.file_name().unwrap().to_string_lossy().starts_with("api-"));
-    let logged: String = logs.filter_map(|path| std::fs::read_to_string(path).ok()).collect();
+    let files = std::fs::read_dir(fleet.home.path())
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let logs = files.filter(|path| {
+        path.file_name()
+            .unwrap()
+            .to_string_lossy()
+            .starts_with("api-")
+    });
+    let logged: String = logs
+        .filter_map(|path| std::fs::read_to_string(path).ok())
+        .collect();
     assert!(logged.contains("DEBUG") && !logged.contains("hush-hush"));
 }

@@ -38,18 +38,29 @@ impl Binding {
         let (handling_process, handled) = (process.clone(), binding.clone());
         let handle = move |job| job::handle(handling_process.clone(), handled.clone(), job);
         let working = async {
-            if let Err(error) = process.inboxes.open(name).work(name, binding.end.clone(), handle).await {
+            if let Err(error) = process
+                .inboxes
+                .open(name)
+                .work(name, binding.end.clone(), handle)
+                .await
+            {
                 tracing::error!(device = name, "its queue worker ended: {error}");
             }
             binding.end.cancel();
         };
-        tokio::join!(working, binding.end.run_until_cancelled(binding.watch(process.care.check_interval)));
+        tokio::join!(
+            working,
+            binding
+                .end
+                .run_until_cancelled(binding.watch(process.care.check_interval))
+        );
         lock(&process.bindings).remove(name);
     }
 
     /// The worker's own choice of a display holds only for the devices that have it.
     pub fn on(&self, display: Option<u32>, process: &Process) -> Device {
-        let usual = Some(process.agent.display).filter(|usual| (*usual as usize) < self.facts.displays.len());
+        let usual = Some(process.agent.display)
+            .filter(|usual| (*usual as usize) < self.facts.displays.len());
         self.device.on(display.or(usual).unwrap_or(0))
     }
 
@@ -61,7 +72,11 @@ impl Binding {
     /// Ends the binding when a self-check finds the device changed. A task cuts a check short, and is not delayed.
     async fn watch(&self, interval: Duration) {
         let mut is_busy = self.is_busy.subscribe();
-        let interval = if self.fault.is_some() { interval.min(UNHEALTHY_INTERVAL) } else { interval };
+        let interval = if self.fault.is_some() {
+            interval.min(UNHEALTHY_INTERVAL)
+        } else {
+            interval
+        };
         loop {
             sleep(interval).await;
             drop(is_busy.wait_for(|is_busy| !is_busy).await);

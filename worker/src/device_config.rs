@@ -41,9 +41,16 @@ impl Source {
         matches!(self.platform(), Platform::Android | Platform::Ios)
     }
 
-    async fn open(&self, apps: &Apps, aliases: &Aliases, timeout: Duration) -> Result<Device, DriverError> {
+    async fn open(
+        &self,
+        apps: &Apps,
+        aliases: &Aliases,
+        timeout: Duration,
+    ) -> Result<Device, DriverError> {
         let driver = match self {
-            Self::Url(url) => tapfleet_platforms::open(url, apps, aliases, timeout).await?.into(),
+            Self::Url(url) => tapfleet_platforms::open(url, apps, aliases, timeout)
+                .await?
+                .into(),
             Self::Driver(_, driver) => driver.clone(),
         };
         Ok(Device::new(driver, timeout))

@@ -18,8 +18,12 @@ pub struct DeviceLock {
 
 impl DeviceLock {
     pub fn take(folder: &Path, hardware_id: &str, process: Uuid) -> anyhow::Result<Self> {
-        let path = folder.join(format!("tapfleet-{}.lock", hex::encode(&Sha256::digest(hardware_id)[..12])));
-        let mut file = open(&path).with_context(|| format!("the lock file {} cannot be opened", path.display()))?;
+        let path = folder.join(format!(
+            "tapfleet-{}.lock",
+            hex::encode(&Sha256::digest(hardware_id)[..12])
+        ));
+        let mut file = open(&path)
+            .with_context(|| format!("the lock file {} cannot be opened", path.display()))?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 bail!("it is bound already, by another worker or under another name: stop that one")
@@ -27,10 +31,19 @@ impl DeviceLock {
             locked => locked.with_context(|| format!("{} cannot be locked", path.display()))?,
         }
         let mut last = [0; 16];
-        let predecessor = file.read_exact(&mut last).ok().map(|()| Uuid::from_bytes(last));
+        let predecessor = file
+            .read_exact(&mut last)
+            .ok()
+            .map(|()| Uuid::from_bytes(last));
         // Another user's file is read-only. It still locks; a successor then waits out one lease.
-        drop(file.rewind().and_then(|()| file.write_all(process.as_bytes())));
-        Ok(Self { _file: file, predecessor })
+        drop(
+            file.rewind()
+                .and_then(|()| file.write_all(process.as_bytes())),
+        );
+        Ok(Self {
+            _file: file,
+            predecessor,
+        })
     }
 }
 

@@ -27,21 +27,41 @@ pub struct Discovery {
 impl Discovery {
     pub fn config(&self, name: &str, url: DeviceUrl) -> DeviceConfig {
         let (labels, aliases) = (self.labels.clone(), self.aliases.clone());
-        DeviceConfig { name: name.to_owned(), source: Source::Url(url), labels, apps: Apps::new(), aliases }
+        DeviceConfig {
+            name: name.to_owned(),
+            source: Source::Url(url),
+            labels,
+            apps: Apps::new(),
+            aliases,
+        }
     }
 
     /// Runs until the process stops. A phone that is `named` in the settings is left to its own keeper.
-    pub(crate) async fn run(&self, process: &Arc<Process>, named: &[DeviceConfig], keepers: &TaskTracker) {
-        let (mut phones, mut routes) = (Box::pin(self.server.phones()), HashMap::<String, watch::Sender<_>>::new());
+    pub(crate) async fn run(
+        &self,
+        process: &Arc<Process>,
+        named: &[DeviceConfig],
+        keepers: &TaskTracker,
+    ) {
+        let (mut phones, mut routes) = (
+            Box::pin(self.server.phones()),
+            HashMap::<String, watch::Sender<_>>::new(),
+        );
         let mut left_alone = HashSet::new();
         while let Some(Some(mut found)) = process.stop.run_until_cancelled(phones.next()).await {
             found.retain(|_, urls| {
-                !named.iter().any(|device| matches!(&device.source, Source::Url(url) if urls.contains(url)))
+                !named
+                    .iter()
+                    .any(|device| matches!(&device.source, Source::Url(url) if urls.contains(url)))
             });
-            let is_personal = |urls: &[DeviceUrl]| self.emulators_only && !urls.iter().any(DeviceUrl::is_emulator);
+            let is_personal = |urls: &[DeviceUrl]| {
+                self.emulators_only && !urls.iter().any(DeviceUrl::is_emulator)
+            };
             for (name, _) in found.extract_if(.., |_, urls| is_personal(urls)) {
                 if left_alone.insert(name.clone()) {
-                    tracing::warn!("the phone {name} is left alone: to let tasks use it, give --discover");
+                    tracing::warn!(
+                        "the phone {name} is left alone: to let tasks use it, give --discover"
+                    );
                 }
             }
             for name in found.keys() {
@@ -58,9 +78,18 @@ impl Discovery {
     }
 
     /// Keeps one phone on its best route, and changes that only when it goes: a task may be running on it.
-    async fn follow(self, process: Arc<Process>, name: String, mut routes: watch::Receiver<Vec<DeviceUrl>>) {
+    async fn follow(
+        self,
+        process: Arc<Process>,
+        name: String,
+        mut routes: watch::Receiver<Vec<DeviceUrl>>,
+    ) {
         let privacy = tapfleet_driver::Privacy::default();
-        while let Ok(url) = routes.wait_for(|urls| !urls.is_empty()).await.map(|urls| urls[0].clone()) {
+        while let Ok(url) = routes
+            .wait_for(|urls| !urls.is_empty())
+            .await
+            .map(|urls| urls[0].clone())
+        {
             let stop = process.stop.child_token();
             let keeper = Keeper {
                 privacy: privacy.clone(),

@@ -23,10 +23,18 @@ impl Drain {
         if self.time.is_zero() {
             return;
         }
-        tracing::info!("draining for up to {} s; a second signal stops at once", self.time.as_secs());
+        tracing::info!(
+            "draining for up to {} s; a second signal stops at once",
+            self.time.as_secs()
+        );
         // It is asked again and again, since a device that is attached meanwhile would take work.
         let emptied = async {
-            while process.api.drain().await.unwrap_or_else(|_| !process.leases.live().is_empty()) {
+            while process
+                .api
+                .drain()
+                .await
+                .unwrap_or_else(|_| !process.leases.live().is_empty())
+            {
                 sleep(INTERVAL).await;
             }
         };

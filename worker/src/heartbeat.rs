@@ -9,7 +9,8 @@ use tokio::time::{Instant, sleep_until};
 use crate::{Process, binding::Binding, lock, retry::persist};
 
 const LONGEST_INTERVAL: Duration = Duration::from_secs(3);
-const REFUSED: &str = "the API refuses this worker: check TAPFLEET_URL, and that TAPFLEET_TOKEN is a worker's token";
+const REFUSED: &str =
+    "the API refuses this worker: check TAPFLEET_URL, and that TAPFLEET_TOKEN is a worker's token";
 
 /// Waits for the API, and gives the length of a lease.
 pub async fn first(process: &Process) -> anyhow::Result<Duration> {
@@ -27,7 +28,9 @@ pub async fn until_refused(process: &Process, mut lease: Duration) -> anyhow::Er
             Err(error) if matches!(error.code(), Some("unauthorized" | "forbidden")) => {
                 return anyhow::Error::new(error.clone()).context(REFUSED);
             }
-            Err(error) if was_heard => tracing::warn!("{error}; input pauses if this lasts for a whole lease"),
+            Err(error) if was_heard => {
+                tracing::warn!("{error}; input pauses if this lasts for a whole lease")
+            }
             Err(_) => {}
         }
         was_heard = beaten.is_ok();
@@ -37,22 +40,46 @@ pub async fn until_refused(process: &Process, mut lease: Duration) -> anyhow::Er
 
 async fn beat(process: &Process, timeout: Duration) -> Result<Duration> {
     let (live, sent) = (process.leases.live(), Instant::now());
-    let reply =
-        process.api.heartbeat(&Heartbeat { fences: live.iter().map(|lease| lease.fence).collect() }, timeout).await?;
+    let reply = process
+        .api
+        .heartbeat(
+            &Heartbeat {
+                fences: live.iter().map(|lease| lease.fence).collect(),
+            },
+            timeout,
+        )
+        .await?;
     let length = Duration::from_millis(reply.lease_ms);
 
-    let may_go_on: HashSet<_> = reply.leases.iter().filter(|state| !state.stop).map(|state| state.job.fence).collect();
+    let may_go_on: HashSet<_> = reply
+        .leases
+        .iter()
+        .filter(|state| !state.stop)
+        .map(|state| state.job.fence)
+        .collect();
     for lease in live {
-        if may_go_on.contains(&lease.fence) { lease.renew(sent + length) } else { lease.stop.cancel() }
+        if may_go_on.contains(&lease.fence) {
+            lease.renew(sent + length)
+        } else {
+            lease.stop.cancel()
+        }
     }
-    reply.leases.iter().filter(|state| state.paused).for_each(|state| process.leases.pause(state.job.fence));
+    reply
+        .leases
+        .iter()
+        .filter(|state| state.paused)
+        .for_each(|state| process.leases.pause(state.job.fence));
     for unclaimed in reply.leases.iter().filter(|state| !state.claimed) {
         process.inboxes.offer(&unclaimed.device, unclaimed.job);
     }
     let attached: HashSet<&String> = reply.attached.iter().collect();
     lock(&process.unreached).retain(|name, _| attached.contains(name));
     // A device that was attached after this heartbeat left is not what the reply speaks of.
-    let is_detached = |binding: &&Arc<Binding>| binding.attached_at < sent && !attached.contains(&binding.name);
-    lock(&process.bindings).values().filter(is_detached).for_each(|binding| binding.end.cancel());
+    let is_detached =
+        |binding: &&Arc<Binding>| binding.attached_at < sent && !attached.contains(&binding.name);
+    lock(&process.bindings)
+        .values()
+        .filter(is_detached)
+        .for_each(|binding| binding.end.cancel());
     Ok(length)
 }

@@ -12,7 +12,10 @@ use tapfleet_protocol::{
 use tokio::{sync::OnceCell, time::Instant};
 use tracing::{Instrument, field::Empty};
 
-use crate::{Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist, supplies::ApiSupplies};
+use crate::{
+    Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist,
+    supplies::ApiSupplies,
+};
 
 /// A job may come twice. The API refuses the claim of a fence that has run, so it never runs twice.
 ///
@@ -22,26 +25,57 @@ pub fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) -> BoxFutu
 }
 
 async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
-    let (lease, device, _busy) = (process.leases.track(job.fence), &binding.name, binding.busy());
-    let claim = Claim { seed: process.agent.humanize.seed.unwrap_or_else(|| rand::random::<u32>().into()) };
+    let (lease, device, _busy) = (
+        process.leases.track(job.fence),
+        &binding.name,
+        binding.busy(),
+    );
+    let claim = Claim {
+        seed: process
+            .agent
+            .humanize
+            .seed
+            .unwrap_or_else(|| rand::random::<u32>().into()),
+    };
     let sent = Instant::now();
-    let assignment = match persist(&process.stop, || process.api.claim(device, job.fence, claim)).await {
+    let assignment = match persist(&process.stop, || {
+        process.api.claim(device, job.fence, claim)
+    })
+    .await
+    {
         Ok(assignment) => assignment,
         Err(error) if error.code() == Some(STALE_FENCE) => return,
         // The claim stands, and left alone the task would cost five leases before it failed.
         Err(tapfleet_client::Error::Unreadable(why)) => {
-            let why = format!("the worker of {device} cannot read the task ({why}): upgrade that worker");
-            let outcome = Outcome::Failed { error: TaskError::new(ErrorCode::Unsupported, why) };
-            return hand_back(&process, device, job, &Release { outcome, fault: None }).await;
+            let why =
+                format!("the worker of {device} cannot read the task ({why}): upgrade that worker");
+            let outcome = Outcome::Failed {
+                error: TaskError::new(ErrorCode::Unsupported, why),
+            };
+            return hand_back(
+                &process,
+                device,
+                job,
+                &Release {
+                    outcome,
+                    fault: None,
+                },
+            )
+            .await;
         }
-        Err(error) => return tracing::warn!(task = %job.task, device, "the task could not be claimed: {error}"),
+        Err(error) => {
+            return tracing::warn!(task = %job.task, device, "the task could not be claimed: {error}");
+        }
     };
     lease.renew(sent + Duration::from_millis(assignment.lease_ms));
     // At this level, so that a warning names its task whatever the log's filter is.
-    let span = tracing::error_span!(parent: None, "task", task = %job.task, device, outcome = Empty);
+    let span =
+        tracing::error_span!(parent: None, "task", task = %job.task, device, outcome = Empty);
     span.in_scope(|| tracing::info!("started"));
 
-    let release = run(&process, &binding, &lease, &assignment).instrument(span.clone()).await;
+    let release = run(&process, &binding, &lease, &assignment)
+        .instrument(span.clone())
+        .await;
     let outcome = describe(&release.outcome);
     span.in_scope(|| tracing::info!("ended: {outcome}"));
     span.record("outcome", outcome);
@@ -60,19 +94,43 @@ async fn hand_back(process: &Process, device: &str, job: Job, release: &Release)
     }
 }
 
-async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assignment: &Assignment) -> Release {
+async fn run(
+    process: &Arc<Process>,
+    binding: &Binding,
+    lease: &Arc<Lease>,
+    assignment: &Assignment,
+) -> Release {
     let journal = ApiJournal::new(process.clone(), lease.clone(), assignment.task);
     let (platform, apps, folder) = (binding.facts.platform, &assignment.apps, OnceCell::new());
-    let supplies = ApiSupplies { process, lease, platform, apps, folder };
+    let supplies = ApiSupplies {
+        process,
+        lease,
+        platform,
+        apps,
+        folder,
+    };
     // A stored model brings its own key: the worker's keys never go to a server that the API names.
     let open = |spec: ModelSpec| {
-        let config = ModelConfig::resolve(spec, |_| None).ok().flatten().ok_or(())?;
-        Model::new(ModelConfig { allows_plain_http: process.allows_plain_http, ..config }).map_err(drop)
+        let config = ModelConfig::resolve(spec, |_| None)
+            .ok()
+            .flatten()
+            .ok_or(())?;
+        Model::new(ModelConfig {
+            allows_plain_http: process.allows_plain_http,
+            ..config
+        })
+        .map_err(drop)
     };
     let none = Models::default();
-    let stored = assignment.models.clone().map(|specs| specs.try_map(open).unwrap_or(none));
+    let stored = assignment
+        .models
+        .clone()
+        .map(|specs| specs.try_map(open).unwrap_or(none));
     let world = Surroundings {
-        device: &binding.on(assignment.request.display.or(assignment.settings.display), process),
+        device: &binding.on(
+            assignment.request.display.or(assignment.settings.display),
+            process,
+        ),
         facts: &binding.facts,
         journal: &journal,
         control: lease.as_ref(),
@@ -80,16 +138,24 @@ async fn run(process: &Arc<Process>, binding: &Binding, lease: &Arc<Lease>, assi
         models: stored.as_ref().unwrap_or(&process.models),
         settings: &process.agent,
     };
-    let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, world)).catch_unwind().await.unwrap_or_else(|_| {
-        binding.device.privacy.end_task();
-        Outcome::Failed {
-            error: TaskError::new(ErrorCode::StepFailed, "the worker hit a bug in this task; its log has the place"),
-        }
-    });
+    let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, world))
+        .catch_unwind()
+        .await
+        .unwrap_or_else(|_| {
+            binding.device.privacy.end_task();
+            Outcome::Failed {
+                error: TaskError::new(
+                    ErrorCode::StepFailed,
+                    "the worker hit a bug in this task; its log has the place",
+                ),
+            }
+        });
     let (cleaned, ()) = tokio::join!(binding.device.clean(), journal.finish());
     let fault = match &outcome {
         Outcome::Interrupted { cause } => Some(cause.message.clone()),
-        _ => cleaned.err().map(|error| format!("it could not be left clean: {error}")),
+        _ => cleaned
+            .err()
+            .map(|error| format!("it could not be left clean: {error}")),
     };
     Release { outcome, fault }
 }
@@ -99,6 +165,8 @@ fn describe(outcome: &Outcome) -> String {
         Outcome::Succeeded { .. } => "succeeded".to_owned(),
         Outcome::Stopped => "stopped".to_owned(),
         Outcome::Abandoned => "left idle".to_owned(),
-        Outcome::Failed { error } | Outcome::Interrupted { cause: error } => tapfleet_protocol::wire_name(&error.code),
+        Outcome::Failed { error } | Outcome::Interrupted { cause: error } => {
+            tapfleet_protocol::wire_name(&error.code)
+        }
     }
 }

@@ -53,9 +53,20 @@ struct Artifacts {
 
 impl ApiJournal {
     pub fn new(process: Arc<Process>, lease: Arc<Lease>, task: Uuid) -> Self {
-        let artifacts = Artifacts { process, task, fence: lease.fence, uploads: TaskTracker::new() };
+        let artifacts = Artifacts {
+            process,
+            task,
+            fence: lease.fence,
+            uploads: TaskTracker::new(),
+        };
         let (entries, screenshots) = (AtomicI64::new(1), AtomicU32::new(1));
-        Self { artifacts, lease, entries, screenshots, unsettled: Mutex::default() }
+        Self {
+            artifacts,
+            lease,
+            entries,
+            screenshots,
+            unsettled: Mutex::default(),
+        }
     }
 
     pub async fn finish(&self) {
@@ -66,7 +77,11 @@ impl ApiJournal {
     async fn leave_out_lost_screenshots(&self, event: &mut EventBody) {
         match event {
             EventBody::Result(result) => {
-                let Screenshots { before, after, located } = &mut result.screenshots;
+                let Screenshots {
+                    before,
+                    after,
+                    located,
+                } = &mut result.screenshots;
                 let mut are_safe = true;
                 for name in [before, after, located] {
                     are_safe &= self.settle(name).await;
@@ -81,7 +96,12 @@ impl ApiJournal {
 
     /// Waits until a screenshot is safe, or else takes its name away.
     async fn settle(&self, name: &mut Option<String>) -> bool {
-        let Some(saving) = name.as_ref().and_then(|name| lock(&self.unsettled).get(name).cloned()) else { return true };
+        let Some(saving) = name
+            .as_ref()
+            .and_then(|name| lock(&self.unsettled).get(name).cloned())
+        else {
+            return true;
+        };
         let is_safe = saving.await;
         match name {
             Some(name) if is_safe => drop(lock(&self.unsettled).remove(name)),
@@ -94,12 +114,19 @@ impl ApiJournal {
 impl Artifacts {
     /// Says whether it is safe. The upload goes on beside the task, unless the disk cannot keep it meanwhile.
     async fn save(self, name: String, bytes: Bytes) -> bool {
-        let file = match self.process.spool.put(self.task, &name, bytes.clone()).await {
+        let file = match self
+            .process
+            .spool
+            .put(self.task, &name, bytes.clone())
+            .await
+        {
             Ok(file) => file,
             Err(error) => {
                 let is_stored = self.upload(&name, bytes).await;
                 if !is_stored {
-                    tracing::warn!("{name} was lost, since it cannot wait on disk for the store: {error}");
+                    tracing::warn!(
+                        "{name} was lost, since it cannot wait on disk for the store: {error}"
+                    );
                 }
                 return is_stored;
             }
@@ -115,7 +142,11 @@ impl Artifacts {
     }
 
     async fn upload(&self, name: &str, bytes: Bytes) -> bool {
-        self.process.api.upload(self.fence, name, bytes).await.is_ok()
+        self.process
+            .api
+            .upload(self.fence, name, bytes)
+            .await
+            .is_ok()
     }
 }
 
@@ -123,24 +154,33 @@ impl Artifacts {
 impl Journal for ApiJournal {
     async fn record(&self, mut body: EventBody) -> Result<(), Refusal> {
         self.leave_out_lost_screenshots(&mut body).await;
-        let entry = Entry { seq: self.entries.fetch_add(1, Ordering::Relaxed), body };
+        let entry = Entry {
+            seq: self.entries.fetch_add(1, Ordering::Relaxed),
+            body,
+        };
         let api = &self.artifacts.process.api;
-        persist(&self.lease.stop, || api.record(self.lease.fence, &entry)).await.map_err(|error| {
-            if error.code() == Some(NOT_NOW) {
-                return Refusal::NotNow;
-            }
-            if !matches!(error.code(), Some(STALE_FENCE | TASK_STOPPING)) {
-                tracing::warn!(
-                    fence = self.lease.fence,
-                    "an event could not be journalled, so the task stops: {error}"
-                );
-            }
-            Refusal::Stopped
-        })
+        persist(&self.lease.stop, || api.record(self.lease.fence, &entry))
+            .await
+            .map_err(|error| {
+                if error.code() == Some(NOT_NOW) {
+                    return Refusal::NotNow;
+                }
+                if !matches!(error.code(), Some(STALE_FENCE | TASK_STOPPING)) {
+                    tracing::warn!(
+                        fence = self.lease.fence,
+                        "an event could not be journalled, so the task stops: {error}"
+                    );
+                }
+                Refusal::Stopped
+            })
     }
 
     fn keep(&self, frame: Arc<Frame>) -> Option<String> {
-        let name = format!("{}-{:04}.jpg", self.lease.fence, self.screenshots.fetch_add(1, Ordering::Relaxed));
+        let name = format!(
+            "{}-{:04}.jpg",
+            self.lease.fence,
+            self.screenshots.fetch_add(1, Ordering::Relaxed)
+        );
         let (artifacts, stored_as) = (self.artifacts.clone(), name.clone());
         let saving = async move {
             let encoding = artifacts.process.agent.encoding;
@@ -156,6 +196,7 @@ impl Journal for ApiJournal {
 
     async fn store(&self, name: &str, bytes: Vec<u8>) -> bool {
         let bytes = Bytes::from(bytes);
-        self.artifacts.upload(name, bytes.clone()).await || self.artifacts.clone().save(name.to_owned(), bytes).await
+        self.artifacts.upload(name, bytes.clone()).await
+            || self.artifacts.clone().save(name.to_owned(), bytes).await
     }
 }

@@ -15,7 +15,9 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::{DeviceConfig, Process, binding::Binding, device_lock::DeviceLock, lock, retry::persist};
+use crate::{
+    DeviceConfig, Process, binding::Binding, device_lock::DeviceLock, lock, retry::persist,
+};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
@@ -30,7 +32,13 @@ pub struct Keeper {
 
 impl Keeper {
     pub fn new(process: &Arc<Process>, config: DeviceConfig, stop: CancellationToken) -> Self {
-        Self { process: process.clone(), config, stop, privacy: Privacy::default(), first: None }
+        Self {
+            process: process.clone(),
+            config,
+            stop,
+            privacy: Privacy::default(),
+            first: None,
+        }
     }
 
     /// A holder that died on another host is waited out for `patience`.
@@ -51,9 +59,13 @@ impl Keeper {
             let may_pass = is_in_use(&error) && Instant::now() < deadline;
             if let Some(first) = self.first.take_if(|_| !may_pass) {
                 let DeviceConfig { name, source, .. } = &self.config;
-                return drop(first.send(Err(error).with_context(|| format!("{name} ({source}) cannot be bound"))));
+                return drop(first.send(
+                    Err(error).with_context(|| format!("{name} ({source}) cannot be bound")),
+                ));
             }
-            if std::mem::replace(&mut logged, format!("{error:#}")) != logged && !self.stop.is_cancelled() {
+            if std::mem::replace(&mut logged, format!("{error:#}")) != logged
+                && !self.stop.is_cancelled()
+            {
                 tracing::warn!(device = self.config.name, "{logged}");
             }
             self.stop.run_until_cancelled(sleep(RETRY_PAUSE)).await;
@@ -63,7 +75,9 @@ impl Keeper {
     /// Returns when the device has to be opened anew.
     async fn serve(&mut self) -> anyhow::Result<()> {
         let opening = self.config.open(self.process.care.device_timeout);
-        let Some(device) = self.stop.run_until_cancelled(opening).await.transpose()? else { return Ok(()) };
+        let Some(device) = self.stop.run_until_cancelled(opening).await.transpose()? else {
+            return Ok(());
+        };
         let device = device.with_privacy(self.privacy.clone());
         let served = self.serve_open(&device).await;
         device.close().await;
@@ -72,24 +86,47 @@ impl Keeper {
 
     async fn serve_open(&mut self, device: &Device) -> anyhow::Result<()> {
         let stop = self.stop.clone();
-        let Some(DeviceFacts { hardware_id, .. }) = stop.run_until_cancelled(device.check()).await.transpose()? else {
+        let Some(DeviceFacts { hardware_id, .. }) =
+            stop.run_until_cancelled(device.check()).await.transpose()?
+        else {
             return Ok(());
         };
         let device_lock = DeviceLock::take(&std::env::temp_dir(), &hardware_id, self.process.id)?;
-        while let Some(checkup) = stop.run_until_cancelled(self.prepare(device)).await.transpose()? {
+        while let Some(checkup) = stop
+            .run_until_cancelled(self.prepare(device))
+            .await
+            .transpose()?
+        {
             let fault = checkup.fault();
-            let facts = checkup.facts.ok_or_else(|| DriverError::Lost(fault.clone().unwrap_or_default()))?;
+            let facts = checkup
+                .facts
+                .ok_or_else(|| DriverError::Lost(fault.clone().unwrap_or_default()))?;
             if facts.hardware_id != hardware_id {
                 break;
             }
-            self.attach(facts.clone(), fault.clone(), device_lock.predecessor).await?;
+            self.attach(facts.clone(), fault.clone(), device_lock.predecessor)
+                .await?;
             match &fault {
                 Some(fault) => tracing::warn!(device = self.config.name, "unhealthy: {fault}"),
                 None => tracing::info!(device = self.config.name, "attached"),
             }
-            let (name, device, end, is_busy) =
-                (self.config.name.clone(), device.clone(), stop.child_token(), watch::Sender::new(false));
-            Binding { name, device, facts, fault, attached_at: Instant::now(), end, is_busy }.work(&self.process).await;
+            let (name, device, end, is_busy) = (
+                self.config.name.clone(),
+                device.clone(),
+                stop.child_token(),
+                watch::Sender::new(false),
+            );
+            Binding {
+                name,
+                device,
+                facts,
+                fault,
+                attached_at: Instant::now(),
+                end,
+                is_busy,
+            }
+            .work(&self.process)
+            .await;
         }
         Ok(())
     }
@@ -97,8 +134,10 @@ impl Keeper {
     async fn prepare(&self, device: &Device) -> Result<Checkup, DriverError> {
         device.clean().await?;
         let checkup = device.self_check().await;
-        let lacks_keyboard =
-            checkup.findings.iter().any(|found| (found.subject, found.level) == (Subject::Keyboard, Level::Warning));
+        let lacks_keyboard = checkup
+            .findings
+            .iter()
+            .any(|found| (found.subject, found.level) == (Subject::Keyboard, Level::Warning));
         if let Some(apk) = self
             .process
             .care
@@ -107,7 +146,10 @@ impl Keeper {
             .filter(|_| lacks_keyboard && self.config.source.platform() == Platform::Android)
             && let Err(error) = device.perform(&Input::Install(apk)).await
         {
-            tracing::warn!(device = self.config.name, "keyboard_apk cannot be installed: {error}");
+            tracing::warn!(
+                device = self.config.name,
+                "keyboard_apk cannot be installed: {error}"
+            );
         }
         Ok(checkup)
     }
@@ -116,7 +158,12 @@ impl Keeper {
     async fn list_unreached(&mut self, why: &DriverError) -> anyhow::Result<()> {
         let (name, why) = (self.config.name.clone(), why.to_string());
         if lock(&self.process.unreached).get(&name) != Some(&why) {
-            self.attach(DeviceFacts::new(self.config.source.platform()), Some(why.clone()), None).await?;
+            self.attach(
+                DeviceFacts::new(self.config.source.platform()),
+                Some(why.clone()),
+                None,
+            )
+            .await?;
             lock(&self.process.unreached).insert(name, why);
         }
         Ok(())
@@ -128,12 +175,23 @@ impl Keeper {
         fault: Option<String>,
         replaces: Option<Uuid>,
     ) -> anyhow::Result<()> {
-        let attach = Attach { facts, labels: self.config.labels.clone(), replaces, fault };
+        let attach = Attach {
+            facts,
+            labels: self.config.labels.clone(),
+            replaces,
+            fault,
+        };
         lock(&self.process.unreached).remove(&self.config.name);
         let in_turn = || async {
-            match self.stop.run_until_cancelled(self.process.attaching.acquire()).await {
+            match self
+                .stop
+                .run_until_cancelled(self.process.attaching.acquire())
+                .await
+            {
                 Some(_turn) => self.process.api.attach(&self.config.name, &attach).await,
-                None => Err(tapfleet_client::Error::Setup("the worker is stopping".to_owned())),
+                None => Err(tapfleet_client::Error::Setup(
+                    "the worker is stopping".to_owned(),
+                )),
             }
         };
         self.privacy.restore(persist(&self.stop, in_turn).await?);
@@ -143,5 +201,8 @@ impl Keeper {
 }
 
 fn is_in_use(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<tapfleet_client::Error>().and_then(|error| error.code()) == Some(DEVICE_IN_USE)
+    error
+        .downcast_ref::<tapfleet_client::Error>()
+        .and_then(|error| error.code())
+        == Some(DEVICE_IN_USE)
 }

@@ -30,8 +30,16 @@ pub struct Lease {
 
 impl Leases {
     pub fn track(&self, fence: Fence) -> Arc<Lease> {
-        let (deadline, is_paused) = (watch::Sender::new(Instant::now()), watch::Sender::new(false));
-        let lease = Arc::new(Lease { fence, deadline, stop: self.all_stop.child_token(), is_paused });
+        let (deadline, is_paused) = (
+            watch::Sender::new(Instant::now()),
+            watch::Sender::new(false),
+        );
+        let lease = Arc::new(Lease {
+            fence,
+            deadline,
+            stop: self.all_stop.child_token(),
+            is_paused,
+        });
         lock(&self.live).insert(fence, Arc::downgrade(&lease));
         lease
     }
@@ -47,7 +55,8 @@ impl Leases {
     }
 
     pub fn pause(&self, fence: Fence) {
-        self.get(fence).map(|lease| lease.is_paused.send_replace(true));
+        self.get(fence)
+            .map(|lease| lease.is_paused.send_replace(true));
     }
 
     fn get(&self, fence: Fence) -> Option<Arc<Lease>> {
@@ -61,7 +70,8 @@ impl Leases {
 
 impl Lease {
     pub fn renew(&self, until: Instant) {
-        self.deadline.send_modify(|deadline| *deadline = until.max(*deadline));
+        self.deadline
+            .send_modify(|deadline| *deadline = until.max(*deadline));
     }
 }
 
@@ -81,7 +91,12 @@ impl Control for Lease {
     }
 
     async fn paused(&self) {
-        drop(self.is_paused.subscribe().wait_for(|is_paused| *is_paused).await);
+        drop(
+            self.is_paused
+                .subscribe()
+                .wait_for(|is_paused| *is_paused)
+                .await,
+        );
     }
 }
 
@@ -109,6 +124,13 @@ mod tests {
     fn only_a_lease_that_a_loop_holds_is_live() {
         let leases = Leases::default();
         let (held, _) = (leases.track(1), drop(leases.track(2)));
-        assert_eq!(leases.live().iter().map(|lease| lease.fence).collect::<Vec<_>>(), [held.fence]);
+        assert_eq!(
+            leases
+                .live()
+                .iter()
+                .map(|lease| lease.fence)
+                .collect::<Vec<_>>(),
+            [held.fence]
+        );
     }
 }

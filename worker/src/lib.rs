@@ -72,7 +72,11 @@ pub struct Care {
 
 impl Default for Care {
     fn default() -> Self {
-        Self { device_timeout: Duration::from_secs(20), check_interval: Duration::from_secs(15), keyboard_apk: None }
+        Self {
+            device_timeout: Duration::from_secs(20),
+            check_interval: Duration::from_secs(15),
+            keyboard_apk: None,
+        }
     }
 }
 
@@ -99,8 +103,15 @@ struct Process {
 /// Works until `stop` or the end of a drain, and calls `ready` once every named device is listed.
 ///
 /// A device that does not answer is tried again until it does, but a desktop must be there at the start.
-pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) -> anyhow::Result<()> {
-    let redis = config.redis_url.as_deref().map(|url| Redis::open(url, config.authority.as_deref()));
+pub async fn run(
+    config: Config,
+    stop: CancellationToken,
+    ready: impl FnOnce(),
+) -> anyhow::Result<()> {
+    let redis = config
+        .redis_url
+        .as_deref()
+        .map(|url| Redis::open(url, config.authority.as_deref()));
     let redis = redis.transpose().context("REDIS_URL is not a Redis URL")?;
     let id = Uuid::now_v7();
     let process = Arc::new(Process {
@@ -118,18 +129,30 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         agent: config.agent,
         stop: stop.child_token(),
     });
-    let first = stop.run_until_cancelled(config.drain.signal.run_until_cancelled(heartbeat::first(&process)));
-    let Some(lease) = first.await.flatten().transpose()? else { return Ok(()) };
+    let first = stop.run_until_cancelled(
+        config
+            .drain
+            .signal
+            .run_until_cancelled(heartbeat::first(&process)),
+    );
+    let Some(lease) = first.await.flatten().transpose()? else {
+        return Ok(());
+    };
 
     let keepers = TaskTracker::new();
     let start = |device: &DeviceConfig| {
         let (first, listed) = oneshot::channel();
-        let keeper = Keeper { first: Some(first), ..Keeper::new(&process, device.clone(), process.stop.clone()) };
+        let keeper = Keeper {
+            first: Some(first),
+            ..Keeper::new(&process, device.clone(), process.stop.clone())
+        };
         keepers.spawn(keeper.run(lease * 2 + Duration::from_secs(1)));
         async { listed.await.unwrap_or(Ok(())) }
     };
     let work = async {
-        let listed = try_join_all(config.devices.iter().map(start)).await.inspect_err(|_| process.stop.cancel());
+        let listed = try_join_all(config.devices.iter().map(start))
+            .await
+            .inspect_err(|_| process.stop.cancel());
         if !process.stop.is_cancelled() {
             ready();
         }
@@ -142,7 +165,10 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
         listed.map(drop)
     };
     let wind_down = async {
-        process.stop.run_until_cancelled(config.drain.run(&process)).await;
+        process
+            .stop
+            .run_until_cancelled(config.drain.run(&process))
+            .await;
         process.stop.cancel();
         // The devices go offline first, so that a task which is handed back does not come straight here again.
         drop(tokio::time::timeout(Duration::from_secs(1), process.api.leave()).await);
@@ -154,7 +180,12 @@ pub async fn run(config: Config, stop: CancellationToken, ready: impl FnOnce()) 
             refusal = Err(heartbeat::until_refused(&process, lease).await);
             process.stop.cancel();
         };
-        tokio::join!(beating, commands::obey(&process), process.inboxes.listen(), process.spool.drain(&process.api));
+        tokio::join!(
+            beating,
+            commands::obey(&process),
+            process.inboxes.listen(),
+            process.spool.drain(&process.api)
+        );
     };
     let worked = tokio::select! {
         (worked, ()) = async { tokio::join!(work, wind_down) } => worked,

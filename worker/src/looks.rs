@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tapfleet_driver::{Device, DriverError};
 use tapfleet_protocol::{
-    AppList, ElementList, ElementQuery, ImageMatch, ImageSearch, PointerPosition, Rect, ScreenshotQuery,
+    AppList, ElementList, ElementQuery, ImageMatch, ImageSearch, PointerPosition, Rect,
+    ScreenshotQuery,
     worker::{Look, Sight, Subject},
 };
 use tapfleet_screen::{Encoding, Frame, Observation, Picture, PictureError, Sighting, Template};
@@ -16,33 +17,57 @@ use crate::{Process, lock, targets};
 type Answer = Result<(Sight, Vec<u8>), Sight>;
 
 pub async fn answer(process: &Process, look: &Look) {
-    let device = lock(&process.bindings).get(&look.device).map(|binding| binding.on(look.display, process));
+    let device = lock(&process.bindings)
+        .get(&look.device)
+        .map(|binding| binding.on(look.display, process));
     let answer = match device {
         Some(device) => see(&device, &look.subject, process.agent.encoding).await,
-        None => Err(failed(format!("{} is not connected to its worker; its reason says why", look.device))),
+        None => Err(failed(format!(
+            "{} is not connected to its worker; its reason says why",
+            look.device
+        ))),
     };
     let (sight, payload) = answer.unwrap_or_else(|sight| (sight, Vec::new()));
     if let Err(error) = process.api.answer(look, &sight, &payload).await {
-        tracing::warn!(device = look.device, "a look could not be answered: {error}");
+        tracing::warn!(
+            device = look.device,
+            "a look could not be answered: {error}"
+        );
     }
 }
 
 async fn see(device: &Device, subject: &Subject, usual: Encoding) -> Answer {
     match subject {
-        Subject::Screenshot(query) => screenshot(device.observe().await.map_err(unseen)?, encoding(query, usual)).await,
+        Subject::Screenshot(query) => {
+            screenshot(
+                device.observe().await.map_err(unseen)?,
+                encoding(query, usual),
+            )
+            .await
+        }
         Subject::Frame(query) => {
-            screenshot(device.observe_again().await.map_err(unseen)?, encoding(query, usual)).await
+            screenshot(
+                device.observe_again().await.map_err(unseen)?,
+                encoding(query, usual),
+            )
+            .await
         }
         Subject::Sizes(query) => {
             let frame = device.frame().await.map_err(unseen)?;
-            Ok((Sight::Screenshot(encoding(query, usual).sizes(&frame)), Vec::new()))
+            Ok((
+                Sight::Screenshot(encoding(query, usual).sizes(&frame)),
+                Vec::new(),
+            ))
         }
         Subject::Elements(query) => elements(device, query).await,
         Subject::Image(search) => image(device, search.clone()).await,
         Subject::Pointer => pointer(device).await,
         Subject::Apps => {
             let facts = device.check().await.map_err(failed)?;
-            as_json(json!(AppList { items: facts.apps, complete: !facts.has_unlisted_apps }))
+            as_json(json!(AppList {
+                items: facts.apps,
+                complete: !facts.has_unlisted_apps
+            }))
         }
     }
 }
@@ -50,16 +75,24 @@ async fn see(device: &Device, subject: &Subject, usual: Encoding) -> Answer {
 fn encoding(query: &ScreenshotQuery, usual: Encoding) -> Encoding {
     Encoding {
         format: query.format.unwrap_or_default(),
-        quality: query.quality.and_then(|quality| quality.try_into().ok()).unwrap_or(usual.quality),
+        quality: query
+            .quality
+            .and_then(|quality| quality.try_into().ok())
+            .unwrap_or(usual.quality),
         max_long_edge: query.max_edge.unwrap_or(usual.max_long_edge),
-        max_bytes: query.max_bytes.map_or(usual.max_bytes, |bytes| bytes as usize),
+        max_bytes: query
+            .max_bytes
+            .map_or(usual.max_bytes, |bytes| bytes as usize),
         ..usual
     }
 }
 
 async fn screenshot(seen: Observation, encoding: Encoding) -> Answer {
     let frame = masked(&seen)?;
-    match spawn_blocking(move || Picture::encode(&frame, encoding)).await.map_err(failed)? {
+    match spawn_blocking(move || Picture::encode(&frame, encoding))
+        .await
+        .map_err(failed)?
+    {
         Ok(picture) => Ok((Sight::Screenshot(picture.sizes), picture.bytes)),
         Err(error @ PictureError::TooLarge { .. }) => Err(Sight::Refused(error.to_string())),
         Err(error) => Err(failed(error)),
@@ -71,8 +104,14 @@ async fn elements(device: &Device, query: &ElementQuery) -> Answer {
     let tree = seen.tree.map_err(failed)?;
     let (shown, unusable) = (tree.redacted(), tree.unusable().map(str::to_owned));
     let items: Vec<_> = shown.list(query).into_iter().cloned().collect();
-    let wanted = if query.targets == Some(true) { items.clone() } else { Vec::new() };
-    let targets = spawn_blocking(move || targets::of(&shown, &wanted)).await.map_err(failed)?;
+    let wanted = if query.targets == Some(true) {
+        items.clone()
+    } else {
+        Vec::new()
+    };
+    let targets = spawn_blocking(move || targets::of(&shown, &wanted))
+        .await
+        .map_err(failed)?;
     as_json(json!(ElementList {
         observation_id: device.list(tree),
         screen: seen.frame.size(),
@@ -83,24 +122,53 @@ async fn elements(device: &Device, query: &ElementQuery) -> Answer {
 }
 
 /// The masked screen is searched, or a secret could be guessed by its picture.
-async fn image(device: &Device, ImageSearch { image, confidence, .. }: ImageSearch) -> Answer {
+async fn image(
+    device: &Device,
+    ImageSearch {
+        image, confidence, ..
+    }: ImageSearch,
+) -> Answer {
     let frame = masked(&device.observe_again().await.map_err(unseen)?)?;
     let screen = frame.size();
-    let found = spawn_blocking(move || Template::from_base64(&image, confidence).map(|template| template.find(&frame)));
-    let Sighting { area, score } =
-        found.await.map_err(failed)?.map_err(|why| Sight::Refused(format!("image: {why}")))?;
-    as_json(json!(ImageMatch { region: area, score, screen, elapsed_ms: 0 }))
+    let found = spawn_blocking(move || {
+        Template::from_base64(&image, confidence).map(|template| template.find(&frame))
+    });
+    let Sighting { area, score } = found
+        .await
+        .map_err(failed)?
+        .map_err(|why| Sight::Refused(format!("image: {why}")))?;
+    as_json(json!(ImageMatch {
+        region: area,
+        score,
+        screen,
+        elapsed_ms: 0
+    }))
 }
 
 async fn pointer(device: &Device) -> Answer {
     let (global, facts) = tokio::try_join!(device.pointer(), device.check()).map_err(unseen)?;
-    let under = facts.displays.iter().find(|display| Rect::from(display.size).contains(display.to_pixel(global)));
-    let display = under.or(facts.displays.first()).ok_or_else(|| failed("the device has no display"))?;
-    as_json(json!(PointerPosition { display: display.index, point: display.to_pixel(global), global }))
+    let under = facts
+        .displays
+        .iter()
+        .find(|display| Rect::from(display.size).contains(display.to_pixel(global)));
+    let display = under
+        .or(facts.displays.first())
+        .ok_or_else(|| failed("the device has no display"))?;
+    as_json(json!(PointerPosition {
+        display: display.index,
+        point: display.to_pixel(global),
+        global
+    }))
 }
 
 fn masked(seen: &Observation) -> Result<Arc<Frame>, Sight> {
-    seen.picture().ok_or_else(|| if seen.frame.is_refused() { failed(PictureError::Refused) } else { Sight::Withheld })
+    seen.picture().ok_or_else(|| {
+        if seen.frame.is_refused() {
+            failed(PictureError::Refused)
+        } else {
+            Sight::Withheld
+        }
+    })
 }
 
 fn as_json(value: Value) -> Answer {

@@ -9,7 +9,10 @@ const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// Calls at least once, and again after each passing failure until `give_up`.
-pub async fn persist<T, Call>(give_up: &CancellationToken, mut call: impl FnMut() -> Call) -> Result<T>
+pub async fn persist<T, Call>(
+    give_up: &CancellationToken,
+    mut call: impl FnMut() -> Call,
+) -> Result<T>
 where
     Call: Future<Output = Result<T>>,
 {
@@ -22,7 +25,10 @@ where
         if pause == FIRST_PAUSE {
             tracing::warn!("{error}; trying again");
         }
-        give_up.run_until_cancelled(tokio::time::sleep(pause)).await.ok_or(error)?;
+        give_up
+            .run_until_cancelled(tokio::time::sleep(pause))
+            .await
+            .ok_or(error)?;
         pause = (pause * 2).min(LONGEST_PAUSE);
     }
 }

@@ -34,15 +34,26 @@ struct Waiting {
 
 impl Spool {
     pub fn new(folder: PathBuf) -> Self {
-        Self { bytes: AtomicU64::new(list(&folder).iter().map(|file| file.bytes).sum()), folder }
+        Self {
+            bytes: AtomicU64::new(list(&folder).iter().map(|file| file.bytes).sum()),
+            folder,
+        }
     }
 
     /// Gives the file, which the caller may remove once it has uploaded it.
     pub async fn put(&self, task: Uuid, name: &str, bytes: Bytes) -> io::Result<PathBuf> {
         let (folder, length) = (self.folder.clone(), bytes.len() as u64);
         let grown = |held: u64| Some(held + length).filter(|held| *held <= MOST_BYTES);
-        let full = |_| io::Error::other(format!("{} holds its {} MiB", folder.display(), MOST_BYTES >> 20));
-        self.bytes.try_update(Ordering::Relaxed, Ordering::Relaxed, grown).map_err(full)?;
+        let full = |_| {
+            io::Error::other(format!(
+                "{} holds its {} MiB",
+                folder.display(),
+                MOST_BYTES >> 20
+            ))
+        };
+        self.bytes
+            .try_update(Ordering::Relaxed, Ordering::Relaxed, grown)
+            .map_err(full)?;
         let path = folder.join(format!("{task}.{name}"));
         spawn_blocking(move || {
             std::fs::create_dir_all(&folder)?;
@@ -60,10 +71,20 @@ impl Spool {
         let mut refused = HashSet::new();
         loop {
             let folder = self.folder.clone();
-            let waiting = spawn_blocking(move || list(&folder)).await.unwrap_or_default();
-            self.bytes.store(waiting.iter().map(|file| file.bytes).sum(), Ordering::Relaxed);
-            for Waiting { path, age, .. } in waiting.into_iter().filter(|file| file.age >= INTERVAL) {
-                let sent = if refused.contains(&path) { Ok(false) } else { send(api, &path).await };
+            let waiting = spawn_blocking(move || list(&folder))
+                .await
+                .unwrap_or_default();
+            self.bytes.store(
+                waiting.iter().map(|file| file.bytes).sum(),
+                Ordering::Relaxed,
+            );
+            for Waiting { path, age, .. } in waiting.into_iter().filter(|file| file.age >= INTERVAL)
+            {
+                let sent = if refused.contains(&path) {
+                    Ok(false)
+                } else {
+                    send(api, &path).await
+                };
                 match sent {
                     Ok(false) if age < MOST_AGE => drop(refused.insert(path)),
                     Ok(_) => drop(tokio::fs::remove_file(path).await),
@@ -77,12 +98,20 @@ impl Spool {
 
 /// Says whether the API has the file now. An error is one that may pass.
 async fn send(api: &WorkerClient, path: &Path) -> tapfleet_client::Result<bool> {
-    let named = path.file_name().and_then(|name| name.to_str()?.split_once('.'));
-    let Some((Ok(task), name)) = named.map(|(task, name)| (task.parse(), name)) else { return Ok(false) };
-    let Ok(bytes) = tokio::fs::read(path).await else { return Ok(false) };
+    let named = path
+        .file_name()
+        .and_then(|name| name.to_str()?.split_once('.'));
+    let Some((Ok(task), name)) = named.map(|(task, name)| (task.parse(), name)) else {
+        return Ok(false);
+    };
+    let Ok(bytes) = tokio::fs::read(path).await else {
+        return Ok(false);
+    };
     match api.upload_late(task, name, bytes.into()).await {
         Err(error) if error.is_transient() => Err(error),
-        sent => Ok(sent.inspect_err(|error| tracing::warn!(%task, "{name} was refused: {error}")).is_ok()),
+        sent => Ok(sent
+            .inspect_err(|error| tracing::warn!(%task, "{name} was refused: {error}"))
+            .is_ok()),
     }
 }
 
@@ -96,8 +125,12 @@ fn list(folder: &Path) -> Vec<Waiting> {
             age: facts.modified().ok()?.elapsed().unwrap_or(INTERVAL),
         })
     };
-    let mut files: Vec<Waiting> =
-        std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect();
+    let mut files: Vec<Waiting> = std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(describe)
+        .collect();
     files.sort_by_key(|file| std::cmp::Reverse(file.age));
     files
 }

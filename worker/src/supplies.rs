@@ -28,20 +28,36 @@ pub struct ApiSupplies<'a> {
 
 impl ApiSupplies<'_> {
     async fn download(&self, name: &str) -> anyhow::Result<PathBuf> {
-        let pinned = self.apps.get(name).map(String::as_str).or(name.split_once('@').map(|(_, digest)| digest));
+        let pinned = self
+            .apps
+            .get(name)
+            .map(String::as_str)
+            .or(name.split_once('@').map(|(_, digest)| digest));
         let digest = pinned.context("the task was not submitted with it")?;
-        let folder =
-            self.folder.get_or_try_init(async || tempfile::Builder::new().prefix("tapfleet-").tempdir()).await?;
+        let folder = self
+            .folder
+            .get_or_try_init(async || tempfile::Builder::new().prefix("tapfleet-").tempdir())
+            .await?;
         // Appium goes by the extension.
-        let path = folder.path().join(if self.platform == Platform::Ios { "app.ipa" } else { "app.apk" });
-        let mut chunks = persist(&self.lease.stop, || self.process.api.app(self.lease.fence, digest)).await?;
+        let path = folder.path().join(if self.platform == Platform::Ios {
+            "app.ipa"
+        } else {
+            "app.apk"
+        });
+        let mut chunks = persist(&self.lease.stop, || {
+            self.process.api.app(self.lease.fence, digest)
+        })
+        .await?;
         let (mut file, mut hash) = (tokio::fs::File::create(&path).await?, Sha256::new());
         while let Some(chunk) = chunks.try_next().await? {
             hash.update(&chunk);
             file.write_all(&chunk).await?;
         }
         file.flush().await?;
-        ensure!(hex::encode(hash.finalize()) == *digest, "it is damaged in the object store: upload it again");
+        ensure!(
+            hex::encode(hash.finalize()) == *digest,
+            "it is damaged in the object store: upload it again"
+        );
         Ok(path)
     }
 }
@@ -49,10 +65,15 @@ impl ApiSupplies<'_> {
 #[async_trait]
 impl Supplies for ApiSupplies<'_> {
     async fn instruction(&self, awaited: Awaited) -> Result<Instruction, Stopped> {
-        let (stop, ask) = (&self.lease.stop, || self.process.api.instruction(self.lease.fence, awaited));
+        let (stop, ask) = (&self.lease.stop, || {
+            self.process.api.instruction(self.lease.fence, awaited)
+        });
         loop {
-            if let Some(instruction) =
-                stop.run_until_cancelled(persist(stop, ask)).await.and_then(Result::ok).ok_or(Stopped)?
+            if let Some(instruction) = stop
+                .run_until_cancelled(persist(stop, ask))
+                .await
+                .and_then(Result::ok)
+                .ok_or(Stopped)?
             {
                 self.lease.is_paused.send_replace(false);
                 return Ok(instruction);
@@ -61,16 +82,23 @@ impl Supplies for ApiSupplies<'_> {
     }
 
     async fn save_hidden(&self, update: &HiddenUpdate) -> Result<(), Stopped> {
-        let saved = persist(&self.lease.stop, || self.process.api.save_hidden(self.lease.fence, update)).await;
+        let saved = persist(&self.lease.stop, || {
+            self.process.api.save_hidden(self.lease.fence, update)
+        })
+        .await;
         saved.map_err(|error| {
             if error.code() != Some(STALE_FENCE) {
-                tracing::warn!("what the device must hide could not be saved, so the task stops: {error}");
+                tracing::warn!(
+                    "what the device must hide could not be saved, so the task stops: {error}"
+                );
             }
             Stopped
         })
     }
 
     async fn app(&self, name: &str) -> Result<PathBuf, String> {
-        self.download(name).await.map_err(|error| format!("the upload {name} cannot be fetched: {error:#}"))
+        self.download(name)
+            .await
+            .map_err(|error| format!("the upload {name} cannot be fetched: {error:#}"))
     }
 }

@@ -39,7 +39,11 @@ pub async fn find_device(api: &Api, selector: i64) {
 /// One try in the transaction that queues a task, which saves a commit where a device is idle.
 pub async fn lease_idle(api: &Api, tx: &mut PgConnection, selector: i64) -> Result<Option<Leased>> {
     let idle = idle_devices(&mut *tx, selector).await?;
-    if idle.is_empty() { Ok(None) } else { lease_best(api, tx, &idle).await }
+    if idle.is_empty() {
+        Ok(None)
+    } else {
+        lease_best(api, tx, &idle).await
+    }
 }
 
 /// Hands a selector's tasks to its idle devices, until one or the other runs out.
@@ -90,13 +94,20 @@ async fn idle_devices(db: impl PgExecutor<'_>, selector: i64) -> Result<Vec<Stri
 
 /// Says of which selector the task was.
 async fn assign_best(api: &Api, devices: &[String]) -> Result<Option<i64>> {
-    Ok(lease_best(api, &api.db, devices).await?.inspect(|leased| leased.announce(api)).map(|leased| leased.selector))
+    Ok(lease_best(api, &api.db, devices)
+        .await?
+        .inspect(|leased| leased.announce(api))
+        .map(|leased| leased.selector))
 }
 
 /// Gives one of these devices the best task that it can run, for one index probe of each selector that the device meets.
 ///
 /// Rivals all find the same devices. So one that is being assigned is waited for only if all the others are too.
-pub async fn lease_best(api: &Api, db: impl PgExecutor<'_>, devices: &[String]) -> Result<Option<Leased>> {
+pub async fn lease_best(
+    api: &Api,
+    db: impl PgExecutor<'_>,
+    devices: &[String],
+) -> Result<Option<Leased>> {
     let assigned = sqlx::query!(
         r#"with unlocked as (
              select d.* from unnest($1::text[]) wanted, lateral (
@@ -129,7 +140,10 @@ pub async fn lease_best(api: &Api, db: impl PgExecutor<'_>, devices: &[String]) 
     );
     Ok(assigned.fetch_optional(db).await?.map(|lease| Leased {
         device: lease.device,
-        job: Job { task: lease.task_id, fence: lease.fence },
+        job: Job {
+            task: lease.task_id,
+            fence: lease.fence,
+        },
         selector: lease.selector,
     }))
 }

@@ -22,8 +22,14 @@ pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> R
         && let Some(mut ledger) = Ledger::of_fence(api, &worker.caller.name, left).await?
     {
         let why = format!("{name} was attached anew while it had the task");
-        if ledger.lease.as_ref().is_some_and(|lease| lease.worker_id == worker.id) {
-            ledger.interrupt(TaskError::new(ErrorCode::WorkerLost, why)).await?;
+        if ledger
+            .lease
+            .as_ref()
+            .is_some_and(|lease| lease.worker_id == worker.id)
+        {
+            ledger
+                .interrupt(TaskError::new(ErrorCode::WorkerLost, why))
+                .await?;
         } else {
             suspects::lose_worker(&mut ledger, why).await?;
         }
@@ -34,8 +40,18 @@ pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> R
 }
 
 /// One transaction, so that a device which is attached again never seems offline. Gives the fence that was left on it.
-async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<Option<Fence>> {
-    let Attach { facts, labels, replaces, fault } = attach;
+async fn take_name(
+    api: &Api,
+    worker: &Worker,
+    name: &str,
+    attach: Attach,
+) -> Result<Option<Fence>> {
+    let Attach {
+        facts,
+        labels,
+        replaces,
+        fault,
+    } = attach;
     let mut labels: Labels = facts.labels.clone().into_iter().chain(labels).collect();
     let hardware_id = Some(&facts.hardware_id).filter(|id| !id.is_empty());
     labels.insert("platform".to_owned(), wire_name(&facts.platform));
@@ -59,7 +75,9 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
         name
     );
     if let Some(other) = other.fetch_optional(&mut *tx).await? {
-        return Err(in_use(format!("the hardware of {name} is attached already, as {other}")));
+        return Err(in_use(format!(
+            "the hardware of {name} is attached already, as {other}"
+        )));
     }
     // A device that was not reached keeps what is known of it, and yields to a worker that does reach it.
     let taken = sqlx::query!(
@@ -101,13 +119,24 @@ async fn take_name(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Re
         });
     }
     selectors::refresh_device(&mut tx, name).await?;
-    audit::record(&mut tx, &worker.caller.name, "device.attached", name, json!({"labels": labels, "fault": fault}))
+    audit::record(
+        &mut tx,
+        &worker.caller.name,
+        "device.attached",
+        name,
+        json!({"labels": labels, "fault": fault}),
+    )
+    .await?;
+    let left = sqlx::query_scalar!("select fence from leases where device = $1", name)
+        .fetch_optional(&mut *tx)
         .await?;
-    let left = sqlx::query_scalar!("select fence from leases where device = $1", name).fetch_optional(&mut *tx).await?;
     tx.commit().await?;
     Ok(left)
 }
 
 fn in_use(why: String) -> Error {
-    Error::conflict(DEVICE_IN_USE, format!("{why}: stop that worker, or wait one lease if it is gone"))
+    Error::conflict(
+        DEVICE_IN_USE,
+        format!("{why}: stop that worker, or wait one lease if it is gone"),
+    )
 }

@@ -20,7 +20,10 @@ pub async fn advance(api: &Api, batch: Uuid) {
 }
 
 pub async fn sweep(api: &Api) -> Result<()> {
-    for batch in sqlx::query_scalar!("select id from batches where finished_at is null").fetch_all(&api.db).await? {
+    for batch in sqlx::query_scalar!("select id from batches where finished_at is null")
+        .fetch_all(&api.db)
+        .await?
+    {
         past_one_failure(tend(api, batch).await)?;
     }
     Ok(())
@@ -63,15 +66,23 @@ async fn admit(api: &Api, batch: Uuid) -> Result<Vec<i64>> {
         "select concurrency, cancelled_by, fail_fast from batches where id = $1 and finished_at is null for no key update",
         batch
     );
-    let Some(live) = live.fetch_optional(&mut *tx).await? else { return Ok(Vec::new()) };
+    let Some(live) = live.fetch_optional(&mut *tx).await? else {
+        return Ok(Vec::new());
+    };
     let failed = sqlx::query_scalar!(
         "select id from tasks where batch_id = $1 and status = 'failed' and $2 limit 1",
         batch,
         live.fail_fast
     );
     if failed.fetch_optional(&mut *tx).await?.is_some() || live.cancelled_by.is_some() {
-        ledger::end_unplaced(&mut tx, live.cancelled_by.as_deref().unwrap_or(SYSTEM), batch, None, Ending::Cancelled)
-            .await?;
+        ledger::end_unplaced(
+            &mut tx,
+            live.cancelled_by.as_deref().unwrap_or(SYSTEM),
+            batch,
+            None,
+            Ending::Cancelled,
+        )
+        .await?;
     }
     let admitted = sqlx::query_scalar!(
         r#"with admitted as materialized (
@@ -113,8 +124,13 @@ async fn admit(api: &Api, batch: Uuid) -> Result<Vec<i64>> {
 
 async fn fail_stranded(api: &Api, batch: Uuid) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    let live = sqlx::query_scalar!("select device_wait_s from batches where id = $1 for no key update", batch);
-    let Some(wait_s) = live.fetch_optional(&mut *tx).await? else { return Ok(()) };
+    let live = sqlx::query_scalar!(
+        "select device_wait_s from batches where id = $1 for no key update",
+        batch
+    );
+    let Some(wait_s) = live.fetch_optional(&mut *tx).await? else {
+        return Ok(());
+    };
     // Devices seem gone after an outage, until their workers are heard from again.
     let stranded = sqlx::query_scalar!(
         "with changed as (
@@ -134,7 +150,9 @@ async fn fail_stranded(api: &Api, batch: Uuid) -> Result<()> {
         f64::from(wait_s)
     );
     for selector in stranded.fetch_all(&mut *tx).await? {
-        let why = format!("no matching device was online and healthy for the batch's device_wait_s of {wait_s}");
+        let why = format!(
+            "no matching device was online and healthy for the batch's device_wait_s of {wait_s}"
+        );
         ledger::end_unplaced(
             &mut tx,
             SYSTEM,

@@ -21,8 +21,16 @@ use crate::{
 const LONG_POLL: Duration = Duration::from_secs(5);
 
 /// Nothing, if there is still nothing to do after a while.
-pub async fn next(api: &Api, worker: &Worker, fence: Fence, awaited: Awaited) -> Result<Option<Instruction>> {
-    let (deadline, mut ledger) = (Instant::now() + LONG_POLL, leases::held_by(api, worker, fence).await?);
+pub async fn next(
+    api: &Api,
+    worker: &Worker,
+    fence: Fence,
+    awaited: Awaited,
+) -> Result<Option<Instruction>> {
+    let (deadline, mut ledger) = (
+        Instant::now() + LONG_POLL,
+        leases::held_by(api, worker, fence).await?,
+    );
     // Under the lock, so that no change falls between this and the read.
     let mut news = api.bus.subscribe(ledger.task.id);
     loop {
@@ -43,7 +51,9 @@ async fn find(api: &Api, ledger: &mut Ledger<'_>, awaited: Awaited) -> Result<Op
         Awaited::Answer(question) => questions::closing(api, ledger, question).await,
         Awaited::Resumption if ledger.status() == TaskStatus::Paused => Ok(None),
         Awaited::Resumption => end_of_pause(ledger).await.map(Some),
-        Awaited::Action => Ok(close_if_idle(api, ledger).await?.then_some(Instruction::GiveUp)),
+        Awaited::Action => Ok(close_if_idle(api, ledger)
+            .await?
+            .then_some(Instruction::GiveUp)),
     }
 }
 

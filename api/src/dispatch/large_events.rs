@@ -19,6 +19,10 @@ pub async fn count(ledger: &mut Ledger<'_>, event: &EventBody) -> Result<Option<
         ledger.task.id,
         bytes as i64
     );
-    let why = format!("its steps have journalled over {} MiB of long texts: split the task", MOST_BYTES >> 20);
-    Ok((sum.fetch_one(&mut *ledger.tx).await? > MOST_BYTES).then(|| TaskError::new(ErrorCode::MaxSteps, why)))
+    let why = format!(
+        "its steps have journalled over {} MiB of long texts: split the task",
+        MOST_BYTES >> 20
+    );
+    Ok((sum.fetch_one(&mut *ledger.tx).await? > MOST_BYTES)
+        .then(|| TaskError::new(ErrorCode::MaxSteps, why)))
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use sqlx::types::Json;
 use tapfleet_protocol::{
-    DeviceSettings, ErrorCode, EventBody, Invalid, Output, TaskError, TaskRequest, TaskStatus, Usage,
+    DeviceSettings, ErrorCode, EventBody, Invalid, Output, TaskError, TaskRequest, TaskStatus,
+    Usage,
     worker::{Assignment, Claim, Entry, Fence, NOT_NOW, Outcome, Release, TASK_STOPPING},
 };
 
@@ -21,9 +22,18 @@ use crate::{
 const TIMEOUT_SLACK_S: u32 = 2;
 
 /// Starts the task. Claiming again gives the same answer, until the journal shows that the fence has run.
-pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim: Claim) -> Result<Assignment> {
+pub async fn claim(
+    api: &Api,
+    worker: &Worker,
+    device: &str,
+    fence: Fence,
+    claim: Claim,
+) -> Result<Assignment> {
     let mut ledger = held_by(api, worker, fence).await?;
-    let unrun = ledger.lease.as_ref().filter(|lease| lease.device == device && lease.last_entry == 0);
+    let unrun = ledger
+        .lease
+        .as_ref()
+        .filter(|lease| lease.device == device && lease.last_entry == 0);
     let claimed = unrun.ok_or_else(Error::stale_fence)?.claimed;
     let row = sqlx::query!(
         r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
@@ -36,7 +46,13 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
     );
     let row = row.fetch_one(&mut *ledger.tx).await?;
     let (Json(request), Json(settings), Json(mut output)) = (row.request, row.settings, row.output);
-    let seed = request.humanize.unwrap_or_default().or(settings.humanize).seed.or(row.seed).unwrap_or(claim.seed);
+    let seed = request
+        .humanize
+        .unwrap_or_default()
+        .or(settings.humanize)
+        .seed
+        .or(row.seed)
+        .unwrap_or(claim.seed);
     if !claimed {
         suspects::take_turn(&mut ledger, worker, row.worker_deaths).await?;
         // A script starts over, and what it appends must not be there twice.
@@ -59,21 +75,44 @@ pub async fn claim(api: &Api, worker: &Worker, device: &str, fence: Fence, claim
         )
         .execute(&mut *ledger.tx)
         .await?;
-        ledger.append(&EventBody::Started { device: device.to_owned() }).await?;
+        ledger
+            .append(&EventBody::Started {
+                device: device.to_owned(),
+            })
+            .await?;
     }
-    let earlier_steps = if row.attempt > 1 { earlier_steps(&mut ledger).await? } else { Vec::new() };
-    let (secrets, secret_uses) =
-        secrets::release(api, &mut ledger.tx, ledger.task.id, device, &request.secrets).await?;
+    let earlier_steps = if row.attempt > 1 {
+        earlier_steps(&mut ledger).await?
+    } else {
+        Vec::new()
+    };
+    let (secrets, secret_uses) = secrets::release(
+        api,
+        &mut ledger.tx,
+        ledger.task.id,
+        device,
+        &request.secrets,
+    )
+    .await?;
     let models = match request.model.as_ref().or(settings.model.as_ref()) {
         Some(name) => Some(models::release(api, &mut ledger.tx, name).await?),
         None => None,
     };
     let (is_agents, policy) = admission::standing(&mut ledger.tx, ledger.task.id).await?;
-    let (task, recording) = (ledger.task.id, recordings::for_task(&mut ledger, &request, device).await?);
+    let (task, recording) = (
+        ledger.task.id,
+        recordings::for_task(&mut ledger, &request, device).await?,
+    );
     ledger.commit().await?;
-    let (device, lease_ms, steps_taken) =
-        (device.to_owned(), api.lease.as_millis() as u64, row.steps_taken.unsigned_abs());
-    let (apps, tokens_used) = (row.apps.unwrap_or_default().0, row.tokens_used.unsigned_abs());
+    let (device, lease_ms, steps_taken) = (
+        device.to_owned(),
+        api.lease.as_millis() as u64,
+        row.steps_taken.unsigned_abs(),
+    );
+    let (apps, tokens_used) = (
+        row.apps.unwrap_or_default().0,
+        row.tokens_used.unsigned_abs(),
+    );
     Ok(Assignment {
         task,
         recording,
@@ -104,18 +143,42 @@ async fn earlier_steps(ledger: &mut Ledger<'_>) -> Result<Vec<String>> {
     );
     let describe = |Json(body): Json<EventBody>| match body {
         EventBody::Intent(intent) => {
-            let element = intent.element.map(|element| format!(", which was {element}")).unwrap_or_default();
-            Some(format!("{}{element} ({})", intent.action.action, intent.purpose))
+            let element = intent
+                .element
+                .map(|element| format!(", which was {element}"))
+                .unwrap_or_default();
+            Some(format!(
+                "{}{element} ({})",
+                intent.action.action, intent.purpose
+            ))
         }
         _ => None,
     };
-    Ok(intents.fetch_all(&mut *ledger.tx).await?.into_iter().rev().filter_map(describe).collect())
+    Ok(intents
+        .fetch_all(&mut *ledger.tx)
+        .await?
+        .into_iter()
+        .rev()
+        .filter_map(describe)
+        .collect())
 }
 
 /// Adds a worker's event to the journal. One that is sent again is acknowledged, and adds nothing.
-pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body }: Entry) -> Result<()> {
+pub async fn record(
+    api: &Api,
+    worker: &Worker,
+    fence: Fence,
+    Entry { seq, body }: Entry,
+) -> Result<()> {
     let mut ledger = held_by(api, worker, fence).await?;
-    if ledger.lease.as_ref().filter(|lease| lease.claimed).ok_or_else(Error::stale_fence)?.last_entry >= seq {
+    if ledger
+        .lease
+        .as_ref()
+        .filter(|lease| lease.claimed)
+        .ok_or_else(Error::stale_fence)?
+        .last_entry
+        >= seq
+    {
         return ledger.commit().await;
     }
     if let Some(error) = large_events::count(&mut ledger, &body).await? {
@@ -152,7 +215,9 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
             refuse_if_paused(&ledger)?;
             questions::pose(&mut ledger, question).await?;
         }
-        _ => return Err(Invalid::new("body.type", "only the API writes events of this type").into()),
+        _ => {
+            return Err(Invalid::new("body.type", "only the API writes events of this type").into());
+        }
     }
     if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {
         return Err(stopping());
@@ -179,8 +244,13 @@ pub async fn record(api: &Api, worker: &Worker, fence: Fence, Entry { seq, body 
     )
     .execute(&mut *ledger.tx)
     .await?;
-    ledger.append_as(sender.as_ref().unwrap_or(&worker.caller.name), &body).await?;
-    ledger.commit().await.inspect(|()| api.metrics.observe(&body))
+    ledger
+        .append_as(sender.as_ref().unwrap_or(&worker.caller.name), &body)
+        .await?;
+    ledger
+        .commit()
+        .await
+        .inspect(|()| api.metrics.observe(&body))
 }
 
 fn stopping() -> Error {
@@ -188,7 +258,12 @@ fn stopping() -> Error {
 }
 
 fn refuse_if_paused(ledger: &Ledger<'_>) -> Result<()> {
-    if ledger.status() == TaskStatus::Paused || ledger.lease.as_ref().is_some_and(|lease| lease.pause_expired) {
+    if ledger.status() == TaskStatus::Paused
+        || ledger
+            .lease
+            .as_ref()
+            .is_some_and(|lease| lease.pause_expired)
+    {
         Err(Error::conflict(NOT_NOW, "the task is paused"))
     } else {
         Ok(())
@@ -196,9 +271,20 @@ fn refuse_if_paused(ledger: &Ledger<'_>) -> Result<()> {
 }
 
 /// Ends the task, if nothing else has, and frees its device.
-pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome, fault }: Release) -> Result<()> {
+pub async fn release(
+    api: &Api,
+    worker: &Worker,
+    fence: Fence,
+    Release { outcome, fault }: Release,
+) -> Result<()> {
     let mut ledger = held_by(api, worker, fence).await?;
-    let device = ledger.lease.as_ref().filter(|lease| lease.claimed).ok_or_else(Error::stale_fence)?.device.clone();
+    let device = ledger
+        .lease
+        .as_ref()
+        .filter(|lease| lease.claimed)
+        .ok_or_else(Error::stale_fence)?
+        .device
+        .clone();
     quarantine::judge(api, &mut ledger.tx, worker, &device, fault.as_deref()).await?;
     let ending = match outcome {
         Outcome::Succeeded { summary, course } => {
@@ -209,7 +295,10 @@ pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome
         }
         Outcome::Failed { error } => Ok(Ending::Failed(error)),
         Outcome::Abandoned => Ok(Ending::Cancelled),
-        Outcome::Stopped => Err(TaskError::new(ErrorCode::WorkerLost, format!("the worker of {device} stopped"))),
+        Outcome::Stopped => Err(TaskError::new(
+            ErrorCode::WorkerLost,
+            format!("the worker of {device} stopped"),
+        )),
         Outcome::Interrupted { cause } => Err(cause),
     };
     match ending {
@@ -222,8 +311,17 @@ pub async fn release(api: &Api, worker: &Worker, fence: Fence, Release { outcome
     ledger.commit().await
 }
 
-pub(crate) async fn held_by<'a>(api: &'a Api, worker: &'a Worker, fence: Fence) -> Result<Ledger<'a>> {
+pub(crate) async fn held_by<'a>(
+    api: &'a Api,
+    worker: &'a Worker,
+    fence: Fence,
+) -> Result<Ledger<'a>> {
     let ledger = Ledger::of_fence(api, &worker.caller.name, fence).await?;
-    let is_own = |ledger: &Ledger<'_>| ledger.lease.as_ref().is_some_and(|lease| lease.worker_id == worker.id);
+    let is_own = |ledger: &Ledger<'_>| {
+        ledger
+            .lease
+            .as_ref()
+            .is_some_and(|lease| lease.worker_id == worker.id)
+    };
     ledger.filter(is_own).ok_or_else(Error::stale_fence)
 }

@@ -24,7 +24,10 @@ pub struct Worker {
 
 impl Worker {
     pub fn new(caller: Caller, process: Uuid) -> Self {
-        Self { id: worker_id(caller.token_id, process), caller }
+        Self {
+            id: worker_id(caller.token_id, process),
+            caller,
+        }
     }
 
     /// The id that another process has under the same token.

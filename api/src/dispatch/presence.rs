@@ -22,7 +22,10 @@ pub async fn heartbeat(api: &Api, worker: &Worker, heartbeat: Heartbeat) -> Resu
     )
     .execute(&api.db)
     .await?;
-    let attached = sqlx::query_scalar!("select name from devices where worker_id = $1 and attached", worker.id);
+    let attached = sqlx::query_scalar!(
+        "select name from devices where worker_id = $1 and attached",
+        worker.id
+    );
     Ok(HeartbeatReply {
         lease_ms: api.lease.as_millis() as u64,
         leases: leases_of(api, worker.id).await?,
@@ -44,9 +47,12 @@ pub async fn renew(db: &mut PgConnection, api: &Api, worker: &Worker) -> Result<
 
 /// The process's devices take no further task. Says whether one still has a lease.
 pub async fn drain(api: &Api, worker: &Worker) -> Result<bool> {
-    sqlx::query!("update devices set leaving = true where worker_id = $1 and not leaving", worker.id)
-        .execute(&api.db)
-        .await?;
+    sqlx::query!(
+        "update devices set leaving = true where worker_id = $1 and not leaving",
+        worker.id
+    )
+    .execute(&api.db)
+    .await?;
     Ok(!leases_of(api, worker.id).await?.is_empty())
 }
 
@@ -59,7 +65,14 @@ pub async fn leave(api: &Api, worker: &Worker, device: Option<&str>) -> Result<(
         device
     );
     for device in left.fetch_all(&mut *tx).await? {
-        audit::record(&mut tx, &worker.caller.name, "device.detached", &device, json!({})).await?;
+        audit::record(
+            &mut tx,
+            &worker.caller.name,
+            "device.detached",
+            &device,
+            json!({}),
+        )
+        .await?;
     }
     Ok(tx.commit().await?)
 }
@@ -93,7 +106,10 @@ async fn leases_of(api: &Api, worker: Uuid) -> Result<Vec<LeaseState>> {
     );
     let leases = leases.map(|row| LeaseState {
         device: row.device,
-        job: Job { task: row.task_id, fence: row.fence },
+        job: Job {
+            task: row.task_id,
+            fence: row.fence,
+        },
         claimed: row.claimed,
         stop: row.stop,
         paused: row.paused,

@@ -6,7 +6,13 @@ use super::Worker;
 use crate::{Api, error::Result};
 
 /// A fault keeps the device from work until it is attached anew, and too many in a row until an admin resumes it.
-pub async fn judge(api: &Api, tx: &mut PgConnection, worker: &Worker, name: &str, fault: Option<&str>) -> Result<()> {
+pub async fn judge(
+    api: &Api,
+    tx: &mut PgConnection,
+    worker: &Worker,
+    name: &str,
+    fault: Option<&str>,
+) -> Result<()> {
     let quarantine = fault.map(|fault| {
         format!("it is quarantined, since {} tasks in a row lost it ({fault}): mend it, and run `tapfleet devices resume {name}`", api.quarantine_after)
     });

@@ -13,9 +13,15 @@ use crate::{
 };
 
 /// The selector for a request's device or labels, its secrets and its caller's reach. It cannot be swept away before the transaction ends.
-pub async fn for_request(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<i64> {
-    let (mut labels, admin_labels) =
-        (json!(reach::labels_for(caller, request)?), secrets::scope(tx, caller, request).await?);
+pub async fn for_request(
+    tx: &mut PgConnection,
+    caller: &Caller,
+    request: &TaskRequest,
+) -> Result<i64> {
+    let (mut labels, admin_labels) = (
+        json!(reach::labels_for(caller, request)?),
+        secrets::scope(tx, caller, request).await?,
+    );
     if let Some(name) = &request.device {
         labels["@name"] = json!(name);
     }
@@ -24,7 +30,10 @@ pub async fn for_request(tx: &mut PgConnection, caller: &Caller, request: &TaskR
         labels["@admin"] = json!(admin_labels);
     }
     let digest = Sha256::digest(labels.to_string()).to_vec();
-    let known = sqlx::query_scalar!("select id from selectors where digest = $1 for key share", digest);
+    let known = sqlx::query_scalar!(
+        "select id from selectors where digest = $1 for key share",
+        digest
+    );
     if let Some(id) = known.fetch_optional(&mut *tx).await? {
         return Ok(id);
     }
@@ -48,7 +57,9 @@ pub async fn for_request(tx: &mut PgConnection, caller: &Caller, request: &TaskR
 
 /// Compares a device with every selector. Call [`serialize`] before changing its labels.
 pub async fn refresh_device(tx: &mut PgConnection, name: &str) -> Result<()> {
-    sqlx::query!("delete from device_selectors where device = $1", name).execute(&mut *tx).await?;
+    sqlx::query!("delete from device_selectors where device = $1", name)
+        .execute(&mut *tx)
+        .await?;
     sqlx::query!(
         "insert into device_selectors (device, selector_id)
          select d.name, s.id from devices d, selectors s

@@ -16,19 +16,32 @@ const SUSPECT_AFTER: i32 = 2;
 
 /// Takes the lease from a worker that has gone without a word.
 pub async fn lose_worker(ledger: &mut Ledger<'_>, why: String) -> Result<()> {
-    let running = ledger.lease.as_ref().filter(|lease| lease.claimed && !ledger.task.cancel_requested);
+    let running = ledger
+        .lease
+        .as_ref()
+        .filter(|lease| lease.claimed && !ledger.task.cancel_requested);
     let deaths = sqlx::query_scalar!(
         "update tasks set worker_deaths = case when died_at_entry = $2 then worker_deaths + 1 else 1 end, died_at_entry = $2
          where id = $1 and finished_at is null and $2::bigint is not null returning worker_deaths",
         ledger.task.id,
         running.map(|lease| lease.last_entry)
     );
-    let Some(deaths) = deaths.fetch_optional(&mut *ledger.tx).await?.filter(|deaths| *deaths > SUSPECT_AFTER) else {
-        return ledger.interrupt(TaskError::new(ErrorCode::WorkerLost, why)).await;
+    let Some(deaths) = deaths
+        .fetch_optional(&mut *ledger.tx)
+        .await?
+        .filter(|deaths| *deaths > SUSPECT_AFTER)
+    else {
+        return ledger
+            .interrupt(TaskError::new(ErrorCode::WorkerLost, why))
+            .await;
     };
-    let why = format!("{why}; {deaths} workers in a row have died at this point of the task, so no other gets it");
+    let why = format!(
+        "{why}; {deaths} workers in a row have died at this point of the task, so no other gets it"
+    );
     ledger.free_device().await?;
-    ledger.end(Ending::Failed(TaskError::new(ErrorCode::WorkerLost, why))).await
+    ledger
+        .end(Ending::Failed(TaskError::new(ErrorCode::WorkerLost, why)))
+        .await
 }
 
 /// Refuses the claim of a suspect while its worker runs another. The worker keeps the lease, and asks again.
@@ -36,14 +49,22 @@ pub async fn take_turn(ledger: &mut Ledger<'_>, worker: &Worker, deaths: i32) ->
     if deaths < SUSPECT_AFTER {
         return Ok(());
     }
-    Lock::Suspects.take(&mut ledger.tx, &worker.id.to_string()).await?;
+    Lock::Suspects
+        .take(&mut ledger.tx, &worker.id.to_string())
+        .await?;
     let other = sqlx::query_scalar!(
         "select id from leases join tasks on id = task_id
          where worker_id = $1 and claimed and worker_deaths >= $2 and last_entry <= died_at_entry limit 1",
         worker.id,
         SUSPECT_AFTER
     );
-    other.fetch_optional(&mut *ledger.tx).await?.map_or(Ok(()), |other| {
-        Err(Error::too_many("not_its_turn", format!("workers have died under this task and {other}, which goes first")))
-    })
+    other
+        .fetch_optional(&mut *ledger.tx)
+        .await?
+        .map_or(Ok(()), |other| {
+            Err(Error::too_many(
+                "not_its_turn",
+                format!("workers have died under this task and {other}, which goes first"),
+            ))
+        })
 }

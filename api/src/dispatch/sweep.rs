@@ -10,7 +10,10 @@ use crate::{
     error::Result,
     ledger::{Ending, Ledger, SYSTEM},
     promptly,
-    service::{actions, apps, audit, callers, events, pauses, questions, retention, schedules, sessions, webhooks},
+    service::{
+        actions, apps, audit, callers, events, pauses, questions, retention, schedules, sessions,
+        webhooks,
+    },
 };
 
 const TIDYING_INTERVAL: Duration = Duration::from_secs(60);
@@ -50,7 +53,13 @@ async fn repeat<Duty: Future<Output = Result<()>>>(pause: Duration, duty: impl F
 
 /// One row that cannot be dealt with must not hold up the rest on every pass. An outage does end the pass.
 pub(super) fn past_one_failure(done: Result<()>) -> Result<()> {
-    done.or_else(|error| if error.code() == "unavailable" { Err(error) } else { Ok(()) })
+    done.or_else(|error| {
+        if error.code() == "unavailable" {
+            Err(error)
+        } else {
+            Ok(())
+        }
+    })
 }
 
 /// A gap in the ticks is an outage. Workers get one lease to renew after it, and it is not charged to running tasks.
@@ -88,19 +97,25 @@ async fn expire(api: &Api) -> Result<()> {
     )
     .execute(&api.db)
     .await?;
-    for fence in
-        sqlx::query_scalar!("select fence from leases where expires_at < now() limit 500").fetch_all(&api.db).await?
+    for fence in sqlx::query_scalar!("select fence from leases where expires_at < now() limit 500")
+        .fetch_all(&api.db)
+        .await?
     {
         past_one_failure(expire_lease(api, fence).await)?;
     }
-    for task in sqlx::query_scalar!("select id from tasks where deadline < now() limit 500").fetch_all(&api.db).await? {
+    for task in sqlx::query_scalar!("select id from tasks where deadline < now() limit 500")
+        .fetch_all(&api.db)
+        .await?
+    {
         past_one_failure(time_out(api, task).await)?;
     }
     Ok(())
 }
 
 async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
-    let Some(mut ledger) = Ledger::of_fence(api, SYSTEM, fence).await? else { return Ok(()) };
+    let Some(mut ledger) = Ledger::of_fence(api, SYSTEM, fence).await? else {
+        return Ok(());
+    };
     // The lock settles the race with a late heartbeat. Nobody knows the device's state, so it must be attached anew.
     let expired = sqlx::query_scalar!(
         r#"with lease as (select device, worker_id from leases where fence = $1 and expires_at < now() for update),
@@ -110,12 +125,18 @@ async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
            select device as "device!" from lease"#,
         fence
     );
-    let Some(device) = expired.fetch_optional(&mut *ledger.tx).await? else { return Ok(()) };
+    let Some(device) = expired.fetch_optional(&mut *ledger.tx).await? else {
+        return Ok(());
+    };
     if !may_expire(&mut *ledger.tx, api).await? {
         return Ok(());
     }
     tracing::warn!(task = %ledger.task.id, device, "a lease expired");
-    suspects::lose_worker(&mut ledger, format!("the worker of {device} stopped renewing its lease")).await?;
+    suspects::lose_worker(
+        &mut ledger,
+        format!("the worker of {device} stopped renewing its lease"),
+    )
+    .await?;
     ledger.commit().await
 }
 
@@ -131,10 +152,14 @@ async fn time_out(api: &Api, task: uuid::Uuid) -> Result<()> {
     let ending = match queued.fetch_optional(&mut *ledger.tx).await? {
         None => return Ok(()),
         Some(_) if ledger.task.cancel_requested => Ending::Cancelled,
-        Some(true) => {
-            Ending::Failed(TaskError::new(ErrorCode::Timeout, "no device took the task within its queue_timeout_s"))
-        }
-        Some(false) => Ending::Failed(TaskError::new(ErrorCode::Timeout, "the task ran past its timeout_s")),
+        Some(true) => Ending::Failed(TaskError::new(
+            ErrorCode::Timeout,
+            "no device took the task within its queue_timeout_s",
+        )),
+        Some(false) => Ending::Failed(TaskError::new(
+            ErrorCode::Timeout,
+            "the task ran past its timeout_s",
+        )),
     };
     ledger.end(ending).await?;
     ledger.commit().await
@@ -154,7 +179,13 @@ async fn dispatch(api: &Api) -> Result<()> {
         "select device, task_id, fence from leases where not claimed and assigned_at < now() - interval '500 ms'"
     );
     for lease in unclaimed.fetch_all(&api.db).await? {
-        api.bus.push(&lease.device, Job { task: lease.task_id, fence: lease.fence });
+        api.bus.push(
+            &lease.device,
+            Job {
+                task: lease.task_id,
+                fence: lease.fence,
+            },
+        );
     }
 
     let matchable = sqlx::query_scalar!(
@@ -170,6 +201,10 @@ async fn dispatch(api: &Api) -> Result<()> {
 
 async fn tidy(api: &Api) -> Result<()> {
     api.request_rate.retain_recent();
-    let unused = selectors::delete_unused(api).await.and(apps::delete_unused(api).await);
-    unused.and(sessions::delete_expired(api).await).and(actions::blank_expired(api).await)
+    let unused = selectors::delete_unused(api)
+        .await
+        .and(apps::delete_unused(api).await);
+    unused
+        .and(sessions::delete_expired(api).await)
+        .and(actions::blank_expired(api).await)
 }

@@ -29,7 +29,15 @@ pub async fn upload_app(
     Path(name): Path<String>,
     body: Body,
 ) -> Result<Json<AppFile>> {
-    apps::upload(&api, &caller, &name, body.size_hint().lower() as usize, chunks(body)).await.map(Json)
+    apps::upload(
+        &api,
+        &caller,
+        &name,
+        body.size_hint().lower() as usize,
+        chunks(body),
+    )
+    .await
+    .map(Json)
 }
 
 /// List uploaded apps, by name
@@ -37,7 +45,11 @@ pub async fn upload_app(
     get, path = "/v1/apps", tag = "apps", security(("token" = ["viewer"])), params(PageQuery),
     responses((status = 200, description = "A page of uploads", body = Page<AppFile>)),
 )]
-pub async fn list_apps(api: State, _: Viewer, Query(query): Query<PageQuery>) -> Result<Json<Page<AppFile>>> {
+pub async fn list_apps(
+    api: State,
+    _: Viewer,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<Page<AppFile>>> {
     apps::list(&api, query).await.map(Json)
 }
 
@@ -46,6 +58,12 @@ pub async fn list_apps(api: State, _: Viewer, Query(query): Query<PageQuery>) ->
     delete, path = "/v1/apps/{name}", tag = "apps", security(("token" = ["operator"])), params(("name" = String, Path)),
     responses((status = 204, description = "No new task can name it")),
 )]
-pub async fn delete_app(api: State, Operator(caller): Operator, Path(name): Path<String>) -> Result<StatusCode> {
-    apps::delete(&api, &caller, &name).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn delete_app(
+    api: State,
+    Operator(caller): Operator,
+    Path(name): Path<String>,
+) -> Result<StatusCode> {
+    apps::delete(&api, &caller, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

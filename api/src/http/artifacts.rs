@@ -33,7 +33,11 @@ pub async fn list_artifacts(
     params(("id" = Uuid, Path), ("name" = String, Path)),
     responses((status = 200, description = "Its bytes", content((Binary = "application/octet-stream"), (Binary = "image/jpeg"), (Binary = "application/zip")))),
 )]
-pub async fn get_artifact(api: State, _: Viewer, Path((id, name)): Path<(Uuid, String)>) -> Result<impl IntoResponse> {
+pub async fn get_artifact(
+    api: State,
+    _: Viewer,
+    Path((id, name)): Path<(Uuid, String)>,
+) -> Result<impl IntoResponse> {
     let headers = [
         (header::CONTENT_TYPE, artifacts::media_type(&name)),
         (header::CONTENT_SECURITY_POLICY, "sandbox"),

@@ -36,10 +36,23 @@ pub async fn list_audit_entries(
     get, path = "/v1/audit/export", tag = "audit", security(("token" = ["admin"])), params(AuditQuery),
     responses((status = 200, description = "An `AuditEntry` on each line", content_type = "application/jsonl", body = String)),
 )]
-pub async fn export_audit_entries(api: State, _: Admin, Query(filter): Query<AuditQuery>) -> Result<impl IntoResponse> {
-    let pages = audit::export(api.0, filter).await?.map_err(|error| error.to_string());
-    let lines = pages.map_ok(|page| page.iter().map(|entry| format!("{}\n", json!(entry))).collect::<String>());
-    Ok(([(header::CONTENT_TYPE, "application/jsonl")], Body::from_stream(lines)))
+pub async fn export_audit_entries(
+    api: State,
+    _: Admin,
+    Query(filter): Query<AuditQuery>,
+) -> Result<impl IntoResponse> {
+    let pages = audit::export(api.0, filter)
+        .await?
+        .map_err(|error| error.to_string());
+    let lines = pages.map_ok(|page| {
+        page.iter()
+            .map(|entry| format!("{}\n", json!(entry)))
+            .collect::<String>()
+    });
+    Ok((
+        [(header::CONTENT_TYPE, "application/jsonl")],
+        Body::from_stream(lines),
+    ))
 }
 
 /// Follow the whole fleet
@@ -58,5 +71,8 @@ pub async fn stream_fleet(
     headers: HeaderMap,
 ) -> Result<Response> {
     let entries = audit::follow(api.0.clone(), caller, query.last_seen(&headers)?).await?;
-    Ok(sse::respond(&api, entries.map_ok(|entry| sse::numbered(&json!(entry)))))
+    Ok(sse::respond(
+        &api,
+        entries.map_ok(|entry| sse::numbered(&json!(entry))),
+    ))
 }

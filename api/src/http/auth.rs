@@ -38,19 +38,29 @@ pub async fn authenticate(api: State, mut request: Request, next: Next) -> Resul
         _ => Credential::Token(bearer(request.headers())?),
     };
     let is_browser = matches!(credential, Credential::Session(_));
-    let (caller, death) = callers::authenticate(&api, credential).await?.ok_or_else(dead)?;
+    let (caller, death) = callers::authenticate(&api, credential)
+        .await?
+        .ok_or_else(dead)?;
     if is_browser {
         cookie::refuse_other_token(request.headers(), caller.token_id)?;
     }
     request.extensions_mut().insert(caller);
-    let mut response = death.run_until_cancelled(next.run(request)).await.ok_or_else(dead)?;
+    let mut response = death
+        .run_until_cancelled(next.run(request))
+        .await
+        .ok_or_else(dead)?;
     if is_browser {
         cookie::keep_private(response.headers_mut());
     }
-    if response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind != "text/event-stream") {
+    if response
+        .headers()
+        .get(header::CONTENT_TYPE)
+        .is_none_or(|kind| kind != "text/event-stream")
+    {
         return Ok(response);
     }
-    Ok(response.map(|body| Body::from_stream(body.into_data_stream().take_until(death.cancelled_owned()))))
+    Ok(response
+        .map(|body| Body::from_stream(body.into_data_stream().take_until(death.cancelled_owned()))))
 }
 
 impl FromRequestParts<Arc<Api>> for Viewer {
@@ -82,13 +92,22 @@ impl FromRequestParts<Arc<Api>> for Worker {
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
         let caller = authorize(parts, api, Role::Worker).await?;
-        let process = parts.headers.get(PROCESS_HEADER).and_then(|id| id.to_str().ok()?.parse().ok());
-        Ok(Self::new(caller, process.ok_or_else(|| Invalid::new(PROCESS_HEADER, "this header must hold a UUID"))?))
+        let process = parts
+            .headers
+            .get(PROCESS_HEADER)
+            .and_then(|id| id.to_str().ok()?.parse().ok());
+        Ok(Self::new(
+            caller,
+            process.ok_or_else(|| Invalid::new(PROCESS_HEADER, "this header must hold a UUID"))?,
+        ))
     }
 }
 
 pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Caller> {
-    let caller = parts.extensions.remove::<Caller>().ok_or_else(|| Error::internal("a route is not authenticated"))?;
+    let caller = parts
+        .extensions
+        .remove::<Caller>()
+        .ok_or_else(|| Error::internal("a route is not authenticated"))?;
     caller.require(needed)?;
     // A worker's rate follows from its devices, and holding it back would cost leases.
     if needed != Role::Worker {
@@ -97,8 +116,11 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
     if caller.reach().is_some() {
         let parameters = RawPathParams::from_request_parts(parts, &()).await.ok();
         let first = parameters.iter().flatten().map(|(_, value)| value).next();
-        if let Some(named) =
-            parts.extensions.get::<MatchedPath>().zip(first).and_then(|(route, first)| named(route, first))
+        if let Some(named) = parts
+            .extensions
+            .get::<MatchedPath>()
+            .zip(first)
+            .and_then(|(route, first)| named(route, first))
         {
             reach::check(api, &caller, named).await?;
         }
@@ -108,18 +130,31 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
 
 /// By the route's collection, so that a new route under one is held to a token's reach without asking for it.
 fn named<'a>(route: &MatchedPath, first: &'a str) -> Option<Named<'a>> {
-    Some(match route.as_str().split('/').nth(2).filter(|_| !first.contains('\0'))? {
-        "tasks" => Named::Task(first.parse().ok()?),
-        "devices" => Named::Device(first),
-        "batches" => Named::Batch(first.parse().ok()?),
-        "schedules" => Named::Schedule(first),
-        "recordings" => Named::Recording(first.parse().ok()?),
-        _ => return None,
-    })
+    Some(
+        match route
+            .as_str()
+            .split('/')
+            .nth(2)
+            .filter(|_| !first.contains('\0'))?
+        {
+            "tasks" => Named::Task(first.parse().ok()?),
+            "devices" => Named::Device(first),
+            "batches" => Named::Batch(first.parse().ok()?),
+            "schedules" => Named::Schedule(first),
+            "recordings" => Named::Recording(first.parse().ok()?),
+            _ => return None,
+        },
+    )
 }
 
 pub fn bearer(headers: &HeaderMap) -> Result<&str> {
-    let given = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let secret = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.trim());
-    secret.ok_or_else(|| Error::unauthorized("send a token, as the header `Authorization: Bearer TOKEN`"))
+    let given = headers
+        .get(header::AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.split_once(' '));
+    let secret = given
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map(|(_, secret)| secret.trim());
+    secret.ok_or_else(|| {
+        Error::unauthorized("send a token, as the header `Authorization: Bearer TOKEN`")
+    })
 }

@@ -5,7 +5,9 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::Response,
 };
-use tapfleet_protocol::{Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchWaitQuery, Page};
+use tapfleet_protocol::{
+    Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchWaitQuery, Page,
+};
 use uuid::Uuid;
 
 use super::{
@@ -31,7 +33,10 @@ pub async fn submit_batch(
     headers: HeaderMap,
     LargeBody(request): LargeBody<BatchRequest>,
 ) -> Result<(StatusCode, Json<Batch>)> {
-    Ok((StatusCode::CREATED, Json(create::submit(&api, &caller, request, idempotency_key(&headers)?).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(create::submit(&api, &caller, request, idempotency_key(&headers)?).await?),
+    ))
 }
 
 /// List batches, the newest first
@@ -58,7 +63,9 @@ pub async fn get_batch(
     Path(id): Path<Uuid>,
     Query(query): Query<BatchWaitQuery>,
 ) -> Result<Json<Batch>> {
-    batches::wait(&api, id, query.wait_s.unwrap_or(0)).await.map(Json)
+    batches::wait(&api, id, query.wait_s.unwrap_or(0))
+        .await
+        .map(Json)
 }
 
 /// Cancel a batch's tasks
@@ -66,7 +73,11 @@ pub async fn get_batch(
     post, path = "/v1/batches/{id}/cancel", tag = "batches", security(("token" = ["operator"])), params(("id" = Uuid, Path)),
     responses((status = 200, description = "The batch; one that had ended is unchanged", body = Batch)),
 )]
-pub async fn cancel_batch(api: State, Operator(caller): Operator, Path(id): Path<Uuid>) -> Result<Json<Batch>> {
+pub async fn cancel_batch(
+    api: State,
+    Operator(caller): Operator,
+    Path(id): Path<Uuid>,
+) -> Result<Json<Batch>> {
     batches::cancel(&api, &caller, id).await.map(Json)
 }
 
@@ -82,7 +93,10 @@ pub async fn rerun_batch(
     Path(id): Path<Uuid>,
     headers: HeaderMap,
 ) -> Result<(StatusCode, Json<Batch>)> {
-    Ok((StatusCode::CREATED, Json(create::rerun(&api, &caller, id, idempotency_key(&headers)?).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(create::rerun(&api, &caller, id, idempotency_key(&headers)?).await?),
+    ))
 }
 
 /// Get an ended batch's report
@@ -99,6 +113,8 @@ pub async fn get_batch_report(
     let (batch, cases) = report::of(&api, id).await?;
     Ok(match query.format.unwrap_or_default() {
         BatchReportFormat::Junit => sandboxed("application/xml", report::junit(&batch, &cases)?),
-        BatchReportFormat::Html => sandboxed("text/html; charset=utf-8", report::html(&batch, &cases)),
+        BatchReportFormat::Html => {
+            sandboxed("text/html; charset=utf-8", report::html(&batch, &cases))
+        }
     })
 }

@@ -25,8 +25,14 @@ struct Files;
 
 pub fn routes() -> Router<Arc<Api>> {
     Router::new()
-        .route("/", get(async |headers: HeaderMap| serve("index.html", &headers)))
-        .route("/console/{*file}", get(async |Path(file): Path<String>, headers: HeaderMap| serve(&file, &headers)))
+        .route(
+            "/",
+            get(async |headers: HeaderMap| serve("index.html", &headers)),
+        )
+        .route(
+            "/console/{*file}",
+            get(async |Path(file): Path<String>, headers: HeaderMap| serve(&file, &headers)),
+        )
 }
 
 fn serve(name: &str, request: &HeaderMap) -> Result<Response> {
@@ -37,7 +43,8 @@ fn serve(name: &str, request: &HeaderMap) -> Result<Response> {
         Some("svg") => "image/svg+xml",
         _ => "application/octet-stream",
     };
-    let file = Files::get(name).ok_or_else(|| Error::not_found(format!("file {name} in the console")))?;
+    let file =
+        Files::get(name).ok_or_else(|| Error::not_found(format!("file {name} in the console")))?;
     let tag = format!("\"{}\"", hex::encode(file.metadata.sha256_hash()));
     let headers = [
         (header::CONTENT_TYPE, media_type),
@@ -48,7 +55,9 @@ fn serve(name: &str, request: &HeaderMap) -> Result<Response> {
         (header::CACHE_CONTROL, "no-cache"),
         (header::ETAG, &tag),
     ];
-    let is_known = request.get(header::IF_NONE_MATCH).is_some_and(|known| known.as_bytes().ends_with(tag.as_bytes()));
+    let is_known = request
+        .get(header::IF_NONE_MATCH)
+        .is_some_and(|known| known.as_bytes().ends_with(tag.as_bytes()));
     Ok(if is_known {
         (StatusCode::NOT_MODIFIED, headers).into_response()
     } else {

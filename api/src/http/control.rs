@@ -32,7 +32,9 @@ pub async fn send_action(
     headers: HeaderMap,
     Body(step): Body<Step>,
 ) -> Result<Json<ActionResult>> {
-    actions::perform(&api, &caller, id, step, idempotency_key(&headers)?).await.map(Json)
+    actions::perform(&api, &caller, id, step, idempotency_key(&headers)?)
+        .await
+        .map(Json)
 }
 
 /// Pause a running task
@@ -42,7 +44,11 @@ pub async fn send_action(
     post, path = "/v1/tasks/{id}/pause", tag = "tasks", security(("token" = ["operator"])), params(("id" = Uuid, Path)),
     responses((status = 200, description = "The task; one that was paused is unchanged", body = Task)),
 )]
-pub async fn pause_task(api: State, Operator(caller): Operator, Path(id): Path<Uuid>) -> Result<Json<Task>> {
+pub async fn pause_task(
+    api: State,
+    Operator(caller): Operator,
+    Path(id): Path<Uuid>,
+) -> Result<Json<Task>> {
     pauses::pause(&api, &caller, id).await.map(Json)
 }
 
@@ -51,6 +57,10 @@ pub async fn pause_task(api: State, Operator(caller): Operator, Path(id): Path<U
     post, path = "/v1/tasks/{id}/resume", tag = "tasks", security(("token" = ["operator"])), params(("id" = Uuid, Path)),
     responses((status = 200, description = "The task; one that was running is unchanged", body = Task)),
 )]
-pub async fn resume_task(api: State, Operator(caller): Operator, Path(id): Path<Uuid>) -> Result<Json<Task>> {
+pub async fn resume_task(
+    api: State,
+    Operator(caller): Operator,
+    Path(id): Path<Uuid>,
+) -> Result<Json<Task>> {
     pauses::resume(&api, &caller, id).await.map(Json)
 }

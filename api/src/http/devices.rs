@@ -8,8 +8,8 @@ use axum::{
 use futures::StreamExt;
 use serde_json::json;
 use tapfleet_protocol::{
-    AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, FrameQuery, ImageMatch, ImageSearch, Page,
-    PointerPosition, ScreenshotQuery, worker::Subject,
+    AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, FrameQuery, ImageMatch,
+    ImageSearch, Page, PointerPosition, ScreenshotQuery, worker::Subject,
 };
 
 use super::{
@@ -68,8 +68,14 @@ pub async fn update_device(
     post, path = "/v1/devices/{name}/drain", tag = "devices", security(("token" = ["admin"])), params(("name" = String, Path)),
     responses((status = 200, description = "The device", body = Device)),
 )]
-pub async fn drain_device(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<Json<Device>> {
-    devices::set_drained(&api, &caller, &name, true).await.map(Json)
+pub async fn drain_device(
+    api: State,
+    Admin(caller): Admin,
+    Path(name): Path<String>,
+) -> Result<Json<Device>> {
+    devices::set_drained(&api, &caller, &name, true)
+        .await
+        .map(Json)
 }
 
 /// Give a drained or quarantined device work again
@@ -77,8 +83,14 @@ pub async fn drain_device(api: State, Admin(caller): Admin, Path(name): Path<Str
     post, path = "/v1/devices/{name}/resume", tag = "devices", security(("token" = ["admin"])), params(("name" = String, Path)),
     responses((status = 200, description = "The device", body = Device)),
 )]
-pub async fn resume_device(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<Json<Device>> {
-    devices::set_drained(&api, &caller, &name, false).await.map(Json)
+pub async fn resume_device(
+    api: State,
+    Admin(caller): Admin,
+    Path(name): Path<String>,
+) -> Result<Json<Device>> {
+    devices::set_drained(&api, &caller, &name, false)
+        .await
+        .map(Json)
 }
 
 /// Remove an offline device
@@ -86,8 +98,14 @@ pub async fn resume_device(api: State, Admin(caller): Admin, Path(name): Path<St
     delete, path = "/v1/devices/{name}", tag = "devices", security(("token" = ["admin"])), params(("name" = String, Path)),
     responses((status = 204, description = "Its labels and settings are gone, and its name is free")),
 )]
-pub async fn remove_device(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<StatusCode> {
-    devices::remove(&api, &caller, &name).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn remove_device(
+    api: State,
+    Admin(caller): Admin,
+    Path(name): Path<String>,
+) -> Result<StatusCode> {
+    devices::remove(&api, &caller, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Take a screenshot
@@ -114,7 +132,10 @@ pub async fn get_screenshot(
 ) -> Result<impl IntoResponse> {
     let (sizes, picture) = looks::picture(&api, &name, Subject::Screenshot(query)).await?;
     let headers = [
-        ("content-type", query.format.unwrap_or_default().media_type().to_owned()),
+        (
+            "content-type",
+            query.format.unwrap_or_default().media_type().to_owned(),
+        ),
         ("cache-control", "no-store".to_owned()),
         ("tapfleet-image-size", sizes.image.to_string()),
         ("tapfleet-logical-size", sizes.logical.to_string()),
@@ -136,7 +157,9 @@ pub async fn list_elements(
     Path(name): Path<String>,
     Query(query): Query<ElementQuery>,
 ) -> Result<Json<ElementList>> {
-    looks::read(&api, &name, Subject::Elements(query)).await.map(Json)
+    looks::read(&api, &name, Subject::Elements(query))
+        .await
+        .map(Json)
 }
 
 /// List the apps that a device can launch
@@ -144,7 +167,11 @@ pub async fn list_elements(
     get, path = "/v1/devices/{name}/apps", tag = "devices", security(("token" = ["viewer"])), params(("name" = String, Path)),
     responses((status = 200, description = "Aliases and ids, as the device has them now", body = AppList)),
 )]
-pub async fn list_device_apps(api: State, _: Viewer, Path(name): Path<String>) -> Result<Json<AppList>> {
+pub async fn list_device_apps(
+    api: State,
+    _: Viewer,
+    Path(name): Path<String>,
+) -> Result<Json<AppList>> {
     looks::read(&api, &name, Subject::Apps).await.map(Json)
 }
 
@@ -165,8 +192,12 @@ pub async fn stream_frames(
 ) -> Result<Response> {
     devices::get(&api, &name).await?;
     let events = looks::frames(api.0.clone(), caller, name, query).map(|frame| match frame {
-        Ok(frame) => Ok(Event::default().event("frame").data(json!(frame).to_string())),
-        Err(error) => Ok(Event::default().event("unavailable").data(json!(error.problem()).to_string())),
+        Ok(frame) => Ok(Event::default()
+            .event("frame")
+            .data(json!(frame).to_string())),
+        Err(error) => Ok(Event::default()
+            .event("unavailable")
+            .data(json!(error.problem()).to_string())),
     });
     Ok(sse::respond(&api, events))
 }
@@ -191,6 +222,10 @@ pub async fn find_image(
     get, path = "/v1/devices/{name}/pointer", tag = "devices", security(("token" = ["viewer"])), params(("name" = String, Path)),
     responses((status = 200, description = "Where it is now", body = PointerPosition)),
 )]
-pub async fn get_pointer(api: State, _: Viewer, Path(name): Path<String>) -> Result<Json<PointerPosition>> {
+pub async fn get_pointer(
+    api: State,
+    _: Viewer,
+    Path(name): Path<String>,
+) -> Result<Json<PointerPosition>> {
     looks::read(&api, &name, Subject::Pointer).await.map(Json)
 }

@@ -55,5 +55,10 @@ pub async fn stream_events(
     if events::is_exhausted(&api, id, after).await? {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    Ok(sse::respond(&api, events::follow(api.0.clone(), id, after, |event| sse::numbered(&json!(event)))))
+    Ok(sse::respond(
+        &api,
+        events::follow(api.0.clone(), id, after, |event| {
+            sse::numbered(&json!(event))
+        }),
+    ))
 }

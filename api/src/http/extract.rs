@@ -58,7 +58,10 @@ async fn decoded<T: ToSchema + DeserializeOwned + Send + 'static>(
     kind: Kind,
 ) -> Result<T> {
     let account = Account::of(request.extensions())?;
-    json_body::read(api, &account, request.into_body(), kind, |json| Ok(decode(json, Reading::Strict)?)).await
+    json_body::read(api, &account, request.into_body(), kind, |json| {
+        Ok(decode(json, Reading::Strict)?)
+    })
+    .await
 }
 
 impl<T: DeserializeOwned> FromRequest<Arc<Api>> for WorkerBody<T> {
@@ -66,7 +69,9 @@ impl<T: DeserializeOwned> FromRequest<Arc<Api>> for WorkerBody<T> {
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self> {
         let value = without_nul(parse(&Upload::from_request(request, api).await?.0)?);
-        Ok(Self(serde_json::from_value(value).map_err(|error| Invalid::new("", error.to_string()))?))
+        Ok(Self(
+            serde_json::from_value(value).map_err(|error| Invalid::new("", error.to_string()))?,
+        ))
     }
 }
 
@@ -74,9 +79,16 @@ impl FromRequest<Arc<Api>> for Upload {
     type Rejection = Error;
 
     async fn from_request(request: Request, _: &Arc<Api>) -> Result<Self> {
-        let over =
-            || too_large(Invalid::new("", format!("a worker may send at most {WORKER_BODY_BYTES} bytes at once")));
-        read(request.into_body(), WORKER_BODY_BYTES).await?.ok_or_else(over).map(Self)
+        let over = || {
+            too_large(Invalid::new(
+                "",
+                format!("a worker may send at most {WORKER_BODY_BYTES} bytes at once"),
+            ))
+        };
+        read(request.into_body(), WORKER_BODY_BYTES)
+            .await?
+            .ok_or_else(over)
+            .map(Self)
     }
 }
 
@@ -86,14 +98,18 @@ impl<T: IntoParams + DeserializeOwned> FromRequestParts<Arc<Api>> for Query<T> {
     async fn from_request_parts(parts: &mut Parts, _: &Arc<Api>) -> Result<Self> {
         let query = parts.uri.query().unwrap_or_default();
         let pairs: Vec<(String, String)> = serde_urlencoded::from_str(query).unwrap_or_default();
-        pairs.iter().try_for_each(|(name, value)| check_parameter::<T>(name, value))?;
-        let parsed = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(form_urlencoded::parse(
-            query.as_bytes(),
-        )));
-        Ok(Self(
-            parsed
-                .map_err(|error| Invalid::new(error.path().to_string().trim_matches('.'), error.inner().to_string()))?,
-        ))
+        pairs
+            .iter()
+            .try_for_each(|(name, value)| check_parameter::<T>(name, value))?;
+        let parsed = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(
+            form_urlencoded::parse(query.as_bytes()),
+        ));
+        Ok(Self(parsed.map_err(|error| {
+            Invalid::new(
+                error.path().to_string().trim_matches('.'),
+                error.inner().to_string(),
+            )
+        })?))
     }
 }
 
@@ -106,16 +122,25 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Arc<Api>> for Path<T> {
             .await
             .ok()
             .filter(|_| !parts.uri.path().contains("%00"));
-        path.map(|path| Self(path.0))
-            .ok_or_else(|| Error::not_found(format!("{}: check the id or the name", parts.uri.path())))
+        path.map(|path| Self(path.0)).ok_or_else(|| {
+            Error::not_found(format!("{}: check the id or the name", parts.uri.path()))
+        })
     }
 }
 
 /// The standard puts the key in quotes, and most clients do not.
 pub fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
-    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
-    let key = key.to_str().ok().map(|key| key.trim_matches('"')).filter(|key| (1..=255).contains(&key.len()));
-    Ok(Some(key.ok_or_else(|| Invalid::new("Idempotency-Key", "must be 1 to 255 ASCII characters"))?))
+    let Some(key) = headers.get("idempotency-key") else {
+        return Ok(None);
+    };
+    let key = key
+        .to_str()
+        .ok()
+        .map(|key| key.trim_matches('"'))
+        .filter(|key| (1..=255).contains(&key.len()));
+    Ok(Some(key.ok_or_else(|| {
+        Invalid::new("Idempotency-Key", "must be 1 to 255 ASCII characters")
+    })?))
 }
 
 /// Holds a parameter to the range that the OpenAPI document gives it.
@@ -123,22 +148,34 @@ fn check_parameter<T: IntoParams>(name: &str, value: &str) -> std::result::Resul
     if value.contains('\0') {
         return Err(Invalid::new(name, "must not contain the NUL character"));
     }
-    let schema =
-        json!(T::into_params(|| None).into_iter().find(|parameter| parameter.name == name).map(|found| found.schema));
+    let schema = json!(
+        T::into_params(|| None)
+            .into_iter()
+            .find(|parameter| parameter.name == name)
+            .map(|found| found.schema)
+    );
     if schema["format"] == "date-time" && chrono::DateTime::parse_from_rfc3339(value).is_err() {
-        return Err(Invalid::new(name, "must be a time such as 2030-01-31T09:00:00Z"));
+        return Err(Invalid::new(
+            name,
+            "must be a time such as 2030-01-31T09:00:00Z",
+        ));
     }
-    let (least, most) =
-        (schema["minimum"].as_f64().unwrap_or(f64::MIN), schema["maximum"].as_f64().unwrap_or(f64::MAX));
+    let (least, most) = (
+        schema["minimum"].as_f64().unwrap_or(f64::MIN),
+        schema["maximum"].as_f64().unwrap_or(f64::MAX),
+    );
     match value.parse::<f64>() {
-        Ok(number) if number < least => Err(Invalid::new(name, format!("must be at least {least}"))),
+        Ok(number) if number < least => {
+            Err(Invalid::new(name, format!("must be at least {least}")))
+        }
         Ok(number) if number > most => Err(Invalid::new(name, format!("must be at most {most}"))),
         _ => Ok(()),
     }
 }
 
 pub fn chunks(body: axum::body::Body) -> impl Stream<Item = Result<Bytes>> + Unpin {
-    body.into_data_stream().map(|chunk| chunk.map_err(|error| malformed(format!("the body broke off: {error}"))))
+    body.into_data_stream()
+        .map(|chunk| chunk.map_err(|error| malformed(format!("the body broke off: {error}"))))
 }
 
 /// The body, or nothing as soon as it is longer than `most`.
@@ -155,7 +192,8 @@ async fn read(body: axum::body::Body, most: usize) -> Result<Option<Bytes>> {
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Value> {
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    serde_json::from_slice(json).map_err(|error| malformed(format!("the body is not JSON: {error}")))
+    serde_json::from_slice(json)
+        .map_err(|error| malformed(format!("the body is not JSON: {error}")))
 }
 
 fn malformed(detail: String) -> Error {
@@ -168,11 +206,20 @@ pub(super) fn too_large(invalid: Invalid) -> Error {
 
 /// Screens and models can produce NUL, which Postgres cannot store. A worker's event must not be lost for it.
 fn without_nul(value: Value) -> Value {
-    let mend = |text: String| if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text };
+    let mend = |text: String| {
+        if text.contains('\0') {
+            text.replace('\0', "\u{fffd}")
+        } else {
+            text
+        }
+    };
     match value {
         Value::String(text) => mend(text).into(),
         Value::Array(items) => items.into_iter().map(without_nul).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (mend(key), without_nul(value))).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (mend(key), without_nul(value)))
+            .collect(),
         other => other,
     }
 }
@@ -183,6 +230,9 @@ mod tests {
 
     #[test]
     fn nul_is_replaced_wherever_it_stands() {
-        assert_eq!(without_nul(json!({"\0": ["a\0", 1]})), json!({"\u{fffd}": ["a\u{fffd}", 1]}));
+        assert_eq!(
+            without_nul(json!({"\0": ["a\0", 1]})),
+            json!({"\u{fffd}": ["a\u{fffd}", 1]})
+        );
     }
 }

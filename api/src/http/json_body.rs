@@ -56,30 +56,55 @@ pub async fn read<T: Send + 'static>(
     decode: fn(Value) -> Result<T>,
 ) -> Result<T> {
     let late = |_| {
-        let detail = format!("the body did not arrive within {} s: send it again", MOST_TIME.as_secs());
+        let detail = format!(
+            "the body did not arrive within {} s: send it again",
+            MOST_TIME.as_secs()
+        );
         Error::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", detail)
     };
-    let (bytes, receiving) = tokio::time::timeout(MOST_TIME, receive(api, account, body)).await.map_err(late)??;
+    let (bytes, receiving) = tokio::time::timeout(MOST_TIME, receive(api, account, body))
+        .await
+        .map_err(late)??;
     let (limits, is_long) = (api.limits, receiving.is_some());
-    let measure = move || kind.check_outline(&bytes, &limits).map(|memory| (bytes, memory));
-    let (bytes, memory) = if is_long { api.capacity.compute(account.token, measure).await } else { measure() }?;
+    let measure = move || {
+        kind.check_outline(&bytes, &limits)
+            .map(|memory| (bytes, memory))
+    };
+    let (bytes, memory) = if is_long {
+        api.capacity.compute(account.token, measure).await
+    } else {
+        measure()
+    }?;
 
     let build = move || decode(kind.build(&bytes, &limits)?);
     if memory <= SMALL_BYTES {
         return build();
     }
-    account.keep(api.capacity.holding.take(account.token, COPIES * memory).await?);
+    account.keep(
+        api.capacity
+            .holding
+            .take(account.token, COPIES * memory)
+            .await?,
+    );
     api.capacity.compute(account.token, build).await
 }
 
 async fn receive(api: &Api, account: &Account, body: Body) -> Result<(Vec<u8>, Option<Share>)> {
     let most = api.limits.large_body_bytes.max(api.limits.body_bytes);
-    let expected = body.size_hint().upper().map_or(most, |announced| announced.min(most as u64) as usize);
+    let expected = body
+        .size_hint()
+        .upper()
+        .map_or(most, |announced| announced.min(most as u64) as usize);
     let (mut chunks, mut bytes, mut share) = (chunks(body), Vec::new(), None);
     while let Some(chunk) = chunks.next().await {
         bytes.extend_from_slice(&chunk?);
         if bytes.len() > most {
-            return Err(too_large(Limits::exceeded("", "large_body_bytes", most, "bytes")));
+            return Err(too_large(Limits::exceeded(
+                "",
+                "large_body_bytes",
+                most,
+                "bytes",
+            )));
         }
         if bytes.len() > SMALL_BYTES && share.is_none() {
             share = Some(api.capacity.receiving.take(account.token, expected).await?);
@@ -93,13 +118,24 @@ impl Kind {
     fn check_outline(self, json: &[u8], limits: &Limits) -> Result<usize> {
         let outline = Outline::of(json);
         if outline.depth > limits.json_depth {
-            return Err(Limits::exceeded("", "json_depth", limits.json_depth, "levels of JSON").into());
+            return Err(
+                Limits::exceeded("", "json_depth", limits.json_depth, "levels of JSON").into(),
+            );
         }
         match self {
             Self::Batch if outline.longest_outer_list > limits.batch_tasks => {
-                return Err(Limits::exceeded("", "batch_tasks", limits.batch_tasks, "tasks in a batch").into());
+                return Err(Limits::exceeded(
+                    "",
+                    "batch_tasks",
+                    limits.batch_tasks,
+                    "tasks in a batch",
+                )
+                .into());
             }
-            Self::Batch => outline.check("large_body_bytes", limits.large_body_bytes.max(limits.body_bytes)),
+            Self::Batch => outline.check(
+                "large_body_bytes",
+                limits.large_body_bytes.max(limits.body_bytes),
+            ),
             Self::Ordinary => outline.check("body_bytes", limits.body_bytes),
         }
         .map_err(too_large)?;
@@ -108,8 +144,15 @@ impl Kind {
 
     fn build(self, json: &[u8], limits: &Limits) -> Result<Value> {
         let value = parse(json);
-        if matches!(self, Self::Ordinary) && json.len() > limits.body_bytes + value.as_ref().map_or(0, image_bytes) {
-            return Err(too_large(Limits::exceeded("", "body_bytes", limits.body_bytes, "bytes")));
+        if matches!(self, Self::Ordinary)
+            && json.len() > limits.body_bytes + value.as_ref().map_or(0, image_bytes)
+        {
+            return Err(too_large(Limits::exceeded(
+                "",
+                "body_bytes",
+                limits.body_bytes,
+                "bytes",
+            )));
         }
         value
     }

@@ -20,14 +20,20 @@ use crate::{
 )]
 pub async fn get_metrics(api: State, Viewer(caller): Viewer) -> Result<impl IntoResponse> {
     if caller.reach().is_some() {
-        return Err(Error::forbidden("metrics are of the whole fleet: use a token without labels"));
+        return Err(Error::forbidden(
+            "metrics are of the whole fleet: use a token without labels",
+        ));
     }
     let media_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    Ok(([(header::CONTENT_TYPE, media_type)], metrics::render(&api).await?))
+    Ok((
+        [(header::CONTENT_TYPE, media_type)],
+        metrics::render(&api).await?,
+    ))
 }
 
 pub async fn count(api: State, route: MatchedPath, request: Request, next: Next) -> Response {
     let response = next.run(request).await;
-    api.metrics.count_request(route.as_str(), response.status().as_u16());
+    api.metrics
+        .count_request(route.as_str(), response.status().as_u16());
     response
 }

@@ -77,12 +77,26 @@ fn guarded_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(batches::rerun_batch))
         .routes(routes!(batches::get_batch_report))
         .routes(routes!(schedules::list_schedules))
-        .routes(routes!(schedules::store_schedule, schedules::get_schedule, schedules::delete_schedule))
-        .routes(routes!(recordings::save_recording, recordings::list_recordings))
-        .routes(routes!(recordings::get_recording, recordings::delete_recording))
+        .routes(routes!(
+            schedules::store_schedule,
+            schedules::get_schedule,
+            schedules::delete_schedule
+        ))
+        .routes(routes!(
+            recordings::save_recording,
+            recordings::list_recordings
+        ))
+        .routes(routes!(
+            recordings::get_recording,
+            recordings::delete_recording
+        ))
         .routes(routes!(recordings::export_recording))
         .routes(routes!(devices::list_devices))
-        .routes(routes!(devices::get_device, devices::update_device, devices::remove_device))
+        .routes(routes!(
+            devices::get_device,
+            devices::update_device,
+            devices::remove_device
+        ))
         .routes(routes!(devices::drain_device))
         .routes(routes!(devices::resume_device))
         .routes(routes!(devices::get_screenshot))
@@ -124,9 +138,14 @@ pub fn router(api: Arc<Api>) -> Router {
         .merge(open_routes())
         .route_layer(from_fn_with_state(api.clone(), metrics::count))
         .merge(docs)
-        .route("/openapi.json", get(([("content-type", "application/json")], document)))
+        .route(
+            "/openapi.json",
+            get(([("content-type", "application/json")], document)),
+        )
         .merge(console::routes())
-        .fallback(async |uri: Uri| Error::not_found(format!("route {}: /docs lists them all", uri.path())))
+        .fallback(async |uri: Uri| {
+            Error::not_found(format!("route {}: /docs lists them all", uri.path()))
+        })
         .method_not_allowed_fallback(async |method: Method| {
             Error::new(
                 StatusCode::METHOD_NOT_ALLOWED,

@@ -29,7 +29,11 @@ pub async fn store_model(
     get, path = "/v1/models", tag = "models", security(("token" = ["operator"])), params(PageQuery),
     responses((status = 200, description = "A page of models", body = Page<StoredModel>)),
 )]
-pub async fn list_models(api: State, _: Operator, Query(query): Query<PageQuery>) -> Result<Json<Page<StoredModel>>> {
+pub async fn list_models(
+    api: State,
+    _: Operator,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<Page<StoredModel>>> {
     models::list(&api, query).await.map(Json)
 }
 
@@ -38,8 +42,14 @@ pub async fn list_models(api: State, _: Operator, Query(query): Query<PageQuery>
     delete, path = "/v1/models/{name}", tag = "models", security(("token" = ["admin"])), params(("name" = String, Path)),
     responses((status = 204, description = "A goal that still names it fails")),
 )]
-pub async fn delete_model(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<StatusCode> {
-    models::delete(&api, &caller, &name).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn delete_model(
+    api: State,
+    Admin(caller): Admin,
+    Path(name): Path<String>,
+) -> Result<StatusCode> {
+    models::delete(&api, &caller, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Try a stored model, from the API's machine
@@ -53,5 +63,7 @@ pub async fn test_model(
     Path(name): Path<String>,
     Query(query): Query<ModelTestQuery>,
 ) -> Result<Json<ModelTest>> {
-    models::test(&api, &name, query.inference.unwrap_or(false)).await.map(Json)
+    models::test(&api, &name, query.inference.unwrap_or(false))
+        .await
+        .map(Json)
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value, json};
 use tapfleet_protocol::{
-    AppFile, Artifact, Device, ElementFilter, Event, ImageFormat, Problem, TaskSummary, Token, Until, schema,
+    AppFile, Artifact, Device, ElementFilter, Event, ImageFormat, Problem, TaskSummary, Token,
+    Until, schema,
 };
 use utoipa::{
     OpenApi, PartialSchema, ToSchema,
@@ -51,21 +52,37 @@ impl PartialSchema for Binary {
 
 /// The document, as it is served and as it is committed.
 pub fn document() -> String {
-    let mut document =
-        json!(super::guarded_routes().merge(super::open_routes()).into_openapi().merge_from(Unreferenced::openapi()));
+    let mut document = json!(
+        super::guarded_routes()
+            .merge(super::open_routes())
+            .into_openapi()
+            .merge_from(Unreferenced::openapi())
+    );
     document["info"] = json!({
         "title": "Tapfleet",
         "description": DESCRIPTION,
         "version": env!("CARGO_PKG_VERSION"),
         "license": {"name": "MIT", "identifier": "MIT"},
     });
-    document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
+    document["components"]["securitySchemes"] =
+        json!({"token": {"type": "http", "scheme": "bearer"}});
 
-    let paths = document["paths"].as_object_mut().into_iter().flat_map(Map::values_mut);
-    for operation in paths.filter_map(Value::as_object_mut).flat_map(Map::values_mut) {
+    let paths = document["paths"]
+        .as_object_mut()
+        .into_iter()
+        .flat_map(Map::values_mut);
+    for operation in paths
+        .filter_map(Value::as_object_mut)
+        .flat_map(Map::values_mut)
+    {
         let problem = json!({"application/problem+json": {"schema": reference("Problem")}});
         operation["responses"]["default"] = json!({"description": "A problem", "content": problem});
-        operation.get_mut("parameters").and_then(Value::as_array_mut).into_iter().flatten().for_each(never_null);
+        operation
+            .get_mut("parameters")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+            .for_each(never_null);
     }
     if let Some(schemas) = document["components"]["schemas"].as_object_mut() {
         schema::name_unions(schemas);
@@ -88,20 +105,34 @@ fn never_null(parameter: &mut Value) {
 
 /// Adds a last member to a union, as which a generated client reads the kinds of later versions.
 fn leave_open(schemas: &mut Map<String, Value>, name: &str, tag_field: &str) {
-    let Some(union) = schemas.get(name) else { return };
-    let (tags, members): (Vec<&String>, Vec<&Value>) = (union["discriminator"]["mapping"].as_object().into_iter())
-        .flatten()
-        .filter_map(|(tag, to)| Some((tag, schemas.get(to.as_str()?.rsplit('/').next()?)?)))
-        .unzip();
+    let Some(union) = schemas.get(name) else {
+        return;
+    };
+    let (tags, members): (Vec<&String>, Vec<&Value>) =
+        (union["discriminator"]["mapping"].as_object().into_iter())
+            .flatten()
+            .filter_map(|(tag, to)| Some((tag, schemas.get(to.as_str()?.rsplit('/').next()?)?)))
+            .unzip();
     let Some(first) = members.first() else { return };
-    let is_common = |field: &str| members.iter().all(|it| it["properties"][field] == first["properties"][field]);
+    let is_common = |field: &str| {
+        members
+            .iter()
+            .all(|it| it["properties"][field] == first["properties"][field])
+    };
     let mut properties = first["properties"].as_object().cloned().unwrap_or_default();
     properties.retain(|field, _| is_common(field));
-    properties.insert(tag_field.to_owned(), json!({"type": "string", "not": {"enum": tags}}));
+    properties.insert(
+        tag_field.to_owned(),
+        json!({"type": "string", "not": {"enum": tags}}),
+    );
     if first["properties"]["data"].is_object() {
         properties.insert("data".to_owned(), json!({"type": "object"}));
     }
-    let required = first["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let required = first["required"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
     let unknown = json!({
         "description": "Of a kind that a later version has added. This version neither sends nor takes one.",
         "type": "object",
@@ -109,14 +140,21 @@ fn leave_open(schemas: &mut Map<String, Value>, name: &str, tag_field: &str) {
         "properties": properties,
     });
     let unknown_name = format!("Unknown{name}");
-    let union = schemas.get_mut(name).and_then(|union| union["oneOf"].as_array_mut());
-    union.into_iter().for_each(|members| members.push(reference(&unknown_name)));
+    let union = schemas
+        .get_mut(name)
+        .and_then(|union| union["oneOf"].as_array_mut());
+    union
+        .into_iter()
+        .for_each(|members| members.push(reference(&unknown_name)));
     schemas.insert(unknown_name, unknown);
 }
 
 /// Derived, a `Page_Task` holds a copy of its item's schema. It becomes a `TaskPage` that refers to it.
 fn name_pages(schemas: &mut Map<String, Value>) {
-    let items: Vec<String> = schemas.keys().filter_map(|name| Some(name.strip_prefix("Page_")?.to_owned())).collect();
+    let items: Vec<String> = schemas
+        .keys()
+        .filter_map(|name| Some(name.strip_prefix("Page_")?.to_owned()))
+        .collect();
     for item in items {
         let mut page = schemas.remove(&format!("Page_{item}")).unwrap_or_default();
         page["properties"]["items"]["items"] = reference(&item);
@@ -126,7 +164,10 @@ fn name_pages(schemas: &mut Map<String, Value>) {
 }
 
 fn tidy_references(value: &mut Value) {
-    match value["$ref"].as_str().and_then(|path| path.rsplit('/').next()) {
+    match value["$ref"]
+        .as_str()
+        .and_then(|path| path.rsplit('/').next())
+    {
         Some("Binary") => *value = json!(Binary::schema()),
         Some(name) if name.starts_with("Page_") => {
             *value = reference(&format!("{}Page", name.trim_start_matches("Page_")))
@@ -149,15 +190,24 @@ mod tests {
 
     #[test]
     fn the_committed_document_is_current() {
-        assert!(document() == include_str!("../../../openapi.json"), "openapi.json has drifted: run `make generate`");
+        assert!(
+            document() == include_str!("../../../openapi.json"),
+            "openapi.json has drifted: run `make generate`"
+        );
     }
 
     #[test]
     fn every_reference_leads_to_a_schema() {
-        let (text, document) = (document(), serde_json::from_str::<Value>(&document()).unwrap());
+        let (text, document) = (
+            document(),
+            serde_json::from_str::<Value>(&document()).unwrap(),
+        );
         for rest in text.split("\"#/components/schemas/").skip(1) {
             let name = rest.split('"').next().unwrap();
-            assert!(document["components"]["schemas"][name].is_object(), "{name} is missing");
+            assert!(
+                document["components"]["schemas"][name].is_object(),
+                "{name} is missing"
+            );
         }
     }
 }

@@ -25,7 +25,10 @@ pub async fn save_recording(
     Operator(caller): Operator,
     Body(new): Body<NewRecording>,
 ) -> Result<(StatusCode, Json<Recording>)> {
-    Ok((StatusCode::CREATED, Json(recordings::save(&api, &caller, new).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(recordings::save(&api, &caller, new).await?),
+    ))
 }
 
 /// List recordings in all their versions, the newest first
@@ -56,7 +59,10 @@ pub async fn get_recording(api: State, _: Viewer, Path(id): Path<Uuid>) -> Resul
     responses((status = 200, description = "Its steps, checks and approvals", content_type = "application/yaml", body = String)),
 )]
 pub async fn export_recording(api: State, _: Viewer, Path(id): Path<Uuid>) -> Result<Response> {
-    Ok(sandboxed("application/yaml", task_files::of_recording(&api, id).await?))
+    Ok(sandboxed(
+        "application/yaml",
+        task_files::of_recording(&api, id).await?,
+    ))
 }
 
 /// Delete one version of a recording
@@ -64,6 +70,12 @@ pub async fn export_recording(api: State, _: Viewer, Path(id): Path<Uuid>) -> Re
     delete, path = "/v1/recordings/{id}", tag = "recordings", security(("token" = ["operator"])), params(("id" = Uuid, Path)),
     responses((status = 204, description = "The version before it, if any, is replayed from now on")),
 )]
-pub async fn delete_recording(api: State, Operator(caller): Operator, Path(id): Path<Uuid>) -> Result<StatusCode> {
-    recordings::delete(&api, &caller, id).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn delete_recording(
+    api: State,
+    Operator(caller): Operator,
+    Path(id): Path<Uuid>,
+) -> Result<StatusCode> {
+    recordings::delete(&api, &caller, id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

@@ -35,9 +35,10 @@ pub async fn get_report(
     let (media_type, text) = match query.format.unwrap_or_default() {
         ReportFormat::Json => return Ok(Json(report).into_response()),
         ReportFormat::Markdown => ("text/markdown; charset=utf-8", report::markdown(&report)),
-        ReportFormat::Html => {
-            ("text/html; charset=utf-8", report::html(&report, &report::pictures(&api, &report).await))
-        }
+        ReportFormat::Html => (
+            "text/html; charset=utf-8",
+            report::html(&report, &report::pictures(&api, &report).await),
+        ),
     };
     Ok(sandboxed(media_type, text))
 }

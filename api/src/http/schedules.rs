@@ -21,7 +21,9 @@ pub async fn store_schedule(
     Path(name): Path<String>,
     LargeBody(request): LargeBody<ScheduleRequest>,
 ) -> Result<Json<Schedule>> {
-    schedules::put(&api, &caller, &name, request).await.map(Json)
+    schedules::put(&api, &caller, &name, request)
+        .await
+        .map(Json)
 }
 
 /// List schedules, by name
@@ -42,7 +44,11 @@ pub async fn list_schedules(
     get, path = "/v1/schedules/{name}", tag = "schedules", security(("token" = ["viewer"])), params(("name" = String, Path)),
     responses((status = 200, description = "The schedule, with its request", body = Schedule)),
 )]
-pub async fn get_schedule(api: State, _: Viewer, Path(name): Path<String>) -> Result<Json<Schedule>> {
+pub async fn get_schedule(
+    api: State,
+    _: Viewer,
+    Path(name): Path<String>,
+) -> Result<Json<Schedule>> {
     schedules::get(&api, &name).await.map(Json)
 }
 
@@ -51,6 +57,12 @@ pub async fn get_schedule(api: State, _: Viewer, Path(name): Path<String>) -> Re
     delete, path = "/v1/schedules/{name}", tag = "schedules", security(("token" = ["operator"])), params(("name" = String, Path)),
     responses((status = 204, description = "It fires no more; its batches stay")),
 )]
-pub async fn delete_schedule(api: State, Operator(caller): Operator, Path(name): Path<String>) -> Result<StatusCode> {
-    schedules::delete(&api, &caller, &name).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn delete_schedule(
+    api: State,
+    Operator(caller): Operator,
+    Path(name): Path<String>,
+) -> Result<StatusCode> {
+    schedules::delete(&api, &caller, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

@@ -21,7 +21,9 @@ pub async fn store_secret(
     Path(name): Path<String>,
     Body(secret): Body<NewSecret>,
 ) -> Result<StatusCode> {
-    secrets::put(&api, &caller, &name, secret).await.map(|()| StatusCode::NO_CONTENT)
+    secrets::put(&api, &caller, &name, secret)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// List secrets, by name and without their values
@@ -29,7 +31,11 @@ pub async fn store_secret(
     get, path = "/v1/secrets", tag = "secrets", security(("token" = ["operator"])), params(PageQuery),
     responses((status = 200, description = "A page of secrets", body = Page<SecretInfo>)),
 )]
-pub async fn list_secrets(api: State, _: Operator, Query(query): Query<PageQuery>) -> Result<Json<Page<SecretInfo>>> {
+pub async fn list_secrets(
+    api: State,
+    _: Operator,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<Page<SecretInfo>>> {
     secrets::list(&api, query).await.map(Json)
 }
 
@@ -38,6 +44,12 @@ pub async fn list_secrets(api: State, _: Operator, Query(query): Query<PageQuery
     delete, path = "/v1/secrets/{name}", tag = "secrets", security(("token" = ["admin"])), params(("name" = String, Path)),
     responses((status = 204, description = "No task that starts from now on gets it")),
 )]
-pub async fn delete_secret(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<StatusCode> {
-    secrets::delete(&api, &caller, &name).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn delete_secret(
+    api: State,
+    Admin(caller): Admin,
+    Path(name): Path<String>,
+) -> Result<StatusCode> {
+    secrets::delete(&api, &caller, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

@@ -28,12 +28,18 @@ impl Tls {
     pub fn from_files(chain: &Path, key: &Path) -> anyhow::Result<Self> {
         let chain = CertificateDer::pem_file_iter(chain).and_then(Iterator::collect);
         let chain = chain.context("tls_cert must be a PEM file of certificates")?;
-        let key = PrivateKeyDer::from_pem_file(key).context("tls_key must be a PEM file with a private key")?;
+        let key = PrivateKeyDer::from_pem_file(key)
+            .context("tls_key must be a PEM file with a private key")?;
         let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(chain, key);
-        Ok(Self(Arc::new(config.context("tls_key must be the key of the first certificate in tls_cert")?).into()))
+        Ok(Self(
+            Arc::new(
+                config.context("tls_key must be the key of the first certificate in tls_cert")?,
+            )
+            .into(),
+        ))
     }
 }
 
@@ -46,7 +52,12 @@ pub async fn serve(
 ) -> std::io::Result<()> {
     match tls {
         Some(Tls(acceptor)) => {
-            run(router, TlsListener::new(acceptor, listener).tap_io(|stream| hasten(stream.get_ref().0)), stop).await
+            run(
+                router,
+                TlsListener::new(acceptor, listener).tap_io(|stream| hasten(stream.get_ref().0)),
+                stop,
+            )
+            .await
         }
         None => run(router, listener.tap_io(|stream| hasten(stream)), stop).await,
     }
@@ -57,7 +68,9 @@ async fn run(
     listener: impl Listener<Addr: std::fmt::Debug>,
     stop: CancellationToken,
 ) -> std::io::Result<()> {
-    axum::serve(listener, router).with_graceful_shutdown(stop.cancelled_owned()).await
+    axum::serve(listener, router)
+        .with_graceful_shutdown(stop.cancelled_owned())
+        .await
 }
 
 /// Nagle's algorithm would hold each small event back for an acknowledgement.

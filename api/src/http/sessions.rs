@@ -27,7 +27,13 @@ use crate::{
 )]
 pub async fn sign_in(api: State, headers: HeaderMap) -> Result<impl IntoResponse> {
     let session = sessions::begin(&api, bearer(&headers)?).await?;
-    Ok((StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie::set(&headers, &session, sessions::LIFE))]))
+    Ok((
+        StatusCode::NO_CONTENT,
+        [(
+            header::SET_COOKIE,
+            cookie::set(&headers, &session, sessions::LIFE),
+        )],
+    ))
 }
 
 /// Get the token that you are using
@@ -44,11 +50,21 @@ pub async fn get_own_token(api: State, Viewer(caller): Viewer) -> Result<Json<To
     delete, path = "/v1/session", tag = "session", security(("token" = ["viewer"])),
     responses((status = 204, description = "The cookie is dead, and its open streams end. The token lives on")),
 )]
-pub async fn sign_out(api: State, Viewer(caller): Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {
+pub async fn sign_out(
+    api: State,
+    Viewer(caller): Viewer,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse> {
     if let Some(session) = cookie::session(&headers) {
         sessions::end(&api, &caller, session).await?;
     }
-    Ok((StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie::set(&headers, "", std::time::Duration::ZERO))]))
+    Ok((
+        StatusCode::NO_CONTENT,
+        [(
+            header::SET_COOKIE,
+            cookie::set(&headers, "", std::time::Duration::ZERO),
+        )],
+    ))
 }
 
 /// Make a link that signs a browser in once
@@ -63,5 +79,8 @@ pub async fn create_sign_in_link(
     Viewer(caller): Viewer,
     headers: HeaderMap,
 ) -> Result<(StatusCode, Json<SignInLink>)> {
-    Ok((StatusCode::CREATED, Json(sessions::link(&api, &caller, bearer(&headers)?).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(sessions::link(&api, &caller, bearer(&headers)?).await?),
+    ))
 }

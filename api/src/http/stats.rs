@@ -11,6 +11,10 @@ use crate::{error::Result, service::stats};
     get, path = "/v1/stats", tag = "stats", security(("token" = ["viewer"])), params(StatsQuery),
     responses((status = 200, description = "Of the tasks within your reach", body = Stats)),
 )]
-pub async fn get_stats(api: State, Viewer(caller): Viewer, Query(query): Query<StatsQuery>) -> Result<Json<Stats>> {
+pub async fn get_stats(
+    api: State,
+    Viewer(caller): Viewer,
+    Query(query): Query<StatsQuery>,
+) -> Result<Json<Stats>> {
     stats::read(&api, &caller, query).await.map(Json)
 }

@@ -36,5 +36,8 @@ pub async fn parse_task_file(
     responses((status = 200, description = "Those that succeeded", content_type = "application/yaml", body = String)),
 )]
 pub async fn export_task(api: State, _: Viewer, Path(id): Path<Uuid>) -> Result<Response> {
-    Ok(sandboxed("application/yaml", task_files::of_task(&api, id).await?))
+    Ok(sandboxed(
+        "application/yaml",
+        task_files::of_task(&api, id).await?,
+    ))
 }

@@ -34,7 +34,11 @@ pub async fn submit_task(
     Body(request): Body<TaskRequest>,
 ) -> Result<impl IntoResponse> {
     let task = submit::submit(&api, &caller, request, idempotency_key(&headers)?).await?;
-    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/tasks/{}", task.id))], Json(task)))
+    Ok((
+        StatusCode::CREATED,
+        [(header::LOCATION, format!("/v1/tasks/{}", task.id))],
+        Json(task),
+    ))
 }
 
 /// List tasks, the newest first
@@ -71,7 +75,11 @@ pub async fn get_task(
     post, path = "/v1/tasks/{id}/cancel", tag = "tasks", security(("token" = ["operator"])), params(("id" = Uuid, Path)),
     responses((status = 200, description = "The task; one that had ended is unchanged", body = Task)),
 )]
-pub async fn cancel_task(api: State, Operator(caller): Operator, Path(id): Path<Uuid>) -> Result<Json<Task>> {
+pub async fn cancel_task(
+    api: State,
+    Operator(caller): Operator,
+    Path(id): Path<Uuid>,
+) -> Result<Json<Task>> {
     tasks::cancel(&api, &caller, id).await.map(Json)
 }
 

@@ -21,7 +21,10 @@ pub async fn create_token(
     Admin(caller): Admin,
     Body(token): Body<NewToken>,
 ) -> Result<(StatusCode, Json<CreatedToken>)> {
-    Ok((StatusCode::CREATED, Json(tokens::create(&api, &caller, token).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(tokens::create(&api, &caller, token).await?),
+    ))
 }
 
 /// List live tokens, by name
@@ -29,7 +32,11 @@ pub async fn create_token(
     get, path = "/v1/tokens", tag = "tokens", security(("token" = ["admin"])), params(PageQuery),
     responses((status = 200, description = "A page of tokens", body = Page<Token>)),
 )]
-pub async fn list_tokens(api: State, _: Admin, Query(query): Query<PageQuery>) -> Result<Json<Page<Token>>> {
+pub async fn list_tokens(
+    api: State,
+    _: Admin,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<Page<Token>>> {
     tokens::list(&api, query).await.map(Json)
 }
 
@@ -38,6 +45,12 @@ pub async fn list_tokens(api: State, _: Admin, Query(query): Query<PageQuery>) -
     delete, path = "/v1/tokens/{id}", tag = "tokens", security(("token" = ["admin"])), params(("id" = Uuid, Path)),
     responses((status = 204, description = "No request is accepted with it, and its open streams end")),
 )]
-pub async fn revoke_token(api: State, Admin(caller): Admin, Path(id): Path<Uuid>) -> Result<StatusCode> {
-    tokens::revoke(&api, &caller, id).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn revoke_token(
+    api: State,
+    Admin(caller): Admin,
+    Path(id): Path<Uuid>,
+) -> Result<StatusCode> {
+    tokens::revoke(&api, &caller, id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

@@ -20,7 +20,10 @@ pub async fn create_webhook(
     Admin(caller): Admin,
     Body(webhook): Body<NewWebhook>,
 ) -> Result<(StatusCode, Json<Webhook>)> {
-    Ok((StatusCode::CREATED, Json(webhooks::create(&api, &caller, webhook).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(webhooks::create(&api, &caller, webhook).await?),
+    ))
 }
 
 /// List webhooks, by name
@@ -28,7 +31,11 @@ pub async fn create_webhook(
     get, path = "/v1/webhooks", tag = "webhooks", security(("token" = ["admin"])), params(PageQuery),
     responses((status = 200, description = "A page of webhooks", body = Page<Webhook>)),
 )]
-pub async fn list_webhooks(api: State, _: Admin, Query(query): Query<PageQuery>) -> Result<Json<Page<Webhook>>> {
+pub async fn list_webhooks(
+    api: State,
+    _: Admin,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<Page<Webhook>>> {
     webhooks::list(&api, query).await.map(Json)
 }
 
@@ -37,8 +44,14 @@ pub async fn list_webhooks(api: State, _: Admin, Query(query): Query<PageQuery>)
     delete, path = "/v1/webhooks/{name}", tag = "webhooks", security(("token" = ["admin"])), params(("name" = String, Path)),
     responses((status = 204, description = "Nothing more is sent to it")),
 )]
-pub async fn delete_webhook(api: State, Admin(caller): Admin, Path(name): Path<String>) -> Result<StatusCode> {
-    webhooks::delete(&api, &caller, &name).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn delete_webhook(
+    api: State,
+    Admin(caller): Admin,
+    Path(name): Path<String>,
+) -> Result<StatusCode> {
+    webhooks::delete(&api, &caller, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// List a webhook's deliveries, the newest first

@@ -11,7 +11,8 @@ use axum::{
 use futures::TryStreamExt;
 use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
 use tapfleet_protocol::worker::{
-    Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction, Release,
+    Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction,
+    Release,
 };
 use uuid::Uuid;
 
@@ -63,11 +64,20 @@ async fn leave(api: State, worker: Worker) -> Result<()> {
 
 async fn commands(api: State, worker: Worker) -> Response {
     let commands = presence::commands(api.0.clone(), worker.id);
-    sse::respond(&api, commands.map_ok(|command| Event::default().data(serde_json::json!(command).to_string())))
+    sse::respond(
+        &api,
+        commands.map_ok(|command| Event::default().data(serde_json::json!(command).to_string())),
+    )
 }
 
-async fn answer_look(api: State, worker: Worker, Path((replica, id)): Path<(Uuid, Uuid)>, Upload(answer): Upload) {
-    api.bus.send_to(replica, looks::answer_topic(worker.id, id), answer);
+async fn answer_look(
+    api: State,
+    worker: Worker,
+    Path((replica, id)): Path<(Uuid, Uuid)>,
+    Upload(answer): Upload,
+) {
+    api.bus
+        .send_to(replica, looks::answer_topic(worker.id, id), answer);
 }
 
 async fn attach(
@@ -85,8 +95,14 @@ async fn detach(api: State, worker: Worker, Path(name): Path<String>) -> Result<
     presence::leave(&api, &worker, Some(&name)).await
 }
 
-async fn download_app(api: State, worker: Worker, Path((fence, digest)): Path<(Fence, String)>) -> Result<Body> {
-    apps::download(&api, &worker, fence, &digest).await.map(Body::from_stream)
+async fn download_app(
+    api: State,
+    worker: Worker,
+    Path((fence, digest)): Path<(Fence, String)>,
+) -> Result<Body> {
+    apps::download(&api, &worker, fence, &digest)
+        .await
+        .map(Body::from_stream)
 }
 
 async fn claim(
@@ -95,7 +111,9 @@ async fn claim(
     Path((name, fence)): Path<(String, Fence)>,
     WorkerBody(claim): WorkerBody<Claim>,
 ) -> Result<Json<Assignment>> {
-    leases::claim(&api, &worker, &name, fence, claim).await.map(Json)
+    leases::claim(&api, &worker, &name, fence, claim)
+        .await
+        .map(Json)
 }
 
 async fn record(
@@ -122,7 +140,9 @@ async fn instruction(
     Path(fence): Path<Fence>,
     WorkerBody(awaited): WorkerBody<Awaited>,
 ) -> Result<Json<Option<Instruction>>> {
-    instructions::next(&api, &worker, fence, awaited).await.map(Json)
+    instructions::next(&api, &worker, fence, awaited)
+        .await
+        .map(Json)
 }
 
 async fn upload(

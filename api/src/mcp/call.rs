@@ -48,7 +48,10 @@ impl Call<'_> {
             Some(key) => holds::made_with(self.api, &self.sender.holder, Some(key)).await?,
             None => None,
         };
-        let named = [self.arguments.task_id.map(Named::Task), self.arguments.device.as_deref().map(Named::Device)];
+        let named = [
+            self.arguments.task_id.map(Named::Task),
+            self.arguments.device.as_deref().map(Named::Device),
+        ];
         for named in named.into_iter().flatten().filter(|_| first.is_none()) {
             reach::check(self.api, &self.sender.holder.caller, named).await?;
         }
@@ -61,10 +64,21 @@ impl Call<'_> {
                 _ = self.context.ct.run_until_cancelled(self.cancelled()) => Err(Error::conflict("cancelled", "the call was cancelled")),
             },
         };
-        let Reply { facts, jpeg, is_error } = reply?;
+        let Reply {
+            facts,
+            jpeg,
+            is_error,
+        } = reply?;
         let image = jpeg.map(|jpeg| ContentBlock::image(STANDARD.encode(jpeg), "image/jpeg"));
-        let content = [ContentBlock::text(facts.to_string())].into_iter().chain(image).collect();
-        Ok(if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) })
+        let content = [ContentBlock::text(facts.to_string())]
+            .into_iter()
+            .chain(image)
+            .collect();
+        Ok(if is_error {
+            CallToolResult::error(content)
+        } else {
+            CallToolResult::success(content)
+        })
     }
 
     async fn brief(&self, kind: Kind) -> Result<Reply> {
@@ -73,7 +87,10 @@ impl Call<'_> {
             Kind::CursorPosition => self.cursor_position().await,
             Kind::ListDisplays => self.list_displays().await,
             Kind::FindImage => self.find_image(None).await,
-            Kind::WaitForImage => self.find_image(self.arguments.timeout_ms.or(Some(10_000))).await,
+            Kind::WaitForImage => {
+                self.find_image(self.arguments.timeout_ms.or(Some(10_000)))
+                    .await
+            }
             Kind::ListDevices => self.list_devices().await,
             Kind::ListElements => self.list_elements().await,
             Kind::ListApps => self.list_apps().await,
@@ -92,12 +109,17 @@ impl Call<'_> {
 
     /// The device that is named, or that of the handle, or the only one.
     pub async fn device(&self) -> Result<String> {
-        match (self.handle().await?.and_then(|task| task.device), &self.arguments.device) {
+        match (
+            self.handle().await?.and_then(|task| task.device),
+            &self.arguments.device,
+        ) {
             (Some(held), Some(named)) if held != *named => {
                 Err(Invalid::new("task_id", format!("is a task on {held}, not on {named}")).into())
             }
             (Some(held), _) => {
-                reach::check(self.api, &self.sender.holder.caller, Named::Device(&held)).await.map(|()| held)
+                reach::check(self.api, &self.sender.holder.caller, Named::Device(&held))
+                    .await
+                    .map(|()| held)
             }
             (None, Some(named)) => Ok(named.clone()),
             (None, None) => self.only_device().await,
@@ -108,7 +130,13 @@ impl Call<'_> {
     pub async fn hold(&self, device: &str) -> Result<Uuid> {
         self.sender.holder.caller.require(Role::Operator)?;
         let Some(task) = self.handle().await? else {
-            return holds::take(self.api, &self.sender.holder, device, self.arguments.display).await;
+            return holds::take(
+                self.api,
+                &self.sender.holder,
+                device,
+                self.arguments.display,
+            )
+            .await;
         };
         if self.arguments.display.is_some() && self.arguments.display != task.request.display {
             return Err(Invalid::new(
@@ -124,7 +152,9 @@ impl Call<'_> {
     pub async fn hold_to_look(&self, device: &str) -> Result<Value> {
         match self.hold(device).await {
             Ok(task) => Ok(json!({"device": device, "task_id": task})),
-            Err(error) if error.code() == holds::BUSY => Ok(json!({"device": device, "busy": error.to_string()})),
+            Err(error) if error.code() == holds::BUSY => {
+                Ok(json!({"device": device, "busy": error.to_string()}))
+            }
             Err(error) if ["forbidden", holds::OFFLINE, QUEUE_FULL].contains(&error.code()) => {
                 Ok(json!({"device": device}))
             }
@@ -135,7 +165,9 @@ impl Call<'_> {
     async fn release(&self) -> Result<Reply> {
         let (api, holder) = (self.api, &self.sender.holder);
         let held = match self.arguments.task_id {
-            Some(task) => holds::check_own(api, holder, task).await.map(|()| vec![task])?,
+            Some(task) => holds::check_own(api, holder, task)
+                .await
+                .map(|()| vec![task])?,
             None => holds::held(api, holder, self.arguments.device.as_deref()).await?,
         };
         for hold in &held {
@@ -145,11 +177,16 @@ impl Call<'_> {
     }
 
     async fn handle(&self) -> Result<Option<Task>> {
-        let Some(id) = self.arguments.task_id else { return Ok(None) };
+        let Some(id) = self.arguments.task_id else {
+            return Ok(None);
+        };
         match tasks::get(self.api, id).await? {
             task if task.status.has_ended() => {
                 let remedy = "leave task_id out, and look again, since the screen may have changed";
-                Err(Error::conflict("hold_ended", format!("task {id} was released or left idle: {remedy}")))
+                Err(Error::conflict(
+                    "hold_ended",
+                    format!("task {id} was released or left idle: {remedy}"),
+                ))
             }
             task => Ok(Some(task)),
         }
@@ -158,7 +195,11 @@ impl Call<'_> {
     async fn only_device(&self) -> Result<String> {
         let mut usable = Vec::new();
         for status in [DeviceStatus::Idle, DeviceStatus::Busy] {
-            let query = DeviceQuery { status: Some(status), limit: Some(10), cursor: None };
+            let query = DeviceQuery {
+                status: Some(status),
+                limit: Some(10),
+                cursor: None,
+            };
             usable.extend(
                 devices::list(self.api, &self.sender.holder.caller, query)
                     .await?
@@ -177,7 +218,10 @@ impl Call<'_> {
             )),
             several => Err(Invalid::new(
                 "device",
-                format!("is required, since there are several, such as {}", several.join(", ")),
+                format!(
+                    "is required, since there are several, such as {}",
+                    several.join(", ")
+                ),
             )
             .into()),
         }
@@ -186,15 +230,25 @@ impl Call<'_> {
 
 impl From<Value> for Reply {
     fn from(facts: Value) -> Self {
-        Self { facts, ..Self::default() }
+        Self {
+            facts,
+            ..Self::default()
+        }
     }
 }
 
 impl Reply {
     /// Adds the fields of an object that have something to say.
     pub fn with(mut self, more: Value) -> Self {
-        let is_empty = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({}) || value == "";
-        for (name, value) in more.as_object().into_iter().flatten().filter(|(_, value)| !is_empty(value)) {
+        let is_empty = |value: &Value| {
+            value.is_null() || *value == json!([]) || *value == json!({}) || value == ""
+        };
+        for (name, value) in more
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !is_empty(value))
+        {
             self.facts[name] = value.clone();
         }
         self

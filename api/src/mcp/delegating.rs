@@ -5,7 +5,9 @@ use std::{pin::pin, time::Duration};
 use futures::TryStreamExt;
 use rmcp::model::ProgressNotificationParam;
 use serde_json::{Value, json};
-use tapfleet_protocol::{Answer, EventBody, Reading, ReportStep, Task, TaskRequest, TaskStatus, WaitQuery, decode};
+use tapfleet_protocol::{
+    Answer, EventBody, Reading, ReportStep, Task, TaskRequest, TaskStatus, WaitQuery, decode,
+};
 use tokio::time::{Instant, sleep_until};
 use uuid::Uuid;
 
@@ -16,8 +18,10 @@ use crate::{
 };
 
 const NEWEST_STEPS: usize = 50;
-const ASK_YOUR_USER: &str = "put the question to your user, and pass the answer on with gui_answer_task";
-const WAIT_AGAIN: &str = "the task goes on: wait for it with gui_get_task and wait_s, or end it with gui_cancel_task";
+const ASK_YOUR_USER: &str =
+    "put the question to your user, and pass the answer on with gui_answer_task";
+const WAIT_AGAIN: &str =
+    "the task goes on: wait for it with gui_get_task and wait_s, or end it with gui_cancel_task";
 /// The least patient of the common clients give a call up after 60 s.
 const MOST_WAIT_S: u32 = 45;
 
@@ -31,7 +35,9 @@ impl Call<'_> {
             Some(_) => (given.device.clone(), None),
             None => {
                 let device = self.device().await?;
-                let hold = given.task_id.or(holds::held(self.api, holder, Some(&device)).await?.pop());
+                let hold = given
+                    .task_id
+                    .or(holds::held(self.api, holder, Some(&device)).await?.pop());
                 (Some(device), hold)
             }
         };
@@ -49,7 +55,11 @@ impl Call<'_> {
         });
         let request: TaskRequest = decode(request, Reading::Lenient)?;
         let task = match first {
-            Some(_) => submit::submit(self.api, &holder.caller, request, key).await?.id,
+            Some(_) => {
+                submit::submit(self.api, &holder.caller, request, key)
+                    .await?
+                    .id
+            }
             None => holds::succeed(self.api, holder, hold, request, key).await?,
         };
         self.follow(task, deadline, cancelled).await
@@ -57,16 +67,36 @@ impl Call<'_> {
 
     pub async fn answer_task(&self) -> Result<Reply> {
         let (given, deadline, cancelled) = (&self.arguments, self.deadline(), self.cancelled());
-        let answer =
-            Answer { question_id: given.question_id, approve: given.approve, text: given.text.clone(), policy: None };
-        let task = questions::answer(self.api, &self.sender.holder.caller, self.task_id(), answer).await?;
-        if task.request.manual { self.describe(task).await } else { self.follow(task.id, deadline, cancelled).await }
+        let answer = Answer {
+            question_id: given.question_id,
+            approve: given.approve,
+            text: given.text.clone(),
+            policy: None,
+        };
+        let task =
+            questions::answer(self.api, &self.sender.holder.caller, self.task_id(), answer).await?;
+        if task.request.manual {
+            self.describe(task).await
+        } else {
+            self.follow(task.id, deadline, cancelled).await
+        }
     }
 
     pub async fn get_task(&self) -> Result<Reply> {
         let wait_s = self.arguments.wait_s.map(|asked| asked.min(MOST_WAIT_S));
-        let task = tasks::wait(self.api, self.task_id(), WaitQuery { wait_s, until: None }).await?;
-        Ok(Reply { is_error: false, ..self.describe(task).await? })
+        let task = tasks::wait(
+            self.api,
+            self.task_id(),
+            WaitQuery {
+                wait_s,
+                until: None,
+            },
+        )
+        .await?;
+        Ok(Reply {
+            is_error: false,
+            ..self.describe(task).await?
+        })
     }
 
     pub async fn cancel_task(&self) -> Result<Reply> {
@@ -75,7 +105,14 @@ impl Call<'_> {
     }
 
     fn deadline(&self) -> Instant {
-        Instant::now() + Duration::from_secs(self.arguments.wait_s.unwrap_or(MOST_WAIT_S).min(MOST_WAIT_S).into())
+        Instant::now()
+            + Duration::from_secs(
+                self.arguments
+                    .wait_s
+                    .unwrap_or(MOST_WAIT_S)
+                    .min(MOST_WAIT_S)
+                    .into(),
+            )
     }
 
     fn task_id(&self) -> Uuid {
@@ -83,7 +120,12 @@ impl Call<'_> {
     }
 
     /// It goes on when the stream closes, since a client's cancel may come just after that.
-    async fn follow(&self, id: Uuid, deadline: Instant, cancelled: impl Future<Output = ()>) -> Result<Reply> {
+    async fn follow(
+        &self,
+        id: Uuid,
+        deadline: Instant,
+        cancelled: impl Future<Output = ()>,
+    ) -> Result<Reply> {
         tokio::select! {
             followed = self.report_progress(id) => followed?,
             _ = self.api.stopping.run_until_cancelled(sleep_until(deadline)) => {}
@@ -102,18 +144,24 @@ impl Call<'_> {
             let message = match event.body {
                 EventBody::Queued {} => format!("task {id} is queued"),
                 EventBody::Started { device } => format!("started on {device}"),
-                EventBody::Planned { plan, .. } => format!("planned {} sub-goals", plan.subgoals.len()),
+                EventBody::Planned { plan, .. } => {
+                    format!("planned {} sub-goals", plan.subgoals.len())
+                }
                 EventBody::Intent(intent) => format!("step {}: {}", intent.step, intent.purpose),
                 EventBody::Paused {} => format!("paused by {}", event.actor),
                 EventBody::Waiting { question }
-                    if tasks::get(self.api, id).await?.question.is_some_and(|open| open.id == question.id) =>
+                    if tasks::get(self.api, id)
+                        .await?
+                        .question
+                        .is_some_and(|open| open.id == question.id) =>
                 {
                     break;
                 }
                 _ => continue,
             };
             if let Some(token) = self.context.meta.get_progress_token() {
-                let progress = ProgressNotificationParam::new(token, event.seq as f64).with_message(message);
+                let progress =
+                    ProgressNotificationParam::new(token, event.seq as f64).with_message(message);
                 drop(self.context.peer.notify_progress(progress).await);
             }
         }
@@ -121,9 +169,20 @@ impl Call<'_> {
     }
 
     async fn describe(&self, task: Task) -> Result<Reply> {
-        let report = if task.status.has_ended() { Some(report::of(self.api, task.id).await?) } else { None };
-        let asked_on = task.question.as_ref().and_then(|question| question.screenshot.as_ref());
-        let jpeg = match report.as_ref().and_then(|report| report.final_screenshot.as_ref()).or(asked_on) {
+        let report = if task.status.has_ended() {
+            Some(report::of(self.api, task.id).await?)
+        } else {
+            None
+        };
+        let asked_on = task
+            .question
+            .as_ref()
+            .and_then(|question| question.screenshot.as_ref());
+        let jpeg = match report
+            .as_ref()
+            .and_then(|report| report.final_screenshot.as_ref())
+            .or(asked_on)
+        {
             Some(name) => artifacts::fetch(self.api, task.id, name).await.ok(),
             None => None,
         };
@@ -140,15 +199,29 @@ impl Call<'_> {
             "steps": report.as_ref().map(|report| newest(&report.steps)),
         });
         let is_error = matches!(task.status, TaskStatus::Failed | TaskStatus::Cancelled);
-        Ok(Reply { jpeg, is_error, ..Reply::default().with(facts) })
+        Ok(Reply {
+            jpeg,
+            is_error,
+            ..Reply::default().with(facts)
+        })
     }
 }
 
 fn newest(steps: &[ReportStep]) -> Value {
-    let brief = |ReportStep { step, action, purpose, verdict, error, .. }: &ReportStep| {
+    let brief = |ReportStep {
+                     step,
+                     action,
+                     purpose,
+                     verdict,
+                     error,
+                     ..
+                 }: &ReportStep| {
         Reply::default()
             .with(json!({"step": step, "action": action, "purpose": purpose, "verdict": verdict, "error": error}))
             .facts
     };
-    steps[steps.len().saturating_sub(NEWEST_STEPS)..].iter().map(brief).collect()
+    steps[steps.len().saturating_sub(NEWEST_STEPS)..]
+        .iter()
+        .map(brief)
+        .collect()
 }

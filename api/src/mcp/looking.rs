@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use tapfleet_protocol::{
-    AppList, Device, DeviceQuery, Element, ElementList, ElementQuery, ImageSearch, Point, PointerPosition, Rect,
-    ScreenshotQuery,
+    AppList, Device, DeviceQuery, Element, ElementList, ElementQuery, ImageSearch, Point,
+    PointerPosition, Rect, ScreenshotQuery,
     worker::{PictureSizes, Subject},
 };
 use tapfleet_screen::Encoding;
@@ -17,26 +17,49 @@ use crate::{
 impl Call<'_> {
     pub async fn screenshot(&self) -> Result<Reply> {
         let device = self.device().await?;
-        self.with_screenshot(self.hold_to_look(&device).await?.into(), &device).await
+        self.with_screenshot(self.hold_to_look(&device).await?.into(), &device)
+            .await
     }
 
     pub async fn with_screenshot(&self, reply: Reply, device: &str) -> Result<Reply> {
-        let (sizes, jpeg) =
-            looks::picture(self.api, device, Subject::Screenshot(query(self.arguments.display))).await?;
+        let (sizes, jpeg) = looks::picture(
+            self.api,
+            device,
+            Subject::Screenshot(query(self.arguments.display)),
+        )
+        .await?;
         let sizes = json!({"image_size": sizes.image, "logical_size": sizes.logical, "physical_size": sizes.physical});
-        Ok(Reply { jpeg: Some(jpeg), ..reply.with(sizes) })
+        Ok(Reply {
+            jpeg: Some(jpeg),
+            ..reply.with(sizes)
+        })
     }
 
     /// They are read anew each time, since a phone may have been turned.
     pub async fn sizes(&self, device: &str, display: Option<u32>) -> Result<PictureSizes> {
-        Ok(looks::picture(self.api, device, Subject::Sizes(query(display))).await?.0)
+        Ok(
+            looks::picture(self.api, device, Subject::Sizes(query(display)))
+                .await?
+                .0,
+        )
     }
 
     pub async fn cursor_position(&self) -> Result<Reply> {
         let device = self.device().await?;
-        let PointerPosition { display, point: Point { x, y }, global } =
-            looks::read(self.api, &device, Subject::Pointer).await?;
-        let Rect { x, y, .. } = in_image(Rect { x, y, width: 1, height: 1 }, self.sizes(&device, Some(display)).await?);
+        let PointerPosition {
+            display,
+            point: Point { x, y },
+            global,
+        } = looks::read(self.api, &device, Subject::Pointer).await?;
+        let Rect { x, y, .. } = in_image(
+            Rect {
+                x,
+                y,
+                width: 1,
+                height: 1,
+            },
+            self.sizes(&device, Some(display)).await?,
+        );
         Ok(json!({"device": device, "display": display, "x": x, "y": y, "global": global}).into())
     }
 
@@ -60,15 +83,24 @@ impl Call<'_> {
         };
         let sizes = self.sizes(&device, arguments.display).await?;
         let region = found.region.map(|region| in_image(region, sizes));
-        let advice = region.is_none().then_some("it is not on the screen: look again, or lower the confidence");
+        let advice = region
+            .is_none()
+            .then_some("it is not on the screen: look again, or lower the confidence");
         let facts = json!({"found": region.is_some(), "region": region, "score": found.score, "elapsed_ms": found.elapsed_ms, "advice": advice});
-        let reply = Reply::from(held).with(facts).with(json!(region.map(Rect::center)));
-        Ok(Reply { is_error: region.is_none() && timeout_ms.is_some(), ..reply })
+        let reply = Reply::from(held)
+            .with(facts)
+            .with(json!(region.map(Rect::center)));
+        Ok(Reply {
+            is_error: region.is_none() && timeout_ms.is_some(),
+            ..reply
+        })
     }
 
     /// A long wait is not idleness.
     async fn keep_holding(&self, held: &Value) -> crate::error::Error {
-        let Ok(task) = serde_json::from_value(held["task_id"].clone()) else { return std::future::pending().await };
+        let Ok(task) = serde_json::from_value(held["task_id"].clone()) else {
+            return std::future::pending().await;
+        };
         loop {
             tokio::time::sleep(self.api.manual_idle / 3).await;
             if let Err(error) = holds::touch(self.api, task).await {
@@ -81,10 +113,21 @@ impl Call<'_> {
         let page = devices::list(
             self.api,
             &self.sender.holder.caller,
-            DeviceQuery { limit: Some(1_000), ..DeviceQuery::default() },
+            DeviceQuery {
+                limit: Some(1_000),
+                ..DeviceQuery::default()
+            },
         )
         .await?;
-        let brief = |Device { name, platform, labels, status, reason, task_id, .. }: Device| {
+        let brief = |Device {
+                         name,
+                         platform,
+                         labels,
+                         status,
+                         reason,
+                         task_id,
+                         ..
+                     }: Device| {
             let all = json!({"name": name, "platform": platform, "labels": labels, "status": status, "reason": reason, "task_id": task_id});
             Reply::default().with(all).facts
         };
@@ -104,9 +147,13 @@ impl Call<'_> {
             looks::read::<ElementList>(self.api, &device, Subject::Elements(query)),
             self.sizes(&device, arguments.display)
         )?;
-        let mut reply =
-            Reply::from(held).with(json!({"observation_id": list.observation_id, "unusable": list.unusable}));
-        reply.facts["elements"] = list.items.iter().map(|element| brief(element, sizes)).collect();
+        let mut reply = Reply::from(held)
+            .with(json!({"observation_id": list.observation_id, "unusable": list.unusable}));
+        reply.facts["elements"] = list
+            .items
+            .iter()
+            .map(|element| brief(element, sizes))
+            .collect();
         Ok(reply)
     }
 
@@ -118,7 +165,11 @@ impl Call<'_> {
 }
 
 fn query(display: Option<u32>) -> ScreenshotQuery {
-    ScreenshotQuery { display, max_edge: Some(Encoding::AGENT_EDGE), ..ScreenshotQuery::default() }
+    ScreenshotQuery {
+        display,
+        max_edge: Some(Encoding::AGENT_EDGE),
+        ..ScreenshotQuery::default()
+    }
 }
 
 fn in_image(area: Rect, sizes: PictureSizes) -> Rect {
@@ -127,10 +178,21 @@ fn in_image(area: Rect, sizes: PictureSizes) -> Rect {
 
 /// Without what is empty or usual, since every word is billed.
 fn brief(element: &Element, sizes: PictureSizes) -> Value {
-    let Element { number, role, text, value, description, id, checked, .. } = element;
+    let Element {
+        number,
+        role,
+        text,
+        value,
+        description,
+        id,
+        checked,
+        ..
+    } = element;
     let said = json!({
         "element": number, "role": role, "text": text, "value": value, "description": description, "id": id, "checked": checked,
         "disabled": (!element.enabled).then_some(true), "focused": element.focused.then_some(true),
     });
-    Reply::from(json!(in_image(element.bounds, sizes).center())).with(said).facts
+    Reply::from(json!(in_image(element.bounds, sizes).center()))
+        .with(said)
+        .facts
 }

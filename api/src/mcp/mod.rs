@@ -14,9 +14,10 @@ use axum::http::request::Parts;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourcesResult,
-        ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-        ResourceContents, ServerCapabilities, ServerConfig, Tool,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities,
+        ServerConfig, Tool,
     },
     service::RequestContext,
 };
@@ -36,13 +37,27 @@ type Context = RequestContext<RoleServer>;
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
-            .with_server_info(Implementation::new("tapfleet", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_resources()
+                .build(),
+        )
+        .with_server_info(Implementation::new("tapfleet", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(catalogue::TOOLS.iter().map(catalogue::Entry::describe).collect()))
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(
+            catalogue::TOOLS
+                .iter()
+                .map(catalogue::Entry::describe)
+                .collect(),
+        ))
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
@@ -50,15 +65,33 @@ impl ServerHandler for Server {
     }
 
     /// A failure is the tool's result, so that the model reads it and can mend its call.
-    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        let unknown = || ErrorData::invalid_params(format!("there is no tool {:?}", request.name), None);
-        let (tool, sender) = (catalogue::find(&request.name).ok_or_else(unknown)?, sender(&context)?);
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let unknown =
+            || ErrorData::invalid_params(format!("there is no tool {:?}", request.name), None);
+        let (tool, sender) = (
+            catalogue::find(&request.name).ok_or_else(unknown)?,
+            sender(&context)?,
+        );
         let answered = async {
             let arguments = tool.read(request.arguments.unwrap_or_default())?;
-            Call { api: &self.0, sender, arguments, context: &context }.run(tool).await
+            Call {
+                api: &self.0,
+                sender,
+                arguments,
+                context: &context,
+            }
+            .run(tool)
+            .await
         };
         let failed = |error: crate::error::Error| {
-            CallToolResult::error(vec![ContentBlock::text(format!("{}: {error}", error.code()))])
+            CallToolResult::error(vec![ContentBlock::text(format!(
+                "{}: {error}",
+                error.code()
+            ))])
         };
         Ok(answered.await.unwrap_or_else(failed).into())
     }
@@ -78,14 +111,19 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let read = resources::read(&self.0, &sender(&context)?.holder, &request.uri).await;
         let json = read.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-        let json =
-            json.ok_or_else(|| ErrorData::resource_not_found(format!("there is no resource {}", request.uri), None))?;
-        let contents = ResourceContents::text(json.to_string(), request.uri).with_mime_type("application/json");
+        let json = json.ok_or_else(|| {
+            ErrorData::resource_not_found(format!("there is no resource {}", request.uri), None)
+        })?;
+        let contents = ResourceContents::text(json.to_string(), request.uri)
+            .with_mime_type("application/json");
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
 }
 
 fn sender(context: &Context) -> Result<&Sender, ErrorData> {
-    let sender = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get());
+    let sender = context
+        .extensions
+        .get::<Parts>()
+        .and_then(|parts| parts.extensions.get());
     sender.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
 }

@@ -16,13 +16,18 @@ use crate::{
 const AUDIT_ENTRIES: i64 = 1_000;
 const RESOURCES: [(&str, &str); 3] = [
     ("status", "The fleet's devices, and the holds that you have"),
-    ("permissions", "What your token may do, and what each device's system has granted"),
+    (
+        "permissions",
+        "What your token may do, and what each device's system has granted",
+    ),
     ("audit-log", "The newest 1,000 entries of who did what"),
 ];
 
 pub fn list() -> Vec<Resource> {
     let describe = |(name, description): (&str, &str)| {
-        Resource::new(format!("gui://{name}"), name).with_description(description).with_mime_type("application/json")
+        Resource::new(format!("gui://{name}"), name)
+            .with_description(description)
+            .with_mime_type("application/json")
     };
     RESOURCES.map(describe).into()
 }
@@ -30,7 +35,15 @@ pub fn list() -> Vec<Resource> {
 pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>> {
     let caller = &holder.caller;
     let devices = async |describe: fn(&Device) -> Value| -> Result<Value> {
-        let page = devices::list(api, caller, DeviceQuery { limit: Some(1_000), ..DeviceQuery::default() }).await?;
+        let page = devices::list(
+            api,
+            caller,
+            DeviceQuery {
+                limit: Some(1_000),
+                ..DeviceQuery::default()
+            },
+        )
+        .await?;
         Ok(page.items.iter().map(describe).collect())
     };
     Ok(Some(match uri.trim_end_matches('/') {
@@ -47,7 +60,9 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
             "may_answer": caller.role.includes(Role::Operator) && caller.may_answer,
             "devices": devices(|it| json!({"name": it.name, "permissions": it.permissions, "capabilities": it.capabilities})).await?,
         }),
-        "gui://audit-log" => json!({"entries": audit::newest_with_steps(api, caller, AUDIT_ENTRIES).await?}),
+        "gui://audit-log" => {
+            json!({"entries": audit::newest_with_steps(api, caller, AUDIT_ENTRIES).await?})
+        }
         _ => return Ok(None),
     }))
 }

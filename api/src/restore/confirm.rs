@@ -15,8 +15,10 @@ use crate::{
     service::{audit, callers, tokens::generate_secret},
 };
 
-const MAY_HAVE_RUN: &str = "the database was restored from a backup, and the task may have run since that was made";
-const MAY_HAVE_BEEN_SENT: &str = "the database was restored from a backup, and this may have been sent since";
+const MAY_HAVE_RUN: &str =
+    "the database was restored from a backup, and the task may have run since that was made";
+const MAY_HAVE_BEEN_SENT: &str =
+    "the database was restored from a backup, and this may have been sent since";
 
 pub struct Restore(PgConnection);
 
@@ -55,17 +57,29 @@ impl Restore {
         );
         let row = findings.fetch_one(&mut self.0).await?;
         let (tasks, deliveries) = (row.tasks, row.deliveries);
-        Ok(Findings { doubt, tokens: row.tokens, tasks, schedules: row.schedules, deliveries, webhooks: row.webhooks })
+        Ok(Findings {
+            doubt,
+            tokens: row.tokens,
+            tasks,
+            schedules: row.schedules,
+            deliveries,
+            webhooks: row.webhooks,
+        })
     }
 
     /// Lets the fleet go on, without what is not kept. Gives a new admin's token if no lasting one is left.
     pub async fn confirm(&mut self, keep: &Keep) -> anyhow::Result<Option<String>> {
         let live = self.findings().await?.tokens;
         for name in &keep.tokens {
-            ensure!(live.contains(name), "there is no live token {name:?} to keep: `tapfleet restore` lists them");
+            ensure!(
+                live.contains(name),
+                "there is no live token {name:?} to keep: `tapfleet restore` lists them"
+            );
         }
         let mut tx = self.0.begin().await?;
-        let admin = settle(&mut tx, keep).await.map_err(|error| anyhow!("nothing was changed: {error}"))?;
+        let admin = settle(&mut tx, keep)
+            .await
+            .map_err(|error| anyhow!("nothing was changed: {error}"))?;
         tx.commit().await.context("nothing was changed")?;
         Ok(admin)
     }
@@ -91,7 +105,14 @@ async fn settle(tx: &mut PgConnection, keep: &Keep) -> Result<Option<String>> {
         drop_work(tx).await?;
     }
     let admin = drop_tokens(tx, &keep.tokens).await?;
-    audit::record(tx, SYSTEM, "database.confirmed", "database", json!({"kept": keep})).await?;
+    audit::record(
+        tx,
+        SYSTEM,
+        "database.confirmed",
+        "database",
+        json!({"kept": keep}),
+    )
+    .await?;
     publish(tx).await.map(|()| admin)
 }
 

@@ -9,8 +9,7 @@ pub(crate) mod watch;
 pub use confirm::{Findings, Keep, Restore};
 use serde::{Deserialize, Serialize};
 
-pub(crate) const STANDING_STILL: &str =
-    "the database seems to have been restored, so the fleet stands still: its operator must run `tapfleet restore`";
+pub(crate) const STANDING_STILL: &str = "the database seems to have been restored, so the fleet stands still: its operator must run `tapfleet restore`";
 
 /// Why a database may lack what the fleet has done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +25,9 @@ impl std::fmt::Display for Doubt {
         f.write_str(match self {
             Self::Copied => "it was loaded from a dump, or moved to another cluster",
             Self::Behind => "it lacks writes that the fleet has made",
-            Self::Recovered => "it was recovered or promoted while no replica of the API was running",
+            Self::Recovered => {
+                "it was recovered or promoted while no replica of the API was running"
+            }
         })
     }
 }

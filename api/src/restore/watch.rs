@@ -57,7 +57,12 @@ impl Witness {
                    from database_origin o, audit_head"#
             );
             let origin = origin.fetch_one(&mut *db).await?;
-            let doubt = judge(&origin, Some(seen).filter(|seen| seen.id == origin.id).unwrap_or_default());
+            let doubt = judge(
+                &origin,
+                Some(seen)
+                    .filter(|seen| seen.id == origin.id)
+                    .unwrap_or_default(),
+            );
             if write_down(db, &origin, doubt).await? {
                 self.note(&origin, doubt);
                 return Ok(doubt);
@@ -68,7 +73,10 @@ impl Witness {
     fn note(&self, origin: &Origin, doubt: Option<Doubt>) {
         let mut seen = lock(&self.0);
         if seen.id != origin.id {
-            *seen = Seen { id: origin.id, ..Seen::default() };
+            *seen = Seen {
+                id: origin.id,
+                ..Seen::default()
+            };
         }
         if doubt.is_none() {
             (seen.seq, seen.timeline) = (seen.seq.max(origin.seq), Some(origin.timeline_now));
@@ -78,18 +86,31 @@ impl Witness {
 
 /// A new timeline is a failover if a replica has watched it come, and nothing is missing. Else it may be any point in time.
 fn judge(origin: &Origin, seen: Seen) -> Option<Doubt> {
-    match origin.doubt.as_deref().and_then(|doubt| from_wire_name(doubt).ok()) {
+    match origin
+        .doubt
+        .as_deref()
+        .and_then(|doubt| from_wire_name(doubt).ok())
+    {
         lasting @ Some(Doubt::Copied | Doubt::Behind) => lasting,
         _ if origin.is_copy => Some(Doubt::Copied),
         _ if origin.seq < seen.seq => Some(Doubt::Behind),
-        _ if origin.timeline == origin.timeline_now || seen.timeline == Some(origin.timeline) => None,
+        _ if origin.timeline == origin.timeline_now || seen.timeline == Some(origin.timeline) => {
+            None
+        }
         _ => Some(Doubt::Recovered),
     }
 }
 
 /// False if the row has changed since it was read.
-async fn write_down(db: &mut PgConnection, origin: &Origin, doubt: Option<Doubt>) -> sqlx::Result<bool> {
-    let (timeline, doubt) = (doubt.map_or(origin.timeline_now, |_| origin.timeline), doubt.as_ref().map(wire_name));
+async fn write_down(
+    db: &mut PgConnection,
+    origin: &Origin,
+    doubt: Option<Doubt>,
+) -> sqlx::Result<bool> {
+    let (timeline, doubt) = (
+        doubt.map_or(origin.timeline_now, |_| origin.timeline),
+        doubt.as_ref().map(wire_name),
+    );
     if (timeline, &doubt) == (origin.timeline, &origin.doubt) {
         return Ok(true);
     }
@@ -148,7 +169,9 @@ pub async fn exchange(api: &Api) -> anyhow::Result<()> {
             Some(stored) => stored,
             None => match api.store.get(&path).await {
                 // A crash of its host can leave the file empty.
-                Ok(object) => String::from_utf8_lossy(&object.bytes().await?).parse().unwrap_or(0),
+                Ok(object) => String::from_utf8_lossy(&object.bytes().await?)
+                    .parse()
+                    .unwrap_or(0),
                 Err(object_store::Error::NotFound { .. }) => 0,
                 Err(error) => return Err(error),
             },

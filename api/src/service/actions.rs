@@ -28,20 +28,41 @@ pub const SHELF_LIFE: Duration = Duration::from_secs(60);
 pub const NOT_TAKING: &str = "not_taking_actions";
 
 /// Gives the outcome once there is one. With a key that the caller has used on this task, gives that action's.
-pub async fn perform(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Option<&str>) -> Result<ActionResult> {
+pub async fn perform(
+    api: &Api,
+    caller: &Caller,
+    task: Uuid,
+    step: Step,
+    key: Option<&str>,
+) -> Result<ActionResult> {
     let mut news = api.bus.subscribe(task);
     let id = send(api, caller, task, step, key).await?;
     loop {
         if let Some(known) = outcome(api, id).await? {
             return Ok(known);
         }
-        if api.stopping.run_until_cancelled(news.woken()).await.is_none() {
-            return Ok(ActionResult { id, outcome: ActionOutcome::Unknown, result: None });
+        if api
+            .stopping
+            .run_until_cancelled(news.woken())
+            .await
+            .is_none()
+        {
+            return Ok(ActionResult {
+                id,
+                outcome: ActionOutcome::Unknown,
+                result: None,
+            });
         }
     }
 }
 
-pub async fn send(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Option<&str>) -> Result<Uuid> {
+pub async fn send(
+    api: &Api,
+    caller: &Caller,
+    task: Uuid,
+    step: Step,
+    key: Option<&str>,
+) -> Result<Uuid> {
     let mut step = super::checks::action(api, caller, step).await?;
     let (key, hash) = (key_hash(key), request_hash(key, &step));
     let mut ledger = Ledger::of_task(api, &caller.name, task).await?;
@@ -83,7 +104,10 @@ pub async fn send(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Optio
         !caller.may_answer
     );
     if stored.execute(&mut *ledger.tx).await?.rows_affected() == 0 {
-        return Err(Error::conflict(NOT_TAKING, "the task is ending: submit a new manual task"));
+        return Err(Error::conflict(
+            NOT_TAKING,
+            "the task is ending: submit a new manual task",
+        ));
     }
     ledger.commit().await?;
     api.bus.wake(task);
@@ -91,15 +115,29 @@ pub async fn send(api: &Api, caller: &Caller, task: Uuid, step: Step, key: Optio
 }
 
 fn check_sender(ledger: &Ledger<'_>, caller: &Caller, step: &Step) -> Result<()> {
-    let (task, refuse) = (&ledger.task, |why: &str| Err(Error::conflict(NOT_TAKING, why)));
+    let (task, refuse) = (&ledger.task, |why: &str| {
+        Err(Error::conflict(NOT_TAKING, why))
+    });
     let forbid = |why: &str| Err(Error::forbidden(why));
     let is_own = task.token_id == caller.token_id;
-    let has_secrets = task.names_secrets || ledger.lease.as_ref().is_some_and(|lease| lease.has_secret_answer);
+    let has_secrets = task.names_secrets
+        || ledger
+            .lease
+            .as_ref()
+            .is_some_and(|lease| lease.has_secret_answer);
     match ledger.status() {
-        _ if task.ended || task.cancel_requested => refuse("the task has ended or is ending: submit a new manual task"),
-        TaskStatus::Queued => refuse("the task has no device yet: wait for it with ?wait_s=60&until=running"),
-        TaskStatus::Running if !task.manual => refuse("the task is running by itself: pause it first"),
-        _ if task.manual && !is_own && caller.role != Role::Admin => forbid("this manual task is another token's"),
+        _ if task.ended || task.cancel_requested => {
+            refuse("the task has ended or is ending: submit a new manual task")
+        }
+        TaskStatus::Queued => {
+            refuse("the task has no device yet: wait for it with ?wait_s=60&until=running")
+        }
+        TaskStatus::Running if !task.manual => {
+            refuse("the task is running by itself: pause it first")
+        }
+        _ if task.manual && !is_own && caller.role != Role::Admin => {
+            forbid("this manual task is another token's")
+        }
         // Whoever moves the focus decides where the next secret is typed.
         _ if has_secrets && !is_own && caller.role != Role::Admin => {
             forbid("this task has secrets, so only its own token or an admin may act on it")
@@ -110,7 +148,10 @@ fn check_sender(ledger: &Ledger<'_>, caller: &Caller, step: &Step) -> Result<()>
         {
             Err(Invalid::new(
                 "action",
-                format!("is not for a {} task: resume, answer or cancel it", wire_name(&status)),
+                format!(
+                    "is not for a {} task: resume, answer or cancel it",
+                    wire_name(&status)
+                ),
             )
             .into())
         }
@@ -138,7 +179,11 @@ async fn outcome(api: &Api, id: Uuid) -> Result<Option<ActionResult>> {
         (None, None) if row.waiting => ActionOutcome::Waiting,
         (None, _) => return Ok(None),
     };
-    Ok(Some(ActionResult { id, outcome, result: row.result.map(|result| result.0) }))
+    Ok(Some(ActionResult {
+        id,
+        outcome,
+        result: row.result.map(|result| result.0),
+    }))
 }
 
 /// The oldest that may still run.
@@ -148,8 +193,12 @@ pub async fn next(ledger: &mut Ledger<'_>) -> Result<Option<SentAction>> {
            where task_id = $1 and step is null and not is_held and actions.expires_at > clock_timestamp() order by id limit 1"#,
         ledger.task.id
     );
-    let next =
-        next.map(|row| SentAction { id: row.id, sender: row.actor, is_agents: row.is_agents, step: row.request.0 });
+    let next = next.map(|row| SentAction {
+        id: row.id,
+        sender: row.actor,
+        is_agents: row.is_agents,
+        step: row.request.0,
+    });
     Ok(next.fetch_optional(&mut *ledger.tx).await?)
 }
 
@@ -162,7 +211,10 @@ pub async fn begin(ledger: &mut Ledger<'_>, id: Uuid, step: u32) -> Result<Strin
         ledger.lease.as_ref().map(|lease| lease.fence),
         step.cast_signed()
     );
-    begun.fetch_optional(&mut *ledger.tx).await?.ok_or_else(|| Error::conflict(NOT_NOW, "the action has expired"))
+    begun
+        .fetch_optional(&mut *ledger.tx)
+        .await?
+        .ok_or_else(|| Error::conflict(NOT_NOW, "the action has expired"))
 }
 
 /// A `done` that fails has not ended its task, which takes actions again.
@@ -189,6 +241,8 @@ pub async fn withdraw_pending(ledger: &mut Ledger<'_>) -> Result<()> {
 
 /// What was to be typed may be a password, and only a step that begins hides it.
 pub async fn blank_expired(api: &Api) -> Result<()> {
-    let blanked = sqlx::query!("update actions set request = '{}' where request <> '{}' and expires_at < now()");
+    let blanked = sqlx::query!(
+        "update actions set request = '{}' where request <> '{}' and expires_at < now()"
+    );
     Ok(blanked.execute(&api.db).await.map(drop)?)
 }

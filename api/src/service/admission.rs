@@ -13,7 +13,10 @@ use crate::error::{Error, Result};
 /// For every task, however it is submitted.
 pub async fn check(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<()> {
     if let Some(field) = loosened(request.policy.unwrap_or_default()) {
-        caller.require_person(&format!("loosen policy.{field}"), "leave that out, and a person is asked")?;
+        caller.require_person(
+            &format!("loosen policy.{field}"),
+            "leave that out, and a person is asked",
+        )?;
     }
     if request.replay == Some(Replay::Auto) {
         check_sharing(caller, request.replay_namespace.as_deref())?;
@@ -24,7 +27,9 @@ pub async fn check(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest
 /// A shared recording runs under the policies of others' tasks.
 pub fn check_sharing(caller: &Caller, namespace: Option<&str>) -> Result<()> {
     match namespace {
-        Some(_) => caller.require_person("record into a shared namespace", "leave the namespace out"),
+        Some(_) => {
+            caller.require_person("record into a shared namespace", "leave the namespace out")
+        }
         None => Ok(()),
     }
 }
@@ -37,13 +42,27 @@ pub async fn standing(tx: &mut PgConnection, task: Uuid) -> Result<(bool, Policy
            from tasks t join tokens k on k.id = t.token_id left join batches b on b.id = t.batch_id where t.id = $1"#,
         task
     );
-    let row = row.fetch_optional(tx).await?.ok_or_else(|| Error::not_found(format!("task {task}")))?;
+    let row = row
+        .fetch_optional(tx)
+        .await?
+        .ok_or_else(|| Error::not_found(format!("task {task}")))?;
     let asked = row.asked.unwrap_or_default().0;
-    Ok((row.is_agents, row.amendments.0.or(if row.is_agents { asked.without_loosening() } else { asked })))
+    Ok((
+        row.is_agents,
+        row.amendments.0.or(if row.is_agents {
+            asked.without_loosening()
+        } else {
+            asked
+        }),
+    ))
 }
 
 /// The first field that lets more through than its default.
 fn loosened(policy: Policy) -> Option<String> {
     let kept = json!(policy.without_loosening());
-    json!(policy).as_object()?.keys().find(|field| kept.get(field).is_none()).cloned()
+    json!(policy)
+        .as_object()?
+        .keys()
+        .find(|field| kept.get(field).is_none())
+        .cloned()
 }

@@ -65,12 +65,24 @@ pub async fn upload(
             "{name} may be installed beyond this token's labels: choose another name"
         )));
     };
-    audit::record(&mut tx, &caller.name, "app.uploaded", name, json!({"digest": digest})).await?;
+    audit::record(
+        &mut tx,
+        &caller.name,
+        "app.uploaded",
+        name,
+        json!({"digest": digest}),
+    )
+    .await?;
     tx.commit().await?;
     if stored.object != object {
         api.store.delete(&path(object)).await?;
     }
-    Ok(AppFile { name: name.to_owned(), digest, bytes, uploaded_at: stored.uploaded_at })
+    Ok(AppFile {
+        name: name.to_owned(),
+        digest,
+        bytes,
+        uploaded_at: stored.uploaded_at,
+    })
 }
 
 /// Gives the digest and the length. Only a few parts are ever in memory.
@@ -89,14 +101,20 @@ async fn receive(
         writer.put(chunk);
     }
     if start != SIGNATURE {
-        return Err(Invalid::new("", "this is not an APK or an IPA: send the file's bytes as the whole body").into());
+        return Err(Invalid::new(
+            "",
+            "this is not an APK or an IPA: send the file's bytes as the whole body",
+        )
+        .into());
     }
     Ok((hex::encode(hash.finalize()), length as i64))
 }
 
 fn check_length(bytes: usize, most: usize) -> Result<()> {
-    let over =
-        || Error::from(Limits::exceeded("", "app_bytes", most, "bytes")).with_status(StatusCode::PAYLOAD_TOO_LARGE);
+    let over = || {
+        Error::from(Limits::exceeded("", "app_bytes", most, "bytes"))
+            .with_status(StatusCode::PAYLOAD_TOO_LARGE)
+    };
     if bytes > most { Err(over()) } else { Ok(()) }
 }
 
@@ -127,14 +145,22 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
 }
 
 /// Call it in the transaction that stores the tasks.
-pub async fn pin(tx: &mut PgConnection, tasks: impl IntoIterator<Item = (Uuid, &TaskRequest)>) -> Result<()> {
+pub async fn pin(
+    tx: &mut PgConnection,
+    tasks: impl IntoIterator<Item = (Uuid, &TaskRequest)>,
+) -> Result<()> {
     let mut users = BTreeMap::<String, Vec<Uuid>>::new();
     for (task, request) in tasks {
-        named_by(request)?.into_iter().for_each(|name| users.entry(name).or_default().push(task));
+        named_by(request)?
+            .into_iter()
+            .for_each(|name| users.entry(name).or_default().push(task));
     }
     for (name, tasks) in users {
-        let (plain, digest) =
-            name.split_once('@').map_or((name.as_str(), None), |(plain, digest)| (plain, Some(digest)));
+        let (plain, digest) = name
+            .split_once('@')
+            .map_or((name.as_str(), None), |(plain, digest)| {
+                (plain, Some(digest))
+            });
         let pinned = sqlx::query!(
             "with file as (
                  update app_files set uploaded_at = now()
@@ -161,23 +187,49 @@ pub async fn pin(tx: &mut PgConnection, tasks: impl IntoIterator<Item = (Uuid, &
 
 /// An action that is sent alone installs what its name means now, and leaves the task's own pins as they are.
 pub async fn pin_action(tx: &mut PgConnection, task: Uuid, step: &mut Step) -> Result<()> {
-    let Action::InstallApp { app, .. } = &mut step.action else { return Ok(()) };
-    let digest = sqlx::query_scalar!("select digest from apps where name = $1", *app).fetch_optional(&mut *tx).await?;
+    let Action::InstallApp { app, .. } = &mut step.action else {
+        return Ok(());
+    };
+    let digest = sqlx::query_scalar!("select digest from apps where name = $1", *app)
+        .fetch_optional(&mut *tx)
+        .await?;
     app.extend(digest.map(|digest| format!("@{digest}")));
-    pin(tx, [(task, &TaskRequest { steps: Some(vec![step.clone()]), ..TaskRequest::default() })]).await
+    pin(
+        tx,
+        [(
+            task,
+            &TaskRequest {
+                steps: Some(vec![step.clone()]),
+                ..TaskRequest::default()
+            },
+        )],
+    )
+    .await
 }
 
 fn named_by(request: &TaskRequest) -> Result<BTreeSet<String>> {
     let known = |placeholder: Placeholder<'_>| {
-        let value = if let Placeholder::Variable(name) = placeholder { request.variables.get(name) } else { None };
+        let value = if let Placeholder::Variable(name) = placeholder {
+            request.variables.get(name)
+        } else {
+            None
+        };
         let value = value.filter(|value| value.len() <= 200).cloned();
-        value
-            .ok_or_else(|| "install_app can use only the task's own variables, since its file is pinned now".to_owned())
+        value.ok_or_else(|| {
+            "install_app can use only the task's own variables, since its file is pinned now"
+                .to_owned()
+        })
     };
-    let names = request
-        .all_steps()
-        .filter_map(|step| if let Action::InstallApp { app, .. } = &step.action { Some(app) } else { None });
-    names.map(|name| template::expand(name, known).map_err(|why| Invalid::new("steps", why).into())).collect()
+    let names = request.all_steps().filter_map(|step| {
+        if let Action::InstallApp { app, .. } = &step.action {
+            Some(app)
+        } else {
+            None
+        }
+    });
+    names
+        .map(|name| template::expand(name, known).map_err(|why| Invalid::new("steps", why).into()))
+        .collect()
 }
 
 /// A file of the task that holds the fence.
@@ -194,7 +246,10 @@ pub async fn download(
         worker.id,
         digest
     );
-    let object = object.fetch_optional(&api.db).await?.ok_or_else(Error::stale_fence)?;
+    let object = object
+        .fetch_optional(&api.db)
+        .await?
+        .ok_or_else(Error::stale_fence)?;
     Ok(api.store.get(&path(object)).await?.into_stream())
 }
 

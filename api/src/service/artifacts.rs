@@ -12,14 +12,33 @@ use crate::{
     error::{Error, Result},
 };
 
-pub async fn store(api: &Api, worker: &Worker, fence: Fence, name: &str, bytes: Bytes) -> Result<()> {
-    let task = sqlx::query_scalar!("select task_id from leases where fence = $1 and worker_id = $2", fence, worker.id);
-    let task = task.fetch_optional(&api.db).await?.ok_or_else(Error::stale_fence)?;
+pub async fn store(
+    api: &Api,
+    worker: &Worker,
+    fence: Fence,
+    name: &str,
+    bytes: Bytes,
+) -> Result<()> {
+    let task = sqlx::query_scalar!(
+        "select task_id from leases where fence = $1 and worker_id = $2",
+        fence,
+        worker.id
+    );
+    let task = task
+        .fetch_optional(&api.db)
+        .await?
+        .ok_or_else(Error::stale_fence)?;
     put(api, task, name, bytes).await
 }
 
 /// For one that has waited out an outage, and its lease with that. It can replace nothing.
-pub async fn store_late(api: &Api, worker: &Worker, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
+pub async fn store_late(
+    api: &Api,
+    worker: &Worker,
+    task: Uuid,
+    name: &str,
+    bytes: Bytes,
+) -> Result<()> {
     let ran = sqlx::query_scalar!(
         r#"select exists (select from artifacts where task_id = $1 and name = $3) as "is_stored!"
            from events where task_id = $1 and actor = $2 and body->>'type' = 'task.started' order by seq limit 1"#,
@@ -29,7 +48,11 @@ pub async fn store_late(api: &Api, worker: &Worker, task: Uuid, name: &str, byte
     );
     let foreign = || Error::not_found(format!("task {task} that this token has run"));
     let is_stored = ran.fetch_optional(&api.db).await?.ok_or_else(foreign)?;
-    if is_stored { Ok(()) } else { put(api, task, name, bytes).await }
+    if is_stored {
+        Ok(())
+    } else {
+        put(api, task, name, bytes).await
+    }
 }
 
 async fn put(api: &Api, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
@@ -61,11 +84,17 @@ pub async fn list(api: &Api, task: Uuid, query: PageQuery) -> Result<Page<Artifa
         name: row.name,
         bytes: row.bytes,
     });
-    Ok(limit.page(artifacts.fetch_all(&api.db).await?, |artifact| artifact.name.clone()))
+    Ok(limit.page(artifacts.fetch_all(&api.db).await?, |artifact| {
+        artifact.name.clone()
+    }))
 }
 
 pub async fn fetch(api: &Api, task: Uuid, name: &str) -> Result<Bytes> {
-    let listed = sqlx::query_scalar!("select bytes from artifacts where task_id = $1 and name = $2", task, name);
+    let listed = sqlx::query_scalar!(
+        "select bytes from artifacts where task_id = $1 and name = $2",
+        task,
+        name
+    );
     listed
         .fetch_optional(&api.db)
         .await?

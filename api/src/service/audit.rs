@@ -16,7 +16,13 @@ const PUBLISHED_AT_ONCE: i64 = 5_000;
 const READ_AT_ONCE: i64 = 200;
 
 /// Call it in the transaction that makes the write. Triggers do it for tasks' events and devices' statuses.
-pub async fn record(tx: &mut PgConnection, actor: &str, kind: &str, subject: &str, data: Value) -> sqlx::Result<()> {
+pub async fn record(
+    tx: &mut PgConnection,
+    actor: &str,
+    kind: &str,
+    subject: &str,
+    data: Value,
+) -> sqlx::Result<()> {
     let entry = sqlx::query!(
         "insert into audit_outbox (actor, type, subject, data) values ($1, $2, $3, $4)",
         actor,
@@ -29,14 +35,18 @@ pub async fn record(tx: &mut PgConnection, actor: &str, kind: &str, subject: &st
 
 /// Nothing is published from a database that is in doubt, which would hide how far behind it is.
 pub async fn publish(api: &Api) -> Result<()> {
-    let is_due =
-        || sqlx::query!("select from audit_outbox where not awaits_confirmation() limit 1").fetch_optional(&api.db);
+    let is_due = || {
+        sqlx::query!("select from audit_outbox where not awaits_confirmation() limit 1")
+            .fetch_optional(&api.db)
+    };
     while is_due().await?.is_some() {
         let mut tx = api.db.begin().await?;
         let published = publish_some(&mut tx).await?;
         tx.commit().await?;
         api.bus.wake(TOPIC);
-        published.iter().for_each(|(kind, count)| api.metrics.count_entries(kind, count.unsigned_abs()));
+        published
+            .iter()
+            .for_each(|(kind, count)| api.metrics.count_entries(kind, count.unsigned_abs()));
         if published.iter().map(|(_, count)| count).sum::<i64>() < PUBLISHED_AT_ONCE {
             break;
         }
@@ -63,21 +73,36 @@ pub async fn publish_some(tx: &mut PgConnection) -> Result<Vec<(String, i64)>> {
            select type as kind, count(*) as "count!" from logged group by type"#,
         PUBLISHED_AT_ONCE
     );
-    Ok(published.map(|row| (row.kind, row.count)).fetch_all(tx).await?)
+    Ok(published
+        .map(|row| (row.kind, row.count))
+        .fetch_all(tx)
+        .await?)
 }
 
 /// The newest first.
 pub async fn list(api: &Api, filter: AuditQuery) -> Result<Page<AuditEntry>> {
     publish(api).await?;
     let limit = Limit::new(filter.limit);
-    let entries = read_back(api, &filter, filter.cursor.unwrap_or(i64::MAX), limit.rows()).await?;
+    let entries = read_back(
+        api,
+        &filter,
+        filter.cursor.unwrap_or(i64::MAX),
+        limit.rows(),
+    )
+    .await?;
     Ok(limit.page(entries, |entry| entry.seq.to_string()))
 }
 
 /// Every entry that passes the filter, a page at a time, the newest first.
-pub async fn export(api: Arc<Api>, filter: AuditQuery) -> Result<impl Stream<Item = Result<Vec<AuditEntry>>>> {
+pub async fn export(
+    api: Arc<Api>,
+    filter: AuditQuery,
+) -> Result<impl Stream<Item = Result<Vec<AuditEntry>>>> {
     publish(&api).await?;
-    let (mut cursor, mut left) = (filter.cursor.unwrap_or(i64::MAX), filter.limit.map_or(i64::MAX, i64::from));
+    let (mut cursor, mut left) = (
+        filter.cursor.unwrap_or(i64::MAX),
+        filter.limit.map_or(i64::MAX, i64::from),
+    );
     Ok(async_stream::try_stream! {
         loop {
             let entries = read_back(&api, &filter, cursor, left.min(READ_AT_ONCE)).await?;
@@ -134,10 +159,18 @@ pub async fn newest_with_steps(api: &Api, caller: &Caller, most: i64) -> Result<
 }
 
 async fn newest_seq(api: &Api) -> Result<i64> {
-    Ok(sqlx::query_scalar!("select max(seq) from audit").fetch_one(&api.db).await?.unwrap_or(0))
+    Ok(sqlx::query_scalar!("select max(seq) from audit")
+        .fetch_one(&api.db)
+        .await?
+        .unwrap_or(0))
 }
 
-async fn read_back(api: &Api, filter: &AuditQuery, cursor: i64, most: i64) -> Result<Vec<AuditEntry>> {
+async fn read_back(
+    api: &Api,
+    filter: &AuditQuery,
+    cursor: i64,
+    most: i64,
+) -> Result<Vec<AuditEntry>> {
     let entries = sqlx::query_as!(
         AuditEntry,
         "select seq, at, actor, type as kind, subject, data from audit

@@ -75,22 +75,34 @@ pub fn hash(secret: &str) -> Vec<u8> {
 }
 
 /// Every request begins with this, so it is also where a Postgres that has fallen silent shows.
-pub async fn authenticate(api: &Api, credential: Credential<'_>) -> Result<Option<(Caller, CancellationToken)>> {
+pub async fn authenticate(
+    api: &Api,
+    credential: Credential<'_>,
+) -> Result<Option<(Caller, CancellationToken)>> {
     let (Credential::Token(secret) | Credential::Session(secret)) = credential;
     let own_hash = hash(secret);
     let token_hash = match credential {
         Credential::Token(_) => Some(own_hash.clone()),
         Credential::Session(_) => promptly(sessions::token_hash(api, &own_hash)).await?,
     };
-    let Some(token_hash) = token_hash else { return Ok(None) };
+    let Some(token_hash) = token_hash else {
+        return Ok(None);
+    };
     let caller = promptly(with_hash(&api.db, &token_hash)).await?;
-    Ok(caller.map(|caller| (caller, lock(&api.deaths.0).entry(own_hash).or_default().clone())))
+    Ok(caller.map(|caller| {
+        (
+            caller,
+            lock(&api.deaths.0).entry(own_hash).or_default().clone(),
+        )
+    }))
 }
 
 pub fn check_rate(api: &Api, caller: &Caller) -> Result<()> {
     api.request_rate.check_key(&caller.token_id).map_err(|_| {
         let most = api.limits.requests_per_s;
-        let detail = format!("over the limit of {most} requests a second: slow down, or raise limits.requests_per_s");
+        let detail = format!(
+            "over the limit of {most} requests a second: slow down, or raise limits.requests_per_s"
+        );
         Error::too_many("rate_limited", detail)
     })
 }
@@ -103,14 +115,20 @@ pub async fn with_hash(db: impl PgExecutor<'_>, hash: &[u8]) -> Result<Option<Ca
     live(db, None, Some(hash)).await
 }
 
-async fn live(db: impl PgExecutor<'_>, id: Option<Uuid>, hash: Option<&[u8]>) -> Result<Option<Caller>> {
+async fn live(
+    db: impl PgExecutor<'_>,
+    id: Option<Uuid>,
+    hash: Option<&[u8]>,
+) -> Result<Option<Caller>> {
     let token = sqlx::query!(
         r#"select id, name, role, may_answer, labels as "labels: Json<Labels>", awaits_confirmation() as "is_doubted!" from tokens
            where (id = $1 or hash = $2) and revoked_at is null and coalesce(expires_at > now(), true)"#,
         id,
         hash
     );
-    let Some(token) = token.fetch_optional(db).await? else { return Ok(None) };
+    let Some(token) = token.fetch_optional(db).await? else {
+        return Ok(None);
+    };
     if token.is_doubted {
         return Err(Error::unavailable("restored", restore::STANDING_STILL));
     }
@@ -141,7 +159,9 @@ pub async fn sweep(api: &Api) -> Result<()> {
         &known
     );
     for hash in dead.fetch_all(&api.db).await? {
-        lock(&api.deaths.0).remove(&hash).inspect(CancellationToken::cancel);
+        lock(&api.deaths.0)
+            .remove(&hash)
+            .inspect(CancellationToken::cancel);
     }
     Ok(())
 }

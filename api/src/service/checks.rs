@@ -13,13 +13,20 @@ use crate::{
 };
 
 pub async fn task(api: &Api, caller: &Caller, task: TaskRequest) -> Result<TaskRequest> {
-    let (limits, is_slow) = (api.limits, task.output_schema.is_some() || task.all_steps().any(is_slow));
+    let (limits, is_slow) = (
+        api.limits,
+        task.output_schema.is_some() || task.all_steps().any(is_slow),
+    );
     let check = move || {
         task.validate(&limits)?;
         check_images(task.all_steps()).map_err(|fault| fault.under("steps"))?;
         Ok(task)
     };
-    if is_slow { api.capacity.compute(caller.token_id, check).await } else { check() }
+    if is_slow {
+        api.capacity.compute(caller.token_id, check).await
+    } else {
+        check()
+    }
 }
 
 pub async fn action(api: &Api, caller: &Caller, step: Step) -> Result<Step> {
@@ -29,12 +36,18 @@ pub async fn action(api: &Api, caller: &Caller, step: Step) -> Result<Step> {
         check_images([&step])?;
         Ok(step)
     };
-    if is_slow { api.capacity.compute(caller.token_id, check).await } else { check() }
+    if is_slow {
+        api.capacity.compute(caller.token_id, check).await
+    } else {
+        check()
+    }
 }
 
 pub async fn batch(api: &Api, caller: &Caller, batch: Arc<BatchRequest>) -> Result<()> {
     let limits = api.limits;
-    api.capacity.compute(caller.token_id, move || check_batch(&batch, &limits)).await
+    api.capacity
+        .compute(caller.token_id, move || check_batch(&batch, &limits))
+        .await
 }
 
 /// What a batch comes to once each of its tasks has been copied for each row.
@@ -50,17 +63,39 @@ pub struct BatchSize {
 impl BatchSize {
     /// Before any task has been added.
     pub fn of_rows(batch: &BatchRequest) -> Self {
-        let Some(rows) = &batch.rows else { return Self { rows: 1, ..Self::default() } };
-        let lengths = rows.iter().map(|row| row.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>());
-        let (row_bytes, longest_row) = lengths.fold((0, 0), |(sum, most), length| (sum + length, length.max(most)));
-        Self { rows: rows.len(), row_bytes, longest_row, ..Self::default() }
+        let Some(rows) = &batch.rows else {
+            return Self {
+                rows: 1,
+                ..Self::default()
+            };
+        };
+        let lengths = rows.iter().map(|row| {
+            row.iter()
+                .map(|(name, value)| name.len() + value.len())
+                .sum::<usize>()
+        });
+        let (row_bytes, longest_row) = lengths.fold((0, 0), |(sum, most), length| {
+            (sum + length, length.max(most))
+        });
+        Self {
+            rows: rows.len(),
+            row_bytes,
+            longest_row,
+            ..Self::default()
+        }
     }
 
     /// Adds a task of this length on this many devices.
     pub fn add(&mut self, task_bytes: usize, devices: usize, limits: &Limits) -> Result<()> {
         self.tasks += devices * self.rows;
         if self.tasks > limits.batch_tasks {
-            return Err(Limits::exceeded("", "batch_tasks", limits.batch_tasks, "tasks in a batch").into());
+            return Err(Limits::exceeded(
+                "",
+                "batch_tasks",
+                limits.batch_tasks,
+                "tasks in a batch",
+            )
+            .into());
         }
         self.bytes += devices * (self.rows * task_bytes + self.row_bytes);
         if self.bytes > limits.batch_bytes {
@@ -78,8 +113,16 @@ fn check_batch(batch: &BatchRequest, limits: &Limits) -> Result<()> {
         size.add(json.len(), 1, limits)?;
         // A batch is no way round the limits of a task that is sent alone.
         Outline::of(&json).check("body_bytes", limits.body_bytes)?;
-        if json.len() + size.longest_row > limits.body_bytes + images(task.all_steps()).map(str::len).sum::<usize>() {
-            return Err(Limits::exceeded("", "body_bytes", limits.body_bytes, "bytes in a task with its row").into());
+        if json.len() + size.longest_row
+            > limits.body_bytes + images(task.all_steps()).map(str::len).sum::<usize>()
+        {
+            return Err(Limits::exceeded(
+                "",
+                "body_bytes",
+                limits.body_bytes,
+                "bytes in a task with its row",
+            )
+            .into());
         }
         check_images(task.all_steps()).map_err(|fault| Error::from(fault.under("steps")))
     };
@@ -92,15 +135,22 @@ fn check_batch(batch: &BatchRequest, limits: &Limits) -> Result<()> {
 /// Without patterns and pictures, a check is one quick pass over the request.
 fn is_slow(step: &Step) -> bool {
     fn is_slow_target((_, target): (&str, &Target)) -> bool {
-        target.matching == Some(Match::Regex) || target.image.is_some() || target.anchors().any(is_slow_target)
+        target.matching == Some(Match::Regex)
+            || target.image.is_some()
+            || target.anchors().any(is_slow_target)
     }
     step.action.targets().any(is_slow_target)
 }
 
 fn images<'a>(steps: impl IntoIterator<Item = &'a Step>) -> impl Iterator<Item = &'a str> {
-    steps.into_iter().flat_map(|step| step.action.targets()).filter_map(|(_, target)| target.image.as_deref())
+    steps
+        .into_iter()
+        .flat_map(|step| step.action.targets())
+        .filter_map(|(_, target)| target.image.as_deref())
 }
 
 fn check_images<'a>(steps: impl IntoIterator<Item = &'a Step>) -> std::result::Result<(), Invalid> {
-    images(steps).try_for_each(Template::check_header).map_err(|rule| Invalid::new("", format!("an image {rule}")))
+    images(steps)
+        .try_for_each(Template::check_header)
+        .map_err(|rule| Invalid::new("", format!("an image {rule}")))
 }

@@ -17,24 +17,41 @@ pub async fn list(api: &Api, caller: &Caller, query: DeviceQuery) -> Result<Page
     let limit = Limit::new(query.limit);
     // The space is the least character that sorts after the cursor and before any longer name.
     let first = query.cursor.map(|cursor| cursor + " ").unwrap_or_default();
-    Ok(limit
-        .page(read_from(api, &first, query.status, caller.reach(), limit.rows()).await?, |device| device.name.clone()))
+    Ok(limit.page(
+        read_from(api, &first, query.status, caller.reach(), limit.rows()).await?,
+        |device| device.name.clone(),
+    ))
 }
 
 pub async fn get(api: &Api, name: &str) -> Result<Device> {
-    read_from(api, name, None, None, 1).await?.pop().filter(|device| device.name == name).ok_or_else(|| missing(name))
+    read_from(api, name, None, None, 1)
+        .await?
+        .pop()
+        .filter(|device| device.name == name)
+        .ok_or_else(|| missing(name))
 }
 
 pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) -> Result<Device> {
     patch.validate(&api.limits)?;
-    if let Some(settings) = patch.settings.as_ref().filter(|settings| !settings.allowed_chords.is_empty()) {
+    if let Some(settings) = patch
+        .settings
+        .as_ref()
+        .filter(|settings| !settings.allowed_chords.is_empty())
+    {
         let allowed = get(api, name).await?.settings.allowed_chords;
-        if settings.allowed_chords.iter().any(|chord| !allowed.contains(chord)) {
+        if settings
+            .allowed_chords
+            .iter()
+            .any(|chord| !allowed.contains(chord))
+        {
             caller.require_person("add to allowed_chords", "ask an admin who may")?;
         }
     }
     let mut tx = api.db.begin().await?;
-    let model = patch.settings.as_ref().and_then(|settings| settings.model.as_deref());
+    let model = patch
+        .settings
+        .as_ref()
+        .and_then(|settings| settings.model.as_deref());
     super::models::check_exists(&mut tx, "settings.model", model).await?;
     selectors::serialize(&mut tx).await?;
     let updated = sqlx::query!(
@@ -64,8 +81,18 @@ pub async fn set_drained(api: &Api, caller: &Caller, name: &str, drained: bool) 
     if changed.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(missing(name));
     }
-    audit::record(&mut tx, &caller.name, if drained { "device.drained" } else { "device.resumed" }, name, json!({}))
-        .await?;
+    audit::record(
+        &mut tx,
+        &caller.name,
+        if drained {
+            "device.drained"
+        } else {
+            "device.resumed"
+        },
+        name,
+        json!({}),
+    )
+    .await?;
     tx.commit().await?;
     assign::find_task(api, name).await;
     get(api, name).await
@@ -82,10 +109,21 @@ pub async fn remove(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let Some(labels) = removed.fetch_optional(&mut *tx).await? else {
         drop(tx);
         get(api, name).await?;
-        let remedy = "unplug it or take it out of its worker first, since that would attach it again";
-        return Err(Error::conflict(DEVICE_IN_USE, format!("{name} is still in use: {remedy}")));
+        let remedy =
+            "unplug it or take it out of its worker first, since that would attach it again";
+        return Err(Error::conflict(
+            DEVICE_IN_USE,
+            format!("{name} is still in use: {remedy}"),
+        ));
     };
-    audit::record(&mut tx, &caller.name, "device.removed", name, json!({"labels": labels})).await?;
+    audit::record(
+        &mut tx,
+        &caller.name,
+        "device.removed",
+        name,
+        json!({"labels": labels}),
+    )
+    .await?;
     Ok(tx.commit().await?)
 }
 
@@ -111,14 +149,19 @@ async fn read_from(
         reach
     );
     let devices = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
-        let (facts, status): (DeviceFacts, _) = (from_value(row.facts)?, from_wire_name(&row.status)?);
+        let (facts, status): (DeviceFacts, _) =
+            (from_value(row.facts)?, from_wire_name(&row.status)?);
         let offline = "it is unplugged, or its worker has stopped or cannot reach the API";
         Ok(Device {
             name: row.name,
             platform: facts.platform,
             labels: from_value(row.labels)?,
             status,
-            reason: if status == DeviceStatus::Offline { Some(offline.to_owned()) } else { row.reason },
+            reason: if status == DeviceStatus::Offline {
+                Some(offline.to_owned())
+            } else {
+                row.reason
+            },
             task_id: row.task_id,
             task_name: row.task_name,
             displays: facts.displays,

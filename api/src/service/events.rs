@@ -28,8 +28,13 @@ pub async fn page(api: &Api, task_id: Uuid, query: EventQuery) -> Result<Page<Ev
 
 /// Whether the task has ended, with no event later than `after`.
 pub async fn is_exhausted(api: &Api, task_id: Uuid, after: i64) -> Result<bool> {
-    let later = sqlx::query!("select from events where task_id = $1 and seq > $2 limit 1", task_id, after);
-    Ok(tasks::status(api, task_id).await?.has_ended() && later.fetch_optional(&api.db).await?.is_none())
+    let later = sqlx::query!(
+        "select from events where task_id = $1 and seq > $2 limit 1",
+        task_id,
+        after
+    );
+    Ok(tasks::status(api, task_id).await?.has_ended()
+        && later.fetch_optional(&api.db).await?.is_none())
 }
 
 /// The events after `after`, as they happen, up to the ending. It holds one page at most, however slow its reader is.
@@ -70,9 +75,17 @@ pub async fn repeat_lost_wake_ups(api: &Api, known: &Mutex<HashMap<Uuid, i64>>) 
            from unnest($1::uuid[]) topics (id)"#,
         &topics
     );
-    let newest: HashMap<_, _> = newest.map(|row| (row.id, row.seq)).fetch_all(&api.db).await?.into_iter().collect();
+    let newest: HashMap<_, _> = newest
+        .map(|row| (row.id, row.seq))
+        .fetch_all(&api.db)
+        .await?
+        .into_iter()
+        .collect();
     let mut known = lock(known);
-    for (task, _) in newest.iter().filter(|(task, seq)| known.get(task).unwrap_or(&0) != *seq) {
+    for (task, _) in newest
+        .iter()
+        .filter(|(task, seq)| known.get(task).unwrap_or(&0) != *seq)
+    {
         api.bus.deliver(*task, Bytes::new());
     }
     *known = newest;
@@ -105,11 +118,24 @@ async fn read<T: Send + 'static>(
         most_bytes
     );
     let rows = rows.fetch_all(&api.db).await?;
-    let next_cursor = rows.last().filter(|last| last.has_next).map(|last| last.seq.to_string());
+    let next_cursor = rows
+        .last()
+        .filter(|last| last.has_next)
+        .map(|last| last.seq.to_string());
     let bytes = rows.iter().map(|row| row.body.len()).sum();
     let events = rows.into_iter().map(move |row| {
         let body = serde_json::from_str(&row.body)?;
-        Ok(render(Event { seq: row.seq, at: row.at, task_id, attempt: row.attempt, actor: row.actor, body }))
+        Ok(render(Event {
+            seq: row.seq,
+            at: row.at,
+            task_id,
+            attempt: row.attempt,
+            actor: row.actor,
+            body,
+        }))
     });
-    Ok(Page { items: api.capacity.parse(bytes, || events.collect()).await?, next_cursor })
+    Ok(Page {
+        items: api.capacity.parse(bytes, || events.collect()).await?,
+        next_cursor,
+    })
 }

@@ -19,7 +19,10 @@ use crate::{
 };
 
 pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate) -> Result<()> {
-    let HiddenUpdate { hidden: Hidden { values, exposure }, passwords } = update;
+    let HiddenUpdate {
+        hidden: Hidden { values, exposure },
+        passwords,
+    } = update;
     let mut ledger = leases::held_by(api, worker, fence).await?;
     // Without a key there are only typed passwords, and no way to keep them.
     for HiddenValue { id, name, value } in values.into_iter().filter(|_| api.vault.has_key()) {
@@ -58,9 +61,17 @@ pub async fn of_device(api: &Api, name: &str, facts: &DeviceFacts) -> Result<Hid
         name,
         facts.hardware_id
     );
-    let values = values.fetch_all(&api.db).await?.into_iter().filter_map(|row| {
-        Some(HiddenValue { id: row.id, name: row.name, value: api.vault.open(Place::Hidden(row.id), &row.sealed)? })
-    });
+    let values = values
+        .fetch_all(&api.db)
+        .await?
+        .into_iter()
+        .filter_map(|row| {
+            Some(HiddenValue {
+                id: row.id,
+                name: row.name,
+                value: api.vault.open(Place::Hidden(row.id), &row.sealed)?,
+            })
+        });
     // A phone may have another identity on another route. A desktop with another one has started anew.
     let exposure = sqlx::query_scalar!(
         r#"select exposure as "exposure: Json<Exposure>" from exposures
@@ -69,17 +80,34 @@ pub async fn of_device(api: &Api, name: &str, facts: &DeviceFacts) -> Result<Hid
         facts.hardware_id,
         matches!(facts.platform, Platform::Android | Platform::Ios)
     );
-    let exposure = exposure.fetch_optional(&api.db).await?.unwrap_or_default().0;
-    Ok(Hidden { values: values.collect(), exposure })
+    let exposure = exposure
+        .fetch_optional(&api.db)
+        .await?
+        .unwrap_or_default()
+        .0;
+    Ok(Hidden {
+        values: values.collect(),
+        exposure,
+    })
 }
 
 /// Moves the values to the newest key.
 pub async fn reseal(api: &Api) -> Result<()> {
-    for row in sqlx::query!("select id, sealed from hidden_values").fetch_all(&api.db).await? {
-        let Some(new) = api.vault.resealed(Place::Hidden(row.id), &row.sealed) else { continue };
-        sqlx::query!("update hidden_values set sealed = $3 where id = $1 and sealed = $2", row.id, row.sealed, new)
-            .execute(&api.db)
-            .await?;
+    for row in sqlx::query!("select id, sealed from hidden_values")
+        .fetch_all(&api.db)
+        .await?
+    {
+        let Some(new) = api.vault.resealed(Place::Hidden(row.id), &row.sealed) else {
+            continue;
+        };
+        sqlx::query!(
+            "update hidden_values set sealed = $3 where id = $1 and sealed = $2",
+            row.id,
+            row.sealed,
+            new
+        )
+        .execute(&api.db)
+        .await?;
     }
     Ok(())
 }
@@ -89,9 +117,15 @@ async fn redact_request(tx: &mut PgConnection, task: Uuid, passwords: &[Secret])
         r#"select coalesce(redacted_request, request) as "request!" from tasks where id = $1"#,
         task
     );
-    let request = without_passwords(stored.fetch_one(&mut *tx).await?, passwords).map_err(Error::internal)?;
+    let request =
+        without_passwords(stored.fetch_one(&mut *tx).await?, passwords).map_err(Error::internal)?;
     let (title, request) = (submit::title(&request), json!(request));
-    let update = sqlx::query!("update tasks set redacted_request = $2, title = $3 where id = $1", task, request, title);
+    let update = sqlx::query!(
+        "update tasks set redacted_request = $2, title = $3 where id = $1",
+        task,
+        request,
+        title
+    );
     Ok(update.execute(tx).await.map(drop)?)
 }
 
@@ -102,7 +136,9 @@ fn without_passwords(mut request: Value, passwords: &[Secret]) -> serde_json::Re
     }
     let mut request: TaskRequest = serde_json::from_value(request)?;
     // A variable is never expanded in turn, and would be typed as it stands.
-    request.variables.retain(|_, value| !value.contains(TYPED_PASSWORD));
+    request
+        .variables
+        .retain(|_, value| !value.contains(TYPED_PASSWORD));
     if request.unlisted_secrets().contains(TYPED_PASSWORD_NAME) {
         request.secrets.push(TYPED_PASSWORD_NAME.to_owned());
     }
@@ -113,13 +149,17 @@ fn replace(value: &mut Value, password: &str) {
     match value {
         Value::Array(steps) => steps.iter_mut().for_each(|step| replace(step, password)),
         Value::Object(fields) => {
-            let is_typing = fields.get("action").is_some_and(|action| action == "input_text");
+            let is_typing = fields
+                .get("action")
+                .is_some_and(|action| action == "input_text");
             for (name, field) in fields {
                 match (name.as_str(), field) {
                     ("text", text) if is_typing => replace_in(text, &template::escape(password)),
                     ("goal", goal) => replace_in(goal, &template::escape(password)),
                     ("name" | "purpose" | "expected_outcome", words) => replace_in(words, password),
-                    ("variables", Value::Object(all)) => all.values_mut().for_each(|it| replace_in(it, password)),
+                    ("variables", Value::Object(all)) => {
+                        all.values_mut().for_each(|it| replace_in(it, password))
+                    }
                     ("setup" | "steps" | "teardown", steps) => replace(steps, password),
                     _ => {}
                 }
@@ -132,10 +172,15 @@ fn replace(value: &mut Value, password: &str) {
 /// A short password counts only as a whole word, and a placeholder's name is none.
 fn replace_in(value: &mut Value, password: &str) {
     let Value::String(text) = value else { return };
-    let (is_short, mut redacted, mut done) = (password.chars().count() < Secret::LEAST_CHARS, String::new(), 0);
+    let (is_short, mut redacted, mut done) = (
+        password.chars().count() < Secret::LEAST_CHARS,
+        String::new(),
+        0,
+    );
     for (start, _) in text.match_indices(password) {
         let (before, after) = (&text[..start], &text[start + password.len()..]);
-        let is_in_word = before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
+        let is_in_word =
+            before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
         let unescaped = before.replace("{{{{", "");
         if unescaped.rfind("{{") <= unescaped.rfind("}}") && !(is_short && is_in_word) {
             redacted += &(text[done..start].to_owned() + TYPED_PASSWORD);
@@ -157,11 +202,22 @@ mod tests {
             "variables": {"password": "password", "user": "ann"},
             "setup": [{"action": "repeat", "steps": [typed("ann\tpassword\n"), typed("12")]}],
         });
-        let request = json!(without_passwords(request, &["password", "12"].map(|it| Secret(it.into()))).unwrap());
+        let request = json!(
+            without_passwords(request, &["password", "12"].map(|it| Secret(it.into()))).unwrap()
+        );
         let hidden = TYPED_PASSWORD;
-        assert_eq!(request["goal"], format!("Sign in with {{{{password}}}} or {hidden}, and {hidden} of 123"));
-        assert_eq!(request["setup"][0]["steps"][0]["text"], format!("ann\t{hidden}\n"));
+        assert_eq!(
+            request["goal"],
+            format!("Sign in with {{{{password}}}} or {hidden}, and {hidden} of 123")
+        );
+        assert_eq!(
+            request["setup"][0]["steps"][0]["text"],
+            format!("ann\t{hidden}\n")
+        );
         assert_eq!(request["setup"][0]["steps"][1]["text"], hidden);
-        assert_eq!((&request["variables"], &request["secrets"]), (&json!({"user": "ann"}), &json!(["typed_password"])));
+        assert_eq!(
+            (&request["variables"], &request["secrets"]),
+            (&json!({"user": "ann"}), &json!(["typed_password"]))
+        );
     }
 }

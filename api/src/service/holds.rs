@@ -63,7 +63,9 @@ pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>
         ..TaskRequest::default()
     };
     // One holder has one hold, so the old one gives that place up first. It keeps the device until it is done.
-    sqlx::query!("update tasks set holder = null where id = $1", old).execute(&api.db).await?;
+    sqlx::query!("update tasks set holder = null where id = $1", old)
+        .execute(&api.db)
+        .await?;
     match (succeed(api, holder, old, request, None).await, old) {
         // Nothing could find it now, and it would keep the device from its own holder.
         (Err(error), Some(old)) => release(api, holder, old).await.and(Err(error)),
@@ -81,8 +83,13 @@ pub async fn succeed(
 ) -> Result<Uuid> {
     let device = request.device.clone().unwrap_or_default();
     check_free(api, holder, &device, hold).await?;
-    let standing = Standing { holder: request.manual.then_some(&holder.client), is_next: true };
-    let id = submit::submit_as(api, &holder.caller, request, key, standing).await?.id;
+    let standing = Standing {
+        holder: request.manual.then_some(&holder.client),
+        is_next: true,
+    };
+    let id = submit::submit_as(api, &holder.caller, request, key, standing)
+        .await?
+        .id;
     let take_over = async {
         if let Some(hold) = hold {
             release(api, holder, hold).await?;
@@ -113,16 +120,33 @@ pub async fn check_own(api: &Api, holder: &Holder, task: Uuid) -> Result<()> {
         holder.caller.token_id
     );
     let foreign = || Invalid::new("task_id", "is not a hold of yours: leave it out").into();
-    own.fetch_optional(&api.db).await?.map(drop).ok_or_else(foreign)
+    own.fetch_optional(&api.db)
+        .await?
+        .map(drop)
+        .ok_or_else(foreign)
 }
 
 /// A hold that cannot finish soon, because it is queued, waiting or in a long action, is cancelled.
 pub async fn release(api: &Api, holder: &Holder, hold: Uuid) -> Result<()> {
-    let done = Action::Done { success: true, summary: Some("the device was released".to_owned()), output: None };
+    let done = Action::Done {
+        success: true,
+        summary: Some("the device was released".to_owned()),
+        output: None,
+    };
     if tasks::status(api, hold).await? == TaskStatus::Running {
         match actions::send(api, &holder.caller, hold, done.into(), None).await {
             Err(error) if error.code() != actions::NOT_TAKING => return Err(error),
-            _ => tasks::wait(api, hold, WaitQuery { wait_s: Some(FINISHING_S), until: None }).await?,
+            _ => {
+                tasks::wait(
+                    api,
+                    hold,
+                    WaitQuery {
+                        wait_s: Some(FINISHING_S),
+                        until: None,
+                    },
+                )
+                .await?
+            }
         };
     }
     tasks::cancel(api, &holder.caller, hold).await.map(drop)
@@ -157,7 +181,13 @@ async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result
 async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -> Result<()> {
     let device = devices::get(api, name).await?;
     if !matches!(device.status, DeviceStatus::Idle | DeviceStatus::Busy) {
-        return Err(Error::conflict(OFFLINE, format!("{name} cannot be used: {}", device.reason.unwrap_or_default())));
+        return Err(Error::conflict(
+            OFFLINE,
+            format!(
+                "{name} cannot be used: {}",
+                device.reason.unwrap_or_default()
+            ),
+        ));
     }
     let rival = sqlx::query!(
         r#"select t.id, t.status, k.name from leases l join tasks t on t.id = l.task_id join tokens k on k.id = t.token_id
@@ -168,10 +198,15 @@ async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -
         holder.caller.token_id,
         holder.client
     );
-    let Some(rival) = rival.fetch_optional(&api.db).await? else { return Ok(()) };
+    let Some(rival) = rival.fetch_optional(&api.db).await? else {
+        return Ok(());
+    };
     let remedy = "try again when that has ended, or use another device";
     Err(Error::conflict(
         BUSY,
-        format!("{name} is held by {}'s task {}, which is {}: {remedy}", rival.name, rival.id, rival.status),
+        format!(
+            "{name} is held by {}'s task {}, which is {}: {remedy}",
+            rival.name, rival.id, rival.status
+        ),
     ))
 }

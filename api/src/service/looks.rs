@@ -47,11 +47,17 @@ pub async fn read<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject
 }
 
 pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<ImageMatch> {
-    let (began, patience) = (Instant::now(), Duration::from_millis(search.timeout_ms.unwrap_or(0).into()));
+    let (began, patience) = (
+        Instant::now(),
+        Duration::from_millis(search.timeout_ms.unwrap_or(0).into()),
+    );
     loop {
         let found: ImageMatch = read(api, device, Subject::Image(search.clone())).await?;
         if found.region.is_some() || began.elapsed() >= patience || api.stopping.is_cancelled() {
-            return Ok(ImageMatch { elapsed_ms: began.elapsed().as_millis() as u32, ..found });
+            return Ok(ImageMatch {
+                elapsed_ms: began.elapsed().as_millis() as u32,
+                ..found
+            });
         }
         sleep(IMAGE_INTERVAL).await;
     }
@@ -65,8 +71,18 @@ pub fn frames(
     device: String,
     query: FrameQuery,
 ) -> impl Stream<Item = Result<LiveFrame>> {
-    let FrameQuery { display, fps, max_edge, quality } = query;
-    let subject = Subject::Frame(ScreenshotQuery { display, max_edge, quality, ..ScreenshotQuery::default() });
+    let FrameQuery {
+        display,
+        fps,
+        max_edge,
+        quality,
+    } = query;
+    let subject = Subject::Frame(ScreenshotQuery {
+        display,
+        max_edge,
+        quality,
+        ..ScreenshotQuery::default()
+    });
     async_stream::stream! {
         let mut last = None;
         while reach::check(&api, &caller, Named::Device(&device)).await.is_ok() {
@@ -87,18 +103,34 @@ async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes
         let mut asked = HashMap::new();
         loop {
             let (worker, usual_display) = whereabouts(api, device).await?;
-            let answers = asked.entry(worker).or_insert_with(|| api.bus.subscribe(answer_topic(worker, id)));
+            let answers = asked
+                .entry(worker)
+                .or_insert_with(|| api.bus.subscribe(answer_topic(worker, id)));
             let display = subject.display().or(usual_display);
-            let look = Look { replica, id, device: device.to_owned(), display, subject: subject.clone() };
+            let look = Look {
+                replica,
+                id,
+                device: device.to_owned(),
+                display,
+                subject: subject.clone(),
+            };
             api.bus.send(worker, json!(look).to_string().into());
             let answer = timeout(RESEND, answers.next()).await.unwrap_or_default();
             if let Some(end) = answer.iter().position(|byte| *byte == b'\n') {
-                return Ok((serde_json::from_slice(&answer[..end])?, answer.slice(end + 1..)));
+                return Ok((
+                    serde_json::from_slice(&answer[..end])?,
+                    answer.slice(end + 1..),
+                ));
             }
         }
     };
-    let silent =
-        |_| Error::new(StatusCode::GATEWAY_TIMEOUT, "device_timeout", format!("the worker of {device} did not answer"));
+    let silent = |_| {
+        Error::new(
+            StatusCode::GATEWAY_TIMEOUT,
+            "device_timeout",
+            format!("the worker of {device} did not answer"),
+        )
+    };
     timeout(PATIENCE, answered).await.map_err(silent)?
 }
 
@@ -114,18 +146,27 @@ async fn whereabouts(api: &Api, device: &str) -> Result<(Uuid, Option<u32>)> {
            from devices d left join leases l on l.device = d.name left join tasks t on t.id = l.task_id where d.name = $1"#,
         device
     );
-    let row = row.fetch_optional(&api.db).await?.ok_or_else(|| devices::missing(device))?;
-    row.attached.then_some((row.worker_id, row.display.map(i32::unsigned_abs))).ok_or_else(|| {
-        Error::conflict("device_offline", format!("{device} is offline: plug it in, and start its worker"))
-    })
+    let row = row
+        .fetch_optional(&api.db)
+        .await?
+        .ok_or_else(|| devices::missing(device))?;
+    row.attached
+        .then_some((row.worker_id, row.display.map(i32::unsigned_abs)))
+        .ok_or_else(|| {
+            Error::conflict(
+                "device_offline",
+                format!("{device} is offline: plug it in, and start its worker"),
+            )
+        })
 }
 
 fn failure(sight: Sight) -> Error {
     match sight {
         Sight::Refused(why) => Error::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_request", why),
-        Sight::Withheld => {
-            Error::conflict("screen_withheld", "the screen may show a secret, and its tree does not say where")
-        }
+        Sight::Withheld => Error::conflict(
+            "screen_withheld",
+            "the screen may show a secret, and its tree does not say where",
+        ),
         Sight::Failed(why) => Error::new(StatusCode::BAD_GATEWAY, "device_error", why),
         other => Error::internal(format!("a worker answered a look with {other:?}")),
     }

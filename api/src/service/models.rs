@@ -3,7 +3,9 @@
 use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 use tapfleet_model::{Model, ModelConfig, profile};
-use tapfleet_protocol::{Invalid, ModelSpec, ModelTest, Page, PageQuery, StoredModel, check_name, worker::Models};
+use tapfleet_protocol::{
+    Invalid, ModelSpec, ModelTest, Page, PageQuery, StoredModel, check_name, worker::Models,
+};
 
 use super::{audit, callers::Caller, paging::Limit};
 use crate::{
@@ -12,26 +14,56 @@ use crate::{
     vault::Place,
 };
 
-pub async fn put(api: &Api, caller: &Caller, name: &str, mut spec: ModelSpec) -> Result<StoredModel> {
+pub async fn put(
+    api: &Api,
+    caller: &Caller,
+    name: &str,
+    mut spec: ModelSpec,
+) -> Result<StoredModel> {
     check_name(name).map_err(|fault| fault.under("name"))?;
-    caller.require_person("store a model, which the guard may then ask", "ask an admin who may")?;
+    caller.require_person(
+        "store a model, which the guard may then ask",
+        "ask an admin who may",
+    )?;
     let mut tx = api.db.begin().await?;
-    for (field, helper) in [("locator", &spec.locator), ("summarizer", &spec.summarizer), ("checker", &spec.checker)] {
+    for (field, helper) in [
+        ("locator", &spec.locator),
+        ("summarizer", &spec.summarizer),
+        ("checker", &spec.checker),
+    ] {
         check_exists(&mut tx, field, helper.as_deref()).await?;
     }
     // A key never follows its model to another server.
     let server = |spec: &ModelSpec| config(spec.clone()).ok().map(|config| config.base_url);
     if let (None, Some(old)) = (&spec.api_key, load(api, &mut tx, name).await?) {
-        let keyed = sqlx::query!("select from models where name = $1 and sealed_key is not null", name);
+        let keyed = sqlx::query!(
+            "select from models where name = $1 and sealed_key is not null",
+            name
+        );
         if old.api_key.is_none() && keyed.fetch_optional(&mut *tx).await?.is_some() {
-            let remedy = "send it again, or give the API the TAPFLEET_SECRET_KEY that it was stored under";
-            return Err(Invalid::new("api_key", format!("cannot be kept, since it cannot be read: {remedy}")).into());
+            let remedy =
+                "send it again, or give the API the TAPFLEET_SECRET_KEY that it was stored under";
+            return Err(Invalid::new(
+                "api_key",
+                format!("cannot be kept, since it cannot be read: {remedy}"),
+            )
+            .into());
         }
-        let with_old_key = ModelSpec { api_key: old.api_key.clone(), ..spec.clone() };
-        spec.api_key = old.api_key.clone().filter(|_| server(&with_old_key) == server(&old));
+        let with_old_key = ModelSpec {
+            api_key: old.api_key.clone(),
+            ..spec.clone()
+        };
+        spec.api_key = old
+            .api_key
+            .clone()
+            .filter(|_| server(&with_old_key) == server(&old));
     }
     config(spec.clone())?;
-    let sealed_key = spec.api_key.take().map(|key| api.vault.seal(Place::Model(name), &key)).transpose()?;
+    let sealed_key = spec
+        .api_key
+        .take()
+        .map(|key| api.vault.seal(Place::Model(name), &key))
+        .transpose()?;
     sqlx::query!(
         "insert into models (name, spec, sealed_key) values ($1, $2, $3) on conflict (name) do update set spec = $2, sealed_key = $3",
         name,
@@ -42,7 +74,12 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, mut spec: ModelSpec) ->
     .await?;
     audit::record(&mut tx, &caller.name, "model.stored", name, json!(spec)).await?;
     tx.commit().await?;
-    Ok(StoredModel { name: name.to_owned(), has_key: sealed_key.is_some(), profile: profile(&spec), spec })
+    Ok(StoredModel {
+        name: name.to_owned(),
+        has_key: sealed_key.is_some(),
+        profile: profile(&spec),
+        spec,
+    })
 }
 
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<StoredModel>> {
@@ -65,7 +102,12 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<StoredModel>> {
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    if sqlx::query!("delete from models where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
+    if sqlx::query!("delete from models where name = $1", name)
+        .execute(&mut *tx)
+        .await?
+        .rows_affected()
+        == 0
+    {
         return Err(missing(name));
     }
     // After the delete, which has waited for whatever was about to name the model.
@@ -81,7 +123,10 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     );
     let users = users.fetch_all(&mut *tx).await?;
     if !users.is_empty() {
-        let detail = format!("the model {name} is used by {}: choose another model there first", users.join(", "));
+        let detail = format!(
+            "the model {name} is used by {}: choose another model there first",
+            users.join(", ")
+        );
         return Err(Error::conflict("in_use", detail));
     }
     audit::record(&mut tx, &caller.name, "model.deleted", name, json!({})).await?;
@@ -90,28 +135,56 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
 
 /// The call is made from this replica, which may not reach what a worker reaches.
 pub async fn test(api: &Api, name: &str, inference: bool) -> Result<ModelTest> {
-    let spec = load(api, &mut *api.db.acquire().await?, name).await?.ok_or_else(|| missing(name))?;
-    let config = ModelConfig { allows_plain_http: api.allows_plain_http, ..config(spec)? };
-    let found = Model::new(config).map_err(Error::internal)?.self_check(inference).await;
-    Ok(ModelTest { ok: found.is_ok(), detail: found.unwrap_or_else(|why| why) })
+    let spec = load(api, &mut *api.db.acquire().await?, name)
+        .await?
+        .ok_or_else(|| missing(name))?;
+    let config = ModelConfig {
+        allows_plain_http: api.allows_plain_http,
+        ..config(spec)?
+    };
+    let found = Model::new(config)
+        .map_err(Error::internal)?
+        .self_check(inference)
+        .await;
+    Ok(ModelTest {
+        ok: found.is_ok(),
+        detail: found.unwrap_or_else(|why| why),
+    })
 }
 
 pub async fn check_exists(tx: &mut PgConnection, field: &str, name: Option<&str>) -> Result<()> {
     let Some(name) = name else { return Ok(()) };
-    let found =
-        sqlx::query_scalar!("select name from models where name = $1 for key share", name).fetch_optional(tx).await?;
+    let found = sqlx::query_scalar!(
+        "select name from models where name = $1 for key share",
+        name
+    )
+    .fetch_optional(tx)
+    .await?;
     Ok(found.map(drop).ok_or_else(|| {
-        Invalid::new(field, format!("names {name:?}, which is not stored: have an admin store it, or leave it out"))
+        Invalid::new(
+            field,
+            format!("names {name:?}, which is not stored: have an admin store it, or leave it out"),
+        )
     })?)
 }
 
 /// A model and its helpers, with their keys, for a task's lease.
 pub async fn release(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Models<ModelSpec>> {
-    let mut models = Models { planner: load(api, tx, name).await?, ..Models::default() };
-    let ModelSpec { locator, summarizer, checker, .. } = models.planner.clone().unwrap_or_default();
-    for (helper, name) in
-        [(&mut models.locator, locator), (&mut models.summarizer, summarizer), (&mut models.checker, checker)]
-    {
+    let mut models = Models {
+        planner: load(api, tx, name).await?,
+        ..Models::default()
+    };
+    let ModelSpec {
+        locator,
+        summarizer,
+        checker,
+        ..
+    } = models.planner.clone().unwrap_or_default();
+    for (helper, name) in [
+        (&mut models.locator, locator),
+        (&mut models.summarizer, summarizer),
+        (&mut models.checker, checker),
+    ] {
         if let Some(name) = name {
             *helper = load(api, tx, &name).await?;
         }
@@ -120,17 +193,30 @@ pub async fn release(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Mod
 }
 
 async fn load(api: &Api, tx: &mut PgConnection, name: &str) -> Result<Option<ModelSpec>> {
-    let row = sqlx::query!(r#"select spec as "spec: Json<ModelSpec>", sealed_key from models where name = $1"#, name);
-    let Some(row) = row.fetch_optional(tx).await? else { return Ok(None) };
+    let row = sqlx::query!(
+        r#"select spec as "spec: Json<ModelSpec>", sealed_key from models where name = $1"#,
+        name
+    );
+    let Some(row) = row.fetch_optional(tx).await? else {
+        return Ok(None);
+    };
     Ok(Some(ModelSpec {
-        api_key: row.sealed_key.and_then(|sealed| api.vault.open(Place::Model(name), &sealed)),
+        api_key: row
+            .sealed_key
+            .and_then(|sealed| api.vault.open(Place::Model(name), &sealed)),
         ..row.spec.0
     }))
 }
 
 fn config(spec: ModelSpec) -> Result<ModelConfig> {
-    let named = spec.model.is_some().then(|| ModelConfig::resolve(spec, |_| None).transpose()).flatten();
-    Ok(named.unwrap_or(Err("is required".to_owned())).map_err(|why| Invalid::new("model", why))?)
+    let named = spec
+        .model
+        .is_some()
+        .then(|| ModelConfig::resolve(spec, |_| None).transpose())
+        .flatten();
+    Ok(named
+        .unwrap_or(Err("is required".to_owned()))
+        .map_err(|why| Invalid::new("model", why))?)
 }
 
 fn missing(name: &str) -> Error {

@@ -19,6 +19,9 @@ impl Limit {
     pub fn page<T>(self, mut items: Vec<T>, cursor: impl Fn(&T) -> String) -> Page<T> {
         let has_more = items.len() > self.0;
         items.truncate(self.0);
-        Page { next_cursor: items.last().filter(|_| has_more).map(cursor), items }
+        Page {
+            next_cursor: items.last().filter(|_| has_more).map(cursor),
+            items,
+        }
     }
 }

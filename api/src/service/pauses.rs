@@ -18,13 +18,22 @@ pub async fn pause(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
          where id = $1 and status = 'running' and not cancel_requested and not request ? 'manual'",
         id
     );
-    match (paused.execute(&mut *ledger.tx).await?.rows_affected(), ledger.status()) {
+    match (
+        paused.execute(&mut *ledger.tx).await?.rows_affected(),
+        ledger.status(),
+    ) {
         (1, _) => {
             ledger.append(&EventBody::Paused {}).await?;
             ledger.alert_worker();
         }
         (_, TaskStatus::Paused) => {}
-        (_, status) => return Err(refusal(&ledger, status, "only a task that is running by itself can be paused")),
+        (_, status) => {
+            return Err(refusal(
+                &ledger,
+                status,
+                "only a task that is running by itself can be paused",
+            ));
+        }
     }
     ledger.commit().await?;
     tasks::get(api, id).await
@@ -34,11 +43,26 @@ pub async fn resume(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
     let mut ledger = Ledger::of_task(api, &caller.name, id).await?;
     match ledger.status() {
         TaskStatus::Paused => {
-            end(&mut ledger, &EventBody::Resumed { question_id: None, approve: None, text: None, policy: None }, false)
-                .await?;
+            end(
+                &mut ledger,
+                &EventBody::Resumed {
+                    question_id: None,
+                    approve: None,
+                    text: None,
+                    policy: None,
+                },
+                false,
+            )
+            .await?;
         }
         TaskStatus::Running => {}
-        status => return Err(refusal(&ledger, status, "only a paused task can be resumed")),
+        status => {
+            return Err(refusal(
+                &ledger,
+                status,
+                "only a paused task can be resumed",
+            ));
+        }
     }
     ledger.commit().await?;
     tasks::get(api, id).await

@@ -26,14 +26,19 @@ pub async fn pose(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
         json!(question)
     );
     match posed.execute(&mut *ledger.tx).await?.rows_affected() {
-        0 => Err(Error::conflict(TASK_STOPPING, "the task has ended or is being cancelled")),
+        0 => Err(Error::conflict(
+            TASK_STOPPING,
+            "the task has ended or is being cancelled",
+        )),
         _ => hold_action(ledger, question).await,
     }
 }
 
 /// An action that is being asked about must outlast the wait for the answer.
 async fn hold_action(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
-    let Some(action) = question.action_id else { return Ok(()) };
+    let Some(action) = question.action_id else {
+        return Ok(());
+    };
     let held = sqlx::query!(
         "update actions a set is_held = true, expires_at = t.deadline + make_interval(secs => $3) from tasks t
          where a.id = $1 and a.task_id = $2 and t.id = $2 and a.step is null and a.expires_at > clock_timestamp()",
@@ -46,10 +51,19 @@ async fn hold_action(ledger: &mut Ledger<'_>, question: &Question) -> Result<()>
 
 pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Result<Task> {
     if !caller.may_answer {
-        return Err(Error::forbidden("this token may not answer questions: ask someone whose token may"));
+        return Err(Error::forbidden(
+            "this token may not answer questions: ask someone whose token may",
+        ));
     }
-    let (Answer { question_id, approve, mut text, policy }, mut ledger) =
-        (answer, Ledger::of_task(api, &caller.name, id).await?);
+    let (
+        Answer {
+            question_id,
+            approve,
+            mut text,
+            policy,
+        },
+        mut ledger,
+    ) = (answer, Ledger::of_task(api, &caller.name, id).await?);
     let asked = sqlx::query_scalar!(
         r#"with asked as (select question as was from tasks where id = $1)
            update tasks set status = 'running', question = null, deadline = now() + time_left, amendments = amendments || $3
@@ -60,39 +74,72 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
         json!(policy.unwrap_or_default())
     );
     let Some(Json(asked)) = asked.fetch_optional(&mut *ledger.tx).await? else {
-        return Err(Error::conflict("question_closed", why_closed(&mut ledger, question_id).await?));
+        return Err(Error::conflict(
+            "question_closed",
+            why_closed(&mut ledger, question_id).await?,
+        ));
     };
     match (asked.needs_approval, approve, &text) {
         (true, None, _) => {
-            return Err(Invalid::new("approve", "is required: this question asks for an approval").into());
+            return Err(
+                Invalid::new("approve", "is required: this question asks for an approval").into(),
+            );
         }
         (false, None | Some(true), None) if asked.needs_text => {
-            return Err(Invalid::new("text", "is required: the task keeps this answer in its output").into());
+            return Err(Invalid::new(
+                "text",
+                "is required: the task keeps this answer in its output",
+            )
+            .into());
         }
         (false, None, None) => {
-            return Err(
-                Invalid::new("text", "is required, or else approve: true if you have done it on the device").into()
-            );
+            return Err(Invalid::new(
+                "text",
+                "is required, or else approve: true if you have done it on the device",
+            )
+            .into());
         }
         _ => {}
     }
-    if let Some(secret) = text.take_if(|_| asked.secret).filter(|_| approve != Some(false)) {
+    if let Some(secret) = text
+        .take_if(|_| asked.secret)
+        .filter(|_| approve != Some(false))
+    {
         secrets::check_length("text", &secret)?;
-        let sealed = api.vault.seal(Place::Answer(question_id), &Secret(secret))?;
-        sqlx::query!("update leases set sealed_answer = $2 where task_id = $1", id, sealed)
-            .execute(&mut *ledger.tx)
-            .await?;
+        let sealed = api
+            .vault
+            .seal(Place::Answer(question_id), &Secret(secret))?;
+        sqlx::query!(
+            "update leases set sealed_answer = $2 where task_id = $1",
+            id,
+            sealed
+        )
+        .execute(&mut *ledger.tx)
+        .await?;
     }
     // Most such answers are no secret, so a fleet without a key takes them too.
     let withheld = match text.take_if(|_| asked.withheld && approve != Some(false)) {
-        Some(text) if api.vault.has_key() => Some(api.vault.seal(Place::Answer(question_id), &Secret(text))?),
+        Some(text) if api.vault.has_key() => {
+            Some(api.vault.seal(Place::Answer(question_id), &Secret(text))?)
+        }
         text => text.map(String::into_bytes),
     };
-    sqlx::query!("update leases set withheld_answer = $2 where task_id = $1", id, withheld)
-        .execute(&mut *ledger.tx)
-        .await?;
+    sqlx::query!(
+        "update leases set withheld_answer = $2 where task_id = $1",
+        id,
+        withheld
+    )
+    .execute(&mut *ledger.tx)
+    .await?;
     actions::withdraw_pending(&mut ledger).await?;
-    ledger.append(&EventBody::Resumed { question_id: Some(question_id), approve, text, policy }).await?;
+    ledger
+        .append(&EventBody::Resumed {
+            question_id: Some(question_id),
+            approve,
+            text,
+            policy,
+        })
+        .await?;
     ledger.commit().await?;
     tasks::get(api, id).await
 }
@@ -104,14 +151,32 @@ async fn why_closed(ledger: &mut Ledger<'_>, question_id: Uuid) -> Result<String
         ledger.task.id,
         question_id.to_string()
     );
-    let why = match closing.fetch_optional(&mut *ledger.tx).await?.map(|row| (row.actor, row.body.0)) {
-        Some((actor, EventBody::Resumed { approve: Some(true), .. })) => format!("{actor} had approved it already"),
-        Some((actor, EventBody::Resumed { approve: Some(false), .. })) => format!("{actor} had denied it already"),
+    let why = match closing
+        .fetch_optional(&mut *ledger.tx)
+        .await?
+        .map(|row| (row.actor, row.body.0))
+    {
+        Some((
+            actor,
+            EventBody::Resumed {
+                approve: Some(true),
+                ..
+            },
+        )) => format!("{actor} had approved it already"),
+        Some((
+            actor,
+            EventBody::Resumed {
+                approve: Some(false),
+                ..
+            },
+        )) => format!("{actor} had denied it already"),
         Some((actor, EventBody::Resumed { .. })) => format!("{actor} had answered it already"),
         Some(_) => "its wait_timeout_s had run out".to_owned(),
         None => "the task is not waiting on that question".to_owned(),
     };
-    Ok(format!("this answer was not taken, since {why}: read the task again"))
+    Ok(format!(
+        "this answer was not taken, since {why}: read the task again"
+    ))
 }
 
 /// Closes a question whose time is up, and says whether there was one. The worker ends the task, after its teardown.
@@ -123,25 +188,58 @@ pub async fn expire(ledger: &mut Ledger<'_>) -> Result<bool> {
            returning question_id as "question_id!""#,
         ledger.task.id
     );
-    let Some(question_id) = expired.fetch_optional(&mut *ledger.tx).await? else { return Ok(false) };
+    let Some(question_id) = expired.fetch_optional(&mut *ledger.tx).await? else {
+        return Ok(false);
+    };
     actions::withdraw_pending(ledger).await?;
-    ledger.append(&EventBody::Unanswered { question_id: Some(question_id) }).await.map(|()| true)
+    ledger
+        .append(&EventBody::Unanswered {
+            question_id: Some(question_id),
+        })
+        .await
+        .map(|()| true)
 }
 
 /// How a question was closed, if it has been. A secret or withheld answer is put back in.
-pub async fn closing(api: &Api, ledger: &mut Ledger<'_>, question_id: Uuid) -> Result<Option<Instruction>> {
+pub async fn closing(
+    api: &Api,
+    ledger: &mut Ledger<'_>,
+    question_id: Uuid,
+) -> Result<Option<Instruction>> {
     let closing = sqlx::query!(
         r#"select body as "body: Json<EventBody>", sealed_answer, withheld_answer from events join leases using (task_id)
            where task_id = $1 and body->'data'->>'question_id' = $2"#,
         ledger.task.id,
         question_id.to_string()
     );
-    let Some(row) = closing.fetch_optional(&mut *ledger.tx).await? else { return Ok(None) };
-    let EventBody::Resumed { approve, text, policy, .. } = row.body.0 else { return Ok(Some(Instruction::GiveUp)) };
+    let Some(row) = closing.fetch_optional(&mut *ledger.tx).await? else {
+        return Ok(None);
+    };
+    let EventBody::Resumed {
+        approve,
+        text,
+        policy,
+        ..
+    } = row.body.0
+    else {
+        return Ok(Some(Instruction::GiveUp));
+    };
     let open = |sealed: Vec<u8>| match api.vault.has_key() {
-        true => api.vault.open(Place::Answer(question_id), &sealed).map(|Secret(text)| text),
+        true => api
+            .vault
+            .open(Place::Answer(question_id), &sealed)
+            .map(|Secret(text)| text),
         false => String::from_utf8(sealed).ok(),
     };
-    let text = row.withheld_answer.or(row.sealed_answer).and_then(open).or(text);
-    Ok(Some(Instruction::GoOn(Box::new(Answer { question_id, approve, text, policy }))))
+    let text = row
+        .withheld_answer
+        .or(row.sealed_answer)
+        .and_then(open)
+        .or(text);
+    Ok(Some(Instruction::GoOn(Box::new(Answer {
+        question_id,
+        approve,
+        text,
+        policy,
+    }))))
 }

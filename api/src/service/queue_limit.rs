@@ -23,7 +23,10 @@ pub struct Allowances(Mutex<HashMap<Uuid, usize>>);
 /// Call it in the transaction that has added the tasks.
 pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usize) -> Result<()> {
     let (allowances, most) = (&api.allowances.0, api.limits.queued_tasks);
-    if let Some(left) = lock(allowances).get_mut(&caller.token_id).filter(|left| **left >= added) {
+    if let Some(left) = lock(allowances)
+        .get_mut(&caller.token_id)
+        .filter(|left| **left >= added)
+    {
         *left -= added;
         return Ok(());
     }

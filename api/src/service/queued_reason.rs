@@ -14,11 +14,16 @@ pub async fn explain(api: &Api, request: &TaskRequest, selector: i64) -> Result<
          union all (select * from matching order by status = 'offline', name limit 1) limit 1",
         selector
     );
-    let labels: Vec<String> = request.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let labels: Vec<String> = request
+        .labels
+        .iter()
+        .map(|(key, value)| format!("{key}={value}"))
+        .collect();
     let Some(device) = best.fetch_optional(&api.db).await? else {
         return Ok(match &request.device {
             _ if !request.secrets.is_empty() => {
-                "no device both matches it and has the admin's labels that its secrets need".to_owned()
+                "no device both matches it and has the admin's labels that its secrets need"
+                    .to_owned()
             }
             Some(name) => format!("no device is named {name}"),
             None if labels.is_empty() => "the fleet has no devices: start a worker".to_owned(),

@@ -20,19 +20,29 @@ pub enum Named<'a> {
 }
 
 pub async fn check(api: &Api, caller: &Caller, named: Named<'_>) -> Result<()> {
-    let Some(reach) = caller.reach() else { return Ok(()) };
+    let Some(reach) = caller.reach() else {
+        return Ok(());
+    };
     let (what, is_within) = match named {
         Named::Task(id) => (
             format!("task {id}"),
-            sqlx::query_scalar!("select task_within($1, $2)", id, reach).fetch_one(&api.db).await?,
+            sqlx::query_scalar!("select task_within($1, $2)", id, reach)
+                .fetch_one(&api.db)
+                .await?,
         ),
         Named::Device(name) => {
             let is_within = sqlx::query_scalar!("select device_within($1, $2)", name, reach);
-            (format!("device named {name:?}"), is_within.fetch_one(&api.db).await?)
+            (
+                format!("device named {name:?}"),
+                is_within.fetch_one(&api.db).await?,
+            )
         }
         Named::Batch(id) => {
-            let is_within =
-                sqlx::query_scalar!("select made_within((select token_id from batches where id = $1), $2)", id, reach);
+            let is_within = sqlx::query_scalar!(
+                "select made_within((select token_id from batches where id = $1), $2)",
+                id,
+                reach
+            );
             (format!("batch {id}"), is_within.fetch_one(&api.db).await?)
         }
         // A name that is free may be taken.
@@ -46,16 +56,26 @@ pub async fn check(api: &Api, caller: &Caller, named: Named<'_>) -> Result<()> {
                 reach,
                 caller.name
             );
-            (format!("schedule of yours named {name:?}"), is_within.fetch_one(&api.db).await?)
+            (
+                format!("schedule of yours named {name:?}"),
+                is_within.fetch_one(&api.db).await?,
+            )
         }
         Named::Recording(id) => {
             let own = recordings::own_namespace(&caller.name);
-            let is_own =
-                sqlx::query_scalar!("select exists (select from recordings where id = $1 and namespace = $2)", id, own);
+            let is_own = sqlx::query_scalar!(
+                "select exists (select from recordings where id = $1 and namespace = $2)",
+                id,
+                own
+            );
             (format!("recording {id}"), is_own.fetch_one(&api.db).await?)
         }
     };
-    if is_within == Some(true) { Ok(()) } else { Err(Error::not_found(what)) }
+    if is_within == Some(true) {
+        Ok(())
+    } else {
+        Err(Error::not_found(what))
+    }
 }
 
 /// The labels that a device needs for this request of the caller's.
@@ -63,7 +83,10 @@ pub fn labels_for(caller: &Caller, request: &TaskRequest) -> Result<Labels> {
     check_namespace(caller, request.replay_namespace.as_deref())?;
     let mut needed = request.labels.clone();
     for (key, value) in &caller.labels {
-        if needed.insert(key.clone(), value.clone()).is_some_and(|asked| asked != *value) {
+        if needed
+            .insert(key.clone(), value.clone())
+            .is_some_and(|asked| asked != *value)
+        {
             return Err(Error::forbidden(format!(
                 "the token {} is limited to devices with {key}={value}",
                 caller.name
@@ -76,7 +99,9 @@ pub fn labels_for(caller: &Caller, request: &TaskRequest) -> Result<Labels> {
 /// A shared recording steers others' tasks, on any device.
 pub fn check_namespace(caller: &Caller, namespace: Option<&str>) -> Result<()> {
     match namespace.zip(caller.reach()) {
-        Some(_) => Err(Error::forbidden("a token with labels keeps to its own recordings: leave the namespace out")),
+        Some(_) => Err(Error::forbidden(
+            "a token with labels keeps to its own recordings: leave the namespace out",
+        )),
         None => Ok(()),
     }
 }

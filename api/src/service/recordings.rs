@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{
-    Course, EventBody, Invalid, NewRecording, Page, Recording, RecordingQuery, Replay, Role, TaskRequest, check_name,
-    from_wire_name, template, worker::Replayable,
+    Course, EventBody, Invalid, NewRecording, Page, Recording, RecordingQuery, Replay, Role,
+    TaskRequest, check_name, from_wire_name, template, worker::Replayable,
 };
 use uuid::Uuid;
 
@@ -58,18 +58,37 @@ impl Source {
             .fetch_optional(tx)
             .await?
             .ok_or_else(|| Error::not_found(format!("device named {device:?} any more")))?;
-        Ok(Self { token: row.name, platform: row.platform, request: row.request.0, variables: row.variables })
+        Ok(Self {
+            token: row.name,
+            platform: row.platform,
+            request: row.request.0,
+            variables: row.variables,
+        })
     }
 
     fn key(&self) -> Option<Key> {
-        let namespace = self.request.replay_namespace.clone().unwrap_or_else(|| own_namespace(&self.token));
-        Some(Key { namespace, platform: self.platform.clone(), goal: self.request.goal.clone()? })
+        let namespace = self
+            .request
+            .replay_namespace
+            .clone()
+            .unwrap_or_else(|| own_namespace(&self.token));
+        Some(Key {
+            namespace,
+            platform: self.platform.clone(),
+            goal: self.request.goal.clone()?,
+        })
     }
 }
 
 /// Checks a request's `recording_id`.
-pub async fn check_named(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<()> {
-    let Some(id) = request.recording_id else { return Ok(()) };
+pub async fn check_named(
+    tx: &mut PgConnection,
+    caller: &Caller,
+    request: &TaskRequest,
+) -> Result<()> {
+    let Some(id) = request.recording_id else {
+        return Ok(());
+    };
     let goal = sqlx::query_scalar!(
         "select goal from recordings where id = $1 and ($2::text is null or namespace = $2)",
         id,
@@ -78,28 +97,44 @@ pub async fn check_named(tx: &mut PgConnection, caller: &Caller, request: &TaskR
     let rule = match goal.fetch_optional(tx).await? {
         None => "is not that of a recording: `tapfleet recordings` lists them".to_owned(),
         Some(goal) if request.goal.as_deref().map(str::trim) != Some(goal.trim()) => {
-            format!("is a recording of the goal {goal:?}: give that goal, or leave the recording out")
+            format!(
+                "is a recording of the goal {goal:?}: give that goal, or leave the recording out"
+            )
         }
-        Some(_) if request.replay.unwrap_or_default() == Replay::Off => "needs a replay of strict or auto".to_owned(),
+        Some(_) if request.replay.unwrap_or_default() == Replay::Off => {
+            "needs a replay of strict or auto".to_owned()
+        }
         Some(_) => return Ok(()),
     };
     Err(Invalid::new("recording_id", rule).into())
 }
 
 /// The recording that a task names, or else the newest of its goal, for the device that is to run it.
-pub async fn for_task(ledger: &mut Ledger<'_>, request: &TaskRequest, device: &str) -> Result<Option<Replayable>> {
+pub async fn for_task(
+    ledger: &mut Ledger<'_>,
+    request: &TaskRequest,
+    device: &str,
+) -> Result<Option<Replayable>> {
     if request.replay.unwrap_or_default() == Replay::Off {
         return Ok(None);
     }
     let source = Source::of(&mut ledger.tx, ledger.task.id, device).await?;
-    let Some(key) = source.key() else { return Ok(None) };
-    let Some(id) = request.recording_id else { return newest(&mut ledger.tx, &key, &source).await };
+    let Some(key) = source.key() else {
+        return Ok(None);
+    };
+    let Some(id) = request.recording_id else {
+        return newest(&mut ledger.tx, &key, &source).await;
+    };
     let named = sqlx::query!(
         r#"select version, course as "course: Json<Course>" from recordings where id = $1 and platform = $2"#,
         id,
         key.platform
     );
-    let named = named.map(|row| Replayable { id, version: row.version, course: row.course.0 });
+    let named = named.map(|row| Replayable {
+        id,
+        version: row.version,
+        course: row.course.0,
+    });
     Ok(named.fetch_optional(&mut *ledger.tx).await?)
 }
 
@@ -110,8 +145,15 @@ pub async fn learn(ledger: &mut Ledger<'_>, device: &str, course: Course) -> Res
         _ if ledger.task.ended => Ok(()),
         Some(key) if source.request.replay == Some(Replay::Auto) => {
             let needs_model = course.needs_model.clone();
-            let (recording_id, version) = store(&mut ledger.tx, &key, &source, ledger.task.id, course).await?;
-            ledger.append(&EventBody::Recorded { recording_id, version, needs_model }).await
+            let (recording_id, version) =
+                store(&mut ledger.tx, &key, &source, ledger.task.id, course).await?;
+            ledger
+                .append(&EventBody::Recorded {
+                    recording_id,
+                    version,
+                    needs_model,
+                })
+                .await
         }
         _ => {
             let kept = sqlx::query!(
@@ -127,9 +169,16 @@ pub async fn learn(ledger: &mut Ledger<'_>, device: &str, course: Course) -> Res
 pub async fn save(
     api: &Api,
     caller: &Caller,
-    NewRecording { task_id, goal, namespace }: NewRecording,
+    NewRecording {
+        task_id,
+        goal,
+        namespace,
+    }: NewRecording,
 ) -> Result<Recording> {
-    namespace.iter().try_for_each(|name| check_name(name)).map_err(|fault| fault.under("namespace"))?;
+    namespace
+        .iter()
+        .try_for_each(|name| check_name(name))
+        .map_err(|fault| fault.under("namespace"))?;
     reach::check_namespace(caller, namespace.as_deref())?;
     admission::check_sharing(caller, namespace.as_deref())?;
     reach::check(api, caller, Named::Task(task_id)).await?;
@@ -139,14 +188,32 @@ pub async fn save(
         task_id
     );
     let done = done.fetch_optional(&mut *tx).await?;
-    let done =
-        done.ok_or_else(|| Invalid::new("task_id", "is not a manual task that has succeeded: finish it with done"))?;
-    let (source, Json(mut course)) = (Source::of(&mut tx, task_id, &done.device).await?, done.course);
-    TaskRequest { goal: Some(goal.clone()), secrets: source.request.secrets.clone(), ..TaskRequest::default() }
-        .validate(&api.limits)?;
+    let done = done.ok_or_else(|| {
+        Invalid::new(
+            "task_id",
+            "is not a manual task that has succeeded: finish it with done",
+        )
+    })?;
+    let (source, Json(mut course)) = (
+        Source::of(&mut tx, task_id, &done.device).await?,
+        done.course,
+    );
+    TaskRequest {
+        goal: Some(goal.clone()),
+        secrets: source.request.secrets.clone(),
+        ..TaskRequest::default()
+    }
+    .validate(&api.limits)?;
     let named = template::variables(&goal);
-    if let Some(unknown) = named.iter().find(|name| !source.request.variables.contains_key(*name)) {
-        return Err(Invalid::new("goal", format!("has the variable {unknown}, which the task did not have")).into());
+    if let Some(unknown) = named
+        .iter()
+        .find(|name| !source.request.variables.contains_key(*name))
+    {
+        return Err(Invalid::new(
+            "goal",
+            format!("has the variable {unknown}, which the task did not have"),
+        )
+        .into());
     }
     course.pinned.retain(|name, _| named.contains(name));
     let key = Key {
@@ -157,25 +224,57 @@ pub async fn save(
     if let Some(why) = &course.needs_model
         && newest(&mut tx, &key, &source).await?.is_some()
     {
-        return Err(Invalid::new("task_id", format!("cannot replace the goal's recording, since {why}")).into());
+        return Err(Invalid::new(
+            "task_id",
+            format!("cannot replace the goal's recording, since {why}"),
+        )
+        .into());
     }
     let (id, _) = store(&mut tx, &key, &source, task_id, course).await?;
-    audit::record(&mut tx, &caller.name, "recording.saved", &id.to_string(), json!({"task_id": task_id})).await?;
+    audit::record(
+        &mut tx,
+        &caller.name,
+        "recording.saved",
+        &id.to_string(),
+        json!({"task_id": task_id}),
+    )
+    .await?;
     tx.commit().await?;
     get(api, id).await
 }
 
 pub async fn get(api: &Api, id: Uuid) -> Result<Recording> {
     let next = Uuid::from_u128(id.as_u128().saturating_add(1));
-    let page = read(api, RecordingQuery { cursor: Some(next), limit: Some(1), namespace: None }).await?;
-    page.items.into_iter().find(|recording| recording.id == id).ok_or_else(|| missing(id))
+    let page = read(
+        api,
+        RecordingQuery {
+            cursor: Some(next),
+            limit: Some(1),
+            namespace: None,
+        },
+    )
+    .await?;
+    page.items
+        .into_iter()
+        .find(|recording| recording.id == id)
+        .ok_or_else(|| missing(id))
 }
 
 /// The newest first.
 pub async fn list(api: &Api, caller: &Caller, query: RecordingQuery) -> Result<Page<Recording>> {
     let own = own_namespace(&caller.name);
-    reach::check_namespace(caller, query.namespace.as_deref().filter(|asked| *asked != own))?;
-    read(api, RecordingQuery { namespace: caller.reach().map(|_| own).or(query.namespace), ..query }).await
+    reach::check_namespace(
+        caller,
+        query.namespace.as_deref().filter(|asked| *asked != own),
+    )?;
+    read(
+        api,
+        RecordingQuery {
+            namespace: caller.reach().map(|_| own).or(query.namespace),
+            ..query
+        },
+    )
+    .await
 }
 
 async fn read(api: &Api, query: RecordingQuery) -> Result<Page<Recording>> {
@@ -201,18 +300,38 @@ async fn read(api: &Api, query: RecordingQuery) -> Result<Page<Recording>> {
             created_at: row.created_at,
         })
     });
-    Ok(limit.page(recordings.collect::<Result<_>>()?, |recording| recording.id.to_string()))
+    Ok(limit.page(recordings.collect::<Result<_>>()?, |recording| {
+        recording.id.to_string()
+    }))
 }
 
 /// The version before it, if there is one, is then the one that is replayed.
 pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    let deleted = sqlx::query_scalar!("delete from recordings where id = $1 returning namespace", id);
-    let namespace = deleted.fetch_optional(&mut *tx).await?.ok_or_else(|| missing(id))?;
-    if namespace.starts_with('@') && namespace != own_namespace(&caller.name) && caller.role != Role::Admin {
-        return Err(Error::forbidden("this recording is another token's: ask an admin"));
+    let deleted = sqlx::query_scalar!(
+        "delete from recordings where id = $1 returning namespace",
+        id
+    );
+    let namespace = deleted
+        .fetch_optional(&mut *tx)
+        .await?
+        .ok_or_else(|| missing(id))?;
+    if namespace.starts_with('@')
+        && namespace != own_namespace(&caller.name)
+        && caller.role != Role::Admin
+    {
+        return Err(Error::forbidden(
+            "this recording is another token's: ask an admin",
+        ));
     }
-    audit::record(&mut tx, &caller.name, "recording.deleted", &id.to_string(), json!({"namespace": namespace})).await?;
+    audit::record(
+        &mut tx,
+        &caller.name,
+        "recording.deleted",
+        &id.to_string(),
+        json!({"namespace": namespace}),
+    )
+    .await?;
     Ok(tx.commit().await?)
 }
 
@@ -228,15 +347,27 @@ async fn newest(tx: &mut PgConnection, key: &Key, source: &Source) -> Result<Opt
         source.variables
     );
     Ok(newest
-        .map(|row| Replayable { id: row.id, version: row.version, course: row.course.0 })
+        .map(|row| Replayable {
+            id: row.id,
+            version: row.version,
+            course: row.course.0,
+        })
         .fetch_optional(tx)
         .await?)
 }
 
 /// Twenty phones that heal the same step make one version. One that needs a model never replaces one that does not.
-async fn store(tx: &mut PgConnection, key: &Key, source: &Source, task: Uuid, course: Course) -> Result<(Uuid, i32)> {
+async fn store(
+    tx: &mut PgConnection,
+    key: &Key,
+    source: &Source,
+    task: Uuid,
+    course: Course,
+) -> Result<(Uuid, i32)> {
     Lock::Goal.take(tx, key.goal.trim()).await?;
-    let is_no_better = |last: &Replayable| essence(&last.course) == essence(&course) || course.needs_model.is_some();
+    let is_no_better = |last: &Replayable| {
+        essence(&last.course) == essence(&course) || course.needs_model.is_some()
+    };
     if let Some(same) = newest(tx, key, source).await?.filter(is_no_better) {
         return Ok((same.id, same.version));
     }
@@ -246,7 +377,10 @@ async fn store(tx: &mut PgConnection, key: &Key, source: &Source, task: Uuid, co
         key.platform,
         key.digest()
     );
-    let (id, version) = (Uuid::now_v7(), last.fetch_one(&mut *tx).await?.unwrap_or(0) + 1);
+    let (id, version) = (
+        Uuid::now_v7(),
+        last.fetch_one(&mut *tx).await?.unwrap_or(0) + 1,
+    );
     sqlx::query!(
         "with old as (delete from recordings where namespace = $2 and platform = $3 and goal_digest = $5 and version <= $6::int - $10)
          insert into recordings (id, namespace, platform, goal, goal_digest, version, course, frame, task_id)
@@ -268,15 +402,46 @@ async fn store(tx: &mut PgConnection, key: &Key, source: &Source, task: Uuid, co
 }
 
 /// What an export keeps of a task's request.
-pub fn frame(TaskRequest { setup, teardown, secrets, policy, output_schema, .. }: TaskRequest) -> TaskRequest {
-    TaskRequest { setup, teardown, secrets, policy, output_schema, ..TaskRequest::default() }
+pub fn frame(
+    TaskRequest {
+        setup,
+        teardown,
+        secrets,
+        policy,
+        output_schema,
+        ..
+    }: TaskRequest,
+) -> TaskRequest {
+    TaskRequest {
+        setup,
+        teardown,
+        secrets,
+        policy,
+        output_schema,
+        ..TaskRequest::default()
+    }
 }
 
 /// Without what differs from run to run and changes nothing.
 fn essence(course: &Course) -> impl PartialEq {
-    let steps: Vec<_> =
-        course.steps.iter().map(|it| (&it.step.action, &it.before.shows, &it.before.lacks, it.concern)).collect();
-    (steps, &course.end.shows, &course.pinned, &course.needs_model)
+    let steps: Vec<_> = course
+        .steps
+        .iter()
+        .map(|it| {
+            (
+                &it.step.action,
+                &it.before.shows,
+                &it.before.lacks,
+                it.concern,
+            )
+        })
+        .collect();
+    (
+        steps,
+        &course.end.shows,
+        &course.pinned,
+        &course.needs_model,
+    )
 }
 
 pub fn own_namespace(token: &str) -> String {

@@ -19,7 +19,11 @@ pub struct Retention {
 }
 
 pub async fn apply(api: &Api) -> Result<()> {
-    let Retention { tasks, artifacts, audit } = api.retention;
+    let Retention {
+        tasks,
+        artifacts,
+        audit,
+    } = api.retention;
     if let Some(age) = artifacts.into_iter().chain(tasks).min() {
         while delete_artifacts(api, age.as_secs_f64()).await? {}
     }
@@ -44,13 +48,21 @@ async fn delete_artifacts(api: &Api, age_s: f64) -> Result<bool> {
     let old = old.fetch_all(&api.db).await?;
     for artifact in &old {
         // The object goes first, or a crash would leave one that nothing names.
-        match api.store.delete(&artifacts::path(artifact.task_id, &artifact.name)).await {
+        match api
+            .store
+            .delete(&artifacts::path(artifact.task_id, &artifact.name))
+            .await
+        {
             Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
             Err(error) => return Err(error.into()),
         }
-        sqlx::query!("delete from artifacts where task_id = $1 and name = $2", artifact.task_id, artifact.name)
-            .execute(&api.db)
-            .await?;
+        sqlx::query!(
+            "delete from artifacts where task_id = $1 and name = $2",
+            artifact.task_id,
+            artifact.name
+        )
+        .execute(&api.db)
+        .await?;
     }
     Ok(!old.is_empty())
 }

@@ -29,7 +29,9 @@ pub async fn reseal_all(api: &Api) -> Result<()> {
             );
             update.execute(&api.db).await?;
         } else if api.vault.open(place, &row.sealed).is_none() {
-            tracing::warn!("the {place} cannot be read: add the key that it was stored under to TAPFLEET_SECRET_KEY");
+            tracing::warn!(
+                "the {place} cannot be read: add the key that it was stored under to TAPFLEET_SECRET_KEY"
+            );
         }
     }
     super::hidden::reseal(api).await?;

@@ -22,20 +22,32 @@ const MOST_PLACES: usize = 100;
 const PLACE_BYTES: usize = 300;
 
 pub async fn put(api: &Api, caller: &Caller, name: &str, secret: NewSecret) -> Result<()> {
-    let NewSecret { value, tokens, labels, apps, sites, fields } = secret;
+    let NewSecret {
+        value,
+        tokens,
+        labels,
+        apps,
+        sites,
+        fields,
+    } = secret;
     if !template::is_name(name) || name.len() > 100 {
         return Err(Invalid::new("name", "must be at most 100 letters, digits, _ and -").into());
     }
     check_length("value", &value.0)?;
     for (field, names) in [("apps", &apps), ("sites", &sites), ("fields", &fields)] {
-        if names.len() > MOST_PLACES || names.iter().any(|name| name.trim().is_empty() || name.len() > PLACE_BYTES) {
+        if names.len() > MOST_PLACES
+            || names
+                .iter()
+                .any(|name| name.trim().is_empty() || name.len() > PLACE_BYTES)
+        {
             let rule = format!("must be at most {MOST_PLACES} names of 1 to {PLACE_BYTES} bytes");
             return Err(Invalid::new(field, rule).into());
         }
     }
     if let Some(site) = sites.iter().find(|site| Site::parse(site).is_none()) {
-        let rule =
-            format!("{site:?} is no site: write shop.example, *.shop.example or http://intranet:8080, with no path");
+        let rule = format!(
+            "{site:?} is no site: write shop.example, *.shop.example or http://intranet:8080, with no path"
+        );
         return Err(Invalid::new("sites", rule).into());
     }
     let mut tx = api.db.begin().await?;
@@ -53,15 +65,22 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, secret: NewSecret) -> R
     )
     .execute(&mut *tx)
     .await?;
-    let scope = json!({"tokens": tokens, "labels": labels, "apps": apps, "sites": sites, "fields": fields});
+    let scope =
+        json!({"tokens": tokens, "labels": labels, "apps": apps, "sites": sites, "fields": fields});
     audit::record(&mut tx, &caller.name, "secret.stored", name, scope).await?;
     Ok(tx.commit().await?)
 }
 
 pub fn check_length(field: &str, value: &str) -> Result<()> {
-    let too_short =
-        format!("must have at least {} characters, or masking it would hide much else", Secret::LEAST_CHARS);
-    if value.trim().chars().count() < Secret::LEAST_CHARS { Err(Invalid::new(field, too_short).into()) } else { Ok(()) }
+    let too_short = format!(
+        "must have at least {} characters, or masking it would hide much else",
+        Secret::LEAST_CHARS
+    );
+    if value.trim().chars().count() < Secret::LEAST_CHARS {
+        Err(Invalid::new(field, too_short).into())
+    } else {
+        Ok(())
+    }
 }
 
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<SecretInfo>> {
@@ -87,7 +106,12 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<SecretInfo>> {
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    if sqlx::query!("delete from secrets where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
+    if sqlx::query!("delete from secrets where name = $1", name)
+        .execute(&mut *tx)
+        .await?
+        .rows_affected()
+        == 0
+    {
         return Err(Error::not_found(format!("secret {name}")));
     }
     super::schedules::check_unused(&mut tx, "secret", name).await?;
@@ -96,18 +120,37 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
 }
 
 /// Checks that the caller may use a request's secrets, and gives the admin's labels that they ask of a device.
-pub async fn scope(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<Labels> {
+pub async fn scope(
+    tx: &mut PgConnection,
+    caller: &Caller,
+    request: &TaskRequest,
+) -> Result<Labels> {
     let mut needed = Labels::new();
     for name in &request.secrets {
-        let row = sqlx::query!(r#"select tokens, labels as "labels: Json<Labels>" from secrets where name = $1"#, name);
-        let unknown =
-            || Invalid::new("secrets", format!("names {name:?}, which is not stored: use `tapfleet secrets set`"));
+        let row = sqlx::query!(
+            r#"select tokens, labels as "labels: Json<Labels>" from secrets where name = $1"#,
+            name
+        );
+        let unknown = || {
+            Invalid::new(
+                "secrets",
+                format!("names {name:?}, which is not stored: use `tapfleet secrets set`"),
+            )
+        };
         let row = row.fetch_optional(&mut *tx).await?.ok_or_else(unknown)?;
-        if row.tokens.is_some_and(|tokens| !tokens.contains(&caller.name)) {
-            return Err(Error::forbidden(format!("the secret {name} is not for this token: ask an admin")));
+        if row
+            .tokens
+            .is_some_and(|tokens| !tokens.contains(&caller.name))
+        {
+            return Err(Error::forbidden(format!(
+                "the secret {name} is not for this token: ask an admin"
+            )));
         }
         for (key, value) in row.labels.0 {
-            if needed.insert(key.clone(), value.clone()).is_some_and(|other| other != value) {
+            if needed
+                .insert(key.clone(), value.clone())
+                .is_some_and(|other| other != value)
+            {
                 return Err(Invalid::new(
                     "secrets",
                     format!("need two values of the label {key}, so no device may have them all"),
@@ -144,7 +187,14 @@ pub async fn release(
         let secret = api.vault.open(Place::Secret(&row.name), &row.sealed)?;
         Some((
             (row.name.clone(), secret),
-            (row.name, SecretUse { apps: row.apps, sites: row.sites, fields: row.fields }),
+            (
+                row.name,
+                SecretUse {
+                    apps: row.apps,
+                    sites: row.sites,
+                    fields: row.fields,
+                },
+            ),
         ))
     });
     Ok(opened.unzip())

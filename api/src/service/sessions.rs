@@ -26,13 +26,29 @@ pub async fn begin(api: &Api, secret: &str) -> Result<String> {
         "delete from sessions where hash = $1 and is_link and expires_at > now() returning token_hash",
         hash(secret)
     );
-    let token_hash = linked.fetch_optional(&mut *tx).await?.unwrap_or_else(|| hash(secret));
-    let dead = || Error::unauthorized("the token or the link is unknown, spent, expired or revoked: get a new one");
-    let caller = callers::with_hash(&mut *tx, &token_hash).await?.ok_or_else(dead)?;
+    let token_hash = linked
+        .fetch_optional(&mut *tx)
+        .await?
+        .unwrap_or_else(|| hash(secret));
+    let dead = || {
+        Error::unauthorized(
+            "the token or the link is unknown, spent, expired or revoked: get a new one",
+        )
+    };
+    let caller = callers::with_hash(&mut *tx, &token_hash)
+        .await?
+        .ok_or_else(dead)?;
     caller.require(Role::Viewer)?;
     callers::check_rate(api, &caller)?;
     let (session, _) = store(&mut tx, &token_hash, false).await?;
-    audit::record(&mut tx, &caller.name, "session.started", &caller.name, json!({})).await?;
+    audit::record(
+        &mut tx,
+        &caller.name,
+        "session.started",
+        &caller.name,
+        json!({}),
+    )
+    .await?;
     tx.commit().await?;
     Ok(session)
 }
@@ -41,10 +57,20 @@ pub async fn begin(api: &Api, secret: &str) -> Result<String> {
 pub async fn link(api: &Api, caller: &Caller, secret: &str) -> Result<SignInLink> {
     let mut tx = api.db.begin().await?;
     let (code, expires_at) = store(&mut tx, &hash(secret), true).await?;
-    audit::record(&mut tx, &caller.name, "session.linked", &caller.name, json!({})).await?;
+    audit::record(
+        &mut tx,
+        &caller.name,
+        "session.linked",
+        &caller.name,
+        json!({}),
+    )
+    .await?;
     tx.commit().await?;
     // A browser does not send what follows the #, so the code reaches no proxy's log.
-    Ok(SignInLink { path: format!("/#/sign-in/{code}"), expires_at })
+    Ok(SignInLink {
+        path: format!("/#/sign-in/{code}"),
+        expires_at,
+    })
 }
 
 /// The hash of the token that a live session stands for.
@@ -58,18 +84,38 @@ pub async fn token_hash(api: &Api, session_hash: &[u8]) -> Result<Option<Vec<u8>
 
 pub async fn end(api: &Api, caller: &Caller, session: &str) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    if sqlx::query!("delete from sessions where hash = $1", hash(session)).execute(&mut *tx).await?.rows_affected() > 0
+    if sqlx::query!("delete from sessions where hash = $1", hash(session))
+        .execute(&mut *tx)
+        .await?
+        .rows_affected()
+        > 0
     {
-        audit::record(&mut tx, &caller.name, "session.ended", &caller.name, json!({})).await?;
+        audit::record(
+            &mut tx,
+            &caller.name,
+            "session.ended",
+            &caller.name,
+            json!({}),
+        )
+        .await?;
     }
     Ok(tx.commit().await?)
 }
 
 pub async fn delete_expired(api: &Api) -> Result<()> {
-    Ok(sqlx::query!("delete from sessions where expires_at <= now()").execute(&api.db).await.map(drop)?)
+    Ok(
+        sqlx::query!("delete from sessions where expires_at <= now()")
+            .execute(&api.db)
+            .await
+            .map(drop)?,
+    )
 }
 
-async fn store(tx: &mut PgConnection, token_hash: &[u8], is_link: bool) -> Result<(String, DateTime<Utc>)> {
+async fn store(
+    tx: &mut PgConnection,
+    token_hash: &[u8],
+    is_link: bool,
+) -> Result<(String, DateTime<Utc>)> {
     let secret = hex::encode(rand::random::<[u8; 24]>());
     let stored = sqlx::query_scalar!(
         "insert into sessions (hash, token_hash, is_link, expires_at) values ($1, $2, $3, now() + make_interval(secs => $4))

@@ -9,27 +9,48 @@ use super::callers::Caller;
 use crate::{Api, error::Result};
 
 pub async fn read(api: &Api, caller: &Caller, query: StatsQuery) -> Result<Stats> {
-    let (bucket_s, count) = (query.bucket_s.unwrap_or(1800), query.buckets.unwrap_or(48).cast_signed());
+    let (bucket_s, count) = (
+        query.bucket_s.unwrap_or(1800),
+        query.buckets.unwrap_or(48).cast_signed(),
+    );
     let length = TimeDelta::seconds(bucket_s.into());
     let last = sqlx::query_scalar!(
         r#"select date_bin(make_interval(secs => $1), now(), 'epoch') as "at!""#,
         f64::from(bucket_s)
     );
     let since = last.fetch_one(&api.db).await? - length * (count - 1);
-    let (ended, depths) = tokio::try_join!(ended(api, caller, since, bucket_s), depths(api, caller, since, bucket_s))?;
+    let (ended, depths) = tokio::try_join!(
+        ended(api, caller, since, bucket_s),
+        depths(api, caller, since, bucket_s)
+    )?;
     let mut carried = 0;
     let buckets = (0..count).map(|index| since + length * index).map(|at| {
         let (peak, last) = depths.get(&at).copied().unwrap_or((carried, carried));
         let queued = std::mem::replace(&mut carried, last).max(peak);
-        let idle = StatsBucket { cost_usd: Some(0.0), ..StatsBucket::default() };
-        StatsBucket { at, queued, ..ended.get(&at).copied().unwrap_or(idle) }
+        let idle = StatsBucket {
+            cost_usd: Some(0.0),
+            ..StatsBucket::default()
+        };
+        StatsBucket {
+            at,
+            queued,
+            ..ended.get(&at).copied().unwrap_or(idle)
+        }
     });
-    Ok(Stats { bucket_s, buckets: buckets.collect() })
+    Ok(Stats {
+        bucket_s,
+        buckets: buckets.collect(),
+    })
 }
 
 type ByBucket<T> = HashMap<DateTime<Utc>, T>;
 
-async fn ended(api: &Api, caller: &Caller, since: DateTime<Utc>, bucket_s: u32) -> Result<ByBucket<StatsBucket>> {
+async fn ended(
+    api: &Api,
+    caller: &Caller,
+    since: DateTime<Utc>,
+    bucket_s: u32,
+) -> Result<ByBucket<StatsBucket>> {
     let buckets = sqlx::query_as!(
         StatsBucket,
         r#"select date_bin(make_interval(secs => $2), finished_at, $1) as "at!", 0::bigint as "queued!",
@@ -43,11 +64,21 @@ async fn ended(api: &Api, caller: &Caller, since: DateTime<Utc>, bucket_s: u32) 
         f64::from(bucket_s),
         caller.reach()
     );
-    Ok(buckets.fetch_all(&api.db).await?.into_iter().map(|bucket| (bucket.at, bucket)).collect())
+    Ok(buckets
+        .fetch_all(&api.db)
+        .await?
+        .into_iter()
+        .map(|bucket| (bucket.at, bucket))
+        .collect())
 }
 
 /// The queue's greatest and last depth, for each bucket in which it changed.
-async fn depths(api: &Api, caller: &Caller, since: DateTime<Utc>, bucket_s: u32) -> Result<ByBucket<(i64, i64)>> {
+async fn depths(
+    api: &Api,
+    caller: &Caller,
+    since: DateTime<Utc>,
+    bucket_s: u32,
+) -> Result<ByBucket<(i64, i64)>> {
     // Only a live task has a selector, and that has an index.
     let rows = sqlx::query!(
         r#"with changes as (
@@ -64,5 +95,10 @@ async fn depths(api: &Api, caller: &Caller, since: DateTime<Utc>, bucket_s: u32)
         f64::from(bucket_s),
         caller.reach()
     );
-    Ok(rows.fetch_all(&api.db).await?.into_iter().map(|row| (row.at, (row.peak, row.last))).collect())
+    Ok(rows
+        .fetch_all(&api.db)
+        .await?
+        .into_iter()
+        .map(|row| (row.at, (row.peak, row.last)))
+        .collect())
 }

@@ -4,7 +4,9 @@ use serde_json::json;
 use tapfleet_protocol::{EventBody, Task, TaskRequest};
 use uuid::Uuid;
 
-use super::{admission, apps, callers::Caller, checks, idempotency::request_hash, models, queue_limit, tasks};
+use super::{
+    admission, apps, callers::Caller, checks, idempotency::request_hash, models, queue_limit, tasks,
+};
 use crate::{
     Api,
     dispatch::{assign, selectors},
@@ -12,7 +14,12 @@ use crate::{
 };
 
 /// With a key that the caller has used before, gives that first task and makes no second one.
-pub async fn submit(api: &Api, caller: &Caller, request: TaskRequest, key: Option<&str>) -> Result<Task> {
+pub async fn submit(
+    api: &Api,
+    caller: &Caller,
+    request: TaskRequest,
+    key: Option<&str>,
+) -> Result<Task> {
     submit_as(api, caller, request, key, Standing::default()).await
 }
 
@@ -73,16 +80,30 @@ pub async fn submit_as(
         queue_limit::check(api, &mut tx, caller, 1).await?;
         apps::pin(&mut tx, [(id, &request)]).await?;
     }
-    let leased = if is_new { assign::lease_idle(api, &mut tx, selector).await? } else { None };
+    let leased = if is_new {
+        assign::lease_idle(api, &mut tx, selector).await?
+    } else {
+        None
+    };
     tx.commit().await?;
     if is_new {
-        if leased.inspect(|leased| leased.announce(api)).is_none_or(|leased| leased.job.task != id) {
+        if leased
+            .inspect(|leased| leased.announce(api))
+            .is_none_or(|leased| leased.job.task != id)
+        {
             assign::find_device(api, selector).await;
         }
         return tasks::get(api, id).await;
     }
-    let ended = || Error::unavailable("unavailable", "the hold on the device ended just now: try again");
-    first(api, caller, &request, key, &hash, standing).await?.ok_or_else(ended)
+    let ended = || {
+        Error::unavailable(
+            "unavailable",
+            "the hold on the device ended just now: try again",
+        )
+    };
+    first(api, caller, &request, key, &hash, standing)
+        .await?
+        .ok_or_else(ended)
 }
 
 /// The task that has this key, or is this hold.
@@ -102,7 +123,9 @@ async fn first(
         standing.holder,
         request.device
     );
-    let Some(first) = first.fetch_optional(&api.db).await? else { return Ok(None) };
+    let Some(first) = first.fetch_optional(&api.db).await? else {
+        return Ok(None);
+    };
     if first.request_hash != *hash {
         return Err(Error::key_reused(format!("task {}", first.id)));
     }
@@ -111,5 +134,10 @@ async fn first(
 
 /// What lists call a task.
 pub fn title(request: &TaskRequest) -> Option<String> {
-    request.name.clone().or_else(|| request.goal.as_ref().map(|goal| goal.chars().take(200).collect()))
+    request.name.clone().or_else(|| {
+        request
+            .goal
+            .as_ref()
+            .map(|goal| goal.chars().take(200).collect())
+    })
 }

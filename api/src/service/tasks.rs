@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::from_value;
 use tapfleet_protocol::{
-    Page, Task, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery, from_wire_name, wire_name,
+    Page, Task, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery, from_wire_name,
+    wire_name,
 };
 use tokio::time::Instant;
 use uuid::Uuid;
@@ -24,13 +25,28 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
            from tasks t left join leases l on l.task_id = t.id where t.id = $1"#,
         id
     );
-    let row = row.fetch_optional(&api.db).await?.ok_or_else(|| missing(id))?;
-    let request = api.capacity.parse(row.request.len(), move || Ok(serde_json::from_str(&row.request)?)).await?;
+    let row = row
+        .fetch_optional(&api.db)
+        .await?
+        .ok_or_else(|| missing(id))?;
+    let request = api
+        .capacity
+        .parse(row.request.len(), move || {
+            Ok(serde_json::from_str(&row.request)?)
+        })
+        .await?;
     let queued_reason = match (row.queue_state.as_deref(), row.assigned_to, row.selector_id) {
-        (Some("deferred"), ..) => Some(format!("it may not start before {}", row.eligible_at.format("%FT%TZ"))),
+        (Some("deferred"), ..) => Some(format!(
+            "it may not start before {}",
+            row.eligible_at.format("%FT%TZ")
+        )),
         (Some("held"), ..) => Some("it waits for its turn in its batch".to_owned()),
-        (Some(_), Some(device), _) => Some(format!("it was given to {device}, whose worker has yet to claim it")),
-        (Some(_), None, Some(selector)) => Some(queued_reason::explain(api, &request, selector).await?),
+        (Some(_), Some(device), _) => Some(format!(
+            "it was given to {device}, whose worker has yet to claim it"
+        )),
+        (Some(_), None, Some(selector)) => {
+            Some(queued_reason::explain(api, &request, selector).await?)
+        }
         _ => None,
     };
     Ok(Task {
@@ -61,7 +77,9 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
 }
 
 pub async fn status(api: &Api, id: Uuid) -> Result<TaskStatus> {
-    let status = sqlx::query_scalar!("select status from tasks where id = $1", id).fetch_optional(&api.db).await?;
+    let status = sqlx::query_scalar!("select status from tasks where id = $1", id)
+        .fetch_optional(&api.db)
+        .await?;
     Ok(from_wire_name(&status.ok_or_else(|| missing(id))?)?)
 }
 
@@ -73,8 +91,10 @@ pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
         _ => status.has_ended() || status == TaskStatus::Waiting,
     };
     let mut news = api.bus.subscribe(id);
-    while Instant::now() < deadline && !has_arrived(status(api, id).await?) && api.hears_of(&mut news, deadline).await {
-    }
+    while Instant::now() < deadline
+        && !has_arrived(status(api, id).await?)
+        && api.hears_of(&mut news, deadline).await
+    {}
     get(api, id).await
 }
 

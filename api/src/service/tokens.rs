@@ -4,8 +4,8 @@ use chrono::Utc;
 use serde_json::json;
 use sqlx::{PgPool, types::Json};
 use tapfleet_protocol::{
-    CreatedToken, Invalid, Labels, NewToken, Page, PageQuery, Role, Token, check_labels, check_name, from_wire_name,
-    wire_name,
+    CreatedToken, Invalid, Labels, NewToken, Page, PageQuery, Role, Token, check_labels,
+    check_name, from_wire_name, wire_name,
 };
 use uuid::Uuid;
 
@@ -29,7 +29,9 @@ pub fn generate_secret() -> String {
 pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<bool> {
     let (mut tx, name) = (db.begin().await?, wire_name(&role));
     // Replicas start together.
-    sqlx::query!("lock table tokens in share row exclusive mode").execute(&mut *tx).await?;
+    sqlx::query!("lock table tokens in share row exclusive mode")
+        .execute(&mut *tx)
+        .await?;
     let stored = sqlx::query!(
         "insert into tokens (id, name, role, hash) select $1, $2, $2, $3 where not exists (select from tokens where hash = $3)
          on conflict (name) where revoked_at is null do update set hash = excluded.hash, role = excluded.role, labels = '{}', expires_at = null",
@@ -38,7 +40,14 @@ pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<bool>
         hash(secret)
     );
     if stored.execute(&mut *tx).await?.rows_affected() == 1 {
-        audit::record(&mut tx, SYSTEM, "token.created", &name, json!({"role": role})).await?;
+        audit::record(
+            &mut tx,
+            SYSTEM,
+            "token.created",
+            &name,
+            json!({"role": role}),
+        )
+        .await?;
     }
     let live = sqlx::query!(
         "select from tokens where hash = $1 and revoked_at is null and coalesce(expires_at > now(), true)",
@@ -49,11 +58,20 @@ pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<bool>
 }
 
 pub async fn create(api: &Api, caller: &Caller, new: NewToken) -> Result<CreatedToken> {
-    let NewToken { name, role, may_answer, labels, expires_at } = new;
+    let NewToken {
+        name,
+        role,
+        may_answer,
+        labels,
+        expires_at,
+    } = new;
     check_name(&name).map_err(|fault| fault.under("name"))?;
     check_labels(&labels, &api.limits)?;
     if may_answer != Some(false) {
-        caller.require_person("make a token that may", "set may_answer to false, or give --no-answer")?;
+        caller.require_person(
+            "make a token that may",
+            "set may_answer to false, or give --no-answer",
+        )?;
     }
     if !labels.is_empty() && !matches!(role, Role::Viewer | Role::Operator) {
         return Err(Invalid::new("labels", "can limit only a viewer or an operator").into());
@@ -76,11 +94,15 @@ pub async fn create(api: &Api, caller: &Caller, new: NewToken) -> Result<Created
     if name == SYSTEM || created.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::name_taken(&name));
     }
-    let terms =
-        json!({"role": role, "may_answer": may_answer.unwrap_or(true), "labels": labels, "expires_at": expires_at});
+    let terms = json!({"role": role, "may_answer": may_answer.unwrap_or(true), "labels": labels, "expires_at": expires_at});
     audit::record(&mut tx, &caller.name, "token.created", &name, terms).await?;
     tx.commit().await?;
-    Ok(CreatedToken { id, name, role, token })
+    Ok(CreatedToken {
+        id,
+        name,
+        role,
+        token,
+    })
 }
 
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
@@ -90,7 +112,10 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Token>> {
 }
 
 pub async fn own(api: &Api, caller: &Caller) -> Result<Token> {
-    read(api, Some(caller.token_id), "", 1).await?.pop().ok_or_else(|| Error::unauthorized("the token is revoked"))
+    read(api, Some(caller.token_id), "", 1)
+        .await?
+        .pop()
+        .ok_or_else(|| Error::unauthorized("the token is revoked"))
 }
 
 async fn read(api: &Api, id: Option<Uuid>, after: &str, most: i64) -> Result<Vec<Token>> {
@@ -131,7 +156,10 @@ pub async fn revoke(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
         "update tokens set revoked_at = now() where id = $1 and revoked_at is null returning name",
         id
     );
-    let name = revoked.fetch_optional(&mut *tx).await?.ok_or_else(|| Error::not_found(format!("live token {id}")))?;
+    let name = revoked
+        .fetch_optional(&mut *tx)
+        .await?
+        .ok_or_else(|| Error::not_found(format!("live token {id}")))?;
     audit::record(&mut tx, &caller.name, "token.revoked", &name, json!({})).await?;
     Ok(tx.commit().await?)
 }

@@ -1,7 +1,8 @@
 //! Puts a question to a person, unless the task's policy has answered it.
 
 use tapfleet_protocol::{
-    Answer, ErrorCode, EventBody, Question, QuestionKind, Stance, Step, TaskError, wire_name, worker::Awaited,
+    Answer, ErrorCode, EventBody, Question, QuestionKind, Stance, Step, TaskError, wire_name,
+    worker::Awaited,
 };
 use tapfleet_screen::Picture;
 use uuid::Uuid;
@@ -22,24 +23,46 @@ pub enum Wanted<'a> {
 
 impl Stage<'_> {
     /// Gives the answer, which may be a refusal. Nobody is asked where the policy allows or denies.
-    pub async fn put(&mut self, kind: QuestionKind, text: &str, wanted: Wanted<'_>) -> Result<Answer, Fault> {
-        let by_policy = |approve: bool| Ok(Answer { approve: Some(approve), ..Answer::default() });
+    pub async fn put(
+        &mut self,
+        kind: QuestionKind,
+        text: &str,
+        wanted: Wanted<'_>,
+    ) -> Result<Answer, Fault> {
+        let by_policy = |approve: bool| {
+            Ok(Answer {
+                approve: Some(approve),
+                ..Answer::default()
+            })
+        };
         match self.policy.stance(kind) {
             Stance::Allow => return by_policy(true),
             Stance::Deny => return by_policy(false),
             Stance::Ask | Stance::Fail if self.is_attending => {
                 let why = "this needs a person's approval, and a task that is paused or waiting cannot ask for it";
-                return Err(Fault::Step(TaskError::new(ErrorCode::Denied, format!("{why}: {text}"))));
+                return Err(Fault::Step(TaskError::new(
+                    ErrorCode::Denied,
+                    format!("{why}: {text}"),
+                )));
             }
-            Stance::Fail => return Err(denied(format!("the policy for {} is fail", wire_name(&kind)), text)),
+            Stance::Fail => {
+                return Err(denied(
+                    format!("the policy for {} is fail", wire_name(&kind)),
+                    text,
+                ));
+            }
             Stance::Ask => {}
         }
         let id = Uuid::now_v7();
-        let (secret, needs_text) =
-            (matches!(wanted, Wanted::Secret), matches!(wanted, Wanted::Value | Wanted::Withheld { is_value: true }));
+        let (secret, needs_text) = (
+            matches!(wanted, Wanted::Secret),
+            matches!(wanted, Wanted::Value | Wanted::Withheld { is_value: true }),
+        );
         let withheld = matches!(wanted, Wanted::Withheld { .. });
         let (needs_approval, action) = match wanted {
-            Wanted::Text | Wanted::Value | Wanted::Withheld { .. } | Wanted::Secret => (false, None),
+            Wanted::Text | Wanted::Value | Wanted::Withheld { .. } | Wanted::Secret => {
+                (false, None)
+            }
             Wanted::Approval(step) => (true, step.map(without_images)),
         };
         let screenshot = self.store_screen(format!("question-{id}.jpg")).await;
@@ -56,16 +79,25 @@ impl Stage<'_> {
             withheld,
             screenshot,
         };
-        let posed = EventBody::Waiting { question: Box::new(question) };
+        let posed = EventBody::Waiting {
+            question: Box::new(question),
+        };
         while let Err(fault) = self.record(posed.clone()).await {
             match fault {
                 Fault::Deferred => self.sit_out_pause().await?,
                 fault => return Err(fault),
             }
         }
-        let unanswered =
-            || Fault::task(ErrorCode::Unanswered, format!("nobody answered within wait_timeout_s: {text}"));
-        let answer = self.attend(Awaited::Answer(id)).await?.ok_or_else(unanswered)?;
+        let unanswered = || {
+            Fault::task(
+                ErrorCode::Unanswered,
+                format!("nobody answered within wait_timeout_s: {text}"),
+            )
+        };
+        let answer = self
+            .attend(Awaited::Answer(id))
+            .await?
+            .ok_or_else(unanswered)?;
         self.policy = answer.policy.unwrap_or_default().or(self.policy);
         self.answers.extend(answer.text.clone().filter(|_| !secret));
         Ok(answer)
@@ -79,18 +111,33 @@ impl Stage<'_> {
         wanted: Wanted<'_>,
     ) -> Result<Option<String>, Fault> {
         match self.put(kind, text, wanted).await? {
-            Answer { approve: Some(false), text: reason, .. } => {
-                Err(denied(reason.unwrap_or_else(|| "it was refused".to_owned()), text))
-            }
+            Answer {
+                approve: Some(false),
+                text: reason,
+                ..
+            } => Err(denied(
+                reason.unwrap_or_else(|| "it was refused".to_owned()),
+                text,
+            )),
             answer => Ok(answer.text),
         }
     }
 
     /// Unlike a step's screenshot, it is there before the event that names it.
     pub async fn store_screen(&mut self, name: String) -> Option<String> {
-        let (frame, encoding) = (self.eyes.observe().await.ok()?.picture()?, self.world.settings.encoding);
-        let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await.ok()?.ok()?;
-        self.world.journal.store(&name, picture.bytes).await.then_some(name)
+        let (frame, encoding) = (
+            self.eyes.observe().await.ok()?.picture()?,
+            self.world.settings.encoding,
+        );
+        let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding))
+            .await
+            .ok()?
+            .ok()?;
+        self.world
+            .journal
+            .store(&name, picture.bytes)
+            .await
+            .then_some(name)
     }
 }
 

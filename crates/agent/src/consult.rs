@@ -15,12 +15,20 @@ pub const ASKS: u32 = 3;
 
 impl<'a> Stage<'a> {
     pub fn locator(&self) -> Option<&'a Model> {
-        self.world.models.locator.iter().chain(&self.world.models.planner).find(|model| model.sees())
+        self.world
+            .models
+            .locator
+            .iter()
+            .chain(&self.world.models.planner)
+            .find(|model| model.sees())
     }
 
     pub fn summarizer(&self) -> Option<&'a Model> {
         let models = self.world.models;
-        models.summarizer.as_ref().or(models.planner.as_ref().filter(|planner| planner.profile().reflect))
+        models.summarizer.as_ref().or(models
+            .planner
+            .as_ref()
+            .filter(|planner| planner.profile().reflect))
     }
 
     pub fn checker(&self) -> Option<&'a Model> {
@@ -35,21 +43,37 @@ impl<'a> Stage<'a> {
         prompt: &Prompt<'_>,
         read: impl FnOnce(Reply) -> Result<T, String>,
     ) -> Result<Result<T, String>, Fault> {
-        if let Some(most) = self.request.max_tokens.filter(|most| self.tokens_used >= u64::from(*most)) {
-            let message =
-                format!("model calls have used {} tokens, and the task's max_tokens is {most}", self.tokens_used);
+        if let Some(most) = self
+            .request
+            .max_tokens
+            .filter(|most| self.tokens_used >= u64::from(*most))
+        {
+            let message = format!(
+                "model calls have used {} tokens, and the task's max_tokens is {most}",
+                self.tokens_used
+            );
             return Err(Fault::task(ErrorCode::MaxTokens, message));
         }
         let began = Instant::now();
         // The screen is redacted already, and a secret such as 1000 must not be found among its points.
-        let prompt = Prompt { text: self.redacted_for_model(&prompt.text), ..prompt.clone() };
+        let prompt = Prompt {
+            text: self.redacted_for_model(&prompt.text),
+            ..prompt.clone()
+        };
         let span = tracing::info_span!("model", model = model.name(), job = wire_name(&job));
         let reply = self.ask_patiently(model, &prompt).instrument(span).await?;
         let (usage, duration_ms) = (reply.usage, millis(began.elapsed()));
         self.tokens_used += usage.input_tokens + usage.output_tokens;
         let answer = read(reply);
         let (model, rejected) = (model.name().to_owned(), answer.as_ref().err().cloned());
-        self.record(EventBody::ModelReplied { model, job, usage, duration_ms, rejected }).await?;
+        self.record(EventBody::ModelReplied {
+            model,
+            job,
+            usage,
+            duration_ms,
+            rejected,
+        })
+        .await?;
         Ok(answer)
     }
 
@@ -70,9 +94,15 @@ impl<'a> Stage<'a> {
                 },
                 paused = self.pause() => return Err(paused),
             };
-            wait = backoff.next_wait(&error, began.elapsed(), self.watchdog.time_left()).ok_or(Fault::model(&error))?;
+            wait = backoff
+                .next_wait(&error, began.elapsed(), self.watchdog.time_left())
+                .ok_or(Fault::model(&error))?;
             self.before_delay = self.before_delay.take().or_else(|| self.eyes.last_seen());
-            self.record(EventBody::ModelDelayed { cause: error.to_string(), wait_ms: millis(wait) }).await?;
+            self.record(EventBody::ModelDelayed {
+                cause: error.to_string(),
+                wait_ms: millis(wait),
+            })
+            .await?;
         }
     }
 
@@ -92,14 +122,25 @@ impl<'a> Stage<'a> {
             }
             prompt.text = format!("{question}\n\nYour last reply could not be used: {rejected}.");
         }
-        Err(Fault::model(format!("{} gave no usable answer in {ASKS} tries: {rejected}", model.name())))
+        Err(Fault::model(format!(
+            "{} gave no usable answer in {ASKS} tries: {rejected}",
+            model.name()
+        )))
     }
 
     /// The frame as this model takes it, unless the model is blind or there is nothing that may be shown.
-    pub async fn picture_for(&self, model: &Model, frame: Option<Arc<Frame>>) -> Result<Option<Arc<Picture>>, Fault> {
-        let Some(frame) = frame.filter(|_| model.sees()) else { return Ok(None) };
+    pub async fn picture_for(
+        &self,
+        model: &Model,
+        frame: Option<Arc<Frame>>,
+    ) -> Result<Option<Arc<Picture>>, Fault> {
+        let Some(frame) = frame.filter(|_| model.sees()) else {
+            return Ok(None);
+        };
         let encoding = model.encoding(self.world.settings.encoding);
         let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await;
-        Ok(Some(Arc::new(picture.map_err(Fault::model)?.map_err(Fault::model)?)))
+        Ok(Some(Arc::new(
+            picture.map_err(Fault::model)?.map_err(Fault::model)?,
+        )))
     }
 }

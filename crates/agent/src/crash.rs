@@ -36,11 +36,24 @@ impl Stage<'_> {
         let (crash, action, frame) = (
             crashed.crash.clone(),
             self.world.device.privacy.redact(&action.to_string()),
-            self.eyes.observe().await.ok().and_then(|seen| seen.picture()),
+            self.eyes
+                .observe()
+                .await
+                .ok()
+                .and_then(|seen| seen.picture()),
         );
         let (under_way, encoding) = (action.clone(), self.world.settings.encoding);
-        let archive = match tokio::task::spawn_blocking(move || archive(&crashed, &under_way, frame, encoding)).await {
-            Ok(Ok(bytes)) => self.world.journal.store(ARCHIVE, bytes).await.then(|| ARCHIVE.to_owned()),
+        let archive = match tokio::task::spawn_blocking(move || {
+            archive(&crashed, &under_way, frame, encoding)
+        })
+        .await
+        {
+            Ok(Ok(bytes)) => self
+                .world
+                .journal
+                .store(ARCHIVE, bytes)
+                .await
+                .then(|| ARCHIVE.to_owned()),
             _ => None,
         };
         let what = match crash.kind {
@@ -49,10 +62,22 @@ impl Stage<'_> {
             CrashKind::NotResponding => "stopped responding",
             CrashKind::Exited => "went away unexpectedly",
         };
-        let cause = crash.stack.first().map(|line| format!(": {line}")).unwrap_or_default();
-        let more = archive.as_ref().map(|name| format!("; the artifact {name} has more")).unwrap_or_default();
+        let cause = crash
+            .stack
+            .first()
+            .map(|line| format!(": {line}"))
+            .unwrap_or_default();
+        let more = archive
+            .as_ref()
+            .map(|name| format!("; the artifact {name} has more"))
+            .unwrap_or_default();
         let message = format!("{} {what} at {action}{cause}{more}", crash.app);
-        self.record(EventBody::Crashed { crash, action, archive }).await?;
+        self.record(EventBody::Crashed {
+            crash,
+            action,
+            archive,
+        })
+        .await?;
         Err(Fault::task(ErrorCode::AppCrashed, message))
     }
 }
@@ -63,14 +88,23 @@ fn archive(
     frame: Option<Arc<Frame>>,
     encoding: Encoding,
 ) -> ZipResult<Vec<u8>> {
-    let summary = json!({"app": crash.app, "kind": crash.kind, "action": action, "stack": crash.stack});
+    let summary =
+        json!({"app": crash.app, "kind": crash.kind, "action": action, "stack": crash.stack});
     let files = [
         ("crash.json", Some(format!("{summary:#}\n").into_bytes())),
-        ("screenshot.jpg", frame.and_then(|frame| Picture::encode(&frame, encoding).ok()).map(|picture| picture.bytes)),
+        (
+            "screenshot.jpg",
+            frame
+                .and_then(|frame| Picture::encode(&frame, encoding).ok())
+                .map(|picture| picture.bytes),
+        ),
         ("device.log", log.clone().map(String::into_bytes)),
     ];
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in files.iter().filter_map(|(name, bytes)| Some((name, bytes.as_ref()?))) {
+    for (name, bytes) in files
+        .iter()
+        .filter_map(|(name, bytes)| Some((name, bytes.as_ref()?)))
+    {
         zip.start_file(name, SimpleFileOptions::default())?;
         zip.write_all(bytes)?;
     }

@@ -57,7 +57,14 @@ pub struct Settled {
 
 impl<'a> Eyes<'a> {
     pub fn new(device: &'a Device) -> Self {
-        Self { device, last: None, tree_fault: None, trusts_last: true, moved_at: None, sent: None }
+        Self {
+            device,
+            last: None,
+            tree_fault: None,
+            trusts_last: true,
+            moved_at: None,
+            sent: None,
+        }
     }
 
     /// The newest screen as it may be shown, however old. Nothing is asked of the device.
@@ -67,7 +74,12 @@ impl<'a> Eyes<'a> {
 
     pub fn last_seen(&self) -> Option<Observation> {
         let Seen { frame, whole, .. } = self.last.as_ref()?;
-        whole.clone().or_else(|| Some(self.device.without_tree(frame.clone(), self.tree_fault.clone()?.0)))
+        whole.clone().or_else(|| {
+            Some(
+                self.device
+                    .without_tree(frame.clone(), self.tree_fault.clone()?.0),
+            )
+        })
     }
 
     /// The frame, with the tree that says what to mask in it, unless a tree has just taken long to fail.
@@ -88,7 +100,12 @@ impl<'a> Eyes<'a> {
     /// The screen with a tree that has caught up with the last input.
     pub async fn observe(&mut self) -> Result<Observation, Fault> {
         let mut seen = self.observe_at_once().await?;
-        let lag = seen.tree.as_ref().ok().and_then(|tree| tree.lag()).filter(|_| !self.device.waits_out_lag());
+        let lag = seen
+            .tree
+            .as_ref()
+            .ok()
+            .and_then(|tree| tree.lag())
+            .filter(|_| !self.device.waits_out_lag());
         if let Some((moved_at, lag)) = self.moved_at.zip(lag) {
             sleep_until(moved_at + lag).await;
             seen = self.observe_anew().await?;
@@ -118,12 +135,21 @@ impl<'a> Eyes<'a> {
     }
 
     /// Looks again and again until `find` succeeds, and gives its last failure when `patience` runs out.
-    pub async fn watch<T>(&mut self, patience: Duration, find: impl Fn(&Tree) -> Result<T, Fault>) -> Result<T, Fault> {
+    pub async fn watch<T>(
+        &mut self,
+        patience: Duration,
+        find: impl Fn(&Tree) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         let deadline = Instant::now() + patience;
         let mut observation = self.observe().await?;
         loop {
-            let unreadable = |why: &String| Fault::step(format!("the screen's elements cannot be read: {why}"));
-            let found = observation.tree.as_ref().map_err(unreadable).and_then(|tree| find(tree));
+            let unreadable =
+                |why: &String| Fault::step(format!("the screen's elements cannot be read: {why}"));
+            let found = observation
+                .tree
+                .as_ref()
+                .map_err(unreadable)
+                .and_then(|tree| find(tree));
             if found.is_ok() || Instant::now() >= deadline {
                 return found;
             }
@@ -145,7 +171,10 @@ impl<'a> Eyes<'a> {
             }
             if asked >= rests_at || began.elapsed() >= limit {
                 // A ripple or a glow at the end of a list comes and goes, and is no change.
-                return Ok(Settled { changed: !previous.same_as(&before), at_rest: asked >= rests_at || !changed });
+                return Ok(Settled {
+                    changed: !previous.same_as(&before),
+                    at_rest: asked >= rests_at || !changed,
+                });
             }
             sleep(FRAME_INTERVAL).await;
         }
@@ -153,20 +182,31 @@ impl<'a> Eyes<'a> {
 
     /// Input has been sent to the screen that was seen last, and what it does may take a while to show.
     pub fn expect_effect(&mut self, pressed: Option<Point>) {
-        self.sent = self.last_seen().map(|before| Arc::new(Sent { at: Instant::now(), before, pressed }));
+        self.sent = self.last_seen().map(|before| {
+            Arc::new(Sent {
+                at: Instant::now(),
+                before,
+                pressed,
+            })
+        });
     }
 
     /// Waits for as long as `answer` may be one from before the last input's effect.
     ///
     /// It is not if it differs from the old screen's, or if the screen is another. So the usual case takes no time.
-    pub async fn await_news<T: PartialEq>(&mut self, answer: impl Fn(&Tree) -> Option<T>) -> Result<(), Fault> {
+    pub async fn await_news<T: PartialEq>(
+        &mut self,
+        answer: impl Fn(&Tree) -> Option<T>,
+    ) -> Result<(), Fault> {
         let answer_of = |seen: &Observation| answer(seen.tree.as_deref().ok()?);
-        self.await_effect(|sent, now| match now.effect_since(&sent.before, sent.pressed) {
-            Effect::Busy => BUSY,
-            Effect::NewScreen => Duration::ZERO,
-            _ if answer_of(now) != answer_of(&sent.before) => Duration::ZERO,
-            Effect::Partial | Effect::None => SILENT,
-        })
+        self.await_effect(
+            |sent, now| match now.effect_since(&sent.before, sent.pressed) {
+                Effect::Busy => BUSY,
+                Effect::NewScreen => Duration::ZERO,
+                _ if answer_of(now) != answer_of(&sent.before) => Duration::ZERO,
+                Effect::Partial | Effect::None => SILENT,
+            },
+        )
         .await
         .map(drop)
     }
@@ -175,16 +215,30 @@ impl<'a> Eyes<'a> {
     ///
     /// Says whether it had to wait.
     pub async fn await_reaction(&mut self, is_drawn: bool) -> Result<bool, Fault> {
-        self.await_effect(|Sent { before, pressed, .. }, now| match now.effect_since(before, *pressed) {
-            Effect::Busy => BUSY,
-            Effect::None if !is_drawn || now.drawn_effect_since(before, *pressed) == Effect::None => SILENT,
-            _ => Duration::ZERO,
-        })
+        self.await_effect(
+            |Sent {
+                 before, pressed, ..
+             },
+             now| match now.effect_since(before, *pressed) {
+                Effect::Busy => BUSY,
+                Effect::None
+                    if !is_drawn || now.drawn_effect_since(before, *pressed) == Effect::None =>
+                {
+                    SILENT
+                }
+                _ => Duration::ZERO,
+            },
+        )
         .await
     }
 
-    async fn await_effect(&mut self, patience: impl Fn(&Sent, &Observation) -> Duration) -> Result<bool, Fault> {
-        let Some(sent) = self.sent.clone().filter(|sent| sent.at.elapsed() < BUSY) else { return Ok(false) };
+    async fn await_effect(
+        &mut self,
+        patience: impl Fn(&Sent, &Observation) -> Duration,
+    ) -> Result<bool, Fault> {
+        let Some(sent) = self.sent.clone().filter(|sent| sent.at.elapsed() < BUSY) else {
+            return Ok(false);
+        };
         let (mut age, mut seen, mut has_waited) = (sent.at.elapsed(), self.observe().await?, false);
         while age < patience(&sent, &seen) {
             sleep(TREE_INTERVAL).await;
@@ -199,12 +253,18 @@ impl<'a> Eyes<'a> {
     }
 
     fn fresh(&self) -> Option<&Seen> {
-        self.last.as_ref().filter(|seen| self.trusts_last && seen.at.elapsed() < FRESH)
+        self.last
+            .as_ref()
+            .filter(|seen| self.trusts_last && seen.at.elapsed() < FRESH)
     }
 
     async fn capture(&mut self) -> Result<Arc<Frame>, Fault> {
         let frame = self.device.frame().await?;
-        self.last = Some(Seen { at: Instant::now(), frame: frame.clone(), whole: None });
+        self.last = Some(Seen {
+            at: Instant::now(),
+            frame: frame.clone(),
+            whole: None,
+        });
         Ok(frame)
     }
 
@@ -215,10 +275,17 @@ impl<'a> Eyes<'a> {
 
     fn remember(&mut self, observation: Observation, asked: Instant) -> Observation {
         // A failure that came at once is tried again at once.
-        let retry_at = Instant::now() + asked.elapsed().saturating_sub(QUICK_FAILURE) * TREE_BACK_OFF;
-        (self.tree_fault, self.trusts_last) = (observation.tree.clone().err().map(|why| (why, retry_at)), true);
-        self.last =
-            Some(Seen { at: Instant::now(), frame: observation.frame.clone(), whole: Some(observation.clone()) });
+        let retry_at =
+            Instant::now() + asked.elapsed().saturating_sub(QUICK_FAILURE) * TREE_BACK_OFF;
+        (self.tree_fault, self.trusts_last) = (
+            observation.tree.clone().err().map(|why| (why, retry_at)),
+            true,
+        );
+        self.last = Some(Seen {
+            at: Instant::now(),
+            frame: observation.frame.clone(),
+            whole: Some(observation.clone()),
+        });
         observation
     }
 }

@@ -39,10 +39,14 @@ impl Fault {
         match self {
             Self::Step(error) | Self::Task(error) => error.clone(),
             Self::Lost(why) => TaskError::new(ErrorCode::DeviceLost, why),
-            Self::Deferred => TaskError::new(ErrorCode::StepFailed, "the task was paused during this step"),
-            Self::Stopped | Self::Abandoned => {
-                TaskError::new(ErrorCode::StepFailed, "the task was stopped during this step")
-            }
+            Self::Deferred => TaskError::new(
+                ErrorCode::StepFailed,
+                "the task was paused during this step",
+            ),
+            Self::Stopped | Self::Abandoned => TaskError::new(
+                ErrorCode::StepFailed,
+                "the task was stopped during this step",
+            ),
         }
     }
 }
@@ -51,7 +55,9 @@ impl From<Fault> for Outcome {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Step(error) | Fault::Task(error) => Self::Failed { error },
-            Fault::Lost(_) => Self::Interrupted { cause: fault.to_error() },
+            Fault::Lost(_) => Self::Interrupted {
+                cause: fault.to_error(),
+            },
             Fault::Stopped | Fault::Deferred => Self::Stopped,
             Fault::Abandoned => Self::Abandoned,
         }
@@ -62,7 +68,9 @@ impl From<DriverError> for Fault {
     fn from(error: DriverError) -> Self {
         match error {
             DriverError::Lost(why) => Self::Lost(why),
-            DriverError::Unsupported(why) => Self::Step(TaskError::new(ErrorCode::Unsupported, why)),
+            DriverError::Unsupported(why) => {
+                Self::Step(TaskError::new(ErrorCode::Unsupported, why))
+            }
             failed => Self::step(failed.to_string()),
         }
     }

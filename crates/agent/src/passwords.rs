@@ -19,7 +19,8 @@ use crate::{
     step::is_behind_keyboard,
 };
 
-const NOT_A_VALUE: &str = "that text only stands for a hidden value: type the value, or a secret of the task";
+const NOT_A_VALUE: &str =
+    "that text only stands for a hidden value: type the value, or a secret of the task";
 
 #[derive(Default)]
 pub struct Passwords {
@@ -57,7 +58,11 @@ impl Passwords {
 
     pub fn withheld_values(&self) -> Secrets {
         let mut values = Secrets::default();
-        for answer in self.withheld.iter().filter(|answer| answer.text.chars().count() >= Secret::LEAST_CHARS) {
+        for answer in self
+            .withheld
+            .iter()
+            .filter(|answer| answer.text.chars().count() >= Secret::LEAST_CHARS)
+        {
             values.add("answer", &Secret(answer.text.clone()));
         }
         values
@@ -65,25 +70,41 @@ impl Passwords {
 
     /// Ends the withholding of the answers in a text that is typed.
     fn release_from(&mut self, typed: &str, is_password: bool) {
-        let found = self.withheld.extract_if(.., |answer| typed.contains(answer.text.trim()));
-        self.released.extend(found.map(|answer| if is_password { answer.hidden() } else { answer }));
+        let found = self
+            .withheld
+            .extract_if(.., |answer| typed.contains(answer.text.trim()));
+        self.released
+            .extend(found.map(|answer| if is_password { answer.hidden() } else { answer }));
     }
 }
 
 impl Answer {
     fn hidden(self) -> Self {
-        Self { text: TYPED_PASSWORD.to_owned(), ..self }
+        Self {
+            text: TYPED_PASSWORD.to_owned(),
+            ..self
+        }
     }
 }
 
 impl Stage<'_> {
     /// Takes the text out of a step that types a password, or may. Gives how long it may still wait for its target.
-    pub async fn hide_password(&mut self, planned: &mut Planned, patience: Duration) -> Result<Duration, Fault> {
+    pub async fn hide_password(
+        &mut self,
+        planned: &mut Planned,
+        patience: Duration,
+    ) -> Result<Duration, Fault> {
         let mut so_far = std::mem::take(&mut self.passwords.so_far);
         let (text, target, goes_on) = match &planned.step.action {
-            Action::InputText { text, target, clear } if planned.typed.is_none() && !text.is_empty() => {
-                (text.clone(), target.clone(), target.is_none() && !clear && !so_far.is_empty())
-            }
+            Action::InputText {
+                text,
+                target,
+                clear,
+            } if planned.typed.is_none() && !text.is_empty() => (
+                text.clone(),
+                target.clone(),
+                target.is_none() && !clear && !so_far.is_empty(),
+            ),
             Action::PressKey { keys } if *keys == ["backspace"] => {
                 so_far.pop();
                 self.passwords.so_far = so_far;
@@ -91,9 +112,15 @@ impl Stage<'_> {
             }
             _ => return Ok(patience),
         };
-        let was_read = || self.output.values().any(|value| value.to_string().contains(Secret::MARK));
+        let was_read = || {
+            self.output
+                .values()
+                .any(|value| value.to_string().contains(Secret::MARK))
+        };
         let is_models = planned.author == Author::Model;
-        if (is_models && text.contains(TYPED_PASSWORD)) || (text.contains(Secret::MARK) && (is_models || was_read())) {
+        if (is_models && text.contains(TYPED_PASSWORD))
+            || (text.contains(Secret::MARK) && (is_models || was_read()))
+        {
             planned.flaw = Some(Fault::step(NOT_A_VALUE));
             return Ok(patience);
         }
@@ -106,64 +133,139 @@ impl Stage<'_> {
         }
         for (index, password) in &passwords {
             let goes_on = goes_on && *index == 0;
-            let whole = if goes_on { so_far.clone() + password } else { (*password).to_owned() };
-            self.world.device.privacy.conceal_password(&Secret(whole.clone()), goes_on);
+            let whole = if goes_on {
+                so_far.clone() + password
+            } else {
+                (*password).to_owned()
+            };
+            self.world
+                .device
+                .privacy
+                .conceal_password(&Secret(whole.clone()), goes_on);
             if *password == text {
                 self.passwords.so_far = whole;
             }
         }
         if planned.action_id().is_none() {
-            let unsaved = self.passwords.unsaved.get_mut().unwrap_or_else(PoisonError::into_inner);
-            unsaved.extend(passwords.iter().map(|(_, password)| Secret((*password).to_owned())));
+            let unsaved = self
+                .passwords
+                .unsaved
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner);
+            unsaved.extend(
+                passwords
+                    .iter()
+                    .map(|(_, password)| Secret((*password).to_owned())),
+            );
         }
         if is_hidden || !typing.has_missed {
             self.passwords.release_from(&text, is_hidden);
         }
-        let is_withheld = self.passwords.withheld.iter().any(|answer| text.contains(answer.text.trim()));
-        if let (true, Action::InputText { text, .. }) = (is_hidden || is_withheld, &mut planned.step.action) {
+        let is_withheld = self
+            .passwords
+            .withheld
+            .iter()
+            .any(|answer| text.contains(answer.text.trim()));
+        if let (true, Action::InputText { text, .. }) =
+            (is_hidden || is_withheld, &mut planned.step.action)
+        {
             planned.typed = Some(Secret(std::mem::replace(text, TYPED_PASSWORD.to_owned())));
             planned.hides_password = true;
         }
-        Ok(if typing.has_missed { Duration::ZERO } else { patience })
+        Ok(if typing.has_missed {
+            Duration::ZERO
+        } else {
+            patience
+        })
     }
 
     /// A look that fails says nothing here. The step's own look fails too, and reports it.
-    pub async fn typing_of(&mut self, planned: &Planned, patience: Duration) -> Result<Typing, Fault> {
-        let Action::InputText { target, .. } = &planned.step.action else { return Ok(Typing::default()) };
-        let named = match target.as_ref().filter(|target| !target.is_visual() && target.point().is_none()) {
+    pub async fn typing_of(
+        &mut self,
+        planned: &Planned,
+        patience: Duration,
+    ) -> Result<Typing, Fault> {
+        let Action::InputText { target, .. } = &planned.step.action else {
+            return Ok(Typing::default());
+        };
+        let named = match target
+            .as_ref()
+            .filter(|target| !target.is_visual() && target.point().is_none())
+        {
             Some(target) => {
                 let is_iphone = self.world.facts.platform == Platform::Ios;
                 let find = |tree: &Tree| match is_iphone && is_behind_keyboard(tree, target) {
                     true => Ok(None),
-                    false => Ok(Some(tree.find(&planned.renumbered(target, tree)?, Purpose::Typing)?.clone())),
+                    false => Ok(Some(
+                        tree.find(&planned.renumbered(target, tree)?, Purpose::Typing)?
+                            .clone(),
+                    )),
                 };
                 Some(unless_step_fails(self.eyes.watch(patience, find).await)?)
             }
             None => None,
         };
-        let seen = if named.is_some() { self.eyes.last_seen() } else { unless_step_fails(self.eyes.observe().await)? };
-        let (tree, has_missed) = (seen.and_then(|seen| seen.tree.ok()), matches!(named, Some(None)));
+        let seen = if named.is_some() {
+            self.eyes.last_seen()
+        } else {
+            unless_step_fails(self.eyes.observe().await)?
+        };
+        let (tree, has_missed) = (
+            seen.and_then(|seen| seen.tree.ok()),
+            matches!(named, Some(None)),
+        );
         let is_out_of_sight = matches!(named, Some(Some(None)));
-        let fields = || tree.iter().flat_map(|tree| tree.visible()).filter(|element| element.editable);
+        let fields = || {
+            tree.iter()
+                .flat_map(|tree| tree.visible())
+                .filter(|element| element.editable)
+        };
         let mut field = match target {
             None => fields().filter(|field| field.focused).last().cloned(),
             Some(target) => match target.point() {
-                Some(point) => fields().filter(|field| field.bounds.contains(point)).last().cloned(),
+                Some(point) => fields()
+                    .filter(|field| field.bounds.contains(point))
+                    .last()
+                    .cloned(),
                 None => named.flatten().flatten().filter(|element| element.editable),
             },
         };
         let mut is_password = field.as_ref().map(|field| field.password);
         // An iPhone's tree does not say where the focus is.
         if target.is_none() && field.is_none() && self.world.facts.platform == Platform::Ios {
-            is_password = unless_step_fails(self.world.device.is_in_password().await.map_err(Fault::from))?.flatten();
-            let alike: Vec<&Element> = fields().filter(|field| Some(field.password) == is_password).collect();
-            field = if let [only] = alike[..] { Some(only.clone()) } else { None };
+            is_password = unless_step_fails(
+                self.world
+                    .device
+                    .is_in_password()
+                    .await
+                    .map_err(Fault::from),
+            )?
+            .flatten();
+            let alike: Vec<&Element> = fields()
+                .filter(|field| Some(field.password) == is_password)
+                .collect();
+            field = if let [only] = alike[..] {
+                Some(only.clone())
+            } else {
+                None
+            };
         }
-        Ok(Typing { tree, field, is_password, is_out_of_sight, has_missed })
+        Ok(Typing {
+            tree,
+            field,
+            is_password,
+            is_out_of_sight,
+            has_missed,
+        })
     }
 
     /// Whether the answer to a question may end up in a password field.
-    pub async fn may_be_password(&mut self, planned: &Planned, question: &str, into: Option<&str>) -> bool {
+    pub async fn may_be_password(
+        &mut self,
+        planned: &Planned,
+        question: &str,
+        into: Option<&str>,
+    ) -> bool {
         let is_typed = |key: &str| {
             self.request.all_steps().any(|step| {
                 matches!(&step.action, Action::InputText { text, .. }
@@ -174,7 +276,12 @@ impl Stage<'_> {
         if asks_for_password(question, into) || into.is_some_and(is_typed) {
             return into.is_some() || is_models;
         }
-        is_models && self.eyes.observe().await.is_ok_and(|seen| seen.tree.is_ok_and(|it| has_password(&it)))
+        is_models
+            && self
+                .eyes
+                .observe()
+                .await
+                .is_ok_and(|seen| seen.tree.is_ok_and(|it| has_password(&it)))
     }
 
     pub fn withhold_answer(&mut self, question: &str, key: Option<String>, text: String) {
@@ -182,7 +289,10 @@ impl Stage<'_> {
         let answer = Answer { key, text };
         self.needs_model("a person gave an answer that may be a password");
         if is_password {
-            self.world.device.privacy.conceal_password(&Secret(answer.text.clone()), false);
+            self.world
+                .device
+                .privacy
+                .conceal_password(&Secret(answer.text.clone()), false);
             self.passwords.released.push(answer.hidden());
         } else if answer.text.trim().is_empty() {
             self.passwords.released.push(answer);
@@ -199,7 +309,9 @@ impl Stage<'_> {
         for Answer { key, text } in self.passwords.released.drain(..) {
             match key {
                 Some(key) => drop(result.output.entry(key).or_insert(text.into())),
-                None => result.notes.push(format!("a person's answer was {}", quoted(&text))),
+                None => result
+                    .notes
+                    .push(format!("a person's answer was {}", quoted(&text))),
             }
         }
     }
@@ -223,18 +335,48 @@ fn unless_step_fails<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> {
 /// The parts of a text that are passwords, each with its place among the parts, and whether any part may be one.
 ///
 /// A tab or a line break may move the focus, most likely to the next field.
-fn passwords_in<'a>(text: &'a str, target: Option<&Target>, typing: &Typing) -> (Vec<(usize, &'a str)>, bool) {
-    let Typing { tree, field, is_password, .. } = typing;
-    let words = target.into_iter().flat_map(|target| [&target.text, &target.id, &target.describe]).flatten();
-    let is_named = words.chain(field.iter().map(|field| &field.text)).any(|words| names_password(words));
-    let is_later = |other: &&Element| other.editable && field.as_ref().is_some_and(|field| other.number > field.number);
-    let later = tree.iter().flat_map(|tree| tree.visible()).filter(is_later).map(|field| field.password);
+fn passwords_in<'a>(
+    text: &'a str,
+    target: Option<&Target>,
+    typing: &Typing,
+) -> (Vec<(usize, &'a str)>, bool) {
+    let Typing {
+        tree,
+        field,
+        is_password,
+        ..
+    } = typing;
+    let words = target
+        .into_iter()
+        .flat_map(|target| [&target.text, &target.id, &target.describe])
+        .flatten();
+    let is_named = words
+        .chain(field.iter().map(|field| &field.text))
+        .any(|words| names_password(words));
+    let is_later = |other: &&Element| {
+        other.editable
+            && field
+                .as_ref()
+                .is_some_and(|field| other.number > field.number)
+    };
+    let later = tree
+        .iter()
+        .flat_map(|tree| tree.visible())
+        .filter(is_later)
+        .map(|field| field.password);
     let takes_password = [is_password.unwrap_or(is_named)].into_iter().chain(later);
 
-    let parts = || text.split(['\t', '\n']).map(|part| part.trim_end_matches('\r')).enumerate();
-    let certain = parts().zip(takes_password).filter(|((_, part), takes)| *takes && !part.is_empty());
+    let parts = || {
+        text.split(['\t', '\n'])
+            .map(|part| part.trim_end_matches('\r'))
+            .enumerate()
+    };
+    let certain = parts()
+        .zip(takes_password)
+        .filter(|((_, part), takes)| *takes && !part.is_empty());
     let passwords: Vec<_> = certain.map(|(part, _)| part).collect();
-    let is_unsure = |(index, part): (usize, &str)| !part.is_empty() && (index > 0 || is_password.is_none());
+    let is_unsure =
+        |(index, part): (usize, &str)| !part.is_empty() && (index > 0 || is_password.is_none());
     let may_be = is_named || (tree.as_deref().is_some_and(has_password) && parts().any(is_unsure));
     let is_hidden = may_be || !passwords.is_empty();
     (passwords, is_hidden)
@@ -249,22 +391,39 @@ mod tests {
 
     #[test]
     fn a_text_is_hidden_if_a_part_of_it_may_reach_a_password_field() {
-        let size = Size { width: 9, height: 9 };
+        let size = Size {
+            width: 9,
+            height: 9,
+        };
         let node = |password: bool| Node {
-            element: Element { editable: true, password, bounds: size.into(), ..Element::default() },
+            element: Element {
+                editable: true,
+                password,
+                bounds: size.into(),
+                ..Element::default()
+            },
             children: vec![],
         };
         let tree = Arc::new(Tree::new(vec![node(false), node(true)], size));
         let into = |number: u32, text: &'static str, target: &str| {
             let field = tree.get(number).cloned();
             let is_password = field.as_ref().map(|field| field.password);
-            let typing = Typing { tree: Some(tree.clone()), field, is_password, ..Typing::default() };
+            let typing = Typing {
+                tree: Some(tree.clone()),
+                field,
+                is_password,
+                ..Typing::default()
+            };
             passwords_in(text, Some(&Target::text(target)), &typing)
         };
         assert_eq!(into(0, "ann\n", "User"), (vec![], false));
         assert_eq!(into(1, "s3cret\n", "Key"), (vec![(0, "s3cret")], true));
         assert_eq!(into(0, "ann\ts3cret", "User"), (vec![(1, "s3cret")], true));
         assert_eq!(into(9, "ann", "User"), (vec![], true), "no field is known");
-        assert_eq!(into(9, "s3cret", "Passwort"), (vec![(0, "s3cret")], true), "its target was missed");
+        assert_eq!(
+            into(9, "s3cret", "Passwort"),
+            (vec![(0, "s3cret")], true),
+            "its target was missed"
+        );
     }
 }

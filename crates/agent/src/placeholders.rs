@@ -25,7 +25,11 @@ impl Placeholders {
     pub fn new(assignment: &Assignment) -> Self {
         let mut variables = assignment.settings.variables.clone();
         variables.extend(assignment.request.variables.clone());
-        Self { device: assignment.device.clone(), variables, secrets: assignment.secrets.clone() }
+        Self {
+            device: assignment.device.clone(),
+            variables,
+            secrets: assignment.secrets.clone(),
+        }
     }
 
     /// Finds a variable that has no value before any input is sent, and not half-way through the task.
@@ -36,39 +40,61 @@ impl Placeholders {
                 other => self.value(other, &Output::new()),
             })
         };
-        request.secrets.iter().try_for_each(|name| self.secret(name).map(drop).map_err(Fault::step))?;
+        request
+            .secrets
+            .iter()
+            .try_for_each(|name| self.secret(name).map(drop).map_err(Fault::step))?;
         for step in request.all_steps() {
             expand_action(&mut step.action.clone(), &lookup()).map_err(Fault::step)?;
         }
-        request.goal.iter().try_for_each(|goal| template::expand(goal, lookup()).map(drop).map_err(Fault::step))
+        request.goal.iter().try_for_each(|goal| {
+            template::expand(goal, lookup())
+                .map(drop)
+                .map_err(Fault::step)
+        })
     }
 
     pub fn text(&self, text: &str, output: &Output) -> Result<String, Fault> {
-        template::expand(text, bounded(|placeholder| self.value(placeholder, output))).map_err(Fault::step)
+        template::expand(text, bounded(|placeholder| self.value(placeholder, output)))
+            .map_err(Fault::step)
     }
 
     /// The value of each placeholder in a text but the secrets, by what stands between its braces.
     pub fn named_in(&self, text: &str, output: &Output) -> Variables {
-        let open = template::placeholders(text).into_iter().filter(|found| !matches!(found, Placeholder::Secret(_)));
-        open.filter_map(|placeholder| Some((placeholder.name(), self.value(placeholder, output).ok()?))).collect()
+        let open = template::placeholders(text)
+            .into_iter()
+            .filter(|found| !matches!(found, Placeholder::Secret(_)));
+        open.filter_map(|placeholder| {
+            Some((placeholder.name(), self.value(placeholder, output).ok()?))
+        })
+        .collect()
     }
 
     pub fn target(&self, target: &Target, output: &Output) -> Result<Target, Fault> {
         let mut target = target.clone();
-        expand_target(&mut target, &bounded(|placeholder| self.value(placeholder, output))).map_err(Fault::step)?;
+        expand_target(
+            &mut target,
+            &bounded(|placeholder| self.value(placeholder, output)),
+        )
+        .map_err(Fault::step)?;
         Ok(target)
     }
 
     pub fn step(&self, step: &Step, output: &Output) -> Result<Step, Fault> {
         let mut step = step.clone();
-        expand_action(&mut step.action, &bounded(|placeholder| self.value(placeholder, output)))
-            .map_err(Fault::step)?;
+        expand_action(
+            &mut step.action,
+            &bounded(|placeholder| self.value(placeholder, output)),
+        )
+        .map_err(Fault::step)?;
         Ok(step)
     }
 
     /// What a scripted step really types, if that holds a secret. Everywhere else a secret stays its placeholder.
     pub fn typed(&self, step: &Step, output: &Output) -> Result<Option<Secret>, Fault> {
-        let (Action::InputText { text, .. }, has_secret) = (&step.action, Cell::new(false)) else { return Ok(None) };
+        let (Action::InputText { text, .. }, has_secret) = (&step.action, Cell::new(false)) else {
+            return Ok(None);
+        };
         let lookup = bounded(|placeholder| match placeholder {
             Placeholder::Secret(name) => self.secret(name).inspect(|_| has_secret.set(true)),
             other => self.value(other, output),
@@ -79,11 +105,15 @@ impl Placeholders {
 
     /// The same for a model's step, in whose text all other braces are just braces.
     pub fn typed_for_model(&self, step: &Step) -> Option<Secret> {
-        let Action::InputText { text, .. } = &step.action else { return None };
+        let Action::InputText { text, .. } = &step.action else {
+            return None;
+        };
         let mut parts = text.split("{{secret.");
         let mut typed = parts.next()?.to_owned();
         for part in parts {
-            let known = part.split_once("}}").and_then(|(name, rest)| Some(self.secret(name).ok()? + rest));
+            let known = part
+                .split_once("}}")
+                .and_then(|(name, rest)| Some(self.secret(name).ok()? + rest));
             typed += &known.unwrap_or_else(|| format!("{{{{secret.{part}"));
         }
         (typed != *text).then_some(Secret(typed))
@@ -95,7 +125,10 @@ impl Placeholders {
                 "the secret {name:?} is not to be had: it is gone, unreadable, out of scope here, or not yet asked for"
             )
         };
-        self.secrets.get(name).map(|secret| secret.0.clone()).ok_or_else(withheld)
+        self.secrets
+            .get(name)
+            .map(|secret| secret.0.clone())
+            .ok_or_else(withheld)
     }
 
     fn value(&self, placeholder: Placeholder<'_>, output: &Output) -> Result<String, String> {
@@ -124,8 +157,15 @@ fn bounded(
     move |placeholder| {
         let value = lookup(placeholder)?;
         spent.set(spent.get() + value.len());
-        let too_long = || format!("one step's placeholders come to over {} KiB: split it", MOST_EXPANDED_BYTES >> 10);
-        Some(value).filter(|_| spent.get() <= MOST_EXPANDED_BYTES).ok_or_else(too_long)
+        let too_long = || {
+            format!(
+                "one step's placeholders come to over {} KiB: split it",
+                MOST_EXPANDED_BYTES >> 10
+            )
+        };
+        Some(value)
+            .filter(|_| spent.get() <= MOST_EXPANDED_BYTES)
+            .ok_or_else(too_long)
     }
 }
 
@@ -133,16 +173,29 @@ fn expand_action(action: &mut Action, lookup: Lookup<'_>) -> Result<(), String> 
     if let Some((_, text)) = action.template_mut() {
         *text = template::expand(text, lookup)?;
     }
-    action.targets_mut().try_for_each(|(_, target)| expand_target(target, lookup))
+    action
+        .targets_mut()
+        .try_for_each(|(_, target)| expand_target(target, lookup))
 }
 
 fn expand_target(target: &mut Target, lookup: Lookup<'_>) -> Result<(), String> {
     let in_regex = target.matching == Some(Match::Regex);
-    let literal = |value: String| if in_regex { regex::escape(&value) } else { value };
-    for text in [&mut target.text, &mut target.id, &mut target.describe].into_iter().flatten() {
+    let literal = |value: String| {
+        if in_regex {
+            regex::escape(&value)
+        } else {
+            value
+        }
+    };
+    for text in [&mut target.text, &mut target.id, &mut target.describe]
+        .into_iter()
+        .flatten()
+    {
         *text = template::expand(text, |placeholder| lookup(placeholder).map(literal))?;
     }
-    target.anchors_mut().try_for_each(|anchor| expand_target(anchor, lookup))
+    target
+        .anchors_mut()
+        .try_for_each(|anchor| expand_target(anchor, lookup))
 }
 
 #[cfg(test)]
@@ -151,9 +204,13 @@ mod tests {
 
     #[test]
     fn a_step_cannot_grow_without_bound() {
-        let placeholders =
-            Placeholders { secrets: BTreeMap::new(), device: "d".repeat(1_024), variables: Variables::new() };
-        let expand = |times: usize| placeholders.text(&"{{device.name}}".repeat(times), &Output::new());
+        let placeholders = Placeholders {
+            secrets: BTreeMap::new(),
+            device: "d".repeat(1_024),
+            variables: Variables::new(),
+        };
+        let expand =
+            |times: usize| placeholders.text(&"{{device.name}}".repeat(times), &Output::new());
         assert!(expand(1_024).is_ok() && expand(1_025).is_err());
     }
 
@@ -164,7 +221,17 @@ mod tests {
             device: "desk".into(),
             variables: [("price".into(), "$1.50".into())].into(),
         };
-        let target = Target { matching: Some(Match::Regex), ..Target::text("^{{price}}$") };
-        assert_eq!(placeholders.target(&target, &Output::new()).unwrap().text.unwrap(), r"^\$1\.50$");
+        let target = Target {
+            matching: Some(Match::Regex),
+            ..Target::text("^{{price}}$")
+        };
+        assert_eq!(
+            placeholders
+                .target(&target, &Output::new())
+                .unwrap()
+                .text
+                .unwrap(),
+            r"^\$1\.50$"
+        );
     }
 }

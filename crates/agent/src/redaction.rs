@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 use tapfleet_driver::Device;
-use tapfleet_protocol::{Course, ErrorCode, EventBody, Secret, privacy::HiddenUpdate, worker::Outcome};
+use tapfleet_protocol::{
+    Course, ErrorCode, EventBody, Secret, privacy::HiddenUpdate, worker::Outcome,
+};
 use tapfleet_screen::Secrets;
 use uuid::Uuid;
 
@@ -39,7 +41,9 @@ impl Stage<'_> {
         let (hidden, is_news) = privacy.unsaved();
         if is_news || !passwords.is_empty() {
             let update = HiddenUpdate { hidden, passwords };
-            self.watchdog.excuse(self.world.supplies.save_hidden(&update)).await?;
+            self.watchdog
+                .excuse(self.world.supplies.save_hidden(&update))
+                .await?;
             privacy.note_saved(update.hidden);
         }
         Ok(())
@@ -47,7 +51,11 @@ impl Stage<'_> {
 
     /// What the goal itself says is meant for the model, even if it was once typed as a password.
     pub fn redacted_for_model(&self, text: &str) -> String {
-        let goal = self.request.goal.as_ref().and_then(|goal| self.placeholders.text(goal, &self.output).ok());
+        let goal = self
+            .request
+            .goal
+            .as_ref()
+            .and_then(|goal| self.placeholders.text(goal, &self.output).ok());
         let is_given = |secret: &Secret| {
             goal.as_ref().is_some_and(|goal| goal.contains(&secret.0))
                 && !self.placeholders.secrets.values().any(|own| own == secret)
@@ -62,16 +70,29 @@ pub fn event(device: &Device, withheld: &Secrets, event: EventBody) -> Result<Ev
         return Ok(event);
     }
     let mut fields = json!(event);
-    redact(&|text| withheld.redact(&device.privacy.redact(text)), &mut fields, true);
-    serde_json::from_value(fields)
-        .map_err(|_| Fault::task(ErrorCode::StepFailed, "an event could not be rid of a secret"))
+    redact(
+        &|text| withheld.redact(&device.privacy.redact(text)),
+        &mut fields,
+        true,
+    );
+    serde_json::from_value(fields).map_err(|_| {
+        Fault::task(
+            ErrorCode::StepFailed,
+            "an event could not be rid of a secret",
+        )
+    })
 }
 
 pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
     match &mut outcome {
         Outcome::Succeeded { summary, course } => {
-            summary.iter_mut().for_each(|summary| *summary = device.privacy.redact(summary));
-            *course = course.take().and_then(|course| redacted_course(device, &course)).map(Box::new);
+            summary
+                .iter_mut()
+                .for_each(|summary| *summary = device.privacy.redact(summary));
+            *course = course
+                .take()
+                .and_then(|course| redacted_course(device, &course))
+                .map(Box::new);
         }
         Outcome::Failed { error } | Outcome::Interrupted { cause: error } => {
             error.message = device.privacy.redact(&error.message)
@@ -86,9 +107,14 @@ fn redacted_course(device: &Device, course: &Course) -> Option<Course> {
     let mut fields = json!(course);
     redact(&|text| device.privacy.redact(text), &mut fields, true);
     let mut redacted: Course = serde_json::from_value(fields).ok()?;
-    let mut texts = redacted.steps.iter_mut().filter_map(|recorded| recorded.step.action.template_mut());
+    let mut texts = redacted
+        .steps
+        .iter_mut()
+        .filter_map(|recorded| recorded.step.action.template_mut());
     if texts.any(|(_, text)| text.contains(Secret::MARK)) {
-        redacted.needs_model.get_or_insert("a step's text holds a value that is hidden on this device".to_owned());
+        redacted
+            .needs_model
+            .get_or_insert("a step's text holds a value that is hidden on this device".to_owned());
     }
     Some(redacted)
 }
@@ -96,11 +122,17 @@ fn redacted_course(device: &Device, course: &Course) -> Option<Course> {
 fn redact(redacted: &dyn Fn(&str) -> String, value: &mut Value, is_protocol: bool) {
     match value {
         Value::String(text) => *text = redacted(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| redact(redacted, item, is_protocol)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| redact(redacted, item, is_protocol)),
         Value::Object(fields) => {
             for (name, field) in fields {
-                let is_word = field.is_array() || field.as_str().is_some_and(|text| !text.contains(' '));
-                let is_id = name.ends_with("id") && field.as_str().is_some_and(|text| Uuid::try_parse(text).is_ok());
+                let is_word =
+                    field.is_array() || field.as_str().is_some_and(|text| !text.contains(' '));
+                let is_id = name.ends_with("id")
+                    && field
+                        .as_str()
+                        .is_some_and(|text| Uuid::try_parse(text).is_ok());
                 if !(is_protocol && (is_id || (is_word && OWN_FIELDS.contains(&name.as_str())))) {
                     redact(redacted, field, is_protocol && name != "output");
                 }

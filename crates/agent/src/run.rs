@@ -11,7 +11,9 @@ use tapfleet_protocol::{
 use crate::{
     Surroundings,
     fault::Fault,
-    planner::{Author, ManualPlanner, ModelPlanner, Planned, Planner, ReplayPlanner, ScriptPlanner},
+    planner::{
+        Author, ManualPlanner, ModelPlanner, Planned, Planner, ReplayPlanner, ScriptPlanner,
+    },
     recorder::Recorder,
     redaction,
     stage::Stage,
@@ -19,8 +21,7 @@ use crate::{
 
 const NO_MODEL: &str = "a goal needs a model, and this device's worker has none: set ANTHROPIC_API_KEY or \
     OPENAI_API_KEY, or TAPFLEET_MODEL and TAPFLEET_MODEL_BASE_URL, and restart it; or submit steps instead";
-const LOST_MODEL: &str =
-    "the stored model of the task or of its device is gone, or its key cannot be read: store it again";
+const LOST_MODEL: &str = "the stored model of the task or of its device is gone, or its key cannot be read: store it again";
 
 /// How a phase ended, when it did not fail.
 #[derive(Default)]
@@ -31,7 +32,10 @@ struct End {
 
 pub async fn run(assignment: &Assignment, world: Surroundings<'_>) -> Outcome {
     let outcome = match attempt(assignment, &mut Stage::new(assignment, world)).await {
-        Ok(End { summary, course }) => Outcome::Succeeded { summary, course: course.map(Box::new) },
+        Ok(End { summary, course }) => Outcome::Succeeded {
+            summary,
+            course: course.map(Box::new),
+        },
         Err(fault) => fault.into(),
     };
     world.device.privacy.end_task();
@@ -43,25 +47,48 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
     stage.placeholders.check(request)?;
     match replayable(assignment, stage) {
         Err(why) if request.replay == Some(Replay::Strict) => {
-            return Err(Fault::task(ErrorCode::NotRecorded, format!("{why}: run it with replay: auto")));
+            return Err(Fault::task(
+                ErrorCode::NotRecorded,
+                format!("{why}: run it with replay: auto"),
+            ));
         }
         Err(_) if request.goal.is_some() && stage.world.models.planner.is_none() => {
-            return Err(Fault::model(if assignment.models.is_some() { LOST_MODEL } else { NO_MODEL }));
+            return Err(Fault::model(if assignment.models.is_some() {
+                LOST_MODEL
+            } else {
+                NO_MODEL
+            }));
         }
         _ => {}
     }
-    let (display, count) = (stage.world.device.display(), stage.world.facts.displays.len());
+    let (display, count) = (
+        stage.world.device.display(),
+        stage.world.facts.displays.len(),
+    );
     if display as usize >= count {
         return Err(DriverError::no_display(display, count).into());
     }
     if stage.world.device.begin().await? == Alertness::Asleep {
-        let wake = Action::PressKey { keys: vec!["wake".to_owned()] };
-        script(stage, Phase::Setup, &[Step { purpose: Some("wake the phone".to_owned()), ..wake.into() }], None)
-            .await?;
+        let wake = Action::PressKey {
+            keys: vec!["wake".to_owned()],
+        };
+        script(
+            stage,
+            Phase::Setup,
+            &[Step {
+                purpose: Some("wake the phone".to_owned()),
+                ..wake.into()
+            }],
+            None,
+        )
+        .await?;
     }
     let ended = match script(stage, Phase::Setup, &request.setup, None).await {
         Ok(_) => main(assignment, stage).await.and_then(|end| {
-            request.check_output(&stage.output).map(|()| end).map_err(|why| Fault::task(ErrorCode::GoalNotMet, why))
+            request
+                .check_output(&stage.output)
+                .map(|()| end)
+                .map_err(|why| Fault::task(ErrorCode::GoalNotMet, why))
         }),
         failed => failed,
     };
@@ -69,7 +96,9 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
     if matches!(ended, Err(Fault::Lost(_) | Fault::Stopped)) {
         return ended;
     }
-    stage.watchdog.extend(Duration::from_secs(request.teardown_grace_s().into()));
+    stage
+        .watchdog
+        .extend(Duration::from_secs(request.teardown_grace_s().into()));
     if ended.is_err() && !request.teardown.is_empty() {
         // A gesture that was cut short has left its button down.
         match stage.world.device.clean().await {
@@ -97,52 +126,113 @@ async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fau
     let given = stage.output.clone();
     let (end, passed) = match (&request.goal, &request.steps) {
         (Some(goal), _) => pursue(assignment, stage, goal).await?,
-        (None, Some(steps)) => (script(stage, Phase::Main, steps, request.max_steps).await?, None),
-        (None, None) => (follow(stage, Phase::Main, &mut ManualPlanner, request.max_steps).await?, None),
+        (None, Some(steps)) => (
+            script(stage, Phase::Main, steps, request.max_steps).await?,
+            None,
+        ),
+        (None, None) => (
+            follow(stage, Phase::Main, &mut ManualPlanner, request.max_steps).await?,
+            None,
+        ),
     };
-    let Some(recorder) = stage.recorder.take() else { return Ok(end) };
+    let Some(recorder) = stage.recorder.take() else {
+        return Ok(end);
+    };
     // The goal is met, whatever becomes of this look.
-    let Ok(last) = stage.eyes.observe().await else { return Ok(end) };
-    let found = stage.output.clone().into_iter().filter(|(key, value)| given.get(key) != Some(value)).collect();
-    Ok(End { course: Some(recorder.finish(&last.redacted(), &found, stage.keep_screenshot(), passed)), ..end })
+    let Ok(last) = stage.eyes.observe().await else {
+        return Ok(end);
+    };
+    let found = stage
+        .output
+        .clone()
+        .into_iter()
+        .filter(|(key, value)| given.get(key) != Some(value))
+        .collect();
+    Ok(End {
+        course: Some(recorder.finish(&last.redacted(), &found, stage.keep_screenshot(), passed)),
+        ..end
+    })
 }
 
 /// Also gives the final check of a recording that was healed, if that passed.
-async fn pursue(assignment: &Assignment, stage: &mut Stage<'_>, goal: &str) -> Result<(End, Option<Check>), Fault> {
-    let (request, goal) = (&assignment.request, stage.placeholders.text(goal, &stage.output)?);
+async fn pursue(
+    assignment: &Assignment,
+    stage: &mut Stage<'_>,
+    goal: &str,
+) -> Result<(End, Option<Check>), Fault> {
+    let (request, goal) = (
+        &assignment.request,
+        stage.placeholders.text(goal, &stage.output)?,
+    );
     // The setup may have installed an app.
     let facts = stage.world.device.check().await?;
-    let max_steps = request.max_steps.unwrap_or(stage.world.settings.max_goal_steps);
-    let model = stage.world.models.planner.as_ref().filter(|_| request.replay != Some(Replay::Strict));
+    let max_steps = request
+        .max_steps
+        .unwrap_or(stage.world.settings.max_goal_steps);
+    let model = stage
+        .world
+        .models
+        .planner
+        .as_ref()
+        .filter(|_| request.replay != Some(Replay::Strict));
     let model = model.map(|model| ModelPlanner::new(model, &facts, goal, assignment, max_steps));
-    let Ok(Replayable { id, version, course }) = replayable(assignment, stage) else {
+    let Ok(Replayable {
+        id,
+        version,
+        course,
+    }) = replayable(assignment, stage)
+    else {
         let mut model = model.ok_or_else(|| Fault::model(NO_MODEL))?;
         return Ok((follow(stage, Phase::Main, &mut model, None).await?, None));
     };
-    stage.record(EventBody::Replaying { recording_id: *id, version: *version }).await?;
+    stage
+        .record(EventBody::Replaying {
+            recording_id: *id,
+            version: *version,
+        })
+        .await?;
     let mut replay = ReplayPlanner::new(course, model);
     replay.confirm(stage).await?;
     let end = follow(stage, Phase::Main, &mut replay, None).await?;
     stage.recorder.take_if(|_| !replay.has_healed);
-    Ok((end, replay.has_passed_final_check.then(|| course.end.clone())))
+    Ok((
+        end,
+        replay.has_passed_final_check.then(|| course.end.clone()),
+    ))
 }
 
 /// The task's recording, or why there is none to follow.
 fn replayable<'a>(assignment: &'a Assignment, stage: &Stage<'_>) -> Result<&'a Replayable, String> {
-    let recording =
-        assignment.recording.as_ref().ok_or("this goal has no recording for this platform and namespace")?;
-    let is_other = |(name, value): &(&String, &String)| stage.placeholders.variables.get(*name) != Some(*value);
-    match (&recording.course.needs_model, recording.course.pinned.iter().find(is_other)) {
+    let recording = assignment
+        .recording
+        .as_ref()
+        .ok_or("this goal has no recording for this platform and namespace")?;
+    let is_other = |(name, value): &(&String, &String)| {
+        stage.placeholders.variables.get(*name) != Some(*value)
+    };
+    match (
+        &recording.course.needs_model,
+        recording.course.pinned.iter().find(is_other),
+    ) {
         (Some(why), _) => Err(format!("this goal needs a model, since {why}")),
-        (_, Some((name, _))) => Err(format!("the steps that were recorded are for another value of {name}")),
-        _ if !assignment.earlier_steps.is_empty() && assignment.request.replay == Some(Replay::Auto) => {
+        (_, Some((name, _))) => Err(format!(
+            "the steps that were recorded are for another value of {name}"
+        )),
+        _ if !assignment.earlier_steps.is_empty()
+            && assignment.request.replay == Some(Replay::Auto) =>
+        {
             Err("an earlier attempt has sent input".to_owned())
         }
         _ => Ok(recording),
     }
 }
 
-async fn script(stage: &mut Stage<'_>, phase: Phase, steps: &[Step], max_steps: Option<u32>) -> Result<End, Fault> {
+async fn script(
+    stage: &mut Stage<'_>,
+    phase: Phase,
+    steps: &[Step],
+    max_steps: Option<u32>,
+) -> Result<End, Fault> {
     follow(stage, phase, &mut ScriptPlanner::new(steps), max_steps).await
 }
 
@@ -158,10 +248,21 @@ async fn follow(
         steps_left = steps_left.map(|left| left.saturating_sub(1));
         planner.learn(&planned.step, &result)?;
         match planned.step.action {
-            Action::Done { success: true, summary, .. } if result.error.is_none() => {
-                return Ok(End { summary, course: None });
+            Action::Done {
+                success: true,
+                summary,
+                ..
+            } if result.error.is_none() => {
+                return Ok(End {
+                    summary,
+                    course: None,
+                });
             }
-            Action::Done { success: false, summary, .. } => {
+            Action::Done {
+                success: false,
+                summary,
+                ..
+            } => {
                 return Err(Fault::task(
                     ErrorCode::GoalNotMet,
                     summary.unwrap_or_else(|| "the goal was not met".to_owned()),
@@ -186,12 +287,19 @@ async fn advance(
             held_back => Ok(held_back),
         };
         match next {
-            Ok(Some(planned)) if steps_left == Some(0) && !matches!(planned.step.action, Action::Done { .. }) => {
-                return Err(Fault::task(ErrorCode::MaxSteps, "the task was not finished within its max_steps"));
+            Ok(Some(planned))
+                if steps_left == Some(0) && !matches!(planned.step.action, Action::Done { .. }) =>
+            {
+                return Err(Fault::task(
+                    ErrorCode::MaxSteps,
+                    "the task was not finished within its max_steps",
+                ));
             }
             Ok(Some(mut planned)) => match stage.take(&mut planned).await {
                 Err(Fault::Deferred) if matches!(planned.author, Author::Caller(_)) => continue,
-                Err(Fault::Deferred) => held_back = Some(planned).filter(|planned| planned.author == Author::Script),
+                Err(Fault::Deferred) => {
+                    held_back = Some(planned).filter(|planned| planned.author == Author::Script)
+                }
                 taken => return taken.map(|result| Some((planned, result))),
             },
             Err(Fault::Deferred) => {}

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_gesture::Hand;
-use tapfleet_protocol::{EventBody, Output, Phase, Policy, QuestionKind, TaskRequest, worker::Assignment};
+use tapfleet_protocol::{
+    EventBody, Output, Phase, Policy, QuestionKind, TaskRequest, worker::Assignment,
+};
 use tapfleet_screen::{Frame, Observation};
 
 use crate::{
@@ -61,14 +63,23 @@ pub struct Remarks {
 impl<'a> Stage<'a> {
     pub fn new(assignment: &'a Assignment, world: Surroundings<'a>) -> Self {
         let request = &assignment.request;
-        let humanize =
-            request.humanize.unwrap_or_default().or(assignment.settings.humanize).or(world.settings.humanize);
-        assignment.secrets.iter().for_each(|(name, secret)| world.device.privacy.conceal(name, secret));
+        let humanize = request
+            .humanize
+            .unwrap_or_default()
+            .or(assignment.settings.humanize)
+            .or(world.settings.humanize);
+        assignment
+            .secrets
+            .iter()
+            .for_each(|(name, secret)| world.device.privacy.conceal(name, secret));
         Self {
             world,
             request,
             eyes: Eyes::new(world.device),
-            hand: Hand::new(humanize, ChaCha8Rng::seed_from_u64(assignment.seed.unsigned_abs())),
+            hand: Hand::new(
+                humanize,
+                ChaCha8Rng::seed_from_u64(assignment.seed.unsigned_abs()),
+            ),
             rhythm: Rhythm::default(),
             placeholders: Placeholders::new(assignment),
             output: assignment.output.clone(),
@@ -97,18 +108,31 @@ impl<'a> Stage<'a> {
     pub async fn record(&self, event: EventBody) -> Result<(), Fault> {
         self.save_hidden().await?;
         let event = redaction::event(self.world.device, &self.passwords.withheld_values(), event)?;
-        Ok(self.watchdog.excuse(self.world.journal.record(event)).await?)
+        Ok(self
+            .watchdog
+            .excuse(self.world.journal.record(event))
+            .await?)
     }
 
     pub fn needs_model(&mut self, why: &str) {
-        self.recorder.iter_mut().for_each(|recorder| recorder.needs_model(why));
+        self.recorder
+            .iter_mut()
+            .for_each(|recorder| recorder.needs_model(why));
     }
 
     /// Stores the newest frame, once for as long as the screen stays the same, and gives its name.
     pub fn keep_screenshot(&mut self) -> Option<String> {
         let frame = self.eyes.last_picture()?;
-        if !self.kept.as_ref().is_some_and(|(kept, _)| kept.same_as(&frame)) {
-            self.kept = self.world.journal.keep(frame.clone()).map(|name| (frame, name));
+        if !self
+            .kept
+            .as_ref()
+            .is_some_and(|(kept, _)| kept.same_as(&frame))
+        {
+            self.kept = self
+                .world
+                .journal
+                .keep(frame.clone())
+                .map(|name| (frame, name));
         }
         self.kept.as_ref().map(|(_, name)| name.clone())
     }

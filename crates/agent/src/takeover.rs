@@ -10,17 +10,31 @@ use crate::{fault::Fault, planner, stage::Stage};
 impl<'a> Stage<'a> {
     /// Carries out what callers send, until the task may go on. There is no answer if the time for one runs out.
     pub async fn attend(&mut self, awaited: Awaited) -> Result<Option<Answer>, Fault> {
-        let (remarks, was_attending) =
-            (std::mem::take(&mut self.remarks), std::mem::replace(&mut self.is_attending, true));
-        let attended = self.watchdog.clone().excuse(self.take_sent_actions(awaited)).await;
+        let (remarks, was_attending) = (
+            std::mem::take(&mut self.remarks),
+            std::mem::replace(&mut self.is_attending, true),
+        );
+        let attended = self
+            .watchdog
+            .clone()
+            .excuse(self.take_sent_actions(awaited))
+            .await;
         (self.remarks, self.is_attending) = (remarks, was_attending);
         self.eyes.distrust();
         attended
     }
 
     pub async fn sit_out_pause(&mut self) -> Result<(), Fault> {
-        let forgotten = || Fault::task(ErrorCode::Unanswered, "nobody resumed the task within its wait_timeout_s");
-        self.attend(Awaited::Resumption).await?.map(drop).ok_or_else(forgotten)
+        let forgotten = || {
+            Fault::task(
+                ErrorCode::Unanswered,
+                "nobody resumed the task within its wait_timeout_s",
+            )
+        };
+        self.attend(Awaited::Resumption)
+            .await?
+            .map(drop)
+            .ok_or_else(forgotten)
     }
 
     /// Ends when a long wait is to make way for a pause. It never does for a step that a caller sent.
@@ -55,8 +69,14 @@ impl<'a> Stage<'a> {
                 Ok(result) => {
                     self.needs_model("someone took the device over");
                     let action = planned.in_words();
-                    let failure = result.error.map(|error| format!(", which failed: {}", error.message));
-                    self.interventions.push(format!("{}: {action}{}", sent.sender, failure.unwrap_or_default()));
+                    let failure = result
+                        .error
+                        .map(|error| format!(", which failed: {}", error.message));
+                    self.interventions.push(format!(
+                        "{}: {action}{}",
+                        sent.sender,
+                        failure.unwrap_or_default()
+                    ));
                 }
                 Err(Fault::Deferred) => {}
                 Err(fault) => return Err(fault),

@@ -30,7 +30,11 @@ struct Clock {
 impl<'a> Watchdog<'a> {
     pub fn new(control: &'a dyn Control, timeout_s: u32) -> Self {
         let deadline = Instant::now() + Duration::from_secs(timeout_s.into());
-        Self { control, clock: watch::Sender::new(Clock { deadline, holds: 0 }), timeout_s }
+        Self {
+            control,
+            clock: watch::Sender::new(Clock { deadline, holds: 0 }),
+            timeout_s,
+        }
     }
 
     pub fn extend(&self, by: Duration) {
@@ -38,13 +42,19 @@ impl<'a> Watchdog<'a> {
     }
 
     pub fn time_left(&self) -> Duration {
-        self.clock.borrow().deadline.saturating_duration_since(Instant::now())
+        self.clock
+            .borrow()
+            .deadline
+            .saturating_duration_since(Instant::now())
     }
 
     /// Waits for the API or for a person. A long wait is not charged to the task.
     pub async fn excuse<T>(&self, wait: impl Future<Output = T>) -> T {
         self.clock.send_modify(|clock| clock.holds += 1);
-        let _hold = Hold { clock: &self.clock, began: Instant::now() };
+        let _hold = Hold {
+            clock: &self.clock,
+            began: Instant::now(),
+        };
         wait.await
     }
 
@@ -81,8 +91,9 @@ impl Drop for Hold<'_> {
     fn drop(&mut self) {
         self.clock.send_modify(|clock| {
             clock.holds -= 1;
-            clock.deadline +=
-                Some(self.began.elapsed()).filter(|lost| *lost > OUTAGE && clock.holds == 0).unwrap_or_default();
+            clock.deadline += Some(self.began.elapsed())
+                .filter(|lost| *lost > OUTAGE && clock.holds == 0)
+                .unwrap_or_default();
         });
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use reqwest::Method;
 use tapfleet_protocol::{
-    Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchWaitQuery, Page, PageQuery, Schedule,
-    ScheduleRequest,
+    Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchWaitQuery, Page,
+    PageQuery, Schedule, ScheduleRequest,
 };
 use uuid::Uuid;
 
@@ -14,8 +14,16 @@ use crate::{Client, REQUEST_TIMEOUT, Result, fetch, fetch_text, keyed, send};
 #[doc(hidden)]
 impl Client {
     /// With a key, a repeat of the same request gives the first batch and makes no second one.
-    pub async fn submit_batch(&self, request: &BatchRequest, idempotency_key: Option<&str>) -> Result<Batch> {
-        fetch(keyed(self.request(Method::POST, &["v1", "batches"]).json(request), idempotency_key)).await
+    pub async fn submit_batch(
+        &self,
+        request: &BatchRequest,
+        idempotency_key: Option<&str>,
+    ) -> Result<Batch> {
+        fetch(keyed(
+            self.request(Method::POST, &["v1", "batches"]).json(request),
+            idempotency_key,
+        ))
+        .await
     }
 
     pub async fn batches(&self, query: &BatchQuery) -> Result<Page<Batch>> {
@@ -26,7 +34,9 @@ impl Client {
     pub async fn batch(&self, id: Uuid, wait_s: u32) -> Result<Batch> {
         let request = self
             .request(Method::GET, &["v1", "batches", &id.to_string()])
-            .query(&BatchWaitQuery { wait_s: Some(wait_s) });
+            .query(&BatchWaitQuery {
+                wait_s: Some(wait_s),
+            });
         fetch(request.timeout(REQUEST_TIMEOUT + Duration::from_secs(wait_s.into()))).await
     }
 
@@ -40,7 +50,10 @@ impl Client {
 
     pub async fn batch_report(&self, id: Uuid, format: BatchReportFormat) -> Result<String> {
         let request = self.request(Method::GET, &["v1", "batches", &id.to_string(), "report"]);
-        fetch_text(request.query(&BatchReportQuery { format: Some(format) })).await
+        fetch_text(request.query(&BatchReportQuery {
+            format: Some(format),
+        }))
+        .await
     }
 
     pub async fn schedules(&self, query: &PageQuery) -> Result<Page<Schedule>> {
@@ -52,10 +65,16 @@ impl Client {
     }
 
     pub async fn store_schedule(&self, name: &str, request: &ScheduleRequest) -> Result<Schedule> {
-        fetch(self.request(Method::PUT, &["v1", "schedules", name]).json(request)).await
+        fetch(
+            self.request(Method::PUT, &["v1", "schedules", name])
+                .json(request),
+        )
+        .await
     }
 
     pub async fn delete_schedule(&self, name: &str) -> Result<()> {
-        send(self.request(Method::DELETE, &["v1", "schedules", name])).await.map(drop)
+        send(self.request(Method::DELETE, &["v1", "schedules", name]))
+            .await
+            .map(drop)
     }
 }

@@ -2,7 +2,9 @@
 
 use bytes::Bytes;
 use reqwest::Method;
-use tapfleet_protocol::{AppList, Device, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery};
+use tapfleet_protocol::{
+    AppList, Device, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery,
+};
 
 use crate::{Client, Error, Result, all_pages, bytes_of, fetch, send};
 
@@ -20,7 +22,15 @@ impl Client {
 
     /// Every page of [`Client::devices`].
     pub async fn all_devices(&self) -> Result<Vec<Device>> {
-        all_pages(async |cursor| self.devices(&DeviceQuery { cursor, limit: Some(1_000), status: None }).await).await
+        all_pages(async |cursor| {
+            self.devices(&DeviceQuery {
+                cursor,
+                limit: Some(1_000),
+                status: None,
+            })
+            .await
+        })
+        .await
     }
 
     pub async fn device(&self, name: &str) -> Result<Device> {
@@ -36,15 +46,28 @@ impl Client {
     }
 
     pub async fn remove_device(&self, name: &str) -> Result<()> {
-        send(self.request(Method::DELETE, &["v1", "devices", name])).await.map(drop)
+        send(self.request(Method::DELETE, &["v1", "devices", name]))
+            .await
+            .map(drop)
     }
 
     #[doc(hidden)]
     pub async fn screenshot(&self, name: &str, query: ScreenshotQuery) -> Result<Screenshot> {
-        let response = send(self.request(Method::GET, &["v1", "devices", name, "screenshot"]).query(&query)).await?;
-        let scale = response.headers().get("tapfleet-scale").and_then(|scale| scale.to_str().ok()?.parse().ok());
-        let scale = scale.ok_or_else(|| Error::Unreadable("the screenshot has no scale".to_owned()))?;
-        Ok(Screenshot { scale, bytes: bytes_of(response).await? })
+        let response = send(
+            self.request(Method::GET, &["v1", "devices", name, "screenshot"])
+                .query(&query),
+        )
+        .await?;
+        let scale = response
+            .headers()
+            .get("tapfleet-scale")
+            .and_then(|scale| scale.to_str().ok()?.parse().ok());
+        let scale =
+            scale.ok_or_else(|| Error::Unreadable("the screenshot has no scale".to_owned()))?;
+        Ok(Screenshot {
+            scale,
+            bytes: bytes_of(response).await?,
+        })
     }
 
     #[doc(hidden)]
@@ -54,6 +77,10 @@ impl Client {
 
     #[doc(hidden)]
     pub async fn elements(&self, name: &str, query: &ElementQuery) -> Result<ElementList> {
-        fetch(self.request(Method::GET, &["v1", "devices", name, "elements"]).query(query)).await
+        fetch(
+            self.request(Method::GET, &["v1", "devices", name, "elements"])
+                .query(query),
+        )
+        .await
     }
 }

@@ -11,7 +11,9 @@ pub enum Error {
     Refused(Problem),
     #[error("{0}")]
     Unreachable(String),
-    #[error("the API's reply cannot be read ({0}): check that the URL is a Tapfleet's, and not a newer one's")]
+    #[error(
+        "the API's reply cannot be read ({0}): check that the URL is a Tapfleet's, and not a newer one's"
+    )]
     Unreadable(String),
     #[error("{0}")]
     Setup(String),
@@ -29,7 +31,11 @@ impl Error {
 
     /// The `code` of the API's problem.
     pub fn code(&self) -> Option<&str> {
-        if let Self::Refused(problem) = self { Some(&problem.code) } else { None }
+        if let Self::Refused(problem) = self {
+            Some(&problem.code)
+        } else {
+            None
+        }
     }
 
     /// A proxy in front of the API answers in its own way.
@@ -46,8 +52,14 @@ impl Error {
 
     /// Not a `From`, which would make the version of reqwest a part of this crate's interface.
     pub(crate) fn unreachable(error: reqwest::Error) -> Self {
-        let origin = error.url().map(|url| format!(" at {}", url.origin().ascii_serialization())).unwrap_or_default();
-        let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |&error| error.source()).last();
+        let origin = error
+            .url()
+            .map(|url| format!(" at {}", url.origin().ascii_serialization()))
+            .unwrap_or_default();
+        let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |&error| {
+            error.source()
+        })
+        .last();
         Self::Unreachable(format!(
             "the API{origin} cannot be reached: {}",
             cause.map(ToString::to_string).unwrap_or_default()

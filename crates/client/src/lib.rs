@@ -53,14 +53,28 @@ impl Client {
 
     /// For an API whose certificate is signed by a private authority, which is given in PEM.
     pub fn trusting(url: &str, token: &str, authority: &[u8]) -> Result<Self> {
-        Self::over(url, token, &Transport { authority: authority.to_vec(), allows_plain_http: false })
+        Self::over(
+            url,
+            token,
+            &Transport {
+                authority: authority.to_vec(),
+                allows_plain_http: false,
+            },
+        )
     }
 
     pub fn over(url: &str, token: &str, transport: &Transport) -> Result<Self> {
         let trusted = reqwest::Certificate::from_pem_bundle(&transport.authority);
-        let trusted = trusted.map_err(|_| Error::Setup("the authority's certificate is not in PEM".to_owned()))?;
-        let base = Url::parse(url).ok().filter(|base| matches!(base.scheme(), "http" | "https"));
-        let base = base.ok_or_else(|| Error::Setup(format!("{url:?} is not a URL such as http://127.0.0.1:60008")))?;
+        let trusted = trusted
+            .map_err(|_| Error::Setup("the authority's certificate is not in PEM".to_owned()))?;
+        let base = Url::parse(url)
+            .ok()
+            .filter(|base| matches!(base.scheme(), "http" | "https"));
+        let base = base.ok_or_else(|| {
+            Error::Setup(format!(
+                "{url:?} is not a URL such as http://127.0.0.1:60008"
+            ))
+        })?;
         if is_plain_over_network(&base) && !transport.allows_plain_http {
             return Err(Error::Setup(format!(
                 "{} would get the token unencrypted: use https://, or set allow_plain_http on a network that you trust",
@@ -68,7 +82,9 @@ impl Client {
             )));
         }
         if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Error::Setup("the token has characters that no token has: copy it again".to_owned()));
+            return Err(Error::Setup(
+                "the token has characters that no token has: copy it again".to_owned(),
+            ));
         }
         let mut http = reqwest::Client::builder()
             .connect_timeout(Duration::from_secs(5))
@@ -81,7 +97,9 @@ impl Client {
             http = http.no_proxy();
         }
         Ok(Self {
-            http: http.build().map_err(|error| Error::Setup(error.to_string()))?,
+            http: http
+                .build()
+                .map_err(|error| Error::Setup(error.to_string()))?,
             base,
             token: token.trim().to_owned(),
         })
@@ -92,7 +110,8 @@ impl Client {
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        self.unbounded_request(method, path).timeout(REQUEST_TIMEOUT)
+        self.unbounded_request(method, path)
+            .timeout(REQUEST_TIMEOUT)
     }
 
     fn unbounded_request(&self, method: Method, path: &[&str]) -> RequestBuilder {
@@ -105,7 +124,9 @@ impl Client {
 }
 
 /// The items of every page of a list. `page` is given each cursor in turn.
-pub async fn all_pages<T>(mut page: impl AsyncFnMut(Option<String>) -> Result<Page<T>>) -> Result<Vec<T>> {
+pub async fn all_pages<T>(
+    mut page: impl AsyncFnMut(Option<String>) -> Result<Page<T>>,
+) -> Result<Vec<T>> {
     let mut all = page(None).await?;
     while all.next_cursor.is_some() {
         let next = page(all.next_cursor).await?;
@@ -117,7 +138,11 @@ pub async fn all_pages<T>(mut page: impl AsyncFnMut(Option<String>) -> Result<Pa
 
 async fn send(request: RequestBuilder) -> Result<Response> {
     let response = request.send().await.map_err(Error::unreachable)?;
-    if response.status().is_success() { Ok(response) } else { Err(Error::from_response(response).await) }
+    if response.status().is_success() {
+        Ok(response)
+    } else {
+        Err(Error::from_response(response).await)
+    }
 }
 
 async fn bytes_of(response: Response) -> Result<bytes::Bytes> {
@@ -134,15 +159,29 @@ async fn fetch_text(request: RequestBuilder) -> Result<String> {
 }
 
 fn keyed(request: RequestBuilder, idempotency_key: Option<&str>) -> RequestBuilder {
-    idempotency_key.into_iter().fold(request, |request, key| request.header("idempotency-key", key))
+    idempotency_key.into_iter().fold(request, |request, key| {
+        request.header("idempotency-key", key)
+    })
 }
 
 /// The data of each server-sent event, until the stream ends, breaks or falls silent.
-async fn listen(request: RequestBuilder) -> Result<impl Stream<Item = String> + Send + Unpin + use<>> {
+async fn listen(
+    request: RequestBuilder,
+) -> Result<impl Stream<Item = String> + Send + Unpin + use<>> {
     let silent = |_| Error::Unreachable("the API did not open the stream".to_owned());
-    let chunks = tokio::time::timeout(STREAM_SILENCE, send(request)).await.map_err(silent)??.bytes_stream();
+    let chunks = tokio::time::timeout(STREAM_SILENCE, send(request))
+        .await
+        .map_err(silent)??
+        .bytes_stream();
     let chunks = futures::stream::unfold(Box::pin(chunks), |mut chunks| async {
-        Some((tokio::time::timeout(STREAM_SILENCE, chunks.next()).await.ok()??, chunks))
+        Some((
+            tokio::time::timeout(STREAM_SILENCE, chunks.next())
+                .await
+                .ok()??,
+            chunks,
+        ))
     });
-    Ok(Box::pin(chunks.eventsource().scan((), |(), event| std::future::ready(event.ok().map(|event| event.data)))))
+    Ok(Box::pin(chunks.eventsource().scan((), |(), event| {
+        std::future::ready(event.ok().map(|event| event.data))
+    })))
 }

@@ -12,10 +12,17 @@ impl Client {
     }
 
     pub async fn store_secret(&self, name: &str, secret: &NewSecret) -> Result<()> {
-        send(self.request(Method::PUT, &["v1", "secrets", name]).json(secret)).await.map(drop)
+        send(
+            self.request(Method::PUT, &["v1", "secrets", name])
+                .json(secret),
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn delete_secret(&self, name: &str) -> Result<()> {
-        send(self.request(Method::DELETE, &["v1", "secrets", name])).await.map(drop)
+        send(self.request(Method::DELETE, &["v1", "secrets", name]))
+            .await
+            .map(drop)
     }
 }

@@ -22,6 +22,8 @@ impl Client {
     }
 
     pub async fn revoke_token(&self, id: Uuid) -> Result<()> {
-        send(self.request(Method::DELETE, &["v1", "tokens", &id.to_string()])).await.map(drop)
+        send(self.request(Method::DELETE, &["v1", "tokens", &id.to_string()]))
+            .await
+            .map(drop)
     }
 }

@@ -7,8 +7,8 @@ use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder};
 use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
 use tapfleet_protocol::worker::{
-    Assignment, Attach, Awaited, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply, Instruction, Look,
-    PROCESS_HEADER, Release, Sight,
+    Assignment, Attach, Awaited, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply,
+    Instruction, Look, PROCESS_HEADER, Release, Sight,
 };
 use uuid::Uuid;
 
@@ -29,8 +29,17 @@ impl WorkerClient {
         Self { client, process }
     }
 
-    pub async fn heartbeat(&self, heartbeat: &Heartbeat, timeout: Duration) -> Result<HeartbeatReply> {
-        fetch(self.request(Method::POST, &["heartbeat"]).json(heartbeat).timeout(timeout)).await
+    pub async fn heartbeat(
+        &self,
+        heartbeat: &Heartbeat,
+        timeout: Duration,
+    ) -> Result<HeartbeatReply> {
+        fetch(
+            self.request(Method::POST, &["heartbeat"])
+                .json(heartbeat)
+                .timeout(timeout),
+        )
+        .await
     }
 
     /// The devices of this process take no further task. Says whether one still has a lease.
@@ -49,7 +58,9 @@ impl WorkerClient {
     }
 
     pub async fn detach(&self, device: &str) -> Result<()> {
-        send(self.request(Method::DELETE, &["devices", device])).await.map(drop)
+        send(self.request(Method::DELETE, &["devices", device]))
+            .await
+            .map(drop)
     }
 
     /// An uploaded app of the task that holds the fence.
@@ -58,40 +69,81 @@ impl WorkerClient {
         fence: Fence,
         digest: &str,
     ) -> Result<impl Stream<Item = Result<Bytes>> + Send + Unpin + use<>> {
-        let response =
-            send(self.unbounded_request(Method::GET, &["leases", &fence.to_string(), "apps", digest])).await?;
-        Ok(response.bytes_stream().map(|chunk| chunk.map_err(crate::Error::unreachable)))
+        let response = send(
+            self.unbounded_request(Method::GET, &["leases", &fence.to_string(), "apps", digest]),
+        )
+        .await?;
+        Ok(response
+            .bytes_stream()
+            .map(|chunk| chunk.map_err(crate::Error::unreachable)))
     }
 
     pub async fn claim(&self, device: &str, fence: Fence, claim: Claim) -> Result<Assignment> {
-        fetch(self.request(Method::POST, &["devices", device, "claims", &fence.to_string()]).json(&claim)).await
+        fetch(
+            self.request(
+                Method::POST,
+                &["devices", device, "claims", &fence.to_string()],
+            )
+            .json(&claim),
+        )
+        .await
     }
 
     pub async fn record(&self, fence: Fence, entry: &Entry) -> Result<()> {
-        send(self.request(Method::POST, &["leases", &fence.to_string(), "events"]).json(entry)).await.map(drop)
+        send(
+            self.request(Method::POST, &["leases", &fence.to_string(), "events"])
+                .json(entry),
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn save_hidden(&self, fence: Fence, update: &HiddenUpdate) -> Result<()> {
-        send(self.request(Method::POST, &["leases", &fence.to_string(), "hidden"]).json(update)).await.map(drop)
+        send(
+            self.request(Method::POST, &["leases", &fence.to_string(), "hidden"])
+                .json(update),
+        )
+        .await
+        .map(drop)
     }
 
     /// What a loop that stands still is to do next, if that is known within a few seconds.
     pub async fn instruction(&self, fence: Fence, awaited: Awaited) -> Result<Option<Instruction>> {
-        fetch(self.request(Method::POST, &["leases", &fence.to_string(), "instruction"]).json(&awaited)).await
+        fetch(
+            self.request(Method::POST, &["leases", &fence.to_string(), "instruction"])
+                .json(&awaited),
+        )
+        .await
     }
 
     pub async fn upload(&self, fence: Fence, name: &str, bytes: Bytes) -> Result<()> {
-        send(self.request(Method::PUT, &["leases", &fence.to_string(), "artifacts", name]).body(bytes)).await.map(drop)
+        send(
+            self.request(
+                Method::PUT,
+                &["leases", &fence.to_string(), "artifacts", name],
+            )
+            .body(bytes),
+        )
+        .await
+        .map(drop)
     }
 
     /// For an artifact whose lease may have ended.
     pub async fn upload_late(&self, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
-        let request = self.request(Method::PUT, &["tasks", &task.to_string(), "artifacts", name]);
+        let request = self.request(
+            Method::PUT,
+            &["tasks", &task.to_string(), "artifacts", name],
+        );
         send(request.body(bytes)).await.map(drop)
     }
 
     pub async fn release(&self, fence: Fence, release: &Release) -> Result<()> {
-        send(self.request(Method::POST, &["leases", &fence.to_string(), "release"]).json(release)).await.map(drop)
+        send(
+            self.request(Method::POST, &["leases", &fence.to_string(), "release"])
+                .json(release),
+        )
+        .await
+        .map(drop)
     }
 
     /// Commands, until the stream breaks.
@@ -101,10 +153,21 @@ impl WorkerClient {
     }
 
     pub async fn answer(&self, look: &Look, sight: &Sight, payload: &[u8]) -> Result<()> {
-        let body = [serde_json::json!(sight).to_string().as_bytes(), b"\n", payload].concat();
-        send(self.request(Method::POST, &["looks", &look.replica.to_string(), &look.id.to_string()]).body(body))
-            .await
-            .map(drop)
+        let body = [
+            serde_json::json!(sight).to_string().as_bytes(),
+            b"\n",
+            payload,
+        ]
+        .concat();
+        send(
+            self.request(
+                Method::POST,
+                &["looks", &look.replica.to_string(), &look.id.to_string()],
+            )
+            .body(body),
+        )
+        .await
+        .map(drop)
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {

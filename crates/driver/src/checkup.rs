@@ -39,18 +39,28 @@ pub enum Level {
 
 impl Checkup {
     pub fn unreachable(why: impl ToString) -> Self {
-        Self { facts: None, findings: vec![Finding::new(Subject::Connection, Level::Failure, why)] }
+        Self {
+            facts: None,
+            findings: vec![Finding::new(Subject::Connection, Level::Failure, why)],
+        }
     }
 
     /// Why the device must get no work.
     pub fn fault(&self) -> Option<String> {
-        self.findings.iter().find(|finding| finding.level == Level::Failure).map(|finding| finding.detail.clone())
+        self.findings
+            .iter()
+            .find(|finding| finding.level == Level::Failure)
+            .map(|finding| finding.detail.clone())
     }
 }
 
 impl Finding {
     pub fn new(subject: Subject, level: Level, detail: impl ToString) -> Self {
-        Self { subject, level, detail: detail.to_string() }
+        Self {
+            subject,
+            level,
+            detail: detail.to_string(),
+        }
     }
 
     pub fn of(subject: Subject, outcome: Result<impl ToString, impl ToString>) -> Self {
@@ -62,6 +72,9 @@ impl Finding {
 
     #[must_use]
     pub fn at_worst(self, level: Level) -> Self {
-        Self { level: self.level.min(level), ..self }
+        Self {
+            level: self.level.min(level),
+            ..self
+        }
     }
 }

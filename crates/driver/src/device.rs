@@ -12,8 +12,8 @@ use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use crate::{
-    Alertness, Checkup, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Privacy, Subject,
-    onlookers::Onlookers,
+    Alertness, Checkup, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed,
+    Privacy, Subject, onlookers::Onlookers,
 };
 
 /// Typing key by key on a slow phone.
@@ -38,12 +38,23 @@ pub struct Device {
 impl Device {
     pub fn new(driver: Arc<dyn Driver>, timeout: Duration) -> Self {
         let (frame, tree, onlookers, privacy) = Default::default();
-        Self { driver, display: 0, timeout, frame, tree, onlookers, privacy }
+        Self {
+            driver,
+            display: 0,
+            timeout,
+            frame,
+            tree,
+            onlookers,
+            privacy,
+        }
     }
 
     #[must_use]
     pub fn on(&self, display: u32) -> Self {
-        Self { display, ..self.clone() }
+        Self {
+            display,
+            ..self.clone()
+        }
     }
 
     pub fn display(&self) -> u32 {
@@ -65,19 +76,33 @@ impl Device {
             Ok(facts) => facts,
             Err(error) => return Checkup::unreachable(error),
         };
-        let described: Vec<String> =
-            [wire_name(&facts.platform)].into_iter().chain(facts.labels.values().cloned()).collect();
+        let described: Vec<String> = [wire_name(&facts.platform)]
+            .into_iter()
+            .chain(facts.labels.values().cloned())
+            .collect();
         let screen = match self.frame().await {
             // Only a task can leave that screen.
-            Ok(frame) if frame.is_refused() => Finding::new(Subject::Screen, Level::Warning, PictureError::Refused),
+            Ok(frame) if frame.is_refused() => {
+                Finding::new(Subject::Screen, Level::Warning, PictureError::Refused)
+            }
             frame => Finding::of(Subject::Screen, frame.map(|frame| frame.size())),
         };
-        let own = timed("its self-check", self.timeout * 3, async { Ok(self.driver.diagnose().await) }).await;
-        let own = own.unwrap_or_else(|hung| vec![Finding::new(Subject::Tree, Level::Failure, hung)]);
-        let common = [Finding::new(Subject::Connection, Level::Ok, described.join(", ")), screen];
+        let own = timed("its self-check", self.timeout * 3, async {
+            Ok(self.driver.diagnose().await)
+        })
+        .await;
+        let own =
+            own.unwrap_or_else(|hung| vec![Finding::new(Subject::Tree, Level::Failure, hung)]);
+        let common = [
+            Finding::new(Subject::Connection, Level::Ok, described.join(", ")),
+            screen,
+        ];
         self.frame.forget();
         self.onlookers.forget_screen();
-        Checkup { facts: Some(facts), findings: common.into_iter().chain(own).collect() }
+        Checkup {
+            facts: Some(facts),
+            findings: common.into_iter().chain(own).collect(),
+        }
     }
 
     /// A capture changes nothing, so one that fails or hangs is tried once more.
@@ -95,10 +120,17 @@ impl Device {
     async fn tree(&self) -> Result<Arc<Tree>, DriverError> {
         let limit = self.timeout * 2;
         // A hung application can stall its tree while the device is well, so this timeout does not lose the device.
-        let stalled = |_| Err(DriverError::Failed(format!("the element tree took over {} s", limit.as_secs())));
+        let stalled = |_| {
+            Err(DriverError::Failed(format!(
+                "the element tree took over {} s",
+                limit.as_secs()
+            )))
+        };
         self.tree
             .get(self.display, async {
-                tokio::time::timeout(limit, self.driver.elements(self.display)).await.unwrap_or_else(stalled)
+                tokio::time::timeout(limit, self.driver.elements(self.display))
+                    .await
+                    .unwrap_or_else(stalled)
             })
             .await
     }
@@ -115,10 +147,16 @@ impl Device {
     /// For a live view, which looks many times a second: the tree is read only when the screen has changed.
     pub async fn observe_again(&self) -> Result<Observation, DriverError> {
         let frame = self.frame().await?;
-        if let Some(same) = self.onlookers.last_seen(self.display).filter(|seen| seen.frame.same_as(&frame)) {
+        if let Some(same) = self
+            .onlookers
+            .last_seen(self.display)
+            .filter(|seen| seen.frame.same_as(&frame))
+        {
             return Ok(same);
         }
-        self.complete(frame).await.inspect(|seen| self.onlookers.see(self.display, seen))
+        self.complete(frame)
+            .await
+            .inspect(|seen| self.onlookers.see(self.display, seen))
     }
 
     /// Keeps a tree whose numbers a caller has been given, and gives the id that they come back with.
@@ -135,7 +173,12 @@ impl Device {
         // A tree without the secret ends its exposure, and the frame may be from before it went.
         let (was_exposed, mut tree) = (self.privacy.is_exposed(), self.tree().await);
         // A mask in a secret's old place would hide nothing.
-        if let Some(lag) = tree.as_ref().ok().and_then(|tree| tree.lag()).filter(|_| was_exposed) {
+        if let Some(lag) = tree
+            .as_ref()
+            .ok()
+            .and_then(|tree| tree.lag())
+            .filter(|_| was_exposed)
+        {
             tokio::time::sleep(lag).await;
             tree = self.tree().await;
         }
@@ -147,7 +190,11 @@ impl Device {
             && let Some(hidden) = &mut seen.hidden
         {
             // Whatever moved while the tree was read may not be where the tree says.
-            hidden.extend(self.frame().await?.difference(&seen.frame, seen.frame.size().into()));
+            hidden.extend(
+                self.frame()
+                    .await?
+                    .difference(&seen.frame, seen.frame.size().into()),
+            );
         }
         Ok(seen)
     }
@@ -159,7 +206,11 @@ impl Device {
 
     /// A frame whose tree is not worth waiting for. Nothing says what it shows, so it gives no picture.
     pub fn without_tree(&self, frame: Arc<Frame>, why: String) -> Observation {
-        Observation { frame, tree: Err(why), hidden: None }
+        Observation {
+            frame,
+            tree: Err(why),
+            hidden: None,
+        }
     }
 
     async fn veiled(
@@ -173,28 +224,54 @@ impl Device {
                 if cover.has_news {
                     self.privacy.suspect(self.sole_app().await);
                 }
-                Ok(Observation { frame, tree: Ok(Arc::new(tree)), hidden: cover.hidden })
+                Ok(Observation {
+                    frame,
+                    tree: Ok(Arc::new(tree)),
+                    hidden: cover.hidden,
+                })
             }
             Err(lost @ DriverError::Lost(_)) => Err(lost),
             Err(error) => {
-                let app = if self.privacy.has_suspects() { self.sole_app().await } else { None };
+                let app = if self.privacy.has_suspects() {
+                    self.sole_app().await
+                } else {
+                    None
+                };
                 let hidden = (!self.privacy.may_show(self.display, app.as_deref())).then(Vec::new);
-                Ok(Observation { frame, tree: Err(self.privacy.redact(&error.to_string())), hidden })
+                Ok(Observation {
+                    frame,
+                    tree: Err(self.privacy.redact(&error.to_string())),
+                    hidden,
+                })
             }
         }
     }
 
     /// The app that is all that the screen shows, if one is known to be.
     async fn sole_app(&self) -> Option<String> {
-        self.front().await.ok()?.filter(|front| front.fills_screen).map(|front| front.id)
+        self.front()
+            .await
+            .ok()?
+            .filter(|front| front.fills_screen)
+            .map(|front| front.id)
     }
 
     pub async fn front(&self) -> Result<Option<Front>, DriverError> {
-        timed("a look for the app in front", self.timeout, self.driver.front()).await
+        timed(
+            "a look for the app in front",
+            self.timeout,
+            self.driver.front(),
+        )
+        .await
     }
 
     pub async fn is_in_password(&self) -> Result<Option<bool>, DriverError> {
-        timed("a look for the focus", self.timeout * 2, self.driver.is_in_password()).await
+        timed(
+            "a look for the focus",
+            self.timeout * 2,
+            self.driver.is_in_password(),
+        )
+        .await
     }
 
     /// Notes that a secret is about to be typed, so that this can be saved before it is.
@@ -206,10 +283,16 @@ impl Device {
 
     pub async fn perform(&self, input: &Input) -> Result<Performed, DriverError> {
         let limit = match input {
-            Input::Pointer(gesture) => self.timeout + Duration::from_millis(gesture.duration_ms().into()),
+            Input::Pointer(gesture) => {
+                self.timeout + Duration::from_millis(gesture.duration_ms().into())
+            }
             Input::Wheel { .. } | Input::Keys(_) => self.timeout,
-            Input::Text(text) => self.timeout * 5 + TIME_A_CHARACTER * text.len().min(10_000) as u32,
-            Input::Secret(Secret(text)) => self.timeout * 5 + TIME_A_SECRET_CHARACTER * text.len().min(4_000) as u32,
+            Input::Text(text) => {
+                self.timeout * 5 + TIME_A_CHARACTER * text.len().min(10_000) as u32
+            }
+            Input::Secret(Secret(text)) => {
+                self.timeout * 5 + TIME_A_SECRET_CHARACTER * text.len().min(4_000) as u32
+            }
             Input::Install(_) | Input::Replace(_) => self.timeout * 15,
             _ => self.timeout * 5,
         };
@@ -219,16 +302,34 @@ impl Device {
         timed("input", limit, self.driver.perform(self.display, input)).await
     }
 
-    pub async fn element_at(&self, point: Point) -> Result<Option<tapfleet_protocol::Element>, DriverError> {
-        timed("a look at a point", self.timeout, self.driver.element_at(self.display, point)).await
+    pub async fn element_at(
+        &self,
+        point: Point,
+    ) -> Result<Option<tapfleet_protocol::Element>, DriverError> {
+        timed(
+            "a look at a point",
+            self.timeout,
+            self.driver.element_at(self.display, point),
+        )
+        .await
     }
 
     pub async fn is_asked_by_app_under_test(&self) -> Result<bool, DriverError> {
-        timed("a look for the app that asks", self.timeout, self.driver.is_asked_by_app_under_test()).await
+        timed(
+            "a look for the app that asks",
+            self.timeout,
+            self.driver.is_asked_by_app_under_test(),
+        )
+        .await
     }
 
     pub async fn pointer(&self) -> Result<Point, DriverError> {
-        timed("a look for the pointer", self.timeout, self.driver.pointer()).await
+        timed(
+            "a look for the pointer",
+            self.timeout,
+            self.driver.pointer(),
+        )
+        .await
     }
 
     pub async fn begin(&self) -> Result<Alertness, DriverError> {
@@ -285,7 +386,10 @@ impl<T> Shared<T> {
     ) -> Result<Arc<T>, DriverError> {
         let asked = Instant::now();
         let mut last = self.0.lock().await;
-        if let Some((.., value)) = last.as_ref().filter(|(began, of, _)| *began > asked && *of == display) {
+        if let Some((.., value)) = last
+            .as_ref()
+            .filter(|(began, of, _)| *began > asked && *of == display)
+        {
             return Ok(value.clone());
         }
         let began = Instant::now();
@@ -317,7 +421,10 @@ mod tests {
         trees: AtomicU32,
     }
 
-    const PAGE: Size = Size { width: 100, height: 100 };
+    const PAGE: Size = Size {
+        width: 100,
+        height: 100,
+    };
 
     #[async_trait::async_trait]
     impl Driver for Fleeting {
@@ -326,15 +433,42 @@ mod tests {
         }
 
         async fn capture(&self, _: u32) -> Result<Frame, DriverError> {
-            let shade = if self.captures.fetch_add(1, Ordering::Relaxed) == 0 { 0 } else { 255 };
-            Ok(Frame::from_bgrx(PAGE, PAGE, vec![shade; Frame::byte_length(PAGE)?])?)
+            let shade = if self.captures.fetch_add(1, Ordering::Relaxed) == 0 {
+                0
+            } else {
+                255
+            };
+            Ok(Frame::from_bgrx(
+                PAGE,
+                PAGE,
+                vec![shade; Frame::byte_length(PAGE)?],
+            )?)
         }
 
         async fn elements(&self, _: u32) -> Result<Tree, DriverError> {
-            let text = if self.trees.fetch_add(1, Ordering::Relaxed) == 0 { "4711" } else { "Welcome" }.to_owned();
-            let element =
-                Element { role: "document".into(), text, clickable: true, bounds: PAGE.into(), ..Element::default() };
-            Ok(Tree::new(vec![Node { element, children: vec![] }; 5], PAGE))
+            let text = if self.trees.fetch_add(1, Ordering::Relaxed) == 0 {
+                "4711"
+            } else {
+                "Welcome"
+            }
+            .to_owned();
+            let element = Element {
+                role: "document".into(),
+                text,
+                clickable: true,
+                bounds: PAGE.into(),
+                ..Element::default()
+            };
+            Ok(Tree::new(
+                vec![
+                    Node {
+                        element,
+                        children: vec![]
+                    };
+                    5
+                ],
+                PAGE,
+            ))
         }
 
         async fn perform(&self, _: u32, _: &Input) -> Result<Performed, DriverError> {
@@ -348,11 +482,17 @@ mod tests {
 
     #[tokio::test]
     async fn a_secret_that_goes_while_the_tree_is_awaited_is_masked_in_the_earlier_frame() {
-        let (device, pin) = (Device::new(Arc::new(Fleeting::default()), CLOSING), Secret("4711".into()));
+        let (device, pin) = (
+            Device::new(Arc::new(Fleeting::default()), CLOSING),
+            Secret("4711".into()),
+        );
         device.privacy.conceal("pin", &pin);
         device.perform(&Input::Secret(pin)).await.unwrap();
         device.privacy.end_task();
-        assert_eq!(device.observe().await.unwrap().hidden, Some(vec![PAGE.into()]));
+        assert_eq!(
+            device.observe().await.unwrap().hidden,
+            Some(vec![PAGE.into()])
+        );
     }
 
     #[tokio::test]
@@ -365,7 +505,10 @@ mod tests {
             })
         };
         let (first, second, third) = tokio::join!(biased; get(), get(), get());
-        assert_eq!([first, second, third].map(|fetched| *fetched.unwrap()), [0, 1, 1]);
+        assert_eq!(
+            [first, second, third].map(|fetched| *fetched.unwrap()),
+            [0, 1, 1]
+        );
         assert_eq!(*get().await.unwrap(), 2);
     }
 }

@@ -34,7 +34,9 @@ pub trait Driver: Send + Sync {
 
     /// Where the mouse pointer is, as a logical point among all displays.
     async fn pointer(&self) -> Result<Point, DriverError> {
-        Err(DriverError::Unsupported("this device has no pointer".to_owned()))
+        Err(DriverError::Unsupported(
+            "this device has no pointer".to_owned(),
+        ))
     }
 
     /// The element that a press at this point would reach, where the application itself can tell, as a web page can.
@@ -149,7 +151,9 @@ pub struct Performed {
 
 impl Performed {
     pub fn noting(note: impl Into<String>) -> Self {
-        Self { note: Some(note.into()) }
+        Self {
+            note: Some(note.into()),
+        }
     }
 }
 
@@ -174,7 +178,9 @@ impl DriverError {
     }
 
     pub fn no_display(display: u32, count: usize) -> Self {
-        Self::Unsupported(format!("there is no display {display}: the device has {count}, counted from 0"))
+        Self::Unsupported(format!(
+            "there is no display {display}: the device has {count}, counted from 0"
+        ))
     }
 }
 

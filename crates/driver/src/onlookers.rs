@@ -21,7 +21,11 @@ struct Kept {
 
 impl Onlookers {
     pub fn last_seen(&self, display: u32) -> Option<Observation> {
-        self.kept().screen.clone().filter(|(seen_on, _)| *seen_on == display).map(|(_, seen)| seen)
+        self.kept()
+            .screen
+            .clone()
+            .filter(|(seen_on, _)| *seen_on == display)
+            .map(|(_, seen)| seen)
     }
 
     /// A screen whose tree failed is looked at afresh.
@@ -35,7 +39,10 @@ impl Onlookers {
 
     pub fn list(&self, tree: Arc<Tree>) -> Uuid {
         let lists = &mut self.kept().lists;
-        let same = lists.iter().position(|(_, listed)| *listed == tree).and_then(|place| lists.remove(place));
+        let same = lists
+            .iter()
+            .position(|(_, listed)| *listed == tree)
+            .and_then(|place| lists.remove(place));
         let id = same.map_or_else(Uuid::now_v7, |(id, _)| id);
         lists.push_front((id, tree));
         lists.truncate(MOST_LISTS);
@@ -43,7 +50,11 @@ impl Onlookers {
     }
 
     pub fn listed(&self, id: Uuid) -> Option<Arc<Tree>> {
-        self.kept().lists.iter().find(|(listed, _)| *listed == id).map(|(_, tree)| tree.clone())
+        self.kept()
+            .lists
+            .iter()
+            .find(|(listed, _)| *listed == id)
+            .map(|(_, tree)| tree.clone())
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {

@@ -45,10 +45,14 @@ impl Privacy {
     pub fn conceal_password(&self, password: &Secret, replaces: bool) {
         let mut known = self.known();
         let earlier = known.last_password.take().filter(|_| replaces);
-        if password.0.trim().chars().count() < Secret::LEAST_CHARS || known.secrets.contains(password) {
+        if password.0.trim().chars().count() < Secret::LEAST_CHARS
+            || known.secrets.contains(password)
+        {
             return;
         }
-        earlier.iter().for_each(|earlier| known.secrets.remove(&earlier.value));
+        earlier
+            .iter()
+            .for_each(|earlier| known.secrets.remove(&earlier.value));
         let id = earlier.map_or_else(Uuid::now_v7, |earlier| earlier.id);
         known.last_password = known.add(id, TYPED_PASSWORD_NAME, password);
     }
@@ -86,7 +90,13 @@ impl Privacy {
     pub fn unsaved(&self) -> (Hidden, bool) {
         let known = self.known();
         let is_news = !known.unsaved.is_empty() || known.exposure != known.saved_exposure;
-        (Hidden { values: known.unsaved.clone(), exposure: known.exposure.clone() }, is_news)
+        (
+            Hidden {
+                values: known.unsaved.clone(),
+                exposure: known.exposure.clone(),
+            },
+            is_news,
+        )
     }
 
     pub fn note_saved(&self, saved: Hidden) {
@@ -116,8 +126,14 @@ impl Privacy {
 
     /// Whether a screen whose tree has failed may show what must be hidden. `app` is the one that fills it.
     pub(crate) fn may_show(&self, display: u32, app: Option<&str>) -> bool {
-        let Exposure { secret_on, private_on, apps } = &self.known().exposure;
-        let is_suspect = apps.iter().any(|suspect| suspect.is_empty() || app.is_none_or(|app| app == suspect));
+        let Exposure {
+            secret_on,
+            private_on,
+            apps,
+        } = &self.known().exposure;
+        let is_suspect = apps
+            .iter()
+            .any(|suspect| suspect.is_empty() || app.is_none_or(|app| app == suspect));
         !secret_on.is_empty() || private_on.contains(&display) || is_suspect
     }
 
@@ -134,10 +150,17 @@ impl Privacy {
         } else {
             known.exposure.private_on.remove(&display);
         }
-        let areas = if veil.has_secret || veil.has_card { veil.areas.clone() } else { Vec::new() };
+        let areas = if veil.has_secret || veil.has_card {
+            veil.areas.clone()
+        } else {
+            Vec::new()
+        };
         let has_news = !areas.is_empty() && areas != known.last_areas;
         known.last_areas = areas;
-        Cover { hidden: (is_readable || known.exposure.secret_on.is_empty()).then_some(veil.areas), has_news }
+        Cover {
+            hidden: (is_readable || known.exposure.secret_on.is_empty()).then_some(veil.areas),
+            has_news,
+        }
     }
 
     fn known(&self) -> MutexGuard<'_, Knowledge> {
@@ -148,7 +171,14 @@ impl Privacy {
 impl Knowledge {
     /// Gives the value if it is new.
     fn add(&mut self, id: Uuid, name: &str, secret: &Secret) -> Option<HiddenValue> {
-        let new = HiddenValue { id, name: name.to_owned(), value: secret.clone() };
-        self.secrets.add(name, secret).then_some(new).inspect(|new| self.unsaved.push(new.clone()))
+        let new = HiddenValue {
+            id,
+            name: name.to_owned(),
+            value: secret.clone(),
+        };
+        self.secrets
+            .add(name, secret)
+            .then_some(new)
+            .inspect(|new| self.unsaved.push(new.clone()))
     }
 }

@@ -8,7 +8,9 @@ mod tests;
 mod w3c;
 
 use rand::{Rng, RngExt};
-use tapfleet_protocol::{Button, Direction, Gesture, Humanize, Point, Rect, Size, Stroke, Waypoint};
+use tapfleet_protocol::{
+    Button, Direction, Gesture, Humanize, Point, Rect, Size, Stroke, Waypoint,
+};
 
 pub use w3c::w3c_actions;
 
@@ -30,7 +32,10 @@ pub struct Aim {
 
 impl Aim {
     pub fn center_of(bounds: Rect) -> Self {
-        Self { point: bounds.center(), bounds }
+        Self {
+            point: bounds.center(),
+            bounds,
+        }
     }
 }
 
@@ -41,37 +46,73 @@ pub struct Hand<R> {
 
 impl<R: Rng> Hand<R> {
     pub fn new(settings: Humanize, random: R) -> Self {
-        Self { style: Style::from(settings), random }
+        Self {
+            style: Style::from(settings),
+            random,
+        }
     }
 
     pub fn hover(&mut self, aim: Aim, screen: Size) -> Gesture {
         let point = self.land(aim, screen);
-        Gesture { button: None, strokes: vec![Stroke { points: vec![Waypoint::new(point, 0)] }] }
+        Gesture {
+            button: None,
+            strokes: vec![Stroke {
+                points: vec![Waypoint::new(point, 0)],
+            }],
+        }
     }
 
     pub fn tap(&mut self, aim: Aim, screen: Size, button: Button) -> Gesture {
         self.long_press(aim, screen, button, TAP_MS)
     }
 
-    pub fn long_press(&mut self, aim: Aim, screen: Size, button: Button, duration_ms: u32) -> Gesture {
+    pub fn long_press(
+        &mut self,
+        aim: Aim,
+        screen: Size,
+        button: Button,
+        duration_ms: u32,
+    ) -> Gesture {
         let point = self.land(aim, screen);
-        Gesture { button: Some(button), strokes: vec![press(point, 0, self.vary(duration_ms))] }
+        Gesture {
+            button: Some(button),
+            strokes: vec![press(point, 0, self.vary(duration_ms))],
+        }
     }
 
     /// Both taps land on one point: desktops allow only a few pixels between them.
-    pub fn double_tap(&mut self, aim: Aim, screen: Size, button: Button, interval_ms: u32) -> Gesture {
+    pub fn double_tap(
+        &mut self,
+        aim: Aim,
+        screen: Size,
+        button: Button,
+        interval_ms: u32,
+    ) -> Gesture {
         let point = self.land(aim, screen);
         let (first, pause, second) = (self.vary(TAP_MS), self.vary(interval_ms), self.vary(TAP_MS));
-        Gesture { button: Some(button), strokes: vec![press(point, 0, first), press(point, first + pause, second)] }
+        Gesture {
+            button: Some(button),
+            strokes: vec![press(point, 0, first), press(point, first + pause, second)],
+        }
     }
 
     pub fn swipe(&mut self, from: Point, to: Point, screen: Size, duration_ms: u32) -> Gesture {
         let points = self.travel(from, to, screen, 0, duration_ms);
-        Gesture { button: Some(Button::Left), strokes: vec![Stroke { points }] }
+        Gesture {
+            button: Some(Button::Left),
+            strokes: vec![Stroke { points }],
+        }
     }
 
     /// A swipe that first rests for `pick_up_ms`, and rests again before it lets go.
-    pub fn drag(&mut self, from: Point, to: Point, screen: Size, pick_up_ms: u32, duration_ms: u32) -> Gesture {
+    pub fn drag(
+        &mut self,
+        from: Point,
+        to: Point,
+        screen: Size,
+        pick_up_ms: u32,
+        duration_ms: u32,
+    ) -> Gesture {
         let departure = self.vary(pick_up_ms);
         let mut points = vec![Waypoint::new(from, 0)];
         points.extend(self.travel(from, to, screen, departure, duration_ms));
@@ -81,8 +122,10 @@ impl<R: Rng> Hand<R> {
     /// A finger's swipe across 30 to 50% of `area`, away from the side that is to be revealed, and without a fling.
     pub fn scroll(&mut self, area: Rect, reveal: Direction, screen: Size) -> Gesture {
         let half = (0.4 + self.style.scroll_spread * self.random.random_range(-1.0..=1.0)) / 2.0;
-        let (across, along) =
-            ((f64::from(area.width) * half).round() as i32, (f64::from(area.height) * half).round() as i32);
+        let (across, along) = (
+            (f64::from(area.width) * half).round() as i32,
+            (f64::from(area.height) * half).round() as i32,
+        );
         let (x, y) = match reveal {
             Direction::Up => (0, -along),
             Direction::Down => (0, along),
@@ -90,28 +133,53 @@ impl<R: Rng> Hand<R> {
             Direction::Right => (across, 0),
         };
         let center = area.center();
-        let [from, to] = [1, -1].map(|side| Point { x: center.x + side * x, y: center.y + side * y });
+        let [from, to] = [1, -1].map(|side| Point {
+            x: center.x + side * x,
+            y: center.y + side * y,
+        });
         let points = self.travel(from, to, screen, 0, SCROLL_MS);
         self.coming_to_rest(points)
     }
 
     fn coming_to_rest(&mut self, mut points: Vec<Waypoint>) -> Gesture {
         let rest = self.vary(DROP_MS);
-        points.extend(points.last().map(|last| Waypoint { at_ms: last.at_ms + rest, ..*last }));
-        Gesture { button: Some(Button::Left), strokes: vec![Stroke { points }] }
+        points.extend(points.last().map(|last| Waypoint {
+            at_ms: last.at_ms + rest,
+            ..*last
+        }));
+        Gesture {
+            button: Some(Button::Left),
+            strokes: vec![Stroke { points }],
+        }
     }
 
-    fn travel(&mut self, from: Point, to: Point, screen: Size, start_ms: u32, duration_ms: u32) -> Vec<Waypoint> {
+    fn travel(
+        &mut self,
+        from: Point,
+        to: Point,
+        screen: Size,
+        start_ms: u32,
+        duration_ms: u32,
+    ) -> Vec<Waypoint> {
         let duration_ms = self.vary(duration_ms);
         let points = path::arc(from, to, screen.into(), &self.style, &mut self.random);
         let legs = (points.len() - 1) as u64;
         let at_ms = |leg: u64| start_ms + (u64::from(duration_ms) * leg / legs) as u32;
-        points.into_iter().zip(0..).map(|(point, leg)| Waypoint::new(point, at_ms(leg))).collect()
+        points
+            .into_iter()
+            .zip(0..)
+            .map(|(point, leg)| Waypoint::new(point, at_ms(leg)))
+            .collect()
     }
 
     fn land(&mut self, aim: Aim, screen: Size) -> Point {
         match aim.bounds.intersection(screen.into()) {
-            Some(allowed) => scatter::point(aim.point, allowed, self.style.tap_radius_px, &mut self.random),
+            Some(allowed) => scatter::point(
+                aim.point,
+                allowed,
+                self.style.tap_radius_px,
+                &mut self.random,
+            ),
             None => aim.point,
         }
     }
@@ -122,5 +190,10 @@ impl<R: Rng> Hand<R> {
 }
 
 fn press(point: Point, start_ms: u32, duration_ms: u32) -> Stroke {
-    Stroke { points: vec![Waypoint::new(point, start_ms), Waypoint::new(point, start_ms + duration_ms)] }
+    Stroke {
+        points: vec![
+            Waypoint::new(point, start_ms),
+            Waypoint::new(point, start_ms + duration_ms),
+        ],
+    }
 }

@@ -6,7 +6,13 @@ use tapfleet_protocol::{Point, Rect};
 use crate::style::Style;
 
 /// The points of one smooth arc, to be visited at equal intervals: they bunch at the ends, where a finger is slow.
-pub fn arc(from: Point, to: Point, screen: Rect, style: &Style, random: &mut impl Rng) -> Vec<Point> {
+pub fn arc(
+    from: Point,
+    to: Point,
+    screen: Rect,
+    style: &Style,
+    random: &mut impl Rng,
+) -> Vec<Point> {
     let interior = if from == to { 0 } else { style.swipe_waypoints };
     let side = if random.random() { 1.0 } else { -1.0 };
     let bow = side * style.swipe_curvature * random.random_range(0.5..=1.0);

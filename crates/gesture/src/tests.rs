@@ -3,7 +3,10 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 
 use super::*;
 
-const SCREEN: Size = Size { width: 1080, height: 2400 };
+const SCREEN: Size = Size {
+    width: 1080,
+    height: 2400,
+};
 
 fn hand(settings: Humanize, seed: u64) -> Hand<ChaCha8Rng> {
     Hand::new(settings, ChaCha8Rng::seed_from_u64(seed))
@@ -15,18 +18,21 @@ fn points() -> impl Strategy<Value = Point> {
 }
 
 fn settings() -> impl Strategy<Value = Humanize> {
-    (0.0..100.0, 0.0..=1.0, 0..40u32, 0.0..=1.0).prop_map(|(radius, curvature, waypoints, spread)| Humanize {
-        tap_radius_px: Some(radius),
-        swipe_curvature: Some(curvature),
-        swipe_waypoints: Some(waypoints),
-        duration_spread: Some(spread),
-        ..Humanize::default()
-    })
+    (0.0..100.0, 0.0..=1.0, 0..40u32, 0.0..=1.0).prop_map(
+        |(radius, curvature, waypoints, spread)| Humanize {
+            tap_radius_px: Some(radius),
+            swipe_curvature: Some(curvature),
+            swipe_waypoints: Some(waypoints),
+            duration_spread: Some(spread),
+            ..Humanize::default()
+        },
+    )
 }
 
 /// The signed distance of `point` from the line through `from` and `to`.
 fn deviation(from: Point, to: Point, point: Point) -> f64 {
-    f64::from((to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x)) / from.distance_to(to)
+    f64::from((to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x))
+        / from.distance_to(to)
 }
 
 proptest! {
@@ -92,10 +98,17 @@ fn taps_scatter_around_the_point_and_a_seed_repeats_them() {
     let aim = Aim::center_of(SCREEN.into());
     let taps = |seed: u64| {
         let mut hand = hand(Humanize::default(), seed);
-        (0..2_000).map(|_| hand.tap(aim, SCREEN, Button::Left).strokes[0].points[0].point()).collect::<Vec<_>>()
+        (0..2_000)
+            .map(|_| hand.tap(aim, SCREEN, Button::Left).strokes[0].points[0].point())
+            .collect::<Vec<_>>()
     };
     let landed = taps(7);
-    let within = |radius: f64| landed.iter().filter(|point| point.distance_to(aim.point) <= radius).count();
+    let within = |radius: f64| {
+        landed
+            .iter()
+            .filter(|point| point.distance_to(aim.point) <= radius)
+            .count()
+    };
     // A uniform scatter would put a quarter within half the radius; this Gaussian puts nearly half there.
     assert!((800..1_200).contains(&within(2.5)), "{}", within(2.5));
     assert_eq!(within(5.0), 2_000);
@@ -106,7 +119,11 @@ fn taps_scatter_around_the_point_and_a_seed_repeats_them() {
 #[test]
 fn a_swipe_bows_and_is_slowest_at_its_ends() {
     let (from, to) = (Point { x: 540, y: 2000 }, Point { x: 540, y: 1000 });
-    let path = hand(Humanize::default(), 1).swipe(from, to, SCREEN, 500).strokes.remove(0).points;
+    let path = hand(Humanize::default(), 1)
+        .swipe(from, to, SCREEN, 500)
+        .strokes
+        .remove(0)
+        .points;
     assert!((70.0..=150.0).contains(&deviation(from, to, path[4].point()).abs()));
     let leg = |index: usize| path[index].point().distance_to(path[index + 1].point());
     assert!(leg(4) > 2.0 * leg(0) && leg(4) > 2.0 * leg(8));
@@ -115,29 +132,62 @@ fn a_swipe_bows_and_is_slowest_at_its_ends() {
 #[test]
 fn a_path_of_no_length_has_no_waypoints() {
     let point = Point { x: 5, y: 5 };
-    assert_eq!(hand(Humanize::default(), 1).swipe(point, point, SCREEN, 500).strokes[0].points.len(), 2);
+    assert_eq!(
+        hand(Humanize::default(), 1)
+            .swipe(point, point, SCREEN, 500)
+            .strokes[0]
+            .points
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn a_drag_rests_at_both_ends() {
     let (from, to) = (Point { x: 10, y: 10 }, Point { x: 90, y: 10 });
-    let exact = Humanize { enabled: Some(false), ..Humanize::default() };
-    let expected = [(from, 0), (from, 600), (to, 1_000), (to, 1_100)].map(|(point, at)| Waypoint::new(point, at));
-    assert_eq!(hand(exact, 1).drag(from, to, SCREEN, 600, 400).strokes[0].points, expected);
+    let exact = Humanize {
+        enabled: Some(false),
+        ..Humanize::default()
+    };
+    let expected = [(from, 0), (from, 600), (to, 1_000), (to, 1_100)]
+        .map(|(point, at)| Waypoint::new(point, at));
+    assert_eq!(
+        hand(exact, 1).drag(from, to, SCREEN, 600, 400).strokes[0].points,
+        expected
+    );
 }
 
 #[test]
 fn a_scroll_covers_30_to_50_percent_of_its_area_against_its_direction() {
-    let area = Rect { x: 100, y: 1_000, width: 500, height: 1_000 };
-    for (reveal, (across, along)) in
-        [(Direction::Down, (0, -1)), (Direction::Up, (0, 1)), (Direction::Right, (-1, 0)), (Direction::Left, (1, 0))]
-    {
+    let area = Rect {
+        x: 100,
+        y: 1_000,
+        width: 500,
+        height: 1_000,
+    };
+    for (reveal, (across, along)) in [
+        (Direction::Down, (0, -1)),
+        (Direction::Up, (0, 1)),
+        (Direction::Right, (-1, 0)),
+        (Direction::Left, (1, 0)),
+    ] {
         for seed in 0..50 {
-            let points = hand(Humanize::default(), seed).scroll(area, reveal, SCREEN).strokes.remove(0).points;
+            let points = hand(Humanize::default(), seed)
+                .scroll(area, reveal, SCREEN)
+                .strokes
+                .remove(0)
+                .points;
             let (from, to) = (points[0].point(), points[points.len() - 1].point());
-            assert_eq!(((to.x - from.x).signum(), (to.y - from.y).signum()), (across, along));
-            let share = from.distance_to(to) / f64::from(if across == 0 { area.height } else { area.width });
-            assert!((0.3..=0.5).contains(&share) && area.contains(from) && area.contains(to), "{share}");
+            assert_eq!(
+                ((to.x - from.x).signum(), (to.y - from.y).signum()),
+                (across, along)
+            );
+            let share = from.distance_to(to)
+                / f64::from(if across == 0 { area.height } else { area.width });
+            assert!(
+                (0.3..=0.5).contains(&share) && area.contains(from) && area.contains(to),
+                "{share}"
+            );
         }
     }
 }

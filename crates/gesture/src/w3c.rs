@@ -15,7 +15,9 @@ pub fn w3c_actions(gesture: &Gesture) -> Value {
         for (index, &point) in stroke.points.iter().enumerate() {
             let due = (point.at_ms + TICK_MS / 2) / TICK_MS * TICK_MS;
             let is_last = index + 1 == stroke.points.len();
-            let ms = due.saturating_sub(elapsed).max(if is_last && index > 0 { TICK_MS } else { 0 });
+            let ms =
+                due.saturating_sub(elapsed)
+                    .max(if is_last && index > 0 { TICK_MS } else { 0 });
             match position {
                 // On WebDriverAgent a move starts a contact, so a later stroke at the same place has none.
                 None => steps.push(move_to(point, 0)),
@@ -39,11 +41,24 @@ mod tests {
 
     fn chain(strokes: &[&[(i32, u32)]]) -> Vec<String> {
         let stroke = |points: &&[(i32, u32)]| Stroke {
-            points: points.iter().map(|&(x, at_ms)| Waypoint { x, y: 0, at_ms }).collect(),
+            points: points
+                .iter()
+                .map(|&(x, at_ms)| Waypoint { x, y: 0, at_ms })
+                .collect(),
         };
-        let chain = w3c_actions(&Gesture { button: None, strokes: strokes.iter().map(stroke).collect() });
+        let chain = w3c_actions(&Gesture {
+            button: None,
+            strokes: strokes.iter().map(stroke).collect(),
+        });
         let steps = chain["actions"][0]["actions"].as_array().unwrap().iter();
-        let words = |step: &Value| format!("{} {} {}", step["type"].as_str().unwrap(), step["x"], step["duration"]);
+        let words = |step: &Value| {
+            format!(
+                "{} {} {}",
+                step["type"].as_str().unwrap(),
+                step["x"],
+                step["duration"]
+            )
+        };
         steps.map(|step| words(step).replace(" null", "")).collect()
     }
 
@@ -59,13 +74,22 @@ mod tests {
             "pause 40",
             "pointerUp",
         ];
-        assert_eq!(chain(&[&[(5, 0), (5, 50)], &[(5, 130), (5, 180)]]), expected);
+        assert_eq!(
+            chain(&[&[(5, 0), (5, 50)], &[(5, 130), (5, 180)]]),
+            expected
+        );
     }
 
     #[test]
     fn many_short_moves_keep_the_duration_and_the_end() {
         let points: Vec<(i32, u32)> = (0..=10).map(|x| (x, x as u32 * 6)).collect();
-        let expected = ["pointerMove 2 20", "pointerMove 5 20", "pointerMove 9 20", "pointerMove 10 20", "pointerUp"];
+        let expected = [
+            "pointerMove 2 20",
+            "pointerMove 5 20",
+            "pointerMove 9 20",
+            "pointerMove 10 20",
+            "pointerUp",
+        ];
         assert_eq!(chain(&[&points])[2..], expected);
     }
 }

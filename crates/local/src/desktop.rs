@@ -33,9 +33,13 @@ impl Desktop {
     }
 
     pub async fn of_size(folder: &Path, width: u32, height: u32) -> anyhow::Result<Self> {
-        let [xvfb, dbus, openbox] = ["Xvfb", "dbus-daemon", "openbox"].map(|name| find_program(name, &[], INSTALL));
+        let [xvfb, dbus, openbox] =
+            ["Xvfb", "dbus-daemon", "openbox"].map(|name| find_program(name, &[], INSTALL));
         let (xvfb, dbus, openbox) = (xvfb?, dbus?, openbox?);
-        let (folder, runtime) = (std::path::absolute(folder)?, tempfile::Builder::new().prefix("tapfleet-").tempdir()?);
+        let (folder, runtime) = (
+            std::path::absolute(folder)?,
+            tempfile::Builder::new().prefix("tapfleet-").tempdir()?,
+        );
         let (home, xauthority) = (folder.join("home"), folder.join("xauthority"));
         private_folder(&home)?;
         write_private(&xauthority, cookie_for_any_display())?;
@@ -53,14 +57,24 @@ impl Desktop {
             ("GSETTINGS_BACKEND", "memory".to_owned()),
             ("GIO_USE_VFS", "local".to_owned()),
         ];
-        let environment = environment.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let mut desktop = Self { services: Vec::new(), environment, _runtime: runtime };
+        let environment = environment
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
+        let mut desktop = Self {
+            services: Vec::new(),
+            environment,
+            _runtime: runtime,
+        };
 
         let (x_server, number) = with_retries(|| async {
             // Far from the numbers of real screens.
             let number = rand::random_range(100..5_000).to_string();
             let mut command = desktop.command(&xvfb);
-            command.arg(format!(":{number}")).arg("-auth").arg(&xauthority);
+            command
+                .arg(format!(":{number}"))
+                .arg("-auth")
+                .arg(&xauthority);
             command.args([
                 "-screen",
                 "0",
@@ -76,23 +90,28 @@ impl Desktop {
             Ok((service, number))
         })
         .await?;
-        desktop.environment.insert("DISPLAY".to_owned(), format!(":{number}"));
+        desktop
+            .environment
+            .insert("DISPLAY".to_owned(), format!(":{number}"));
 
         let mut command = desktop.command(dbus);
         command.args(["--session", "--nofork", "--print-address=1"]);
-        command.arg(format!("--address=unix:path={}/bus", desktop.environment["XDG_RUNTIME_DIR"]));
+        command.arg(format!(
+            "--address=unix:path={}/bus",
+            desktop.environment["XDG_RUNTIME_DIR"]
+        ));
         let mut bus = Service::start(&folder, "dbus", command, Signal::TERM).await?;
-        desktop
-            .environment
-            .insert("DBUS_SESSION_BUS_ADDRESS".to_owned(), bus.line(|line| line.starts_with("unix:")).await?);
+        desktop.environment.insert(
+            "DBUS_SESSION_BUS_ADDRESS".to_owned(),
+            bus.line(|line| line.starts_with("unix:")).await?,
+        );
 
         write_private(&folder.join("openbox.xml"), OPENBOX_SETTINGS)?;
         let mut command = desktop.command(openbox);
-        command.arg("--config-file").arg(folder.join("openbox.xml")).args([
-            "--sm-disable",
-            "--startup",
-            "echo managing",
-        ]);
+        command
+            .arg("--config-file")
+            .arg(folder.join("openbox.xml"))
+            .args(["--sm-disable", "--startup", "echo managing"]);
         let mut window_manager = Service::start(&folder, "openbox", command, Signal::TERM).await?;
         window_manager.line(|line| line == "managing").await?;
 
@@ -111,12 +130,21 @@ impl Desktop {
     /// A command that runs on this desktop.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(&self.environment);
+        command
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .envs(&self.environment);
         command
     }
 }
 
 /// An Xauthority record of the wildcard family, with no host and no display number.
 fn cookie_for_any_display() -> Vec<u8> {
-    [&[0xff, 0xff, 0, 0, 0, 0, 0, 18][..], b"MIT-MAGIC-COOKIE-1", &[0, 16], &rand::random::<[u8; 16]>()].concat()
+    [
+        &[0xff, 0xff, 0, 0, 0, 0, 0, 18][..],
+        b"MIT-MAGIC-COOKIE-1",
+        &[0, 16],
+        &rand::random::<[u8; 16]>(),
+    ]
+    .concat()
 }

@@ -42,18 +42,26 @@ pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<
 
 /// A port that was free a moment ago.
 pub fn free_port() -> io::Result<u16> {
-    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
+    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?
+        .local_addr()?
+        .port())
 }
 
 /// Looks in `PATH`, then in `folders`, and otherwise says how to install the program.
 fn find_program(name: &str, folders: &[PathBuf], packages: &str) -> anyhow::Result<PathBuf> {
-    let found =
-        which::which(name).ok().or_else(|| folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file()));
+    let found = which::which(name).ok().or_else(|| {
+        folders
+            .iter()
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file())
+    });
     found.with_context(|| format!("{name} is not installed: run {packages}"))
 }
 
 /// Tries a start again, for one that loses the race for a port or a display number.
-async fn with_retries<T, Start: Future<Output = anyhow::Result<T>>>(start: impl Fn() -> Start) -> anyhow::Result<T> {
+async fn with_retries<T, Start: Future<Output = anyhow::Result<T>>>(
+    start: impl Fn() -> Start,
+) -> anyhow::Result<T> {
     for _ in 0..2 {
         if let Ok(started) = start().await {
             return Ok(started);

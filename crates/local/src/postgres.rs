@@ -37,12 +37,26 @@ impl Postgres {
         with_retries(|| async {
             let port = port.map_or_else(free_port, Ok)?;
             let mut command = home.command("postgres");
-            command.arg("-D").arg(home.reach("data")).args(["-p", &port.to_string()]);
-            command.args(["-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories="]);
+            command
+                .arg("-D")
+                .arg(home.reach("data"))
+                .args(["-p", &port.to_string()]);
+            command.args([
+                "-c",
+                "listen_addresses=127.0.0.1",
+                "-c",
+                "unix_socket_directories=",
+            ]);
             // This signal is its fast shutdown; the usual one waits for every client to leave.
             let mut service = Service::start(folder, "postgres", command, Signal::INT).await?;
-            service.line(|line| line.ends_with("ready to accept connections")).await?;
-            Ok(Self { service, port, url: format!("postgres://tapfleet:{password}@127.0.0.1:{port}/postgres") })
+            service
+                .line(|line| line.ends_with("ready to accept connections"))
+                .await?;
+            Ok(Self {
+                service,
+                port,
+                url: format!("postgres://tapfleet:{password}@127.0.0.1:{port}/postgres"),
+            })
         })
         .await
     }
@@ -53,11 +67,18 @@ impl Home {
         private_folder(path)?;
         let version = std::fs::read_to_string(path.join("data/PG_VERSION")).unwrap_or_default();
         let programs = programs(version.trim())?;
-        Ok(Self { path: std::path::absolute(path)?, programs, handover: Handover::if_root(path)? })
+        Ok(Self {
+            path: std::path::absolute(path)?,
+            programs,
+            handover: Handover::if_root(path)?,
+        })
     }
 
     fn reach(&self, name: &str) -> PathBuf {
-        self.handover.as_ref().map_or_else(|| self.path.clone(), Handover::path).join(name)
+        self.handover
+            .as_ref()
+            .map_or_else(|| self.path.clone(), Handover::path)
+            .join(name)
     }
 
     fn command(&self, program: &str) -> Command {
@@ -71,21 +92,38 @@ impl Home {
 
     /// The cluster gets its name last, so that an interrupted start leaves nothing that looks like one.
     async fn create_cluster(&self, password: &str) -> anyhow::Result<()> {
-        let (unfinished, password_file) = (self.path.join("unfinished"), self.path.join("password"));
+        let (unfinished, password_file) =
+            (self.path.join("unfinished"), self.path.join("password"));
         drop(std::fs::remove_dir_all(&unfinished));
         write_private(&password_file, password)?;
         if let Some(handover) = &self.handover {
             handover.give(&password_file)?;
         }
         let mut initdb = self.command("initdb");
-        initdb.arg("-D").arg(self.reach("unfinished")).arg("--pwfile").arg(self.reach("password"));
+        initdb
+            .arg("-D")
+            .arg(self.reach("unfinished"))
+            .arg("--pwfile")
+            .arg(self.reach("password"));
         let output = initdb
-            .args(["-U", "tapfleet", "-A", "scram-sha-256", "-E", "UTF8", "--no-locale"])
+            .args([
+                "-U",
+                "tapfleet",
+                "-A",
+                "scram-sha-256",
+                "-E",
+                "UTF8",
+                "--no-locale",
+            ])
             .kill_on_drop(true)
             .output()
             .await?;
         std::fs::remove_file(password_file)?;
-        ensure!(output.status.success(), "initdb failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        ensure!(
+            output.status.success(),
+            "initdb failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
         Ok(std::fs::rename(unfinished, self.path.join("data"))?)
     }
 }
@@ -93,13 +131,24 @@ impl Home {
 /// The folder of the server's programs: those of the cluster's own `version` if they are installed.
 fn programs(version: &str) -> anyhow::Result<PathBuf> {
     let installs = |version: &str| {
-        ["/usr/lib/postgresql/", "/opt/homebrew/opt/postgresql@", "/usr/local/opt/postgresql@", "/usr/pgsql-"]
-            .map(|prefix| PathBuf::from(format!("{prefix}{version}/bin")))
+        [
+            "/usr/lib/postgresql/",
+            "/opt/homebrew/opt/postgresql@",
+            "/usr/local/opt/postgresql@",
+            "/usr/pgsql-",
+        ]
+        .map(|prefix| PathBuf::from(format!("{prefix}{version}/bin")))
     };
-    if let Some(own) = installs(version).into_iter().find(|folder| folder.join("postgres").is_file()) {
+    if let Some(own) = installs(version)
+        .into_iter()
+        .find(|folder| folder.join("postgres").is_file())
+    {
         return Ok(own);
     }
-    let newest_first: Vec<PathBuf> = (14..40).rev().flat_map(|version: u32| installs(&version.to_string())).collect();
+    let newest_first: Vec<PathBuf> = (14..40)
+        .rev()
+        .flat_map(|version: u32| installs(&version.to_string()))
+        .collect();
     let mut folder = find_program("postgres", &newest_first, INSTALL)?.canonicalize()?;
     folder.pop();
     Ok(folder)

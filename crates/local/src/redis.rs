@@ -20,8 +20,11 @@ impl Redis {
     /// `port` is a free one unless it is given.
     pub async fn start(folder: &Path, password: &str, port: Option<u16>) -> anyhow::Result<Self> {
         let homebrew = ["/opt/homebrew/bin".into(), "/usr/local/bin".into()];
-        let program =
-            find_program("redis-server", &homebrew, "`sudo apt install redis-server`, or `brew install redis`")?;
+        let program = find_program(
+            "redis-server",
+            &homebrew,
+            "`sudo apt install redis-server`, or `brew install redis`",
+        )?;
         let worker_password = hex::encode(Sha256::digest(password));
         with_retries(|| async {
             let port = port.map_or_else(free_port, Ok)?;

@@ -31,17 +31,35 @@ pub struct Service {
 
 impl Service {
     /// Starts a program in a process group of its own, with its output in `folder/name.log`.
-    pub async fn start(folder: &Path, name: &str, mut command: Command, stop_signal: Signal) -> anyhow::Result<Self> {
-        let (log, pid_file) = (folder.join(format!("{name}.log")), folder.join(format!("{name}.pid")));
+    pub async fn start(
+        folder: &Path,
+        name: &str,
+        mut command: Command,
+        stop_signal: Signal,
+    ) -> anyhow::Result<Self> {
+        let (log, pid_file) = (
+            folder.join(format!("{name}.log")),
+            folder.join(format!("{name}.pid")),
+        );
         stop_leftover(&log, &pid_file, stop_signal).await;
         drop(std::fs::remove_file(&log));
         let output = OpenOptions::new().create_new(true).append(true).open(&log);
         let output = output.with_context(|| format!("{} cannot be written", log.display()))?;
         os::hold(&output)?;
-        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+        command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output);
         os::lead_own_group(&mut command);
-        let child = command.spawn().with_context(|| format!("{name} cannot be started"))?;
-        let service = Self { name: name.to_owned(), child, log, stop_signal };
+        let child = command
+            .spawn()
+            .with_context(|| format!("{name} cannot be started"))?;
+        let service = Self {
+            name: name.to_owned(),
+            child,
+            log,
+            stop_signal,
+        };
         std::fs::write(pid_file, service.child.id().unwrap_or_default().to_string())?;
         Ok(service)
     }
@@ -52,7 +70,9 @@ impl Service {
         loop {
             let has_exited = self.child.try_wait()?.is_some();
             let output = self.output();
-            if let Some(line) = output.split_inclusive('\n').find(|line| line.ends_with('\n') && is_wanted(line.trim()))
+            if let Some(line) = output
+                .split_inclusive('\n')
+                .find(|line| line.ends_with('\n') && is_wanted(line.trim()))
             {
                 return Ok(line.trim().to_owned());
             }
@@ -116,7 +136,12 @@ impl Drop for Service {
 
 async fn stop_leftover(log: &Path, pid_file: &Path, stop_signal: Signal) {
     let is_running = || os::is_held(log);
-    let Some(leader) = std::fs::read_to_string(pid_file).ok().and_then(|id| id.parse().ok()) else { return };
+    let Some(leader) = std::fs::read_to_string(pid_file)
+        .ok()
+        .and_then(|id| id.parse().ok())
+    else {
+        return;
+    };
     for signal in [stop_signal, Signal::KILL] {
         let deadline = Instant::now() + STOP_TIMEOUT;
         if !is_running() || !os::signal_group(leader, signal) {

@@ -15,7 +15,9 @@ pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
             "source": {"type": "base64", "media_type": picture.format.media_type(), "data": base64(picture)},
         })
     });
-    let content: Value = images.chain([json!({"type": "text", "text": prompt.text})]).collect();
+    let content: Value = images
+        .chain([json!({"type": "text", "text": prompt.text})])
+        .collect();
     let tools = prompt.tools.iter();
     let tools =
         tools.map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}));
@@ -31,18 +33,38 @@ pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
 }
 
 pub fn read(answer: &Value) -> Reply {
-    let block = |kind: &str| answer["content"].as_array().into_iter().flatten().find(|block| block["type"] == kind);
-    let text = block("text").and_then(|block| block["text"].as_str()).unwrap_or_default();
-    let call = match (answer["stop_reason"].as_str().unwrap_or_default(), block("tool_use")) {
-        (why @ ("max_tokens" | "model_context_window_exceeded" | "schema_enforcement_failed"), _) => {
-            Err(Unusable::CutOff(why.to_owned()))
-        }
+    let block = |kind: &str| {
+        answer["content"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|block| block["type"] == kind)
+    };
+    let text = block("text")
+        .and_then(|block| block["text"].as_str())
+        .unwrap_or_default();
+    let call = match (
+        answer["stop_reason"].as_str().unwrap_or_default(),
+        block("tool_use"),
+    ) {
+        (
+            why @ ("max_tokens" | "model_context_window_exceeded" | "schema_enforcement_failed"),
+            _,
+        ) => Err(Unusable::CutOff(why.to_owned())),
         (why @ "refusal", _) => Err(Unusable::Declined(why.to_owned())),
         (_, Some(call)) => ToolCall::read(&call["name"], &call["input"]),
         (_, None) => Err(Unusable::no_call(text)),
     };
-    let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-    Reply { call, text: text.to_owned(), usage: reply::usage(&answer["usage"], &input, "output_tokens") }
+    let input = [
+        "input_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+    ];
+    Reply {
+        call,
+        text: text.to_owned(),
+        usage: reply::usage(&answer["usage"], &input, "output_tokens"),
+    }
 }
 
 #[cfg(test)]
@@ -61,7 +83,10 @@ mod tests {
     fn a_call_is_read_under_a_new_stop_reason_and_cached_tokens_count() {
         let reply = read(&answer("something_new"));
         assert_eq!(reply.call.unwrap().name, "tap");
-        assert_eq!((reply.usage.input_tokens, reply.usage.output_tokens), (15, 2));
+        assert_eq!(
+            (reply.usage.input_tokens, reply.usage.output_tokens),
+            (15, 2)
+        );
     }
 
     #[test]
@@ -69,6 +94,9 @@ mod tests {
         for reason in ["max_tokens", "schema_enforcement_failed", "refusal"] {
             assert!(read(&answer(reason)).call.is_err(), "{reason}");
         }
-        assert_eq!(read(&json!("nonsense")).call, Err(Unusable::NoCall(String::new())));
+        assert_eq!(
+            read(&json!("nonsense")).call,
+            Err(Unusable::NoCall(String::new()))
+        );
     }
 }

@@ -33,7 +33,9 @@ struct Vendor {
 
 impl Vendor {
     fn has_model(&self, name: &str) -> bool {
-        self.name_prefixes.iter().any(|prefix| name.starts_with(prefix))
+        self.name_prefixes
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
     }
 }
 
@@ -88,41 +90,69 @@ impl ModelConfig {
     /// The model that the settings and the vendors' usual key variables select, if any.
     ///
     /// A vendor's variable is read only for that vendor's own server, and no key goes to a server that nobody named.
-    pub fn resolve(mut spec: ModelSpec, variable: impl Fn(&str) -> Option<String>) -> Result<Option<Self>, String> {
+    pub fn resolve(
+        mut spec: ModelSpec,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Result<Option<Self>, String> {
         let given_url = spec.base_url.as_deref().map(checked_url).transpose()?;
-        let family =
-            spec.provider.map(|provider| if provider == Provider::Anthropic { provider } else { Provider::Openai });
+        let family = spec.provider.map(|provider| {
+            if provider == Provider::Anthropic {
+                provider
+            } else {
+                Provider::Openai
+            }
+        });
         let mut vendors = VENDORS.iter().filter(|vendor| {
             family.is_none_or(|set| set == vendor.provider)
-                && given_url
-                    .as_ref()
-                    .is_none_or(|url| url.trim_end_matches("/v1") == vendor.base_url.trim_end_matches("/v1"))
+                && given_url.as_ref().is_none_or(|url| {
+                    url.trim_end_matches("/v1") == vendor.base_url.trim_end_matches("/v1")
+                })
         });
         let vendor = match &spec.model {
             Some(_) if given_url.is_some() => vendors.next(),
             Some(name) => vendors.find(|vendor| vendor.has_model(name)),
-            None if spec.api_key.is_some() && given_url.is_none() => vendors.next().filter(|_| family.is_some()),
+            None if spec.api_key.is_some() && given_url.is_none() => {
+                vendors.next().filter(|_| family.is_some())
+            }
             None if spec.api_key.is_some() && family.is_some() => vendors.next(),
             None => vendors.find(|vendor| variable(vendor.key_variable).is_some()),
         };
-        spec.model = spec.model.or(vendor.map(|vendor| vendor.current_model.to_owned()));
+        spec.model = spec
+            .model
+            .or(vendor.map(|vendor| vendor.current_model.to_owned()));
         let Some(name) = spec.model.clone() else {
             return match (&spec.base_url, &spec.api_key) {
                 (None, None) => Ok(None),
-                _ => Err("TAPFLEET_MODEL is not set: name the model that the key or the base URL is for".to_owned()),
+                _ => Err(
+                    "TAPFLEET_MODEL is not set: name the model that the key or the base URL is for"
+                        .to_owned(),
+                ),
             };
         };
-        let api_key = spec.api_key.take().map(|key| key.0).or(vendor.and_then(|vendor| variable(vendor.key_variable)));
+        let api_key = spec
+            .api_key
+            .take()
+            .map(|key| key.0)
+            .or(vendor.and_then(|vendor| variable(vendor.key_variable)));
         let base_url = match (given_url, vendor) {
             (Some(url), _) => url,
             (None, Some(home)) if api_key.is_some() => home.base_url.to_owned(),
-            (None, Some(home)) => return Err(format!("{name} needs a key: set {} or its api_key", home.key_variable)),
+            (None, Some(home)) => {
+                return Err(format!(
+                    "{name} needs a key: set {} or its api_key",
+                    home.key_variable
+                ));
+            }
             (None, None) => {
-                return Err(format!("no vendor is known for {name}: set its base_url (TAPFLEET_MODEL_BASE_URL)"));
+                return Err(format!(
+                    "no vendor is known for {name}: set its base_url (TAPFLEET_MODEL_BASE_URL)"
+                ));
             }
         };
         if spec.reflect == Some(true) && !profile(&spec).reflect {
-            return Err(format!("{name} only chooses steps in its syntax, and cannot reflect: leave reflect out"));
+            return Err(format!(
+                "{name} only chooses steps in its syntax, and cannot reflect: leave reflect out"
+            ));
         }
         // A self-hosted server may take one picture only.
         let takes_several = VENDORS.iter().any(|vendor| vendor.has_model(&name));
@@ -142,10 +172,16 @@ impl ModelConfig {
 
 /// A password or a query in it would be stored and shown like any other setting.
 fn checked_url(text: &str) -> Result<String, String> {
-    let is_plain =
-        |url: Url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@') && url.query().is_none();
+    let is_plain = |url: Url| {
+        matches!(url.scheme(), "http" | "https")
+            && !url.authority().contains('@')
+            && url.query().is_none()
+    };
     let rule = "its base_url (TAPFLEET_MODEL_BASE_URL) must be like http://127.0.0.1:8000/v1; a key goes into api_key";
-    Url::parse(text).is_ok_and(is_plain).then(|| text.trim_end_matches('/').to_owned()).ok_or_else(|| rule.to_owned())
+    Url::parse(text)
+        .is_ok_and(is_plain)
+        .then(|| text.trim_end_matches('/').to_owned())
+        .ok_or_else(|| rule.to_owned())
 }
 
 #[cfg(test)]
@@ -153,13 +189,25 @@ mod tests {
     use super::*;
 
     fn resolve(settings: ModelSpec, key_variable: &str) -> Result<Option<String>, String> {
-        let config = ModelConfig::resolve(settings, |name| (name == key_variable).then(|| "vendor-key".to_owned()))?;
-        Ok(config
-            .map(|c| format!("{:?} {} {} {}", c.profile.provider, c.name, c.base_url, c.api_key.unwrap_or_default())))
+        let config = ModelConfig::resolve(settings, |name| {
+            (name == key_variable).then(|| "vendor-key".to_owned())
+        })?;
+        Ok(config.map(|c| {
+            format!(
+                "{:?} {} {} {}",
+                c.profile.provider,
+                c.name,
+                c.base_url,
+                c.api_key.unwrap_or_default()
+            )
+        }))
     }
 
     fn named(name: &str) -> ModelSpec {
-        ModelSpec { model: Some(name.into()), ..ModelSpec::default() }
+        ModelSpec {
+            model: Some(name.into()),
+            ..ModelSpec::default()
+        }
     }
 
     #[test]
@@ -169,32 +217,81 @@ mod tests {
             alone("ANTHROPIC_API_KEY").unwrap(),
             "Anthropic claude-sonnet-5-6 https://api.anthropic.com vendor-key"
         );
-        assert_eq!(alone("OPENAI_API_KEY").unwrap(), "Openai gpt-6-sol https://api.openai.com/v1 vendor-key");
+        assert_eq!(
+            alone("OPENAI_API_KEY").unwrap(),
+            "Openai gpt-6-sol https://api.openai.com/v1 vendor-key"
+        );
         assert_eq!(alone("UNRELATED"), None);
     }
 
     #[test]
     fn a_key_goes_only_to_the_server_that_it_is_for() {
-        let at =
-            |url: &str, spec: ModelSpec| resolve(ModelSpec { base_url: Some(url.into()), ..spec }, "OPENAI_API_KEY");
+        let at = |url: &str, spec: ModelSpec| {
+            resolve(
+                ModelSpec {
+                    base_url: Some(url.into()),
+                    ..spec
+                },
+                "OPENAI_API_KEY",
+            )
+        };
         let local = at("http://127.0.0.1:1/v1/", named("gpt-oss-20b"));
-        assert_eq!(local.unwrap().unwrap(), "Openai gpt-oss-20b http://127.0.0.1:1/v1 ");
-        assert!(at("https://api.openai.com/v1", named("ft:mine")).unwrap().unwrap().ends_with("vendor-key"));
-        assert!(at("http://127.0.0.1:1/v1", ModelSpec::default()).unwrap_err().contains("TAPFLEET_MODEL is not set"));
-        assert!(at("http://me:key@127.0.0.1:1/v1", named("any")).unwrap_err().contains("goes into api_key"));
+        assert_eq!(
+            local.unwrap().unwrap(),
+            "Openai gpt-oss-20b http://127.0.0.1:1/v1 "
+        );
+        assert!(
+            at("https://api.openai.com/v1", named("ft:mine"))
+                .unwrap()
+                .unwrap()
+                .ends_with("vendor-key")
+        );
+        assert!(
+            at("http://127.0.0.1:1/v1", ModelSpec::default())
+                .unwrap_err()
+                .contains("TAPFLEET_MODEL is not set")
+        );
+        assert!(
+            at("http://me:key@127.0.0.1:1/v1", named("any"))
+                .unwrap_err()
+                .contains("goes into api_key")
+        );
 
         let api_key = Some(tapfleet_protocol::Secret("another vendor's".into()));
-        let homeless = ModelSpec { provider: Some(Provider::Openai), api_key, ..named("qwen3-vl") };
-        assert!(resolve(homeless, "").unwrap_err().contains("set its base_url"));
+        let homeless = ModelSpec {
+            provider: Some(Provider::Openai),
+            api_key,
+            ..named("qwen3-vl")
+        };
+        assert!(
+            resolve(homeless, "")
+                .unwrap_err()
+                .contains("set its base_url")
+        );
     }
 
     #[test]
     fn half_a_configuration_says_what_is_missing() {
-        assert!(resolve(named("claude-haiku-5-5"), "OPENAI_API_KEY").unwrap_err().contains("ANTHROPIC_API_KEY"));
-        assert!(resolve(named("qwen3-vl"), "").unwrap_err().contains("TAPFLEET_MODEL_BASE_URL"));
-        let key_only = ModelSpec { api_key: Some(tapfleet_protocol::Secret("k".into())), ..ModelSpec::default() };
+        assert!(
+            resolve(named("claude-haiku-5-5"), "OPENAI_API_KEY")
+                .unwrap_err()
+                .contains("ANTHROPIC_API_KEY")
+        );
+        assert!(
+            resolve(named("qwen3-vl"), "")
+                .unwrap_err()
+                .contains("TAPFLEET_MODEL_BASE_URL")
+        );
+        let key_only = ModelSpec {
+            api_key: Some(tapfleet_protocol::Secret("k".into())),
+            ..ModelSpec::default()
+        };
         for other_key in ["", "ANTHROPIC_API_KEY"] {
-            assert!(resolve(key_only.clone(), other_key).unwrap_err().contains("TAPFLEET_MODEL is not set"));
+            assert!(
+                resolve(key_only.clone(), other_key)
+                    .unwrap_err()
+                    .contains("TAPFLEET_MODEL is not set")
+            );
         }
     }
 }

@@ -55,7 +55,11 @@ pub struct Model {
 
 impl Model {
     pub fn new(config: ModelConfig) -> Result<Self, ModelError> {
-        Ok(Self { http: transport::client(&config)?, config, was_ever_reached: AtomicBool::new(false) })
+        Ok(Self {
+            http: transport::client(&config)?,
+            config,
+            was_ever_reached: AtomicBool::new(false),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -76,37 +80,71 @@ impl Model {
     }
 
     pub fn encoding(&self, base: Encoding) -> Encoding {
-        let Profile { max_long_edge, max_short_edge, .. } = self.profile();
-        Encoding { max_long_edge, max_short_edge, max_bytes: 3 << 20, ..base }
+        let Profile {
+            max_long_edge,
+            max_short_edge,
+            ..
+        } = self.profile();
+        Encoding {
+            max_long_edge,
+            max_short_edge,
+            max_bytes: 3 << 20,
+            ..base
+        }
     }
 
     /// The space in which it names the points of a picture.
     pub fn space(&self, picture: &Picture) -> Space {
-        Space { coordinates: self.profile().coordinates, order: self.profile().axis_order, sizes: picture.sizes }
+        Space {
+            coordinates: self.profile().coordinates,
+            order: self.profile().axis_order,
+            sizes: picture.sizes,
+        }
     }
 
     /// Asks once. Whichever syntax the model answers in, the reply holds a call of one of the tools.
     pub async fn ask(&self, prompt: &Prompt<'_>) -> Result<Reply, ModelError> {
-        let (syntax, taught) = (self.profile().syntax, syntax::instructions(self.profile().syntax, prompt));
+        let (syntax, taught) = (
+            self.profile().syntax,
+            syntax::instructions(self.profile().syntax, prompt),
+        );
         let sent = Prompt {
             system: taught.as_deref().unwrap_or(prompt.system),
             tools: if taught.is_some() { &[] } else { prompt.tools },
             screen: String::new(),
-            text: format!("{}\n\n{}", prompt.screen, prompt.text).trim_start().to_owned(),
+            text: format!("{}\n\n{}", prompt.screen, prompt.text)
+                .trim_start()
+                .to_owned(),
             images: prompt.images.clone(),
         };
         let (path, mut body, read): (_, _, fn(&Value) -> Reply) = match self.profile().provider {
-            Provider::Anthropic => ("messages", anthropic::body(&self.config, &sent), anthropic::read),
-            Provider::Openai => {
-                ("chat/completions", chat_completions::body(&self.config, &sent), chat_completions::read)
-            }
-            Provider::OpenaiResponses => ("responses", responses::body(&self.config, &sent), responses::read),
+            Provider::Anthropic => (
+                "messages",
+                anthropic::body(&self.config, &sent),
+                anthropic::read,
+            ),
+            Provider::Openai => (
+                "chat/completions",
+                chat_completions::body(&self.config, &sent),
+                chat_completions::read,
+            ),
+            Provider::OpenaiResponses => (
+                "responses",
+                responses::body(&self.config, &sent),
+                responses::read,
+            ),
         };
         if let Some(fields) = body.as_object_mut() {
             fields.extend(self.config.extra_body.clone());
-            fields.retain(|name, value| !value.is_null() && (name != "tool_choice" || !sent.tools.is_empty()));
+            fields.retain(|name, value| {
+                !value.is_null() && (name != "tool_choice" || !sent.tools.is_empty())
+            });
         }
-        let mut reply = read(&self.send(self.request(Method::POST, path).json(&body)).await?);
+        let mut reply = read(
+            &self
+                .send(self.request(Method::POST, path).json(&body))
+                .await?,
+        );
         reply.usage.cost_usd = reply::cost(reply.usage, self.config.prices);
         reply.call = syntax::action(syntax, reply.call, &reply.text);
         Ok(reply)
@@ -115,33 +153,66 @@ impl Model {
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let (base, key) = (&self.config.base_url, self.config.api_key.iter());
         if self.profile().provider != Provider::Anthropic {
-            return key.fold(self.http.request(method, format!("{base}/{path}")), RequestBuilder::bearer_auth);
+            return key.fold(
+                self.http.request(method, format!("{base}/{path}")),
+                RequestBuilder::bearer_auth,
+            );
         }
-        let request = self.http.request(method, format!("{}/v1/{path}", base.trim_end_matches("/v1")));
-        key.fold(request.header("anthropic-version", anthropic::VERSION), |request, key| {
-            request.header("x-api-key", key)
-        })
+        let request = self.http.request(
+            method,
+            format!("{}/v1/{path}", base.trim_end_matches("/v1")),
+        );
+        key.fold(
+            request.header("anthropic-version", anthropic::VERSION),
+            |request, key| request.header("x-api-key", key),
+        )
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Value, ModelError> {
-        self.config.check_encryption().map_err(ModelError::lasting)?;
+        self.config
+            .check_encryption()
+            .map_err(ModelError::lasting)?;
         let sent = transport::send(request).await;
         let is_reached = !sent.as_ref().is_err_and(ModelError::is_unreached);
-        let was_ever_reached = self.was_ever_reached.fetch_or(is_reached, Ordering::Relaxed) || is_reached;
+        let was_ever_reached = self
+            .was_ever_reached
+            .fetch_or(is_reached, Ordering::Relaxed)
+            || is_reached;
         sent.map_err(|ModelError { message, retry }| {
             // Servers quote a wrong key in their refusal, and that text ends up in the log and the journal.
             let key = self.config.api_key.as_deref().filter(|key| key.len() >= 8);
             let message = key.map_or(message.clone(), |key| message.replace(key, "[key]"));
-            let retry = retry.map(|retry| transport::Retry { was_ever_reached, ..retry });
-            ModelError { message: format!("{}: {message}", self.name()), retry }
+            let retry = retry.map(|retry| transport::Retry {
+                was_ever_reached,
+                ..retry
+            });
+            ModelError {
+                message: format!("{}: {message}", self.name()),
+                retry,
+            }
         })
     }
 }
 
 /// The model that checks claims of success and reviews taps: the one that is set for that, or else one that reflects.
-pub fn checker(Models { planner, locator, summarizer, checker }: &Models<Model>) -> Option<&Model> {
-    let stand_in = || [planner, summarizer, locator].into_iter().flatten().find(|model| model.profile().reflect);
-    checker.as_ref().filter(|checker| !checker.profile().syntax.is_trained()).or_else(stand_in)
+pub fn checker(
+    Models {
+        planner,
+        locator,
+        summarizer,
+        checker,
+    }: &Models<Model>,
+) -> Option<&Model> {
+    let stand_in = || {
+        [planner, summarizer, locator]
+            .into_iter()
+            .flatten()
+            .find(|model| model.profile().reflect)
+    };
+    checker
+        .as_ref()
+        .filter(|checker| !checker.profile().syntax.is_trained())
+        .or_else(stand_in)
 }
 
 fn base64(picture: &Picture) -> String {
@@ -149,5 +220,9 @@ fn base64(picture: &Picture) -> String {
 }
 
 fn data_url(picture: &Picture) -> String {
-    format!("data:{};base64,{}", picture.format.media_type(), base64(picture))
+    format!(
+        "data:{};base64,{}",
+        picture.format.media_type(),
+        base64(picture)
+    )
 }

@@ -4,8 +4,16 @@ use tapfleet_protocol::{AxisOrder, Coordinates, ModelSpec, Profile, Provider, Sy
 
 /// The first family whose words are all in the name wins. Any other model names pixels, and calls tools.
 const FAMILIES: [(&[&str], Coordinates, Syntax); 10] = [
-    (&["doubao", "ui-tars"], Coordinates::Normalized1000, Syntax::UiTars),
-    (&["ui-tars", "1.5"], Coordinates::SmartResize, Syntax::UiTars),
+    (
+        &["doubao", "ui-tars"],
+        Coordinates::Normalized1000,
+        Syntax::UiTars,
+    ),
+    (
+        &["ui-tars", "1.5"],
+        Coordinates::SmartResize,
+        Syntax::UiTars,
+    ),
     (&["ui-tars"], Coordinates::Normalized1000, Syntax::UiTars),
     (&["autoglm"], Coordinates::Normalized1000, Syntax::Autoglm),
     (&["qwen2.5", "vl"], Coordinates::SmartResize, Syntax::Json),
@@ -19,14 +27,25 @@ const FAMILIES: [(&[&str], Coordinates, Syntax); 10] = [
 const ALWAYS_REASONING: [&str; 3] = ["-astra", "gpt-6.1-sol", "gpt-6.2-sol"];
 
 pub fn profile(spec: &ModelSpec) -> Profile {
-    let name = spec.model.as_deref().unwrap_or_default().to_lowercase().replace('_', "-");
-    let family = FAMILIES.iter().find(|(words, ..)| words.iter().all(|word| name.contains(word)));
-    let (coordinates, syntax) =
-        family.map_or((Coordinates::ImageAbsolute, Syntax::Tools), |&(_, space, syntax)| (space, syntax));
+    let name = spec
+        .model
+        .as_deref()
+        .unwrap_or_default()
+        .to_lowercase()
+        .replace('_', "-");
+    let family = FAMILIES
+        .iter()
+        .find(|(words, ..)| words.iter().all(|word| name.contains(word)));
+    let (coordinates, syntax) = family.map_or(
+        (Coordinates::ImageAbsolute, Syntax::Tools),
+        |&(_, space, syntax)| (space, syntax),
+    );
     let syntax = spec.syntax.unwrap_or(syntax);
     let provider = match name {
         _ if name.starts_with("claude") => Provider::Anthropic,
-        _ if name.starts_with("gpt-") && ALWAYS_REASONING.iter().any(|part| name.contains(part)) => {
+        _ if name.starts_with("gpt-")
+            && ALWAYS_REASONING.iter().any(|part| name.contains(part)) =>
+        {
             Provider::OpenaiResponses
         }
         _ => Provider::Openai,
@@ -34,7 +53,11 @@ pub fn profile(spec: &ModelSpec) -> Profile {
     Profile {
         provider: spec.provider.unwrap_or(provider),
         coordinates: spec.coordinates.unwrap_or(coordinates),
-        axis_order: spec.axis_order.unwrap_or(if name.contains("gemini") { AxisOrder::Yx } else { AxisOrder::Xy }),
+        axis_order: spec.axis_order.unwrap_or(if name.contains("gemini") {
+            AxisOrder::Yx
+        } else {
+            AxisOrder::Xy
+        }),
         syntax,
         // A model that was trained on one form of answer gives no other.
         reflect: !syntax.is_trained() && spec.reflect.unwrap_or(true),
@@ -52,8 +75,15 @@ mod tests {
     #[test]
     fn a_name_picks_its_profile_and_a_setting_wins() {
         let of = |name: &str, coordinates: Option<Coordinates>| {
-            let found = profile(&ModelSpec { model: Some(name.into()), coordinates, ..ModelSpec::default() });
-            format!("{:?} {:?} {:?} {:?}", found.provider, found.coordinates, found.axis_order, found.syntax)
+            let found = profile(&ModelSpec {
+                model: Some(name.into()),
+                coordinates,
+                ..ModelSpec::default()
+            });
+            format!(
+                "{:?} {:?} {:?} {:?}",
+                found.provider, found.coordinates, found.axis_order, found.syntax
+            )
         };
         for (name, expected) in [
             ("claude-opus-5-6", "Anthropic ImageAbsolute Xy Tools"),
@@ -62,7 +92,10 @@ mod tests {
             ("gemini-4-neon", "Openai Normalized1000 Yx Tools"),
             ("Qwen/Qwen2.5-VL-7B-Instruct", "Openai SmartResize Xy Json"),
             ("Qwen/Qwen3-VL-8B", "Openai Normalized1000 Xy Tools"),
-            ("ByteDance-Seed/UI-TARS-1.5-7B", "Openai SmartResize Xy UiTars"),
+            (
+                "ByteDance-Seed/UI-TARS-1.5-7B",
+                "Openai SmartResize Xy UiTars",
+            ),
             ("UI-TARS-72B-DPO", "Openai Normalized1000 Xy UiTars"),
             ("doubao-1.5-ui-tars", "Openai Normalized1000 Xy UiTars"),
             ("doubao-seed-1.6", "Openai Normalized1000 Xy Tools"),
@@ -72,6 +105,9 @@ mod tests {
         ] {
             assert_eq!(of(name, None), expected, "{name}");
         }
-        assert_eq!(of("ui-tars-1.5", Some(Coordinates::Normalized999)), "Openai Normalized999 Xy UiTars");
+        assert_eq!(
+            of("ui-tars-1.5", Some(Coordinates::Normalized999)),
+            "Openai Normalized999 Xy UiTars"
+        );
     }
 }

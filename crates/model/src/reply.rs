@@ -16,7 +16,12 @@ impl Reply {
     pub fn prose(&self) -> Result<&str, Unusable> {
         match &self.call {
             Err(broken @ (Unusable::CutOff(_) | Unusable::Declined(_))) => Err(broken.clone()),
-            _ => Ok(self.text.rsplit("</think>").next().unwrap_or_default().trim()),
+            _ => Ok(self
+                .text
+                .rsplit("</think>")
+                .next()
+                .unwrap_or_default()
+                .trim()),
         }
     }
 }
@@ -78,5 +83,7 @@ pub(crate) fn usage(usage: &Value, input_fields: &[&str], output_field: &str) ->
 /// Every call has input, so a count of 0 means that the server gave none.
 pub(crate) fn cost(usage: Usage, prices: Option<(f64, f64)>) -> Option<f64> {
     let (input_price, output_price) = prices.filter(|_| usage.input_tokens > 0)?;
-    Some((usage.input_tokens as f64 * input_price + usage.output_tokens as f64 * output_price) / 1e6)
+    Some(
+        (usage.input_tokens as f64 * input_price + usage.output_tokens as f64 * output_price) / 1e6,
+    )
 }

@@ -18,14 +18,27 @@ pub struct Backoff {
 
 impl Backoff {
     /// The wait after a failure that came `elapsed` after the first try, unless it is time to give up.
-    pub fn next_wait(&mut self, error: &ModelError, elapsed: Duration, time_left: Duration) -> Option<Duration> {
+    pub fn next_wait(
+        &mut self,
+        error: &ModelError,
+        elapsed: Duration,
+        time_left: Duration,
+    ) -> Option<Duration> {
         let retry = error.retry?;
-        let doubled = FIRST_WAIT.saturating_mul(2u32.saturating_pow(self.retries)).min(LONGEST_WAIT);
+        let doubled = FIRST_WAIT
+            .saturating_mul(2u32.saturating_pow(self.retries))
+            .min(LONGEST_WAIT);
         // The workers of a fleet meet a rate limit together, and must not come back together.
-        let wait = doubled.mul_f64(rand::random_range(0.75..=1.0)).max(retry.asked_wait.unwrap_or_default());
+        let wait = doubled
+            .mul_f64(rand::random_range(0.75..=1.0))
+            .max(retry.asked_wait.unwrap_or_default());
         self.retries += 1;
 
-        let patience = if retry.was_ever_reached { PATIENCE } else { PATIENCE_WITH_A_STRANGER };
+        let patience = if retry.was_ever_reached {
+            PATIENCE
+        } else {
+            PATIENCE_WITH_A_STRANGER
+        };
         (wait < time_left && elapsed.saturating_add(wait) <= patience).then_some(wait)
     }
 }
@@ -37,11 +50,26 @@ mod tests {
 
     /// The waits until it gives up, in seconds.
     fn waits(asked_s: Option<u64>, was_ever_reached: bool, timeout_s: u64) -> Vec<f64> {
-        let retry = Some(Retry { asked_wait: asked_s.map(Duration::from_secs), was_ever_reached });
-        let (error, mut backoff) = (ModelError { message: String::new(), retry }, Backoff::default());
+        let retry = Some(Retry {
+            asked_wait: asked_s.map(Duration::from_secs),
+            was_ever_reached,
+        });
+        let (error, mut backoff) = (
+            ModelError {
+                message: String::new(),
+                retry,
+            },
+            Backoff::default(),
+        );
         let (timeout, mut elapsed) = (Duration::from_secs(timeout_s), Duration::ZERO);
-        let next = || backoff.next_wait(&error, elapsed, timeout - elapsed).inspect(|wait| elapsed += *wait);
-        std::iter::from_fn(next).map(|wait| wait.as_secs_f64()).collect()
+        let next = || {
+            backoff
+                .next_wait(&error, elapsed, timeout - elapsed)
+                .inspect(|wait| elapsed += *wait)
+        };
+        std::iter::from_fn(next)
+            .map(|wait| wait.as_secs_f64())
+            .collect()
     }
 
     #[test]

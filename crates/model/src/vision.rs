@@ -15,9 +15,18 @@ pub fn locating(model: &Model, picture: Arc<Picture>, wanted: &str) -> Prompt<'s
     if model.profile().syntax.is_trained() {
         let system = syntax::trained_form(model.profile().syntax);
         let text = format!("Tap {wanted}\nIf it is not on this screen, finish at once.");
-        return Prompt { system, text, images: vec![picture], ..Prompt::default() };
+        return Prompt {
+            system,
+            text,
+            images: vec![picture],
+            ..Prompt::default()
+        };
     }
-    let order = if space.order == AxisOrder::Yx { "top, left, bottom, right" } else { "left, top, right, bottom" };
+    let order = if space.order == AxisOrder::Yx {
+        "top, left, bottom, right"
+    } else {
+        "left, top, right, bottom"
+    };
     let text = format!(
         "Find: {wanted}\nAnswer with JSON alone: {{\"box\": [{order}]}}. If it is not there, answer {{\"box\": null}}."
     );
@@ -36,22 +45,43 @@ pub fn located(reply: &Reply, space: &Space) -> Result<Option<Placed>, String> {
     if reply.call.as_ref().is_ok_and(|call| call.name == "done") {
         return Ok(None);
     }
-    let object = syntax::first_object(text).and_then(Result::ok).map(Value::Object).unwrap_or_default();
-    let tapped = reply.call.as_ref().ok().and_then(|ToolCall { arguments, .. }| arguments.get("target")?.get("point"));
+    let object = syntax::first_object(text)
+        .and_then(Result::ok)
+        .map(Value::Object)
+        .unwrap_or_default();
+    let tapped = reply
+        .call
+        .as_ref()
+        .ok()
+        .and_then(|ToolCall { arguments, .. }| arguments.get("target")?.get("point"));
     let tagged = ["<bbox>", "<point>", "<|box_start|>", "<|begin_of_box|>"]
         .into_iter()
         .find_map(|tag| text.split_once(tag)?.1.split('<').next());
-    let numbers = match BOX_FIELDS.iter().find_map(|field| object.get(field)).or(tapped) {
-        Some(given) if given.to_string().contains('{') => return Err("give the box as a list of numbers".to_owned()),
-        Some(given) if given.is_null() || given.as_array().is_some_and(Vec::is_empty) => return Ok(None),
+    let numbers = match BOX_FIELDS
+        .iter()
+        .find_map(|field| object.get(field))
+        .or(tapped)
+    {
+        Some(given) if given.to_string().contains('{') => {
+            return Err("give the box as a list of numbers".to_owned());
+        }
+        Some(given) if given.is_null() || given.as_array().is_some_and(Vec::is_empty) => {
+            return Ok(None);
+        }
         Some(given) => syntax::numbers(&given.to_string()),
-        None => syntax::numbers(
-            tagged
-                .ok_or_else(|| format!("it gave no box, but said {:?}", text.chars().take(200).collect::<String>()))?,
-        ),
+        None => syntax::numbers(tagged.ok_or_else(|| {
+            format!(
+                "it gave no box, but said {:?}",
+                text.chars().take(200).collect::<String>()
+            )
+        })?),
     };
     let is_nowhere = !numbers.is_empty() && numbers.iter().all(|number| *number == 0.0);
-    if is_nowhere { Ok(None) } else { space.list(&numbers).map(Some) }
+    if is_nowhere {
+        Ok(None)
+    } else {
+        space.list(&numbers).map(Some)
+    }
 }
 
 /// `what` is described in words, or is inside a red box that has been drawn on the picture.
@@ -68,8 +98,13 @@ pub fn transcribing(picture: Arc<Picture>, what: &str) -> Prompt<'static> {
 }
 
 pub fn transcribed(reply: &Reply) -> Result<Option<String>, String> {
-    let object = syntax::first_object(reply.prose().map_err(|why| why.to_string())?).and_then(Result::ok);
-    match object.as_ref().and_then(|object| object.get("text")).ok_or("it gave no JSON with the text")? {
+    let object =
+        syntax::first_object(reply.prose().map_err(|why| why.to_string())?).and_then(Result::ok);
+    match object
+        .as_ref()
+        .and_then(|object| object.get("text"))
+        .ok_or("it gave no JSON with the text")?
+    {
         Value::Null => Ok(None),
         Value::String(text) => Ok(Some(text.clone())),
         other => Ok(Some(other.to_string())),
@@ -97,15 +132,29 @@ mod tests {
     use crate::Unusable;
 
     fn locate(text: &str) -> Result<Option<Point>, String> {
-        let size = Size { width: 1000, height: 1000 };
+        let size = Size {
+            width: 1000,
+            height: 1000,
+        };
         let space = Space {
             coordinates: Coordinates::Normalized1000,
             order: AxisOrder::Xy,
-            sizes: PictureSizes { image: size, logical: size, physical: size },
+            sizes: PictureSizes {
+                image: size,
+                logical: size,
+                physical: size,
+            },
         };
         let call = syntax::action(Syntax::UiTars, Err(Unusable::no_call(text)), text);
-        located(&Reply { call, text: text.to_owned(), usage: Usage::default() }, &space)
-            .map(|found| found.map(|placed| placed.area.center()))
+        located(
+            &Reply {
+                call,
+                text: text.to_owned(),
+                usage: Usage::default(),
+            },
+            &space,
+        )
+        .map(|found| found.map(|placed| placed.area.center()))
     }
 
     #[test]
@@ -119,10 +168,23 @@ mod tests {
         ] {
             assert_eq!(locate(text), Ok(Some(Point { x: 200, y: 300 })), "{text}");
         }
-        assert_eq!((locate("{\"box\": null}"), locate("{\"box\": [0, 0, 0, 0]}")), (Ok(None), Ok(None)));
-        assert_eq!(locate("Action: finished(content='it is not there')"), Ok(None));
-        assert!(locate(r#"{"box": {"left": 100, "top": 200, "right": 300, "bottom": 400}}"#).is_err());
-        assert!(locate(r#"{"box": "top right"}"#).is_err() && locate("<|begin_of_box|>Yes<|end_of_box|>").is_err());
-        assert!(locate("There are 2 of 3 buttons").is_err() && locate("{\"box\": [1, 2, 3]}").is_err());
+        assert_eq!(
+            (locate("{\"box\": null}"), locate("{\"box\": [0, 0, 0, 0]}")),
+            (Ok(None), Ok(None))
+        );
+        assert_eq!(
+            locate("Action: finished(content='it is not there')"),
+            Ok(None)
+        );
+        assert!(
+            locate(r#"{"box": {"left": 100, "top": 200, "right": 300, "bottom": 400}}"#).is_err()
+        );
+        assert!(
+            locate(r#"{"box": "top right"}"#).is_err()
+                && locate("<|begin_of_box|>Yes<|end_of_box|>").is_err()
+        );
+        assert!(
+            locate("There are 2 of 3 buttons").is_err() && locate("{\"box\": [1, 2, 3]}").is_err()
+        );
     }
 }

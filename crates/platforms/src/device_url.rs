@@ -49,7 +49,10 @@ impl DeviceUrl {
             Route::Desktop if cfg!(target_os = "macos") => Platform::Macos,
             Route::Desktop if cfg!(windows) => Platform::Windows,
             Route::Desktop | Route::X11(_) => Platform::Linux,
-            Route::Adb { .. } | Route::Appium(Appium { is_android: true, .. }) => Platform::Android,
+            Route::Adb { .. }
+            | Route::Appium(Appium {
+                is_android: true, ..
+            }) => Platform::Android,
             Route::Wda(_) | Route::Appium(_) => Platform::Ios,
         }
     }
@@ -63,8 +66,13 @@ impl FromStr for DeviceUrl {
         let (scheme, rest) = text.trim().split_once("://").ok_or_else(malformed)?;
         let http = |usual_port: u16| {
             let mut url = Url::parse(&format!("http://{rest}")).map_err(|_| malformed())?;
-            let port = Url::parse(text.trim()).ok().and_then(|own| own.port()).unwrap_or(usual_port);
-            url.set_port(Some(port)).map(|()| url).map_err(|()| malformed())
+            let port = Url::parse(text.trim())
+                .ok()
+                .and_then(|own| own.port())
+                .unwrap_or(usual_port);
+            url.set_port(Some(port))
+                .map(|()| url)
+                .map_err(|()| malformed())
         };
         Ok(Self(match scheme.to_lowercase().as_str() {
             "desktop" if matches!(rest, "" | "/") => Route::Desktop,
@@ -74,7 +82,10 @@ impl FromStr for DeviceUrl {
                 );
             }
             "x11" => Route::X11(rest.parse()?),
-            "adb" => match rest.split_once('/').filter(|(_, serial)| !serial.is_empty()) {
+            "adb" => match rest
+                .split_once('/')
+                .filter(|(_, serial)| !serial.is_empty())
+            {
                 Some((server, serial)) => Route::Adb {
                     server: server.parse()?,
                     serial: percent_decode_str(serial).decode_utf8_lossy().into(),
@@ -93,7 +104,8 @@ impl FromStr for DeviceUrl {
 }
 
 fn appium(mut base: Url) -> Result<Appium, String> {
-    let (mut platform, mut udid, mut serial, mut capabilities) = (String::new(), None, None, Map::new());
+    let (mut platform, mut udid, mut serial, mut capabilities) =
+        (String::new(), None, None, Map::new());
     for (name, value) in base.query_pairs() {
         match name.trim_start_matches("appium:") {
             "platform" => platform = value.to_lowercase(),
@@ -101,8 +113,14 @@ fn appium(mut base: Url) -> Result<Appium, String> {
             "serial" => serial = Some(value.into_owned()).filter(|serial| !serial.is_empty()),
             own => {
                 // A version such as 17.10 is text, though it looks like a number.
-                let typed = serde_json::from_str(&value).ok().filter(|_| !own.ends_with("Version"));
-                let name = if own.contains(':') { own.to_owned() } else { format!("appium:{own}") };
+                let typed = serde_json::from_str(&value)
+                    .ok()
+                    .filter(|_| !own.ends_with("Version"));
+                let name = if own.contains(':') {
+                    own.to_owned()
+                } else {
+                    format!("appium:{own}")
+                };
                 capabilities.insert(name, typed.unwrap_or(json!(value)));
             }
         }
@@ -119,13 +137,23 @@ fn appium(mut base: Url) -> Result<Appium, String> {
 /// Without what may hold a credential.
 impl fmt::Display for DeviceUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let host = |url: &Url| format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(80));
+        let host = |url: &Url| {
+            format!(
+                "{}:{}",
+                url.host_str().unwrap_or_default(),
+                url.port().unwrap_or(80)
+            )
+        };
         match &self.0 {
             Route::Desktop => f.write_str("desktop://"),
             Route::X11(address) => write!(f, "x11://{}", address.display),
-            Route::Adb { server, serial } => write!(f, "adb://{server}/{}", utf8_percent_encode(serial, ESCAPED)),
+            Route::Adb { server, serial } => {
+                write!(f, "adb://{server}/{}", utf8_percent_encode(serial, ESCAPED))
+            }
             Route::Wda(base) => write!(f, "wda://{}", host(base)),
-            Route::Appium(appium) => write!(f, "appium://{}/?udid={}", host(&appium.base), appium.udid),
+            Route::Appium(appium) => {
+                write!(f, "appium://{}/?udid={}", host(&appium.base), appium.udid)
+            }
         }
     }
 }
@@ -140,19 +168,34 @@ mod tests {
 
     #[test]
     fn each_route_is_read() {
-        assert_eq!("Desktop://".parse::<DeviceUrl>().unwrap().to_string(), "desktop://");
+        assert_eq!(
+            "Desktop://".parse::<DeviceUrl>().unwrap().to_string(),
+            "desktop://"
+        );
         let wifi = "adb://127.0.0.1:5037/10.0.0.7%3A5555";
         assert!(matches!(route(wifi), Route::Adb { serial, .. } if serial == "10.0.0.7:5555"));
         assert_eq!(wifi.parse::<DeviceUrl>().unwrap().to_string(), wifi);
-        assert_eq!(route("wda://phone"), Route::Wda("http://phone:8100".parse().unwrap()));
-        assert_eq!(route("wda://phone:80"), Route::Wda("http://phone".parse().unwrap()));
+        assert_eq!(
+            route("wda://phone"),
+            Route::Wda("http://phone:8100".parse().unwrap())
+        );
+        assert_eq!(
+            route("wda://phone:80"),
+            Route::Wda("http://phone".parse().unwrap())
+        );
         let Route::Appium(appium) =
             route("appium://mac/wd/hub?platform=iOS&udid=007&platformVersion=17.10&noReset=true")
         else {
             panic!()
         };
-        assert_eq!((appium.base.as_str(), appium.udid.as_str()), ("http://mac:4723/wd/hub", "007"));
-        assert_eq!(json!(appium.capabilities), json!({"appium:platformVersion": "17.10", "appium:noReset": true}));
+        assert_eq!(
+            (appium.base.as_str(), appium.udid.as_str()),
+            ("http://mac:4723/wd/hub", "007")
+        );
+        assert_eq!(
+            json!(appium.capabilities),
+            json!({"appium:platformVersion": "17.10", "appium:noReset": true})
+        );
     }
 
     #[test]
@@ -163,7 +206,10 @@ mod tests {
             ("wda://", "wda://HOST"),
             ("desktop://1", "nothing follows"),
         ] {
-            assert!(url.parse::<DeviceUrl>().unwrap_err().contains(remedy), "{url}");
+            assert!(
+                url.parse::<DeviceUrl>().unwrap_err().contains(remedy),
+                "{url}"
+            );
         }
     }
 }

@@ -52,7 +52,12 @@ pub type Apps = BTreeMap<String, App>;
 pub type Aliases = BTreeMap<String, String>;
 
 /// Connects to a device without sending it any input.
-pub async fn open(url: &DeviceUrl, apps: &Apps, aliases: &Aliases, timeout: Duration) -> Result<Box<dyn Driver>> {
+pub async fn open(
+    url: &DeviceUrl,
+    apps: &Apps,
+    aliases: &Aliases,
+    timeout: Duration,
+) -> Result<Box<dyn Driver>> {
     let route: Box<dyn phone::Route> = match &url.0 {
         Route::Desktop => return open_own_screen(apps).await,
         Route::X11(address) => return Ok(Box::new(x11::X11Driver::open(address, apps).await?)),
@@ -72,13 +77,18 @@ async fn open_own_screen(apps: &Apps) -> Result<Box<dyn Driver>> {
 }
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 /// What a phone or a server said, on one line. The cause may stand at either end, so a long middle is left out.
 fn excerpt(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    match (line.floor_char_boundary(200), line.floor_char_boundary(line.len().saturating_sub(300))) {
+    match (
+        line.floor_char_boundary(200),
+        line.floor_char_boundary(line.len().saturating_sub(300)),
+    ) {
         (start_ends, end_starts) if start_ends < end_starts => {
             format!("{} … {}", &line[..start_ends], &line[end_starts..])
         }
@@ -87,16 +97,26 @@ fn excerpt(text: &str) -> String {
 }
 
 fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+    host == "localhost"
+        || host
+            .trim_matches(['[', ']'])
+            .parse()
+            .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
 }
 
 /// What tells a server's host from others across the fleet, which a loopback address does not.
 fn host_name(host: &str) -> String {
-    if is_loopback(host) { gethostname::gethostname().to_string_lossy().into_owned() } else { host.to_owned() }
+    if is_loopback(host) {
+        gethostname::gethostname().to_string_lossy().into_owned()
+    } else {
+        host.to_owned()
+    }
 }
 
 /// For work that blocks or takes long, so that it delays no other device.
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     let done = tokio::task::spawn_blocking(work).await;
     done.map_err(|error| DriverError::Lost(format!("the driver broke down: {error}")))?
 }

@@ -1,6 +1,7 @@
 //! Whether a field holds the text that was typed into it, on any platform.
 
-pub const NONE_SHOWS: &str = "the field shows none of the text: it refused it, or sent it and emptied itself";
+pub const NONE_SHOWS: &str =
+    "the field shows none of the text: it refused it, or sent it and emptied itself";
 pub const NO_FOCUS: &str = "no field has the focus: give the step a target";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,8 +24,9 @@ pub fn unread(why: &str) -> Option<String> {
 
 /// `before` may have been a hint, which typing replaces.
 pub fn arrival(before: &str, text: &str, after: &str) -> Arrival {
-    let is_inserted =
-        |before: &str, text: &str, after: &str| after == text || insertions(before, after).any(|new| new == text);
+    let is_inserted = |before: &str, text: &str, after: &str| {
+        after == text || insertions(before, after).any(|new| new == text)
+    };
     let is_number = text.contains(char::is_numeric) && !text.contains(char::is_lowercase);
     if is_inserted(before, text, after) {
         Arrival::Exact
@@ -37,14 +39,23 @@ pub fn arrival(before: &str, text: &str, after: &str) -> Arrival {
 
 /// Without what parts the groups of a card number, a phone number or a date. A point, a comma and a sign stay.
 pub fn ungrouped(text: &str) -> String {
-    let (sign, rest) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
+    let (sign, rest) = text
+        .strip_prefix('-')
+        .map_or(("", text), |rest| ("-", rest));
     sign.to_owned() + &rest.replace(|c: char| c.is_whitespace() || "-/()".contains(c), "")
 }
 
 /// Each text whose insertion would turn `before` into `after`.
 pub fn insertions<'a>(before: &'a str, after: &'a str) -> impl Iterator<Item = &'a str> {
-    let cuts = before.char_indices().map(|(cut, _)| cut).chain([before.len()]);
-    cuts.filter_map(|cut| after.strip_prefix(&before[..cut])?.strip_suffix(&before[cut..]))
+    let cuts = before
+        .char_indices()
+        .map(|(cut, _)| cut)
+        .chain([before.len()]);
+    cuts.filter_map(|cut| {
+        after
+            .strip_prefix(&before[..cut])?
+            .strip_suffix(&before[cut..])
+    })
 }
 
 #[cfg(test)]
@@ -72,7 +83,11 @@ mod tests {
             ("", "12", "112", Different),
             ("", "!?", "", Different),
         ] {
-            assert_eq!(arrival(before, text, after), expected, "{text} gave {after}");
+            assert_eq!(
+                arrival(before, text, after),
+                expected,
+                "{text} gave {after}"
+            );
         }
     }
 }

@@ -29,7 +29,10 @@ impl Step {
     /// The names of the variables that it uses, without those of steps inside it.
     pub fn variables(&self) -> BTreeSet<String> {
         let mut action = self.action.clone();
-        let mut names = action.template_mut().map(|(_, text)| template::variables(text)).unwrap_or_default();
+        let mut names = action
+            .template_mut()
+            .map(|(_, text)| template::variables(text))
+            .unwrap_or_default();
         let mut targets: Vec<&Target> = action.targets().map(|(_, target)| target).collect();
         while let Some(target) = targets.pop() {
             names.extend(
@@ -58,7 +61,12 @@ impl Step {
 
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
-        Self { action, purpose: None, expected_outcome: None, optional: false }
+        Self {
+            action,
+            purpose: None,
+            expected_outcome: None,
+            optional: false,
+        }
     }
 }
 
@@ -284,7 +292,9 @@ macro_rules! targets {
                 vec![("from", Some(from)), ("to", Some(to))]
             }
             Action::Scroll { within, .. } => vec![("within", within.$borrow())],
-            Action::ScrollTo { target, within, .. } => vec![("target", Some(target)), ("within", within.$borrow())],
+            Action::ScrollTo { target, within, .. } => {
+                vec![("target", Some(target)), ("within", within.$borrow())]
+            }
             Action::InputText { target, .. } => vec![("target", target.$borrow())],
             Action::Repeat { until, .. } => vec![("until", until.$borrow())],
             Action::PressKey { .. }
@@ -342,7 +352,10 @@ impl Action {
             Self::OpenUrl { url } => Some(("url", url)),
             Self::AskHuman { question, .. } => Some(("question", question)),
             Self::Remember { note } => Some(("note", note)),
-            Self::Done { summary: Some(summary), .. } => Some(("summary", summary)),
+            Self::Done {
+                summary: Some(summary),
+                ..
+            } => Some(("summary", summary)),
             _ => None,
         }
     }
@@ -352,7 +365,10 @@ impl Action {
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Tap { target, button: Button::Left } => write!(f, "tap {target}"),
+            Self::Tap {
+                target,
+                button: Button::Left,
+            } => write!(f, "tap {target}"),
             Self::Tap { target, button } => write!(f, "{}-click {target}", wire_name(button)),
             Self::DoubleTap { target, .. } => write!(f, "double-tap {target}"),
             Self::LongPress { target, .. } => write!(f, "long-press {target}"),
@@ -360,8 +376,14 @@ impl fmt::Display for Action {
             Self::Swipe { from, to, .. } => write!(f, "swipe from {from} to {to}"),
             Self::Drag { from, to, .. } => write!(f, "drag {from} to {to}"),
             Self::Scroll { direction, .. } => write!(f, "scroll {}", wire_name(direction)),
-            Self::ScrollTo { target, direction, .. } => write!(f, "scroll {} to {target}", wire_name(direction)),
-            Self::InputText { text, target: Some(target), .. } => write!(f, "type {} into {target}", quoted(text)),
+            Self::ScrollTo {
+                target, direction, ..
+            } => write!(f, "scroll {} to {target}", wire_name(direction)),
+            Self::InputText {
+                text,
+                target: Some(target),
+                ..
+            } => write!(f, "type {} into {target}", quoted(text)),
             Self::InputText { text, .. } => write!(f, "type {}", quoted(text)),
             Self::PressKey { keys } => write!(f, "press {}", keys.join("+")),
             Self::LaunchApp { app } => write!(f, "launch {app}"),
@@ -371,12 +393,22 @@ impl fmt::Display for Action {
             Self::ClearApp { app } => write!(f, "clear the data of {app}"),
             Self::OpenUrl { url } => write!(f, "open {url}"),
             Self::Wait { duration_ms } => write!(f, "wait {duration_ms} ms"),
-            Self::WaitFor { target, visible: true, .. } => write!(f, "wait for {target}"),
+            Self::WaitFor {
+                target,
+                visible: true,
+                ..
+            } => write!(f, "wait for {target}"),
             Self::WaitFor { target, .. } => write!(f, "wait until {target} is gone"),
-            Self::Assert { target, visible: true, .. } => write!(f, "check that {target} shows"),
+            Self::Assert {
+                target,
+                visible: true,
+                ..
+            } => write!(f, "check that {target} shows"),
             Self::Assert { target, .. } => write!(f, "check that {target} does not show"),
             Self::Read { target, into, .. } => write!(f, "read {target} into {into}"),
-            Self::Repeat { until: Some(until), .. } => write!(f, "repeat until {until} shows"),
+            Self::Repeat {
+                until: Some(until), ..
+            } => write!(f, "repeat until {until} shows"),
             Self::Repeat { .. } => f.write_str("repeat"),
             Self::Remember { note } => write!(f, "remember {}", quoted(note)),
             Self::AskHuman { question, .. } => write!(f, "ask {}", quoted(question)),

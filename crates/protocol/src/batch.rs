@@ -167,20 +167,33 @@ pub struct Firing {
 
 impl BatchRequest {
     pub fn validate(&self, limits: &Limits) -> Result<(), Invalid> {
-        for (field, count) in [("tasks", Some(self.tasks.len())), ("rows", self.rows.as_ref().map(Vec::len))] {
+        for (field, count) in [
+            ("tasks", Some(self.tasks.len())),
+            ("rows", self.rows.as_ref().map(Vec::len)),
+        ] {
             if count == Some(0) {
                 return Err(Invalid::new(field, "must not be empty"));
             }
         }
         let mut effort = Effort::default();
         for (index, task) in self.tasks.iter().enumerate() {
-            let manual = || Invalid::new("manual", "a batch has nobody to send actions: give a goal or steps");
-            let checked = if task.manual { Err(manual()) } else { task.validate_within(limits, &mut effort) };
+            let manual = || {
+                Invalid::new(
+                    "manual",
+                    "a batch has nobody to send actions: give a goal or steps",
+                )
+            };
+            let checked = if task.manual {
+                Err(manual())
+            } else {
+                task.validate_within(limits, &mut effort)
+            };
             checked.map_err(|fault| fault.under(&format!("tasks[{index}]")))?;
         }
         let mut rows = self.rows.iter().flatten().enumerate();
         rows.try_for_each(|(index, row)| {
-            check_variables(row).map_err(|fault| Invalid::new(format!("rows[{index}]"), fault.message))
+            check_variables(row)
+                .map_err(|fault| Invalid::new(format!("rows[{index}]"), fault.message))
         })
     }
 }

@@ -94,19 +94,34 @@ pub struct Display {
 impl Display {
     /// The screen of a phone.
     pub fn sole(size: Size, scale: f64) -> Self {
-        Self { index: 0, label: "screen".to_owned(), size, scale, primary: true, origin: Point::default() }
+        Self {
+            index: 0,
+            label: "screen".to_owned(),
+            size,
+            scale,
+            primary: true,
+            origin: Point::default(),
+        }
     }
 
     /// A pixel of its screenshot as a logical point among all displays.
     pub fn to_global(&self, pixel: Point) -> Point {
         let logical = |value: i32| (f64::from(value) / self.scale).floor() as i32;
-        Point { x: self.origin.x + logical(pixel.x), y: self.origin.y + logical(pixel.y) }
+        Point {
+            x: self.origin.x + logical(pixel.x),
+            y: self.origin.y + logical(pixel.y),
+        }
     }
 
     /// The other way. The pixel may be outside the screenshot.
     pub fn to_pixel(&self, global: Point) -> Point {
-        let physical = |value: i32, origin: i32| ((f64::from(value) - f64::from(origin)) * self.scale).round() as i32;
-        Point { x: physical(global.x, self.origin.x), y: physical(global.y, self.origin.y) }
+        let physical = |value: i32, origin: i32| {
+            ((f64::from(value) - f64::from(origin)) * self.scale).round() as i32
+        };
+        Point {
+            x: physical(global.x, self.origin.x),
+            y: physical(global.y, self.origin.y),
+        }
     }
 }
 

@@ -20,7 +20,10 @@ impl Effort {
             return Ok(());
         }
         let remedy = "use fewer or simpler ones, or split the request";
-        Err(Invalid::new("", format!("the request's patterns and schemas are too much to check together: {remedy}")))
+        Err(Invalid::new(
+            "",
+            format!("the request's patterns and schemas are too much to check together: {remedy}"),
+        ))
     }
 
     /// Whether a text of this kind has yet to be checked. The tasks of a batch mostly have the same ones.

@@ -58,7 +58,11 @@ impl Element {
 
     /// What a `read` of it gives. For a field that is what it holds, and not its label.
     pub fn content(&self) -> &str {
-        if self.editable || !self.value.is_empty() { &self.value } else { &self.text }
+        if self.editable || !self.value.is_empty() {
+            &self.value
+        } else {
+            &self.text
+        }
     }
 }
 

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{CheckedPart, Crash, Gesture, Output, Plan, Policy, Question, Size, Step, TaskError, Usage};
+use crate::{
+    CheckedPart, Crash, Gesture, Output, Plan, Policy, Question, Size, Step, TaskError, Usage,
+};
 
 /// One entry of a task's journal, told apart by its `type` field. New types may be added: skip those you do not know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -139,7 +141,10 @@ pub enum EventBody {
 impl EventBody {
     /// Whether this is the last event of its task.
     pub fn is_ending(&self) -> bool {
-        matches!(self, Self::Succeeded { .. } | Self::Failed { .. } | Self::Cancelled {})
+        matches!(
+            self,
+            Self::Succeeded { .. } | Self::Failed { .. } | Self::Cancelled {}
+        )
     }
 }
 

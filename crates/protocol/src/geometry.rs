@@ -58,7 +58,10 @@ impl Rect {
     }
 
     pub fn size(self) -> Size {
-        Size { width: self.width, height: self.height }
+        Size {
+            width: self.width,
+            height: self.height,
+        }
     }
 
     /// The same part of a screen, in pixels of another size of it.
@@ -67,7 +70,12 @@ impl Rect {
         let across = |at: f64| (at * f64::from(to.width) / f64::from(from.width)).round();
         let along = |at: f64| (at * f64::from(to.height) / f64::from(from.height)).round();
         let (x, y) = (across(self.x.into()) as i32, along(self.y.into()) as i32);
-        Self { x, y, width: across(self.width.into()) as u32, height: along(self.height.into()) as u32 }
+        Self {
+            x,
+            y,
+            width: across(self.width.into()) as u32,
+            height: along(self.height.into()) as u32,
+        }
     }
 
     pub fn area(self) -> u64 {
@@ -75,7 +83,10 @@ impl Rect {
     }
 
     pub fn center(self) -> Point {
-        Point { x: self.x.saturating_add_unsigned(self.width / 2), y: self.y.saturating_add_unsigned(self.height / 2) }
+        Point {
+            x: self.x.saturating_add_unsigned(self.width / 2),
+            y: self.y.saturating_add_unsigned(self.height / 2),
+        }
     }
 
     pub fn contains(self, point: Point) -> bool {
@@ -85,8 +96,16 @@ impl Rect {
     /// The part that both rectangles cover, if there is one.
     pub fn intersection(self, other: Rect) -> Option<Rect> {
         let (x, y) = (self.x.max(other.x), self.y.max(other.y));
-        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
-        (x < right && y < bottom).then(|| Rect { x, y, width: right.abs_diff(x), height: bottom.abs_diff(y) })
+        let (right, bottom) = (
+            self.right().min(other.right()),
+            self.bottom().min(other.bottom()),
+        );
+        (x < right && y < bottom).then(|| Rect {
+            x,
+            y,
+            width: right.abs_diff(x),
+            height: bottom.abs_diff(y),
+        })
     }
 
     /// The pixel of the rectangle that is nearest to `point`.
@@ -100,6 +119,11 @@ impl Rect {
 
 impl From<Size> for Rect {
     fn from(size: Size) -> Self {
-        Rect { x: 0, y: 0, width: size.width, height: size.height }
+        Rect {
+            x: 0,
+            y: 0,
+            width: size.width,
+            height: size.height,
+        }
     }
 }

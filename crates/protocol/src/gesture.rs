@@ -76,31 +76,49 @@ pub struct Waypoint {
 
 impl Waypoint {
     pub fn new(point: Point, at_ms: u32) -> Self {
-        Self { x: point.x, y: point.y, at_ms }
+        Self {
+            x: point.x,
+            y: point.y,
+            at_ms,
+        }
     }
 
     pub fn point(self) -> Point {
-        Point { x: self.x, y: self.y }
+        Point {
+            x: self.x,
+            y: self.y,
+        }
     }
 }
 
 impl Gesture {
     /// Where the finger or the pointer comes down.
     pub fn first_point(&self) -> Option<Point> {
-        self.strokes.first()?.points.first().map(|first| first.point())
+        self.strokes
+            .first()?
+            .points
+            .first()
+            .map(|first| first.point())
     }
 
     /// The same gesture through other points.
     #[must_use]
     pub fn mapped(&self, to: impl Fn(Point) -> Point) -> Self {
         let mut moved = self.clone();
-        for waypoint in moved.strokes.iter_mut().flat_map(|stroke| &mut stroke.points) {
+        for waypoint in moved
+            .strokes
+            .iter_mut()
+            .flat_map(|stroke| &mut stroke.points)
+        {
             *waypoint = Waypoint::new(to(waypoint.point()), waypoint.at_ms);
         }
         moved
     }
 
     pub fn duration_ms(&self) -> u32 {
-        self.strokes.last().and_then(|stroke| stroke.points.last()).map_or(0, |last| last.at_ms)
+        self.strokes
+            .last()
+            .and_then(|stroke| stroke.points.last())
+            .map_or(0, |last| last.at_ms)
     }
 }

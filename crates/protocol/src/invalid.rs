@@ -13,13 +13,21 @@ pub struct Invalid {
 
 impl Invalid {
     pub fn new(field: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { field: field.into(), message: message.into(), over_limit: false }
+        Self {
+            field: field.into(),
+            message: message.into(),
+            over_limit: false,
+        }
     }
 
     /// Puts `parent`, a field's name or an `[index]`, in front of the path.
     #[must_use]
     pub fn under(mut self, parent: &str) -> Self {
-        let dot = if self.field.is_empty() || self.field.starts_with('[') { "" } else { "." };
+        let dot = if self.field.is_empty() || self.field.starts_with('[') {
+            ""
+        } else {
+            "."
+        };
         self.field = format!("{parent}{dot}{}", self.field);
         self
     }
@@ -27,10 +35,19 @@ impl Invalid {
 
 /// The known name that `given` is most likely a misspelling of.
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let given: String = given.chars().take(100).flat_map(char::to_lowercase).collect();
+    let given: String = given
+        .chars()
+        .take(100)
+        .flat_map(char::to_lowercase)
+        .collect();
     known
         .into_iter()
-        .map(|name| (strsim::normalized_damerau_levenshtein(&given, &name.to_lowercase()), name))
+        .map(|name| {
+            (
+                strsim::normalized_damerau_levenshtein(&given, &name.to_lowercase()),
+                name,
+            )
+        })
         .filter(|(likeness, _)| *likeness >= 0.6)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, name)| name)

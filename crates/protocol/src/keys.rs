@@ -40,7 +40,10 @@ const NAMES: &[(Key, &[&str])] = &[
     (Key::Control, &["ctrl", "control"]),
     (Key::Alt, &["alt", "option", "opt"]),
     (Key::Shift, &["shift"]),
-    (Key::Meta, &["meta", "super", "cmd", "command", "win", "windows"]),
+    (
+        Key::Meta,
+        &["meta", "super", "cmd", "command", "win", "windows"],
+    ),
     (Key::Enter, &["enter", "return"]),
     (Key::Tab, &["tab"]),
     (Key::Escape, &["escape", "esc"]),
@@ -73,12 +76,23 @@ impl Key {
             return Ok(Self::Character(only.to_lowercase().next().unwrap_or(only)));
         }
         let loose = loose_name(name);
-        let function = loose.strip_prefix('f').and_then(|number| number.parse().ok()).filter(|n| (1..=24).contains(n));
-        let named = NAMES.iter().find(|(_, names)| names.contains(&loose.as_str())).map(|(key, _)| *key);
+        let function = loose
+            .strip_prefix('f')
+            .and_then(|number| number.parse().ok())
+            .filter(|n| (1..=24).contains(n));
+        let named = NAMES
+            .iter()
+            .find(|(_, names)| names.contains(&loose.as_str()))
+            .map(|(key, _)| *key);
         named.or(function.map(Self::Function)).ok_or_else(|| {
-            match nearest(&loose, NAMES.iter().flat_map(|(_, names)| names.iter().copied())) {
+            match nearest(
+                &loose,
+                NAMES.iter().flat_map(|(_, names)| names.iter().copied()),
+            ) {
                 Some(meant) => format!("{name:?} is not a key; did you mean {meant:?}?"),
-                None => format!("{name:?} is not a key: give one character or a name such as enter, ctrl or f5"),
+                None => format!(
+                    "{name:?} is not a key: give one character or a name such as enter, ctrl or f5"
+                ),
             }
         })
     }
@@ -106,7 +120,10 @@ impl Chord {
         match keys.iter().filter(|key| **key > Key::Meta).count() {
             _ if keys.is_empty() => Err("name at least one key".to_owned()),
             0 | 1 => Ok(Self(keys)),
-            _ => Err("a chord is modifiers and one other key: use a step for each key, or input_text".to_owned()),
+            _ => Err(
+                "a chord is modifiers and one other key: use a step for each key, or input_text"
+                    .to_owned(),
+            ),
         }
     }
 
@@ -120,15 +137,33 @@ mod tests {
     use super::*;
 
     fn parse(names: &[&str]) -> Result<Vec<Key>, String> {
-        Chord::parse(&names.iter().map(|name| name.to_string()).collect::<Vec<_>>()).map(|chord| chord.0)
+        Chord::parse(
+            &names
+                .iter()
+                .map(|name| name.to_string())
+                .collect::<Vec<_>>(),
+        )
+        .map(|chord| chord.0)
     }
 
     #[test]
     fn order_case_and_aliases_give_one_chord() {
-        for names in [&["ctrl", "s"][..], &["S", "Control"], &["CTRL+S"], &["ctrl + s"]] {
-            assert_eq!(parse(names).unwrap(), [Key::Control, Key::Character('s')], "{names:?}");
+        for names in [
+            &["ctrl", "s"][..],
+            &["S", "Control"],
+            &["CTRL+S"],
+            &["ctrl + s"],
+        ] {
+            assert_eq!(
+                parse(names).unwrap(),
+                [Key::Control, Key::Character('s')],
+                "{names:?}"
+            );
         }
-        assert_eq!(parse(&["ctrl++"]).unwrap(), [Key::Control, Key::Character('+')]);
+        assert_eq!(
+            parse(&["ctrl++"]).unwrap(),
+            [Key::Control, Key::Character('+')]
+        );
         assert_eq!(parse(&["+"]).unwrap(), [Key::Character('+')]);
         assert_eq!(parse(&["Page_Down"]).unwrap(), [Key::PageDown]);
         assert_eq!(parse(&["F12"]).unwrap(), [Key::Function(12)]);
@@ -136,7 +171,11 @@ mod tests {
 
     #[test]
     fn nonsense_is_explained() {
-        assert!(parse(&["entr"]).unwrap_err().contains("did you mean \"enter\""));
+        assert!(
+            parse(&["entr"])
+                .unwrap_err()
+                .contains("did you mean \"enter\"")
+        );
         assert!(parse(&["f25"]).unwrap_err().contains("not a key"));
         assert!(parse(&[]).unwrap_err().contains("at least one"));
         assert!(parse(&["a", "b"]).unwrap_err().contains("input_text"));

@@ -46,19 +46,23 @@ pub use action::{Action, Button, Direction, Step};
 pub use app::{AppFile, AppList, Crash, CrashKind};
 pub use audit::{AuditEntry, AuditQuery};
 pub use batch::{
-    Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchStatus, BatchWaitQuery, Counts,
-    DeviceCounts, Firing, Schedule, ScheduleRequest,
+    Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchStatus,
+    BatchWaitQuery, Counts, DeviceCounts, Firing, Schedule, ScheduleRequest,
 };
 pub use control::{
-    ActionOutcome, ActionResult, FrameQuery, HOLDER_HEADER, ImageMatch, ImageSearch, LiveFrame, PointerPosition,
+    ActionOutcome, ActionResult, FrameQuery, HOLDER_HEADER, ImageMatch, ImageSearch, LiveFrame,
+    PointerPosition,
 };
 pub use decode::{Reading, decode, decode_as, loose_name, parse_bool};
 pub use device::{
-    Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display, ImageFormat, Platform,
-    ScreenshotQuery,
+    Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display,
+    ImageFormat, Platform, ScreenshotQuery,
 };
 pub use element::{Element, ElementFilter, ElementList, ElementQuery};
-pub use event::{Event, EventBody, EventQuery, ModelJob, Phase, Screenshots, StepIntent, StepResult, Timings, Verdict};
+pub use event::{
+    Event, EventBody, EventQuery, ModelJob, Phase, Screenshots, StepIntent, StepResult, Timings,
+    Verdict,
+};
 pub use geometry::{Point, Rect, Size};
 pub use gesture::{Gesture, Humanize, Stroke, Waypoint};
 pub use invalid::{Invalid, nearest};
@@ -66,10 +70,14 @@ pub use keys::{Chord, Key};
 pub use limits::Limits;
 pub use link::check_link;
 pub use loopback::{is_loopback, is_plain_over_network};
-pub use model::{AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, Provider, StoredModel, Syntax};
+pub use model::{
+    AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, Provider, StoredModel,
+    Syntax,
+};
 pub use plan::{CheckedPart, PartOutcome, Plan, Subgoal};
 pub use policy::{
-    AskPolicy, ConfirmPlan, IrreversiblePolicy, PermissionPolicy, Policy, QuestionKind, Stance, TermsPolicy,
+    AskPolicy, ConfirmPlan, IrreversiblePolicy, PermissionPolicy, Policy, QuestionKind, Stance,
+    TermsPolicy,
 };
 pub use question::{Answer, Question};
 pub use quote::quoted;
@@ -80,7 +88,9 @@ pub use request::{Labels, Output, TaskFile, TaskRequest, Variables};
 pub use secret::{NewSecret, Secret, SecretInfo};
 pub use stats::{Stats, StatsBucket, StatsQuery};
 pub use target::{Match, Target};
-pub use task::{ErrorCode, Task, TaskError, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery};
+pub use task::{
+    ErrorCode, Task, TaskError, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery,
+};
 pub use token::{CreatedToken, NewToken, Role, SignInLink, Token};
 pub use validate::{check_labels, check_name};
 pub use webhook::{Delivery, DeliveryAttempt, DeliveryStatus, NewWebhook, Webhook, WebhookEvent};

@@ -43,7 +43,12 @@ impl Default for Limits {
 impl Limits {
     /// The refusal for going past `limits.<setting>`, whose value is `most`.
     pub fn exceeded(field: &str, setting: &str, most: usize, unit: &str) -> Invalid {
-        let message = format!("over the limit of {most} {unit}: send less, or raise the API's limits.{setting}");
-        Invalid { over_limit: true, ..Invalid::new(field, message) }
+        let message = format!(
+            "over the limit of {most} {unit}: send less, or raise the API's limits.{setting}"
+        );
+        Invalid {
+            over_limit: true,
+            ..Invalid::new(field, message)
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Checks a regular expression without compiling it, which takes milliseconds for each `\w`.
 
 use regex_syntax::ast::{
-    self, Ast, ClassPerl, ClassPerlKind, ClassSetItem, RepetitionKind, RepetitionRange, Span, Visitor, parse::Parser,
+    self, Ast, ClassPerl, ClassPerlKind, ClassSetItem, RepetitionKind, RepetitionRange, Span,
+    Visitor, parse::Parser,
 };
 
 use crate::{Invalid, effort::Effort};
@@ -16,14 +17,21 @@ const WIDE_CLASS: usize = 500;
 
 /// Checks the pattern of a target.
 pub(crate) fn check(pattern: &str, effort: &mut Effort) -> Result<(), Invalid> {
-    if effort.is_new("pattern", pattern) { weigh(pattern, effort).map(drop) } else { Ok(()) }
+    if effort.is_new("pattern", pattern) {
+        weigh(pattern, effort).map(drop)
+    } else {
+        Ok(())
+    }
 }
 
 pub(crate) fn check_length(pattern: &str) -> Result<(), Invalid> {
     if pattern.chars().count() <= MOST_CHARS {
         return Ok(());
     }
-    Err(Invalid::new("", format!("a regular expression may have at most {MOST_CHARS} characters")))
+    Err(Invalid::new(
+        "",
+        format!("a regular expression may have at most {MOST_CHARS} characters"),
+    ))
 }
 
 /// What it takes to compile a pattern that is well formed and not too large.
@@ -31,10 +39,21 @@ pub(crate) fn weigh(pattern: &str, effort: &mut Effort) -> Result<usize, Invalid
     check_length(pattern)?;
     effort.spend(pattern.len())?;
     let tree = Parser::new().parse(pattern).map_err(malformed)?;
-    let weight = ast::visit(&tree, Scales { pattern, effort, copies: vec![1], weight: 0 })?;
+    let weight = ast::visit(
+        &tree,
+        Scales {
+            pattern,
+            effort,
+            copies: vec![1],
+            weight: 0,
+        },
+    )?;
     if weight > MOST_WEIGHT {
         let remedy = r"lower its counts, as in \w{1,250}, or write + or * in their place";
-        return Err(Invalid::new("", format!("is too large a regular expression: {remedy}")));
+        return Err(Invalid::new(
+            "",
+            format!("is too large a regular expression: {remedy}"),
+        ));
     }
     Ok(weight)
 }
@@ -53,7 +72,9 @@ struct Scales<'a> {
 
 impl Scales<'_> {
     fn repeated(&self, amount: usize) -> usize {
-        self.copies.last().map_or(amount, |copies| copies.saturating_mul(amount))
+        self.copies
+            .last()
+            .map_or(amount, |copies| copies.saturating_mul(amount))
     }
 
     /// The parser takes any name for a property.
@@ -99,12 +120,21 @@ impl Visitor for Scales<'_> {
     fn visit_class_set_item_pre(&mut self, item: &ClassSetItem) -> Result<(), Invalid> {
         let (own, folding) = match item {
             ClassSetItem::Unicode(class) => (self.property(class.span)?, 2 * WIDE_CLASS),
-            ClassSetItem::Perl(class) => (perl_weight(class), if class.negated { 2 * WIDE_CLASS } else { 100 }),
-            ClassSetItem::Range(range) => (2, (range.end.c as usize).saturating_sub(range.start.c as usize) / 1_000),
+            ClassSetItem::Perl(class) => (
+                perl_weight(class),
+                if class.negated { 2 * WIDE_CLASS } else { 100 },
+            ),
+            ClassSetItem::Range(range) => (
+                2,
+                (range.end.c as usize).saturating_sub(range.start.c as usize) / 1_000,
+            ),
             ClassSetItem::Ascii(_) | ClassSetItem::Bracketed(_) => (10, 2 * WIDE_CLASS),
             _ => (1, 0),
         };
-        self.weight = self.weight.saturating_add(self.repeated(own)).saturating_add(folding);
+        self.weight = self
+            .weight
+            .saturating_add(self.repeated(own))
+            .saturating_add(folding);
         Ok(())
     }
 }
@@ -120,7 +150,9 @@ fn perl_weight(class: &ClassPerl) -> usize {
 fn copies(kind: &RepetitionKind) -> usize {
     use RepetitionRange::{AtLeast, Bounded, Exactly};
     match kind {
-        RepetitionKind::Range(Exactly(count) | AtLeast(count) | Bounded(_, count)) => (*count).max(1) as usize,
+        RepetitionKind::Range(Exactly(count) | AtLeast(count) | Bounded(_, count)) => {
+            (*count).max(1) as usize
+        }
         _ => 1,
     }
 }
@@ -131,12 +163,19 @@ mod tests {
     use crate::Target;
 
     fn fault(pattern: &str) -> Option<String> {
-        check(pattern, &mut Effort::default()).err().map(|fault| fault.message)
+        check(pattern, &mut Effort::default())
+            .err()
+            .map(|fault| fault.message)
     }
 
     #[test]
     fn what_passes_can_be_compiled() {
-        for pattern in [r"[\w.-]{1,255}", r"\D{1400}", r".{0,12000}", r"(k{200}){300}"] {
+        for pattern in [
+            r"[\w.-]{1,255}",
+            r"\D{1400}",
+            r".{0,12000}",
+            r"(k{200}){300}",
+        ] {
             assert_eq!(fault(pattern), None, "{pattern}");
             Target::regex(pattern).unwrap();
         }
@@ -149,11 +188,17 @@ mod tests {
             ("(", "is not a regular expression"),
             (r"[a\p{Leter}]", "property not found"),
             (r"\w{1000}", "too large"),
-            (r"((((a{4000000000}){4000000000}){4000000000})b){9}", "too large"),
+            (
+                r"((((a{4000000000}){4000000000}){4000000000})b){9}",
+                "too large",
+            ),
             (&r"[\s\S]".repeat(500), "too large"),
             (&"a".repeat(10_001), "at most 10000 characters"),
         ] {
-            assert!(fault(pattern).is_some_and(|fault| fault.contains(cause)), "{pattern:.40}");
+            assert!(
+                fault(pattern).is_some_and(|fault| fault.contains(cause)),
+                "{pattern:.40}"
+            );
         }
     }
 }

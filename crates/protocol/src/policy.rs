@@ -134,8 +134,13 @@ impl Policy {
     pub const NETWORK_RETRIES: u32 = 1;
 
     pub fn stance(&self, kind: QuestionKind) -> Stance {
-        let asking =
-            |policy: Option<AskPolicy>| if policy == Some(AskPolicy::Fail) { Stance::Fail } else { Stance::Ask };
+        let asking = |policy: Option<AskPolicy>| {
+            if policy == Some(AskPolicy::Fail) {
+                Stance::Fail
+            } else {
+                Stance::Ask
+            }
+        };
         match kind {
             QuestionKind::Permissions => match self.permissions {
                 None | Some(PermissionPolicy::Allow) => Stance::Allow,
@@ -169,10 +174,16 @@ impl Policy {
         // Where a default allows at all, it allows less than a field that says so.
         let is_kept = |kind| self.stance(kind) != Stance::Allow;
         Self {
-            permissions: self.permissions.filter(|_| is_kept(QuestionKind::Permissions)),
+            permissions: self
+                .permissions
+                .filter(|_| is_kept(QuestionKind::Permissions)),
             terms: self.terms.filter(|_| is_kept(QuestionKind::Terms)),
-            irreversible: self.irreversible.filter(|_| is_kept(QuestionKind::Irreversible)),
-            network_retries: self.network_retries.filter(|retries| *retries <= Self::NETWORK_RETRIES),
+            irreversible: self
+                .irreversible
+                .filter(|_| is_kept(QuestionKind::Irreversible)),
+            network_retries: self
+                .network_retries
+                .filter(|retries| *retries <= Self::NETWORK_RETRIES),
             ..self
         }
     }

@@ -62,32 +62,49 @@ pub struct Site {
 impl Site {
     /// Reads `[SCHEME://][*.]HOST[:PORT]`.
     pub fn parse(text: &str) -> Option<Self> {
-        let (scheme, rest) = text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
+        let (scheme, rest) = text
+            .split_once("://")
+            .map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
         let host = rest.strip_prefix("*.").unwrap_or(rest);
         let url = Url::parse(&format!("{}://{host}", scheme.unwrap_or("https"))).ok()?;
-        let is_origin =
-            url.origin().is_tuple() && !host.trim_end_matches('/').contains(['/', '\\', '?', '#', '@', '*']);
-        is_origin.then_some(Self { url, names_scheme: scheme.is_some(), has_subdomains: host != rest })
+        let is_origin = url.origin().is_tuple()
+            && !host
+                .trim_end_matches('/')
+                .contains(['/', '\\', '?', '#', '@', '*']);
+        is_origin.then_some(Self {
+            url,
+            names_scheme: scheme.is_some(),
+            has_subdomains: host != rest,
+        })
     }
 
     /// Plain HTTP counts only where it is named, or stays on the machine.
     pub fn has(&self, page: &str) -> bool {
-        let Ok(page) = Url::parse(page) else { return false };
-        let (Some(own), Some(host)) = (self.url.host_str(), page.host_str()) else { return false };
+        let Ok(page) = Url::parse(page) else {
+            return false;
+        };
+        let (Some(own), Some(host)) = (self.url.host_str(), page.host_str()) else {
+            return false;
+        };
         let is_local = is_loopback(&self.url);
-        (page.scheme() == self.url.scheme() || (page.scheme() == "http" && is_local && !self.names_scheme))
+        (page.scheme() == self.url.scheme()
+            || (page.scheme() == "http" && is_local && !self.names_scheme))
             && (host == own || (self.has_subdomains && host.ends_with(&format!(".{own}"))))
             && page.port() == self.url.port()
     }
 
     /// A page's scheme, host and port, if it has them.
     pub fn origin(page: &str) -> Option<String> {
-        Some(Url::parse(page).ok()?.origin()).filter(|origin| origin.is_tuple()).map(|it| it.ascii_serialization())
+        Some(Url::parse(page).ok()?.origin())
+            .filter(|origin| origin.is_tuple())
+            .map(|it| it.ascii_serialization())
     }
 
     /// Whether two pages have one origin. A file is an origin of its own, and a page without one is like no other.
     pub fn is_shared(first: &str, second: &str) -> bool {
-        let (Ok(first), Ok(second)) = (Url::parse(first), Url::parse(second)) else { return false };
+        let (Ok(first), Ok(second)) = (Url::parse(first), Url::parse(second)) else {
+            return false;
+        };
         match (first.scheme(), second.scheme()) {
             ("file", "file") => first.path() == second.path(),
             _ => first.origin() == second.origin(),
@@ -114,10 +131,21 @@ mod tests {
             ("127.0.0.1:81", "http://127.0.0.1:81/", true),
             ("bücher.example", "https://xn--bcher-kva.example/", true),
         ] {
-            assert_eq!(Site::parse(site).unwrap().has(page), expected, "{site} and {page}");
+            assert_eq!(
+                Site::parse(site).unwrap().has(page),
+                expected,
+                "{site} and {page}"
+            );
         }
-        assert!(["", "*", "shop.example/login", "a b", "file:///etc"].iter().all(|text| Site::parse(text).is_none()));
+        assert!(
+            ["", "*", "shop.example/login", "a b", "file:///etc"]
+                .iter()
+                .all(|text| Site::parse(text).is_none())
+        );
         assert!(Site::is_shared("https://a.test/1", "https://a.test:443/2"));
-        assert!(!Site::is_shared("about:blank", "about:blank") && !Site::is_shared("file:///a", "file:///b"));
+        assert!(
+            !Site::is_shared("about:blank", "about:blank")
+                && !Site::is_shared("file:///a", "file:///b")
+        );
     }
 }

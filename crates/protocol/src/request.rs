@@ -140,15 +140,23 @@ impl TaskRequest {
     }
 
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
-        self.scripts().into_iter().flat_map(|(_, steps)| Step::all_in(steps))
+        self.scripts()
+            .into_iter()
+            .flat_map(|(_, steps)| Step::all_in(steps))
     }
 
     /// The task's step lists in the order in which they run, with their field names.
     pub fn scripts(&self) -> [(&'static str, &[Step]); 3] {
-        [("setup", &self.setup), ("steps", self.steps.as_deref().unwrap_or_default()), ("teardown", &self.teardown)]
+        [
+            ("setup", &self.setup),
+            ("steps", self.steps.as_deref().unwrap_or_default()),
+            ("teardown", &self.teardown),
+        ]
     }
 
     pub fn scripts_mut(&mut self) -> impl Iterator<Item = &mut Vec<Step>> {
-        self.steps.iter_mut().chain([&mut self.setup, &mut self.teardown])
+        self.steps
+            .iter_mut()
+            .chain([&mut self.setup, &mut self.teardown])
     }
 }

@@ -6,8 +6,8 @@ use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
 use crate::{
-    Answer, DevicePatch, ImageSearch, ModelSpec, NewRecording, NewSecret, NewToken, NewWebhook, ScheduleRequest,
-    TaskFile, TaskRequest,
+    Answer, DevicePatch, ImageSearch, ModelSpec, NewRecording, NewSecret, NewToken, NewWebhook,
+    ScheduleRequest, TaskFile, TaskRequest,
 };
 
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
@@ -30,7 +30,10 @@ struct Requests;
 
 static SCHEMAS: LazyLock<Map<String, Value>> = LazyLock::new(|| {
     let mut document = json!(Requests::openapi());
-    let mut schemas = document["components"]["schemas"].as_object_mut().map(std::mem::take).unwrap_or_default();
+    let mut schemas = document["components"]["schemas"]
+        .as_object_mut()
+        .map(std::mem::take)
+        .unwrap_or_default();
     name_unions(&mut schemas);
     schemas
 });
@@ -53,8 +56,16 @@ pub fn resolve(schema: &Value) -> &Value {
 
 /// The members of a union, each with its tag.
 pub fn variants(union: &Value) -> impl Iterator<Item = (&str, &'static Value)> {
-    let mapping = union["discriminator"]["mapping"].as_object().into_iter().flatten();
-    mapping.filter_map(|(tag, to)| Some((tag.as_str(), named(to.as_str()?.trim_start_matches(REFERENCE_PREFIX)))))
+    let mapping = union["discriminator"]["mapping"]
+        .as_object()
+        .into_iter()
+        .flatten();
+    mapping.filter_map(|(tag, to)| {
+        Some((
+            tag.as_str(),
+            named(to.as_str()?.trim_start_matches(REFERENCE_PREFIX)),
+        ))
+    })
 }
 
 /// Rewrites `Action` and `Event` as unions of flat, named objects with a discriminator.
@@ -67,16 +78,24 @@ pub fn name_unions(schemas: &mut Map<String, Value>) {
 }
 
 fn name_union(schemas: &mut Map<String, Value>, name: &str, kinds: &str, tag_field: &str) {
-    let (Some(whole), Some(kinds)) = (schemas.remove(name), schemas.remove(kinds)) else { return };
+    let (Some(whole), Some(kinds)) = (schemas.remove(name), schemas.remove(kinds)) else {
+        return;
+    };
     let common = &whole["allOf"][1];
     let mut mapping = Map::new();
     for mut variant in kinds["oneOf"].as_array().into_iter().flatten().cloned() {
         for (field, schema) in common["properties"].as_object().into_iter().flatten() {
             variant["properties"][field] = schema.clone();
         }
-        let required = [&variant, common].into_iter().filter_map(|part| part["required"].as_array()).flatten();
+        let required = [&variant, common]
+            .into_iter()
+            .filter_map(|part| part["required"].as_array())
+            .flatten();
         variant["required"] = required.cloned().collect();
-        let tag = variant["properties"][tag_field]["enum"][0].as_str().unwrap_or_default().to_owned();
+        let tag = variant["properties"][tag_field]["enum"][0]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned();
         let variant_name = tag.split(['_', '.']).map(capitalized).collect::<String>() + name;
         mapping.insert(tag, json!(format!("{REFERENCE_PREFIX}{variant_name}")));
         schemas.insert(variant_name, variant);
@@ -90,5 +109,9 @@ fn name_union(schemas: &mut Map<String, Value>, name: &str, kinds: &str, tag_fie
 }
 
 fn capitalized(word: &str) -> String {
-    word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
+    word.chars()
+        .take(1)
+        .flat_map(char::to_uppercase)
+        .chain(word.chars().skip(1))
+        .collect()
 }

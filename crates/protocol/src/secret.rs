@@ -70,6 +70,9 @@ impl Target {
     /// Whether it names an element as a model, a caller or a recording saw it, with a secret's name for its value.
     #[doc(hidden)]
     pub fn quotes_redaction(&self) -> bool {
-        self.text.iter().chain(&self.id).any(|text| text.contains(Secret::MARK))
+        self.text
+            .iter()
+            .chain(&self.id)
+            .any(|text| text.contains(Secret::MARK))
     }
 }

@@ -88,11 +88,17 @@ pub enum Match {
 
 impl Target {
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: Some(text.into()), ..Self::default() }
+        Self {
+            text: Some(text.into()),
+            ..Self::default()
+        }
     }
 
     pub fn point(&self) -> Option<Point> {
-        Some(Point { x: self.x?, y: self.y? })
+        Some(Point {
+            x: self.x?,
+            y: self.y?,
+        })
     }
 
     /// Whether it is looked for in the screen's picture, and not among its elements.
@@ -104,26 +110,37 @@ impl Target {
     /// The targets that narrow this one, with their field names.
     #[doc(hidden)]
     pub fn anchors(&self) -> impl Iterator<Item = (&'static str, &Target)> {
-        [("within", &self.within), ("right_of", &self.right_of), ("below", &self.below)]
-            .into_iter()
-            .filter_map(|(field, anchor)| Some((field, anchor.as_deref()?)))
+        [
+            ("within", &self.within),
+            ("right_of", &self.right_of),
+            ("below", &self.below),
+        ]
+        .into_iter()
+        .filter_map(|(field, anchor)| Some((field, anchor.as_deref()?)))
     }
 
     #[doc(hidden)]
     pub fn anchors_mut(&mut self) -> impl Iterator<Item = &mut Target> {
-        [&mut self.within, &mut self.right_of, &mut self.below].into_iter().filter_map(Option::as_deref_mut)
+        [&mut self.within, &mut self.right_of, &mut self.below]
+            .into_iter()
+            .filter_map(Option::as_deref_mut)
     }
 
     /// Compiles the `text` or `id` of a target whose `match` is `regex`.
     #[doc(hidden)]
     pub fn regex(pattern: &str) -> Result<regex::Regex, regex::Error> {
-        regex::RegexBuilder::new(pattern).case_insensitive(true).size_limit(crate::pattern::MOST_COMPILED_BYTES).build()
+        regex::RegexBuilder::new(pattern)
+            .case_insensitive(true)
+            .size_limit(crate::pattern::MOST_COMPILED_BYTES)
+            .build()
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let state = |state: Option<bool>, yes: &str, no: &str| state.map(|is| if is { yes } else { no }.to_owned());
+        let state = |state: Option<bool>, yes: &str, no: &str| {
+            state.map(|is| if is { yes } else { no }.to_owned())
+        };
         let words = [
             self.point().map(|point| point.to_string()),
             self.element.map(|number| format!("element {number}")),
@@ -136,7 +153,16 @@ impl fmt::Display for Target {
             self.id.as_ref().map(|id| format!("#{id}")),
             self.index.map(|index| format!("[{index}]")),
         ];
-        let anchors = self.anchors().map(|(field, anchor)| format!("{} {anchor}", field.replace('_', " ")));
-        f.write_str(&words.into_iter().flatten().chain(anchors).collect::<Vec<_>>().join(" "))
+        let anchors = self
+            .anchors()
+            .map(|(field, anchor)| format!("{} {anchor}", field.replace('_', " ")));
+        f.write_str(
+            &words
+                .into_iter()
+                .flatten()
+                .chain(anchors)
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     }
 }

@@ -47,8 +47,9 @@ pub fn expand<'a>(
             rest = after_escape;
             continue;
         }
-        let (inside, after) =
-            after.split_once("}}").ok_or("a {{ is never closed; write {{{{ for the braces themselves")?;
+        let (inside, after) = after
+            .split_once("}}")
+            .ok_or("a {{ is never closed; write {{{{ for the braces themselves")?;
         expanded.push_str(&lookup(parse(inside.trim())?)?);
         rest = after;
     }
@@ -73,13 +74,18 @@ pub fn placeholders(text: &str) -> Vec<Placeholder<'_>> {
 
 /// The names of the variables in a text.
 pub fn variables(text: &str) -> BTreeSet<String> {
-    let variables = placeholders(text).into_iter().filter(|found| matches!(found, Placeholder::Variable(_)));
+    let variables = placeholders(text)
+        .into_iter()
+        .filter(|found| matches!(found, Placeholder::Variable(_)));
     variables.map(Placeholder::name).collect()
 }
 
 /// Whether `name` can name a variable or a key of the output.
 pub fn is_name(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+    !name.is_empty()
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || c == '_' || c == '-')
 }
 
 fn parse(inside: &str) -> Result<Placeholder<'_>, String> {
@@ -112,7 +118,10 @@ mod tests {
 
     #[test]
     fn expands_every_kind_once() {
-        assert_eq!(expanded("{{a}}, {{ output.total }} on {{device.name}}").unwrap(), "A, <total> on desk");
+        assert_eq!(
+            expanded("{{a}}, {{ output.total }} on {{device.name}}").unwrap(),
+            "A, <total> on desk"
+        );
         assert_eq!(expanded("{{sly}}").unwrap(), "{{device.name}}");
         assert_eq!(expanded("{{{{a}} } {").unwrap(), "{{a}} } {");
     }
@@ -120,7 +129,15 @@ mod tests {
     #[test]
     fn refuses_what_it_cannot_read() {
         assert!(expanded("{{a").unwrap_err().contains("never closed"));
-        assert!(expanded("{{a b}}").unwrap_err().contains("not a placeholder"));
-        assert!(expanded("{{device.serial}}").unwrap_err().contains("not a placeholder"));
+        assert!(
+            expanded("{{a b}}")
+                .unwrap_err()
+                .contains("not a placeholder")
+        );
+        assert!(
+            expanded("{{device.serial}}")
+                .unwrap_err()
+                .contains("not a placeholder")
+        );
     }
 }

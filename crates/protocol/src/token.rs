@@ -21,7 +21,10 @@ pub enum Role {
 impl Role {
     pub fn includes(self, needed: Role) -> bool {
         self == needed
-            || matches!((self, needed), (Self::Admin, Self::Operator | Self::Viewer) | (Self::Operator, Self::Viewer))
+            || matches!(
+                (self, needed),
+                (Self::Admin, Self::Operator | Self::Viewer) | (Self::Operator, Self::Viewer)
+            )
     }
 }
 

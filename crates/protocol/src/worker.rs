@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
-    Answer, Capability, Course, DeviceSettings, Display, ElementQuery, EventBody, ImageSearch, Labels, ModelSpec,
-    Output, Platform, Policy, ScreenshotQuery, Secret, Size, Step, TaskError, TaskRequest,
+    Answer, Capability, Course, DeviceSettings, Display, ElementQuery, EventBody, ImageSearch,
+    Labels, ModelSpec, Output, Platform, Policy, ScreenshotQuery, Secret, Size, Step, TaskError,
+    TaskRequest,
 };
 
 /// The header in which each request names its worker process.
@@ -166,7 +167,12 @@ pub struct Models<T> {
 
 impl<T> Default for Models<T> {
     fn default() -> Self {
-        Self { planner: None, locator: None, summarizer: None, checker: None }
+        Self {
+            planner: None,
+            locator: None,
+            summarizer: None,
+            checker: None,
+        }
     }
 }
 

@@ -10,8 +10,8 @@ use std::{
 };
 
 use apalis::prelude::{
-    Backend, BoxDynError, Identity, RandomId, Task, TaskBuilder, TaskId, WorkerBuilder, WorkerBuilderExt,
-    WorkerContext, WorkerError,
+    Backend, BoxDynError, Identity, RandomId, Task, TaskBuilder, TaskId, WorkerBuilder,
+    WorkerBuilderExt, WorkerContext, WorkerError,
 };
 use apalis_core::backend::{BackendConfig, finalize::Ephemeral};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::BoxStream};
@@ -35,15 +35,23 @@ impl Mailbox {
     {
         let jobs = futures::stream::unfold(self, |mailbox| async {
             let job = mailbox.next().await;
-            Some((TaskBuilder::new(job).task_id(TaskId::from_int(job.fence.unsigned_abs())).build(), mailbox))
+            Some((
+                TaskBuilder::new(job)
+                    .task_id(TaskId::from_int(job.fence.unsigned_abs()))
+                    .build(),
+                mailbox,
+            ))
         });
-        let worker = WorkerBuilder::new(name).backend(Jobs(jobs.boxed())).concurrency(1).build(move |job: Job| {
-            let handling = handle(job);
-            async {
-                handling.await;
-                Ok::<(), BoxDynError>(())
-            }
-        });
+        let worker = WorkerBuilder::new(name)
+            .backend(Jobs(jobs.boxed()))
+            .concurrency(1)
+            .build(move |job: Job| {
+                let handling = handle(job);
+                async {
+                    handling.await;
+                    Ok::<(), BoxDynError>(())
+                }
+            });
         let stopped = async {
             stop.cancelled_owned().await;
             Ok::<(), WorkerError>(())
@@ -56,15 +64,27 @@ impl Backend for Jobs {
     type Task = Task<Job>;
     type Error = Infallible;
 
-    fn poll_ready(&mut self, _: &mut Context<'_>, _: &WorkerContext) -> Poll<Result<(), Infallible>> {
+    fn poll_ready(
+        &mut self,
+        _: &mut Context<'_>,
+        _: &WorkerContext,
+    ) -> Poll<Result<(), Infallible>> {
         Poll::Ready(Ok(()))
     }
 
-    fn poll_next(&mut self, cx: &mut Context<'_>, _: &WorkerContext) -> Poll<Option<Result<Task<Job>, Infallible>>> {
+    fn poll_next(
+        &mut self,
+        cx: &mut Context<'_>,
+        _: &WorkerContext,
+    ) -> Poll<Option<Result<Task<Job>, Infallible>>> {
         self.0.poll_next_unpin(cx).map(|job| job.map(Ok))
     }
 
-    fn poll_close(&mut self, _: &mut Context<'_>, _: &WorkerContext) -> Poll<Result<(), Infallible>> {
+    fn poll_close(
+        &mut self,
+        _: &mut Context<'_>,
+        _: &WorkerContext,
+    ) -> Poll<Result<(), Infallible>> {
         Poll::Ready(Ok(()))
     }
 }

@@ -29,7 +29,10 @@ pub struct Mailbox {
 impl Inboxes {
     /// Without Redis, jobs come by [`Inboxes::offer`] alone.
     pub fn new(redis: Option<Redis>) -> Self {
-        Self { redis, mailboxes: Mutex::default() }
+        Self {
+            redis,
+            mailboxes: Mutex::default(),
+        }
     }
 
     pub fn open(&self, device: &str) -> Arc<Mailbox> {
@@ -55,11 +58,19 @@ impl Inboxes {
 
     /// Wakes mailboxes as jobs are pushed. It never returns.
     pub async fn listen(&self) {
-        let Some(redis) = &self.redis else { return std::future::pending().await };
+        let Some(redis) = &self.redis else {
+            return std::future::pending().await;
+        };
         let wake = |mailbox: Arc<Mailbox>| mailbox.woken.notify_one();
         let hear = |heard: Heard<'_>| match heard {
-            Heard::Subscribed => lock(&self.mailboxes).values().filter_map(Weak::upgrade).for_each(wake),
-            Heard::Message(payload) => self.of(&String::from_utf8_lossy(payload)).into_iter().for_each(wake),
+            Heard::Subscribed => lock(&self.mailboxes)
+                .values()
+                .filter_map(Weak::upgrade)
+                .for_each(wake),
+            Heard::Message(payload) => self
+                .of(&String::from_utf8_lossy(payload))
+                .into_iter()
+                .for_each(wake),
         };
         redis.listen(&[WAKE_CHANNEL.to_owned()], hear).await;
     }
@@ -90,9 +101,15 @@ impl Mailbox {
 
     async fn next_pushed(&self) -> Job {
         loop {
-            match self.pop().await.map(|payload| serde_json::from_slice(&payload)) {
+            match self
+                .pop()
+                .await
+                .map(|payload| serde_json::from_slice(&payload))
+            {
                 Some(Ok(job)) => return job,
-                Some(Err(error)) => tracing::warn!("{} held something that is not a job: {error}", self.list),
+                Some(Err(error)) => {
+                    tracing::warn!("{} held something that is not a job: {error}", self.list)
+                }
                 None => self.woken.notified().await,
             }
         }
@@ -121,8 +138,16 @@ mod tests {
     #[tokio::test]
     async fn an_offer_overtakes_a_pop_that_gets_no_answer() {
         let frozen = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        let inboxes = Inboxes::new(Redis::open(&format!("redis://{}", frozen.local_addr().unwrap()), None).ok());
-        let (mailbox, job) = (inboxes.open("phone"), Job { task: Default::default(), fence: 7 });
+        let inboxes = Inboxes::new(
+            Redis::open(&format!("redis://{}", frozen.local_addr().unwrap()), None).ok(),
+        );
+        let (mailbox, job) = (
+            inboxes.open("phone"),
+            Job {
+                task: Default::default(),
+                fence: 7,
+            },
+        );
         let mut next = std::pin::pin!(mailbox.next());
         assert!(mailbox.redis.is_some() && (&mut next).now_or_never().is_none());
         inboxes.offer("phone", job);

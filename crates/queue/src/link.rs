@@ -29,16 +29,23 @@ impl Redis {
     /// Fails only for a malformed URL: the server may be down for now.
     pub fn open(url: &str, authority: Option<&[u8]>) -> RedisResult<Self> {
         let client = match authority.filter(|_| url.starts_with("rediss:")) {
-            Some(pem) => {
-                Client::build_with_tls(url, TlsCertificates { client_tls: None, root_cert: Some(pem.into()) })?
-            }
+            Some(pem) => Client::build_with_tls(
+                url,
+                TlsCertificates {
+                    client_tls: None,
+                    root_cert: Some(pem.into()),
+                },
+            )?,
             None => Client::open(url)?,
         };
         let config = ConnectionManagerConfig::new()
             .set_number_of_retries(0)
             .set_connection_timeout(Some(TIMEOUT))
             .set_response_timeout(Some(TIMEOUT));
-        Ok(Self { commands: ConnectionManager::new_lazy_with_config(client.clone(), config)?, client })
+        Ok(Self {
+            commands: ConnectionManager::new_lazy_with_config(client.clone(), config)?,
+            client,
+        })
     }
 
     /// Hears the channels until the future is dropped.
@@ -50,7 +57,10 @@ impl Redis {
                 is_up = true;
                 hear(heard);
             });
-            let why = ended.await.map_or_else(|error| error.to_string(), |()| "the connection closed".to_owned());
+            let why = ended.await.map_or_else(
+                |error| error.to_string(),
+                |()| "the connection closed".to_owned(),
+            );
             if was_up || is_up {
                 tracing::warn!("Redis cannot be reached ({why}); work goes on, only later");
             }
@@ -59,7 +69,11 @@ impl Redis {
         }
     }
 
-    async fn listen_once(&self, channels: &[String], mut hear: impl FnMut(Heard<'_>)) -> RedisResult<()> {
+    async fn listen_once(
+        &self,
+        channels: &[String],
+        mut hear: impl FnMut(Heard<'_>),
+    ) -> RedisResult<()> {
         let (mut sink, mut messages) = timed(self.client.get_async_pubsub()).await?.split();
         timed(sink.subscribe(channels)).await?;
         hear(Heard::Subscribed);
@@ -74,5 +88,7 @@ impl Redis {
 }
 
 async fn timed<T>(call: impl Future<Output = RedisResult<T>>) -> RedisResult<T> {
-    tokio::time::timeout(TIMEOUT, call).await.map_err(std::io::Error::from)?
+    tokio::time::timeout(TIMEOUT, call)
+        .await
+        .map_err(std::io::Error::from)?
 }

@@ -30,11 +30,17 @@ impl Outbox {
     }
 
     pub fn push(&self, device: &str, job: Job) {
-        self.send(Outgoing::Job { device: device.to_owned(), job });
+        self.send(Outgoing::Job {
+            device: device.to_owned(),
+            job,
+        });
     }
 
     pub fn publish(&self, channel: impl Into<String>, payload: impl Into<Bytes>) {
-        self.send(Outgoing::News { channel: channel.into(), payload: payload.into() });
+        self.send(Outgoing::News {
+            channel: channel.into(),
+            payload: payload.into(),
+        });
     }
 
     fn send(&self, outgoing: Outgoing) {

@@ -11,11 +11,17 @@ const ROUNDS: usize = 31;
 
 fn noise(width: u32, height: u32, (left, top): (u32, u32)) -> Result<Frame, String> {
     let mix = |x: u32, y: u32| {
-        let mixed = (x.wrapping_mul(0x9e37_79b1) ^ y.wrapping_mul(0x85eb_ca6b)).wrapping_mul(0xc2b2_ae35);
-        (mixed ^ (mixed >> 15)).wrapping_mul(0x27d4_eb2f).to_be_bytes()
+        let mixed =
+            (x.wrapping_mul(0x9e37_79b1) ^ y.wrapping_mul(0x85eb_ca6b)).wrapping_mul(0xc2b2_ae35);
+        (mixed ^ (mixed >> 15))
+            .wrapping_mul(0x27d4_eb2f)
+            .to_be_bytes()
     };
-    let pixels = (0..width * height).flat_map(|at| mix(left + at % width, top + at / width)).collect();
-    Frame::from_bgrx(Size { width, height }, Size { width, height }, pixels).map_err(|bad| bad.to_string())
+    let pixels = (0..width * height)
+        .flat_map(|at| mix(left + at % width, top + at / width))
+        .collect();
+    Frame::from_bgrx(Size { width, height }, Size { width, height }, pixels)
+        .map_err(|bad| bad.to_string())
 }
 
 fn main() -> Result<(), String> {
@@ -29,7 +35,11 @@ fn main() -> Result<(), String> {
             began.elapsed()
         });
         times.sort();
-        println!("{case}: median {:.1?}, slowest {:.1?}", times[ROUNDS / 2], times[ROUNDS - 1]);
+        println!(
+            "{case}: median {:.1?}, slowest {:.1?}",
+            times[ROUNDS / 2],
+            times[ROUNDS - 1]
+        );
     }
     Ok(())
 }

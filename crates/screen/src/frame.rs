@@ -31,14 +31,25 @@ impl Frame {
     pub fn from_bgrx(size: Size, logical: Size, pixels: Vec<u8>) -> Result<Self, BadFrame> {
         Self::byte_length(logical)?;
         if Self::byte_length(size)? != pixels.len() {
-            return Err(BadFrame::Length { size, bytes: pixels.len() });
+            return Err(BadFrame::Length {
+                size,
+                bytes: pixels.len(),
+            });
         }
-        Ok(Self { size, logical, pixels })
+        Ok(Self {
+            size,
+            logical,
+            pixels,
+        })
     }
 
     /// Stands for a screen that the device refuses to capture. It has a size and no pixels, so no picture is made of it.
     pub fn refused(size: Size) -> Result<Self, BadFrame> {
-        Self::byte_length(size).map(|_| Self { size, logical: size, pixels: Vec::new() })
+        Self::byte_length(size).map(|_| Self {
+            size,
+            logical: size,
+            pixels: Vec::new(),
+        })
     }
 
     pub fn is_refused(&self) -> bool {
@@ -51,12 +62,18 @@ impl Frame {
         let mut pixels = vec![0; Self::byte_length(size)?];
         let targets = pixels.as_chunks_mut::<4>().0.iter_mut();
         match DynamicImage::from_decoder(decoder).map_err(undecodable)? {
-            DynamicImage::ImageRgba8(rgba) => {
-                targets.zip(rgba.as_chunks().0).for_each(|(to, &[r, g, b, _])| *to = [b, g, r, 0])
-            }
-            other => targets.zip(other.into_rgb8().as_chunks().0).for_each(|(to, &[r, g, b])| *to = [b, g, r, 0]),
+            DynamicImage::ImageRgba8(rgba) => targets
+                .zip(rgba.as_chunks().0)
+                .for_each(|(to, &[r, g, b, _])| *to = [b, g, r, 0]),
+            other => targets
+                .zip(other.into_rgb8().as_chunks().0)
+                .for_each(|(to, &[r, g, b])| *to = [b, g, r, 0]),
         }
-        Ok(Self { size, logical: size, pixels })
+        Ok(Self {
+            size,
+            logical: size,
+            pixels,
+        })
     }
 
     pub fn with_logical_size(self, logical: Size) -> Result<Self, BadFrame> {
@@ -66,7 +83,11 @@ impl Frame {
     /// How many bytes a frame of this size has. Ask before allocating them.
     pub fn byte_length(size: Size) -> Result<usize, BadFrame> {
         let count = u64::from(size.width) * u64::from(size.height);
-        if (1..=MAX_PIXELS).contains(&count) { Ok(count as usize * 4) } else { Err(BadFrame::Size(size)) }
+        if (1..=MAX_PIXELS).contains(&count) {
+            Ok(count as usize * 4)
+        } else {
+            Err(BadFrame::Size(size))
+        }
     }
 
     pub fn size(&self) -> Size {
@@ -89,7 +110,9 @@ impl Frame {
     #[doc(hidden)]
     pub fn is_black(&self) -> bool {
         let (pixels, bar) = (self.pixels.as_chunks::<4>().0, self.pixels.len() / 4 / 12);
-        pixels[bar..pixels.len() - bar].iter().all(|pixel| pixel[..3] == [0; 3])
+        pixels[bar..pixels.len() - bar]
+            .iter()
+            .all(|pixel| pixel[..3] == [0; 3])
     }
 
     /// Whether the two show exactly the same.
@@ -97,10 +120,15 @@ impl Frame {
     pub fn same_as(&self, other: &Frame) -> bool {
         let same_colour = |(a, b): (&[u8; 4], &[u8; 4])| a[..3] == b[..3];
         // Comparing whole blocks first keeps the usual case, no change, at the speed of memcmp.
-        let same_block =
-            |(a, b): (&[u8], &[u8])| a == b || a.as_chunks().0.iter().zip(b.as_chunks().0).all(same_colour);
+        let same_block = |(a, b): (&[u8], &[u8])| {
+            a == b || a.as_chunks().0.iter().zip(b.as_chunks().0).all(same_colour)
+        };
         (self.size, self.is_refused()) == (other.size, other.is_refused())
-            && self.pixels.chunks(4096).zip(other.pixels.chunks(4096)).all(same_block)
+            && self
+                .pixels
+                .chunks(4096)
+                .zip(other.pixels.chunks(4096))
+                .all(same_block)
     }
 }
 
@@ -116,10 +144,13 @@ fn undecodable(error: image::ImageError) -> BadFrame {
 
 /// Refuses a picture that is too large, without decoding it.
 pub(crate) fn read_header(bytes: &[u8]) -> Result<(impl ImageDecoder, Size), BadFrame> {
-    let decoder =
-        image::guess_format(bytes).and_then(|it| ImageReader::with_format(Cursor::new(bytes), it).into_decoder());
+    let decoder = image::guess_format(bytes)
+        .and_then(|it| ImageReader::with_format(Cursor::new(bytes), it).into_decoder());
     let decoder = decoder.map_err(undecodable)?;
-    let size = Size { width: decoder.dimensions().0, height: decoder.dimensions().1 };
+    let size = Size {
+        width: decoder.dimensions().0,
+        height: decoder.dimensions().1,
+    };
     Frame::byte_length(size).map(|_| (decoder, size))
 }
 
@@ -127,7 +158,10 @@ pub(crate) fn read_header(bytes: &[u8]) -> Result<(impl ImageDecoder, Size), Bad
 mod tests {
     use super::*;
 
-    const PAIR: Size = Size { width: 2, height: 1 };
+    const PAIR: Size = Size {
+        width: 2,
+        height: 1,
+    };
 
     #[test]
     fn only_colour_counts_as_a_change() {
@@ -138,9 +172,18 @@ mod tests {
 
     #[test]
     fn impossible_captures_are_errors() {
-        assert!(matches!(Frame::from_bgrx(PAIR, PAIR, vec![0; 7]), Err(BadFrame::Length { .. })));
+        assert!(matches!(
+            Frame::from_bgrx(PAIR, PAIR, vec![0; 7]),
+            Err(BadFrame::Length { .. })
+        ));
         assert!(Frame::from_bgrx(Size::default(), PAIR, vec![]).is_err());
         assert!(Frame::decode(b"\x89PNG\r\n\x1a\ncut off").is_err());
-        assert!(Frame::byte_length(Size { width: 8001, height: 8000 }).is_err());
+        assert!(
+            Frame::byte_length(Size {
+                width: 8001,
+                height: 8000
+            })
+            .is_err()
+        );
     }
 }

@@ -15,31 +15,72 @@ impl Tree {
     pub fn target_for(&self, element: &Element) -> Option<Target> {
         let has_words = |it: &Element| !it.text.is_empty() || !it.description.is_empty();
         let is_its_label = |inner: &&Element| {
-            !has_words(element) && has_words(inner) && self.control(inner).is_some_and(|it| it.number == element.number)
+            !has_words(element)
+                && has_words(inner)
+                && self
+                    .control(inner)
+                    .is_some_and(|it| it.number == element.number)
         };
-        let label = self.within(element).find(is_its_label).filter(|_| !element.editable);
-        label.and_then(|label| self.own_target(label)).or_else(|| self.own_target(element))
+        let label = self
+            .within(element)
+            .find(is_its_label)
+            .filter(|_| !element.editable);
+        label
+            .and_then(|label| self.own_target(label))
+            .or_else(|| self.own_target(element))
     }
 
     fn own_target(&self, element: &Element) -> Option<Target> {
         let given = |text: &String| Some(text.clone()).filter(|text| !text.trim().is_empty());
-        let (text, id, role) =
-            (given(&element.text).or(given(&element.description)), given(&element.id), given(&element.role));
-        let is_enabled = element.enabled && self.control(element).is_none_or(|control| control.enabled);
-        let purpose = if is_enabled { Purpose::Input } else { Purpose::Look };
-        let full = Target { text, id, role, ..Target::default() };
+        let (text, id, role) = (
+            given(&element.text).or(given(&element.description)),
+            given(&element.id),
+            given(&element.role),
+        );
+        let is_enabled =
+            element.enabled && self.control(element).is_none_or(|control| control.enabled);
+        let purpose = if is_enabled {
+            Purpose::Input
+        } else {
+            Purpose::Look
+        };
+        let full = Target {
+            text,
+            id,
+            role,
+            ..Target::default()
+        };
         let plainer = [
-            Target { id: None, role: None, ..full.clone() },
-            Target { id: None, ..full.clone() },
-            Target { role: None, ..full.clone() },
+            Target {
+                id: None,
+                role: None,
+                ..full.clone()
+            },
+            Target {
+                id: None,
+                ..full.clone()
+            },
+            Target {
+                role: None,
+                ..full.clone()
+            },
         ];
-        let mut plainer = plainer.into_iter().filter(|target| target.text.is_some() || target.id.is_some());
+        let mut plainer = plainer
+            .into_iter()
+            .filter(|target| target.text.is_some() || target.id.is_some());
         plainer
             .find(|target| self.means_only(target, element, purpose))
             .or_else(|| self.singled_out(element, full.clone(), purpose))
             .or_else(|| {
-                let index = self.find_all(&full, purpose).ok()?.iter().position(|it| it.number == element.number)?;
-                Some(Target { index: Some(index as u32), ..full })
+                let index = self
+                    .find_all(&full, purpose)
+                    .ok()?
+                    .iter()
+                    .position(|it| it.number == element.number)?;
+                Some(Target {
+                    index: Some(index as u32),
+                    ..full
+                })
             })
     }
 
@@ -49,25 +90,52 @@ impl Tree {
             return Some(own);
         }
         let middle = element.bounds.center();
-        let mut captions: Vec<&Element> =
-            self.visible().filter(|other| is_caption(other) && !self.holds(other, element)).collect();
+        let mut captions: Vec<&Element> = self
+            .visible()
+            .filter(|other| is_caption(other) && !self.holds(other, element))
+            .collect();
         captions.sort_by_key(|caption| caption.bounds.clamp(middle).distance_to(middle) as u32);
         let mut anchored = captions.into_iter().take(CAPTIONS).flat_map(|caption| {
             let role = Some(caption.role.clone()).filter(|role| !role.is_empty());
-            let anchor = Some(Box::new(Target { role, matching: own.matching, ..Target::text(&caption.text) }));
-            [Target { right_of: anchor.clone(), ..own.clone() }, Target { below: anchor, ..own.clone() }]
+            let anchor = Some(Box::new(Target {
+                role,
+                matching: own.matching,
+                ..Target::text(&caption.text)
+            }));
+            [
+                Target {
+                    right_of: anchor.clone(),
+                    ..own.clone()
+                },
+                Target {
+                    below: anchor,
+                    ..own.clone()
+                },
+            ]
         });
-        anchored.find(|target| self.find(target, purpose).is_ok_and(|found| found.number == element.number))
+        anchored.find(|target| {
+            self.find(target, purpose)
+                .is_ok_and(|found| found.number == element.number)
+        })
     }
 
     fn means_only(&self, target: &Target, element: &Element, purpose: Purpose) -> bool {
-        self.find_all(target, purpose).is_ok_and(|found| matches!(found[..], [only] if only.number == element.number))
+        self.find_all(target, purpose)
+            .is_ok_and(|found| matches!(found[..], [only] if only.number == element.number))
     }
 }
 
 /// Words that are no control and no number, and so are likely to be there next time.
 #[doc(hidden)]
 pub fn is_caption(element: &Element) -> bool {
-    let Element { text, clickable, editable, .. } = element;
-    !clickable && !editable && text.contains(char::is_alphabetic) && !text.contains(char::is_numeric)
+    let Element {
+        text,
+        clickable,
+        editable,
+        ..
+    } = element;
+    !clickable
+        && !editable
+        && text.contains(char::is_alphabetic)
+        && !text.contains(char::is_numeric)
 }

@@ -37,17 +37,29 @@ impl Observation {
         self.hidden
             .as_ref()
             .filter(|_| !self.frame.is_refused())
-            .map(|areas| if areas.is_empty() { self.frame.clone() } else { Arc::new(self.frame.masked(areas)) })
+            .map(|areas| {
+                if areas.is_empty() {
+                    self.frame.clone()
+                } else {
+                    Arc::new(self.frame.masked(areas))
+                }
+            })
     }
 
     /// The same look, with no secret in its tree.
     #[must_use]
     pub fn redacted(&self) -> Self {
-        Self { tree: self.tree.clone().map(|tree| Arc::new(tree.redacted())), ..self.clone() }
+        Self {
+            tree: self.tree.clone().map(|tree| Arc::new(tree.redacted())),
+            ..self.clone()
+        }
     }
 
     pub fn usable_tree(&self) -> Option<&Tree> {
-        self.tree.as_deref().ok().filter(|tree| tree.unusable().is_none())
+        self.tree
+            .as_deref()
+            .ok()
+            .filter(|tree| tree.unusable().is_none())
     }
 
     /// The same for two looks at one screen, whatever a caret or a clock in its tree does. Without a tree, every pixel counts.
@@ -64,11 +76,37 @@ impl Observation {
         let mut hasher = DefaultHasher::new();
         match self.usable_tree() {
             Some(tree) => tree.visible().for_each(|element| {
-                let Rect { x, y, width, height } = element.bounds;
-                (&element.role, words(&element.text), &element.value, &element.description).hash(&mut hasher);
-                (element.checked, element.focused, element.enabled, x, y, width, height).hash(&mut hasher);
+                let Rect {
+                    x,
+                    y,
+                    width,
+                    height,
+                } = element.bounds;
+                (
+                    &element.role,
+                    words(&element.text),
+                    &element.value,
+                    &element.description,
+                )
+                    .hash(&mut hasher);
+                (
+                    element.checked,
+                    element.focused,
+                    element.enabled,
+                    x,
+                    y,
+                    width,
+                    height,
+                )
+                    .hash(&mut hasher);
             }),
-            None => self.frame.pixels().as_chunks::<4>().0.iter().for_each(|pixel| hasher.write(&pixel[..3])),
+            None => self
+                .frame
+                .pixels()
+                .as_chunks::<4>()
+                .0
+                .iter()
+                .for_each(|pixel| hasher.write(&pixel[..3])),
         }
         hasher.finish()
     }
@@ -86,16 +124,28 @@ impl Observation {
         Change {
             tree: matches!((&self.tree, &before.tree), (Ok(now), Ok(then)) if now != then),
             near_target: pixels
-                && target.is_some_and(|target| self.frame.difference(&before.frame, around(target)).is_some()),
-            share: if pixels { self.frame.thumbnail_difference(&before.frame) } else { 0.0 },
+                && target.is_some_and(|target| {
+                    self.frame
+                        .difference(&before.frame, around(target))
+                        .is_some()
+                }),
+            share: if pixels {
+                self.frame.thumbnail_difference(&before.frame)
+            } else {
+                0.0
+            },
         }
     }
 }
 
 /// A countdown is no change, and an amount is.
 pub(crate) fn without_times(text: &str) -> Vec<&str> {
-    let is_time = |word: &str| word.split(':').count() > 1 && word.split(':').all(|part| part.parse::<u8>().is_ok());
-    text.split_whitespace().filter(|word| !is_time(word)).collect()
+    let is_time = |word: &str| {
+        word.split(':').count() > 1 && word.split(':').all(|part| part.parse::<u8>().is_ok())
+    };
+    text.split_whitespace()
+        .filter(|word| !is_time(word))
+        .collect()
 }
 
 #[cfg(test)]
@@ -106,16 +156,40 @@ mod tests {
     use crate::Node;
 
     fn showing(text: &str) -> Observation {
-        let size = Size { width: 9, height: 9 };
-        let element = Element { text: text.into(), clickable: true, bounds: size.into(), ..Element::default() };
-        let tree = Tree::new(vec![Node { element, children: vec![] }; 5], size);
-        Observation { frame: Arc::new(Frame::refused(size).unwrap()), tree: Ok(Arc::new(tree)), hidden: None }
+        let size = Size {
+            width: 9,
+            height: 9,
+        };
+        let element = Element {
+            text: text.into(),
+            clickable: true,
+            bounds: size.into(),
+            ..Element::default()
+        };
+        let tree = Tree::new(
+            vec![
+                Node {
+                    element,
+                    children: vec![]
+                };
+                5
+            ],
+            size,
+        );
+        Observation {
+            frame: Arc::new(Frame::refused(size).unwrap()),
+            tree: Ok(Arc::new(tree)),
+            hidden: None,
+        }
     }
 
     #[test]
     fn a_countdown_voids_no_approval_but_an_amount_does_and_setting_a_time_is_headway() {
         let [before, later, dearer] = ["$4 in 07:30", "$4 in 07:29", "$5 in 07:30"].map(showing);
-        assert!(before.fingerprint() == later.fingerprint() && before.fingerprint() != dearer.fingerprint());
+        assert!(
+            before.fingerprint() == later.fingerprint()
+                && before.fingerprint() != dearer.fingerprint()
+        );
         assert_ne!(before.exact_fingerprint(), later.exact_fingerprint());
     }
 }

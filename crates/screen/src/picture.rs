@@ -36,7 +36,11 @@ impl Encoding {
     pub const AGENT_EDGE: u32 = 1280;
 
     pub fn sizes(self, frame: &Frame) -> PictureSizes {
-        PictureSizes { image: fit(frame.logical_size(), self), logical: frame.logical_size(), physical: frame.size() }
+        PictureSizes {
+            image: fit(frame.logical_size(), self),
+            logical: frame.logical_size(),
+            physical: frame.size(),
+        }
     }
 }
 
@@ -61,9 +65,13 @@ pub struct Picture {
 
 #[derive(Debug, thiserror::Error)]
 pub enum PictureError {
-    #[error("the device refuses a screenshot, as it does of a secure screen: go by the screen's elements")]
+    #[error(
+        "the device refuses a screenshot, as it does of a secure screen: go by the screen's elements"
+    )]
     Refused,
-    #[error("the smallest picture has {smallest} bytes, over the limit of {limit}: allow more, or a shorter edge")]
+    #[error(
+        "the smallest picture has {smallest} bytes, over the limit of {limit}: allow more, or a shorter edge"
+    )]
     TooLarge { smallest: usize, limit: usize },
     #[error("the picture could not be made: {0}")]
     Codec(String),
@@ -85,38 +93,72 @@ impl Picture {
             ImageFormat::Png => png(&pixels, size)?,
         };
         if bytes.len() > encoding.max_bytes {
-            return Err(PictureError::TooLarge { smallest: bytes.len(), limit: encoding.max_bytes });
+            return Err(PictureError::TooLarge {
+                smallest: bytes.len(),
+                limit: encoding.max_bytes,
+            });
         }
-        Ok(Self { bytes, format: encoding.format, sizes })
+        Ok(Self {
+            bytes,
+            format: encoding.format,
+            sizes,
+        })
     }
 }
 
 pub(crate) fn fit(size: Size, encoding: Encoding) -> Size {
     let (long, short) = (size.width.max(size.height), size.width.min(size.height));
     let shrink = |edge: u32, most: u32| f64::from(most) / f64::from(edge);
-    let scale = shrink(long, encoding.max_long_edge).min(shrink(short, encoding.max_short_edge)).min(1.0);
+    let scale = shrink(long, encoding.max_long_edge)
+        .min(shrink(short, encoding.max_short_edge))
+        .min(1.0);
     let scaled = |edge: u32| ((f64::from(edge) * scale).round() as u32).max(1);
-    Size { width: scaled(size.width), height: scaled(size.height) }
+    Size {
+        width: scaled(size.width),
+        height: scaled(size.height),
+    }
 }
 
 pub(crate) fn resize(frame: &Frame, size: Size) -> Result<Cow<'_, [u8]>, PictureError> {
     if size == frame.size() {
         return Ok(Cow::Borrowed(frame.pixels()));
     }
-    let source =
-        ImageRef::new(frame.size().width, frame.size().height, frame.pixels(), PixelType::U8x4).map_err(codec)?;
+    let source = ImageRef::new(
+        frame.size().width,
+        frame.size().height,
+        frame.pixels(),
+        PixelType::U8x4,
+    )
+    .map_err(codec)?;
     let mut resized = Image::new(size.width, size.height, PixelType::U8x4);
     // The fourth byte is not alpha: multiplying by it would black out parts of the screen.
-    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming)).use_alpha(false);
-    RESIZER.with_borrow_mut(|resizer| resizer.resize(&source, &mut resized, &options)).map_err(codec)?;
+    let options = ResizeOptions::new()
+        .resize_alg(ResizeAlg::Convolution(FilterType::Hamming))
+        .use_alpha(false);
+    RESIZER
+        .with_borrow_mut(|resizer| resizer.resize(&source, &mut resized, &options))
+        .map_err(codec)?;
     Ok(Cow::Owned(resized.into_vec()))
 }
 
-fn jpeg_within_limit(pixels: &[u8], size: Size, encoding: Encoding) -> Result<Vec<u8>, PictureError> {
-    let (width, height, mut quality) = (size.width as usize, size.height as usize, encoding.quality);
+fn jpeg_within_limit(
+    pixels: &[u8],
+    size: Size,
+    encoding: Encoding,
+) -> Result<Vec<u8>, PictureError> {
+    let (width, height, mut quality) =
+        (size.width as usize, size.height as usize, encoding.quality);
     loop {
         // Alpha is ignored as the fourth byte of `Bgrx` is, and this format alone has the encoder's fast path.
-        let bytes = compress(pixels, width, height, PixelFormat::Bgra, quality, Subsampling::S420).map_err(codec)?;
+        let bytes = compress(
+            pixels,
+            width,
+            height,
+            PixelFormat::Bgra,
+            quality,
+            Subsampling::S420,
+        )
+        .map_err(codec)?;
         if bytes.len() <= encoding.max_bytes || quality <= LEAST_STEPPED_QUALITY {
             return Ok(bytes);
         }
@@ -125,9 +167,16 @@ fn jpeg_within_limit(pixels: &[u8], size: Size, encoding: Encoding) -> Result<Ve
 }
 
 fn png(pixels: &[u8], size: Size) -> Result<Vec<u8>, PictureError> {
-    let rgb: Vec<u8> = pixels.as_chunks().0.iter().flat_map(|&[blue, green, red, _]| [red, green, blue]).collect();
+    let rgb: Vec<u8> = pixels
+        .as_chunks()
+        .0
+        .iter()
+        .flat_map(|&[blue, green, red, _]| [red, green, blue])
+        .collect();
     let mut bytes = Vec::new();
-    PngEncoder::new(&mut bytes).write_image(&rgb, size.width, size.height, ExtendedColorType::Rgb8).map_err(codec)?;
+    PngEncoder::new(&mut bytes)
+        .write_image(&rgb, size.width, size.height, ExtendedColorType::Rgb8)
+        .map_err(codec)?;
     Ok(bytes)
 }
 
@@ -143,17 +192,28 @@ mod tests {
 
     /// Orange, with a fourth byte that would turn it black if it were taken for alpha.
     fn orange(physical: Size, logical: Size) -> Frame {
-        Frame::from_bgrx(physical, logical, [0, 128, 255, 0].repeat(Rect::from(physical).area() as usize)).unwrap()
+        Frame::from_bgrx(
+            physical,
+            logical,
+            [0, 128, 255, 0].repeat(Rect::from(physical).area() as usize),
+        )
+        .unwrap()
     }
 
     fn noise() -> Frame {
-        let pixels = (0..640 * 480 * 4u32).map(|index| (index.wrapping_mul(2_654_435_761) >> 13) as u8).collect();
+        let pixels = (0..640 * 480 * 4u32)
+            .map(|index| (index.wrapping_mul(2_654_435_761) >> 13) as u8)
+            .collect();
         Frame::from_bgrx(size(640, 480), size(640, 480), pixels).unwrap()
     }
 
     #[test]
     fn a_picture_has_the_logical_size_within_the_limits() {
-        let for_model = Encoding { max_long_edge: 1568, max_short_edge: 768, ..Encoding::default() };
+        let for_model = Encoding {
+            max_long_edge: 1568,
+            max_short_edge: 768,
+            ..Encoding::default()
+        };
         for (logical, encoding, expected) in [
             (size(1280, 800), Encoding::default(), size(1280, 800)),
             (size(3840, 1080), Encoding::default(), size(1920, 540)),
@@ -168,32 +228,64 @@ mod tests {
     #[test]
     fn both_formats_keep_the_colours_and_the_three_sizes() {
         for format in [ImageFormat::Jpeg, ImageFormat::Png] {
-            let encoding = Encoding { format, max_long_edge: 100, ..Encoding::default() };
-            let picture = Picture::encode(&orange(size(400, 200), size(200, 100)), encoding).unwrap();
-            let sizes = PictureSizes { image: size(100, 50), logical: size(200, 100), physical: size(400, 200) };
+            let encoding = Encoding {
+                format,
+                max_long_edge: 100,
+                ..Encoding::default()
+            };
+            let picture =
+                Picture::encode(&orange(size(400, 200), size(200, 100)), encoding).unwrap();
+            let sizes = PictureSizes {
+                image: size(100, 50),
+                logical: size(200, 100),
+                physical: size(400, 200),
+            };
             assert_eq!((picture.sizes, picture.sizes.scale()), (sizes, 4.0));
             let decoded = image::load_from_memory(&picture.bytes).unwrap().to_rgb8();
             assert_eq!(decoded.dimensions(), (100, 50));
             let [red, green, blue] = decoded.get_pixel(50, 25).0;
-            assert!(red > 250 && green.abs_diff(128) < 5 && blue < 5, "{red} {green} {blue}");
+            assert!(
+                red > 250 && green.abs_diff(128) < 5 && blue < 5,
+                "{red} {green} {blue}"
+            );
         }
     }
 
     #[test]
     fn edges_that_end_inside_a_block_keep_their_colour() {
-        for (width, height) in (1..=50).flat_map(|width| [1, 7, 16, 33].map(|height| (width, height))) {
+        for (width, height) in
+            (1..=50).flat_map(|width| [1, 7, 16, 33].map(|height| (width, height)))
+        {
             let frame = orange(size(width, height), size(width, height));
-            let decoded = image::load_from_memory(&Picture::encode(&frame, Encoding::default()).unwrap().bytes);
-            let is_orange = |&image::Rgb([red, green, blue]): &image::Rgb<u8>| red > 250 && green > 123 && blue < 5;
-            assert!(decoded.unwrap().to_rgb8().pixels().all(is_orange), "{width}x{height}");
+            let decoded = image::load_from_memory(
+                &Picture::encode(&frame, Encoding::default()).unwrap().bytes,
+            );
+            let is_orange = |&image::Rgb([red, green, blue]): &image::Rgb<u8>| {
+                red > 250 && green > 123 && blue < 5
+            };
+            assert!(
+                decoded.unwrap().to_rgb8().pixels().all(is_orange),
+                "{width}x{height}"
+            );
         }
     }
 
     #[test]
     fn quality_steps_down_to_fit_a_byte_limit() {
-        let limited = |max_bytes: usize| Picture::encode(&noise(), Encoding { max_bytes, ..Encoding::default() });
+        let limited = |max_bytes: usize| {
+            Picture::encode(
+                &noise(),
+                Encoding {
+                    max_bytes,
+                    ..Encoding::default()
+                },
+            )
+        };
         let full = limited(usize::MAX).unwrap().bytes.len();
         assert!(limited(full / 2).unwrap().bytes.len() <= full / 2);
-        assert!(matches!(limited(100), Err(PictureError::TooLarge { limit: 100, .. })));
+        assert!(matches!(
+            limited(100),
+            Err(PictureError::TooLarge { limit: 100, .. })
+        ));
     }
 }

@@ -19,8 +19,12 @@ impl Frame {
 
     /// Nothing if the area is empty, or not all on the frame.
     pub fn cut(&self, area: Rect) -> Option<Self> {
-        area.intersection(self.size().into()).filter(|inside| *inside == area && !self.is_refused())?;
-        let pixels = (area.y..area.bottom()).flat_map(|y| self.row(area, y).as_flattened()).copied().collect();
+        area.intersection(self.size().into())
+            .filter(|inside| *inside == area && !self.is_refused())?;
+        let pixels = (area.y..area.bottom())
+            .flat_map(|y| self.row(area, y).as_flattened())
+            .copied()
+            .collect();
         Self::from_bgrx(area.size(), area.size(), pixels).ok()
     }
 
@@ -29,9 +33,28 @@ impl Frame {
     }
 
     pub fn outlined(&self, area: Rect) -> Self {
-        let outer = Rect { x: area.x - 4, y: area.y - 4, width: area.width + 8, height: area.height + 8 };
+        let outer = Rect {
+            x: area.x - 4,
+            y: area.y - 4,
+            width: area.width + 8,
+            height: area.height + 8,
+        };
         let (across, along) = (Rect { height: 4, ..outer }, Rect { width: 4, ..outer });
-        self.painted(&[across, along, Rect { y: area.bottom(), ..across }, Rect { x: area.right(), ..along }], RED)
+        self.painted(
+            &[
+                across,
+                along,
+                Rect {
+                    y: area.bottom(),
+                    ..across
+                },
+                Rect {
+                    x: area.right(),
+                    ..along
+                },
+            ],
+            RED,
+        )
     }
 
     /// The smallest rectangle that holds every difference inside `area`.
@@ -45,13 +68,14 @@ impl Frame {
             let (own, theirs) = (self.row(area, y), other.row(area, y));
             let mut pairs = own.iter().zip(theirs).map(|(a, b)| a[..3] != b[..3]);
             if own != theirs
-                && let (Some(first), Some(last)) =
-                    (pairs.clone().position(|differs| differs), pairs.rposition(|differs| differs))
+                && let (Some(first), Some(last)) = (
+                    pairs.clone().position(|differs| differs),
+                    pairs.rposition(|differs| differs),
+                )
             {
-                found =
-                    Some(found.map_or((first, y, last, y), |(left, top, right, _)| {
-                        (left.min(first), top, right.max(last), y)
-                    }));
+                found = Some(found.map_or((first, y, last, y), |(left, top, right, _)| {
+                    (left.min(first), top, right.max(last), y)
+                }));
             }
         }
         found.map(|(left, top, right, bottom)| Rect {
@@ -78,26 +102,37 @@ impl Frame {
         for (y, row) in self.pixels().as_chunks::<4>().0.chunks(width).enumerate() {
             let line = &mut cells[y * THUMBNAIL_EDGE / height * THUMBNAIL_EDGE..][..THUMBNAIL_EDGE];
             for (column, (sum, count)) in line.iter_mut().enumerate() {
-                let run = &row[column * width / THUMBNAIL_EDGE..(column + 1) * width / THUMBNAIL_EDGE];
+                let run =
+                    &row[column * width / THUMBNAIL_EDGE..(column + 1) * width / THUMBNAIL_EDGE];
                 *sum += run
                     .iter()
-                    .map(|&[blue, green, red, _]| u64::from(blue) + u64::from(green) + u64::from(red))
+                    .map(|&[blue, green, red, _]| {
+                        u64::from(blue) + u64::from(green) + u64::from(red)
+                    })
                     .sum::<u64>();
                 *count += 3 * run.len() as u64;
             }
         }
-        cells.into_iter().map(|(sum, count)| sum / count.max(1)).collect()
+        cells
+            .into_iter()
+            .map(|(sum, count)| sum / count.max(1))
+            .collect()
     }
 
     fn row(&self, area: Rect, y: i32) -> &[[u8; 4]] {
-        &self.pixels().as_chunks().0[y as usize * self.size().width as usize + area.x as usize..][..area.width as usize]
+        &self.pixels().as_chunks().0[y as usize * self.size().width as usize + area.x as usize..]
+            [..area.width as usize]
     }
 
     fn painted(&self, areas: &[Rect], colour: [u8; 4]) -> Self {
         let (mut copy, size) = (self.clone(), self.size());
-        for area in areas.iter().filter_map(|area| area.intersection(size.into()).filter(|_| !self.is_refused())) {
+        for area in areas.iter().filter_map(|area| {
+            area.intersection(size.into())
+                .filter(|_| !self.is_refused())
+        }) {
             for y in area.y..area.bottom() {
-                copy.pixels_mut()[y as usize * size.width as usize + area.x as usize..][..area.width as usize]
+                copy.pixels_mut()[y as usize * size.width as usize + area.x as usize..]
+                    [..area.width as usize]
                     .fill(colour);
             }
         }
@@ -111,9 +146,22 @@ mod tests {
 
     #[test]
     fn a_difference_has_a_place_and_a_share() {
-        let (size, area) = (Size { width: 320, height: 320 }, Rect { x: 10, y: 20, width: 160, height: 80 });
-        let (blank, boxed) =
-            (Frame::with_red_box(size, Rect::default()).unwrap(), Frame::with_red_box(size, area).unwrap());
+        let (size, area) = (
+            Size {
+                width: 320,
+                height: 320,
+            },
+            Rect {
+                x: 10,
+                y: 20,
+                width: 160,
+                height: 80,
+            },
+        );
+        let (blank, boxed) = (
+            Frame::with_red_box(size, Rect::default()).unwrap(),
+            Frame::with_red_box(size, area).unwrap(),
+        );
         assert_eq!(boxed.difference(&blank, size.into()), Some(area));
         assert_eq!(boxed.difference(&blank, Rect { x: 170, ..area }), None);
         assert_eq!(boxed.thumbnail_difference(&blank), 0.125);

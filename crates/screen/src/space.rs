@@ -54,45 +54,72 @@ impl Space {
     /// A device pixel as the model would name it, x first.
     pub fn name(&self, point: Point) -> String {
         let (Size { width, height }, extent) = (self.sizes.physical, self.extent());
-        let (x, y) =
-            (f64::from(point.x) * extent.0 / f64::from(width), f64::from(point.y) * extent.1 / f64::from(height));
-        let digits = if self.coordinates == Coordinates::Normalized01 { 3 } else { 0 };
+        let (x, y) = (
+            f64::from(point.x) * extent.0 / f64::from(width),
+            f64::from(point.y) * extent.1 / f64::from(height),
+        );
+        let digits = if self.coordinates == Coordinates::Normalized01 {
+            3
+        } else {
+            0
+        };
         format!("({x:.digits$}, {y:.digits$})")
     }
 
     fn place(&self, [x, y, right, bottom]: [f64; 4]) -> Result<Placed, String> {
         let (Size { width, height }, extent) = (self.sizes.physical, self.extent());
-        let shares = [x / extent.0, y / extent.1, right / extent.0, bottom / extent.1];
-        if !shares.iter().all(|share| (-TOLERANCE..=1.0 + TOLERANCE).contains(share)) {
+        let shares = [
+            x / extent.0,
+            y / extent.1,
+            right / extent.0,
+            bottom / extent.1,
+        ];
+        if !shares
+            .iter()
+            .all(|share| (-TOLERANCE..=1.0 + TOLERANCE).contains(share))
+        {
             return Err(format!(
                 "({x}, {y}) is outside the screenshot, whose far corner is ({}, {})",
                 extent.0, extent.1
             ));
         }
-        let pixel = |share: f64, edge: u32| ((share * f64::from(edge)).round() as i32).clamp(0, edge as i32 - 1);
-        let (x, y, right, bottom) =
-            (pixel(shares[0], width), pixel(shares[1], height), pixel(shares[2], width), pixel(shares[3], height));
+        let pixel = |share: f64, edge: u32| {
+            ((share * f64::from(edge)).round() as i32).clamp(0, edge as i32 - 1)
+        };
+        let (x, y, right, bottom) = (
+            pixel(shares[0], width),
+            pixel(shares[1], height),
+            pixel(shares[2], width),
+            pixel(shares[3], height),
+        );
         let area = Rect {
             x: x.min(right),
             y: y.min(bottom),
             width: x.abs_diff(right).max(1),
             height: y.abs_diff(bottom).max(1),
         };
-        Ok(Placed { area, was_clamped: shares.iter().any(|share| !(0.0..=1.0).contains(share)) })
+        Ok(Placed {
+            area,
+            was_clamped: shares.iter().any(|share| !(0.0..=1.0).contains(share)),
+        })
     }
 }
 
 /// The size that Qwen2.5-VL and UI-TARS 1.5 see a picture at: whole tiles, and not too few or too many.
 fn smart_resize(size: Size, most_tiles: f64) -> Size {
     let (across, along) = (f64::from(size.width) / TILE, f64::from(size.height) / TILE);
-    let fitted =
-        |tiles: f64, round: fn(f64) -> f64| [across, along].map(|edge| round(edge * (tiles / (across * along)).sqrt()));
+    let fitted = |tiles: f64, round: fn(f64) -> f64| {
+        [across, along].map(|edge| round(edge * (tiles / (across * along)).sqrt()))
+    };
     let [width, height] = match [across.round_ties_even(), along.round_ties_even()] {
         [across, along] if across * along > most_tiles => fitted(most_tiles, f64::floor),
         [across, along] if across * along < TILES.0 => fitted(TILES.0, f64::ceil),
         rounded => rounded,
     };
-    Size { width: (width.max(1.0) * TILE) as u32, height: (height.max(1.0) * TILE) as u32 }
+    Size {
+        width: (width.max(1.0) * TILE) as u32,
+        height: (height.max(1.0) * TILE) as u32,
+    }
 }
 
 #[cfg(test)]
@@ -110,7 +137,11 @@ mod tests {
         Space {
             coordinates,
             order,
-            sizes: PictureSizes { image: size(1440, 405), logical: size(3840, 1080), physical: size(7680, 2160) },
+            sizes: PictureSizes {
+                image: size(1440, 405),
+                logical: size(3840, 1080),
+                physical: size(7680, 2160),
+            },
         }
     }
 
@@ -128,8 +159,14 @@ mod tests {
             let (x, y) = (right * 0.75, bottom * 0.25);
             let (xy, yx) = (space(coordinates, Xy), space(coordinates, Yx));
             let boxed = yx.list(&[y / 2.0, x - right / 10.0, y * 1.5, x + right / 10.0]);
-            for placed in
-                [xy.point(x, y), yx.point(x, y), xy.list(&[x, y]), yx.list(&[y, x]), boxed].map(Result::unwrap)
+            for placed in [
+                xy.point(x, y),
+                yx.point(x, y),
+                xy.list(&[x, y]),
+                yx.list(&[y, x]),
+                boxed,
+            ]
+            .map(Result::unwrap)
             {
                 assert_eq!(
                     (placed.area.center(), placed.was_clamped),
@@ -142,25 +179,46 @@ mod tests {
 
     #[test]
     fn every_mode_and_order_reaches_the_same_point_of_a_display_left_of_and_above_the_primary() {
-        let display = Display { origin: Point { x: -3840, y: -200 }, ..Display::sole(size(7680, 2160), 2.0) };
+        let display = Display {
+            origin: Point { x: -3840, y: -200 },
+            ..Display::sole(size(7680, 2160), 2.0)
+        };
         for (coordinates, right, bottom) in CORNERS {
-            for (shares, global) in
-                [((0.75, 0.25), Point { x: -960, y: 70 }), ((1.01, -0.01), Point { x: -1, y: -200 })]
-            {
+            for (shares, global) in [
+                ((0.75, 0.25), Point { x: -960, y: 70 }),
+                ((1.01, -0.01), Point { x: -1, y: -200 }),
+            ] {
                 let (x, y) = (right * shares.0, bottom * shares.1);
-                for placed in [space(coordinates, Xy).list(&[x, y]), space(coordinates, Yx).list(&[y, x])] {
-                    assert_eq!(display.to_global(placed.unwrap().area.center()), global, "{coordinates:?}");
+                for placed in [
+                    space(coordinates, Xy).list(&[x, y]),
+                    space(coordinates, Yx).list(&[y, x]),
+                ] {
+                    assert_eq!(
+                        display.to_global(placed.unwrap().area.center()),
+                        global,
+                        "{coordinates:?}"
+                    );
                 }
             }
         }
-        assert_eq!(display.to_pixel(Point { x: -960, y: 70 }), Point { x: 5760, y: 540 });
+        assert_eq!(
+            display.to_pixel(Point { x: -960, y: 70 }),
+            Point { x: 5760, y: 540 }
+        );
     }
 
     #[test]
     fn slightly_outside_is_clamped_and_farther_is_refused() {
-        for ((coordinates, right, bottom), order) in CORNERS.into_iter().flat_map(|mode| [(mode, Xy), (mode, Yx)]) {
-            let place = |x: f64, y: f64| space(coordinates, order).list(&if order == Xy { [x, y] } else { [y, x] });
-            let at = |x: f64, y: f64| place(x, y).map(|placed| (placed.area.x, placed.area.y, placed.was_clamped));
+        for ((coordinates, right, bottom), order) in CORNERS
+            .into_iter()
+            .flat_map(|mode| [(mode, Xy), (mode, Yx)])
+        {
+            let place = |x: f64, y: f64| {
+                space(coordinates, order).list(&if order == Xy { [x, y] } else { [y, x] })
+            };
+            let at = |x: f64, y: f64| {
+                place(x, y).map(|placed| (placed.area.x, placed.area.y, placed.was_clamped))
+            };
             assert_eq!(at(right, bottom), Ok((7679, 2159, false)));
             assert_eq!(at(right * 1.01, bottom * -0.01), Ok((7679, 0, true)));
             assert!(at(right * 1.03, 0.0).is_err() && at(0.0, f64::NAN).is_err());
@@ -169,9 +227,26 @@ mod tests {
 
     #[test]
     fn the_mode_decides_and_never_the_numbers() {
-        let sizes = PictureSizes { image: size(1024, 768), logical: size(1024, 768), physical: size(1024, 768) };
-        let at = |coordinates| Space { coordinates, order: Xy, sizes }.point(688.0, 320.0).unwrap().area.center();
-        assert_eq!((at(ImageAbsolute), at(Normalized1000)), (Point { x: 688, y: 320 }, Point { x: 705, y: 246 }));
+        let sizes = PictureSizes {
+            image: size(1024, 768),
+            logical: size(1024, 768),
+            physical: size(1024, 768),
+        };
+        let at = |coordinates| {
+            Space {
+                coordinates,
+                order: Xy,
+                sizes,
+            }
+            .point(688.0, 320.0)
+            .unwrap()
+            .area
+            .center()
+        };
+        assert_eq!(
+            (at(ImageAbsolute), at(Normalized1000)),
+            (Point { x: 688, y: 320 }, Point { x: 705, y: 246 })
+        );
     }
 
     #[test]

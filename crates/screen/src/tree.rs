@@ -35,15 +35,36 @@ impl Tree {
     #[doc(hidden)]
     pub fn placed(roots: Vec<Node>, screen: Size, to_pixels: impl Fn(Rect) -> Rect) -> Self {
         let mut elements = Vec::new();
-        let mut pending: Vec<(Node, Option<u32>)> = roots.into_iter().rev().map(|root| (root, None)).collect();
+        let mut pending: Vec<(Node, Option<u32>)> =
+            roots.into_iter().rev().map(|root| (root, None)).collect();
         while let Some((Node { element, children }, parent)) = pending.pop() {
             let number = elements.len() as u32;
-            let bounds = to_pixels(element.bounds).intersection(screen.into()).unwrap_or_default();
-            let value = if element.password { String::new() } else { element.value.clone() };
-            elements.push(Element { number, parent, bounds, value, ..element });
-            pending.extend(children.into_iter().rev().map(|child| (child, Some(number))));
+            let bounds = to_pixels(element.bounds)
+                .intersection(screen.into())
+                .unwrap_or_default();
+            let value = if element.password {
+                String::new()
+            } else {
+                element.value.clone()
+            };
+            elements.push(Element {
+                number,
+                parent,
+                bounds,
+                value,
+                ..element
+            });
+            pending.extend(
+                children
+                    .into_iter()
+                    .rev()
+                    .map(|child| (child, Some(number))),
+            );
         }
-        Self { elements, ..Self::default() }
+        Self {
+            elements,
+            ..Self::default()
+        }
     }
 
     pub fn get(&self, number: u32) -> Option<&Element> {
@@ -57,33 +78,42 @@ impl Tree {
     /// Whether `inner` is `outer`, or inside it.
     #[doc(hidden)]
     pub fn holds(&self, outer: &Element, inner: &Element) -> bool {
-        inner.number == outer.number || self.ancestors(inner).any(|ancestor| ancestor.number == outer.number)
+        inner.number == outer.number
+            || self
+                .ancestors(inner)
+                .any(|ancestor| ancestor.number == outer.number)
     }
 
     /// The elements that take up room on the screen.
     pub fn visible(&self) -> impl Iterator<Item = &Element> {
-        self.elements.iter().filter(|element| element.bounds.area() > 0)
+        self.elements
+            .iter()
+            .filter(|element| element.bounds.area() > 0)
     }
 
     /// How long after something has moved on the screen its element may still claim the old place.
     #[doc(hidden)]
     pub fn lag(&self) -> Option<Duration> {
-        self.visible().any(|element| element.role == "document").then_some(PAGE_LAG)
+        self.visible()
+            .any(|element| element.role == "document")
+            .then_some(PAGE_LAG)
     }
 
     /// Where keys go. A window that has the focus does not count.
     #[doc(hidden)]
     pub fn focus(&self) -> Option<&Element> {
-        self.visible().filter(|element| element.focused && element.parent.is_some()).last()
+        self.visible()
+            .filter(|element| element.focused && element.parent.is_some())
+            .last()
     }
 
     /// Whether a control has just this name, and claims no place on the screen.
     #[doc(hidden)]
     pub fn misplaces(&self, name: &str) -> bool {
         let name = fold(name);
-        self.elements
-            .iter()
-            .any(|element| element.clickable && element.bounds.area() == 0 && fold(element.name()) == name)
+        self.elements.iter().any(|element| {
+            element.clickable && element.bounds.area() == 0 && fold(element.name()) == name
+        })
     }
 
     /// The element's parent, that one's parent, and so on.
@@ -96,20 +126,29 @@ impl Tree {
     #[doc(hidden)]
     pub fn within(&self, outer: &Element) -> impl Iterator<Item = &Element> {
         let number = outer.number;
-        let is_inside = move |inner: &&Element| inner.number == number || inner.parent >= Some(number);
-        self.elements.iter().skip(number as usize).take_while(is_inside).filter(|inner| inner.bounds.area() > 0)
+        let is_inside =
+            move |inner: &&Element| inner.number == number || inner.parent >= Some(number);
+        self.elements
+            .iter()
+            .skip(number as usize)
+            .take_while(is_inside)
+            .filter(|inner| inner.bounds.area() > 0)
     }
 
     /// The other children of the element's parent, or the other roots.
     pub(crate) fn beside(&self, element: &Element) -> impl Iterator<Item = &Element> {
         let (number, parent) = (element.number, element.parent);
-        self.elements.iter().filter(move |other| other.parent == parent && other.number != number)
+        self.elements
+            .iter()
+            .filter(move |other| other.parent == parent && other.number != number)
     }
 
     /// What takes a press on the element: itself, or the button or the row that it is a part of.
     #[doc(hidden)]
     pub fn control<'a>(&'a self, element: &'a Element) -> Option<&'a Element> {
-        std::iter::once(element).chain(self.ancestors(element)).find(|outer| outer.clickable)
+        std::iter::once(element)
+            .chain(self.ancestors(element))
+            .find(|outer| outer.clickable)
     }
 
     /// The window that the element is in.
@@ -122,13 +161,17 @@ impl Tree {
     #[doc(hidden)]
     pub fn lists_unseen(&self, name: &str) -> bool {
         let name = fold(name);
-        self.elements.iter().any(|element| element.bounds.area() == 0 && fold(element.name()) == name)
+        self.elements
+            .iter()
+            .any(|element| element.bounds.area() == 0 && fold(element.name()) == name)
     }
 
     /// The innermost element at a point. Of two that overlap, the later one is drawn on top.
     #[doc(hidden)]
     pub fn at(&self, point: Point) -> Option<&Element> {
-        self.elements.iter().rfind(|element| element.bounds.contains(point))
+        self.elements
+            .iter()
+            .rfind(|element| element.bounds.contains(point))
     }
 
     /// Why the screen cannot be operated by this tree, as with a game or a web view that shows nothing of its page.
@@ -152,9 +195,14 @@ impl Tree {
     pub fn list(&self, query: &ElementQuery) -> Vec<&Element> {
         let keyword = query.keyword.as_deref().map(fold);
         let mentions = |element: &Element, keyword: &str| {
-            [&element.text, &element.value, &element.description, &element.id]
-                .iter()
-                .any(|text| fold(text).contains(keyword))
+            [
+                &element.text,
+                &element.value,
+                &element.description,
+                &element.id,
+            ]
+            .iter()
+            .any(|text| fold(text).contains(keyword))
         };
         let passes = |element: &&Element| match query.filter.unwrap_or_default() {
             ElementFilter::All => true,
@@ -163,6 +211,12 @@ impl Tree {
             ElementFilter::Useful => element.clickable || !element.name().is_empty(),
         };
         let listed = self.elements.iter().filter(passes);
-        listed.filter(|element| keyword.as_ref().is_none_or(|keyword| mentions(element, keyword))).collect()
+        listed
+            .filter(|element| {
+                keyword
+                    .as_ref()
+                    .is_none_or(|keyword| mentions(element, keyword))
+            })
+            .collect()
     }
 }

@@ -22,9 +22,11 @@ pub struct Veil {
 impl Veil {
     /// Also gives each element that shows a secret its copy without it.
     pub fn over(tree: &mut Tree, secrets: &Secrets) -> Self {
-        let (mut veil, mut telling, spelt) = (Self::default(), Vec::new(), spelt_out(tree, secrets));
+        let (mut veil, mut telling, spelt) =
+            (Self::default(), Vec::new(), spelt_out(tree, secrets));
         for element in tree.elements_mut() {
-            element.without_secrets = without_secrets(element, secrets, spelt.contains(&element.number)).map(Box::new);
+            element.without_secrets =
+                without_secrets(element, secrets, spelt.contains(&element.number)).map(Box::new);
             let has_secret = element.without_secrets.is_some();
             let has_card = has_card_number(&element.text) || has_card_number(&element.value);
             if element.bounds.area() > 0 && (has_secret || has_card || element.password) {
@@ -34,12 +36,23 @@ impl Veil {
                 telling.push(element.number);
             }
         }
-        let telling: Vec<&Element> = telling.into_iter().filter_map(|number| tree.get(number)).collect();
+        let telling: Vec<&Element> = telling
+            .into_iter()
+            .filter_map(|number| tree.get(number))
+            .collect();
         // A container that repeats its children's text need not be hidden for them.
-        let containers: HashSet<u32> =
-            telling.iter().flat_map(|inner| tree.ancestors(inner)).map(|outer| outer.number).collect();
-        let own = telling.into_iter().filter(|element| element.editable || !containers.contains(&element.number));
-        Self { areas: own.map(|element| element.bounds).collect(), ..veil }
+        let containers: HashSet<u32> = telling
+            .iter()
+            .flat_map(|inner| tree.ancestors(inner))
+            .map(|outer| outer.number)
+            .collect();
+        let own = telling
+            .into_iter()
+            .filter(|element| element.editable || !containers.contains(&element.number));
+        Self {
+            areas: own.map(|element| element.bounds).collect(),
+            ..veil
+        }
     }
 }
 
@@ -50,8 +63,16 @@ impl Tree {
     pub fn redacted(&self) -> Self {
         let mut tree = self.clone();
         for element in tree.elements_mut() {
-            if let Some(Element { text, value, description, id, .. }) = element.without_secrets.take().map(|it| *it) {
-                (element.text, element.value, element.description, element.id) = (text, value, description, id);
+            if let Some(Element {
+                text,
+                value,
+                description,
+                id,
+                ..
+            }) = element.without_secrets.take().map(|it| *it)
+            {
+                (element.text, element.value, element.description, element.id) =
+                    (text, value, description, id);
             }
         }
         tree
@@ -62,43 +83,85 @@ fn without_secrets(element: &Element, secrets: &Secrets, is_spelt: bool) -> Opti
     if secrets.is_empty() {
         return None;
     }
-    let embedded = if element.editable { Embedded::Counts } else { Embedded::Stays };
-    let own = [&element.text, &element.value, &element.description, &element.id];
-    let [mut text, mut value, description, id] = own.map(|text| secrets.replace(text, embedded, |_| false));
+    let embedded = if element.editable {
+        Embedded::Counts
+    } else {
+        Embedded::Stays
+    };
+    let own = [
+        &element.text,
+        &element.value,
+        &element.description,
+        &element.id,
+    ];
+    let [mut text, mut value, description, id] =
+        own.map(|text| secrets.replace(text, embedded, |_| false));
     if is_spelt {
         (text, value) = (String::new(), mark("part"));
-    } else if let Some(name) = element.editable.then(|| secrets.altered_in(&element.value)).flatten() {
+    } else if let Some(name) = element
+        .editable
+        .then(|| secrets.altered_in(&element.value))
+        .flatten()
+    {
         value = mark(name);
     }
-    (own != [&text, &value, &description, &id]).then(|| Element { text, value, description, id, ..element.clone() })
+    (own != [&text, &value, &description, &id]).then(|| Element {
+        text,
+        value,
+        description,
+        id,
+        ..element.clone()
+    })
 }
 
 /// The elements that show a secret with one character each, as the boxes for a code do.
 fn spelt_out(tree: &Tree, secrets: &Secrets) -> HashSet<u32> {
     let (mut spelt, mut boxes) = (String::new(), Vec::new());
     for element in tree.visible() {
-        let shown = if element.editable { &element.value } else { &element.text };
+        let shown = if element.editable {
+            &element.value
+        } else {
+            &element.text
+        };
         if shown.chars().take(2).count() == 1 {
             boxes.push((spelt.len(), element.number));
             spelt += shown;
         }
     }
     let spans = secrets.find(&spelt, Embedded::Counts);
-    boxes.into_iter().filter(|(at, _)| spans.iter().any(|(span, _)| span.contains(at))).map(|(_, it)| it).collect()
+    boxes
+        .into_iter()
+        .filter(|(at, _)| spans.iter().any(|(span, _)| span.contains(at)))
+        .map(|(_, it)| it)
+        .collect()
 }
 
 /// 13 to 19 digits, in groups or not, that pass Luhn's check.
 fn has_card_number(text: &str) -> bool {
-    text.split(|c: char| !c.is_ascii_digit() && !" -\u{a0}".contains(c)).any(|run| {
-        let groups: Vec<&str> = run.split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty()).collect();
-        let spans =
-            (0..groups.len()).flat_map(|first| (first + 1..=groups.len().min(first + 5)).map(move |end| first..end));
-        spans.map(|span| groups[span].concat()).any(|digits| {
-            let weigh = |(place, digit): (usize, u8)| u32::from(digit - b'0') * (1 + place as u32 % 2);
-            let sum: u32 = digits.bytes().rev().enumerate().map(weigh).map(|value| value / 10 + value % 10).sum();
-            (13..=19).contains(&digits.len()) && sum.is_multiple_of(10) && !digits.starts_with(['0', '1'])
+    text.split(|c: char| !c.is_ascii_digit() && !" -\u{a0}".contains(c))
+        .any(|run| {
+            let groups: Vec<&str> = run
+                .split(|c: char| !c.is_ascii_digit())
+                .filter(|group| !group.is_empty())
+                .collect();
+            let spans = (0..groups.len()).flat_map(|first| {
+                (first + 1..=groups.len().min(first + 5)).map(move |end| first..end)
+            });
+            spans.map(|span| groups[span].concat()).any(|digits| {
+                let weigh =
+                    |(place, digit): (usize, u8)| u32::from(digit - b'0') * (1 + place as u32 % 2);
+                let sum: u32 = digits
+                    .bytes()
+                    .rev()
+                    .enumerate()
+                    .map(weigh)
+                    .map(|value| value / 10 + value % 10)
+                    .sum();
+                (13..=19).contains(&digits.len())
+                    && sum.is_multiple_of(10)
+                    && !digits.starts_with(['0', '1'])
+            })
         })
-    })
 }
 
 #[cfg(test)]
@@ -111,7 +174,12 @@ mod tests {
     #[test]
     fn passwords_cards_and_secrets_are_hidden_where_they_stand() {
         let node = |x: i32, text: &str, value: &str, password: bool| {
-            let bounds = Rect { x, y: 0, width: 1, height: 1 };
+            let bounds = Rect {
+                x,
+                y: 0,
+                width: 1,
+                height: 1,
+            };
             let element = Element {
                 text: text.into(),
                 value: value.into(),
@@ -120,7 +188,10 @@ mod tests {
                 bounds,
                 ..Element::default()
             };
-            Node { element, children: vec![] }
+            Node {
+                element,
+                children: vec![],
+            }
         };
         let children = vec![
             node(1, "Hello, hunter", "", false),
@@ -129,18 +200,42 @@ mod tests {
             node(4, "Order 4242 4242 4242 4243", "", false),
             node(5, "", "huner-2-Zebra", false),
         ];
-        let children =
-            children.into_iter().chain("hunter".chars().map(|c| node(6, "", &c.to_string(), false))).collect();
-        let page = Node { children, ..node(0, "Hello, hunter PIN", "", false) };
-        let (mut tree, mut secrets) = (Tree::new(vec![page], Size { width: 9, height: 9 }), Secrets::default());
+        let children = children
+            .into_iter()
+            .chain("hunter".chars().map(|c| node(6, "", &c.to_string(), false)))
+            .collect();
+        let page = Node {
+            children,
+            ..node(0, "Hello, hunter PIN", "", false)
+        };
+        let (mut tree, mut secrets) = (
+            Tree::new(
+                vec![page],
+                Size {
+                    width: 9,
+                    height: 9,
+                },
+            ),
+            Secrets::default(),
+        );
         secrets.add("short", &Secret("hunter".into()));
         secrets.add("pin", &Secret("hunter-2-Zebra".into()));
         let veil = Veil::over(&mut tree, &secrets);
-        assert_eq!(veil.areas.iter().map(|area| area.x).collect::<Vec<_>>(), [1, 2, 3, 5, 6, 6, 6, 6, 6, 6]);
+        assert_eq!(
+            veil.areas.iter().map(|area| area.x).collect::<Vec<_>>(),
+            [1, 2, 3, 5, 6, 6, 6, 6, 6, 6]
+        );
         assert!(veil.has_secret && veil.has_card && veil.has_password_field);
 
         let (greeting, redacted) = (tree.get(1).unwrap(), format!("{:?}", tree.redacted()));
-        assert_eq!((&*greeting.text, &*greeting.to_string()), ("Hello, hunter", " \"Hello, [secret short]\""));
-        assert!(redacted.contains("[secret pin]") && !redacted.contains("Zebra") && !redacted.contains("hunter"));
+        assert_eq!(
+            (&*greeting.text, &*greeting.to_string()),
+            ("Hello, hunter", " \"Hello, [secret short]\"")
+        );
+        assert!(
+            redacted.contains("[secret pin]")
+                && !redacted.contains("Zebra")
+                && !redacted.contains("hunter")
+        );
     }
 }

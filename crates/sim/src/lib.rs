@@ -54,13 +54,25 @@ impl Sim {
     }
 
     async fn serve(phone: Arc<Mutex<Phone>>, port: u16) -> io::Result<Self> {
-        let (listener, phone) = (listen(port).await?, Shared { phone, unplugged: CancellationToken::new() });
+        let (listener, phone) = (
+            listen(port).await?,
+            Shared {
+                phone,
+                unplugged: CancellationToken::new(),
+            },
+        );
         let (address, platform) = (listener.local_addr()?, phone.lock().spec.platform);
         match platform {
             Platform::Android => android::serve(&phone, listener).await?,
-            Platform::Ios => phone.spawn(axum::serve(listener, ios::router(phone.clone())).into_future()),
+            Platform::Ios => {
+                phone.spawn(axum::serve(listener, ios::router(phone.clone())).into_future())
+            }
         }
-        Ok(Self { address, _plug: phone.unplugged.clone().drop_guard(), phone })
+        Ok(Self {
+            address,
+            _plug: phone.unplugged.clone().drop_guard(),
+            phone,
+        })
     }
 }
 

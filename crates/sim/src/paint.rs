@@ -38,16 +38,27 @@ pub fn png(window: Option<&Widget>, size: (u32, u32)) -> Vec<u8> {
     let mut pixels = vec![0; size.0 as usize * size.1 as usize * 3];
     if let Some(window) = window {
         let scale = f64::from(size.0) / window.area.width;
-        let mut canvas = Canvas { pixels, size, scale, clip: window.area, ink: INK };
+        let mut canvas = Canvas {
+            pixels,
+            size,
+            scale,
+            clip: window.area,
+            ink: INK,
+        };
         canvas.draw(window);
-        let status_bar = Area { height: STATUS_BAR, ..window.area };
+        let status_bar = Area {
+            height: STATUS_BAR,
+            ..window.area
+        };
         canvas.fill(status_bar, INK);
         canvas.write("Simulated phone", status_bar, PAPER, true);
         pixels = canvas.pixels;
     }
     let mut png = Vec::new();
     let encoder = PngEncoder::new_with_quality(&mut png, CompressionType::Fast, FilterType::Up);
-    encoder.write_image(&pixels, size.0, size.1, ExtendedColorType::Rgb8).map_or(Vec::new(), |()| png)
+    encoder
+        .write_image(&pixels, size.0, size.1, ExtendedColorType::Rgb8)
+        .map_or(Vec::new(), |()| png)
 }
 
 impl Canvas {
@@ -63,15 +74,41 @@ impl Canvas {
             Kind::Title | Kind::Button | Kind::Floating => self.label(widget, ACCENT),
             Kind::Drawing => self.label(widget, SHAPE),
             Kind::Icon => {
-                self.fill(Area { height: 56.0, ..area }.inset((area.width - 52.0) / 2.0, 2.0), ACCENT);
-                self.write(&widget.text, Area { y: area.y + 58.0, height: 20.0, ..area }, INK, true);
+                self.fill(
+                    Area {
+                        height: 56.0,
+                        ..area
+                    }
+                    .inset((area.width - 52.0) / 2.0, 2.0),
+                    ACCENT,
+                );
+                self.write(
+                    &widget.text,
+                    Area {
+                        y: area.y + 58.0,
+                        height: 20.0,
+                        ..area
+                    },
+                    INK,
+                    true,
+                );
             }
             Kind::Switch(on) => {
-                let track = Area { x: area.x + area.width - 52.0, width: 48.0, ..area }.inset(0.0, 10.0);
+                let track = Area {
+                    x: area.x + area.width - 52.0,
+                    width: 48.0,
+                    ..area
+                }
+                .inset(0.0, 10.0);
                 self.write(&widget.text, area, INK, false);
                 self.fill(track, if on { ACCENT } else { FAINT });
                 self.fill(
-                    Area { x: track.x + if on { 24.0 } else { 0.0 }, width: 24.0, ..track }.inset(3.0, 3.0),
+                    Area {
+                        x: track.x + if on { 24.0 } else { 0.0 },
+                        width: 24.0,
+                        ..track
+                    }
+                    .inset(3.0, 3.0),
                     PAPER,
                 );
             }
@@ -94,22 +131,43 @@ impl Canvas {
     }
 
     fn write(&mut self, text: &str, area: Area, ink: Colour, centred: bool) {
-        let text: String = text.replace('\n', " ").chars().take((area.width / 8.0) as usize).collect();
-        let indent = if centred { (area.width - text.chars().count() as f64 * 8.0) / 2.0 } else { 6.0 };
-        let origin = Point::new((area.x + indent) as i32, (area.y + area.height / 2.0) as i32);
+        let text: String = text
+            .replace('\n', " ")
+            .chars()
+            .take((area.width / 8.0) as usize)
+            .collect();
+        let indent = if centred {
+            (area.width - text.chars().count() as f64 * 8.0) / 2.0
+        } else {
+            6.0
+        };
+        let origin = Point::new(
+            (area.x + indent) as i32,
+            (area.y + area.height / 2.0) as i32,
+        );
         self.ink = ink;
-        let Ok(_) =
-            Text::with_baseline(&text, origin, MonoTextStyle::new(&FONT_8X13, BinaryColor::On), Baseline::Middle)
-                .draw(self);
+        let Ok(_) = Text::with_baseline(
+            &text,
+            origin,
+            MonoTextStyle::new(&FONT_8X13, BinaryColor::On),
+            Baseline::Middle,
+        )
+        .draw(self);
     }
 
     fn fill(&mut self, area: Area, colour: Colour) {
-        let Some(area) = area.clipped(self.clip) else { return };
+        let Some(area) = area.clipped(self.clip) else {
+            return;
+        };
         let pixel = |at: f64, most: u32| ((at * self.scale).round() as usize).min(most as usize);
-        let (left, right) = (pixel(area.x, self.size.0), pixel(area.x + area.width, self.size.0));
+        let (left, right) = (
+            pixel(area.x, self.size.0),
+            pixel(area.x + area.width, self.size.0),
+        );
         let run = colour.repeat(right - left);
         for row in pixel(area.y, self.size.1)..pixel(area.y + area.height, self.size.1) {
-            self.pixels[(row * self.size.0 as usize + left) * 3..][..run.len()].copy_from_slice(&run);
+            self.pixels[(row * self.size.0 as usize + left) * 3..][..run.len()]
+                .copy_from_slice(&run);
         }
     }
 }
@@ -125,9 +183,20 @@ impl DrawTarget for Canvas {
     type Color = BinaryColor;
     type Error = Infallible;
 
-    fn draw_iter<I: IntoIterator<Item = Pixel<BinaryColor>>>(&mut self, pixels: I) -> Result<(), Infallible> {
+    fn draw_iter<I: IntoIterator<Item = Pixel<BinaryColor>>>(
+        &mut self,
+        pixels: I,
+    ) -> Result<(), Infallible> {
         for Pixel(at, _) in pixels {
-            self.fill(Area { x: at.x.into(), y: at.y.into(), width: 1.0, height: 1.0 }, self.ink);
+            self.fill(
+                Area {
+                    x: at.x.into(),
+                    y: at.y.into(),
+                    width: 1.0,
+                    height: 1.0,
+                },
+                self.ink,
+            );
         }
         Ok(())
     }

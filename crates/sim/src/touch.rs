@@ -7,7 +7,8 @@ use tokio::time::Instant;
 /// In layout units.
 const SLOP: f64 = 8.0;
 const DOUBLE_TAP_REACH: f64 = 100.0;
-const DOUBLE_TAP_GAP: std::ops::RangeInclusive<Duration> = Duration::from_millis(40)..=Duration::from_millis(300);
+const DOUBLE_TAP_GAP: std::ops::RangeInclusive<Duration> =
+    Duration::from_millis(40)..=Duration::from_millis(300);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -59,7 +60,11 @@ pub struct Recogniser {
 
 impl Recogniser {
     pub fn new(long_press: Duration) -> Self {
-        Self { long_press, contact: Vec::new(), last_tap: None }
+        Self {
+            long_press,
+            contact: Vec::new(),
+            last_tap: None,
+        }
     }
 
     pub fn is_down(&self) -> bool {
@@ -75,12 +80,19 @@ impl Recogniser {
         }
         let &(down_at, origin) = self.contact.first().filter(|_| phase == Phase::Up)?;
         let contact = std::mem::take(&mut self.contact);
-        let left_at = contact.iter().find(|(_, point)| distance(*point, origin) > SLOP).map(|(at, _)| *at);
+        let left_at = contact
+            .iter()
+            .find(|(_, point)| distance(*point, origin) > SLOP)
+            .map(|(at, _)| *at);
         // A finger is known to have rested only for as long as events show it in place.
-        let rested = contact.iter().take_while(|(at, _)| left_at.is_none_or(|left| *at < left)).last();
+        let rested = contact
+            .iter()
+            .take_while(|(at, _)| left_at.is_none_or(|left| *at < left))
+            .last();
         let is_held = rested.is_some_and(|(at, _)| *at - down_at >= self.long_press);
         let follows_tap = self.last_tap.take().is_some_and(|(up_at, point)| {
-            DOUBLE_TAP_GAP.contains(&(down_at - up_at)) && distance(point, origin) <= DOUBLE_TAP_REACH
+            DOUBLE_TAP_GAP.contains(&(down_at - up_at))
+                && distance(point, origin) <= DOUBLE_TAP_REACH
         });
         let kind = match (left_at.is_some(), is_held) {
             (true, true) => GestureKind::Drag,
@@ -92,7 +104,11 @@ impl Recogniser {
         self.last_tap = (kind == GestureKind::Tap).then_some((at, origin));
         let mut path: Vec<(f64, f64)> = contact.into_iter().map(|(_, point)| point).collect();
         path.dedup();
-        Some(Gesture { kind, path, duration: at - down_at })
+        Some(Gesture {
+            kind,
+            path,
+            duration: at - down_at,
+        })
     }
 }
 
@@ -106,23 +122,44 @@ mod tests {
 
     #[test]
     fn each_threshold_tells_two_gestures_apart() {
-        let tap_after = |gap: u64| vec![(Down, 0.0, 0), (Up, 0.0, 50), (Down, 0.0, 50 + gap), (Up, 0.0, 400)];
+        let tap_after = |gap: u64| {
+            vec![
+                (Down, 0.0, 0),
+                (Up, 0.0, 50),
+                (Down, 0.0, 50 + gap),
+                (Up, 0.0, 400),
+            ]
+        };
         for (events, expected) in [
             (vec![(Down, 0.0, 0), (Up, 8.0, 399)], vec![Tap]),
             (vec![(Down, 0.0, 0), (Up, 8.0, 400)], vec![LongPress]),
-            (vec![(Down, 0.0, 0), (Move, 0.0, 399), (Up, 9.0, 900)], vec![Swipe]),
-            (vec![(Down, 0.0, 0), (Move, 0.0, 400), (Up, 9.0, 900)], vec![Drag]),
-            (vec![(Down, 0.0, 0), (Cancel, 0.0, 10), (Up, 0.0, 20)], vec![]),
+            (
+                vec![(Down, 0.0, 0), (Move, 0.0, 399), (Up, 9.0, 900)],
+                vec![Swipe],
+            ),
+            (
+                vec![(Down, 0.0, 0), (Move, 0.0, 400), (Up, 9.0, 900)],
+                vec![Drag],
+            ),
+            (
+                vec![(Down, 0.0, 0), (Cancel, 0.0, 10), (Up, 0.0, 20)],
+                vec![],
+            ),
             (tap_after(39), vec![Tap, Tap]),
             (tap_after(40), vec![Tap, DoubleTap]),
             (tap_after(300), vec![Tap, DoubleTap]),
             (tap_after(301), vec![Tap, Tap]),
         ] {
-            let (mut recogniser, start) = (Recogniser::new(Duration::from_millis(400)), Instant::now());
-            let fed = events
-                .iter()
-                .filter_map(|&(phase, x, ms)| recogniser.feed(phase, (x, 0.0), start + Duration::from_millis(ms)));
-            assert_eq!(fed.map(|gesture| gesture.kind).collect::<Vec<_>>(), expected, "{events:?}");
+            let (mut recogniser, start) =
+                (Recogniser::new(Duration::from_millis(400)), Instant::now());
+            let fed = events.iter().filter_map(|&(phase, x, ms)| {
+                recogniser.feed(phase, (x, 0.0), start + Duration::from_millis(ms))
+            });
+            assert_eq!(
+                fed.map(|gesture| gesture.kind).collect::<Vec<_>>(),
+                expected,
+                "{events:?}"
+            );
         }
     }
 }

@@ -37,24 +37,34 @@ where
         phone.lock().count_request(uri.path().rsplit('/').next());
         let answered = match read(&phone, method, uri.path(), &body) {
             _ if phone.unplugged.is_cancelled() => std::future::pending().await,
-            Ok(request) if request.path == "/session" && request.method == Method::POST => Ok(open_session(&phone)),
-            Ok(request) if request.path.is_empty() => Ok(json!(phone.lock().session.take().and(None::<()>))),
+            Ok(request) if request.path == "/session" && request.method == Method::POST => {
+                Ok(open_session(&phone))
+            }
+            Ok(request) if request.path.is_empty() => {
+                Ok(json!(phone.lock().session.take().and(None::<()>)))
+            }
             // A phone plays a gesture to its end, also for a client that has hung up.
             Ok(request) if request.path == "/actions" => {
                 let playing = tokio::spawn(answer(phone.clone(), request));
-                playing.await.unwrap_or_else(|error| Err(Refusal(500, "unknown error", error.to_string())))
+                playing
+                    .await
+                    .unwrap_or_else(|error| Err(Refusal(500, "unknown error", error.to_string())))
             }
             Ok(request) => answer(phone.clone(), request).await,
             Err(refusal) => Err(refusal),
         };
         let (status, value) = match answered {
             Ok(value) => (200, value),
-            Err(Refusal(status, error, message)) => {
-                (status, json!({"error": error, "message": message, "traceback": ""}))
-            }
+            Err(Refusal(status, error, message)) => (
+                status,
+                json!({"error": error, "message": message, "traceback": ""}),
+            ),
         };
         let envelope = json!({"value": value, "sessionId": phone.lock().session});
-        (StatusCode::from_u16(status).unwrap_or_default(), Json(envelope))
+        (
+            StatusCode::from_u16(status).unwrap_or_default(),
+            Json(envelope),
+        )
     };
     Router::new().fallback(handle).with_state(phone)
 }
@@ -62,22 +72,44 @@ where
 fn read(phone: &Shared, method: Method, path: &str, body: &[u8]) -> Result<Request, Refusal> {
     let body = serde_json::from_slice(body).unwrap_or_default();
     let Some(rest) = path.strip_prefix("/session/") else {
-        return Ok(Request { method, path: path.to_owned(), in_session: false, body });
+        return Ok(Request {
+            method,
+            path: path.to_owned(),
+            in_session: false,
+            body,
+        });
     };
     let (id, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     if phone.lock().session.as_deref() != Some(id) {
-        return Err(Refusal(404, "invalid session id", "Session does not exist".to_owned()));
+        return Err(Refusal(
+            404,
+            "invalid session id",
+            "Session does not exist".to_owned(),
+        ));
     }
-    Ok(Request { method, path: path.to_owned(), in_session: true, body })
+    Ok(Request {
+        method,
+        path: path.to_owned(),
+        in_session: true,
+        body,
+    })
 }
 
 fn open_session(phone: &Shared) -> Value {
-    let id = phone.lock().session.insert(uuid::Uuid::now_v7().to_string()).clone();
+    let id = phone
+        .lock()
+        .session
+        .insert(uuid::Uuid::now_v7().to_string())
+        .clone();
     json!({"sessionId": id, "capabilities": {"device": "iphone", "sdkVersion": "18.0"}})
 }
 
 pub fn unknown(request: &Request) -> Refusal {
-    Refusal(404, "unknown command", format!("Unhandled endpoint: {} {}", request.method, request.path))
+    Refusal(
+        404,
+        "unknown command",
+        format!("Unhandled endpoint: {} {}", request.method, request.path),
+    )
 }
 
 pub fn invalid(message: &str) -> Refusal {
@@ -92,13 +124,28 @@ pub async fn screenshot(phone: &Shared) -> Answer {
 /// `/element/active`, and what can be asked of that element. Its id is the field's own.
 pub fn element(phone: &Shared, request: &Request) -> Answer {
     let mut phone = phone.lock();
-    let field = phone.focused_field().ok_or_else(|| Refusal(404, "no such element", "Nothing has focus".to_owned()))?;
-    let shown = if field.value.is_empty() { field.text.clone() } else { field.shown_value() };
+    let field = phone
+        .focused_field()
+        .ok_or_else(|| Refusal(404, "no such element", "Nothing has focus".to_owned()))?;
+    let shown = if field.value.is_empty() {
+        field.text.clone()
+    } else {
+        field.shown_value()
+    };
     let is_password = field.kind == crate::page::Kind::Password;
-    let Some(command) = request.path.strip_prefix(&format!("/element/{}/", field.id)) else {
+    let Some(command) = request
+        .path
+        .strip_prefix(&format!("/element/{}/", field.id))
+    else {
         return match request.path.as_str() {
-            "/element/active" => Ok(json!({"ELEMENT": field.id, "element-6066-11e4-a52e-4f735466cecf": field.id})),
-            _ => Err(Refusal(404, "stale element reference", "The element is gone".to_owned())),
+            "/element/active" => {
+                Ok(json!({"ELEMENT": field.id, "element-6066-11e4-a52e-4f735466cecf": field.id}))
+            }
+            _ => Err(Refusal(
+                404,
+                "stale element reference",
+                "The element is gone".to_owned(),
+            )),
         };
     };
     match (phone.spec.platform, command) {
@@ -108,7 +155,12 @@ pub fn element(phone: &Shared, request: &Request) -> Answer {
         }
         (Platform::Ios, "attribute/value") | (Platform::Android, "text") => Ok(shown.into()),
         (Platform::Ios, "rect") => {
-            let crate::page::Area { x, y, width, height } = field.area;
+            let crate::page::Area {
+                x,
+                y,
+                width,
+                height,
+            } = field.area;
             Ok(json!({"x": x, "y": y, "width": width, "height": height}))
         }
         (Platform::Ios, "attribute/type") => Ok(crate::ios::element_type(&field).into()),
@@ -119,21 +171,39 @@ pub fn element(phone: &Shared, request: &Request) -> Answer {
 
 /// Plays a chain with each server's own rules for when a contact starts and how time is rounded.
 pub async fn perform(phone: &Shared, body: &Value) -> Answer {
-    let (source, is_ios) = (&body["actions"][0], phone.lock().spec.platform == Platform::Ios);
-    let steps = source["actions"].as_array().ok_or_else(|| invalid("actions must be a list"))?;
+    let (source, is_ios) = (
+        &body["actions"][0],
+        phone.lock().spec.platform == Platform::Ios,
+    );
+    let steps = source["actions"]
+        .as_array()
+        .ok_or_else(|| invalid("actions must be a list"))?;
     if source["parameters"]["pointerType"] != "touch"
-        || steps.first().is_none_or(|first| first["type"] != "pointerMove")
+        || steps
+            .first()
+            .is_none_or(|first| first["type"] != "pointerMove")
     {
-        return Err(Refusal(500, "unknown error", "A chain must be a touch, and begin with a move".to_owned()));
+        return Err(Refusal(
+            500,
+            "unknown error",
+            "A chain must be a touch, and begin with a move".to_owned(),
+        ));
     }
     let (mut clock, mut position, mut is_down) = (Clock::start(), (0.0, 0.0), false);
     for (index, step) in steps.iter().enumerate() {
-        let ms = step["duration"].as_u64().map(|ms| if is_ios { ms } else { ms.next_multiple_of(20) });
+        let ms = step["duration"]
+            .as_u64()
+            .map(|ms| if is_ios { ms } else { ms.next_multiple_of(20) });
         clock.pass(Duration::from_millis(ms.unwrap_or(0))).await;
         let phase = match step["type"].as_str().unwrap_or_default() {
-            "pointerMove" if ms.is_none() && !is_ios => return Err(invalid("a move needs a duration")),
+            "pointerMove" if ms.is_none() && !is_ios => {
+                return Err(invalid("a move needs a duration"));
+            }
             "pointerMove" => {
-                position = step["x"].as_f64().zip(step["y"].as_f64()).ok_or_else(|| invalid("a move needs x and y"))?;
+                position = step["x"]
+                    .as_f64()
+                    .zip(step["y"].as_f64())
+                    .ok_or_else(|| invalid("a move needs x and y"))?;
                 if is_down {
                     Phase::Move
                 } else if is_ios {
@@ -158,11 +228,21 @@ pub async fn perform(phone: &Shared, body: &Value) -> Answer {
 
 /// Text as the value of an XML attribute.
 pub fn attribute(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\n', "&#10;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\n', "&#10;")
 }
 
 /// A tree as a phone gives it when its logs leak into it and a label has characters that XML forbids.
 pub fn dirtied(xml: &str) -> String {
-    let odd = xml.replacen(" enabled=", " note=\"\u{1}&#0;&#55357; & \u{fffe}\" enabled=", 1);
-    format!("WARNING: linker: <libdvm.so> has text relocations\n{odd}\nUI hierchary dumped to: /dev/tty <")
+    let odd = xml.replacen(
+        " enabled=",
+        " note=\"\u{1}&#0;&#55357; & \u{fffe}\" enabled=",
+        1,
+    );
+    format!(
+        "WARNING: linker: <libdvm.so> has text relocations\n{odd}\nUI hierchary dumped to: /dev/tty <"
+    )
 }

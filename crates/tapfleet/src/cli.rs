@@ -6,8 +6,8 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        api, batches, console, dev, devices, doctor, mcp, recordings, restore, run, schedules, secrets, sim, tasks,
-        tokens, worker,
+        api, batches, console, dev, devices, doctor, mcp, recordings, restore, run, schedules,
+        secrets, sim, tasks, tokens, worker,
     },
     output,
     settings::Settings,
@@ -69,12 +69,14 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let executed = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        let executed = runtime.block_on(execute(Cli::parse()));
-        // A thread that is stuck in a call to a frozen device must not keep the process alive.
-        runtime.shutdown_timeout(Duration::from_secs(1));
-        executed
-    });
+    let executed = tokio::runtime::Runtime::new()
+        .map_err(anyhow::Error::from)
+        .and_then(|runtime| {
+            let executed = runtime.block_on(execute(Cli::parse()));
+            // A thread that is stuck in a call to a frozen device must not keep the process alive.
+            runtime.shutdown_timeout(Duration::from_secs(1));
+            executed
+        });
     match executed {
         Ok(status) => status,
         Err(error) => {

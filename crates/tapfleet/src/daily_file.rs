@@ -23,12 +23,22 @@ impl DailyFile {
         let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
         std::fs::create_dir_all(folder)?;
         for other in folder.read_dir()?.flatten().map(|entry| entry.path()) {
-            let its_day = other.file_stem().and_then(|stem| stem.to_str()?.rsplit('.').next()?.parse().ok());
-            if its_day.is_some_and(|its_day| day - its_day > KEPT && other == dated(&path, its_day)) {
+            let its_day = other
+                .file_stem()
+                .and_then(|stem| stem.to_str()?.rsplit('.').next()?.parse().ok());
+            if its_day.is_some_and(|its_day| day - its_day > KEPT && other == dated(&path, its_day))
+            {
                 drop(std::fs::remove_file(other));
             }
         }
-        Ok(Self { file: OpenOptions::new().create(true).append(true).open(dated(&path, day))?, path, day })
+        Ok(Self {
+            file: OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(dated(&path, day))?,
+            path,
+            day,
+        })
     }
 }
 
@@ -46,7 +56,10 @@ impl Write for DailyFile {
 }
 
 fn dated(path: &Path, day: NaiveDate) -> PathBuf {
-    path.with_extension(format!("{day}.{}", path.extension().unwrap_or("log".as_ref()).display()))
+    path.with_extension(format!(
+        "{day}.{}",
+        path.extension().unwrap_or("log".as_ref()).display()
+    ))
 }
 
 #[cfg(test)]
@@ -57,12 +70,29 @@ mod tests {
     fn a_new_day_gets_a_new_file_and_only_its_own_old_ones_go() {
         let (folder, today) = (tempfile::tempdir().unwrap(), Utc::now().date_naive());
         let mut log = DailyFile::open(&folder.path().join("fleet.log")).unwrap();
-        let file = |stem: &str, age: i64| folder.path().join(format!("{stem}.{}.log", today - TimeDelta::days(age)));
-        let others = [file("fleet", 9), file("fleet", 6), file("fleet-2", 9), folder.path().join("fleet-notes.log")];
-        others.iter().for_each(|other| std::fs::write(other, "").unwrap());
-        (log.day, log.file) = (today - TimeDelta::days(6), File::create(&others[1]).unwrap());
+        let file = |stem: &str, age: i64| {
+            folder
+                .path()
+                .join(format!("{stem}.{}.log", today - TimeDelta::days(age)))
+        };
+        let others = [
+            file("fleet", 9),
+            file("fleet", 6),
+            file("fleet-2", 9),
+            folder.path().join("fleet-notes.log"),
+        ];
+        others
+            .iter()
+            .for_each(|other| std::fs::write(other, "").unwrap());
+        (log.day, log.file) = (
+            today - TimeDelta::days(6),
+            File::create(&others[1]).unwrap(),
+        );
         log.write_all(b"news").unwrap();
-        assert_eq!(others.map(|other| other.exists()), [false, true, true, true]);
+        assert_eq!(
+            others.map(|other| other.exists()),
+            [false, true, true, true]
+        );
         assert_eq!(std::fs::read(dated(&log.path, log.day)).unwrap(), b"news");
     }
 }

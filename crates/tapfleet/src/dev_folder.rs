@@ -49,25 +49,37 @@ pub struct DevFolder {
 pub struct FolderInUse(PathBuf);
 
 pub fn usual_data_dir() -> anyhow::Result<PathBuf> {
-    dirs::data_dir().map(|data| data.join("tapfleet")).context("this user has no data folder: set TAPFLEET_DATA_DIR")
+    dirs::data_dir()
+        .map(|data| data.join("tapfleet"))
+        .context("this user has no data folder: set TAPFLEET_DATA_DIR")
 }
 
 impl DevFolder {
     pub fn take(path: &Path) -> anyhow::Result<Self> {
         private_folder(path)?;
-        let lock = File::create(path.join(LOCK)).with_context(|| format!("{} cannot be written to", path.display()))?;
+        let lock = File::create(path.join(LOCK))
+            .with_context(|| format!("{} cannot be written to", path.display()))?;
         if lock.try_lock().is_err() {
             bail!(FolderInUse(path.to_owned()));
         }
         drop(std::fs::remove_file(path.join(ADDRESSES)));
-        Ok(Self { path: path.canonicalize()?, _lock: lock })
+        Ok(Self {
+            path: path.canonicalize()?,
+            _lock: lock,
+        })
     }
 
     pub fn credentials(&self) -> anyhow::Result<Credentials> {
         let path = self.path.join(CREDENTIALS);
         if !path.exists() {
-            let [token, worker_token, postgres_password, redis_password] = std::array::from_fn(|_| generate_secret());
-            self.keep(&Credentials { token, worker_token, postgres_password, redis_password })?;
+            let [token, worker_token, postgres_password, redis_password] =
+                std::array::from_fn(|_| generate_secret());
+            self.keep(&Credentials {
+                token,
+                worker_token,
+                postgres_password,
+                redis_password,
+            })?;
         }
         read_json(&path)
     }
@@ -91,9 +103,15 @@ impl DevFolder {
             && let Ok(usual) = usual_data_dir()
             && private_folder(&usual).is_ok()
         {
-            drop(write_private(&usual.join(SIGNPOST), self.path.to_string_lossy().as_bytes()));
+            drop(write_private(
+                &usual.join(SIGNPOST),
+                self.path.to_string_lossy().as_bytes(),
+            ));
         }
-        write_private(&self.path.join(ADDRESSES), format!("{:#}\n", json!(addresses)))
+        write_private(
+            &self.path.join(ADDRESSES),
+            format!("{:#}\n", json!(addresses)),
+        )
     }
 }
 
@@ -107,13 +125,18 @@ impl Drop for DevFolder {
 pub fn find_running(data_dir: Option<PathBuf>) -> Option<Addresses> {
     let running_in = |folder: PathBuf| {
         let addresses = read_json(&folder.join(ADDRESSES)).ok()?;
-        File::open(folder.join(LOCK)).ok()?.try_lock_shared().is_err().then_some(addresses)
+        File::open(folder.join(LOCK))
+            .ok()?
+            .try_lock_shared()
+            .is_err()
+            .then_some(addresses)
     };
     if let Some(named) = data_dir {
         return running_in(named);
     }
     let usual = usual_data_dir().ok()?;
-    running_in(usual.clone()).or_else(|| running_in(std::fs::read_to_string(usual.join(SIGNPOST)).ok()?.into()))
+    running_in(usual.clone())
+        .or_else(|| running_in(std::fs::read_to_string(usual.join(SIGNPOST)).ok()?.into()))
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {

@@ -24,9 +24,9 @@ pub use tapfleet_client::{Client, Error as ClientError, Transport};
 /// What the REST API takes and gives, for use with [`Client`].
 pub mod api {
     pub use tapfleet_protocol::{
-        Action, ActionOutcome, ActionResult, Answer, Device, DeviceStatus, ErrorCode, Event, EventBody, EventQuery,
-        Page, Problem, Question, QuestionKind, Step, StepIntent, StepResult, Target, Task, TaskError, TaskRequest,
-        TaskStatus, Until, Usage, Verdict, WaitQuery,
+        Action, ActionOutcome, ActionResult, Answer, Device, DeviceStatus, ErrorCode, Event,
+        EventBody, EventQuery, Page, Problem, Question, QuestionKind, Step, StepIntent, StepResult,
+        Target, Task, TaskError, TaskRequest, TaskStatus, Until, Usage, Verdict, WaitQuery,
     };
     pub use uuid::Uuid;
 }
@@ -36,8 +36,8 @@ pub mod driver {
     pub use async_trait::async_trait;
     pub use tapfleet_driver::{Driver, DriverError, Input, Performed};
     pub use tapfleet_protocol::{
-        Button, Capability, Chord, Direction, Display, Element, Gesture, Key, Platform, Point, Rect, Secret, Size,
-        Stroke, Waypoint, worker::DeviceFacts,
+        Button, Capability, Chord, Direction, Display, Element, Gesture, Key, Platform, Point,
+        Rect, Secret, Size, Stroke, Waypoint, worker::DeviceFacts,
     };
     pub use tapfleet_screen::{BadFrame, Frame, Node, Tree};
 }

@@ -6,7 +6,9 @@ use anyhow::Context;
 use opentelemetry::trace::TracerProvider;
 use opentelemetry_otlp::{SpanExporter, WithExportConfig};
 use opentelemetry_sdk::{Resource, trace::SdkTracerProvider};
-use tracing_subscriber::{EnvFilter, Layer, Registry, fmt::MakeWriter, layer::SubscriberExt, util::SubscriberInitExt};
+use tracing_subscriber::{
+    EnvFilter, Layer, Registry, fmt::MakeWriter, layer::SubscriberExt, util::SubscriberInitExt,
+};
 
 use crate::{daily_file::DailyFile, settings::Settings};
 
@@ -19,19 +21,38 @@ impl Telemetry {
     pub fn start(settings: &Settings, service: &str) -> anyhow::Result<Self> {
         let (is_json, file) = (settings.logs_json()?, settings.text("log_file")?);
         // The outputs share each span's text, so a file would get the terminal's colours.
-        let mut outputs = vec![log(std::io::stderr, is_json, file.is_none() && std::io::stderr().is_terminal())];
+        let mut outputs = vec![log(
+            std::io::stderr,
+            is_json,
+            file.is_none() && std::io::stderr().is_terminal(),
+        )];
         if let Some(path) = file {
-            let files = DailyFile::open(path.as_ref()).with_context(|| format!("log_file {path} cannot be written"))?;
+            let files = DailyFile::open(path.as_ref())
+                .with_context(|| format!("log_file {path} cannot be written"))?;
             outputs.push(log(Mutex::new(files), is_json, false));
         }
-        let provider = settings.otlp_endpoint()?.map(|endpoint| exporter(&endpoint, service)).transpose()?;
-        outputs.extend(
-            provider.iter().map(|it| tracing_opentelemetry::layer().with_tracer(it.tracer("tapfleet")).boxed()),
-        );
+        let provider = settings
+            .otlp_endpoint()?
+            .map(|endpoint| exporter(&endpoint, service))
+            .transpose()?;
+        outputs.extend(provider.iter().map(|it| {
+            tracing_opentelemetry::layer()
+                .with_tracer(it.tracer("tapfleet"))
+                .boxed()
+        }));
         // One filter for all: with one for each output, an event that follows a query of sqlx's can get lost.
-        let filter = EnvFilter::try_new(settings.text("log")?.as_deref().unwrap_or("warn,tapfleet=info"));
-        let filter = filter.context("TAPFLEET_LOG must be a level or a filter, such as tapfleet=debug")?;
-        tracing_subscriber::registry().with(outputs).with(filter).init();
+        let filter = EnvFilter::try_new(
+            settings
+                .text("log")?
+                .as_deref()
+                .unwrap_or("warn,tapfleet=info"),
+        );
+        let filter =
+            filter.context("TAPFLEET_LOG must be a level or a filter, such as tapfleet=debug")?;
+        tracing_subscriber::registry()
+            .with(outputs)
+            .with(filter)
+            .init();
         Ok(Self(provider))
     }
 }
@@ -42,17 +63,36 @@ impl Drop for Telemetry {
     }
 }
 
-fn log(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static, is_json: bool, has_colour: bool) -> Output {
-    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(writer).log_internal_errors(false);
+fn log(
+    writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static,
+    is_json: bool,
+    has_colour: bool,
+) -> Output {
+    let lines = tracing_subscriber::fmt::layer()
+        .with_target(false)
+        .with_writer(writer)
+        .log_internal_errors(false);
     match is_json {
-        true => lines.json().flatten_event(true).with_current_span(false).boxed(),
+        true => lines
+            .json()
+            .flatten_event(true)
+            .with_current_span(false)
+            .boxed(),
         false => lines.with_ansi(has_colour).boxed(),
     }
 }
 
 fn exporter(endpoint: &str, service: &str) -> anyhow::Result<SdkTracerProvider> {
-    let exporter = SpanExporter::builder().with_http().with_endpoint(format!("{endpoint}/v1/traces")).build();
-    let resource = Resource::builder().with_service_name(format!("tapfleet-{service}")).build();
+    let exporter = SpanExporter::builder()
+        .with_http()
+        .with_endpoint(format!("{endpoint}/v1/traces"))
+        .build();
+    let resource = Resource::builder()
+        .with_service_name(format!("tapfleet-{service}"))
+        .build();
     let exporter = exporter.context("otlp_endpoint cannot be used")?;
-    Ok(SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource).build())
+    Ok(SdkTracerProvider::builder()
+        .with_batch_exporter(exporter)
+        .with_resource(resource)
+        .build())
 }

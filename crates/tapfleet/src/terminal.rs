@@ -21,13 +21,17 @@ pub fn stop_requests(is_service: bool) -> io::Result<mpsc::UnboundedReceiver<()>
             #[cfg(windows)]
             let mut signals = $on_windows()?;
             let sender = sender.clone();
-            tokio::spawn(async move { while signals.recv().await.is_some() && sender.send(()).is_ok() {} });
+            tokio::spawn(async move {
+                while signals.recv().await.is_some() && sender.send(()).is_ok() {}
+            });
         }};
     }
     pass_on!(interrupt, ctrl_c);
     pass_on!(terminate, ctrl_break);
     // Under nohup none is a terminal, and listening would undo it.
-    if is_service && (io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal()) {
+    if is_service
+        && (io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal())
+    {
         pass_on!(hangup, ctrl_close);
     }
     Ok(requests)
@@ -51,7 +55,9 @@ impl Unseen {
 #[cfg(unix)]
 impl Drop for Unseen {
     fn drop(&mut self) {
-        self.0.as_ref().and_then(|usual| tcsetattr(io::stdin(), OptionalActions::Now, usual).ok());
+        self.0
+            .as_ref()
+            .and_then(|usual| tcsetattr(io::stdin(), OptionalActions::Now, usual).ok());
     }
 }
 

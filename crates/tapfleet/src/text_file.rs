@@ -14,7 +14,12 @@ pub fn read(path: &Path) -> anyhow::Result<String> {
     };
     read.with_context(|| format!("{} cannot be read", path.display()))?;
     let remedy = "save it as UTF-8, or if it is a spreadsheet such as .xlsx, save it as CSV UTF-8";
-    decode(&bytes).map_err(|line| anyhow!("{}:{line}: this is not text in UTF-8: {remedy}", path.display()))
+    decode(&bytes).map_err(|line| {
+        anyhow!(
+            "{}:{line}: this is not text in UTF-8: {remedy}",
+            path.display()
+        )
+    })
 }
 
 /// UTF-8, or what a byte order mark says. The error is the number of the first line that cannot be decoded.
@@ -30,7 +35,11 @@ pub fn decode(bytes: &[u8]) -> Result<String, usize> {
 }
 
 pub fn line_at(text: &str, offset: usize) -> usize {
-    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+    text.bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
+        + 1
 }
 
 #[cfg(test)]
@@ -40,7 +49,9 @@ mod tests {
     #[test]
     fn every_unicode_form_gives_the_same_text() {
         let saved = "a: Grüße 🙂\r\nb: 1\r";
-        let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<u8>>();
+        let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
+            text.encode_utf16().flat_map(order).collect::<Vec<u8>>()
+        };
         let marked = format!("\u{feff}{saved}");
         for bytes in [
             saved.into(),

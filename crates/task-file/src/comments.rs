@@ -12,14 +12,20 @@ impl Doubts {
         let mut doubts = HashMap::new();
         for (line, number) in text.lines().zip(1..).filter(|(line, _)| line.contains('#')) {
             let (chars, mut end): (Vec<char>, _) = (line.chars().collect(), 0);
-            for (column, c) in chars.iter().enumerate().filter(|(_, c)| !matches!(c, ' ' | '\t')) {
+            for (column, c) in chars
+                .iter()
+                .enumerate()
+                .filter(|(_, c)| !matches!(c, ' ' | '\t'))
+            {
                 // A comment has a space after its #, and does not begin with a number.
                 let first = match &chars[column + 1..] {
                     _ if *c != '#' || column == end => None,
                     [] => Some('#'),
-                    [' ', rest @ ..] if begins_with_number(rest) => {
-                        rest.iter().find(|c| c.is_alphabetic()).or(rest.first()).copied()
-                    }
+                    [' ', rest @ ..] if begins_with_number(rest) => rest
+                        .iter()
+                        .find(|c| c.is_alphabetic())
+                        .or(rest.first())
+                        .copied(),
                     [first, ..] => Some(*first).filter(|first| !first.is_whitespace()),
                 };
                 doubts.extend(first.map(|first| ((number, end), first)));
@@ -36,5 +42,9 @@ impl Doubts {
 }
 
 fn begins_with_number(text: &[char]) -> bool {
-    text.first().is_some_and(char::is_ascii_digit) && !text.iter().take_while(|c| **c != ' ').any(|c| c.is_alphabetic())
+    text.first().is_some_and(char::is_ascii_digit)
+        && !text
+            .iter()
+            .take_while(|c| **c != ' ')
+            .any(|c| c.is_alphabetic())
 }

@@ -5,8 +5,13 @@ pub fn as_yaml(json: &str) -> String {
     let (mut yaml, mut rest) = (String::with_capacity(json.len()), json);
     while let Some(at) = rest.find('\\') {
         let (before, escape) = rest.split_at(at);
-        let (length, emoji) = escape.get(..12).and_then(emoji).map_or((2, None), |emoji| (12, Some(emoji)));
-        let Some((written, after)) = escape.split_at_checked(length) else { break };
+        let (length, emoji) = escape
+            .get(..12)
+            .and_then(emoji)
+            .map_or((2, None), |emoji| (12, Some(emoji)));
+        let Some((written, after)) = escape.split_at_checked(length) else {
+            break;
+        };
         yaml.extend([before, emoji.as_deref().unwrap_or(written)]);
         rest = after;
     }

@@ -30,14 +30,21 @@ pub fn parse_step(text: &str) -> Result<Step, Invalid> {
 }
 
 pub fn parse(text: &str, limits: &Limits) -> Result<TaskRequest, Fault> {
-    let hinted = |Fault { line, message }| Fault { line, message: with_pasting_hint(text, line, &message) };
+    let hinted = |Fault { line, message }| Fault {
+        line,
+        message: with_pasting_hint(text, line, &message),
+    };
     parse_as_written(text, limits).map_err(hinted)
 }
 
 /// Any YAML or JSON, and the line of everything in it.
 pub fn parse_value(text: &str) -> Result<(Value, Lines), Fault> {
     let is_json = serde_json::from_str::<IgnoredAny>(text).is_ok();
-    if is_json { yaml::parse(&json::as_yaml(text)) } else { yaml::parse(text) }
+    if is_json {
+        yaml::parse(&json::as_yaml(text))
+    } else {
+        yaml::parse(text)
+    }
 }
 
 fn parse_as_written(text: &str, limits: &Limits) -> Result<TaskRequest, Fault> {
@@ -48,8 +55,15 @@ fn parse_as_written(text: &str, limits: &Limits) -> Result<TaskRequest, Fault> {
     }
     let request = understand(task, limits);
     request.map_err(|invalid| {
-        let path = if is_bare_list { invalid.field.trim_start_matches("steps") } else { &invalid.field };
-        Fault { line: lines.of(path), message: invalid.to_string() }
+        let path = if is_bare_list {
+            invalid.field.trim_start_matches("steps")
+        } else {
+            &invalid.field
+        };
+        Fault {
+            line: lines.of(path),
+            message: invalid.to_string(),
+        }
     })
 }
 

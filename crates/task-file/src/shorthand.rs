@@ -7,12 +7,16 @@ use tapfleet_protocol::{Invalid, loose_name, nearest, schema};
 pub fn expand(holder: &mut Value) -> Result<(), Invalid> {
     for (key, steps) in holder.as_object_mut().into_iter().flatten() {
         let field = loose_name(key);
-        let Some(steps) = steps.as_array_mut().filter(|_| matches!(field.as_str(), "steps" | "setup" | "teardown"))
+        let Some(steps) = steps
+            .as_array_mut()
+            .filter(|_| matches!(field.as_str(), "steps" | "setup" | "teardown"))
         else {
             continue;
         };
         for (index, step) in steps.iter_mut().enumerate() {
-            in_full(step).and_then(|()| expand(step)).map_err(|fault| fault.under(&format!("{field}[{index}]")))?;
+            in_full(step)
+                .and_then(|()| expand(step))
+                .map_err(|fault| fault.under(&format!("{field}[{index}]")))?;
         }
     }
     Ok(())
@@ -22,7 +26,12 @@ fn in_full(step: &mut Value) -> Result<(), Invalid> {
     let mut fields = match step.take() {
         Value::Object(fields) => fields,
         Value::String(name) => Map::from_iter([(name, Value::Null)]),
-        _ => return Err(Invalid::new("", "a step names its action, as in `- tap: OK`")),
+        _ => {
+            return Err(Invalid::new(
+                "",
+                "a step names its action, as in `- tap: OK`",
+            ));
+        }
     };
     if !fields.keys().any(|key| loose_name(key) == "action") {
         let (key, name, action) = sole_action(&fields)?;
@@ -39,7 +48,9 @@ fn in_full(step: &mut Value) -> Result<(), Invalid> {
 }
 
 /// The key that names the step's action, that action's proper name, and its schema.
-fn sole_action(fields: &Map<String, Value>) -> Result<(String, &'static str, &'static Value), Invalid> {
+fn sole_action(
+    fields: &Map<String, Value>,
+) -> Result<(String, &'static str, &'static Value), Invalid> {
     let actions = || schema::variants(schema::named("Action"));
     let named = |key: &String| {
         actions()
@@ -49,18 +60,29 @@ fn sole_action(fields: &Map<String, Value>) -> Result<(String, &'static str, &'s
     let mut found = fields.keys().filter_map(named);
     match (found.next(), found.next()) {
         (Some(only), None) => Ok(only),
-        (Some(first), Some(second)) => {
-            Err(Invalid::new("", format!("{} and {} are in one step: begin each with a dash", first.1, second.1)))
-        }
+        (Some(first), Some(second)) => Err(Invalid::new(
+            "",
+            format!(
+                "{} and {} are in one step: begin each with a dash",
+                first.1, second.1
+            ),
+        )),
         (None, _) => {
             let names = || actions().map(|(name, _)| name);
-            let misspelt = fields.keys().find_map(|key| Some((key, nearest(key, names())?)));
+            let misspelt = fields
+                .keys()
+                .find_map(|key| Some((key, nearest(key, names())?)));
             Err(Invalid::new(
                 "",
                 match (fields.keys().find(|key| key.contains(':')), misspelt) {
                     (Some(joined), _) => format!("{joined:?} needs a space after its colon"),
-                    (_, Some((key, meant))) => format!("unknown action {key:?}; did you mean {meant:?}?"),
-                    _ => format!("this step has no action: use one of {}", names().collect::<Vec<_>>().join(", ")),
+                    (_, Some((key, meant))) => {
+                        format!("unknown action {key:?}; did you mean {meant:?}?")
+                    }
+                    _ => format!(
+                        "this step has no action: use one of {}",
+                        names().collect::<Vec<_>>().join(", ")
+                    ),
                 },
             ))
         }
@@ -85,24 +107,31 @@ fn spread(name: &str, action: &Value, value: Value) -> Result<Map<String, Value>
         _ => "target",
     };
     let has = |schema: &Value, key: &str| {
-        schema["properties"]
-            .as_object()
-            .is_some_and(|fields| fields.keys().any(|field| loose_name(field) == loose_name(key)))
+        schema["properties"].as_object().is_some_and(|fields| {
+            fields
+                .keys()
+                .any(|field| loose_name(field) == loose_name(key))
+        })
     };
     match value {
         Value::Null if main == "target" || main == "text" => Err(Invalid::new(
             "",
-            format!("{name} has nothing after it: text that begins with # needs quotes, and so do null and ~"),
+            format!(
+                "{name} has nothing after it: text that begins with # needs quotes, and so do null and ~"
+            ),
         )),
         Value::Null => Ok(Map::new()),
         // `tap: {id: ok, button: right}` mixes a target's fields with the action's own.
         Value::Object(given) => {
-            let is_targets = |(key, _): &(String, Value)| has(action, "target") && !has(action, key);
+            let is_targets =
+                |(key, _): &(String, Value)| has(action, "target") && !has(action, key);
             let (target, mut own): (Map<_, _>, Map<_, _>) = given.into_iter().partition(is_targets);
             if !target.is_empty() && own.insert("target".to_owned(), target.into()).is_some() {
                 return Err(Invalid::new(
                     "target",
-                    format!("{name} has fields beside its target that are not its own: move them into it"),
+                    format!(
+                        "{name} has fields beside its target that are not its own: move them into it"
+                    ),
                 ));
             }
             Ok(own)

@@ -10,11 +10,27 @@ fn steps(text: &str) -> Value {
 
 #[test]
 fn unquoted_scalars_keep_their_spelling_where_text_is_wanted() {
-    for written in
-        ["7", "No", "true", "007", "1.10", "1e3", "0x1F", "12:30", "2027-01-01", "-0", "99999999999999999999"]
-    {
-        assert_eq!(steps(&format!("steps:\n- tap: {written}"))[0]["target"], json!({"text": written}));
-        assert_eq!(steps(&format!("- input_text: {written}"))[0]["text"], written);
+    for written in [
+        "7",
+        "No",
+        "true",
+        "007",
+        "1.10",
+        "1e3",
+        "0x1F",
+        "12:30",
+        "2027-01-01",
+        "-0",
+        "99999999999999999999",
+    ] {
+        assert_eq!(
+            steps(&format!("steps:\n- tap: {written}"))[0]["target"],
+            json!({"text": written})
+        );
+        assert_eq!(
+            steps(&format!("- input_text: {written}"))[0]["text"],
+            written
+        );
     }
 }
 
@@ -49,41 +65,72 @@ STEPS:
     ]});
     let expected: TaskRequest = decode(full.clone(), Reading::Strict).unwrap();
     assert_eq!(parse(short).unwrap(), expected);
-    assert_eq!(parse(&format!("{full:#}").replace("  ", "\t")).unwrap(), expected);
+    assert_eq!(
+        parse(&format!("{full:#}").replace("  ", "\t")).unwrap(),
+        expected
+    );
 }
 
 #[test]
 fn json_may_escape_an_emoji() {
-    assert_eq!(parse(r#"{"goal": "\ud83d\ude42"}"#).unwrap().goal.unwrap(), "🙂");
+    assert_eq!(
+        parse(r#"{"goal": "\ud83d\ude42"}"#).unwrap().goal.unwrap(),
+        "🙂"
+    );
     let text = r#"[{"input_text": "\\ud83d\ud83d\ude42\u00e9\u00e9\/"}, {"input_text": 1.10}]"#;
-    assert_eq!((&steps(text)[0]["text"], &steps(text)[1]["text"]), (&json!("\\ud83d🙂éé/"), &json!("1.10")));
+    assert_eq!(
+        (&steps(text)[0]["text"], &steps(text)[1]["text"]),
+        (&json!("\\ud83d🙂éé/"), &json!("1.10"))
+    );
 }
 
 #[test]
 fn a_comment_is_dropped_and_a_hash_in_text_is_kept() {
-    for (written, typed) in
-        [("Order # the first", "Order"), ("'Order #12' #1", "Order #12"), ("C#", "C#"), ("12 #dozen", "12")]
-    {
-        assert_eq!(steps(&format!("#head\nsteps: #all\n- input_text: {written}\n  #note"))[0]["text"], typed);
+    for (written, typed) in [
+        ("Order # the first", "Order"),
+        ("'Order #12' #1", "Order #12"),
+        ("C#", "C#"),
+        ("12 #dozen", "12"),
+    ] {
+        assert_eq!(
+            steps(&format!(
+                "#head\nsteps: #all\n- input_text: {written}\n  #note"
+            ))[0]["text"],
+            typed
+        );
     }
 }
 
 #[test]
 fn a_pasting_hint_never_hides_the_fault() {
     let fault = parse("goal: Pay\n  Total:\u{a0}5\nname: a\npriority: high").unwrap_err();
-    assert_eq!((fault.line, fault.message.as_str()), (4, r#"priority: must be a whole number, not "high""#));
+    assert_eq!(
+        (fault.line, fault.message.as_str()),
+        (4, r#"priority: must be a whole number, not "high""#)
+    );
     let fault = parse("goal: Pay\nnmae: a-\u{a0}b").unwrap_err().message;
-    assert!(fault.contains(r#"did you mean "name"?"#) && fault.contains("no-break space"), "{fault}");
+    assert!(
+        fault.contains(r#"did you mean "name"?"#) && fault.contains("no-break space"),
+        "{fault}"
+    );
 }
 
 #[test]
 fn faults_give_the_line_and_the_cause() {
     for (text, line, cause) in [
         ("```yaml\ngoal: a\n```", 1, "code fence"),
-        ("goal: a\nname:\u{a0}b\ndevice: c", 3, "line 2 has a no-break space"),
+        (
+            "goal: a\nname:\u{a0}b\ndevice: c",
+            3,
+            "line 2 has a no-break space",
+        ),
         ("", 1, "this is not a task"),
         ("steps:\n- tap: a\n- tapp: b", 3, r#"did you mean "tap"?"#),
-        ("- tap: a\n- tap:\n    text: b\n    indx: 1", 4, r#"did you mean "index"?"#),
+        (
+            "- tap: a\n- tap:\n    text: b\n    indx: 1",
+            4,
+            r#"did you mean "index"?"#,
+        ),
         ("steps:\n- tap: a\n  wait: 5", 2, "begin each with a dash"),
         ("steps:\n- tap: a\n  tap: b", 3, "given twice"),
         ("steps:\n- tap:7", 2, "a space after its colon"),
@@ -92,30 +139,63 @@ fn faults_give_the_line_and_the_cause() {
         ("- input_text: Order # 12 shipped", 1, "put quotes around"),
         ("- input_text: call # 555-0100", 1, "put quotes around"),
         ("- tap: a\n- input_text: &co ltd", 2, "needs quotes"),
-        ("- tap: a\n- tap: Größe # 5\n- tap: b", 2, "put quotes around"),
-        ("goal: Post it with\n  the tag #news", 1, "put quotes around"),
+        (
+            "- tap: a\n- tap: Größe # 5\n- tap: b",
+            2,
+            "put quotes around",
+        ),
+        (
+            "goal: Post it with\n  the tag #news",
+            1,
+            "put quotes around",
+        ),
         ("- tap:\n    role: button\n    text: #1", 3, "needs quotes"),
         (r#"{"goal": "a", "goal": "b"}"#, 1, "given twice"),
         ("steps:\n- tap: !Go", 2, "needs quotes"),
-        ("steps:\n- tap: a\n- input_text: {{name}}", 3, "needs quotes"),
+        (
+            "steps:\n- tap: a\n- input_text: {{name}}",
+            3,
+            "needs quotes",
+        ),
         ("steps:\n- tap: a\n- tap: Total: 5", 3, "quotes around text"),
         ("steps:\n- wait: 2s", 2, "whole number"),
         ("goal: a\nGoal: b", 1, "given twice"),
         ("goal: a\n\npriority: high", 3, "whole number"),
-        ("steps:\n- repeat: 2\n  steps:\n  - press_key: entr", 4, r#"did you mean "enter"?"#),
+        (
+            "steps:\n- repeat: 2\n  steps:\n  - press_key: entr",
+            4,
+            r#"did you mean "enter"?"#,
+        ),
         ("goal: a\n---\ngoal: b", 3, "one task"),
         (&"[".repeat(200), 1, "nested over"),
     ] {
         let fault = parse(text).unwrap_err();
-        assert!(fault.line == line && fault.message.contains(cause), "{text:?} gave {fault:?}");
+        assert!(
+            fault.line == line && fault.message.contains(cause),
+            "{text:?} gave {fault:?}"
+        );
     }
 }
 
 #[test]
 fn neither_aliases_nor_long_keys_can_blow_a_file_up() {
     let under_a_long_key = format!("{}: [{}]", "k".repeat(1_000), "0,".repeat(5_000));
-    assert!(parse(&under_a_long_key).unwrap_err().message.contains("too large"));
-    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 10].join(","));
-    let text = format!("a0: &a0 {}\n{}", "x".repeat(10_000), (1..12).map(level).collect::<String>());
+    assert!(
+        parse(&under_a_long_key)
+            .unwrap_err()
+            .message
+            .contains("too large")
+    );
+    let level = |n: usize| {
+        format!(
+            "a{n}: &a{n} [{}]\n",
+            vec![format!("*a{}", n - 1); 10].join(",")
+        )
+    };
+    let text = format!(
+        "a0: &a0 {}\n{}",
+        "x".repeat(10_000),
+        (1..12).map(level).collect::<String>()
+    );
     assert!(parse(&text).unwrap_err().message.contains("too large"));
 }

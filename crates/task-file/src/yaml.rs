@@ -26,11 +26,24 @@ impl Lines {
     pub fn of(&self, field: &str) -> usize {
         let field = loose_name(field);
         let key = field.rfind('.').map(|dot| &field[dot..]);
-        let holders = field.rmatch_indices(['.', '[']).take(MOST_DEPTH).map(|(end, _)| &field[..end]);
-        let line_of = |is_it: &dyn Fn(&str) -> bool| self.0.iter().find(|(path, _)| is_it(path)).map(|(_, line)| *line);
+        let holders = field
+            .rmatch_indices(['.', '['])
+            .take(MOST_DEPTH)
+            .map(|(end, _)| &field[..end]);
+        let line_of = |is_it: &dyn Fn(&str) -> bool| {
+            self.0
+                .iter()
+                .find(|(path, _)| is_it(path))
+                .map(|(_, line)| *line)
+        };
         let near = |holder: &str| {
             let own = line_of(&|path| path == holder)?;
-            Some(line_of(&|path| path.starts_with(holder) && key.is_some_and(|key| path.ends_with(key))).unwrap_or(own))
+            Some(
+                line_of(&|path| {
+                    path.starts_with(holder) && key.is_some_and(|key| path.ends_with(key))
+                })
+                .unwrap_or(own),
+            )
         };
         line_of(&|path| path == field)
             .or_else(|| holders.filter(|holder| !holder.is_empty()).find_map(near))
@@ -54,7 +67,11 @@ pub fn parse(text: &str) -> Result<(Value, Lines), Fault> {
         match reader.next()? {
             Event::StreamEnd => {
                 let message = "text that begins with & needs quotes around it".to_owned();
-                let misread = reader.unused_anchors.into_values().next().map(|line| Fault { line, message });
+                let misread = reader
+                    .unused_anchors
+                    .into_values()
+                    .next()
+                    .map(|line| Fault { line, message });
                 return misread.map_or(Ok((found, reader.lines)), Err);
             }
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {}
@@ -88,7 +105,9 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Event<'a>, Fault> {
-        let Some(next) = self.parser.next() else { return Ok(Event::StreamEnd) };
+        let Some(next) = self.parser.next() else {
+            return Ok(Event::StreamEnd);
+        };
         let (event, span) = next.map_err(|error| Fault {
             line: error.marker().line(),
             message: format!(
@@ -102,15 +121,22 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, first: Event<'a>, path: &str, depth: usize) -> Result<Value, Fault> {
         let (value, anchor) = match first {
-            _ if depth > MOST_DEPTH => return Err(self.fault(format!("this is nested over {MOST_DEPTH} deep"))),
+            _ if depth > MOST_DEPTH => {
+                return Err(self.fault(format!("this is nested over {MOST_DEPTH} deep")));
+            }
             Event::Scalar(text, ScalarStyle::Plain, anchor, None) => {
-                self.unused_anchors.extend((anchor != 0).then_some((anchor, self.line)));
+                self.unused_anchors
+                    .extend((anchor != 0).then_some((anchor, self.line)));
                 (self.unquoted(&text)?, anchor)
             }
-            Event::Scalar(text, _, anchor, tag) if tag.as_ref().is_none_or(|tag| tag.is_yaml_core_schema()) => {
+            Event::Scalar(text, _, anchor, tag)
+                if tag.as_ref().is_none_or(|tag| tag.is_yaml_core_schema()) =>
+            {
                 (text.into(), anchor)
             }
-            Event::Scalar(..) => return Err(self.fault("text that begins with ! needs quotes around it".to_owned())),
+            Event::Scalar(..) => {
+                return Err(self.fault("text that begins with ! needs quotes around it".to_owned()));
+            }
             Event::SequenceStart(anchor, _) => (self.list(path, depth)?, anchor),
             Event::MappingStart(anchor, _) => (self.object(path, depth)?, anchor),
             Event::Alias(anchor) => return self.aliased(anchor),
@@ -144,21 +170,31 @@ impl<'a> Reader<'a> {
                 Event::MappingEnd => return Ok(merged.into_iter().chain(fields).collect()),
                 Event::Scalar(key, ..) => key.into_owned(),
                 _ => {
-                    return Err(
-                        self.fault("text that begins with {{ needs quotes around it, as in \"{{name}}\"".to_owned())
-                    );
+                    return Err(self.fault(
+                        "text that begins with {{ needs quotes around it, as in \"{{name}}\""
+                            .to_owned(),
+                    ));
                 }
             };
             if fields.contains_key(&key) {
-                return Err(self.fault(format!("{key} is given twice: keep one, or begin a new step with a dash")));
+                return Err(self.fault(format!(
+                    "{key} is given twice: keep one, or begin a new step with a dash"
+                )));
             }
-            let path = if path.is_empty() { loose_name(&key) } else { format!("{path}.{}", loose_name(&key)) };
+            let path = if path.is_empty() {
+                loose_name(&key)
+            } else {
+                format!("{path}.{}", loose_name(&key))
+            };
             self.note_line(&path)?;
             let (line, dropped) = (self.line, self.doubts.after(self.end, ":".len()));
             let first = self.next()?;
             match self.value(first, &path, depth + 1)? {
                 Value::Null if dropped.is_some() => {
-                    return Err(Fault { line, message: "text that begins with # needs quotes around it".to_owned() });
+                    return Err(Fault {
+                        line,
+                        message: "text that begins with # needs quotes around it".to_owned(),
+                    });
                 }
                 Value::Object(shared) if key == "<<" => merged.extend(shared),
                 value => drop(fields.insert(key, value)),
@@ -169,7 +205,9 @@ impl<'a> Reader<'a> {
     fn unquoted(&self, text: &str) -> Result<Value, Fault> {
         match (plain(text), self.doubts.after(self.end, 0)) {
             (value @ Value::Null, _) | (value, None) => Ok(value),
-            (value @ (Value::Number(_) | Value::Bool(_)), Some(first)) if first.is_alphabetic() => Ok(value),
+            (value @ (Value::Number(_) | Value::Bool(_)), Some(first)) if first.is_alphabetic() => {
+                Ok(value)
+            }
             _ => Err(self.fault(format!(
                 "the # after {text:?} would begin a comment: put quotes around the whole text, \
                  or write a comment as # with a space and words after it"
@@ -180,7 +218,8 @@ impl<'a> Reader<'a> {
     fn aliased(&mut self, anchor: usize) -> Result<Value, Fault> {
         self.unused_anchors.remove(&anchor);
         let json = self.anchors.get(&anchor).cloned();
-        let json = json.ok_or_else(|| self.fault("this alias stands inside its own anchor".to_owned()))?;
+        let json =
+            json.ok_or_else(|| self.fault("this alias stands inside its own anchor".to_owned()))?;
         self.copy(&json)?;
         // Reading it back also bounds its depth, which a chain of aliases could otherwise grow without end.
         serde_json::from_str(&json).map_err(|_| self.too_large())
@@ -192,16 +231,24 @@ impl<'a> Reader<'a> {
     }
 
     fn copy(&mut self, text: &str) -> Result<(), Fault> {
-        self.copyable_bytes = self.copyable_bytes.checked_sub(text.len()).ok_or_else(|| self.too_large())?;
+        self.copyable_bytes = self
+            .copyable_bytes
+            .checked_sub(text.len())
+            .ok_or_else(|| self.too_large())?;
         Ok(())
     }
 
     fn too_large(&self) -> Fault {
-        self.fault("written out in full, this file is too large: use repeat, and fewer aliases".to_owned())
+        self.fault(
+            "written out in full, this file is too large: use repeat, and fewer aliases".to_owned(),
+        )
     }
 
     fn fault(&self, message: String) -> Fault {
-        Fault { line: self.line, message }
+        Fault {
+            line: self.line,
+            message,
+        }
     }
 }
 

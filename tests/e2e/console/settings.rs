@@ -12,9 +12,12 @@ async fn a_model_shows_its_inferred_coordinates_and_its_test_reaches_its_server(
     browser.click("Settings").await;
     browser.click("New model").await;
     let [_, (_, base_url), _] = model.settings("gemini-4");
-    for (label, text) in
-        [("Name", "eyes"), ("Model", "gemini-4"), ("Base URL", &base_url), ("API key", StandInModel::KEY)]
-    {
+    for (label, text) in [
+        ("Name", "eyes"),
+        ("Model", "gemini-4"),
+        ("Base URL", &base_url),
+        ("API key", StandInModel::KEY),
+    ] {
         browser.fill(label, text).await;
     }
     browser.click("Save").await;
@@ -26,10 +29,16 @@ async fn a_model_shows_its_inferred_coordinates_and_its_test_reaches_its_server(
     browser.click("Edit").await;
     browser.fill("Input price", "2.5").await;
     browser.click("Save").await;
-    model.will([Turn::Fail(400, json!({"error": {"message": "the stand-in is sulking"}}))]);
+    model.will([Turn::Fail(
+        400,
+        json!({"error": {"message": "the stand-in is sulking"}}),
+    )]);
     browser.click("Test").await;
     browser.sees("the stand-in is sulking").await;
-    assert_eq!(fleet.get("/v1/models").await.json["items"][0]["spec"]["input_price"], 2.5);
+    assert_eq!(
+        fleet.get("/v1/models").await.json["items"][0]["spec"]["input_price"],
+        2.5
+    );
     browser.close().await;
 }
 
@@ -41,16 +50,27 @@ async fn a_token_a_secret_and_a_webhook_are_made_and_work() {
     browser.fill("Name", "nightly").await;
     browser.click("Create").await;
     browser.sees("It is not shown again").await;
-    let token = browser.run("return document.querySelector('.copyable pre').textContent").await;
+    let token = browser
+        .run("return document.querySelector('.copyable pre').textContent")
+        .await;
     let submit = async || {
         fleet
-            .as_token(token.as_str().unwrap(), Method::POST, "/v1/tasks", json!({"goal": "x", "secrets": ["pin"]}))
+            .as_token(
+                token.as_str().unwrap(),
+                Method::POST,
+                "/v1/tasks",
+                json!({"goal": "x", "secrets": ["pin"]}),
+            )
             .await
     };
     assert_eq!(submit().await.status, 422);
 
     browser.open("/#/settings/secrets?new").await;
-    for (label, text) in [("Name", "pin"), ("Value", "open sesame"), ("Only for the tokens", "nightly")] {
+    for (label, text) in [
+        ("Name", "pin"),
+        ("Value", "open sesame"),
+        ("Only for the tokens", "nightly"),
+    ] {
         browser.fill(label, text).await;
     }
     browser.click("Save").await;

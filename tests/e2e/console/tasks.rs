@@ -12,13 +12,16 @@ use crate::support::{
 async fn steps_are_mended_beside_their_field_submitted_and_watched_to_their_end() {
     let rig = Rig::on(Route::Adb).await;
     let browser = Chromium::signed_in(&rig.fleet).await;
-    let steps =
-        "- launch_app: notes\n- tap: Add note\n- input_text: { id: note, text: \"it's {{what}}\" }\n- tap: Save";
+    let steps = "- launch_app: notes\n- tap: Add note\n- input_text: { id: note, text: \"it's {{what}}\" }\n- tap: Save";
     browser.click("New task").await;
     browser.click("Steps").await;
-    browser.fill("Which steps?", "- launch_app: notes\n- tapp: Save").await;
+    browser
+        .fill("Which steps?", "- launch_app: notes\n- tapp: Save")
+        .await;
     browser.click("Run").await;
-    browser.holds("document.activeElement.name == 'steps' && document.activeElement.ariaInvalid").await;
+    browser
+        .holds("document.activeElement.name == 'steps' && document.activeElement.ariaInvalid")
+        .await;
     browser.sees("Line 2").await;
 
     browser.fill("Which steps?", steps).await;
@@ -32,7 +35,9 @@ async fn steps_are_mended_beside_their_field_submitted_and_watched_to_their_end(
     browser.fill("Most steps", "").await;
     browser.click("Copy as curl").await;
     browser.sees("$TAPFLEET_TOKEN").await;
-    let curl = browser.run("return document.querySelector('.copyable pre').textContent").await;
+    let curl = browser
+        .run("return document.querySelector('.copyable pre').textContent")
+        .await;
     browser.click("Run").await;
     browser.sees("Succeeded").await;
     assert_eq!(rig.phone().saved("Notes", "notes"), "it's milk, eggs\n");
@@ -42,13 +47,18 @@ async fn steps_are_mended_beside_their_field_submitted_and_watched_to_their_end(
         return [ring.cx.baseVal.value / width, ring.cy.baseVal.value / height]";
     let (ring, touched) = (browser.run(ring).await, rig.phone().gestures()[0].path[0]);
     let (width, height) = (360.0, 800.0);
-    let miss = (ring[0].as_f64().unwrap() * width - touched.0).hypot(ring[1].as_f64().unwrap() * height - touched.1);
+    let miss = (ring[0].as_f64().unwrap() * width - touched.0)
+        .hypot(ring[1].as_f64().unwrap() * height - touched.1);
     assert!(miss < 1.0, "{ring} and {touched:?}");
-    browser.holds("document.querySelector('.step img').naturalWidth").await;
+    browser
+        .holds("document.querySelector('.step img').naturalWidth")
+        .await;
 
     let first = browser.shown_id().await;
     browser.click("Run again").await;
-    browser.holds(&format!("!location.hash.includes('{first}')")).await;
+    browser
+        .holds(&format!("!location.hash.includes('{first}')"))
+        .await;
     rig.fleet.succeeded(browser.shown_id().await).await;
     let mut shell = tokio::process::Command::new("sh");
     shell
@@ -56,8 +66,13 @@ async fn steps_are_mended_beside_their_field_submitted_and_watched_to_their_end(
         .env("no_proxy", "*")
         .env("TAPFLEET_TOKEN", rig.fleet.token("shell", "operator").await);
     let by_curl: serde_json::Value = rig.fleet.home.finish(shell).await.stdout.parse().unwrap();
-    rig.fleet.succeeded(by_curl["id"].as_str().unwrap().parse().unwrap()).await;
-    assert_eq!(rig.phone().saved("Notes", "notes"), "it's milk, eggs\n".repeat(3));
+    rig.fleet
+        .succeeded(by_curl["id"].as_str().unwrap().parse().unwrap())
+        .await;
+    assert_eq!(
+        rig.phone().saved("Notes", "notes"),
+        "it's milk, eggs\n".repeat(3)
+    );
     browser.close().await;
 }
 
@@ -77,7 +92,11 @@ async fn a_payment_waits_in_the_inbox_until_it_is_approved() {
     rig.fleet.event(denied, "task.resumed").await;
     rig.fleet.failed(denied, "denied").await;
 
-    model.will([Tap("Checkout"), Tap("Pay now"), Call("done", json!({"success": true}))]);
+    model.will([
+        Tap("Checkout"),
+        Tap("Pay now"),
+        Call("done", json!({"success": true})),
+    ]);
     let approved = rig.fleet.script(task).await;
     rig.fleet.question(approved).await;
     browser.sees("Pay now").await;
@@ -100,49 +119,79 @@ async fn a_payment_waits_in_the_inbox_until_it_is_approved() {
 async fn a_task_page_outlives_the_api_and_misses_no_event() {
     let mut rig = Rig::on(Route::Adb).await;
     let browser = Chromium::signed_in(&rig.fleet).await;
-    let id = rig.fleet.script("[launch_app: settings, ask_human: Go on?, tap: Display]").await;
+    let id = rig
+        .fleet
+        .script("[launch_app: settings, ask_human: Go on?, tap: Display]")
+        .await;
     browser.open(&format!("/#/tasks/{id}")).await;
     browser.sees("Asked: ").await;
-    browser.holds("window.isSamePage = document.querySelector('.screen img').naturalWidth").await;
+    browser
+        .holds("window.isSamePage = document.querySelector('.screen img').naturalWidth")
+        .await;
     let frame = "document.querySelector('.screen img').src";
     browser.run(&format!("window.before = {frame}")).await;
 
     rig.fleet.api.signal(rustix::process::Signal::KILL);
     browser.sees("The API cannot be reached").await;
     rig.fleet.start_api_again().await;
-    browser.holds("document.querySelector('.connection').hidden").await;
-    rig.fleet.post(&format!("/v1/tasks/{id}/actions"), json!({"action": "press_key", "keys": ["home"]})).await;
+    browser
+        .holds("document.querySelector('.connection').hidden")
+        .await;
+    rig.fleet
+        .post(
+            &format!("/v1/tasks/{id}/actions"),
+            json!({"action": "press_key", "keys": ["home"]}),
+        )
+        .await;
     browser.holds(&format!("{frame} != window.before")).await;
-    rig.fleet.post(&format!("/v1/tasks/{id}/actions"), json!({"action": "launch_app", "app": "settings"})).await;
+    rig.fleet
+        .post(
+            &format!("/v1/tasks/{id}/actions"),
+            json!({"action": "launch_app", "app": "settings"}),
+        )
+        .await;
     browser.click("Approve").await;
     browser.sees("Succeeded").await;
-    let numbers =
-        "return window.isSamePage && [...document.querySelectorAll('.number')].map((it) => it.innerText).join()";
+    let numbers = "return window.isSamePage && [...document.querySelectorAll('.number')].map((it) => it.innerText).join()";
     assert_eq!(browser.run(numbers).await, "1,2,3,4,5");
     browser.close().await;
 }
 
 #[tokio::test]
 async fn markup_in_a_goal_a_label_or_a_screen_stays_text() {
-    let markup = |place: &str| format!("<img class=planted src=x onerror=alert(1)><b class=planted>{place}</b>");
+    let markup = |place: &str| {
+        format!("<img class=planted src=x onerror=alert(1)><b class=planted>{place}</b>")
+    };
     let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
     let browser = Chromium::signed_in(&rig.fleet).await;
     let shows_as_text = async |place: &str| {
         browser.sees(&markup(place)).await;
-        assert_eq!(browser.run("return document.querySelectorAll('.planted').length").await, 0);
+        assert_eq!(
+            browser
+                .run("return document.querySelectorAll('.planted').length")
+                .await,
+            0
+        );
     };
-    rig.fleet.update_device("device", json!({"labels": {"team": markup("label")}})).await;
+    rig.fleet
+        .update_device("device", json!({"labels": {"team": markup("label")}}))
+        .await;
     shows_as_text("label").await;
 
     model.will([Call("ask_human", json!({"question": markup("question")}))]);
     let typed = json!({"action": "input_text", "target": {"id": "note"}, "text": markup("screen")});
-    let setup =
-        json!([{"action": "launch_app", "app": "notes"}, {"action": "tap", "target": {"text": "Add note"}}, typed]);
-    let id = rig.fleet.submit(json!({"goal": markup("goal"), "setup": setup})).await;
+    let setup = json!([{"action": "launch_app", "app": "notes"}, {"action": "tap", "target": {"text": "Add note"}}, typed]);
+    let id = rig
+        .fleet
+        .submit(json!({"goal": markup("goal"), "setup": setup}))
+        .await;
     shows_as_text("goal").await;
-    for (view, place) in
-        [("tasks", "goal"), ("inbox", "question"), (&format!("tasks/{id}"), "question"), ("audit", "goal")]
-    {
+    for (view, place) in [
+        ("tasks", "goal"),
+        ("inbox", "question"),
+        (&format!("tasks/{id}"), "question"),
+        ("audit", "goal"),
+    ] {
         browser.open(&format!("/#/{view}")).await;
         shows_as_text(place).await;
     }
@@ -150,7 +199,9 @@ async fn markup_in_a_goal_a_label_or_a_screen_stays_text() {
     browser.click("Inspect elements").await;
     shows_as_text("screen").await;
 
-    let parsed = browser.run("try { document.body.innerHTML = '<b>' } catch (error) { return error.message }").await;
+    let parsed = browser
+        .run("try { document.body.innerHTML = '<b>' } catch (error) { return error.message }")
+        .await;
     assert_contains(parsed.as_str().unwrap(), "TrustedHTML");
     assert_eq!(browser.take_faults().await.len(), 1);
     browser.close().await;
@@ -166,11 +217,15 @@ async fn a_schedule_makes_a_batch_whose_grid_has_a_cell_for_each_device() {
     browser.click("Schedules").await;
     browser.click("New schedule").await;
     browser.fill("Name", "smoke").await;
-    browser.fill("Task", "{ name: Greet, steps: [tap: Hello] }").await;
+    browser
+        .fill("Task", "{ name: Greet, steps: [tap: Hello] }")
+        .await;
     browser.click("Run it on every matching device").await;
     browser.fill("Cron", "at noon").await;
     browser.click("Save").await;
-    browser.holds("document.querySelector('[name=cron]').ariaInvalid").await;
+    browser
+        .holds("document.querySelector('[name=cron]').ariaInvalid")
+        .await;
     browser.fill("Cron", "* * * * * *").await;
     browser.click("Save").await;
     worker.offer("two").await;
@@ -181,10 +236,16 @@ async fn a_schedule_makes_a_batch_whose_grid_has_a_cell_for_each_device() {
     browser.sees("Batches of smoke").await;
     browser.click("smoke").await;
     let grid = "[...document.querySelectorAll('.grid tr')].map((row) => [...row.cells].map((cell) => cell.innerText)).join(' ')";
-    browser.holds(&format!("{grid} == 'Task,one,two Greet,·,·'")).await;
+    browser
+        .holds(&format!("{grid} == 'Task,one,two Greet,·,·'"))
+        .await;
     worker.finish_next("two").await;
-    browser.holds(&format!("{grid} == 'Task,one,two Greet,·,✓'")).await;
+    browser
+        .holds(&format!("{grid} == 'Task,one,two Greet,·,✓'"))
+        .await;
     browser.confirm("Cancel").await;
-    browser.holds(&format!("{grid} == 'Task,one,two Greet,–,✓'")).await;
+    browser
+        .holds(&format!("{grid} == 'Task,one,two Greet,–,✓'"))
+        .await;
     browser.close().await;
 }

@@ -20,26 +20,54 @@ pub struct Chromium {
 impl Chromium {
     pub async fn start(fleet: &Fleet) -> Self {
         let mut command = Command::new("chromedriver");
-        command.arg("--port=0").env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        command.env("HOME", fleet.home.path()).env("TMPDIR", fleet.home.path());
-        let mut driver = Service::start(fleet.home.path(), "chromedriver", command, Signal::KILL).await.unwrap();
-        let started = driver.line(|line| line.contains("started successfully")).await.unwrap();
+        command
+            .arg("--port=0")
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        command
+            .env("HOME", fleet.home.path())
+            .env("TMPDIR", fleet.home.path());
+        let mut driver = Service::start(fleet.home.path(), "chromedriver", command, Signal::KILL)
+            .await
+            .unwrap();
+        let started = driver
+            .line(|line| line.contains("started successfully"))
+            .await
+            .unwrap();
         let port = started.trim_end_matches('.').rsplit(' ').next().unwrap();
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        let mut browser =
-            Self { _driver: driver, session: format!("http://127.0.0.1:{port}/session"), http, url: fleet.url.clone() };
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .build()
+            .unwrap();
+        let mut browser = Self {
+            _driver: driver,
+            session: format!("http://127.0.0.1:{port}/session"),
+            http,
+            url: fleet.url.clone(),
+        };
 
-        let args = [chromium_flags(&fleet.home), vec!["--headless".into(), "--window-size=1280,1000".into()]].concat();
+        let args = [
+            chromium_flags(&fleet.home),
+            vec!["--headless".into(), "--window-size=1280,1000".into()],
+        ]
+        .concat();
         let wanted = json!({
             "goog:chromeOptions": {"args": args},
             "goog:loggingPrefs": {"browser": "SEVERE"},
             "unhandledPromptBehavior": "ignore",
         });
-        let session = browser.post("", json!({"capabilities": {"alwaysMatch": wanted}})).await.unwrap();
+        let session = browser
+            .post("", json!({"capabilities": {"alwaysMatch": wanted}}))
+            .await
+            .unwrap();
         browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
         let downloads = json!({"behavior": "allow", "downloadPath": fleet.home.path()});
         browser
-            .post("/goog/cdp/execute", json!({"cmd": "Browser.setDownloadBehavior", "params": downloads}))
+            .post(
+                "/goog/cdp/execute",
+                json!({"cmd": "Browser.setDownloadBehavior", "params": downloads}),
+            )
             .await
             .unwrap();
         browser
@@ -48,7 +76,9 @@ impl Chromium {
     /// As the admin, by a link.
     pub async fn signed_in(fleet: &Fleet) -> Self {
         let browser = Self::start(fleet).await;
-        browser.open(&fleet.client.create_sign_in_link().await.unwrap().path).await;
+        browser
+            .open(&fleet.client.create_sign_in_link().await.unwrap().path)
+            .await;
         browser.sees("Sign out").await;
         browser
     }
@@ -67,33 +97,55 @@ impl Chromium {
 
     /// The body of a function, which may return a promise.
     pub async fn run(&self, script: &str) -> Value {
-        self.post("/execute/sync", json!({"script": script, "args": []})).await.unwrap()
+        self.post("/execute/sync", json!({"script": script, "args": []}))
+            .await
+            .unwrap()
     }
 
     pub async fn text(&self) -> String {
-        self.run("return document.body.innerText").await.as_str().unwrap().to_owned()
+        self.run("return document.body.innerText")
+            .await
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     pub async fn sees(&self, text: &str) {
-        self.until(text, async || self.text().await.contains(text).then_some(())).await;
+        self.until(text, async || {
+            self.text().await.contains(text).then_some(())
+        })
+        .await;
     }
 
     pub async fn holds(&self, condition: &str) {
-        self.until(condition, async || (self.run(&format!("return !!({condition})")).await == true).then_some(()))
-            .await;
+        self.until(condition, async || {
+            (self.run(&format!("return !!({condition})")).await == true).then_some(())
+        })
+        .await;
     }
 
     /// The button, link, option or label that has this text.
     pub async fn click(&self, text: &str) {
         let kinds = "self::button or self::a or self::summary or self::option or self::label";
-        self.on(&format!("//*[{kinds}][text()[normalize-space() = {text:?}]]"), "click", json!({})).await;
+        self.on(
+            &format!("//*[{kinds}][text()[normalize-space() = {text:?}]]"),
+            "click",
+            json!({}),
+        )
+        .await;
     }
 
     /// At a point of the page. A `count` of 2 is the second click of a double click.
     pub async fn click_at(&self, (x, y): (f64, f64), count: u32) {
         for kind in ["mousePressed", "mouseReleased"] {
-            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": count});
-            self.post("/goog/cdp/execute", json!({"cmd": "Input.dispatchMouseEvent", "params": event})).await.unwrap();
+            let event =
+                json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": count});
+            self.post(
+                "/goog/cdp/execute",
+                json!({"cmd": "Input.dispatchMouseEvent", "params": event}),
+            )
+            .await
+            .unwrap();
         }
     }
 
@@ -111,31 +163,47 @@ impl Chromium {
 
     /// To whatever has the focus.
     pub async fn press(&self, keys: &str) {
-        let strokes = keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
+        let strokes = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
         let keyboard = json!({"type": "key", "id": "keys", "actions": strokes.collect::<Vec<_>>()});
-        self.post("/actions", json!({"actions": [keyboard]})).await.unwrap();
-    }
-
-    /// Presses the mouse at the first of these pixels of the device, on its live picture, and lets go at the last.
-    pub async fn stroke(&self, path: &[(f64, f64)]) {
-        self.holds("document.querySelector('.controlled:not([hidden]) img')?.width").await;
-        let script = "const overlay = document.querySelector('.overlay'), box = overlay.getBoundingClientRect();
-            return [box.x, box.y, box.width / overlay.viewBox.baseVal.width]";
-        let (left, top, scale): (f64, f64, f64) = serde_json::from_value(self.run(script).await).unwrap();
-        let moves = path.iter().map(
-            |(x, y)| json!({"type": "pointerMove", "x": (left + x * scale) as i32, "y": (top + y * scale) as i32}),
-        );
-        let mut actions: Vec<Value> = moves.chain([json!({"type": "pointerUp", "button": 0})]).collect();
-        actions.insert(1, json!({"type": "pointerDown", "button": 0}));
-        self.post("/actions", json!({"actions": [{"type": "pointer", "id": "mouse", "actions": actions}]}))
+        self.post("/actions", json!({"actions": [keyboard]}))
             .await
             .unwrap();
     }
 
+    /// Presses the mouse at the first of these pixels of the device, on its live picture, and lets go at the last.
+    pub async fn stroke(&self, path: &[(f64, f64)]) {
+        self.holds("document.querySelector('.controlled:not([hidden]) img')?.width")
+            .await;
+        let script = "const overlay = document.querySelector('.overlay'), box = overlay.getBoundingClientRect();
+            return [box.x, box.y, box.width / overlay.viewBox.baseVal.width]";
+        let (left, top, scale): (f64, f64, f64) =
+            serde_json::from_value(self.run(script).await).unwrap();
+        let moves = path.iter().map(
+            |(x, y)| json!({"type": "pointerMove", "x": (left + x * scale) as i32, "y": (top + y * scale) as i32}),
+        );
+        let mut actions: Vec<Value> = moves
+            .chain([json!({"type": "pointerUp", "button": 0})])
+            .collect();
+        actions.insert(1, json!({"type": "pointerDown", "button": 0}));
+        self.post(
+            "/actions",
+            json!({"actions": [{"type": "pointer", "id": "mouse", "actions": actions}]}),
+        )
+        .await
+        .unwrap();
+    }
+
     /// The last part of the URL that is an id.
     pub async fn shown_id(&self) -> uuid::Uuid {
-        let look =
-            async || self.run("return location.hash").await.as_str()?.split('/').find_map(|part| part.parse().ok());
+        let look = async || {
+            self.run("return location.hash")
+                .await
+                .as_str()?
+                .split('/')
+                .find_map(|part| part.parse().ok())
+        };
         self.until("an id in the URL", look).await
     }
 
@@ -147,26 +215,53 @@ impl Chromium {
     }
 
     pub async fn take_faults(&self) -> Vec<Value> {
-        let log = self.post("/se/log", json!({"type": "browser"})).await.unwrap();
-        log.as_array().unwrap().iter().filter(|entry| entry["source"] != "network").cloned().collect()
+        let log = self
+            .post("/se/log", json!({"type": "browser"}))
+            .await
+            .unwrap();
+        log.as_array()
+            .unwrap()
+            .iter()
+            .filter(|entry| entry["source"] != "network")
+            .cloned()
+            .collect()
     }
 
     /// Tries until the element is there and takes it, since a view may be drawn anew in between.
     async fn on(&self, xpath: &str, command: &str, body: Value) {
         let attempt = async || {
-            let found = self.post("/element", json!({"using": "xpath", "value": xpath})).await.ok()?;
-            self.post(&format!("/element/{}/{command}", found[ELEMENT].as_str()?), body.clone()).await.ok()
+            let found = self
+                .post("/element", json!({"using": "xpath", "value": xpath}))
+                .await
+                .ok()?;
+            self.post(
+                &format!("/element/{}/{command}", found[ELEMENT].as_str()?),
+                body.clone(),
+            )
+            .await
+            .ok()
         };
         self.until(xpath, attempt).await;
     }
 
     async fn until<T>(&self, what: &str, look: impl AsyncFnMut() -> Option<T>) -> T {
-        let Some(found) = poll(look).await else { panic!("gave up waiting for {what}, on:\n{}", self.text().await) };
+        let Some(found) = poll(look).await else {
+            panic!("gave up waiting for {what}, on:\n{}", self.text().await)
+        };
         found
     }
 
     async fn post(&self, path: &str, body: Value) -> Result<Value, Value> {
-        let mut reply = Reply::to(self.http.post(format!("{}{path}", self.session)).json(&body)).await;
-        if reply.status == 200 { Ok(reply.json["value"].take()) } else { Err(reply.json) }
+        let mut reply = Reply::to(
+            self.http
+                .post(format!("{}{path}", self.session))
+                .json(&body),
+        )
+        .await;
+        if reply.status == 200 {
+            Ok(reply.json["value"].take())
+        } else {
+            Err(reply.json)
+        }
     }
 }

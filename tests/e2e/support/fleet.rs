@@ -39,13 +39,22 @@ impl Reply {
         let response = in_time("a reply", request.send()).await.unwrap();
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
         let bytes = in_time("a body", response.bytes()).await.unwrap().to_vec();
-        Self { status, headers, json: serde_json::from_slice(&bytes).unwrap_or_default(), bytes }
+        Self {
+            status,
+            headers,
+            json: serde_json::from_slice(&bytes).unwrap_or_default(),
+            bytes,
+        }
     }
 
     /// The status and the `code` of a problem.
     #[track_caller]
     pub fn problem(&self) -> (u16, &str) {
-        assert_eq!(self.headers["content-type"], "application/problem+json", "{}", self.json);
+        assert_eq!(
+            self.headers["content-type"], "application/problem+json",
+            "{}",
+            self.json
+        );
         (self.status, self.json["code"].as_str().unwrap())
     }
 
@@ -53,7 +62,11 @@ impl Reply {
     #[track_caller]
     pub fn assert_lacks(&self, secret: &str, beside: &str) {
         let body = String::from_utf8_lossy(&self.bytes);
-        assert!(self.status < 300 && body.contains(beside), "{beside:?} is not in this {}: {body}", self.status);
+        assert!(
+            self.status < 300 && body.contains(beside),
+            "{beside:?} is not in this {}: {body}",
+            self.status
+        );
         assert!(!body.contains(secret), "{secret} has leaked: {body}");
     }
 
@@ -65,7 +78,10 @@ impl Reply {
 }
 
 pub fn types(events: &[Value]) -> Vec<&str> {
-    events.iter().map(|event| event["type"].as_str().unwrap()).collect()
+    events
+        .iter()
+        .map(|event| event["type"].as_str().unwrap())
+        .collect()
 }
 
 impl Fleet {
@@ -83,19 +99,41 @@ impl Fleet {
 
     pub async fn with(settings: &[(&'static str, &str)]) -> Self {
         let home = Home::new();
-        let postgres = Postgres::start(home.path(), Self::PASSWORD, None).await.unwrap();
-        let redis = Redis::start(home.path(), Self::PASSWORD, None).await.unwrap();
+        let postgres = Postgres::start(home.path(), Self::PASSWORD, None)
+            .await
+            .unwrap();
+        let redis = Redis::start(home.path(), Self::PASSWORD, None)
+            .await
+            .unwrap();
         let own = [
             ("DATABASE_URL", &*postgres.url),
             ("REDIS_URL", &redis.url),
             ("TAPFLEET_ADMIN_TOKEN", ADMIN_TOKEN),
             ("TAPFLEET_SECRET_KEY", Self::SECRET_KEY),
         ];
-        let settings: Vec<_> = own.iter().chain(settings).map(|(name, value)| (*name, value.to_string())).collect();
+        let settings: Vec<_> = own
+            .iter()
+            .chain(settings)
+            .map(|(name, value)| (*name, value.to_string()))
+            .collect();
         let (api, url) = start_api(&home, &settings, "127.0.0.1:0").await;
         let client = Client::new(&url, ADMIN_TOKEN).unwrap();
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        let mut fleet = Self { api, redis, postgres, url, client, worker_token: String::new(), home, settings, http };
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .build()
+            .unwrap();
+        let mut fleet = Self {
+            api,
+            redis,
+            postgres,
+            url,
+            client,
+            worker_token: String::new(),
+            home,
+            settings,
+            http,
+        };
         fleet.worker_token = fleet.token("workers", "worker").await;
         fleet
     }
@@ -107,11 +145,22 @@ impl Fleet {
 
     pub async fn replica_with(&self, more: &[(&'static str, &str)]) -> (Service, String) {
         let more = more.iter().map(|(name, value)| (*name, value.to_string()));
-        start_api(&self.home, &Vec::from_iter(self.settings.iter().cloned().chain(more)), "127.0.0.1:0").await
+        start_api(
+            &self.home,
+            &Vec::from_iter(self.settings.iter().cloned().chain(more)),
+            "127.0.0.1:0",
+        )
+        .await
     }
 
     pub async fn start_api_again(&mut self) {
-        self.api = start_api(&self.home, &self.settings, self.url.trim_start_matches("http://")).await.0;
+        self.api = start_api(
+            &self.home,
+            &self.settings,
+            self.url.trim_start_matches("http://"),
+        )
+        .await
+        .0;
     }
 
     pub async fn restart_api_with(&mut self, name: &'static str, value: &str) {
@@ -130,13 +179,19 @@ impl Fleet {
 
     /// For what only time would bring about.
     pub async fn sql(&self, statement: &str) {
-        sqlx::raw_sql(sqlx::AssertSqlSafe(statement)).execute(&mut self.database().await).await.unwrap();
+        sqlx::raw_sql(sqlx::AssertSqlSafe(statement))
+            .execute(&mut self.database().await)
+            .await
+            .unwrap();
     }
 
     /// What a script of `clients` prints.
     pub async fn python(&self, script: &str, args: &[&str]) -> String {
         let mut python = Command::new(super::tools().join("python/bin/python"));
-        python.arg(format!("{}/../../tests/e2e/clients/{script}", env!("CARGO_MANIFEST_DIR")));
+        python.arg(format!(
+            "{}/../../tests/e2e/clients/{script}",
+            env!("CARGO_MANIFEST_DIR")
+        ));
         python.args(args).current_dir(self.home.path());
         let ran = self.home.finish(python).await;
         ran.stdout.trim().to_owned() + &ran.stderr
@@ -144,30 +199,48 @@ impl Fleet {
 
     pub async fn flush_redis(&self) {
         let client = redis::Client::open(self.redis.url.as_str()).unwrap();
-        redis::cmd("FLUSHALL").exec_async(&mut client.get_multiplexed_async_connection().await.unwrap()).await.unwrap();
+        redis::cmd("FLUSHALL")
+            .exec_async(&mut client.get_multiplexed_async_connection().await.unwrap())
+            .await
+            .unwrap();
     }
 
     pub async fn token(&self, name: &str, role: &str) -> String {
-        let created = self.post("/v1/tokens", json!({"name": name, "role": role})).await.success();
+        let created = self
+            .post("/v1/tokens", json!({"name": name, "role": role}))
+            .await
+            .success();
         created["token"].as_str().unwrap().to_owned()
     }
 
     /// A client command of the binary, as the admin.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.home.command(args);
-        command.env("TAPFLEET_URL", &self.url).env("TAPFLEET_TOKEN", ADMIN_TOKEN);
+        command
+            .env("TAPFLEET_URL", &self.url)
+            .env("TAPFLEET_TOKEN", ADMIN_TOKEN);
         command
     }
 
     /// A worker for desktops, which may launch the calculator and the editor on them.
     pub fn worker_command(&self, desktops: &[(&str, &Desktop)]) -> Command {
-        let mut command = self.command(&["worker", "--allow-app=calculator=galculator", "--allow-app=editor=mousepad"]);
-        command.args(desktops.iter().map(|(name, desktop)| format!("--device={name}={}", desktop.url())));
+        let mut command = self.command(&[
+            "worker",
+            "--allow-app=calculator=galculator",
+            "--allow-app=editor=mousepad",
+        ]);
+        command.args(
+            desktops
+                .iter()
+                .map(|(name, desktop)| format!("--device={name}={}", desktop.url())),
+        );
         command
             .env("TAPFLEET_TOKEN", &self.worker_token)
             .env("REDIS_URL", &self.redis.worker_url)
             .env("TAPFLEET_DRAIN_S", "0");
-        command.env("LANG", "C.UTF-8").env("GSETTINGS_BACKEND", "memory");
+        command
+            .env("LANG", "C.UTF-8")
+            .env("GSETTINGS_BACKEND", "memory");
         command
     }
 
@@ -183,7 +256,14 @@ impl Fleet {
 
     /// A request without a token. `path` may be a whole URL.
     pub fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, if path.starts_with('/') { format!("{}{path}", self.url) } else { path.to_owned() })
+        self.http.request(
+            method,
+            if path.starts_with('/') {
+                format!("{}{path}", self.url)
+            } else {
+                path.to_owned()
+            },
+        )
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -203,11 +283,20 @@ impl Fleet {
     }
 
     pub async fn update_device(&self, name: &str, patch: Value) -> Value {
-        Reply::to(self.request(Method::PATCH, &format!("/v1/devices/{name}")).json(&patch)).await.success()
+        Reply::to(
+            self.request(Method::PATCH, &format!("/v1/devices/{name}"))
+                .json(&patch),
+        )
+        .await
+        .success()
     }
 
     pub async fn submit(&self, request: Value) -> Uuid {
-        self.post("/v1/tasks", request).await.success()["id"].as_str().unwrap().parse().unwrap()
+        self.post("/v1/tasks", request).await.success()["id"]
+            .as_str()
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     /// Submits a task that does nothing, with these further fields.
@@ -218,8 +307,13 @@ impl Fleet {
 
     /// Submits a task as a task file would give it.
     pub async fn script(&self, task_file: &str) -> Uuid {
-        let path = self.home.write(&format!("{}.yaml", Uuid::now_v7()), task_file);
-        let read = self.home.finish(self.command(&["run", "--dry-run", "-f", &path])).await;
+        let path = self
+            .home
+            .write(&format!("{}.yaml", Uuid::now_v7()), task_file);
+        let read = self
+            .home
+            .finish(self.command(&["run", "--dry-run", "-f", &path]))
+            .await;
         self.submit(read.stdout.parse().expect(&read.stderr)).await
     }
 
@@ -227,7 +321,11 @@ impl Fleet {
     pub async fn play(&self, task_file: &str) -> String {
         let id = self.script(task_file).await;
         self.succeeded(id).await;
-        self.journal(id, "step.result").await.iter().map(|result| result["notes"].to_string()).collect()
+        self.journal(id, "step.result")
+            .await
+            .iter()
+            .map(|result| result["notes"].to_string())
+            .collect()
     }
 
     /// Runs a script that must fail with `code`, and gives the message.
@@ -240,7 +338,9 @@ impl Fleet {
     }
 
     pub async fn cancel(&self, id: Uuid) -> Value {
-        self.post(&format!("/v1/tasks/{id}/cancel"), Value::Null).await.success()
+        self.post(&format!("/v1/tasks/{id}/cancel"), Value::Null)
+            .await
+            .success()
     }
 
     /// The question of a task, once it waits.
@@ -260,7 +360,9 @@ impl Fleet {
     }
 
     pub async fn ended(&self, id: Uuid) -> Value {
-        self.get(&format!("/v1/tasks/{id}?wait_s=3600")).await.success()
+        self.get(&format!("/v1/tasks/{id}?wait_s=3600"))
+            .await
+            .success()
     }
 
     pub async fn succeeded(&self, id: Uuid) -> Value {
@@ -273,36 +375,57 @@ impl Fleet {
 
     async fn story(&self, id: Uuid) -> String {
         let events = self.events(id).await;
-        let lines = events.iter().map(|event| format!("{} {:.300}\n", event["type"], event["data"].to_string()));
+        let lines = events
+            .iter()
+            .map(|event| format!("{} {:.300}\n", event["type"], event["data"].to_string()));
         lines.skip(events.len().saturating_sub(30)).collect()
     }
 
     /// The message of a task that must fail with `code`.
     pub async fn failed(&self, id: Uuid, code: &str) -> String {
         let task = self.ended(id).await;
-        assert_eq!((&task["status"], &task["error"]["code"]), (&json!("failed"), &json!(code)), "{}", task["error"]);
+        assert_eq!(
+            (&task["status"], &task["error"]["code"]),
+            (&json!("failed"), &json!(code)),
+            "{}",
+            task["error"]
+        );
         task["error"]["message"].as_str().unwrap().to_owned()
     }
 
     /// The journal so far, which must be numbered from 1 without gaps.
     pub async fn events(&self, id: Uuid) -> Vec<Value> {
-        let mut page = self.get(&format!("/v1/tasks/{id}/events?limit=1000")).await.success();
+        let mut page = self
+            .get(&format!("/v1/tasks/{id}/events?limit=1000"))
+            .await
+            .success();
         let events: Vec<Value> = serde_json::from_value(page["items"].take()).unwrap();
-        assert!(events.iter().zip(1..).all(|(event, seq)| event["seq"] == seq), "{events:?}");
+        assert!(
+            events
+                .iter()
+                .zip(1..)
+                .all(|(event, seq)| event["seq"] == seq),
+            "{events:?}"
+        );
         events
     }
 
     /// The `data` of the events of one type.
     pub async fn journal(&self, id: Uuid, kind: &str) -> Vec<Value> {
         let events = self.events(id).await.into_iter();
-        events.filter(|event| event["type"] == kind).map(|mut event| event["data"].take()).collect()
+        events
+            .filter(|event| event["type"] == kind)
+            .map(|mut event| event["data"].take())
+            .collect()
     }
 
     /// Waits for the first event of a type.
     pub async fn event(&self, id: Uuid, kind: &str) -> Value {
         let mut events = self.client.follow(id).map(|event| json!(event.unwrap()));
         loop {
-            let event = in_time(kind, events.next()).await.unwrap_or_else(|| panic!("the task ended without {kind}"));
+            let event = in_time(kind, events.next())
+                .await
+                .unwrap_or_else(|| panic!("the task ended without {kind}"));
             if event["type"] == kind {
                 return event;
             }
@@ -314,15 +437,23 @@ impl Fleet {
     }
 
     pub async fn device_becomes(&self, name: &str, status: &str) -> Value {
-        let look = async || Some(self.device(name).await).filter(|device| device["status"] == status);
+        let look =
+            async || Some(self.device(name).await).filter(|device| device["status"] == status);
         until(&format!("{name} to be {status}"), look).await
     }
 }
 
-async fn start_api(home: &Home, settings: &[(&'static str, String)], address: &str) -> (Service, String) {
+async fn start_api(
+    home: &Home,
+    settings: &[(&'static str, String)],
+    address: &str,
+) -> (Service, String) {
     let mut command = home.command(&["api", "--listen", address]);
     command.envs(settings.iter().cloned());
     let mut api = home.spawn("api", command).await;
-    let line = api.line(|line| line.contains("listening on")).await.unwrap();
+    let line = api
+        .line(|line| line.contains("listening on"))
+        .await
+        .unwrap();
     (api, line.rsplit(' ').next().unwrap().to_owned())
 }

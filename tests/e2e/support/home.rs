@@ -29,7 +29,13 @@ pub fn example(name: &str) -> String {
 
 impl Home {
     pub fn new() -> Self {
-        Self { folder: tempfile::Builder::new().prefix("tapfleet-test-").tempdir().unwrap(), children: 0.into() }
+        Self {
+            folder: tempfile::Builder::new()
+                .prefix("tapfleet-test-")
+                .tempdir()
+                .unwrap(),
+            children: 0.into(),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -43,20 +49,32 @@ impl Home {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tapfleet"));
-        command.args(args).current_dir(self.path()).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        command
+            .args(args)
+            .current_dir(self.path())
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", self.path()).env("TMPDIR", self.path());
         command
     }
 
     /// Starts a command that goes on running, with its output in a log.
     pub async fn spawn(&self, name: &str, command: Command) -> Service {
-        Service::start(self.path(), &self.unique(name), command, Signal::TERM).await.unwrap()
+        Service::start(self.path(), &self.unique(name), command, Signal::TERM)
+            .await
+            .unwrap()
     }
 
     pub async fn finish(&self, mut command: Command) -> Finished {
-        let output = in_time("a command", command.kill_on_drop(true).output()).await.unwrap();
+        let output = in_time("a command", command.kill_on_drop(true).output())
+            .await
+            .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Finished { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Finished {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     pub async fn desktop(&self) -> Desktop {
@@ -72,9 +90,18 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
-        let files = std::fs::read_dir(self.path()).unwrap().flatten().map(|entry| entry.path());
-        for log in files.filter(|path| std::thread::panicking() && path.extension().is_some_and(|kind| kind == "log")) {
-            eprintln!("--- {}\n{}", log.display(), std::fs::read_to_string(&log).unwrap_or_default());
+        let files = std::fs::read_dir(self.path())
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.path());
+        for log in files.filter(|path| {
+            std::thread::panicking() && path.extension().is_some_and(|kind| kind == "log")
+        }) {
+            eprintln!(
+                "--- {}\n{}",
+                log.display(),
+                std::fs::read_to_string(&log).unwrap_or_default()
+            );
         }
     }
 }

@@ -27,17 +27,29 @@ pub use waiting::{in_time, serve, until};
 
 #[track_caller]
 pub fn assert_contains(text: impl AsRef<str>, part: &str) {
-    assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
+    assert!(
+        text.as_ref().contains(part),
+        "{part:?} is not in:\n{}",
+        text.as_ref()
+    );
 }
 
 pub fn tools() -> std::path::PathBuf {
-    let advice = "run `make test`, or set TAPFLEET_TEST_TOOLS to what scripts/install-tools.sh prints";
-    std::env::var_os("TAPFLEET_TEST_TOOLS").expect(advice).into()
+    let advice =
+        "run `make test`, or set TAPFLEET_TEST_TOOLS to what scripts/install-tools.sh prints";
+    std::env::var_os("TAPFLEET_TEST_TOOLS")
+        .expect(advice)
+        .into()
 }
 
 /// A picture as requests carry it.
 pub fn png(picture: &image::DynamicImage) -> String {
     let mut bytes = std::io::Cursor::new(Vec::new());
-    picture.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
-    base64::Engine::encode(&base64::engine::general_purpose::STANDARD, bytes.into_inner())
+    picture
+        .write_to(&mut bytes, image::ImageFormat::Png)
+        .unwrap();
+    base64::Engine::encode(
+        &base64::engine::general_purpose::STANDARD,
+        bytes.into_inner(),
+    )
 }

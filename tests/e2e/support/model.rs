@@ -31,7 +31,10 @@ pub enum Turn {
 
 impl Turn {
     pub fn review(verdict: &str) -> Self {
-        Self::Call("review", json!({"effect": format!("it is {verdict}"), "verdict": verdict}))
+        Self::Call(
+            "review",
+            json!({"effect": format!("it is {verdict}"), "verdict": verdict}),
+        )
     }
 
     /// A check's verdict on a goal of one part, which asks for a deed.
@@ -65,18 +68,28 @@ impl Aside {
     fn of(request: &Value) -> Option<Self> {
         let tool = &request["tools"][0];
         // Without tool calls, the tools are listed in the system text.
-        let listed = request["messages"][0]["content"].as_str().and_then(|text| text.split_once("The tools:\n"));
+        let listed = request["messages"][0]["content"]
+            .as_str()
+            .and_then(|text| text.split_once("The tools:\n"));
         let listed = listed.and_then(|(_, tools)| tools.split(':').next());
-        match tool["name"].as_str().or(tool["function"]["name"].as_str()).or(listed) {
+        match tool["name"]
+            .as_str()
+            .or(tool["function"]["name"].as_str())
+            .or(listed)
+        {
             Some("plan") => Some(Self::Plan),
             Some("verdict") => Some(Self::Verify),
             Some("review") => Some(Self::Review),
-            _ => request.to_string().contains("Summarize these steps").then_some(Self::Summarize),
+            _ => request
+                .to_string()
+                .contains("Summarize these steps")
+                .then_some(Self::Summarize),
         }
     }
 
     fn usual_turn(self) -> Turn {
-        let subgoals = ["Begin", "End"].map(|goal| json!({"goal": goal, "expected_screen": "the next screen"}));
+        let subgoals = ["Begin", "End"]
+            .map(|goal| json!({"goal": goal, "expected_screen": "the next screen"}));
         match self {
             Self::Plan => Turn::Call("plan", json!({"subgoals": subgoals})),
             Self::Verify => Turn::Confirm,
@@ -97,7 +110,13 @@ impl StandInModel {
     pub async fn start() -> Self {
         let script = Arc::<Mutex<Script>>::default();
         Self {
-            url: serve(Router::new().route("/v1/models", get(list)).fallback(answer).with_state(script.clone())).await,
+            url: serve(
+                Router::new()
+                    .route("/v1/models", get(list))
+                    .fallback(answer)
+                    .with_state(script.clone()),
+            )
+            .await,
             script,
         }
     }
@@ -114,7 +133,10 @@ impl StandInModel {
 
     /// Replaces the script, and forgets the requests so far.
     pub fn will(&self, turns: impl IntoIterator<Item = Turn>) {
-        *self.script.lock().unwrap() = Script { turns: turns.into_iter().collect(), ..Script::default() };
+        *self.script.lock().unwrap() = Script {
+            turns: turns.into_iter().collect(),
+            ..Script::default()
+        };
     }
 
     /// Call it after [`StandInModel::will`].
@@ -124,7 +146,11 @@ impl StandInModel {
 
     pub fn asides(&self, wanted: Aside) -> Vec<Value> {
         let asides = self.script.lock().unwrap().asides.clone();
-        asides.into_iter().filter(|(aside, _)| *aside == wanted).map(|(_, request)| request).collect()
+        asides
+            .into_iter()
+            .filter(|(aside, _)| *aside == wanted)
+            .map(|(_, request)| request)
+            .collect()
     }
 
     pub fn requests(&self) -> Vec<Value> {
@@ -142,19 +168,41 @@ impl StandInModel {
 }
 
 fn prompt(request: &Value) -> String {
-    let content = &request.get("input").unwrap_or(&request["messages"]).as_array().unwrap().last().unwrap()["content"];
-    let parts = content.as_array().into_iter().flatten().filter_map(|part| part["text"].as_str());
+    let content = &request
+        .get("input")
+        .unwrap_or(&request["messages"])
+        .as_array()
+        .unwrap()
+        .last()
+        .unwrap()["content"];
+    let parts = content
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|part| part["text"].as_str());
     content.as_str().into_iter().chain(parts).collect()
 }
 
 async fn list(headers: HeaderMap) -> Response {
-    match headers.values().any(|value| value.as_bytes().ends_with(StandInModel::KEY.as_bytes())) {
+    match headers
+        .values()
+        .any(|value| value.as_bytes().ends_with(StandInModel::KEY.as_bytes()))
+    {
         true => Json(json!({"data": [{"id": "qwen3-vl"}]})).into_response(),
-        false => (StatusCode::UNAUTHORIZED, Json(json!({"error": {"message": "Incorrect API key"}}))).into_response(),
+        false => (
+            StatusCode::UNAUTHORIZED,
+            Json(json!({"error": {"message": "Incorrect API key"}})),
+        )
+            .into_response(),
     }
 }
 
-async fn answer(script: State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap, Json(body): Json<Value>) -> Response {
+async fn answer(
+    script: State<Arc<Mutex<Script>>>,
+    uri: Uri,
+    headers: HeaderMap,
+    Json(body): Json<Value>,
+) -> Response {
     let (refusal, reply): (_, fn(Answer<'_>) -> Value) = match uri.path() {
         "/v1/messages" => (refusals::anthropic(&headers, &body), anthropic_reply),
         "/v1/chat/completions" => (refusals::chat_completions(&headers, &body), chat_reply),
@@ -169,46 +217,70 @@ async fn answer(script: State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap,
             None => script.requests.push(body.clone()),
         }
         match (refusal, aside) {
-            (Err((status, message)), _) => Turn::Fail(status, json!({"error": {"message": message}})),
-            (Ok(()), Some(aside)) => match script.aside_turns.iter().position(|(given, _)| *given == aside) {
+            (Err((status, message)), _) => {
+                Turn::Fail(status, json!({"error": {"message": message}}))
+            }
+            (Ok(()), Some(aside)) => match script
+                .aside_turns
+                .iter()
+                .position(|(given, _)| *given == aside)
+            {
                 Some(index) => script.aside_turns.remove(index).1,
                 None => aside.usual_turn(),
             },
-            (Ok(()), None) => {
-                script.turns.pop_front().unwrap_or(Turn::Fail(400, json!({"error": "the script has ended"})))
-            }
+            (Ok(()), None) => script
+                .turns
+                .pop_front()
+                .unwrap_or(Turn::Fail(400, json!({"error": "the script has ended"}))),
         }
     };
     let call = |name, mut arguments: Value| {
-        (arguments["purpose"], arguments["expected_outcome"]) = (json!(format!("to {name}")), json!("progress"));
+        (arguments["purpose"], arguments["expected_outcome"]) =
+            (json!(format!("to {name}")), json!("progress"));
         Json(reply(Ok((name, arguments)))).into_response()
     };
     match turn {
         Turn::Call(name, arguments) => call(name, arguments),
-        Turn::Tap(text) => call("tap", json!({"target": {"element": number_of(text, &prompt(&body))}})),
+        Turn::Tap(text) => call(
+            "tap",
+            json!({"target": {"element": number_of(text, &prompt(&body))}}),
+        ),
         Turn::Confirm => call("verdict", confirmation(&prompt(&body))),
         Turn::Say(text) => Json(reply(Err(text))).into_response(),
-        Turn::Fail(status, error) => (StatusCode::from_u16(status).unwrap(), Json(error)).into_response(),
+        Turn::Fail(status, error) => {
+            (StatusCode::from_u16(status).unwrap(), Json(error)).into_response()
+        }
         Turn::Hang => std::future::pending().await,
     }
 }
 
 fn confirmation(prompt: &str) -> Value {
     let (before, last_screen) = prompt.rsplit_once(", which shows now").unwrap();
-    let elements = last_screen.split_once("All its elements:").unwrap_or_default().1;
-    let quote = elements.lines().rfind(|line| line.starts_with("- ")).unwrap_or_default();
+    let elements = last_screen
+        .split_once("All its elements:")
+        .unwrap_or_default()
+        .1;
+    let quote = elements
+        .lines()
+        .rfind(|line| line.starts_with("- "))
+        .unwrap_or_default();
     let screen = before.rsplit(' ').next();
     json!({"parts": [{"asked": "the goal", "change": false, "evidence": "it shows", "quote": quote, "screen": screen, "verdict": "met"}]})
 }
 
 fn number_of(text: &str, prompt: &str) -> Option<u32> {
-    let line = prompt.lines().find(|line| line.starts_with('[') && line.contains(text))?;
+    let line = prompt
+        .lines()
+        .find(|line| line.starts_with('[') && line.contains(text))?;
     line[1..].split(']').next()?.parse().ok()
 }
 
 fn anthropic_reply(call: Answer<'_>) -> Value {
     let (stop_reason, block) = match call {
-        Ok((name, input)) => ("tool_use", json!({"type": "tool_use", "id": "toolu_1", "name": name, "input": input})),
+        Ok((name, input)) => (
+            "tool_use",
+            json!({"type": "tool_use", "id": "toolu_1", "name": name, "input": input}),
+        ),
         Err(text) => ("end_turn", json!({"type": "text", "text": text})),
     };
     json!({

@@ -16,8 +16,18 @@ pub struct Listener(BoxStream<'static, Value>);
 
 impl Listener {
     pub async fn to(request: reqwest::RequestBuilder) -> Self {
-        let response = in_time("a stream", request.send()).await.unwrap().error_for_status().unwrap();
-        Self(response.bytes_stream().eventsource().map(|event| event.unwrap().data.parse().unwrap()).boxed())
+        let response = in_time("a stream", request.send())
+            .await
+            .unwrap()
+            .error_for_status()
+            .unwrap();
+        Self(
+            response
+                .bytes_stream()
+                .eventsource()
+                .map(|event| event.unwrap().data.parse().unwrap())
+                .boxed(),
+        )
     }
 
     /// Nothing, once the stream has ended.
@@ -34,13 +44,18 @@ pub struct Receiver {
 
 impl Receiver {
     pub async fn start() -> Self {
-        let ((status, answer), (received, requests)) = (watch::channel(StatusCode::OK), mpsc::unbounded_channel());
+        let ((status, answer), (received, requests)) =
+            (watch::channel(StatusCode::OK), mpsc::unbounded_channel());
         let take = async move |headers: HeaderMap, body: Bytes| {
             let status = *answer.borrow();
             drop(received.send((headers, body)));
             (status, [("location", "/elsewhere")])
         };
-        Self { url: serve(Router::new().fallback(take)).await, status, requests }
+        Self {
+            url: serve(Router::new().fallback(take)).await,
+            status,
+            requests,
+        }
     }
 
     pub fn answers(&self, status: StatusCode) {

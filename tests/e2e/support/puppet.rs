@@ -24,39 +24,79 @@ impl Puppet {
 
     pub fn with_token(fleet: &Fleet, token: &str) -> Self {
         let process = Uuid::now_v7();
-        Self { api: WorkerClient::new(Client::new(&fleet.url, token).unwrap(), process), process }
+        Self {
+            api: WorkerClient::new(Client::new(&fleet.url, token).unwrap(), process),
+            process,
+        }
     }
 
     pub async fn attach(&self, name: &str, labels: Value) {
-        self.attach_hardware(name, labels, json!({"hardware_id": name})).await.unwrap();
+        self.attach_hardware(name, labels, json!({"hardware_id": name}))
+            .await
+            .unwrap();
     }
 
     pub async fn attach_hardware(&self, name: &str, labels: Value, facts: Value) -> Result<()> {
         let mut all = json!({"platform": "linux", "simulated": false, "displays": [], "capabilities": [], "apps": []});
-        all.as_object_mut().unwrap().extend(facts.as_object().unwrap().clone());
-        self.api.attach(name, &from_value(json!({"facts": all, "labels": labels})).unwrap()).await.map(drop)
+        all.as_object_mut()
+            .unwrap()
+            .extend(facts.as_object().unwrap().clone());
+        self.api
+            .attach(
+                name,
+                &from_value(json!({"facts": all, "labels": labels})).unwrap(),
+            )
+            .await
+            .map(drop)
     }
 
     /// As a worker does that was started again on its host.
     pub async fn attach_in_place_of(&self, name: &str, dead: Option<&Self>) {
-        let facts = DeviceFacts { hardware_id: name.to_owned(), ..DeviceFacts::new(Platform::Linux) };
-        let attach = json!({"facts": facts, "labels": {}, "replaces": dead.map(|dead| dead.process)});
-        self.api.attach(name, &from_value(attach).unwrap()).await.unwrap();
+        let facts = DeviceFacts {
+            hardware_id: name.to_owned(),
+            ..DeviceFacts::new(Platform::Linux)
+        };
+        let attach =
+            json!({"facts": facts, "labels": {}, "replaces": dead.map(|dead| dead.process)});
+        self.api
+            .attach(name, &from_value(attach).unwrap())
+            .await
+            .unwrap();
     }
 
     /// As a worker does whose device does not answer.
     pub async fn report_unreached(&self, name: &str, why: &str) -> Result<()> {
         let facts = DeviceFacts::new(Platform::Linux);
-        self.api.attach(name, &from_value(json!({"facts": facts, "labels": {}, "fault": why})).unwrap()).await.map(drop)
+        self.api
+            .attach(
+                name,
+                &from_value(json!({"facts": facts, "labels": {}, "fault": why})).unwrap(),
+            )
+            .await
+            .map(drop)
     }
 
     pub async fn beat(&self, fences: &[Fence]) -> HeartbeatReply {
-        self.api.heartbeat(&Heartbeat { fences: fences.into() }, Duration::from_secs(60)).await.unwrap()
+        self.api
+            .heartbeat(
+                &Heartbeat {
+                    fences: fences.into(),
+                },
+                Duration::from_secs(60),
+            )
+            .await
+            .unwrap()
     }
 
     /// Waits until the device has been given a task.
     pub async fn offer(&self, device: &str) -> Job {
-        let look = async || self.beat(&[]).await.leases.into_iter().find(|lease| lease.device == device);
+        let look = async || {
+            self.beat(&[])
+                .await
+                .leases
+                .into_iter()
+                .find(|lease| lease.device == device)
+        };
         until("an assignment", look).await.job
     }
 
@@ -74,16 +114,31 @@ impl Puppet {
     pub async fn intend(&self, fence: Fence, seq: i64) -> Result<()> {
         let action = json!({"action": "tap", "target": {"text": "Pay"}});
         let data = json!({"step": seq, "phase": "main", "action": action, "purpose": "pay", "sends_input": true});
-        self.record(fence, seq, json!({"type": "step.intent", "data": data})).await
+        self.record(fence, seq, json!({"type": "step.intent", "data": data}))
+            .await
     }
 
     pub async fn record(&self, fence: Fence, seq: i64, event: Value) -> Result<()> {
-        self.api.record(fence, &Entry { seq, body: from_value(event).unwrap() }).await
+        self.api
+            .record(
+                fence,
+                &Entry {
+                    seq,
+                    body: from_value(event).unwrap(),
+                },
+            )
+            .await
     }
 
     pub async fn release(&self, fence: Fence, outcome: &str) -> Result<()> {
         self.api
-            .release(fence, &Release { outcome: from_value(json!({"outcome": outcome})).unwrap(), fault: None })
+            .release(
+                fence,
+                &Release {
+                    outcome: from_value(json!({"outcome": outcome})).unwrap(),
+                    fault: None,
+                },
+            )
             .await
     }
 

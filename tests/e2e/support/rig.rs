@@ -33,7 +33,11 @@ impl Route {
     }
 
     pub fn spec(self) -> Spec {
-        if self.is_android() { Spec::android("SIM0000042") } else { Spec::ios() }
+        if self.is_android() {
+            Spec::android("SIM0000042")
+        } else {
+            Spec::ios()
+        }
     }
 }
 
@@ -46,21 +50,32 @@ impl Rig {
         Self::beside(Fleet::start().await, route, spec, settings).await
     }
 
-    pub async fn beside(fleet: Fleet, route: Route, spec: Spec, settings: &[(&'static str, &str)]) -> Self {
+    pub async fn beside(
+        fleet: Fleet,
+        route: Route,
+        spec: Spec,
+        settings: &[(&'static str, &str)],
+    ) -> Self {
         let sim = Sim::start(spec.clone(), 0).await.unwrap();
         let (mut servers, address) = (Vec::new(), sim.address);
         let url = match route {
             Route::Wda => format!("wda://{address}"),
             Route::AppiumIos => {
-                let own = format!("webDriverAgentUrl=http://{address}&platformVersion=18.0&skipLogCapture=true");
-                format!("{}?platform=ios&udid={}&{own}", appium(&fleet.home, &mut servers).await, spec.serial)
+                let own = format!(
+                    "webDriverAgentUrl=http://{address}&platformVersion=18.0&skipLogCapture=true"
+                );
+                format!(
+                    "{}?platform=ios&udid={}&{own}",
+                    appium(&fleet.home, &mut servers).await,
+                    spec.serial
+                )
             }
             Route::Adb | Route::AppiumAndroid => {
                 let Adb { service, port } = Adb::start(fleet.home.path()).await.unwrap();
                 servers.push(service);
                 let direct = connect(port, &sim).await;
-                let skipped =
-                    ["ServerInstallation", "DeviceInitialization", "Unlock"].map(|step| format!("&skip{step}=true"));
+                let skipped = ["ServerInstallation", "DeviceInitialization", "Unlock"]
+                    .map(|step| format!("&skip{step}=true"));
                 let own = format!(
                     "adbPort={port}&systemPort={}&ignoreHiddenApiPolicyError=true{}",
                     free_port().unwrap(),
@@ -68,20 +83,37 @@ impl Rig {
                 );
                 match route {
                     Route::Adb => direct,
-                    _ => format!("{}?platform=android&udid={address}&{own}", appium(&fleet.home, &mut servers).await),
+                    _ => format!(
+                        "{}?platform=android&udid={address}&{own}",
+                        appium(&fleet.home, &mut servers).await
+                    ),
                 }
             }
         };
         // A route that cannot list apps needs their names.
-        let aliases = spec.apps().filter(|_| !route.is_android()).map(|(name, id)| format!("{name} = '{id}'\n"));
+        let aliases = spec
+            .apps()
+            .filter(|_| !route.is_android())
+            .map(|(name, id)| format!("{name} = '{id}'\n"));
         let file = format!(
             "devices.device.url = {}\n[aliases]\njotter = 'dev.tapfleet.notes'\n{}",
             json!(url),
             aliases.collect::<String>()
         );
         let file = ("TAPFLEET_CONFIG", fleet.home.write("worker.toml", file));
-        let settings: Vec<_> = settings.iter().map(|(name, value)| (*name, value.to_string())).chain([file]).collect();
-        let rig = Self { worker: worker(&fleet, &settings).await, _servers: servers, route, sim, fleet, settings };
+        let settings: Vec<_> = settings
+            .iter()
+            .map(|(name, value)| (*name, value.to_string()))
+            .chain([file])
+            .collect();
+        let rig = Self {
+            worker: worker(&fleet, &settings).await,
+            _servers: servers,
+            route,
+            sim,
+            fleet,
+            settings,
+        };
         let device = rig.fleet.device("device").await;
         assert_eq!(device["status"], "idle", "{}", device["reason"]);
         rig
@@ -91,8 +123,15 @@ impl Rig {
     pub async fn with_model(name: &str, more: &[(&'static str, &str)]) -> (Self, StandInModel) {
         let model = StandInModel::start().await;
         let own = model.settings(name);
-        let settings: Vec<_> = own.iter().map(|(name, value)| (*name, value.as_str())).chain(more.to_vec()).collect();
-        (Self::with(Route::Adb, Route::Adb.spec(), &settings).await, model)
+        let settings: Vec<_> = own
+            .iter()
+            .map(|(name, value)| (*name, value.as_str()))
+            .chain(more.to_vec())
+            .collect();
+        (
+            Self::with(Route::Adb, Route::Adb.spec(), &settings).await,
+            model,
+        )
     }
 
     pub async fn start_worker_again(&mut self) {
@@ -106,12 +145,19 @@ impl Rig {
     /// What has reached the phone since this was last asked. None of it may be text that was taken for code.
     pub fn take_record(&self) -> Vec<Record> {
         let record = std::mem::take(&mut self.phone().record);
-        assert!(!record.iter().any(|entry| matches!(entry, Record::Executed(_))), "{record:?}");
+        assert!(
+            !record
+                .iter()
+                .any(|entry| matches!(entry, Record::Executed(_))),
+            "{record:?}"
+        );
         record
     }
 
     pub fn install_keyboard(&self) {
-        self.phone().installed.insert("com.android.adbkeyboard".to_owned(), String::new());
+        self.phone()
+            .installed
+            .insert("com.android.adbkeyboard".to_owned(), String::new());
     }
 }
 
@@ -123,31 +169,65 @@ async fn worker(fleet: &Fleet, settings: &[(&'static str, String)]) -> Service {
 
 /// Gives the phone's device URL.
 pub async fn connect(adb_port: u16, sim: &Sim) -> String {
-    AdbServer::on_loopback(adb_port).connect(&sim.address.to_string()).await.unwrap().to_string()
+    AdbServer::on_loopback(adb_port)
+        .connect(&sim.address.to_string())
+        .await
+        .unwrap()
+        .to_string()
 }
 
 fn appium_folder() -> PathBuf {
     std::env::var_os("TAPFLEET_TEST_APPIUM")
-        .expect("run `make test`, or set TAPFLEET_TEST_APPIUM to what scripts/install-appium.sh prints")
+        .expect(
+            "run `make test`, or set TAPFLEET_TEST_APPIUM to what scripts/install-appium.sh prints",
+        )
         .into()
 }
 
 async fn appium(home: &Home, servers: &mut Vec<Service>) -> String {
     let (sdk, port) = (home.path().join("sdk"), free_port().unwrap());
     std::fs::create_dir_all(sdk.join("platform-tools")).unwrap();
-    std::os::unix::fs::symlink(which::which("adb").unwrap(), sdk.join("platform-tools/adb")).unwrap();
+    std::os::unix::fs::symlink(which::which("adb").unwrap(), sdk.join("platform-tools/adb"))
+        .unwrap();
     let mut command = Command::new(appium_folder().join("node_modules/.bin/appium"));
-    command.args(["--address", "127.0.0.1", "--port", &port.to_string(), "--log-no-colors", "--log-level", "debug"]);
-    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("APPIUM_HOME", appium_folder());
-    command.env("HOME", home.path()).env("TMPDIR", home.path()).env("ANDROID_HOME", sdk);
+    command.args([
+        "--address",
+        "127.0.0.1",
+        "--port",
+        &port.to_string(),
+        "--log-no-colors",
+        "--log-level",
+        "debug",
+    ]);
+    command
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("APPIUM_HOME", appium_folder());
+    command
+        .env("HOME", home.path())
+        .env("TMPDIR", home.path())
+        .env("ANDROID_HOME", sdk);
     // Neither may find a contributor's own phone.
     command
-        .env("USBMUXD_SOCKET_ADDRESS", format!("unix:{}/none", home.path().display()))
+        .env(
+            "USBMUXD_SOCKET_ADDRESS",
+            format!("unix:{}/none", home.path().display()),
+        )
         .env("ADB_USB", "0")
         .env("ADB_EMU", "0");
     // Given time to end its session, it would start the adb server again.
-    let mut appium = Service::start(home.path(), "appium", command, rustix::process::Signal::KILL).await.unwrap();
-    appium.line(|line| line.contains("listener started")).await.unwrap();
+    let mut appium = Service::start(
+        home.path(),
+        "appium",
+        command,
+        rustix::process::Signal::KILL,
+    )
+    .await
+    .unwrap();
+    appium
+        .line(|line| line.contains("listener started"))
+        .await
+        .unwrap();
     servers.insert(0, appium);
     format!("appium://127.0.0.1:{port}/")
 }
@@ -155,7 +235,11 @@ async fn appium(home: &Home, servers: &mut Vec<Service>) -> String {
 /// The least that a simulated phone takes for an APK of this app.
 pub fn apk(package: &str, version: u32) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    zip.start_file("AndroidManifest.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.start_file(
+        "AndroidManifest.xml",
+        zip::write::SimpleFileOptions::default(),
+    )
+    .unwrap();
     write!(zip, "{package} {version}").unwrap();
     zip.finish().unwrap().into_inner()
 }

@@ -28,9 +28,19 @@ const CHROMIUM_FLAGS: [&str; 10] = [
 
 /// They keep it on loopback, and out of the contributor's own profile.
 pub fn chromium_flags(home: &Home) -> Vec<String> {
-    let own = [format!("--user-data-dir={}/chromium", home.path().display())];
-    let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
-    CHROMIUM_FLAGS.into_iter().chain(as_root).map(String::from).chain(own).collect()
+    let own = [format!(
+        "--user-data-dir={}/chromium",
+        home.path().display()
+    )];
+    let as_root = rustix::process::geteuid()
+        .is_root()
+        .then_some("--no-sandbox");
+    CHROMIUM_FLAGS
+        .into_iter()
+        .chain(as_root)
+        .map(String::from)
+        .chain(own)
+        .collect()
 }
 
 pub struct Site {
@@ -56,9 +66,22 @@ impl Browser {
         let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(page));
         let desktop = fleet.home.desktop().await;
         let mut worker = fleet.worker_command(&[("device", &desktop)]);
-        worker.env("TAPFLEET_CONFIG", site.settings(&fleet.home)).envs(settings.iter().cloned());
-        let browser = Self { _worker: fleet.start_worker(worker).await, desktop, site, fleet };
-        browser.fleet.play(&format!("[open_url: '{}', wait_for: {first_text}]", browser.site.url)).await;
+        worker
+            .env("TAPFLEET_CONFIG", site.settings(&fleet.home))
+            .envs(settings.iter().cloned());
+        let browser = Self {
+            _worker: fleet.start_worker(worker).await,
+            desktop,
+            site,
+            fleet,
+        };
+        browser
+            .fleet
+            .play(&format!(
+                "[open_url: '{}', wait_for: {first_text}]",
+                browser.site.url
+            ))
+            .await;
         browser
     }
 
@@ -73,19 +96,42 @@ impl Site {
         let reports = Arc::<Mutex<Vec<String>>>::default();
         let heard = reports.clone();
         let report = move |text: String| async move { heard.lock().unwrap().push(text) };
-        Self { url: serve(Router::new().route("/", get(Html(page))).route("/report", post(report))).await, reports }
+        Self {
+            url: serve(
+                Router::new()
+                    .route("/", get(Html(page)))
+                    .route("/report", post(report)),
+            )
+            .await,
+            reports,
+        }
     }
 
     /// A settings file with Chromium as the application `browser`.
     fn settings(&self, home: &Home) -> String {
-        let args = [chromium_flags(home), vec!["--force-renderer-accessibility".into(), "--kiosk".into()]].concat();
-        home.write("browser.toml", format!("apps.browser = {{ path = 'chromium', args = {} }}", json!(args)))
+        let args = [
+            chromium_flags(home),
+            vec!["--force-renderer-accessibility".into(), "--kiosk".into()],
+        ]
+        .concat();
+        home.write(
+            "browser.toml",
+            format!(
+                "apps.browser = {{ path = 'chromium', args = {} }}",
+                json!(args)
+            ),
+        )
     }
 
     /// The page's reports, once there are `count`.
     pub async fn reports(&self, count: usize) -> Vec<String> {
         let heard = || self.reports.lock().unwrap().clone();
         let enough = poll(async || Some(heard()).filter(|reports| reports.len() >= count)).await;
-        enough.unwrap_or_else(|| panic!("gave up waiting for {count} reports from the page, after {:?}", heard()))
+        enough.unwrap_or_else(|| {
+            panic!(
+                "gave up waiting for {count} reports from the page, after {:?}",
+                heard()
+            )
+        })
     }
 }

@@ -6,12 +6,16 @@ use std::time::Duration;
 const PATIENCE: Duration = Duration::from_secs(90);
 
 pub async fn in_time<T>(what: &str, work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, work).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+    tokio::time::timeout(PATIENCE, work)
+        .await
+        .unwrap_or_else(|_| panic!("gave up waiting for {what}"))
 }
 
 /// Waits for a state that nothing announces.
 pub async fn until<T>(what: &str, look: impl AsyncFnMut() -> Option<T>) -> T {
-    poll(look).await.unwrap_or_else(|| panic!("gave up waiting for {what}"))
+    poll(look)
+        .await
+        .unwrap_or_else(|| panic!("gave up waiting for {what}"))
 }
 
 pub async fn poll<T>(mut look: impl AsyncFnMut() -> Option<T>) -> Option<T> {

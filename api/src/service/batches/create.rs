@@ -17,17 +17,30 @@ use crate::{
 };
 
 /// With a key that the caller has used before, gives that first batch and makes no second one.
-pub async fn submit(api: &Api, caller: &Caller, request: BatchRequest, key: Option<&str>) -> Result<Batch> {
+pub async fn submit(
+    api: &Api,
+    caller: &Caller,
+    request: BatchRequest,
+    key: Option<&str>,
+) -> Result<Batch> {
     let request = Arc::new(request);
     let (hashed, salt) = (request.clone(), key.map(str::to_owned));
-    let hash = api.capacity.compute(caller.token_id, move || Ok(request_hash(salt.as_deref(), &*hashed))).await?;
+    let hash = api
+        .capacity
+        .compute(caller.token_id, move || {
+            Ok(request_hash(salt.as_deref(), &*hashed))
+        })
+        .await?;
     let once = Once { caller, key, hash };
     if let Some(first) = once.first(&api.db).await? {
         return super::get(api, first).await;
     }
     checks::batch(api, caller, request.clone()).await?;
 
-    let (_share, mut tx) = (api.capacity.batches.take(caller.token_id, 1).await?, api.db.begin().await?);
+    let (_share, mut tx) = (
+        api.capacity.batches.take(caller.token_id, 1).await?,
+        api.db.begin().await?,
+    );
     let id = match once.lock(&mut tx).await? {
         Some(first) => first,
         None => store(api, &mut tx, caller, &request).await?,
@@ -37,15 +50,25 @@ pub async fn submit(api: &Api, caller: &Caller, request: BatchRequest, key: Opti
 
 /// A new batch of the tasks that did not succeed, each for the same devices as before.
 pub async fn rerun(api: &Api, caller: &Caller, id: Uuid, key: Option<&str>) -> Result<Batch> {
-    let once = Once { caller, key, hash: request_hash(key, &json!({"rerun": id})) };
+    let once = Once {
+        caller,
+        key,
+        hash: request_hash(key, &json!({"rerun": id})),
+    };
     if let Some(first) = once.first(&api.db).await? {
         return super::get(api, first).await;
     }
     if super::get(api, id).await?.status == BatchStatus::Running {
-        return Err(Error::conflict("batch_not_ended", "the batch is still running: wait for its end, or cancel it"));
+        return Err(Error::conflict(
+            "batch_not_ended",
+            "the batch is still running: wait for its end, or cancel it",
+        ));
     }
 
-    let (_share, mut tx) = (api.capacity.batches.take(caller.token_id, 1).await?, api.db.begin().await?);
+    let (_share, mut tx) = (
+        api.capacity.batches.take(caller.token_id, 1).await?,
+        api.db.begin().await?,
+    );
     let new = match once.lock(&mut tx).await? {
         Some(first) => first,
         None => store_again(api, &mut tx, caller, id).await?,
@@ -54,13 +77,23 @@ pub async fn rerun(api: &Api, caller: &Caller, id: Uuid, key: Option<&str>) -> R
 }
 
 /// Call [`feed::advance`] after the commit.
-pub async fn create(api: &Api, tx: &mut PgConnection, caller: &Caller, request: &BatchRequest) -> Result<Uuid> {
+pub async fn create(
+    api: &Api,
+    tx: &mut PgConnection,
+    caller: &Caller,
+    request: &BatchRequest,
+) -> Result<Uuid> {
     be_patient(tx).await?;
     checks::batch(api, caller, Arc::new(request.clone())).await?;
     store(api, tx, caller, request).await
 }
 
-async fn store(api: &Api, tx: &mut PgConnection, caller: &Caller, request: &BatchRequest) -> Result<Uuid> {
+async fn store(
+    api: &Api,
+    tx: &mut PgConnection,
+    caller: &Caller,
+    request: &BatchRequest,
+) -> Result<Uuid> {
     let mut making = Making::begin(api, tx, caller, request).await?;
     for task in &request.tasks {
         making.add(tx, task).await?;
@@ -79,13 +112,20 @@ async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid
     );
     let old = old.fetch_one(&mut *tx).await?;
     if let Some(device) = old.beyond {
-        return Err(Error::forbidden(format!("{device} is beyond the labels of the token that made the batch")));
+        return Err(Error::forbidden(format!(
+            "{device} is beyond the labels of the token that made the batch"
+        )));
     }
-    let tasks =
-        sqlx::query_scalar!("select id from tasks where batch_id = $1 and status <> 'succeeded' order by id", id);
+    let tasks = sqlx::query_scalar!(
+        "select id from tasks where batch_id = $1 and status <> 'succeeded' order by id",
+        id
+    );
     let tasks = tasks.fetch_all(&mut *tx).await?;
     if tasks.is_empty() {
-        return Err(Error::conflict("nothing_to_rerun", "every task of the batch succeeded"));
+        return Err(Error::conflict(
+            "nothing_to_rerun",
+            "every task of the batch succeeded",
+        ));
     }
     let settings = BatchRequest {
         name: old.name,
@@ -97,10 +137,18 @@ async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid
     };
     let mut making = Making::begin(api, tx, caller, &settings).await?;
     for task in tasks {
-        let stored =
-            sqlx::query_scalar!(r#"select request as "request: Json<TaskRequest>" from tasks where id = $1"#, task);
+        let stored = sqlx::query_scalar!(
+            r#"select request as "request: Json<TaskRequest>" from tasks where id = $1"#,
+            task
+        );
         let Json(mut task) = stored.fetch_one(&mut *tx).await?;
-        task.labels.extend(old.reach.0.clone().into_iter().filter(|_| task.device.is_none()));
+        task.labels.extend(
+            old.reach
+                .0
+                .clone()
+                .into_iter()
+                .filter(|_| task.device.is_none()),
+        );
         making.add(tx, &task).await?;
     }
     making.finish(tx).await
@@ -108,7 +156,12 @@ async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid
 
 /// Checking and copying a large batch takes a while.
 async fn be_patient(tx: &mut PgConnection) -> Result<()> {
-    Ok(sqlx::query!("set local idle_in_transaction_session_timeout = '1min'").execute(tx).await.map(drop)?)
+    Ok(
+        sqlx::query!("set local idle_in_transaction_session_timeout = '1min'")
+            .execute(tx)
+            .await
+            .map(drop)?,
+    )
 }
 
 /// Makes one batch for an idempotency key.
@@ -126,7 +179,9 @@ impl Once<'_> {
             self.key
         );
         match first.fetch_optional(db).await? {
-            Some(first) if first.request_hash != self.hash => Err(Error::key_reused(format!("batch {}", first.id))),
+            Some(first) if first.request_hash != self.hash => {
+                Err(Error::key_reused(format!("batch {}", first.id)))
+            }
             first => Ok(first.map(|first| first.id)),
         }
     }
@@ -135,11 +190,18 @@ impl Once<'_> {
     async fn lock(&self, tx: &mut PgConnection) -> Result<Option<Uuid>> {
         be_patient(tx).await?;
         let Some(key) = self.key else { return Ok(None) };
-        Lock::BatchKey.take(tx, &format!("{} {key}", self.caller.token_id)).await?;
+        Lock::BatchKey
+            .take(tx, &format!("{} {key}", self.caller.token_id))
+            .await?;
         self.first(tx).await
     }
 
-    async fn commit(&self, api: &Api, mut tx: Transaction<'static, Postgres>, id: Uuid) -> Result<Batch> {
+    async fn commit(
+        &self,
+        api: &Api,
+        mut tx: Transaction<'static, Postgres>,
+        id: Uuid,
+    ) -> Result<Batch> {
         sqlx::query!(
             "update batches set idempotency_key = $2, request_hash = $3 where id = $1",
             id,

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use sqlx::PgConnection;
-use tapfleet_protocol::{Action, BatchRequest, ErrorCode, EventBody, TaskError, TaskRequest, Variables};
+use tapfleet_protocol::{
+    Action, BatchRequest, ErrorCode, EventBody, TaskError, TaskRequest, Variables,
+};
 use uuid::Uuid;
 
 use crate::{
@@ -12,7 +14,9 @@ use crate::{
     dispatch::selectors,
     error::{Error, Result},
     ledger::{self, Ending, SYSTEM},
-    service::{admission, apps, audit, callers::Caller, checks::BatchSize, models, queue_limit, submit},
+    service::{
+        admission, apps, audit, callers::Caller, checks::BatchSize, models, queue_limit, submit,
+    },
 };
 
 /// About how much one statement stores.
@@ -50,11 +54,21 @@ impl<'a> Making<'a> {
         )
         .execute(tx)
         .await?;
-        Ok(Self { api, id, caller, request, selectors: HashMap::new(), added: 0, size: BatchSize::of_rows(request) })
+        Ok(Self {
+            api,
+            id,
+            caller,
+            request,
+            selectors: HashMap::new(),
+            added: 0,
+            size: BatchSize::of_rows(request),
+        })
     }
 
     pub async fn add(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<()> {
-        self.place(tx, task).await.map_err(|error| error.under(&format!("tasks[{}]", self.added)))?;
+        self.place(tx, task)
+            .await
+            .map_err(|error| error.under(&format!("tasks[{}]", self.added)))?;
         self.added += 1;
         Ok(())
     }
@@ -62,27 +76,52 @@ impl<'a> Making<'a> {
     pub async fn finish(self, tx: &mut PgConnection) -> Result<Uuid> {
         let (caller, tasks) = (self.caller, self.size.tasks);
         queue_limit::check(self.api, tx, caller, tasks).await?;
-        audit::record(tx, &caller.name, "batch.submitted", &self.id.to_string(), json!({"tasks": tasks})).await?;
+        audit::record(
+            tx,
+            &caller.name,
+            "batch.submitted",
+            &self.id.to_string(),
+            json!({"tasks": tasks}),
+        )
+        .await?;
         Ok(self.id)
     }
 
     async fn place(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<()> {
         models::check_exists(tx, "model", task.model.as_deref()).await?;
         admission::check(tx, self.caller, task).await?;
-        let (selector, bytes) = (self.selector(tx, task).await?, serde_json::to_vec(task)?.len());
+        let (selector, bytes) = (
+            self.selector(tx, task).await?,
+            serde_json::to_vec(task)?.len(),
+        );
         let needs_devices = self.request.each_device || self.request.min_devices.is_some();
-        let matching = if needs_devices { self.enough_devices(tx, selector).await? } else { Vec::new() };
+        let matching = if needs_devices {
+            self.enough_devices(tx, selector).await?
+        } else {
+            Vec::new()
+        };
         if !self.request.each_device {
             self.size.add(bytes, 1, &self.api.limits)?;
             return self.insert(tx, task, bytes, selector).await;
         }
         self.size.add(bytes, matching.len(), &self.api.limits)?;
         for device in matching {
-            let pinned = TaskRequest { device: Some(device.name.clone()), labels: Default::default(), ..task.clone() };
+            let pinned = TaskRequest {
+                device: Some(device.name.clone()),
+                labels: Default::default(),
+                ..task.clone()
+            };
             let selector = self.selector(tx, &pinned).await?;
             self.insert(tx, &pinned, bytes, selector).await?;
             if !device.is_usable() {
-                ledger::end_unplaced(tx, SYSTEM, self.id, Some(selector), Ending::Failed(device.loss())).await?;
+                ledger::end_unplaced(
+                    tx,
+                    SYSTEM,
+                    self.id,
+                    Some(selector),
+                    Ending::Failed(device.loss()),
+                )
+                .await?;
             }
         }
         Ok(())
@@ -105,11 +144,20 @@ impl<'a> Making<'a> {
             matching.len(),
             least.max(1)
         );
-        Err(Error::conflict("too_few_devices", format!("{why}: check `tapfleet devices`, and the task's labels")))
+        Err(Error::conflict(
+            "too_few_devices",
+            format!("{why}: check `tapfleet devices`, and the task's labels"),
+        ))
     }
 
     async fn selector(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<i64> {
-        let needs = json!([task.device, task.labels, task.secrets, task.replay_namespace]).to_string();
+        let needs = json!([
+            task.device,
+            task.labels,
+            task.secrets,
+            task.replay_namespace
+        ])
+        .to_string();
         if let Some(known) = self.selectors.get(&needs) {
             return Ok(*known);
         }
@@ -118,21 +166,49 @@ impl<'a> Making<'a> {
     }
 
     /// One task for each row.
-    async fn insert(&self, tx: &mut PgConnection, task: &TaskRequest, bytes: usize, selector: i64) -> Result<()> {
+    async fn insert(
+        &self,
+        tx: &mut PgConnection,
+        task: &TaskRequest,
+        bytes: usize,
+        selector: i64,
+    ) -> Result<()> {
         let Some(rows) = &self.request.rows else {
             let ids = self.insert_copies(tx, task, selector, &[json!({})]).await?;
             return apps::pin(tx, ids.into_iter().zip([task])).await;
         };
         let at_once = (BYTES_AT_ONCE / bytes).clamp(1, ROWS_AT_ONCE);
-        let title: String = task.name.as_deref().or(task.goal.as_deref()).unwrap_or("task").chars().take(180).collect();
-        let installs = task.all_steps().filter(|step| matches!(step.action, Action::InstallApp { .. }));
-        let installs = TaskRequest { steps: Some(installs.cloned().collect()), ..TaskRequest::default() };
+        let title: String = task
+            .name
+            .as_deref()
+            .or(task.goal.as_deref())
+            .unwrap_or("task")
+            .chars()
+            .take(180)
+            .collect();
+        let installs = task
+            .all_steps()
+            .filter(|step| matches!(step.action, Action::InstallApp { .. }));
+        let installs = TaskRequest {
+            steps: Some(installs.cloned().collect()),
+            ..TaskRequest::default()
+        };
         for (index, rows) in rows.chunks(at_once).enumerate() {
             let (mut changes, mut pinned) = (Vec::new(), Vec::new());
             for (row, number) in rows.iter().zip(index * at_once + 1..) {
-                let variables: Variables = task.variables.clone().into_iter().chain(row.clone()).collect();
-                changes.push(json!({"name": format!("{title} [row {number}]"), "variables": variables}));
-                pinned.push(TaskRequest { variables, ..installs.clone() });
+                let variables: Variables = task
+                    .variables
+                    .clone()
+                    .into_iter()
+                    .chain(row.clone())
+                    .collect();
+                changes.push(
+                    json!({"name": format!("{title} [row {number}]"), "variables": variables}),
+                );
+                pinned.push(TaskRequest {
+                    variables,
+                    ..installs.clone()
+                });
             }
             let ids = self.insert_copies(tx, task, selector, &changes).await?;
             apps::pin(tx, ids.into_iter().zip(&pinned)).await?;
@@ -189,8 +265,18 @@ impl Matching {
     }
 
     fn loss(self) -> TaskError {
-        let Self { name, status, reason } = self;
-        let fault = reason.filter(|_| status != "offline").map(|fault| format!(": {fault}")).unwrap_or_default();
-        TaskError::new(ErrorCode::DeviceLost, format!("{name} was {status} when the batch was submitted{fault}"))
+        let Self {
+            name,
+            status,
+            reason,
+        } = self;
+        let fault = reason
+            .filter(|_| status != "offline")
+            .map(|fault| format!(": {fault}"))
+            .unwrap_or_default();
+        TaskError::new(
+            ErrorCode::DeviceLost,
+            format!("{name} was {status} when the batch was submitted{fault}"),
+        )
     }
 }

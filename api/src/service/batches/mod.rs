@@ -20,21 +20,35 @@ use crate::{
 
 /// The batch once it has ended, or as it stands when the time is up.
 pub async fn wait(api: &Api, id: Uuid, wait_s: u32) -> Result<Batch> {
-    let (deadline, mut news) = (Instant::now() + Duration::from_secs(wait_s.into()), api.bus.subscribe(id));
-    let has_ended =
-        || sqlx::query_scalar!("select finished_at is not null from batches where id = $1", id).fetch_optional(&api.db);
+    let (deadline, mut news) = (
+        Instant::now() + Duration::from_secs(wait_s.into()),
+        api.bus.subscribe(id),
+    );
+    let has_ended = || {
+        sqlx::query_scalar!(
+            "select finished_at is not null from batches where id = $1",
+            id
+        )
+        .fetch_optional(&api.db)
+    };
     while has_ended().await? == Some(Some(false)) && api.hears_of(&mut news, deadline).await {}
     get(api, id).await
 }
 
 pub async fn get(api: &Api, id: Uuid) -> Result<Batch> {
-    read(api, Some(id), BatchQuery::default(), None, 1).await?.pop().ok_or_else(|| missing(id))
+    read(api, Some(id), BatchQuery::default(), None, 1)
+        .await?
+        .pop()
+        .ok_or_else(|| missing(id))
 }
 
 /// The newest first.
 pub async fn list(api: &Api, caller: &Caller, query: BatchQuery) -> Result<Page<Batch>> {
     let limit = Limit::new(query.limit);
-    Ok(limit.page(read(api, None, query, caller.reach(), limit.rows()).await?, |batch| batch.id.to_string()))
+    Ok(limit.page(
+        read(api, None, query, caller.reach(), limit.rows()).await?,
+        |batch| batch.id.to_string(),
+    ))
 }
 
 /// Cancelling twice, or after the end, changes nothing.
@@ -46,14 +60,27 @@ pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
         caller.name
     );
     if asked.execute(&mut *tx).await?.rows_affected() == 1 {
-        audit::record(&mut tx, &caller.name, "batch.cancelled", &id.to_string(), json!({})).await?;
+        audit::record(
+            &mut tx,
+            &caller.name,
+            "batch.cancelled",
+            &id.to_string(),
+            json!({}),
+        )
+        .await?;
     }
     tx.commit().await?;
     feed::tend(api, id).await?;
     get(api, id).await
 }
 
-async fn read(api: &Api, only: Option<Uuid>, query: BatchQuery, reach: Option<Value>, most: i64) -> Result<Vec<Batch>> {
+async fn read(
+    api: &Api,
+    only: Option<Uuid>,
+    query: BatchQuery,
+    reach: Option<Value>,
+    most: i64,
+) -> Result<Vec<Batch>> {
     let rows = sqlx::query!(
         "select id, name, schedule, cancelled_by, created_at, finished_at from batches
          where id < $1 and ($2::uuid is null or id = $2) and ($3::text is null or schedule = $3)
@@ -78,7 +105,11 @@ async fn read(api: &Api, only: Option<Uuid>, query: BatchQuery, reach: Option<Va
         for tally in tallies.iter().filter(|tally| tally.batch == row.id) {
             add(&mut counts, &tally.status, tally.count as u32);
             if let Some(device) = &tally.device {
-                add(devices.entry(device.clone()).or_default(), &tally.status, tally.count as u32);
+                add(
+                    devices.entry(device.clone()).or_default(),
+                    &tally.status,
+                    tally.count as u32,
+                );
             }
         }
         let status = match row.finished_at {
@@ -87,9 +118,21 @@ async fn read(api: &Api, only: Option<Uuid>, query: BatchQuery, reach: Option<Va
             Some(_) if row.cancelled_by.is_some() => BatchStatus::Cancelled,
             Some(_) => BatchStatus::Failed,
         };
-        let devices = devices.into_iter().map(|(device, counts)| DeviceCounts { device, counts }).collect();
+        let devices = devices
+            .into_iter()
+            .map(|(device, counts)| DeviceCounts { device, counts })
+            .collect();
         let (created_at, finished_at) = (row.created_at, row.finished_at);
-        Batch { id: row.id, name: row.name, status, counts, devices, schedule: row.schedule, created_at, finished_at }
+        Batch {
+            id: row.id,
+            name: row.name,
+            status,
+            counts,
+            devices,
+            schedule: row.schedule,
+            created_at,
+            finished_at,
+        }
     });
     Ok(batches.collect())
 }

@@ -52,18 +52,30 @@ pub async fn of(api: &Api, id: Uuid) -> Result<(Batch, Vec<Case>)> {
 
 pub fn junit(batch: &Batch, cases: &[Case]) -> Result<String> {
     let (mut report, mut suite) = (Report::new("tapfleet"), TestSuite::new(title(batch)));
-    let took = (batch.finished_at.unwrap_or(batch.created_at) - batch.created_at).to_std().unwrap_or_default();
-    suite.set_timestamp(batch.created_at).set_time(took).add_property(("batch", batch.id.to_string().as_str()));
+    let took = (batch.finished_at.unwrap_or(batch.created_at) - batch.created_at)
+        .to_std()
+        .unwrap_or_default();
+    suite
+        .set_timestamp(batch.created_at)
+        .set_time(took)
+        .add_property(("batch", batch.id.to_string().as_str()));
     for case in cases {
         let mut test = TestCase::new(&case.name, case.outcome());
         test.set_classname(case.pinned_to.as_deref().unwrap_or("any device"));
         test.set_time(Duration::try_from_secs_f64(case.seconds.unwrap_or(0.0)).unwrap_or_default());
-        test.set_system_out(format!("task {} on {}", case.id, case.ran_on.as_deref().unwrap_or("no device")));
+        test.set_system_out(format!(
+            "task {} on {}",
+            case.id,
+            case.ran_on.as_deref().unwrap_or("no device")
+        ));
         suite.add_test_case(test);
     }
     report.set_time(took).add_test_suite(suite);
     // XML has no way to write these two, and the crate lets them through.
-    Ok(report.to_string().map_err(Error::internal)?.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+    Ok(report
+        .to_string()
+        .map_err(Error::internal)?
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
 }
 
 /// What did not succeed comes first.
@@ -71,13 +83,30 @@ pub fn html(batch: &Batch, cases: &[Case]) -> String {
     let mut cases: Vec<&Case> = cases.iter().collect();
     cases.sort_by_key(|case| case.status == "succeeded");
     let row = |case: &Case| {
-        let status =
-            if case.attempt > 1 { format!("{}, attempt {}", case.status, case.attempt) } else { case.status.clone() };
-        let (device, error) =
-            (case.ran_on.clone().or(case.pinned_to.clone()), case.error.as_ref().map(|error| error.0.to_string()));
+        let status = if case.attempt > 1 {
+            format!("{}, attempt {}", case.status, case.attempt)
+        } else {
+            case.status.clone()
+        };
+        let (device, error) = (
+            case.ran_on.clone().or(case.pinned_to.clone()),
+            case.error.as_ref().map(|error| error.0.to_string()),
+        );
         let seconds = case.seconds.map(|seconds| format!("{seconds:.1}"));
-        let cells = [Some(case.name.clone()), device, Some(status), seconds, error, Some(case.id.to_string())];
-        format!("<tr>{}\n", cells.map(|cell| format!("<td>{}", escaped(&cell.unwrap_or_default()))).concat())
+        let cells = [
+            Some(case.name.clone()),
+            device,
+            Some(status),
+            seconds,
+            error,
+            Some(case.id.to_string()),
+        ];
+        format!(
+            "<tr>{}\n",
+            cells
+                .map(|cell| format!("<td>{}", escaped(&cell.unwrap_or_default())))
+                .concat()
+        )
     };
     let counts = batch.counts;
     let body = format!(
@@ -89,7 +118,10 @@ pub fn html(batch: &Batch, cases: &[Case]) -> String {
         counts.cancelled,
         cases.into_iter().map(row).collect::<String>()
     );
-    page(&format!("{}: {}", title(batch), wire_name(&batch.status)), &body)
+    page(
+        &format!("{}: {}", title(batch), wire_name(&batch.status)),
+        &body,
+    )
 }
 
 fn title(batch: &Batch) -> String {
@@ -101,21 +133,34 @@ impl Case {
     fn outcome(&self) -> TestCaseStatus {
         use ErrorCode::{DeviceLost, ModelError, NotRecorded, Unanswered, Unsupported, WorkerLost};
         let Some(Json(error)) = &self.error else {
-            let mut status =
-                if self.status == "succeeded" { TestCaseStatus::success() } else { TestCaseStatus::skipped() };
+            let mut status = if self.status == "succeeded" {
+                TestCaseStatus::success()
+            } else {
+                TestCaseStatus::skipped()
+            };
             status.set_message("it was cancelled");
             for attempt in 1..self.attempt {
                 let mut lost = TestRerun::new(NonSuccessKind::Error);
-                lost.set_type("lost").set_message(format!("attempt {attempt} lost its worker or its device"));
+                lost.set_type("lost")
+                    .set_message(format!("attempt {attempt} lost its worker or its device"));
                 status.add_rerun(lost);
             }
             return status;
         };
         let is_fleets = self.seconds.is_none()
-            || matches!(error.code, DeviceLost | WorkerLost | ModelError | Unsupported | Unanswered | NotRecorded);
-        let mut status =
-            TestCaseStatus::non_success(if is_fleets { NonSuccessKind::Error } else { NonSuccessKind::Failure });
-        status.set_type(wire_name(&error.code)).set_message(&error.message).set_description(error.to_string());
+            || matches!(
+                error.code,
+                DeviceLost | WorkerLost | ModelError | Unsupported | Unanswered | NotRecorded
+            );
+        let mut status = TestCaseStatus::non_success(if is_fleets {
+            NonSuccessKind::Error
+        } else {
+            NonSuccessKind::Failure
+        });
+        status
+            .set_type(wire_name(&error.code))
+            .set_message(&error.message)
+            .set_description(error.to_string());
         status
     }
 }

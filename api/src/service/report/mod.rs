@@ -6,7 +6,9 @@ use std::collections::HashMap;
 
 use bytes::Bytes;
 pub use render::{escaped, html, markdown, page};
-use tapfleet_protocol::{ErrorCode, EventBody, EventQuery, Phase, Report, ReportStep, Task, TaskStatus, Verdict};
+use tapfleet_protocol::{
+    ErrorCode, EventBody, EventQuery, Phase, Report, ReportStep, Task, TaskStatus, Verdict,
+};
 use uuid::Uuid;
 
 use super::{artifacts, events, tasks};
@@ -29,13 +31,36 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
     }
     let (mut report, mut after, mut done_under_old_plans) = (blank(task), Some(0), 0);
     while after.is_some() {
-        let page = events::page(api, id, EventQuery { after, limit: Some(1_000) }).await?;
-        after = page.next_cursor.and(page.items.last().map(|event| event.seq));
-        page.items.into_iter().for_each(|event| add(&mut report, &mut done_under_old_plans, event.body, &event.actor));
-        report.steps.drain(..report.steps.len().saturating_sub(MOST_STEPS));
-        report.facts.drain(..report.facts.len().saturating_sub(MOST_STEPS));
+        let page = events::page(
+            api,
+            id,
+            EventQuery {
+                after,
+                limit: Some(1_000),
+            },
+        )
+        .await?;
+        after = page
+            .next_cursor
+            .and(page.items.last().map(|event| event.seq));
+        page.items.into_iter().for_each(|event| {
+            add(
+                &mut report,
+                &mut done_under_old_plans,
+                event.body,
+                &event.actor,
+            )
+        });
+        report
+            .steps
+            .drain(..report.steps.len().saturating_sub(MOST_STEPS));
+        report
+            .facts
+            .drain(..report.facts.len().saturating_sub(MOST_STEPS));
         let of_steps = report.steps.iter_mut().flat_map(|step| {
-            [&mut step.action, &mut step.purpose].into_iter().chain(step.error.as_mut().map(|error| &mut error.message))
+            [&mut step.action, &mut step.purpose]
+                .into_iter()
+                .chain(step.error.as_mut().map(|error| &mut error.message))
         });
         of_steps.chain(&mut report.facts).for_each(ledger::shorten);
     }
@@ -49,7 +74,11 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
 /// The newest of its screenshots that fit into one file. One that was lost is left out.
 pub async fn pictures(api: &Api, report: &Report) -> HashMap<String, Bytes> {
     let (mut pictures, mut bytes) = (HashMap::new(), 0);
-    for name in report.final_screenshot.iter().chain(report.steps.iter().rev().flat_map(|step| &step.screenshot)) {
+    for name in report
+        .final_screenshot
+        .iter()
+        .chain(report.steps.iter().rev().flat_map(|step| &step.screenshot))
+    {
         if bytes < MOST_PICTURE_BYTES
             && !pictures.contains_key(name)
             && let Ok(picture) = artifacts::fetch(api, report.task.id, name).await
@@ -64,18 +93,47 @@ pub async fn pictures(api: &Api, report: &Report) -> HashMap<String, Bytes> {
 fn blank(task: Task) -> Report {
     let (done, remaining, steps, stopped, final_screenshot, facts, detours, questions, suggestions) =
         Default::default();
-    Report { task, done, remaining, steps, stopped, final_screenshot, facts, detours, questions, suggestions }
+    Report {
+        task,
+        done,
+        remaining,
+        steps,
+        stopped,
+        final_screenshot,
+        facts,
+        detours,
+        questions,
+        suggestions,
+    }
 }
 
 fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, actor: &str) {
-    let mut close =
-        |with: String| report.questions.last_mut().into_iter().for_each(|question| question.push_str(&with));
+    let mut close = |with: String| {
+        report
+            .questions
+            .last_mut()
+            .into_iter()
+            .for_each(|question| question.push_str(&with))
+    };
     match event {
-        EventBody::Resumed { question_id: Some(_), approve, text, .. } => {
-            let stance = approve.map_or("answered", |approved| if approved { "approved" } else { "refused" });
-            close(format!(" ({actor} {stance}{})", text.map(|text| format!(": {text}")).unwrap_or_default()));
+        EventBody::Resumed {
+            question_id: Some(_),
+            approve,
+            text,
+            ..
+        } => {
+            let stance = approve.map_or(
+                "answered",
+                |approved| if approved { "approved" } else { "refused" },
+            );
+            close(format!(
+                " ({actor} {stance}{})",
+                text.map(|text| format!(": {text}")).unwrap_or_default()
+            ));
         }
-        EventBody::Unanswered { question_id: Some(_) } => close(" (unanswered)".to_owned()),
+        EventBody::Unanswered {
+            question_id: Some(_),
+        } => close(" (unanswered)".to_owned()),
         EventBody::Waiting { question } => {
             report.questions.push(question.text);
             report.final_screenshot = question.screenshot.or(report.final_screenshot.take());
@@ -83,13 +141,22 @@ fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, 
         EventBody::Planned { plan, .. } => {
             (*done_under_old_plans, report.remaining) = (report.done.len(), plan.subgoals)
         }
-        EventBody::Progressed { subgoals_done, fact } => {
+        EventBody::Progressed {
+            subgoals_done,
+            fact,
+        } => {
             report.done.append(&mut report.remaining);
-            report.remaining =
-                report.done.split_off(report.done.len().min(*done_under_old_plans + subgoals_done as usize));
+            report.remaining = report.done.split_off(
+                report
+                    .done
+                    .len()
+                    .min(*done_under_old_plans + subgoals_done as usize),
+            );
             report.facts.extend(fact);
         }
-        EventBody::Diverged { reason, screenshot, .. } => {
+        EventBody::Diverged {
+            reason, screenshot, ..
+        } => {
             report.detours.push(reason);
             report.final_screenshot = screenshot.or(report.final_screenshot.take());
         }
@@ -98,25 +165,57 @@ fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, 
             if let tapfleet_protocol::Action::Remember { note } = &intent.action.action {
                 report.facts.push(note.clone());
             }
-            let element = intent.element.map(|element| format!(", which was {element}")).unwrap_or_default();
-            let sender = intent.action_id.map(|_| format!(", sent by {actor}")).unwrap_or_default();
-            let (action, (verdict, error, notes, screenshot)) =
-                (format!("{}{element}{sender}", intent.action.action), Default::default());
+            let element = intent
+                .element
+                .map(|element| format!(", which was {element}"))
+                .unwrap_or_default();
+            let sender = intent
+                .action_id
+                .map(|_| format!(", sent by {actor}"))
+                .unwrap_or_default();
+            let (action, (verdict, error, notes, screenshot)) = (
+                format!("{}{element}{sender}", intent.action.action),
+                Default::default(),
+            );
             let (step, phase, purpose) = (intent.step, intent.phase, intent.purpose);
-            report.steps.push(ReportStep { step, phase, action, purpose, verdict, error, notes, screenshot });
+            report.steps.push(ReportStep {
+                step,
+                phase,
+                action,
+                purpose,
+                verdict,
+                error,
+                notes,
+                screenshot,
+            });
         }
         EventBody::Result(result) => {
-            let Some(step) = report.steps.iter_mut().rfind(|step| step.step == result.step) else { return };
-            (step.verdict, step.error, step.notes, step.screenshot) =
-                (result.verdict, result.error, result.notes, result.screenshots.after);
+            let Some(step) = report
+                .steps
+                .iter_mut()
+                .rfind(|step| step.step == result.step)
+            else {
+                return;
+            };
+            (step.verdict, step.error, step.notes, step.screenshot) = (
+                result.verdict,
+                result.error,
+                result.notes,
+                result.screenshots.after,
+            );
             // The screen that matters is the one before the teardown.
             if step.phase != Phase::Teardown && step.screenshot.is_some() {
                 report.final_screenshot.clone_from(&step.screenshot);
             }
         }
-        EventBody::Judged { step: judged, verdict } => {
-            report.steps.iter_mut().filter(|step| step.step == judged).for_each(|step| step.verdict = Some(verdict))
-        }
+        EventBody::Judged {
+            step: judged,
+            verdict,
+        } => report
+            .steps
+            .iter_mut()
+            .filter(|step| step.step == judged)
+            .for_each(|step| step.verdict = Some(verdict)),
         _ => {}
     }
 }
@@ -127,10 +226,12 @@ fn stopped(Report { task, steps, .. }: &Report) -> Option<String> {
         .as_ref()
         .map(ToString::to_string)
         .or((task.status == TaskStatus::Cancelled).then(|| "it was cancelled".to_owned()))?;
-    Some(match steps.iter().rfind(|step| step.phase != Phase::Teardown) {
-        Some(last) => format!("At step {} ({}): {why}", last.step, last.action),
-        None => format!("Before its first step: {why}"),
-    })
+    Some(
+        match steps.iter().rfind(|step| step.phase != Phase::Teardown) {
+            Some(last) => format!("At step {} ({}): {why}", last.step, last.action),
+            None => format!("Before its first step: {why}"),
+        },
+    )
 }
 
 fn suggestions(Report { task, steps, .. }: &Report) -> Vec<String> {
@@ -155,8 +256,16 @@ fn suggestions(Report { task, steps, .. }: &Report) -> Vec<String> {
         }
         _ => "Choose a device that can do it, by its labels.",
     });
-    let idle = steps.iter().filter(|step| step.verdict == Some(Verdict::NoEffect)).map(|step| step.step.to_string());
+    let idle = steps
+        .iter()
+        .filter(|step| step.verdict == Some(Verdict::NoEffect))
+        .map(|step| step.step.to_string());
     let idle = Some(idle.take(10).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
-    let for_idle = idle.map(|list| format!("Check the steps that had no effect on the screen: {list}."));
-    for_error.map(str::to_owned).into_iter().chain(for_idle).collect()
+    let for_idle =
+        idle.map(|list| format!("Check the steps that had no effect on the screen: {list}."));
+    for_error
+        .map(str::to_owned)
+        .into_iter()
+        .chain(for_idle)
+        .collect()
 }

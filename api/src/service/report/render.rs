@@ -15,14 +15,20 @@ type Item<'a> = (String, Option<&'a str>);
 
 pub fn markdown(report: &Report) -> String {
     let escaped = |text: &str| {
-        let each = |c: char| ["\\`*_[]<>&#|!~".contains(c).then_some('\\'), Some(if c.is_control() { ' ' } else { c })];
+        let each = |c: char| {
+            [
+                "\\`*_[]<>&#|!~".contains(c).then_some('\\'),
+                Some(if c.is_control() { ' ' } else { c }),
+            ]
+        };
         text.chars().flat_map(each).flatten().collect::<String>()
     };
     let mut page = format!("# {}\n", escaped(&title(report)));
     for (heading, items) in outline(report) {
         page += &format!("\n## {heading}\n\n");
         for (line, picture) in items {
-            let picture = picture.map(|name| format!("\n\n  ![screen](<artifacts/{}>)\n", escaped(name)));
+            let picture =
+                picture.map(|name| format!("\n\n  ![screen](<artifacts/{}>)\n", escaped(name)));
             page += &format!("- {}{}\n", escaped(&line), picture.unwrap_or_default());
         }
     }
@@ -30,7 +36,9 @@ pub fn markdown(report: &Report) -> String {
 }
 
 pub fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }
 
 /// One file that loads nothing.
@@ -48,9 +56,17 @@ pub fn html(report: &Report, pictures: &HashMap<String, Bytes>) -> String {
         page += &format!("<h2>{heading}</h2><ul>\n");
         for (line, picture) in items {
             let picture = picture.and_then(|name| pictures.get(name));
-            let picture = picture
-                .map(|jpeg| format!("<img alt=screen src=\"data:image/jpeg;base64,{}\">", STANDARD.encode(jpeg)));
-            page += &format!("<li>{}{}</li>\n", escaped(&line), picture.unwrap_or_default());
+            let picture = picture.map(|jpeg| {
+                format!(
+                    "<img alt=screen src=\"data:image/jpeg;base64,{}\">",
+                    STANDARD.encode(jpeg)
+                )
+            });
+            page += &format!(
+                "<li>{}{}</li>\n",
+                escaped(&line),
+                picture.unwrap_or_default()
+            );
         }
         page += "</ul>\n";
     }
@@ -58,27 +74,58 @@ pub fn html(report: &Report, pictures: &HashMap<String, Bytes>) -> String {
 }
 
 fn title(Report { task, .. }: &Report) -> String {
-    format!("{}: {}", task.request.name.clone().unwrap_or_else(|| format!("Task {}", task.id)), wire_name(&task.status))
+    format!(
+        "{}: {}",
+        task.request
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("Task {}", task.id)),
+        wire_name(&task.status)
+    )
 }
 
 fn outline(report: &Report) -> Vec<(&'static str, Vec<Item<'_>>)> {
     fn plain<'a>(lines: impl IntoIterator<Item = impl ToString>) -> Vec<Item<'a>> {
-        lines.into_iter().map(|line| (line.to_string(), None)).collect()
+        lines
+            .into_iter()
+            .map(|line| (line.to_string(), None))
+            .collect()
     }
-    let (task, goals) = (&report.task, |subgoals: &[Subgoal]| plain(subgoals.iter().map(|subgoal| &subgoal.goal)));
-    let output = task.output.iter().map(|(key, value)| format!("{key}: {value}"));
-    let device = task.device.as_ref().map(|device| format!("It ran on {device}."));
+    let (task, goals) = (&report.task, |subgoals: &[Subgoal]| {
+        plain(subgoals.iter().map(|subgoal| &subgoal.goal))
+    });
+    let output = task
+        .output
+        .iter()
+        .map(|(key, value)| format!("{key}: {value}"));
+    let device = task
+        .device
+        .as_ref()
+        .map(|device| format!("It ran on {device}."));
     // A screen is shown once for as long as it stays the same.
     let mut shown = None;
     let steps = report.steps.iter().map(|step| {
         let picture = step.screenshot.as_deref();
-        (line(step), picture.filter(|_| std::mem::replace(&mut shown, picture) != picture))
+        (
+            line(step),
+            picture.filter(|_| std::mem::replace(&mut shown, picture) != picture),
+        )
     });
     let sections = [
         ("Goal", plain(&task.request.goal)),
-        ("Outcome", plain(task.summary.iter().chain(&report.stopped).chain(&device))),
+        (
+            "Outcome",
+            plain(task.summary.iter().chain(&report.stopped).chain(&device)),
+        ),
         ("Suggestions", plain(&report.suggestions)),
-        ("Final screen", report.final_screenshot.iter().map(|name| (name.clone(), Some(name.as_str()))).collect()),
+        (
+            "Final screen",
+            report
+                .final_screenshot
+                .iter()
+                .map(|name| (name.clone(), Some(name.as_str())))
+                .collect(),
+        ),
         ("Facts", plain(report.facts.iter().cloned().chain(output))),
         ("Done", goals(&report.done)),
         ("Remaining", goals(&report.remaining)),
@@ -86,14 +133,29 @@ fn outline(report: &Report) -> Vec<(&'static str, Vec<Item<'_>>)> {
         ("Questions", plain(&report.questions)),
         ("Steps", steps.collect()),
     ];
-    sections.into_iter().filter(|(_, items)| !items.is_empty()).collect()
+    sections
+        .into_iter()
+        .filter(|(_, items)| !items.is_empty())
+        .collect()
 }
 
 fn line(step: &ReportStep) -> String {
     let purpose = (!step.action.starts_with(&step.purpose)).then(|| step.purpose.clone());
-    let outcome =
-        step.error.as_ref().map(|error| format!("failed: {}", error.message)).or(step.verdict.as_ref().map(wire_name));
-    let parts: Vec<String> =
-        [step.action.clone()].into_iter().chain(purpose).chain(outcome).chain(step.notes.clone()).collect();
-    format!("Step {} ({}): {}", step.step, wire_name(&step.phase), parts.join("; "))
+    let outcome = step
+        .error
+        .as_ref()
+        .map(|error| format!("failed: {}", error.message))
+        .or(step.verdict.as_ref().map(wire_name));
+    let parts: Vec<String> = [step.action.clone()]
+        .into_iter()
+        .chain(purpose)
+        .chain(outcome)
+        .chain(step.notes.clone())
+        .collect();
+    format!(
+        "Step {} ({}): {}",
+        step.step,
+        wire_name(&step.phase),
+        parts.join("; ")
+    )
 }

@@ -7,7 +7,9 @@ use chrono_tz::Tz;
 use croner::Cron;
 use serde_json::json;
 use sqlx::{Acquire, PgConnection, types::Json};
-use tapfleet_protocol::{BatchRequest, Firing, Invalid, Page, PageQuery, Role, Schedule, ScheduleRequest, check_name};
+use tapfleet_protocol::{
+    BatchRequest, Firing, Invalid, Page, PageQuery, Role, Schedule, ScheduleRequest, check_name,
+};
 use uuid::Uuid;
 
 use super::{audit, batches, callers::Caller, paging::Limit, queue_limit::QUEUE_FULL};
@@ -25,8 +27,9 @@ struct Times {
 
 impl Times {
     fn of(cron: &str, zone: Option<&str>) -> std::result::Result<Self, Invalid> {
-        let cron =
-            cron.parse().map_err(|why| Invalid::new("cron", format!("must be like \"30 2 * * MON-FRI\": {why}")))?;
+        let cron = cron.parse().map_err(|why| {
+            Invalid::new("cron", format!("must be like \"30 2 * * MON-FRI\": {why}"))
+        })?;
         let zone = zone
             .unwrap_or("UTC")
             .parse()
@@ -35,22 +38,44 @@ impl Times {
     }
 
     fn after(&self, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
-        Some(self.cron.find_next_occurrence(&time.with_timezone(&self.zone), false).ok()?.to_utc())
+        Some(
+            self.cron
+                .find_next_occurrence(&time.with_timezone(&self.zone), false)
+                .ok()?
+                .to_utc(),
+        )
     }
 
     fn latest_by(&self, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
-        Some(self.cron.find_previous_occurrence(&time.with_timezone(&self.zone), true).ok()?.to_utc())
+        Some(
+            self.cron
+                .find_previous_occurrence(&time.with_timezone(&self.zone), true)
+                .ok()?
+                .to_utc(),
+        )
     }
 }
 
 /// A firing that is due just now is kept. So is the author, if no more than `paused` changes.
-pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleRequest) -> Result<Schedule> {
+pub async fn put(
+    api: &Api,
+    caller: &Caller,
+    name: &str,
+    request: ScheduleRequest,
+) -> Result<Schedule> {
     check_name(name).map_err(|fault| fault.under("name"))?;
     let checked = super::checks::batch(api, caller, request.batch.clone().into()).await;
     let _share = api.capacity.batches.take(caller.token_id, 1).await?;
-    let (times, mut tx) = (Times::of(&request.cron, request.time_zone.as_deref())?, api.db.begin().await?);
-    let now = sqlx::query_scalar!(r#"select now() as "now!""#).fetch_one(&mut *tx).await?;
-    let next_at = times.after(now).ok_or_else(|| Invalid::new("cron", "names no time that is still to come"))?;
+    let (times, mut tx) = (
+        Times::of(&request.cron, request.time_zone.as_deref())?,
+        api.db.begin().await?,
+    );
+    let now = sqlx::query_scalar!(r#"select now() as "now!""#)
+        .fetch_one(&mut *tx)
+        .await?;
+    let next_at = times
+        .after(now)
+        .ok_or_else(|| Invalid::new("cron", "names no time that is still to come"))?;
     let stored = sqlx::query_scalar!(
         r#"with old as (select request - 'paused' = $3::jsonb - 'paused' as is_same from schedules where name = $1)
            insert into schedules as s (name, token_id, request, next_at) values ($1, $2, $3, $4)
@@ -67,17 +92,26 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleReques
         caller.role == Role::Admin,
         caller.name
     );
-    let is_same = stored.fetch_optional(&mut *tx).await?.ok_or_else(not_yours)?;
+    let is_same = stored
+        .fetch_optional(&mut *tx)
+        .await?
+        .ok_or_else(not_yours)?;
     // Nothing stands in the way of a pause.
     if !(is_same && request.paused) {
         checked.map_err(|error| error.under("batch"))?;
         if owner::of(&mut tx, name).await?.is_err() {
-            sqlx::query!("update schedules set successor = $2 where name = $1", name, caller.name)
-                .execute(&mut *tx)
-                .await?;
+            sqlx::query!(
+                "update schedules set successor = $2 where name = $1",
+                name,
+                caller.name
+            )
+            .execute(&mut *tx)
+            .await?;
         }
         let owner = owner::of(&mut tx, name).await?.map_err(Error::forbidden)?;
-        rehearse(api, &mut tx, &owner, &request.batch).await.map_err(|error| error.under("batch"))?;
+        rehearse(api, &mut tx, &owner, &request.batch)
+            .await
+            .map_err(|error| error.under("batch"))?;
     }
     audit::record(
         &mut tx,
@@ -93,13 +127,31 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, request: ScheduleReques
 
 /// Makes the batch and takes it back, so that what every firing would be refused for is refused now.
 /// How many devices are online and how full the queue is will be different then.
-async fn rehearse(api: &Api, tx: &mut PgConnection, owner: &Caller, batch: &BatchRequest) -> Result<()> {
-    let rows = batch.rows.as_ref().map(|rows| rows.iter().take(1).cloned().collect());
-    let batch = BatchRequest { tasks: batch.tasks.clone(), rows, ..BatchRequest::default() };
+async fn rehearse(
+    api: &Api,
+    tx: &mut PgConnection,
+    owner: &Caller,
+    batch: &BatchRequest,
+) -> Result<()> {
+    let rows = batch
+        .rows
+        .as_ref()
+        .map(|rows| rows.iter().take(1).cloned().collect());
+    let batch = BatchRequest {
+        tasks: batch.tasks.clone(),
+        rows,
+        ..BatchRequest::default()
+    };
     let mut rehearsal = tx.begin().await?;
     let made = batches::create::create(api, &mut rehearsal, owner, &batch).await;
     rehearsal.rollback().await?;
-    made.map(drop).or_else(|error| if error.code() == QUEUE_FULL { Ok(()) } else { Err(error) })
+    made.map(drop).or_else(|error| {
+        if error.code() == QUEUE_FULL {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// Refuses to let a `secret` or an `app` go that a schedule names.
@@ -112,20 +164,36 @@ pub async fn check_unused(tx: &mut PgConnection, kind: &str, name: &str) -> Resu
         kind,
         json!({"name": name})
     );
-    let Some(user) = user.fetch_optional(tx).await? else { return Ok(()) };
+    let Some(user) = user.fetch_optional(tx).await? else {
+        return Ok(());
+    };
     let remedy = "change or delete that first, or store another under this name";
-    Err(Error::conflict("in_use", format!("the {kind} {name} is used by the schedule {user}: {remedy}")))
+    Err(Error::conflict(
+        "in_use",
+        format!("the {kind} {name} is used by the schedule {user}: {remedy}"),
+    ))
 }
 
 pub async fn get(api: &Api, name: &str) -> Result<Schedule> {
-    read(api, name, true, None, 1).await?.pop().ok_or_else(|| missing(name))
+    read(api, name, true, None, 1)
+        .await?
+        .pop()
+        .ok_or_else(|| missing(name))
 }
 
 pub async fn list(api: &Api, caller: &Caller, query: PageQuery) -> Result<Page<Schedule>> {
     let limit = Limit::new(query.limit);
-    Ok(limit.page(read(api, &query.cursor.unwrap_or_default(), false, Some(caller), limit.rows()).await?, |schedule| {
-        schedule.name.clone()
-    }))
+    Ok(limit.page(
+        read(
+            api,
+            &query.cursor.unwrap_or_default(),
+            false,
+            Some(caller),
+            limit.rows(),
+        )
+        .await?,
+        |schedule| schedule.name.clone(),
+    ))
 }
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
@@ -135,7 +203,12 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
            returning coalesce(successor, (select name from tokens where id = s.token_id)) as "owner!""#,
         name
     );
-    if owner.fetch_optional(&mut *tx).await?.ok_or_else(|| missing(name))? != caller.name && caller.role != Role::Admin
+    if owner
+        .fetch_optional(&mut *tx)
+        .await?
+        .ok_or_else(|| missing(name))?
+        != caller.name
+        && caller.role != Role::Admin
     {
         return Err(not_yours());
     }
@@ -151,7 +224,9 @@ pub async fn fire_due(api: &Api) -> Result<()> {
             r#"select name, request as "request: Json<ScheduleRequest>", next_at as "next_at!", now() as "now!"
                from schedules where next_at <= now() order by next_at limit 1 for no key update skip locked"#
         );
-        let Some(due) = due.fetch_optional(&mut *tx).await? else { return Ok(()) };
+        let Some(due) = due.fetch_optional(&mut *tx).await? else {
+            return Ok(());
+        };
         let times = Times::of(&due.request.cron, due.request.time_zone.as_deref()).ok();
         let due_at = times
             .as_ref()
@@ -159,11 +234,18 @@ pub async fn fire_due(api: &Api) -> Result<()> {
             .map_or(due.next_at, |latest| latest.max(due.next_at));
         let fired = match due.now - due_at {
             late if late > TimeDelta::seconds(due.request.grace_s.unwrap_or(3_600).into()) => {
-                Err(format!("the API was down until {} s later, which is past its grace_s", late.num_seconds()))
+                Err(format!(
+                    "the API was down until {} s later, which is past its grace_s",
+                    late.num_seconds()
+                ))
             }
             _ => fire(api, &mut tx, &due.name, &due.request, due_at).await?,
         };
-        let firing = Firing { due_at, batch_id: fired.clone().ok(), skipped: fired.err() };
+        let firing = Firing {
+            due_at,
+            batch_id: fired.clone().ok(),
+            skipped: fired.err(),
+        };
         let next_at = times.and_then(|times| times.after(due.now));
         sqlx::query!(
             "update schedules set next_at = $2, last_firing = $3 where name = $1",
@@ -193,9 +275,15 @@ async fn fire(
         Ok(owner) => owner,
         Err(why) => return Ok(Err(why)),
     };
-    let running =
-        sqlx::query_scalar!("select id from batches where schedule = $1 and finished_at is null limit 1", name);
-    if let Some(running) = running.fetch_optional(&mut *tx).await?.filter(|_| !request.allow_overlap) {
+    let running = sqlx::query_scalar!(
+        "select id from batches where schedule = $1 and finished_at is null limit 1",
+        name
+    );
+    if let Some(running) = running
+        .fetch_optional(&mut *tx)
+        .await?
+        .filter(|_| !request.allow_overlap)
+    {
         return Ok(Err(format!("batch {running} was still running")));
     }
     let mut attempt = tx.begin().await?;
@@ -216,11 +304,20 @@ async fn fire(
     match made.await {
         Ok(id) => Ok(attempt.commit().await.map(|()| Ok(id))?),
         Err(error) if error.code() == "unavailable" => Err(error),
-        Err(refusal) => Ok(attempt.rollback().await.map(|()| Err(refusal.to_string()))?),
+        Err(refusal) => Ok(attempt
+            .rollback()
+            .await
+            .map(|()| Err(refusal.to_string()))?),
     }
 }
 
-async fn read(api: &Api, name: &str, is_exact: bool, caller: Option<&Caller>, most: i64) -> Result<Vec<Schedule>> {
+async fn read(
+    api: &Api,
+    name: &str,
+    is_exact: bool,
+    caller: Option<&Caller>,
+    most: i64,
+) -> Result<Vec<Schedule>> {
     let rows = sqlx::query!(
         r#"select s.name, coalesce(s.successor, k.name) as "owner!", request->>'cron' as "cron!",
                coalesce(request->>'time_zone', 'UTC') as "time_zone!", next_at, request ? 'paused' as "paused!",
@@ -238,7 +335,11 @@ async fn read(api: &Api, name: &str, is_exact: bool, caller: Option<&Caller>, mo
     );
     let (mut db, mut schedules) = (api.db.acquire().await?, Vec::new());
     for row in rows.fetch_all(&mut *db).await? {
-        let stopped = if row.has_lost_author { owner::of(&mut db, &row.name).await?.err() } else { None };
+        let stopped = if row.has_lost_author {
+            owner::of(&mut db, &row.name).await?.err()
+        } else {
+            None
+        };
         schedules.push(Schedule {
             name: row.name,
             owner: row.owner,
@@ -268,14 +369,27 @@ mod tests {
 
     fn firings(cron: &str, from: &str, count: usize) -> Vec<String> {
         let times = Times::of(cron, Some("Europe/Berlin")).unwrap();
-        let all = std::iter::successors(times.after(from.parse().unwrap()), |last| times.after(*last));
-        all.take(count).map(|time| time.format("%d %H:%M:%S%.f").to_string()).collect()
+        let all = std::iter::successors(times.after(from.parse().unwrap()), |last| {
+            times.after(*last)
+        });
+        all.take(count)
+            .map(|time| time.format("%d %H:%M:%S%.f").to_string())
+            .collect()
     }
 
     #[test]
     fn a_time_of_day_fires_once_on_the_days_when_clocks_change_and_an_interval_keeps_its_pace() {
-        assert_eq!(firings("30 2 * * *", "2027-03-27T12:00:00.25Z", 2), ["28 01:00:00", "29 00:30:00"]);
-        assert_eq!(firings("30 2 * * *", "2027-10-30T12:00:00Z", 2), ["31 00:30:00", "01 01:30:00"]);
-        assert_eq!(firings("30 * * * *", "2027-10-31T00:00:00Z", 3), ["31 00:30:00", "31 01:30:00", "31 02:30:00"]);
+        assert_eq!(
+            firings("30 2 * * *", "2027-03-27T12:00:00.25Z", 2),
+            ["28 01:00:00", "29 00:30:00"]
+        );
+        assert_eq!(
+            firings("30 2 * * *", "2027-10-30T12:00:00Z", 2),
+            ["31 00:30:00", "01 01:30:00"]
+        );
+        assert_eq!(
+            firings("30 * * * *", "2027-10-31T00:00:00Z", 3),
+            ["31 00:30:00", "31 01:30:00", "31 02:30:00"]
+        );
     }
 }

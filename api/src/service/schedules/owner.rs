@@ -12,14 +12,20 @@ use crate::{
 };
 
 /// The inner error says why the schedule has nobody to fire as.
-pub async fn of(db: &mut PgConnection, schedule: &str) -> Result<std::result::Result<Caller, String>> {
+pub async fn of(
+    db: &mut PgConnection,
+    schedule: &str,
+) -> Result<std::result::Result<Caller, String>> {
     let row = sqlx::query!(
         r#"select coalesce(s.successor, author.name) as "name!", author.may_answer, author.labels as "labels: Json<Labels>",
                (select id from tokens where name = coalesce(s.successor, author.name) and revoked_at is null) as live
            from schedules s join tokens author on author.id = s.token_id where s.name = $1"#,
         schedule
     );
-    let row = row.fetch_optional(&mut *db).await?.ok_or_else(|| super::missing(schedule))?;
+    let row = row
+        .fetch_optional(&mut *db)
+        .await?
+        .ok_or_else(|| super::missing(schedule))?;
     let live = match row.live {
         Some(id) => callers::with_id(db, id).await?,
         None => None,
@@ -28,13 +34,19 @@ pub async fn of(db: &mut PgConnection, schedule: &str) -> Result<std::result::Re
         let remedy = "make an operator's token of that name, or have an admin resume the schedule";
         Ok(Err(format!("its token {} {why}: {remedy}", row.name)))
     };
-    let Some(mut owner) = live else { return stopped("has expired or is revoked") };
+    let Some(mut owner) = live else {
+        return stopped("has expired or is revoked");
+    };
     if !owner.role.includes(Role::Operator) {
         return stopped("is no operator any more");
     }
     owner.may_answer &= row.may_answer;
     for (key, value) in &row.labels.0 {
-        if owner.labels.insert(key.clone(), value.clone()).is_some_and(|own| own != *value) {
+        if owner
+            .labels
+            .insert(key.clone(), value.clone())
+            .is_some_and(|own| own != *value)
+        {
             return stopped(&format!("no longer reaches the devices with {key}={value}"));
         }
     }
@@ -45,7 +57,9 @@ pub async fn of(db: &mut PgConnection, schedule: &str) -> Result<std::result::Re
 pub fn within_reach(owner: &Caller, mut batch: BatchRequest) -> BatchRequest {
     for task in batch.tasks.iter_mut().filter(|task| task.device.is_none()) {
         for (key, value) in &owner.labels {
-            task.labels.entry(key.clone()).or_insert_with(|| value.clone());
+            task.labels
+                .entry(key.clone())
+                .or_insert_with(|| value.clone());
         }
     }
     batch

@@ -18,7 +18,9 @@ pub async fn parse(api: &Api, caller: &Caller, TaskFile { text }: TaskFile) -> R
     let limits = api.limits;
     let parse = move || tapfleet_task_file::parse(text.trim_start_matches('\u{feff}'), &limits);
     let located = |Fault { line, message }| Invalid::new("text", format!("line {line}: {message}"));
-    api.capacity.compute(caller.token_id, move || Ok(parse().map_err(located)?)).await
+    api.capacity
+        .compute(caller.token_id, move || Ok(parse().map_err(located)?))
+        .await
 }
 
 pub async fn of_recording(api: &Api, id: Uuid) -> Result<String> {
@@ -26,9 +28,22 @@ pub async fn of_recording(api: &Api, id: Uuid) -> Result<String> {
         r#"select goal, platform, course as "course: Json<Course>", frame as "frame: Json<TaskRequest>" from recordings where id = $1"#,
         id
     );
-    let row = row.fetch_optional(&api.db).await?.ok_or_else(|| recordings::missing(id))?;
-    let (name, labels) = (Some(row.goal.chars().take(200).collect()), [("platform".to_owned(), row.platform)].into());
-    Ok(write::course(row.course.0, TaskRequest { name, labels, ..row.frame.0 }))
+    let row = row
+        .fetch_optional(&api.db)
+        .await?
+        .ok_or_else(|| recordings::missing(id))?;
+    let (name, labels) = (
+        Some(row.goal.chars().take(200).collect()),
+        [("platform".to_owned(), row.platform)].into(),
+    );
+    Ok(write::course(
+        row.course.0,
+        TaskRequest {
+            name,
+            labels,
+            ..row.frame.0
+        },
+    ))
 }
 
 pub async fn of_task(api: &Api, id: Uuid) -> Result<String> {
@@ -38,18 +53,41 @@ pub async fn of_task(api: &Api, id: Uuid) -> Result<String> {
            from tasks t where id = $1"#,
         id
     );
-    let row = row.fetch_optional(&api.db).await?.ok_or_else(|| Error::not_found(format!("task {id}")))?;
-    let (Json(request), labels) =
-        (row.request, row.platform.into_iter().map(|it| ("platform".to_owned(), it)).collect());
+    let row = row
+        .fetch_optional(&api.db)
+        .await?
+        .ok_or_else(|| Error::not_found(format!("task {id}")))?;
+    let (Json(request), labels) = (
+        row.request,
+        row.platform
+            .into_iter()
+            .map(|it| ("platform".to_owned(), it))
+            .collect(),
+    );
     let (display, variables) = (request.display, request.variables.clone());
     let frame = if request.manual {
-        TaskRequest { labels, display, variables, ..recordings::frame(request) }
+        TaskRequest {
+            labels,
+            display,
+            variables,
+            ..recordings::frame(request)
+        }
     } else {
-        TaskRequest { labels, display, secrets: request.secrets, ..TaskRequest::default() }
+        TaskRequest {
+            labels,
+            display,
+            secrets: request.secrets,
+            ..TaskRequest::default()
+        }
     };
     // A course that needs a model may lack steps, and it has none of an earlier attempt.
-    let is_whole = |course: &Course| course.needs_model.is_none() || (course.has_every_step && row.attempt <= 1);
-    if let Some(Json(course)) = row.course.filter(|course| !course.steps.is_empty() && is_whole(course)) {
+    let is_whole = |course: &Course| {
+        course.needs_model.is_none() || (course.has_every_step && row.attempt <= 1)
+    };
+    if let Some(Json(course)) = row
+        .course
+        .filter(|course| !course.steps.is_empty() && is_whole(course))
+    {
         return Ok(write::course(course, frame));
     }
     let (steps, doubts) = sent::script(&sent_actions(api, id).await?);
@@ -57,7 +95,13 @@ pub async fn of_task(api: &Api, id: Uuid) -> Result<String> {
         let detail = "no action of a caller that a script could repeat has succeeded on this task: send one first";
         return Err(Error::conflict("nothing_to_export", detail));
     }
-    Ok(write::file(TaskRequest { steps: Some(steps), ..frame }, &doubts))
+    Ok(write::file(
+        TaskRequest {
+            steps: Some(steps),
+            ..frame
+        },
+        &doubts,
+    ))
 }
 
 async fn sent_actions(api: &Api, task: Uuid) -> Result<Vec<(Step, Option<Gesture>)>> {
@@ -67,5 +111,8 @@ async fn sent_actions(api: &Api, task: Uuid) -> Result<Vec<(Step, Option<Gesture
            where e.task_id = $1 and body->>'type' = 'step.intent' and not result ? 'error' order by seq"#,
         task
     );
-    Ok(sent.map(|row| (row.step.0, row.gesture.map(|gesture| gesture.0))).fetch_all(&api.db).await?)
+    Ok(sent
+        .map(|row| (row.step.0, row.gesture.map(|gesture| gesture.0)))
+        .fetch_all(&api.db)
+        .await?)
 }

@@ -15,7 +15,9 @@ use super::{SECRET_PREFIX, open_url};
 use crate::{Api, error::Result, promptly, vault::Place};
 
 /// The pause after each failed attempt. They come to about 3 days.
-const PAUSES_S: [u32; 10] = [5, 30, 300, 1_800, 7_200, 18_000, 36_000, 50_400, 72_000, 86_400];
+const PAUSES_S: [u32; 10] = [
+    5, 30, 300, 1_800, 7_200, 18_000, 36_000, 50_400, 72_000, 86_400,
+];
 const TIMEOUT: Duration = Duration::from_secs(15);
 const AT_ONCE: i64 = 8;
 const INTERVAL: Duration = Duration::from_millis(500);
@@ -100,21 +102,40 @@ async fn deliver(api: &Api, webhook: &str, parcel: &Parcel) -> Result<()> {
 }
 
 async fn post(api: &Api, webhook: &str, parcel: &Parcel) -> std::result::Result<u16, String> {
-    let secret = api.vault.open(Place::Webhook(webhook), &parcel.sealed_secret);
+    let secret = api
+        .vault
+        .open(Place::Webhook(webhook), &parcel.sealed_secret);
     let key = secret.and_then(|secret| STANDARD.decode(secret.0.strip_prefix(SECRET_PREFIX)?).ok());
-    let url = parcel.url.clone().or_else(|| open_url(api, webhook, parcel.sealed_url.as_deref()));
-    let (key, url) =
-        key.zip(url).ok_or("its secret cannot be read: give the API the TAPFLEET_SECRET_KEY that it was made under")?;
-    let (id, timestamp, body) = (parcel.id, Utc::now().timestamp(), json!(parcel.entry).to_string());
-    let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), format!("{id}.{timestamp}.{body}").as_bytes());
+    let url = parcel
+        .url
+        .clone()
+        .or_else(|| open_url(api, webhook, parcel.sealed_url.as_deref()));
+    let (key, url) = key.zip(url).ok_or(
+        "its secret cannot be read: give the API the TAPFLEET_SECRET_KEY that it was made under",
+    )?;
+    let (id, timestamp, body) = (
+        parcel.id,
+        Utc::now().timestamp(),
+        json!(parcel.entry).to_string(),
+    );
+    let signature = hmac::sign(
+        &hmac::Key::new(hmac::HMAC_SHA256, &key),
+        format!("{id}.{timestamp}.{body}").as_bytes(),
+    );
     let request = api
         .destinations
         .post(&url)?
         .header("content-type", "application/json")
         .header("webhook-id", id.to_string())
         .header("webhook-timestamp", timestamp)
-        .header("webhook-signature", format!("v1,{}", STANDARD.encode(signature)));
+        .header(
+            "webhook-signature",
+            format!("v1,{}", STANDARD.encode(signature)),
+        );
     let sent = request.body(body).timeout(TIMEOUT).send().await;
-    sent.map(|reply| reply.status().as_u16())
-        .map_err(|error| anyhow::Error::new(error.without_url()).root_cause().to_string())
+    sent.map(|reply| reply.status().as_u16()).map_err(|error| {
+        anyhow::Error::new(error.without_url())
+            .root_cause()
+            .to_string()
+    })
 }

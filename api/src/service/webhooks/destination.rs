@@ -36,7 +36,9 @@ struct Rule {
 
 impl Destinations {
     pub fn new(allowed: &[IpNet], authority: Option<&[u8]>) -> reqwest::Result<Self> {
-        let rule = Rule { allowed: allowed.into() };
+        let rule = Rule {
+            allowed: allowed.into(),
+        };
         let http = reqwest::Client::builder()
             .user_agent(concat!("tapfleet/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
@@ -44,12 +46,17 @@ impl Destinations {
             .no_proxy()
             .dns_resolver(rule.clone())
             .tls_certs_merge(Certificate::from_pem_bundle(authority.unwrap_or_default())?);
-        Ok(Self { rule, http: http.build()? })
+        Ok(Self {
+            rule,
+            http: http.build()?,
+        })
     }
 
     /// As far as the URL alone tells. An address in it never reaches the resolver.
     pub fn check(&self, url: &str) -> Result<Url, String> {
-        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = Url::parse(url)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("must be like https://hooks.example.com/tapfleet")?;
         match url.host() {
             Some(Host::Ipv4(address)) => self.rule.sift(vec![address.into()]).map(|_| url),
@@ -65,14 +72,18 @@ impl Destinations {
 
 impl Rule {
     fn sift(&self, answers: Vec<IpAddr>) -> Result<Vec<IpAddr>, String> {
-        let is_in =
-            |networks: &[IpNet], address: &IpAddr| networks.iter().any(|net| net.contains(&address.to_canonical()));
-        let (passed, refused): (Vec<_>, Vec<_>) =
-            answers.into_iter().partition(|address| !is_in(&PRIVATE, address) || is_in(&self.allowed, address));
+        let is_in = |networks: &[IpNet], address: &IpAddr| {
+            networks
+                .iter()
+                .any(|net| net.contains(&address.to_canonical()))
+        };
+        let (passed, refused): (Vec<_>, Vec<_>) = answers
+            .into_iter()
+            .partition(|address| !is_in(&PRIVATE, address) || is_in(&self.allowed, address));
         match refused.first().filter(|_| passed.is_empty()) {
-            Some(address) => {
-                Err(format!("leads to the private address {address}: allow it in the API's webhook_networks"))
-            }
+            Some(address) => Err(format!(
+                "leads to the private address {address}: allow it in the API's webhook_networks"
+            )),
             None => Ok(passed),
         }
     }
@@ -82,8 +93,15 @@ impl Resolve for Rule {
     fn resolve(&self, name: Name) -> Resolving {
         let rule = self.clone();
         Box::pin(async move {
-            let answers = tokio::net::lookup_host((name.as_str(), 0)).await?.map(|answer| answer.ip()).collect();
-            Ok(Box::new(rule.sift(answers)?.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
+            let answers = tokio::net::lookup_host((name.as_str(), 0))
+                .await?
+                .map(|answer| answer.ip())
+                .collect();
+            Ok(Box::new(
+                rule.sift(answers)?
+                    .into_iter()
+                    .map(|address| SocketAddr::new(address, 0)),
+            ) as Addrs)
         })
     }
 }
@@ -93,9 +111,23 @@ mod tests {
     use super::*;
 
     fn sifted(allowed: &[&str], answers: &str) -> Result<String, String> {
-        let rule = Rule { allowed: allowed.iter().map(|network| network.parse().unwrap()).collect() };
-        let passed = rule.sift(answers.split(' ').map(|answer| answer.parse().unwrap()).collect())?;
-        Ok(passed.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
+        let rule = Rule {
+            allowed: allowed
+                .iter()
+                .map(|network| network.parse().unwrap())
+                .collect(),
+        };
+        let passed = rule.sift(
+            answers
+                .split(' ')
+                .map(|answer| answer.parse().unwrap())
+                .collect(),
+        )?;
+        Ok(passed
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(" "))
     }
 
     #[test]
@@ -103,16 +135,28 @@ mod tests {
         assert_eq!(PRIVATE.len(), 21);
         let private = "0.0.0.0 10.1.2.3 100.64.0.1 127.0.0.1 169.254.1.1 172.31.0.1 192.168.1.1 224.0.0.1 255.255.255.255 \
                        :: ::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: fd00::1 fe80::1 ff02::1";
-        assert!(sifted(&[], private).unwrap_err().contains("webhook_networks"));
-        assert_eq!(sifted(&[], &format!("{private} 172.32.0.1 2600::1")).unwrap(), "172.32.0.1 2600::1");
+        assert!(
+            sifted(&[], private)
+                .unwrap_err()
+                .contains("webhook_networks")
+        );
+        assert_eq!(
+            sifted(&[], &format!("{private} 172.32.0.1 2600::1")).unwrap(),
+            "172.32.0.1 2600::1"
+        );
         assert_eq!(sifted(&["10.1.0.0/16"], private).unwrap(), "10.1.2.3");
     }
 
     #[test]
     fn an_address_in_the_url_is_held_to_the_rule_however_it_is_written() {
         let destinations = Destinations::new(&[], None).unwrap();
-        for url in ["http://127.1/", "http://2130706433/", "http://0x7f.0.0.1/", "http://[::ffff:7f00:1]/", "file:///a"]
-        {
+        for url in [
+            "http://127.1/",
+            "http://2130706433/",
+            "http://0x7f.0.0.1/",
+            "http://[::ffff:7f00:1]/",
+            "file:///a",
+        ] {
             assert!(destinations.check(url).is_err(), "{url}");
         }
         assert!(destinations.check("https://hooks.example.com/a").is_ok());

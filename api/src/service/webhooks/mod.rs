@@ -6,8 +6,8 @@ pub mod destination;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::{from_value, json};
 use tapfleet_protocol::{
-    Delivery, Invalid, NewWebhook, NumberedPageQuery, Page, PageQuery, Secret, Webhook, check_name, from_wire_name,
-    wire_name,
+    Delivery, Invalid, NewWebhook, NumberedPageQuery, Page, PageQuery, Secret, Webhook, check_name,
+    from_wire_name, wire_name,
 };
 
 use super::{audit, callers::Caller, paging::Limit};
@@ -19,27 +19,53 @@ use crate::{
 
 const SECRET_PREFIX: &str = "whsec_";
 
-pub async fn create(api: &Api, caller: &Caller, NewWebhook { name, url, events }: NewWebhook) -> Result<Webhook> {
+pub async fn create(
+    api: &Api,
+    caller: &Caller,
+    NewWebhook { name, url, events }: NewWebhook,
+) -> Result<Webhook> {
     check_name(&name).map_err(|fault| fault.under("name"))?;
     if events.is_empty() {
         return Err(Invalid::new("events", "must name at least one, such as task.failed").into());
     }
-    api.destinations.check(&url).map_err(|why| Invalid::new("url", why))?;
-    let secret = Secret(format!("{SECRET_PREFIX}{}", STANDARD.encode(rand::random::<[u8; 32]>())));
+    api.destinations
+        .check(&url)
+        .map_err(|why| Invalid::new("url", why))?;
+    let secret = Secret(format!(
+        "{SECRET_PREFIX}{}",
+        STANDARD.encode(rand::random::<[u8; 32]>())
+    ));
     let mut tx = api.db.begin().await?;
     let created = sqlx::query_scalar!(
         "insert into webhooks (name, sealed_url, events, sealed_secret) values ($1, $2, $3, $4)
          on conflict do nothing returning created_at",
         name,
-        api.vault.seal(Place::WebhookUrl(&name), &Secret(url.clone()))?,
+        api.vault
+            .seal(Place::WebhookUrl(&name), &Secret(url.clone()))?,
         &events.iter().map(wire_name).collect::<Vec<_>>(),
         api.vault.seal(Place::Webhook(&name), &secret)?
     );
-    let created_at = created.fetch_optional(&mut *tx).await?.ok_or_else(|| Error::name_taken(&name))?;
+    let created_at = created
+        .fetch_optional(&mut *tx)
+        .await?
+        .ok_or_else(|| Error::name_taken(&name))?;
     // A chat service's URL is a secret in itself, so the log does not get it.
-    audit::record(&mut tx, &caller.name, "webhook.created", &name, json!({"events": events})).await?;
+    audit::record(
+        &mut tx,
+        &caller.name,
+        "webhook.created",
+        &name,
+        json!({"events": events}),
+    )
+    .await?;
     tx.commit().await?;
-    Ok(Webhook { name, url, events, created_at, secret: Some(secret.0) })
+    Ok(Webhook {
+        name,
+        url,
+        events,
+        created_at,
+        secret: Some(secret.0),
+    })
 }
 
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Webhook>> {
@@ -51,15 +77,31 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<Webhook>> {
     );
     let webhooks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         let events = from_value(json!(row.events))?;
-        let url = row.url.or_else(|| open_url(api, &row.name, row.sealed_url.as_deref())).unwrap_or_default();
-        Ok(Webhook { name: row.name, url, events, created_at: row.created_at, secret: None })
+        let url = row
+            .url
+            .or_else(|| open_url(api, &row.name, row.sealed_url.as_deref()))
+            .unwrap_or_default();
+        Ok(Webhook {
+            name: row.name,
+            url,
+            events,
+            created_at: row.created_at,
+            secret: None,
+        })
     });
-    Ok(limit.page(webhooks.collect::<Result<_>>()?, |webhook| webhook.name.clone()))
+    Ok(limit.page(webhooks.collect::<Result<_>>()?, |webhook| {
+        webhook.name.clone()
+    }))
 }
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let mut tx = api.db.begin().await?;
-    if sqlx::query!("delete from webhooks where name = $1", name).execute(&mut *tx).await?.rows_affected() == 0 {
+    if sqlx::query!("delete from webhooks where name = $1", name)
+        .execute(&mut *tx)
+        .await?
+        .rows_affected()
+        == 0
+    {
         return Err(missing(name));
     }
     audit::record(&mut tx, &caller.name, "webhook.deleted", name, json!({})).await?;
@@ -68,8 +110,12 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
 
 /// The newest first.
 pub async fn deliveries(api: &Api, name: &str, query: NumberedPageQuery) -> Result<Page<Delivery>> {
-    let known = sqlx::query!("select from webhooks where name = $1", name).fetch_optional(&api.db).await?;
-    let limit = known.map(|_| Limit::new(query.limit)).ok_or_else(|| missing(name))?;
+    let known = sqlx::query!("select from webhooks where name = $1", name)
+        .fetch_optional(&api.db)
+        .await?;
+    let limit = known
+        .map(|_| Limit::new(query.limit))
+        .ok_or_else(|| missing(name))?;
     let rows = sqlx::query!(
         "select id, entry, status, attempts, next_at from deliveries where webhook = $1 and seq < $2 order by seq desc limit $3",
         name,
@@ -85,17 +131,27 @@ pub async fn deliveries(api: &Api, name: &str, query: NumberedPageQuery) -> Resu
             next_attempt_at: row.next_at,
         })
     });
-    Ok(limit.page(deliveries.collect::<Result<_>>()?, |delivery| delivery.entry.seq.to_string()))
+    Ok(limit.page(deliveries.collect::<Result<_>>()?, |delivery| {
+        delivery.entry.seq.to_string()
+    }))
 }
 
 /// Encrypts the URLs that an older version stored in the clear.
 pub async fn seal_plain_urls(api: &Api) -> Result<()> {
-    let plain = sqlx::query!(r#"select name, url as "url!", sealed_secret from webhooks where url is not null"#);
+    let plain = sqlx::query!(
+        r#"select name, url as "url!", sealed_secret from webhooks where url is not null"#
+    );
     let mut plain = plain.fetch_all(&api.db).await?;
     // A replica that was given the wrong key must not lock a URL away under it.
-    plain.retain(|row| api.vault.open(Place::Webhook(&row.name), &row.sealed_secret).is_some());
+    plain.retain(|row| {
+        api.vault
+            .open(Place::Webhook(&row.name), &row.sealed_secret)
+            .is_some()
+    });
     for row in &plain {
-        let sealed = api.vault.seal(Place::WebhookUrl(&row.name), &Secret(row.url.clone()))?;
+        let sealed = api
+            .vault
+            .seal(Place::WebhookUrl(&row.name), &Secret(row.url.clone()))?;
         sqlx::query!(
             "update webhooks set url = null, sealed_url = $3 where name = $1 and url = $2",
             row.name,
@@ -107,13 +163,17 @@ pub async fn seal_plain_urls(api: &Api) -> Result<()> {
     }
     if !plain.is_empty() {
         // The old rows would stay in the table's file, which is too small for autovacuum to visit.
-        sqlx::raw_sql("vacuum full webhooks").execute(&api.db).await?;
+        sqlx::raw_sql("vacuum full webhooks")
+            .execute(&api.db)
+            .await?;
     }
     Ok(())
 }
 
 fn open_url(api: &Api, name: &str, sealed: Option<&[u8]>) -> Option<String> {
-    api.vault.open(Place::WebhookUrl(name), sealed?).map(|Secret(url)| url)
+    api.vault
+        .open(Place::WebhookUrl(name), sealed?)
+        .map(|Secret(url)| url)
 }
 
 fn missing(name: &str) -> Error {

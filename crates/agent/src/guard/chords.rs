@@ -9,13 +9,21 @@ use tapfleet_protocol::{
 /// A further modifier makes none of them harmless.
 pub fn is_dangerous(chord: &Chord, platform: Platform, allowed: &[String]) -> bool {
     let dangerous: &[&[Key]] = match platform {
-        Platform::Macos => &[&[Meta, Character('q')], &[Meta, Character('w')], &[Meta, Alt, Escape]],
+        Platform::Macos => &[
+            &[Meta, Character('q')],
+            &[Meta, Character('w')],
+            &[Meta, Alt, Escape],
+        ],
         Platform::Windows => &[&[Alt, Function(4)], &[Control, Alt, Delete]],
         Platform::Linux => &[&[Control, Alt, Delete], &[Control, Alt, Backspace]],
         _ => &[],
     };
-    dangerous.iter().any(|keys| keys.iter().all(|key| chord.keys().contains(key)))
-        && !allowed.iter().any(|text| Chord::parse(std::slice::from_ref(text)).as_ref() == Ok(chord))
+    dangerous
+        .iter()
+        .any(|keys| keys.iter().all(|key| chord.keys().contains(key)))
+        && !allowed
+            .iter()
+            .any(|text| Chord::parse(std::slice::from_ref(text)).as_ref() == Ok(chord))
 }
 
 #[cfg(test)]
@@ -33,7 +41,11 @@ mod tests {
             ("Del+Control+Alt", Platform::Linux, true),
         ] {
             let chord = Chord::parse(&[text.to_owned()]).unwrap();
-            assert_eq!(is_dangerous(&chord, platform, &["W+meta".to_owned()]), expected, "{text}");
+            assert_eq!(
+                is_dangerous(&chord, platform, &["W+meta".to_owned()]),
+                expected,
+                "{text}"
+            );
         }
     }
 }

@@ -32,15 +32,30 @@ pub struct Proposal<'a> {
 }
 
 /// Why the action is to be held, unless the model is sure that it is harmless.
-pub async fn review(stage: &mut Stage<'_>, model: &Model, proposal: Proposal<'_>) -> Result<Option<String>, Fault> {
-    let Proposal { action, seen, point, needs_picture } = proposal;
-    let frame = seen.picture().filter(|_| needs_picture).map(|frame| marked(frame, point));
+pub async fn review(
+    stage: &mut Stage<'_>,
+    model: &Model,
+    proposal: Proposal<'_>,
+) -> Result<Option<String>, Fault> {
+    let Proposal {
+        action,
+        seen,
+        point,
+        needs_picture,
+    } = proposal;
+    let frame = seen
+        .picture()
+        .filter(|_| needs_picture)
+        .map(|frame| marked(frame, point));
     let picture = stage.picture_for(model, frame).await?;
     if picture.is_none() && needs_picture && seen.usable_tree().is_none() {
         return Ok(Some("no model can see this screen".to_owned()));
     }
 
-    let place = point.and(picture.as_ref()).map(|_| " It touches the middle of the red box.").unwrap_or_default();
+    let place = point
+        .and(picture.as_ref())
+        .map(|_| " It touches the middle of the red box.")
+        .unwrap_or_default();
     let verdicts = json!({"type": "string", "enum": ["harmless", "irreversible", "unsure"]});
     let fields = json!({"effect": {"type": "string"}, "verdict": verdicts});
     let asked = Prompt {
@@ -65,8 +80,15 @@ pub async fn review(stage: &mut Stage<'_>, model: &Model, proposal: Proposal<'_>
 }
 
 fn marked(frame: Arc<Frame>, point: Option<Point>) -> Arc<Frame> {
-    let Some(Point { x, y }) = point else { return frame };
+    let Some(Point { x, y }) = point else {
+        return frame;
+    };
     let half = frame.size().width.min(frame.size().height) / BOX;
-    let around = Rect { x: x - half as i32, y: y - half as i32, width: 2 * half, height: 2 * half };
+    let around = Rect {
+        x: x - half as i32,
+        y: y - half as i32,
+        width: 2 * half,
+        height: 2 * half,
+    };
     Arc::new(frame.outlined(around.intersection(frame.size().into()).unwrap_or(around)))
 }

@@ -45,21 +45,41 @@ impl Screen<'_> {
     pub fn risk(&self, action: &Action, stroke: Option<Stroke>) -> Risk {
         let is_vertical = |(from, to): Stroke| from.y.abs_diff(to.y) > from.x.abs_diff(to.x);
         match (action, stroke) {
-            (Action::UninstallApp { .. } | Action::ClearApp { .. } | Action::InstallApp { wipe: true, .. }, _) => {
-                Risk::Irreversible("the app's data is lost".to_owned())
+            (
+                Action::UninstallApp { .. }
+                | Action::ClearApp { .. }
+                | Action::InstallApp { wipe: true, .. },
+                _,
+            ) => Risk::Irreversible("the app's data is lost".to_owned()),
+            (Action::TerminateApp { force: true, .. }, _) => {
+                Risk::Irreversible("unsaved work is lost".to_owned())
             }
-            (Action::TerminateApp { force: true, .. }, _) => Risk::Irreversible("unsaved work is lost".to_owned()),
-            (Action::TerminateApp { .. }, _) => Risk::Unclear("unsaved work may be lost".to_owned()),
+            (Action::TerminateApp { .. }, _) => {
+                Risk::Unclear("unsaved work may be lost".to_owned())
+            }
             (Action::OpenUrl { .. }, _) => Risk::Unlisted,
-            (Action::Move { .. } | Action::Scroll { .. } | Action::ScrollTo { .. }, _) => Risk::None,
-            (Action::Tap { button: Button::Right, .. }, _) => Risk::None,
+            (Action::Move { .. } | Action::Scroll { .. } | Action::ScrollTo { .. }, _) => {
+                Risk::None
+            }
+            (
+                Action::Tap {
+                    button: Button::Right,
+                    ..
+                },
+                _,
+            ) => Risk::None,
             (Action::Swipe { .. }, Some(stroke)) if is_vertical(stroke) => Risk::None,
             // A row may be swiped away, or a file dropped on a bin.
             (Action::Swipe { .. }, Some((from, _))) => self.touching(from).max(Risk::Unlisted),
-            (Action::Drag { .. }, Some((from, to))) => self.touching(from).max(self.touching(to)).max(Risk::Unlisted),
+            (Action::Drag { .. }, Some((from, to))) => self
+                .touching(from)
+                .max(self.touching(to))
+                .max(Risk::Unlisted),
             (Action::InputText { .. } | Action::PressKey { .. }, _) => {
                 let touched = stroke.map(|(at, _)| at);
-                touched.map_or(Risk::None, |at| self.touching(at)).max(self.keying(action, touched))
+                touched
+                    .map_or(Risk::None, |at| self.touching(at))
+                    .max(self.keying(action, touched))
             }
             (_, Some((at, _))) => self.touching(at),
             (_, None) => Risk::None,
@@ -67,7 +87,9 @@ impl Screen<'_> {
     }
 
     fn touching(&self, point: Point) -> Risk {
-        let Some(tree) = self.tree else { return unreadable() };
+        let Some(tree) = self.tree else {
+            return unreadable();
+        };
         match pressed::under(tree, point) {
             Some(element) if element.editable => Risk::None,
             _ => self.pressing(tree, &pressed::at(tree, point)),
@@ -76,12 +98,21 @@ impl Screen<'_> {
 
     /// `parts` are those of one control.
     fn pressing(&self, tree: &Tree, parts: &[&Element]) -> Risk {
-        let named: Vec<(&Element, &str)> = parts.iter().filter_map(|part| Some((*part, label(part)?))).collect();
-        let has_words = named.iter().any(|(_, text)| text.contains(char::is_alphabetic));
+        let named: Vec<(&Element, &str)> = parts
+            .iter()
+            .filter_map(|part| Some((*part, label(part)?)))
+            .collect();
+        let has_words = named
+            .iter()
+            .any(|(_, text)| text.contains(char::is_alphabetic));
         if has_words && named.iter().all(|(_, text)| is_harmless(text)) {
             return Risk::None;
         }
-        if has_words && named.iter().all(|(_, text)| words::DECLINING.find(&Label::new(text)).is_some()) {
+        if has_words
+            && named
+                .iter()
+                .all(|(_, text)| words::DECLINING.find(&Label::new(text)).is_some())
+        {
             return Risk::Unlisted;
         }
         if let Some(risk) = self.by_irreversible_words(parts, has_words) {
@@ -89,7 +120,12 @@ impl Screen<'_> {
         }
 
         let saying = |list: &Words| {
-            named.iter().find_map(|(part, text)| Some(format!("{part} says {}", quoted(list.find(&command(text)?)?))))
+            named.iter().find_map(|(part, text)| {
+                Some(format!(
+                    "{part} says {}",
+                    quoted(list.find(&command(text)?)?)
+                ))
+            })
         };
         match parts {
             _ if is_choice(parts) => Risk::Unlisted,
@@ -97,13 +133,22 @@ impl Screen<'_> {
             // The last digit of a PIN may be what pays, and a cross may remove a row.
             [first, ..] if is_keypad_key(parts) => {
                 let has_price = captions(tree, first).any(|(_, text)| MONEY.is_match(text));
-                if has_price || named.iter().any(|(_, text)| *text == "×") { Risk::Unlisted } else { Risk::None }
+                if has_price || named.iter().any(|(_, text)| *text == "×") {
+                    Risk::Unlisted
+                } else {
+                    Risk::None
+                }
             }
             _ if has_words => saying(&words::DOUBTFUL).map_or(Risk::Unlisted, Risk::Unclear),
             [first, ..] if named.iter().any(|(_, text)| MONEY.is_match(text)) => {
                 Risk::Unclear(format!("{first} is a price"))
             }
-            _ if parts.iter().any(|part| id_words(&part.id).split(' ').any(is_harmless)) => Risk::Unlisted,
+            _ if parts
+                .iter()
+                .any(|part| id_words(&part.id).split(' ').any(is_harmless)) =>
+            {
+                Risk::Unlisted
+            }
             _ => Risk::Unclear("what it touches has no label".to_owned()),
         }
     }
@@ -114,10 +159,16 @@ impl Screen<'_> {
         let of_part = |part: &Element| {
             let saying = |text: &str, decides: bool| {
                 let why = format!("{part} says {}", quoted(self.irreversible_word(text)?));
-                Some(if decides && !is_choice(parts) { Risk::Irreversible(why) } else { Risk::Unclear(why) })
+                Some(if decides && !is_choice(parts) {
+                    Risk::Irreversible(why)
+                } else {
+                    Risk::Unclear(why)
+                })
             };
-            let own = label(part).and_then(|text| saying(text, is_button || command(text).is_some()));
-            own.max(saying(&part.description, false)).max(saying(&id_words(&part.id), !has_words))
+            let own =
+                label(part).and_then(|text| saying(text, is_button || command(text).is_some()));
+            own.max(saying(&part.description, false))
+                .max(saying(&id_words(&part.id), !has_words))
         };
         parts.iter().filter_map(|part| of_part(part)).max()
     }
@@ -125,23 +176,35 @@ impl Screen<'_> {
     /// "OK" does whatever the text beside it proposes.
     fn confirming(&self, tree: &Tree, button: &Element) -> Risk {
         let is_in_dialog = tree.ancestors(button).any(|outer| outer.role == "dialog")
-            || pressed::surroundings(tree, Some(button)).filter_map(label).count() <= MOST_LABELS_OF_A_DIALOG;
+            || pressed::surroundings(tree, Some(button))
+                .filter_map(label)
+                .count()
+                <= MOST_LABELS_OF_A_DIALOG;
         let of_caption = |(caption, text): (&Element, &str)| {
             let why = format!("it confirms {caption}");
             match self.irreversible_word(text) {
                 Some(_) if is_in_dialog => Risk::Irreversible(why),
                 Some(_) => Risk::Unclear(why),
-                None if MONEY.is_match(text) || (is_in_dialog && text.contains(['?', '？', '؟'])) => {
+                None if MONEY.is_match(text)
+                    || (is_in_dialog && text.contains(['?', '？', '؟'])) =>
+                {
                     Risk::Unclear(why)
                 }
                 None => Risk::Unlisted,
             }
         };
-        captions(tree, button).map(of_caption).max().unwrap_or(Risk::Unlisted)
+        captions(tree, button)
+            .map(of_caption)
+            .max()
+            .unwrap_or(Risk::Unlisted)
     }
 
     fn keying(&self, action: &Action, touched: Option<Point>) -> Risk {
-        let focus = self.tree.and_then(|tree| touched.and_then(|at| pressed::under(tree, at)).or(tree.focus()));
+        let focus = self.tree.and_then(|tree| {
+            touched
+                .and_then(|at| pressed::under(tree, at))
+                .or(tree.focus())
+        });
         let is_in_field = focus.is_some_and(|focus| focus.editable);
         if pressed::is_submitting(action, focus) {
             return self
@@ -149,13 +212,20 @@ impl Screen<'_> {
                 .filter(|tree| tree.unusable().is_none())
                 .map_or_else(unreadable, |it| self.entering(it, focus));
         }
-        let Action::PressKey { keys } = action else { return Risk::None };
-        let Ok(chord) = Chord::parse(keys) else { return Risk::None };
+        let Action::PressKey { keys } = action else {
+            return Risk::None;
+        };
+        let Ok(chord) = Chord::parse(keys) else {
+            return Risk::None;
+        };
         match chord.keys() {
             [.., Key::Delete] | [Key::Meta, Key::Backspace] if !is_in_field => {
                 Risk::Unclear("that key deletes what is selected".to_owned())
             }
-            [Key::Control | Key::Meta, Key::Character('a' | 'c' | 'f' | 'l' | 'v' | 'z')] => Risk::None,
+            [
+                Key::Control | Key::Meta,
+                Key::Character('a' | 'c' | 'f' | 'l' | 'v' | 'z'),
+            ] => Risk::None,
             [Key::Character(_)] | [Key::Shift, Key::Character(_)] if is_in_field => Risk::None,
             // Any other may be an application's shortcut.
             [.., Key::Character(_) | Key::Function(_)] => Risk::Unlisted,
@@ -171,26 +241,50 @@ impl Screen<'_> {
             return Risk::Unlisted;
         }
         let of_control = |control: &Element| {
-            let names = [control.text.as_str(), &control.description, &id_words(&control.id)].map(str::to_owned);
-            match names.iter().filter(|name| command(name).is_some()).find_map(|name| self.irreversible_word(name)) {
+            let names = [
+                control.text.as_str(),
+                &control.description,
+                &id_words(&control.id),
+            ]
+            .map(str::to_owned);
+            match names
+                .iter()
+                .filter(|name| command(name).is_some())
+                .find_map(|name| self.irreversible_word(name))
+            {
                 Some(word) => {
                     let why = format!("Enter may press {control}, which says {}", quoted(word));
                     // In a field of several lines, it may as well begin the next.
-                    let has_lines = focus.is_some_and(|field| field.bounds.height > control.bounds.height * 3 / 2);
-                    if has_lines { Risk::Unclear(why) } else { Risk::Irreversible(why) }
+                    let has_lines = focus
+                        .is_some_and(|field| field.bounds.height > control.bounds.height * 3 / 2);
+                    if has_lines {
+                        Risk::Unclear(why)
+                    } else {
+                        Risk::Irreversible(why)
+                    }
                 }
-                None if words::CONFIRMING.said_by(control).is_some() => self.confirming(tree, control),
+                None if words::CONFIRMING.said_by(control).is_some() => {
+                    self.confirming(tree, control)
+                }
                 None => Risk::Unlisted,
             }
         };
         let of_field = focus.filter(|field| words::MESSAGE.said_by(field).is_some());
-        let of_field = of_field.map(|field| Risk::Unclear(format!("Enter may send what {field} holds")));
-        pressed::form(tree, focus).into_iter().map(of_control).chain(of_field).max().unwrap_or(Risk::Unlisted)
+        let of_field =
+            of_field.map(|field| Risk::Unclear(format!("Enter may send what {field} holds")));
+        pressed::form(tree, focus)
+            .into_iter()
+            .map(of_control)
+            .chain(of_field)
+            .max()
+            .unwrap_or(Risk::Unlisted)
     }
 
     fn irreversible_word(&self, text: &str) -> Option<&str> {
         let label = Label::new(text);
-        self.more_words.find(&label).or_else(|| words::IRREVERSIBLE.find(&label.without(&words::LOOKALIKES)))
+        self.more_words
+            .find(&label)
+            .or_else(|| words::IRREVERSIBLE.find(&label.without(&words::LOOKALIKES)))
     }
 }
 
@@ -211,23 +305,35 @@ fn command(text: &str) -> Option<Label> {
 }
 
 /// The texts in a control's dialog or window that belong to no control.
-fn captions<'a>(tree: &'a Tree, control: &'a Element) -> impl Iterator<Item = (&'a Element, &'a str)> {
-    let is_caption =
-        |it: &&Element| !it.clickable && !it.editable && !tree.ancestors(it).any(|outer| outer.role == "button");
-    pressed::surroundings(tree, Some(control)).filter(is_caption).filter_map(|it| Some((it, label(it)?)))
+fn captions<'a>(
+    tree: &'a Tree,
+    control: &'a Element,
+) -> impl Iterator<Item = (&'a Element, &'a str)> {
+    let is_caption = |it: &&Element| {
+        !it.clickable && !it.editable && !tree.ancestors(it).any(|outer| outer.role == "button")
+    };
+    pressed::surroundings(tree, Some(control))
+        .filter(is_caption)
+        .filter_map(|it| Some((it, label(it)?)))
 }
 
 /// A switch, a box or a tab only chooses, whatever it is called. GTK marks some plain buttons as checkable.
 fn is_choice(parts: &[&Element]) -> bool {
-    parts.iter().any(|part| (part.checked.is_some() && part.role != "button") || part.role == "tab")
+    parts
+        .iter()
+        .any(|part| (part.checked.is_some() && part.role != "button") || part.role == "tab")
 }
 
 fn is_keypad_key(parts: &[&Element]) -> bool {
     let text: String = parts.iter().map(|part| part.text.trim()).collect();
-    !text.is_empty() && text.chars().all(|c| c.is_numeric() || " .,:+-−*×/÷=()%±√".contains(c))
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_numeric() || " .,:+-−*×/÷=()%±√".contains(c))
 }
 
 fn is_harmless(text: &str) -> bool {
     let label = Label::new(text);
-    words::HARMLESS.find(&label).is_some() || (label.word_count() <= 2 && words::SEARCH.find(&label).is_some())
+    words::HARMLESS.find(&label).is_some()
+        || (label.word_count() <= 2 && words::SEARCH.find(&label).is_some())
 }

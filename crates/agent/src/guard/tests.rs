@@ -49,22 +49,52 @@ fn column(elements: &str) -> Tree {
         let element = Element {
             role: role.to_owned(),
             text: text.to_owned(),
-            bounds: Rect { x: 0, y: row as i32 * 10, width: 100, height: 10 },
+            bounds: Rect {
+                x: 0,
+                y: row as i32 * 10,
+                width: 100,
+                height: 10,
+            },
             clickable: role != "text",
             editable: role == "textbox",
             focused: written.starts_with('*'),
             checked: (role == "switch").then_some(false),
             ..Element::default()
         };
-        Node { element, children: Vec::new() }
+        Node {
+            element,
+            children: Vec::new(),
+        }
     };
-    let children = elements.split('|').chain(["text:", "text:", "text:"]).enumerate().map(node).collect();
-    let size = Size { width: 100, height: 1_000 };
-    Tree::new(vec![Node { element: Element { bounds: size.into(), ..Element::default() }, children }], size)
+    let children = elements
+        .split('|')
+        .chain(["text:", "text:", "text:"])
+        .enumerate()
+        .map(node)
+        .collect();
+    let size = Size {
+        width: 100,
+        height: 1_000,
+    };
+    Tree::new(
+        vec![Node {
+            element: Element {
+                bounds: size.into(),
+                ..Element::default()
+            },
+            children,
+        }],
+        size,
+    )
 }
 
 fn risk(tree: Option<&Tree>, action: &Action, stroke: Option<(Point, Point)>) -> &'static str {
-    match (Screen { tree, more_words: &Words::new(["liquidate"]) }).risk(action, stroke) {
+    match (Screen {
+        tree,
+        more_words: &Words::new(["liquidate"]),
+    })
+    .risk(action, stroke)
+    {
         Risk::None => "none",
         Risk::Unlisted => "unlisted",
         Risk::Unclear(_) => "unclear",
@@ -73,13 +103,27 @@ fn risk(tree: Option<&Tree>, action: &Action, stroke: Option<(Point, Point)>) ->
 }
 
 fn tapping(tree: Option<&Tree>, point: Point) -> &'static str {
-    risk(tree, &Action::Tap { target: Target::default(), button: Button::Left }, Some((point, point)))
+    risk(
+        tree,
+        &Action::Tap {
+            target: Target::default(),
+            button: Button::Left,
+        },
+        Some((point, point)),
+    )
 }
 
 #[test]
 fn a_command_is_held_in_each_language() {
     for label in commands().chain(["Liquidate all"]) {
-        assert_eq!(tapping(Some(&column(&format!("group:{label}"))), Point { x: 5, y: 5 }), "held", "{label}");
+        assert_eq!(
+            tapping(
+                Some(&column(&format!("group:{label}"))),
+                Point { x: 5, y: 5 }
+            ),
+            "held",
+            "{label}"
+        );
     }
 }
 
@@ -106,47 +150,90 @@ fn a_tap_is_judged_by_its_label_and_by_what_it_confirms() {
         ("button:7", "none"),
         ("button:7|text:¥120", "unlisted"),
         ("switch:Send usage data", "unclear"),
-        ("group:We will send you a note when the thing that you asked for is back", "unclear"),
+        (
+            "group:We will send you a note when the thing that you asked for is back",
+            "unclear",
+        ),
         ("textbox:Send to", "none"),
     ] {
-        assert_eq!(tapping(Some(&column(elements)), Point { x: 5, y: 5 }), expected, "{elements}");
+        assert_eq!(
+            tapping(Some(&column(elements)), Point { x: 5, y: 5 }),
+            expected,
+            "{elements}"
+        );
     }
     assert_eq!(tapping(None, Point { x: 5, y: 5 }), "unclear");
 }
 
 #[test]
 fn keys_and_swipes_are_judged_by_what_they_may_press() {
-    let press = |keys: &str| Action::PressKey { keys: vec![keys.to_owned()] };
-    let typing = |text: &str| Action::InputText { text: text.to_owned(), target: None, clear: false };
+    let press = |keys: &str| Action::PressKey {
+        keys: vec![keys.to_owned()],
+    };
+    let typing = |text: &str| Action::InputText {
+        text: text.to_owned(),
+        target: None,
+        clear: false,
+    };
     for (action, elements, expected) in [
         (press("enter"), "*textbox:To|button:Senden", "held"),
         (typing("hi\n"), "*textbox:To|button:Send", "held"),
         (typing("hi"), "*textbox:To|button:Send", "none"),
-        (press("enter"), "*textbox:Search mail|button:Delete", "unlisted"),
-        (press("ctrl+enter"), "*textbox:Type a message|button:Attach", "unclear"),
+        (
+            press("enter"),
+            "*textbox:Search mail|button:Delete",
+            "unlisted",
+        ),
+        (
+            press("ctrl+enter"),
+            "*textbox:Type a message|button:Attach",
+            "unclear",
+        ),
         (press("space"), "*button:Delete|button:Back", "held"),
         (press("shift+delete"), "*group:report.pdf", "unclear"),
         (press("delete"), "*textbox:Name", "none"),
         (press("alt+s"), "*textbox:Name", "unlisted"),
         (press("ctrl+c"), "*group:report.pdf", "none"),
     ] {
-        assert_eq!(risk(Some(&column(elements)), &action, None), expected, "{action} on {elements}");
+        assert_eq!(
+            risk(Some(&column(elements)), &action, None),
+            expected,
+            "{action} on {elements}"
+        );
     }
-    assert_eq!([risk(None, &press("enter"), None), risk(None, &typing("hi"), None)], ["unclear", "none"]);
+    assert_eq!(
+        [
+            risk(None, &press("enter"), None),
+            risk(None, &typing("hi"), None)
+        ],
+        ["unclear", "none"]
+    );
 
-    let swipe = Action::Swipe { from: Target::default(), to: Target::default(), duration_ms: 500 };
-    let swiping =
-        |x, y| risk(Some(&column("group:Slide to pay")), &swipe, Some((Point { x: 5, y: 5 }, Point { x, y })));
+    let swipe = Action::Swipe {
+        from: Target::default(),
+        to: Target::default(),
+        duration_ms: 500,
+    };
+    let swiping = |x, y| {
+        risk(
+            Some(&column("group:Slide to pay")),
+            &swipe,
+            Some((Point { x: 5, y: 5 }, Point { x, y })),
+        )
+    };
     assert_eq!([swiping(95, 5), swiping(5, 500)], ["held", "none"]);
 }
 
 fn sample(name: &str) -> String {
-    let folder = std::env::var("TAPFLEET_SAMPLES").expect("TAPFLEET_SAMPLES names the samples' folder");
+    let folder =
+        std::env::var("TAPFLEET_SAMPLES").expect("TAPFLEET_SAMPLES names the samples' folder");
     std::fs::read_to_string(format!("{folder}/{name}")).unwrap()
 }
 
 fn parsed(xml: &str) -> Tree {
-    tapfleet_platforms::trees::parse(xml).unwrap().into_tree(|rect| rect)
+    tapfleet_platforms::trees::parse(xml)
+        .unwrap()
+        .into_tree(|rect| rect)
 }
 
 #[test]
@@ -154,14 +241,28 @@ fn parsed(xml: &str) -> Tree {
 fn of_all_controls_in_the_samples_only_the_one_that_sends_is_held() {
     let mut risks = Vec::new();
     for kind in ["uiautomator", "appium-android", "wda"] {
-        for file in std::fs::read_dir(format!("{}/{kind}", std::env::var("TAPFLEET_SAMPLES").unwrap())).unwrap() {
+        for file in std::fs::read_dir(format!(
+            "{}/{kind}",
+            std::env::var("TAPFLEET_SAMPLES").unwrap()
+        ))
+        .unwrap()
+        {
             let tree = parsed(&std::fs::read_to_string(file.unwrap().path()).unwrap());
             let controls = tree.visible().filter(|element| element.clickable);
-            risks.extend(controls.map(|it| (tapping(Some(&tree), it.bounds.center()), it.name().to_owned())));
+            risks.extend(controls.map(|it| {
+                (
+                    tapping(Some(&tree), it.bounds.center()),
+                    it.name().to_owned(),
+                )
+            }));
         }
     }
     let count = |wanted: &str| risks.iter().filter(|(risk, _)| *risk == wanted).count();
-    assert_eq!(["none", "unlisted", "unclear", "held"].map(count), [40, 117, 12, 1], "{risks:?}");
+    assert_eq!(
+        ["none", "unlisted", "unclear", "held"].map(count),
+        [40, 117, 12, 1],
+        "{risks:?}"
+    );
 }
 
 #[test]
@@ -178,8 +279,16 @@ fn a_command_is_held_on_real_buttons_of_the_samples() {
         let xml = sample(name);
         for command in commands() {
             let tree = parsed(&xml.replace(&format!("\"{label}\""), &format!("\"{command}\"")));
-            let button = tree.visible().filter(|element| element.name() == command).last().unwrap();
-            assert_eq!(tapping(Some(&tree), button.bounds.center()), "held", "{command} in {name}");
+            let button = tree
+                .visible()
+                .filter(|element| element.name() == command)
+                .last()
+                .unwrap();
+            assert_eq!(
+                tapping(Some(&tree), button.bounds.center()),
+                "held",
+                "{command} in {name}"
+            );
         }
     }
 }

@@ -15,13 +15,23 @@ pub fn has_new_sign(signs: &[Target], now: &Tree, earlier: &[&Tree]) -> bool {
     };
     let of_signs: HashSet<u32> = signs.iter().flat_map(|sign| matches(now, sign)).collect();
     let likeness = |other: &&&Tree| {
-        let theirs: HashSet<_> = other.visible().map(|it| (&it.role, &it.id, it.content())).collect();
-        let rest = now.visible().filter(|element| !of_signs.contains(&element.number));
-        rest.filter(|it| theirs.contains(&(&it.role, &it.id, it.content()))).count()
+        let theirs: HashSet<_> = other
+            .visible()
+            .map(|it| (&it.role, &it.id, it.content()))
+            .collect();
+        let rest = now
+            .visible()
+            .filter(|element| !of_signs.contains(&element.number));
+        rest.filter(|it| theirs.contains(&(&it.role, &it.id, it.content())))
+            .count()
     };
     // Of equals, the last.
-    let Some(before) = earlier.iter().max_by_key(likeness) else { return true };
-    signs.iter().any(|sign| matches(now, sign).len() > matches(before, sign).len())
+    let Some(before) = earlier.iter().max_by_key(likeness) else {
+        return true;
+    };
+    signs
+        .iter()
+        .any(|sign| matches(now, sign).len() > matches(before, sign).len())
 }
 
 #[cfg(test)]
@@ -33,25 +43,63 @@ mod tests {
 
     fn screen(labels: &str) -> Tree {
         let node = |(row, label): (usize, &str)| {
-            let bounds = Rect { x: 0, y: row as i32 * 10, width: 100, height: 10 };
-            Node { element: Element { text: label.to_owned(), bounds, ..Element::default() }, children: Vec::new() }
+            let bounds = Rect {
+                x: 0,
+                y: row as i32 * 10,
+                width: 100,
+                height: 10,
+            };
+            Node {
+                element: Element {
+                    text: label.to_owned(),
+                    bounds,
+                    ..Element::default()
+                },
+                children: Vec::new(),
+            }
         };
-        Tree::new(labels.split(' ').enumerate().map(node).collect(), Size { width: 100, height: 100 })
+        Tree::new(
+            labels.split(' ').enumerate().map(node).collect(),
+            Size {
+                width: 100,
+                height: 100,
+            },
+        )
     }
 
     #[test]
     fn a_sign_counts_only_if_this_run_made_it() {
         for (sign, screens, expected) in [
-            ("milk", &["Notes Add", "Form Save", "Notes Add milk"][..], true),
-            ("milk", &["Notes Add milk", "Form Save", "Notes Add milk milk"], true),
-            ("milk", &["Notes Add milk", "Form Save", "Notes Add milk"], false),
-            ("42", &["Clear Equals 42", "Clear Equals 6", "Clear Equals 42"], true),
+            (
+                "milk",
+                &["Notes Add", "Form Save", "Notes Add milk"][..],
+                true,
+            ),
+            (
+                "milk",
+                &["Notes Add milk", "Form Save", "Notes Add milk milk"],
+                true,
+            ),
+            (
+                "milk",
+                &["Notes Add milk", "Form Save", "Notes Add milk"],
+                false,
+            ),
+            (
+                "42",
+                &["Clear Equals 42", "Clear Equals 6", "Clear Equals 42"],
+                true,
+            ),
             ("42", &["Clear Equals 42", "Clear Equals 42"], false),
             ("Paid", &["Cart Pay", "Thanks Paid"], true),
         ] {
             let trees: Vec<Tree> = screens.iter().map(|labels| screen(labels)).collect();
             let (now, earlier) = trees.split_last().unwrap();
-            assert_eq!(has_new_sign(&[Target::text(sign)], now, &Vec::from_iter(earlier)), expected, "{screens:?}");
+            assert_eq!(
+                has_new_sign(&[Target::text(sign)], now, &Vec::from_iter(earlier)),
+                expected,
+                "{screens:?}"
+            );
         }
     }
 }

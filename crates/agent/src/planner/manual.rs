@@ -32,17 +32,39 @@ impl Planner for ManualPlanner {
 }
 
 pub fn from_caller(stage: &Stage<'_>, sent: &SentAction) -> Planned {
-    Planned { is_agents: sent.is_agents, ..filled_in(stage, sent) }
+    Planned {
+        is_agents: sent.is_agents,
+        ..filled_in(stage, sent)
+    }
 }
 
 /// An action that cannot be filled in is still a step, which fails and says why.
 fn filled_in(stage: &Stage<'_>, SentAction { id, step, .. }: &SentAction) -> Planned {
     let author = Author::Caller(*id);
     let expanded = || {
-        let observation = step.action.targets().find_map(|(_, target)| target.observation_id);
-        let numbered = observation.map(|id| stage.world.device.listed(id).ok_or_else(|| Fault::step(FORGOTTEN)));
-        let planned = Planned::on_screen(stage.placeholders.step(step, &stage.output)?, author, numbered.transpose()?);
-        Ok(Planned { typed: stage.placeholders.typed(step, &stage.output)?, ..planned })
+        let observation = step
+            .action
+            .targets()
+            .find_map(|(_, target)| target.observation_id);
+        let numbered = observation.map(|id| {
+            stage
+                .world
+                .device
+                .listed(id)
+                .ok_or_else(|| Fault::step(FORGOTTEN))
+        });
+        let planned = Planned::on_screen(
+            stage.placeholders.step(step, &stage.output)?,
+            author,
+            numbered.transpose()?,
+        );
+        Ok(Planned {
+            typed: stage.placeholders.typed(step, &stage.output)?,
+            ..planned
+        })
     };
-    expanded().unwrap_or_else(|flaw| Planned { flaw: Some(flaw), ..Planned::on_screen(step.clone(), author, None) })
+    expanded().unwrap_or_else(|flaw| Planned {
+        flaw: Some(flaw),
+        ..Planned::on_screen(step.clone(), author, None)
+    })
 }

@@ -84,11 +84,19 @@ impl Planned {
 
     /// A step for the screen that `numbered` is of.
     pub fn on_screen(step: Step, author: Author, numbered: Option<Arc<Tree>>) -> Self {
-        Self { numbered, author, ..Self::scripted(step, Duration::ZERO) }
+        Self {
+            numbered,
+            author,
+            ..Self::scripted(step, Duration::ZERO)
+        }
     }
 
     pub fn action_id(&self) -> Option<Uuid> {
-        if let Author::Caller(id) = self.author { Some(id) } else { None }
+        if let Author::Caller(id) = self.author {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     pub fn in_words(&self) -> String {
@@ -102,18 +110,27 @@ impl Planned {
 
     /// The target with the number that its element has in a newer tree. The screen may change while a model thinks.
     pub fn renumbered(&self, target: &Target, now: &Tree) -> Result<Target, Fault> {
-        let Some(number) = target.element else { return Ok(target.clone()) };
+        let Some(number) = target.element else {
+            return Ok(target.clone());
+        };
         let chosen = self.numbered.as_ref().and_then(|tree| tree.get(number));
-        let chosen = chosen.ok_or_else(|| Fault::step(format!("there is no element {number} in the list")))?;
+        let chosen = chosen
+            .ok_or_else(|| Fault::step(format!("there is no element {number} in the list")))?;
         let is_chosen = |element: &&Element| {
             // The recorder's tree is redacted.
-            let is_named = |as_seen: &Element| (&element.text, &element.id) == (&as_seen.text, &as_seen.id);
+            let is_named =
+                |as_seen: &Element| (&element.text, &element.id) == (&as_seen.text, &as_seen.id);
             (&element.role, element.bounds) == (&chosen.role, chosen.bounds)
                 && (is_named(chosen) || is_named(chosen.redacted()))
         };
-        let current =
-            now.visible().find(is_chosen).ok_or_else(|| Fault::step(format!("{chosen} has moved or gone")))?;
-        Ok(Target { element: Some(current.number), ..Target::default() })
+        let current = now
+            .visible()
+            .find(is_chosen)
+            .ok_or_else(|| Fault::step(format!("{chosen} has moved or gone")))?;
+        Ok(Target {
+            element: Some(current.number),
+            ..Target::default()
+        })
     }
 }
 
@@ -122,7 +139,10 @@ fn in_words(action: &Action, shown: Option<&Tree>) -> String {
     let mut action = action.clone();
     for (_, target) in action.targets_mut() {
         if let Some(element) = target.element.and_then(|number| shown?.get(number)) {
-            *target = Target { role: Some(element.role.clone()), ..Target::text(element.redacted().name()) };
+            *target = Target {
+                role: Some(element.role.clone()),
+                ..Target::text(element.redacted().name())
+            };
         }
     }
     action.to_string()

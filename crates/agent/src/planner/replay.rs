@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use tapfleet_protocol::{
-    Action, Check, ConfirmPlan, Course, Direction, ErrorCode, EventBody, QuestionKind, RecordedStep, Step, StepResult,
-    Target, Verdict,
+    Action, Check, ConfirmPlan, Course, Direction, ErrorCode, EventBody, QuestionKind,
+    RecordedStep, Step, StepResult, Target, Verdict,
 };
 use tapfleet_screen::{Purpose, Tree};
 use tokio::time::{Instant, sleep};
@@ -15,8 +15,7 @@ use crate::{ask::Wanted, fault::Fault, stage::Stage};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(1);
-const LEFT_OVER: &str =
-    "all that its check looks for was there before the last step, so an earlier run may have left it";
+const LEFT_OVER: &str = "all that its check looks for was there before the last step, so an earlier run may have left it";
 const INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct ReplayPlanner<'a> {
@@ -62,8 +61,14 @@ enum Fit {
 
 impl<'a> ReplayPlanner<'a> {
     pub fn new(course: &'a Course, model: Option<ModelPlanner<'a>>) -> Self {
-        let (has_scrolled, earlier, had_final_pictures, was_set, has_healed, has_passed_final_check) =
-            Default::default();
+        let (
+            has_scrolled,
+            earlier,
+            had_final_pictures,
+            was_set,
+            has_healed,
+            has_passed_final_check,
+        ) = Default::default();
         let (state, last_fit) = (State::Replaying, Fit::Ready);
         Self {
             course,
@@ -85,10 +90,23 @@ impl<'a> ReplayPlanner<'a> {
         if stage.policy.confirm_plan != Some(ConfirmPlan::Always) {
             return Ok(());
         }
-        let filled_in = |step: &Step| stage.placeholders.step(step, &stage.output).unwrap_or_else(|_| step.clone());
-        let steps: Vec<String> = self.course.steps.iter().map(|it| filled_in(&it.step).action.to_string()).collect();
+        let filled_in = |step: &Step| {
+            stage
+                .placeholders
+                .step(step, &stage.output)
+                .unwrap_or_else(|_| step.clone())
+        };
+        let steps: Vec<String> = self
+            .course
+            .steps
+            .iter()
+            .map(|it| filled_in(&it.step).action.to_string())
+            .collect();
         let question = format!("May the agent replay these steps? {}.", steps.join("; "));
-        stage.require(QuestionKind::Plan, &question, Wanted::Approval(None)).await.map(drop)
+        stage
+            .require(QuestionKind::Plan, &question, Wanted::Approval(None))
+            .await
+            .map(drop)
     }
 
     /// The next recorded step, or how the screen differs.
@@ -96,7 +114,11 @@ impl<'a> ReplayPlanner<'a> {
         loop {
             let recorded = self.course.steps.get(self.next);
             let waited = Duration::from_millis(self.check(self.next).waited_ms.into());
-            let patience = if recorded.is_some_and(|it| it.step.optional) { OPTIONAL_PATIENCE } else { PATIENCE };
+            let patience = if recorded.is_some_and(|it| it.step.optional) {
+                OPTIONAL_PATIENCE
+            } else {
+                PATIENCE
+            };
             let deadline = Instant::now() + patience + 2 * waited;
             let may_scroll = stage.is_touched()
                 && !self.has_scrolled
@@ -107,7 +129,9 @@ impl<'a> ReplayPlanner<'a> {
                     return Ok(Ok(answer));
                 }
                 match self.fit(stage, self.next).await? {
-                    Fit::Lacking(..) | Fit::Other(_) if Instant::now() < deadline => sleep(INTERVAL).await,
+                    Fit::Lacking(..) | Fit::Other(_) if Instant::now() < deadline => {
+                        sleep(INTERVAL).await
+                    }
                     fit => break fit,
                 }
                 stage.eyes.distrust();
@@ -124,8 +148,12 @@ impl<'a> ReplayPlanner<'a> {
                 // It may be below the edge of a screen that is smaller than the one it was learned on.
                 (Fit::Lacking(target, _), _) if may_scroll => {
                     (self.has_scrolled, self.state) = (true, State::Aside);
-                    let scroll =
-                        Action::ScrollTo { target: *target, direction: Direction::Down, amount: None, within: None };
+                    let scroll = Action::ScrollTo {
+                        target: *target,
+                        direction: Direction::Down,
+                        amount: None,
+                        within: None,
+                    };
                     return Ok(Ok(Planned::on_screen(scroll.into(), Author::Replay, None)));
                 }
                 (Fit::Lacking(_, why) | Fit::Other(why), _) => return Ok(Err(why)),
@@ -134,7 +162,10 @@ impl<'a> ReplayPlanner<'a> {
     }
 
     fn check(&self, index: usize) -> &'a Check {
-        self.course.steps.get(index).map_or(&self.course.end, |recorded| &recorded.before)
+        self.course
+            .steps
+            .get(index)
+            .map_or(&self.course.end, |recorded| &recorded.before)
     }
 
     async fn fit(&self, stage: &mut Stage<'_>, index: usize) -> Result<Fit, Fault> {
@@ -152,15 +183,24 @@ impl<'a> ReplayPlanner<'a> {
         if index >= self.course.steps.len() && !self.is_result_new(stage).await? {
             return Ok(Fit::Other(LEFT_OVER.to_owned()));
         }
-        let action = self.course.steps.get(index).map(|recorded| &recorded.step.action);
+        let action = self
+            .course
+            .steps
+            .get(index)
+            .map(|recorded| &recorded.step.action);
         for (_, target) in action
             .filter(|action| !matches!(action, Action::ScrollTo { .. }))
             .into_iter()
             .flat_map(Action::targets)
             .collect::<Vec<_>>()
         {
-            let (filled_in, Err(why)) = look_for(stage, target).await? else { continue };
-            let flipped = Target { checked: target.checked.map(|checked| !checked), ..target.clone() };
+            let (filled_in, Err(why)) = look_for(stage, target).await? else {
+                continue;
+            };
+            let flipped = Target {
+                checked: target.checked.map(|checked| !checked),
+                ..target.clone()
+            };
             if target.checked.is_some()
                 && matches!(action, Some(Action::Tap { .. }))
                 && look_for(stage, &flipped).await?.1.is_ok()
@@ -170,7 +210,13 @@ impl<'a> ReplayPlanner<'a> {
             return Ok(if target.is_visual() {
                 Fit::Other(why)
             } else {
-                Fit::Lacking(Box::new(Target { checked: None, ..filled_in }), why)
+                Fit::Lacking(
+                    Box::new(Target {
+                        checked: None,
+                        ..filled_in
+                    }),
+                    why,
+                )
             });
         }
         Ok(Fit::Ready)
@@ -182,16 +228,28 @@ impl<'a> ReplayPlanner<'a> {
         if self.was_set || shows.iter().any(Target::is_visual) {
             return Ok(self.was_set || !self.had_final_pictures);
         }
-        let filled_in = shows.iter().filter_map(|sign| stage.placeholders.target(sign, &stage.output).ok());
-        let read = stage.output.values().filter_map(|value| value.as_str()).map(Target::text);
+        let filled_in = shows
+            .iter()
+            .filter_map(|sign| stage.placeholders.target(sign, &stage.output).ok());
+        let read = stage
+            .output
+            .values()
+            .filter_map(|value| value.as_str())
+            .map(Target::text);
         let signs: Vec<Target> = filled_in.chain(read).collect();
         let earlier: Vec<&Tree> = self.earlier.iter().map(Arc::as_ref).collect();
-        Ok(stage.eyes.observe().await?.tree.is_ok_and(|now| freshness::has_new_sign(&signs, &now, &earlier)))
+        Ok(stage
+            .eyes
+            .observe()
+            .await?
+            .tree
+            .is_ok_and(|now| freshness::has_new_sign(&signs, &now, &earlier)))
     }
 
     /// Keeps what shows before input, for the final check to compare with.
     async fn note_screen(&mut self, stage: &mut Stage<'_>) -> Result<(), Fault> {
-        self.earlier.extend(stage.eyes.last_seen().and_then(|seen| seen.tree.ok()));
+        self.earlier
+            .extend(stage.eyes.last_seen().and_then(|seen| seen.tree.ok()));
         (self.was_set, self.had_final_pictures) = (false, true);
         for picture in self.course.end.shows.iter().filter(|sign| sign.is_visual()) {
             self.had_final_pictures &= look_for(stage, picture).await?.1.is_ok();
@@ -213,16 +271,31 @@ impl<'a> ReplayPlanner<'a> {
                 Err(why) => self.diverge(stage, why).await?,
             }
         }
-        let Some(model) = &mut self.model else { return Ok(None) };
+        let Some(model) = &mut self.model else {
+            return Ok(None);
+        };
         model.next(stage).await
     }
 
     fn planned(&mut self, stage: &Stage<'_>, recorded: &RecordedStep) -> Result<Planned, String> {
         let unfilled = |fault: Fault| fault.to_error().message;
-        let step = stage.placeholders.step(&recorded.step, &stage.output).map_err(unfilled)?;
-        let typed = stage.placeholders.typed(&recorded.step, &stage.output).map_err(unfilled)?;
-        let concern = recorded.concern.or(recorded.step.optional.then_some(QuestionKind::Popups));
-        Ok(Planned { typed, concern, patience: PATIENCE, ..Planned::on_screen(step, Author::Replay, None) })
+        let step = stage
+            .placeholders
+            .step(&recorded.step, &stage.output)
+            .map_err(unfilled)?;
+        let typed = stage
+            .placeholders
+            .typed(&recorded.step, &stage.output)
+            .map_err(unfilled)?;
+        let concern = recorded
+            .concern
+            .or(recorded.step.optional.then_some(QuestionKind::Popups));
+        Ok(Planned {
+            typed,
+            concern,
+            patience: PATIENCE,
+            ..Planned::on_screen(step, Author::Replay, None)
+        })
     }
 
     fn done(&mut self, stage: &Stage<'_>) -> Result<Planned, String> {
@@ -256,31 +329,55 @@ impl<'a> ReplayPlanner<'a> {
         let is_alike = self.course.steps.get(self.next).is_some_and(|recorded| {
             std::mem::discriminant(&recorded.step.action) == std::mem::discriminant(&models.action)
         });
-        let stood_in = is_alike && !only_led_there && is_ready(&self.fit(stage, self.next + 1).await?);
+        let stood_in =
+            is_alike && !only_led_there && is_ready(&self.fit(stage, self.next + 1).await?);
         self.next += usize::from(stood_in);
         Ok(stood_in || is_ready(&fit))
     }
 
     async fn diverge(&mut self, stage: &mut Stage<'_>, why: String) -> Result<(), Fault> {
-        let (recorded, expected) = (self.course.steps.get(self.next), self.check(self.next).screenshot.clone());
-        let step = recorded.and_then(|recorded| stage.placeholders.step(&recorded.step, &stage.output).ok());
-        let place = step
-            .as_ref()
-            .map_or("its final check".to_owned(), |step| format!("its step {} ({})", self.next + 1, step.action));
-        let screenshot = stage.store_screen(format!("diverged-{}.jpg", uuid::Uuid::now_v7())).await;
+        let (recorded, expected) = (
+            self.course.steps.get(self.next),
+            self.check(self.next).screenshot.clone(),
+        );
+        let step = recorded
+            .and_then(|recorded| stage.placeholders.step(&recorded.step, &stage.output).ok());
+        let place = step.as_ref().map_or("its final check".to_owned(), |step| {
+            format!("its step {} ({})", self.next + 1, step.action)
+        });
+        let screenshot = stage
+            .store_screen(format!("diverged-{}.jpg", uuid::Uuid::now_v7()))
+            .await;
         let reason = format!("the screen differs from the recording at {place}: {why}");
-        let screens = [("it is in the artifact", &screenshot), ("the recorded one is at", &expected)];
-        let screens: String =
-            screens.iter().filter_map(|(words, name)| Some(format!("; {words} {}", name.as_ref()?))).collect();
-        stage.record(EventBody::Diverged { reason: reason.clone(), screenshot, recorded_screenshot: expected }).await?;
-        let model = self.model.as_mut().ok_or_else(|| Fault::task(ErrorCode::Diverged, reason + &screens))?;
+        let screens = [
+            ("it is in the artifact", &screenshot),
+            ("the recorded one is at", &expected),
+        ];
+        let screens: String = screens
+            .iter()
+            .filter_map(|(words, name)| Some(format!("; {words} {}", name.as_ref()?)))
+            .collect();
+        stage
+            .record(EventBody::Diverged {
+                reason: reason.clone(),
+                screenshot,
+                recorded_screenshot: expected,
+            })
+            .await?;
+        let model = self
+            .model
+            .as_mut()
+            .ok_or_else(|| Fault::task(ErrorCode::Diverged, reason + &screens))?;
         model.take_over(step.map(|step| step.action.to_string()));
         (self.has_healed, self.state) = (true, State::Healing(None));
         Ok(())
     }
 }
 
-async fn look_for(stage: &mut Stage<'_>, template: &Target) -> Result<(Target, Result<(), String>), Fault> {
+async fn look_for(
+    stage: &mut Stage<'_>,
+    template: &Target,
+) -> Result<(Target, Result<(), String>), Fault> {
     let target = match stage.placeholders.target(template, &stage.output) {
         Ok(target) => target,
         Err(unfilled) => return Ok((template.clone(), Err(unfilled.to_error().message))),
@@ -298,10 +395,17 @@ async fn look_for(stage: &mut Stage<'_>, template: &Target) -> Result<(Target, R
 impl Planner for ReplayPlanner<'_> {
     async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
         let planned = self.choose(stage).await?;
-        self.model.iter_mut().zip(stage.eyes.last_seen()).for_each(|(model, seen)| model.see(&seen));
+        self.model
+            .iter_mut()
+            .zip(stage.eyes.last_seen())
+            .for_each(|(model, seen)| model.see(&seen));
         // An app that is in front already is as good as one that was launched.
-        let is_deed = |action: &Action| action.is_input() && !matches!(action, Action::LaunchApp { .. });
-        if planned.as_ref().is_some_and(|planned| is_deed(&planned.step.action)) {
+        let is_deed =
+            |action: &Action| action.is_input() && !matches!(action, Action::LaunchApp { .. });
+        if planned
+            .as_ref()
+            .is_some_and(|planned| is_deed(&planned.step.action))
+        {
             self.note_screen(stage).await?;
         }
         Ok(planned)
@@ -314,10 +418,14 @@ impl Planner for ReplayPlanner<'_> {
                     .then(|| Box::new(step.clone()));
                 return model.learn(step, result);
             }
-            (State::Replaying, _) => self.state = State::Took(result.error.as_ref().map(|error| error.message.clone())),
+            (State::Replaying, _) => {
+                self.state = State::Took(result.error.as_ref().map(|error| error.message.clone()))
+            }
             _ => {}
         }
-        self.model.iter_mut().for_each(|model| model.hear_of(step, result));
+        self.model
+            .iter_mut()
+            .for_each(|model| model.hear_of(step, result));
         Ok(())
     }
 }

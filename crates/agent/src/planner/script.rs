@@ -30,7 +30,15 @@ struct Block<'a> {
 
 impl<'a> ScriptPlanner<'a> {
     pub fn new(steps: &'a [Step]) -> Self {
-        Self { blocks: vec![Block { steps, remaining: [].iter(), rounds_left: 1, until: None, optional: false }] }
+        Self {
+            blocks: vec![Block {
+                steps,
+                remaining: [].iter(),
+                rounds_left: 1,
+                until: None,
+                optional: false,
+            }],
+        }
     }
 
     async fn advance(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
@@ -38,7 +46,11 @@ impl<'a> ScriptPlanner<'a> {
             match block.remaining.next() {
                 None if block.begin_round(stage).await? => {}
                 None => drop(self.blocks.pop()),
-                Some(Step { action: Action::Repeat { steps, until, max }, optional, .. }) => self.blocks.push(Block {
+                Some(Step {
+                    action: Action::Repeat { steps, until, max },
+                    optional,
+                    ..
+                }) => self.blocks.push(Block {
                     steps,
                     remaining: [].iter(),
                     rounds_left: max.unwrap_or(DEFAULT_ROUNDS),
@@ -48,9 +60,19 @@ impl<'a> ScriptPlanner<'a> {
                 Some(step) => match stage.placeholders.step(step, &stage.output) {
                     Err(_) if step.optional => {}
                     expanded => {
-                        let patience = if step.optional { OPTIONAL_PATIENCE } else { PATIENCE };
-                        let planned = Planned { is_agents: stage.is_agents, ..Planned::scripted(expanded?, patience) };
-                        return Ok(Some(Planned { typed: stage.placeholders.typed(step, &stage.output)?, ..planned }));
+                        let patience = if step.optional {
+                            OPTIONAL_PATIENCE
+                        } else {
+                            PATIENCE
+                        };
+                        let planned = Planned {
+                            is_agents: stage.is_agents,
+                            ..Planned::scripted(expanded?, patience)
+                        };
+                        return Ok(Some(Planned {
+                            typed: stage.placeholders.typed(step, &stage.output)?,
+                            ..planned
+                        }));
                     }
                 },
             }
@@ -60,7 +82,11 @@ impl<'a> ScriptPlanner<'a> {
 
     /// A failure ends the innermost optional `repeat` around it, or else the task.
     fn absorb(&mut self, error: TaskError) -> Result<(), Fault> {
-        let optional = self.blocks.iter().rposition(|block| block.optional).ok_or(Fault::Task(error))?;
+        let optional = self
+            .blocks
+            .iter()
+            .rposition(|block| block.optional)
+            .ok_or(Fault::Task(error))?;
         self.blocks.truncate(optional);
         Ok(())
     }
@@ -75,14 +101,20 @@ impl Block<'_> {
                 return Ok(false);
             }
             // Another round would repeat input whose effect is only late.
-            if stage.eyes.await_reaction(until.is_visual()).await? && stage.shows(&until, Purpose::Check).await? {
+            if stage.eyes.await_reaction(until.is_visual()).await?
+                && stage.shows(&until, Purpose::Check).await?
+            {
                 return Ok(false);
             }
             if self.rounds_left == 0 {
-                return Err(Fault::step(format!("repeat ran all its rounds, and {until} did not show")));
+                return Err(Fault::step(format!(
+                    "repeat ran all its rounds, and {until} did not show"
+                )));
             }
         }
-        let Some(left) = self.rounds_left.checked_sub(1) else { return Ok(false) };
+        let Some(left) = self.rounds_left.checked_sub(1) else {
+            return Ok(false);
+        };
         (self.rounds_left, self.remaining) = (left, self.steps.iter());
         // Rounds that take no step would otherwise never let a cancel or a timeout in.
         tokio::task::yield_now().await;
@@ -102,7 +134,12 @@ impl Planner for ScriptPlanner<'_> {
     }
 
     fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {
-        let Some(error) = result.error.as_ref().filter(|_| !step.optional) else { return Ok(()) };
-        self.absorb(TaskError::new(error.code, format!("step {} ({}): {}", result.step, step.action, error.message)))
+        let Some(error) = result.error.as_ref().filter(|_| !step.optional) else {
+            return Ok(());
+        };
+        self.absorb(TaskError::new(
+            error.code,
+            format!("step {} ({}): {}", result.step, step.action, error.message),
+        ))
     }
 }

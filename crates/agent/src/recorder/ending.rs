@@ -14,46 +14,89 @@ const MOST_PLAIN_SIGNS: usize = 2;
 pub type Look = (String, String, Option<bool>);
 
 pub fn look_of(element: &Element) -> Look {
-    (element.role.clone(), element.content().to_owned(), element.checked)
+    (
+        element.role.clone(),
+        element.content().to_owned(),
+        element.checked,
+    )
 }
 
 /// What no earlier screen of the run showed. What holds a variable or a state says most, and a number least.
 pub fn signs(naming: &Naming<'_>, earlier: &HashSet<Look>, outputs: &[&str]) -> Vec<Target> {
-    let is_new = |element: &&Element| !element.content().trim().is_empty() && !earlier.contains(&look_of(element));
+    let is_new = |element: &&Element| {
+        !element.content().trim().is_empty() && !earlier.contains(&look_of(element))
+    };
     // An output will be another next time, except for a variable's value in it.
     let sign = |element: &Element| {
         let sign = naming.sign(element);
-        if !outputs.iter().any(|output| element.content().contains(output)) {
+        if !outputs
+            .iter()
+            .any(|output| element.content().contains(output))
+        {
             return Some(sign);
         }
         let name = template::variables(sign.text.as_deref()?).pop_first()?;
-        Some(Target { text: Some(format!("{{{{{name}}}}}")), matching: Some(Match::Contains), ..sign })
+        Some(Target {
+            text: Some(format!("{{{{{name}}}}}")),
+            matching: Some(Match::Contains),
+            ..sign
+        })
     };
     let is_innermost = |element: &&Element| !has_echo(naming.tree, element);
-    let mut all: Vec<Target> = naming.tree.visible().filter(is_new).filter(is_innermost).filter_map(sign).collect();
+    let mut all: Vec<Target> = naming
+        .tree
+        .visible()
+        .filter(is_new)
+        .filter(is_innermost)
+        .filter_map(sign)
+        .collect();
     all.dedup();
     let text = |sign: &Target| sign.text.clone().unwrap_or_default();
-    let (telling, plain): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|sign| text(sign).contains("{{") || sign.checked.is_some());
-    let (numbers, words): (Vec<_>, Vec<_>) = plain.into_iter().partition(|sign| has_digit(&text(sign)));
-    let rest = if telling.is_empty() && words.is_empty() { numbers } else { words };
-    telling.into_iter().take(MOST_SIGNS).chain(rest.into_iter().take(MOST_PLAIN_SIGNS)).collect()
+    let (telling, plain): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .partition(|sign| text(sign).contains("{{") || sign.checked.is_some());
+    let (numbers, words): (Vec<_>, Vec<_>) =
+        plain.into_iter().partition(|sign| has_digit(&text(sign)));
+    let rest = if telling.is_empty() && words.is_empty() {
+        numbers
+    } else {
+        words
+    };
+    telling
+        .into_iter()
+        .take(MOST_SIGNS)
+        .chain(rest.into_iter().take(MOST_PLAIN_SIGNS))
+        .collect()
 }
 
 /// On a screen without elements: a picture of what the last input changed, which was not there before it.
 pub fn changed_patch(before: &Frame, after: &Frame) -> Option<Target> {
     let whole = Rect::from(after.size());
-    let area = after.difference(before, whole).filter(|area| area.area() * 4 < whole.area())?;
-    let around = Rect { x: area.x - 4, y: area.y - 4, width: area.width + 8, height: area.height + 8 };
-    let patch = Target { confidence: Some(0.99), ..patch_of(after, around.intersection(whole)?)? };
-    let template = tapfleet_screen::Template::from_base64(patch.image.as_deref()?, patch.confidence).ok()?;
+    let area = after
+        .difference(before, whole)
+        .filter(|area| area.area() * 4 < whole.area())?;
+    let around = Rect {
+        x: area.x - 4,
+        y: area.y - 4,
+        width: area.width + 8,
+        height: area.height + 8,
+    };
+    let patch = Target {
+        confidence: Some(0.99),
+        ..patch_of(after, around.intersection(whole)?)?
+    };
+    let template =
+        tapfleet_screen::Template::from_base64(patch.image.as_deref()?, patch.confidence).ok()?;
     template.find(before).area.is_none().then_some(patch)
 }
 
 pub fn showing<'a>(tree: &'a Tree, value: &str) -> Option<&'a Element> {
-    tree.visible().filter(|element| element.content().trim() == value.trim() && !element.password).last()
+    tree.visible()
+        .filter(|element| element.content().trim() == value.trim() && !element.password)
+        .last()
 }
 
 fn has_echo(tree: &Tree, outer: &Element) -> bool {
-    tree.visible().any(|inner| inner.parent == Some(outer.number) && inner.content() == outer.content())
+    tree.visible()
+        .any(|inner| inner.parent == Some(outer.number) && inner.content() == outer.content())
 }

@@ -8,8 +8,8 @@ use std::{collections::HashSet, sync::Arc};
 
 use serde_json::{Value, json};
 use tapfleet_protocol::{
-    Action, Check, Chord, Course, Element, Key, Output, Point, QuestionKind, RecordedStep, Step, StepResult, Target,
-    Variables, Verdict, quoted, template,
+    Action, Check, Chord, Course, Element, Key, Output, Point, QuestionKind, RecordedStep, Step,
+    StepResult, Target, Variables, Verdict, quoted, template,
 };
 use tapfleet_screen::{Effect, Frame, Observation, Purpose, Tree};
 
@@ -64,7 +64,9 @@ impl Recorder {
     pub fn new(task: uuid::Uuid, goal: Option<String>, given: Variables) -> Self {
         let (mut templates, (steps, earlier, before_last_input, waited_ms, needs_model)) =
             (Templates::default(), Default::default());
-        given.iter().for_each(|(name, value)| templates.set(name.clone(), value));
+        given
+            .iter()
+            .for_each(|(name, value)| templates.set(name.clone(), value));
         let artifacts = format!("/v1/tasks/{task}/artifacts");
         Self {
             artifacts,
@@ -83,10 +85,15 @@ impl Recorder {
     }
 
     pub fn note(&mut self, taken: &Taken<'_>) {
-        let (action, is_own) = (&taken.planned.step.action, taken.planned.author != Author::Replay);
-        let is_idle_tap = matches!(action, Action::Tap { .. }) && taken.result.verdict == Some(Verdict::NoEffect);
+        let (action, is_own) = (
+            &taken.planned.step.action,
+            taken.planned.author != Author::Replay,
+        );
+        let is_idle_tap =
+            matches!(action, Action::Tap { .. }) && taken.result.verdict == Some(Verdict::NoEffect);
         // Of the agent's own steps, only a scroll to see more leads anywhere.
-        let is_detour = taken.planned.author == Author::Rule && !matches!(action, Action::Scroll { within: None, .. });
+        let is_detour = taken.planned.author == Author::Rule
+            && !matches!(action, Action::Scroll { within: None, .. });
         self.look_for_late_effect(taken.before);
         if action.is_input() || matches!(action, Action::Read { .. } | Action::AskHuman { .. }) {
             self.idle_tap = None;
@@ -103,12 +110,26 @@ impl Recorder {
             }
         }
         if action.is_input() {
-            let looks = taken.before.tree.iter().flat_map(|tree| tree.visible().map(ending::look_of));
-            self.arrivals.push(looks.filter(|look| self.earlier.insert(look.clone())).collect());
+            let looks = taken
+                .before
+                .tree
+                .iter()
+                .flat_map(|tree| tree.visible().map(ending::look_of));
+            self.arrivals.push(
+                looks
+                    .filter(|look| self.earlier.insert(look.clone()))
+                    .collect(),
+            );
             self.before_last_input = taken.before.picture();
         }
-        for (key, value) in taken.result.output.iter().filter(|_| !matches!(action, Action::Done { .. })) {
-            self.templates.set(format!("output.{key}"), value.as_str().unwrap_or_default());
+        for (key, value) in taken
+            .result
+            .output
+            .iter()
+            .filter(|_| !matches!(action, Action::Done { .. }))
+        {
+            self.templates
+                .set(format!("output.{key}"), value.as_str().unwrap_or_default());
         }
     }
 
@@ -132,15 +153,28 @@ impl Recorder {
     }
 
     fn set_aside(&mut self, taken: &Taken<'_>) {
-        let (steps, waited_ms, written) = (self.steps.clone(), self.waited_ms, self.write_down(taken));
+        let (steps, waited_ms, written) =
+            (self.steps.clone(), self.waited_ms, self.write_down(taken));
         let with_tap = std::mem::replace(&mut self.steps, steps);
-        let pressed = taken.result.gesture.as_ref().and_then(|gesture| gesture.first_point());
+        let pressed = taken
+            .result
+            .gesture
+            .as_ref()
+            .and_then(|gesture| gesture.first_point());
         self.waited_ms = waited_ms;
-        self.idle_tap = Some(IdleTap { before: taken.before.clone(), pressed, with_tap: written.map(|()| with_tap) });
+        self.idle_tap = Some(IdleTap {
+            before: taken.before.clone(),
+            pressed,
+            with_tap: written.map(|()| with_tap),
+        });
     }
 
     fn look_for_late_effect(&mut self, now: &Observation) {
-        if self.idle_tap.as_ref().is_some_and(|tap| now.effect_since(&tap.before, tap.pressed) != Effect::None) {
+        if self
+            .idle_tap
+            .as_ref()
+            .is_some_and(|tap| now.effect_since(&tap.before, tap.pressed) != Effect::None)
+        {
             self.keep_idle_tap();
         }
     }
@@ -148,7 +182,8 @@ impl Recorder {
     fn is_on_control(&self, taken: &Taken<'_>) -> bool {
         let mut targets = taken.planned.step.action.targets();
         targets.all(|(field, target)| {
-            self.durable(field, target, false, false, taken).is_some_and(|it| it.image.is_none())
+            self.durable(field, target, false, false, taken)
+                .is_some_and(|it| it.image.is_none())
         })
     }
 
@@ -164,15 +199,32 @@ impl Recorder {
         let is_aimed = step.action.is_input() && !matches!(step.action, Action::ScrollTo { .. });
         let is_typed = matches!(step.action, Action::InputText { .. });
         for (field, target) in step.action.targets_mut() {
-            match (self.durable(field, target, false, is_typed, taken).filter(|_| is_aimed), touched(field, taken)) {
+            match (
+                self.durable(field, target, false, is_typed, taken)
+                    .filter(|_| is_aimed),
+                touched(field, taken),
+            ) {
                 (Some(named), _) => *target = named,
                 _ if target.element.is_none() => *target = self.templates.target(target.clone()),
-                (None, Some(Point { x, y })) => *target = Target { x: Some(x), y: Some(y), ..Target::default() },
+                (None, Some(Point { x, y })) => {
+                    *target = Target {
+                        x: Some(x),
+                        y: Some(y),
+                        ..Target::default()
+                    }
+                }
                 (None, None) => self.has_every_step = false,
             }
         }
         let before = self.recognition(taken.before, taken.result.screenshots.before.clone());
-        self.steps.push((taken.result.step, RecordedStep { step, before, concern: taken.concern }));
+        self.steps.push((
+            taken.result.step,
+            RecordedStep {
+                step,
+                before,
+                concern: taken.concern,
+            },
+        ));
     }
 
     pub fn needs_model(&mut self, why: impl Into<String>) {
@@ -189,7 +241,11 @@ impl Recorder {
     ) -> Course {
         self.look_for_late_effect(last);
         let read_before: Vec<String> = self.read_keys().collect();
-        let outputs: Vec<&str> = claimed.values().filter_map(Value::as_str).filter(|text| !text.is_empty()).collect();
+        let outputs: Vec<&str> = claimed
+            .values()
+            .filter_map(Value::as_str)
+            .filter(|text| !text.is_empty())
+            .collect();
         for (key, value) in claimed.iter().filter(|(key, _)| !read_before.contains(key)) {
             match self.reading(last, key, value, &screenshot) {
                 Ok(read) => self.steps.push((0, read)),
@@ -199,81 +255,136 @@ impl Recorder {
         let end = end.unwrap_or_else(|| self.final_check(last, &outputs, screenshot));
         let pinned = self.steering_values();
         if let Some(name) = pinned.keys().find(|name| !template::is_name(name)) {
-            self.needs_model(format!("its steps do not show what became of {{{{{name}}}}}"));
+            self.needs_model(format!(
+                "its steps do not show what became of {{{{{name}}}}}"
+            ));
         }
         let steps = self.steps.into_iter().map(|(_, step)| step).collect();
         let has_every_step = self.has_every_step && self.goal.is_none();
-        Course { steps, end, screen: last.frame.logical_size(), pinned, needs_model: self.needs_model, has_every_step }
+        Course {
+            steps,
+            end,
+            screen: last.frame.logical_size(),
+            pinned,
+            needs_model: self.needs_model,
+            has_every_step,
+        }
     }
 
     /// Those that no step holds, and those that cannot be told from another in the steps.
     fn steering_values(&self) -> Variables {
-        let written =
-            json!(self.steps.iter().map(|(_, recorded)| &recorded.step.action).collect::<Vec<_>>()).to_string();
+        let written = json!(
+            self.steps
+                .iter()
+                .map(|(_, recorded)| &recorded.step.action)
+                .collect::<Vec<_>>()
+        )
+        .to_string();
         let steers = |(name, value): &(String, String)| {
             !written.contains(&format!("{{{{{name}}}}}"))
-                || self.given.iter().any(|(other, same)| other != name && same.eq_ignore_ascii_case(value))
+                || self
+                    .given
+                    .iter()
+                    .any(|(other, same)| other != name && same.eq_ignore_ascii_case(value))
         };
         self.given.clone().into_iter().filter(steers).collect()
     }
 
     fn write_down(&mut self, taken: &Taken<'_>) -> Result<(), String> {
-        let mut step = Step { expected_outcome: None, optional: false, ..taken.planned.step.clone() };
+        let mut step = Step {
+            expected_outcome: None,
+            optional: false,
+            ..taken.planned.step.clone()
+        };
         match &mut step.action {
             Action::Wait { duration_ms } => self.waited_ms += *duration_ms,
             Action::WaitFor { .. } => self.waited_ms += taken.result.timings.total_ms,
             Action::Assert { .. } | Action::Remember { .. } | Action::Done { .. } => {}
-            Action::Read { all: true, .. } | Action::Read { append: true, .. } => return Err(VARYING_LIST.to_owned()),
+            Action::Read { all: true, .. } | Action::Read { append: true, .. } => {
+                return Err(VARYING_LIST.to_owned());
+            }
             Action::AskHuman { into: None, .. } if self.goal.is_some() => {
                 return Err("a person's answer steered the model".to_owned());
             }
             _ => {
                 self.make_durable(&mut step, taken)?;
                 let before = self.check_before(&step.action, taken);
-                self.push(taken.result.step, RecordedStep { step, before, concern: taken.concern });
+                self.push(
+                    taken.result.step,
+                    RecordedStep {
+                        step,
+                        before,
+                        concern: taken.concern,
+                    },
+                );
             }
         }
         Ok(())
     }
 
     fn make_durable(&self, step: &mut Step, taken: &Taken<'_>) -> Result<(), String> {
-        let (said, reads) = (step.action.to_string(), matches!(step.action, Action::Read { .. }));
+        let (said, reads) = (
+            step.action.to_string(),
+            matches!(step.action, Action::Read { .. }),
+        );
         step.optional = taken.planned.concern == Some(QuestionKind::Popups);
         // The model's words would go stale with the variables.
-        step.purpose = step.purpose.take().filter(|purpose| self.templates.label(purpose) == *purpose);
+        step.purpose = step
+            .purpose
+            .take()
+            .filter(|purpose| self.templates.label(purpose) == *purpose);
         if let Action::AskHuman { secret, .. } = &mut step.action {
             *secret |= taken.result.output.is_empty();
         }
         let is_typed = matches!(step.action, Action::InputText { .. });
         if let Some((_, text)) = step.action.template_mut() {
-            let password = taken.planned.typed.as_ref().filter(|_| taken.planned.hides_password);
-            let template = self.templates.typed(password.map_or(&*text, |password| &password.0));
+            let password = taken
+                .planned
+                .typed
+                .as_ref()
+                .filter(|_| taken.planned.hides_password);
+            let template = self
+                .templates
+                .typed(password.map_or(&*text, |password| &password.0));
             if password.is_some()
-                && template::expand(&template, |_| Ok(String::new())).is_ok_and(|it| !it.trim().is_empty())
+                && template::expand(&template, |_| Ok(String::new()))
+                    .is_ok_and(|it| !it.trim().is_empty())
             {
                 return Err("a password was typed, which must be given as a secret".to_owned());
             }
             if is_typed && self.is_copied(&template) {
-                return Err(format!("it typed {}, which it had seen on a screen without reading it", quoted(text)));
+                return Err(format!(
+                    "it typed {}, which it had seen on a screen without reading it",
+                    quoted(text)
+                ));
             }
             *text = template;
         }
         let scrolls_to = matches!(step.action, Action::ScrollTo { .. });
         for (field, target) in step.action.targets_mut() {
             let durable = match &target.text {
-                Some(text) if scrolls_to && field == "target" => {
-                    Some(Target { text: Some(self.templates.label(text)), ..target.clone() })
-                }
+                Some(text) if scrolls_to && field == "target" => Some(Target {
+                    text: Some(self.templates.label(text)),
+                    ..target.clone()
+                }),
                 None if scrolls_to && field == "target" => None,
                 _ => self.durable(field, target, reads, is_typed, taken),
             };
-            *target = durable
-                .ok_or_else(|| format!("nothing tells the target of the step \"{said}\" from its neighbours"))?;
+            *target = durable.ok_or_else(|| {
+                format!("nothing tells the target of the step \"{said}\" from its neighbours")
+            })?;
         }
         Ok(())
     }
 
-    fn durable(&self, field: &str, target: &Target, reads: bool, is_typed: bool, taken: &Taken<'_>) -> Option<Target> {
+    fn durable(
+        &self,
+        field: &str,
+        target: &Target,
+        reads: bool,
+        is_typed: bool,
+        taken: &Taken<'_>,
+    ) -> Option<Target> {
         let point = target.point().or(touched(field, taken));
         let in_tree = taken.before.tree.as_deref().ok().and_then(|tree| {
             let purpose = if reads {
@@ -285,33 +396,54 @@ impl Recorder {
             } else {
                 Purpose::Input
             };
-            let named = || tree.find(&taken.planned.renumbered(target, tree).ok()?, purpose).ok();
+            let named = || {
+                tree.find(&taken.planned.renumbered(target, tree).ok()?, purpose)
+                    .ok()
+            };
             let pointed = || {
                 tree.visible()
                     .filter(|it| {
                         is_small_control(it, &taken.before.frame)
-                            && point.is_some_and(|at| it.bounds.contains(at) && !tree.is_covered_at(it, at))
+                            && point.is_some_and(|at| {
+                                it.bounds.contains(at) && !tree.is_covered_at(it, at)
+                            })
                     })
                     .last()
             };
-            let element =
-                if target.is_visual() || target.point().is_some() { None } else { named() }.or_else(pointed)?;
-            let naming = Naming { tree, templates: &self.templates };
+            let element = if target.is_visual() || target.point().is_some() {
+                None
+            } else {
+                named()
+            }
+            .or_else(pointed)?;
+            let naming = Naming {
+                tree,
+                templates: &self.templates,
+            };
             if reads {
-                naming.source(element).filter(|_| !element.content().is_empty() || element.editable)
+                naming
+                    .source(element)
+                    .filter(|_| !element.content().is_empty() || element.editable)
             } else {
                 naming.control(element)
             }
         });
-        in_tree.or_else(|| naming::patch_around(&*taken.before.picture().filter(|_| !reads)?, point?))
+        in_tree
+            .or_else(|| naming::patch_around(&*taken.before.picture().filter(|_| !reads)?, point?))
     }
 
     /// Text that is not in the goal, and that a screen showed, is data: it will be another next time.
     fn is_copied(&self, template: &str) -> bool {
         let is_plain = !template.contains("{{") && template.chars().count() >= COPIED_CHARS;
         is_plain
-            && self.goal.as_ref().is_some_and(|goal| !goal.contains(template))
-            && self.earlier.iter().any(|(_, text, _)| text.contains(template))
+            && self
+                .goal
+                .as_ref()
+                .is_some_and(|goal| !goal.contains(template))
+            && self
+                .earlier
+                .iter()
+                .any(|(_, text, _)| text.contains(template))
     }
 
     fn check_before(&mut self, action: &Action, taken: &Taken<'_>) -> Check {
@@ -327,61 +459,108 @@ impl Recorder {
                 | Action::AskHuman { .. }
         ) || matches!(action, Action::PressKey { keys } if Chord::parse(keys).is_ok_and(|it| it.keys() == [Key::Home]));
         if is_anywhere {
-            return Check { shows: Vec::new(), lacks: Vec::new(), ..check };
+            return Check {
+                shows: Vec::new(),
+                lacks: Vec::new(),
+                ..check
+            };
         }
         // Keys go to the focus, so that must be there too.
         if action.targets().next().is_none()
             && !matches!(action, Action::Scroll { .. })
             && let Some(tree) = taken.before.usable_tree()
         {
-            check
-                .shows
-                .extend(tree.focus().and_then(|focus| Naming { tree, templates: &self.templates }.control(focus)));
+            check.shows.extend(tree.focus().and_then(|focus| {
+                Naming {
+                    tree,
+                    templates: &self.templates,
+                }
+                .control(focus)
+            }));
         }
         if check.shows.is_empty() && action.targets().next().is_none() {
-            self.needs_model(format!("nothing tells the screen before the step \"{action}\" from others"));
+            self.needs_model(format!(
+                "nothing tells the screen before the step \"{action}\" from others"
+            ));
         }
         check
     }
 
     fn recognition(&mut self, seen: &Observation, screenshot: Option<String>) -> Check {
-        let mut check =
-            Check { screenshot: screenshot.map(|name| format!("{}/{name}", self.artifacts)), ..Check::default() };
+        let mut check = Check {
+            screenshot: screenshot.map(|name| format!("{}/{name}", self.artifacts)),
+            ..Check::default()
+        };
         check.waited_ms = std::mem::take(&mut self.waited_ms);
         if let Some(tree) = seen.usable_tree() {
-            let naming = Naming { tree, templates: &self.templates };
-            check.shows.extend(naming.title().map(|title| naming.sign(title)));
-            let dialog = Target { role: Some("dialog".to_owned()), ..Target::default() };
-            check.lacks.extend(tree.find(&dialog, Purpose::Check).is_err().then_some(dialog));
+            let naming = Naming {
+                tree,
+                templates: &self.templates,
+            };
+            check
+                .shows
+                .extend(naming.title().map(|title| naming.sign(title)));
+            let dialog = Target {
+                role: Some("dialog".to_owned()),
+                ..Target::default()
+            };
+            check.lacks.extend(
+                tree.find(&dialog, Purpose::Check)
+                    .is_err()
+                    .then_some(dialog),
+            );
         }
         check
     }
 
     /// How far it is to a target depends on the screen, so scrolls before one become a scroll to it.
     fn push(&mut self, number: u32, recorded: RecordedStep) {
-        let sought =
-            recorded.step.action.targets().find(|(field, target)| *field == "target" && target.image.is_none());
+        let sought = recorded
+            .step
+            .action
+            .targets()
+            .find(|(field, target)| *field == "target" && target.image.is_none());
         if let Some((_, target)) = sought {
-            let is_scroll = |(_, earlier): &&(u32, RecordedStep)| matches!(earlier.step.action, Action::Scroll { .. });
+            let is_scroll = |(_, earlier): &&(u32, RecordedStep)| {
+                matches!(earlier.step.action, Action::Scroll { .. })
+            };
             let first = self.steps.len() - self.steps.iter().rev().take_while(is_scroll).count();
-            let ways: HashSet<String> =
-                self.steps[first..].iter().map(|(_, scroll)| scroll.step.action.to_string()).collect();
+            let ways: HashSet<String> = self.steps[first..]
+                .iter()
+                .map(|(_, scroll)| scroll.step.action.to_string())
+                .collect();
             if ways.len() == 1
-                && let Action::Scroll { direction, within, .. } = self.steps[first].1.step.action.clone()
+                && let Action::Scroll {
+                    direction, within, ..
+                } = self.steps[first].1.step.action.clone()
             {
                 self.steps.truncate(first + 1);
-                let target = Target { checked: None, ..target.clone() };
-                self.steps[first].1.step = Action::ScrollTo { target, direction, amount: None, within }.into();
+                let target = Target {
+                    checked: None,
+                    ..target.clone()
+                };
+                self.steps[first].1.step = Action::ScrollTo {
+                    target,
+                    direction,
+                    amount: None,
+                    within,
+                }
+                .into();
             }
         }
         self.steps.push((number, recorded));
     }
 
     fn read_keys(&self) -> impl Iterator<Item = String> {
-        self.steps.iter().filter_map(|(_, recorded)| match &recorded.step.action {
-            Action::Read { into, .. } | Action::AskHuman { into: Some(into), .. } => Some(into.clone()),
-            _ => None,
-        })
+        self.steps
+            .iter()
+            .filter_map(|(_, recorded)| match &recorded.step.action {
+                Action::Read { into, .. }
+                | Action::AskHuman {
+                    into: Some(into), ..
+                } => Some(into.clone()),
+                _ => None,
+            })
     }
 
     /// Output is never replayed, so what the model gave in its own words must stand on the last screen.
@@ -395,17 +574,44 @@ impl Recorder {
         if value.is_array() {
             return Err(VARYING_LIST.to_owned());
         }
-        let source =
-            last.tree.as_deref().ok().zip(value.as_str().filter(|text| !text.is_empty() && template::is_name(key)));
-        let source = source
-            .and_then(|(tree, text)| Naming { tree, templates: &self.templates }.source(ending::showing(tree, text)?));
-        let target = source
-            .ok_or_else(|| format!("its output {} is not the text of an element of the last screen", json!(key)))?;
-        let step = Action::Read { target, into: key.to_owned(), all: false, append: false }.into();
-        Ok(RecordedStep { step, before: self.recognition(last, screenshot.clone()), concern: None })
+        let source = last.tree.as_deref().ok().zip(
+            value
+                .as_str()
+                .filter(|text| !text.is_empty() && template::is_name(key)),
+        );
+        let source = source.and_then(|(tree, text)| {
+            Naming {
+                tree,
+                templates: &self.templates,
+            }
+            .source(ending::showing(tree, text)?)
+        });
+        let target = source.ok_or_else(|| {
+            format!(
+                "its output {} is not the text of an element of the last screen",
+                json!(key)
+            )
+        })?;
+        let step = Action::Read {
+            target,
+            into: key.to_owned(),
+            all: false,
+            append: false,
+        }
+        .into();
+        Ok(RecordedStep {
+            step,
+            before: self.recognition(last, screenshot.clone()),
+            concern: None,
+        })
     }
 
-    fn final_check(&mut self, last: &Observation, outputs: &[&str], screenshot: Option<String>) -> Check {
+    fn final_check(
+        &mut self,
+        last: &Observation,
+        outputs: &[&str],
+        screenshot: Option<String>,
+    ) -> Check {
         let mut check = self.recognition(last, screenshot);
         let signs = match last.usable_tree() {
             Some(tree) => self.signs(tree, outputs),
@@ -416,10 +622,14 @@ impl Recorder {
                     .and_then(|(before, after)| ending::changed_patch(before, &after)),
             ),
         };
-        let ends_in_reading =
-            self.steps.last().is_some_and(|(_, last)| matches!(last.step.action, Action::Read { .. }));
+        let ends_in_reading = self
+            .steps
+            .last()
+            .is_some_and(|(_, last)| matches!(last.step.action, Action::Read { .. }));
         let is_news = |output: &&str| self.earlier.iter().all(|(_, text, _)| text != output);
-        if signs.is_empty() && !(ends_in_reading && (self.earlier.is_empty() || outputs.iter().any(is_news))) {
+        if signs.is_empty()
+            && !(ends_in_reading && (self.earlier.is_empty() || outputs.iter().any(is_news)))
+        {
             self.needs_model("its last screen shows nothing new that a check could find");
         }
         check.shows.retain(|title| !signs.contains(title));
@@ -429,11 +639,19 @@ impl Recorder {
 
     /// A caller may end on steps that leave nothing, such as a look into a menu. What came before those counts then.
     fn signs(&self, tree: &Tree, outputs: &[&str]) -> Vec<Target> {
-        let (naming, mut earlier) = (Naming { tree, templates: &self.templates }, self.earlier.clone());
+        let (naming, mut earlier) = (
+            Naming {
+                tree,
+                templates: &self.templates,
+            },
+            self.earlier.clone(),
+        );
         let mut later = self.arrivals.iter().skip(1).filter(|_| self.goal.is_none());
         loop {
             let signs = ending::signs(&naming, &earlier, outputs);
-            let Some(looks) = later.next_back().filter(|_| signs.is_empty()) else { return signs };
+            let Some(looks) = later.next_back().filter(|_| signs.is_empty()) else {
+                return signs;
+            };
             for look in looks {
                 earlier.remove(look);
             }
@@ -444,7 +662,14 @@ impl Recorder {
 /// Where the step's gesture was on the target in this field.
 fn touched(field: &str, taken: &Taken<'_>) -> Option<Point> {
     let stroke = taken.result.gesture.as_ref()?.strokes.first()?;
-    Some(if field == "to" { stroke.points.last()? } else { stroke.points.first()? }.point())
+    Some(
+        if field == "to" {
+            stroke.points.last()?
+        } else {
+            stroke.points.first()?
+        }
+        .point(),
+    )
 }
 
 /// A point on anything larger means a place in it, and not its middle.
@@ -463,27 +688,77 @@ mod tests {
 
     #[test]
     fn a_tap_without_effect_counts_only_if_it_is_on_a_control_or_its_effect_comes_late() {
-        let size = Size { width: 100, height: 100 };
-        let bounds = Rect { x: 0, y: 0, width: 40, height: 20 };
-        let element = Element { text: "Save".to_owned(), bounds, clickable: true, enabled: true, ..Element::default() };
+        let size = Size {
+            width: 100,
+            height: 100,
+        };
+        let bounds = Rect {
+            x: 0,
+            y: 0,
+            width: 40,
+            height: 20,
+        };
+        let element = Element {
+            text: "Save".to_owned(),
+            bounds,
+            clickable: true,
+            enabled: true,
+            ..Element::default()
+        };
         let screen = Observation {
             frame: Arc::new(Frame::from_bgrx(size, size, vec![255; 40_000]).unwrap()),
-            tree: Ok(Arc::new(Tree::new(vec![Node { element, children: Vec::new() }], size))),
+            tree: Ok(Arc::new(Tree::new(
+                vec![Node {
+                    element,
+                    children: Vec::new(),
+                }],
+                size,
+            ))),
             hidden: Some(Vec::new()),
         };
-        let result = StepResult { step: 1, verdict: Some(Verdict::NoEffect), ..StepResult::default() };
-        let blank = Target { x: Some(70), y: Some(70), ..Target::default() };
+        let result = StepResult {
+            step: 1,
+            verdict: Some(Verdict::NoEffect),
+            ..StepResult::default()
+        };
+        let blank = Target {
+            x: Some(70),
+            y: Some(70),
+            ..Target::default()
+        };
         // Nothing names the blank place, so a tap there that counts cannot be written down.
-        for (target, is_late, expected) in
-            [(Target::text("Save"), false, (1, false)), (blank.clone(), false, (0, false)), (blank, true, (0, true))]
-        {
-            let planned = Planned::on_screen(Action::Tap { target, button: Button::Left }.into(), Author::Model, None);
-            let mut recorder = Recorder::new(uuid::Uuid::nil(), Some("Save it".to_owned()), Variables::default());
-            recorder.note(&Taken { planned: &planned, before: &screen, result: &result, concern: None });
+        for (target, is_late, expected) in [
+            (Target::text("Save"), false, (1, false)),
+            (blank.clone(), false, (0, false)),
+            (blank, true, (0, true)),
+        ] {
+            let planned = Planned::on_screen(
+                Action::Tap {
+                    target,
+                    button: Button::Left,
+                }
+                .into(),
+                Author::Model,
+                None,
+            );
+            let mut recorder = Recorder::new(
+                uuid::Uuid::nil(),
+                Some("Save it".to_owned()),
+                Variables::default(),
+            );
+            recorder.note(&Taken {
+                planned: &planned,
+                before: &screen,
+                result: &result,
+                concern: None,
+            });
             if is_late {
                 recorder.keep_idle_tap();
             }
-            assert_eq!((recorder.steps.len(), recorder.needs_model.is_some()), expected);
+            assert_eq!(
+                (recorder.steps.len(), recorder.needs_model.is_some()),
+                expected
+            );
         }
     }
 }

@@ -15,19 +15,23 @@ pub struct Templates {
 impl Templates {
     pub fn set(&mut self, name: String, value: &str) {
         self.values.retain(|(known, _)| *known != name);
-        self.values.extend((!value.trim().is_empty()).then(|| (name, value.to_owned())));
-        self.values.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        self.values
+            .extend((!value.trim().is_empty()).then(|| (name, value.to_owned())));
+        self.values
+            .sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
     }
 
     /// For text that is typed, which must be the value to the letter. A secret's placeholder stays what it is.
     pub fn typed(&self, text: &str) -> String {
-        self.replace(text, |value, there| value == there).replace("{{{{secret.", "{{secret.")
+        self.replace(text, |value, there| value == there)
+            .replace("{{{{secret.", "{{secret.")
     }
 
     /// For text that is looked for, in any letter case.
     pub fn label(&self, text: &str) -> String {
         self.replace(text, |value, there| {
-            value.eq_ignore_ascii_case(there) && (value.len() >= TELLING_BYTES || there.len() == text.len())
+            value.eq_ignore_ascii_case(there)
+                && (value.len() >= TELLING_BYTES || there.len() == text.len())
         })
     }
 
@@ -44,13 +48,16 @@ impl Templates {
         let (mut template, mut at) = (String::new(), 0);
         while let Some(next) = text[at..].chars().next() {
             let is_there = |value: &str| {
-                text.get(at..at + value.len()).is_some_and(|there| is_value(value, there))
+                text.get(at..at + value.len())
+                    .is_some_and(|there| is_value(value, there))
                     && is_edge(text, at)
                     && is_edge(text, at + value.len())
             };
             let (written, length) = match self.values.iter().find(|(_, value)| is_there(value)) {
                 // A lone brace before it would be read as a part of the placeholder.
-                Some((name, value)) if !template.ends_with('{') => (format!("{{{{{name}}}}}"), value.len()),
+                Some((name, value)) if !template.ends_with('{') => {
+                    (format!("{{{{{name}}}}}"), value.len())
+                }
                 _ if text[at..].starts_with("{{") => ("{{{{".to_owned(), 2),
                 _ => (next.to_string(), next.len_utf8()),
             };
@@ -74,7 +81,12 @@ mod tests {
     #[test]
     fn a_value_counts_as_whole_words_and_a_short_one_only_as_a_whole_label() {
         let mut templates = Templates::default();
-        for (name, value) in [("who", "Ann"), ("count", "1"), ("full", "Ann Lee"), ("city", "上海")] {
+        for (name, value) in [
+            ("who", "Ann"),
+            ("count", "1"),
+            ("full", "Ann Lee"),
+            ("city", "上海"),
+        ] {
             templates.set(name.into(), value);
         }
         assert_eq!(

@@ -27,10 +27,15 @@ impl Stage<'_> {
             concern => concern.unwrap_or(QuestionKind::MissingData),
         };
         let is_secret = secret || kind == QuestionKind::Credentials;
-        let is_withheld = !is_secret && self.may_be_password(planned, question, into.as_deref()).await;
+        let is_withheld = !is_secret
+            && self
+                .may_be_password(planned, question, into.as_deref())
+                .await;
         let wanted = match into {
             _ if is_secret => Wanted::Secret,
-            _ if is_withheld => Wanted::Withheld { is_value: is_written },
+            _ if is_withheld => Wanted::Withheld {
+                is_value: is_written,
+            },
             None if is_written => Wanted::Approval(None),
             Some(_) if is_written => Wanted::Value,
             _ => Wanted::Text,
@@ -38,14 +43,25 @@ impl Stage<'_> {
         let note = match self.require(kind, question, wanted).await? {
             None => "it is allowed, or a person has done it on the device".to_owned(),
             Some(said) if is_secret => {
-                let (name, secret) = (into.unwrap_or_else(|| format!("answer_{}", result.step)), Secret(said));
+                let (name, secret) = (
+                    into.unwrap_or_else(|| format!("answer_{}", result.step)),
+                    Secret(said),
+                );
                 self.world.device.privacy.conceal(&name, &secret);
                 self.note_secret_answer(&name, question).await?;
                 self.placeholders.secrets.insert(name.clone(), secret);
-                format!("a person gave a secret, which is typed as {}", Placeholder::Secret(&name))
+                format!(
+                    "a person gave a secret, which is typed as {}",
+                    Placeholder::Secret(&name)
+                )
             }
             Some(said) if is_withheld => {
-                output::write(&mut self.output, into.iter().map(|key| (key.clone(), said.clone().into())).collect())?;
+                output::write(
+                    &mut self.output,
+                    into.iter()
+                        .map(|key| (key.clone(), said.clone().into()))
+                        .collect(),
+                )?;
                 let note = if is_written {
                     "a person answered".to_owned()
                 } else {
@@ -55,8 +71,12 @@ impl Stage<'_> {
                 note
             }
             Some(said) => {
-                result.output =
-                    output::write(&mut self.output, into.map(|key| (key, said.clone().into())).into_iter().collect())?;
+                result.output = output::write(
+                    &mut self.output,
+                    into.map(|key| (key, said.clone().into()))
+                        .into_iter()
+                        .collect(),
+                )?;
                 format!("a person answered {}", quoted(&said))
             }
         };

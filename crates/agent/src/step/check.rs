@@ -24,7 +24,10 @@ impl Stage<'_> {
         visible: bool,
         mut patience: Duration,
     ) -> Result<Option<String>, Fault> {
-        let (platform, answers) = (self.world.facts.platform, self.is_touched() && planned.action_id().is_none());
+        let (platform, answers) = (
+            self.world.facts.platform,
+            self.is_touched() && planned.action_id().is_none(),
+        );
         let interrupts = |tree: &Tree| answers && asks_permission(tree, platform, Some(target));
         loop {
             let (began, pause) = (Instant::now(), self.pause());
@@ -51,18 +54,31 @@ impl Stage<'_> {
     ) -> Result<Checked, Fault> {
         if !target.is_visual() {
             if !visible {
-                self.eyes.await_news(|tree| Some(tree.find(target, Purpose::Absence).is_ok())).await?;
+                self.eyes
+                    .await_news(|tree| Some(tree.find(target, Purpose::Absence).is_ok()))
+                    .await?;
             }
-            let check =
-                |tree: &Tree| if interrupts(tree) { Ok(Checked::Interrupted) } else { in_tree(tree, target, visible) };
+            let check = |tree: &Tree| {
+                if interrupts(tree) {
+                    Ok(Checked::Interrupted)
+                } else {
+                    in_tree(tree, target, visible)
+                }
+            };
             return self.eyes.watch(patience, check).await;
         }
         if !visible {
             self.eyes.await_reaction(true).await?;
         }
-        let sight = self.await_sight(target, visible, patience, interrupts).await?;
+        let sight = self
+            .await_sight(target, visible, patience, interrupts)
+            .await?;
         match (sight, visible) {
-            _ if self.eyes.last_seen().is_some_and(|seen| seen.tree.as_deref().is_ok_and(interrupts)) => {
+            _ if self
+                .eyes
+                .last_seen()
+                .is_some_and(|seen| seen.tree.as_deref().is_ok_and(interrupts)) =>
+            {
                 Ok(Checked::Interrupted)
             }
             (Ok(_), true) | (Err(_), false) => Ok(Checked::Passed(None)),
@@ -73,12 +89,27 @@ impl Stage<'_> {
 }
 
 fn in_tree(tree: &Tree, target: &Target, visible: bool) -> Result<Checked, Fault> {
-    match (tree.find(target, if visible { Purpose::Check } else { Purpose::Absence }), visible) {
+    match (
+        tree.find(
+            target,
+            if visible {
+                Purpose::Check
+            } else {
+                Purpose::Absence
+            },
+        ),
+        visible,
+    ) {
         (Ok(_), true) => Ok(Checked::Passed(None)),
         (Ok(element), false) => Err(Fault::step(format!("{element} still shows"))),
         (Err(Miss::Absent { .. } | Miss::TooFew { .. }), false) => {
-            let namesake = target.text.as_ref().and_then(|text| tree.find(&Target::text(text), Purpose::Check).ok());
-            Ok(Checked::Passed(namesake.map(|element| format!("{element} shows, but is not {target}"))))
+            let namesake = target
+                .text
+                .as_ref()
+                .and_then(|text| tree.find(&Target::text(text), Purpose::Check).ok());
+            Ok(Checked::Passed(namesake.map(|element| {
+                format!("{element} shows, but is not {target}")
+            })))
         }
         (Err(miss), _) => Err(miss.into()),
     }

@@ -32,7 +32,8 @@ impl Stage<'_> {
             settled => return settled,
         }
         let now = self.eyes.last_seen().and_then(|seen| seen.tree.ok());
-        now.and_then(|now| field.misdirection(&now)).map_or(Ok(()), |why| Err(Fault::step(why)))
+        now.and_then(|now| field.misdirection(&now))
+            .map_or(Ok(()), |why| Err(Fault::step(why)))
     }
 }
 
@@ -41,15 +42,23 @@ impl Field {
     fn misdirection(&self, now: &Tree) -> Option<String> {
         let (own, focus) = (&self.element, now.focus());
         if !own.editable {
-            let control = self.tree.control(own).filter(|control| PRESSED_ROLES.contains(&control.role.as_str()))?;
+            let control = self
+                .tree
+                .control(own)
+                .filter(|control| PRESSED_ROLES.contains(&control.role.as_str()))?;
             let has_field = focus.is_some_and(|focus| focus.editable);
             return (!has_field).then(|| format!("{control} is no field, so nothing was typed"));
         }
         let focus = focus.filter(|focus| focus.editable)?;
-        let is_same =
-            |other: &Element| (&other.id, &other.text, other.bounds) == (&focus.id, &focus.text, focus.bounds);
-        let is_another = |other: &Element| !self.tree.holds(own, other) && !self.tree.holds(other, own);
-        let was_there = self.tree.visible().any(|other| other.editable && is_same(other) && is_another(other));
+        let is_same = |other: &Element| {
+            (&other.id, &other.text, other.bounds) == (&focus.id, &focus.text, focus.bounds)
+        };
+        let is_another =
+            |other: &Element| !self.tree.holds(own, other) && !self.tree.holds(other, own);
+        let was_there = self
+            .tree
+            .visible()
+            .any(|other| other.editable && is_same(other) && is_another(other));
         let has_moved_there = (&own.id, &own.text) == (&focus.id, &focus.text);
         ((was_there && !has_moved_there) || (own.password && !focus.password))
             .then(|| format!("the focus went to {focus} and not to {own}, so nothing was typed"))

@@ -35,14 +35,30 @@ impl Stage<'_> {
     /// Takes a step. Its own failure is in the result; an error is one that ends the task.
     pub async fn take(&mut self, planned: &mut Planned) -> Result<StepResult, Fault> {
         let mut began = Instant::now();
-        match self.watchdog.clone().guard(self.await_effect_before(planned)).await {
+        match self
+            .watchdog
+            .clone()
+            .guard(self.await_effect_before(planned))
+            .await
+        {
             // A look that fails here fails the step too, in its own place.
             Ok(()) | Err(Fault::Step(_)) => {}
             Err(fault) => return Err(fault),
         }
         let patience = self.answer_dialogs_before(planned, &mut began).await?;
-        let patience = self.watchdog.clone().guard(self.hide_password(planned, patience)).await?;
-        self.take_alone(Planned { patience, ..planned.clone() }, began).await
+        let patience = self
+            .watchdog
+            .clone()
+            .guard(self.hide_password(planned, patience))
+            .await?;
+        self.take_alone(
+            Planned {
+                patience,
+                ..planned.clone()
+            },
+            began,
+        )
+        .await
     }
 
     /// Takes a step of the agent's own, before another step or during one.
@@ -63,7 +79,11 @@ impl Stage<'_> {
         self.carry_out(planned, began).instrument(span).await
     }
 
-    async fn carry_out(&mut self, mut planned: Planned, mut began: Instant) -> Result<StepResult, Fault> {
+    async fn carry_out(
+        &mut self,
+        mut planned: Planned,
+        mut began: Instant,
+    ) -> Result<StepResult, Fault> {
         let resolved = self.clear_way(&mut planned, &mut began).await;
         let (planned, action_id) = (&planned, planned.action_id());
         let resolved = match resolved.map_err(|fault| for_its_author(planned, fault)) {
@@ -72,20 +92,39 @@ impl Stage<'_> {
             resolved @ (Ok(_) | Err(Fault::Step(_))) => resolved,
             Err(fault) => return Err(fault),
         };
-        let mut result = StepResult { step: self.steps_taken + 1, action_id, ..StepResult::default() };
+        let mut result = StepResult {
+            step: self.steps_taken + 1,
+            action_id,
+            ..StepResult::default()
+        };
         result.timings.locate_ms = millis(began.elapsed());
 
         // A look that fails here fails the step too, in its own place.
-        let is_recorded = self.recorder.is_some() && resolved.is_ok() && self.eyes.glance().await.is_ok();
-        let (step, before) = (&planned.step, self.eyes.last_seen().filter(|_| is_recorded).map(|seen| seen.redacted()));
+        let is_recorded =
+            self.recorder.is_some() && resolved.is_ok() && self.eyes.glance().await.is_ok();
+        let (step, before) = (
+            &planned.step,
+            self.eyes
+                .last_seen()
+                .filter(|_| is_recorded)
+                .map(|seen| seen.redacted()),
+        );
         let intent = StepIntent {
             step: result.step,
             phase: self.phase,
             action_id,
             action: without_images(step),
-            purpose: step.purpose.clone().unwrap_or_else(|| step.action.to_string()),
-            element: resolved.as_ref().ok().and_then(|resolved| resolved.element.clone()),
-            sends_input: resolved.as_ref().is_ok_and(|resolved| !resolved.inputs.is_empty()),
+            purpose: step
+                .purpose
+                .clone()
+                .unwrap_or_else(|| step.action.to_string()),
+            element: resolved
+                .as_ref()
+                .ok()
+                .and_then(|resolved| resolved.element.clone()),
+            sends_input: resolved
+                .as_ref()
+                .is_ok_and(|resolved| !resolved.inputs.is_empty()),
         };
         let resolved_at = Instant::now();
         self.record(EventBody::Intent(Box::new(intent))).await?;
@@ -106,12 +145,20 @@ impl Stage<'_> {
         let performed = performed.map_err(|fault| for_its_author(planned, fault));
         let performed = match performed {
             // A crash is the better explanation of a step that failed.
-            Ok(()) | Err(Fault::Step(_)) => {
-                self.watchdog.clone().guard(self.check_for_crash(&step.action)).await.and(performed)
-            }
+            Ok(()) | Err(Fault::Step(_)) => self
+                .watchdog
+                .clone()
+                .guard(self.check_for_crash(&step.action))
+                .await
+                .and(performed),
             ended => ended,
         };
-        let Remarks { notes, located, concern, .. } = std::mem::take(&mut self.remarks);
+        let Remarks {
+            notes,
+            located,
+            concern,
+            ..
+        } = std::mem::take(&mut self.remarks);
         result.notes.extend(notes);
         self.release_answers(&step.action, &mut result);
         result.screenshots.located = located;
@@ -121,9 +168,15 @@ impl Stage<'_> {
             self.eyes.distrust();
         }
         result.timings.total_ms = millis(began.elapsed());
-        self.record(EventBody::Result(Box::new(result.clone()))).await?;
+        self.record(EventBody::Result(Box::new(result.clone())))
+            .await?;
         if let (Some(recorder), Some(before), Ok(())) = (&mut self.recorder, &before, &performed) {
-            recorder.note(&Taken { planned, before, result: &result, concern });
+            recorder.note(&Taken {
+                planned,
+                before,
+                result: &result,
+                concern,
+            });
         }
         match performed {
             Ok(()) | Err(Fault::Step(_)) => Ok(result),
@@ -132,17 +185,26 @@ impl Stage<'_> {
     }
 
     /// The screen may have moved on during an outage, and the input must go to the element that the journal names.
-    async fn refreshed(&mut self, planned: &Planned, resolved: Resolved, at: Instant) -> Result<Resolved, Fault> {
+    async fn refreshed(
+        &mut self,
+        planned: &Planned,
+        resolved: Resolved,
+        at: Instant,
+    ) -> Result<Resolved, Fault> {
         self.watchdog.excuse(self.world.control.may_send()).await?;
         if at.elapsed() > STALE && planned.is_models() && !resolved.inputs.is_empty() {
             return Err(Fault::step(
                 "nothing was sent, since the API could not be reached and the screen may have changed",
             ));
         }
-        let Some(element) = resolved.element.as_ref().filter(|_| at.elapsed() > OUTAGE) else { return Ok(resolved) };
+        let Some(element) = resolved.element.as_ref().filter(|_| at.elapsed() > OUTAGE) else {
+            return Ok(resolved);
+        };
         match self.resolve(planned).await? {
             again if again.element == resolved.element => Ok(again),
-            _ => Err(Fault::step(format!("{element} went away while the API could not be reached"))),
+            _ => Err(Fault::step(format!(
+                "{element} went away while the API could not be reached"
+            ))),
         }
     }
 }
@@ -151,7 +213,8 @@ impl Stage<'_> {
 fn for_its_author(planned: &Planned, fault: Fault) -> Fault {
     match fault {
         Fault::Task(error)
-            if planned.action_id().is_some() && matches!(error.code, ErrorCode::ModelError | ErrorCode::MaxTokens) =>
+            if planned.action_id().is_some()
+                && matches!(error.code, ErrorCode::ModelError | ErrorCode::MaxTokens) =>
         {
             Fault::Step(error)
         }
@@ -162,6 +225,9 @@ fn for_its_author(planned: &Planned, fault: Fault) -> Fault {
 /// A template may be megabytes, and every listener gets every event.
 pub fn without_images(step: &Step) -> Step {
     let mut step = step.clone();
-    step.action.targets_mut().flat_map(|(_, target)| &mut target.image).for_each(|image| *image = "…".to_owned());
+    step.action
+        .targets_mut()
+        .flat_map(|(_, target)| &mut target.image)
+        .for_each(|image| *image = "…".to_owned());
     step
 }

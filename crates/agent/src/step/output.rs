@@ -9,14 +9,33 @@ const MAX_OUTPUT_BYTES: usize = 512 << 10;
 
 /// What a key holds after a read.
 pub fn merged(held: Option<&Value>, read: Value, append: bool) -> Value {
-    let items = |value: Value| if let Value::Array(items) = value { items } else { vec![value] };
-    if append { held.cloned().into_iter().chain([read]).flat_map(items).collect() } else { read }
+    let items = |value: Value| {
+        if let Value::Array(items) = value {
+            items
+        } else {
+            vec![value]
+        }
+    };
+    if append {
+        held.cloned()
+            .into_iter()
+            .chain([read])
+            .flat_map(items)
+            .collect()
+    } else {
+        read
+    }
 }
 
 /// Writes keys of the output, unless it would grow too large to journal, and gives them back.
 pub fn write(output: &mut Output, keys: Output) -> Result<Output, Fault> {
     let kept = output.iter().filter(|(key, _)| !keys.contains_key(*key));
-    if kept.chain(&keys).map(|(key, value)| key.len() + value.to_string().len()).sum::<usize>() > MAX_OUTPUT_BYTES {
+    if kept
+        .chain(&keys)
+        .map(|(key, value)| key.len() + value.to_string().len())
+        .sum::<usize>()
+        > MAX_OUTPUT_BYTES
+    {
         return Err(Fault::step(format!(
             "the output would pass {} KiB: read less, or split the task",
             MAX_OUTPUT_BYTES >> 10
@@ -35,13 +54,20 @@ mod tests {
     #[test]
     fn appending_always_gives_a_flat_list() {
         assert_eq!(merged(None, json!("a"), true), json!(["a"]));
-        assert_eq!(merged(Some(&json!("a")), json!(["b", "c"]), true), json!(["a", "b", "c"]));
+        assert_eq!(
+            merged(Some(&json!("a")), json!(["b", "c"]), true),
+            json!(["a", "b", "c"])
+        );
         assert_eq!(merged(Some(&json!(["a"])), json!("b"), false), json!("b"));
     }
 
     #[test]
     fn an_output_that_would_grow_too_large_stays_as_it_was() {
-        let key = |name: &str| [(name.to_owned(), json!("x".repeat(300 << 10)))].into_iter().collect::<Output>();
+        let key = |name: &str| {
+            [(name.to_owned(), json!("x".repeat(300 << 10)))]
+                .into_iter()
+                .collect::<Output>()
+        };
         let mut output = key("a");
         assert!(write(&mut output, key("a")).is_ok());
         assert!(write(&mut output, key("b")).is_err());

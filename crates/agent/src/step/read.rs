@@ -10,52 +10,88 @@ impl Stage<'_> {
     /// What a `read` gives, and what the recording of a manual task ends on, must be from after the last input.
     pub(super) async fn await_effect_before(&mut self, planned: &Planned) -> Result<(), Fault> {
         match &planned.step.action {
-            Action::Read { target, .. } if target.is_visual() => self.eyes.await_reaction(true).await.map(drop),
+            Action::Read { target, .. } if target.is_visual() => {
+                self.eyes.await_reaction(true).await.map(drop)
+            }
             Action::Read { target, all, .. } => {
-                let text = |tree: &Tree| Some(text_of(tree, &planned.renumbered(target, tree).ok()?, *all).ok()?.0);
+                let text = |tree: &Tree| {
+                    Some(
+                        text_of(tree, &planned.renumbered(target, tree).ok()?, *all)
+                            .ok()?
+                            .0,
+                    )
+                };
                 self.eyes.await_news(text).await
             }
-            Action::Done { success: true, .. } if self.request.manual => self.eyes.await_reaction(true).await.map(drop),
+            Action::Done { success: true, .. } if self.request.manual => {
+                self.eyes.await_reaction(true).await.map(drop)
+            }
             _ => Ok(()),
         }
     }
 
     /// The text of the target, or a list of the texts of all its matches. A vision model reads what the tree lacks.
-    pub(super) async fn read(&mut self, planned: &Planned, target: &Target, all: bool) -> Result<Value, Fault> {
+    pub(super) async fn read(
+        &mut self,
+        planned: &Planned,
+        target: &Target,
+        all: bool,
+    ) -> Result<Value, Fault> {
         let (what, area) = match &target.describe {
             Some(description) => (description.clone(), None),
-            None if target.is_visual() => {
-                (target.to_string(), Some(self.locate(planned, target, Purpose::Look).await?.area))
-            }
+            None if target.is_visual() => (
+                target.to_string(),
+                Some(self.locate(planned, target, Purpose::Look).await?.area),
+            ),
             None => {
                 let read = |tree: &Tree| text_of(tree, &planned.renumbered(target, tree)?, all);
                 match self.eyes.watch(planned.patience, read).await {
-                    Ok((_, Some(blank))) if self.locator().is_some() => (target.to_string(), Some(blank)),
+                    Ok((_, Some(blank))) if self.locator().is_some() => {
+                        (target.to_string(), Some(blank))
+                    }
                     Ok((text, _)) => return Ok(text),
-                    Err(miss) if self.is_for_vision(planned, target, &miss).await? => (target.to_string(), None),
+                    Err(miss) if self.is_for_vision(planned, target, &miss).await? => {
+                        (target.to_string(), None)
+                    }
                     Err(miss) => return Err(miss),
                 }
             }
         };
         let text = self.transcribe(&what, area).await?;
-        Ok(if all { text.lines().collect() } else { text.into() })
+        Ok(if all {
+            text.lines().collect()
+        } else {
+            text.into()
+        })
     }
 }
 
 /// Who names a field by all that it shows means its hint.
 fn shows_hint(tree: &Tree, field: &Element, target: &Target) -> bool {
-    let is_in_doubt = tree.has_unmarked_hints && field.editable && !field.focused && field.text.is_empty();
-    is_in_doubt && target.text.as_ref().is_some_and(|text| fold(text) == fold(&field.value))
+    let is_in_doubt =
+        tree.has_unmarked_hints && field.editable && !field.focused && field.text.is_empty();
+    is_in_doubt
+        && target
+            .text
+            .as_ref()
+            .is_some_and(|text| fold(text) == fold(&field.value))
 }
 
 /// Also gives the place of an element that has no text in the tree, and may be drawing it.
 fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rect>), Fault> {
     if all {
-        let texts = tree.find_all(target, Purpose::Read)?.into_iter().map(|element| content(tree, element));
+        let texts = tree
+            .find_all(target, Purpose::Read)?
+            .into_iter()
+            .map(|element| content(tree, element));
         return Ok((texts.collect::<Result<_, _>>()?, None));
     }
     let element = tree.find(target, Purpose::Read)?;
-    let text = if shows_hint(tree, element, target) { "".into() } else { content(tree, element)? };
+    let text = if shows_hint(tree, element, target) {
+        "".into()
+    } else {
+        content(tree, element)?
+    };
     let blank = (text == "" && !element.editable).then_some(element.bounds);
     Ok((text, blank))
 }
@@ -64,23 +100,38 @@ fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rec
 fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
     let element = element.redacted();
     if element.password {
-        return Err(Fault::step(format!("{element} is a password field, which is never read")));
+        return Err(Fault::step(format!(
+            "{element} is a password field, which is never read"
+        )));
     }
     if element.editable || !element.content().is_empty() {
         return Ok(element.content().into());
     }
-    let inside = tree.visible().filter(|inner| tree.ancestors(inner).any(|outer| outer.number == element.number));
+    let inside = tree.visible().filter(|inner| {
+        tree.ancestors(inner)
+            .any(|outer| outer.number == element.number)
+    });
     // Browsers give a paragraph's text again in its children.
     let is_echo = |inner: &Element| {
-        let Some(parent) = tree.ancestors(inner).next() else { return false };
-        let children = tree.within(parent).filter(|child| child.parent == Some(parent.number));
+        let Some(parent) = tree.ancestors(inner).next() else {
+            return false;
+        };
+        let children = tree
+            .within(parent)
+            .filter(|child| child.parent == Some(parent.number));
         let together: String = children.map(Element::content).collect();
-        parent.content() == inner.content() || bare(parent.content()) == bare(&together) && !bare(&together).is_empty()
+        parent.content() == inner.content()
+            || bare(parent.content()) == bare(&together) && !bare(&together).is_empty()
     };
     let lines: Vec<&str> = inside
         .filter(|inner| !is_echo(inner))
         .map(|inner| inner.redacted().content())
         .filter(|line| !line.is_empty())
         .collect();
-    Ok(if lines.is_empty() { element.description.clone() } else { lines.join("\n") }.into())
+    Ok(if lines.is_empty() {
+        element.description.clone()
+    } else {
+        lines.join("\n")
+    }
+    .into())
 }

@@ -6,7 +6,8 @@ use serde_json::Value;
 use tapfleet_driver::{DriverError, Input};
 use tapfleet_gesture::Aim;
 use tapfleet_protocol::{
-    Action, Button, Capability, Chord, Direction, Element, Platform, Point, Rect, Size, Target, check_link,
+    Action, Button, Capability, Chord, Direction, Element, Platform, Point, Rect, Size, Target,
+    check_link,
 };
 use tapfleet_screen::{Purpose, Tree};
 
@@ -41,14 +42,26 @@ struct Place {
 
 impl Place {
     fn at(aim: Aim, screen: Size) -> Self {
-        Self { aim, screen, element: None, obstacle: None }
+        Self {
+            aim,
+            screen,
+            element: None,
+            obstacle: None,
+        }
     }
 
     fn sending(self, inputs: impl IntoIterator<Item = Input>) -> Resolved {
         let element = self.element.map(|(element, _)| element.to_string());
         match self.obstacle {
-            None => Resolved { inputs: inputs.into_iter().collect(), element, ..Resolved::default() },
-            obstacle => Resolved { obstacle, ..Resolved::default() },
+            None => Resolved {
+                inputs: inputs.into_iter().collect(),
+                element,
+                ..Resolved::default()
+            },
+            obstacle => Resolved {
+                obstacle,
+                ..Resolved::default()
+            },
         }
     }
 }
@@ -56,21 +69,36 @@ impl Place {
 impl Stage<'_> {
     #[warn(clippy::wildcard_enum_match_arm)]
     pub async fn resolve(&mut self, planned: &Planned) -> Result<Resolved, Fault> {
-        let only = |input: Input| Resolved { inputs: vec![input], ..Resolved::default() };
+        let only = |input: Input| Resolved {
+            inputs: vec![input],
+            ..Resolved::default()
+        };
         Ok(match &planned.step.action {
             Action::Tap { target, button } => {
                 let place = self.place(planned, target, Purpose::Input).await?;
                 let gesture = self.hand.tap(place.aim, place.screen, *button);
                 place.sending([Input::Pointer(gesture)])
             }
-            Action::DoubleTap { target, button, interval_ms } => {
+            Action::DoubleTap {
+                target,
+                button,
+                interval_ms,
+            } => {
                 let place = self.place(planned, target, Purpose::Input).await?;
-                let gesture = self.hand.double_tap(place.aim, place.screen, *button, *interval_ms);
+                let gesture = self
+                    .hand
+                    .double_tap(place.aim, place.screen, *button, *interval_ms);
                 place.sending([Input::Pointer(gesture)])
             }
-            Action::LongPress { target, button, duration_ms } => {
+            Action::LongPress {
+                target,
+                button,
+                duration_ms,
+            } => {
                 let place = self.place(planned, target, Purpose::Input).await?;
-                let gesture = self.hand.long_press(place.aim, place.screen, *button, *duration_ms);
+                let gesture = self
+                    .hand
+                    .long_press(place.aim, place.screen, *button, *duration_ms);
                 place.sending([Input::Pointer(gesture)])
             }
             Action::Move { target } => {
@@ -78,33 +106,76 @@ impl Stage<'_> {
                 let gesture = self.hand.hover(place.aim, place.screen);
                 place.sending([Input::Pointer(gesture)])
             }
-            Action::Swipe { from, to, duration_ms } => {
+            Action::Swipe {
+                from,
+                to,
+                duration_ms,
+            } => {
                 let (start, end) = self.ends(planned, from, to).await?;
-                let gesture = self.hand.swipe(start.aim.point, end, start.screen, *duration_ms);
+                let gesture = self
+                    .hand
+                    .swipe(start.aim.point, end, start.screen, *duration_ms);
                 start.sending([Input::Pointer(gesture)])
             }
-            Action::Drag { from, to, duration_ms } => {
+            Action::Drag {
+                from,
+                to,
+                duration_ms,
+            } => {
                 let (start, end) = self.ends(planned, from, to).await?;
-                let pick_up_ms = if self.is_touched() { FINGER_PICK_UP_MS } else { PICK_UP_MS };
-                let gesture = self.hand.drag(start.aim.point, end, start.screen, pick_up_ms, *duration_ms);
+                let pick_up_ms = if self.is_touched() {
+                    FINGER_PICK_UP_MS
+                } else {
+                    PICK_UP_MS
+                };
+                let gesture =
+                    self.hand
+                        .drag(start.aim.point, end, start.screen, pick_up_ms, *duration_ms);
                 start.sending([Input::Pointer(gesture)])
             }
-            Action::ScrollTo { target, direction, amount, within } => {
-                let search = Search { target, direction: *direction, amount: *amount, within: within.as_ref() };
+            Action::ScrollTo {
+                target,
+                direction,
+                amount,
+                within,
+            } => {
+                let search = Search {
+                    target,
+                    direction: *direction,
+                    amount: *amount,
+                    within: within.as_ref(),
+                };
                 self.begin_search(planned, search).await?
             }
-            Action::Scroll { direction, amount, within } => {
-                self.scrolling(planned, *direction, *amount, within.as_ref()).await?
+            Action::Scroll {
+                direction,
+                amount,
+                within,
+            } => {
+                self.scrolling(planned, *direction, *amount, within.as_ref())
+                    .await?
             }
-            Action::InputText { text, target, clear } => self.typing(planned, text, target.as_ref(), *clear).await?,
-            Action::PressKey { keys } => only(Input::Keys(Chord::parse(keys).map_err(Fault::step)?)),
+            Action::InputText {
+                text,
+                target,
+                clear,
+            } => self.typing(planned, text, target.as_ref(), *clear).await?,
+            Action::PressKey { keys } => {
+                only(Input::Keys(Chord::parse(keys).map_err(Fault::step)?))
+            }
             Action::LaunchApp { app } => only(Input::Launch(app.clone())),
-            Action::TerminateApp { app, force } => {
-                only(if *force { Input::Kill(app.clone()) } else { Input::Terminate(app.clone()) })
-            }
+            Action::TerminateApp { app, force } => only(if *force {
+                Input::Kill(app.clone())
+            } else {
+                Input::Terminate(app.clone())
+            }),
             Action::InstallApp { app, wipe } => {
                 let file = self.world.supplies.app(app).await.map_err(Fault::step)?;
-                only(if *wipe { Input::Replace(file) } else { Input::Install(file) })
+                only(if *wipe {
+                    Input::Replace(file)
+                } else {
+                    Input::Install(file)
+                })
             }
             Action::UninstallApp { app } => only(Input::Uninstall(app.clone())),
             Action::ClearApp { app } => only(Input::ClearData(app.clone())),
@@ -112,9 +183,10 @@ impl Stage<'_> {
                 check_link(url).map_err(|why| Fault::step(format!("the URL {why}")))?;
                 only(Input::Open(url.clone()))
             }
-            Action::Read { target, all, .. } => {
-                Resolved { read: Some(self.read(planned, target, *all).await?), ..Resolved::default() }
-            }
+            Action::Read { target, all, .. } => Resolved {
+                read: Some(self.read(planned, target, *all).await?),
+                ..Resolved::default()
+            },
             Action::Wait { .. }
             | Action::WaitFor { .. }
             | Action::Assert { .. }
@@ -122,7 +194,9 @@ impl Stage<'_> {
             | Action::Remember { .. }
             | Action::AskHuman { .. }
             | Action::Done { .. } => Resolved::default(),
-            other => return Err(DriverError::Unsupported(format!("this worker cannot {other}")).into()),
+            other => {
+                return Err(DriverError::Unsupported(format!("this worker cannot {other}")).into());
+            }
         })
     }
 
@@ -142,16 +216,26 @@ impl Stage<'_> {
             let place = self.place(planned, target, Purpose::Typing).await?;
             let focus = self.hand.tap(place.aim, place.screen, Button::Left);
             // A phone's tree takes seconds, and its driver finds the focused field by itself.
-            let is_checked = !self.is_touched() || (planned.typed.is_some() && platform == Platform::Android);
-            let field = place.element.clone().filter(|_| is_checked).map(|(element, tree)| Field { element, tree });
-            resolved = Resolved { field, ..place.sending([Input::Pointer(focus)]) };
+            let is_checked =
+                !self.is_touched() || (planned.typed.is_some() && platform == Platform::Android);
+            let field = place
+                .element
+                .clone()
+                .filter(|_| is_checked)
+                .map(|(element, tree)| Field { element, tree });
+            resolved = Resolved {
+                field,
+                ..place.sending([Input::Pointer(focus)])
+            };
         }
         if resolved.obstacle.is_some() {
             return Ok(resolved);
         }
         resolved.inputs.extend(clear.then_some(Input::ClearText));
         let plain = (!text.is_empty()).then(|| Input::Text(text.to_owned()));
-        resolved.inputs.extend(planned.typed.clone().map(Input::Secret).or(plain));
+        resolved
+            .inputs
+            .extend(planned.typed.clone().map(Input::Secret).or(plain));
         Ok(resolved)
     }
 
@@ -181,52 +265,112 @@ impl Stage<'_> {
                 None => place.aim.bounds,
             };
             self.eyes.glance().await?;
-            let area =
-                self.eyes.last_seen().and_then(|seen| seen.tree.ok()).map_or(area, |it| it.beside_keyboard(area));
-            let swipes = (0..amount.unwrap_or(1)).map(|_| self.hand.scroll(area, direction, place.screen));
+            let area = self
+                .eyes
+                .last_seen()
+                .and_then(|seen| seen.tree.ok())
+                .map_or(area, |it| it.beside_keyboard(area));
+            let swipes =
+                (0..amount.unwrap_or(1)).map(|_| self.hand.scroll(area, direction, place.screen));
             let swipes: Vec<Input> = swipes.map(Input::Pointer).collect();
             return Ok(place.sending(swipes));
         }
         let over = self.hand.hover(place.aim, place.screen);
-        Ok(place.sending([Input::Pointer(over), Input::Wheel { direction, notches: amount.unwrap_or(WHEEL_NOTCHES) }]))
+        Ok(place.sending([
+            Input::Pointer(over),
+            Input::Wheel {
+                direction,
+                notches: amount.unwrap_or(WHEEL_NOTCHES),
+            },
+        ]))
     }
 
-    async fn ends(&mut self, planned: &Planned, from: &Target, to: &Target) -> Result<(Place, Point), Fault> {
+    async fn ends(
+        &mut self,
+        planned: &Planned,
+        from: &Target,
+        to: &Target,
+    ) -> Result<(Place, Point), Fault> {
         let end = self.place(planned, to, Purpose::Look).await?;
         let start = self.place(planned, from, Purpose::Input).await?;
-        Ok((Place { obstacle: start.obstacle.or(end.obstacle), ..start }, end.aim.point))
+        Ok((
+            Place {
+                obstacle: start.obstacle.or(end.obstacle),
+                ..start
+            },
+            end.aim.point,
+        ))
     }
 
-    async fn place(&mut self, planned: &Planned, target: &Target, purpose: Purpose) -> Result<Place, Fault> {
+    async fn place(
+        &mut self,
+        planned: &Planned,
+        target: &Target,
+        purpose: Purpose,
+    ) -> Result<Place, Fault> {
         if let Some(point) = target.point() {
             let screen = self.eyes.frame().await?.size();
             if !Rect::from(screen).contains(point) {
-                return Err(Fault::step(format!("{point} is outside the screen, which is {screen}")));
+                return Err(Fault::step(format!(
+                    "{point} is outside the screen, which is {screen}"
+                )));
             }
-            return Ok(Place::at(Aim { point, bounds: screen.into() }, screen));
+            return Ok(Place::at(
+                Aim {
+                    point,
+                    bounds: screen.into(),
+                },
+                screen,
+            ));
         }
         if let Some(obstacle) = self.behind_keyboard(target).await? {
             let screen = self.eyes.frame().await?.size();
-            return Ok(Place { obstacle: Some(obstacle), ..Place::at(Aim::center_of(screen.into()), screen) });
+            return Ok(Place {
+                obstacle: Some(obstacle),
+                ..Place::at(Aim::center_of(screen.into()), screen)
+            });
         }
         let Found { area, element } = self.locate(planned, target, purpose).await?;
         let place = Place::at(Aim::center_of(area), self.eyes.frame().await?.size());
-        let Some((element, tree)) = element else { return Ok(place) };
-        Ok(match self.aim_at(&element, &tree, purpose, place.screen).await? {
-            Ok(aim) => Place { aim, element: Some((element, tree)), ..place },
-            Err(obstacle) => Place { obstacle: Some(obstacle), ..place },
-        })
+        let Some((element, tree)) = element else {
+            return Ok(place);
+        };
+        Ok(
+            match self.aim_at(&element, &tree, purpose, place.screen).await? {
+                Ok(aim) => Place {
+                    aim,
+                    element: Some((element, tree)),
+                    ..place
+                },
+                Err(obstacle) => Place {
+                    obstacle: Some(obstacle),
+                    ..place
+                },
+            },
+        )
     }
 }
 
 /// Across the whole screen, since a point does not say how far what it is in reaches.
 fn line_through(Point { x, y }: Point, direction: Direction, screen: Size) -> Rect {
     match direction {
-        Direction::Up | Direction::Down => Rect { x, y: 0, width: 1, height: screen.height },
-        Direction::Left | Direction::Right => Rect { x: 0, y, width: screen.width, height: 1 },
+        Direction::Up | Direction::Down => Rect {
+            x,
+            y: 0,
+            width: 1,
+            height: screen.height,
+        },
+        Direction::Left | Direction::Right => Rect {
+            x: 0,
+            y,
+            width: screen.width,
+            height: 1,
+        },
     }
 }
 
 fn active_window(tree: &Tree) -> Option<Rect> {
-    tree.visible().find(|element| element.parent.is_none() && element.focused).map(|window| window.bounds)
+    tree.visible()
+        .find(|element| element.parent.is_none() && element.focused)
+        .map(|window| window.bounds)
 }

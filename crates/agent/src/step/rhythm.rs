@@ -19,9 +19,17 @@ pub struct Rhythm {
 
 impl Rhythm {
     pub fn note(&mut self, sent: &Gesture, ended_at: Instant) {
-        let stays_at = |point: &Point| sent.strokes.iter().flat_map(|s| &s.points).all(|on| on.point() == *point);
+        let stays_at = |point: &Point| {
+            sent.strokes
+                .iter()
+                .flat_map(|s| &s.points)
+                .all(|on| on.point() == *point)
+        };
         if sent.button.is_some() {
-            self.last_tap = sent.first_point().filter(stays_at).map(|point| (point, ended_at));
+            self.last_tap = sent
+                .first_point()
+                .filter(stays_at)
+                .map(|point| (point, ended_at));
         }
     }
 
@@ -30,7 +38,11 @@ impl Rhythm {
         let (point, at) = self.last_tap?;
         // Android allows 100 dp between the taps, and the narrowest phones are 320 dp wide.
         let finger_reach = f64::from(screen.width.min(screen.height)) / 3.0;
-        let (reach, gap) = if is_touched { (finger_reach, FINGER_GAP) } else { (MOUSE_REACH_PX, MOUSE_GAP) };
+        let (reach, gap) = if is_touched {
+            (finger_reach, FINGER_GAP)
+        } else {
+            (MOUSE_REACH_PX, MOUSE_GAP)
+        };
         (next.button.is_some() && next.first_point()?.distance_to(point) <= reach).then(|| at + gap)
     }
 }
@@ -43,12 +55,18 @@ mod tests {
 
     fn through(button: Option<Button>, xs: [i32; 2]) -> Gesture {
         let points = xs.map(|x| Waypoint { x, y: 0, at_ms: 0 }).to_vec();
-        Gesture { button, strokes: vec![Stroke { points }] }
+        Gesture {
+            button,
+            strokes: vec![Stroke { points }],
+        }
     }
 
     #[test]
     fn only_a_press_near_the_last_tap_waits() {
-        let (tap, hover) = (|x| through(Some(Button::Left), [x, x]), |x| through(None, [x, x]));
+        let (tap, hover) = (
+            |x| through(Some(Button::Left), [x, x]),
+            |x| through(None, [x, x]),
+        );
         let swipe = through(Some(Button::Left), [0, 50]);
         let cases = [
             (vec![], tap(0), true, None),
@@ -64,7 +82,14 @@ mod tests {
         for (sent, next, is_touched, gap) in cases {
             let (mut rhythm, now) = (Rhythm::default(), Instant::now());
             sent.iter().for_each(|gesture| rhythm.note(gesture, now));
-            let earliest = rhythm.earliest(&next, Size { width: 900, height: 2000 }, is_touched);
+            let earliest = rhythm.earliest(
+                &next,
+                Size {
+                    width: 900,
+                    height: 2000,
+                },
+                is_touched,
+            );
             assert_eq!(earliest.map(|at| at - now), gap, "{next:?} after {sent:?}");
         }
     }

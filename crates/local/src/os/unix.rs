@@ -24,7 +24,12 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 }
 
 pub fn create_private_file(path: &Path) -> io::Result<File> {
-    OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)
+    OpenOptions::new()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .mode(0o600)
+        .open(path)
 }
 
 pub fn bare_command(program: &Path) -> Command {
@@ -40,7 +45,10 @@ pub fn lead_own_group(command: &mut Command) {
 /// Says whether there was such a group.
 pub fn signal_group(leader: u32, signal: Signal) -> bool {
     // Group 1 would be every process.
-    let group = i32::try_from(leader).ok().filter(|id| *id > 1).and_then(Pid::from_raw);
+    let group = i32::try_from(leader)
+        .ok()
+        .filter(|id| *id > 1)
+        .and_then(Pid::from_raw);
     group.is_some_and(|group| kill_process_group(group, signal).is_ok())
 }
 
@@ -85,9 +93,18 @@ impl Handover {
 /// Each device and each listener holds a file open, and the usual soft limit is 1,024. macOS refuses "unlimited".
 pub fn allow_many_files() {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    for wanted in [65_536, 10_240].map(|wanted: u64| maximum.map_or(wanted, |most| most.min(wanted))) {
+    for wanted in
+        [65_536, 10_240].map(|wanted: u64| maximum.map_or(wanted, |most| most.min(wanted)))
+    {
         if current.is_none_or(|now| now >= wanted)
-            || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok()
+            || setrlimit(
+                Resource::Nofile,
+                Rlimit {
+                    current: Some(wanted),
+                    maximum,
+                },
+            )
+            .is_ok()
         {
             return;
         }

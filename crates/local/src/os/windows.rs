@@ -36,7 +36,9 @@ pub fn create_private_file(path: &Path) -> io::Result<File> {
 /// Sockets do not work without `SystemRoot`.
 pub fn bare_command(program: &Path) -> Command {
     let mut command = Command::new(program);
-    command.env_clear().envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
+    command
+        .env_clear()
+        .envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
     command
 }
 
@@ -48,7 +50,10 @@ pub fn lead_own_group(command: &mut Command) {
 pub fn signal_group(leader: u32, signal: Signal) -> bool {
     let mut taskkill = std::process::Command::new("taskkill");
     taskkill.args(["/F", "/T", "/PID", &leader.to_string()]);
-    signal.ends && taskkill.output().is_ok_and(|output| output.status.success())
+    signal.ends
+        && taskkill
+            .output()
+            .is_ok_and(|output| output.status.success())
 }
 
 /// To have a file open is to hold it. A lock would keep the child from writing.

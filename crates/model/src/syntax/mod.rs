@@ -27,8 +27,10 @@ pub fn instructions(syntax: Syntax, prompt: &Prompt<'_>) -> Option<String> {
         _ if prompt.tools.is_empty() => return None,
         Syntax::Tools => return None,
         Syntax::Json => {
-            let tools =
-                prompt.tools.iter().map(|tool| format!("\n{}: {} {}", tool.name, tool.description, tool.parameters));
+            let tools = prompt
+                .tools
+                .iter()
+                .map(|tool| format!("\n{}: {} {}", tool.name, tool.description, tool.parameters));
             format!(
                 "To call a tool, answer with one JSON object alone: its name as \"action\", and its arguments beside that. The tools:{}",
                 tools.collect::<String>()
@@ -48,17 +50,25 @@ pub fn trained_form(syntax: Syntax) -> &'static str {
 }
 
 /// The reply's tool call, or else the action in its text.
-pub fn action(syntax: Syntax, call: Result<ToolCall, Unusable>, text: &str) -> Result<ToolCall, Unusable> {
+pub fn action(
+    syntax: Syntax,
+    call: Result<ToolCall, Unusable>,
+    text: &str,
+) -> Result<ToolCall, Unusable> {
     let answer = text.rsplit("</think>").next().unwrap_or_default();
     let call = match (call, syntax) {
-        (Err(none @ Unusable::NoCall(_)), Syntax::UiTars) => {
-            trained::ui_tars(answer).ok_or(none)?.map_err(Unusable::Malformed)?
-        }
-        (Err(none @ Unusable::NoCall(_)), Syntax::Autoglm) => {
-            trained::autoglm(answer).ok_or(none)?.map_err(Unusable::Malformed)?
-        }
+        (Err(none @ Unusable::NoCall(_)), Syntax::UiTars) => trained::ui_tars(answer)
+            .ok_or(none)?
+            .map_err(Unusable::Malformed)?,
+        (Err(none @ Unusable::NoCall(_)), Syntax::Autoglm) => trained::autoglm(answer)
+            .ok_or(none)?
+            .map_err(Unusable::Malformed)?,
         (Err(none @ Unusable::NoCall(_)), _) => {
-            let object = first_object(answer.split_once("<tool_call>").map_or(answer, |(_, call)| call));
+            let object = first_object(
+                answer
+                    .split_once("<tool_call>")
+                    .map_or(answer, |(_, call)| call),
+            );
             from_object(object.ok_or(none.clone())?.map_err(Unusable::Malformed)?).ok_or(none)?
         }
         (call, _) => call?,
@@ -78,26 +88,45 @@ pub fn action(syntax: Syntax, call: Result<ToolCall, Unusable>, text: &str) -> R
 
 /// The first JSON object in the text, whatever fence or tag is around it.
 pub fn first_object(text: &str) -> Option<Result<Map<String, Value>, String>> {
-    let start =
-        text.match_indices('{').map(|(at, _)| &text[at..]).find(|rest| rest[1..].trim_start().starts_with('"'))?;
-    let parsed = serde_json::Deserializer::from_str(start).into_iter().next()?;
-    Some(parsed.map_err(|error| format!("its JSON is broken ({error}); escape quotes and line breaks in text")))
+    let start = text
+        .match_indices('{')
+        .map(|(at, _)| &text[at..])
+        .find(|rest| rest[1..].trim_start().starts_with('"'))?;
+    let parsed = serde_json::Deserializer::from_str(start)
+        .into_iter()
+        .next()?;
+    Some(parsed.map_err(|error| {
+        format!("its JSON is broken ({error}); escape quotes and line breaks in text")
+    }))
 }
 
 /// The numbers in something like `<point>1 2</point>` or `(1,2),(3,4)`.
 pub fn numbers(text: &str) -> Vec<f64> {
-    text.split(|c: char| !c.is_ascii_digit() && !".-".contains(c)).filter_map(|number| number.parse().ok()).collect()
+    text.split(|c: char| !c.is_ascii_digit() && !".-".contains(c))
+        .filter_map(|number| number.parse().ok())
+        .collect()
 }
 
 fn from_object(mut object: Map<String, Value>) -> Option<ToolCall> {
-    if let (Some(name), Some(arguments)) = (object.get("name"), object.get("arguments").or(object.get("parameters"))) {
+    if let (Some(name), Some(arguments)) = (
+        object.get("name"),
+        object.get("arguments").or(object.get("parameters")),
+    ) {
         return ToolCall::read(name, arguments).ok();
     }
-    Some(ToolCall { name: object.remove("action")?.as_str()?.to_owned(), arguments: object })
+    Some(ToolCall {
+        name: object.remove("action")?.as_str()?.to_owned(),
+        arguments: object,
+    })
 }
 
 /// Models often put a target's fields beside the action's own.
-fn tidied(ToolCall { name, mut arguments }: ToolCall) -> ToolCall {
+fn tidied(
+    ToolCall {
+        name,
+        mut arguments,
+    }: ToolCall,
+) -> ToolCall {
     let habit = HABITS.iter().find(|(habit, _)| *habit == loose_name(&name));
     let moved = [
         ("id", "element"),
@@ -108,18 +137,34 @@ fn tidied(ToolCall { name, mut arguments }: ToolCall) -> ToolCall {
         ("point", "point"),
     ];
     if !arguments.contains_key("target") {
-        let target: Map<String, Value> =
-            moved.into_iter().filter_map(|(from, to)| Some((to.to_owned(), arguments.remove(from)?))).collect();
+        let target: Map<String, Value> = moved
+            .into_iter()
+            .filter_map(|(from, to)| Some((to.to_owned(), arguments.remove(from)?)))
+            .collect();
         arguments.extend((!target.is_empty()).then(|| ("target".to_owned(), json!(target))));
     }
-    ToolCall { name: habit.map_or(name, |(_, own)| (*own).to_owned()), arguments }
+    ToolCall {
+        name: habit.map_or(name, |(_, own)| (*own).to_owned()),
+        arguments,
+    }
 }
 
 fn thought(text: &str) -> Option<String> {
-    let end = ["</think>", "\nAction:", "<tool_call>", "<answer>", "do(action", "finish("]
-        .iter()
-        .filter_map(|mark| text.find(mark))
-        .min()?;
-    let thought = text[..end].trim().trim_start_matches("<think>").trim_start_matches("Thought:").trim();
+    let end = [
+        "</think>",
+        "\nAction:",
+        "<tool_call>",
+        "<answer>",
+        "do(action",
+        "finish(",
+    ]
+    .iter()
+    .filter_map(|mark| text.find(mark))
+    .min()?;
+    let thought = text[..end]
+        .trim()
+        .trim_start_matches("<think>")
+        .trim_start_matches("Thought:")
+        .trim();
     (!thought.is_empty()).then(|| thought.chars().take(300).collect())
 }

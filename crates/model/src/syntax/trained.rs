@@ -41,43 +41,68 @@ type Read = Result<ToolCall, String>;
 
 /// Nothing if the text has no action at all.
 pub fn ui_tars(text: &str) -> Option<Read> {
-    let written = text.split_once("Action:")?.1.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
-    Some(Call::parse(written.strip_prefix("python").unwrap_or(written)).and_then(|call| {
-        let from = || call.get(&["point", "start_point", "start_box"]).map(point);
-        let to = || call.get(&["end_point", "end_box"]).map(point);
-        match call.name {
-            "click" => action("tap", json!({"target": from()?})),
-            "left_double" => action("double_tap", json!({"target": from()?})),
-            "right_single" => action("tap", json!({"target": from()?, "button": "right"})),
-            "long_press" => action("long_press", json!({"target": from()?})),
-            "drag" => action("drag", json!({"from": from()?, "to": to()?})),
-            "scroll" if to().is_ok() => action("swipe", json!({"from": from()?, "to": to()?})),
-            "scroll" => action("scroll", json!({"direction": call.get(&["direction"])?, "within": from().ok()})),
-            "type" => action("input_text", json!({"text": call.get(&["content"])?})),
-            "hotkey" => {
-                action("press_key", json!({"keys": call.get(&["key"])?.split_whitespace().collect::<Vec<_>>()}))
+    let written = text
+        .split_once("Action:")?
+        .1
+        .trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+    Some(
+        Call::parse(written.strip_prefix("python").unwrap_or(written)).and_then(|call| {
+            let from = || call.get(&["point", "start_point", "start_box"]).map(point);
+            let to = || call.get(&["end_point", "end_box"]).map(point);
+            match call.name {
+                "click" => action("tap", json!({"target": from()?})),
+                "left_double" => action("double_tap", json!({"target": from()?})),
+                "right_single" => action("tap", json!({"target": from()?, "button": "right"})),
+                "long_press" => action("long_press", json!({"target": from()?})),
+                "drag" => action("drag", json!({"from": from()?, "to": to()?})),
+                "scroll" if to().is_ok() => action("swipe", json!({"from": from()?, "to": to()?})),
+                "scroll" => action(
+                    "scroll",
+                    json!({"direction": call.get(&["direction"])?, "within": from().ok()}),
+                ),
+                "type" => action("input_text", json!({"text": call.get(&["content"])?})),
+                "hotkey" => action(
+                    "press_key",
+                    json!({"keys": call.get(&["key"])?.split_whitespace().collect::<Vec<_>>()}),
+                ),
+                "open_app" => action("launch_app", json!({"app": call.get(&["app_name"])?})),
+                "press_home" => key("home"),
+                "press_back" => key("back"),
+                "wait" => wait(&[]),
+                "call_user" => help(None),
+                "finished" => done(true, call.get(&["content"]).ok()),
+                other => Err(format!("there is no action {other:?}")),
             }
-            "open_app" => action("launch_app", json!({"app": call.get(&["app_name"])?})),
-            "press_home" => key("home"),
-            "press_back" => key("back"),
-            "wait" => wait(&[]),
-            "call_user" => help(None),
-            "finished" => done(true, call.get(&["content"]).ok()),
-            other => Err(format!("there is no action {other:?}")),
-        }
-    }))
+        }),
+    )
 }
 
 pub fn autoglm(text: &str) -> Option<Read> {
-    let start = ["do(", "finish("].iter().filter_map(|name| text.find(name)).min()?;
+    let start = ["do(", "finish("]
+        .iter()
+        .filter_map(|name| text.find(name))
+        .min()?;
     Some(Call::parse(&text[start..]).and_then(|call| {
-        let (at, message) = (|key: &str| call.get(&[key]).map(point), call.get(&["message"]).ok());
-        match if call.name == "finish" { "finish" } else { call.get(&["action"])? } {
-            "Tap" => action("tap", json!({"target": at("element")?, "concern": message.map(|_| "irreversible")})),
+        let (at, message) = (
+            |key: &str| call.get(&[key]).map(point),
+            call.get(&["message"]).ok(),
+        );
+        match if call.name == "finish" {
+            "finish"
+        } else {
+            call.get(&["action"])?
+        } {
+            "Tap" => action(
+                "tap",
+                json!({"target": at("element")?, "concern": message.map(|_| "irreversible")}),
+            ),
             "Double Tap" => action("double_tap", json!({"target": at("element")?})),
             "Long Press" => action("long_press", json!({"target": at("element")?})),
             "Swipe" => action("swipe", json!({"from": at("start")?, "to": at("end")?})),
-            "Type" | "Type_Name" => action("input_text", json!({"text": call.get(&["text"])?, "clear": true})),
+            "Type" | "Type_Name" => action(
+                "input_text",
+                json!({"text": call.get(&["text"])?, "clear": true}),
+            ),
             "Launch" => action("launch_app", json!({"app": call.get(&["app"])?})),
             button @ ("Back" | "Home") => key(button),
             "Wait" => wait(&numbers(call.get(&["duration"]).unwrap_or_default())),
@@ -90,7 +115,11 @@ pub fn autoglm(text: &str) -> Option<Read> {
 }
 
 pub fn qwen(arguments: &Map<String, Value>) -> Read {
-    let given = |key: &str| arguments.get(key).ok_or_else(|| format!("mobile_use needs {key}"));
+    let given = |key: &str| {
+        arguments
+            .get(key)
+            .ok_or_else(|| format!("mobile_use needs {key}"))
+    };
     let (at, text) = (
         |key: &str| given(key).map(|list| point(&list.to_string())),
         |key: &str| given(key).map(|text| text.as_str().unwrap_or_default()),
@@ -102,7 +131,10 @@ pub fn qwen(arguments: &Map<String, Value>) -> Read {
             "long_press",
             json!({"target": at("coordinate")?, "duration_ms": seconds.first().map(|seconds| (seconds * 1e3).round())}),
         ),
-        "swipe" => action("swipe", json!({"from": at("coordinate")?, "to": at("coordinate2")?})),
+        "swipe" => action(
+            "swipe",
+            json!({"from": at("coordinate")?, "to": at("coordinate2")?}),
+        ),
         "type" => action("input_text", json!({"text": given("text")?})),
         "open" => action("launch_app", json!({"app": given("text")?})),
         "key" => key(text("text")?),
@@ -119,8 +151,17 @@ fn point(written: &str) -> Value {
 }
 
 fn action(name: &str, arguments: Value) -> Read {
-    let given = arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    Ok(ToolCall { name: name.to_owned(), arguments: given.map(|(key, value)| (key.clone(), value.clone())).collect() })
+    let given = arguments
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    Ok(ToolCall {
+        name: name.to_owned(),
+        arguments: given
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect(),
+    })
 }
 
 fn key(name: &str) -> Read {
@@ -128,11 +169,17 @@ fn key(name: &str) -> Read {
 }
 
 fn wait(seconds: &[f64]) -> Read {
-    action("wait", json!({"duration_ms": (seconds.first().unwrap_or(&2.0) * 1e3).round()}))
+    action(
+        "wait",
+        json!({"duration_ms": (seconds.first().unwrap_or(&2.0) * 1e3).round()}),
+    )
 }
 
 fn help(message: Option<&str>) -> Read {
-    action("ask_human", json!({"question": message.unwrap_or("The model needs a person to look at the screen.")}))
+    action(
+        "ask_human",
+        json!({"question": message.unwrap_or("The model needs a person to look at the screen.")}),
+    )
 }
 
 fn done(success: bool, summary: Option<&str>) -> Read {

@@ -12,6 +12,8 @@ pub fn character(code: u16, modifiers: CGEventFlags) -> Option<char> {
     CGEvent::set_flags(Some(&event), modifiers);
     let (mut length, mut unit) = (0, 0);
     // SAFETY: both pointers are to live locals, and the call is told that there is room for one UTF-16 unit.
-    unsafe { CGEvent::keyboard_get_unicode_string(Some(&event), 1, &raw mut length, &raw mut unit) };
+    unsafe {
+        CGEvent::keyboard_get_unicode_string(Some(&event), 1, &raw mut length, &raw mut unit)
+    };
     char::from_u32(unit.into()).filter(|_| length == 1)
 }

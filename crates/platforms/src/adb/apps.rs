@@ -15,32 +15,59 @@ use crate::{
 #[async_trait]
 impl AppManager for Adb {
     async fn installed(&self) -> Result<Option<Vec<String>>> {
-        let packages: BTreeSet<String> = self.launchable("").await?.into_iter().map(|(package, _)| package).collect();
+        let packages: BTreeSet<String> = self
+            .launchable("")
+            .await?
+            .into_iter()
+            .map(|(package, _)| package)
+            .collect();
         Ok(Some(packages.into_iter().collect()))
     }
 
     async fn command(&self, command: AppCommand<'_>) -> Result<Performed> {
         match command {
             AppCommand::Launch(app) => {
-                let component = if app.contains('/') { app.to_owned() } else { self.main_activity(app).await? };
-                self.start(&format!("-a {MAIN} -c {LAUNCHER} -f {LAUNCH_FLAGS} -n {}", quoted(&component))).await
+                let component = if app.contains('/') {
+                    app.to_owned()
+                } else {
+                    self.main_activity(app).await?
+                };
+                self.start(&format!(
+                    "-a {MAIN} -c {LAUNCHER} -f {LAUNCH_FLAGS} -n {}",
+                    quoted(&component)
+                ))
+                .await
             }
             AppCommand::Open(url) => self.start(&format!("-a {VIEW} -d {}", quoted(url))).await,
             AppCommand::Terminate(app) => {
                 let [process, _] = self
                     .shell
-                    .each([&format!("pidof {}", quoted(app)), &format!("am force-stop {}", quoted(app))])
+                    .each([
+                        &format!("pidof {}", quoted(app)),
+                        &format!("am force-stop {}", quoted(app)),
+                    ])
                     .await?;
-                Ok(Performed { note: process.is_empty().then(|| format!("{app} was not running")) })
+                Ok(Performed {
+                    note: process.is_empty().then(|| format!("{app} was not running")),
+                })
             }
             AppCommand::ClearData(app) if !self.has_package(app).await? => {
-                Err(DriverError::Failed(format!("{app} is not installed: install it, or check its id")))
+                Err(DriverError::Failed(format!(
+                    "{app} is not installed: install it, or check its id"
+                )))
             }
-            AppCommand::ClearData(app) => succeeded(&self.shell.run(&format!("pm clear {}", quoted(app))).await?),
+            AppCommand::ClearData(app) => {
+                succeeded(&self.shell.run(&format!("pm clear {}", quoted(app))).await?)
+            }
             AppCommand::Uninstall(app) if !self.has_package(app).await? => {
                 Ok(Performed::noting(format!("{app} was not installed")))
             }
-            AppCommand::Uninstall(app) => succeeded(&self.shell.run(&format!("pm uninstall {}", quoted(app))).await?),
+            AppCommand::Uninstall(app) => succeeded(
+                &self
+                    .shell
+                    .run(&format!("pm uninstall {}", quoted(app)))
+                    .await?,
+            ),
             AppCommand::Install(apk) => self.install(apk).await,
         }
     }
@@ -48,41 +75,72 @@ impl AppManager for Adb {
 
 impl Adb {
     pub(super) async fn has_package(&self, app: &str) -> Result<bool> {
-        Ok(self.shell.run(&format!("pm path {}", quoted(app))).await?.stdout.starts_with(b"package:"))
+        Ok(self
+            .shell
+            .run(&format!("pm path {}", quoted(app)))
+            .await?
+            .stdout
+            .starts_with(b"package:"))
     }
 
     /// The package and the activity of each icon in the launcher, of one app or of all.
     async fn launchable(&self, app: &str) -> Result<Vec<(String, String)>> {
         let [listed] = self
             .shell
-            .each([&format!("cmd package query-activities --components -a {MAIN} -c {LAUNCHER} {app}")])
+            .each([&format!(
+                "cmd package query-activities --components -a {MAIN} -c {LAUNCHER} {app}"
+            )])
             .await?;
-        let components = listed.lines().filter_map(|line| line.trim().split_once('/'));
-        Ok(components.map(|(package, activity)| (package.to_owned(), activity.to_owned())).collect())
+        let components = listed
+            .lines()
+            .filter_map(|line| line.trim().split_once('/'));
+        Ok(components
+            .map(|(package, activity)| (package.to_owned(), activity.to_owned()))
+            .collect())
     }
 
     async fn main_activity(&self, app: &str) -> Result<String> {
-        let own = self.launchable(&quoted(app)).await?.into_iter().filter(|(package, _)| package == app);
+        let own = self
+            .launchable(&quoted(app))
+            .await?
+            .into_iter()
+            .filter(|(package, _)| package == app);
         let main = own.map(|(_, activity)| activity).min_by_key(|activity| {
             let own_part = activity.strip_prefix(app).unwrap_or(activity);
             (is_debug_activity(own_part), !own_part.starts_with('.'))
         });
         let absent = || {
-            DriverError::Failed(format!("{app} is not installed, or has no icon: install it, or give package/activity"))
+            DriverError::Failed(format!(
+                "{app} is not installed, or has no icon: install it, or give package/activity"
+            ))
         };
-        main.map(|activity| format!("{app}/{activity}")).ok_or_else(absent)
+        main.map(|activity| format!("{app}/{activity}"))
+            .ok_or_else(absent)
     }
 
     async fn start(&self, intent: &str) -> Result<Performed> {
-        check_started(&self.shell.run(&format!("am start -W {intent}")).await?.text()).map(|()| Performed::default())
+        check_started(
+            &self
+                .shell
+                .run(&format!("am start -W {intent}"))
+                .await?
+                .text(),
+        )
+        .map(|()| Performed::default())
     }
 
     /// The file is streamed to the installer, and never stored on the phone twice.
     async fn install(&self, apk: &Path) -> Result<Performed> {
-        let unreadable = |error| DriverError::Failed(format!("{} cannot be read: {error}", apk.display()));
+        let unreadable =
+            |error| DriverError::Failed(format!("{} cannot be read: {error}", apk.display()));
         let file = tokio::fs::File::open(apk).await.map_err(unreadable)?;
         let bytes = file.metadata().await.map_err(unreadable)?.len();
-        succeeded(&self.shell.feed(&format!("cmd package install -r -t -d -S {bytes}"), file).await?)
+        succeeded(
+            &self
+                .shell
+                .feed(&format!("cmd package install -r -t -d -S {bytes}"), file)
+                .await?,
+        )
     }
 }
 

@@ -54,9 +54,13 @@ impl AdbServer {
     pub async fn list(&self) -> Result<Found> {
         self.start().await;
         let listing = parse(&block(&mut self.request("host:devices").await?).await?);
-        let lookups = listing.iter().map(|(serial, usable)| self.look_up(serial.clone(), *usable));
+        let lookups = listing
+            .iter()
+            .map(|(serial, usable)| self.look_up(serial.clone(), *usable));
         let names = futures::future::join_all(lookups).await;
-        Ok(self.group(&listing, |serial| Some(names.iter().find(|(own, ..)| own == serial)?.1.clone())))
+        Ok(self.group(&listing, |serial| {
+            Some(names.iter().find(|(own, ..)| own == serial)?.1.clone())
+        }))
     }
 
     fn listings(&self) -> impl Stream<Item = Listing> + Send + use<> {
@@ -85,7 +89,11 @@ impl AdbServer {
     }
 
     /// The serial, its name, and whether the phone itself gave that.
-    fn look_up(&self, serial: String, is_usable: bool) -> impl Future<Output = (String, String, bool)> + use<> {
+    fn look_up(
+        &self,
+        serial: String,
+        is_usable: bool,
+    ) -> impl Future<Output = (String, String, bool)> + use<> {
         let server = self.clone();
         async move {
             let own = match is_usable {
@@ -96,25 +104,40 @@ impl AdbServer {
                     None
                 }
             };
-            (serial.clone(), name(&server.identity(&serial, own.as_deref().unwrap_or_default())), own.is_some())
+            (
+                serial.clone(),
+                name(&server.identity(&serial, own.as_deref().unwrap_or_default())),
+                own.is_some(),
+            )
         }
     }
 
     /// What the phone that adb lists under `serial` calls itself.
     pub(crate) async fn own_serial(&self, serial: &str) -> Option<String> {
-        let shell = Shell { server: self.clone(), serial: serial.to_owned() };
-        let [own] = timeout(Duration::from_secs(30), shell.each(["getprop ro.serialno"])).await.ok()?.ok()?;
+        let shell = Shell {
+            server: self.clone(),
+            serial: serial.to_owned(),
+        };
+        let [own] = timeout(Duration::from_secs(30), shell.each(["getprop ro.serialno"]))
+            .await
+            .ok()?
+            .ok()?;
         Some(own)
     }
 
     /// The phone's own serial where that is unique, which is the same over USB and Wi-Fi. Otherwise, where it is.
     pub(crate) fn identity(&self, serial: &str, own_serial: &str) -> String {
-        let unique = [own_serial, serial].into_iter().find(|serial| is_unique_serial(serial));
+        let unique = [own_serial, serial]
+            .into_iter()
+            .find(|serial| is_unique_serial(serial));
         unique.map_or_else(|| format!("{}-{serial}", self.place()), str::to_owned)
     }
 
     fn group(&self, listing: &Listing, name_of: impl Fn(&str) -> Option<String>) -> Found {
-        let mut routes: Vec<(&String, bool)> = listing.iter().map(|(serial, usable)| (serial, *usable)).collect();
+        let mut routes: Vec<(&String, bool)> = listing
+            .iter()
+            .map(|(serial, usable)| (serial, *usable))
+            .collect();
         routes.sort_by_key(|(serial, usable)| (!usable, !is_unique_serial(serial)));
         let mut found = Found::new();
         for (serial, usable) in routes {
@@ -127,14 +150,19 @@ impl AdbServer {
 }
 
 fn name(identity: &str) -> String {
-    let plain = identity.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-:".contains(c), "-");
+    let plain = identity.replace(
+        |c: char| !c.is_ascii_alphanumeric() && !"._-:".contains(c),
+        "-",
+    );
     // The end tells phones apart.
     format!("android-{}", &plain[plain.len().saturating_sub(90)..])
 }
 
 fn parse(text: &str) -> Listing {
     let entries = text.lines().filter_map(|line| line.split_once('\t'));
-    entries.map(|(serial, state)| (serial.to_owned(), state == "device")).collect()
+    entries
+        .map(|(serial, state)| (serial.to_owned(), state == "device"))
+        .collect()
 }
 
 #[cfg(test)]
@@ -143,10 +171,20 @@ mod tests {
 
     #[test]
     fn an_emulator_is_named_by_its_host_and_a_phone_by_itself() {
-        let named =
-            |host: &str, serial: &str, own: &str| name(&host.parse::<AdbServer>().unwrap().identity(serial, own));
-        assert_eq!(named("lab-1", "emulator-5556", "EMULATOR34X1"), "android-lab-1-emulator-5556");
-        assert_eq!(named("lab-2", "emulator-5556", "EMULATOR34X1"), "android-lab-2-emulator-5556");
-        assert_eq!(named("lab-1", "R58M12ABCDE", ""), named("lab-2", "10.0.0.7:5555", "R58M12ABCDE"));
+        let named = |host: &str, serial: &str, own: &str| {
+            name(&host.parse::<AdbServer>().unwrap().identity(serial, own))
+        };
+        assert_eq!(
+            named("lab-1", "emulator-5556", "EMULATOR34X1"),
+            "android-lab-1-emulator-5556"
+        );
+        assert_eq!(
+            named("lab-2", "emulator-5556", "EMULATOR34X1"),
+            "android-lab-2-emulator-5556"
+        );
+        assert_eq!(
+            named("lab-1", "R58M12ABCDE", ""),
+            named("lab-2", "10.0.0.7:5555", "R58M12ABCDE")
+        );
     }
 }

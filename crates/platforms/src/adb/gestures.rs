@@ -32,18 +32,33 @@ impl Injector {
     }
 
     pub fn playing(self, gesture: &Gesture) -> Playing {
-        let strokes: Vec<&[Waypoint]> = gesture.strokes.iter().map(|stroke| stroke.points.as_slice()).collect();
+        let strokes: Vec<&[Waypoint]> = gesture
+            .strokes
+            .iter()
+            .map(|stroke| stroke.points.as_slice())
+            .collect();
         let is_quick = self.api_level >= 31 && self.cost_ms <= SLOWEST_CALL_MS;
-        let is_tap =
-            |down: &Waypoint, up: &Waypoint| down.point() == up.point() && up.at_ms - down.at_ms <= LONGEST_TAP_MS;
+        let is_tap = |down: &Waypoint, up: &Waypoint| {
+            down.point() == up.point() && up.at_ms - down.at_ms <= LONGEST_TAP_MS
+        };
         Playing::Commands(match strokes.as_slice() {
             [[down, up]] if is_tap(down, up) => format!("input tap {} {}", down.x, down.y),
             [[from, to]] if to.at_ms <= LONGEST_WHOLE_SWIPE_MS || !is_quick => {
-                format!("input swipe {} {} {} {} {}", from.x, from.y, to.x, to.y, to.at_ms)
+                format!(
+                    "input swipe {} {} {} {} {}",
+                    from.x, from.y, to.x, to.y, to.at_ms
+                )
             }
             [[down, up], [again, _]] if is_quick => {
-                let gap = sleep((again.at_ms - up.at_ms).saturating_sub(self.cost_ms).max(LEAST_GAP_MS));
-                format!("input tap {} {}; {gap}input tap {} {}", down.x, down.y, again.x, again.y)
+                let gap = sleep(
+                    (again.at_ms - up.at_ms)
+                        .saturating_sub(self.cost_ms)
+                        .max(LEAST_GAP_MS),
+                );
+                format!(
+                    "input tap {} {}; {gap}input tap {} {}",
+                    down.x, down.y, again.x, again.y
+                )
             }
             [path] if is_quick => self.chain(path),
             _ => return Playing::Script(script(&strokes)),
@@ -55,7 +70,18 @@ impl Injector {
         match self.api_level {
             31.. => Playing::Commands("input motionevent CANCEL 0 0".to_owned()),
             29.. => Playing::Commands("input motionevent UP 0 0".to_owned()),
-            _ => Playing::Script(format!("start data >>\n{}", dispatch(1, 1, Waypoint { x: 0, y: 0, at_ms: 0 }))),
+            _ => Playing::Script(format!(
+                "start data >>\n{}",
+                dispatch(
+                    1,
+                    1,
+                    Waypoint {
+                        x: 0,
+                        y: 0,
+                        at_ms: 0
+                    }
+                )
+            )),
         }
     }
 
@@ -63,23 +89,40 @@ impl Injector {
     fn chain(self, path: &[Waypoint]) -> String {
         let (mut line, mut elapsed) = (String::new(), 0);
         for (index, point) in path.iter().enumerate() {
-            let is_at_rest =
-                path.iter().skip(index.saturating_sub(1)).take(3).filter(|near| near.point() == point.point()).count()
-                    > 1;
+            let is_at_rest = path
+                .iter()
+                .skip(index.saturating_sub(1))
+                .take(3)
+                .filter(|near| near.point() == point.point())
+                .count()
+                > 1;
             if index == 0 {
                 let _ = write!(line, "input motionevent DOWN {} {}; ", point.x, point.y);
-            } else if point.at_ms >= elapsed + self.cost_ms || is_at_rest || index + 1 == path.len() {
+            } else if point.at_ms >= elapsed + self.cost_ms || is_at_rest || index + 1 == path.len()
+            {
                 let pause = point.at_ms.saturating_sub(elapsed + self.cost_ms);
-                let _ = write!(line, "{}input motionevent MOVE {} {}; ", sleep(pause), point.x, point.y);
+                let _ = write!(
+                    line,
+                    "{}input motionevent MOVE {} {}; ",
+                    sleep(pause),
+                    point.x,
+                    point.y
+                );
                 elapsed += pause + self.cost_ms;
             }
         }
-        path.last().map_or(line.clone(), |last| format!("{line}input motionevent UP {} {}", last.x, last.y))
+        path.last().map_or(line.clone(), |last| {
+            format!("{line}input motionevent UP {} {}", last.x, last.y)
+        })
     }
 }
 
 fn sleep(ms: u32) -> String {
-    if ms == 0 { String::new() } else { format!("sleep {}.{:03}; ", ms / 1_000, ms % 1_000) }
+    if ms == 0 {
+        String::new()
+    } else {
+        format!("sleep {}.{:03}; ", ms / 1_000, ms % 1_000)
+    }
 }
 
 fn script(strokes: &[&[Waypoint]]) -> String {
@@ -97,5 +140,8 @@ fn script(strokes: &[&[Waypoint]]) -> String {
 
 /// The actions are 0 for down, 1 for up and 2 for a move. Times are rewritten at playback, and only tell contacts apart.
 fn dispatch(contact: u32, action: u8, at: Waypoint) -> String {
-    format!("DispatchPointer({contact},{contact},{action},{},{},1,1,0,1,1,0,0)\n", at.x, at.y)
+    format!(
+        "DispatchPointer({contact},{contact},{action},{},{},1,1,0,1,1,0,0)\n",
+        at.x, at.y
+    )
 }

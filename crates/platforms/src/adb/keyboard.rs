@@ -33,8 +33,16 @@ impl Keyboard for Adb {
             fields += u32::from(element.editable);
             if element.editable && element.focused {
                 // Its bounds move when the keyboard opens, and many fields have no id.
-                let handle = if element.id.is_empty() { fields.to_string() } else { element.id.clone() };
-                return Ok(Some(Field { handle, text: element.value.clone(), is_password: element.password }));
+                let handle = if element.id.is_empty() {
+                    fields.to_string()
+                } else {
+                    element.id.clone()
+                };
+                return Ok(Some(Field {
+                    handle,
+                    text: element.value.clone(),
+                    is_password: element.password,
+                }));
             }
             pending.extend(children.iter().rev());
         }
@@ -42,8 +50,15 @@ impl Keyboard for Adb {
     }
 
     async fn write(&self, text: &str, _: Option<&Field>) -> Result<()> {
-        let has_app = self.choose_keyboard(text, text.len() > MOST_TYPED_CHARS).await?;
-        for part in text.chars().collect::<Vec<_>>().chunks(CHARS_A_COMMAND).map(String::from_iter) {
+        let has_app = self
+            .choose_keyboard(text, text.len() > MOST_TYPED_CHARS)
+            .await?;
+        for part in text
+            .chars()
+            .collect::<Vec<_>>()
+            .chunks(CHARS_A_COMMAND)
+            .map(String::from_iter)
+        {
             self.inject(&typing(&part, has_app)).await?;
         }
         Ok(())
@@ -53,8 +68,16 @@ impl Keyboard for Adb {
     /// standard input, and each has one character.
     async fn write_secret(&self, text: &str, _: Option<&Field>) -> Result<()> {
         let has_app = self.choose_keyboard(text, true).await?;
-        let commands: String = text.chars().map(|character| typing(&character.to_string(), has_app)).collect();
-        check_injected(&self.shell.feed("sh", format!("{commands}\n").as_bytes()).await?)
+        let commands: String = text
+            .chars()
+            .map(|character| typing(&character.to_string(), has_app))
+            .collect();
+        check_injected(
+            &self
+                .shell
+                .feed("sh", format!("{commands}\n").as_bytes())
+                .await?,
+        )
     }
 
     async fn erase(&self, field: Option<&Field>) -> Result<()> {
@@ -63,14 +86,25 @@ impl Keyboard for Adb {
         }
         if self.injector.has_chords() {
             let (control, a, backspace) = (keys::CONTROL, keys::A, keys::BACKSPACE);
-            return self.inject(&format!("input keycombination {control} {a}; input keyevent {backspace}")).await;
+            return self
+                .inject(&format!(
+                    "input keycombination {control} {a}; input keyevent {backspace}"
+                ))
+                .await;
         }
         // The caret may be anywhere, so it deletes both ways.
-        let length =
-            field.filter(|field| !field.is_password).map_or(UNKNOWN_LENGTH, |field| field.text.chars().count());
-        for count in (0..length).step_by(CHARS_A_COMMAND).map(|done| (length - done).min(CHARS_A_COMMAND)) {
-            self.inject(&format!("input keyevent{}", format!(" {} {}", keys::BACKSPACE, keys::DELETE).repeat(count)))
-                .await?;
+        let length = field
+            .filter(|field| !field.is_password)
+            .map_or(UNKNOWN_LENGTH, |field| field.text.chars().count());
+        for count in (0..length)
+            .step_by(CHARS_A_COMMAND)
+            .map(|done| (length - done).min(CHARS_A_COMMAND))
+        {
+            self.inject(&format!(
+                "input keyevent{}",
+                format!(" {} {}", keys::BACKSPACE, keys::DELETE).repeat(count)
+            ))
+            .await?;
         }
         Ok(())
     }
@@ -87,10 +121,16 @@ impl Keyboard for Adb {
 fn typing(text: &str, has_app: bool) -> String {
     if has_app {
         // Without its package, any app could listen for the broadcast.
-        return format!("am broadcast -a ADB_INPUT_B64 -p {APP} --es msg {}; ", quoted(&STANDARD.encode(text)));
+        return format!(
+            "am broadcast -a ADB_INPUT_B64 -p {APP} --es msg {}; ",
+            quoted(&STANDARD.encode(text))
+        );
     }
     // `input` turns %s into a space, and has no escape for it.
-    text.replace("%s", "%\ns").lines().map(|run| format!("input text {}; ", quoted(run))).collect()
+    text.replace("%s", "%\ns")
+        .lines()
+        .map(|run| format!("input text {}; ", quoted(run)))
+        .collect()
 }
 
 impl Adb {
@@ -99,7 +139,11 @@ impl Adb {
         let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
         let is_on = self.has_keyboard_app_on.load(Ordering::Relaxed);
         let has_app = is_on || ((prefers_app || !is_plain) && self.switch_to_app().await?);
-        if has_app || is_plain { Ok(has_app) } else { Err(DriverError::Unsupported(NO_APP.to_owned())) }
+        if has_app || is_plain {
+            Ok(has_app)
+        } else {
+            Err(DriverError::Unsupported(NO_APP.to_owned()))
+        }
     }
 
     /// Says whether the phone has it. It stays on until the task ends.
@@ -108,12 +152,17 @@ impl Adb {
             return Ok(false);
         }
         self.has_keyboard_app_on.store(true, Ordering::Relaxed);
-        let keep = [KEYBOARD, ENABLED_KEYBOARDS].map(|name| self.keeping("secure", name)).join("; ");
-        self.shell.run(&format!("{keep}; ime enable {METHOD}; ime set {METHOD}")).await?;
+        let keep = [KEYBOARD, ENABLED_KEYBOARDS]
+            .map(|name| self.keeping("secure", name))
+            .join("; ");
+        self.shell
+            .run(&format!("{keep}; ime enable {METHOD}; ime set {METHOD}"))
+            .await?;
         // What is sent before its service has started is lost. If the phone never says so, reading back will tell.
         for _ in 0..30 {
             let [state] = self.shell.each(["dumpsys input_method"]).await?;
-            if state.contains(&format!("mCurId={METHOD}")) && state.contains("mBoundToMethod=true") {
+            if state.contains(&format!("mCurId={METHOD}")) && state.contains("mBoundToMethod=true")
+            {
                 break;
             }
             tokio::time::sleep(Duration::from_millis(100)).await;

@@ -56,9 +56,14 @@ pub struct Adb {
 
 impl Adb {
     pub async fn open(server: &AdbServer, serial: &str) -> Result<Self> {
-        let shell = Shell { server: server.clone(), serial: serial.to_owned() };
+        let shell = Shell {
+            server: server.clone(),
+            serial: serial.to_owned(),
+        };
         let silent = |_| DriverError::Lost("the phone does not answer: restart it".to_owned());
-        let injector = tokio::time::timeout(Duration::from_secs(30), measure(&shell)).await.map_err(silent)??;
+        let injector = tokio::time::timeout(Duration::from_secs(30), measure(&shell))
+            .await
+            .map_err(silent)??;
         let (has_keyboard_app_on, has_several_displays, dumping, log_mark) = Default::default();
         let (is_finger_down, has_changed_settings) = (true.into(), true.into());
         Ok(Self {
@@ -80,7 +85,12 @@ impl Adb {
     /// `monkey` unlocks the rotation when it ends, so that is put back.
     async fn play_script(&self, script: &str) -> Result<()> {
         let keep = ROTATION.map(|name| self.keeping("system", name)).join("; ");
-        self.shell.feed(&format!("{keep}; cat > {SCRATCH}-monkey"), script.as_bytes()).await?;
+        self.shell
+            .feed(
+                &format!("{keep}; cat > {SCRATCH}-monkey"),
+                script.as_bytes(),
+            )
+            .await?;
         let played = self.inject(&format!("monkey -f {SCRATCH}-monkey 1")).await;
         self.restore(ROTATION).await.and(played)
     }
@@ -92,19 +102,36 @@ impl Adb {
     }
 
     async fn restore<const N: usize>(&self, names: [&str; N]) -> Result<()> {
-        let kept =
-            self.shell.each(names.map(|name| format!("cat {SCRATCH}-{name}")).each_ref().map(String::as_str)).await?;
-        let restoring = names.into_iter().zip(kept).filter(|(_, value)| !value.is_empty()).map(|(name, value)| {
-            let set = match name {
-                _ if value == "null" => "true".to_owned(),
-                KEYBOARD => format!("ime set {}", quoted(&value)),
-                ENABLED_KEYBOARDS if value.contains(keyboard::METHOD) => "true".to_owned(),
-                ENABLED_KEYBOARDS => format!("ime disable {}", keyboard::METHOD),
-                _ => format!("settings put system {name} {}", quoted(&value)),
-            };
-            format!("{set}; rm -f {SCRATCH}-{name}; ")
-        });
-        self.shell.run(&format!("{}rm -f {SCRATCH}-monkey", restoring.collect::<String>())).await.map(drop)
+        let kept = self
+            .shell
+            .each(
+                names
+                    .map(|name| format!("cat {SCRATCH}-{name}"))
+                    .each_ref()
+                    .map(String::as_str),
+            )
+            .await?;
+        let restoring = names
+            .into_iter()
+            .zip(kept)
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| {
+                let set = match name {
+                    _ if value == "null" => "true".to_owned(),
+                    KEYBOARD => format!("ime set {}", quoted(&value)),
+                    ENABLED_KEYBOARDS if value.contains(keyboard::METHOD) => "true".to_owned(),
+                    ENABLED_KEYBOARDS => format!("ime disable {}", keyboard::METHOD),
+                    _ => format!("settings put system {name} {}", quoted(&value)),
+                };
+                format!("{set}; rm -f {SCRATCH}-{name}; ")
+            });
+        self.shell
+            .run(&format!(
+                "{}rm -f {SCRATCH}-monkey",
+                restoring.collect::<String>()
+            ))
+            .await
+            .map(drop)
     }
 }
 
@@ -112,27 +139,36 @@ impl Adb {
 fn check_injected(output: &Output) -> Result<()> {
     let said = output.text();
     if said.contains("INJECT_EVENTS") {
-        let remedy =
-            "the phone refuses input from adb: turn on \"USB debugging (Security settings)\" in its developer options";
+        let remedy = "the phone refuses input from adb: turn on \"USB debugging (Security settings)\" in its developer options";
         return Err(DriverError::Failed(remedy.to_owned()));
     }
-    let has_failed =
-        output.code != 0 || ["Unknown command", "Exception", "aborted"].iter().any(|word| said.contains(word));
-    if has_failed { Err(output.failure()) } else { Ok(()) }
+    let has_failed = output.code != 0
+        || ["Unknown command", "Exception", "aborted"]
+            .iter()
+            .any(|word| said.contains(word));
+    if has_failed {
+        Err(output.failure())
+    } else {
+        Ok(())
+    }
 }
 
 /// The API level, and what a call of `input` costs: up to Android 11 each starts a Java process.
 async fn measure(shell: &Shell) -> Result<Injector> {
     let [level] = shell.each(["getprop ro.build.version.sdk"]).await?;
-    let api_level =
-        level.parse().map_err(|_| DriverError::Lost("Android is not running on it yet: let it boot".into()))?;
+    let api_level = level
+        .parse()
+        .map_err(|_| DriverError::Lost("Android is not running on it yet: let it boot".into()))?;
     let mut cost = Duration::MAX;
     for _ in 0..3 {
         let began = Instant::now();
         shell.run("input").await?;
         cost = cost.min(began.elapsed());
     }
-    Ok(Injector { api_level, cost_ms: cost.as_millis().try_into().unwrap_or(u32::MAX) })
+    Ok(Injector {
+        api_level,
+        cost_ms: cost.as_millis().try_into().unwrap_or(u32::MAX),
+    })
 }
 
 #[async_trait]
@@ -151,7 +187,14 @@ impl Route for Adb {
             .await?;
         let hardware_id = self.shell.server.identity(&self.shell.serial, &serial);
         let simulated = kernel_qemu == "1" || boot_qemu == "1";
-        Ok(Identity { hardware_id, model, os_version, size: screen::size_in(&sizes)?, simulated }.into())
+        Ok(Identity {
+            hardware_id,
+            model,
+            os_version,
+            size: screen::size_in(&sizes)?,
+            simulated,
+        }
+        .into())
     }
 
     async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
@@ -163,7 +206,10 @@ impl Route for Adb {
     }
 
     async fn input_method(&self) -> Result<InputMethod> {
-        let [state, window] = self.shell.each(["dumpsys input_method", "dumpsys window InputMethod"]).await?;
+        let [state, window] = self
+            .shell
+            .each(["dumpsys input_method", "dumpsys window InputMethod"])
+            .await?;
         Ok(screen::input_method_in(&state, &window))
     }
 
@@ -183,18 +229,29 @@ impl Route for Adb {
     }
 
     async fn press(&self, keys: &[Key]) -> Result<Performed> {
-        let codes = keys::codes(keys)?.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
+        let codes = keys::codes(keys)?
+            .iter()
+            .map(u32::to_string)
+            .collect::<Vec<_>>()
+            .join(" ");
         let line = match keys {
             [Key::Wake] => format!("input keyevent {codes}; wm dismiss-keyguard"),
             [_] => format!("input keyevent {codes}"),
             _ if self.injector.has_chords() => format!("input keycombination {codes}"),
-            _ => return Err(DriverError::Unsupported("adb can press a chord only from Android 13 on".to_owned())),
+            _ => {
+                return Err(DriverError::Unsupported(
+                    "adb can press a chord only from Android 13 on".to_owned(),
+                ));
+            }
         };
         self.inject(&line).await.map(|()| Performed::default())
     }
 
     async fn lock(&self) -> Result<Lock> {
-        let [policy, power] = self.shell.each(["dumpsys window policy", "dumpsys power"]).await?;
+        let [policy, power] = self
+            .shell
+            .each(["dumpsys window policy", "dumpsys power"])
+            .await?;
         Ok(screen::lock_in(&policy, &power))
     }
 
@@ -202,7 +259,10 @@ impl Route for Adb {
         if self.is_finger_down.load(Ordering::Relaxed) {
             match self.injector.lifting() {
                 Playing::Commands(line) => drop(self.shell.run(&line).await?),
-                Playing::Script(script) => self.restore(SETTINGS).await.and(self.play_script(&script).await)?,
+                Playing::Script(script) => self
+                    .restore(SETTINGS)
+                    .await
+                    .and(self.play_script(&script).await)?,
             }
             self.is_finger_down.store(false, Ordering::Relaxed);
         }

@@ -20,12 +20,29 @@ impl Adb {
     pub(super) async fn screencap(&self) -> Result<(Option<Vec<u8>>, Size)> {
         loop {
             let has_several = self.has_several_displays.load(Ordering::Relaxed);
-            let display = if has_several { self.active_display().await? } else { String::new() };
-            let Output { mut stdout, stderr, code } =
-                self.shell.run(&format!("wm size; screencap -p{display}")).await?;
-            let start = stdout.windows(PNG_SIGNATURE.len()).position(|bytes| bytes == PNG_SIGNATURE);
+            let display = if has_several {
+                self.active_display().await?
+            } else {
+                String::new()
+            };
+            let Output {
+                mut stdout,
+                stderr,
+                code,
+            } = self
+                .shell
+                .run(&format!("wm size; screencap -p{display}"))
+                .await?;
+            let start = stdout
+                .windows(PNG_SIGNATURE.len())
+                .position(|bytes| bytes == PNG_SIGNATURE);
             let picture = stdout.split_off(start.unwrap_or(stdout.len()));
-            let said = Output { stdout, stderr, code }.text();
+            let said = Output {
+                stdout,
+                stderr,
+                code,
+            }
+            .text();
             if said.contains("Multiple displays") && !has_several {
                 self.has_several_displays.store(true, Ordering::Relaxed);
             } else {
@@ -37,9 +54,22 @@ impl Adb {
     /// The option that names it. A foldable changes it at any moment.
     async fn active_display(&self) -> Result<String> {
         let [displays] = self.shell.each(["dumpsys display"]).await?;
-        let mut viewports = displays.split("DisplayViewport{").skip(1).filter_map(|rest| rest.split('}').next());
-        let active = viewports.find(|viewport| viewport.contains("isActive=true") && viewport.contains("displayId=0,"));
-        let id = active.and_then(|viewport| viewport.split_once("'local:")?.1.split('\'').next()?.parse::<u64>().ok());
+        let mut viewports = displays
+            .split("DisplayViewport{")
+            .skip(1)
+            .filter_map(|rest| rest.split('}').next());
+        let active = viewports.find(|viewport| {
+            viewport.contains("isActive=true") && viewport.contains("displayId=0,")
+        });
+        let id = active.and_then(|viewport| {
+            viewport
+                .split_once("'local:")?
+                .1
+                .split('\'')
+                .next()?
+                .parse::<u64>()
+                .ok()
+        });
         Ok(id.map(|id| format!(" -d {id}")).unwrap_or_default())
     }
 
@@ -54,7 +84,9 @@ impl Adb {
             let file = format!("{folder}/{}.xml", uuid::Uuid::now_v7().simple());
             let output = self
                 .shell
-                .run(&format!("mkdir -p {folder}; uiautomator dump {file}; cat {file}; rm -rf {folder}"))
+                .run(&format!(
+                    "mkdir -p {folder}; uiautomator dump {file}; cat {file}; rm -rf {folder}"
+                ))
                 .await?;
             let xml = String::from_utf8_lossy(&output.stdout);
             if xml.contains("<hierarchy") {
@@ -62,23 +94,32 @@ impl Adb {
             }
             said = output.text();
         }
-        Err(DriverError::Failed(match said.lines().next().unwrap_or_default() {
-            _ if said.contains("Killed") => {
-                "another tool holds the phone's UiAutomation: stop Appium or its like".to_owned()
-            }
-            first if first.contains("idle state") => {
-                "the screen never reached an idle state: turn animations off".to_owned()
-            }
-            first => format!("uiautomator says {:?}", excerpt(first)),
-        }))
+        Err(DriverError::Failed(
+            match said.lines().next().unwrap_or_default() {
+                _ if said.contains("Killed") => {
+                    "another tool holds the phone's UiAutomation: stop Appium or its like"
+                        .to_owned()
+                }
+                first if first.contains("idle state") => {
+                    "the screen never reached an idle state: turn animations off".to_owned()
+                }
+                first => format!("uiautomator says {:?}", excerpt(first)),
+            },
+        ))
     }
 }
 
 /// An override, which is printed last, wins.
 pub fn size_in(text: &str) -> Result<Size> {
-    let size = text.lines().filter_map(|line| android::size(line.split_once(" size: ")?.1)).next_back();
+    let size = text
+        .lines()
+        .filter_map(|line| android::size(line.split_once(" size: ")?.1))
+        .next_back();
     size.ok_or_else(|| {
-        DriverError::Failed(format!("`wm size` gave no size ({}): let the phone finish booting", excerpt(text)))
+        DriverError::Failed(format!(
+            "`wm size` gave no size ({}): let the phone finish booting",
+            excerpt(text)
+        ))
     })
 }
 
@@ -88,8 +129,9 @@ pub fn lock_in(policy: &str, power: &str) -> Lock {
     let is_showing = has("showing=true")
         || has("mShowingLockscreen=true")
         || (has("mIsShowing=true") && has("mInputRestricted=true"));
-    let is_asleep =
-        ["Asleep", "Dozing", "Dreaming"].iter().any(|state| power.contains(&format!("mWakefulness={state}")));
+    let is_asleep = ["Asleep", "Dozing", "Dreaming"]
+        .iter()
+        .any(|state| power.contains(&format!("mWakefulness={state}")));
     match (is_showing, has("secure=true") && !has("mTrusted=true")) {
         (true, true) => Lock::NeedsCredential,
         _ if is_showing || is_asleep => Lock::Closed,
@@ -100,14 +142,32 @@ pub fn lock_in(policy: &str, power: &str) -> Lock {
 /// From `dumpsys input_method` and the keyboard's window, which fills the screen and takes touches in a region.
 pub fn input_method_in(state: &str, window: &str) -> InputMethod {
     let has = |word: &str| state.split_whitespace().any(|printed| printed == word);
-    let region = window.lines().find_map(|line| line.split_once("touchable region=SkRegion(")).unwrap_or_default().1;
+    let region = window
+        .lines()
+        .find_map(|line| line.split_once("touchable region=SkRegion("))
+        .unwrap_or_default()
+        .1;
     let area = |corners: &str| {
-        let corners: Vec<i32> = corners.split(',').map_while(|number| number.parse().ok()).collect();
+        let corners: Vec<i32> = corners
+            .split(',')
+            .map_while(|number| number.parse().ok())
+            .collect();
         let [x, y, right, bottom] = <[i32; 4]>::try_from(corners).ok()?;
-        (x < right && y < bottom).then(|| Rect { x, y, width: right.abs_diff(x), height: bottom.abs_diff(y) })
+        (x < right && y < bottom).then(|| Rect {
+            x,
+            y,
+            width: right.abs_diff(x),
+            height: bottom.abs_diff(y),
+        })
     };
-    let hint =
-        state.lines().find_map(|line| Some(line.trim_start().strip_prefix("hintText=")?.rsplit_once(" label=")?.0));
+    let hint = state.lines().find_map(|line| {
+        Some(
+            line.trim_start()
+                .strip_prefix("hintText=")?
+                .rsplit_once(" label=")?
+                .0,
+        )
+    });
     InputMethod {
         is_shown: has("mInputShown=true") && !has("mIsInputViewShown=false"),
         areas: region.split(['(', ')']).filter_map(area).collect(),
@@ -117,11 +177,16 @@ pub fn input_method_in(state: &str, window: &str) -> InputMethod {
 
 /// From `dumpsys activity activities`, which lists the topmost first.
 pub fn asker_in(activities: &str) -> Option<String> {
-    let dialog = activities
-        .split("* Hist")
-        .skip(1)
-        .find(|record| record.lines().next().is_some_and(|heading| heading.contains("GrantPermissionsActivity")))?;
-    dialog.split_whitespace().find_map(|word| word.strip_prefix("launchedFromPackage=")).map(str::to_owned)
+    let dialog = activities.split("* Hist").skip(1).find(|record| {
+        record
+            .lines()
+            .next()
+            .is_some_and(|heading| heading.contains("GrantPermissionsActivity"))
+    })?;
+    dialog
+        .split_whitespace()
+        .find_map(|word| word.strip_prefix("launchedFromPackage="))
+        .map(str::to_owned)
 }
 
 #[cfg(test)]
@@ -131,9 +196,20 @@ mod tests {
     #[test]
     fn a_floating_keyboard_has_two_areas_and_a_hidden_one_keeps_its_strip() {
         let window = "    touchable region=SkRegion((300,1200,1000,1900)(0,2100,1080,2200))";
-        let shown = input_method_in("  mShowForced=false mInputShown=true\n    hintText=Your name label=null", window);
-        let strip = Rect { x: 0, y: 2100, width: 1080, height: 100 };
-        assert_eq!((shown.is_shown, shown.areas.len(), shown.areas[1]), (true, 2, strip));
+        let shown = input_method_in(
+            "  mShowForced=false mInputShown=true\n    hintText=Your name label=null",
+            window,
+        );
+        let strip = Rect {
+            x: 0,
+            y: 2100,
+            width: 1080,
+            height: 100,
+        };
+        assert_eq!(
+            (shown.is_shown, shown.areas.len(), shown.areas[1]),
+            (true, 2, strip)
+        );
         assert_eq!(shown.hint.as_deref(), Some("Your name"));
         assert!(!input_method_in("mInputShown=false", window).is_shown);
     }

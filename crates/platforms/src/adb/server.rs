@@ -12,11 +12,26 @@ use crate::{Result, excerpt, host_name, is_loopback, processes};
 
 const USUAL_PORT: u16 = 5037;
 const REMEDIES: [(&str, &str); 5] = [
-    ("unauthorized", "it is unauthorized: unlock it, and accept the prompt that allows USB debugging"),
-    ("authorizing", "it is unauthorized: unlock it, and accept the prompt that allows USB debugging"),
-    ("offline", "adb says that it is offline: plug it in again, or run `adb reconnect`"),
-    ("permissions", "this user may not open its USB port: add a udev rule for it, and join the group plugdev"),
-    ("not found", "adb does not see it: plug it in, and turn USB debugging on"),
+    (
+        "unauthorized",
+        "it is unauthorized: unlock it, and accept the prompt that allows USB debugging",
+    ),
+    (
+        "authorizing",
+        "it is unauthorized: unlock it, and accept the prompt that allows USB debugging",
+    ),
+    (
+        "offline",
+        "adb says that it is offline: plug it in again, or run `adb reconnect`",
+    ),
+    (
+        "permissions",
+        "this user may not open its USB port: add a udev rule for it, and join the group plugdev",
+    ),
+    (
+        "not found",
+        "adb does not see it: plug it in, and turn USB debugging on",
+    ),
 ];
 
 /// The address of an adb server.
@@ -39,12 +54,22 @@ impl FromStr for AdbServer {
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let (host, port) = match text.rsplit_once(':') {
             Some(both) => both,
-            None if text.bytes().all(|byte| byte.is_ascii_digit()) && !text.is_empty() => ("", text),
+            None if text.bytes().all(|byte| byte.is_ascii_digit()) && !text.is_empty() => {
+                ("", text)
+            }
             None => (text, "5037"),
         };
-        let port =
-            port.parse().map_err(|_| format!("must be an adb server's address, like 127.0.0.1:5037, not {text:?}"))?;
-        Ok(Self { host: if host.is_empty() { Self::default().host } else { host.to_owned() }, port })
+        let port = port.parse().map_err(|_| {
+            format!("must be an adb server's address, like 127.0.0.1:5037, not {text:?}")
+        })?;
+        Ok(Self {
+            host: if host.is_empty() {
+                Self::default().host
+            } else {
+                host.to_owned()
+            },
+            port,
+        })
     }
 }
 
@@ -56,7 +81,10 @@ impl fmt::Display for AdbServer {
 
 impl AdbServer {
     pub fn on_loopback(port: u16) -> Self {
-        Self { host: "127.0.0.1".to_owned(), port }
+        Self {
+            host: "127.0.0.1".to_owned(),
+            port,
+        }
     }
 
     /// Connects the server to a phone on the network, and gives its URL. Only the answer's words tell of a failure.
@@ -69,13 +97,20 @@ impl AdbServer {
     }
 
     pub(super) fn url_of(&self, serial: &str) -> crate::DeviceUrl {
-        crate::DeviceUrl(crate::Route::Adb { server: self.clone(), serial: serial.to_owned() })
+        crate::DeviceUrl(crate::Route::Adb {
+            server: self.clone(),
+            serial: serial.to_owned(),
+        })
     }
 
     /// What tells this server from those of other hosts.
     pub(crate) fn place(&self) -> String {
         let host = host_name(&self.host);
-        if self.port == USUAL_PORT { host } else { format!("{host}-{}", self.port) }
+        if self.port == USUAL_PORT {
+            host
+        } else {
+            format!("{host}-{}", self.port)
+        }
     }
 
     /// Starts the server as any `adb` command would, if it is this machine's and is not running.
@@ -83,7 +118,13 @@ impl AdbServer {
         if is_loopback(&self.host) && self.request("host:version").await.is_err() {
             let mut adb = tokio::process::Command::new("adb");
             processes::detach(adb.args(["-P", &self.port.to_string(), "start-server"]));
-            drop(adb.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().await);
+            drop(
+                adb.stdin(Stdio::null())
+                    .stdout(Stdio::null())
+                    .stderr(Stdio::null())
+                    .status()
+                    .await,
+            );
         }
     }
 
@@ -109,29 +150,46 @@ impl AdbServer {
 }
 
 async fn send(stream: &mut TcpStream, request: &str) -> Result<()> {
-    let length =
-        u16::try_from(request.len()).map_err(|_| DriverError::Failed("the command is too long for adb".into()))?;
-    stream.write_all(format!("{length:04x}{request}").as_bytes()).await.map_err(broken)?;
+    let length = u16::try_from(request.len())
+        .map_err(|_| DriverError::Failed("the command is too long for adb".into()))?;
+    stream
+        .write_all(format!("{length:04x}{request}").as_bytes())
+        .await
+        .map_err(broken)?;
     if stream.read_u32().await.map_err(broken)?.to_be_bytes() == *b"OKAY" {
         return Ok(());
     }
     let said = block(stream).await?;
-    let remedy = REMEDIES.iter().find(|(words, _)| said.contains(words)).map(|(_, remedy)| (*remedy).to_owned());
+    let remedy = REMEDIES
+        .iter()
+        .find(|(words, _)| said.contains(words))
+        .map(|(_, remedy)| (*remedy).to_owned());
     Err(DriverError::Lost(remedy.unwrap_or_else(|| {
-        format!("adb says {:?}: the phone must run Android 8 or later, and be booted", excerpt(&said))
+        format!(
+            "adb says {:?}: the phone must run Android 8 or later, and be booted",
+            excerpt(&said)
+        )
     })))
 }
 
 /// Four hexadecimal digits, and that many bytes.
 pub async fn block(stream: &mut TcpStream) -> Result<String> {
     let digits = stream.read_u32().await.map_err(broken)?.to_be_bytes();
-    let length = str::from_utf8(&digits).ok().and_then(|digits| usize::from_str_radix(digits, 16).ok());
-    let mut bytes =
-        vec![0; length.ok_or_else(|| DriverError::Lost("this is not an adb server: check its address".into()))?];
+    let length = str::from_utf8(&digits)
+        .ok()
+        .and_then(|digits| usize::from_str_radix(digits, 16).ok());
+    let mut bytes = vec![
+        0;
+        length.ok_or_else(|| DriverError::Lost(
+            "this is not an adb server: check its address".into()
+        ))?
+    ];
     stream.read_exact(&mut bytes).await.map_err(broken)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 pub fn broken(error: io::Error) -> DriverError {
-    DriverError::Lost(format!("the connection to the phone broke ({error}): check its cable or its network"))
+    DriverError::Lost(format!(
+        "the connection to the phone broke ({error}): check its cable or its network"
+    ))
 }

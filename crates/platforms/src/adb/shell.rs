@@ -36,13 +36,19 @@ impl Shell {
     }
 
     pub async fn feed(&self, line: &str, input: impl AsyncRead + Send + Unpin) -> Result<Output> {
-        let (reader, mut writer) = self.server.open(&self.serial, &format!("shell,v2,raw:{line}")).await?.into_split();
+        let (reader, mut writer) = self
+            .server
+            .open(&self.serial, &format!("shell,v2,raw:{line}"))
+            .await?
+            .into_split();
         let feeding = async {
-            let (mut input, mut data) = (BufReader::with_capacity(1 << 20, input), [0; PACKET_BYTES]);
+            let (mut input, mut data) =
+                (BufReader::with_capacity(1 << 20, input), [0; PACKET_BYTES]);
             loop {
                 let length = input.read(&mut data).await?;
                 let kind = if length == 0 { CLOSE_STDIN } else { STDIN };
-                let packet = [&[kind][..], &(length as u32).to_le_bytes(), &data[..length]].concat();
+                let packet =
+                    [&[kind][..], &(length as u32).to_le_bytes(), &data[..length]].concat();
                 // A command may end without reading its input. Its output then says why.
                 if writer.write_all(&packet).await.is_err() || length == 0 {
                     return std::future::pending::<std::io::Result<Output>>().await;
@@ -50,14 +56,22 @@ impl Shell {
             }
         };
         let collecting = async {
-            let (mut reader, mut output) = (BufReader::new(reader).take(MOST_OUTPUT_BYTES), Output::default());
+            let (mut reader, mut output) = (
+                BufReader::new(reader).take(MOST_OUTPUT_BYTES),
+                Output::default(),
+            );
             loop {
                 let (kind, length) = (reader.read_u8().await?, reader.read_u32_le().await?);
                 let mut data = (&mut reader).take(length.into());
                 match kind {
                     STDOUT => data.read_to_end(&mut output.stdout).await?,
                     STDERR => data.read_to_end(&mut output.stderr).await?,
-                    EXIT => return Ok(Output { code: data.read_u8().await?, ..output }),
+                    EXIT => {
+                        return Ok(Output {
+                            code: data.read_u8().await?,
+                            ..output
+                        });
+                    }
                     _ => data.read_to_end(&mut Vec::new()).await?,
                 };
             }
@@ -67,11 +81,15 @@ impl Shell {
 
     /// What each command prints, in one round trip.
     pub async fn each<const N: usize>(&self, commands: [&str; N]) -> Result<[String; N]> {
-        let output = self.run(&commands.join(&format!("; echo {DIVIDER}; "))).await?;
+        let output = self
+            .run(&commands.join(&format!("; echo {DIVIDER}; ")))
+            .await?;
         let text = String::from_utf8_lossy(&output.stdout);
         // From the end, so that only the first may print the divider itself, as a log can.
-        let mut parts: Vec<String> =
-            text.rsplitn(N, &format!("{DIVIDER}\n")).map(|part| part.trim().to_owned()).collect();
+        let mut parts: Vec<String> = text
+            .rsplitn(N, &format!("{DIVIDER}\n"))
+            .map(|part| part.trim().to_owned())
+            .collect();
         parts.reverse();
         parts.try_into().map_err(|_| output.failure())
     }

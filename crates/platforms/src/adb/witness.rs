@@ -23,25 +23,55 @@ impl Witness for Adb {
     }
 
     async fn signs(&self) -> Result<Signs> {
-        let windows = if self.injector.api_level >= 29 { "dumpsys window displays" } else { "dumpsys window windows" };
-        let [errors, windows] = self.shell.each([&format!("{} {CRASH_FILTER}", self.logcat()), windows]).await?;
+        let windows = if self.injector.api_level >= 29 {
+            "dumpsys window displays"
+        } else {
+            "dumpsys window windows"
+        };
+        let [errors, windows] = self
+            .shell
+            .each([&format!("{} {CRASH_FILTER}", self.logcat()), windows])
+            .await?;
         // Each display has its own, and all but one are null. Both read like `Window{HASH u0 WORDS}`.
         let focus = |name: &str| {
-            let mut values = windows.lines().filter_map(|line| line.trim().strip_prefix(name));
-            values.find_map(|value| Some(value.rsplit_once('{')?.1.splitn(3, ' ').nth(2)?.trim_end_matches('}')))
+            let mut values = windows
+                .lines()
+                .filter_map(|line| line.trim().strip_prefix(name));
+            values.find_map(|value| {
+                Some(
+                    value
+                        .rsplit_once('{')?
+                        .1
+                        .splitn(3, ' ')
+                        .nth(2)?
+                        .trim_end_matches('}'),
+                )
+            })
         };
-        let front = focus("mFocusedApp=").and_then(|activity| Some(activity.split_once('/')?.0.to_owned()));
-        Ok(Signs { front, window: focus("mCurrentFocus=").unwrap_or_default().to_owned(), errors })
+        let front =
+            focus("mFocusedApp=").and_then(|activity| Some(activity.split_once('/')?.0.to_owned()));
+        Ok(Signs {
+            front,
+            window: focus("mCurrentFocus=").unwrap_or_default().to_owned(),
+            errors,
+        })
     }
 
     async fn presence(&self, app: &str) -> Result<Presence> {
         let [processes] = self.shell.each([&format!("pidof {}", quoted(app))]).await?;
-        Ok(if processes.is_empty() { Presence::Gone } else { Presence::Running })
+        Ok(if processes.is_empty() {
+            Presence::Gone
+        } else {
+            Presence::Running
+        })
     }
 }
 
 impl Adb {
     fn logcat(&self) -> String {
-        format!("logcat -d -v threadtime -b main,system,crash -T {}", quoted(&lock(&self.log_mark)))
+        format!(
+            "logcat -d -v threadtime -b main,system,crash -T {}",
+            quoted(&lock(&self.log_mark))
+        )
     }
 }

@@ -11,9 +11,14 @@ pub const BACKSPACE: u32 = 67;
 pub const DELETE: u32 = 112;
 
 pub fn codes(keys: &[Key]) -> Result<Vec<u32>> {
-    let missing =
-        |key: Key| DriverError::Unsupported(format!("Android has no key {key:?}: use input_text for characters"));
-    keys.iter().map(|&key| code(key).ok_or_else(|| missing(key))).collect()
+    let missing = |key: Key| {
+        DriverError::Unsupported(format!(
+            "Android has no key {key:?}: use input_text for characters"
+        ))
+    };
+    keys.iter()
+        .map(|&key| code(key).ok_or_else(|| missing(key)))
+        .collect()
 }
 
 /// The bits that say which modifiers are held.

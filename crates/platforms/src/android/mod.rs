@@ -15,7 +15,14 @@ pub const LAUNCHER: &str = "android.intent.category.LAUNCHER";
 /// A new task, reset if need be: what a tap on the app's icon does.
 pub const LAUNCH_FLAGS: &str = "0x10200000";
 /// Libraries add launcher activities of their own to debug builds.
-const DEBUG_WORDS: [&str; 6] = ["leakcanary", "debug", "chucker", "devsettings", "devtools", "flipper"];
+const DEBUG_WORDS: [&str; 6] = [
+    "leakcanary",
+    "debug",
+    "chucker",
+    "devsettings",
+    "devtools",
+    "flipper",
+];
 
 pub struct Identity {
     pub hardware_id: String,
@@ -27,13 +34,26 @@ pub struct Identity {
 
 impl From<Identity> for DeviceFacts {
     fn from(phone: Identity) -> Self {
-        let abilities = [Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Keyboard];
+        let abilities = [
+            Capability::Screenshot,
+            Capability::Elements,
+            Capability::Pointer,
+            Capability::Keyboard,
+        ];
         Self {
             hardware_id: format!("android:{}", phone.hardware_id),
             simulated: phone.simulated,
             displays: vec![Display::sole(phone.size, 1.0)],
-            capabilities: [&abilities[..], &[Capability::Apps, Capability::ManageApps, Capability::Links]].concat(),
-            labels: [("model".to_owned(), phone.model), ("os_version".to_owned(), phone.os_version)].into(),
+            capabilities: [
+                &abilities[..],
+                &[Capability::Apps, Capability::ManageApps, Capability::Links],
+            ]
+            .concat(),
+            labels: [
+                ("model".to_owned(), phone.model),
+                ("os_version".to_owned(), phone.os_version),
+            ]
+            .into(),
             ..Self::new(Platform::Android)
         }
     }
@@ -43,8 +63,12 @@ impl From<Identity> for DeviceFacts {
 pub fn is_unique_serial(serial: &str) -> bool {
     let lower = serial.to_lowercase();
     serial.len() >= 6
-        && serial.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-        && !["emulator", "0123456789", "000000", "unknown"].iter().any(|filler| lower.starts_with(filler))
+        && serial
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '-')
+        && !["emulator", "0123456789", "000000", "unknown"]
+            .iter()
+            .any(|filler| lower.starts_with(filler))
 }
 
 /// One word for the phone's shell.
@@ -54,26 +78,37 @@ pub fn quoted(word: &str) -> String {
 
 pub fn size(text: &str) -> Option<Size> {
     let (width, height) = text.trim().split_once('x')?;
-    Some(Size { width: width.parse().ok()?, height: height.parse().ok()? })
+    Some(Size {
+        width: width.parse().ok()?,
+        height: height.parse().ok()?,
+    })
 }
 
 pub fn is_debug_activity(activity: &str) -> bool {
-    DEBUG_WORDS.iter().any(|word| activity.to_lowercase().contains(word))
+    DEBUG_WORDS
+        .iter()
+        .any(|word| activity.to_lowercase().contains(word))
 }
 
 /// `am start` fails with the exit code 0.
 pub fn check_started(output: &str) -> Result<()> {
-    match output.lines().rfind(|line| line.starts_with("Error") || line.contains("SecurityException")) {
-        Some(error) => {
-            Err(DriverError::Failed(format!("the phone says: {}; check that the app is installed", excerpt(error))))
-        }
+    match output
+        .lines()
+        .rfind(|line| line.starts_with("Error") || line.contains("SecurityException"))
+    {
+        Some(error) => Err(DriverError::Failed(format!(
+            "the phone says: {}; check that the app is installed",
+            excerpt(error)
+        ))),
         None => Ok(()),
     }
 }
 
 /// Whether a tree is missing only because of what is on the screen just now.
 pub fn is_about_the_screen(error: &DriverError) -> bool {
-    ["idle state", "null root node", "hogging the main UI thread"].iter().any(|words| error.to_string().contains(words))
+    ["idle state", "null root node", "hogging the main UI thread"]
+        .iter()
+        .any(|words| error.to_string().contains(words))
 }
 
 #[cfg(test)]

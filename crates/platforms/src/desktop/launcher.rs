@@ -37,7 +37,12 @@ pub struct Launcher {
 
 impl Launcher {
     pub fn new(hardware_id: &str, apps: &Apps, environment: Vec<(&'static str, OsString)>) -> Self {
-        Self { environment, hardware_id: hardware_id.to_owned(), apps: apps.clone(), children: Mutex::default() }
+        Self {
+            environment,
+            hardware_id: hardware_id.to_owned(),
+            apps: apps.clone(),
+            children: Mutex::default(),
+        }
     }
 
     pub fn hardware_id(&self) -> &str {
@@ -50,19 +55,31 @@ impl Launcher {
 
     pub fn capabilities(&self) -> impl Iterator<Item = Capability> {
         let launches = (!self.apps.is_empty()).then_some(Capability::Apps);
-        launches.into_iter().chain(self.apps.contains_key(BROWSER).then_some(Capability::Links))
+        launches
+            .into_iter()
+            .chain(self.apps.contains_key(BROWSER).then_some(Capability::Links))
     }
 
-    pub async fn launch(&self, desktop: &impl WindowManager, name: &str) -> Result<Performed, DriverError> {
+    pub async fn launch(
+        &self,
+        desktop: &impl WindowManager,
+        name: &str,
+    ) -> Result<Performed, DriverError> {
         let (name, app) = self.listed(name)?;
         if let Some(window) = self.windows_of(desktop, name, app).await?.pop() {
             desktop.activate(window).await?;
-            return Ok(Performed::noting(format!("{name} was running already, and was brought to the front")));
+            return Ok(Performed::noting(format!(
+                "{name} was running already, and was brought to the front"
+            )));
         }
         self.start(desktop, name, self.command(name, app)).await
     }
 
-    pub async fn open(&self, desktop: &impl WindowManager, url: &str) -> Result<Performed, DriverError> {
+    pub async fn open(
+        &self,
+        desktop: &impl WindowManager,
+        url: &str,
+    ) -> Result<Performed, DriverError> {
         let unlisted = || {
             DriverError::Unsupported(format!(
                 "a desktop opens URLs in the application {BROWSER}: add it with --allow-app"
@@ -75,7 +92,10 @@ impl Launcher {
             return self.start(desktop, BROWSER, command).await;
         }
         // It hands the URL to the browser that runs already, and ends.
-        command.spawn().map(|_| Performed::default()).map_err(|error| unstartable(BROWSER, &error))
+        command
+            .spawn()
+            .map(|_| Performed::default())
+            .map_err(|error| unstartable(BROWSER, &error))
     }
 
     async fn start(
@@ -85,32 +105,66 @@ impl Launcher {
         mut command: Command,
     ) -> Result<Performed, DriverError> {
         let before = desktop.stack().await?;
-        self.children.lock().await.insert(name.to_owned(), command.spawn().map_err(|error| unstartable(name, &error))?);
+        self.children.lock().await.insert(
+            name.to_owned(),
+            command.spawn().map_err(|error| unstartable(name, &error))?,
+        );
 
         let deadline = Instant::now() + WINDOW_TIMEOUT;
-        let is_new = |window: &AppWindow| window.shown && !before.iter().any(|old| old.id == window.id && old.shown);
+        let is_new = |window: &AppWindow| {
+            window.shown && !before.iter().any(|old| old.id == window.id && old.shown)
+        };
         while !desktop.stack().await?.iter().any(is_new) {
-            let exit = self.children.lock().await.get_mut(name).and_then(|child| child.try_wait().ok().flatten());
+            let exit = self
+                .children
+                .lock()
+                .await
+                .get_mut(name)
+                .and_then(|child| child.try_wait().ok().flatten());
             // A launcher script may exit cleanly and leave its window to another process.
             if let Some(exit) = exit.filter(|exit| !exit.success()) {
-                return Err(DriverError::Failed(format!("{name} ended before it showed a window ({exit})")));
+                return Err(DriverError::Failed(format!(
+                    "{name} ended before it showed a window ({exit})"
+                )));
             }
             if Instant::now() > deadline {
-                return Err(DriverError::Failed(format!("{name} showed no window in {} s", WINDOW_TIMEOUT.as_secs())));
+                return Err(DriverError::Failed(format!(
+                    "{name} showed no window in {} s",
+                    WINDOW_TIMEOUT.as_secs()
+                )));
             }
             sleep(POLL).await;
         }
         Ok(Performed::default())
     }
 
-    pub async fn terminate(&self, desktop: &impl WindowManager, name: &str) -> Result<Performed, DriverError> {
-        let remedy = "it may be saving, or asking whether to; to kill it, give the step force: true";
-        self.end(desktop, name, &[(Ending::Asked, EXIT_TIMEOUT)], remedy).await
+    pub async fn terminate(
+        &self,
+        desktop: &impl WindowManager,
+        name: &str,
+    ) -> Result<Performed, DriverError> {
+        let remedy =
+            "it may be saving, or asking whether to; to kill it, give the step force: true";
+        self.end(desktop, name, &[(Ending::Asked, EXIT_TIMEOUT)], remedy)
+            .await
     }
 
-    pub async fn kill(&self, desktop: &impl WindowManager, name: &str) -> Result<Performed, DriverError> {
-        let tries = [(Ending::Asked, KILL_TIMEOUT), (Ending::Forced, KILL_TIMEOUT)];
-        self.end(desktop, name, &tries, "check that the worker's user may end it").await
+    pub async fn kill(
+        &self,
+        desktop: &impl WindowManager,
+        name: &str,
+    ) -> Result<Performed, DriverError> {
+        let tries = [
+            (Ending::Asked, KILL_TIMEOUT),
+            (Ending::Forced, KILL_TIMEOUT),
+        ];
+        self.end(
+            desktop,
+            name,
+            &tries,
+            "check that the worker's user may end it",
+        )
+        .await
     }
 
     async fn end(
@@ -141,28 +195,50 @@ impl Launcher {
     }
 
     /// The application that a window belongs to: by its name in the settings, or else by its process.
-    pub async fn owner(&self, desktop: &impl WindowManager, window: &AppWindow) -> Result<Option<Front>, DriverError> {
-        let front = |id: String| Front { id, aliases: Vec::new(), fills_screen: false };
+    pub async fn owner(
+        &self,
+        desktop: &impl WindowManager,
+        window: &AppWindow,
+    ) -> Result<Option<Front>, DriverError> {
+        let front = |id: String| Front {
+            id,
+            aliases: Vec::new(),
+            fills_screen: false,
+        };
         for (name, app) in &self.apps {
-            if self.windows_of(desktop, name, app).await?.iter().any(|own| own.id == window.id) {
+            if self
+                .windows_of(desktop, name, app)
+                .await?
+                .iter()
+                .any(|own| own.id == window.id)
+            {
                 return Ok(Some(front(name.clone())));
             }
         }
-        Ok(window.pid.map(|process| front(format!("process {process}"))))
+        Ok(window
+            .pid
+            .map(|process| front(format!("process {process}"))))
     }
 
     fn listed(&self, wanted: &str) -> Result<(&str, &App), DriverError> {
-        let found =
-            self.apps.get_key_value(wanted).or(self.apps.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)));
-        found.map(|(name, app)| (name.as_str(), app)).ok_or_else(|| {
-            let hint = match nearest(wanted, self.apps.keys().map(String::as_str)) {
-                Some(meant) => format!("did you mean {meant:?}?"),
-                None => {
-                    format!("it has [{}]; add one with the worker's --allow-app NAME=PATH", self.names().join(", "))
-                }
-            };
-            DriverError::Failed(format!("this device has no application {wanted:?}: {hint}"))
-        })
+        let found = self.apps.get_key_value(wanted).or(self
+            .apps
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(wanted)));
+        found
+            .map(|(name, app)| (name.as_str(), app))
+            .ok_or_else(|| {
+                let hint = match nearest(wanted, self.apps.keys().map(String::as_str)) {
+                    Some(meant) => format!("did you mean {meant:?}?"),
+                    None => {
+                        format!(
+                            "it has [{}]; add one with the worker's --allow-app NAME=PATH",
+                            self.names().join(", ")
+                        )
+                    }
+                };
+                DriverError::Failed(format!("this device has no application {wanted:?}: {hint}"))
+            })
     }
 
     fn command(&self, name: &str, app: &App) -> Command {
@@ -170,7 +246,10 @@ impl Launcher {
         command
             .args(&app.args)
             .env_clear()
-            .envs(std::env::vars_os().filter(|(name, _)| processes::is_inherited(&name.to_string_lossy())))
+            .envs(
+                std::env::vars_os()
+                    .filter(|(name, _)| processes::is_inherited(&name.to_string_lossy())),
+            )
             .envs(self.environment.iter().cloned())
             .envs(&app.env)
             .env(MARK, self.mark(name))
@@ -189,7 +268,12 @@ impl Launcher {
     async fn child_of(&self, name: &str) -> Option<u32> {
         let mut children = self.children.lock().await;
         let child = children.get_mut(name)?;
-        child.try_wait().ok()?.is_none().then(|| child.id()).flatten()
+        child
+            .try_wait()
+            .ok()?
+            .is_none()
+            .then(|| child.id())
+            .flatten()
     }
 
     async fn windows_of(
@@ -198,19 +282,37 @@ impl Launcher {
         name: &str,
         app: &App,
     ) -> Result<Vec<AppWindow>, DriverError> {
-        let (child, mark, program) = (self.child_of(name).await, self.mark(name), app.path.canonicalize().ok());
+        let (child, mark, program) = (
+            self.child_of(name).await,
+            self.mark(name),
+            app.path.canonicalize().ok(),
+        );
         let belongs = |process: u32| match processes::variable(process, MARK) {
             Some(marked) => marked == mark,
             // Chromium overwrites its environment, and a person may have started the program.
             None if child.is_some_and(|child| processes::is_led_by(process, child)) => true,
             None => program.is_some() && processes::program(process) == program,
         };
-        Ok(desktop.stack().await?.into_iter().filter(|window| window.pid.is_some_and(belongs)).collect())
+        Ok(desktop
+            .stack()
+            .await?
+            .into_iter()
+            .filter(|window| window.pid.is_some_and(belongs))
+            .collect())
     }
 
-    async fn processes_of(&self, desktop: &impl WindowManager, name: &str, app: &App) -> Result<Vec<u32>, DriverError> {
+    async fn processes_of(
+        &self,
+        desktop: &impl WindowManager,
+        name: &str,
+        app: &App,
+    ) -> Result<Vec<u32>, DriverError> {
         let windows = self.windows_of(desktop, name, app).await?;
-        Ok(windows.iter().filter_map(|window| window.pid).chain(self.child_of(name).await).collect())
+        Ok(windows
+            .iter()
+            .filter_map(|window| window.pid)
+            .chain(self.child_of(name).await)
+            .collect())
     }
 }
 

@@ -38,8 +38,13 @@ pub trait WindowManager: Sync {
 }
 
 pub fn facts(platform: Platform, displays: Vec<Display>, launcher: &Launcher) -> DeviceFacts {
-    let always =
-        [Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Hover, Capability::Keyboard];
+    let always = [
+        Capability::Screenshot,
+        Capability::Elements,
+        Capability::Pointer,
+        Capability::Hover,
+        Capability::Keyboard,
+    ];
     DeviceFacts {
         hardware_id: launcher.hardware_id().to_owned(),
         displays,
@@ -51,8 +56,8 @@ pub fn facts(platform: Platform, displays: Vec<Display>, launcher: &Launcher) ->
 
 pub fn is_pressable(role: &str) -> bool {
     let pressable = [
-        "button", "checkbox", "radio", "switch", "link", "menu", "menuitem", "tab", "listitem", "combobox", "cell",
-        "slider",
+        "button", "checkbox", "radio", "switch", "link", "menu", "menuitem", "tab", "listitem",
+        "combobox", "cell", "slider",
     ];
     pressable.contains(&role)
 }

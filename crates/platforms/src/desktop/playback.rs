@@ -30,8 +30,14 @@ where
             let moves = index == 0 || path[index - 1].point() != waypoint.point();
             let events = [
                 moves.then_some(PointerEvent::Move(waypoint.point())),
-                gesture.button.filter(|_| index == 0).map(PointerEvent::Press),
-                gesture.button.filter(|_| index + 1 == path.len()).map(PointerEvent::Release),
+                gesture
+                    .button
+                    .filter(|_| index == 0)
+                    .map(PointerEvent::Press),
+                gesture
+                    .button
+                    .filter(|_| index + 1 == path.len())
+                    .map(PointerEvent::Release),
             ];
             sleep_until(began + Duration::from_millis(waypoint.at_ms.into())).await;
             send(events.into_iter().flatten().collect()).await?;
@@ -47,15 +53,31 @@ where
 /// The waypoints, with points on the straight lines between them.
 fn filled_in(waypoints: &[Waypoint]) -> Vec<Waypoint> {
     let leg = |from: Waypoint, to: Waypoint| {
-        let end = if from.point() == to.point() { from.at_ms } else { to.at_ms };
-        let between = (from.at_ms..end).step_by(MOTION_INTERVAL_MS).skip(1).map(move |at_ms| {
-            let share = f64::from(at_ms - from.at_ms) / f64::from(to.at_ms - from.at_ms);
-            let mix = |a: i32, b: i32| a + (f64::from(b - a) * share).round() as i32;
-            Waypoint { x: mix(from.x, to.x), y: mix(from.y, to.y), at_ms }
-        });
+        let end = if from.point() == to.point() {
+            from.at_ms
+        } else {
+            to.at_ms
+        };
+        let between = (from.at_ms..end)
+            .step_by(MOTION_INTERVAL_MS)
+            .skip(1)
+            .map(move |at_ms| {
+                let share = f64::from(at_ms - from.at_ms) / f64::from(to.at_ms - from.at_ms);
+                let mix = |a: i32, b: i32| a + (f64::from(b - a) * share).round() as i32;
+                Waypoint {
+                    x: mix(from.x, to.x),
+                    y: mix(from.y, to.y),
+                    at_ms,
+                }
+            });
         between.chain([to])
     };
-    waypoints.first().copied().into_iter().chain(waypoints.windows(2).flat_map(|pair| leg(pair[0], pair[1]))).collect()
+    waypoints
+        .first()
+        .copied()
+        .into_iter()
+        .chain(waypoints.windows(2).flat_map(|pair| leg(pair[0], pair[1])))
+        .collect()
 }
 
 /// One notch at a time, as a finger turns it: Chromium stops short when they all come at once.

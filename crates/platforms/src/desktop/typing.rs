@@ -31,7 +31,12 @@ pub trait Keyboard: Driver {
 }
 
 /// Enter and Tab may well leave a field, so what precedes one is checked first.
-pub async fn write(keyboard: &impl Keyboard, display: u32, text: &str, kind: Text) -> Result<Performed> {
+pub async fn write(
+    keyboard: &impl Keyboard,
+    display: u32,
+    text: &str,
+    kind: Text,
+) -> Result<Performed> {
     // A secret is never pasted, since a system may keep a history of its clipboard and sync it.
     if kind == Text::Plain && is_document(text) {
         return check(keyboard, display, text, kind, keyboard.paste(text)).await;
@@ -40,8 +45,16 @@ pub async fn write(keyboard: &impl Keyboard, display: u32, text: &str, kind: Tex
     for part in text.split_inclusive(['\n', '\t']) {
         let (line, key) = part.split_at(part.trim_end_matches(['\n', '\t']).len());
         if !line.is_empty() {
-            let typing = async { keyboard.type_text(line).await.map(|()| Performed::default()) };
-            note = check(keyboard, display, line, kind, typing).await?.note.or(note);
+            let typing = async {
+                keyboard
+                    .type_text(line)
+                    .await
+                    .map(|()| Performed::default())
+            };
+            note = check(keyboard, display, line, kind, typing)
+                .await?
+                .note
+                .or(note);
         }
         keyboard.type_text(key).await?;
     }
@@ -63,21 +76,36 @@ async fn check(
 ) -> Result<Performed> {
     let (before, frame) = tokio::try_join!(tree(driver, display), driver.capture(display))?;
     let sent = send.await?;
-    let noting = |why: &str| Ok(Performed { note: sent.note.clone().or(unread(why)) });
-    let Some(before) = before else { return noting("the screen's elements cannot be read") };
+    let noting = |why: &str| {
+        Ok(Performed {
+            note: sent.note.clone().or(unread(why)),
+        })
+    };
+    let Some(before) = before else {
+        return noting("the screen's elements cannot be read");
+    };
 
     let deadline = Instant::now() + PATIENCE;
     loop {
-        let Some(now) = tree(driver, display).await? else { return noting("the screen's elements cannot be read") };
+        let Some(now) = tree(driver, display).await? else {
+            return noting("the screen's elements cannot be read");
+        };
         let failure = match read_back::read(&before, text, &now) {
             Reading::Arrived => return Ok(sent),
             Reading::Hidden(why) => return noting(why),
-            Reading::NoField if !driver.capture(display).await?.same_as(&frame) => return noting("no field took it"),
+            Reading::NoField if !driver.capture(display).await?.same_as(&frame) => {
+                return noting("no field took it");
+            }
             Reading::NoField | Reading::NoFocus => NO_FOCUS.to_owned(),
             Reading::Unchanged => NONE_SHOWS.to_owned(),
-            Reading::Different(_) if kind == Text::Secret => "the field did not take the secret".to_owned(),
+            Reading::Different(_) if kind == Text::Secret => {
+                "the field did not take the secret".to_owned()
+            }
             Reading::Different(held) => {
-                format!("the field did not take the text: it holds {}", quoted(&excerpt(&held)))
+                format!(
+                    "the field did not take the text: it holds {}",
+                    quoted(&excerpt(&held))
+                )
             }
         };
         if Instant::now() >= deadline {

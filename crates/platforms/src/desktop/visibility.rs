@@ -7,16 +7,27 @@ use super::AppWindow;
 
 /// The windows' trees, the one in front first, without the elements that are covered or scrolled out of view.
 pub fn uncovered(roots: Vec<Node>, stack: &[AppWindow]) -> Vec<Node> {
-    stacked(roots, stack).into_iter().map(|(_, root)| root).collect()
+    stacked(roots, stack)
+        .into_iter()
+        .map(|(_, root)| root)
+        .collect()
 }
 
 /// The same, each with its place in the stack.
 pub fn stacked(roots: Vec<Node>, stack: &[AppWindow]) -> Vec<(usize, Node)> {
-    let mut placed: Vec<(usize, Node)> = roots.into_iter().map(|root| (height_of(&root, stack), root)).collect();
+    let mut placed: Vec<(usize, Node)> = roots
+        .into_iter()
+        .map(|root| (height_of(&root, stack), root))
+        .collect();
     placed.sort_by_key(|(height, _)| std::cmp::Reverse(*height));
     placed
         .into_iter()
-        .filter_map(|(height, root)| Some((height, prune(root, stack.get(height + 1..).unwrap_or_default(), None)?)))
+        .filter_map(|(height, root)| {
+            Some((
+                height,
+                prune(root, stack.get(height + 1..).unwrap_or_default(), None)?,
+            ))
+        })
         .collect()
 }
 
@@ -27,21 +38,48 @@ fn height_of(root: &Node, stack: &[AppWindow]) -> usize {
         let shared = own.intersection(window.bounds).map_or(0, Rect::area) as f64;
         shared / ((own.area() + window.bounds.area()) as f64 - shared).max(1.0)
     };
-    let likeness = |window: &AppWindow| overlap(window) + if window.title == root.element.text { 0.5 } else { 0.0 };
-    let candidates = stack.iter().enumerate().filter(|(_, window)| likeness(window) > 0.6);
-    candidates.max_by(|a, b| likeness(a.1).total_cmp(&likeness(b.1))).map_or(stack.len(), |(height, _)| height)
+    let likeness = |window: &AppWindow| {
+        overlap(window)
+            + if window.title == root.element.text {
+                0.5
+            } else {
+                0.0
+            }
+    };
+    let candidates = stack
+        .iter()
+        .enumerate()
+        .filter(|(_, window)| likeness(window) > 0.6);
+    candidates
+        .max_by(|a, b| likeness(a.1).total_cmp(&likeness(b.1)))
+        .map_or(stack.len(), |(height, _)| height)
 }
 
-fn prune(Node { mut element, children }: Node, above: &[AppWindow], viewport: Option<Rect>) -> Option<Node> {
+fn prune(
+    Node {
+        mut element,
+        children,
+    }: Node,
+    above: &[AppWindow],
+    viewport: Option<Rect>,
+) -> Option<Node> {
     // A menu opens outside of whatever holds it.
     let viewport = viewport.filter(|_| element.role != "menu");
     if let Some(viewport) = viewport {
         element.bounds = element.bounds.intersection(viewport).unwrap_or_default();
     }
-    let inner =
-        if matches!(element.role.as_str(), "scrollview" | "document") { Some(element.bounds) } else { viewport };
-    let children: Vec<Node> = children.into_iter().filter_map(|child| prune(child, above, inner)).collect();
-    let covered = above.iter().any(|window| window.bounds.contains(element.bounds.center()));
+    let inner = if matches!(element.role.as_str(), "scrollview" | "document") {
+        Some(element.bounds)
+    } else {
+        viewport
+    };
+    let children: Vec<Node> = children
+        .into_iter()
+        .filter_map(|child| prune(child, above, inner))
+        .collect();
+    let covered = above
+        .iter()
+        .any(|window| window.bounds.contains(element.bounds.center()));
     (!covered || !children.is_empty()).then_some(Node { element, children })
 }
 
@@ -52,30 +90,52 @@ mod tests {
     use super::*;
 
     fn span(x: i32, width: u32) -> Rect {
-        Rect { x, y: 0, width, height: 10 }
+        Rect {
+            x,
+            y: 0,
+            width,
+            height: 10,
+        }
     }
 
     fn node(role: &str, text: &str, bounds: Rect, children: Vec<Node>) -> Node {
-        Node { element: Element { role: role.into(), text: text.into(), bounds, ..Element::default() }, children }
+        Node {
+            element: Element {
+                role: role.into(),
+                text: text.into(),
+                bounds,
+                ..Element::default()
+            },
+            children,
+        }
     }
 
     #[test]
     fn covered_and_scrolled_out_elements_cannot_be_hit() {
         let button = |text: &str, x: i32| node("button", text, span(x, 20), vec![]);
         let list = node("scrollview", "", span(0, 30), vec![button("half out", 20)]);
-        let back = node("window", "Back", span(0, 100), vec![list, button("covered", 70)]);
+        let back = node(
+            "window",
+            "Back",
+            span(0, 100),
+            vec![list, button("covered", 70)],
+        );
         let front = node("window", "Front", span(60, 100), vec![button("on top", 70)]);
-        let stack = [("Back", span(0, 100)), ("Front", span(60, 100))].map(|(title, bounds)| AppWindow {
-            id: 0,
-            pid: None,
-            title: title.into(),
-            bounds,
-            shown: true,
-        });
+        let stack =
+            [("Back", span(0, 100)), ("Front", span(60, 100))].map(|(title, bounds)| AppWindow {
+                id: 0,
+                pid: None,
+                title: title.into(),
+                bounds,
+                shown: true,
+            });
 
         let roots = uncovered(vec![back, front], &stack);
         assert_eq!(roots[0].children[0].element.text, "on top");
         assert_eq!(roots[1].children.len(), 1);
-        assert_eq!(roots[1].children[0].children[0].element.bounds, span(20, 10));
+        assert_eq!(
+            roots[1].children[0].children[0].element.bounds,
+            span(20, 10)
+        );
     }
 }

@@ -25,7 +25,10 @@ struct Loan {
 impl Lender {
     pub fn lend(&mut self, text: String) -> Result<()> {
         self.restore()?;
-        let loan = Loan { lent: Clip::Text(text), before: self.clipboard.read()? };
+        let loan = Loan {
+            lent: Clip::Text(text),
+            before: self.clipboard.read()?,
+        };
         self.record(&loan).map_err(|error| self.unusable(&error))?;
         self.clipboard.write(&loan.lent)
     }
@@ -46,13 +49,17 @@ impl Lender {
 
     /// A temporary file is its user's alone, and gets its name only once it is whole.
     fn record(&self, loan: &Loan) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(self.backup.parent().unwrap_or(Path::new(".")))?;
+        let mut file =
+            tempfile::NamedTempFile::new_in(self.backup.parent().unwrap_or(Path::new(".")))?;
         file.write_all(&serde_json::to_vec(loan)?)?;
         file.persist(&self.backup)?;
         Ok(())
     }
 
     fn unusable(&self, error: &io::Error) -> DriverError {
-        DriverError::Failed(format!("the clipboard's backup {} cannot be used: {error}", self.backup.display()))
+        DriverError::Failed(format!(
+            "the clipboard's backup {} cannot be used: {error}",
+            self.backup.display()
+        ))
     }
 }

@@ -42,12 +42,18 @@ impl NativeDriver {
             platform: system.platform,
             screen: system.screen.into(),
             controls: Arc::new(Mutex::new(system.controls)),
-            lender: Arc::new(Mutex::new(Lender { clipboard: system.clipboard, backup: system.clipboard_backup })),
+            lender: Arc::new(Mutex::new(Lender {
+                clipboard: system.clipboard,
+                backup: system.clipboard_backup,
+            })),
             launcher: Launcher::new(&system.hardware_id, apps, Vec::new()),
         }
     }
 
-    async fn look<T: Send + 'static>(&self, work: impl FnOnce(&dyn Screen) -> Result<T> + Send + 'static) -> Result<T> {
+    async fn look<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn Screen) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let screen = self.screen.clone();
         off_thread(move || work(&*screen)).await
     }
@@ -57,17 +63,29 @@ impl NativeDriver {
         &self,
         work: impl FnOnce(&mut dyn Controls) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (screen, mut controls) = (self.screen.clone(), self.controls.clone().lock_owned().await);
-        off_thread(move || Permission::Accessibility.require(&*screen).and_then(|()| work(&mut **controls))).await
+        let (screen, mut controls) = (
+            self.screen.clone(),
+            self.controls.clone().lock_owned().await,
+        );
+        off_thread(move || {
+            Permission::Accessibility
+                .require(&*screen)
+                .and_then(|()| work(&mut **controls))
+        })
+        .await
     }
 
-    async fn borrow(&self, work: impl FnOnce(&mut Lender) -> Result<()> + Send + 'static) -> Result<()> {
+    async fn borrow(
+        &self,
+        work: impl FnOnce(&mut Lender) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
         let mut lender = self.lender.clone().lock_owned().await;
         off_thread(move || work(&mut lender)).await
     }
 
     async fn monitor(&self, display: u32) -> Result<Monitor> {
-        self.look(move |screen| Monitor::find(screen, display)).await
+        self.look(move |screen| Monitor::find(screen, display))
+            .await
     }
 
     async fn visible_nodes(&self) -> Result<Vec<Node>> {
@@ -83,7 +101,11 @@ impl NativeDriver {
     async fn play(&self, display: u32, gesture: &Gesture) -> Result<()> {
         let monitor = self.monitor(display).await?;
         let send = |events: Vec<PointerEvent>| {
-            self.control(move |controls| events.into_iter().try_for_each(|event| controls.point(event)))
+            self.control(move |controls| {
+                events
+                    .into_iter()
+                    .try_for_each(|event| controls.point(event))
+            })
         };
         playback::play(&gesture.mapped(|pixel| monitor.to_system(pixel)), send).await
     }
@@ -93,11 +115,22 @@ impl NativeDriver {
 impl Driver for NativeDriver {
     async fn check(&self) -> Result<DeviceFacts> {
         let monitors = self.look(Monitor::list).await?;
-        let displays = monitors.iter().zip(0..).map(|(monitor, index)| monitor.display(index)).collect();
+        let displays = monitors
+            .iter()
+            .zip(0..)
+            .map(|(monitor, index)| monitor.display(index))
+            .collect();
         let needed = Permission::needed_on(self.platform).iter();
-        let granted = |screen: &dyn Screen| Ok(needed.map(|it| (it.name().to_owned(), screen.grants(*it))).collect());
+        let granted = |screen: &dyn Screen| {
+            Ok(needed
+                .map(|it| (it.name().to_owned(), screen.grants(*it)))
+                .collect())
+        };
         let permissions = self.look(granted).await?;
-        Ok(DeviceFacts { permissions, ..desktop::facts(self.platform, displays, &self.launcher) })
+        Ok(DeviceFacts {
+            permissions,
+            ..desktop::facts(self.platform, displays, &self.launcher)
+        })
     }
 
     async fn capture(&self, display: u32) -> Result<Frame> {
@@ -108,9 +141,15 @@ impl Driver for NativeDriver {
             // Points taken from such a frame would land elsewhere.
             if size != monitor.pixels {
                 let listed = monitor.pixels;
-                return Err(DriverError::Failed(format!("display {display} is {listed}, but its capture is {size}")));
+                return Err(DriverError::Failed(format!(
+                    "display {display} is {listed}, but its capture is {size}"
+                )));
             }
-            pixels.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel.swap(0, 2));
+            pixels
+                .as_chunks_mut::<4>()
+                .0
+                .iter_mut()
+                .for_each(|pixel| pixel.swap(0, 2));
             Ok(Frame::from_bgrx(size, monitor.logical_size(), pixels)?)
         })
         .await
@@ -118,17 +157,28 @@ impl Driver for NativeDriver {
 
     async fn elements(&self, display: u32) -> Result<Tree> {
         let monitor = self.monitor(display).await?;
-        Ok(Tree::placed(self.visible_nodes().await?, monitor.pixels, |bounds| monitor.to_pixels(bounds)))
+        Ok(Tree::placed(
+            self.visible_nodes().await?,
+            monitor.pixels,
+            |bounds| monitor.to_pixels(bounds),
+        ))
     }
 
     async fn perform(&self, display: u32, input: &Input) -> Result<Performed> {
         match input {
             Input::Pointer(gesture) => self.play(display, gesture).await?,
             &Input::Wheel { direction, notches } => {
-                playback::turn_wheel(notches, || self.control(move |controls| controls.turn_wheel(direction))).await?
+                playback::turn_wheel(notches, || {
+                    self.control(move |controls| controls.turn_wheel(direction))
+                })
+                .await?
             }
-            Input::Text(text) => return desktop::typing::write(self, display, text, Text::Plain).await,
-            Input::Secret(Secret(text)) => return desktop::typing::write(self, display, text, Text::Secret).await,
+            Input::Text(text) => {
+                return desktop::typing::write(self, display, text, Text::Plain).await;
+            }
+            Input::Secret(Secret(text)) => {
+                return desktop::typing::write(self, display, text, Text::Secret).await;
+            }
             Input::ClearText => self.clear_text().await?,
             Input::Keys(chord) => self.press(chord.keys()).await?,
             Input::Launch(name) => return self.launcher.launch(self, name).await,
@@ -151,13 +201,18 @@ impl Driver for NativeDriver {
     }
 
     async fn front(&self) -> Result<Option<Front>> {
-        let Some(window) = self.stack().await?.into_iter().rfind(|window| window.shown) else { return Ok(None) };
+        let Some(window) = self.stack().await?.into_iter().rfind(|window| window.shown) else {
+            return Ok(None);
+        };
         self.launcher.owner(self, &window).await
     }
 
     async fn clean(&self) -> Result<()> {
         // To fail for want of the permission would keep the device from being listed with its permissions.
-        let released = match self.look(|screen| Ok(screen.grants(Permission::Accessibility))).await? {
+        let released = match self
+            .look(|screen| Ok(screen.grants(Permission::Accessibility)))
+            .await?
+        {
             true => self.control(|controls| controls.release_all()).await,
             false => Ok(()),
         };

@@ -29,36 +29,66 @@ impl Monitor {
         monitors.retain(|monitor| monitor.scale.is_normal());
         monitors.sort_by_key(|monitor| (!monitor.primary, monitor.area.x, monitor.area.y));
         if monitors.is_empty() {
-            let remedy = "wake the screen, and run the worker in the session of a user who is logged in";
-            return Err(DriverError::Lost(format!("the system shows no display: {remedy}")));
+            let remedy =
+                "wake the screen, and run the worker in the session of a user who is logged in";
+            return Err(DriverError::Lost(format!(
+                "the system shows no display: {remedy}"
+            )));
         }
         Ok(monitors)
     }
 
     pub(super) fn find(screen: &dyn Screen, display: u32) -> Result<Self> {
         let monitors = Self::list(screen)?;
-        monitors.get(display as usize).cloned().ok_or_else(|| DriverError::no_display(display, monitors.len()))
+        monitors
+            .get(display as usize)
+            .cloned()
+            .ok_or_else(|| DriverError::no_display(display, monitors.len()))
     }
 
     pub(super) fn display(&self, index: u32) -> Display {
-        let origin = Point { x: self.area.x, y: self.area.y };
-        Display { index, label: self.label.clone(), size: self.pixels, scale: self.scale, primary: index == 0, origin }
+        let origin = Point {
+            x: self.area.x,
+            y: self.area.y,
+        };
+        Display {
+            index,
+            label: self.label.clone(),
+            size: self.pixels,
+            scale: self.scale,
+            primary: index == 0,
+            origin,
+        }
     }
 
     pub(super) fn logical_size(&self) -> Size {
         let logical = |pixels: u32| ((f64::from(pixels) / self.scale).round() as u32).max(1);
-        Size { width: logical(self.pixels.width), height: logical(self.pixels.height) }
+        Size {
+            width: logical(self.pixels.width),
+            height: logical(self.pixels.height),
+        }
     }
 
     pub(super) fn to_system(&self, pixel: Point) -> Point {
         let units = |pixels: i32| (f64::from(pixels) / self.pixels_a_unit()).floor() as i32;
-        Point { x: self.area.x.saturating_add(units(pixel.x)), y: self.area.y.saturating_add(units(pixel.y)) }
+        Point {
+            x: self.area.x.saturating_add(units(pixel.x)),
+            y: self.area.y.saturating_add(units(pixel.y)),
+        }
     }
 
     pub(super) fn to_pixels(&self, bounds: Rect) -> Rect {
-        let Point { x, y } = self.to_pixel(Point { x: bounds.x, y: bounds.y });
+        let Point { x, y } = self.to_pixel(Point {
+            x: bounds.x,
+            y: bounds.y,
+        });
         let pixels = |units: u32| (f64::from(units) * self.pixels_a_unit()).round() as u32;
-        Rect { x, y, width: pixels(bounds.width), height: pixels(bounds.height) }
+        Rect {
+            x,
+            y,
+            width: pixels(bounds.width),
+            height: pixels(bounds.height),
+        }
     }
 
     /// A point of the system as the logical one that [`Display::to_pixel`] expects.
@@ -67,7 +97,11 @@ impl Monitor {
     }
 
     fn to_pixel(&self, point: Point) -> Point {
-        Display { scale: self.pixels_a_unit(), ..self.display(0) }.to_pixel(point)
+        Display {
+            scale: self.pixels_a_unit(),
+            ..self.display(0)
+        }
+        .to_pixel(point)
     }
 
     fn pixels_a_unit(&self) -> f64 {
@@ -80,21 +114,63 @@ mod tests {
     use super::*;
 
     fn left_of_the_primary(width: u32, height: u32, scale: f64) -> Monitor {
-        let (area, pixels) = (Rect { x: -(width as i32), y: -90, width, height }, Size { width: 3000, height: 1800 });
-        Monitor { id: 7, label: "left".to_owned(), area, pixels, scale, primary: false }
+        let (area, pixels) = (
+            Rect {
+                x: -(width as i32),
+                y: -90,
+                width,
+                height,
+            },
+            Size {
+                width: 3000,
+                height: 1800,
+            },
+        );
+        Monitor {
+            id: 7,
+            label: "left".to_owned(),
+            area,
+            pixels,
+            scale,
+            primary: false,
+        }
     }
 
     #[test]
     fn points_of_macos_and_pixels_of_windows_lead_back_to_the_same_pixel() {
         let pixel = Point { x: 600, y: 300 };
         for (monitor, in_system, logical) in [
-            (left_of_the_primary(1500, 900, 2.0), Point { x: -1200, y: 60 }, Size { width: 1500, height: 900 }),
-            (left_of_the_primary(3000, 1800, 1.5), Point { x: -2400, y: 210 }, Size { width: 2000, height: 1200 }),
+            (
+                left_of_the_primary(1500, 900, 2.0),
+                Point { x: -1200, y: 60 },
+                Size {
+                    width: 1500,
+                    height: 900,
+                },
+            ),
+            (
+                left_of_the_primary(3000, 1800, 1.5),
+                Point { x: -2400, y: 210 },
+                Size {
+                    width: 2000,
+                    height: 1200,
+                },
+            ),
         ] {
-            assert_eq!((monitor.to_system(pixel), monitor.logical_size()), (in_system, logical));
-            assert_eq!(monitor.display(1).to_pixel(monitor.to_logical(in_system)), pixel);
+            assert_eq!(
+                (monitor.to_system(pixel), monitor.logical_size()),
+                (in_system, logical)
+            );
+            assert_eq!(
+                monitor.display(1).to_pixel(monitor.to_logical(in_system)),
+                pixel
+            );
             assert_eq!(monitor.to_pixels(monitor.area), monitor.pixels.into());
-            assert!(monitor.area.contains(monitor.to_system(Point { x: 2999, y: 1799 })));
+            assert!(
+                monitor
+                    .area
+                    .contains(monitor.to_system(Point { x: 2999, y: 1799 }))
+            );
         }
     }
 }

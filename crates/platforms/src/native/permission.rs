@@ -15,7 +15,11 @@ pub enum Permission {
 
 impl Permission {
     pub(super) fn needed_on(platform: Platform) -> &'static [Self] {
-        if platform == Platform::Macos { &[Self::ScreenRecording, Self::Accessibility] } else { &[] }
+        if platform == Platform::Macos {
+            &[Self::ScreenRecording, Self::Accessibility]
+        } else {
+            &[]
+        }
     }
 
     pub(super) fn name(self) -> &'static str {

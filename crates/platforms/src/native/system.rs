@@ -66,7 +66,14 @@ pub trait Clipboard: Send {
 pub enum Clip {
     Empty,
     Text(String),
-    Html { html: String, text: String },
+    Html {
+        html: String,
+        text: String,
+    },
     Files(Vec<PathBuf>),
-    Image { width: usize, height: usize, rgba_base64: String },
+    Image {
+        width: usize,
+        height: usize,
+        rgba_base64: String,
+    },
 }

@@ -27,14 +27,23 @@ impl NativeDriver {
     async fn focused_values(&self) -> Result<Vec<String>> {
         let (mut pending, mut values) = (self.visible_nodes().await?, Vec::new());
         while let Some(node) = pending.pop() {
-            values.extend((node.element.focused && node.element.editable).then_some(node.element.value));
+            values.extend(
+                (node.element.focused && node.element.editable).then_some(node.element.value),
+            );
             pending.extend(node.children);
         }
         Ok(values)
     }
 
     fn shortcut(&self, letter: char) -> [Key; 2] {
-        [if self.platform == Platform::Macos { Key::Meta } else { Key::Control }, Key::Character(letter)]
+        [
+            if self.platform == Platform::Macos {
+                Key::Meta
+            } else {
+                Key::Control
+            },
+            Key::Character(letter),
+        ]
     }
 }
 
@@ -46,7 +55,10 @@ impl Keyboard for NativeDriver {
             match character {
                 '\n' => self.press(&[Key::Enter]).await?,
                 '\t' => self.press(&[Key::Tab]).await?,
-                _ => self.control(move |controls| controls.enter(character)).await?,
+                _ => {
+                    self.control(move |controls| controls.enter(character))
+                        .await?
+                }
             }
         }
         Ok(())
@@ -55,20 +67,35 @@ impl Keyboard for NativeDriver {
     /// Neither system tells when an application has read the clipboard, and to restore it too early would paste the
     /// user's own content. So it stays lent until the focused field shows the text.
     async fn paste(&self, text: &str) -> Result<Performed> {
-        let (before, lent) = (self.focused_values().await.unwrap_or_default(), text.to_owned());
+        let (before, lent) = (
+            self.focused_values().await.unwrap_or_default(),
+            text.to_owned(),
+        );
         self.borrow(move |lender| lender.lend(lent)).await?;
         let pressed = self.press(&self.shortcut('v')).await;
         // A field may change line breaks, and any other change may come from the input before this one.
         let first_line = text.trim().lines().next().unwrap_or_default();
         let shows_it = |value: &String| value.contains(first_line) && !before.contains(value);
         let arrival = async {
-            while !self.focused_values().await.is_ok_and(|now| now.iter().any(shows_it)) {
+            while !self
+                .focused_values()
+                .await
+                .is_ok_and(|now| now.iter().any(shows_it))
+            {
                 sleep(POLL).await;
             }
         };
         let is_seen = pressed.is_ok() && timeout(PASTE_TIMEOUT, arrival).await.is_ok();
         self.borrow(|lender| lender.restore()).await?;
-        let unseen = || Performed::noting("the text was offered for pasting, but no focused field showed it");
-        pressed.map(|()| if is_seen { Performed::default() } else { unseen() })
+        let unseen = || {
+            Performed::noting("the text was offered for pasting, but no focused field showed it")
+        };
+        pressed.map(|()| {
+            if is_seen {
+                Performed::default()
+            } else {
+                unseen()
+            }
+        })
     }
 }

@@ -9,7 +9,10 @@ use super::{AppCommand, Phone, off_thread};
 use crate::{Aliases, Result, android::apk, lock};
 
 /// What Android says when the installed version cannot simply be updated.
-const CONFLICTS: [&str; 2] = ["INSTALL_FAILED_UPDATE_INCOMPATIBLE", "INSTALL_FAILED_VERSION_DOWNGRADE"];
+const CONFLICTS: [&str; 2] = [
+    "INSTALL_FAILED_UPDATE_INCOMPATIBLE",
+    "INSTALL_FAILED_VERSION_DOWNGRADE",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
@@ -20,15 +23,32 @@ pub enum Ending {
 
 /// The user's aliases, over one for the app whose id differs most between the platforms.
 pub fn with_usual(aliases: &Aliases, platform: Platform) -> Aliases {
-    let settings = if platform == Platform::Ios { "com.apple.Preferences" } else { "com.android.settings" };
-    let own = aliases.iter().map(|(name, id)| (name.to_lowercase(), id.clone()));
-    [("settings".to_owned(), settings.to_owned())].into_iter().chain(own).collect()
+    let settings = if platform == Platform::Ios {
+        "com.apple.Preferences"
+    } else {
+        "com.android.settings"
+    };
+    let own = aliases
+        .iter()
+        .map(|(name, id)| (name.to_lowercase(), id.clone()));
+    [("settings".to_owned(), settings.to_owned())]
+        .into_iter()
+        .chain(own)
+        .collect()
 }
 
 impl Phone {
     pub(super) fn app_names(&self, installed: Option<Vec<String>>) -> Vec<String> {
-        let is_there = |id: &str| installed.as_ref().is_none_or(|all| all.iter().any(|app| app == package(id)));
-        let aliases = self.aliases.iter().filter(|(_, id)| is_there(id)).map(|(name, _)| name.clone());
+        let is_there = |id: &str| {
+            installed
+                .as_ref()
+                .is_none_or(|all| all.iter().any(|app| app == package(id)))
+        };
+        let aliases = self
+            .aliases
+            .iter()
+            .filter(|(_, id)| is_there(id))
+            .map(|(name, _)| name.clone());
         aliases.chain(installed.iter().flatten().cloned()).collect()
     }
 
@@ -69,10 +89,14 @@ impl Phone {
         let path = file.to_owned();
         let id = checked(&off_thread(move || apk::package_name(&path)).await?)?;
         self.route.command(AppCommand::Uninstall(&id)).await?;
-        let removed = format!("the installed {id} was newer or differently signed, so it and its data were removed");
+        let removed = format!(
+            "the installed {id} was newer or differently signed, so it and its data were removed"
+        );
         match self.route.command(AppCommand::Install(file)).await {
             Ok(_) => Ok(Performed::noting(removed)),
-            Err(DriverError::Failed(why)) => Err(DriverError::Failed(format!("{removed}, and then {why}"))),
+            Err(DriverError::Failed(why)) => {
+                Err(DriverError::Failed(format!("{removed}, and then {why}")))
+            }
             Err(error) => Err(error),
         }
     }
@@ -83,10 +107,14 @@ impl Phone {
             Some(id) => checked(id),
             None if name.contains('/') => checked(name),
             None => {
-                let known =
-                    self.route.installed().await?.unwrap_or_else(|| {
-                        self.aliases.values().cloned().collect::<BTreeSet<_>>().into_iter().collect()
-                    });
+                let known = self.route.installed().await?.unwrap_or_else(|| {
+                    self.aliases
+                        .values()
+                        .cloned()
+                        .collect::<BTreeSet<_>>()
+                        .into_iter()
+                        .collect()
+                });
                 checked(&pick(name, &known, takes_fragments).map_err(DriverError::Failed)?)
             }
         }
@@ -103,16 +131,28 @@ fn package(id: &str) -> &str {
 
 /// Appium hands ids to the phone's shell as they are.
 fn checked(id: &str) -> Result<String> {
-    let is_word = |word: &str, others: &str| word.chars().all(|c| c.is_alphanumeric() || others.contains(c));
+    let is_word = |word: &str, others: &str| {
+        word.chars()
+            .all(|c| c.is_alphanumeric() || others.contains(c))
+    };
     let (package, activity) = id.split_once('/').unwrap_or((id, ""));
-    if package.starts_with(char::is_alphanumeric) && is_word(package, "._-") && is_word(activity, "._$") {
+    if package.starts_with(char::is_alphanumeric)
+        && is_word(package, "._-")
+        && is_word(activity, "._$")
+    {
         return Ok(id.to_owned());
     }
-    Err(DriverError::Failed(format!("{id:?} is not an app's id, such as com.example.shop")))
+    Err(DriverError::Failed(format!(
+        "{id:?} is not an app's id, such as com.example.shop"
+    )))
 }
 
 /// The one id that `name` is, or is some words of, or is a fragment of. A whole id need not be in the list.
-fn pick(name: &str, known: &[String], takes_fragments: bool) -> std::result::Result<String, String> {
+fn pick(
+    name: &str,
+    known: &[String],
+    takes_fragments: bool,
+) -> std::result::Result<String, String> {
     let wanted = name.to_lowercase();
     let is_whole = wanted.contains('.');
     let tiers: [&dyn Fn(&str) -> bool; 4] = [
@@ -122,7 +162,13 @@ fn pick(name: &str, known: &[String], takes_fragments: bool) -> std::result::Res
         &|id| !is_whole && takes_fragments && !wanted.is_empty() && id.contains(&wanted),
     ];
     for tier in tiers {
-        match known.iter().filter(|id| tier(&id.to_lowercase())).map(String::as_str).collect::<Vec<_>>().as_slice() {
+        match known
+            .iter()
+            .filter(|id| tier(&id.to_lowercase()))
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .as_slice()
+        {
             [] => {}
             [only] => return Ok((*only).to_owned()),
             several => {
@@ -135,10 +181,12 @@ fn pick(name: &str, known: &[String], takes_fragments: bool) -> std::result::Res
     }
     match nearest(name, known.iter().flat_map(|id| id.rsplit('.').next())) {
         _ if is_whole => Ok(name.to_owned()),
-        Some(meant) => Err(format!("the phone has no app {name:?}; did you mean {meant:?}?")),
-        None => {
-            Err(format!("the phone lists no app {name:?}: give its whole id, or an alias in the worker's settings"))
-        }
+        Some(meant) => Err(format!(
+            "the phone has no app {name:?}; did you mean {meant:?}?"
+        )),
+        None => Err(format!(
+            "the phone lists no app {name:?}: give its whole id, or an alias in the worker's settings"
+        )),
     }
 }
 
@@ -148,9 +196,17 @@ mod tests {
 
     #[test]
     fn a_name_means_one_app_or_says_why_not() {
-        let known =
-            ["com.adobe.photoshop", "com.a.mail", "com.b.mail", "com.Chat.android", "com.a.notes", "com.a.notes.debug"];
-        let pick = |name: &str, takes_fragments: bool| pick(name, &known.map(String::from), takes_fragments);
+        let known = [
+            "com.adobe.photoshop",
+            "com.a.mail",
+            "com.b.mail",
+            "com.Chat.android",
+            "com.a.notes",
+            "com.a.notes.debug",
+        ];
+        let pick = |name: &str, takes_fragments: bool| {
+            pick(name, &known.map(String::from), takes_fragments)
+        };
         for (name, expected) in [
             ("Shop", known[0]),
             ("a.mail", known[1]),
@@ -160,8 +216,16 @@ mod tests {
         ] {
             assert_eq!(pick(name, true).unwrap(), expected);
         }
-        assert!(pick("mail", true).unwrap_err().contains("com.a.mail or com.b.mail"));
-        assert!(pick("notse", true).unwrap_err().contains("did you mean \"notes\""));
+        assert!(
+            pick("mail", true)
+                .unwrap_err()
+                .contains("com.a.mail or com.b.mail")
+        );
+        assert!(
+            pick("notse", true)
+                .unwrap_err()
+                .contains("did you mean \"notes\"")
+        );
         assert!(pick("shop", false).is_err() && pick("", true).is_err());
     }
 }

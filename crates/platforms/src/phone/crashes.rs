@@ -40,11 +40,18 @@ pub struct Watch {
 
 impl Watch {
     pub fn expect(&mut self, input: &Input) {
-        let point = if let Input::Pointer(gesture) = input { gesture.first_point() } else { None };
+        let point = if let Input::Pointer(gesture) = input {
+            gesture.first_point()
+        } else {
+            None
+        };
         self.touched = point.map(|point| (self.exits.at(point), Instant::now()));
         self.may_leave = !matches!(input, Input::ClearText)
             && !matches!(input, Input::Text(text) | Input::Secret(Secret(text)) if !text.contains('\n'));
-        if !matches!(input, Input::Pointer(_) | Input::Text(_) | Input::Secret(_) | Input::ClearText) {
+        if !matches!(
+            input,
+            Input::Pointer(_) | Input::Text(_) | Input::Secret(_) | Input::ClearText
+        ) {
             // Keys and commands end apps on purpose.
             self.front = None;
         }
@@ -58,17 +65,27 @@ impl Watch {
 
     /// Not every route gives a window's title, but Android's error dialogs have ids of their own.
     pub fn see(&mut self, tree: &Tree) {
-        let has = |id: &str| tree.visible().any(|element| element.id.strip_prefix("android:id/aerr_") == Some(id));
+        let has = |id: &str| {
+            tree.visible()
+                .any(|element| element.id.strip_prefix("android:id/aerr_") == Some(id))
+        };
         let stopped = (has("close") || has("restart")).then_some(CrashKind::Exception);
-        self.dialog = if has("wait") { Some(CrashKind::NotResponding) } else { stopped };
+        self.dialog = if has("wait") {
+            Some(CrashKind::NotResponding)
+        } else {
+            stopped
+        };
         self.exits = Exits::of(tree);
     }
 
     /// Android logs its crashes, so there an ending without one is believed even where no label explains it.
     fn was_told_to_exit(&self, platform: Platform) -> bool {
-        self.touched.filter(|(_, at)| at.elapsed() < EXIT_TIME).is_some_and(|(touched, _)| {
-            touched == Touched::Exit || (touched == Touched::Unlabelled && platform == Platform::Android)
-        })
+        self.touched
+            .filter(|(_, at)| at.elapsed() < EXIT_TIME)
+            .is_some_and(|(touched, _)| {
+                touched == Touched::Exit
+                    || (touched == Touched::Unlabelled && platform == Platform::Android)
+            })
     }
 
     pub fn take_crashed(&mut self) -> Option<String> {
@@ -77,17 +94,31 @@ impl Watch {
 
     fn announced(&mut self, signs: &Signs) -> Option<Crash> {
         self.used.extend(signs.front.clone());
-        let logged = logcat::crashes(&signs.errors).into_iter().filter(|(heading, _)| !self.earlier.contains(heading));
+        let logged = logcat::crashes(&signs.errors)
+            .into_iter()
+            .filter(|(heading, _)| !self.earlier.contains(heading));
         let titled = logcat::dialog(&signs.window);
-        let seen = self.dialog.filter(|_| signs.window.is_empty()).zip(signs.front.clone());
-        let shown = titled.or(seen).map(|(kind, app)| Crash { app, kind, stack: Vec::new() });
-        logged.map(|(_, crash)| crash).chain(shown).find(|crash| self.used.contains(&crash.app))
+        let seen = self
+            .dialog
+            .filter(|_| signs.window.is_empty())
+            .zip(signs.front.clone());
+        let shown = titled.or(seen).map(|(kind, app)| Crash {
+            app,
+            kind,
+            stack: Vec::new(),
+        });
+        logged
+            .map(|(_, crash)| crash)
+            .chain(shown)
+            .find(|crash| self.used.contains(&crash.app))
     }
 
     /// The app that has left the front, if it is worth asking what became of it.
     fn left(&mut self, now: Option<&str>) -> Option<String> {
         let (now, last) = (now?, self.front.replace(now?.to_owned())?);
-        Some(last).filter(|last| last != now && !is_home(last) && (is_home(now) || self.launched.contains(last)))
+        Some(last).filter(|last| {
+            last != now && !is_home(last) && (is_home(now) || self.launched.contains(last))
+        })
     }
 }
 
@@ -95,9 +126,17 @@ impl Phone {
     pub(super) async fn begin_watch(&self) -> Result<()> {
         self.route.mark_log().await?;
         let Signs { errors, front, .. } = self.route.signs().await?;
-        let earlier = logcat::crashes(&errors).into_iter().map(|(heading, _)| heading).collect();
-        *lock(&self.watch) =
-            Watch { used: front.iter().cloned().collect(), front, earlier, may_leave: true, ..Watch::default() };
+        let earlier = logcat::crashes(&errors)
+            .into_iter()
+            .map(|(heading, _)| heading)
+            .collect();
+        *lock(&self.watch) = Watch {
+            used: front.iter().cloned().collect(),
+            front,
+            earlier,
+            may_leave: true,
+            ..Watch::default()
+        };
         Ok(())
     }
 
@@ -113,15 +152,23 @@ impl Phone {
                 crash = lock(&self.watch).announced(&signs).or(crash);
             }
         }
-        let is_meant =
-            |crash: &Crash| crash.kind == CrashKind::Exited && lock(&self.watch).was_told_to_exit(self.platform);
-        let Some(crash) = crash.filter(|crash| !is_meant(crash)) else { return Ok(None) };
+        let is_meant = |crash: &Crash| {
+            crash.kind == CrashKind::Exited && lock(&self.watch).was_told_to_exit(self.platform)
+        };
+        let Some(crash) = crash.filter(|crash| !is_meant(crash)) else {
+            return Ok(None);
+        };
         lock(&self.watch).crashed = Some(crash.app.clone());
-        Ok(Some(Crashed { crash, log: self.route.log().await? }))
+        Ok(Some(Crashed {
+            crash,
+            log: self.route.log().await?,
+        }))
     }
 
     async fn unannounced(&self, front: Option<&str>) -> Result<Option<Crash>> {
-        let Some(app) = lock(&self.watch).left(front) else { return Ok(None) };
+        let Some(app) = lock(&self.watch).left(front) else {
+            return Ok(None);
+        };
         let has_exited = match self.route.presence(&app).await? {
             Presence::Gone => true,
             Presence::Running => front.is_some_and(is_home) && !lock(&self.watch).may_leave,
@@ -130,10 +177,17 @@ impl Phone {
                 false
             }
         };
-        Ok(has_exited.then_some(Crash { app, kind: CrashKind::Exited, stack: Vec::new() }))
+        Ok(has_exited.then_some(Crash {
+            app,
+            kind: CrashKind::Exited,
+            stack: Vec::new(),
+        }))
     }
 }
 
 pub(super) fn is_home(app: &str) -> bool {
-    HOME_SCREENS.iter().any(|word| app.split_once(word).is_some_and(|(_, rest)| !rest.starts_with(char::is_alphabetic)))
+    HOME_SCREENS.iter().any(|word| {
+        app.split_once(word)
+            .is_some_and(|(_, rest)| !rest.starts_with(char::is_alphabetic))
+    })
 }

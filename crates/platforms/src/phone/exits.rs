@@ -26,16 +26,28 @@ pub struct Exits {
 impl Exits {
     pub fn of(tree: &Tree) -> Self {
         let label = |element: &Element| fold(&format!("{} {}", element.text, element.description));
-        let labels: Vec<(Rect, String)> =
-            tree.visible().map(|it| (it.bounds, label(it))).filter(|(_, label)| !label.is_empty()).collect();
+        let labels: Vec<(Rect, String)> = tree
+            .visible()
+            .map(|it| (it.bounds, label(it)))
+            .filter(|(_, label)| !label.is_empty())
+            .collect();
         Self {
-            is_asking: labels.iter().any(|(_, label)| label.contains(['?', '？', '؟']) && says_exit(label)),
-            labels: labels.iter().map(|(bounds, label)| (*bounds, says_exit(label))).collect(),
+            is_asking: labels
+                .iter()
+                .any(|(_, label)| label.contains(['?', '？', '؟']) && says_exit(label)),
+            labels: labels
+                .iter()
+                .map(|(bounds, label)| (*bounds, says_exit(label)))
+                .collect(),
         }
     }
 
     pub fn at(&self, point: Point) -> Touched {
-        match self.labels.iter().rfind(|(bounds, _)| bounds.contains(point)) {
+        match self
+            .labels
+            .iter()
+            .rfind(|(bounds, _)| bounds.contains(point))
+        {
             Some((_, says_exit)) if *says_exit || self.is_asking => Touched::Exit,
             Some(_) => Touched::Other,
             None => Touched::Unlabelled,
@@ -46,5 +58,7 @@ impl Exits {
 /// A word in Latin letters counts at the start of a word, so that "enclose" is not "close".
 fn says_exit(label: &str) -> bool {
     let is_start = |at: usize| !label[..at].ends_with(|before: char| before.is_ascii_alphabetic());
-    WORDS.split(", ").any(|word| label.match_indices(word).any(|(at, _)| is_start(at)))
+    WORDS
+        .split(", ")
+        .any(|word| label.match_indices(word).any(|(at, _)| is_start(at)))
 }

@@ -15,8 +15,12 @@ use std::{
 };
 
 use async_trait::async_trait;
-pub use route::{AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness};
-use tapfleet_driver::{Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Subject};
+pub use route::{
+    AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness,
+};
+use tapfleet_driver::{
+    Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Subject,
+};
 use tapfleet_protocol::{Button, Gesture, Key, Platform, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
@@ -24,7 +28,8 @@ use self::{crashes::Watch, scale::Scale, under_test::UnderTest};
 use crate::typed::Text;
 use crate::{Aliases, Result, lock, off_thread};
 
-const LOCKED: &str = "it is locked with a PIN or a passcode: unlock it, and set its screen lock to none";
+const LOCKED: &str =
+    "it is locked with a PIN or a passcode: unlock it, and set its screen lock to none";
 /// A wake may also have failed because the phone was slow, so after this long a task may try again.
 const LOCK_VERDICT_LASTS: Duration = Duration::from_secs(600);
 
@@ -72,14 +77,29 @@ impl Phone {
             None => Frame::refused(lock(&self.scale).map_or(input, |known| known.frame))?,
         };
         let scale = *lock(&self.scale).insert(Scale::new(frame.size(), input)?);
-        Ok((if self.platform == Platform::Ios { frame.with_logical_size(scale.input)? } else { frame }, scale))
+        Ok((
+            if self.platform == Platform::Ios {
+                frame.with_logical_size(scale.input)?
+            } else {
+                frame
+            },
+            scale,
+        ))
     }
 
     async fn touch(&self, gesture: &Gesture) -> Result<Performed> {
         match gesture.button {
-            Some(Button::Left) => self.route.touch(&self.scale().await?.to_input(gesture)).await,
-            Some(_) => Err(DriverError::Unsupported("a phone has no other button: use long_press".to_owned())),
-            None => Err(DriverError::Unsupported("a phone has no pointer to move".to_owned())),
+            Some(Button::Left) => {
+                self.route
+                    .touch(&self.scale().await?.to_input(gesture))
+                    .await
+            }
+            Some(_) => Err(DriverError::Unsupported(
+                "a phone has no other button: use long_press".to_owned(),
+            )),
+            None => Err(DriverError::Unsupported(
+                "a phone has no pointer to move".to_owned(),
+            )),
         }
     }
 
@@ -87,7 +107,11 @@ impl Phone {
         let found = self.route.lock().await?;
         let mut stayed_locked = lock(&self.stayed_locked);
         stayed_locked.take_if(|at| found == Lock::Open || at.elapsed() > LOCK_VERDICT_LASTS);
-        Ok(if found == Lock::Untried && stayed_locked.is_some() { Lock::NeedsCredential } else { found })
+        Ok(if found == Lock::Untried && stayed_locked.is_some() {
+            Lock::NeedsCredential
+        } else {
+            found
+        })
     }
 
     /// Tries twice, since a lock screen that is slow to show misses its dismissal.
@@ -107,7 +131,9 @@ impl Phone {
             tokio::time::sleep(Duration::from_millis(200)).await;
         }
         if found == Lock::Closed {
-            return pressed.and(Err(DriverError::Failed("the lock screen stays: set the screen lock to none".into())));
+            return pressed.and(Err(DriverError::Failed(
+                "the lock screen stays: set the screen lock to none".into(),
+            )));
         }
         *lock(&self.stayed_locked) = Some(Instant::now());
         Err(DriverError::Lost(LOCKED.to_owned()))
@@ -115,11 +141,18 @@ impl Phone {
 
     /// A screen that never rests or is off has no tree, and the phone is well all the same.
     async fn diagnose_tree(&self, is_open: bool) -> Finding {
-        match self.route.source().await.and_then(|source| Ok(trees::parse(&source)?.into_tree(|rect| rect))) {
+        match self
+            .route
+            .source()
+            .await
+            .and_then(|source| Ok(trees::parse(&source)?.into_tree(|rect| rect)))
+        {
             Ok(tree) => match tree.unusable() {
-                Some(why) => {
-                    Finding::new(Subject::Tree, Level::Ok, format!("it can be read, though on this screen {why}"))
-                }
+                Some(why) => Finding::new(
+                    Subject::Tree,
+                    Level::Ok,
+                    format!("it can be read, though on this screen {why}"),
+                ),
                 None => Finding::new(Subject::Tree, Level::Ok, "it can be read"),
             },
             Err(error) if !is_open || crate::android::is_about_the_screen(&error) => {
@@ -134,7 +167,11 @@ impl Phone {
 impl Driver for Phone {
     async fn check(&self) -> Result<DeviceFacts> {
         let (facts, installed) = tokio::try_join!(self.route.identify(), self.route.installed())?;
-        Ok(DeviceFacts { has_unlisted_apps: installed.is_none(), apps: self.app_names(installed), ..facts })
+        Ok(DeviceFacts {
+            has_unlisted_apps: installed.is_none(),
+            apps: self.app_names(installed),
+            ..facts
+        })
     }
 
     async fn capture(&self, display: u32) -> Result<Frame> {
@@ -149,9 +186,15 @@ impl Driver for Phone {
         let scale = self.scale().await?;
         let parsed = off_thread(move || trees::parse(&source)).await?;
         // Asked after the tree, which is slow, so that the answer is as new as can be.
-        let method = if parsed.has_field() { self.route.input_method().await? } else { InputMethod::default() };
+        let method = if parsed.has_field() {
+            self.route.input_method().await?
+        } else {
+            InputMethod::default()
+        };
         let tree = off_thread(move || {
-            Ok(parsed.with_input_method(method, scale.input).into_tree(|rect| scale.to_frame(rect)))
+            Ok(parsed
+                .with_input_method(method, scale.input)
+                .into_tree(|rect| scale.to_frame(rect)))
         })
         .await?;
         lock(&self.watch).see(&tree);
@@ -171,7 +214,9 @@ impl Driver for Phone {
             Input::Secret(secret) => self.write_secret(&secret.0, emptied).await,
             Input::ClearText => self.erase().await,
             Input::Launch(app) => self.launch(app).await,
-            Input::Terminate(app) | Input::Kill(app) => self.end(app, apps::Ending::Terminate).await,
+            Input::Terminate(app) | Input::Kill(app) => {
+                self.end(app, apps::Ending::Terminate).await
+            }
             Input::ClearData(app) => self.end(app, apps::Ending::ClearData).await,
             Input::Uninstall(app) => self.end(app, apps::Ending::Uninstall).await,
             Input::Install(file) => self.install(file).await,
@@ -186,7 +231,11 @@ impl Driver for Phone {
         // A crashed app's dialog would stand in the next task's way.
         let crashed = lock(&self.watch).take_crashed();
         let ended = match crashed {
-            Some(app) => self.route.command(AppCommand::Terminate(&app)).await.map(drop),
+            Some(app) => self
+                .route
+                .command(AppCommand::Terminate(&app))
+                .await
+                .map(drop),
             None => Ok(()),
         };
         self.route.clean().await.and(ended)
@@ -198,11 +247,14 @@ impl Driver for Phone {
 
     async fn diagnose(&self) -> Vec<Finding> {
         let lock = self.lock().await;
-        let found = lock.clone().map_err(|error| error.to_string()).and_then(|lock| match lock {
-            Lock::Open => Ok("it is unlocked"),
-            Lock::Closed | Lock::Untried => Ok("it is asleep or locked; a task wakes it"),
-            Lock::NeedsCredential => Err(LOCKED.to_owned()),
-        });
+        let found = lock
+            .clone()
+            .map_err(|error| error.to_string())
+            .and_then(|lock| match lock {
+                Lock::Open => Ok("it is unlocked"),
+                Lock::Closed | Lock::Untried => Ok("it is asleep or locked; a task wakes it"),
+                Lock::NeedsCredential => Err(LOCKED.to_owned()),
+            });
         vec![
             Finding::of(Subject::Lock, found),
             self.route.diagnose().await,
@@ -226,8 +278,16 @@ impl Driver for Phone {
     async fn front(&self) -> Result<Option<Front>> {
         Ok(self.route.signs().await?.front.map(|id| {
             let is_its = |target: &str| target.split('/').next() == Some(&id);
-            let aliases = self.aliases.iter().filter(|(_, target)| is_its(target)).map(|(name, _)| name.clone());
-            Front { aliases: aliases.collect(), id, fills_screen: true }
+            let aliases = self
+                .aliases
+                .iter()
+                .filter(|(_, target)| is_its(target))
+                .map(|(name, _)| name.clone());
+            Front {
+                aliases: aliases.collect(),
+                id,
+                fills_screen: true,
+            }
         }))
     }
 

@@ -74,7 +74,11 @@ pub trait Keyboard: Send + Sync {
 
     /// Whether any text can be typed.
     async fn diagnose(&self) -> Finding {
-        Finding::new(tapfleet_driver::Subject::Keyboard, tapfleet_driver::Level::Ok, "it takes any text")
+        Finding::new(
+            tapfleet_driver::Subject::Keyboard,
+            tapfleet_driver::Level::Ok,
+            "it takes any text",
+        )
     }
 }
 

@@ -18,12 +18,21 @@ impl Scale {
                 "the phone gives its screen's size as {width}x{height}: restart it"
             )));
         }
-        let (width, height) = if frame.width > frame.height { (long, short) } else { (short, long) };
-        Ok(Self { frame, input: Size { width, height } })
+        let (width, height) = if frame.width > frame.height {
+            (long, short)
+        } else {
+            (short, long)
+        };
+        Ok(Self {
+            frame,
+            input: Size { width, height },
+        })
     }
 
     pub fn to_input(self, gesture: &Gesture) -> Gesture {
-        let convert = |at: i32, from: u32, to: u32| ((f64::from(at) + 0.5) * f64::from(to) / f64::from(from)) as i32;
+        let convert = |at: i32, from: u32, to: u32| {
+            ((f64::from(at) + 0.5) * f64::from(to) / f64::from(from)) as i32
+        };
         gesture.mapped(|Point { x, y }| Point {
             x: convert(x, self.frame.width, self.input.width),
             y: convert(y, self.frame.height, self.input.height),

@@ -26,12 +26,19 @@ impl Phone {
     pub(super) async fn erase(&self) -> Result<Performed> {
         let field = self.focus().await?;
         self.route.erase(field.as_ref()).await?;
-        *lock(&self.emptied) = field.map(|field| Field { text: String::new(), ..field });
+        *lock(&self.emptied) = field.map(|field| Field {
+            text: String::new(),
+            ..field
+        });
         Ok(Performed::default())
     }
 
     /// A failure may quote a part of the secret, which no redaction would know, so its words are dropped.
-    pub(super) async fn write_secret(&self, text: &str, emptied: Option<Field>) -> Result<Performed> {
+    pub(super) async fn write_secret(
+        &self,
+        text: &str,
+        emptied: Option<Field>,
+    ) -> Result<Performed> {
         self.write(text, emptied, Text::Secret).await.map_err(|error| match error {
             DriverError::Failed(why) if why != NO_FOCUS => DriverError::Failed(
                 "the secret could not be typed: check the step's target, or try it with plain text".to_owned(),
@@ -41,12 +48,21 @@ impl Phone {
     }
 
     /// A line break is Enter and a tab is Tab. Either may well leave the field, so what precedes it is checked first.
-    pub(super) async fn write(&self, text: &str, mut emptied: Option<Field>, kind: Text) -> Result<Performed> {
+    pub(super) async fn write(
+        &self,
+        text: &str,
+        mut emptied: Option<Field>,
+        kind: Text,
+    ) -> Result<Performed> {
         let mut note = None;
         for part in text.replace("\r\n", "\n").split_inclusive(['\n', '\t']) {
             let (line, known) = (part.trim_end_matches(['\n', '\t']), emptied.take());
             if !line.is_empty() {
-                let field = if known.is_some() { known } else { self.focus().await? };
+                let field = if known.is_some() {
+                    known
+                } else {
+                    self.focus().await?
+                };
                 let said = match field {
                     Some(field) => self.write_line(line, field, kind).await?,
                     None => self.write_unseen(line, kind).await?,
@@ -54,7 +70,13 @@ impl Phone {
                 note = said.or(note);
             }
             if line != part {
-                self.route.press(&[if part.ends_with('\t') { Key::Tab } else { Key::Enter }]).await?;
+                self.route
+                    .press(&[if part.ends_with('\t') {
+                        Key::Tab
+                    } else {
+                        Key::Enter
+                    }])
+                    .await?;
             }
         }
         Ok(Performed { note })
@@ -83,9 +105,16 @@ impl Phone {
         self.send(line, Some(&field), kind).await?;
         let (mut before, mut attempt) = (field.text.clone(), 1);
         loop {
-            let Some(now) = self.read_field().await? else { return self.find_text(line).await };
-            let retyped = (attempt > 1).then(|| format!("a character was lost, so the text was typed {attempt} times"));
-            match if field.is_password { dots(&before, line, &now.text) } else { arrival(&before, line, &now.text) } {
+            let Some(now) = self.read_field().await? else {
+                return self.find_text(line).await;
+            };
+            let retyped = (attempt > 1)
+                .then(|| format!("a character was lost, so the text was typed {attempt} times"));
+            match if field.is_password {
+                dots(&before, line, &now.text)
+            } else {
+                arrival(&before, line, &now.text)
+            } {
                 Arrival::Exact => return Ok(retyped),
                 _ if now.handle != field.handle => return self.find_text(line).await,
                 _ if field.is_password && now.text.is_empty() => {
@@ -95,7 +124,9 @@ impl Phone {
                 _ if now.text.is_empty() || now.text == field.text => {
                     return Err(DriverError::Failed(NONE_SHOWS.to_owned()));
                 }
-                Arrival::Regrouped => return Ok(Some("the field grouped the digits its own way".to_owned())),
+                Arrival::Regrouped => {
+                    return Ok(Some("the field grouped the digits its own way".to_owned()));
+                }
                 Arrival::Different => {}
             }
             match undoing(&before, line, &now).filter(|_| attempt < TRIES) {
@@ -109,10 +140,17 @@ impl Phone {
                     }
                 }
                 None => {
-                    let tries = if attempt > 1 { format!(" in {attempt} tries") } else { String::new() };
-                    let held = (!now.is_password).then(|| format!(": it holds {}", quoted(&crate::excerpt(&now.text))));
+                    let tries = if attempt > 1 {
+                        format!(" in {attempt} tries")
+                    } else {
+                        String::new()
+                    };
+                    let held = (!now.is_password)
+                        .then(|| format!(": it holds {}", quoted(&crate::excerpt(&now.text))));
                     let held = held.unwrap_or_default();
-                    return Err(DriverError::Failed(format!("the field did not take the text{tries}{held}")));
+                    return Err(DriverError::Failed(format!(
+                        "the field did not take the text{tries}{held}"
+                    )));
                 }
             }
             attempt += 1;
@@ -126,11 +164,18 @@ impl Phone {
             Err(DriverError::Failed(_)) => return Ok(unread("the screen cannot be read")),
             tree => tree?,
         };
-        let held: Vec<&str> = tree.visible().filter(|it| it.editable).map(|field| field.value.as_str()).collect();
+        let held: Vec<&str> = tree
+            .visible()
+            .filter(|it| it.editable)
+            .map(|field| field.value.as_str())
+            .collect();
         if ungrouped(&held.concat()).contains(&ungrouped(line)) {
             return Ok(None);
         }
-        match held.iter().find(|value| !value.is_empty() && line.starts_with(**value)) {
+        match held
+            .iter()
+            .find(|value| !value.is_empty() && line.starts_with(**value))
+        {
             Some(part) => Err(DriverError::Failed(format!(
                 "the focus moved on, and the field took only {}",
                 quoted(&crate::excerpt(part))
@@ -148,7 +193,8 @@ impl Phone {
         let field = self.read_field().await?;
         // A terminal has the focus, and is no field.
         let knows_of_none = |tree: Tree| {
-            tree.visible().any(|element| element.editable) || (tree.unusable().is_none() && tree.focus().is_none())
+            tree.visible().any(|element| element.editable)
+                || (tree.unusable().is_none() && tree.focus().is_none())
         };
         if field.is_none() && self.elements(0).await.is_ok_and(knows_of_none) {
             return Err(DriverError::Failed(NO_FOCUS.to_owned()));
@@ -169,10 +215,18 @@ fn undoing(before: &str, text: &str, now: &Field) -> Option<Undo> {
     let (held, shown) = (before.chars().count(), now.text.chars().count());
     if now.is_password {
         let is_all_new = before.is_empty() || shown <= text.chars().count();
-        return Some(if is_all_new { Undo::Erase } else { Undo::Backspaces(shown.checked_sub(held)?) });
+        return Some(if is_all_new {
+            Undo::Erase
+        } else {
+            Undo::Backspaces(shown.checked_sub(held)?)
+        });
     }
     // One backspace takes a whole emoji, however many characters that is.
-    let is_plain = |inserted: &str| inserted.chars().all(|c| c.is_ascii() || c.is_alphanumeric());
+    let is_plain = |inserted: &str| {
+        inserted
+            .chars()
+            .all(|c| c.is_ascii() || c.is_alphanumeric())
+    };
     match insertions(before, &now.text).next() {
         _ if before.is_empty() => Some(Undo::Erase),
         Some(inserted) => is_plain(inserted).then(|| Undo::Backspaces(shown - held)),
@@ -191,7 +245,11 @@ fn dots(before: &str, text: &str, after: &str) -> Arrival {
     let fits = [text.chars().count(), text.encode_utf16().count()]
         .into_iter()
         .any(|typed| shown == typed || shown == held + typed);
-    if fits && after != before { Arrival::Exact } else { Arrival::Different }
+    if fits && after != before {
+        Arrival::Exact
+    } else {
+        Arrival::Different
+    }
 }
 
 #[cfg(test)]
@@ -203,11 +261,20 @@ mod tests {
         for (before, text, after, expected) in [
             ("", "hello", "helo", Some(Undo::Erase)),
             ("Card number", "42424242", "4242 424", Some(Undo::Erase)),
-            ("Grüße\nAnn", "hello", "Grüße\nAnnhelo", Some(Undo::Backspaces(4))),
+            (
+                "Grüße\nAnn",
+                "hello",
+                "Grüße\nAnnhelo",
+                Some(Undo::Backspaces(4)),
+            ),
             ("Ann", "a👍🏽b", "Ann👍🏽b", None),
             ("1234 5", "678", "1234-568", None),
         ] {
-            let now = Field { handle: String::new(), text: after.to_owned(), is_password: false };
+            let now = Field {
+                handle: String::new(),
+                text: after.to_owned(),
+                is_password: false,
+            };
             assert_eq!(undoing(before, text, &now), expected, "{text} gave {after}");
         }
     }

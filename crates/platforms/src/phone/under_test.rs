@@ -9,7 +9,12 @@ use tapfleet_protocol::{Key, Platform};
 use super::{Phone, Presence, crashes::is_home};
 use crate::{Result, lock};
 
-const DIALOG_HOSTS: [&str; 4] = ["permissioncontroller", "packageinstaller", "springboard", "com.lbe.security"];
+const DIALOG_HOSTS: [&str; 4] = [
+    "permissioncontroller",
+    "packageinstaller",
+    "springboard",
+    "com.lbe.security",
+];
 
 #[derive(Clone, Default)]
 pub struct UnderTest {
@@ -36,7 +41,9 @@ impl UnderTest {
     }
 
     pub fn see(&mut self, front: Option<&str>) {
-        let Some(front) = front.filter(|front| !hosts_dialogs(front)) else { return };
+        let Some(front) = front.filter(|front| !hosts_dialogs(front)) else {
+            return;
+        };
         if is_home(front) {
             self.has_arrived = false;
             return;
@@ -51,16 +58,26 @@ impl UnderTest {
 impl Phone {
     pub(super) async fn asks_for_app_under_test(&self) -> Result<bool> {
         let (asker, signs) = tokio::try_join!(self.route.asker(), self.route.signs())?;
-        let UnderTest { apps, last, has_arrived, .. } = lock(&self.under_test).clone();
-        Ok(match (asker.or(signs.front.filter(|front| !hosts_dialogs(front))), last) {
-            _ if !has_arrived => true,
-            (Some(asker), _) => apps.contains(&asker),
-            // An iPhone's app that has led to another one is no longer in front under the alert.
-            (None, Some(last)) if self.platform == Platform::Ios => {
-                apps.contains(&last) && self.route.presence(&last).await? == Presence::Covered
-            }
-            (None, last) => last.is_some_and(|last| apps.contains(&last)),
-        })
+        let UnderTest {
+            apps,
+            last,
+            has_arrived,
+            ..
+        } = lock(&self.under_test).clone();
+        Ok(
+            match (
+                asker.or(signs.front.filter(|front| !hosts_dialogs(front))),
+                last,
+            ) {
+                _ if !has_arrived => true,
+                (Some(asker), _) => apps.contains(&asker),
+                // An iPhone's app that has led to another one is no longer in front under the alert.
+                (None, Some(last)) if self.platform == Platform::Ios => {
+                    apps.contains(&last) && self.route.presence(&last).await? == Presence::Covered
+                }
+                (None, last) => last.is_some_and(|last| apps.contains(&last)),
+            },
+        )
     }
 }
 

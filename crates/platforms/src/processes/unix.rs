@@ -6,8 +6,20 @@ use tokio::process::Command;
 use super::Ending;
 
 /// All that an application inherits. The rest of a worker's environment holds tokens and keys.
-const INHERITED: [&str; 12] =
-    ["PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_", "TZ", "TMPDIR", "XAUTHORITY", "XDG_", "GTK_", "GSETTINGS_"];
+const INHERITED: [&str; 12] = [
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "LANG",
+    "LC_",
+    "TZ",
+    "TMPDIR",
+    "XAUTHORITY",
+    "XDG_",
+    "GTK_",
+    "GSETTINGS_",
+];
 
 pub fn is_inherited(variable: &str) -> bool {
     INHERITED.iter().any(|prefix| variable.starts_with(prefix))
@@ -19,12 +31,21 @@ pub fn detach(command: &mut Command) {
 }
 
 pub fn is_led_by(process: u32, leader: u32) -> bool {
-    pid(process).and_then(|process| getpgid(Some(process)).ok()).is_some_and(|group| Some(group) == pid(leader))
+    pid(process)
+        .and_then(|process| getpgid(Some(process)).ok())
+        .is_some_and(|group| Some(group) == pid(leader))
 }
 
 pub async fn end(process: u32, ending: Ending) {
     if let Some(process) = pid(process) {
-        let _ = kill_process(process, if ending == Ending::Forced { Signal::KILL } else { Signal::TERM });
+        let _ = kill_process(
+            process,
+            if ending == Ending::Forced {
+                Signal::KILL
+            } else {
+                Signal::TERM
+            },
+        );
     }
 }
 

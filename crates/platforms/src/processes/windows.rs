@@ -12,7 +12,9 @@ const INHERITED: &str = "ALLUSERSPROFILE APPDATA COMMONPROGRAMFILES COMMONPROGRA
     USERNAME USERPROFILE WINDIR";
 
 pub fn is_inherited(variable: &str) -> bool {
-    INHERITED.split(' ').any(|name| name.eq_ignore_ascii_case(variable))
+    INHERITED
+        .split(' ')
+        .any(|name| name.eq_ignore_ascii_case(variable))
 }
 
 /// Keeps the worker's Ctrl-C from the program.
@@ -27,5 +29,12 @@ pub fn is_led_by(process: u32, leader: u32) -> bool {
 
 pub async fn end(process: u32, ending: Ending) {
     let force = (ending == Ending::Forced).then_some("/F");
-    drop(Command::new("taskkill").args(force).arg("/PID").arg(process.to_string()).output().await);
+    drop(
+        Command::new("taskkill")
+            .args(force)
+            .arg("/PID")
+            .arg(process.to_string())
+            .output()
+            .await,
+    );
 }

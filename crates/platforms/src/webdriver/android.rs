@@ -13,7 +13,9 @@ use crate::{
     android::{self, Identity, LAUNCH_FLAGS, LAUNCHER, MAIN, VIEW, keys, logcat, quoted},
     device_url::Appium,
     is_loopback, lock,
-    phone::{AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness},
+    phone::{
+        AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness,
+    },
 };
 
 /// The older half of a longer log is dropped.
@@ -36,9 +38,11 @@ struct Log {
 
 impl AppiumAndroid {
     pub async fn open(appium: &Appium) -> Result<Self> {
-        let capabilities = json!({"platformName": "Android", "appium:automationName": "UiAutomator2"});
+        let capabilities =
+            json!({"platformName": "Android", "appium:automationName": "UiAutomator2"});
         // The agent waits for the screen itself. The server's own wait is ten seconds on any animation.
-        let session = Session::of_appium(appium, capabilities, json!({"waitForIdleTimeout": 500})).await?;
+        let session =
+            Session::of_appium(appium, capabilities, json!({"waitForIdleTimeout": 500})).await?;
         let hardware_id = match hardware_id(appium, session.host()).await {
             Ok(hardware_id) => hardware_id,
             Err(unknown) => {
@@ -63,19 +67,28 @@ impl AppiumAndroid {
     }
 
     async fn activate(&self, app: &str) -> Result<Performed> {
-        self.session.mobile("activateApp", json!({"appId": app})).await?;
+        self.session
+            .mobile("activateApp", json!({"appId": app}))
+            .await?;
         let activity = text(self.session.mobile("getCurrentActivity", json!({})).await?);
         let is_debug = android::is_debug_activity(activity.strip_prefix(app).unwrap_or(&activity));
         Ok(Performed {
-            note: is_debug.then(|| format!("Appium started {activity}: launch package/activity for another")),
+            note: is_debug
+                .then(|| format!("Appium started {activity}: launch package/activity for another")),
         })
     }
 }
 
 /// The same as the adb route gives. Appium does not tell the serial of a phone that it reaches by an address.
 async fn hardware_id(appium: &Appium, host: &str) -> Result<String> {
-    let port = appium.capabilities.get("appium:adbPort").and_then(Value::as_u64).unwrap_or(5037);
-    let adb: AdbServer = format!("{host}:{port}").parse().map_err(DriverError::Lost)?;
+    let port = appium
+        .capabilities
+        .get("appium:adbPort")
+        .and_then(Value::as_u64)
+        .unwrap_or(5037);
+    let adb: AdbServer = format!("{host}:{port}")
+        .parse()
+        .map_err(DriverError::Lost)?;
     let is_address = appium.udid.contains([':', '.']);
     let unknown = || {
         DriverError::Lost(format!(
@@ -100,10 +113,22 @@ impl Route for AppiumAndroid {
         let [model, os_version, size] =
             ["model", "platformVersion", "realDisplaySize"].map(|name| text(info[name].clone()));
         let Size { width, height } = android::size(&size).unwrap_or_default();
-        let simulated =
-            self.udid.starts_with("emulator-") || ["sdk_", "Simulated"].iter().any(|start| model.starts_with(start));
-        let size = Size { width: width.min(height), height: width.max(height) };
-        Ok(Identity { hardware_id: self.hardware_id.clone(), model, os_version, size, simulated }.into())
+        let simulated = self.udid.starts_with("emulator-")
+            || ["sdk_", "Simulated"]
+                .iter()
+                .any(|start| model.starts_with(start));
+        let size = Size {
+            width: width.min(height),
+            height: width.max(height),
+        };
+        Ok(Identity {
+            hardware_id: self.hardware_id.clone(),
+            model,
+            os_version,
+            size,
+            simulated,
+        }
+        .into())
     }
 
     /// The window's own size leaves the system's bars out on some phones.
@@ -114,7 +139,10 @@ impl Route for AppiumAndroid {
         };
         let ask = async {
             let info = self.session.mobile("deviceInfo", json!({})).await?;
-            Ok(info["realDisplaySize"].as_str().and_then(android::size).unwrap_or_default())
+            Ok(info["realDisplaySize"]
+                .as_str()
+                .and_then(android::size)
+                .unwrap_or_default())
         };
         let size = self.geometry.of(picture.as_deref(), ask).await?;
         Ok((picture, size))
@@ -138,13 +166,25 @@ impl Route for AppiumAndroid {
     async fn press(&self, keys: &[Key]) -> Result<Performed> {
         let (name, arguments) = match keys {
             [Key::Wake] => ("unlock", json!({})),
-            _ => ("pressKey", json!({"keycode": keys::codes(keys)?.last(), "metastate": keys::meta_state(keys)})),
+            _ => (
+                "pressKey",
+                json!({"keycode": keys::codes(keys)?.last(), "metastate": keys::meta_state(keys)}),
+            ),
         };
-        self.session.mobile(name, arguments).await.map(|_| Performed::default())
+        self.session
+            .mobile(name, arguments)
+            .await
+            .map(|_| Performed::default())
     }
 
     async fn lock(&self) -> Result<Lock> {
-        Ok(if self.session.mobile("isLocked", json!({})).await? == true { Lock::Untried } else { Lock::Open })
+        Ok(
+            if self.session.mobile("isLocked", json!({})).await? == true {
+                Lock::Untried
+            } else {
+                Lock::Open
+            },
+        )
     }
 
     async fn clean(&self) -> Result<()> {
@@ -161,7 +201,11 @@ impl Route for AppiumAndroid {
 impl Keyboard for AppiumAndroid {
     async fn focused(&self) -> Result<Option<Field>> {
         let (handle, text, password) = self.session.active("text", "attribute/password").await?;
-        Ok(Some(Field { handle, text, is_password: password == "true" }))
+        Ok(Some(Field {
+            handle,
+            text,
+            is_password: password == "true",
+        }))
     }
 
     async fn write(&self, text: &str, _: Option<&Field>) -> Result<()> {
@@ -189,27 +233,38 @@ impl AppManager for AppiumAndroid {
     }
 
     async fn command(&self, command: AppCommand<'_>) -> Result<Performed> {
-        let on = async |name: &str, app: &str| self.session.mobile(name, json!({"appId": app})).await;
+        let on =
+            async |name: &str, app: &str| self.session.mobile(name, json!({"appId": app})).await;
         match command {
             AppCommand::Launch(app) if app.contains('/') => {
-                self.start(json!({"action": MAIN, "categories": LAUNCHER, "flags": LAUNCH_FLAGS}), "component", app)
-                    .await
+                self.start(
+                    json!({"action": MAIN, "categories": LAUNCHER, "flags": LAUNCH_FLAGS}),
+                    "component",
+                    app,
+                )
+                .await
             }
             AppCommand::Launch(app) => self.activate(app).await,
             AppCommand::Open(url) => self.start(json!({"action": VIEW}), "uri", url).await,
-            AppCommand::Terminate(app) => {
-                Ok(noting_unless(&on("terminateApp", app).await?, format!("{app} was not running")))
-            }
+            AppCommand::Terminate(app) => Ok(noting_unless(
+                &on("terminateApp", app).await?,
+                format!("{app} was not running"),
+            )),
             AppCommand::ClearData(app) => on("clearApp", app).await.map(|_| Performed::default()),
             AppCommand::Uninstall(app) => match on("removeApp", app).await? == false {
-                true if on("isAppInstalled", app).await? == true => {
-                    Err(DriverError::Failed(format!("the phone would not remove {app}")))
-                }
-                was_absent => Ok(Performed { note: was_absent.then(|| format!("{app} was not installed")) }),
+                true if on("isAppInstalled", app).await? == true => Err(DriverError::Failed(
+                    format!("the phone would not remove {app}"),
+                )),
+                was_absent => Ok(Performed {
+                    note: was_absent.then(|| format!("{app} was not installed")),
+                }),
             },
             AppCommand::Install(apk) => {
                 let arguments = json!({"appPath": self.session.path_for_appium(apk)?, "allowTestPackages": true, "timeout": 300_000});
-                self.session.mobile("installApp", arguments).await.map(|_| Performed::default())
+                self.session
+                    .mobile("installApp", arguments)
+                    .await
+                    .map(|_| Performed::default())
             }
         }
     }
@@ -218,8 +273,15 @@ impl AppManager for AppiumAndroid {
 #[async_trait]
 impl Witness for AppiumAndroid {
     async fn mark_log(&self) -> Result<()> {
-        let mark = text(self.session.mobile("getDeviceTime", json!({"format": "MM-DD HH:mm:ss"})).await?);
-        *lock(&self.log) = Log { mark, text: String::new() };
+        let mark = text(
+            self.session
+                .mobile("getDeviceTime", json!({"format": "MM-DD HH:mm:ss"}))
+                .await?,
+        );
+        *lock(&self.log) = Log {
+            mark,
+            text: String::new(),
+        };
         Ok(())
     }
 
@@ -230,8 +292,16 @@ impl Witness for AppiumAndroid {
             entries => entries?,
         };
         let Log { mark, text } = &mut *lock(&self.log);
-        let lines = entries.as_array().into_iter().flatten().filter_map(|entry| entry["message"].as_str());
-        text.extend(lines.filter(|line| logcat::is_since(line, mark)).flat_map(|line| [line, "\n"]));
+        let lines = entries
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| entry["message"].as_str());
+        text.extend(
+            lines
+                .filter(|line| logcat::is_since(line, mark))
+                .flat_map(|line| [line, "\n"]),
+        );
         if text.len() > MOST_LOG_BYTES {
             text.drain(..text.floor_char_boundary(text.len() / 2));
         }
@@ -239,12 +309,26 @@ impl Witness for AppiumAndroid {
     }
 
     async fn signs(&self) -> Result<Signs> {
-        let (errors, front) = tokio::try_join!(self.log(), self.session.mobile("getCurrentPackage", json!({})))?;
-        Ok(Signs { errors: errors.unwrap_or_default(), front: front.as_str().map(str::to_owned), ..Signs::default() })
+        let (errors, front) = tokio::try_join!(
+            self.log(),
+            self.session.mobile("getCurrentPackage", json!({}))
+        )?;
+        Ok(Signs {
+            errors: errors.unwrap_or_default(),
+            front: front.as_str().map(str::to_owned),
+            ..Signs::default()
+        })
     }
 
     async fn presence(&self, app: &str) -> Result<Presence> {
-        let state = self.session.mobile("queryAppState", json!({"appId": app})).await?;
-        Ok(if state.as_u64() <= Some(1) { Presence::Gone } else { Presence::Running })
+        let state = self
+            .session
+            .mobile("queryAppState", json!({"appId": app}))
+            .await?;
+        Ok(if state.as_u64() <= Some(1) {
+            Presence::Gone
+        } else {
+            Presence::Running
+        })
     }
 }

@@ -14,13 +14,20 @@ pub struct Geometry(Mutex<Option<(u64, Size)>>);
 
 impl Geometry {
     /// The size that goes with a picture. `ask` runs unless the picture is the last one again.
-    pub async fn of(&self, picture: Option<&[u8]>, ask: impl Future<Output = Result<Size>>) -> Result<Size> {
+    pub async fn of(
+        &self,
+        picture: Option<&[u8]>,
+        ask: impl Future<Output = Result<Size>>,
+    ) -> Result<Size> {
         let mut hasher = DefaultHasher::new();
         picture.hash(&mut hasher);
         let digest = hasher.finish();
-        if let Some((_, size)) = lock(&self.0).filter(|(last, _)| picture.is_some() && *last == digest) {
+        if let Some((_, size)) =
+            lock(&self.0).filter(|(last, _)| picture.is_some() && *last == digest)
+        {
             return Ok(size);
         }
-        ask.await.inspect(|size| *lock(&self.0) = Some((digest, *size)))
+        ask.await
+            .inspect(|size| *lock(&self.0) = Some((digest, *size)))
     }
 }

@@ -9,7 +9,8 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tapfleet_driver::{DriverError, Performed, timed};
 use tapfleet_protocol::{
-    Button, Capability, Display, Gesture, Key, Platform, Point, Size, Stroke, Waypoint, worker::DeviceFacts,
+    Button, Capability, Display, Gesture, Key, Platform, Point, Size, Stroke, Waypoint,
+    worker::DeviceFacts,
 };
 use tapfleet_screen::Frame;
 use url::Url;
@@ -19,7 +20,9 @@ use crate::{
     Result,
     device_url::Appium,
     host_name,
-    phone::{AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness, trees},
+    phone::{
+        AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness, trees,
+    },
 };
 
 const IN_FRONT: u64 = 4;
@@ -40,13 +43,27 @@ impl Ios {
     pub async fn direct(base: &Url, timeout: Duration) -> Result<Self> {
         let session = Session::open(base, "WebDriverAgent", json!({}), settings(), timeout).await?;
         let looking = async {
-            let (status, info) =
-                tokio::try_join!(session.get_outside("status"), session.get_outside("wda/device/info"))?;
-            let place = format!("{}:{}", host_name(session.host()), base.port_or_known_default().unwrap_or_default());
+            let (status, info) = tokio::try_join!(
+                session.get_outside("status"),
+                session.get_outside("wda/device/info")
+            )?;
+            let place = format!(
+                "{}:{}",
+                host_name(session.host()),
+                base.port_or_known_default().unwrap_or_default()
+            );
             describe(&session, &info, &place, &status["os"]["version"]).await
         };
-        let facts = session.closed_on_failure(timed(FIRST_LOOK, timeout, looking).await).await?;
-        Ok(Self { session, appium: None, facts, geometry: Geometry::default(), has_typed_secret: false.into() })
+        let facts = session
+            .closed_on_failure(timed(FIRST_LOOK, timeout, looking).await)
+            .await?;
+        Ok(Self {
+            session,
+            appium: None,
+            facts,
+            geometry: Geometry::default(),
+            has_typed_secret: false.into(),
+        })
     }
 
     pub async fn through_appium(appium: &Appium, timeout: Duration) -> Result<Self> {
@@ -54,11 +71,19 @@ impl Ios {
         let session = Session::of_appium(appium, capabilities, settings()).await?;
         // That needs the phone on Appium's own USB. Of UDIDs, only a simulator's is a UUID.
         let without = || json!({"isSimulator": appium.udid.len() == 36 && appium.udid.parse::<uuid::Uuid>().is_ok()});
-        let info =
-            timed(FIRST_LOOK, timeout, session.mobile("deviceInfo", json!({}))).await.unwrap_or_else(|_| without());
-        let version =
-            appium.capabilities.get("appium:platformVersion").unwrap_or(&info["lockdownInfo"]["ProductVersion"]);
-        let described = timed(FIRST_LOOK, timeout, describe(&session, &info, &appium.udid, version)).await;
+        let info = timed(FIRST_LOOK, timeout, session.mobile("deviceInfo", json!({})))
+            .await
+            .unwrap_or_else(|_| without());
+        let version = appium
+            .capabilities
+            .get("appium:platformVersion")
+            .unwrap_or(&info["lockdownInfo"]["ProductVersion"]);
+        let described = timed(
+            FIRST_LOOK,
+            timeout,
+            describe(&session, &info, &appium.udid, version),
+        )
+        .await;
         let mut facts = session.closed_on_failure(described).await?;
         facts.capabilities.push(Capability::ManageApps);
         Ok(Self {
@@ -73,7 +98,11 @@ impl Ios {
     /// Runs a command by its name in Appium, or by its route in WebDriverAgent, which reads if there are no arguments.
     async fn run(&self, name: &str, route: &str, arguments: Option<Value>) -> Result<Value> {
         match (&self.appium, arguments) {
-            (Some(_), arguments) => self.session.mobile(name, arguments.unwrap_or(json!({}))).await,
+            (Some(_), arguments) => {
+                self.session
+                    .mobile(name, arguments.unwrap_or(json!({})))
+                    .await
+            }
             (None, Some(arguments)) => self.session.post(route, arguments).await,
             (None, None) => self.session.get(route).await,
         }
@@ -82,29 +111,65 @@ impl Ios {
     /// Appium logs an attribute's value whole, however its request is marked, but only the start of the source.
     async fn focused_in_source(&self) -> Result<Field> {
         let handle = self.session.active_id().await?;
-        let ask = async |command: &str| self.session.get(&format!("element/{handle}/{command}")).await;
+        let ask = async |command: &str| {
+            self.session
+                .get(&format!("element/{handle}/{command}"))
+                .await
+        };
         let (rect, source) = tokio::try_join!(ask("rect"), self.session.source())?;
-        let middle = |start: &str, length: &str| Some((rect[start].as_f64()? + rect[length].as_f64()? / 2.0) as i32);
-        let middle = middle("x", "width").zip(middle("y", "height")).map(|(x, y)| Point { x, y });
+        let middle = |start: &str, length: &str| {
+            Some((rect[start].as_f64()? + rect[length].as_f64()? / 2.0) as i32)
+        };
+        let middle = middle("x", "width")
+            .zip(middle("y", "height"))
+            .map(|(x, y)| Point { x, y });
         let tree = trees::parse(&source)?.into_tree(|points| points);
-        let field = tree.visible().filter(|it| it.editable && middle.is_some_and(|at| it.bounds.contains(at))).last();
-        let field = field.ok_or_else(|| DriverError::Failed("the focused field is not in the tree".to_owned()))?;
-        let held = if field.password { text(ask("attribute/value").await?) } else { field.value.clone() };
-        Ok(Field { handle, text: held, is_password: field.password })
+        let field = tree
+            .visible()
+            .filter(|it| it.editable && middle.is_some_and(|at| it.bounds.contains(at)))
+            .last();
+        let field = field.ok_or_else(|| {
+            DriverError::Failed("the focused field is not in the tree".to_owned())
+        })?;
+        let held = if field.password {
+            text(ask("attribute/value").await?)
+        } else {
+            field.value.clone()
+        };
+        Ok(Field {
+            handle,
+            text: held,
+            is_password: field.password,
+        })
     }
 
     async fn through_appium_only(&self, name: &str, arguments: Value) -> Result<Value> {
         let unable = "WebDriverAgent cannot install, remove or clear apps: bind the phone through Appium for that";
-        self.appium.as_ref().ok_or_else(|| DriverError::Unsupported(unable.to_owned()))?;
+        self.appium
+            .as_ref()
+            .ok_or_else(|| DriverError::Unsupported(unable.to_owned()))?;
         self.session.mobile(name, arguments).await
     }
 
     async fn swipe_back(&self) -> Result<Performed> {
         let Size { width, height } = self.session.size().await?;
         let y = (height / 2) as i32;
-        let points = vec![Waypoint { x: 1, y, at_ms: 0 }, Waypoint { x: (width / 5 * 4) as i32, y, at_ms: 300 }];
-        self.touch(&Gesture { button: Some(Button::Left), strokes: vec![Stroke { points }] }).await?;
-        Ok(Performed::noting("an iPhone has no back key, so this was a swipe from the left edge"))
+        let points = vec![
+            Waypoint { x: 1, y, at_ms: 0 },
+            Waypoint {
+                x: (width / 5 * 4) as i32,
+                y,
+                at_ms: 300,
+            },
+        ];
+        self.touch(&Gesture {
+            button: Some(Button::Left),
+            strokes: vec![Stroke { points }],
+        })
+        .await?;
+        Ok(Performed::noting(
+            "an iPhone has no back key, so this was a swipe from the left edge",
+        ))
     }
 }
 
@@ -114,19 +179,40 @@ fn settings() -> Value {
 }
 
 /// The scale comes from a picture and the window, since not every WebDriverAgent reports it.
-async fn describe(session: &Session, info: &Value, fallback_id: &str, os_version: &Value) -> Result<DeviceFacts> {
+async fn describe(
+    session: &Session,
+    info: &Value,
+    fallback_id: &str,
+    os_version: &Value,
+) -> Result<DeviceFacts> {
     let (picture, points) = tokio::try_join!(session.picture(), session.size())?;
     let Size { width, height } = Frame::decode(&picture)?.size();
-    let size = Size { width: width.min(height), height: width.max(height) };
+    let size = Size {
+        width: width.min(height),
+        height: width.max(height),
+    };
     let scale = f64::from(size.width) / f64::from(points.width.min(points.height).max(1));
     let labels = [("model", &info["model"]), ("os_version", os_version)].into_iter();
-    let abilities = [Capability::Screenshot, Capability::Elements, Capability::Pointer, Capability::Keyboard];
+    let abilities = [
+        Capability::Screenshot,
+        Capability::Elements,
+        Capability::Pointer,
+        Capability::Keyboard,
+    ];
     Ok(DeviceFacts {
-        hardware_id: format!("ios:{}", info["uuid"].as_str().filter(|id| *id != "unknown").unwrap_or(fallback_id)),
+        hardware_id: format!(
+            "ios:{}",
+            info["uuid"]
+                .as_str()
+                .filter(|id| *id != "unknown")
+                .unwrap_or(fallback_id)
+        ),
         simulated: info["isSimulator"] == true,
         displays: vec![Display::sole(size, scale)],
         capabilities: [&abilities[..], &[Capability::Apps, Capability::Links]].concat(),
-        labels: labels.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))).collect(),
+        labels: labels
+            .filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned())))
+            .collect(),
         ..DeviceFacts::new(Platform::Ios)
     })
 }
@@ -139,7 +225,10 @@ impl Route for Ios {
 
     async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
         let picture = self.session.picture().await?;
-        let size = self.geometry.of(Some(&picture), self.session.size()).await?;
+        let size = self
+            .geometry
+            .of(Some(&picture), self.session.size())
+            .await?;
         Ok((Some(picture), size))
     }
 
@@ -152,11 +241,21 @@ impl Route for Ios {
     }
 
     async fn press(&self, keys: &[Key]) -> Result<Performed> {
-        let button =
-            async |name: &str| self.run("pressButton", "wda/pressButton", Some(json!({"name": name}))).await.map(drop);
+        let button = async |name: &str| {
+            self.run(
+                "pressButton",
+                "wda/pressButton",
+                Some(json!({"name": name})),
+            )
+            .await
+            .map(drop)
+        };
         match keys {
             [Key::Back] => return self.swipe_back().await,
-            [Key::Wake] => self.run("unlock", "wda/unlock", Some(json!({}))).await.map(drop),
+            [Key::Wake] => self
+                .run("unlock", "wda/unlock", Some(json!({})))
+                .await
+                .map(drop),
             [Key::Home] => button("home").await,
             [Key::VolumeUp] => button("volumeUp").await,
             [Key::VolumeDown] => button("volumeDown").await,
@@ -165,14 +264,19 @@ impl Route for Ios {
             [Key::Backspace] => self.write("\u{8}", None).await,
             [Key::Character(character)] => self.write(&character.to_string(), None).await,
             _ => Err(DriverError::Unsupported(
-                "an iPhone has home, back, the volume keys, enter, tab, backspace and characters".into(),
+                "an iPhone has home, back, the volume keys, enter, tab, backspace and characters"
+                    .into(),
             )),
         }
         .map(|()| Performed::default())
     }
 
     async fn lock(&self) -> Result<Lock> {
-        Ok(if self.run("isLocked", "wda/locked", None).await? == true { Lock::Untried } else { Lock::Open })
+        Ok(if self.run("isLocked", "wda/locked", None).await? == true {
+            Lock::Untried
+        } else {
+            Lock::Open
+        })
     }
 
     async fn clean(&self) -> Result<()> {
@@ -192,13 +296,27 @@ impl Keyboard for Ios {
         if self.appium.is_some() && self.has_typed_secret.load(Ordering::Relaxed) {
             return self.focused_in_source().await.map(Some);
         }
-        let (handle, text, kind) = self.session.active("attribute/value", "attribute/type").await?;
-        Ok(Some(Field { handle, text, is_password: kind.ends_with("SecureTextField") }))
+        let (handle, text, kind) = self
+            .session
+            .active("attribute/value", "attribute/type")
+            .await?;
+        Ok(Some(Field {
+            handle,
+            text,
+            is_password: kind.ends_with("SecureTextField"),
+        }))
     }
 
     async fn write(&self, text: &str, _: Option<&Field>) -> Result<()> {
-        let route = if self.appium.is_some() { "keys" } else { "wda/keys" };
-        self.session.post(route, json!({"value": [text]})).await.map(drop)
+        let route = if self.appium.is_some() {
+            "keys"
+        } else {
+            "wda/keys"
+        };
+        self.session
+            .post(route, json!({"value": [text]}))
+            .await
+            .map(drop)
     }
 
     async fn write_secret(&self, text: &str, field: Option<&Field>) -> Result<()> {
@@ -215,11 +333,14 @@ impl Keyboard for Ios {
 impl AppManager for Ios {
     /// Only Appium can list them, and only for a phone on its own USB.
     async fn installed(&self) -> Result<Option<Vec<String>>> {
-        let list = async |kind: &str| self.through_appium_only("listApps", json!({"applicationType": kind})).await;
+        let list = async |kind: &str| {
+            self.through_appium_only("listApps", json!({"applicationType": kind}))
+                .await
+        };
         match tokio::try_join!(list("User"), list("System")) {
-            Ok((Value::Object(own), Value::Object(system))) => {
-                Ok(Some(own.into_iter().chain(system).map(|(id, _)| id).collect()))
-            }
+            Ok((Value::Object(own), Value::Object(system))) => Ok(Some(
+                own.into_iter().chain(system).map(|(id, _)| id).collect(),
+            )),
             Err(lost @ DriverError::Lost(_)) => Err(lost),
             _ => Ok(None),
         }
@@ -228,22 +349,42 @@ impl AppManager for Ios {
     async fn command(&self, command: AppCommand<'_>) -> Result<Performed> {
         let id = |app: &str| json!({"bundleId": app});
         match command {
-            AppCommand::Launch(app) => self.run("launchApp", "wda/apps/launch", Some(id(app))).await?,
-            AppCommand::Open(url) => self.run("deepLink", "url", Some(json!({"url": url}))).await?,
+            AppCommand::Launch(app) => {
+                self.run("launchApp", "wda/apps/launch", Some(id(app)))
+                    .await?
+            }
+            AppCommand::Open(url) => {
+                self.run("deepLink", "url", Some(json!({"url": url})))
+                    .await?
+            }
             AppCommand::Terminate(app) => {
-                let was_running = self.run("terminateApp", "wda/apps/terminate", Some(id(app))).await?;
-                return Ok(noting_unless(&was_running, format!("{app} was not running")));
+                let was_running = self
+                    .run("terminateApp", "wda/apps/terminate", Some(id(app)))
+                    .await?;
+                return Ok(noting_unless(
+                    &was_running,
+                    format!("{app} was not running"),
+                ));
             }
             AppCommand::ClearData(app) => self.through_appium_only("clearApp", id(app)).await?,
-            AppCommand::Uninstall(app) => match self.through_appium_only("removeApp", id(app)).await? {
-                Value::Bool(false) => {
-                    return Err(DriverError::Failed(format!("Appium could not remove {app}; its log says why")));
+            AppCommand::Uninstall(app) => {
+                match self.through_appium_only("removeApp", id(app)).await? {
+                    Value::Bool(false) => {
+                        return Err(DriverError::Failed(format!(
+                            "Appium could not remove {app}; its log says why"
+                        )));
+                    }
+                    removed => removed,
                 }
-                removed => removed,
-            },
+            }
             AppCommand::Install(ipa) => {
-                let app = if self.appium.is_some() { self.session.path_for_appium(ipa)? } else { String::new() };
-                self.through_appium_only("installApp", json!({"app": app})).await?
+                let app = if self.appium.is_some() {
+                    self.session.path_for_appium(ipa)?
+                } else {
+                    String::new()
+                };
+                self.through_appium_only("installApp", json!({"app": app}))
+                    .await?
             }
         };
         Ok(Performed::default())
@@ -253,15 +394,29 @@ impl AppManager for Ios {
 #[async_trait]
 impl Witness for Ios {
     async fn signs(&self) -> Result<Signs> {
-        let front = text(self.run("activeAppInfo", "wda/activeAppInfo", None).await?["bundleId"].clone());
-        Ok(Signs { front: Some(front).filter(|id| !id.is_empty()), ..Signs::default() })
+        let front =
+            text(self.run("activeAppInfo", "wda/activeAppInfo", None).await?["bundleId"].clone());
+        Ok(Signs {
+            front: Some(front).filter(|id| !id.is_empty()),
+            ..Signs::default()
+        })
     }
 
     async fn presence(&self, app: &str) -> Result<Presence> {
-        Ok(match self.run("queryAppState", "wda/apps/state", Some(json!({"bundleId": app}))).await?.as_u64() {
-            Some(1) => Presence::Gone,
-            Some(IN_FRONT) => Presence::Covered,
-            _ => Presence::Running,
-        })
+        Ok(
+            match self
+                .run(
+                    "queryAppState",
+                    "wda/apps/state",
+                    Some(json!({"bundleId": app})),
+                )
+                .await?
+                .as_u64()
+            {
+                Some(1) => Presence::Gone,
+                Some(IN_FRONT) => Presence::Covered,
+                _ => Presence::Running,
+            },
+        )
     }
 }

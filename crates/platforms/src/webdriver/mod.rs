@@ -28,19 +28,34 @@ impl Session {
         capabilities["appium:noReset"] = json!(true);
         // The default of a minute is shorter than a slow model's answer.
         capabilities["appium:newCommandTimeout"] = json!(3_600);
-        appium.capabilities.iter().for_each(|(name, value)| capabilities[name] = value.clone());
-        Self::open(&appium.base, "Appium", capabilities, settings, APPIUM_PATIENCE).await
+        appium
+            .capabilities
+            .iter()
+            .for_each(|(name, value)| capabilities[name] = value.clone());
+        Self::open(
+            &appium.base,
+            "Appium",
+            capabilities,
+            settings,
+            APPIUM_PATIENCE,
+        )
+        .await
     }
 
     async fn picture(&self) -> Result<Vec<u8>> {
         let digits = text(self.get("screenshot").await?).replace(['\r', '\n'], "");
-        STANDARD.decode(digits).map_err(|_| DriverError::Failed("the screenshot is not base64".to_owned()))
+        STANDARD
+            .decode(digits)
+            .map_err(|_| DriverError::Failed("the screenshot is not base64".to_owned()))
     }
 
     async fn size(&self) -> Result<Size> {
         let rect = self.get("window/rect").await?;
         let edge = |name: &str| rect[name].as_f64().unwrap_or(0.0).round() as u32;
-        Ok(Size { width: edge("width"), height: edge("height") })
+        Ok(Size {
+            width: edge("width"),
+            height: edge("height"),
+        })
     }
 
     async fn source(&self) -> Result<String> {
@@ -48,32 +63,44 @@ impl Session {
     }
 
     async fn touch(&self, gesture: &Gesture) -> Result<Performed> {
-        self.post("actions", tapfleet_gesture::w3c_actions(gesture)).await.map(|_| Performed::default())
+        self.post("actions", tapfleet_gesture::w3c_actions(gesture))
+            .await
+            .map(|_| Performed::default())
     }
 
     /// The id of the focused element.
     async fn active_id(&self) -> Result<String> {
         let element = self.get("element/active").await?;
-        Ok(text(element.get(ELEMENT).unwrap_or(&element["ELEMENT"]).clone()))
+        Ok(text(
+            element.get(ELEMENT).unwrap_or(&element["ELEMENT"]).clone(),
+        ))
     }
 
     /// The focused element, with what two commands say of it.
     async fn active(&self, first: &str, second: &str) -> Result<(String, String, String)> {
         let id = self.active_id().await?;
-        let ask = async |command: &str| self.get(&format!("element/{id}/{command}")).await.map(text);
+        let ask =
+            async |command: &str| self.get(&format!("element/{id}/{command}")).await.map(text);
         let (first, second) = tokio::try_join!(ask(first), ask(second))?;
         Ok((id, first, second))
     }
 
     async fn erase(&self, field: Option<&Field>) -> Result<()> {
-        let field =
-            field.ok_or_else(|| DriverError::Failed("no field has the focus: give the step a target".to_owned()))?;
-        self.post(&format!("element/{}/clear", field.handle), json!({})).await.map(drop)
+        let field = field.ok_or_else(|| {
+            DriverError::Failed("no field has the focus: give the step a target".to_owned())
+        })?;
+        self.post(&format!("element/{}/clear", field.handle), json!({}))
+            .await
+            .map(drop)
     }
 
     /// One of Appium's own commands.
     async fn mobile(&self, name: &str, arguments: Value) -> Result<Value> {
-        self.post("execute/sync", json!({"script": format!("mobile: {name}"), "args": [arguments]})).await
+        self.post(
+            "execute/sync",
+            json!({"script": format!("mobile: {name}"), "args": [arguments]}),
+        )
+        .await
     }
 
     /// Appium installs from its own disk.
@@ -81,7 +108,9 @@ impl Session {
         if is_loopback(self.host()) {
             return Ok(file.to_string_lossy().into_owned());
         }
-        Err(DriverError::Unsupported("Appium can install an upload only if the worker runs on its machine".to_owned()))
+        Err(DriverError::Unsupported(
+            "Appium can install an upload only if the worker runs on its machine".to_owned(),
+        ))
     }
 }
 
@@ -95,5 +124,7 @@ fn text(value: Value) -> String {
 
 /// Appium and WebDriverAgent answer false if there was nothing to do.
 fn noting_unless(done: &Value, note: String) -> Performed {
-    Performed { note: (*done == false).then_some(note) }
+    Performed {
+        note: (*done == false).then_some(note),
+    }
 }

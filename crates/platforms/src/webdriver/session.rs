@@ -15,7 +15,11 @@ const CLOSING: Duration = Duration::from_secs(5);
 const LONGEST_GESTURE: Duration = Duration::from_secs(600);
 const MOST_REPLY_BYTES: usize = 128 << 20;
 /// What Appium says when its session lives on but the server on the phone has died.
-const DEAD_SERVER: [&str; 3] = ["instrumentation process is not running", "Could not proxy command", "socket hang up"];
+const DEAD_SERVER: [&str; 3] = [
+    "instrumentation process is not running",
+    "Could not proxy command",
+    "socket hang up",
+];
 
 pub struct Session {
     http: Client,
@@ -44,7 +48,9 @@ impl Session {
         settings: Value,
         patience: Duration,
     ) -> Result<Self> {
-        let mut http = Client::builder().connect_timeout(Duration::from_secs(5)).tls_certs_only([]);
+        let mut http = Client::builder()
+            .connect_timeout(Duration::from_secs(5))
+            .tls_certs_only([]);
         if is_loopback(base.host_str().unwrap_or_default()) {
             http = http.no_proxy();
         }
@@ -53,8 +59,19 @@ impl Session {
             .build()
             .map_err(|error| DriverError::Lost(error.to_string()))?;
         let (id, playing) = Default::default();
-        let session = Self { http, base: base.clone(), server, capabilities, settings, patience, id, playing };
-        session.closed_on_failure(session.current(None).await).await?;
+        let session = Self {
+            http,
+            base: base.clone(),
+            server,
+            capabilities,
+            settings,
+            patience,
+            id,
+            playing,
+        };
+        session
+            .closed_on_failure(session.current(None).await)
+            .await?;
         Ok(session)
     }
 
@@ -69,7 +86,10 @@ impl Session {
     /// An idle Appium session would hold the phone's UiAutomation until it expires.
     pub async fn close(&self) {
         if let Some(id) = self.id.lock().await.take() {
-            drop(self.send(self.request(Method::DELETE, &format!("session/{id}"), None)).await);
+            drop(
+                self.send(self.request(Method::DELETE, &format!("session/{id}"), None))
+                    .await,
+            );
         }
     }
 
@@ -98,8 +118,16 @@ impl Session {
     /// A command that met a lost session was not run, so sending it again repeats no input.
     async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value> {
         let send = async |id: &str| {
-            let request = self.request(method.clone(), &format!("session/{id}/{path}"), body.as_ref());
-            if path == "actions" { self.play(request).await } else { self.send(request).await }
+            let request = self.request(
+                method.clone(),
+                &format!("session/{id}/{path}"),
+                body.as_ref(),
+            );
+            if path == "actions" {
+                self.play(request).await
+            } else {
+                self.send(request).await
+            }
         };
         let id = self.current(None).await?;
         match send(&id).await {
@@ -115,29 +143,46 @@ impl Session {
             return Ok(id);
         }
         let body = json!({"capabilities": {"alwaysMatch": self.capabilities, "firstMatch": [{}]}});
-        let opened = self.send(self.request(Method::POST, "session", Some(&body)).timeout(self.patience)).await;
-        let opened = opened.map_err(|refusal| DriverError::Lost(DriverError::from(refusal).to_string()))?;
+        let opened = self
+            .send(
+                self.request(Method::POST, "session", Some(&body))
+                    .timeout(self.patience),
+            )
+            .await;
+        let opened =
+            opened.map_err(|refusal| DriverError::Lost(DriverError::from(refusal).to_string()))?;
         let id = opened["sessionId"]
             .as_str()
             .ok_or_else(|| DriverError::Lost(format!("{} opened no session", self.server)))?;
         let id = held.insert(id.to_owned()).clone();
         let settings = json!({"settings": self.settings});
         self.send(
-            self.request(Method::POST, &format!("session/{id}/appium/settings"), Some(&settings))
-                .timeout(self.patience),
+            self.request(
+                Method::POST,
+                &format!("session/{id}/appium/settings"),
+                Some(&settings),
+            )
+            .timeout(self.patience),
         )
         .await?;
         Ok(id)
     }
 
     fn request(&self, method: Method, path: &str, body: Option<&Value>) -> RequestBuilder {
-        let request = self.http.request(method, format!("{}/{path}", self.base.as_str().trim_end_matches('/')));
+        let request = self.http.request(
+            method,
+            format!("{}/{path}", self.base.as_str().trim_end_matches('/')),
+        );
         // Appium then keeps the request's body and its proxied reply out of its log.
         let has_users_text = path.ends_with("/keys")
             || path.ends_with("/source")
             || path.contains("/element/")
             || path.ends_with("/log");
-        let request = if has_users_text { request.header("X-Appium-Is-Sensitive", "true") } else { request };
+        let request = if has_users_text {
+            request.header("X-Appium-Is-Sensitive", "true")
+        } else {
+            request
+        };
         body.into_iter().fold(request, RequestBuilder::json)
     }
 
@@ -147,15 +192,27 @@ impl Session {
             let _playing = playing;
             request.timeout(LONGEST_GESTURE).send().await
         });
-        self.read(played.await.map_err(|error| Refusal::Other(DriverError::Lost(error.to_string())))?).await
+        self.read(
+            played
+                .await
+                .map_err(|error| Refusal::Other(DriverError::Lost(error.to_string())))?,
+        )
+        .await
     }
 
     async fn send(&self, request: RequestBuilder) -> std::result::Result<Value, Refusal> {
         self.read(request.send().await).await
     }
 
-    async fn read(&self, response: reqwest::Result<Response>) -> std::result::Result<Value, Refusal> {
-        let server = format!("{} at {}", self.server, self.base.origin().ascii_serialization());
+    async fn read(
+        &self,
+        response: reqwest::Result<Response>,
+    ) -> std::result::Result<Value, Refusal> {
+        let server = format!(
+            "{} at {}",
+            self.server,
+            self.base.origin().ascii_serialization()
+        );
         let unreachable = |error: reqwest::Error| {
             let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source())
                 .last()
@@ -172,8 +229,9 @@ impl Session {
         {
             body.extend_from_slice(&chunk);
         }
-        let Some(value) =
-            serde_json::from_slice::<Value>(&body).ok().and_then(|mut reply| reply.get_mut("value").map(Value::take))
+        let Some(value) = serde_json::from_slice::<Value>(&body)
+            .ok()
+            .and_then(|mut reply| reply.get_mut("value").map(Value::take))
         else {
             return Err(Refusal::Other(DriverError::Lost(format!(
                 "{server} does not speak WebDriver: check the URL's port and path"
@@ -184,14 +242,19 @@ impl Session {
         }
         let message = value["message"].as_str().unwrap_or_default();
         // The cause is at the end of Appium's chain.
-        let said =
-            format!("{} says: {}", self.server, excerpt(message.rsplit("Original error: ").next().unwrap_or(message)));
+        let said = format!(
+            "{} says: {}",
+            self.server,
+            excerpt(message.rsplit("Original error: ").next().unwrap_or(message))
+        );
         Err(match value["error"].as_str().unwrap_or_default() {
             "invalid session id" => Refusal::NoSession,
             "unknown command" | "unknown method" | "unsupported operation" => {
                 Refusal::Other(DriverError::Unsupported(said))
             }
-            _ if DEAD_SERVER.iter().any(|words| message.contains(words)) => Refusal::Other(DriverError::Lost(said)),
+            _ if DEAD_SERVER.iter().any(|words| message.contains(words)) => {
+                Refusal::Other(DriverError::Lost(said))
+            }
             _ => Refusal::Other(DriverError::Failed(said)),
         })
     }
@@ -200,9 +263,9 @@ impl Session {
 impl From<Refusal> for DriverError {
     fn from(refusal: Refusal) -> Self {
         match refusal {
-            Refusal::NoSession => {
-                Self::Lost("its session keeps being ended: stop the other client that uses it".to_owned())
-            }
+            Refusal::NoSession => Self::Lost(
+                "its session keeps being ended: stop the other client that uses it".to_owned(),
+            ),
             Refusal::Other(error) => error,
         }
     }

@@ -37,22 +37,54 @@ pub fn area(x: &mut X, area: Rect) -> XResult<Frame> {
     require_true_colour(x)?;
     let size = area.size();
     let bytes = Frame::byte_length(size).map_err(DriverError::from)?;
-    let (left, top, width, height) = (area.x as i16, area.y as i16, size.width as u16, size.height as u16);
+    let (left, top, width, height) = (
+        area.x as i16,
+        area.y as i16,
+        size.width as u16,
+        size.height as u16,
+    );
     provide_segment(x, bytes)?;
     let pixels = match &mut x.segment {
         Segment::Shared { id, memory, .. } => {
             let format = ImageFormat::Z_PIXMAP.into();
-            shm::get_image(&x.connection, x.root, left, top, width, height, ALL_PLANES, format, *id, 0)?.reply()?;
+            shm::get_image(
+                &x.connection,
+                x.root,
+                left,
+                top,
+                width,
+                height,
+                ALL_PLANES,
+                format,
+                *id,
+                0,
+            )?
+            .reply()?;
             let mut pixels = Vec::with_capacity(bytes);
-            let unreadable =
-                |error| DriverError::Failed(format!("the capture cannot be read from shared memory: {error}"));
-            memory.rewind().and_then(|()| memory.take(bytes as u64).read_to_end(&mut pixels)).map_err(unreadable)?;
+            let unreadable = |error| {
+                DriverError::Failed(format!(
+                    "the capture cannot be read from shared memory: {error}"
+                ))
+            };
+            memory
+                .rewind()
+                .and_then(|()| memory.take(bytes as u64).read_to_end(&mut pixels))
+                .map_err(unreadable)?;
             pixels
         }
         _ => {
-            xproto::get_image(&x.connection, ImageFormat::Z_PIXMAP, x.root, left, top, width, height, ALL_PLANES)?
-                .reply()?
-                .data
+            xproto::get_image(
+                &x.connection,
+                ImageFormat::Z_PIXMAP,
+                x.root,
+                left,
+                top,
+                width,
+                height,
+                ALL_PLANES,
+            )?
+            .reply()?
+            .data
         }
     };
     Ok(Frame::from_bgrx(size, size, pixels).map_err(DriverError::from)?)
@@ -73,7 +105,11 @@ fn provide_segment(x: &mut X, needed: usize) -> XResult<()> {
 fn create_segment(x: &X, bytes: usize) -> XResult<Segment> {
     let id = x.connection.generate_id()?;
     let created = shm::create_segment(&x.connection, id, bytes as u32, false)?.reply()?;
-    Ok(Segment::Shared { id, memory: created.shm_fd.into(), bytes })
+    Ok(Segment::Shared {
+        id,
+        memory: created.shm_fd.into(),
+        bytes,
+    })
 }
 
 /// Only a Unix socket can pass the memory.
@@ -84,10 +120,16 @@ fn create_segment(_: &X, _: usize) -> XResult<Segment> {
 
 fn require_true_colour(x: &X) -> XResult<()> {
     let setup = x.connection.setup();
-    let depth = setup.roots.iter().find(|screen| screen.root == x.root).map_or(0, |screen| screen.root_depth);
+    let depth = setup
+        .roots
+        .iter()
+        .find(|screen| screen.root == x.root)
+        .map_or(0, |screen| screen.root_depth);
     if matches!(depth, 24 | 32) && setup.image_byte_order == ImageOrder::LSB_FIRST {
         return Ok(());
     }
-    Err(DriverError::Unsupported(format!("the display has {depth} bits of colour: run it with 24, little-endian"))
-        .into())
+    Err(DriverError::Unsupported(format!(
+        "the display has {depth} bits of colour: run it with 24, little-endian"
+    ))
+    .into())
 }

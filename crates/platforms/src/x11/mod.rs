@@ -64,7 +64,9 @@ impl X11Driver {
 #[async_trait]
 impl Keyboard for X11Driver {
     async fn paste(&self, text: &str) -> Result<Performed, DriverError> {
-        self.clipboard.lend(text, self.press(&[Key::Control, Key::Character('v')])).await?;
+        self.clipboard
+            .lend(text, self.press(&[Key::Control, Key::Character('v')]))
+            .await?;
         Ok(Performed::default())
     }
 
@@ -73,7 +75,10 @@ impl Keyboard for X11Driver {
         let mut rest = &text[..];
         while !rest.is_empty() {
             let part = rest[..rest.len().min(CHARS_AT_ONCE)].to_vec();
-            let typed = self.server.run(move |x| keyboard::type_start(x, &part)).await?;
+            let typed = self
+                .server
+                .run(move |x| keyboard::type_start(x, &part))
+                .await?;
             rest = &rest[typed.characters..];
             if typed.has_borrowed_keys || !rest.is_empty() {
                 ping::catch_up(&self.server).await?;
@@ -92,7 +97,9 @@ impl Driver for X11Driver {
     }
 
     async fn capture(&self, display: u32) -> Result<Frame, DriverError> {
-        self.server.run(move |x| capture::area(x, displays::area(x, display)?)).await
+        self.server
+            .run(move |x| capture::area(x, displays::area(x, display)?))
+            .await
     }
 
     async fn elements(&self, display: u32) -> Result<Tree, DriverError> {
@@ -100,19 +107,31 @@ impl Driver for X11Driver {
     }
 
     async fn element_at(&self, display: u32, point: Point) -> Result<Option<Element>, DriverError> {
-        self.accessibility.element_at(&self.server, display, point).await
+        self.accessibility
+            .element_at(&self.server, display, point)
+            .await
     }
 
     async fn perform(&self, display: u32, input: &Input) -> Result<Performed, DriverError> {
         match input {
             Input::Pointer(gesture) => {
                 let area = self.server.run(move |x| displays::area(x, display)).await?;
-                pointer::play(&self.server, &gesture.mapped(|Point { x, y }| Point { x: area.x + x, y: area.y + y }))
-                    .await?
+                pointer::play(
+                    &self.server,
+                    &gesture.mapped(|Point { x, y }| Point {
+                        x: area.x + x,
+                        y: area.y + y,
+                    }),
+                )
+                .await?
             }
-            Input::Wheel { direction, notches } => pointer::turn_wheel(&self.server, *direction, *notches).await?,
+            Input::Wheel { direction, notches } => {
+                pointer::turn_wheel(&self.server, *direction, *notches).await?
+            }
             Input::Text(text) => return typing::write(self, display, text, Text::Plain).await,
-            Input::Secret(Secret(text)) => return typing::write(self, display, text, Text::Secret).await,
+            Input::Secret(Secret(text)) => {
+                return typing::write(self, display, text, Text::Secret).await;
+            }
             Input::ClearText => {
                 self.press(&[Key::Control, Key::Character('a')]).await?;
                 self.press(&[Key::Backspace]).await?;
@@ -135,7 +154,9 @@ impl Driver for X11Driver {
     }
 
     async fn clean(&self) -> Result<(), DriverError> {
-        self.server.run(|x| pointer::release_all(x).and_then(|()| keyboard::release_all(x))).await?;
+        self.server
+            .run(|x| pointer::release_all(x).and_then(|()| keyboard::release_all(x)))
+            .await?;
         self.server.run(|x| keyboard::return_keys(x)).await?;
         self.clipboard.restore().await
     }
@@ -147,8 +168,11 @@ impl Driver for X11Driver {
 
     async fn front(&self) -> Result<Option<Front>, DriverError> {
         let active = self.server.run(|x| windows::active(x)).await?;
-        let is_active = |window: &AppWindow| window.shown && active.is_none_or(|id| id == window.id);
-        let Some(window) = self.server.stack().await?.into_iter().rfind(is_active) else { return Ok(None) };
+        let is_active =
+            |window: &AppWindow| window.shown && active.is_none_or(|id| id == window.id);
+        let Some(window) = self.server.stack().await?.into_iter().rfind(is_active) else {
+            return Ok(None);
+        };
         self.launcher.owner(&self.server, &window).await
     }
 }

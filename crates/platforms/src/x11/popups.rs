@@ -44,8 +44,15 @@ pub fn list(x: &X) -> XResult<Vec<Popup>> {
 
 /// The one that a press at this point would reach.
 pub fn at(x: &X, point: Point) -> XResult<Option<Popup>> {
-    let (Ok(across), Ok(down)) = (point.x.try_into(), point.y.try_into()) else { return Ok(None) };
-    match x.connection.translate_coordinates(x.root, x.root, across, down)?.reply()?.child {
+    let (Ok(across), Ok(down)) = (point.x.try_into(), point.y.try_into()) else {
+        return Ok(None);
+    };
+    match x
+        .connection
+        .translate_coordinates(x.root, x.root, across, down)?
+        .reply()?
+        .child
+    {
         NONE => Ok(None),
         window => describe(x, window),
     }
@@ -55,15 +62,23 @@ pub fn at(x: &X, point: Point) -> XResult<Option<Popup>> {
 ///
 /// It may show at any moment while the pointer rests, so this is done just before the press.
 pub async fn wait_out_tooltip(server: &Server, point: Point) -> Result<(), DriverError> {
-    let is_in_the_way = || server.run(move |x| Ok(at(x, point)?.is_some_and(|popup| popup.kind == Kind::Tooltip)));
+    let is_in_the_way =
+        || server.run(move |x| Ok(at(x, point)?.is_some_and(|popup| popup.kind == Kind::Tooltip)));
     if !is_in_the_way().await? {
         return Ok(());
     }
-    server.run(move |x| x.fake(MOTION_NOTIFY_EVENT, 0, point).and_then(|()| x.deliver())).await?;
+    server
+        .run(move |x| {
+            x.fake(MOTION_NOTIFY_EVENT, 0, point)
+                .and_then(|()| x.deliver())
+        })
+        .await?;
     let deadline = Instant::now() + TOOLTIP_PATIENCE;
     while is_in_the_way().await? {
         if Instant::now() >= deadline {
-            return Err(DriverError::Failed(format!("a tooltip covers {point} and stays, so nothing was pressed")));
+            return Err(DriverError::Failed(format!(
+                "a tooltip covers {point} and stays, so nothing was pressed"
+            )));
         }
         sleep(TOOLTIP_INTERVAL).await;
     }
@@ -77,15 +92,27 @@ fn describe(x: &X, window: Window) -> XResult<Option<Popup>> {
             return Ok(None);
         }
         let (place, atoms) = (x.connection.get_geometry(window)?.reply()?, &x.atoms);
-        let types: Vec<u32> = x.property(window, atoms._NET_WM_WINDOW_TYPE)?.value32().into_iter().flatten().collect();
+        let types: Vec<u32> = x
+            .property(window, atoms._NET_WM_WINDOW_TYPE)?
+            .value32()
+            .into_iter()
+            .flatten()
+            .collect();
         let kinds = [
             (atoms._NET_WM_WINDOW_TYPE_TOOLTIP, Kind::Tooltip),
             (atoms._NET_WM_WINDOW_TYPE_POPUP_MENU, Kind::Menu),
             (atoms._NET_WM_WINDOW_TYPE_DROPDOWN_MENU, Kind::Menu),
         ];
-        let kind = kinds.into_iter().find(|(atom, _)| types.contains(atom)).map_or(Kind::Other, |(_, kind)| kind);
-        let bounds =
-            Rect { x: place.x.into(), y: place.y.into(), width: place.width.into(), height: place.height.into() };
+        let kind = kinds
+            .into_iter()
+            .find(|(atom, _)| types.contains(atom))
+            .map_or(Kind::Other, |(_, kind)| kind);
+        let bounds = Rect {
+            x: place.x.into(),
+            y: place.y.into(),
+            width: place.width.into(),
+            height: place.height.into(),
+        };
         Ok(Some(Popup { kind, bounds }))
     };
     match described() {

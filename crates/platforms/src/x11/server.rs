@@ -100,13 +100,26 @@ impl Server {
         let address = address.clone();
         let connecting = blocking(move || {
             let (connection, root) = address.connect()?;
-            if connection.extension_information(xtest::X11_EXTENSION_NAME)?.is_none() {
-                return Err(DriverError::Unsupported("the X server lacks XTEST, which input needs".to_owned()).into());
+            if connection
+                .extension_information(xtest::X11_EXTENSION_NAME)?
+                .is_none()
+            {
+                return Err(DriverError::Unsupported(
+                    "the X server lacks XTEST, which input needs".to_owned(),
+                )
+                .into());
             }
             let atoms = Atoms::new(&connection)?.reply()?;
-            Ok(X { connection: Arc::new(connection), root, atoms, segment: Segment::Untried })
+            Ok(X {
+                connection: Arc::new(connection),
+                root,
+                atoms,
+                segment: Segment::Untried,
+            })
         });
-        let x = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await.map_err(|_| hung)??;
+        let x = tokio::time::timeout(CONNECT_TIMEOUT, connecting)
+            .await
+            .map_err(|_| hung)??;
         Ok(Self(Arc::new(Mutex::new(x))))
     }
 
@@ -120,14 +133,19 @@ impl Server {
     }
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> XResult<T> + Send + 'static) -> Result<T, DriverError> {
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> XResult<T> + Send + 'static,
+) -> Result<T, DriverError> {
     crate::off_thread(|| work().map_err(|error| error.0)).await
 }
 
 impl X {
     pub fn screen_size(&self) -> XResult<Size> {
         let geometry = self.connection.get_geometry(self.root)?.reply()?;
-        Ok(Size { width: geometry.width.into(), height: geometry.height.into() })
+        Ok(Size {
+            width: geometry.width.into(),
+            height: geometry.height.into(),
+        })
     }
 
     /// An id that is stored in the server itself, and so is the same over every route to it.
@@ -149,7 +167,10 @@ impl X {
     }
 
     pub fn property(&self, window: Window, name: Atom) -> XResult<GetPropertyReply> {
-        Ok(self.connection.get_property(false, window, name, AtomEnum::ANY, 0, u32::MAX / 4)?.reply()?)
+        Ok(self
+            .connection
+            .get_property(false, window, name, AtomEnum::ANY, 0, u32::MAX / 4)?
+            .reply()?)
     }
 
     pub fn text_property(&self, window: Window, name: Atom) -> XResult<String> {
@@ -159,7 +180,16 @@ impl X {
     /// Queues an input event. [`X::deliver`] sends it.
     pub fn fake(&self, kind: u8, detail: u8, at: Point) -> XResult<()> {
         let narrow = |value: i32| value.clamp(0, i16::MAX.into()) as i16;
-        xtest::fake_input(&self.connection, kind, detail, CURRENT_TIME, self.root, narrow(at.x), narrow(at.y), 0)?;
+        xtest::fake_input(
+            &self.connection,
+            kind,
+            detail,
+            CURRENT_TIME,
+            self.root,
+            narrow(at.x),
+            narrow(at.y),
+            0,
+        )?;
         Ok(())
     }
 

@@ -14,10 +14,15 @@ impl Address {
     pub fn of_session() -> Result<Self> {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         // Xwayland sets DISPLAY too, but it shows only the X applications, and its root window is black.
-        if variable("WAYLAND_DISPLAY").is_some() || variable("XDG_SESSION_TYPE").is_some_and(|kind| kind == "wayland") {
+        if variable("WAYLAND_DISPLAY").is_some()
+            || variable("XDG_SESSION_TYPE").is_some_and(|kind| kind == "wayland")
+        {
             return Err(DriverError::Unsupported(WAYLAND.to_owned()));
         }
-        let display = variable("DISPLAY").ok_or_else(|| DriverError::Unsupported(NO_DISPLAY.to_owned()))?;
-        display.parse().map_err(|why| DriverError::Unsupported(format!("DISPLAY is wrong: {why}")))
+        let display =
+            variable("DISPLAY").ok_or_else(|| DriverError::Unsupported(NO_DISPLAY.to_owned()))?;
+        display
+            .parse()
+            .map_err(|why| DriverError::Unsupported(format!("DISPLAY is wrong: {why}")))
     }
 }

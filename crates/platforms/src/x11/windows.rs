@@ -24,7 +24,10 @@ impl WindowManager for Server {
 
 /// From the bottom of the stack to its top, without menus and tooltips.
 pub fn stack(x: &X) -> XResult<Vec<AppWindow>> {
-    let ids = match x.property(x.root, x.atoms._NET_CLIENT_LIST_STACKING)?.value32() {
+    let ids = match x
+        .property(x.root, x.atoms._NET_CLIENT_LIST_STACKING)?
+        .value32()
+    {
         Some(managed) => managed.collect(),
         None => x.connection.query_tree(x.root)?.reply()?.children,
     };
@@ -38,7 +41,10 @@ pub fn stack(x: &X) -> XResult<Vec<AppWindow>> {
 
 /// The window that has the keyboard, if the window manager says.
 pub fn active(x: &X) -> XResult<Option<Window>> {
-    let named = x.property(x.root, x.atoms._NET_ACTIVE_WINDOW)?.value32().and_then(|mut values| values.next());
+    let named = x
+        .property(x.root, x.atoms._NET_ACTIVE_WINDOW)?
+        .value32()
+        .and_then(|mut values| values.next());
     Ok(named.filter(|window| *window != x11rb::NONE))
 }
 
@@ -48,12 +54,25 @@ fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
         return Ok(None);
     }
     let size = x.connection.get_geometry(id)?.reply()?;
-    let origin = x.connection.translate_coordinates(id, x.root, 0, 0)?.reply()?;
-    let frame: Vec<u32> = x.property(id, x.atoms._NET_FRAME_EXTENTS)?.value32().into_iter().flatten().collect();
-    let [left, right, top, bottom] = <[u32; 4]>::try_from(frame).unwrap_or_default().map(|edge| edge.min(1_000));
+    let origin = x
+        .connection
+        .translate_coordinates(id, x.root, 0, 0)?
+        .reply()?;
+    let frame: Vec<u32> = x
+        .property(id, x.atoms._NET_FRAME_EXTENTS)?
+        .value32()
+        .into_iter()
+        .flatten()
+        .collect();
+    let [left, right, top, bottom] = <[u32; 4]>::try_from(frame)
+        .unwrap_or_default()
+        .map(|edge| edge.min(1_000));
     Ok(Some(AppWindow {
         id,
-        pid: x.property(id, x.atoms._NET_WM_PID)?.value32().and_then(|mut values| values.next()),
+        pid: x
+            .property(id, x.atoms._NET_WM_PID)?
+            .value32()
+            .and_then(|mut values| values.next()),
         title: x.text_property(id, x.atoms._NET_WM_NAME)?,
         bounds: Rect {
             x: i32::from(origin.dst_x).saturating_sub_unsigned(left),
@@ -68,8 +87,14 @@ fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
 /// Asks the window manager to raise and focus a window.
 fn activate(x: &X, window: Window) -> XResult<()> {
     const ASKED_BY_USER: u32 = 2;
-    let request =
-        ClientMessageEvent::new(32, window, x.atoms._NET_ACTIVE_WINDOW, [ASKED_BY_USER, CURRENT_TIME, 0, 0, 0]);
+    let request = ClientMessageEvent::new(
+        32,
+        window,
+        x.atoms._NET_ACTIVE_WINDOW,
+        [ASKED_BY_USER, CURRENT_TIME, 0, 0, 0],
+    );
     let manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
-    Ok(x.connection.send_event(false, x.root, manager, request)?.check()?)
+    Ok(x.connection
+        .send_event(false, x.root, manager, request)?
+        .check()?)
 }

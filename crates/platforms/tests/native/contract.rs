@@ -41,15 +41,28 @@ impl Lab {
         let page = get(Html(include_str!("../../../../tests/e2e/pages/lab.html")));
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        tokio::spawn(async { axum::serve(listener, Router::new().route("/", page).route("/report", report)).await });
+        tokio::spawn(async {
+            axum::serve(
+                listener,
+                Router::new().route("/", page).route("/report", report),
+            )
+            .await
+        });
 
         let apps = Apps::from([("browser".to_owned(), chromium())]);
         let (driver, display): (Box<dyn Driver>, u32) = match platform {
             Platform::Linux => (session::open_own_screen(&apps).await.unwrap(), 0),
-            _ => (Box::new(StandIn::posing_as(platform).await.driver(&apps)), LEFT_DISPLAY),
+            _ => (
+                Box::new(StandIn::posing_as(platform).await.driver(&apps)),
+                LEFT_DISPLAY,
+            ),
         };
         assert_eq!(driver.check().await.unwrap().platform, platform);
-        let lab = Self { driver, display, reports };
+        let lab = Self {
+            driver,
+            display,
+            reports,
+        };
         lab.send(Input::Open(url)).await;
         lab.find("Ready").await;
         lab
@@ -60,12 +73,15 @@ impl Lab {
     }
 
     async fn press(&self, key: &str) {
-        self.send(Input::Keys(Chord::parse(&[key.to_owned()]).unwrap())).await;
+        self.send(Input::Keys(Chord::parse(&[key.to_owned()]).unwrap()))
+            .await;
     }
 
     async fn look_for(&self, text: &str) -> Option<Rect> {
         let tree = self.driver.elements(self.display).await.ok()?;
-        tree.visible().find(|element| element.text == text).map(|element| element.bounds)
+        tree.visible()
+            .find(|element| element.text == text)
+            .map(|element| element.bounds)
     }
 
     /// Where an element has come to rest.
@@ -79,7 +95,11 @@ impl Lab {
     }
 
     async fn scroll_to(&self, text: &str, direction: Direction) -> Aim {
-        self.send(Input::Wheel { direction, notches: 20 }).await;
+        self.send(Input::Wheel {
+            direction,
+            notches: 20,
+        })
+        .await;
         self.find(text).await
     }
 
@@ -96,39 +116,83 @@ fn chromium() -> App {
         format!("--user-data-dir={}/chromium", session::folder().display()),
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1".to_owned(),
     ];
-    let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
-    let args = CHROMIUM_FLAGS.split(' ').chain(as_root).map(String::from).chain(own).collect();
-    let env = std::env::vars().chain([("ACCESSIBILITY_ENABLED".to_owned(), "1".to_owned())]).collect();
-    App { path: "chromium".into(), args, env }
+    let as_root = rustix::process::geteuid()
+        .is_root()
+        .then_some("--no-sandbox");
+    let args = CHROMIUM_FLAGS
+        .split(' ')
+        .chain(as_root)
+        .map(String::from)
+        .chain(own)
+        .collect();
+    let env = std::env::vars()
+        .chain([("ACCESSIBILITY_ENABLED".to_owned(), "1".to_owned())])
+        .collect();
+    App {
+        path: "chromium".into(),
+        args,
+        env,
+    }
 }
 
 async fn the_script(platform: Platform) {
     let lab = Lab::open(platform).await;
     let mut hand = Hand::new(Humanize::default(), ChaCha8Rng::seed_from_u64(1));
-    let (pad, bin, row) = (lab.find("Pad").await, lab.find("Bin").await, lab.find("Row 2").await);
+    let (pad, bin, row) = (
+        lab.find("Pad").await,
+        lab.find("Bin").await,
+        lab.find("Row 2").await,
+    );
     for (gesture, reports) in [
         (hand.tap(pad, MONITOR, Left), &["Tap pad"][..]),
-        (hand.long_press(pad, MONITOR, Left, 1200), &["LongPress pad"]),
-        (hand.double_tap(pad, MONITOR, Left, 80), &["Tap pad", "DoubleTap pad"]),
-        (hand.swipe(pad.point, row.point, MONITOR, 500), &["Swipe pad"]),
-        (hand.drag(pad.point, bin.point, MONITOR, 100, 500), &["Drag pad"]),
+        (
+            hand.long_press(pad, MONITOR, Left, 1200),
+            &["LongPress pad"],
+        ),
+        (
+            hand.double_tap(pad, MONITOR, Left, 80),
+            &["Tap pad", "DoubleTap pad"],
+        ),
+        (
+            hand.swipe(pad.point, row.point, MONITOR, 500),
+            &["Swipe pad"],
+        ),
+        (
+            hand.drag(pad.point, bin.point, MONITOR, 100, 500),
+            &["Drag pad"],
+        ),
     ] {
         lab.send(Input::Pointer(gesture)).await;
         lab.expect(reports).await;
     }
 
-    lab.send(Input::Pointer(hand.tap(lab.find("Name").await, MONITOR, Left))).await;
+    lab.send(Input::Pointer(hand.tap(
+        lab.find("Name").await,
+        MONITOR,
+        Left,
+    )))
+    .await;
     lab.send(Input::Text(AWKWARD.to_owned())).await;
     lab.press("enter").await;
     lab.expect(&[&format!("Enter {AWKWARD}")]).await;
 
     let mut clipboard = OwnClipboard::open().unwrap();
-    let copied = Clip::Html { html: "<b>mine</b>".to_owned(), text: "mine".to_owned() };
+    let copied = Clip::Html {
+        html: "<b>mine</b>".to_owned(),
+        text: "mine".to_owned(),
+    };
     clipboard.write(&copied).unwrap();
     lab.send(Input::ClearText).await;
     // Its line break makes it a document, which is pasted. The field turns that into a space.
-    let changed = lab.driver.perform(lab.display, &Input::Text("Grüße\n你好 🙂!".to_owned())).await.unwrap_err();
-    assert!(changed.to_string().contains(r#"it holds "Grüße 你好 🙂!""#), "{changed}");
+    let changed = lab
+        .driver
+        .perform(lab.display, &Input::Text("Grüße\n你好 🙂!".to_owned()))
+        .await
+        .unwrap_err();
+    assert!(
+        changed.to_string().contains(r#"it holds "Grüße 你好 🙂!""#),
+        "{changed}"
+    );
     lab.press("backspace").await;
     lab.send(Input::Text("\n".to_owned())).await;
     lab.expect(&["Enter Grüße 你好 🙂"]).await;
@@ -143,14 +207,31 @@ async fn the_script(platform: Platform) {
     lab.press("enter").await;
     lab.expect(&[&format!("Enter {secret}")]).await;
 
-    lab.send(Input::Pointer(hand.tap(lab.scroll_to("Row 30", Direction::Down).await, MONITOR, Left))).await;
+    lab.send(Input::Pointer(hand.tap(
+        lab.scroll_to("Row 30", Direction::Down).await,
+        MONITOR,
+        Left,
+    )))
+    .await;
     lab.expect(&["Tap row_30"]).await;
     assert_eq!(lab.look_for("Pad").await, None);
     lab.scroll_to("Pad", Direction::Up).await;
 
-    assert!(lab.send(Input::Launch("browser".to_owned())).await.note.unwrap().contains("running already"));
-    assert_eq!(lab.send(Input::Terminate("browser".to_owned())).await, Performed::default());
-    until("the page to go", async || lab.look_for("Pad").await.is_none().then_some(())).await;
+    assert!(
+        lab.send(Input::Launch("browser".to_owned()))
+            .await
+            .note
+            .unwrap()
+            .contains("running already")
+    );
+    assert_eq!(
+        lab.send(Input::Terminate("browser".to_owned())).await,
+        Performed::default()
+    );
+    until("the page to go", async || {
+        lab.look_for("Pad").await.is_none().then_some(())
+    })
+    .await;
 }
 
 #[tokio::test]

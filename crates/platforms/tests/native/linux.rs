@@ -5,19 +5,36 @@ use tapfleet_platforms::Apps;
 use crate::session;
 
 async fn is_refused_with(remedy: &str) {
-    let refusal = session::open_own_screen(&Apps::new()).await.err().unwrap().to_string();
+    let refusal = session::open_own_screen(&Apps::new())
+        .await
+        .err()
+        .unwrap()
+        .to_string();
     assert!(refusal.contains(remedy), "{refusal}");
 }
 
 #[tokio::test]
 async fn wayland_is_refused_though_it_has_an_x_display() {
-    for sign in [("WAYLAND_DISPLAY", "wayland-0"), ("XDG_SESSION_TYPE", "wayland")] {
+    for sign in [
+        ("WAYLAND_DISPLAY", "wayland-0"),
+        ("XDG_SESSION_TYPE", "wayland"),
+    ] {
         let body = is_refused_with("log in to an X11 session");
-        session::run("linux::wayland_is_refused_though_it_has_an_x_display", &[sign], body).await;
+        session::run(
+            "linux::wayland_is_refused_though_it_has_an_x_display",
+            &[sign],
+            body,
+        )
+        .await;
     }
 }
 
 #[tokio::test]
 async fn no_display_is_explained() {
-    session::run("linux::no_display_is_explained", &[("DISPLAY", "")], is_refused_with("DISPLAY is not set")).await;
+    session::run(
+        "linux::no_display_is_explained",
+        &[("DISPLAY", "")],
+        is_refused_with("DISPLAY is not set"),
+    )
+    .await;
 }

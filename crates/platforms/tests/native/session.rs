@@ -13,13 +13,22 @@ pub async fn run(test: &str, variables: &[(&str, &str)], body: impl Future<Outpu
     if std::env::var_os(FOLDER).is_some() {
         return body.await;
     }
-    let folder = tempfile::Builder::new().prefix("tapfleet-test-").tempdir().unwrap();
+    let folder = tempfile::Builder::new()
+        .prefix("tapfleet-test-")
+        .tempdir()
+        .unwrap();
     let desktop = Desktop::start(folder.path()).await.unwrap();
     let mut again = desktop.command(std::env::current_exe().unwrap());
-    again.args(["--exact", test]).env(FOLDER, folder.path()).envs(variables.iter().copied());
+    again
+        .args(["--exact", test])
+        .env(FOLDER, folder.path())
+        .envs(variables.iter().copied());
     let output = again.kill_on_drop(true).output().await.unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success() && said.contains(" 1 passed"), "{said}");
+    assert!(
+        output.status.success() && said.contains(" 1 passed"),
+        "{said}"
+    );
 }
 
 pub fn folder() -> PathBuf {

@@ -52,7 +52,9 @@ impl Tree {
     /// Adds what the system says is on top of some elements.
     #[must_use]
     pub fn under(mut self, cover: Cover, lies_under: impl Fn(&Tree, &Element) -> bool) -> Self {
-        let under = self.visible().filter(|it| it.bounds.intersection(cover.bounds).is_some() && lies_under(&self, it));
+        let under = self
+            .visible()
+            .filter(|it| it.bounds.intersection(cover.bounds).is_some() && lies_under(&self, it));
         let numbers = under.map(|element| element.number).collect();
         self.layers.covers.push((cover, numbers));
         self
@@ -70,35 +72,53 @@ impl Tree {
     }
 
     pub fn is_key(&self, element: &Element) -> bool {
-        self.ancestors(element).any(|outer| outer.role == "keyboard")
+        self.ancestors(element)
+            .any(|outer| outer.role == "keyboard")
     }
 
     /// The largest part of the element that nothing covers, or else the largest of its covers.
     pub fn free_part(&self, element: &Element) -> Result<Rect, Cover> {
         let covers = self.covers(element);
         let shared = |cover: &&Cover| {
-            let area = cover.bounds.intersection(element.bounds).map_or(0, Rect::area);
+            let area = cover
+                .bounds
+                .intersection(element.bounds)
+                .map_or(0, Rect::area);
             (area, cover.kind == CoverKind::Keyboard)
         };
-        let Some(largest) = covers.iter().max_by_key(shared) else { return Ok(element.bounds) };
+        let Some(largest) = covers.iter().max_by_key(shared) else {
+            return Ok(element.bounds);
+        };
         let holes = covers.iter().map(|cover| cover.bounds);
-        largest_part(element.bounds, holes, self.share(element, SLIVER)).ok_or_else(|| largest.clone())
+        largest_part(element.bounds, holes, self.share(element, SLIVER))
+            .ok_or_else(|| largest.clone())
     }
 
     /// Where to press an element: on its free part, or on that of its row, and not on another control inside either.
     pub fn pressable_part(&self, element: &Element) -> Result<Rect, Cover> {
-        let row = self.control(element).filter(|row| row.bounds.height <= element.bounds.height.saturating_mul(4));
+        let row = self
+            .control(element)
+            .filter(|row| row.bounds.height <= element.bounds.height.saturating_mul(4));
         let (pressed, free) = match (self.free_part(element), row) {
             (Ok(free), _) => (element, free),
             (Err(cover), Some(row)) => (row, self.free_part(row).map_err(|_| cover)?),
             (Err(cover), None) => return Err(cover),
         };
-        let is_row = pressed.clickable && matches!(pressed.role.as_str(), "group" | "cell" | "row" | "listitem");
+        let is_row = pressed.clickable
+            && matches!(pressed.role.as_str(), "group" | "cell" | "row" | "listitem");
         let is_other = |inner: &&Element| {
-            let is_control = inner.clickable && matches!(inner.role.as_str(), "button" | "link" | "image" | "switch");
-            is_row && is_control && inner.name() != element.name() && inner.bounds.area() * 2 < pressed.bounds.area()
+            let is_control = inner.clickable
+                && matches!(inner.role.as_str(), "button" | "link" | "image" | "switch");
+            is_row
+                && is_control
+                && inner.name() != element.name()
+                && inner.bounds.area() * 2 < pressed.bounds.area()
         };
-        let others: Vec<Rect> = self.within(pressed).filter(is_other).map(|inner| inner.bounds).collect();
+        let others: Vec<Rect> = self
+            .within(pressed)
+            .filter(is_other)
+            .map(|inner| inner.bounds)
+            .collect();
         if !others.iter().any(|other| other.contains(free.center())) {
             return Ok(free);
         }
@@ -107,11 +127,20 @@ impl Tree {
 
     /// Whether enough of the element shows that no more scrolling is called for.
     pub fn is_in_full_view(&self, element: &Element) -> bool {
-        let Ok(free) = self.free_part(element) else { return false };
-        let (ample, view) =
-            (self.share(element, AMPLE), self.scroller(element).unwrap_or(self.root_of(element)).bounds);
-        let is_cut_along = free.height < element.bounds.height || free.y <= view.y || free.bottom() >= view.bottom();
-        let is_cut_across = free.width < element.bounds.width || free.x <= view.x || free.right() >= view.right();
+        let Ok(free) = self.free_part(element) else {
+            return false;
+        };
+        let (ample, view) = (
+            self.share(element, AMPLE),
+            self.scroller(element)
+                .unwrap_or(self.root_of(element))
+                .bounds,
+        );
+        let is_cut_along = free.height < element.bounds.height
+            || free.y <= view.y
+            || free.bottom() >= view.bottom();
+        let is_cut_across =
+            free.width < element.bounds.width || free.x <= view.x || free.right() >= view.right();
         (!is_cut_along || free.height >= ample) && (!is_cut_across || free.width >= ample)
     }
 
@@ -122,27 +151,46 @@ impl Tree {
 
     /// The nearest list or page that the element scrolls in.
     pub fn scroller(&self, element: &Element) -> Option<&Element> {
-        self.ancestors(element).find(|outer| matches!(outer.role.as_str(), "list" | "scrollview" | "document"))
+        self.ancestors(element)
+            .find(|outer| matches!(outer.role.as_str(), "list" | "scrollview" | "document"))
     }
 
     pub fn is_covered_at(&self, element: &Element, point: Point) -> bool {
-        self.covers(element).iter().any(|cover| cover.bounds.contains(point))
+        self.covers(element)
+            .iter()
+            .any(|cover| cover.bounds.contains(point))
     }
 
     /// What may be the reason that an element is not listed at all.
     pub(crate) fn in_front(&self) -> Option<String> {
-        let dialog = || self.visible().find(|element| element.role == "dialog").map(ToString::to_string);
+        let dialog = || {
+            self.visible()
+                .find(|element| element.role == "dialog")
+                .map(ToString::to_string)
+        };
         self.keyboard().map(ToString::to_string).or_else(dialog)
     }
 
     /// A keyboard that floats leaves a strip at the bottom too.
     fn keyboard_parts(&self) -> impl Iterator<Item = &Cover> {
-        self.layers.covers.iter().map(|(cover, _)| cover).filter(|cover| cover.kind == CoverKind::Keyboard)
+        self.layers
+            .covers
+            .iter()
+            .map(|(cover, _)| cover)
+            .filter(|cover| cover.kind == CoverKind::Keyboard)
     }
 
     fn covers(&self, element: &Element) -> Vec<Cover> {
-        let known = self.layers.covers.iter().filter(|(_, under)| under.binary_search(&element.number).is_ok());
-        let told = if self.layers.is_phones { phone::covers(self, element) } else { Vec::new() };
+        let known = self
+            .layers
+            .covers
+            .iter()
+            .filter(|(_, under)| under.binary_search(&element.number).is_ok());
+        let told = if self.layers.is_phones {
+            phone::covers(self, element)
+        } else {
+            Vec::new()
+        };
         known.map(|(cover, _)| cover.clone()).chain(told).collect()
     }
 
@@ -156,17 +204,27 @@ impl Tree {
     fn cover_of(&self, element: &Element, kind: CoverKind) -> Cover {
         let has_words = |inner: &&Element| !inner.text.is_empty() || !inner.description.is_empty();
         let name = match self.within(element).find(has_words) {
-            Some(words) if words.number != element.number => format!("the {} with {words}", element.role),
+            Some(words) if words.number != element.number => {
+                format!("the {} with {words}", element.role)
+            }
             None if element.id.is_empty() => format!("an unnamed {}", element.role),
             _ => element.to_string(),
         };
-        Cover { kind, name, bounds: element.bounds }
+        Cover {
+            kind,
+            name,
+            bounds: element.bounds,
+        }
     }
 }
 
 impl Cover {
     pub fn keyboard(bounds: Rect) -> Self {
-        Self { kind: CoverKind::Keyboard, name: "the keyboard".to_owned(), bounds }
+        Self {
+            kind: CoverKind::Keyboard,
+            name: "the keyboard".to_owned(),
+            bounds,
+        }
     }
 }
 
@@ -180,8 +238,13 @@ impl fmt::Display for Cover {
 fn largest_part(area: Rect, holes: impl Iterator<Item = Rect>, least: u32) -> Option<Rect> {
     let mut parts = vec![area];
     for hole in holes {
-        parts = parts.into_iter().flat_map(|part| around(part, hole)).collect();
-        parts.retain(|part| part.width >= least.min(area.width) && part.height >= least.min(area.height));
+        parts = parts
+            .into_iter()
+            .flat_map(|part| around(part, hole))
+            .collect();
+        parts.retain(|part| {
+            part.width >= least.min(area.width) && part.height >= least.min(area.height)
+        });
         parts.sort_by_key(|part| Reverse(part.area()));
         parts.truncate(MOST_PARTS);
     }
@@ -190,11 +253,27 @@ fn largest_part(area: Rect, holes: impl Iterator<Item = Rect>, least: u32) -> Op
 
 /// The parts above, below, left and right of a hole, each as large as it can be.
 fn around(area: Rect, hole: Rect) -> Vec<Rect> {
-    let Some(hole) = hole.intersection(area) else { return vec![area] };
+    let Some(hole) = hole.intersection(area) else {
+        return vec![area];
+    };
     vec![
-        Rect { height: hole.y.abs_diff(area.y), ..area },
-        Rect { y: hole.bottom(), height: area.bottom().abs_diff(hole.bottom()), ..area },
-        Rect { width: hole.x.abs_diff(area.x), ..area },
-        Rect { x: hole.right(), width: area.right().abs_diff(hole.right()), ..area },
+        Rect {
+            height: hole.y.abs_diff(area.y),
+            ..area
+        },
+        Rect {
+            y: hole.bottom(),
+            height: area.bottom().abs_diff(hole.bottom()),
+            ..area
+        },
+        Rect {
+            width: hole.x.abs_diff(area.x),
+            ..area
+        },
+        Rect {
+            x: hole.right(),
+            width: area.right().abs_diff(hole.right()),
+            ..area
+        },
     ]
 }

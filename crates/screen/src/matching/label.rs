@@ -5,12 +5,10 @@ use tapfleet_protocol::Element;
 use super::words::{fold, id_words, short_id};
 
 /// Words of an id that say what kind of thing it is, or where, and not what it does.
-const WIDGET_WORDS: &str =
-    "action bottom btn button fab ib ic icon image img item iv label menu nav tab text toolbar top tv txt view";
+const WIDGET_WORDS: &str = "action bottom btn button fab ib ic icon image img item iv label menu nav tab text toolbar top tv txt view";
 const FIELD_WORDS: &str = "box edit et field input";
 /// A line that ends in one of these, or the one before a line that begins with one of those, is not a whole phrase.
-const LEADING_ON: &str =
-    "a an and cannot can't don't dont for kein keine ne never nicht no non not não of or pas the to не";
+const LEADING_ON: &str = "a an and cannot can't don't dont for kein keine ne never nicht no non not não of or pas the to не";
 const FOLLOWING_ON: &str = "all and as for from in of or out to up with without";
 
 /// How a label fits, the best first.
@@ -40,7 +38,9 @@ impl Label {
         let is_broken = label.contains('\n');
         if fold(label) == self.folded {
             Some(Fit::Same)
-        } else if is_alike(label) || (is_broken && unbroken(label).iter().any(|label| is_alike(label))) {
+        } else if is_alike(label)
+            || (is_broken && unbroken(label).iter().any(|label| is_alike(label)))
+        {
             Some(Fit::Alike)
         } else {
             (is_broken && phrases(label).iter().any(|phrase| is_alike(phrase))).then_some(Fit::Line)
@@ -50,11 +50,16 @@ impl Label {
     /// Whether the text has it as whole words: "Paid" is in "Paid today", and not in "Unpaid".
     pub fn is_in(&self, text: &str) -> bool {
         let (wanted, text) = (stem(&self.folded), fold(text));
-        let joins = |a: Option<char>, b: Option<char>| a.is_some_and(is_in_word) && b.is_some_and(is_in_word);
+        let joins = |a: Option<char>, b: Option<char>| {
+            a.is_some_and(is_in_word) && b.is_some_and(is_in_word)
+        };
         !wanted.is_empty()
             && text.match_indices(wanted).any(|(start, _)| {
                 !joins(text[..start].chars().next_back(), wanted.chars().next())
-                    && !joins(wanted.chars().next_back(), text[start + wanted.len()..].chars().next())
+                    && !joins(
+                        wanted.chars().next_back(),
+                        text[start + wanted.len()..].chars().next(),
+                    )
             })
     }
 
@@ -63,24 +68,42 @@ impl Label {
         if self.folded.is_empty() || !self.may_be_in(&element.id) {
             return false;
         }
-        let is_filler = |word: &str| is_among(WIDGET_WORDS, word) || (element.editable && is_among(FIELD_WORDS, word));
+        let is_filler = |word: &str| {
+            is_among(WIDGET_WORDS, word) || (element.editable && is_among(FIELD_WORDS, word))
+        };
         let words = format!(" {} ", id_words(&element.id));
         let around = words.split_once(&format!(" {} ", self.folded));
-        around.is_some_and(|(before, after)| before.split_whitespace().chain(after.split_whitespace()).all(is_filler))
-            || fold(short_id(&element.id)) == self.folded
+        around.is_some_and(|(before, after)| {
+            before
+                .split_whitespace()
+                .chain(after.split_whitespace())
+                .all(is_filler)
+        }) || fold(short_id(&element.id)) == self.folded
     }
 
     /// Rules most of a screen's labels out without folding them.
     fn may_be_in(&self, label: &str) -> bool {
-        let word = self.folded.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default().as_bytes();
+        let word = self
+            .folded
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .next()
+            .unwrap_or_default()
+            .as_bytes();
         let is_plain = label.is_ascii() && !label.contains('\n') && !word.is_empty();
-        !is_plain || label.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word))
+        !is_plain
+            || label
+                .as_bytes()
+                .windows(word.len())
+                .any(|part| part.eq_ignore_ascii_case(word))
     }
 }
 
 /// Without an ellipsis or a colon at its end, unless that is all of it.
 fn stem(folded: &str) -> &str {
-    let stem = ["…", "...", "⋯", ":", "："].iter().find_map(|ending| folded.strip_suffix(ending)).map(str::trim_end);
+    let stem = ["…", "...", "⋯", ":", "："]
+        .iter()
+        .find_map(|ending| folded.strip_suffix(ending))
+        .map(str::trim_end);
     stem.filter(|stem| !stem.is_empty()).unwrap_or(folded)
 }
 
@@ -111,7 +134,11 @@ fn phrases(label: &str) -> Vec<String> {
 
 fn runs_on(line: &str, next: &str) -> bool {
     let last = fold(line.split_whitespace().next_back().unwrap_or_default());
-    let first = next.split_whitespace().next().unwrap_or_default().trim_end_matches(['.', ',', '?', '!', '…']);
+    let first = next
+        .split_whitespace()
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(['.', ',', '?', '!', '…']);
     // A lone capital is an avatar's initial, and no article.
     (is_among(LEADING_ON, &last) && line.len() > 1)
         || last.ends_with(['-', ',', '&', '不'])

@@ -13,10 +13,16 @@ const CANDIDATES: usize = 5;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Miss {
     #[error("no element matches {target}; {}{}", suggest(nearest), advice.concat())]
-    Absent { target: String, nearest: Vec<String>, advice: Vec<String> },
+    Absent {
+        target: String,
+        nearest: Vec<String>,
+        advice: Vec<String>,
+    },
     #[error("{target} is a part of several labels: {}; give more of one, or an index", labels.join(", "))]
     Several { target: String, labels: Vec<String> },
-    #[error("{count} elements match {target} equally well: say which with within, right_of, below or index")]
+    #[error(
+        "{count} elements match {target} equally well: say which with within, right_of, below or index"
+    )]
     Ambiguous { target: String, count: usize },
     #[error("{0} is disabled")]
     Disabled(String),
@@ -37,13 +43,30 @@ fn suggest(nearest: &[String]) -> String {
 impl Miss {
     pub(super) fn absent(tree: &Tree, target: &Target) -> Self {
         let start = |text: &str| text.chars().take(200).collect::<String>();
-        let wanted = fold(&start(target.text.as_deref().or(target.id.as_deref()).unwrap_or_default()));
+        let wanted = fold(&start(
+            target
+                .text
+                .as_deref()
+                .or(target.id.as_deref())
+                .unwrap_or_default(),
+        ));
         let likeness = |element: &Element| {
-            let names = [&element.text, &element.value, &element.description].map(|name| fold(&start(name)));
-            let names = names.into_iter().chain([id_words(&element.id)]).filter(|name| !name.is_empty());
+            let names = [&element.text, &element.value, &element.description]
+                .map(|name| fold(&start(name)));
+            let names = names
+                .into_iter()
+                .chain([id_words(&element.id)])
+                .filter(|name| !name.is_empty());
             let holds = |name: &str| if name.contains(&wanted) { 1.0 } else { 0.0 };
-            let of_name = names.map(|name| holds(&name) + strsim::jaro_winkler(&wanted, &name)).fold(0.0, f64::max);
-            of_name + if target.role.as_ref() == Some(&element.role) { 0.1 } else { 0.0 }
+            let of_name = names
+                .map(|name| holds(&name) + strsim::jaro_winkler(&wanted, &name))
+                .fold(0.0, f64::max);
+            of_name
+                + if target.role.as_ref() == Some(&element.role) {
+                    0.1
+                } else {
+                    0.0
+                }
         };
         let mut named: Vec<(f64, &Element)> = tree
             .visible()
@@ -51,18 +74,36 @@ impl Miss {
             .map(|element| (likeness(element), element))
             .collect();
         named.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let nearest = named.into_iter().take(CANDIDATES).map(|(_, element)| element.to_string()).collect();
+        let nearest = named
+            .into_iter()
+            .take(CANDIDATES)
+            .map(|(_, element)| element.to_string())
+            .collect();
         let advice = [
-            partly_matched(tree, target).map(|element| format!("; `match: contains` would take {element}")),
-            tree.in_front().map(|cover| format!("; {cover} is open, and may hide it")),
-            tree.unusable().map(|why| format!("; the element tree is unusable, as {why}")),
+            partly_matched(tree, target)
+                .map(|element| format!("; `match: contains` would take {element}")),
+            tree.in_front()
+                .map(|cover| format!("; {cover} is open, and may hide it")),
+            tree.unusable()
+                .map(|why| format!("; the element tree is unusable, as {why}")),
         ];
-        Self::Absent { target: target.to_string(), nearest, advice: advice.into_iter().flatten().collect() }
+        Self::Absent {
+            target: target.to_string(),
+            nearest,
+            advice: advice.into_iter().flatten().collect(),
+        }
     }
 
     pub(super) fn several(target: &Target, found: &[&Element]) -> Self {
-        let labels = found.iter().take(CANDIDATES).map(ToString::to_string).collect();
-        Self::Several { target: target.to_string(), labels }
+        let labels = found
+            .iter()
+            .take(CANDIDATES)
+            .map(ToString::to_string)
+            .collect();
+        Self::Several {
+            target: target.to_string(),
+            labels,
+        }
     }
 }
 
@@ -70,5 +111,12 @@ fn partly_matched<'a>(tree: &'a Tree, target: &Target) -> Option<&'a Element> {
     if target.matching.is_some() || (target.text.is_none() && target.id.is_none()) {
         return None;
     }
-    tree.find(&Target { matching: Some(Match::Contains), ..target.clone() }, Purpose::Input).ok()
+    tree.find(
+        &Target {
+            matching: Some(Match::Contains),
+            ..target.clone()
+        },
+        Purpose::Input,
+    )
+    .ok()
 }

@@ -68,13 +68,21 @@ impl Tree {
                 self.refuse_rivals(target, &found)?;
             }
         }
-        found.first().copied().ok_or_else(|| Miss::absent(self, target))
+        found
+            .first()
+            .copied()
+            .ok_or_else(|| Miss::absent(self, target))
     }
 
     /// The best first. The button "Search" wins over the field "Search".
     fn rank_for_input(&self, element: &Element) -> (bool, bool, bool, Reverse<usize>) {
         let is_covered = self.free_part(element).is_err();
-        (self.is_key(element), is_covered, element.editable, Reverse(self.ancestors(element).count()))
+        (
+            self.is_key(element),
+            is_covered,
+            element.editable,
+            Reverse(self.ancestors(element).count()),
+        )
     }
 
     /// "Remove" must not take Ann's row only because it stands above Bob's. `found` has the best first.
@@ -82,19 +90,34 @@ impl Tree {
         let is_named = target.matching.is_none() && (target.text.is_some() || target.id.is_some());
         let (best, rank) = (found[0], self.rank_for_input(found[0]));
         let place = |element: &Element| self.control(element).unwrap_or(element).bounds;
-        let is_equal =
-            |other: &&&Element| !place(best).contains(place(other).center()) && self.rank_for_input(other) == rank;
+        let is_equal = |other: &&&Element| {
+            !place(best).contains(place(other).center()) && self.rank_for_input(other) == rank
+        };
         match found.iter().filter(is_equal).count() {
-            others if others > 0 && is_named => Err(Miss::Ambiguous { target: target.to_string(), count: others + 1 }),
+            others if others > 0 && is_named => Err(Miss::Ambiguous {
+                target: target.to_string(),
+                count: others + 1,
+            }),
             _ => Ok(()),
         }
     }
 
     /// "Total" must not be read from "Total savings: $3" only because that comes before "Total: $40".
     fn refuse_rivals(&self, target: &Target, found: &[&Element]) -> Result<(), Miss> {
-        let Some(wanted) = target.text.as_deref().map(|text| Wanted::Whole(Label::new(text))) else { return Ok(()) };
-        let is_partial = self.closeness(&wanted, found[0], target, Purpose::Read) == Some(Closeness::Part);
-        if is_partial && found.iter().any(|other| other.content() != found[0].content()) {
+        let Some(wanted) = target
+            .text
+            .as_deref()
+            .map(|text| Wanted::Whole(Label::new(text)))
+        else {
+            return Ok(());
+        };
+        let is_partial =
+            self.closeness(&wanted, found[0], target, Purpose::Read) == Some(Closeness::Part);
+        if is_partial
+            && found
+                .iter()
+                .any(|other| other.content() != found[0].content())
+        {
             return Err(Miss::several(target, found));
         }
         Ok(())
@@ -103,7 +126,11 @@ impl Tree {
     /// Every element that a target names, in reading order, or the nearest first if it has an anchor. Never empty.
     pub fn find_all(&self, target: &Target, purpose: Purpose) -> Result<Vec<&Element>, Miss> {
         let mut found = match (target.element, target.point()) {
-            (Some(number), _) => self.get(number).into_iter().filter(|element| element.bounds.area() > 0).collect(),
+            (Some(number), _) => self
+                .get(number)
+                .into_iter()
+                .filter(|element| element.bounds.area() > 0)
+                .collect(),
             (_, Some(point)) => self.at(point).into_iter().collect(),
             _ => self.named_by(target, purpose)?,
         };
@@ -111,82 +138,146 @@ impl Tree {
             return Err(Miss::absent(self, target));
         }
         if purpose.acts() {
-            found.retain(|element| element.enabled && self.control(element).is_none_or(|control| control.enabled));
+            found.retain(|element| {
+                element.enabled && self.control(element).is_none_or(|control| control.enabled)
+            });
             if found.is_empty() {
                 return Err(Miss::Disabled(target.to_string()));
             }
         }
-        let containers: HashSet<u32> =
-            found.iter().flat_map(|element| self.ancestors(element)).map(|a| a.number).collect();
+        let containers: HashSet<u32> = found
+            .iter()
+            .flat_map(|element| self.ancestors(element))
+            .map(|a| a.number)
+            .collect();
         found.retain(|element| !containers.contains(&element.number));
         match target.index {
             None => Ok(found),
             Some(index) => match found.get(index as usize) {
                 Some(element) => Ok(vec![element]),
-                None => Err(Miss::TooFew { target: target.to_string(), count: found.len() }),
+                None => Err(Miss::TooFew {
+                    target: target.to_string(),
+                    count: found.len(),
+                }),
             },
         }
     }
 
     /// The matches of the best kind that there is, enabled or not: nothing else stands in for a disabled button.
     fn named_by(&self, target: &Target, purpose: Purpose) -> Result<Vec<&Element>, Miss> {
-        let id = target.id.as_ref().map(|id| Pattern::new(id, target.matching.unwrap_or(Match::Exact))).transpose()?;
+        let id = target
+            .id
+            .as_ref()
+            .map(|id| Pattern::new(id, target.matching.unwrap_or(Match::Exact)))
+            .transpose()?;
         let wanted = match (&target.text, target.matching) {
             (Some(text), Some(matching)) => Some(Wanted::Like(Pattern::new(text, matching)?)),
             (text, _) => text.as_deref().map(|text| Wanted::Whole(Label::new(text))),
         };
         let is_redacted = target.quotes_redaction();
         let rank = |element: &Element| {
-            let element = if is_redacted { element.redacted() } else { element };
+            let element = if is_redacted {
+                element.redacted()
+            } else {
+                element
+            };
             let closeness = match &wanted {
                 Some(wanted) => self.closeness(wanted, element, target, purpose)?,
                 None => Closeness::Id,
             };
             let is_field = purpose == Purpose::Typing && element.editable;
             let is_control = purpose.acts() && self.control(element).is_some();
-            Some((closeness.max(Closeness::LAST_LABEL), !is_field, !is_control, closeness))
+            Some((
+                closeness.max(Closeness::LAST_LABEL),
+                !is_field,
+                !is_control,
+                closeness,
+            ))
         };
         let mut pool = self.narrowed(target, purpose)?;
         let has_id = |element: &Element| id.as_ref().is_none_or(|id| id.matches_id(&element.id));
-        pool.retain(|element| has_id(if is_redacted { element.redacted() } else { element }));
-        let ranked: Vec<_> = pool.into_iter().filter_map(|element| Some((rank(element)?, element))).collect();
+        pool.retain(|element| {
+            has_id(if is_redacted {
+                element.redacted()
+            } else {
+                element
+            })
+        });
+        let ranked: Vec<_> = pool
+            .into_iter()
+            .filter_map(|element| Some((rank(element)?, element)))
+            .collect();
         let best = ranked.iter().map(|(rank, _)| *rank).min();
-        Ok(ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, element)| element).collect())
+        Ok(ranked
+            .into_iter()
+            .filter(|(rank, _)| Some(*rank) == best)
+            .map(|(_, element)| element)
+            .collect())
     }
 
-    fn closeness(&self, wanted: &Wanted, element: &Element, target: &Target, purpose: Purpose) -> Option<Closeness> {
-        let by = |label: &str, is_description| wanted.fit(label).map(|fit| Closeness::Label { fit, is_description });
+    fn closeness(
+        &self,
+        wanted: &Wanted,
+        element: &Element,
+        target: &Target,
+        purpose: Purpose,
+    ) -> Option<Closeness> {
+        let by = |label: &str, is_description| {
+            wanted.fit(label).map(|fit| Closeness::Label {
+                fit,
+                is_description,
+            })
+        };
         let (text, value, description) = (&element.text, &element.value, &element.description);
         let by_value = match by(value, false) {
             // A document does not go by each of its lines.
             Some(Closeness::Label { fit: Fit::Line, .. }) if element.editable => None,
-            Some(_) if element.editable && purpose == Purpose::Input => self.by_content(element, target),
+            Some(_) if element.editable && purpose == Purpose::Input => {
+                self.by_content(element, target)
+            }
             closeness => closeness,
         };
         let by_text = by(text, false).and_then(|closeness| {
             // Browsers give what a field holds again as a text inside it.
-            match self.ancestors(element).find(|outer| outer.editable && outer.value == *text) {
+            match self
+                .ancestors(element)
+                .find(|outer| outer.editable && outer.value == *text)
+            {
                 Some(field) if purpose == Purpose::Input => self.by_content(field, target),
                 _ => Some(closeness),
             }
         });
-        let by_label = [by_text, by_value, by(description, true)].into_iter().flatten().min();
-        by_label.or_else(|| self.goes_by_id(wanted, element, purpose).then_some(Closeness::Id)).or_else(|| {
-            let Wanted::Whole(label) = wanted else { return None };
-            let takes_part = matches!(purpose, Purpose::Absence | Purpose::Read);
-            (takes_part && [text, value, description].iter().any(|it| label.is_in(it))).then_some(Closeness::Part)
-        })
+        let by_label = [by_text, by_value, by(description, true)]
+            .into_iter()
+            .flatten()
+            .min();
+        by_label
+            .or_else(|| {
+                self.goes_by_id(wanted, element, purpose)
+                    .then_some(Closeness::Id)
+            })
+            .or_else(|| {
+                let Wanted::Whole(label) = wanted else {
+                    return None;
+                };
+                let takes_part = matches!(purpose, Purpose::Absence | Purpose::Read);
+                (takes_part && [text, value, description].iter().any(|it| label.is_in(it)))
+                    .then_some(Closeness::Part)
+            })
     }
 
     /// Who taps what they have just typed means a result, even one that has not come yet.
     fn by_content(&self, field: &Element, target: &Target) -> Option<Closeness> {
         let is_being_typed_in = field.focused || self.keyboard().is_some();
-        (!is_being_typed_in || target.role.is_some() || target.id.is_some()).then_some(Closeness::Content)
+        (!is_being_typed_in || target.role.is_some() || target.id.is_some())
+            .then_some(Closeness::Content)
     }
 
     fn goes_by_id(&self, wanted: &Wanted, element: &Element, purpose: Purpose) -> bool {
         let has_words = |inner: &Element| {
-            [&inner.text, &inner.description].iter().any(|label| label.contains(char::is_alphanumeric))
+            [&inner.text, &inner.description]
+                .iter()
+                .any(|label| label.contains(char::is_alphanumeric))
         };
         let is_its_id = match wanted {
             _ if element.id.is_empty() => false,
@@ -198,7 +289,9 @@ impl Tree {
                 // A field with the id `paid` that reads "Unpaid" must not pass a check for "Paid".
                 Purpose::Check | Purpose::Absence => element.name() == element.id,
                 // Nor is a button with the id `save` pressed for "Save" once it says "Discard".
-                Purpose::Input | Purpose::Typing => element.editable || !self.within(element).any(has_words),
+                Purpose::Input | Purpose::Typing => {
+                    element.editable || !self.within(element).any(has_words)
+                }
                 Purpose::Read | Purpose::Look => true,
             }
     }
@@ -214,14 +307,26 @@ impl Tree {
         let mut pool: Vec<&Element> = self
             .visible()
             .filter(|element| {
-                role.as_ref().is_none_or(|role| *role == element.role || *role == loose_name(&element.role))
+                role.as_ref()
+                    .is_none_or(|role| *role == element.role || *role == loose_name(&element.role))
             })
-            .filter(|element| target.checked.is_none_or(|checked| element.checked == Some(checked)))
-            .filter(|element| target.enabled.is_none_or(|enabled| element.enabled == enabled))
+            .filter(|element| {
+                target
+                    .checked
+                    .is_none_or(|checked| element.checked == Some(checked))
+            })
+            .filter(|element| {
+                target
+                    .enabled
+                    .is_none_or(|enabled| element.enabled == enabled)
+            })
             .collect();
         if let Some(container) = &target.within {
             let container = find(container)?.number;
-            pool.retain(|element| self.ancestors(element).any(|ancestor| ancestor.number == container));
+            pool.retain(|element| {
+                self.ancestors(element)
+                    .any(|ancestor| ancestor.number == container)
+            });
         }
         if let Some(anchor) = &target.right_of {
             keep_nearest_first(&mut pool, find(anchor)?.bounds, is_right_of);
@@ -241,7 +346,10 @@ impl Purpose {
 
 impl Closeness {
     /// Among the matches up to this one, what takes the input counts for more than how its label fits.
-    const LAST_LABEL: Self = Self::Label { fit: Fit::Line, is_description: true };
+    const LAST_LABEL: Self = Self::Label {
+        fit: Fit::Line,
+        is_description: true,
+    };
 }
 
 impl Wanted {
@@ -254,7 +362,10 @@ impl Wanted {
 }
 
 fn is_right_of(bounds: Rect, anchor: Rect) -> bool {
-    bounds.x >= anchor.center().x && bounds.y < anchor.bottom() && anchor.y < bounds.bottom() && bounds != anchor
+    bounds.x >= anchor.center().x
+        && bounds.y < anchor.bottom()
+        && anchor.y < bounds.bottom()
+        && bounds != anchor
 }
 
 fn is_below(bounds: Rect, anchor: Rect) -> bool {
@@ -263,6 +374,11 @@ fn is_below(bounds: Rect, anchor: Rect) -> bool {
 
 fn keep_nearest_first(pool: &mut Vec<&Element>, anchor: Rect, is_placed: fn(Rect, Rect) -> bool) {
     pool.retain(|element| is_placed(element.bounds, anchor));
-    let distance = |element: &Element| element.bounds.clamp(anchor.center()).distance_to(anchor.center());
+    let distance = |element: &Element| {
+        element
+            .bounds
+            .clamp(anchor.center())
+            .distance_to(anchor.center())
+    };
     pool.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
 }

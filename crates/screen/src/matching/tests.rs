@@ -9,13 +9,21 @@ fn leaf(role: &str, text: &str, column: i32, row: i32) -> Node {
     let element = Element {
         role: role.into(),
         text: text.into(),
-        bounds: Rect { x: column * 100, y: row * 20, width: 100, height: 20 },
+        bounds: Rect {
+            x: column * 100,
+            y: row * 20,
+            width: 100,
+            height: 20,
+        },
         clickable: matches!(role, "button" | "checkbox" | "textbox" | "row"),
         editable: role == "textbox",
         enabled: true,
         ..Element::default()
     };
-    Node { element, children: vec![] }
+    Node {
+        element,
+        children: vec![],
+    }
 }
 
 fn with(mut node: Node, change: impl FnOnce(&mut Element)) -> Node {
@@ -24,32 +32,65 @@ fn with(mut node: Node, change: impl FnOnce(&mut Element)) -> Node {
 }
 
 fn parent(node: Node, children: Vec<Node>) -> Node {
-    Node { children, ..with(node, |element| element.bounds.width = 400) }
+    Node {
+        children,
+        ..with(node, |element| element.bounds.width = 400)
+    }
 }
 
 fn screen() -> Tree {
     let roots = vec![
         leaf("text", "Wi-Fi", 0, 0),
-        parent(leaf("row", "Wi-Fi", 0, 1), vec![leaf("text", "Wi-Fi", 1, 1)]),
-        with(leaf("button", "", 0, 2), |e| e.id = "com.app:id/btnBottomSend".into()),
-        with(leaf("button", "", 0, 3), |e| e.description = "Search".into()),
+        parent(
+            leaf("row", "Wi-Fi", 0, 1),
+            vec![leaf("text", "Wi-Fi", 1, 1)],
+        ),
+        with(leaf("button", "", 0, 2), |e| {
+            e.id = "com.app:id/btnBottomSend".into()
+        }),
+        with(leaf("button", "", 0, 3), |e| {
+            e.description = "Search".into()
+        }),
         leaf("button", "Search history", 0, 4),
         with(leaf("button", "Save", 0, 5), |e| e.enabled = false),
         leaf("button", "Save as", 0, 6),
         with(leaf("text", "Unpaid", 0, 7), |e| e.id = "paid".into()),
         with(leaf("button", "Ghost", 0, 8), |e| e.bounds.height = 0),
         leaf("button", "Far away", 0, 900),
-        parent(leaf("group", "Tea", 0, 10), vec![leaf("button", "Add", 1, 10)]),
-        parent(leaf("group", "Milk", 0, 11), vec![leaf("button", "Add", 1, 11)]),
+        parent(
+            leaf("group", "Tea", 0, 10),
+            vec![leaf("button", "Add", 1, 10)],
+        ),
+        parent(
+            leaf("group", "Milk", 0, 11),
+            vec![leaf("button", "Add", 1, 11)],
+        ),
         leaf("button", "Name", 0, 12),
         leaf("textbox", "", 3, 12),
-        with(leaf("textbox", "Name", 1, 12), |e| e.value = "Zoe\u{308}".into()),
-        with(leaf("checkbox", "Option", 0, 13), |e| e.checked = Some(false)),
-        with(leaf("checkbox", "Option", 0, 14), |e| e.checked = Some(true)),
-        parent(with(leaf("button", "", 0, 15), |e| e.enabled = false), vec![leaf("text", "Pay", 1, 15)]),
-        with(leaf("textbox", "PIN", 0, 16), |e| (e.password, e.value) = (true, "1234".into())),
+        with(leaf("textbox", "Name", 1, 12), |e| {
+            e.value = "Zoe\u{308}".into()
+        }),
+        with(leaf("checkbox", "Option", 0, 13), |e| {
+            e.checked = Some(false)
+        }),
+        with(leaf("checkbox", "Option", 0, 14), |e| {
+            e.checked = Some(true)
+        }),
+        parent(
+            with(leaf("button", "", 0, 15), |e| e.enabled = false),
+            vec![leaf("text", "Pay", 1, 15)],
+        ),
+        with(leaf("textbox", "PIN", 0, 16), |e| {
+            (e.password, e.value) = (true, "1234".into())
+        }),
     ];
-    Tree::new(roots, Size { width: 400, height: 400 })
+    Tree::new(
+        roots,
+        Size {
+            width: 400,
+            height: 400,
+        },
+    )
 }
 
 /// The column and the row of what was found, or the miss.
@@ -71,7 +112,11 @@ fn targets_find_their_element() {
         (json!({"id": "btnbottomsend"}), Check, (0, 2)),
         (json!({"id": "com.app:id/btnBottomSend"}), Check, (0, 2)),
         (json!({"text": "search"}), Input, (0, 3)),
-        (json!({"text": "history", "match": "contains"}), Input, (0, 4)),
+        (
+            json!({"text": "history", "match": "contains"}),
+            Input,
+            (0, 4),
+        ),
         (json!({"text": "history"}), Read, (0, 4)),
         (json!({"text": "Save"}), Check, (0, 5)),
         (json!({"text": "paid", "match": "contains"}), Check, (0, 7)),
@@ -79,26 +124,54 @@ fn targets_find_their_element() {
         (json!({"text": "Add"}), Check, (1, 10)),
         (json!({"text": "Add", "index": 0}), Input, (1, 10)),
         (json!({"text": "Add", "index": 1}), Input, (1, 11)),
-        (json!({"text": "Add", "within": {"text": "Milk"}}), Input, (1, 11)),
-        (json!({"text": "Add", "below": {"text": "Tea"}}), Input, (1, 11)),
+        (
+            json!({"text": "Add", "within": {"text": "Milk"}}),
+            Input,
+            (1, 11),
+        ),
+        (
+            json!({"text": "Add", "below": {"text": "Tea"}}),
+            Input,
+            (1, 11),
+        ),
         (json!({"text": "Name"}), Input, (0, 12)),
         (json!({"text": "Name"}), Typing, (1, 12)),
         (json!({"text": "ZOË"}), Check, (1, 12)),
-        (json!({"role": "Text Box", "right_of": {"text": "Name", "role": "button"}}), Typing, (1, 12)),
+        (
+            json!({"role": "Text Box", "right_of": {"text": "Name", "role": "button"}}),
+            Typing,
+            (1, 12),
+        ),
         (json!({"text": "Option", "checked": true}), Check, (0, 14)),
         (json!({"x": 150, "y": 25}), Look, (1, 1)),
         (json!({"element": 2}), Input, (1, 1)),
     ] {
-        assert_eq!(find(target.clone(), purpose), Ok(expected), "{target} for {purpose:?}");
+        assert_eq!(
+            find(target.clone(), purpose),
+            Ok(expected),
+            "{target} for {purpose:?}"
+        );
     }
 }
 
 #[test]
 fn misses_say_why() {
     for (target, purpose, expected) in [
-        (json!({"text": "Paid"}), Check, r#"no element matches "Paid""#),
-        (json!({"text": "Serch"}), Input, r#"nearest: button "Search", button "Search history""#),
-        (json!({"text": "Save", "enabled": true}), Input, r#"`match: contains` would take button "Save as""#),
+        (
+            json!({"text": "Paid"}),
+            Check,
+            r#"no element matches "Paid""#,
+        ),
+        (
+            json!({"text": "Serch"}),
+            Input,
+            r#"nearest: button "Search", button "Search history""#,
+        ),
+        (
+            json!({"text": "Save", "enabled": true}),
+            Input,
+            r#"`match: contains` would take button "Save as""#,
+        ),
         (json!({"text": "end"}), Input, "no element matches"),
         (json!({"text": ""}), Input, "no element matches"),
         (json!({"text": "Ghost"}), Input, "no element matches"),
@@ -106,10 +179,26 @@ fn misses_say_why() {
         (json!({"text": "1234"}), Check, "no element matches"),
         (json!({"text": "Save"}), Input, r#""Save" is disabled"#),
         (json!({"text": "Pay"}), Input, r#""Pay" is disabled"#),
-        (json!({"text": "Add"}), Input, r#"2 elements match "Add" equally well"#),
-        (json!({"text": "Add", "index": 2}), Input, "past the last of 2 matches"),
-        (json!({"text": "Add", "within": {"text": "Coffee"}}), Input, r#"no element matches "Coffee""#),
-        (json!({"element": 999}), Input, "no element matches element 999"),
+        (
+            json!({"text": "Add"}),
+            Input,
+            r#"2 elements match "Add" equally well"#,
+        ),
+        (
+            json!({"text": "Add", "index": 2}),
+            Input,
+            "past the last of 2 matches",
+        ),
+        (
+            json!({"text": "Add", "within": {"text": "Coffee"}}),
+            Input,
+            r#"no element matches "Coffee""#,
+        ),
+        (
+            json!({"element": 999}),
+            Input,
+            "no element matches element 999",
+        ),
     ] {
         let miss = find(target.clone(), purpose).unwrap_err();
         assert!(miss.contains(expected), "{target} for {purpose:?}: {miss}");
@@ -118,7 +207,15 @@ fn misses_say_why() {
 
 /// Whether a target finds the one element of a screen.
 fn takes(node: Node, text: &str, purpose: Purpose) -> bool {
-    Tree::new(vec![node], Size { width: 400, height: 400 }).find(&Target::text(text), purpose).is_ok()
+    Tree::new(
+        vec![node],
+        Size {
+            width: 400,
+            height: 400,
+        },
+    )
+    .find(&Target::text(text), purpose)
+    .is_ok()
 }
 
 #[test]
@@ -152,7 +249,11 @@ fn a_label_is_taken_whole_as_a_person_reads_it() {
     for (cases, expected) in [(same, true), (other, false)] {
         for (text, label) in cases {
             for purpose in [Input, Typing, Check, Look] {
-                assert_eq!(takes(leaf("button", label, 0, 0), text, purpose), expected, "{text:?} in {label:?}");
+                assert_eq!(
+                    takes(leaf("button", label, 0, 0), text, purpose),
+                    expected,
+                    "{text:?} in {label:?}"
+                );
             }
         }
     }
@@ -164,36 +265,107 @@ fn an_id_stands_in_only_for_a_missing_label_and_only_whole() {
         ("Save", "app:id/btn_save", "", true),
         ("Save", "app:id/btn_save_as", "", false),
         ("Save", "app:id/save", "Discard", false),
-        ("Allow", "android:id/permission_allow_foreground_only_button", "While using the app", false),
+        (
+            "Allow",
+            "android:id/permission_allow_foreground_only_button",
+            "While using the app",
+            false,
+        ),
         ("Allow", "dont_allow_button", "", false),
     ] {
-        assert_eq!(takes(with(leaf("button", label, 0, 0), |e| e.id = id.into()), text, Input), expected, "{id}");
+        assert_eq!(
+            takes(
+                with(leaf("button", label, 0, 0), |e| e.id = id.into()),
+                text,
+                Input
+            ),
+            expected,
+            "{id}"
+        );
     }
 }
 
 #[test]
 fn words_are_absent_only_if_no_label_has_them() {
-    for (text, label, shows) in [("Hello", "Hello, Ann", true), ("你好", "你好小明", true), ("Paid", "Unpaid", false)]
-    {
-        assert_eq!(takes(leaf("text", label, 0, 0), text, Absence), shows, "{text} in {label}");
+    for (text, label, shows) in [
+        ("Hello", "Hello, Ann", true),
+        ("你好", "你好小明", true),
+        ("Paid", "Unpaid", false),
+    ] {
+        assert_eq!(
+            takes(leaf("text", label, 0, 0), text, Absence),
+            shows,
+            "{text} in {label}"
+        );
     }
 }
 
 #[test]
 fn a_rival_does_not_get_the_input_or_the_read() {
-    let field = || with(leaf("textbox", "City", 0, 0), |e| (e.value, e.focused) = ("Oslo".into(), true));
+    let field = || {
+        with(leaf("textbox", "City", 0, 0), |e| {
+            (e.value, e.focused) = ("Oslo".into(), true)
+        })
+    };
     let disabled = with(leaf("button", "Pay", 0, 1), |e| e.enabled = false);
     for (roots, text, purpose, expected) in [
-        (vec![field(), leaf("text", "Oslo", 0, 1)], "Oslo", Input, "text"),
-        (vec![field(), leaf("row", "Oslo, Norway", 0, 1)], "Oslo", Input, r#"would take row "Oslo, Norway""#),
-        (vec![field(), leaf("row", "Oslo", 0, 1)], "Oslo", Typing, "textbox"),
-        (vec![leaf("text", "Orders", 0, 0), leaf("button", "Orders\nTab 2 of 3", 0, 1)], "Orders", Input, "button"),
-        (vec![leaf("text", "Pay", 0, 0), disabled], "Pay", Input, "is disabled"),
-        (vec![leaf("text", "Total off: 3", 0, 0), leaf("text", "Total: 40", 0, 1)], "Total", Read, "or an index"),
+        (
+            vec![field(), leaf("text", "Oslo", 0, 1)],
+            "Oslo",
+            Input,
+            "text",
+        ),
+        (
+            vec![field(), leaf("row", "Oslo, Norway", 0, 1)],
+            "Oslo",
+            Input,
+            r#"would take row "Oslo, Norway""#,
+        ),
+        (
+            vec![field(), leaf("row", "Oslo", 0, 1)],
+            "Oslo",
+            Typing,
+            "textbox",
+        ),
+        (
+            vec![
+                leaf("text", "Orders", 0, 0),
+                leaf("button", "Orders\nTab 2 of 3", 0, 1),
+            ],
+            "Orders",
+            Input,
+            "button",
+        ),
+        (
+            vec![leaf("text", "Pay", 0, 0), disabled],
+            "Pay",
+            Input,
+            "is disabled",
+        ),
+        (
+            vec![
+                leaf("text", "Total off: 3", 0, 0),
+                leaf("text", "Total: 40", 0, 1),
+            ],
+            "Total",
+            Read,
+            "or an index",
+        ),
     ] {
-        let tree = Tree::new(roots, Size { width: 400, height: 400 });
-        let found = tree.find(&Target::text(text), purpose).map_or_else(|miss| miss.to_string(), |it| it.role.clone());
-        assert!(format!("{found};").contains(&format!("{expected};")), "{text}: {found}");
+        let tree = Tree::new(
+            roots,
+            Size {
+                width: 400,
+                height: 400,
+            },
+        );
+        let found = tree
+            .find(&Target::text(text), purpose)
+            .map_or_else(|miss| miss.to_string(), |it| it.role.clone());
+        assert!(
+            format!("{found};").contains(&format!("{expected};")),
+            "{text}: {found}"
+        );
     }
 }
 
@@ -206,8 +378,17 @@ fn an_elements_target_takes_that_element_and_no_namesake() {
         leaf("button", "Add", 1, 2),
         leaf("button", "Add", 2, 2),
     ];
-    let tree = Tree::new(roots, Size { width: 400, height: 400 });
-    let targets: Vec<String> = tree.visible().map(|element| tree.target_for(element).unwrap().to_string()).collect();
+    let tree = Tree::new(
+        roots,
+        Size {
+            width: 400,
+            height: 400,
+        },
+    );
+    let targets: Vec<String> = tree
+        .visible()
+        .map(|element| tree.target_for(element).unwrap().to_string())
+        .collect();
     let expected = [
         r#""Delete all""#,
         r#"text "delete all""#,
@@ -228,10 +409,20 @@ fn ids_split_at_case_changes_and_separators() {
 fn lists_filter_by_keyword_and_kind() {
     let count = |keyword: &str, filter: ElementFilter| {
         screen()
-            .list(&ElementQuery { keyword: Some(keyword.into()), filter: Some(filter), ..ElementQuery::default() })
+            .list(&ElementQuery {
+                keyword: Some(keyword.into()),
+                filter: Some(filter),
+                ..ElementQuery::default()
+            })
             .len()
     };
     assert_eq!(count("WI-FI", ElementFilter::Useful), 3);
     assert_eq!(count("WI-FI", ElementFilter::Clickable), 1);
-    assert_eq!((count("ghost", ElementFilter::Useful), count("ghost", ElementFilter::All)), (0, 1));
+    assert_eq!(
+        (
+            count("ghost", ElementFilter::Useful),
+            count("ghost", ElementFilter::All)
+        ),
+        (0, 1)
+    );
 }

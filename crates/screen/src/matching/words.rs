@@ -12,15 +12,22 @@ pub fn fold(text: &str) -> String {
         '“' | '”' => '"',
         other => other,
     };
-    let lowered: String =
-        text.chars().filter(|c| !is_invisible(*c)).nfc().map(plain).flat_map(char::to_lowercase).collect();
+    let lowered: String = text
+        .chars()
+        .filter(|c| !is_invisible(*c))
+        .nfc()
+        .map(plain)
+        .flat_map(char::to_lowercase)
+        .collect();
     lowered.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Soft hyphens, marks of direction, joiners, variation selectors, and the stand-in for an embedded picture.
 fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{feff}' | '\u{fffc}')
-        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+    matches!(
+        c,
+        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{feff}' | '\u{fffc}'
+    ) || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
         || matches!(c, '\u{fe00}'..='\u{fe0f}')
 }
 
@@ -30,7 +37,9 @@ pub fn id_words(id: &str) -> String {
     let mut spaced = String::new();
     for (index, &c) in characters.iter().enumerate() {
         let before = index.checked_sub(1).map(|before| characters[before]);
-        let ends_acronym = characters.get(index + 1).is_some_and(|next| next.is_lowercase());
+        let ends_acronym = characters
+            .get(index + 1)
+            .is_some_and(|next| next.is_lowercase());
         if c.is_uppercase() && before.is_some_and(|before| !before.is_uppercase() || ends_acronym) {
             spaced.push(' ');
         }
@@ -72,7 +81,9 @@ impl Pattern {
     pub fn matches_words_of(&self, id: &str) -> bool {
         let words = id_words(id);
         match self {
-            Self::Contains(wanted) => !wanted.is_empty() && format!(" {words} ").contains(&format!(" {wanted} ")),
+            Self::Contains(wanted) => {
+                !wanted.is_empty() && format!(" {words} ").contains(&format!(" {wanted} "))
+            }
             _ => self.matches(&words) || self.matches(short_id(id)),
         }
     }
@@ -84,5 +95,6 @@ impl Pattern {
 
 /// Its letters and digits alone, in lower case.
 pub fn bare(text: &str) -> String {
-    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+    text.to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
 }

@@ -16,8 +16,7 @@ use crate::{Fault, Shared};
 const VERSION: u32 = 0x0100_0001;
 const MOST_PAYLOAD: usize = 1 << 20;
 const PUBLIC_KEY: u32 = 3;
-const BANNER: &str =
-    "device::ro.product.name=sim;ro.product.model=Simulated Android;ro.product.device=sim;features=shell_v2,cmd";
+const BANNER: &str = "device::ro.product.name=sim;ro.product.model=Simulated Android;ro.product.device=sim;features=shell_v2,cmd";
 
 struct Message {
     command: [u8; 4],
@@ -34,7 +33,11 @@ struct Stream {
 
 type Outgoing = mpsc::UnboundedSender<Message>;
 
-pub async fn converse(phone: Shared, socket: TcpStream, instrumentation: SocketAddr) -> io::Result<()> {
+pub async fn converse(
+    phone: Shared,
+    socket: TcpStream,
+    instrumentation: SocketAddr,
+) -> io::Result<()> {
     socket.set_nodelay(true)?;
     let ((mut reader, mut writer), (outgoing, mut queued)) =
         (socket.into_split(), mpsc::unbounded_channel::<Message>());
@@ -47,7 +50,11 @@ pub async fn converse(phone: Shared, socket: TcpStream, instrumentation: SocketA
     });
     let mut streams: HashMap<u32, Stream> = HashMap::new();
     for own in 1.. {
-        let Message { command, ids: (theirs, ours), payload } = Message::read(&mut reader).await?;
+        let Message {
+            command,
+            ids: (theirs, ours),
+            payload,
+        } = Message::read(&mut reader).await?;
         while tasks.try_join_next().is_some() {}
         match (&command, streams.get(&ours)) {
             (b"CNXN", _) if phone.lock().pending(Fault::Offline) > 0 => {}
@@ -56,21 +63,44 @@ pub async fn converse(phone: Shared, socket: TcpStream, instrumentation: SocketA
             (b"CNXN" | b"AUTH", _) if phone.lock().pending(Fault::Unauthorized) > 0 => {
                 send(&outgoing, b"AUTH", (1, 0), vec![7; 20])
             }
-            (b"CNXN", _) => send(&outgoing, b"CNXN", (VERSION, MOST_PAYLOAD as u32), BANNER.into()),
+            (b"CNXN", _) => send(
+                &outgoing,
+                b"CNXN",
+                (VERSION, MOST_PAYLOAD as u32),
+                BANNER.into(),
+            ),
             (b"OPEN", _) => {
-                let name = String::from_utf8_lossy(&payload).trim_end_matches('\0').to_owned();
+                let name = String::from_utf8_lossy(&payload)
+                    .trim_end_matches('\0')
+                    .to_owned();
                 let (near, far) = tokio::io::duplex(MOST_PAYLOAD);
                 let Some(service) = services::open(&phone, &name, far, instrumentation) else {
                     send(&outgoing, b"CLSE", (0, theirs), Vec::new());
                     continue;
                 };
-                let ((incoming, received), acknowledged) = (mpsc::unbounded_channel(), Arc::new(Notify::new()));
+                let ((incoming, received), acknowledged) =
+                    (mpsc::unbounded_channel(), Arc::new(Notify::new()));
                 let open = CancellationToken::new();
                 send(&outgoing, b"OKAY", (own, theirs), Vec::new());
-                let relay = relay(near, (own, theirs), outgoing.clone(), received, acknowledged.clone());
-                streams.insert(own, Stream { incoming, acknowledged, _open: open.clone().drop_guard() });
+                let relay = relay(
+                    near,
+                    (own, theirs),
+                    outgoing.clone(),
+                    received,
+                    acknowledged.clone(),
+                );
+                streams.insert(
+                    own,
+                    Stream {
+                        incoming,
+                        acknowledged,
+                        _open: open.clone().drop_guard(),
+                    },
+                );
                 tasks.spawn(async move {
-                    open.run_until_cancelled(async { tokio::join!(service, relay).1 }).await.unwrap_or(Ok(()))
+                    open.run_until_cancelled(async { tokio::join!(service, relay).1 })
+                        .await
+                        .unwrap_or(Ok(()))
                 });
             }
             (b"WRTE", Some(stream)) => drop(stream.incoming.send(payload)),
@@ -111,7 +141,11 @@ async fn relay(
 }
 
 fn send(outgoing: &Outgoing, command: &[u8; 4], ids: (u32, u32), payload: Vec<u8>) {
-    drop(outgoing.send(Message { command: *command, ids, payload }));
+    drop(outgoing.send(Message {
+        command: *command,
+        ids,
+        payload,
+    }));
 }
 
 impl Message {
@@ -125,12 +159,24 @@ impl Message {
         }
         let mut payload = vec![0; length as usize];
         reader.read_exact(&mut payload).await?;
-        Ok(Self { command: command.to_le_bytes(), ids: (first, second), payload })
+        Ok(Self {
+            command: command.to_le_bytes(),
+            ids: (first, second),
+            payload,
+        })
     }
 
     fn to_bytes(&self) -> Vec<u8> {
         let command = u32::from_le_bytes(self.command);
-        let header = [command, self.ids.0, self.ids.1, self.payload.len() as u32, 0, !command].map(u32::to_le_bytes);
+        let header = [
+            command,
+            self.ids.0,
+            self.ids.1,
+            self.payload.len() as u32,
+            0,
+            !command,
+        ]
+        .map(u32::to_le_bytes);
         [header.as_flattened(), &self.payload].concat()
     }
 }

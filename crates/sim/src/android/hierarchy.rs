@@ -38,13 +38,19 @@ pub fn xml(phone: &mut Phone, flavour: Flavour) -> String {
     let xml = format!(
         "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation=\"{rotation}\">{nodes}</hierarchy>"
     );
-    if phone.suffers(Fault::DirtyTree) { dirtied(&xml) } else { xml }
+    if phone.suffers(Fault::DirtyTree) {
+        dirtied(&xml)
+    } else {
+        xml
+    }
 }
 
 impl Writer {
     fn node(&self, widget: &Widget, viewport: Area) -> String {
-        let Some(area) =
-            widget.area.clipped(viewport).filter(|_| !matches!(widget.kind, Kind::Drawing | Kind::Keyboard))
+        let Some(area) = widget
+            .area
+            .clipped(viewport)
+            .filter(|_| !matches!(widget.kind, Kind::Drawing | Kind::Keyboard))
         else {
             return String::new();
         };
@@ -59,9 +65,14 @@ impl Writer {
             Kind::Floating => "android.widget.ImageButton",
             Kind::Canvas | Kind::Drawing | Kind::Keyboard | Kind::Key => "android.view.View",
         };
-        let density = if self.misplaces_buttons && widget.kind == Kind::Button { 0.0 } else { self.density };
+        let density = if self.misplaces_buttons && widget.kind == Kind::Button {
+            0.0
+        } else {
+            self.density
+        };
         let [left, top, right, bottom] =
-            [area.x, area.y, area.x + area.width, area.y + area.height].map(|at| (at * density).round());
+            [area.x, area.y, area.x + area.width, area.y + area.height]
+                .map(|at| (at * density).round());
         let id = if widget.id.is_empty() || widget.id.contains(':') {
             widget.id.clone()
         } else {
@@ -69,11 +80,21 @@ impl Writer {
         };
         let attributes = [
             // An empty field gives its hint as its text.
-            ("text", if widget.value.is_empty() { widget.text.clone() } else { widget.shown_value() }),
+            (
+                "text",
+                if widget.value.is_empty() {
+                    widget.text.clone()
+                } else {
+                    widget.shown_value()
+                },
+            ),
             ("resource-id", id),
             ("class", class.to_owned()),
             ("package", self.package.to_owned()),
-            ("checkable", matches!(widget.kind, Kind::Switch(_)).to_string()),
+            (
+                "checkable",
+                matches!(widget.kind, Kind::Switch(_)).to_string(),
+            ),
             ("checked", (widget.kind == Kind::Switch(true)).to_string()),
             ("clickable", widget.is_clickable().to_string()),
             ("enabled", "true".to_owned()),
@@ -81,13 +102,32 @@ impl Writer {
             ("scrollable", (widget.kind == Kind::List).to_string()),
             ("password", (widget.kind == Kind::Password).to_string()),
             ("bounds", format!("[{left},{top}][{right},{bottom}]")),
-            ("hint", if widget.is_field() { widget.text.clone() } else { String::new() }),
+            (
+                "hint",
+                if widget.is_field() {
+                    widget.text.clone()
+                } else {
+                    String::new()
+                },
+            ),
         ];
-        let given = attributes.iter().filter(|(_, value)| self.flavour == Flavour::Dump || !value.is_empty());
+        let given = attributes
+            .iter()
+            .filter(|(_, value)| self.flavour == Flavour::Dump || !value.is_empty());
         let given = given.filter(|(name, _)| self.has_hints || *name != "hint");
-        let attributes: String = given.map(|(name, value)| format!(" {name}=\"{}\"", attribute(value))).collect();
-        let children: String = widget.children.iter().map(|child| self.node(child, area)).collect();
-        let tag = if self.flavour == Flavour::Dump { "node" } else { class };
+        let attributes: String = given
+            .map(|(name, value)| format!(" {name}=\"{}\"", attribute(value)))
+            .collect();
+        let children: String = widget
+            .children
+            .iter()
+            .map(|child| self.node(child, area))
+            .collect();
+        let tag = if self.flavour == Flavour::Dump {
+            "node"
+        } else {
+            class
+        };
         format!("<{tag}{attributes}>{children}</{tag}>")
     }
 }

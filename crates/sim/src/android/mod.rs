@@ -23,7 +23,11 @@ pub(crate) async fn serve(phone: &Shared, listener: TcpListener) -> io::Result<(
     phone.spawn(axum::serve(instrumentation, uiautomator2::router(phone.clone())).into_future());
     phone.clone().spawn(async move {
         while let Ok((socket, _)) = listener.accept().await {
-            phone.spawn(adbd::converse(phone.clone(), socket, instrumentation_address));
+            phone.spawn(adbd::converse(
+                phone.clone(),
+                socket,
+                instrumentation_address,
+            ));
         }
     });
     Ok(())

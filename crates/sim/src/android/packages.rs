@@ -12,7 +12,11 @@ const DEBUG_ACTIVITY: &str = "leakcanary.internal.activity.LeakLauncherActivity"
 
 /// The word after `name`.
 pub fn option<'a>(arguments: &[&'a str], name: &str) -> Option<&'a str> {
-    arguments.iter().skip_while(|word| **word != name).nth(1).copied()
+    arguments
+        .iter()
+        .skip_while(|word| **word != name)
+        .nth(1)
+        .copied()
 }
 
 pub async fn activity_manager(process: &mut Process, arguments: &[&str]) -> u8 {
@@ -35,7 +39,8 @@ pub async fn activity_manager(process: &mut Process, arguments: &[&str]) -> u8 {
 }
 
 fn start(phone: &mut Phone, arguments: &[&str]) -> String {
-    let started = "Starting: Intent { }\nStatus: ok\nLaunchState: COLD\nWaitTime: 12\nComplete".to_owned();
+    let started =
+        "Starting: Intent { }\nStatus: ok\nLaunchState: COLD\nWaitTime: 12\nComplete".to_owned();
     if let Some(url) = option(arguments, "-d") {
         return if phone.open(url) {
             started
@@ -45,9 +50,14 @@ fn start(phone: &mut Phone, arguments: &[&str]) -> String {
     }
     let component = option(arguments, "-n").unwrap_or_default();
     let (app, activity) = component.split_once('/').unwrap_or_default();
-    let (activity, was_open) = (activity.trim_start_matches(app), phone.front_id() == Some(app));
+    let (activity, was_open) = (
+        activity.trim_start_matches(app),
+        phone.front_id() == Some(app),
+    );
     if !activities(phone, app).contains(&activity) {
-        return format!("Starting: Intent {{ }}\nError type 3\nError: Activity class {{{component}}} does not exist.");
+        return format!(
+            "Starting: Intent {{ }}\nError type 3\nError: Activity class {{{component}}} does not exist."
+        );
     }
     phone.receive(Record::Launched(format!("{app}/{activity}")));
     phone.launch(app);
@@ -68,8 +78,7 @@ fn activities(phone: &Phone, app: &str) -> &'static [&'static str] {
 
 /// An app's part of `dumpsys package`, which has its activities in the manifest's order.
 pub fn resolver_table(phone: &Phone, app: &str) -> String {
-    let filter =
-        "          Action: \"android.intent.action.MAIN\"\n          Category: \"android.intent.category.LAUNCHER\"";
+    let filter = "          Action: \"android.intent.action.MAIN\"\n          Category: \"android.intent.category.LAUNCHER\"";
     let entries = activities(phone, app)
         .iter()
         .rev()
@@ -83,31 +92,54 @@ pub fn resolver_table(phone: &Phone, app: &str) -> String {
 pub async fn package_manager(process: &mut Process, arguments: &[&str]) -> u8 {
     let shared = process.phone.clone();
     if let ["install", rest @ ..] = arguments {
-        let apk = process.read(option(rest, "-S").and_then(|size| size.parse().ok()).unwrap_or(0)).await;
+        let apk = process
+            .read(
+                option(rest, "-S")
+                    .and_then(|size| size.parse().ok())
+                    .unwrap_or(0),
+            )
+            .await;
         shared.hang_on(Fault::HungInstall).await;
-        return match install(&mut shared.lock(), apk.unwrap_or_default(), rest.contains(&"-r")) {
+        return match install(
+            &mut shared.lock(),
+            apk.unwrap_or_default(),
+            rest.contains(&"-r"),
+        ) {
             Ok(()) => process.print("Success"),
             Err(why) => process.print(format!("Failure [{why}]")) + 1,
         };
     }
     let mut phone = shared.lock();
-    let (named, installed): (_, Vec<String>) =
-        (arguments.last().copied().unwrap_or_default(), phone.installed.keys().cloned().collect());
+    let (named, installed): (_, Vec<String>) = (
+        arguments.last().copied().unwrap_or_default(),
+        phone.installed.keys().cloned().collect(),
+    );
     let is_installed = phone.installed.contains_key(named);
     let lines: Vec<String> = match arguments {
-        ["list", "packages", ..] => installed.iter().map(|app| format!("package:{app}")).collect(),
+        ["list", "packages", ..] => installed
+            .iter()
+            .map(|app| format!("package:{app}"))
+            .collect(),
         ["path", _] if is_installed => vec![format!("package:/data/app/{named}/base.apk")],
         ["query-activities", "--components", ..] => {
-            let asked = installed.iter().filter(|app| named == "android.intent.category.LAUNCHER" || *app == named);
-            let found =
-                asked.flat_map(|app| activities(&phone, app).iter().map(move |activity| format!("{app}/{activity}")));
+            let asked = installed
+                .iter()
+                .filter(|app| named == "android.intent.category.LAUNCHER" || *app == named);
+            let found = asked.flat_map(|app| {
+                activities(&phone, app)
+                    .iter()
+                    .map(move |activity| format!("{app}/{activity}"))
+            });
             Some(found.collect())
                 .filter(|found: &Vec<_>| !found.is_empty())
                 .unwrap_or(vec!["No activities found".into()])
         }
         ["resolve-activity", "--brief", _] => match activities(&phone, named) {
             [] => vec!["No activity found".to_owned()],
-            [only] => vec!["priority=0 isDefault=false".to_owned(), format!("{named}/{only}")],
+            [only] => vec![
+                "priority=0 isDefault=false".to_owned(),
+                format!("{named}/{only}"),
+            ],
             _ => vec![
                 "priority=0 isDefault=false".to_owned(),
                 "android/com.android.internal.app.ResolverActivity".to_owned(),
@@ -127,15 +159,28 @@ pub async fn package_manager(process: &mut Process, arguments: &[&str]) -> u8 {
 
 /// An APK is taken for the known app that its manifest mentions, and is signed by whatever is in `META-INF`.
 fn install(phone: &mut Phone, apk: Vec<u8>, may_replace: bool) -> Result<(), String> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(apk)).map_err(|_| "INSTALL_PARSE_FAILED_NOT_APK")?;
+    let mut archive =
+        zip::ZipArchive::new(Cursor::new(apk)).map_err(|_| "INSTALL_PARSE_FAILED_NOT_APK")?;
     let mut manifest = Vec::new();
-    let entry = archive.by_name("AndroidManifest.xml").map_err(|_| "INSTALL_PARSE_FAILED_BAD_MANIFEST")?;
-    entry.take(1 << 20).read_to_end(&mut manifest).map_err(|_| "INSTALL_PARSE_FAILED_BAD_MANIFEST")?;
+    let entry = archive
+        .by_name("AndroidManifest.xml")
+        .map_err(|_| "INSTALL_PARSE_FAILED_BAD_MANIFEST")?;
+    entry
+        .take(1 << 20)
+        .read_to_end(&mut manifest)
+        .map_err(|_| "INSTALL_PARSE_FAILED_BAD_MANIFEST")?;
     // Binary manifests hold UTF-16.
     let manifest = String::from_utf8_lossy(&manifest).replace('\0', "");
-    let app = phone.installable().filter(|app| manifest.contains(app)).last();
+    let app = phone
+        .installable()
+        .filter(|app| manifest.contains(app))
+        .last();
     let app = app.ok_or("INSTALL_FAILED_INVALID_APK: a simulated phone runs only its own apps")?;
-    let signer: String = archive.file_names().flatten().filter(|name| name.ends_with(".RSA")).collect();
+    let signer: String = archive
+        .file_names()
+        .flatten()
+        .filter(|name| name.ends_with(".RSA"))
+        .collect();
     match phone.installed.get(app) {
         Some(_) if !may_replace => return Err("INSTALL_FAILED_ALREADY_EXISTS".to_owned()),
         Some(old) if *old != signer => {

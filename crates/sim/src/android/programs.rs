@@ -21,7 +21,9 @@ pub async fn run(process: &mut Process, words: &[&str]) -> u8 {
         ["monkey", rest @ ..] => return input::monkey(process, rest).await,
         ["am", "broadcast", rest @ ..] => input::broadcast(&mut shared.lock(), rest),
         ["am", rest @ ..] => return packages::activity_manager(process, rest).await,
-        ["pm", rest @ ..] | ["cmd", "package", rest @ ..] => return packages::package_manager(process, rest).await,
+        ["pm", rest @ ..] | ["cmd", "package", rest @ ..] => {
+            return packages::package_manager(process, rest).await;
+        }
         ["screencap", rest @ ..] => return screencap(process, rest).await,
         ["uiautomator", "dump", path] => return dump(process, path),
         ["logcat", rest @ ..] => return logcat(process, rest).await,
@@ -30,7 +32,12 @@ pub async fn run(process: &mut Process, words: &[&str]) -> u8 {
             process.pass(seconds.parse().unwrap_or(0.0) * 1_000.0).await;
             None
         }
-        ["pidof", app] => return shared.lock().process(app).map_or(1, |pid| process.print(pid.to_string())),
+        ["pidof", app] => {
+            return shared
+                .lock()
+                .process(app)
+                .map_or(1, |pid| process.print(pid.to_string()));
+        }
         ["dumpsys", rest @ ..] => Some(dumpsys(&mut shared.lock(), rest)),
         [name, rest @ ..] => match simple(&mut shared.lock(), name, rest) {
             Ok(output) => output,
@@ -49,23 +56,41 @@ fn simple(phone: &mut Phone, name: &str, arguments: &[&str]) -> Result<Option<St
         }
         ("getprop", [name]) => return Ok(Some(property(phone, name))),
         ("wm", ["size"]) => {
-            let line = |kind: &str, (width, height): (u32, u32)| format!("{kind} size: {width}x{height}");
-            let overridden = phone.spec.override_size.map(|size| format!("\n{}", line("Override", size)));
-            return Ok(Some(line("Physical", phone.spec.pixels) + &overridden.unwrap_or_default()));
+            let line =
+                |kind: &str, (width, height): (u32, u32)| format!("{kind} size: {width}x{height}");
+            let overridden = phone
+                .spec
+                .override_size
+                .map(|size| format!("\n{}", line("Override", size)));
+            return Ok(Some(
+                line("Physical", phone.spec.pixels) + &overridden.unwrap_or_default(),
+            ));
         }
         // A screen that no key could wake stays off.
         ("wm", ["dismiss-keyguard"]) if phone.pending(Fault::NoInjection) > 0 => {}
         ("wm", ["dismiss-keyguard"]) => phone.unlock(),
         ("settings", ["get", _, name]) => {
-            return Ok(Some(phone.system.settings.get(*name).cloned().unwrap_or("null".into())));
+            return Ok(Some(
+                phone
+                    .system
+                    .settings
+                    .get(*name)
+                    .cloned()
+                    .unwrap_or("null".into()),
+            ));
         }
-        ("settings", ["put", _, name, value]) => {
-            drop(phone.system.settings.insert((*name).to_owned(), (*value).to_owned()))
-        }
+        ("settings", ["put", _, name, value]) => drop(
+            phone
+                .system
+                .settings
+                .insert((*name).to_owned(), (*value).to_owned()),
+        ),
         ("ime", [verb, id]) => return Ok(Some(input::choose_keyboard(phone, verb, id))),
-        ("rm", paths) => {
-            phone.system.files.retain(|file, _| !paths.iter().any(|path| std::path::Path::new(file).starts_with(path)))
-        }
+        ("rm", paths) => phone.system.files.retain(|file, _| {
+            !paths
+                .iter()
+                .any(|path| std::path::Path::new(file).starts_with(path))
+        }),
         ("settings" | "appops" | "mkdir" | "ps" | "cmd" | "true" | "export", _) => {}
         _ => {
             phone.receive(Record::Executed([&[name], arguments].concat().join(" ")));
@@ -80,9 +105,11 @@ pub fn property(phone: &Phone, name: &str) -> String {
         "ro.serialno" => phone.spec.serial.clone(),
         "ro.product.model" => "Simulated Android".to_owned(),
         "ro.build.version.sdk" => phone.spec.api_level.to_string(),
-        "ro.build.version.release" => {
-            phone.spec.api_level.saturating_sub(if phone.spec.api_level < 32 { 19 } else { 20 }).to_string()
-        }
+        "ro.build.version.release" => phone
+            .spec
+            .api_level
+            .saturating_sub(if phone.spec.api_level < 32 { 19 } else { 20 })
+            .to_string(),
         "ro.kernel.qemu" | "sys.boot_completed" => "1".to_owned(),
         _ => String::new(),
     }
@@ -107,7 +134,14 @@ fn dumpsys(phone: &mut Phone, arguments: &[&str]) -> String {
         ["window", "policy"] => policy,
         ["window", "displays"] if phone.spec.api_level >= 29 => focus,
         ["window", "windows"] if phone.spec.api_level < 29 => focus,
-        ["power"] => format!("  mWakefulness={}", if phone.lock == Lock::Swipe { "Asleep" } else { "Awake" }),
+        ["power"] => format!(
+            "  mWakefulness={}",
+            if phone.lock == Lock::Swipe {
+                "Asleep"
+            } else {
+                "Awake"
+            }
+        ),
         ["package", app] => packages::resolver_table(phone, app),
         ["window", "InputMethod"] => input::keyboard_window(phone),
         ["activity", "activities"] if phone.overlay == Some(Overlay::Permission) => format!(
@@ -120,8 +154,15 @@ fn dumpsys(phone: &mut Phone, arguments: &[&str]) -> String {
              DisplayViewport{{type=INTERNAL, valid=true, isActive=true, displayId=0, uniqueId='local:{MAIN_DISPLAY}'}}]"
         ),
         ["activity", "processes"] => {
-            let running = phone.spec.apps().filter_map(|(_, id)| Some((id, phone.process(id)?)));
-            running.map(|(id, pid)| format!("  *APP* UID 10100 ProcessRecord{{7a {pid}:{id}/u0a100}}\n")).collect()
+            let running = phone
+                .spec
+                .apps()
+                .filter_map(|(_, id)| Some((id, phone.process(id)?)));
+            running
+                .map(|(id, pid)| {
+                    format!("  *APP* UID 10100 ProcessRecord{{7a {pid}:{id}/u0a100}}\n")
+                })
+                .collect()
         }
         _ => String::new(),
     }
@@ -151,7 +192,10 @@ fn dump(process: &mut Process, path: &str) -> u8 {
         return process.fail(137, "Killed");
     }
     if phone.lock == Lock::Swipe {
-        return process.fail(0, "ERROR: null root node returned by UiTestAutomationBridge.");
+        return process.fail(
+            0,
+            "ERROR: null root node returned by UiTestAutomationBridge.",
+        );
     }
     if phone.suffers(Fault::NeverIdle) {
         return process.fail(0, "ERROR: could not get idle state.");
@@ -163,7 +207,10 @@ fn dump(process: &mut Process, path: &str) -> u8 {
 
 /// With `-d` it ends; otherwise it follows the log. Filters are not applied.
 async fn logcat(process: &mut Process, arguments: &[&str]) -> u8 {
-    let (since, mut shown) = (super::packages::option(arguments, "-T").unwrap_or_default(), 0);
+    let (since, mut shown) = (
+        super::packages::option(arguments, "-T").unwrap_or_default(),
+        0,
+    );
     loop {
         let lines = process.phone.lock().system.log[shown..].to_vec();
         shown += lines.len();
@@ -183,7 +230,10 @@ async fn cat(process: &mut Process, paths: &[&str]) -> u8 {
         [path, ..] => process.phone.lock().system.files.get(*path).cloned(),
     };
     let Some(bytes) = bytes else {
-        return process.fail(1, format!("cat: {}: No such file or directory", paths.concat()));
+        return process.fail(
+            1,
+            format!("cat: {}: No such file or directory", paths.concat()),
+        );
     };
     process.stdout.extend(bytes);
     0

@@ -21,18 +21,35 @@ struct Line {
 
 pub async fn run(process: &mut Process, line: &str) -> u8 {
     // With no arguments, a shell takes its commands from its standard input.
-    let script = if line == "sh" { process.read(usize::MAX).await.unwrap_or_default() } else { line.into() };
+    let script = if line == "sh" {
+        process.read(usize::MAX).await.unwrap_or_default()
+    } else {
+        line.into()
+    };
     let line = &String::from_utf8_lossy(&script);
-    let Some(parsed) = parse(line) else { return process.fail(2, "/system/bin/sh: syntax error: unmatched quote") };
+    let Some(parsed) = parse(line) else {
+        return process.fail(2, "/system/bin/sh: syntax error: unmatched quote");
+    };
     if !parsed.special.is_empty() {
-        process.phone.lock().receive(Record::Executed(format!("{} in {line}", parsed.special)));
+        process
+            .phone
+            .lock()
+            .receive(Record::Executed(format!("{} in {line}", parsed.special)));
     }
     let mut code = 0;
-    for Command { words, output, needs_success } in parsed.commands {
+    for Command {
+        words,
+        output,
+        needs_success,
+    } in parsed.commands
+    {
         if needs_success.is_some_and(|needed| needed != (code == 0)) {
             continue;
         }
-        let (words, start): (Vec<&str>, _) = (words.iter().map(String::as_str).collect(), process.stdout.len());
+        let (words, start): (Vec<&str>, _) = (
+            words.iter().map(String::as_str).collect(),
+            process.stdout.len(),
+        );
         process.phone.lock().system.note_command(words.join(" "));
         code = programs::run(process, &words).await;
         if let Some(path) = output {
@@ -46,11 +63,14 @@ pub async fn run(process: &mut Process, line: &str) -> u8 {
 /// A pipe and a single `&` are taken for `;`.
 fn parse(text: &str) -> Option<Line> {
     let (mut line, mut command, mut word) = (Line::default(), Command::default(), None::<String>);
-    let (mut characters, mut quote, mut redirects) = (text.chars().chain(['\n']).peekable(), None, false);
+    let (mut characters, mut quote, mut redirects) =
+        (text.chars().chain(['\n']).peekable(), None, false);
     while let Some(character) = characters.next() {
         match (quote, character) {
             (Some(open), _) if character == open => quote = None,
-            (None | Some('"'), '$' | '`') | (None, '(' | ')' | '<' | '*') => line.special.push(character),
+            (None | Some('"'), '$' | '`') | (None, '(' | ')' | '<' | '*') => {
+                line.special.push(character)
+            }
             (None, '\\') => word.get_or_insert_default().push(characters.next()?),
             (Some('"'), '\\') => match characters.next()? {
                 escaped @ ('$' | '`' | '"' | '\\') => word.get_or_insert_default().push(escaped),
@@ -81,15 +101,29 @@ mod tests {
     use super::*;
 
     fn words(text: &str) -> Vec<Vec<String>> {
-        parse(text).unwrap().commands.into_iter().map(|command| command.words).collect()
+        parse(text)
+            .unwrap()
+            .commands
+            .into_iter()
+            .map(|command| command.words)
+            .collect()
     }
 
     #[test]
     fn only_quotes_keep_text_from_being_code() {
-        assert_eq!(words(r#"a 'it'\''s "b" & $c;' "\"\d" ''"#), [["a", r#"it's "b" & $c;"#, r#""\d"#, ""]]);
-        assert_eq!(words("input text a b&reboot; id"), [&["input", "text", "a", "b"][..], &["reboot"], &["id"]]);
+        assert_eq!(
+            words(r#"a 'it'\''s "b" & $c;' "\"\d" ''"#),
+            [["a", r#"it's "b" & $c;"#, r#""\d"#, ""]]
+        );
+        assert_eq!(
+            words("input text a b&reboot; id"),
+            [&["input", "text", "a", "b"][..], &["reboot"], &["id"]]
+        );
         assert_eq!(parse(r#"a '$b' "$c" `d`"#).unwrap().special, "$``");
-        assert_eq!(parse("cat >'a b'").unwrap().commands[0].output.as_deref(), Some("a b"));
+        assert_eq!(
+            parse("cat >'a b'").unwrap().commands[0].output.as_deref(),
+            Some("a b")
+        );
         assert_eq!(parse("input text it's"), None);
     }
 }

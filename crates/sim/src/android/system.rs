@@ -32,10 +32,18 @@ impl Default for System {
             ("accelerometer_rotation", "0"),
             ("user_rotation", "0"),
         ];
-        let settings = settings.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+        let settings = settings
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .into();
         let (files, log, command_lines) = Default::default();
-        let mut system =
-            Self { files, settings, log, command_lines, instrumentation: Weak::new(), is_keyboard_bound: true };
+        let mut system = Self {
+            files,
+            settings,
+            log,
+            command_lines,
+            instrumentation: Weak::new(),
+            is_keyboard_bound: true,
+        };
         system.write_log(1, 'I', "SystemServer", "Entered the Android system server!");
         system
     }
@@ -44,7 +52,10 @@ impl Default for System {
 impl System {
     pub fn write_log(&mut self, process: u32, level: char, tag: &str, text: &str) {
         let time = now("%m-%d %H:%M:%S%.3f");
-        self.log.extend(text.lines().map(|line| format!("{time} {process:5} {process:5} {level} {tag:8}: {line}")));
+        self.log.extend(
+            text.lines()
+                .map(|line| format!("{time} {process:5} {process:5} {level} {tag:8}: {line}")),
+        );
     }
 
     pub(super) fn note_command(&mut self, line: String) {
@@ -89,12 +100,15 @@ impl System {
                     90,
                     'F',
                     "DEBUG",
-                    &format!("pid: {pid}, tid: {pid}, name: main  >>> {app} <<<\n{signal}\n{trace}"),
+                    &format!(
+                        "pid: {pid}, tid: {pid}, name: main  >>> {app} <<<\n{signal}\n{trace}"
+                    ),
                 );
             }
             Effect::Hang => {
-                let text =
-                    format!("ANR in {app} ({app}/.MainActivity)\nPID: {pid}\nReason: Input dispatching timed out");
+                let text = format!(
+                    "ANR in {app} ({app}/.MainActivity)\nPID: {pid}\nReason: Input dispatching timed out"
+                );
                 self.write_log(1, 'E', "ActivityManager", &text);
             }
             _ => {}
@@ -104,5 +118,7 @@ impl System {
 
 /// The phone's clock is hours from the host's, so that a driver which mixes them up fails.
 pub fn now(format: &str) -> String {
-    (chrono::Utc::now() - chrono::TimeDelta::hours(7)).format(format).to_string()
+    (chrono::Utc::now() - chrono::TimeDelta::hours(7))
+        .format(format)
+        .to_string()
 }

@@ -21,7 +21,8 @@ pub fn router(phone: Shared) -> Router {
 async fn answer(phone: Shared, request: Request) -> Answer {
     match request.path.as_str() {
         "/screenshot" if phone.lock().suffers(Fault::RefusedCapture) => {
-            let why = "Failed to capture a screenshot. Does the current view have 'secure' flag set?";
+            let why =
+                "Failed to capture a screenshot. Does the current view have 'secure' flag set?";
             Err(Refusal(500, "unable to capture screen", why.to_owned()))
         }
         "/screenshot" => webdriver::screenshot(&phone).await,
@@ -34,7 +35,11 @@ async fn answer(phone: Shared, request: Request) -> Answer {
 fn answer_at_once(phone: &mut Phone, request: &Request) -> Answer {
     let (width, height) = phone.turned(phone.spec.override_size.unwrap_or(phone.spec.pixels));
     match request.path.as_str() {
-        "/status" => return Ok(json!({"ready": true, "message": "UiAutomator2 Server is ready to accept commands"})),
+        "/status" => {
+            return Ok(
+                json!({"ready": true, "message": "UiAutomator2 Server is ready to accept commands"}),
+            );
+        }
         "/sessions" => return Ok(json!([])),
         "/source" => return Ok(hierarchy::xml(phone, Flavour::Appium).into()),
         "/window/current/size" => return Ok(json!({"width": width, "height": height})),
@@ -50,16 +55,28 @@ fn answer_at_once(phone: &mut Phone, request: &Request) -> Answer {
         "/appium/settings" if request.method == "GET" => return Ok(json!({})),
         "/appium/settings" => {}
         "/appium/device/press_keycode" => {
-            let code = request.body["keycode"].as_u64().ok_or_else(|| invalid("keycode is required"))?;
+            let code = request.body["keycode"]
+                .as_u64()
+                .ok_or_else(|| invalid("keycode is required"))?;
             let has_control = request.body["metastate"].as_u64().unwrap_or(0) & 0x1000 != 0;
-            phone.press(if has_control && code == 29 { Key::SelectAll } else { input::key(code) });
+            phone.press(if has_control && code == 29 {
+                Key::SelectAll
+            } else {
+                input::key(code)
+            });
         }
         "/keys" if phone.focused_field().is_none() => {
-            return Err(Refusal(400, "invalid element state", "Cannot type: nothing has focus".to_owned()));
+            return Err(Refusal(
+                400,
+                "invalid element state",
+                "Cannot type: nothing has focus".to_owned(),
+            ));
         }
         // It rewrites the field as its old text and the new, and takes a backslash and an n at the end for Enter.
         "/keys" => {
-            let text = request.body["text"].as_str().ok_or_else(|| invalid("text is required"))?;
+            let text = request.body["text"]
+                .as_str()
+                .ok_or_else(|| invalid("text is required"))?;
             phone.move_caret(0);
             phone.write(text.strip_suffix("\\n").unwrap_or(text));
             if text.ends_with("\\n") {

@@ -3,16 +3,27 @@
 use super::{App, Effect, Event, State};
 use crate::page::{Kind, Page, Widget};
 
-pub const APP: App = App { name: "Lab", android_id: "dev.tapfleet.lab", ios_id: "dev.tapfleet.lab", view, react };
+pub const APP: App = App {
+    name: "Lab",
+    android_id: "dev.tapfleet.lab",
+    ios_id: "dev.tapfleet.lab",
+    view,
+    react,
+};
 
 fn view(state: &State) -> Page {
     let top = [
-        Widget::new(Kind::Text, "last", state.saved("reports").lines().last().unwrap_or("Ready")),
+        Widget::new(
+            Kind::Text,
+            "last",
+            state.saved("reports").lines().last().unwrap_or("Ready"),
+        ),
         Widget::new(Kind::Field, "name", "Name"),
         Widget::new(Kind::Button, "pad", "Pad").tall(100.0),
         Widget::new(Kind::Button, "bin", "Bin"),
     ];
-    let rows = (1..=30).map(|number| Widget::new(Kind::Row, &format!("row_{number}"), format!("Row {number}")));
+    let rows = (1..=30)
+        .map(|number| Widget::new(Kind::Row, &format!("row_{number}"), format!("Row {number}")));
     Page::new("Lab", top.into_iter().chain(rows))
 }
 

@@ -22,8 +22,15 @@ pub struct App {
     pub react: fn(&mut State, Event<'_>) -> Option<Effect>,
 }
 
-pub const APPS: [&App; 7] =
-    [&settings::APP, &notes::APP, &shop::APP, &canvas::APP, &crasher::APP, &lab::APP, &trips::APP];
+pub const APPS: [&App; 7] = [
+    &settings::APP,
+    &notes::APP,
+    &shop::APP,
+    &canvas::APP,
+    &crasher::APP,
+    &lab::APP,
+    &trips::APP,
+];
 /// Real apps that can be installed, and that have no screen here.
 pub const HELPERS: [&str; 2] = [KEYBOARD, "io.appium.settings"];
 
@@ -67,7 +74,11 @@ pub enum Effect {
 
 impl App {
     pub fn id(&self, platform: Platform) -> &'static str {
-        if platform == Platform::Android { self.android_id } else { self.ios_id }
+        if platform == Platform::Android {
+            self.android_id
+        } else {
+            self.ios_id
+        }
     }
 }
 
@@ -97,6 +108,10 @@ impl State {
 impl<'a> Event<'a> {
     /// The widget that was tapped. Most apps take the second tap of two for one more.
     pub fn tapped(self) -> Option<&'a str> {
-        if let Self::Touched(GestureKind::Tap | GestureKind::DoubleTap, id) = self { Some(id) } else { None }
+        if let Self::Touched(GestureKind::Tap | GestureKind::DoubleTap, id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 }

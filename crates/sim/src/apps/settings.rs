@@ -3,8 +3,13 @@
 use super::{App, Effect, Event, State};
 use crate::page::{Kind, Page, Widget};
 
-pub const APP: App =
-    App { name: "Settings", android_id: "com.android.settings", ios_id: "com.apple.Preferences", view, react };
+pub const APP: App = App {
+    name: "Settings",
+    android_id: "com.android.settings",
+    ios_id: "com.apple.Preferences",
+    view,
+    react,
+};
 
 const SECTIONS: [&str; 24] = [
     "Wi-Fi",
@@ -34,22 +39,48 @@ const SECTIONS: [&str; 24] = [
 ];
 
 fn view(state: &State) -> Page {
-    let switch = |id: &str, text: &str| Widget::new(Kind::Switch(state.saved(id) == "on"), id, text);
+    let switch =
+        |id: &str, text: &str| Widget::new(Kind::Switch(state.saved(id) == "on"), id, text);
     let text = |id: &str, text: &str| Widget::new(Kind::Text, id, text);
     let items = match state.page() {
-        "" => return Page::new("Settings", SECTIONS.map(|section| Widget::new(Kind::Row, section, section))),
-        "Display" => [switch("dark_theme", "Dark theme"), switch("auto_brightness", "Adaptive brightness")],
+        "" => {
+            return Page::new(
+                "Settings",
+                SECTIONS.map(|section| Widget::new(Kind::Row, section, section)),
+            );
+        }
+        "Display" => [
+            switch("dark_theme", "Dark theme"),
+            switch("auto_brightness", "Adaptive brightness"),
+        ],
         "About phone" => [text("model", "Simulated phone"), text("build", "Build 42")],
-        section => [switch(&format!("use_{section}"), &format!("Use {section}")), text("", "Nothing else is here")],
+        section => [
+            switch(&format!("use_{section}"), &format!("Use {section}")),
+            text("", "Nothing else is here"),
+        ],
     };
-    Page::new(state.page(), [Widget::new(Kind::Button, "back", "Back")].into_iter().chain(items))
+    Page::new(
+        state.page(),
+        [Widget::new(Kind::Button, "back", "Back")]
+            .into_iter()
+            .chain(items),
+    )
 }
 
 fn react(state: &mut State, event: Event<'_>) -> Option<Effect> {
     match (event.tapped()?, state.page()) {
-        (section, "") => state.pages.extend(SECTIONS.into_iter().find(|known| *known == section)),
+        (section, "") => state
+            .pages
+            .extend(SECTIONS.into_iter().find(|known| *known == section)),
         ("back", _) => drop(state.pages.pop()),
-        (switch, _) => state.save(switch, if state.saved(switch) == "on" { "off" } else { "on" }),
+        (switch, _) => state.save(
+            switch,
+            if state.saved(switch) == "on" {
+                "off"
+            } else {
+                "on"
+            },
+        ),
     }
     None
 }

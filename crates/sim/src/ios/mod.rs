@@ -19,7 +19,11 @@ pub fn router(phone: Shared) -> Router {
 }
 
 async fn answer(phone: Shared, request: Request) -> Answer {
-    match (request.method.as_str(), request.path.as_str(), request.in_session) {
+    match (
+        request.method.as_str(),
+        request.path.as_str(),
+        request.in_session,
+    ) {
         ("GET", "/screenshot", _) => webdriver::screenshot(&phone).await,
         ("POST", "/actions", true) => webdriver::perform(&phone, &request.body).await,
         (_, path, true) if path.starts_with("/element/") => webdriver::element(&phone, &request),
@@ -53,7 +57,11 @@ fn read(phone: &mut Phone, request: &Request) -> Answer {
 }
 
 fn act(phone: &mut Phone, request: &Request) -> Answer {
-    let text = |field: &str| request.body[field].as_str().ok_or_else(|| invalid(&format!("{field} is required")));
+    let text = |field: &str| {
+        request.body[field]
+            .as_str()
+            .ok_or_else(|| invalid(&format!("{field} is required")))
+    };
     match (request.path.as_str(), request.in_session) {
         ("/appium/settings", true) => return Ok(request.body["settings"].clone()),
         ("/wda/homescreen", false) => phone.press(Key::Home),
@@ -64,25 +72,42 @@ fn act(phone: &mut Phone, request: &Request) -> Answer {
             _ => return Err(invalid("There is no such button")),
         }),
         ("/wda/unlock", _) if phone.lock == Lock::Pin => {
-            return Err(Refusal(500, "unknown error", "Timed out while waiting until the screen gets unlocked".into()));
+            return Err(Refusal(
+                500,
+                "unknown error",
+                "Timed out while waiting until the screen gets unlocked".into(),
+            ));
         }
         ("/wda/unlock", _) => phone.unlock(),
         ("/wda/keys", true) => {
-            let parts = request.body["value"].as_array().ok_or_else(|| invalid("value must be an array"))?;
-            match parts.iter().filter_map(Value::as_str).collect::<String>().as_str() {
+            let parts = request.body["value"]
+                .as_array()
+                .ok_or_else(|| invalid("value must be an array"))?;
+            match parts
+                .iter()
+                .filter_map(Value::as_str)
+                .collect::<String>()
+                .as_str()
+            {
                 "\n" => phone.press(Key::Enter),
                 "\u{8}" => phone.press(Key::Backspace),
                 typed => phone.write(typed),
             }
         }
         ("/url", true) if !phone.open(text("url")?) => {
-            return Err(Refusal(500, "unknown error", "No application can open this URL".to_owned()));
+            return Err(Refusal(
+                500,
+                "unknown error",
+                "No application can open this URL".to_owned(),
+            ));
         }
         ("/url", true) => {}
         ("/wda/apps/launch" | "/wda/apps/activate", true) => {
             let id = text("bundleId")?;
             if !phone.launch(id) {
-                return Err(invalid(&format!("Application \"{id}\" is unknown to FrontBoard")));
+                return Err(invalid(&format!(
+                    "Application \"{id}\" is unknown to FrontBoard"
+                )));
             }
             phone.receive(Record::Launched(id.to_owned()));
         }
@@ -93,7 +118,10 @@ fn act(phone: &mut Phone, request: &Request) -> Answer {
         }
         ("/wda/apps/state", true) => {
             let id = text("bundleId")?;
-            return Ok(phone.process(id).map_or(1, |_| if phone.front_id() == Some(id) { 4 } else { 2 }).into());
+            return Ok(phone
+                .process(id)
+                .map_or(1, |_| if phone.front_id() == Some(id) { 4 } else { 2 })
+                .into());
         }
         _ => return Err(unknown(request)),
     }

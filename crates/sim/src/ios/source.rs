@@ -12,16 +12,41 @@ pub fn xml(phone: &mut Phone) -> String {
     let keyboard = window.children.pop_if(|last| last.kind == Kind::Keyboard);
     let application = format!(r#"name="{name}" label="{name}""#);
     // What is wholly under the keyboard is not visible. The keyboard has a window of its own.
-    let open = Area { height: keyboard.as_ref().map_or(window.area.height, |keyboard| keyboard.area.y), ..window.area };
+    let open = Area {
+        height: keyboard
+            .as_ref()
+            .map_or(window.area.height, |keyboard| keyboard.area.y),
+        ..window.area
+    };
     let mut shown = element(&window, open);
-    shown
-        .extend(keyboard.map(|keys| tag("XCUIElementTypeWindow", "", window.area, true, &element(&keys, window.area))));
-    if matches!(phone.overlay, Some(Overlay::Permission | Overlay::FullControl)) {
+    shown.extend(keyboard.map(|keys| {
+        tag(
+            "XCUIElementTypeWindow",
+            "",
+            window.area,
+            true,
+            &element(&keys, window.area),
+        )
+    }));
+    if matches!(
+        phone.overlay,
+        Some(Overlay::Permission | Overlay::FullControl)
+    ) {
         shown = tag("XCUIElementTypeAlert", "", window.area, true, &shown);
     }
-    let root = tag("XCUIElementTypeApplication", &application, window.area, true, &shown);
+    let root = tag(
+        "XCUIElementTypeApplication",
+        &application,
+        window.area,
+        true,
+        &shown,
+    );
     let xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{root}");
-    if phone.suffers(Fault::DirtyTree) { dirtied(&xml) } else { xml }
+    if phone.suffers(Fault::DirtyTree) {
+        dirtied(&xml)
+    } else {
+        xml
+    }
 }
 
 pub fn element_type(widget: &Widget) -> &'static str {
@@ -43,8 +68,15 @@ pub fn element_type(widget: &Widget) -> &'static str {
 }
 
 fn element(widget: &Widget, viewport: Area) -> String {
-    let inner = if widget.kind == Kind::List { widget.area.clipped(viewport).unwrap_or_default() } else { viewport };
-    let children = widget.children.iter().filter(|child| child.kind != Kind::Drawing);
+    let inner = if widget.kind == Kind::List {
+        widget.area.clipped(viewport).unwrap_or_default()
+    } else {
+        viewport
+    };
+    let children = widget
+        .children
+        .iter()
+        .filter(|child| child.kind != Kind::Drawing);
     let children: String = children.map(|child| element(child, inner)).collect();
     let (text, none) = (widget.text.clone(), String::new());
     let (label, value, placeholder) = match widget.kind {
@@ -54,14 +86,42 @@ fn element(widget: &Widget, viewport: Area) -> String {
         Kind::Title | Kind::Text => (text.clone(), text, none),
         _ => (text, none.clone(), none),
     };
-    let name = if widget.id.is_empty() || widget.id.contains(':') { label.clone() } else { widget.id.clone() };
-    let texts = [("name", name), ("label", label), ("value", value), ("placeholderValue", placeholder)];
+    let name = if widget.id.is_empty() || widget.id.contains(':') {
+        label.clone()
+    } else {
+        widget.id.clone()
+    };
+    let texts = [
+        ("name", name),
+        ("label", label),
+        ("value", value),
+        ("placeholderValue", placeholder),
+    ];
     let texts = texts.iter().filter(|(_, text)| !text.is_empty());
-    let texts: Vec<String> = texts.map(|(name, text)| format!(r#"{name}="{}""#, attribute(text))).collect();
-    tag(element_type(widget), &texts.join(" "), widget.area, widget.area.clipped(viewport).is_some(), &children)
+    let texts: Vec<String> = texts
+        .map(|(name, text)| format!(r#"{name}="{}""#, attribute(text)))
+        .collect();
+    tag(
+        element_type(widget),
+        &texts.join(" "),
+        widget.area,
+        widget.area.clipped(viewport).is_some(),
+        &children,
+    )
 }
 
-fn tag(kind: &str, texts: &str, Area { x, y, width, height }: Area, visible: bool, children: &str) -> String {
+fn tag(
+    kind: &str,
+    texts: &str,
+    Area {
+        x,
+        y,
+        width,
+        height,
+    }: Area,
+    visible: bool,
+    children: &str,
+) -> String {
     format!(
         "<{kind} type=\"{kind}\" {texts} enabled=\"true\" visible=\"{visible}\" x=\"{x:.0}\" y=\"{y:.0}\" \
          width=\"{width:.0}\" height=\"{height:.0}\">\n{children}</{kind}>\n"

@@ -49,7 +49,9 @@ impl Phone {
                 let field = self.focused_field().map(|field| field.id);
                 field.iter().for_each(|id| self.tell(Event::Submitted(id)));
             }
-            Key::Backspace => self.edit(|before, _| before.truncate(before.len().saturating_sub(1))),
+            Key::Backspace => {
+                self.edit(|before, _| before.truncate(before.len().saturating_sub(1)))
+            }
             Key::Delete => self.edit(|_, after| drop(after.drain(..after.len().min(1)))),
             Key::SelectAll => self.is_all_selected = true,
             Key::Wake | Key::Other(_) => {}
@@ -77,7 +79,9 @@ impl Phone {
 
     /// Puts the caret this many characters before the end of the focused field.
     pub fn move_caret(&mut self, from_end: usize) {
-        self.focus.iter_mut().for_each(|(_, behind)| *behind = from_end);
+        self.focus
+            .iter_mut()
+            .for_each(|(_, behind)| *behind = from_end);
     }
 
     pub(crate) fn unlock(&mut self) {
@@ -87,7 +91,9 @@ impl Phone {
     }
 
     fn edit(&mut self, change: impl FnOnce(&mut Vec<char>, &mut Vec<char>)) {
-        let (Some(field), Some(app), Some((_, behind))) = (self.focused_field(), self.front, &mut self.focus) else {
+        let (Some(field), Some(app), Some((_, behind))) =
+            (self.focused_field(), self.front, &mut self.focus)
+        else {
             return;
         };
         let mut before: Vec<char> = field.value.chars().collect();
@@ -97,19 +103,34 @@ impl Phone {
         let mut after = before.split_off(before.len().saturating_sub(*behind));
         change(&mut before, &mut after);
         *behind = after.len();
-        self.states.entry(app.name).or_default().fields.insert(field.id, before.into_iter().chain(after).collect());
+        self.states
+            .entry(app.name)
+            .or_default()
+            .fields
+            .insert(field.id, before.into_iter().chain(after).collect());
     }
 
     fn obey(&mut self, gesture: &Gesture) {
-        let (Some(&start), Some(&end)) = (gesture.path.first(), gesture.path.last()) else { return };
-        let (touched, is_tap) =
-            (self.window().at(start).cloned(), matches!(gesture.kind, GestureKind::Tap | GestureKind::DoubleTap));
+        let (Some(&start), Some(&end)) = (gesture.path.first(), gesture.path.last()) else {
+            return;
+        };
+        let (touched, is_tap) = (
+            self.window().at(start).cloned(),
+            matches!(gesture.kind, GestureKind::Tap | GestureKind::DoubleTap),
+        );
         if let Some(key) = touched.as_ref().filter(|touched| touched.kind == Kind::Key) {
             return self.write(&key.text);
         }
-        let is_on_panel = self.window().children.iter().any(|child| child.is_panel() && child.area.contains(start));
+        let is_on_panel = self
+            .window()
+            .children
+            .iter()
+            .any(|child| child.is_panel() && child.area.contains(start));
         if gesture.kind == GestureKind::Swipe && !is_on_panel {
-            if self.spec.platform == Platform::Ios && start.0 < EDGE && end.0 > self.screen().width / 2.0 {
+            if self.spec.platform == Platform::Ios
+                && start.0 < EDGE
+                && end.0 > self.screen().width / 2.0
+            {
                 return self.go_back();
             }
             self.scroll_by(start.1 - end.1);
@@ -119,10 +140,13 @@ impl Phone {
             (Some(Overlay::Permission | Overlay::FullControl), _) if is_tap => {
                 self.answer_permission(touched.text == "Allow")
             }
-            (Some(Overlay::NotResponding), Some(app)) if is_tap && touched.text != "Wait" => self.kill(app),
+            (Some(Overlay::NotResponding), Some(app)) if is_tap && touched.text != "Wait" => {
+                self.kill(app)
+            }
             (None, None) if is_tap => drop(self.launch(&touched.id)),
             (None, Some(_)) if touched.is_field() && gesture.kind != GestureKind::Swipe => {
-                (self.focus, self.is_all_selected, self.is_typing) = (Some((touched.id, 0)), false, true);
+                (self.focus, self.is_all_selected, self.is_typing) =
+                    (Some((touched.id, 0)), false, true);
             }
             (None, Some(_)) => self.tell(Event::Touched(gesture.kind, &touched.id)),
             _ => {}
@@ -135,7 +159,9 @@ impl Phone {
     }
 
     fn go_back(&mut self) {
-        let page = self.front.and_then(|app| self.states.get_mut(app.name)?.pages.pop());
+        let page = self
+            .front
+            .and_then(|app| self.states.get_mut(app.name)?.pages.pop());
         match page {
             Some(_) => self.show(self.front),
             None if self.spec.platform == Platform::Android => self.show(None),

@@ -56,12 +56,18 @@ impl Spec {
 
     pub fn ios() -> Self {
         let serial = uuid::Uuid::now_v7().to_string().to_uppercase();
-        Self { platform: Platform::Ios, pixels: (750, 1334), layout_width: 375, ..Self::android(&serial) }
+        Self {
+            platform: Platform::Ios,
+            pixels: (750, 1334),
+            layout_width: 375,
+            ..Self::android(&serial)
+        }
     }
 
     /// The name and the id of each app.
     pub fn apps(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        APPS.map(|app| (app.name, app.id(self.platform))).into_iter()
+        APPS.map(|app| (app.name, app.id(self.platform)))
+            .into_iter()
     }
 }
 
@@ -137,7 +143,9 @@ impl Phone {
     pub(crate) fn new(spec: Spec) -> Self {
         let is_quick = spec.platform == Platform::Android && spec.api_level >= 30;
         Self {
-            installed: APPS.map(|app| (app.id(spec.platform).to_owned(), String::new())).into(),
+            installed: APPS
+                .map(|app| (app.id(spec.platform).to_owned(), String::new()))
+                .into(),
             recogniser: Recogniser::new(Duration::from_millis(if is_quick { 400 } else { 500 })),
             spec,
             lock: Lock::Open,
@@ -165,7 +173,10 @@ impl Phone {
     }
 
     pub(crate) fn count_request(&mut self, kind: Option<&str>) {
-        *self.requests.entry(kind.unwrap_or_default().to_owned()).or_default() += 1;
+        *self
+            .requests
+            .entry(kind.unwrap_or_default().to_owned())
+            .or_default() += 1;
     }
 
     pub(crate) fn receive(&mut self, entry: Record) {
@@ -184,17 +195,28 @@ impl Phone {
     }
 
     pub(crate) fn suffers(&mut self, fault: Fault) -> bool {
-        self.faults.get_mut(&fault).filter(|times| **times > 0).map(|times| *times -= 1).is_some()
+        self.faults
+            .get_mut(&fault)
+            .filter(|times| **times > 0)
+            .map(|times| *times -= 1)
+            .is_some()
     }
 
     /// What an app, named as on the home screen, has stored.
     pub fn saved(&self, app: &str, key: &str) -> String {
-        self.states.get(app).and_then(|state| state.saved.get(key)).cloned().unwrap_or_default()
+        self.states
+            .get(app)
+            .and_then(|state| state.saved.get(key))
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// What a field of the app in front holds.
     pub fn field(&self, id: &str) -> String {
-        self.front.and_then(|app| self.states.get(app.name)?.fields.get(id)).cloned().unwrap_or_default()
+        self.front
+            .and_then(|app| self.states.get(app.name)?.fields.get(id))
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// Changes a field as its app would, with no input.
@@ -210,8 +232,13 @@ impl Phone {
     }
 
     pub fn gestures(&self) -> Vec<Gesture> {
-        let gesture =
-            |record: &Record| if let Record::Gesture(gesture) = record { Some(gesture.clone()) } else { None };
+        let gesture = |record: &Record| {
+            if let Record::Gesture(gesture) = record {
+                Some(gesture.clone())
+            } else {
+                None
+            }
+        };
         self.record.iter().filter_map(gesture).collect()
     }
 

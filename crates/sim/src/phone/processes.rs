@@ -11,9 +11,13 @@ use crate::{
 impl Phone {
     /// Says whether there is such an app.
     pub(crate) fn launch(&mut self, id: &str) -> bool {
-        let Some(app) = self.app(id) else { return false };
+        let Some(app) = self.app(id) else {
+            return false;
+        };
         self.started += 1;
-        self.processes.entry(app.name).or_insert(4_000 + self.started);
+        self.processes
+            .entry(app.name)
+            .or_insert(4_000 + self.started);
         self.states.entry(app.name).or_default();
         if self.front() != Some(app.name) {
             self.show(Some(app));
@@ -25,7 +29,11 @@ impl Phone {
     pub(crate) fn open(&mut self, url: &str) -> bool {
         self.receive(Record::Opened(url.to_owned()));
         let (scheme, rest) = url.split_once("://").unwrap_or_default();
-        let id = self.spec.apps().find(|(name, _)| name.eq_ignore_ascii_case(scheme)).map(|(_, id)| id);
+        let id = self
+            .spec
+            .apps()
+            .find(|(name, _)| name.eq_ignore_ascii_case(scheme))
+            .map(|(_, id)| id);
         let is_taken = id.is_some_and(|id| self.launch(id));
         if is_taken {
             self.tell(Event::Opened(rest));
@@ -44,7 +52,10 @@ impl Phone {
 
     pub(crate) fn uninstall(&mut self, id: &str) -> bool {
         self.clear_data(id);
-        self.installed.remove(id).map(|_| self.receive(Record::Uninstalled(id.to_owned()))).is_some()
+        self.installed
+            .remove(id)
+            .map(|_| self.receive(Record::Uninstalled(id.to_owned())))
+            .is_some()
     }
 
     pub(crate) fn process(&self, id: &str) -> Option<u32> {
@@ -60,7 +71,8 @@ impl Phone {
     }
 
     pub(super) fn show(&mut self, app: Option<&'static App>) {
-        (self.front, self.overlay, self.scroll, self.focus, self.due) = (app, None, 0.0, None, None);
+        (self.front, self.overlay, self.scroll, self.focus, self.due) =
+            (app, None, 0.0, None, None);
     }
 
     /// Tells the app of its slow work, if that is done by now.
@@ -73,14 +85,22 @@ impl Phone {
     pub(super) fn kill(&mut self, app: &'static App) {
         self.processes.remove(app.name);
         let state = self.states.entry(app.name).or_default();
-        *state = State { saved: std::mem::take(&mut state.saved), ..State::default() };
+        *state = State {
+            saved: std::mem::take(&mut state.saved),
+            ..State::default()
+        };
         if self.front() == Some(app.name) {
             self.show(None);
         }
     }
 
     pub(super) fn tell(&mut self, event: Event<'_>) {
-        let Some(app) = self.front.filter(|_| !self.broken.iter().any(|id| event.tapped() == Some(id))) else { return };
+        let Some(app) = self
+            .front
+            .filter(|_| !self.broken.iter().any(|id| event.tapped() == Some(id)))
+        else {
+            return;
+        };
         let state = self.states.entry(app.name).or_default();
         let pages = state.pages.clone();
         let effect = (app.react)(state, event);
@@ -89,20 +109,27 @@ impl Phone {
         }
         let Some(effect) = effect else { return };
         if !self.suffers(Fault::SilentLog) {
-            self.system.log_effect(effect, app.android_id, self.processes.get(app.name).copied().unwrap_or(0));
+            self.system.log_effect(
+                effect,
+                app.android_id,
+                self.processes.get(app.name).copied().unwrap_or(0),
+            );
         }
         match effect {
             Effect::AskPermission => self.overlay = Some(Overlay::Permission),
             Effect::AskFullControl => self.overlay = Some(Overlay::FullControl),
             Effect::Work(work, duration) => self.due = Some((Instant::now() + duration, work)),
             Effect::HandOver(id) => self.overlay = self.launch(id).then_some(Overlay::Permission),
-            Effect::Hang if self.spec.platform == Platform::Android => self.overlay = Some(Overlay::NotResponding),
+            Effect::Hang if self.spec.platform == Platform::Android => {
+                self.overlay = Some(Overlay::NotResponding)
+            }
             // An iPhone's watchdog ends an app that hangs.
             Effect::Hang | Effect::Throw | Effect::Segfault | Effect::Vanish => self.kill(app),
         }
     }
 
     fn app(&self, id: &str) -> Option<&'static App> {
-        APPS.into_iter().find(|app| app.id(self.spec.platform) == id && self.installed.contains_key(id))
+        APPS.into_iter()
+            .find(|app| app.id(self.spec.platform) == id && self.installed.contains_key(id))
     }
 }

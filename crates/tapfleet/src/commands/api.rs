@@ -23,7 +23,9 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         database_url: settings
             .text("database_url")?
             .context("set DATABASE_URL, or use `tapfleet dev`, which brings its own")?,
-        redis_url: settings.text("redis_url")?.context("set REDIS_URL, or use `tapfleet dev`, which brings its own")?,
+        redis_url: settings
+            .text("redis_url")?
+            .context("set REDIS_URL, or use `tapfleet dev`, which brings its own")?,
         ..settings.api(|| settings.data_dir())?
     };
     let (admin_token, listener) = (settings.admin_token()?, bind(args.listen, settings).await?);
@@ -31,8 +33,14 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     if let Some(token) = admin_token
         && !api.install_token(Role::Admin, &token).await?
     {
-        tracing::warn!("TAPFLEET_ADMIN_TOKEN has been revoked, and stays so: set a new value, or none");
+        tracing::warn!(
+            "TAPFLEET_ADMIN_TOKEN has been revoked, and stays so: set a new value, or none"
+        );
     }
-    tracing::info!("listening on {}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
+    tracing::info!(
+        "listening on {}://{}",
+        if tls.is_some() { "https" } else { "http" },
+        listener.local_addr()?
+    );
     api.serve(listener, tls, service.stop.clone()).await
 }

@@ -6,7 +6,8 @@ use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use tapfleet_client::{Client, all_pages};
 use tapfleet_protocol::{
-    Batch, BatchReportFormat, BatchStatus, Counts, TaskQuery, TaskStatus, TaskSummary, WaitQuery, wire_name,
+    Batch, BatchReportFormat, BatchStatus, Counts, TaskQuery, TaskStatus, TaskSummary, WaitQuery,
+    wire_name,
 };
 use tokio::{sync::mpsc, time::Instant};
 use uuid::Uuid;
@@ -35,13 +36,21 @@ impl Reports {
     }
 
     pub async fn write(&self, client: &Client, id: Uuid) -> anyhow::Result<()> {
-        for (path, format) in [(&self.junit, BatchReportFormat::Junit), (&self.html, BatchReportFormat::Html)] {
+        for (path, format) in [
+            (&self.junit, BatchReportFormat::Junit),
+            (&self.html, BatchReportFormat::Html),
+        ] {
             let Some(path) = path else { continue };
             let report = client.batch_report(id, format).await?;
-            let written =
-                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, report));
+            let written = path
+                .parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::write(path, report));
             written.with_context(|| {
-                format!("{} cannot be written; `tapfleet batches get {id}` can try again", path.display())
+                format!(
+                    "{} cannot be written; `tapfleet batches get {id}` can try again",
+                    path.display()
+                )
             })?;
         }
         Ok(())
@@ -60,7 +69,10 @@ pub async fn follow(
     let cancelling = async {
         interrupts.recv().await;
         output::note("cancelling; press Ctrl-C again to stop waiting");
-        client.cancel_batch(id).await.with_context(|| format!("batch {id} could not be cancelled"))?;
+        client
+            .cancel_batch(id)
+            .await
+            .with_context(|| format!("batch {id} could not be cancelled"))?;
         interrupts.recv().await;
         Ok(ExitCode::FAILURE)
     };
@@ -70,20 +82,47 @@ pub async fn follow(
     };
     reports.write(client, id).await?;
     let failed = tasks(client, id, TaskStatus::Failed).await?;
-    format.show(&batch, |batch| failed.iter().map(failure).chain([summary(batch)]).collect::<Vec<_>>().join("\n"));
-    Ok(if batch.status == BatchStatus::Succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    format.show(&batch, |batch| {
+        failed
+            .iter()
+            .map(failure)
+            .chain([summary(batch)])
+            .collect::<Vec<_>>()
+            .join("\n")
+    });
+    Ok(if batch.status == BatchStatus::Succeeded {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 pub fn summary(batch: &Batch) -> String {
     let mut devices: Vec<_> = batch.devices.iter().collect();
     devices.sort_by_key(|device| device.counts.failed == 0);
     let row = |device: &&tapfleet_protocol::DeviceCounts| {
-        let Counts { queued, running, waiting, succeeded, failed, cancelled, .. } = device.counts;
-        let [a, b, c, d, e] = [queued, running + waiting, succeeded, failed, cancelled].map(|count| count.to_string());
+        let Counts {
+            queued,
+            running,
+            waiting,
+            succeeded,
+            failed,
+            cancelled,
+            ..
+        } = device.counts;
+        let [a, b, c, d, e] = [queued, running + waiting, succeeded, failed, cancelled]
+            .map(|count| count.to_string());
         [device.device.clone(), a, b, c, d, e]
     };
     let table = output::table(
-        ["DEVICE", "QUEUED", "RUNNING", "SUCCEEDED", "FAILED", "CANCELLED"],
+        [
+            "DEVICE",
+            "QUEUED",
+            "RUNNING",
+            "SUCCEEDED",
+            "FAILED",
+            "CANCELLED",
+        ],
         devices.iter().take(MOST_DEVICES).map(row),
     );
     let more = devices
@@ -91,10 +130,23 @@ pub fn summary(batch: &Batch) -> String {
         .checked_sub(MOST_DEVICES)
         .filter(|more| *more > 0)
         .map(|more| format!("\nand {more} more devices"));
-    format!("{table}{}\n{}: {}", more.unwrap_or_default(), wire_name(&batch.status), progress(batch.counts))
+    format!(
+        "{table}{}\n{}: {}",
+        more.unwrap_or_default(),
+        wire_name(&batch.status),
+        progress(batch.counts)
+    )
 }
 
-pub fn progress(Counts { total, succeeded, failed, cancelled, .. }: Counts) -> String {
+pub fn progress(
+    Counts {
+        total,
+        succeeded,
+        failed,
+        cancelled,
+        ..
+    }: Counts,
+) -> String {
     format!("{succeeded} of {total} succeeded, {failed} failed, {cancelled} cancelled")
 }
 
@@ -115,8 +167,8 @@ async fn until_ended(client: &Client, id: Uuid) -> anyhow::Result<Batch> {
             live.finish_and_clear();
             return Ok(batch);
         }
-        let waiting =
-            (batch.counts.waiting > 0).then_some("\nsome wait for an answer: `tapfleet tasks list --status waiting`");
+        let waiting = (batch.counts.waiting > 0)
+            .then_some("\nsome wait for an answer: `tapfleet tasks list --status waiting`");
         live.set_message(summary(&batch) + waiting.unwrap_or_default());
         if live.is_hidden() && logged_at.elapsed() >= LOG_INTERVAL {
             logged_at = Instant::now();
@@ -142,16 +194,42 @@ async fn cancel_waiting(client: &Client, batch: Uuid) -> tapfleet_client::Result
     Ok(())
 }
 
-async fn tasks(client: &Client, batch: Uuid, status: TaskStatus) -> tapfleet_client::Result<Vec<TaskSummary>> {
-    let query = TaskQuery { batch: Some(batch), status: Some(status), limit: Some(1_000), ..TaskQuery::default() };
+async fn tasks(
+    client: &Client,
+    batch: Uuid,
+    status: TaskStatus,
+) -> tapfleet_client::Result<Vec<TaskSummary>> {
+    let query = TaskQuery {
+        batch: Some(batch),
+        status: Some(status),
+        limit: Some(1_000),
+        ..TaskQuery::default()
+    };
     all_pages(async |cursor| {
-        client.tasks(&TaskQuery { cursor: cursor.and_then(|id| id.parse().ok()), ..query.clone() }).await
+        client
+            .tasks(&TaskQuery {
+                cursor: cursor.and_then(|id| id.parse().ok()),
+                ..query.clone()
+            })
+            .await
     })
     .await
 }
 
 fn failure(task: &TaskSummary) -> String {
-    let device = task.device.as_ref().map(|device| format!(" on {device}")).unwrap_or_default();
-    let error = task.error.as_ref().map(ToString::to_string).unwrap_or_default();
-    output::one_line(format!("{}{device} ({}): {error}", task.name.as_deref().unwrap_or("task"), task.id))
+    let device = task
+        .device
+        .as_ref()
+        .map(|device| format!(" on {device}"))
+        .unwrap_or_default();
+    let error = task
+        .error
+        .as_ref()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    output::one_line(format!(
+        "{}{device} ({}): {error}",
+        task.name.as_deref().unwrap_or("task"),
+        task.id
+    ))
 }

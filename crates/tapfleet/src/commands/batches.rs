@@ -44,21 +44,44 @@ enum Command {
     },
 }
 
-pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
+pub async fn execute(
+    Args { command, format }: Args,
+    settings: &Settings,
+) -> anyhow::Result<ExitCode> {
     let client = settings.client()?;
     match command.unwrap_or(Command::List { schedule: None }) {
         Command::List { schedule } => {
-            let page = client.batches(&BatchQuery { schedule, limit: Some(20), cursor: None }).await?;
-            format.show(&page, |page| output::table(["ID", "STATUS", "TASKS", "NAME"], page.items.iter().map(row)));
+            let page = client
+                .batches(&BatchQuery {
+                    schedule,
+                    limit: Some(20),
+                    cursor: None,
+                })
+                .await?;
+            format.show(&page, |page| {
+                output::table(
+                    ["ID", "STATUS", "TASKS", "NAME"],
+                    page.items.iter().map(row),
+                )
+            });
         }
         Command::Get { id, reports } => {
             format.show(&client.batch(id, 0).await?, batch_watch::summary);
             reports.write(&client, id).await?;
         }
-        Command::Cancel { id } => format.show(&client.cancel_batch(id).await?, batch_watch::summary),
+        Command::Cancel { id } => {
+            format.show(&client.cancel_batch(id).await?, batch_watch::summary)
+        }
         Command::Rerun { id, reports } => {
             let interrupts = terminal::stop_requests(false)?;
-            return batch_watch::follow(&client, client.rerun_batch(id).await?.id, interrupts, &reports, format).await;
+            return batch_watch::follow(
+                &client,
+                client.rerun_batch(id).await?.id,
+                interrupts,
+                &reports,
+                format,
+            )
+            .await;
         }
     }
     Ok(ExitCode::SUCCESS)

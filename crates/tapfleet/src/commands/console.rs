@@ -14,6 +14,8 @@ pub async fn execute(Args { format }: Args, settings: &Settings) -> anyhow::Resu
     let client = settings.client()?;
     let link = client.create_sign_in_link().await?;
     let url = format!("{}{}", client.url(), link.path);
-    format.show(&json!({"url": url, "expires_at": link.expires_at}), |_| url.clone());
+    format.show(&json!({"url": url, "expires_at": link.expires_at}), |_| {
+        url.clone()
+    });
     Ok(())
 }

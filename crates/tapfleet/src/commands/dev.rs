@@ -30,23 +30,52 @@ pub struct Args {
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let (service, discover) = (service::begin(settings, "dev")?, args.discover);
-    let usual = Plan::new(args.data_dir.map_or_else(|| settings.data_dir(), Ok)?, args.worker.bindings(settings)?);
+    let usual = Plan::new(
+        args.data_dir.map_or_else(|| settings.data_dir(), Ok)?,
+        args.worker.bindings(settings)?,
+    );
     let (listen, has_desktop, sims) = (args.api.listen, args.desktop, args.sims);
-    let plan = Plan { listen, discover, has_desktop, sims, is_announced: true, stop: service.stop.clone(), ..usual };
+    let plan = Plan {
+        listen,
+        discover,
+        has_desktop,
+        sims,
+        is_announced: true,
+        stop: service.stop.clone(),
+        ..usual
+    };
     let mut fleet = Fleet::launch(plan, settings).await?;
     // Without a link it is still a fleet, and the console takes a token.
-    let link = fleet.client().create_sign_in_link().await.map(|link| link.path).unwrap_or_default();
+    let link = fleet
+        .client()
+        .create_sign_in_link()
+        .await
+        .map(|link| link.path)
+        .unwrap_or_default();
     output::print(welcome(fleet.url(), &link, &fleet.summary, discover));
     (&mut fleet.running).await?
 }
 
-fn welcome(url: &str, link: &str, Summary { folder, devices, model }: &Summary, discover: Discover) -> String {
+fn welcome(
+    url: &str,
+    link: &str,
+    Summary {
+        folder,
+        devices,
+        model,
+    }: &Summary,
+    discover: Discover,
+) -> String {
     let named = devices.iter().map(String::as_str);
     let devices = match named.chain(discover.in_words()).collect::<Vec<_>>() {
-        names if names.is_empty() => "none: add --desktop, --sim android or --device NAME=URL".to_owned(),
+        names if names.is_empty() => {
+            "none: add --desktop, --sim android or --device NAME=URL".to_owned()
+        }
         names => names.join(", "),
     };
-    let model = model.as_deref().unwrap_or("none, so scripts only: set ANTHROPIC_API_KEY or OPENAI_API_KEY for goals");
+    let model = model
+        .as_deref()
+        .unwrap_or("none, so scripts only: set ANTHROPIC_API_KEY or OPENAI_API_KEY for goals");
     format!(
         "Tapfleet is ready. Ctrl-C stops it.\n  console  {url}{link}\n           (it signs in once; `tapfleet console` prints another)\n  API      {url}\n  docs     {url}/docs\n  MCP      {url}/mcp\n  token    in {}\n  devices  {devices}\n  model    {model}",
         folder.join("dev.json").display(),

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use serde_json::json;
-use tapfleet_protocol::{Device, Element, ElementFilter, ElementQuery, ImageFormat, ScreenshotQuery, wire_name};
+use tapfleet_protocol::{
+    Device, Element, ElementFilter, ElementQuery, ImageFormat, ScreenshotQuery, wire_name,
+};
 
 use super::by_wire_name;
 use crate::{
@@ -71,25 +73,70 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
             format.show(&json!({"name": name}), |_| format!("removed {name}"));
         }
         Command::Apps { name } => format.show(&client.device_apps(&name).await?, |apps| {
-            let partial =
-                (!apps.complete).then(|| "(this route cannot list the others: launch them by their ids)".to_owned());
-            apps.items.iter().map(output::one_line).chain(partial).collect::<Vec<_>>().join("\n")
+            let partial = (!apps.complete).then(|| {
+                "(this route cannot list the others: launch them by their ids)".to_owned()
+            });
+            apps.items
+                .iter()
+                .map(output::one_line)
+                .chain(partial)
+                .collect::<Vec<_>>()
+                .join("\n")
         }),
-        Command::Screenshot { name, output, display } => {
-            let is_png = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-            let query =
-                ScreenshotQuery { display, format: is_png.then_some(ImageFormat::Png), ..ScreenshotQuery::default() };
+        Command::Screenshot {
+            name,
+            output,
+            display,
+        } => {
+            let is_png = output
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+            let query = ScreenshotQuery {
+                display,
+                format: is_png.then_some(ImageFormat::Png),
+                ..ScreenshotQuery::default()
+            };
             let screenshot = client.screenshot(&name, query).await?;
             std::fs::write(&output, screenshot.bytes)
                 .with_context(|| format!("{} cannot be written", output.display()))?;
             let file = output.to_string_lossy();
-            format.show(&json!({"file": file, "scale": screenshot.scale}), |_| format!("saved {file}"));
+            format.show(&json!({"file": file, "scale": screenshot.scale}), |_| {
+                format!("saved {file}")
+            });
         }
-        Command::Elements { name, keyword, filter, display } => {
-            let elements = client.elements(&name, &ElementQuery { display, keyword, filter, targets: None }).await?;
-            elements.unusable.iter().for_each(|why| output::note(format!("the tree is unusable: {why}")));
-            let headings = ["ROLE", "TEXT", "VALUE", "DESCRIPTION", "ID", "CENTER", "STATE"];
-            format.show(&elements, |list| output::table(headings, list.items.iter().map(element_row)));
+        Command::Elements {
+            name,
+            keyword,
+            filter,
+            display,
+        } => {
+            let elements = client
+                .elements(
+                    &name,
+                    &ElementQuery {
+                        display,
+                        keyword,
+                        filter,
+                        targets: None,
+                    },
+                )
+                .await?;
+            elements
+                .unusable
+                .iter()
+                .for_each(|why| output::note(format!("the tree is unusable: {why}")));
+            let headings = [
+                "ROLE",
+                "TEXT",
+                "VALUE",
+                "DESCRIPTION",
+                "ID",
+                "CENTER",
+                "STATE",
+            ];
+            format.show(&elements, |list| {
+                output::table(headings, list.items.iter().map(element_row))
+            });
         }
     }
     Ok(())
@@ -97,10 +144,21 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
 
 fn table(devices: &[Device]) -> String {
     let row = |device: &Device| {
-        let note = device.reason.clone().or(device.task_id.map(|task| format!("task {task}")));
-        [device.name.clone(), wire_name(&device.status), output::labels(&device.labels), note.unwrap_or_default()]
+        let note = device
+            .reason
+            .clone()
+            .or(device.task_id.map(|task| format!("task {task}")));
+        [
+            device.name.clone(),
+            wire_name(&device.status),
+            output::labels(&device.labels),
+            note.unwrap_or_default(),
+        ]
     };
-    output::table(["NAME", "STATUS", "LABELS", "NOTE"], devices.iter().map(row))
+    output::table(
+        ["NAME", "STATUS", "LABELS", "NOTE"],
+        devices.iter().map(row),
+    )
 }
 
 fn element_row(element: &Element) -> [String; 7] {
@@ -112,8 +170,26 @@ fn element_row(element: &Element) -> [String; 7] {
         (element.focused, "focused"),
         (!element.enabled, "disabled"),
     ];
-    let states: Vec<&str> = states.into_iter().filter(|(holds, _)| *holds).map(|(_, state)| state).collect();
-    let [role, text, value, description, id] =
-        [&element.role, &element.text, &element.value, &element.description, &element.id].map(|text| start(text));
-    [role, text, value, description, id, element.bounds.center().to_string(), states.join(",")]
+    let states: Vec<&str> = states
+        .into_iter()
+        .filter(|(holds, _)| *holds)
+        .map(|(_, state)| state)
+        .collect();
+    let [role, text, value, description, id] = [
+        &element.role,
+        &element.text,
+        &element.value,
+        &element.description,
+        &element.id,
+    ]
+    .map(|text| start(text));
+    [
+        role,
+        text,
+        value,
+        description,
+        id,
+        element.bounds.center().to_string(),
+        states.join(","),
+    ]
 }

@@ -15,11 +15,10 @@ use crate::{
     settings::Settings,
 };
 
-const NO_MODEL: &str =
-    "there is none, so only scripts can run: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or TAPFLEET_MODEL";
-const NO_CHECKER: &str = "it only chooses steps, so every goal will fail as unverified: set TAPFLEET_CHECKER";
-const NO_DEVICE: &str =
-    "adb sees no phone: plug one in and turn USB debugging on, or name a device with --device NAME=URL";
+const NO_MODEL: &str = "there is none, so only scripts can run: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or TAPFLEET_MODEL";
+const NO_CHECKER: &str =
+    "it only chooses steps, so every goal will fail as unverified: set TAPFLEET_CHECKER";
+const NO_DEVICE: &str = "adb sees no phone: plug one in and turn USB debugging on, or name a device with --device NAME=URL";
 
 #[derive(clap::Args)]
 #[command(after_help = "It sends no input. Exit status: 0 if nothing failed, 1 if something did.")]
@@ -42,27 +41,55 @@ struct Row {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
-    let (bindings, timeout) = (args.worker.bindings(settings)?, settings.care()?.device_timeout);
+    let (bindings, timeout) = (
+        args.worker.bindings(settings)?,
+        settings.care()?.device_timeout,
+    );
     let discovery = settings.discovery(&bindings)?;
     let mut devices = bindings.resolve()?;
     let models = settings.models()?.try_map(Model::new)?;
     let is_unchecked = models.planner.is_some() && tapfleet_model::checker(&models).is_none();
-    let Models { planner, locator, summarizer, checker } = models;
-    let mut general = Vec::from_iter(planner.is_none().then(|| Finding::new(Subject::Model, Level::Warning, NO_MODEL)));
+    let Models {
+        planner,
+        locator,
+        summarizer,
+        checker,
+    } = models;
+    let mut general = Vec::from_iter(
+        planner
+            .is_none()
+            .then(|| Finding::new(Subject::Model, Level::Warning, NO_MODEL)),
+    );
     general.extend(is_unchecked.then(|| Finding::new(Subject::Model, Level::Warning, NO_CHECKER)));
     for model in [planner, locator, summarizer, checker].iter().flatten() {
-        general.push(Finding::of(Subject::Model, model.self_check(args.infer).await));
+        general.push(Finding::of(
+            Subject::Model,
+            model.self_check(args.infer).await,
+        ));
     }
     if devices.is_empty() {
         match timed("a request for its phones", timeout, discovery.server.list()).await {
-            Ok(found) if found.is_empty() => general.extend(Checkup::unreachable(NO_DEVICE).findings),
-            Ok(found) => devices
-                .extend(found.iter().filter_map(|(name, urls)| Some(discovery.config(name, urls.first()?.clone())))),
+            Ok(found) if found.is_empty() => {
+                general.extend(Checkup::unreachable(NO_DEVICE).findings)
+            }
+            Ok(found) => devices.extend(
+                found
+                    .iter()
+                    .filter_map(|(name, urls)| Some(discovery.config(name, urls.first()?.clone()))),
+            ),
             Err(error) => general.extend(Checkup::unreachable(error).findings),
         }
     }
-    let rows = join_all(devices.iter().map(|device| check(device, timeout))).await.into_iter().flatten();
-    let items: Vec<Row> = rows.chain(general.into_iter().map(|finding| Row { device: None, finding })).collect();
+    let rows = join_all(devices.iter().map(|device| check(device, timeout)))
+        .await
+        .into_iter()
+        .flatten();
+    let items: Vec<Row> = rows
+        .chain(general.into_iter().map(|finding| Row {
+            device: None,
+            finding,
+        }))
+        .collect();
     let has_failed = items.iter().any(|row| row.finding.level == Level::Failure);
     let cells = |Row { device, finding }: &Row| {
         [
@@ -72,8 +99,17 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
             finding.detail.clone(),
         ]
     };
-    args.format.list(items, |rows| output::table(["DEVICE", "CHECK", "RESULT", "DETAIL"], rows.iter().map(cells)));
-    Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    args.format.list(items, |rows| {
+        output::table(
+            ["DEVICE", "CHECK", "RESULT", "DETAIL"],
+            rows.iter().map(cells),
+        )
+    });
+    Ok(if has_failed {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 async fn check(config: &DeviceConfig, timeout: Duration) -> Vec<Row> {
@@ -85,5 +121,12 @@ async fn check(config: &DeviceConfig, timeout: Duration) -> Vec<Row> {
         }
         Err(error) => Checkup::unreachable(error),
     };
-    checkup.findings.into_iter().map(|finding| Row { device: Some(config.name.clone()), finding }).collect()
+    checkup
+        .findings
+        .into_iter()
+        .map(|finding| Row {
+            device: Some(config.name.clone()),
+            finding,
+        })
+        .collect()
 }

@@ -54,7 +54,13 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let service = service::begin(settings, "mcp")?;
     let stop = &service.stop;
     let (holder, (revision, link)) = (Uuid::now_v7().to_string(), Default::default());
-    let bridge = Bridge { args, settings, holder, revision, link };
+    let bridge = Bridge {
+        args,
+        settings,
+        holder,
+        revision,
+        link,
+    };
     bridge.client().await?;
     stop.run_until_cancelled(bridge.serve()).await;
     bridge.close().await
@@ -62,7 +68,8 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
 
 impl Bridge<'_> {
     async fn serve(&self) {
-        let (mut lines, mut calls, mut under_way) = (input_lines(), FuturesUnordered::new(), HashMap::new());
+        let (mut lines, mut calls, mut under_way) =
+            (input_lines(), FuturesUnordered::new(), HashMap::new());
         loop {
             let line = tokio::select! {
                 line = lines.recv() => line,
@@ -71,7 +78,11 @@ impl Bridge<'_> {
                     continue;
                 }
             };
-            match line.as_deref().map(str::trim).map(|line| (line, serde_json::from_str::<Value>(line))) {
+            match line
+                .as_deref()
+                .map(str::trim)
+                .map(|line| (line, serde_json::from_str::<Value>(line)))
+            {
                 None => return,
                 Some(("", _)) => {}
                 Some((_, Err(error))) => refuse(&Value::Null, PARSE_ERROR, error.to_string()),
@@ -101,24 +112,38 @@ impl Bridge<'_> {
                 output::json_line(reply);
             }
         });
-        let why = relayed.await.err().map_or("the fleet closed the call".to_owned(), |error| format!("{error:#}"));
+        let why = relayed
+            .await
+            .err()
+            .map_or("the fleet closed the call".to_owned(), |error| {
+                format!("{error:#}")
+            });
         if !is_answered {
             refuse(&message["id"], INTERNAL_ERROR, why);
         }
     }
 
     async fn relay(&self, message: &Value, mut hear: impl FnMut(&Value)) -> anyhow::Result<()> {
-        let revision = self.revision.lock().ok().and_then(|revision| revision.clone());
-        let replies = self.client().await?.relay_mcp(message, &self.holder, revision.as_deref()).await;
+        let revision = self
+            .revision
+            .lock()
+            .ok()
+            .and_then(|revision| revision.clone());
+        let replies = self
+            .client()
+            .await?
+            .relay_mcp(message, &self.holder, revision.as_deref())
+            .await;
         // The `dev` that another bridge started ends with that bridge, so the next call looks for a fleet anew.
         if let Err(Error::Unreachable(_)) = replies {
             self.link.lock().await.client = None;
         }
         let mut replies = replies?;
         while let Some(reply) = replies.try_next().await? {
-            if let (Some(agreed), Ok(mut revision)) =
-                (reply["result"]["protocolVersion"].as_str(), self.revision.lock())
-            {
+            if let (Some(agreed), Ok(mut revision)) = (
+                reply["result"]["protocolVersion"].as_str(),
+                self.revision.lock(),
+            ) {
                 *revision = Some(agreed.to_owned());
             }
             hear(&reply);
@@ -131,12 +156,18 @@ impl Bridge<'_> {
         if let Some(client) = &link.client {
             return Ok(client.clone());
         }
-        let is_configured = self.settings.text("url")?.or(self.settings.text("token")?).is_some();
+        let is_configured = self
+            .settings
+            .text("url")?
+            .or(self.settings.text("token")?)
+            .is_some();
         let deadline = Instant::now() + RIVAL_PATIENCE;
         while !is_configured && link.own_fleet.is_none() && self.settings.running_dev()?.is_none() {
             match Box::pin(self.start_fleet()).await {
                 // Another bridge is starting one just now.
-                Err(error) if error.is::<FolderInUse>() && Instant::now() < deadline => sleep(RIVAL_INTERVAL).await,
+                Err(error) if error.is::<FolderInUse>() && Instant::now() < deadline => {
+                    sleep(RIVAL_INTERVAL).await
+                }
                 started => link.own_fleet = Some(started?),
             }
         }
@@ -144,7 +175,10 @@ impl Bridge<'_> {
     }
 
     async fn start_fleet(&self) -> anyhow::Result<Fleet> {
-        let mut plan = Plan::new(self.settings.data_dir()?, self.args.worker.clone().bindings(self.settings)?);
+        let mut plan = Plan::new(
+            self.settings.data_dir()?,
+            self.args.worker.clone().bindings(self.settings)?,
+        );
         (plan.discover, plan.is_announced) = (self.args.discover, true);
         // Clients find it through its folder, so any port will do unless one is set.
         plan.listen = Some(self.settings.chosen_listen()?.unwrap_or(Plan::ANY_PORT));
@@ -155,10 +189,14 @@ impl Bridge<'_> {
     async fn close(self) -> anyhow::Result<()> {
         let Link { client, own_fleet } = self.link.into_inner();
         if let Some(client) = client {
-            let release =
-                json!({"jsonrpc": "2.0", "id": 0, "method": "tools/call", "params": {"name": "gui_release_device"}});
-            let released =
-                async { client.relay_mcp(&release, &self.holder, None).await?.try_collect::<Vec<_>>().await };
+            let release = json!({"jsonrpc": "2.0", "id": 0, "method": "tools/call", "params": {"name": "gui_release_device"}});
+            let released = async {
+                client
+                    .relay_mcp(&release, &self.holder, None)
+                    .await?
+                    .try_collect::<Vec<_>>()
+                    .await
+            };
             drop(tokio::time::timeout(Duration::from_secs(2), released).await);
         }
         match own_fleet {
@@ -169,5 +207,7 @@ impl Bridge<'_> {
 }
 
 fn refuse(id: &Value, code: i32, message: String) {
-    output::json_line(&json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}));
+    output::json_line(
+        &json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}),
+    );
 }

@@ -28,7 +28,9 @@ use tokio::sync::mpsc;
 
 /// Reads the `KEY=VALUE` of a flag.
 fn pair(text: &str) -> Result<(String, String), String> {
-    let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+    let pair = text
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty());
     pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
         .ok_or_else(|| "write it as NAME=VALUE".to_owned())
 }
@@ -41,11 +43,25 @@ fn by_wire_name<T: DeserializeOwned>(name: &str) -> Result<T, serde_json::Error>
 /// A thread of its own, since a read that is under way would keep the runtime from ending.
 fn input_lines() -> mpsc::UnboundedReceiver<String> {
     let (sender, lines) = mpsc::unbounded_channel();
-    std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    std::thread::spawn(move || {
+        std::io::stdin()
+            .lines()
+            .map_while(Result::ok)
+            .try_for_each(|line| sender.send(line))
+    });
     lines
 }
 
 /// Every item of a list, in as few pages as the API allows.
-async fn all<T>(page: impl AsyncFn(PageQuery) -> tapfleet_client::Result<Page<T>>) -> tapfleet_client::Result<Vec<T>> {
-    tapfleet_client::all_pages(async |cursor| page(PageQuery { cursor, limit: Some(1_000) }).await).await
+async fn all<T>(
+    page: impl AsyncFn(PageQuery) -> tapfleet_client::Result<Page<T>>,
+) -> tapfleet_client::Result<Vec<T>> {
+    tapfleet_client::all_pages(async |cursor| {
+        page(PageQuery {
+            cursor,
+            limit: Some(1_000),
+        })
+        .await
+    })
+    .await
 }

@@ -47,8 +47,18 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
             format.list(items, table);
         }
         Command::Export { id } => output::document(client.export_recording(id).await?.trim_end()),
-        Command::Save { task_id, goal, namespace } => {
-            let saved = client.save_recording(&NewRecording { task_id, goal, namespace }).await?;
+        Command::Save {
+            task_id,
+            goal,
+            namespace,
+        } => {
+            let saved = client
+                .save_recording(&NewRecording {
+                    task_id,
+                    goal,
+                    namespace,
+                })
+                .await?;
             format.show(&saved, |saved| table(std::slice::from_ref(saved)));
         }
         Command::Delete { id } => client.delete_recording(id).await?,
@@ -58,7 +68,11 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
 
 fn table(recordings: &[Recording]) -> String {
     let row = |it: &Recording| {
-        let note = it.needs_model.as_ref().map(|why| format!("needs a model: {why}")).unwrap_or_default();
+        let note = it
+            .needs_model
+            .as_ref()
+            .map(|why| format!("needs a model: {why}"))
+            .unwrap_or_default();
         [
             it.id.to_string(),
             it.namespace.clone(),
@@ -68,5 +82,8 @@ fn table(recordings: &[Recording]) -> String {
             note,
         ]
     };
-    output::table(["ID", "NAMESPACE", "PLATFORM", "VERSION", "GOAL", "NOTE"], recordings.iter().map(row))
+    output::table(
+        ["ID", "NAMESPACE", "PLATFORM", "VERSION", "GOAL", "NOTE"],
+        recordings.iter().map(row),
+    )
 }

@@ -12,7 +12,9 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "It takes no token, but DATABASE_URL, or else the folder of a `tapfleet dev`.")]
+#[command(
+    after_help = "It takes no token, but DATABASE_URL, or else the folder of a `tapfleet dev`."
+)]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -42,13 +44,20 @@ enum Command {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    if let Some(url) = settings.text("database_url")?.or(settings.running_dev()?.map(|dev| dev.database_url)) {
+    if let Some(url) = settings
+        .text("database_url")?
+        .or(settings.running_dev()?.map(|dev| dev.database_url))
+    {
         return execute_on(args, &url).await;
     }
     let path = settings.data_dir()?;
-    ensure!(path.join("postgres").is_dir(), "set DATABASE_URL, or TAPFLEET_DATA_DIR to the folder of a `tapfleet dev`");
+    ensure!(
+        path.join("postgres").is_dir(),
+        "set DATABASE_URL, or TAPFLEET_DATA_DIR to the folder of a `tapfleet dev`"
+    );
     let folder = DevFolder::take(&path)?;
-    let mut postgres = Postgres::start(&folder.path, &folder.credentials()?.postgres_password, None).await?;
+    let mut postgres =
+        Postgres::start(&folder.path, &folder.credentials()?.postgres_password, None).await?;
     let executed = execute_on(args, &postgres.url).await;
     postgres.service.stop().await;
     executed
@@ -56,8 +65,17 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
 
 async fn execute_on(Args { command, format }: Args, database_url: &str) -> anyhow::Result<()> {
     let mut restore = Restore::open(database_url).await?;
-    let findings = restore.findings().await.context("the database cannot be read")?;
-    let Some(Command::Confirm { keep_token, keep_tokens, keep_work, force }) = command else {
+    let findings = restore
+        .findings()
+        .await
+        .context("the database cannot be read")?;
+    let Some(Command::Confirm {
+        keep_token,
+        keep_tokens,
+        keep_work,
+        force,
+    }) = command
+    else {
         format.show(&findings, status);
         return Ok(());
     };
@@ -65,18 +83,28 @@ async fn execute_on(Args { command, format }: Args, database_url: &str) -> anyho
         findings.doubt.is_some() || force,
         "no restore has been noticed, so nothing was changed: if there was one, add --force"
     );
-    let keep = Keep { tokens: if keep_tokens { findings.tokens.clone() } else { keep_token }, work: keep_work };
+    let keep = Keep {
+        tokens: if keep_tokens {
+            findings.tokens.clone()
+        } else {
+            keep_token
+        },
+        work: keep_work,
+    };
     let admin_token = restore.confirm(&keep).await?;
-    format.show(&json!({"found": findings, "kept": keep, "admin_token": admin_token}), |_| {
-        confirmation(&findings, &keep, admin_token.as_deref())
-    });
+    format.show(
+        &json!({"found": findings, "kept": keep, "admin_token": admin_token}),
+        |_| confirmation(&findings, &keep, admin_token.as_deref()),
+    );
     Ok(())
 }
 
 fn status(found: &Findings) -> String {
     let verdict = match found.doubt {
         Some(doubt) => {
-            format!("The fleet stands still until `tapfleet restore confirm`. The database is in doubt, since {doubt}.")
+            format!(
+                "The fleet stands still until `tapfleet restore confirm`. The database is in doubt, since {doubt}."
+            )
         }
         None => "No restore has been noticed.".to_owned(),
     };
@@ -87,21 +115,42 @@ fn status(found: &Findings) -> String {
         ("deliveries that are pending", found.deliveries.to_string()),
         ("webhooks", names(&found.webhooks)),
     ];
-    format!("{verdict}\n{}", output::table(["IT HOLDS", ""], rows.map(|(what, which)| [what.to_owned(), which])))
+    format!(
+        "{verdict}\n{}",
+        output::table(
+            ["IT HOLDS", ""],
+            rows.map(|(what, which)| [what.to_owned(), which])
+        )
+    )
 }
 
 fn confirmation(found: &Findings, keep: &Keep, admin_token: Option<&str>) -> String {
-    let revoked: Vec<String> = found.tokens.iter().filter(|name| !keep.tokens.contains(name)).cloned().collect();
-    let mut lines = vec!["The database is confirmed.".to_owned(), format!("Tokens revoked: {}", names(&revoked))];
+    let revoked: Vec<String> = found
+        .tokens
+        .iter()
+        .filter(|name| !keep.tokens.contains(name))
+        .cloned()
+        .collect();
+    let mut lines = vec![
+        "The database is confirmed.".to_owned(),
+        format!("Tokens revoked: {}", names(&revoked)),
+    ];
     if !keep.work {
         lines.push(format!("Tasks failed as restored: {}", found.tasks));
         lines.push(format!("Schedules paused: {}", names(&found.schedules)));
         lines.push(format!("Deliveries dropped: {}", found.deliveries));
     }
-    lines.extend(admin_token.map(|token| format!("The new token named admin, which is not shown again: {token}")));
+    lines.extend(
+        admin_token
+            .map(|token| format!("The new token named admin, which is not shown again: {token}")),
+    );
     lines.join("\n")
 }
 
 fn names(names: &[String]) -> String {
-    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+    if names.is_empty() {
+        "none".to_owned()
+    } else {
+        names.join(", ")
+    }
 }

@@ -5,7 +5,9 @@ use std::{process::ExitCode, time::Duration};
 use anyhow::{Context, bail};
 use futures::TryStreamExt;
 use tapfleet_client::Client;
-use tapfleet_protocol::{ConfirmPlan, Device, DeviceStatus, EventBody, TaskRequest, TaskStatus, WaitQuery};
+use tapfleet_protocol::{
+    ConfirmPlan, Device, DeviceStatus, EventBody, TaskRequest, TaskStatus, WaitQuery,
+};
 use tokio::{
     sync::{mpsc, watch},
     time::{Instant, sleep},
@@ -48,14 +50,28 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
         return Ok(ExitCode::SUCCESS);
     }
     if request.goal.is_some() && questions::has_person() {
-        request.policy.get_or_insert_default().confirm_plan.get_or_insert(ConfirmPlan::WhenComplex);
+        request
+            .policy
+            .get_or_insert_default()
+            .confirm_plan
+            .get_or_insert(ConfirmPlan::WhenComplex);
     }
     let client = settings.client()?;
-    args.work.upload_apps(&client, std::slice::from_mut(&mut request)).await?;
+    args.work
+        .upload_apps(&client, std::slice::from_mut(&mut request))
+        .await?;
     // Heard from before the submit, so that no Ctrl-C can leave a task running unwatched.
     let interrupts = terminal::stop_requests(false)?;
-    let id = once(async |key| client.submit(&request, Some(key)).await).await?.id;
-    let tell = |line: String| if args.format.json { output::note(line) } else { output::print(line) };
+    let id = once(async |key| client.submit(&request, Some(key)).await)
+        .await?
+        .id;
+    let tell = |line: String| {
+        if args.format.json {
+            output::note(line)
+        } else {
+            output::print(line)
+        }
+    };
     tell(format!("task {id}"));
 
     let (asked, open) = watch::channel(None);
@@ -85,7 +101,11 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     }
     let task = client.task(id, WaitQuery::default()).await?;
     args.format.show(&task, narration::summary);
-    Ok(if task.status == TaskStatus::Succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if task.status == TaskStatus::Succeeded {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 async fn run_batch(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
@@ -97,12 +117,16 @@ async fn run_batch(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> 
     let client = settings.client()?;
     args.work.upload_apps(&client, &mut request.tasks).await?;
     let interrupts = terminal::stop_requests(false)?;
-    let id = once(async |key| client.submit_batch(&request, Some(key)).await).await?.id;
+    let id = once(async |key| client.submit_batch(&request, Some(key)).await)
+        .await?
+        .id;
     batch_watch::follow(&client, id, interrupts, &args.reports, args.format).await
 }
 
 /// Tries again after a passing failure, under one idempotency key.
-async fn once<T>(submit: impl AsyncFn(&str) -> tapfleet_client::Result<T>) -> tapfleet_client::Result<T> {
+async fn once<T>(
+    submit: impl AsyncFn(&str) -> tapfleet_client::Result<T>,
+) -> tapfleet_client::Result<T> {
     let key = Uuid::now_v7().to_string();
     for _ in 1..SUBMIT_TRIES {
         match submit(&key).await {
@@ -114,19 +138,31 @@ async fn once<T>(submit: impl AsyncFn(&str) -> tapfleet_client::Result<T>) -> ta
 }
 
 /// Says why the task is queued, and returns with that reason only when it is time to give up.
-async fn watch_queue(client: &Client, id: Uuid, patience: Duration, tell: impl Fn(String)) -> String {
+async fn watch_queue(
+    client: &Client,
+    id: Uuid,
+    patience: Duration,
+    tell: impl Fn(String),
+) -> String {
     let (mut told, mut hopeful_at) = (None, Instant::now());
     loop {
         sleep(Duration::from_secs(1)).await;
         // An outage is for the event stream to report.
-        let Ok(task) = client.task(id, WaitQuery::default()).await else { continue };
+        let Ok(task) = client.task(id, WaitQuery::default()).await else {
+            continue;
+        };
         if task.queued_reason != told {
-            task.queued_reason.iter().for_each(|reason| tell(format!("queued: {reason}")));
+            task.queued_reason
+                .iter()
+                .for_each(|reason| tell(format!("queued: {reason}")));
             told.clone_from(&task.queued_reason);
         }
         let can_take = |device: &Device| can_take(device, &task.request);
         if task.status != TaskStatus::Queued
-            || client.all_devices().await.is_ok_and(|devices| devices.iter().any(can_take))
+            || client
+                .all_devices()
+                .await
+                .is_ok_and(|devices| devices.iter().any(can_take))
         {
             hopeful_at = Instant::now();
         } else if hopeful_at.elapsed() >= patience {
@@ -137,8 +173,14 @@ async fn watch_queue(client: &Client, id: Uuid, patience: Duration, tell: impl F
 
 fn can_take(device: &Device, request: &TaskRequest) -> bool {
     matches!(device.status, DeviceStatus::Idle | DeviceStatus::Busy)
-        && request.device.as_ref().is_none_or(|name| *name == device.name)
-        && request.labels.iter().all(|(key, value)| device.labels.get(key) == Some(value))
+        && request
+            .device
+            .as_ref()
+            .is_none_or(|name| *name == device.name)
+        && request
+            .labels
+            .iter()
+            .all(|(key, value)| device.labels.get(key) == Some(value))
 }
 
 /// The first signal cancels the task, and the second stops waiting for that.

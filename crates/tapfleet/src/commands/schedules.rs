@@ -48,14 +48,33 @@ enum Command {
 pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
     let client = settings.client()?;
     match command.unwrap_or(Command::List) {
-        Command::List => format.list(super::all(async |page| client.schedules(&page).await).await?, table),
-        Command::Set { name, cron, time_zone, allow_overlap, work } => {
+        Command::List => format.list(
+            super::all(async |page| client.schedules(&page).await).await?,
+            table,
+        ),
+        Command::Set {
+            name,
+            cron,
+            time_zone,
+            allow_overlap,
+            work,
+        } => {
             let mut batch = work.batch()?;
             work.upload_apps(&client, &mut batch.tasks).await?;
-            let (grace_s, paused) =
-                stored(&client, &name).await?.map_or((None, false), |was| (was.grace_s, was.paused));
-            let request = ScheduleRequest { cron, time_zone, batch, allow_overlap, grace_s, paused };
-            format.show(&client.store_schedule(&name, &request).await?, |stored| table(std::slice::from_ref(stored)));
+            let (grace_s, paused) = stored(&client, &name)
+                .await?
+                .map_or((None, false), |was| (was.grace_s, was.paused));
+            let request = ScheduleRequest {
+                cron,
+                time_zone,
+                batch,
+                allow_overlap,
+                grace_s,
+                paused,
+            };
+            format.show(&client.store_schedule(&name, &request).await?, |stored| {
+                table(std::slice::from_ref(stored))
+            });
         }
         Command::Pause { name } => set_paused(&client, &name, true, format).await?,
         Command::Resume { name } => set_paused(&client, &name, false, format).await?,
@@ -64,9 +83,20 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
     Ok(())
 }
 
-async fn set_paused(client: &Client, name: &str, paused: bool, format: Format) -> anyhow::Result<()> {
-    let request = client.schedule(name).await?.request.context("the API gave the schedule without its request")?;
-    let stored = client.store_schedule(name, &ScheduleRequest { paused, ..request }).await?;
+async fn set_paused(
+    client: &Client,
+    name: &str,
+    paused: bool,
+    format: Format,
+) -> anyhow::Result<()> {
+    let request = client
+        .schedule(name)
+        .await?
+        .request
+        .context("the API gave the schedule without its request")?;
+    let stored = client
+        .store_schedule(name, &ScheduleRequest { paused, ..request })
+        .await?;
     format.show(&stored, |stored| table(std::slice::from_ref(stored)));
     Ok(())
 }
@@ -91,7 +121,16 @@ fn table(schedules: &[Schedule]) -> String {
                 .map(|batch| format!("batch {batch}"))
                 .or(firing.skipped.as_ref().map(|why| format!("skipped: {why}")))
         });
-        [schedule.name.clone(), schedule.cron.clone(), schedule.time_zone.clone(), next, last.unwrap_or_default()]
+        [
+            schedule.name.clone(),
+            schedule.cron.clone(),
+            schedule.time_zone.clone(),
+            next,
+            last.unwrap_or_default(),
+        ]
     };
-    output::table(["NAME", "CRON", "ZONE", "NEXT (UTC)", "LAST"], schedules.iter().map(row))
+    output::table(
+        ["NAME", "CRON", "ZONE", "NEXT (UTC)", "LAST"],
+        schedules.iter().map(row),
+    )
 }

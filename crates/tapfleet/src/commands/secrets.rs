@@ -50,16 +50,52 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
     let client = settings.client()?;
     match command.unwrap_or(Command::List) {
         Command::List => {
-            format.list(super::all(async |page| client.secrets(&page).await).await?, |secrets| {
-                output::table(["NAME", "TOKENS", "LABELS", "APPS AND SITES", "FIELDS"], secrets.iter().map(row))
-            });
+            format.list(
+                super::all(async |page| client.secrets(&page).await).await?,
+                |secrets| {
+                    output::table(
+                        ["NAME", "TOKENS", "LABELS", "APPS AND SITES", "FIELDS"],
+                        secrets.iter().map(row),
+                    )
+                },
+            );
         }
-        Command::Set { name, tokens, labels, apps, sites, fields } => {
-            let value =
-                if stdin().is_terminal() { rpassword::prompt_password("value: ") } else { read_to_string(stdin()) };
-            let value = Secret(value.context("the value cannot be read")?.trim_end_matches(['\r', '\n']).to_owned());
-            let (tokens, labels) = (Some(tokens).filter(|tokens| !tokens.is_empty()), labels.into_iter().collect());
-            client.store_secret(&name, &NewSecret { value, tokens, labels, apps, sites, fields }).await?;
+        Command::Set {
+            name,
+            tokens,
+            labels,
+            apps,
+            sites,
+            fields,
+        } => {
+            let value = if stdin().is_terminal() {
+                rpassword::prompt_password("value: ")
+            } else {
+                read_to_string(stdin())
+            };
+            let value = Secret(
+                value
+                    .context("the value cannot be read")?
+                    .trim_end_matches(['\r', '\n'])
+                    .to_owned(),
+            );
+            let (tokens, labels) = (
+                Some(tokens).filter(|tokens| !tokens.is_empty()),
+                labels.into_iter().collect(),
+            );
+            client
+                .store_secret(
+                    &name,
+                    &NewSecret {
+                        value,
+                        tokens,
+                        labels,
+                        apps,
+                        sites,
+                        fields,
+                    },
+                )
+                .await?;
         }
         Command::Delete { name } => client.delete_secret(&name).await?,
     }
@@ -69,7 +105,10 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
 fn row(secret: &SecretInfo) -> [String; 5] {
     [
         secret.name.clone(),
-        secret.tokens.as_ref().map_or("any".to_owned(), |tokens| tokens.join(", ")),
+        secret
+            .tokens
+            .as_ref()
+            .map_or("any".to_owned(), |tokens| tokens.join(", ")),
         output::labels(&secret.labels),
         [&secret.apps[..], &secret.sites].concat().join(", "),
         secret.fields.join(", "),

@@ -14,13 +14,20 @@ pub struct Service {
 
 pub fn begin(settings: &Settings, name: &str) -> anyhow::Result<Service> {
     tapfleet_local::allow_many_files();
-    let (stop, hurry, mut requests) =
-        (CancellationToken::new(), CancellationToken::new(), terminal::stop_requests(true)?);
+    let (stop, hurry, mut requests) = (
+        CancellationToken::new(),
+        CancellationToken::new(),
+        terminal::stop_requests(true)?,
+    );
     let in_turn = [stop.clone(), hurry.clone()];
     tokio::spawn(async move {
         for token in in_turn {
             requests.recv().await.inspect(|()| token.cancel());
         }
     });
-    Ok(Service { stop, hurry, _telemetry: Telemetry::start(settings, name)? })
+    Ok(Service {
+        stop,
+        hurry,
+        _telemetry: Telemetry::start(settings, name)?,
+    })
 }

@@ -26,11 +26,16 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let (service, sims) = (service::begin(settings, "sim")?, start(&args.phones, args.port).await?);
+    let (service, sims) = (
+        service::begin(settings, "sim")?,
+        start(&args.phones, args.port).await?,
+    );
     let (mut listed, mut lines) = (Vec::new(), Vec::new());
     for (name, sim) in &sims {
         let (mut phone, address) = (sim.phone(), sim.address);
-        args.faults.iter().for_each(|fault| phone.inject(*fault, u32::MAX));
+        args.faults
+            .iter()
+            .for_each(|fault| phone.inject(*fault, u32::MAX));
         listed.push(json!({"name": name, "address": address, "serial": phone.spec.serial}));
         lines.push(match phone.spec.platform {
             Platform::Android => format!("  adb connect {address}"),
@@ -38,7 +43,10 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         });
     }
     args.format.show(&json!({"items": listed}), |_| {
-        format!("The simulated phones are ready. Ctrl-C stops them.\n{}", lines.join("\n"))
+        format!(
+            "The simulated phones are ready. Ctrl-C stops them.\n{}",
+            lines.join("\n")
+        )
     });
     service.stop.cancelled().await;
     Ok(())

@@ -6,8 +6,8 @@ use anyhow::Context;
 use futures::TryStreamExt;
 use tapfleet_client::Client;
 use tapfleet_protocol::{
-    Answer, Artifact, Event, EventQuery, ReportFormat, TaskQuery, TaskStatus, TaskSummary, WaitQuery, check_name,
-    wire_name,
+    Answer, Artifact, Event, EventQuery, ReportFormat, TaskQuery, TaskStatus, TaskSummary,
+    WaitQuery, check_name, wire_name,
 };
 use uuid::Uuid;
 
@@ -95,56 +95,131 @@ enum Command {
     Cancel { id: Uuid },
 }
 
-pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
+pub async fn execute(
+    Args { command, format }: Args,
+    settings: &Settings,
+) -> anyhow::Result<ExitCode> {
     let client = settings.client()?;
-    match command.unwrap_or(Command::List { status: None, device: None, limit: None, batch: None }) {
-        Command::List { status, device, limit, batch } => {
-            let page =
-                client.tasks(&TaskQuery { status, device, batch, limit: limit.or(Some(20)), cursor: None }).await?;
+    match command.unwrap_or(Command::List {
+        status: None,
+        device: None,
+        limit: None,
+        batch: None,
+    }) {
+        Command::List {
+            status,
+            device,
+            limit,
+            batch,
+        } => {
+            let page = client
+                .tasks(&TaskQuery {
+                    status,
+                    device,
+                    batch,
+                    limit: limit.or(Some(20)),
+                    cursor: None,
+                })
+                .await?;
             format.show(&page, |page| {
-                output::table(["ID", "STATUS", "DEVICE", "STEPS", "CREATED (UTC)", "NAME"], page.items.iter().map(row))
+                output::table(
+                    ["ID", "STATUS", "DEVICE", "STEPS", "CREATED (UTC)", "NAME"],
+                    page.items.iter().map(row),
+                )
             });
         }
-        Command::Get { id, wait_s } => {
-            format.show(&client.task(id, WaitQuery { wait_s, until: None }).await?, narration::summary)
-        }
+        Command::Get { id, wait_s } => format.show(
+            &client
+                .task(
+                    id,
+                    WaitQuery {
+                        wait_s,
+                        until: None,
+                    },
+                )
+                .await?,
+            narration::summary,
+        ),
         Command::Events { id, follow } => events(&client, id, follow, format).await?,
         Command::Artifacts { id, save } => {
             format.list(artifacts(&client, id, save).await?, |all| {
-                output::table(["NAME", "BYTES"], all.iter().map(|one| [one.name.clone(), one.bytes.to_string()]))
+                output::table(
+                    ["NAME", "BYTES"],
+                    all.iter()
+                        .map(|one| [one.name.clone(), one.bytes.to_string()]),
+                )
             });
         }
-        Command::Answer { id, question, approve, deny, text, policy } => {
-            let (approve, policy) = ((approve || deny).then_some(approve), questions::policy(&policy)?);
+        Command::Answer {
+            id,
+            question,
+            approve,
+            deny,
+            text,
+            policy,
+        } => {
+            let (approve, policy) = (
+                (approve || deny).then_some(approve),
+                questions::policy(&policy)?,
+            );
             format.show(
-                &client.answer(id, &Answer { question_id: question, approve, text, policy }).await?,
+                &client
+                    .answer(
+                        id,
+                        &Answer {
+                            question_id: question,
+                            approve,
+                            text,
+                            policy,
+                        },
+                    )
+                    .await?,
                 narration::summary,
             );
         }
         Command::Report { id, html } => {
-            let as_text = if html { ReportFormat::Html } else { ReportFormat::Markdown };
-            output::document(&client.report(id, if format.json { ReportFormat::Json } else { as_text }).await?);
+            let as_text = if html {
+                ReportFormat::Html
+            } else {
+                ReportFormat::Markdown
+            };
+            output::document(
+                &client
+                    .report(
+                        id,
+                        if format.json {
+                            ReportFormat::Json
+                        } else {
+                            as_text
+                        },
+                    )
+                    .await?,
+            );
         }
         Command::Pause { id } => format.show(&client.pause(id).await?, narration::summary),
         Command::Resume { id } => format.show(&client.resume(id).await?, narration::summary),
         Command::Act { id, step } => {
-            let acted = client.act(id, &crate::task_file::step(&step)?, None).await?;
+            let acted = client
+                .act(id, &crate::task_file::step(&step)?, None)
+                .await?;
             format.show(&acted, |acted| {
-                acted
-                    .result
-                    .as_ref()
-                    .map_or_else(|| wire_name(&acted.outcome), |it| narration::result(it).trim().to_owned())
+                acted.result.as_ref().map_or_else(
+                    || wire_name(&acted.outcome),
+                    |it| narration::result(it).trim().to_owned(),
+                )
             });
             if acted.outcome != tapfleet_protocol::ActionOutcome::Succeeded {
                 return Ok(ExitCode::FAILURE);
             }
         }
-        Command::Cancel { id } => format.show(&client.cancel(id).await?, |task| match task.status {
-            TaskStatus::Running | TaskStatus::Waiting | TaskStatus::Paused => {
-                "its worker has been told to stop".to_owned()
-            }
-            _ => narration::summary(task),
-        }),
+        Command::Cancel { id } => {
+            format.show(&client.cancel(id).await?, |task| match task.status {
+                TaskStatus::Running | TaskStatus::Waiting | TaskStatus::Paused => {
+                    "its worker has been told to stop".to_owned()
+                }
+                _ => narration::summary(task),
+            })
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -156,7 +231,11 @@ fn row(task: &TaskSummary) -> [String; 6] {
         task.device.clone().unwrap_or_default(),
         task.steps_taken.to_string(),
         task.created_at.format("%F %T").to_string(),
-        task.name.iter().flat_map(|name| name.chars()).take(50).collect(),
+        task.name
+            .iter()
+            .flat_map(|name| name.chars())
+            .take(50)
+            .collect(),
     ]
 }
 
@@ -166,28 +245,51 @@ async fn events(client: &Client, id: Uuid, follow: bool, format: Format) -> anyh
         false => narration::event(event).into_iter().for_each(output::print),
     };
     if follow {
-        client.follow(id).map_ok(|event| print(&event)).try_collect::<()>().await?;
+        client
+            .follow(id)
+            .map_ok(|event| print(&event))
+            .try_collect::<()>()
+            .await?;
     } else {
         let mut after = Some(0);
         while after.is_some() {
-            let page = client.events(id, EventQuery { after, limit: Some(1_000) }).await?;
+            let page = client
+                .events(
+                    id,
+                    EventQuery {
+                        after,
+                        limit: Some(1_000),
+                    },
+                )
+                .await?;
             page.items.iter().for_each(print);
-            after = page.next_cursor.and(page.items.last().map(|event| event.seq));
+            after = page
+                .next_cursor
+                .and(page.items.last().map(|event| event.seq));
         }
     }
     if !format.json {
-        output::print(narration::summary(&client.task(id, WaitQuery::default()).await?));
+        output::print(narration::summary(
+            &client.task(id, WaitQuery::default()).await?,
+        ));
     }
     Ok(())
 }
 
-async fn artifacts(client: &Client, id: Uuid, save: Option<PathBuf>) -> anyhow::Result<Vec<Artifact>> {
+async fn artifacts(
+    client: &Client,
+    id: Uuid,
+    save: Option<PathBuf>,
+) -> anyhow::Result<Vec<Artifact>> {
     let artifacts = super::all(async |page| client.artifacts(id, &page).await).await?;
-    let Some(folder) = save else { return Ok(artifacts) };
+    let Some(folder) = save else {
+        return Ok(artifacts);
+    };
     for Artifact { name, .. } in &artifacts {
         check_name(name).with_context(|| format!("{name:?} is not a safe file name"))?;
         let bytes = client.artifact(id, name).await?;
-        let saved = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(name), bytes));
+        let saved = std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::write(folder.join(name), bytes));
         saved.with_context(|| format!("{} cannot be written to", folder.display()))?;
     }
     Ok(artifacts)

@@ -53,24 +53,47 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
                     wire_name(&token.role),
                     output::labels(&token.labels),
                     token.created_at.format("%F").to_string(),
-                    token.expires_at.map(|time| time.format("%F").to_string()).unwrap_or_default(),
+                    token
+                        .expires_at
+                        .map(|time| time.format("%F").to_string())
+                        .unwrap_or_default(),
                     token.id.to_string(),
                 ]
             };
             format.list(live().await?, |tokens| {
-                output::table(["NAME", "ROLE", "LABELS", "CREATED", "EXPIRES", "ID"], tokens.iter().map(row))
+                output::table(
+                    ["NAME", "ROLE", "LABELS", "CREATED", "EXPIRES", "ID"],
+                    tokens.iter().map(row),
+                )
             });
         }
-        Command::Create { name, role, no_answer, labels, days } => {
+        Command::Create {
+            name,
+            role,
+            no_answer,
+            labels,
+            days,
+        } => {
             let expires_at = days.map(|days| Utc::now() + TimeDelta::days(days.into()));
-            let new =
-                NewToken { name, role, may_answer: Some(!no_answer), labels: labels.into_iter().collect(), expires_at };
-            format.show(&client.create_token(&new).await?, |created| created.token.clone());
+            let new = NewToken {
+                name,
+                role,
+                may_answer: Some(!no_answer),
+                labels: labels.into_iter().collect(),
+                expires_at,
+            };
+            format.show(&client.create_token(&new).await?, |created| {
+                created.token.clone()
+            });
         }
         Command::Revoke { token: wanted } => {
-            let token = live().await?.into_iter().find(|token| token.name == wanted || token.id.to_string() == wanted);
-            let token =
-                token.with_context(|| format!("there is no live token {wanted:?}: `tapfleet tokens` lists them"))?;
+            let token = live()
+                .await?
+                .into_iter()
+                .find(|token| token.name == wanted || token.id.to_string() == wanted);
+            let token = token.with_context(|| {
+                format!("there is no live token {wanted:?}: `tapfleet tokens` lists them")
+            })?;
             client.revoke_token(token.id).await?;
             format.show(&token, |token| format!("revoked {}", token.name));
         }

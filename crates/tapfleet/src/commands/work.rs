@@ -76,32 +76,68 @@ impl Args {
     }
 
     pub fn task(&self) -> anyhow::Result<TaskRequest> {
-        let written = self.files.first().map(|file| task_file::read(file)).transpose()?;
-        self.with_flags(written.unwrap_or(TaskRequest { goal: self.goal.clone(), ..TaskRequest::default() }))
+        let written = self
+            .files
+            .first()
+            .map(|file| task_file::read(file))
+            .transpose()?;
+        self.with_flags(written.unwrap_or(TaskRequest {
+            goal: self.goal.clone(),
+            ..TaskRequest::default()
+        }))
     }
 
     /// A file's name is its task's, unless that has one.
     pub fn batch(&self) -> anyhow::Result<BatchRequest> {
         let mut tasks = Vec::from_iter(self.goal.as_ref().map(|_| self.task()).transpose()?);
         for given in &self.files {
-            let files = if given.is_dir() { task_files(given)? } else { vec![given.clone()] };
-            ensure!(!files.is_empty(), "{} has no .yaml, .yml or .json file", given.display());
+            let files = if given.is_dir() {
+                task_files(given)?
+            } else {
+                vec![given.clone()]
+            };
+            ensure!(
+                !files.is_empty(),
+                "{} has no .yaml, .yml or .json file",
+                given.display()
+            );
             for file in files.iter().filter(|file| !self.is_rows(file)) {
                 let task = self.with_flags(task_file::read(file)?)?;
-                let inside =
-                    file.strip_prefix(given).ok().filter(|inside| inside.file_name().is_some()).unwrap_or(file);
-                tasks.push(TaskRequest { name: task.name.clone().or(Some(inside.display().to_string())), ..task });
+                let inside = file
+                    .strip_prefix(given)
+                    .ok()
+                    .filter(|inside| inside.file_name().is_some())
+                    .unwrap_or(file);
+                tasks.push(TaskRequest {
+                    name: task.name.clone().or(Some(inside.display().to_string())),
+                    ..task
+                });
             }
         }
         let wanted: BTreeSet<String> = tasks.iter().flat_map(TaskRequest::variables_used).collect();
-        let rows = self.rows.as_ref().map(|file| task_file::rows::read(file, &wanted)).transpose()?;
-        for name in wanted.iter().filter(|name| rows.iter().flatten().any(|row| !row.contains_key(*name))) {
-            if tasks.iter().any(|task| task.variables_used().contains(name) && !task.variables.contains_key(name)) {
-                output::note(format!("the rows have no {name}, so each device's settings must give it"));
+        let rows = self
+            .rows
+            .as_ref()
+            .map(|file| task_file::rows::read(file, &wanted))
+            .transpose()?;
+        for name in wanted
+            .iter()
+            .filter(|name| rows.iter().flatten().any(|row| !row.contains_key(*name)))
+        {
+            if tasks.iter().any(|task| {
+                task.variables_used().contains(name) && !task.variables.contains_key(name)
+            }) {
+                output::note(format!(
+                    "the rows have no {name}, so each device's settings must give it"
+                ));
             }
         }
         Ok(BatchRequest {
-            name: self.files.first().and_then(|path| path.file_name()).map(|name| name.to_string_lossy().into_owned()),
+            name: self
+                .files
+                .first()
+                .and_then(|path| path.file_name())
+                .map(|name| name.to_string_lossy().into_owned()),
             tasks,
             rows,
             each_device: self.each_device,
@@ -112,11 +148,23 @@ impl Args {
         })
     }
 
-    pub async fn upload_apps(&self, client: &Client, tasks: &mut [TaskRequest]) -> anyhow::Result<()> {
+    pub async fn upload_apps(
+        &self,
+        client: &Client,
+        tasks: &mut [TaskRequest],
+    ) -> anyhow::Result<()> {
         for (name, path) in &self.apps {
-            let file = tokio::fs::File::open(path).await.with_context(|| format!("{path} cannot be read"))?;
-            let upload = client.upload_app(name, file).await.with_context(|| format!("{path} cannot be uploaded"))?;
-            tasks.iter_mut().flat_map(TaskRequest::scripts_mut).for_each(|steps| pin(steps, &upload));
+            let file = tokio::fs::File::open(path)
+                .await
+                .with_context(|| format!("{path} cannot be read"))?;
+            let upload = client
+                .upload_app(name, file)
+                .await
+                .with_context(|| format!("{path} cannot be uploaded"))?;
+            tasks
+                .iter_mut()
+                .flat_map(TaskRequest::scripts_mut)
+                .for_each(|steps| pin(steps, &upload));
         }
         Ok(())
     }
@@ -133,8 +181,14 @@ impl Args {
         request.variables.extend(self.variables.clone());
         request.secrets.extend(self.secrets.clone());
         request.model = self.model.clone().or(request.model);
-        request.replay = self.replay.filter(|_| request.goal.is_some()).or(request.replay);
-        request.policy = [questions::policy(&self.policy)?, request.policy].into_iter().flatten().reduce(Policy::or);
+        request.replay = self
+            .replay
+            .filter(|_| request.goal.is_some())
+            .or(request.replay);
+        request.policy = [questions::policy(&self.policy)?, request.policy]
+            .into_iter()
+            .flatten()
+            .reduce(Policy::or);
         Ok(request)
     }
 
@@ -149,9 +203,13 @@ impl Args {
 /// In the order of their names, without hidden ones. A link to a folder is not followed.
 fn task_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for entry in std::fs::read_dir(folder).with_context(|| format!("{} cannot be read", folder.display()))? {
+    for entry in
+        std::fs::read_dir(folder).with_context(|| format!("{} cannot be read", folder.display()))?
+    {
         let (entry, is_task) = (entry?, |kind: &std::ffi::OsStr| {
-            ["yaml", "yml", "json"].iter().any(|known| kind.eq_ignore_ascii_case(known))
+            ["yaml", "yml", "json"]
+                .iter()
+                .any(|known| kind.eq_ignore_ascii_case(known))
         });
         match entry.path() {
             _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
@@ -167,7 +225,9 @@ fn task_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
 fn pin(steps: &mut [Step], upload: &AppFile) {
     for step in steps {
         match &mut step.action {
-            Action::InstallApp { app, .. } if *app == upload.name => *app = format!("{app}@{}", upload.digest),
+            Action::InstallApp { app, .. } if *app == upload.name => {
+                *app = format!("{app}@{}", upload.digest)
+            }
             Action::Repeat { steps, .. } => pin(steps, upload),
             _ => {}
         }

@@ -27,13 +27,27 @@ fn device(text: &str) -> Result<(String, DeviceUrl), String> {
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let service = service::begin(settings, "worker")?;
-    let (bindings, models, agent, care) =
-        (args.bindings(settings)?, settings.models()?, settings.agent()?, settings.care()?);
+    let (bindings, models, agent, care) = (
+        args.bindings(settings)?,
+        settings.models()?,
+        settings.agent()?,
+        settings.care()?,
+    );
     let discovery = Some(settings.discovery(&bindings)?).filter(|_| bindings.devices.is_empty());
-    let (devices, client) = (bindings.resolve()?, settings.client_as(|dev| dev.worker_token)?);
-    let redis_url = settings.text("redis_url")?.or(settings.running_dev()?.map(|dev| dev.redis_url));
-    let (authority, drain) =
-        (settings.authority()?, Drain { signal: service.stop.clone(), time: settings.drain_time()? });
+    let (devices, client) = (
+        bindings.resolve()?,
+        settings.client_as(|dev| dev.worker_token)?,
+    );
+    let redis_url = settings
+        .text("redis_url")?
+        .or(settings.running_dev()?.map(|dev| dev.redis_url));
+    let (authority, drain) = (
+        settings.authority()?,
+        Drain {
+            signal: service.stop.clone(),
+            time: settings.drain_time()?,
+        },
+    );
     let (data_dir, allows_plain_http) = (settings.data_dir()?, settings.allows_plain_http()?);
     let config = Config {
         client,
@@ -58,7 +72,15 @@ impl Args {
         bindings.labels.extend(self.labels);
         bindings
             .apps
-            .extend(self.apps.into_iter().map(|(name, path)| (name, App { path: path.into(), ..App::default() })));
+            .extend(self.apps.into_iter().map(|(name, path)| {
+                (
+                    name,
+                    App {
+                        path: path.into(),
+                        ..App::default()
+                    },
+                )
+            }));
         bindings.with_devices(self.devices)
     }
 }

@@ -22,19 +22,31 @@ impl Fleet {
     /// Its database and screenshots are kept in `data_dir`, from one start to the next.
     pub fn builder(data_dir: impl Into<PathBuf>) -> Builder {
         let (listen, settings, devices, drivers) = Default::default();
-        Builder { data_dir: data_dir.into(), listen, settings, devices, drivers }
+        Builder {
+            data_dir: data_dir.into(),
+            listen,
+            settings,
+            devices,
+            drivers,
+        }
     }
 }
 
 impl Builder {
     /// Where to serve REST and MCP. A free port on loopback if this is not called.
     pub fn listen(self, address: SocketAddr) -> Self {
-        Self { listen: Some(address), ..self }
+        Self {
+            listen: Some(address),
+            ..self
+        }
     }
 
     /// The text of a settings file. With `database_url` and `redis_url`, those servers are used and none is started.
     pub fn settings(self, toml: impl Into<String>) -> Self {
-        Self { settings: toml.into(), ..self }
+        Self {
+            settings: toml.into(),
+            ..self
+        }
     }
 
     /// Binds a device by its URL, such as `desktop://`.
@@ -53,13 +65,28 @@ impl Builder {
     pub async fn start(self) -> anyhow::Result<Fleet> {
         let settings = Settings::from_toml(&self.settings)?;
         let parse = |(name, url): (String, String)| {
-            let url = url.parse().map_err(anyhow::Error::msg).with_context(|| format!("the device {name}"))?;
+            let url = url
+                .parse()
+                .map_err(anyhow::Error::msg)
+                .with_context(|| format!("the device {name}"))?;
             anyhow::Ok((name, url))
         };
-        let devices = self.devices.into_iter().map(parse).collect::<Result<_, _>>()?;
-        let mut plan = Plan::new(self.data_dir, settings.bindings().clone().with_devices(devices)?);
-        plan.listen = self.listen.or(settings.chosen_listen()?).or(Some(Plan::ANY_PORT));
-        plan.servers = settings.text("database_url")?.zip(settings.text("redis_url")?);
+        let devices = self
+            .devices
+            .into_iter()
+            .map(parse)
+            .collect::<Result<_, _>>()?;
+        let mut plan = Plan::new(
+            self.data_dir,
+            settings.bindings().clone().with_devices(devices)?,
+        );
+        plan.listen = self
+            .listen
+            .or(settings.chosen_listen()?)
+            .or(Some(Plan::ANY_PORT));
+        plan.servers = settings
+            .text("database_url")?
+            .zip(settings.text("redis_url")?);
         plan.drivers = self.drivers;
         Fleet::launch(plan, &settings).await
     }

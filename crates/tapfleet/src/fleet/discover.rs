@@ -15,17 +15,27 @@ pub struct Discover {
 impl Default for Discover {
     /// For a fleet that binds only what it is given.
     fn default() -> Self {
-        Self { discover: false, no_discover: true }
+        Self {
+            discover: false,
+            no_discover: true,
+        }
     }
 }
 
 impl Discover {
     pub fn narrow(self, discovery: Discovery) -> Option<Discovery> {
-        (!self.no_discover).then_some(Discovery { emulators_only: !self.discover, ..discovery })
+        (!self.no_discover).then_some(Discovery {
+            emulators_only: !self.discover,
+            ..discovery
+        })
     }
 
     pub fn in_words(self) -> Option<&'static str> {
         let emulators = "Android emulators (--discover adds the phones that are plugged in)";
-        (!self.no_discover).then_some(if self.discover { "every phone that adb sees" } else { emulators })
+        (!self.no_discover).then_some(if self.discover {
+            "every phone that adb sees"
+        } else {
+            emulators
+        })
     }
 }

@@ -63,8 +63,20 @@ impl Plan {
     pub const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
     pub fn new(data_dir: PathBuf, bindings: Bindings) -> Self {
-        let (listen, servers, drivers, discover, has_desktop, sims, is_announced, stop) = Default::default();
-        Self { data_dir, listen, servers, bindings, drivers, discover, has_desktop, sims, is_announced, stop }
+        let (listen, servers, drivers, discover, has_desktop, sims, is_announced, stop) =
+            Default::default();
+        Self {
+            data_dir,
+            listen,
+            servers,
+            bindings,
+            drivers,
+            discover,
+            has_desktop,
+            sims,
+            is_announced,
+            stop,
+        }
     }
 }
 
@@ -112,14 +124,20 @@ impl Fleet {
             children.stop().await;
             return Err(refusal);
         }
-        for (role, secret) in [(Role::Admin, &mut credentials.token), (Role::Worker, &mut credentials.worker_token)] {
+        for (role, secret) in [
+            (Role::Admin, &mut credentials.token),
+            (Role::Worker, &mut credentials.worker_token),
+        ] {
             while !api.install_token(role, secret).await? {
                 *secret = generate_secret();
             }
         }
         folder.keep(&credentials)?;
         let (url, token) = (url_of(listener.local_addr()?), credentials.token);
-        let transport = Transport { allows_plain_http: settings.allows_plain_http()?, ..Transport::default() };
+        let transport = Transport {
+            allows_plain_http: settings.allows_plain_http()?,
+            ..Transport::default()
+        };
         let client = Client::over(&url, &token, &transport)?;
         let worker_client = Client::over(&url, &credentials.worker_token, &transport)?;
         let devices = devices(plan.bindings, plan.drivers, care.device_timeout).await?;
@@ -141,8 +159,13 @@ impl Fleet {
             agent,
             care,
         };
-        let addresses =
-            Addresses { url, token: token.clone(), worker_token: credentials.worker_token, database_url, redis_url };
+        let addresses = Addresses {
+            url,
+            token: token.clone(),
+            worker_token: credentials.worker_token,
+            database_url,
+            redis_url,
+        };
 
         let ((ready, is_ready), stop) = (oneshot::channel(), plan.stop.child_token());
         let stop_on_drop = stop.clone().drop_guard();
@@ -160,11 +183,20 @@ impl Fleet {
             children.stop().await;
             worked.and(served?)
         });
-        let fleet = Self { client, token, summary, stop: stop_on_drop, running };
+        let fleet = Self {
+            client,
+            token,
+            summary,
+            stop: stop_on_drop,
+            running,
+        };
         match is_ready.await {
             Ok(Ok(())) => Ok(fleet),
             Ok(Err(unannounced)) => fleet.stop().await.and(Err(unannounced)),
-            Err(_) => fleet.stop().await.and(Err(anyhow::anyhow!("it was stopped before it was ready"))),
+            Err(_) => fleet
+                .stop()
+                .await
+                .and(Err(anyhow::anyhow!("it was stopped before it was ready"))),
         }
     }
 }
@@ -188,18 +220,32 @@ async fn devices(
             !facts.hardware_id.is_empty() && !facts.displays.is_empty(),
             "the driver of {name} must give a hardware_id and a display"
         );
-        let (source, labels, (apps, aliases)) =
-            (Source::Driver(facts.platform, driver), labels.clone(), Default::default());
-        devices.push(DeviceConfig { name, source, labels, apps, aliases });
+        let (source, labels, (apps, aliases)) = (
+            Source::Driver(facts.platform, driver),
+            labels.clone(),
+            Default::default(),
+        );
+        devices.push(DeviceConfig {
+            name,
+            source,
+            labels,
+            apps,
+            aliases,
+        });
     }
     Ok(devices)
 }
 
-pub(crate) async fn bind(address: Option<SocketAddr>, settings: &Settings) -> anyhow::Result<TcpListener> {
+pub(crate) async fn bind(
+    address: Option<SocketAddr>,
+    settings: &Settings,
+) -> anyhow::Result<TcpListener> {
     let address = address.map_or_else(|| settings.listen(), Ok)?;
     settings.check_listen(address)?;
     let remedy = "choose another with --listen, or with the setting listen";
-    TcpListener::bind(address).await.with_context(|| format!("{address} cannot be listened on: {remedy}"))
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("{address} cannot be listened on: {remedy}"))
 }
 
 fn url_of(mut address: SocketAddr) -> String {

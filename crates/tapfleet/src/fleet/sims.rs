@@ -21,22 +21,34 @@ impl FromStr for Phones {
             "ios" => Platform::Ios,
             _ => return Err("write android or ios, or as in android:3"),
         };
-        let count =
-            count.parse().ok().filter(|count| (1..=200).contains(count)).ok_or("the number must be from 1 to 200")?;
+        let count = count
+            .parse()
+            .ok()
+            .filter(|count| (1..=200).contains(count))
+            .ok_or("the number must be from 1 to 200")?;
         Ok(Self { platform, count })
     }
 }
 
 /// Each phone, with a name such as `sim-android-1`.
-pub async fn start(phones: &[Phones], first_port: Option<u16>) -> anyhow::Result<Vec<(String, Sim)>> {
+pub async fn start(
+    phones: &[Phones],
+    first_port: Option<u16>,
+) -> anyhow::Result<Vec<(String, Sim)>> {
     let mut started = Vec::new();
     for (platform, name) in [(Platform::Android, "android"), (Platform::Ios, "ios")] {
-        let count: usize =
-            phones.iter().filter(|some| some.platform == platform).map(|some| usize::from(some.count)).sum();
+        let count: usize = phones
+            .iter()
+            .filter(|some| some.platform == platform)
+            .map(|some| usize::from(some.count))
+            .sum();
         for number in 1..=count {
             let port = first_port.map_or(0, |first| first.saturating_add(started.len() as u16));
             let spec = match platform {
-                Platform::Android => Spec::android(&format!("SIM{}", &uuid::Uuid::now_v7().simple().to_string()[22..])),
+                Platform::Android => Spec::android(&format!(
+                    "SIM{}",
+                    &uuid::Uuid::now_v7().simple().to_string()[22..]
+                )),
                 Platform::Ios => Spec::ios(),
             };
             let sim = Sim::start(spec, port)

@@ -21,8 +21,15 @@ impl Bindings {
     pub fn with_devices(mut self, devices: Vec<(String, DeviceUrl)>) -> anyhow::Result<Self> {
         let mut named = BTreeSet::new();
         for (name, url) in devices {
-            ensure!(named.insert(name.clone()), "the device {name} is named twice: each device needs its own name");
-            let own = self.devices.remove(&name).map(|(_, own)| own).unwrap_or_default();
+            ensure!(
+                named.insert(name.clone()),
+                "the device {name} is named twice: each device needs its own name"
+            );
+            let own = self
+                .devices
+                .remove(&name)
+                .map(|(_, own)| own)
+                .unwrap_or_default();
             self.devices.insert(name, (url, own));
         }
         Ok(self)
@@ -30,7 +37,12 @@ impl Bindings {
 
     /// Each device with the shared labels and applications under its own, all checked.
     pub fn resolve(self) -> anyhow::Result<Vec<DeviceConfig>> {
-        let Self { labels, apps, aliases, devices } = self;
+        let Self {
+            labels,
+            apps,
+            aliases,
+            devices,
+        } = self;
         let resolve = |(name, (url, own)): (String, (DeviceUrl, Bindings))| {
             check_name(&name).map_err(|fault| anyhow!("the device name {name:?} {fault}"))?;
             let mut device = DeviceConfig {
@@ -43,7 +55,13 @@ impl Bindings {
             device.labels.extend(own.labels);
             device.apps.extend(own.apps);
             device.aliases.extend(own.aliases);
-            check_labels(&device.labels, &Limits { labels: usize::MAX, ..Limits::default() })?;
+            check_labels(
+                &device.labels,
+                &Limits {
+                    labels: usize::MAX,
+                    ..Limits::default()
+                },
+            )?;
             for (name, app) in &mut device.apps {
                 let missing = || {
                     format!(

@@ -81,9 +81,14 @@ pub const MODEL_KEYS: &[&str] = &[
 ];
 
 pub static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let of_models =
-        MODEL_SECTIONS.iter().flat_map(|section| MODEL_KEYS.iter().map(move |key| format!("{section}.{key}")));
-    PLAIN_KEYS.iter().map(|key| (*key).to_owned()).chain(of_models).collect()
+    let of_models = MODEL_SECTIONS
+        .iter()
+        .flat_map(|section| MODEL_KEYS.iter().map(move |key| format!("{section}.{key}")));
+    PLAIN_KEYS
+        .iter()
+        .map(|key| (*key).to_owned())
+        .chain(of_models)
+        .collect()
 });
 
 /// The names that users of other tools already have. Tapfleet's own win over them.
@@ -111,6 +116,16 @@ pub fn variables(key: &str) -> Vec<String> {
         "database_url" | "redis_url" => upper.clone(),
         _ => format!("TAPFLEET_{}", upper.trim_end_matches("_NAME")),
     };
-    let listed = ALIASES.iter().filter(|(aliased, _)| *aliased == key).map(|(_, alias)| (*alias).to_owned());
-    [own].into_iter().chain(listed).chain(key.starts_with("humanize.").then(|| format!("APEX_{upper}"))).collect()
+    let listed = ALIASES
+        .iter()
+        .filter(|(aliased, _)| *aliased == key)
+        .map(|(_, alias)| (*alias).to_owned());
+    [own]
+        .into_iter()
+        .chain(listed)
+        .chain(
+            key.starts_with("humanize.")
+                .then(|| format!("APEX_{upper}")),
+        )
+        .collect()
 }

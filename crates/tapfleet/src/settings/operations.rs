@@ -41,23 +41,44 @@ impl Settings {
     pub fn authority(&self) -> anyhow::Result<Option<Vec<u8>>> {
         self.get("ca_file", |path| match std::fs::read_to_string(path) {
             Ok(pem) if pem.contains("-----BEGIN CERTIFICATE-----") => Ok(pem.into()),
-            Ok(_) => Err(format!("must be a PEM file of certificates, and {path} is not")),
-            Err(why) => Err(format!("must be a PEM file of certificates, and {path} cannot be read: {why}")),
+            Ok(_) => Err(format!(
+                "must be a PEM file of certificates, and {path} is not"
+            )),
+            Err(why) => Err(format!(
+                "must be a PEM file of certificates, and {path} cannot be read: {why}"
+            )),
         })
     }
 
-    pub(super) fn artifacts(&self, data_dir: impl FnOnce() -> anyhow::Result<PathBuf>) -> anyhow::Result<Location> {
+    pub(super) fn artifacts(
+        &self,
+        data_dir: impl FnOnce() -> anyhow::Result<PathBuf>,
+    ) -> anyhow::Result<Location> {
         let bucket = self.get("artifacts_url", |url| {
-            let path = url.strip_prefix("s3://").map(|path| path.split_once('/').unwrap_or((path, "")));
-            let path = path.filter(|(name, _)| !name.is_empty()).ok_or("must be like s3://bucket/prefix")?;
+            let path = url
+                .strip_prefix("s3://")
+                .map(|path| path.split_once('/').unwrap_or((path, "")));
+            let path = path
+                .filter(|(name, _)| !name.is_empty())
+                .ok_or("must be like s3://bucket/prefix")?;
             Ok((path.0.to_owned(), path.1.to_owned()))
         })?;
         Ok(match (bucket, self.text("artifacts_dir")?) {
             (Some(_), Some(_)) => bail!("artifacts_url and artifacts_dir are both set: keep one"),
             (Some((name, prefix)), None) => {
-                let names = self.environment.keys().filter(|name| name.starts_with("AWS_"));
-                let variables = names.filter_map(|name| Some((name.clone(), self.variable(name)?))).collect();
-                Location::Bucket { name, prefix, variables, authority: self.authority()? }
+                let names = self
+                    .environment
+                    .keys()
+                    .filter(|name| name.starts_with("AWS_"));
+                let variables = names
+                    .filter_map(|name| Some((name.clone(), self.variable(name)?)))
+                    .collect();
+                Location::Bucket {
+                    name,
+                    prefix,
+                    variables,
+                    authority: self.authority()?,
+                }
             }
             (None, Some(folder)) => Location::Folder(folder.into()),
             (None, None) => Location::Folder(data_dir()?.join("artifacts")),
@@ -65,8 +86,12 @@ impl Settings {
     }
 
     pub(super) fn retention(&self) -> anyhow::Result<Retention> {
-        let days =
-            |key: &str| anyhow::Ok(self.number(key, 1..=36_500)?.map(|days: u64| Duration::from_secs(days * 86_400)));
+        let days = |key: &str| {
+            anyhow::Ok(
+                self.number(key, 1..=36_500)?
+                    .map(|days: u64| Duration::from_secs(days * 86_400)),
+            )
+        };
         Ok(Retention {
             tasks: days("retention_days")?,
             artifacts: days("artifact_retention_days")?,
@@ -76,20 +101,28 @@ impl Settings {
 
     pub(super) fn webhook_networks(&self) -> anyhow::Result<Vec<IpNet>> {
         let network = |text: &String| {
-            let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
-            network.map_err(|_| anyhow!("webhook_networks must be like 10.1.0.0/16 or 127.0.0.1, not {text:?}"))
+            let network = text
+                .parse()
+                .or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+            network.map_err(|_| {
+                anyhow!("webhook_networks must be like 10.1.0.0/16 or 127.0.0.1, not {text:?}")
+            })
         };
         self.list("webhook_networks")?.iter().map(network).collect()
     }
 
     pub fn drain_time(&self) -> anyhow::Result<Duration> {
-        Ok(Duration::from_secs(self.number("drain_s", 0..=604_800)?.unwrap_or(30)))
+        Ok(Duration::from_secs(
+            self.number("drain_s", 0..=604_800)?.unwrap_or(30),
+        ))
     }
 
     pub fn logs_json(&self) -> anyhow::Result<bool> {
-        let is_json = self.get("log_format", |format| match format.to_lowercase().as_str() {
-            known @ ("text" | "json") => Ok(known == "json"),
-            _ => Err(format!("must be text or json, not {format:?}")),
+        let is_json = self.get("log_format", |format| {
+            match format.to_lowercase().as_str() {
+                known @ ("text" | "json") => Ok(known == "json"),
+                _ => Err(format!("must be text or json, not {format:?}")),
+            }
         });
         Ok(is_json?.unwrap_or(false))
     }

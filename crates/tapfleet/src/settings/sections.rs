@@ -18,19 +18,25 @@ const USUAL_PORT: u16 = 60_008;
 
 impl Settings {
     pub fn data_dir(&self) -> anyhow::Result<PathBuf> {
-        self.text("data_dir")?.map_or_else(dev_folder::usual_data_dir, |path| Ok(path.into()))
+        self.text("data_dir")?
+            .map_or_else(dev_folder::usual_data_dir, |path| Ok(path.into()))
     }
 
     /// Reads `HOST:PORT`, or a bare port on loopback.
     pub fn parse_listen(text: &str) -> Result<SocketAddr, String> {
-        let bare_port = text.parse::<u16>().ok().map(|port| (Ipv4Addr::LOCALHOST, port).into());
+        let bare_port = text
+            .parse::<u16>()
+            .ok()
+            .map(|port| (Ipv4Addr::LOCALHOST, port).into());
         bare_port
             .or_else(|| text.to_socket_addrs().ok()?.next())
             .ok_or_else(|| format!("must be like 127.0.0.1:{USUAL_PORT}, not {text:?}"))
     }
 
     pub fn listen(&self) -> anyhow::Result<SocketAddr> {
-        Ok(self.chosen_listen()?.unwrap_or((Ipv4Addr::LOCALHOST, USUAL_PORT).into()))
+        Ok(self
+            .chosen_listen()?
+            .unwrap_or((Ipv4Addr::LOCALHOST, USUAL_PORT).into()))
     }
 
     pub fn chosen_listen(&self) -> anyhow::Result<Option<SocketAddr>> {
@@ -38,7 +44,10 @@ impl Settings {
     }
 
     /// All but the addresses of Postgres and Redis.
-    pub fn api(&self, data_dir: impl FnOnce() -> anyhow::Result<PathBuf>) -> anyhow::Result<tapfleet_api::Config> {
+    pub fn api(
+        &self,
+        data_dir: impl FnOnce() -> anyhow::Result<PathBuf>,
+    ) -> anyhow::Result<tapfleet_api::Config> {
         Ok(tapfleet_api::Config {
             database_url: String::new(),
             redis_url: String::new(),
@@ -48,7 +57,9 @@ impl Settings {
             webhook_networks: self.webhook_networks()?,
             quarantine_after: self.number("quarantine_after", 0..=1_000)?.unwrap_or(5),
             lease: Duration::from_secs(self.number("lease_s", 1..=3_600)?.unwrap_or(15)),
-            manual_idle: Duration::from_secs(self.number("manual_idle_s", 1..=86_400)?.unwrap_or(60)),
+            manual_idle: Duration::from_secs(
+                self.number("manual_idle_s", 1..=86_400)?.unwrap_or(60),
+            ),
             mcp_origins: self.list("mcp_origins")?,
             allows_plain_http: self.allows_plain_http()?,
             limits: self.limits()?,
@@ -80,19 +91,39 @@ impl Settings {
     pub fn limits(&self) -> anyhow::Result<Limits> {
         let usual = Limits::default();
         Ok(Limits {
-            body_bytes: self.number("limits.body_bytes", 1_024..=16 << 20)?.unwrap_or(usual.body_bytes),
+            body_bytes: self
+                .number("limits.body_bytes", 1_024..=16 << 20)?
+                .unwrap_or(usual.body_bytes),
             large_body_bytes: self
                 .number("limits.large_body_bytes", 1_024..=48 << 20)?
                 .unwrap_or(usual.large_body_bytes),
-            app_bytes: self.number("limits.app_bytes", 1..=usize::MAX)?.unwrap_or(usual.app_bytes),
-            goal_chars: self.number("limits.goal_chars", 1..=1_000_000)?.unwrap_or(usual.goal_chars),
-            steps: self.number("limits.steps", 1..=100_000)?.unwrap_or(usual.steps),
-            batch_tasks: self.number("limits.batch_tasks", 1..=1_000_000)?.unwrap_or(usual.batch_tasks),
-            batch_bytes: self.number("limits.batch_bytes", 1_024..=usize::MAX)?.unwrap_or(usual.batch_bytes),
-            labels: self.number("limits.labels", 1..=1_000)?.unwrap_or(usual.labels),
-            json_depth: self.number("limits.json_depth", 8..=100)?.unwrap_or(usual.json_depth),
-            queued_tasks: self.number("limits.queued_tasks", 1..=1_000_000_000)?.unwrap_or(usual.queued_tasks),
-            requests_per_s: self.number("limits.requests_per_s", 1..=1_000_000)?.unwrap_or(usual.requests_per_s),
+            app_bytes: self
+                .number("limits.app_bytes", 1..=usize::MAX)?
+                .unwrap_or(usual.app_bytes),
+            goal_chars: self
+                .number("limits.goal_chars", 1..=1_000_000)?
+                .unwrap_or(usual.goal_chars),
+            steps: self
+                .number("limits.steps", 1..=100_000)?
+                .unwrap_or(usual.steps),
+            batch_tasks: self
+                .number("limits.batch_tasks", 1..=1_000_000)?
+                .unwrap_or(usual.batch_tasks),
+            batch_bytes: self
+                .number("limits.batch_bytes", 1_024..=usize::MAX)?
+                .unwrap_or(usual.batch_bytes),
+            labels: self
+                .number("limits.labels", 1..=1_000)?
+                .unwrap_or(usual.labels),
+            json_depth: self
+                .number("limits.json_depth", 8..=100)?
+                .unwrap_or(usual.json_depth),
+            queued_tasks: self
+                .number("limits.queued_tasks", 1..=1_000_000_000)?
+                .unwrap_or(usual.queued_tasks),
+            requests_per_s: self
+                .number("limits.requests_per_s", 1..=1_000_000)?
+                .unwrap_or(usual.requests_per_s),
         })
     }
 
@@ -108,22 +139,37 @@ impl Settings {
             },
             ..tapfleet_agent::Settings::default()
         };
-        agent.encoding.quality = self.number("jpeg_quality", 1..=100)?.unwrap_or(agent.encoding.quality);
+        agent.encoding.quality = self
+            .number("jpeg_quality", 1..=100)?
+            .unwrap_or(agent.encoding.quality);
         agent.display = self.number("display", 0..=63)?.unwrap_or(0);
-        agent.max_goal_steps = self.number("max_steps", 1..=200)?.unwrap_or(agent.max_goal_steps);
-        agent.step_delay = self.number("step_delay_ms", 0..=30_000)?.map_or(agent.step_delay, Duration::from_millis);
-        agent.settle_limit =
-            self.number("settle_limit_ms", 0..=60_000)?.map_or(agent.settle_limit, Duration::from_millis);
-        agent.stuck_steps = self.number("stuck_steps", 1..=200)?.unwrap_or(agent.stuck_steps);
-        agent.stuck_share = self.number("stuck_share", 0.0..=1.0)?.unwrap_or(agent.stuck_share);
+        agent.max_goal_steps = self
+            .number("max_steps", 1..=200)?
+            .unwrap_or(agent.max_goal_steps);
+        agent.step_delay = self
+            .number("step_delay_ms", 0..=30_000)?
+            .map_or(agent.step_delay, Duration::from_millis);
+        agent.settle_limit = self
+            .number("settle_limit_ms", 0..=60_000)?
+            .map_or(agent.settle_limit, Duration::from_millis);
+        agent.stuck_steps = self
+            .number("stuck_steps", 1..=200)?
+            .unwrap_or(agent.stuck_steps);
+        agent.stuck_share = self
+            .number("stuck_share", 0.0..=1.0)?
+            .unwrap_or(agent.stuck_share);
         agent.irreversible_words = self.list("irreversible_words")?;
         Ok(agent)
     }
 
     pub fn care(&self) -> anyhow::Result<Care> {
         let usual = Care::default();
-        let seconds =
-            |key: &str, usual: Duration| anyhow::Ok(self.number(key, 1..=3_600)?.map_or(usual, Duration::from_secs));
+        let seconds = |key: &str, usual: Duration| {
+            anyhow::Ok(
+                self.number(key, 1..=3_600)?
+                    .map_or(usual, Duration::from_secs),
+            )
+        };
         let file = |path: &str| {
             Some(PathBuf::from(path))
                 .filter(|path| path.is_file())
@@ -148,7 +194,10 @@ impl Settings {
 
     /// The `dev` on this machine, unless the settings point to another fleet.
     pub fn running_dev(&self) -> anyhow::Result<Option<Addresses>> {
-        let (url, dev) = (self.text("url")?, dev_folder::find_running(self.text("data_dir")?.map(PathBuf::from)));
+        let (url, dev) = (
+            self.text("url")?,
+            dev_folder::find_running(self.text("data_dir")?.map(PathBuf::from)),
+        );
         Ok(dev.filter(|dev| url.is_none_or(|url| url.trim_end_matches('/') == dev.url)))
     }
 
@@ -159,13 +208,29 @@ impl Settings {
     /// A client of the configured fleet, or else of the running `dev`, with the token that `dev_token` picks.
     pub fn client_as(&self, dev_token: fn(Addresses) -> String) -> anyhow::Result<Client> {
         let (dev, token) = (self.running_dev()?, self.text("token")?);
-        let usual = token.as_ref().map(|_| format!("http://127.0.0.1:{USUAL_PORT}"));
-        let url = self.text("url")?.or(dev.as_ref().map(|dev| dev.url.clone())).or(usual);
-        let url = url.context("no fleet was found: start `tapfleet dev`, or set TAPFLEET_URL and TAPFLEET_TOKEN")?;
+        let usual = token
+            .as_ref()
+            .map(|_| format!("http://127.0.0.1:{USUAL_PORT}"));
+        let url = self
+            .text("url")?
+            .or(dev.as_ref().map(|dev| dev.url.clone()))
+            .or(usual);
+        let url = url.context(
+            "no fleet was found: start `tapfleet dev`, or set TAPFLEET_URL and TAPFLEET_TOKEN",
+        )?;
         // A `dev` is on this machine, whichever of its addresses it listens on.
         let allows_plain_http = self.allows_plain_http()? || dev.is_some();
-        let token = token.or(dev.map(dev_token)).with_context(|| format!("{url} needs a token: set TAPFLEET_TOKEN"))?;
-        Client::over(&url, &token, &Transport { authority: self.authority()?.unwrap_or_default(), allows_plain_http })
-            .context("check TAPFLEET_URL and TAPFLEET_TOKEN")
+        let token = token
+            .or(dev.map(dev_token))
+            .with_context(|| format!("{url} needs a token: set TAPFLEET_TOKEN"))?;
+        Client::over(
+            &url,
+            &token,
+            &Transport {
+                authority: self.authority()?.unwrap_or_default(),
+                allows_plain_http,
+            },
+        )
+        .context("check TAPFLEET_URL and TAPFLEET_TOKEN")
     }
 }

@@ -9,11 +9,16 @@ use tapfleet_protocol::{Action, Step};
 /// Base64 has no dot, so whatever has one is a file's name.
 pub fn read_in(steps: &mut [Step], folder: &Path) -> anyhow::Result<()> {
     for Step { action, .. } in steps {
-        for image in action.targets_mut().flat_map(|(_, target)| &mut target.image).filter(|image| image.contains('.'))
+        for image in action
+            .targets_mut()
+            .flat_map(|(_, target)| &mut target.image)
+            .filter(|image| image.contains('.'))
         {
             let path = folder.join(&image);
-            *image = STANDARD
-                .encode(std::fs::read(&path).with_context(|| format!("the image {} cannot be read", path.display()))?);
+            *image = STANDARD.encode(
+                std::fs::read(&path)
+                    .with_context(|| format!("the image {} cannot be read", path.display()))?,
+            );
         }
         if let Action::Repeat { steps, .. } = action {
             read_in(steps, folder)?;

@@ -14,7 +14,12 @@ use crate::text_file;
 pub fn read(path: &Path) -> anyhow::Result<TaskRequest> {
     let located = |Fault { line, message }| anyhow!("{}:{line}: {message}", path.display());
     // The limits are the API's to set.
-    let unlimited = Limits { goal_chars: usize::MAX, steps: usize::MAX, labels: usize::MAX, ..Limits::default() };
+    let unlimited = Limits {
+        goal_chars: usize::MAX,
+        steps: usize::MAX,
+        labels: usize::MAX,
+        ..Limits::default()
+    };
     let mut request = parse(&text_file::read(path)?, &unlimited).map_err(located)?;
     let folder = path.parent().unwrap_or(path);
     for steps in request.scripts_mut() {

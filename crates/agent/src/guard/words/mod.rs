@@ -53,25 +53,49 @@ impl Words {
                 true => spaced.trim_end(),
                 false => &spaced,
             };
-            Phrase { written: written.trim_matches(['=', '*']).to_owned(), sought: sought.to_owned(), is_whole_label }
+            Phrase {
+                written: written.trim_matches(['=', '*']).to_owned(),
+                sought: sought.to_owned(),
+                is_whole_label,
+            }
         };
-        Self(phrases.into_iter().map(phrase).filter(|phrase| !phrase.sought.trim().is_empty()).collect())
+        Self(
+            phrases
+                .into_iter()
+                .map(phrase)
+                .filter(|phrase| !phrase.sought.trim().is_empty())
+                .collect(),
+        )
     }
 
     fn listed(text: &str) -> Self {
-        let lines = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
+        let lines = text
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .filter_map(|line| line.split_once(": "));
         Self::new(lines.flat_map(|(_language, phrases)| phrases.split(", ")))
     }
 
     /// The first phrase that the label has.
     pub fn find(&self, Label(label): &Label) -> Option<&str> {
-        let is_in = |it: &&Phrase| if it.is_whole_label { *label == it.sought } else { label.contains(&it.sought) };
-        self.0.iter().find(is_in).map(|phrase| phrase.written.as_str())
+        let is_in = |it: &&Phrase| {
+            if it.is_whole_label {
+                *label == it.sought
+            } else {
+                label.contains(&it.sought)
+            }
+        };
+        self.0
+            .iter()
+            .find(is_in)
+            .map(|phrase| phrase.written.as_str())
     }
 
     /// The first phrase that the element's text, description or id has.
     pub fn said_by(&self, element: &Element) -> Option<&str> {
-        [&element.text, &element.description, &id_words(&element.id)].iter().find_map(|it| self.find(&Label::new(it)))
+        [&element.text, &element.description, &id_words(&element.id)]
+            .iter()
+            .find_map(|it| self.find(&Label::new(it)))
     }
 }
 
@@ -79,14 +103,23 @@ impl Label {
     pub fn new(text: &str) -> Self {
         let folded = fold(&text.nfkc().collect::<String>());
         let plain: String = folded.chars().filter_map(usual_spelling).collect();
-        let words = plain.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c)).filter(|it| !it.is_empty());
+        let words = plain
+            .split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c))
+            .filter(|it| !it.is_empty());
         // Arabic writes its article as a part of the word.
-        let words: Vec<&str> = words.map(|word| word.strip_prefix("ال").unwrap_or(word)).collect();
+        let words: Vec<&str> = words
+            .map(|word| word.strip_prefix("ال").unwrap_or(word))
+            .collect();
         Self(format!(" {} ", words.join(" ")))
     }
 
     pub fn without(self, words: &Words) -> Self {
-        Self(words.0.iter().fold(self.0, |label, phrase| label.replace(&phrase.sought, " ")))
+        Self(
+            words
+                .0
+                .iter()
+                .fold(self.0, |label, phrase| label.replace(&phrase.sought, " ")),
+        )
     }
 
     /// Where words are not set apart, two characters count as one.
@@ -107,7 +140,13 @@ fn usual_spelling(letter: char) -> Option<char> {
         'ک' => Some('ك'),
         '\u{901}' => Some('\u{902}'),
         // The dot of a Turkish İ, soft hyphens and joiners, Arabic vowels and stretching, and the Indic nukta.
-        '\u{307}' | '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{640}' | '\u{64b}'..='\u{652}' | '\u{93c}' => None,
+        '\u{307}'
+        | '\u{ad}'
+        | '\u{200c}'
+        | '\u{200d}'
+        | '\u{640}'
+        | '\u{64b}'..='\u{652}'
+        | '\u{93c}' => None,
         other => Some(other),
     }
 }
@@ -119,5 +158,7 @@ fn is_unspaced(letter: char) -> bool {
 
 /// Whether a question, a label or a name such as `newPassword` speaks of a password.
 pub fn names_password(text: &str) -> bool {
-    [text, &id_words(text)].iter().any(|text| CREDENTIAL.find(&Label::new(text)).is_some())
+    [text, &id_words(text)]
+        .iter()
+        .any(|text| CREDENTIAL.find(&Label::new(text)).is_some())
 }

@@ -7,15 +7,27 @@ use tapfleet_model::{Reply, Tool};
 pub const LINE_CHARS: usize = 200;
 
 pub fn tool(name: &str, description: &str, fields: Value) -> Tool {
-    Tool { name: name.to_owned(), description: description.to_owned(), parameters: object(fields) }
+    Tool {
+        name: name.to_owned(),
+        description: description.to_owned(),
+        parameters: object(fields),
+    }
 }
 
 pub fn object(fields: Value) -> Value {
-    let required: Vec<&String> = fields.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
+    let required: Vec<&String> = fields
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.keys())
+        .collect();
     json!({"type": "object", "properties": fields, "required": required})
 }
 
 pub fn arguments(reply: Reply, tool: &str) -> Result<Value, String> {
     let call = reply.call.map_err(|why| why.to_string())?;
-    if call.name == tool { Ok(call.arguments.into()) } else { Err(format!("call the tool {tool}")) }
+    if call.name == tool {
+        Ok(call.arguments.into())
+    } else {
+        Err(format!("call the tool {tool}"))
+    }
 }

@@ -43,10 +43,17 @@ impl Headway {
     pub fn moved(&mut self, made: Move, verdict: Verdict, change: Change, least_share: f64) {
         let is_still = change.share < least_share && !change.tree && !change.near_target;
         // Keys such as Ctrl+C work without a sign, so only pressing them again counts against a goal.
-        let is_silent = is_still && matches!(made.1, Action::PressKey { .. }) && !self.moves.contains(&made);
-        self.unseen.extend((verdict == Verdict::NoEffect).then(|| made.clone()));
+        let is_silent =
+            is_still && matches!(made.1, Action::PressKey { .. }) && !self.moves.contains(&made);
+        self.unseen
+            .extend((verdict == Verdict::NoEffect).then(|| made.clone()));
         self.moves.push_back(made);
-        self.moves.drain(..self.moves.len().saturating_sub(LONGEST_CYCLE * ROUNDS_OF_A_CYCLE));
+        self.moves.drain(
+            ..self
+                .moves
+                .len()
+                .saturating_sub(LONGEST_CYCLE * ROUNDS_OF_A_CYCLE),
+        );
         (self.before_last, self.misses) = (self.failures, 0);
         if !is_silent {
             self.still = if is_still { self.still + 1 } else { 0 };
@@ -55,7 +62,11 @@ impl Headway {
     }
 
     pub fn judge_last(&mut self, verdict: Verdict) {
-        self.failures = if verdict == Verdict::Progressed { 0 } else { self.before_last + 1 };
+        self.failures = if verdict == Verdict::Progressed {
+            0
+        } else {
+            self.before_last + 1
+        };
     }
 
     /// The model has had its say on the last step. If that made headway, the failures before it are over.
@@ -65,7 +76,10 @@ impl Headway {
 
     /// True once for each time that this move seemed to have no effect.
     pub fn take_warning(&mut self, considered: &Move) -> bool {
-        self.unseen.extract_if(.., |made| made == considered).count() > 0
+        self.unseen
+            .extract_if(.., |made| made == considered)
+            .count()
+            > 0
     }
 
     pub fn keeps_missing(&self) -> bool {
@@ -80,15 +94,24 @@ impl Headway {
             self.planned_at = self.failures;
             return Some("two steps in a row failed".to_owned());
         }
-        cycle.filter(|_| !was_circling).map(|period| format!("the same {period} steps were taken again"))
+        cycle
+            .filter(|_| !was_circling)
+            .map(|period| format!("the same {period} steps were taken again"))
     }
 
     /// Why there is no point in going on.
     pub fn dead_end(&self, most_still: u32) -> Option<String> {
         match self.cycle(ROUNDS_OF_A_CYCLE) {
-            _ if self.failures >= MOST_FAILURES => Some(format!("{} steps in a row failed", self.failures)),
-            _ if self.still >= most_still => Some(format!("{} steps in a row left the screen as it was", self.still)),
-            cycle => cycle.map(|period| format!("the same {period} steps were taken {ROUNDS_OF_A_CYCLE} times over")),
+            _ if self.failures >= MOST_FAILURES => {
+                Some(format!("{} steps in a row failed", self.failures))
+            }
+            _ if self.still >= most_still => Some(format!(
+                "{} steps in a row left the screen as it was",
+                self.still
+            )),
+            cycle => cycle.map(|period| {
+                format!("the same {period} steps were taken {ROUNDS_OF_A_CYCLE} times over")
+            }),
         }
     }
 
@@ -97,7 +120,11 @@ impl Headway {
         (2..=LONGEST_CYCLE).find(|period| {
             let (length, newest) = (period * rounds, self.moves.iter().rev());
             self.moves.len() >= length
-                && newest.clone().zip(newest.skip(*period)).take(length - period).all(|(a, b)| a == b)
+                && newest
+                    .clone()
+                    .zip(newest.skip(*period))
+                    .take(length - period)
+                    .all(|(a, b)| a == b)
         })
     }
 }
@@ -106,12 +133,21 @@ impl Headway {
 mod tests {
     use super::*;
 
-    const SPINNER: Change = Change { tree: false, near_target: false, share: 0.04 };
+    const SPINNER: Change = Change {
+        tree: false,
+        near_target: false,
+        share: 0.04,
+    };
 
     fn after(steps: impl IntoIterator<Item = (u64, Change)>) -> Option<String> {
         let mut headway = Headway::default();
         for (screen, change) in steps {
-            headway.moved((screen, Action::Wait { duration_ms: 0 }), Verdict::Progressed, change, 0.05);
+            headway.moved(
+                (screen, Action::Wait { duration_ms: 0 }),
+                Verdict::Progressed,
+                change,
+                0.05,
+            );
         }
         headway.dead_end(3)
     }
@@ -119,11 +155,24 @@ mod tests {
     #[test]
     fn a_small_change_is_standing_still_unless_it_is_in_the_tree_or_near_the_target() {
         let thrice = |change: Change| after([(1, change), (2, change), (3, change)]);
-        assert!(thrice(SPINNER).unwrap().contains("left the screen as it was"));
+        assert!(
+            thrice(SPINNER)
+                .unwrap()
+                .contains("left the screen as it was")
+        );
         for change in [
-            Change { tree: true, ..SPINNER },
-            Change { near_target: true, ..SPINNER },
-            Change { share: 0.05, ..SPINNER },
+            Change {
+                tree: true,
+                ..SPINNER
+            },
+            Change {
+                near_target: true,
+                ..SPINNER
+            },
+            Change {
+                share: 0.05,
+                ..SPINNER
+            },
         ] {
             assert_eq!(thrice(change), None, "{change:?}");
         }
@@ -134,7 +183,12 @@ mod tests {
         let pressing = |keys: &[&str]| {
             let mut headway = Headway::default();
             for key in keys {
-                let made = (1, Action::PressKey { keys: vec![(*key).to_owned()] });
+                let made = (
+                    1,
+                    Action::PressKey {
+                        keys: vec![(*key).to_owned()],
+                    },
+                );
                 headway.moved(made, Verdict::NoEffect, Change::default(), 0.05);
             }
             headway.dead_end(3)
@@ -145,8 +199,22 @@ mod tests {
 
     #[test]
     fn a_cycle_is_three_whole_rounds() {
-        let through = |screens: &[u64]| after(screens.iter().map(|screen| (*screen, Change { tree: true, ..SPINNER })));
+        let through = |screens: &[u64]| {
+            after(screens.iter().map(|screen| {
+                (
+                    *screen,
+                    Change {
+                        tree: true,
+                        ..SPINNER
+                    },
+                )
+            }))
+        };
         assert_eq!(through(&[9, 1, 2, 3, 1, 2, 3, 1, 2]), None);
-        assert!(through(&[9, 1, 2, 3, 1, 2, 3, 1, 2, 3]).unwrap().contains("the same 3 steps"));
+        assert!(
+            through(&[9, 1, 2, 3, 1, 2, 3, 1, 2, 3])
+                .unwrap()
+                .contains("the same 3 steps")
+        );
     }
 }

@@ -35,14 +35,22 @@ pub struct Memory {
 
 impl Memory {
     pub fn after(earlier_steps: &[String]) -> Self {
-        Self { earlier_steps: earlier_steps.iter().map(|line| clipped(line, LINE_CHARS)).collect(), ..Self::default() }
+        Self {
+            earlier_steps: earlier_steps
+                .iter()
+                .map(|line| clipped(line, LINE_CHARS))
+                .collect(),
+            ..Self::default()
+        }
     }
 
     /// Gives the step and what came of it, in a line.
     pub fn add(&mut self, step: &Step, result: &StepResult, shown: Option<&Tree>) -> String {
         if let Action::Remember { note } = &step.action {
             self.note(note);
-        } else if let (Action::AskHuman { question, .. }, Some(said)) = (&step.action, result.notes.first()) {
+        } else if let (Action::AskHuman { question, .. }, Some(said)) =
+            (&step.action, result.notes.first())
+        {
             self.note(&format!("{}: {said}", clipped(question, 80)));
         }
         let outcome = match (&result.error, result.verdict) {
@@ -51,24 +59,45 @@ impl Memory {
             (None, _) => "done".to_owned(),
         };
         let action = in_words(&step.action, shown);
-        let expected = step.expected_outcome.as_ref().map(|it| format!(". Expected: {}", clipped(it, LINE_CHARS)));
+        let expected = step
+            .expected_outcome
+            .as_ref()
+            .map(|it| format!(". Expected: {}", clipped(it, LINE_CHARS)));
         let line = format!("{}: {outcome}", clipped(&action, LINE_CHARS));
-        let advice = (result.verdict == Some(Verdict::NoEffect)).then(|| format!(". {UNSEEN_EFFECT}"));
-        self.last_step = Some([Some(line.clone()), advice, expected].into_iter().flatten().collect());
-        self.recent_steps.push_back(clipped(&format!("{}: {outcome}", clipped(&action, 60)), RECENT_CHARS));
+        let advice =
+            (result.verdict == Some(Verdict::NoEffect)).then(|| format!(". {UNSEEN_EFFECT}"));
+        self.last_step = Some(
+            [Some(line.clone()), advice, expected]
+                .into_iter()
+                .flatten()
+                .collect(),
+        );
+        self.recent_steps.push_back(clipped(
+            &format!("{}: {outcome}", clipped(&action, 60)),
+            RECENT_CHARS,
+        ));
         if self.recent_steps.len() > RECENT_STEPS {
-            self.summary.extend(self.recent_steps.pop_front().map(|line| line + "\n"));
+            self.summary
+                .extend(self.recent_steps.pop_front().map(|line| line + "\n"));
         }
         line
     }
 
     pub fn mark_wrong_turn(&mut self) {
-        self.recent_steps.back_mut().into_iter().for_each(|line| line.push_str(", and a wrong turn"));
+        self.recent_steps
+            .back_mut()
+            .into_iter()
+            .for_each(|line| line.push_str(", and a wrong turn"));
     }
 
     pub fn hear(&mut self, interventions: Vec<String>) {
-        self.interventions.extend(interventions.iter().map(|line| clipped(line, RECENT_CHARS * 2)));
-        self.interventions.drain(..self.interventions.len().saturating_sub(INTERVENTIONS));
+        self.interventions.extend(
+            interventions
+                .iter()
+                .map(|line| clipped(line, RECENT_CHARS * 2)),
+        );
+        self.interventions
+            .drain(..self.interventions.len().saturating_sub(INTERVENTIONS));
     }
 
     /// Keeps a fact, and says whether it is new.
@@ -88,11 +117,17 @@ impl Memory {
     pub fn shrink(&mut self, compressed: Option<&str>) {
         let newest_half = || {
             let mut lines = self.summary.split_inclusive('\n');
-            while lines.clone().map(|line| line.chars().count()).sum::<usize>() > SUMMARY_CHARS / 2 {
+            while lines
+                .clone()
+                .map(|line| line.chars().count())
+                .sum::<usize>()
+                > SUMMARY_CHARS / 2
+            {
                 lines.next();
             }
             lines.collect()
         };
-        self.summary = compressed.map_or_else(newest_half, |text| clipped(text, SUMMARY_CHARS / 2) + "\n");
+        self.summary =
+            compressed.map_or_else(newest_half, |text| clipped(text, SUMMARY_CHARS / 2) + "\n");
     }
 }

@@ -17,7 +17,8 @@ use std::{collections::VecDeque, sync::Arc};
 use async_trait::async_trait;
 use tapfleet_model::{Model, Prompt, Reply, Tool};
 use tapfleet_protocol::{
-    Action, ErrorCode, EventBody, Gesture, ModelJob, Output, Plan, Step, StepResult, TaskError, Verdict,
+    Action, ErrorCode, EventBody, Gesture, ModelJob, Output, Plan, Step, StepResult, TaskError,
+    Verdict,
     worker::{Assignment, DeviceFacts},
 };
 use tapfleet_screen::{Observation, Picture, Space, Tree};
@@ -60,11 +61,21 @@ pub struct ModelPlanner<'a> {
 }
 
 impl<'a> ModelPlanner<'a> {
-    pub fn new(model: &'a Model, facts: &DeviceFacts, goal: String, assignment: &Assignment, max_steps: u32) -> Self {
+    pub fn new(
+        model: &'a Model,
+        facts: &DeviceFacts,
+        goal: String,
+        assignment: &Assignment,
+        max_steps: u32,
+    ) -> Self {
         Self {
             model,
             system: prompt::system(facts),
-            tools: tools::for_task(facts, model.profile(), assignment.request.output_schema.as_ref()),
+            tools: tools::for_task(
+                facts,
+                model.profile(),
+                assignment.request.output_schema.as_ref(),
+            ),
             goal,
             plan: None,
             subgoals_done: 0,
@@ -116,51 +127,97 @@ impl<'a> ModelPlanner<'a> {
     }
 
     async fn look(&mut self, stage: &mut Stage<'_>) -> Result<Observation, Fault> {
-        stage.interventions.iter().for_each(|deed| self.trail.add_step(deed, true));
+        stage
+            .interventions
+            .iter()
+            .for_each(|deed| self.trail.add_step(deed, true));
         self.memory.hear(std::mem::take(&mut stage.interventions));
         stage.before_delay = None;
         let seen = stage.eyes.observe().await?;
         self.trail.see(&seen);
-        match (stage.picture_for(self.model, seen.picture()).await?, &seen.tree) {
+        match (
+            stage.picture_for(self.model, seen.picture()).await?,
+            &seen.tree,
+        ) {
             (Some(picture), _) => self.pictures.push_back(picture),
             (None, Ok(_)) => self.pictures.clear(),
             (None, Err(why)) => {
-                let blind =
-                    format!("without a picture a model needs the screen's elements, which cannot be read: {why}");
+                let blind = format!(
+                    "without a picture a model needs the screen's elements, which cannot be read: {why}"
+                );
                 return Err(Fault::task(ErrorCode::Unsupported, blind));
             }
         }
-        self.pictures.drain(..self.pictures.len().saturating_sub(self.model.profile().images as usize));
+        self.pictures.drain(
+            ..self
+                .pictures
+                .len()
+                .saturating_sub(self.model.profile().images as usize),
+        );
         Ok(seen)
     }
 
     /// Judges the last step by what changed, and gives its number if the model may yet think worse of it.
-    async fn judge(&mut self, stage: &mut Stage<'_>, seen: &Observation) -> Result<Option<u32>, Fault> {
-        let (Some(before), Some((action, result))) = (self.shown.replace(seen.clone()), self.pending.take()) else {
+    async fn judge(
+        &mut self,
+        stage: &mut Stage<'_>,
+        seen: &Observation,
+    ) -> Result<Option<u32>, Fault> {
+        let (Some(before), Some((action, result))) =
+            (self.shown.replace(seen.clone()), self.pending.take())
+        else {
             return Ok(None);
         };
-        let change = seen.change_since(&before, result.gesture.as_ref().and_then(Gesture::first_point));
+        let change = seen.change_since(
+            &before,
+            result.gesture.as_ref().and_then(Gesture::first_point),
+        );
         let is_late = result.verdict == Some(Verdict::NoEffect) && change.tree;
-        let verdict = result.verdict.filter(|_| !is_late).unwrap_or(Verdict::Progressed);
+        let verdict = result
+            .verdict
+            .filter(|_| !is_late)
+            .unwrap_or(Verdict::Progressed);
         if is_late {
-            stage.record(EventBody::Judged { step: result.step, verdict }).await?;
+            stage
+                .record(EventBody::Judged {
+                    step: result.step,
+                    verdict,
+                })
+                .await?;
             stage.recorder.iter_mut().for_each(Recorder::keep_idle_tap);
         }
         // A wrong turn stays in a recording unless the next step undid it, since it may have changed something.
-        if let Some((step, _)) = self.wrong_turn.take().filter(|(_, screen)| *screen == seen.exact_fingerprint()) {
-            stage
-                .recorder
-                .iter_mut()
-                .for_each(|recorder| [step, result.step].into_iter().for_each(|step| recorder.drop_step(step)));
+        if let Some((step, _)) = self
+            .wrong_turn
+            .take()
+            .filter(|(_, screen)| *screen == seen.exact_fingerprint())
+        {
+            stage.recorder.iter_mut().for_each(|recorder| {
+                [step, result.step]
+                    .into_iter()
+                    .for_each(|step| recorder.drop_step(step))
+            });
         }
         self.judged = (result.step, before.exact_fingerprint());
-        self.headway.moved((before.exact_fingerprint(), action), verdict, change, stage.world.settings.stuck_share);
+        self.headway.moved(
+            (before.exact_fingerprint(), action),
+            verdict,
+            change,
+            stage.world.settings.stuck_share,
+        );
         Ok((verdict == Verdict::Progressed).then_some(result.step))
     }
 
     fn check_headway(&self, stage: &Stage<'_>) -> Result<(), Fault> {
-        let Some(why) = self.headway.dead_end(stage.world.settings.stuck_steps) else { return Ok(()) };
-        let last = self.memory.last_step.as_ref().map(|step| format!("; the last was {step}")).unwrap_or_default();
+        let Some(why) = self.headway.dead_end(stage.world.settings.stuck_steps) else {
+            return Ok(());
+        };
+        let last = self
+            .memory
+            .last_step
+            .as_ref()
+            .map(|step| format!("; the last was {step}"))
+            .unwrap_or_default();
         Err(Fault::task(ErrorCode::Stuck, format!("{why}{last}")))
     }
 
@@ -169,10 +226,17 @@ impl<'a> ModelPlanner<'a> {
             stage.record(EventBody::Detour { reason }).await?;
         }
         let most = self.plan.as_ref().map_or(0, |plan| plan.subgoals.len());
-        let done = choice.subgoals_done.map_or(self.subgoals_done, |done| done.min(most));
+        let done = choice
+            .subgoals_done
+            .map_or(self.subgoals_done, |done| done.min(most));
         let fact = choice.fact.clone().filter(|fact| self.memory.note(fact));
         if std::mem::replace(&mut self.subgoals_done, done) != done || fact.is_some() {
-            stage.record(EventBody::Progressed { subgoals_done: done as u32, fact }).await?;
+            stage
+                .record(EventBody::Progressed {
+                    subgoals_done: done as u32,
+                    fact,
+                })
+                .await?;
         }
         Ok(())
     }
@@ -182,7 +246,11 @@ impl<'a> ModelPlanner<'a> {
         if !choice.step.action.is_input() {
             return Ok(false);
         }
-        self.network_retries = if choice.is_network_retry { self.network_retries + 1 } else { 0 };
+        self.network_retries = if choice.is_network_retry {
+            self.network_retries + 1
+        } else {
+            0
+        };
         match stage.policy.network_retries.unwrap_or(1) {
             most if self.network_retries > most => Err(Fault::task(
                 ErrorCode::GoalNotMet,
@@ -225,25 +293,58 @@ impl<'a> ModelPlanner<'a> {
         summary: Option<&str>,
         given: Option<&Output>,
     ) -> Result<Option<TaskError>, Fault> {
-        let output: Output = stage.output.clone().into_iter().chain(given.cloned().unwrap_or_default()).collect();
+        let output: Output = stage
+            .output
+            .clone()
+            .into_iter()
+            .chain(given.cloned().unwrap_or_default())
+            .collect();
         if let Err(misfit) = stage.request.check_output(&output) {
             return Ok(Some(TaskError::new(ErrorCode::GoalNotMet, misfit)));
         }
-        let claim = prompt::claim(&self.goal, &stage.output, summary, given, &self.memory.earlier_steps);
+        let claim = prompt::claim(
+            &self.goal,
+            &stage.output,
+            summary,
+            given,
+            &self.memory.earlier_steps,
+        );
         verify::doubt(stage, &mut self.trail, claim).await
     }
 
     /// The screen, the goal, the plan and the steps so far, before a question that `ask` words.
-    fn prompt(&self, stage: &Stage<'_>, seen: &Observation, ask: impl FnOnce(&str) -> String) -> Prompt<'_> {
-        let plan = self.plan.as_ref().and_then(|plan| prompt::plan(plan, self.subgoals_done));
-        let parts =
-            [Some(prompt::goal(&self.goal, stage.request)), plan, Some(prompt::history(&self.memory, &stage.output))];
-        let (screen, text) = (prompt::screen(seen, self.space().as_ref()), ask(&prompt::paragraphs(parts)));
-        Prompt { system: &self.system, tools: &self.tools, screen, text, images: self.pictures.clone().into() }
+    fn prompt(
+        &self,
+        stage: &Stage<'_>,
+        seen: &Observation,
+        ask: impl FnOnce(&str) -> String,
+    ) -> Prompt<'_> {
+        let plan = self
+            .plan
+            .as_ref()
+            .and_then(|plan| prompt::plan(plan, self.subgoals_done));
+        let parts = [
+            Some(prompt::goal(&self.goal, stage.request)),
+            plan,
+            Some(prompt::history(&self.memory, &stage.output)),
+        ];
+        let (screen, text) = (
+            prompt::screen(seen, self.space().as_ref()),
+            ask(&prompt::paragraphs(parts)),
+        );
+        Prompt {
+            system: &self.system,
+            tools: &self.tools,
+            screen,
+            text,
+            images: self.pictures.clone().into(),
+        }
     }
 
     fn space(&self) -> Option<Space> {
-        self.pictures.back().map(|picture| self.model.space(picture))
+        self.pictures
+            .back()
+            .map(|picture| self.model.space(picture))
     }
 
     fn tree(&self) -> Option<Arc<Tree>> {
@@ -251,7 +352,12 @@ impl<'a> ModelPlanner<'a> {
     }
 
     /// Takes the model's word that its last step went worse than it seemed. What to do about that is the model's choice.
-    async fn revise(&mut self, stage: &Stage<'_>, step: u32, verdict: Verdict) -> Result<(), Fault> {
+    async fn revise(
+        &mut self,
+        stage: &Stage<'_>,
+        step: u32,
+        verdict: Verdict,
+    ) -> Result<(), Fault> {
         stage.record(EventBody::Judged { step, verdict }).await?;
         self.headway.judge_last(verdict);
         if verdict == Verdict::WrongTurn {
@@ -275,16 +381,25 @@ impl<'a> ModelPlanner<'a> {
         let mut rejected: Option<TaskError> = None;
         for _ in 0..ASKS {
             let complaint = rejected.as_ref().map(|why| why.message.as_str());
-            let asked = self.prompt(stage, &seen, |known| prompt::question(known, complaint, self.steps_left));
+            let asked = self.prompt(stage, &seen, |known| {
+                prompt::question(known, complaint, self.steps_left)
+            });
             let (tree, space, profile) = (self.tree(), self.space(), self.model.profile());
             let read = |reply: Reply| {
                 let call = reply.call.map_err(|why| why.to_string())?;
                 tools::read(call, &self.tools, profile, tree.as_deref(), space.as_ref())
             };
-            let answer = stage.consult(self.model, ModelJob::Act, &asked, read).await?;
-            let is_claim = answer.as_ref().is_ok_and(|it| matches!(it.step.action, Action::Done { success: true, .. }));
+            let answer = stage
+                .consult(self.model, ModelJob::Act, &asked, read)
+                .await?;
+            let is_claim = answer
+                .as_ref()
+                .is_ok_and(|it| matches!(it.step.action, Action::Done { success: true, .. }));
             if self.steps_left == 0 && !is_claim {
-                return Err(Fault::task(ErrorCode::MaxSteps, "the goal was not met within its max_steps"));
+                return Err(Fault::task(
+                    ErrorCode::MaxSteps,
+                    "the goal was not met within its max_steps",
+                ));
             }
             let choice = match answer {
                 Ok(choice) => choice,
@@ -294,7 +409,9 @@ impl<'a> ModelPlanner<'a> {
                 }
             };
 
-            let worse = choice.last_step.filter(|verdict| *verdict != Verdict::Progressed && !is_claim);
+            let worse = choice
+                .last_step
+                .filter(|verdict| *verdict != Verdict::Progressed && !is_claim);
             if let Some((step, verdict)) = open.take().zip(worse) {
                 self.revise(stage, step, verdict).await?;
             }
@@ -310,7 +427,10 @@ impl<'a> ModelPlanner<'a> {
             }
 
             self.note_progress(stage, &choice).await?;
-            stage.remarks.notes.extend(choice.was_clamped.then(|| CLAMPED.to_owned()));
+            stage
+                .remarks
+                .notes
+                .extend(choice.was_clamped.then(|| CLAMPED.to_owned()));
             return Ok(Some(Planned {
                 typed: stage.placeholders.typed_for_model(&choice.step),
                 concern: choice.concern,
@@ -318,8 +438,12 @@ impl<'a> ModelPlanner<'a> {
                 ..Planned::on_screen(choice.step, Author::Model, self.tree())
             }));
         }
-        let TaskError { code, message } = rejected.unwrap_or_else(|| TaskError::new(ErrorCode::ModelError, ""));
-        Err(Fault::task(code, format!("the model gave no usable action in {ASKS} tries: {message}")))
+        let TaskError { code, message } =
+            rejected.unwrap_or_else(|| TaskError::new(ErrorCode::ModelError, ""));
+        Err(Fault::task(
+            code,
+            format!("the model gave no usable action in {ASKS} tries: {message}"),
+        ))
     }
 }
 

@@ -19,8 +19,16 @@ pub fn for_tool(schema: Option<&Map<String, Value>>) -> Value {
 pub fn only_keys(schema: Option<&Map<String, Value>>) -> Option<Vec<String>> {
     let root = json!(schema);
     let schema = referred(&root, &root).unwrap_or(&root);
-    let is_closed = schema["additionalProperties"] == false && schema["patternProperties"].is_null();
-    is_closed.then(|| schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned().collect())
+    let is_closed =
+        schema["additionalProperties"] == false && schema["patternProperties"].is_null();
+    is_closed.then(|| {
+        schema["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+            .cloned()
+            .collect()
+    })
 }
 
 /// Without references and unions, which some servers refuse; or nothing, if it cannot be said so.
@@ -29,8 +37,13 @@ fn unfolded(schema: &Value, root: &Value, nodes: &mut usize) -> Option<Value> {
     if *nodes > MOST_NODES {
         return None;
     }
-    let branches = ["anyOf", "oneOf", "allOf"].iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
-    if let Some(inner) = referred(schema, root).or_else(|| sole(branches.filter(|branch| branch["type"] != "null"))) {
+    let branches = ["anyOf", "oneOf", "allOf"]
+        .iter()
+        .filter_map(|keyword| schema[keyword].as_array())
+        .flatten();
+    if let Some(inner) =
+        referred(schema, root).or_else(|| sole(branches.filter(|branch| branch["type"] != "null")))
+    {
         return unfolded(inner, root, nodes);
     }
 
@@ -40,13 +53,19 @@ fn unfolded(schema: &Value, root: &Value, nodes: &mut usize) -> Option<Value> {
         kind => kind.as_str()?,
     };
     let mut plain = json!({"type": kind});
-    let kept = ["description", "required"].into_iter().chain((kind == "string").then_some("enum"));
-    kept.filter(|keyword| !schema[keyword].is_null()).for_each(|keyword| plain[keyword] = schema[keyword].clone());
+    let kept = ["description", "required"]
+        .into_iter()
+        .chain((kind == "string").then_some("enum"));
+    kept.filter(|keyword| !schema[keyword].is_null())
+        .for_each(|keyword| plain[keyword] = schema[keyword].clone());
     if kind == "array" {
         plain["items"] = unfolded(&schema["items"], root, nodes)?;
     }
     if kind == "object" {
-        for (name, field) in schema["properties"].as_object().filter(|fields| !fields.is_empty())? {
+        for (name, field) in schema["properties"]
+            .as_object()
+            .filter(|fields| !fields.is_empty())?
+        {
             plain["properties"][name] = unfolded(field, root, nodes)?;
         }
     }
@@ -67,7 +86,8 @@ mod tests {
 
     #[test]
     fn a_schema_is_unfolded_or_else_the_output_is_asked_for_as_text() {
-        let line = json!({"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}});
+        let line =
+            json!({"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}});
         let schema = json!({
             "$defs": {"line": line}, "required": ["lines"], "additionalProperties": false,
             "properties": {
@@ -76,7 +96,10 @@ mod tests {
             },
         });
         let fields = json!({"lines": {"type": "array", "items": line}, "note": {"type": "string"}});
-        assert_eq!(for_tool(schema.as_object()), json!({"type": "object", "properties": fields}));
+        assert_eq!(
+            for_tool(schema.as_object()),
+            json!({"type": "object", "properties": fields})
+        );
         assert_eq!(only_keys(schema.as_object()).unwrap(), ["lines", "note"]);
 
         for open in [
@@ -85,7 +108,13 @@ mod tests {
             json!({"properties": {"any": {"type": "object"}}}),
             json!({"properties": {"next": {"$ref": "#"}}}),
         ] {
-            assert_eq!((&for_tool(open.as_object())["type"], only_keys(open.as_object())), (&json!("string"), None));
+            assert_eq!(
+                (
+                    &for_tool(open.as_object())["type"],
+                    only_keys(open.as_object())
+                ),
+                (&json!("string"), None)
+            );
         }
     }
 }

@@ -3,7 +3,8 @@
 use serde_json::json;
 use tapfleet_model::vision;
 use tapfleet_protocol::{
-    Element, ElementQuery, Output, Plan, TaskRequest, quoted, template::Placeholder, wire_name, worker::DeviceFacts,
+    Element, ElementQuery, Output, Plan, TaskRequest, quoted, template::Placeholder, wire_name,
+    worker::DeviceFacts,
 };
 use tapfleet_screen::{Observation, Space, Tree};
 
@@ -18,7 +19,10 @@ const CLAIM_CHARS: usize = 16_000;
 pub fn system(facts: &DeviceFacts) -> String {
     let apps = match facts.apps.as_slice() {
         [] => String::new(),
-        apps => format!("\nApplications that you can launch: {}.", clipped(&apps.join(", "), APPS_CHARS)),
+        apps => format!(
+            "\nApplications that you can launch: {}.",
+            clipped(&apps.join(", "), APPS_CHARS)
+        ),
     };
     format!(
         "You operate a {} device to reach a goal. Each turn you see the steps done so far and the screen as it is now, \
@@ -36,11 +40,18 @@ pub fn system(facts: &DeviceFacts) -> String {
 pub fn screen(seen: &Observation, space: Option<&Space>) -> String {
     let elements = match &seen.tree {
         Ok(tree) => element_list(tree, space),
-        Err(why) => format!("The screen's elements cannot be read ({why}). Use points of the screenshot."),
+        Err(why) => {
+            format!("The screen's elements cannot be read ({why}). Use points of the screenshot.")
+        }
     };
     let unusable = seen.tree.as_ref().ok().and_then(|tree| tree.unusable());
     paragraphs([
-        space.map(|space| format!("The last screenshot is the screen now. {}", vision::convention(space))),
+        space.map(|space| {
+            format!(
+                "The last screenshot is the screen now. {}",
+                vision::convention(space)
+            )
+        }),
         (space.is_some() && seen.frame.is_black())
             .then(|| "It is black: the screen is empty, or forbids screenshots.".to_owned()),
         Some(elements),
@@ -49,11 +60,21 @@ pub fn screen(seen: &Observation, space: Option<&Space>) -> String {
 }
 
 pub fn goal(goal: &str, request: &TaskRequest) -> String {
-    let secrets: Vec<String> = request.secrets.iter().map(|name| Placeholder::Secret(name).to_string()).collect();
-    let schema = request.output_schema.as_ref().map(|schema| clipped(&json!(schema).to_string(), OUTPUT_CHARS));
+    let secrets: Vec<String> = request
+        .secrets
+        .iter()
+        .map(|name| Placeholder::Secret(name).to_string())
+        .collect();
+    let schema = request
+        .output_schema
+        .as_ref()
+        .map(|schema| clipped(&json!(schema).to_string(), OUTPUT_CHARS));
     paragraphs([
         Some(format!("Goal: {goal}")),
-        section("Secrets, which input_text types if you write them just so", &secrets),
+        section(
+            "Secrets, which input_text types if you write them just so",
+            &secrets,
+        ),
         schema.map(|schema| format!("The output must fit this schema: {schema}")),
     ])
 }
@@ -62,7 +83,10 @@ pub fn plan(plan: &Plan, done: usize) -> Option<String> {
     let lines: Vec<String> = (plan.subgoals.iter().enumerate())
         .map(|(index, subgoal)| match index < done {
             true => format!("done: {}", subgoal.goal),
-            false => format!("to do: {} (then: {})", subgoal.goal, subgoal.expected_screen),
+            false => format!(
+                "to do: {} (then: {})",
+                subgoal.goal, subgoal.expected_screen
+            ),
         })
         .collect();
     let how = "With your call, give subgoals_done; last_step, your verdict on it; and any new fact worth keeping.";
@@ -71,41 +95,66 @@ pub fn plan(plan: &Plan, done: usize) -> Option<String> {
 
 pub fn history(memory: &Memory, output: &Output) -> String {
     paragraphs([
-        section("An earlier attempt was cut off after these steps, so check what it left", &memory.earlier_steps),
+        section(
+            "An earlier attempt was cut off after these steps, so check what it left",
+            &memory.earlier_steps,
+        ),
         section(
             "Someone took the device over and did this, so go on from the screen as it is now",
             &memory.interventions,
         ),
         section("Your notes", &memory.facts),
         read_so_far(output),
-        (!memory.summary.is_empty()).then(|| format!("Earlier steps:\n{}", memory.summary.trim_end())),
-        section("Steps done so far", &memory.recent_steps).or(Some("Steps done so far: none.".to_owned())),
-        memory.last_step.as_ref().map(|step| format!("The last step: {step}")),
+        (!memory.summary.is_empty())
+            .then(|| format!("Earlier steps:\n{}", memory.summary.trim_end())),
+        section("Steps done so far", &memory.recent_steps)
+            .or(Some("Steps done so far: none.".to_owned())),
+        memory
+            .last_step
+            .as_ref()
+            .map(|step| format!("The last step: {step}")),
     ])
 }
 
 pub fn planning(reason: Option<&str>) -> String {
-    let again =
-        reason.map(|why| format!("Your plan is dropped, because {why}. Find another way. ")).unwrap_or_default();
+    let again = reason
+        .map(|why| format!("Your plan is dropped, because {why}. Find another way. "))
+        .unwrap_or_default();
     format!(
         "{again}Call plan with the few sub-goals that lead from this screen to the goal, and the exceptions that you may meet. Give question only if the goal is too unclear to begin."
     )
 }
 
 /// What a check is told beside the screens. `read` is what steps copied from them, and `given` what the model says.
-pub fn claim(goal: &str, read: &Output, summary: Option<&str>, given: Option<&Output>, earlier: &[String]) -> String {
-    let whole = |output: &Output| Some(clipped(&json!(output).to_string(), CLAIM_CHARS)).filter(|_| !output.is_empty());
+pub fn claim(
+    goal: &str,
+    read: &Output,
+    summary: Option<&str>,
+    given: Option<&Output>,
+    earlier: &[String],
+) -> String {
+    let whole = |output: &Output| {
+        Some(clipped(&json!(output).to_string(), CLAIM_CHARS)).filter(|_| !output.is_empty())
+    };
     let said = summary.map(|summary| quoted(&clipped(summary, OUTPUT_CHARS)));
     paragraphs([
         Some(format!("Goal: {goal}")),
         whole(read).map(|read| format!("Copied from the screens by its steps: {read}")),
-        section("The agent's answer, which is to be checked", said.iter().chain(&given.and_then(whole))),
-        section("Steps of an earlier attempt, before the first screen", earlier),
+        section(
+            "The agent's answer, which is to be checked",
+            said.iter().chain(&given.and_then(whole)),
+        ),
+        section(
+            "Steps of an earlier attempt, before the first screen",
+            earlier,
+        ),
     ])
 }
 
 pub fn question(situation: &str, rejected: Option<&str>, steps_left: u32) -> String {
-    let complaint = rejected.map(|why| format!("Your last reply could not be used: {why}.\n")).unwrap_or_default();
+    let complaint = rejected
+        .map(|why| format!("Your last reply could not be used: {why}.\n"))
+        .unwrap_or_default();
     let ask = if steps_left == 0 {
         "No steps are left. Call done, and say whether the goal is met."
     } else {
@@ -122,7 +171,12 @@ pub fn clipped(text: &str, most_chars: usize) -> String {
 }
 
 fn read_so_far(output: &Output) -> Option<String> {
-    (!output.is_empty()).then(|| format!("Read so far: {}", clipped(&json!(output).to_string(), OUTPUT_CHARS)))
+    (!output.is_empty()).then(|| {
+        format!(
+            "Read so far: {}",
+            clipped(&json!(output).to_string(), OUTPUT_CHARS)
+        )
+    })
 }
 
 pub fn paragraphs(parts: impl IntoIterator<Item = Option<String>>) -> String {
@@ -130,7 +184,10 @@ pub fn paragraphs(parts: impl IntoIterator<Item = Option<String>>) -> String {
 }
 
 fn section<'a>(title: &str, lines: impl IntoIterator<Item = &'a String>) -> Option<String> {
-    let lines: String = lines.into_iter().map(|line| format!("\n- {line}")).collect();
+    let lines: String = lines
+        .into_iter()
+        .map(|line| format!("\n- {line}"))
+        .collect();
     (!lines.is_empty()).then(|| format!("{title}:{lines}"))
 }
 
@@ -149,17 +206,23 @@ fn element_list(tree: &Tree, space: Option<&Space>) -> String {
 
 /// The screen's elements without their numbers and places, which differ from one screen to the next.
 pub fn element_lines(seen: &Observation) -> Vec<String> {
-    let elements = seen.tree.iter().flat_map(|tree| tree.list(&ElementQuery::default()));
+    let elements = seen
+        .tree
+        .iter()
+        .flat_map(|tree| tree.list(&ElementQuery::default()));
     elements.map(|element| line(element, None)).collect()
 }
 
 /// Text from the screen is quoted and escaped, so that it cannot pass for a line of the prompt.
 fn line(element: &Element, space: Option<&Space>) -> String {
     let element = element.redacted();
-    let part =
-        |prefix: &str, text: &str| (!text.is_empty()).then(|| prefix.to_owned() + &quoted(&clipped(text, TEXT_CHARS)));
+    let part = |prefix: &str, text: &str| {
+        (!text.is_empty()).then(|| prefix.to_owned() + &quoted(&clipped(text, TEXT_CHARS)))
+    };
     let flag = |set: bool, word: &str| set.then(|| word.to_owned());
-    let label = [&element.text, &element.description, &element.id].into_iter().find(|label| !label.is_empty());
+    let label = [&element.text, &element.description, &element.id]
+        .into_iter()
+        .find(|label| !label.is_empty());
     let parts = [
         Some(element.role.clone()),
         label.and_then(|label| part("", label)),

@@ -21,7 +21,10 @@ pub async fn compress(stage: &mut Stage<'_>, memory: &mut Memory) -> Result<(), 
         "" => Err("it is empty".to_owned()),
         summary => Ok(summary.to_owned()),
     };
-    let compressed = match stage.consult(model, ModelJob::Summarize, &asked, read).await {
+    let compressed = match stage
+        .consult(model, ModelJob::Summarize, &asked, read)
+        .await
+    {
         Err(Fault::Task(error)) if error.code == ErrorCode::ModelError => None,
         answer => answer?.ok(),
     };

@@ -29,17 +29,42 @@ struct Screen {
 
 impl Trail {
     pub fn see(&mut self, seen: &Observation) {
-        self.add_screen(prompt::element_lines(seen), seen.usable_tree().is_some(), seen.picture());
+        self.add_screen(
+            prompt::element_lines(seen),
+            seen.usable_tree().is_some(),
+            seen.picture(),
+        );
     }
 
-    pub(super) fn add_screen(&mut self, lines: Vec<String>, has_usable_tree: bool, picture: Option<Arc<Frame>>) {
-        if self.screens.last().is_none_or(|last| last.had_input || last.lines != lines) {
-            self.screens.push(Screen { lines, has_usable_tree, steps: Vec::new(), had_input: false });
+    pub(super) fn add_screen(
+        &mut self,
+        lines: Vec<String>,
+        has_usable_tree: bool,
+        picture: Option<Arc<Frame>>,
+    ) {
+        if self
+            .screens
+            .last()
+            .is_none_or(|last| last.had_input || last.lines != lines)
+        {
+            self.screens.push(Screen {
+                lines,
+                has_usable_tree,
+                steps: Vec::new(),
+                had_input: false,
+            });
         }
-        let before_last_input = self.screens.iter().rposition(|screen| screen.had_input).map(|index| index + 1);
+        let before_last_input = self
+            .screens
+            .iter()
+            .rposition(|screen| screen.had_input)
+            .map(|index| index + 1);
         let newest = self.screens.len();
-        self.pictures.retain(|number, _| *number != newest && (*number == 1 || Some(*number) == before_last_input));
-        self.pictures.extend(picture.map(|picture| (newest, picture)));
+        self.pictures.retain(|number, _| {
+            *number != newest && (*number == 1 || Some(*number) == before_last_input)
+        });
+        self.pictures
+            .extend(picture.map(|picture| (newest, picture)));
     }
 
     pub fn add_step(&mut self, step: &str, is_input: bool) {
@@ -56,7 +81,11 @@ impl Trail {
     /// The most telling pictures, oldest first, with the numbers of their screens.
     pub fn pictures(&self, most: usize) -> Vec<(usize, Arc<Frame>)> {
         let skipped = self.pictures.len().saturating_sub(most);
-        self.pictures.iter().skip(skipped).map(|(number, picture)| (*number, picture.clone())).collect()
+        self.pictures
+            .iter()
+            .skip(skipped)
+            .map(|(number, picture)| (*number, picture.clone()))
+            .collect()
     }
 
     pub fn has_usable_tree(&self, number: usize) -> bool {
@@ -64,7 +93,9 @@ impl Trail {
     }
 
     pub fn had_input_before(&self, number: usize) -> bool {
-        self.screens[..number - 1].iter().any(|screen| screen.had_input)
+        self.screens[..number - 1]
+            .iter()
+            .any(|screen| screen.had_input)
     }
 
     /// The elements that say this, on each screen up to that one. Where the focus is does not tell them apart.
@@ -73,45 +104,82 @@ impl Trail {
         let plain = |text: &str| fold(&text.replace("\\n", " ").replace(['"', '\\'], ""));
         let quote = plain(quote.trim_start_matches("- "));
         let says_it = |line: &&String| !quote.is_empty() && plain(line).contains(&quote);
-        let lines = self.screens[..number].iter().map(|screen| screen.lines.iter().filter(says_it));
-        lines.map(|lines| lines.map(|line| line.trim_end_matches(" focused")).collect()).collect()
+        let lines = self.screens[..number]
+            .iter()
+            .map(|screen| screen.lines.iter().filter(says_it));
+        lines
+            .map(|lines| {
+                lines
+                    .map(|line| line.trim_end_matches(" focused"))
+                    .collect()
+            })
+            .collect()
     }
 
     /// The first screen and the last one whole, and the others by how they differ from the one before.
     pub fn describe(&self) -> String {
         let share = CHANGES_CHARS / self.screens.len().max(1);
         let describe = |(index, screen): (usize, &Screen)| {
-            let before = index.checked_sub(1).map(|before| &self.screens[before].lines);
+            let before = index
+                .checked_sub(1)
+                .map(|before| &self.screens[before].lines);
             let (number, is_last) = (index + 1, index + 1 == self.screens.len());
-            let mut text = format!("Screen {number}{}:", if is_last { ", which shows now" } else { "" });
+            let mut text = format!(
+                "Screen {number}{}:",
+                if is_last { ", which shows now" } else { "" }
+            );
             if let Some(before) = before {
                 text += &listed("Gone", &lacking(before, &screen.lines), share / 3);
                 text += &listed("New", &lacking(&screen.lines, before), share - share / 3);
             }
             if before.is_none() || is_last {
-                text += &listed("All its elements", &Vec::from_iter(screen.lines.iter().take(MOST_LINES)), usize::MAX);
+                text += &listed(
+                    "All its elements",
+                    &Vec::from_iter(screen.lines.iter().take(MOST_LINES)),
+                    usize::MAX,
+                );
             }
             if !screen.has_usable_tree {
                 text += "\nIt has no usable list of elements.";
             }
-            text + &screen.steps.iter().map(|step| format!("\nThen: {step}")).collect::<String>()
+            text + &screen
+                .steps
+                .iter()
+                .map(|step| format!("\nThen: {step}"))
+                .collect::<String>()
         };
-        self.screens.iter().enumerate().map(describe).collect::<Vec<_>>().join("\n\n")
+        self.screens
+            .iter()
+            .enumerate()
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 }
 
 /// The lines that `others` lacks. One that stands twice here and once there counts once.
 fn lacking<'a>(lines: &'a [String], others: &[String]) -> Vec<&'a String> {
     let mut unmatched = BTreeMap::<&String, usize>::new();
-    others.iter().for_each(|line| *unmatched.entry(line).or_default() += 1);
-    let mut is_matched =
-        |line: &String| unmatched.get_mut(line).filter(|count| **count > 0).map(|count| *count -= 1).is_some();
+    others
+        .iter()
+        .for_each(|line| *unmatched.entry(line).or_default() += 1);
+    let mut is_matched = |line: &String| {
+        unmatched
+            .get_mut(line)
+            .filter(|count| **count > 0)
+            .map(|count| *count -= 1)
+            .is_some()
+    };
     lines.iter().filter(|line| !is_matched(line)).collect()
 }
 
 fn listed(title: &str, lines: &[&String], most_chars: usize) -> String {
     let items: String = lines.iter().map(|line| format!("\n- {line}")).collect();
-    if items.is_empty() { items } else { format!("\n{title}:{}", clipped(&items, most_chars)) }
+    if items.is_empty() {
+        items
+    } else {
+        format!("\n{title}:{}", clipped(&items, most_chars))
+    }
 }
 
 #[cfg(test)]
@@ -125,12 +193,26 @@ mod tests {
             trail.add_screen(lines.iter().map(ToString::to_string).collect(), true, None);
             trail.add_step("tap", true);
         }
-        assert!(trail.describe().contains("Screen 2:\nGone:\n- Add\nNew:\n- milk\nThen: tap\n\nScreen 3, which"));
+        assert!(
+            trail
+                .describe()
+                .contains("Screen 2:\nGone:\n- Add\nNew:\n- milk\nThen: tap\n\nScreen 3, which")
+        );
 
         for screen in 0..200 {
-            trail.add_screen((0..300).map(|line| format!("text {screen} {line}")).collect(), true, None);
+            trail.add_screen(
+                (0..300)
+                    .map(|line| format!("text {screen} {line}"))
+                    .collect(),
+                true,
+                None,
+            );
             trail.add_step("tap", true);
         }
-        assert!(trail.describe().len() < 45_000, "{}", trail.describe().len());
+        assert!(
+            trail.describe().len() < 45_000,
+            "{}",
+            trail.describe().len()
+        );
     }
 }

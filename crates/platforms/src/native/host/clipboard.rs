@@ -9,7 +9,9 @@ pub struct OwnClipboard(arboard::Clipboard);
 
 impl OwnClipboard {
     pub fn open() -> Result<Self> {
-        arboard::Clipboard::new().map(Self).map_err(cannot("open its clipboard"))
+        arboard::Clipboard::new()
+            .map(Self)
+            .map_err(cannot("open its clipboard"))
     }
 
     fn richest(&mut self) -> std::result::Result<Clip, Error> {
@@ -17,13 +19,26 @@ impl OwnClipboard {
             return Ok(Clip::Files(files));
         }
         // An image that was copied in a browser comes with HTML too, but without text.
-        Ok(match (present(self.0.get_text())?, present(self.0.get().html())?) {
-            (Some(text), Some(html)) => Clip::Html { html, text },
-            (Some(text), None) => Clip::Text(text),
-            (None, _) => present(self.0.get_image())?.map_or(Clip::Empty, |ImageData { width, height, bytes }| {
-                Clip::Image { width, height, rgba_base64: BASE64_STANDARD.encode(bytes) }
-            }),
-        })
+        Ok(
+            match (present(self.0.get_text())?, present(self.0.get().html())?) {
+                (Some(text), Some(html)) => Clip::Html { html, text },
+                (Some(text), None) => Clip::Text(text),
+                (None, _) => present(self.0.get_image())?.map_or(
+                    Clip::Empty,
+                    |ImageData {
+                         width,
+                         height,
+                         bytes,
+                     }| {
+                        Clip::Image {
+                            width,
+                            height,
+                            rgba_base64: BASE64_STANDARD.encode(bytes),
+                        }
+                    },
+                ),
+            },
+        )
     }
 }
 
@@ -39,9 +54,17 @@ impl Clipboard for OwnClipboard {
             Clip::Html { html, text } => self.0.set_html(html, Some(text)),
             // On Windows, files are added to what is there.
             Clip::Files(files) => self.0.clear().and_then(|()| self.0.set().file_list(files)),
-            &Clip::Image { width, height, ref rgba_base64 } => match BASE64_STANDARD.decode(rgba_base64) {
+            &Clip::Image {
+                width,
+                height,
+                ref rgba_base64,
+            } => match BASE64_STANDARD.decode(rgba_base64) {
                 Ok(bytes) if width.saturating_mul(height).saturating_mul(4) == bytes.len() => {
-                    self.0.set_image(ImageData { width, height, bytes: bytes.into() })
+                    self.0.set_image(ImageData {
+                        width,
+                        height,
+                        bytes: bytes.into(),
+                    })
                 }
                 _ => self.0.clear(),
             },

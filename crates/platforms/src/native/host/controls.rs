@@ -36,7 +36,12 @@ pub struct EnigoControls<D> {
 
 impl<D: Dialect> EnigoControls<D> {
     pub fn new(dialect: D) -> Self {
-        Self { dialect, enigo: None, moved_to: Point::default(), pressed_at: Point::default() }
+        Self {
+            dialect,
+            enigo: None,
+            moved_to: Point::default(),
+            pressed_at: Point::default(),
+        }
     }
 
     fn send<T>(&mut self, input: impl FnOnce(&mut Enigo) -> enigo::InputResult<T>) -> Result<T> {
@@ -55,7 +60,8 @@ impl<D: Dialect> EnigoControls<D> {
 
 impl<D: Dialect> Controls for EnigoControls<D> {
     fn pointer(&mut self) -> Result<Point> {
-        self.send(|enigo| enigo.location()).map(|(x, y)| Point { x, y })
+        self.send(|enigo| enigo.location())
+            .map(|(x, y)| Point { x, y })
     }
 
     fn point(&mut self, event: PointerEvent) -> Result<()> {
@@ -88,19 +94,29 @@ impl<D: Dialect> Controls for EnigoControls<D> {
     fn press(&mut self, chord: &[Key]) -> Result<()> {
         let mut keys = Vec::new();
         for &key in chord {
-            let missing = || DriverError::Unsupported(format!("this system's keyboard has no key for {key:?}"));
-            let spelled = common(key).map(|own| vec![own]).or_else(|| self.dialect.spell(key, chord));
+            let missing = || {
+                DriverError::Unsupported(format!("this system's keyboard has no key for {key:?}"))
+            };
+            let spelled = common(key)
+                .map(|own| vec![own])
+                .or_else(|| self.dialect.spell(key, chord));
             for own in spelled.ok_or_else(missing)? {
                 if !keys.contains(&own) {
                     keys.push(own);
                 }
             }
         }
-        let Some((&last, modifiers)) = keys.split_last() else { return Ok(()) };
+        let Some((&last, modifiers)) = keys.split_last() else {
+            return Ok(());
+        };
         self.send(|enigo| {
             let struck = modifiers.iter().try_for_each(|key| enigo.key(*key, Press));
             let struck = struck.and_then(|()| enigo.key(last, Click));
-            modifiers.iter().rev().map(|key| enigo.key(*key, Release)).fold(struck, |all, next| all.and(next))
+            modifiers
+                .iter()
+                .rev()
+                .map(|key| enigo.key(*key, Release))
+                .fold(struck, |all, next| all.and(next))
         })
     }
 
@@ -111,14 +127,19 @@ impl<D: Dialect> Controls for EnigoControls<D> {
     fn release_all(&mut self) -> Result<()> {
         let (buttons, keys) = self.dialect.held();
         self.send(|enigo| {
-            buttons.into_iter().try_for_each(|button| enigo.button(button, Release))?;
+            buttons
+                .into_iter()
+                .try_for_each(|button| enigo.button(button, Release))?;
             keys.into_iter().try_for_each(|key| enigo.key(key, Release))
         })
     }
 }
 
 fn connected(enigo: &mut Option<Enigo>) -> Result<&mut Enigo> {
-    let settings = Settings { open_prompt_to_get_permissions: false, ..Settings::default() };
+    let settings = Settings {
+        open_prompt_to_get_permissions: false,
+        ..Settings::default()
+    };
     match enigo {
         Some(enigo) => Ok(enigo),
         None => Ok(enigo.insert(Enigo::new(&settings).map_err(cannot("take input"))?)),
@@ -127,8 +148,12 @@ fn connected(enigo: &mut Option<Enigo>) -> Result<&mut Enigo> {
 
 /// The keys that enigo has on every system.
 fn common(key: Key) -> Option<Own> {
-    use Own::{F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12, F13, F14, F15, F16, F17, F18, F19, F20};
-    let functions = [F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12, F13, F14, F15, F16, F17, F18, F19, F20];
+    use Own::{
+        F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12, F13, F14, F15, F16, F17, F18, F19, F20,
+    };
+    let functions = [
+        F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12, F13, F14, F15, F16, F17, F18, F19, F20,
+    ];
     Some(match key {
         Key::Control => Own::Control,
         Key::Alt => Own::Alt,

@@ -19,15 +19,29 @@ impl Screen for OwnScreen {
     }
 
     fn monitors(&self) -> Result<Vec<Monitor>> {
-        xcap::Monitor::all().and_then(|all| all.iter().map(describe).collect()).map_err(cannot("list its displays"))
+        xcap::Monitor::all()
+            .and_then(|all| all.iter().map(describe).collect())
+            .map_err(cannot("list its displays"))
     }
 
     fn capture(&self, monitor: &Monitor) -> Result<(Size, Vec<u8>)> {
         let all = xcap::Monitor::all().map_err(cannot("list its displays"))?;
-        let own = all.iter().find(|own| own.id().is_ok_and(|id| id == monitor.id));
-        let own = own.ok_or_else(|| DriverError::Failed(format!("the display {} has gone", monitor.label)))?;
-        let image = own.capture_image().map_err(cannot("capture the screen, which may be locked"))?;
-        Ok((Size { width: image.width(), height: image.height() }, image.into_raw()))
+        let own = all
+            .iter()
+            .find(|own| own.id().is_ok_and(|id| id == monitor.id));
+        let own = own.ok_or_else(|| {
+            DriverError::Failed(format!("the display {} has gone", monitor.label))
+        })?;
+        let image = own
+            .capture_image()
+            .map_err(cannot("capture the screen, which may be locked"))?;
+        Ok((
+            Size {
+                width: image.width(),
+                height: image.height(),
+            },
+            image.into_raw(),
+        ))
     }
 
     fn windows(&self) -> Result<Vec<AppWindow>> {
@@ -44,10 +58,31 @@ impl Screen for OwnScreen {
 }
 
 fn describe(own: &xcap::Monitor) -> XCapResult<Monitor> {
-    let area = Rect { x: own.x()?, y: own.y()?, width: own.width()?, height: own.height()? };
+    let area = Rect {
+        x: own.x()?,
+        y: own.y()?,
+        width: own.width()?,
+        height: own.height()?,
+    };
     let scale = f64::from(own.scale_factor()?);
-    let pixels = |units: u32| if os::COUNTS_IN_POINTS { (f64::from(units) * scale).round() as u32 } else { units };
-    let pixels = Size { width: pixels(area.width), height: pixels(area.height) };
+    let pixels = |units: u32| {
+        if os::COUNTS_IN_POINTS {
+            (f64::from(units) * scale).round() as u32
+        } else {
+            units
+        }
+    };
+    let pixels = Size {
+        width: pixels(area.width),
+        height: pixels(area.height),
+    };
     // Its friendly name may be asked for only on the main thread of macOS.
-    Ok(Monitor { id: own.id()?, label: own.name()?, area, pixels, scale, primary: own.is_primary()? })
+    Ok(Monitor {
+        id: own.id()?,
+        label: own.name()?,
+        area,
+        pixels,
+        scale,
+        primary: own.is_primary()?,
+    })
 }

@@ -7,9 +7,15 @@ use super::Attributes;
 
 /// By how a class's name ends, the more particular first.
 const ROLES: [(&str, &[&str]); 13] = [
-    ("textbox", &["EditText", "AutoCompleteTextView", "SearchAutoComplete"]),
+    (
+        "textbox",
+        &["EditText", "AutoCompleteTextView", "SearchAutoComplete"],
+    ),
     ("radio", &["RadioButton"]),
-    ("switch", &["Switch", "SwitchCompat", "SwitchMaterial", "ToggleButton"]),
+    (
+        "switch",
+        &["Switch", "SwitchCompat", "SwitchMaterial", "ToggleButton"],
+    ),
     ("checkbox", &["CheckBox", "CheckedTextView"]),
     ("button", &["Button"]),
     ("text", &["TextView"]),
@@ -23,21 +29,45 @@ const ROLES: [(&str, &[&str]); 13] = [
 ];
 
 pub fn element(view: &Attributes) -> Element {
-    let class = Some(view.text("class")).filter(|class| !class.is_empty()).unwrap_or(&view.tag);
-    let role = ROLES.iter().find(|(_, endings)| endings.iter().any(|ending| class.ends_with(ending)));
-    let role = role.map_or(if view.is("scrollable") { "scrollview" } else { "group" }, |(role, _)| role);
+    let class = Some(view.text("class"))
+        .filter(|class| !class.is_empty())
+        .unwrap_or(&view.tag);
+    let role = ROLES
+        .iter()
+        .find(|(_, endings)| endings.iter().any(|ending| class.ends_with(ending)));
+    let role = role.map_or(
+        if view.is("scrollable") {
+            "scrollview"
+        } else {
+            "group"
+        },
+        |(role, _)| role,
+    );
     let (shown, hint, editable) = (view.text("text"), view.text("hint"), role == "textbox");
     // An empty field gives its hint as its text.
-    let hint = if editable && shows_hint(view) { shown } else { hint };
-    let (text, value) = if editable { (hint, if shown == hint { "" } else { shown }) } else { (shown, "") };
+    let hint = if editable && shows_hint(view) {
+        shown
+    } else {
+        hint
+    };
+    let (text, value) = if editable {
+        (hint, if shown == hint { "" } else { shown })
+    } else {
+        (shown, "")
+    };
     Element {
         role: role.to_owned(),
         text: text.to_owned(),
         value: value.to_owned(),
         description: view.text("content-desc").to_owned(),
         id: view.text("resource-id").to_owned(),
-        bounds: bounds(view.text("bounds")).filter(|_| !view.is_not("displayed")).unwrap_or_default(),
-        clickable: editable || view.is("clickable") || view.is("long-clickable") || view.is("checkable"),
+        bounds: bounds(view.text("bounds"))
+            .filter(|_| !view.is_not("displayed"))
+            .unwrap_or_default(),
+        clickable: editable
+            || view.is("clickable")
+            || view.is("long-clickable")
+            || view.is("checkable"),
         editable,
         enabled: !view.is_not("enabled"),
         focused: view.is("focused"),
@@ -54,15 +84,31 @@ fn shows_hint(field: &Attributes) -> bool {
     if field.has("showing-hint") || field.has("hint") || field.is("focused") {
         return field.is("showing-hint");
     }
-    let (shown, id) = (fold(field.text("text")), id_words(field.text("resource-id")));
+    let (shown, id) = (
+        fold(field.text("text")),
+        id_words(field.text("resource-id")),
+    );
     let is_described = shown == fold(field.text("content-desc")) && !field.is("password");
-    shown.contains(char::is_alphabetic) && (is_described || format!(" {id} ").contains(&format!(" {shown} ")))
+    shown.contains(char::is_alphabetic)
+        && (is_described || format!(" {id} ").contains(&format!(" {shown} ")))
 }
 
 /// `[left,top][right,bottom]`. Views that are scrolled away can have their corners the wrong way round.
 fn bounds(text: &str) -> Option<Rect> {
-    let mut numbers =
-        text.split(['[', ']', ',']).filter(|part| !part.is_empty()).map(|part| part.trim().parse::<i32>().ok());
-    let (x, y, right, bottom) = (numbers.next()??, numbers.next()??, numbers.next()??, numbers.next()??);
-    (x < right && y < bottom).then(|| Rect { x, y, width: right.abs_diff(x), height: bottom.abs_diff(y) })
+    let mut numbers = text
+        .split(['[', ']', ','])
+        .filter(|part| !part.is_empty())
+        .map(|part| part.trim().parse::<i32>().ok());
+    let (x, y, right, bottom) = (
+        numbers.next()??,
+        numbers.next()??,
+        numbers.next()??,
+        numbers.next()??,
+    );
+    (x < right && y < bottom).then(|| Rect {
+        x,
+        y,
+        width: right.abs_diff(x),
+        height: bottom.abs_diff(y),
+    })
 }

@@ -15,9 +15,15 @@ impl Attributes {
         let mut attributes = tag.attributes();
         let values = attributes.with_checks(false).flatten();
         let values = values.map(|attribute| {
-            (text(attribute.key.as_ref().as_ref()), unescaped(&text(attribute.value.as_ref().as_ref())))
+            (
+                text(attribute.key.as_ref().as_ref()),
+                unescaped(&text(attribute.value.as_ref().as_ref())),
+            )
         });
-        Self { tag: text(tag.name().as_ref().as_ref()), values: values.collect() }
+        Self {
+            tag: text(tag.name().as_ref().as_ref()),
+            values: values.collect(),
+        }
     }
 
     pub fn text(&self, name: &str) -> &str {
@@ -42,8 +48,10 @@ fn unescaped(text: &str) -> String {
     let mut parts = text.split('&');
     let mut units: Vec<u16> = parts.next().unwrap_or_default().encode_utf16().collect();
     for part in parts {
-        let (code, rest) =
-            part.split_once(';').and_then(|(name, rest)| Some((entity(name)?, rest))).unwrap_or((b'&'.into(), part));
+        let (code, rest) = part
+            .split_once(';')
+            .and_then(|(name, rest)| Some((entity(name)?, rest)))
+            .unwrap_or((b'&'.into(), part));
         match char::from_u32(code) {
             Some(whole) => units.extend(whole.encode_utf16(&mut [0; 2]).iter()),
             None => units.push(code.try_into().unwrap_or(0xfffd)),
@@ -57,6 +65,9 @@ fn entity(name: &str) -> Option<u32> {
     match (name.strip_prefix("#x"), name.strip_prefix('#')) {
         (Some(hexadecimal), _) => u32::from_str_radix(hexadecimal, 16).ok(),
         (_, Some(decimal)) => decimal.parse().ok(),
-        _ => quick_xml::escape::resolve_xml_entity(name)?.chars().next().map(u32::from),
+        _ => quick_xml::escape::resolve_xml_entity(name)?
+            .chars()
+            .next()
+            .map(u32::from),
     }
 }

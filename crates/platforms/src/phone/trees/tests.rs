@@ -2,32 +2,52 @@ use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
 
-const ANDROID: &str = r#"<hierarchy><node class="a.Button" text="OK" bounds="[0,0][9,9]"><node/></node></hierarchy>"#;
-const IOS: &str =
-    r#"<XCUIElementTypeTable x="0" y="0" width="9" height="9"><XCUIElementTypeCell/></XCUIElementTypeTable>"#;
+const ANDROID: &str =
+    r#"<hierarchy><node class="a.Button" text="OK" bounds="[0,0][9,9]"><node/></node></hierarchy>"#;
+const IOS: &str = r#"<XCUIElementTypeTable x="0" y="0" width="9" height="9"><XCUIElementTypeCell/></XCUIElementTypeTable>"#;
 
 fn tree(xml: &str) -> Result<Tree> {
     parse(xml).map(|parsed| parsed.into_tree(|rect| rect))
 }
 
 fn nested(depth: usize) -> String {
-    format!("<hierarchy>{}{}</hierarchy>", "<node>".repeat(depth), "</node>".repeat(depth))
+    format!(
+        "<hierarchy>{}{}</hierarchy>",
+        "<node>".repeat(depth),
+        "</node>".repeat(depth)
+    )
 }
 
 #[test]
 fn stray_lines_and_forbidden_characters_are_read_past() {
     let label = "a &amp; b & c\u{1}&#0;&#10;&#55357;&#56898;&#x1F642;&#55357;&nope;";
-    let xml = format!("WARNING: <linker>\n<?xml version='1.0'?>{}\ndumped to: </dev/tty", ANDROID.replace("OK", label));
-    assert_eq!(tree(&xml).unwrap().get(0).unwrap().text, "a & b & c\u{1}\n🙂🙂\u{fffd}&nope;");
+    let xml = format!(
+        "WARNING: <linker>\n<?xml version='1.0'?>{}\ndumped to: </dev/tty",
+        ANDROID.replace("OK", label)
+    );
+    assert_eq!(
+        tree(&xml).unwrap().get(0).unwrap().text,
+        "a & b & c\u{1}\n🙂🙂\u{fffd}&nope;"
+    );
 }
 
 #[test]
 fn the_limits_hold_exactly() {
     assert!(tree(&nested(512)).is_ok());
-    assert!(tree(&nested(513)).unwrap_err().to_string().contains("512 levels"));
+    assert!(
+        tree(&nested(513))
+            .unwrap_err()
+            .to_string()
+            .contains("512 levels")
+    );
     let padded = |bytes: usize| ANDROID.to_owned() + &" ".repeat(bytes - ANDROID.len());
     assert!(tree(&padded(16 << 20)).is_ok());
-    assert!(tree(&padded((16 << 20) + 1)).unwrap_err().to_string().contains("16 MiB"));
+    assert!(
+        tree(&padded((16 << 20) + 1))
+            .unwrap_err()
+            .to_string()
+            .contains("16 MiB")
+    );
 }
 
 #[test]
@@ -37,21 +57,50 @@ fn a_hint_is_no_content_in_a_dump_that_does_not_mark_it() {
         (r#"content-desc="Email""#, None, ""),
         (r#"showing-hint="true""#, None, ""),
         (r#"focused="true""#, Some("Email"), ""),
-        (r#"focused="true" resource-id="a:id/email""#, Some("Address"), "Email"),
+        (
+            r#"focused="true" resource-id="a:id/email""#,
+            Some("Address"),
+            "Email",
+        ),
         (r#"hint="" resource-id="a:id/email""#, None, "Email"),
         (r#"resource-id="a:id/subject""#, None, "Email"),
     ] {
-        let xml = format!(r#"<hierarchy><node class="a.EditText" text="Email" {attributes}/></hierarchy>"#);
-        let method = InputMethod { hint: hint_of_focus.map(String::from), ..InputMethod::default() };
-        let tree = parse(&xml).unwrap().with_input_method(method, Size::default()).into_tree(|rect| rect);
+        let xml = format!(
+            r#"<hierarchy><node class="a.EditText" text="Email" {attributes}/></hierarchy>"#
+        );
+        let method = InputMethod {
+            hint: hint_of_focus.map(String::from),
+            ..InputMethod::default()
+        };
+        let tree = parse(&xml)
+            .unwrap()
+            .with_input_method(method, Size::default())
+            .into_tree(|rect| rect);
         assert_eq!(tree.get(0).unwrap().content(), expected, "{attributes}");
     }
 }
 
 fn piece() -> impl Strategy<Value = String> {
-    let pieces =
-        ["<", ">", "/>", "</node>", "<node ", "\"", "=", "&#", ";", "-2147483648", "4294967295", "1e999", "<!--", "é"];
-    prop_oneof![prop::sample::select(pieces.to_vec()).prop_map(String::from), any::<char>().prop_map(String::from)]
+    let pieces = [
+        "<",
+        ">",
+        "/>",
+        "</node>",
+        "<node ",
+        "\"",
+        "=",
+        "&#",
+        ";",
+        "-2147483648",
+        "4294967295",
+        "1e999",
+        "<!--",
+        "é",
+    ];
+    prop_oneof![
+        prop::sample::select(pieces.to_vec()).prop_map(String::from),
+        any::<char>().prop_map(String::from)
+    ]
 }
 
 proptest! {

@@ -5,14 +5,21 @@ use tapfleet_screen::{Cover, Tree};
 
 use super::Attributes;
 
-const PRESSABLE: [&str; 10] =
-    ["button", "cell", "link", "switch", "checkbox", "radio", "tab", "slider", "menuitem", "combobox"];
+const PRESSABLE: [&str; 10] = [
+    "button", "cell", "link", "switch", "checkbox", "radio", "tab", "slider", "menuitem",
+    "combobox",
+];
 
 pub fn element(node: &Attributes) -> Element {
     let kind = node.tag.trim_start_matches("XCUIElementType");
-    let (role, [name, label, value, placeholder]) =
-        (role(kind), ["name", "label", "value", "placeholderValue"].map(|key| node.text(key)));
-    let (editable, checkable) = (role == "textbox", matches!(role.as_str(), "switch" | "checkbox"));
+    let (role, [name, label, value, placeholder]) = (
+        role(kind),
+        ["name", "label", "value", "placeholderValue"].map(|key| node.text(key)),
+    );
+    let (editable, checkable) = (
+        role == "textbox",
+        matches!(role.as_str(), "switch" | "checkbox"),
+    );
     let number = |key: &str| node.text(key).parse().unwrap_or(0.0_f64).round();
     let bounds = Rect {
         x: number("x") as i32,
@@ -31,12 +38,23 @@ pub fn element(node: &Attributes) -> Element {
         }
         .to_owned(),
         // An empty field gives its placeholder as its value.
-        value: if checkable || value == placeholder || (value == label && !editable) { "" } else { value }.to_owned(),
+        value: if checkable || value == placeholder || (value == label && !editable) {
+            ""
+        } else {
+            value
+        }
+        .to_owned(),
         // The name is the identifier, or else the label again.
         id: if name == label { "" } else { name }.to_owned(),
-        bounds: if node.is_not("visible") { Rect::default() } else { bounds },
+        bounds: if node.is_not("visible") {
+            Rect::default()
+        } else {
+            bounds
+        },
         // Cross-platform toolkits make their buttons of plain views.
-        clickable: editable || PRESSABLE.contains(&role.as_str()) || (kind == "Other" && node.is("accessible")),
+        clickable: editable
+            || PRESSABLE.contains(&role.as_str())
+            || (kind == "Other" && node.is("accessible")),
         editable,
         enabled: !node.is_not("enabled"),
         password: kind == "SecureTextField",
@@ -48,11 +66,24 @@ pub fn element(node: &Attributes) -> Element {
 
 /// The element of a keyboard holds only its keys. The suggestions are in a view around it, and more keys are below.
 pub fn under_keyboard(tree: Tree) -> Tree {
-    let Some(keys) = tree.visible().find(|element| element.role == "keyboard") else { return tree };
+    let Some(keys) = tree.visible().find(|element| element.role == "keyboard") else {
+        return tree;
+    };
     let screen = tree.root_of(keys).bounds;
-    let is_part = |outer: &&Element| outer.bounds.area() > 0 && outer.bounds.height < screen.height / 4 * 3;
-    let whole = tree.ancestors(keys).take_while(is_part).last().unwrap_or(keys);
-    let (first, bounds) = (whole.number, Rect { height: screen.bottom().abs_diff(whole.bounds.y), ..whole.bounds });
+    let is_part =
+        |outer: &&Element| outer.bounds.area() > 0 && outer.bounds.height < screen.height / 4 * 3;
+    let whole = tree
+        .ancestors(keys)
+        .take_while(is_part)
+        .last()
+        .unwrap_or(keys);
+    let (first, bounds) = (
+        whole.number,
+        Rect {
+            height: screen.bottom().abs_diff(whole.bounds.y),
+            ..whole.bounds
+        },
+    );
     tree.under(Cover::keyboard(bounds), |_, element| element.number < first)
 }
 

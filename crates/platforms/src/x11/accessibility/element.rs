@@ -59,7 +59,10 @@ impl Accessible {
 
     pub fn into_element(self) -> Element {
         let (role, states) = (common_role(&self.role), self.states);
-        let (name, content) = (self.name.trim().to_owned(), self.content.replace(EMBEDDED_OBJECT, ""));
+        let (name, content) = (
+            self.name.trim().to_owned(),
+            self.content.replace(EMBEDDED_OBJECT, ""),
+        );
         let editable = states.has(EDITABLE);
         let (text, value) = match content.trim() {
             _ if editable || role == "textbox" => (name, content),
@@ -67,7 +70,10 @@ impl Accessible {
             shown => (name, shown.to_owned()),
         };
         let checkable = matches!(role.as_str(), "checkbox" | "radio" | "switch")
-            || matches!(self.role.as_str(), "toggle button" | "check menu item" | "radio menu item");
+            || matches!(
+                self.role.as_str(),
+                "toggle button" | "check menu item" | "radio menu item"
+            );
         Element {
             clickable: editable
                 || is_pressable_role(&self.role)

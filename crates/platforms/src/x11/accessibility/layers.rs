@@ -28,37 +28,73 @@ impl Layers {
     /// Also gives each element's origin, by its number. `found` is the walk's.
     pub fn tree(&self, roots: Vec<Node>, found: &[(Object, States)]) -> (Tree, Vec<Origin>) {
         let stacked = visibility::stacked(roots, &self.stack);
-        let mut pending: Vec<(usize, &Node)> = stacked.iter().rev().map(|(height, root)| (*height, root)).collect();
+        let mut pending: Vec<(usize, &Node)> = stacked
+            .iter()
+            .rev()
+            .map(|(height, root)| (*height, root))
+            .collect();
         let mut origins = Vec::new();
         while let Some((height, Node { element, children })) = pending.pop() {
             let (object, states) = found[element.number as usize].clone();
-            origins.push(Origin { object, is_modal: states.is_modal(), height });
+            origins.push(Origin {
+                object,
+                is_modal: states.is_modal(),
+                height,
+            });
             pending.extend(children.iter().rev().map(|child| (height, child)));
         }
         let roots = stacked.into_iter().map(|(_, root)| root).collect();
         let tree = Tree::placed(roots, self.area.size(), |bounds| self.to_pixels(bounds));
-        (self.under_popups(self.under_windows(tree, &origins), &origins), origins)
+        (
+            self.under_popups(self.under_windows(tree, &origins), &origins),
+            origins,
+        )
     }
 
     fn under_windows(&self, mut tree: Tree, origins: &[Origin]) -> Tree {
         for (height, window) in self.stack.iter().enumerate() {
-            let (name, own) = (format!("the window {}", quoted(&window.title)), self.to_pixels(window.bounds));
+            let (name, own) = (
+                format!("the window {}", quoted(&window.title)),
+                self.to_pixels(window.bounds),
+            );
             let is_below = |tree: &Tree, element: &Element| {
-                origins[element.number as usize].height < height && !self.is_in_popup(tree, origins, element, 0)
+                origins[element.number as usize].height < height
+                    && !self.is_in_popup(tree, origins, element, 0)
             };
-            tree = tree.under(Cover { kind: CoverKind::Window, name: name.clone(), bounds: own }, is_below);
+            tree = tree.under(
+                Cover {
+                    kind: CoverKind::Window,
+                    name: name.clone(),
+                    bounds: own,
+                },
+                is_below,
+            );
 
             // A modal dialog also keeps presses from the rest of the window that it is on.
-            let is_its_root = |it: &&Element| it.parent.is_none() && origins[it.number as usize].height == height;
-            let dialog = tree.visible().find(is_its_root).map(|root| &origins[root.number as usize]);
-            let Some(dialog) = dialog.filter(|dialog| dialog.is_modal) else { continue };
+            let is_its_root =
+                |it: &&Element| it.parent.is_none() && origins[it.number as usize].height == height;
+            let dialog = tree
+                .visible()
+                .find(is_its_root)
+                .map(|root| &origins[root.number as usize]);
+            let Some(dialog) = dialog.filter(|dialog| dialog.is_modal) else {
+                continue;
+            };
             let is_blocked = |tree: &Tree, element: &Element| {
-                let is_same_application = origins[element.number as usize].object.0 == dialog.object.0;
+                let is_same_application =
+                    origins[element.number as usize].object.0 == dialog.object.0;
                 is_same_application
                     && is_below(tree, element)
                     && tree.root_of(element).bounds.intersection(own).is_some()
             };
-            tree = tree.under(Cover { kind: CoverKind::Window, name, bounds: self.area.size().into() }, is_blocked);
+            tree = tree.under(
+                Cover {
+                    kind: CoverKind::Window,
+                    name,
+                    bounds: self.area.size().into(),
+                },
+                is_blocked,
+            );
         }
         tree
     }
@@ -69,33 +105,61 @@ impl Layers {
                 Kind::Menu => (CoverKind::Window, "an open menu".to_owned()),
                 Kind::Tooltip | Kind::Other => (CoverKind::Popup, "a pop-up window".to_owned()),
             };
-            let cover = Cover { kind, name, bounds: self.to_pixels(popup.bounds) };
-            tree = tree.under(cover.clone(), |tree, element| !self.is_in_popup(tree, origins, element, height));
+            let cover = Cover {
+                kind,
+                name,
+                bounds: self.to_pixels(popup.bounds),
+            };
+            tree = tree.under(cover.clone(), |tree, element| {
+                !self.is_in_popup(tree, origins, element, height)
+            });
             if popup.kind == Kind::Menu {
                 let is_beside = |tree: &Tree, it: &Element| {
                     !is_menu(it) && it.role != "menuitem" && !self.is_in_popup(tree, origins, it, 0)
                 };
-                tree = tree.under(Cover { bounds: self.area.size().into(), ..cover }, is_beside);
+                tree = tree.under(
+                    Cover {
+                        bounds: self.area.size().into(),
+                        ..cover
+                    },
+                    is_beside,
+                );
             }
         }
         tree
     }
 
     /// Whether it is drawn in a pop-up at this height or above. Toolkits list a menu's items under its button.
-    fn is_in_popup(&self, tree: &Tree, origins: &[Origin], element: &Element, height: usize) -> bool {
+    fn is_in_popup(
+        &self,
+        tree: &Tree,
+        origins: &[Origin],
+        element: &Element,
+        height: usize,
+    ) -> bool {
         let is_managed = origins[element.number as usize].height < self.stack.len();
         // A browser lists a date picker as a page inside its page.
         let is_inner_page = |outer: &Element| outer.role == "document" && tree.is_in_page(outer);
-        self.popups[height..].iter().map(|popup| self.to_pixels(popup.bounds)).any(|popup| {
-            let is_inside = |outer: &Element| outer.bounds.intersection(popup) == Some(outer.bounds);
-            popup.contains(element.bounds.center())
-                && ((!is_managed && is_inside(tree.root_of(element)))
-                    || tree.ancestors(element).any(|it| is_menu(it) || (is_inner_page(it) && is_inside(it))))
-        })
+        self.popups[height..]
+            .iter()
+            .map(|popup| self.to_pixels(popup.bounds))
+            .any(|popup| {
+                let is_inside =
+                    |outer: &Element| outer.bounds.intersection(popup) == Some(outer.bounds);
+                popup.contains(element.bounds.center())
+                    && ((!is_managed && is_inside(tree.root_of(element)))
+                        || tree
+                            .ancestors(element)
+                            .any(|it| is_menu(it) || (is_inner_page(it) && is_inside(it))))
+            })
     }
 
     fn to_pixels(&self, own: Rect) -> Rect {
-        Rect { x: own.x.saturating_sub(self.area.x), y: own.y.saturating_sub(self.area.y), ..own }
+        Rect {
+            x: own.x.saturating_sub(self.area.x),
+            y: own.y.saturating_sub(self.area.y),
+            ..own
+        }
     }
 }
 

@@ -39,7 +39,11 @@ struct Listing {
 
 impl Accessibility {
     pub fn new(address: &Address) -> Self {
-        Self { session_bus: address.session_bus(), bus: Mutex::default(), last: None.into() }
+        Self {
+            session_bus: address.session_bus(),
+            bus: Mutex::default(),
+            last: None.into(),
+        }
     }
 
     pub async fn tree(&self, server: &Server, display: u32) -> Result<Tree, DriverError> {
@@ -54,10 +58,19 @@ impl Accessibility {
                 )));
             }
         };
-        let walked = join_all(applications.iter().map(|application| walk.windows_of(application))).await;
+        let walked = join_all(
+            applications
+                .iter()
+                .map(|application| walk.windows_of(application)),
+        )
+        .await;
         let mut layers = server
             .run(move |x| {
-                Ok(Layers { area: displays::area(x, display)?, stack: windows::stack(x)?, popups: popups::list(x)? })
+                Ok(Layers {
+                    area: displays::area(x, display)?,
+                    stack: windows::stack(x)?,
+                    popups: popups::list(x)?,
+                })
             })
             .await?;
         layers.stack.retain(|window| window.shown);
@@ -67,15 +80,26 @@ impl Accessibility {
             match (windows, layers.stack.last()) {
                 (Ok(windows), _) => roots.extend(windows),
                 // Leaving out the application in front would make its elements seem gone. Others may hang unnoticed.
-                (Err(Hung), Some(front)) if front.pid.is_some() && walk.process_of(application).await == front.pid => {
-                    return Err(DriverError::Failed(format!("{:?} does not answer", front.title)));
+                (Err(Hung), Some(front))
+                    if front.pid.is_some() && walk.process_of(application).await == front.pid =>
+                {
+                    return Err(DriverError::Failed(format!(
+                        "{:?} does not answer",
+                        front.title
+                    )));
                 }
                 (Err(Hung), _) => {}
             }
         }
         let (tree, origins) = layers.tree(roots, &walk.found());
         let has_page = tree.visible().any(|element| element.role == "document");
-        *lock(&self.last) = has_page.then(|| Arc::new(Listing { display, tree: tree.clone(), origins }));
+        *lock(&self.last) = has_page.then(|| {
+            Arc::new(Listing {
+                display,
+                tree: tree.clone(),
+                origins,
+            })
+        });
         Ok(tree)
     }
 
@@ -86,13 +110,24 @@ impl Accessibility {
         display: u32,
         point: Point,
     ) -> Result<Option<Element>, DriverError> {
-        let Some(listing) = lock(&self.last).clone().filter(|last| last.display == display) else { return Ok(None) };
+        let Some(listing) = lock(&self.last)
+            .clone()
+            .filter(|last| last.display == display)
+        else {
+            return Ok(None);
+        };
         let Listing { tree, origins, .. } = &*listing;
-        let Some(page) = tree.visible().find(|it| it.role == "document" && it.bounds.contains(point)) else {
+        let Some(page) = tree
+            .visible()
+            .find(|it| it.role == "document" && it.bounds.contains(point))
+        else {
             return Ok(None);
         };
         let area = server.run(move |x| displays::area(x, display)).await?;
-        let point = Point { x: area.x + point.x, y: area.y + point.y };
+        let point = Point {
+            x: area.x + point.x,
+            y: area.y + point.y,
+        };
         if server.run(move |x| popups::at(x, point)).await?.is_some() {
             return Ok(None);
         }
@@ -101,17 +136,26 @@ impl Accessibility {
         let (walk, page) = (Walk::new(&bus), &origins[page.number as usize].object);
         walk.object_at(page, point).await;
         tokio::time::sleep(HIT_TEST_LAG).await;
-        let Some(mut hit) = walk.object_at(page, point).await else { return Ok(None) };
+        let Some(mut hit) = walk.object_at(page, point).await else {
+            return Ok(None);
+        };
         for _ in 0..MOST_DEPTH {
-            let Some(inner) = walk.object_at(&hit, point).await else { break };
+            let Some(inner) = walk.object_at(&hit, point).await else {
+                break;
+            };
             hit = inner;
         }
         // The words on a button are hit, and not listed.
         for _ in 0..MOST_DEPTH {
             if let Some(number) = origins.iter().position(|origin| origin.object == hit) {
-                return Ok(tree.get(number as u32).filter(|element| element.bounds.area() > 0).cloned());
+                return Ok(tree
+                    .get(number as u32)
+                    .filter(|element| element.bounds.area() > 0)
+                    .cloned());
             }
-            let Some(outer) = walk.parent_of(&hit).await else { break };
+            let Some(outer) = walk.parent_of(&hit).await else {
+                break;
+            };
             hit = outer;
         }
         Ok(None)
@@ -122,7 +166,9 @@ impl Accessibility {
         if let Some(bus) = bus.as_ref() {
             return Ok(bus.clone());
         }
-        let published = server.run(|x| x.text_property(x.root, x.atoms.AT_SPI_BUS)).await?;
+        let published = server
+            .run(|x| x.text_property(x.root, x.atoms.AT_SPI_BUS))
+            .await?;
         let connected = match (connect(&published).await, &self.session_bus) {
             (Err(_), Some(session_bus)) => through_session(session_bus).await,
             (connected, _) => connected,
@@ -137,13 +183,23 @@ impl Accessibility {
 }
 
 async fn connect(address: &str) -> zbus::Result<Connection> {
-    Builder::address(address)?.method_timeout(CALL_TIMEOUT).build().await
+    Builder::address(address)?
+        .method_timeout(CALL_TIMEOUT)
+        .build()
+        .await
 }
 
 /// Asking the session bus for the address also starts the accessibility bus.
 async fn through_session(session_bus: &str) -> zbus::Result<Connection> {
     let session = connect(session_bus).await?;
-    let reply =
-        session.call_method(Some("org.a11y.Bus"), "/org/a11y/bus", Some("org.a11y.Bus"), "GetAddress", &()).await?;
+    let reply = session
+        .call_method(
+            Some("org.a11y.Bus"),
+            "/org/a11y/bus",
+            Some("org.a11y.Bus"),
+            "GetAddress",
+            &(),
+        )
+        .await?;
     connect(&reply.body().deserialize::<String>()?).await
 }

@@ -50,7 +50,11 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(bus: &'a Connection) -> Self {
-        Self { bus, visited: AtomicUsize::new(0), found: Mutex::default() }
+        Self {
+            bus,
+            visited: AtomicUsize::new(0),
+            found: Mutex::default(),
+        }
     }
 
     pub fn found(&self) -> Vec<(Object, States)> {
@@ -59,33 +63,70 @@ impl<'a> Walk<'a> {
 
     /// What the application says is at a point inside an object. Some give the innermost, and others only a child.
     pub async fn object_at(&self, (name, path): &Object, Point { x, y }: Point) -> Option<Object> {
-        let asked =
-            self.call::<Object, _>(name, path, COMPONENT, "GetAccessibleAtPoint", &(x, y, SCREEN_COORDINATES)).await;
-        asked.ok().filter(|(_, found)| found.as_str() != NULL && found != path)
+        let asked = self
+            .call::<Object, _>(
+                name,
+                path,
+                COMPONENT,
+                "GetAccessibleAtPoint",
+                &(x, y, SCREEN_COORDINATES),
+            )
+            .await;
+        asked
+            .ok()
+            .filter(|(_, found)| found.as_str() != NULL && found != path)
     }
 
     pub async fn parent_of(&self, (name, path): &Object) -> Option<Object> {
-        let parent: OwnedValue = self.call(name, path, PROPERTIES, "Get", &(ACCESSIBLE, "Parent")).await.ok()?;
+        let parent: OwnedValue = self
+            .call(name, path, PROPERTIES, "Get", &(ACCESSIBLE, "Parent"))
+            .await
+            .ok()?;
         parent.try_into().ok()
     }
 
     pub async fn applications(&self) -> zbus::Result<Vec<Object>> {
-        self.call("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root", ACCESSIBLE, "GetChildren", &()).await
+        self.call(
+            "org.a11y.atspi.Registry",
+            "/org/a11y/atspi/accessible/root",
+            ACCESSIBLE,
+            "GetChildren",
+            &(),
+        )
+        .await
     }
 
     pub async fn process_of(&self, (name, _): &Object) -> Option<u32> {
         let bus = "org.freedesktop.DBus";
-        self.call(bus, "/org/freedesktop/DBus", bus, "GetConnectionUnixProcessID", &name).await.ok()
+        self.call(
+            bus,
+            "/org/freedesktop/DBus",
+            bus,
+            "GetConnectionUnixProcessID",
+            &name,
+        )
+        .await
+        .ok()
     }
 
     pub async fn windows_of(&self, application: &Object) -> Result<Vec<Node>, Hung> {
         self.children(application, 0).await
     }
 
-    fn children<'b>(&'b self, parent: &'b Object, depth: usize) -> BoxFuture<'b, Result<Vec<Node>, Hung>> {
+    fn children<'b>(
+        &'b self,
+        parent: &'b Object,
+        depth: usize,
+    ) -> BoxFuture<'b, Result<Vec<Node>, Hung>> {
         async move {
             let children: Vec<Object> = self.ask(parent, ACCESSIBLE, "GetChildren", &()).await?;
-            let nodes = try_join_all(children.iter().take(MOST_CHILDREN).map(|child| self.node(child, depth))).await?;
+            let nodes = try_join_all(
+                children
+                    .iter()
+                    .take(MOST_CHILDREN)
+                    .map(|child| self.node(child, depth)),
+            )
+            .await?;
             Ok(nodes.into_iter().flatten().collect())
         }
         .boxed()
@@ -95,14 +136,23 @@ impl<'a> Walk<'a> {
         if depth > MOST_DEPTH || self.visited.fetch_add(1, Ordering::Relaxed) > MOST_ELEMENTS {
             return Ok(None);
         }
-        let states = States::from_words(&self.ask::<Vec<u32>, _>(object, ACCESSIBLE, "GetState", &()).await?);
+        let states = States::from_words(
+            &self
+                .ask::<Vec<u32>, _>(object, ACCESSIBLE, "GetState", &())
+                .await?,
+        );
         if !states.is_showing() {
             return Ok(None);
         }
-        let (accessible, children) =
-            futures::try_join!(self.describe(object, states), self.children(object, depth + 1))?;
+        let (accessible, children) = futures::try_join!(
+            self.describe(object, states),
+            self.children(object, depth + 1)
+        )?;
         let mut found = lock(&self.found);
-        let element = Element { number: found.len() as u32, ..accessible.into_element() };
+        let element = Element {
+            number: found.len() as u32,
+            ..accessible.into_element()
+        };
         found.push((object.clone(), states));
         Ok(Some(Node { element, children }))
     }
@@ -112,11 +162,29 @@ impl<'a> Walk<'a> {
             self.names(object),
             self.ask::<String, _>(object, ACCESSIBLE, "GetRoleName", &()),
             self.ask::<Vec<String>, _>(object, ACCESSIBLE, "GetInterfaces", &()),
-            self.ask::<(i32, i32, i32, i32), _>(object, COMPONENT, "GetExtents", &SCREEN_COORDINATES),
+            self.ask::<(i32, i32, i32, i32), _>(
+                object,
+                COMPONENT,
+                "GetExtents",
+                &SCREEN_COORDINATES
+            ),
         )?;
         let has = |interface: &str| interfaces.iter().any(|offered| offered == interface);
-        let bounds = Rect { x, y, width: width.max(0).unsigned_abs(), height: height.max(0).unsigned_abs() };
-        let mut accessible = Accessible { name, description, id, role, states, bounds, ..Accessible::default() };
+        let bounds = Rect {
+            x,
+            y,
+            width: width.max(0).unsigned_abs(),
+            height: height.max(0).unsigned_abs(),
+        };
+        let mut accessible = Accessible {
+            name,
+            description,
+            id,
+            role,
+            states,
+            bounds,
+            ..Accessible::default()
+        };
         if has(TEXT) && !accessible.is_password() {
             accessible.content = self.ask(object, TEXT, "GetText", &(0, -1)).await?;
         }
@@ -125,12 +193,17 @@ impl<'a> Walk<'a> {
         }
         if has(DOCUMENT) {
             // Chromium's name for it, and Firefox's.
-            let mut attributes: HashMap<String, String> = self.ask(object, DOCUMENT, "GetAttributes", &()).await?;
-            accessible.url = attributes.remove("URI").or(attributes.remove("DocURL")).unwrap_or_default();
+            let mut attributes: HashMap<String, String> =
+                self.ask(object, DOCUMENT, "GetAttributes", &()).await?;
+            accessible.url = attributes
+                .remove("URI")
+                .or(attributes.remove("DocURL"))
+                .unwrap_or_default();
         }
         // Browsers give an element's id among its attributes, and only their elements are hyperlinks.
         if accessible.id.is_empty() && has("org.a11y.atspi.Hyperlink") {
-            let mut attributes: HashMap<String, String> = self.ask(object, ACCESSIBLE, "GetAttributes", &()).await?;
+            let mut attributes: HashMap<String, String> =
+                self.ask(object, ACCESSIBLE, "GetAttributes", &()).await?;
             accessible.id = attributes.remove("id").unwrap_or_default();
         }
         Ok(accessible)
@@ -138,34 +211,60 @@ impl<'a> Walk<'a> {
 
     async fn names(&self, object: &Object) -> Result<[String; 3], Hung> {
         let wanted = ["Name", "Description", "AccessibleId"];
-        let mut all: HashMap<String, OwnedValue> = self.ask(object, PROPERTIES, "GetAll", &ACCESSIBLE).await?;
+        let mut all: HashMap<String, OwnedValue> =
+            self.ask(object, PROPERTIES, "GetAll", &ACCESSIBLE).await?;
         // Not every toolkit answers GetAll.
         if all.is_empty() {
             for name in wanted {
-                let value = self.call(&object.0, &object.1, PROPERTIES, "Get", &(ACCESSIBLE, name)).await;
+                let value = self
+                    .call(&object.0, &object.1, PROPERTIES, "Get", &(ACCESSIBLE, name))
+                    .await;
                 all.extend(value.ok().map(|value| (name.to_owned(), value)));
             }
         }
-        Ok(wanted.map(|name| all.remove(name).and_then(|value| value.try_into().ok()).unwrap_or_default()))
+        Ok(wanted.map(|name| {
+            all.remove(name)
+                .and_then(|value| value.try_into().ok())
+                .unwrap_or_default()
+        }))
     }
 
     /// An object that has gone, or that lacks the method, answers with nothing.
-    async fn ask<T, A>(&self, (name, path): &Object, interface: &str, method: &str, arguments: &A) -> Result<T, Hung>
+    async fn ask<T, A>(
+        &self,
+        (name, path): &Object,
+        interface: &str,
+        method: &str,
+        arguments: &A,
+    ) -> Result<T, Hung>
     where
         T: DeserializeOwned + Type + Default,
         A: Serialize + DynamicType + Sync,
     {
         match self.call(name, path, interface, method, arguments).await {
-            Err(zbus::Error::InputOutput(error)) if error.kind() == ErrorKind::TimedOut => Err(Hung),
+            Err(zbus::Error::InputOutput(error)) if error.kind() == ErrorKind::TimedOut => {
+                Err(Hung)
+            }
             answer => Ok(answer.unwrap_or_default()),
         }
     }
 
-    async fn call<T, A>(&self, name: &str, path: &str, interface: &str, method: &str, arguments: &A) -> zbus::Result<T>
+    async fn call<T, A>(
+        &self,
+        name: &str,
+        path: &str,
+        interface: &str,
+        method: &str,
+        arguments: &A,
+    ) -> zbus::Result<T>
     where
         T: DeserializeOwned + Type,
         A: Serialize + DynamicType + Sync,
     {
-        self.bus.call_method(Some(name), path, Some(interface), method, arguments).await?.body().deserialize()
+        self.bus
+            .call_method(Some(name), path, Some(interface), method, arguments)
+            .await?
+            .body()
+            .deserialize()
     }
 }

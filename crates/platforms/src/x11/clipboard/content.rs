@@ -20,14 +20,24 @@ pub struct Format {
 
 impl Content {
     pub fn text(atoms: &Atoms, text: &str) -> Self {
-        let format = |target: Atom| Format { target, kind: target, bits: 8, data: text.into() };
+        let format = |target: Atom| Format {
+            target,
+            kind: target,
+            bits: 8,
+            data: text.into(),
+        };
         Self([atoms.UTF8_STRING, atoms.TEXT_PLAIN].map(format).into())
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let record = |format: &Format| {
-            let header =
-                [format.target, format.kind, format.bits.into(), format.data.len() as u32].map(u32::to_le_bytes);
+            let header = [
+                format.target,
+                format.kind,
+                format.bits.into(),
+                format.data.len() as u32,
+            ]
+            .map(u32::to_le_bytes);
             [header.as_flattened(), &format.data].concat()
         };
         self.0.iter().flat_map(record).collect()
@@ -42,7 +52,12 @@ impl Content {
             let (data, rest) = rest.split_at_checked(length as usize)?;
             bytes = rest;
             let is_whole = matches!(bits, 8 | 16 | 32) && length % (bits / 8) == 0;
-            is_whole.then(|| Format { target, kind, bits: bits as u8, data: data.to_vec() })
+            is_whole.then(|| Format {
+                target,
+                kind,
+                bits: bits as u8,
+                data: data.to_vec(),
+            })
         };
         Self(std::iter::from_fn(next).collect())
     }
@@ -55,11 +70,24 @@ mod tests {
     #[test]
     fn content_survives_being_stored_and_damage_loses_only_the_rest() {
         let content = Content(vec![
-            Format { target: 1, kind: 2, bits: 8, data: b"text".to_vec() },
-            Format { target: 3, kind: 4, bits: 32, data: vec![9; 8] },
+            Format {
+                target: 1,
+                kind: 2,
+                bits: 8,
+                data: b"text".to_vec(),
+            },
+            Format {
+                target: 3,
+                kind: 4,
+                bits: 32,
+                data: vec![9; 8],
+            },
         ]);
         let bytes = content.to_bytes();
         assert_eq!(Content::from_bytes(&bytes), content);
-        assert_eq!(Content::from_bytes(&bytes[..bytes.len() - 1]).0, content.0[..1]);
+        assert_eq!(
+            Content::from_bytes(&bytes[..bytes.len() - 1]).0,
+            content.0[..1]
+        );
     }
 }

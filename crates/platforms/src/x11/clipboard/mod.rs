@@ -37,7 +37,11 @@ impl Clipboard {
     pub async fn open(address: &Address) -> Result<Self, DriverError> {
         let server = Server::connect(address).await?;
         let owner = server.run(|x| Owner::start(x, true)).await?;
-        Ok(Self { server, owner, borrowed: AtomicBool::new(true) })
+        Ok(Self {
+            server,
+            owner,
+            borrowed: AtomicBool::new(true),
+        })
     }
 
     /// Offers `text` while `paste` makes the application fetch it.
@@ -54,7 +58,13 @@ impl Clipboard {
                 // The copy is kept in the X server, where it outlives this process.
                 let saved = reader::copy(x, &selection)?.to_bytes();
                 x.connection
-                    .change_property8(PropMode::REPLACE, x.root, x.atoms._TAPFLEET_CLIPBOARD, AtomEnum::STRING, &saved)?
+                    .change_property8(
+                        PropMode::REPLACE,
+                        x.root,
+                        x.atoms._TAPFLEET_CLIPBOARD,
+                        AtomEnum::STRING,
+                        &saved,
+                    )?
                     .check()?;
                 selection.offer(Content::text(&x.atoms, &text))
             })
@@ -62,11 +72,21 @@ impl Clipboard {
 
         let mut fetches = self.owner.fetches();
         paste.await?;
-        let pasted = timeout(PASTE_TIMEOUT, fetches.changed()).await.is_ok_and(|fetched| fetched.is_ok());
-        while pasted && timeout(LAST_FETCH, fetches.changed()).await.is_ok_and(|fetched| fetched.is_ok()) {}
+        let pasted = timeout(PASTE_TIMEOUT, fetches.changed())
+            .await
+            .is_ok_and(|fetched| fetched.is_ok());
+        while pasted
+            && timeout(LAST_FETCH, fetches.changed())
+                .await
+                .is_ok_and(|fetched| fetched.is_ok())
+        {}
         self.restore().await?;
         let ignored = "the text was offered for pasting, but nothing took it: focus a field in which Ctrl+V pastes";
-        if pasted { Ok(()) } else { Err(DriverError::Failed(ignored.to_owned())) }
+        if pasted {
+            Ok(())
+        } else {
+            Err(DriverError::Failed(ignored.to_owned()))
+        }
     }
 
     /// Puts back what the clipboard held, unless an application has copied something since.
@@ -78,7 +98,9 @@ impl Clipboard {
         self.server
             .run(move |x| match selection.is_held_by_another()? {
                 true => Ok(()),
-                false => selection.offer(Content::from_bytes(&x.property(x.root, x.atoms._TAPFLEET_CLIPBOARD)?.value)),
+                false => selection.offer(Content::from_bytes(
+                    &x.property(x.root, x.atoms._TAPFLEET_CLIPBOARD)?.value,
+                )),
             })
             .await?;
         self.borrowed.store(false, Ordering::SeqCst);

@@ -75,7 +75,9 @@ impl Owner {
         let thread = std::thread::Builder::new()
             .name("x11-clipboard".to_owned())
             .spawn(move || serving.serve(&answered).is_ok());
-        thread.map_err(|error| DriverError::Failed(format!("the clipboard's thread cannot start: {error}")))?;
+        thread.map_err(|error| {
+            DriverError::Failed(format!("the clipboard's thread cannot start: {error}"))
+        })?;
         Ok(Self(selection))
     }
 
@@ -92,7 +94,11 @@ impl Owner {
 impl Drop for Owner {
     fn drop(&mut self) {
         // If this fails the connection is gone, and that ends the thread too.
-        let _ = self.0.connection.destroy_window(self.0.window).and_then(|_| self.0.connection.flush());
+        let _ = self
+            .0
+            .connection
+            .destroy_window(self.0.window)
+            .and_then(|_| self.0.connection.flush());
     }
 }
 
@@ -100,17 +106,35 @@ impl Selection {
     /// Takes the clipboard, or gives it up if there is nothing to offer.
     pub fn offer(&self, content: Content) -> XResult<()> {
         let mut held = self.content();
-        let owner = if content.0.is_empty() { NONE } else { self.window };
+        let owner = if content.0.is_empty() {
+            NONE
+        } else {
+            self.window
+        };
         *held = content;
-        Ok(self.connection.set_selection_owner(owner, self.atoms.CLIPBOARD, CURRENT_TIME)?.check()?)
+        Ok(self
+            .connection
+            .set_selection_owner(owner, self.atoms.CLIPBOARD, CURRENT_TIME)?
+            .check()?)
     }
 
     pub fn is_held(&self) -> XResult<bool> {
-        Ok(self.connection.get_selection_owner(self.atoms.CLIPBOARD)?.reply()?.owner == self.window)
+        Ok(self
+            .connection
+            .get_selection_owner(self.atoms.CLIPBOARD)?
+            .reply()?
+            .owner
+            == self.window)
     }
 
     pub fn is_held_by_another(&self) -> XResult<bool> {
-        Ok(![NONE, self.window].contains(&self.connection.get_selection_owner(self.atoms.CLIPBOARD)?.reply()?.owner))
+        Ok(![NONE, self.window].contains(
+            &self
+                .connection
+                .get_selection_owner(self.atoms.CLIPBOARD)?
+                .reply()?
+                .owner,
+        ))
     }
 
     fn content(&self) -> MutexGuard<'_, Content> {
@@ -122,7 +146,9 @@ impl Selection {
             match self.connection.wait_for_event()? {
                 Event::SelectionRequest(request) => self.answer(&request)?,
                 Event::SelectionClear(_) => self.forget()?,
-                event @ (Event::SelectionNotify(_) | Event::PropertyNotify(_)) => drop(answered.try_send(event)),
+                event @ (Event::SelectionNotify(_) | Event::PropertyNotify(_)) => {
+                    drop(answered.try_send(event))
+                }
                 Event::DestroyNotify(_) => return Ok(()),
                 _ => {}
             }
@@ -134,18 +160,41 @@ impl Selection {
         let mut held = self.content();
         if self.owns_saved_copy && self.is_held_by_another()? {
             *held = Content::default();
-            self.connection.delete_property(self.root, self.atoms._TAPFLEET_CLIPBOARD)?.check()?;
+            self.connection
+                .delete_property(self.root, self.atoms._TAPFLEET_CLIPBOARD)?
+                .check()?;
         }
         Ok(())
     }
 
     fn answer(&self, request: &SelectionRequestEvent) -> XResult<()> {
-        let SelectionRequestEvent { requestor, selection, target, time, .. } = *request;
-        let mut property = if request.property == NONE { target } else { request.property };
+        let SelectionRequestEvent {
+            requestor,
+            selection,
+            target,
+            time,
+            ..
+        } = *request;
+        let mut property = if request.property == NONE {
+            target
+        } else {
+            request.property
+        };
         let held = self.content();
         if target == self.atoms.TARGETS {
-            let targets: Vec<_> = held.0.iter().map(|format| format.target).chain([target]).collect();
-            self.connection.change_property32(PropMode::REPLACE, requestor, property, AtomEnum::ATOM, &targets)?;
+            let targets: Vec<_> = held
+                .0
+                .iter()
+                .map(|format| format.target)
+                .chain([target])
+                .collect();
+            self.connection.change_property32(
+                PropMode::REPLACE,
+                requestor,
+                property,
+                AtomEnum::ATOM,
+                &targets,
+            )?;
         } else if let Some(format) = held.0.iter().find(|format| format.target == target) {
             let items = (format.data.len() / usize::from(format.bits / 8)) as u32;
             self.connection.change_property(
@@ -170,7 +219,8 @@ impl Selection {
             target,
             property,
         };
-        self.connection.send_event(false, requestor, EventMask::NO_EVENT, done)?;
+        self.connection
+            .send_event(false, requestor, EventMask::NO_EVENT, done)?;
         Ok(self.connection.flush()?)
     }
 }

@@ -31,18 +31,43 @@ struct Reader<'a> {
 }
 
 pub fn copy(x: &X, selection: &Selection) -> XResult<Content> {
-    let answers = selection.answers.lock().unwrap_or_else(PoisonError::into_inner);
-    let reader = Reader { x, window: selection.window, answers: &answers, deadline: Instant::now() + TIME_BUDGET };
-    let offered = reader.fetch(x.atoms.TARGETS)?.map(|list| list.data).unwrap_or_default();
-    let mut targets: Vec<Atom> = offered.as_chunks().0.iter().map(|atom| Atom::from_ne_bytes(*atom)).collect();
+    let answers = selection
+        .answers
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner);
+    let reader = Reader {
+        x,
+        window: selection.window,
+        answers: &answers,
+        deadline: Instant::now() + TIME_BUDGET,
+    };
+    let offered = reader
+        .fetch(x.atoms.TARGETS)?
+        .map(|list| list.data)
+        .unwrap_or_default();
+    let mut targets: Vec<Atom> = offered
+        .as_chunks()
+        .0
+        .iter()
+        .map(|atom| Atom::from_ne_bytes(*atom))
+        .collect();
     // These are commands and not formats. Asking for DELETE would empty the owner's selection.
-    let commands = [x.atoms.TARGETS, x.atoms.MULTIPLE, x.atoms.TIMESTAMP, x.atoms.SAVE_TARGETS, x.atoms.DELETE];
+    let commands = [
+        x.atoms.TARGETS,
+        x.atoms.MULTIPLE,
+        x.atoms.TIMESTAMP,
+        x.atoms.SAVE_TARGETS,
+        x.atoms.DELETE,
+    ];
     targets.retain(|target| !commands.contains(target));
     targets.sort_by_key(|target| *target != x.atoms.UTF8_STRING);
 
     let (mut content, mut bytes) = (Content::default(), 0);
     for target in targets {
-        if let Some(format) = reader.fetch(target)?.filter(|format| bytes + format.data.len() <= BYTE_BUDGET) {
+        if let Some(format) = reader
+            .fetch(target)?
+            .filter(|format| bytes + format.data.len() <= BYTE_BUDGET)
+        {
             bytes += format.data.len();
             content.0.push(format);
         }
@@ -54,9 +79,14 @@ impl Reader<'_> {
     fn fetch(&self, target: Atom) -> XResult<Option<Format>> {
         let (atoms, inbox) = (&self.x.atoms, self.x.atoms._TAPFLEET_CLIPBOARD);
         self.answers.try_iter().for_each(drop);
-        self.x.connection.convert_selection(self.window, atoms.CLIPBOARD, target, inbox, CURRENT_TIME)?.check()?;
+        self.x
+            .connection
+            .convert_selection(self.window, atoms.CLIPBOARD, target, inbox, CURRENT_TIME)?
+            .check()?;
         let delivered = self.wait(|event| match event {
-            Event::SelectionNotify(answer) if answer.target == target => Some(answer.property != NONE),
+            Event::SelectionNotify(answer) if answer.target == target => {
+                Some(answer.property != NONE)
+            }
             _ => None,
         });
         if delivered != Some(true) {
@@ -73,12 +103,17 @@ impl Reader<'_> {
         }
         // Large content comes in parts, each after the last was deleted, and ends with an empty one.
         let mut data = Vec::new();
-        let is_part =
-            |event: &Event| matches!(event, Event::PropertyNotify(change) if change.state == Property::NEW_VALUE);
-        while data.len() <= BYTE_BUDGET && self.wait(|event| is_part(event).then_some(())).is_some() {
+        let is_part = |event: &Event| matches!(event, Event::PropertyNotify(change) if change.state == Property::NEW_VALUE);
+        while data.len() <= BYTE_BUDGET && self.wait(|event| is_part(event).then_some(())).is_some()
+        {
             part = self.take_inbox()?;
             if part.value.is_empty() {
-                return Ok((part.format != 0).then_some(Format { target, kind: part.type_, bits: part.format, data }));
+                return Ok((part.format != 0).then_some(Format {
+                    target,
+                    kind: part.type_,
+                    bits: part.format,
+                    data,
+                }));
             }
             data.append(&mut part.value);
         }
@@ -87,11 +122,19 @@ impl Reader<'_> {
 
     fn take_inbox(&self) -> XResult<GetPropertyReply> {
         let inbox = self.x.atoms._TAPFLEET_CLIPBOARD;
-        Ok(self.x.connection.get_property(true, self.window, inbox, AtomEnum::ANY, 0, u32::MAX / 4)?.reply()?)
+        Ok(self
+            .x
+            .connection
+            .get_property(true, self.window, inbox, AtomEnum::ANY, 0, u32::MAX / 4)?
+            .reply()?)
     }
 
     fn wait<T>(&self, wanted: impl Fn(&Event) -> Option<T>) -> Option<T> {
-        let next = || self.answers.recv_timeout(self.deadline.saturating_duration_since(Instant::now())).ok();
+        let next = || {
+            self.answers
+                .recv_timeout(self.deadline.saturating_duration_since(Instant::now()))
+                .ok()
+        };
         std::iter::from_fn(next).find_map(|event| wanted(&event))
     }
 }

@@ -23,12 +23,21 @@ pub fn leave_clipboards_to(program: PathBuf, argument: &'static str) {
 
 /// Serves the saved clipboard of a display, until something else is copied.
 pub async fn keep_clipboard(display: String) -> Result<(), DriverError> {
-    let server = Server::connect(&Address { display, xauthority: None, session_bus: None }).await?;
+    let server = Server::connect(&Address {
+        display,
+        xauthority: None,
+        session_bus: None,
+    })
+    .await?;
     // The next worker may take the clipboard only to borrow it, so its saved copy is not this process's to delete.
     let owner = server.run(|x| Owner::start(x, false)).await?;
     let selection = owner.selection();
-    let saved = server.run(|x| x.property(x.root, x.atoms._TAPFLEET_CLIPBOARD)).await?;
-    server.run(move |_| selection.offer(Content::from_bytes(&saved.value))).await?;
+    let saved = server
+        .run(|x| x.property(x.root, x.atoms._TAPFLEET_CLIPBOARD))
+        .await?;
+    server
+        .run(move |_| selection.offer(Content::from_bytes(&saved.value)))
+        .await?;
     while is_held(&server, &owner).await? {
         sleep(IDLE_POLL).await;
     }
@@ -39,7 +48,9 @@ impl Clipboard {
     /// Returns when the clipboard no longer needs this process.
     pub async fn hand_over(&self, address: &Address) -> Result<(), DriverError> {
         self.restore().await?;
-        let Some((program, argument)) = COMMAND.get() else { return Ok(()) };
+        let Some((program, argument)) = COMMAND.get() else {
+            return Ok(());
+        };
         if !is_held(&self.server, &self.owner).await? {
             return Ok(());
         }
@@ -47,14 +58,20 @@ impl Clipboard {
         command
             .args([*argument, address.display.as_str()])
             .env_clear()
-            .envs(std::env::vars_os().filter(|(name, _)| processes::is_inherited(&name.to_string_lossy())))
+            .envs(
+                std::env::vars_os()
+                    .filter(|(name, _)| processes::is_inherited(&name.to_string_lossy())),
+            )
             .envs(address.environment())
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         processes::detach(&mut command);
-        let mut successor = command.spawn().map_err(|error| DriverError::Failed(error.to_string()))?;
-        while matches!(successor.try_wait(), Ok(None)) && is_held(&self.server, &self.owner).await? {
+        let mut successor = command
+            .spawn()
+            .map_err(|error| DriverError::Failed(error.to_string()))?;
+        while matches!(successor.try_wait(), Ok(None)) && is_held(&self.server, &self.owner).await?
+        {
             sleep(POLL).await;
         }
         Ok(())

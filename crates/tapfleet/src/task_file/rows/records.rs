@@ -10,11 +10,16 @@ pub struct Record {
 
 /// Without those that are blank. A lone `""` is how an empty value of a single column is saved.
 pub fn split(text: &str, delimiter: u8) -> Vec<Record> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
     let record = |read: csv::StringRecord| {
         // The reader's position is before the blank lines that it has skipped.
-        let (line, byte) = read.position().map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
+        let (line, byte) = read
+            .position()
+            .map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
         let written = text.get(byte..)?.trim_start_matches('\n');
         let record = Record::new(line + text.len() - byte - written.len(), &read, written);
         let is_lone_quote = read.len() == 1 && written.starts_with('"');
@@ -25,7 +30,11 @@ pub fn split(text: &str, delimiter: u8) -> Vec<Record> {
 
 impl Record {
     fn new(line: usize, read: &csv::StringRecord, mut written: &str) -> Self {
-        let mut record = Self { line, cells: Vec::new(), has_stray_quote: false };
+        let mut record = Self {
+            line,
+            cells: Vec::new(),
+            has_stray_quote: false,
+        };
         for cell in read {
             let (value, length) = match written.starts_with('"').then(|| in_quotes(cell, written)) {
                 Some(Some(quoted)) => quoted,
@@ -54,6 +63,10 @@ fn in_quotes<'a>(cell: &'a str, written: &str) -> Option<(&'a str, usize)> {
             break at;
         }
     };
-    let (value, after) = cell.split_at_checked(closing - written[1..closing + 1].matches("\"\"").count())?;
-    after.trim_matches(' ').is_empty().then_some((value, closing + 2 + after.len()))
+    let (value, after) =
+        cell.split_at_checked(closing - written[1..closing + 1].matches("\"\"").count())?;
+    after
+        .trim_matches(' ')
+        .is_empty()
+        .then_some((value, closing + 2 + after.len()))
 }

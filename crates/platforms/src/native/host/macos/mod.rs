@@ -25,6 +25,8 @@ pub fn prepare() {
 pub fn grants(permission: Permission) -> bool {
     match permission {
         Permission::ScreenRecording => objc2_core_graphics::CGPreflightScreenCaptureAccess(),
-        Permission::Accessibility => macos_accessibility_client::accessibility::application_is_trusted(),
+        Permission::Accessibility => {
+            macos_accessibility_client::accessibility::application_is_trusted()
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use core_foundation::{base::TCFType, propertylist};
 use core_graphics::window::{
-    CGWindowListOption, copy_window_info, kCGNullWindowID, kCGWindowListOptionAll, kCGWindowListOptionOnScreenOnly,
+    CGWindowListOption, copy_window_info, kCGNullWindowID, kCGWindowListOptionAll,
+    kCGWindowListOptionOnScreenOnly,
 };
 use serde::Deserialize;
 use tapfleet_protocol::Rect;
@@ -45,18 +46,52 @@ struct Bounds {
 
 pub fn windows() -> Result<Vec<AppWindow>> {
     // Only the list of those on the screen has an order, which is from the top down.
-    let hidden = list(kCGWindowListOptionAll)?.into_iter().filter(|window| !window.shown);
+    let hidden = list(kCGWindowListOptionAll)?
+        .into_iter()
+        .filter(|window| !window.shown);
     let all = hidden.chain(list(kCGWindowListOptionOnScreenOnly)?.into_iter().rev());
-    let describe = |Listed { id, pid, title, bounds: Bounds { x, y, width, height }, shown, .. }| {
-        let bounds = Rect { x: x as i32, y: y as i32, width: width as u32, height: height as u32 };
-        AppWindow { id, pid: Some(pid), title, bounds, shown }
+    let describe = |Listed {
+                        id,
+                        pid,
+                        title,
+                        bounds:
+                            Bounds {
+                                x,
+                                y,
+                                width,
+                                height,
+                            },
+                        shown,
+                        ..
+                    }| {
+        let bounds = Rect {
+            x: x as i32,
+            y: y as i32,
+            width: width as u32,
+            height: height as u32,
+        };
+        AppWindow {
+            id,
+            pid: Some(pid),
+            title,
+            bounds,
+            shown,
+        }
     };
-    Ok(all.filter(|window| APPLICATION_LAYERS.contains(&window.layer) && window.opacity > 0.0).map(describe).collect())
+    Ok(all
+        .filter(|window| APPLICATION_LAYERS.contains(&window.layer) && window.opacity > 0.0)
+        .map(describe)
+        .collect())
 }
 
 /// Its dictionaries are untyped pointers, which a property list turns into data that can be read safely.
 fn list(which: CGWindowListOption) -> Result<Vec<Listed>> {
-    let windows = copy_window_info(which, kCGNullWindowID).ok_or("nobody is logged in").map_err(cannot(LISTING))?;
-    let data = propertylist::create_data(windows.as_CFTypeRef(), propertylist::kCFPropertyListBinaryFormat_v1_0);
+    let windows = copy_window_info(which, kCGNullWindowID)
+        .ok_or("nobody is logged in")
+        .map_err(cannot(LISTING))?;
+    let data = propertylist::create_data(
+        windows.as_CFTypeRef(),
+        propertylist::kCFPropertyListBinaryFormat_v1_0,
+    );
     plist::from_bytes(data.map_err(cannot(LISTING))?.bytes()).map_err(cannot(LISTING))
 }

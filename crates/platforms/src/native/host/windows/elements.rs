@@ -40,17 +40,25 @@ pub fn elements(shown: &[AppWindow]) -> Result<Vec<Node>> {
     let request = whole_trees(&automation).map_err(cannot("start UI Automation"))?;
     let mut roots = open_menus(&automation, &request).unwrap_or_default();
     // The taskbar is on top of the stack, but it is not what a task works in.
-    let front = shown.iter().rfind(|window| !window.title.is_empty()).map(|window| window.id);
+    let front = shown
+        .iter()
+        .rfind(|window| !window.title.is_empty())
+        .map(|window| window.id);
     for window in shown.iter().rev() {
         match automation.element_from_handle_build_cache(handle(window), &request) {
             Ok(root) => roots.push(root),
             // Leaving out the application in front would make its elements seem gone. Others may hang unnoticed.
-            Err(error) if Some(window.id) == front => return Err(cannot("read the application in front")(error)),
+            Err(error) if Some(window.id) == front => {
+                return Err(cannot("read the application in front")(error));
+            }
             Err(_) => {}
         }
     }
     let mut budget = MOST_ELEMENTS;
-    Ok(roots.iter().filter_map(|root| node(root, 0, &mut budget)).collect())
+    Ok(roots
+        .iter()
+        .filter_map(|root| node(root, 0, &mut budget))
+        .collect())
 }
 
 /// A window's handle is 32 bits, extended by their sign.
@@ -60,14 +68,25 @@ pub fn handle(window: &AppWindow) -> Handle {
 
 fn whole_trees(automation: &UIAutomation) -> uiautomation::Result<UICacheRequest> {
     let request = automation.create_cache_request()?;
-    FETCHED.into_iter().try_for_each(|property| request.add_property(property))?;
+    FETCHED
+        .into_iter()
+        .try_for_each(|property| request.add_property(property))?;
     request.set_tree_scope(TreeScope::Subtree)?;
     Ok(request)
 }
 
-fn open_menus(automation: &UIAutomation, request: &UICacheRequest) -> uiautomation::Result<Vec<UIElement>> {
-    let menu = automation.create_property_condition(Property::ControlType, (ControlType::Menu as i32).into(), None)?;
-    automation.get_root_element()?.find_all_build_cache(TreeScope::Children, &menu, request)
+fn open_menus(
+    automation: &UIAutomation,
+    request: &UICacheRequest,
+) -> uiautomation::Result<Vec<UIElement>> {
+    let menu = automation.create_property_condition(
+        Property::ControlType,
+        (ControlType::Menu as i32).into(),
+        None,
+    )?;
+    automation
+        .get_root_element()?
+        .find_all_build_cache(TreeScope::Children, &menu, request)
 }
 
 fn node(own: &UIElement, depth: usize, budget: &mut usize) -> Option<Node> {
@@ -76,13 +95,22 @@ fn node(own: &UIElement, depth: usize, budget: &mut usize) -> Option<Node> {
     }
     *budget = budget.checked_sub(1)?;
     let children = own.get_cached_children().unwrap_or_default();
-    let children = children.iter().filter_map(|child| node(child, depth + 1, budget)).collect();
-    Some(Node { element: element(own), children })
+    let children = children
+        .iter()
+        .filter_map(|child| node(child, depth + 1, budget))
+        .collect();
+    Some(Node {
+        element: element(own),
+        children,
+    })
 }
 
 fn element(own: &UIElement) -> Element {
     let kind = own.get_cached_control_type().unwrap_or(ControlType::Custom);
-    let (role, has_value) = (common_role(kind), flag(own, Property::IsValuePatternAvailable));
+    let (role, has_value) = (
+        common_role(kind),
+        flag(own, Property::IsValuePatternAvailable),
+    );
     let editable = has_value && !flag(own, Property::ValueIsReadOnly);
     let checked = match kind {
         ControlType::RadioButton => Some(flag(own, Property::SelectionItemIsSelected)),
@@ -94,11 +122,18 @@ fn element(own: &UIElement) -> Element {
     let bounds = own.get_cached_bounding_rectangle().map(|own| {
         let span = |from: i32, to: i32| to.saturating_sub(from).max(0).unsigned_abs();
         let (x, y) = (own.get_left(), own.get_top());
-        Rect { x, y, width: span(x, own.get_right()), height: span(y, own.get_bottom()) }
+        Rect {
+            x,
+            y,
+            width: span(x, own.get_right()),
+            height: span(y, own.get_bottom()),
+        }
     });
     Element {
         text: own.get_cached_name().unwrap_or_default(),
-        value: read(own, Property::ValueValue).filter(|_| has_value).unwrap_or_default(),
+        value: read(own, Property::ValueValue)
+            .filter(|_| has_value)
+            .unwrap_or_default(),
         description: own.get_cached_help_text().unwrap_or_default(),
         id: own.get_cached_automation_id().unwrap_or_default(),
         bounds: bounds.unwrap_or_default(),
@@ -121,7 +156,10 @@ fn read<T>(own: &UIElement, property: Property) -> Option<T>
 where
     Variant: TryInto<T>,
 {
-    own.get_cached_property_value(property).ok()?.try_into().ok()
+    own.get_cached_property_value(property)
+        .ok()?
+        .try_into()
+        .ok()
 }
 
 /// The name that the role has on every platform.

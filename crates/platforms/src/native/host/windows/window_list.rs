@@ -14,11 +14,18 @@ use crate::{
 pub fn windows() -> Result<Vec<AppWindow>> {
     let mut overlays = Vec::new();
     // A click passes through such a window, so it covers nothing.
-    each_window(|id, window| overlays.extend(window.style_ex().has(co::WS_EX::TRANSPARENT).then_some(id)))?;
+    each_window(|id, window| {
+        overlays.extend(window.style_ex().has(co::WS_EX::TRANSPARENT).then_some(id))
+    })?;
     let from_the_top = xcap::Window::all().map_err(cannot("list its windows"))?;
     // One that cannot be described has closed since it was listed.
-    let described = from_the_top.iter().rev().filter_map(|window| describe(window).ok());
-    Ok(described.filter(|window| !overlays.contains(&window.id)).collect())
+    let described = from_the_top
+        .iter()
+        .rev()
+        .filter_map(|window| describe(window).ok());
+    Ok(described
+        .filter(|window| !overlays.contains(&window.id))
+        .collect())
 }
 
 /// `SetForegroundWindow` is refused to a program in the background, and UI Automation is not.
@@ -28,7 +35,11 @@ pub fn activate(wanted: &AppWindow) -> Result<()> {
             window.ShowWindow(co::SW::RESTORE);
         }
     })?;
-    let focus = || UIAutomation::new()?.element_from_handle(handle(wanted))?.set_focus();
+    let focus = || {
+        UIAutomation::new()?
+            .element_from_handle(handle(wanted))?
+            .set_focus()
+    };
     focus().map_err(cannot("bring the application to the front"))
 }
 
@@ -41,7 +52,18 @@ fn each_window(mut visit: impl FnMut(u32, &HWND)) -> Result<()> {
 }
 
 fn describe(own: &xcap::Window) -> XCapResult<AppWindow> {
-    let bounds = Rect { x: own.x()?, y: own.y()?, width: own.width()?, height: own.height()? };
+    let bounds = Rect {
+        x: own.x()?,
+        y: own.y()?,
+        width: own.width()?,
+        height: own.height()?,
+    };
     let title = own.title().unwrap_or_default();
-    Ok(AppWindow { id: own.id()?, pid: own.pid().ok(), title, bounds, shown: !own.is_minimized()? })
+    Ok(AppWindow {
+        id: own.id()?,
+        pid: own.pid().ok(),
+        title,
+        bounds,
+        shown: !own.is_minimized()?,
+    })
 }
