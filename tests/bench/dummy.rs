@@ -142,7 +142,7 @@ pub async fn work(devices: usize) {
         models: Models::default(),
         allows_plain_http: false,
         agent: Default::default(),
-        care: Default::default(),
+        device_options: Default::default(),
     };
     tapfleet_worker::run(config, Default::default(), || println!("dummies ready"))
         .await

@@ -107,27 +107,26 @@ impl World {
     /// Begins the work when every phone is idle.
     pub async fn runs_during<T>(&self, work: impl Future<Output = T>) -> T {
         let folder = self.home.path();
-        let upkeep =
-            async {
-                tokio::join!(
-                    self.postgres
-                        .keep_up(async || Postgres::start(folder, PASSWORD, None)
-                            .await
-                            .ok()
-                            .map(|it| (it.service, it.port))),
-                    self.redis
-                        .keep_up(async || Redis::start(folder, PASSWORD, None)
-                            .await
-                            .ok()
-                            .map(|it| (it.service, it.port))),
-                    join_all(self.replicas.iter().zip(0..).map(|(it, index)| {
-                        it.keep_up(async move || self.start_replica(index).await)
-                    })),
-                    join_all(self.workers.iter().zip(0..).map(|(it, index)| {
-                        it.keep_up(async move || Some((self.start_worker(index).await, 0)))
-                    })),
-                )
-            };
+        let upkeep = async {
+            tokio::join!(
+                self.postgres
+                    .keep_up(async || Postgres::start(folder, PASSWORD, None)
+                        .await
+                        .ok()
+                        .map(|it| (it.service, it.port))),
+                self.redis
+                    .keep_up(async || Redis::start(folder, PASSWORD, None)
+                        .await
+                        .ok()
+                        .map(|it| (it.service, it.port))),
+                join_all(self.replicas.iter().zip(0..).map(|(it, index)| {
+                    it.keep_up(async move || self.start_replica(index).await)
+                })),
+                join_all(self.workers.iter().zip(0..).map(|(it, index)| {
+                    it.keep_up(async move || Some((self.start_worker(index).await, 0)))
+                })),
+            )
+        };
         let work = async {
             self.comes_to_rest().await;
             work.await

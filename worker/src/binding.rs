@@ -52,7 +52,7 @@ impl Binding {
             working,
             binding
                 .end
-                .run_until_cancelled(binding.watch(process.care.check_interval))
+                .run_until_cancelled(binding.watch(process.device_options.check_interval))
         );
         lock(&process.bindings).remove(name);
     }

@@ -9,7 +9,7 @@ use std::{
 use futures::StreamExt;
 use tapfleet_protocol::worker::Command;
 
-use crate::{Process, lock, looks};
+use crate::{Process, inspection, lock};
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 
@@ -23,14 +23,14 @@ pub async fn obey(process: &Arc<Process>) {
                 match command {
                     Command::Stop { fence } => process.leases.stop(fence),
                     Command::Pause { fence } => process.leases.pause(fence),
-                    Command::Look(look) if lock(&under_way).insert(look.id) => {
+                    Command::Inspection(inspection) if lock(&under_way).insert(inspection.id) => {
                         let (process, under_way) = (process.clone(), under_way.clone());
                         tokio::spawn(async move {
-                            looks::answer(&process, &look).await;
-                            lock(&under_way).remove(&look.id);
+                            inspection::answer(&process, &inspection).await;
+                            lock(&under_way).remove(&inspection.id);
                         });
                     }
-                    Command::Look(_) => {}
+                    Command::Inspection(_) => {}
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Gives each phone that adb sees a keeper, for as long as it is plugged in.
+//! Gives each phone that adb sees a supervisor, for as long as it is plugged in.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -12,7 +12,7 @@ use tapfleet_protocol::Labels;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
-use crate::{DeviceConfig, Process, Source, keeper::Keeper, lock, retry::persist};
+use crate::{DeviceConfig, Process, Source, lock, retry::persist, supervisor::Supervisor};
 
 /// Where phones are looked for, and what each one gets.
 #[derive(Clone, Debug)]
@@ -36,12 +36,12 @@ impl Discovery {
         }
     }
 
-    /// Runs until the process stops. A phone that is `named` in the settings is left to its own keeper.
+    /// Runs until the process stops. A phone that is `named` in the settings is left to its own supervisor.
     pub(crate) async fn run(
         &self,
         process: &Arc<Process>,
         named: &[DeviceConfig],
-        keepers: &TaskTracker,
+        supervisors: &TaskTracker,
     ) {
         let (mut phones, mut routes) = (
             Box::pin(self.server.phones()),
@@ -67,7 +67,7 @@ impl Discovery {
             for name in found.keys() {
                 routes.entry(name.clone()).or_insert_with(|| {
                     let (sender, receiver) = watch::channel(Vec::new());
-                    keepers.spawn(self.clone().follow(process.clone(), name.clone(), receiver));
+                    supervisors.spawn(self.clone().follow(process.clone(), name.clone(), receiver));
                     sender
                 });
             }
@@ -91,15 +91,15 @@ impl Discovery {
             .map(|urls| urls[0].clone())
         {
             let stop = process.stop.child_token();
-            let keeper = Keeper {
+            let supervisor = Supervisor {
                 privacy: privacy.clone(),
-                ..Keeper::new(&process, self.config(&name, url.clone()), stop.clone())
+                ..Supervisor::new(&process, self.config(&name, url.clone()), stop.clone())
             };
             let gone = async {
                 drop(routes.wait_for(|urls| !urls.contains(&url)).await);
                 stop.cancel();
             };
-            tokio::join!(keeper.run(Duration::ZERO), gone);
+            tokio::join!(supervisor.run(Duration::ZERO), gone);
             if process.stop.is_cancelled() {
                 return;
             }

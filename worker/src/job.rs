@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures::{FutureExt, future::BoxFuture};
-use tapfleet_agent::Surroundings;
+use tapfleet_agent::Environment;
 use tapfleet_model::{Model, ModelConfig};
 use tapfleet_protocol::{
     ErrorCode, ModelSpec, TaskError,
@@ -14,7 +14,7 @@ use tracing::{Instrument, field::Empty};
 
 use crate::{
     Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist,
-    supplies::ApiSupplies,
+    task_api::LeasedApi,
 };
 
 /// A job may come twice. The API refuses the claim of a fence that has run, so it never runs twice.
@@ -102,7 +102,7 @@ async fn run(
 ) -> Release {
     let journal = ApiJournal::new(process.clone(), lease.clone(), assignment.task);
     let (platform, apps, folder) = (binding.facts.platform, &assignment.apps, OnceCell::new());
-    let supplies = ApiSupplies {
+    let api = LeasedApi {
         process,
         lease,
         platform,
@@ -126,7 +126,7 @@ async fn run(
         .models
         .clone()
         .map(|specs| specs.try_map(open).unwrap_or(none));
-    let world = Surroundings {
+    let env = Environment {
         device: &binding.on(
             assignment.request.display.or(assignment.settings.display),
             process,
@@ -134,11 +134,11 @@ async fn run(
         facts: &binding.facts,
         journal: &journal,
         control: lease.as_ref(),
-        supplies: &supplies,
+        api: &api,
         models: stored.as_ref().unwrap_or(&process.models),
         settings: &process.agent,
     };
-    let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, world))
+    let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, env))
         .catch_unwind()
         .await
         .unwrap_or_else(|_| {

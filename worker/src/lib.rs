@@ -9,15 +9,15 @@ mod device_lock;
 mod discovery;
 mod drain;
 mod heartbeat;
+mod inspection;
 mod job;
 mod journal;
-mod keeper;
 mod lease;
-mod looks;
 mod retry;
 mod spool;
-mod supplies;
+mod supervisor;
 mod targets;
+mod task_api;
 
 use std::{
     collections::HashMap,
@@ -39,7 +39,7 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use crate::{binding::Binding, keeper::Keeper, lease::Leases, spool::Spool};
+use crate::{binding::Binding, lease::Leases, spool::Spool, supervisor::Supervisor};
 
 pub struct Config {
     pub client: Client,
@@ -56,12 +56,12 @@ pub struct Config {
     /// Lets the key of a stored model cross a network unencrypted.
     pub allows_plain_http: bool,
     pub agent: tapfleet_agent::Settings,
-    pub care: Care,
+    pub device_options: DeviceOptions,
 }
 
 /// How devices are looked after.
 #[derive(Clone, Debug)]
-pub struct Care {
+pub struct DeviceOptions {
     /// For one plain call to a device.
     pub device_timeout: Duration,
     /// Between two self-checks of an idle device.
@@ -70,7 +70,7 @@ pub struct Care {
     pub keyboard_apk: Option<PathBuf>,
 }
 
-impl Default for Care {
+impl Default for DeviceOptions {
     fn default() -> Self {
         Self {
             device_timeout: Duration::from_secs(20),
@@ -93,7 +93,7 @@ struct Process {
     unreached: Mutex<HashMap<String, String>>,
     /// The API attaches one device at a time, and thousands of waiting requests would keep heartbeats from it.
     attaching: Semaphore,
-    care: Care,
+    device_options: DeviceOptions,
     models: Models<Model>,
     allows_plain_http: bool,
     agent: tapfleet_agent::Settings,
@@ -123,7 +123,7 @@ pub async fn run(
         bindings: Mutex::default(),
         unreached: Mutex::default(),
         attaching: Semaphore::new(4),
-        care: config.care,
+        device_options: config.device_options,
         models: config.models.try_map(Model::new)?,
         allows_plain_http: config.allows_plain_http,
         agent: config.agent,
@@ -139,14 +139,14 @@ pub async fn run(
         return Ok(());
     };
 
-    let keepers = TaskTracker::new();
+    let supervisors = TaskTracker::new();
     let start = |device: &DeviceConfig| {
         let (first, listed) = oneshot::channel();
-        let keeper = Keeper {
+        let supervisor = Supervisor {
             first: Some(first),
-            ..Keeper::new(&process, device.clone(), process.stop.clone())
+            ..Supervisor::new(&process, device.clone(), process.stop.clone())
         };
-        keepers.spawn(keeper.run(lease * 2 + Duration::from_secs(1)));
+        supervisors.spawn(supervisor.run(lease * 2 + Duration::from_secs(1)));
         async { listed.await.unwrap_or(Ok(())) }
     };
     let work = async {
@@ -157,11 +157,11 @@ pub async fn run(
             ready();
         }
         if let Some(discovery) = &config.discovery {
-            discovery.run(&process, &config.devices, &keepers).await;
+            discovery.run(&process, &config.devices, &supervisors).await;
         }
         process.stop.cancelled().await;
-        keepers.close();
-        keepers.wait().await;
+        supervisors.close();
+        supervisors.wait().await;
         listed.map(drop)
     };
     let wind_down = async {

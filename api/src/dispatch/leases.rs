@@ -216,7 +216,9 @@ pub async fn record(
             questions::pose(&mut ledger, question).await?;
         }
         _ => {
-            return Err(Invalid::new("body.type", "only the API writes events of this type").into());
+            return Err(
+                Invalid::new("body.type", "only the API writes events of this type").into(),
+            );
         }
     }
     if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {

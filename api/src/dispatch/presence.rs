@@ -83,8 +83,8 @@ pub fn commands(api: Arc<Api>, worker: Uuid) -> impl Stream<Item = Result<Comman
     async_stream::try_stream! {
         let mut message = bytes::Bytes::new();
         loop {
-            if let Ok(look) = serde_json::from_slice(&message) {
-                yield Command::Look(look);
+            if let Ok(inspection) = serde_json::from_slice(&message) {
+                yield Command::Inspection(inspection);
             } else {
                 for LeaseState { job: Job { fence, .. }, stop, paused, .. } in leases_of(&api, worker).await? {
                     if stop || paused {

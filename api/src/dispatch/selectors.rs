@@ -9,7 +9,7 @@ use crate::{
     Api,
     error::Result,
     locks::Lock,
-    service::{callers::Caller, reach, secrets},
+    service::{callers::Caller, scope, secrets},
 };
 
 /// The selector for a request's device or labels, its secrets and its caller's reach. It cannot be swept away before the transaction ends.
@@ -19,7 +19,7 @@ pub async fn for_request(
     request: &TaskRequest,
 ) -> Result<i64> {
     let (mut labels, admin_labels) = (
-        json!(reach::labels_for(caller, request)?),
+        json!(scope::labels_for(caller, request)?),
         secrets::scope(tx, caller, request).await?,
     );
     if let Some(name) = &request.device {

@@ -36,7 +36,7 @@ pub async fn forever(api: &Api) {
         repeat(bus::DOUBT, || events::repeat_lost_wake_ups(api, &journals)),
         repeat(TIDYING_INTERVAL, || tidy(api)),
         repeat(TIDYING_INTERVAL, || retention::apply(api)),
-        webhooks::courier::forever(api),
+        webhooks::delivery::forever(api),
     );
 }
 

@@ -19,7 +19,7 @@ use crate::{
     error::{Error, Result},
     service::{
         callers::{self, Caller, Credential},
-        reach::{self, Named},
+        scope::{self, Named},
     },
 };
 
@@ -113,7 +113,7 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
     if needed != Role::Worker {
         callers::check_rate(api, &caller)?;
     }
-    if caller.reach().is_some() {
+    if caller.scope().is_some() {
         let parameters = RawPathParams::from_request_parts(parts, &()).await.ok();
         let first = parameters.iter().flatten().map(|(_, value)| value).next();
         if let Some(named) = parts
@@ -122,7 +122,7 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
             .zip(first)
             .and_then(|(route, first)| named(route, first))
         {
-            reach::check(api, &caller, named).await?;
+            scope::check(api, &caller, named).await?;
         }
     }
     Ok(caller)

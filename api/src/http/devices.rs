@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    service::{devices, looks},
+    service::{devices, inspection},
 };
 
 /// List devices, by name
@@ -130,7 +130,7 @@ pub async fn get_screenshot(
     Path(name): Path<String>,
     Query(query): Query<ScreenshotQuery>,
 ) -> Result<impl IntoResponse> {
-    let (sizes, picture) = looks::picture(&api, &name, Subject::Screenshot(query)).await?;
+    let (sizes, picture) = inspection::picture(&api, &name, Subject::Screenshot(query)).await?;
     let headers = [
         (
             "content-type",
@@ -157,7 +157,7 @@ pub async fn list_elements(
     Path(name): Path<String>,
     Query(query): Query<ElementQuery>,
 ) -> Result<Json<ElementList>> {
-    looks::read(&api, &name, Subject::Elements(query))
+    inspection::read(&api, &name, Subject::Elements(query))
         .await
         .map(Json)
 }
@@ -172,7 +172,7 @@ pub async fn list_device_apps(
     _: Viewer,
     Path(name): Path<String>,
 ) -> Result<Json<AppList>> {
-    looks::read(&api, &name, Subject::Apps).await.map(Json)
+    inspection::read(&api, &name, Subject::Apps).await.map(Json)
 }
 
 /// Follow a device's screen
@@ -191,7 +191,7 @@ pub async fn stream_frames(
     Query(query): Query<FrameQuery>,
 ) -> Result<Response> {
     devices::get(&api, &name).await?;
-    let events = looks::frames(api.0.clone(), caller, name, query).map(|frame| match frame {
+    let events = inspection::frames(api.0.clone(), caller, name, query).map(|frame| match frame {
         Ok(frame) => Ok(Event::default()
             .event("frame")
             .data(json!(frame).to_string())),
@@ -214,7 +214,7 @@ pub async fn find_image(
     Path(name): Path<String>,
     Body(search): Body<ImageSearch>,
 ) -> Result<Json<ImageMatch>> {
-    looks::find_image(&api, &name, search).await.map(Json)
+    inspection::find_image(&api, &name, search).await.map(Json)
 }
 
 /// Get the position of a desktop's mouse pointer
@@ -227,5 +227,7 @@ pub async fn get_pointer(
     _: Viewer,
     Path(name): Path<String>,
 ) -> Result<Json<PointerPosition>> {
-    looks::read(&api, &name, Subject::Pointer).await.map(Json)
+    inspection::read(&api, &name, Subject::Pointer)
+        .await
+        .map(Json)
 }

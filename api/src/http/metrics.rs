@@ -19,7 +19,7 @@ use crate::{
     responses((status = 200, description = "The metrics", content_type = "application/openmetrics-text", body = String)),
 )]
 pub async fn get_metrics(api: State, Viewer(caller): Viewer) -> Result<impl IntoResponse> {
-    if caller.reach().is_some() {
+    if caller.scope().is_some() {
         return Err(Error::forbidden(
             "metrics are of the whole fleet: use a token without labels",
         ));

@@ -25,7 +25,7 @@ use crate::{
     Api,
     dispatch::{Worker, attach, instructions, leases, presence},
     error::Result,
-    service::{apps, artifacts, hidden, looks},
+    service::{apps, artifacts, hidden, inspection},
 };
 
 pub fn routes() -> Router<Arc<Api>> {
@@ -77,7 +77,7 @@ async fn answer_look(
     Upload(answer): Upload,
 ) {
     api.bus
-        .send_to(replica, looks::answer_topic(worker.id, id), answer);
+        .send_to(replica, inspection::answer_topic(worker.id, id), answer);
 }
 
 async fn attach(

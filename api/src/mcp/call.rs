@@ -19,7 +19,7 @@ use crate::{
     service::{
         devices, holds,
         queue_limit::QUEUE_FULL,
-        reach::{self, Named},
+        scope::{self, Named},
         tasks,
     },
 };
@@ -53,7 +53,7 @@ impl Call<'_> {
             self.arguments.device.as_deref().map(Named::Device),
         ];
         for named in named.into_iter().flatten().filter(|_| first.is_none()) {
-            reach::check(self.api, &self.sender.holder.caller, named).await?;
+            scope::check(self.api, &self.sender.holder.caller, named).await?;
         }
         let reply = match tool.kind {
             Kind::ExecuteTask => self.execute_task(first).await,
@@ -117,7 +117,7 @@ impl Call<'_> {
                 Err(Invalid::new("task_id", format!("is a task on {held}, not on {named}")).into())
             }
             (Some(held), _) => {
-                reach::check(self.api, &self.sender.holder.caller, Named::Device(&held))
+                scope::check(self.api, &self.sender.holder.caller, Named::Device(&held))
                     .await
                     .map(|()| held)
             }

@@ -11,7 +11,7 @@ use tapfleet_screen::Encoding;
 use super::call::{Call, Reply};
 use crate::{
     error::Result,
-    service::{devices, holds, looks},
+    service::{devices, holds, inspection},
 };
 
 impl Call<'_> {
@@ -22,7 +22,7 @@ impl Call<'_> {
     }
 
     pub async fn with_screenshot(&self, reply: Reply, device: &str) -> Result<Reply> {
-        let (sizes, jpeg) = looks::picture(
+        let (sizes, jpeg) = inspection::picture(
             self.api,
             device,
             Subject::Screenshot(query(self.arguments.display)),
@@ -38,7 +38,7 @@ impl Call<'_> {
     /// They are read anew each time, since a phone may have been turned.
     pub async fn sizes(&self, device: &str, display: Option<u32>) -> Result<PictureSizes> {
         Ok(
-            looks::picture(self.api, device, Subject::Sizes(query(display)))
+            inspection::picture(self.api, device, Subject::Sizes(query(display)))
                 .await?
                 .0,
         )
@@ -50,7 +50,7 @@ impl Call<'_> {
             display,
             point: Point { x, y },
             global,
-        } = looks::read(self.api, &device, Subject::Pointer).await?;
+        } = inspection::read(self.api, &device, Subject::Pointer).await?;
         let Rect { x, y, .. } = in_image(
             Rect {
                 x,
@@ -78,7 +78,7 @@ impl Call<'_> {
             display: arguments.display,
         };
         let found = tokio::select! {
-            found = looks::find_image(self.api, &device, search) => found?,
+            found = inspection::find_image(self.api, &device, search) => found?,
             error = self.keep_holding(&held) => return Err(error),
         };
         let sizes = self.sizes(&device, arguments.display).await?;
@@ -144,7 +144,7 @@ impl Call<'_> {
             targets: None,
         };
         let (list, sizes) = tokio::try_join!(
-            looks::read::<ElementList>(self.api, &device, Subject::Elements(query)),
+            inspection::read::<ElementList>(self.api, &device, Subject::Elements(query)),
             self.sizes(&device, arguments.display)
         )?;
         let mut reply = Reply::from(held)
@@ -159,7 +159,7 @@ impl Call<'_> {
 
     pub async fn list_apps(&self) -> Result<Reply> {
         let device = self.device().await?;
-        let apps: AppList = looks::read(self.api, &device, Subject::Apps).await?;
+        let apps: AppList = inspection::read(self.api, &device, Subject::Apps).await?;
         Ok(json!({"device": device, "apps": apps.items, "complete": apps.complete}).into())
     }
 }

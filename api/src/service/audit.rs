@@ -150,7 +150,7 @@ pub async fn newest_with_steps(api: &Api, caller: &Caller, most: i64) -> Result<
          ) entries order by at desc limit $1",
         most,
         caller.role == Role::Admin,
-        caller.reach()
+        caller.scope()
     );
     let entries = entries.map(
         |row| json!({"at": row.at, "actor": row.actor, "type": row.kind, "subject": row.subject, "data": row.data}),
@@ -203,7 +203,7 @@ async fn read_on(api: &Api, caller: &Caller, after: i64, until: i64) -> Result<V
         until,
         READ_AT_ONCE,
         caller.role == Role::Admin,
-        caller.reach()
+        caller.scope()
     );
     Ok(entries.fetch_all(&api.db).await?)
 }

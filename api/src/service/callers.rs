@@ -40,7 +40,7 @@ pub struct Deaths(Mutex<HashMap<Vec<u8>, CancellationToken>>);
 
 impl Caller {
     /// The labels that it is limited to, as queries take them.
-    pub fn reach(&self) -> Option<Value> {
+    pub fn scope(&self) -> Option<Value> {
         (!self.labels.is_empty()).then(|| json!(self.labels))
     }
 

@@ -18,7 +18,7 @@ pub async fn list(api: &Api, caller: &Caller, query: DeviceQuery) -> Result<Page
     // The space is the least character that sorts after the cursor and before any longer name.
     let first = query.cursor.map(|cursor| cursor + " ").unwrap_or_default();
     Ok(limit.page(
-        read_from(api, &first, query.status, caller.reach(), limit.rows()).await?,
+        read_from(api, &first, query.status, caller.scope(), limit.rows()).await?,
         |device| device.name.clone(),
     ))
 }
@@ -135,7 +135,7 @@ async fn read_from(
     api: &Api,
     first: &str,
     status: Option<DeviceStatus>,
-    reach: Option<Value>,
+    scope: Option<Value>,
     most: i64,
 ) -> Result<Vec<Device>> {
     let rows = sqlx::query!(
@@ -146,7 +146,7 @@ async fn read_from(
         first,
         status.as_ref().map(wire_name),
         most,
-        reach
+        scope
     );
     let devices = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         let (facts, status): (DeviceFacts, _) =

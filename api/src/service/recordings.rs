@@ -13,7 +13,7 @@ use super::{
     admission, audit,
     callers::Caller,
     paging::Limit,
-    reach::{self, Named},
+    scope::{self, Named},
 };
 use crate::{
     Api,
@@ -92,7 +92,7 @@ pub async fn check_named(
     let goal = sqlx::query_scalar!(
         "select goal from recordings where id = $1 and ($2::text is null or namespace = $2)",
         id,
-        caller.reach().map(|_| own_namespace(&caller.name))
+        caller.scope().map(|_| own_namespace(&caller.name))
     );
     let rule = match goal.fetch_optional(tx).await? {
         None => "is not that of a recording: `tapfleet recordings` lists them".to_owned(),
@@ -179,9 +179,9 @@ pub async fn save(
         .iter()
         .try_for_each(|name| check_name(name))
         .map_err(|fault| fault.under("namespace"))?;
-    reach::check_namespace(caller, namespace.as_deref())?;
+    scope::check_namespace(caller, namespace.as_deref())?;
     admission::check_sharing(caller, namespace.as_deref())?;
-    reach::check(api, caller, Named::Task(task_id)).await?;
+    scope::check(api, caller, Named::Task(task_id)).await?;
     let mut tx = api.db.begin().await?;
     let done = sqlx::query!(
         r#"select device as "device!", course as "course!: Json<Course>" from tasks where id = $1 and course is not null"#,
@@ -263,14 +263,14 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Recording> {
 /// The newest first.
 pub async fn list(api: &Api, caller: &Caller, query: RecordingQuery) -> Result<Page<Recording>> {
     let own = own_namespace(&caller.name);
-    reach::check_namespace(
+    scope::check_namespace(
         caller,
         query.namespace.as_deref().filter(|asked| *asked != own),
     )?;
     read(
         api,
         RecordingQuery {
-            namespace: caller.reach().map(|_| own).or(query.namespace),
+            namespace: caller.scope().map(|_| own).or(query.namespace),
             ..query
         },
     )

@@ -62,7 +62,7 @@ async fn ended(
            group by 1"#,
         since,
         f64::from(bucket_s),
-        caller.reach()
+        caller.scope()
     );
     Ok(buckets
         .fetch_all(&api.db)
@@ -93,7 +93,7 @@ async fn depths(
            from depths group by 1"#,
         since,
         f64::from(bucket_s),
-        caller.reach()
+        caller.scope()
     );
     Ok(rows
         .fetch_all(&api.db)

@@ -114,7 +114,7 @@ pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<T
         query.device,
         limit.rows(),
         query.batch,
-        caller.reach()
+        caller.scope()
     );
     let tasks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(TaskSummary {

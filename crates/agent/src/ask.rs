@@ -126,14 +126,14 @@ impl Stage<'_> {
     /// Unlike a step's screenshot, it is there before the event that names it.
     pub async fn store_screen(&mut self, name: String) -> Option<String> {
         let (frame, encoding) = (
-            self.eyes.observe().await.ok()?.picture()?,
-            self.world.settings.encoding,
+            self.observer.observe().await.ok()?.picture()?,
+            self.env.settings.encoding,
         );
         let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding))
             .await
             .ok()?
             .ok()?;
-        self.world
+        self.env
             .journal
             .store(&name, picture.bytes)
             .await

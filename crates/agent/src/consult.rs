@@ -15,16 +15,16 @@ pub const ASKS: u32 = 3;
 
 impl<'a> Stage<'a> {
     pub fn locator(&self) -> Option<&'a Model> {
-        self.world
+        self.env
             .models
             .locator
             .iter()
-            .chain(&self.world.models.planner)
+            .chain(&self.env.models.planner)
             .find(|model| model.sees())
     }
 
     pub fn summarizer(&self) -> Option<&'a Model> {
-        let models = self.world.models;
+        let models = self.env.models;
         models.summarizer.as_ref().or(models
             .planner
             .as_ref()
@@ -32,7 +32,7 @@ impl<'a> Stage<'a> {
     }
 
     pub fn checker(&self) -> Option<&'a Model> {
-        tapfleet_model::checker(self.world.models)
+        tapfleet_model::checker(self.env.models)
     }
 
     /// Asks once. The inner error says why the reply cannot be used.
@@ -97,7 +97,10 @@ impl<'a> Stage<'a> {
             wait = backoff
                 .next_wait(&error, began.elapsed(), self.watchdog.time_left())
                 .ok_or(Fault::model(&error))?;
-            self.before_delay = self.before_delay.take().or_else(|| self.eyes.last_seen());
+            self.before_delay = self
+                .before_delay
+                .take()
+                .or_else(|| self.observer.last_seen());
             self.record(EventBody::ModelDelayed {
                 cause: error.to_string(),
                 wait_ms: millis(wait),
@@ -137,7 +140,7 @@ impl<'a> Stage<'a> {
         let Some(frame) = frame.filter(|_| model.sees()) else {
             return Ok(None);
         };
-        let encoding = model.encoding(self.world.settings.encoding);
+        let encoding = model.encoding(self.env.settings.encoding);
         let picture = tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await;
         Ok(Some(Arc::new(
             picture.map_err(Fault::model)?.map_err(Fault::model)?,

@@ -21,7 +21,7 @@ impl Stage<'_> {
         if self.has_crashed {
             return Ok(());
         }
-        let mut crashed = match self.world.device.crash().await {
+        let mut crashed = match self.env.device.crash().await {
             Ok(Some(crashed)) => crashed,
             Err(DriverError::Lost(why)) => return Err(Fault::Lost(why)),
             Ok(None) | Err(_) => return Ok(()),
@@ -32,24 +32,24 @@ impl Stage<'_> {
             .stack
             .iter_mut()
             .chain(&mut crashed.log)
-            .for_each(|text| *text = self.world.device.privacy.redact(text));
+            .for_each(|text| *text = self.env.device.privacy.redact(text));
         let (crash, action, frame) = (
             crashed.crash.clone(),
-            self.world.device.privacy.redact(&action.to_string()),
-            self.eyes
+            self.env.device.privacy.redact(&action.to_string()),
+            self.observer
                 .observe()
                 .await
                 .ok()
                 .and_then(|seen| seen.picture()),
         );
-        let (under_way, encoding) = (action.clone(), self.world.settings.encoding);
+        let (under_way, encoding) = (action.clone(), self.env.settings.encoding);
         let archive = match tokio::task::spawn_blocking(move || {
             archive(&crashed, &under_way, frame, encoding)
         })
         .await
         {
             Ok(Ok(bytes)) => self
-                .world
+                .env
                 .journal
                 .store(ARCHIVE, bytes)
                 .await

@@ -1,14 +1,14 @@
 //! The loop that carries out a task: observe, plan, resolve, journal the intent, perform, settle, journal the result.
 //!
-//! It speaks to the world through a [`Journal`] going out, and a [`Control`] and [`Supplies`] coming in.
+//! It speaks to the world through a [`Journal`] going out, and a [`Control`] and [`TaskApi`] coming in.
 
 mod ask;
 mod consult;
 mod crash;
-mod eyes;
 mod fault;
 mod guard;
 mod locate;
+mod observer;
 mod passwords;
 mod placeholders;
 mod planner;
@@ -59,7 +59,7 @@ pub trait Journal: Send + Sync {
 
 /// What the control plane holds for a task, and hands out only to its lease.
 #[async_trait]
-pub trait Supplies: Send + Sync {
+pub trait TaskApi: Send + Sync {
     /// An uploaded app, as a file that lasts as long as the task.
     async fn app(&self, name: &str) -> Result<PathBuf, String>;
 
@@ -84,12 +84,12 @@ pub trait Control: Send + Sync {
 
 /// What a task runs on and reports to.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
+pub struct Environment<'a> {
     pub device: &'a Device,
     pub facts: &'a DeviceFacts,
     pub journal: &'a dyn Journal,
     pub control: &'a dyn Control,
-    pub supplies: &'a dyn Supplies,
+    pub api: &'a dyn TaskApi,
     pub models: &'a Models<Model>,
     pub settings: &'a Settings,
 }

@@ -51,11 +51,11 @@ impl<'a> Stage<'a> {
                 .find(&planned.renumbered(target, tree)?, purpose)?
                 .clone())
         };
-        let watched = self.eyes.watch(planned.patience, find).await;
-        let tree = self.eyes.last_seen().and_then(|seen| seen.tree.ok());
+        let watched = self.observer.watch(planned.patience, find).await;
+        let tree = self.observer.last_seen().and_then(|seen| seen.tree.ok());
         let (wanted, miss) = match watched {
             Ok(element)
-                if Rect::from(self.eyes.frame().await?.size())
+                if Rect::from(self.observer.frame().await?.size())
                     .contains(element.bounds.center()) =>
             {
                 return Ok(Found {
@@ -95,7 +95,7 @@ impl<'a> Stage<'a> {
         if !matches!(miss, Fault::Step(_)) || *target != plain || self.locator().is_none() {
             return Ok(false);
         }
-        let seen = self.eyes.observe().await?;
+        let seen = self.observer.observe().await?;
         let is_unreliable = |tree: &Tree| {
             planned.follows_misses || target.text.as_ref().is_some_and(|it| tree.misplaces(it))
         };
@@ -112,7 +112,7 @@ impl<'a> Stage<'a> {
         patience: Duration,
         interrupts: impl Fn(&Tree) -> bool,
     ) -> Result<Sight, Fault> {
-        let (deadline, mut seen) = (Instant::now() + patience, self.eyes.observe().await?);
+        let (deadline, mut seen) = (Instant::now() + patience, self.observer.observe().await?);
         let mut sight = self.sight(target).await?;
         while sight.is_ok() != visible && Instant::now() < deadline {
             sleep(if target.image.is_some() {
@@ -121,7 +121,7 @@ impl<'a> Stage<'a> {
                 DESCRIBED_INTERVAL
             })
             .await;
-            let before = std::mem::replace(&mut seen, self.eyes.observe().await?);
+            let before = std::mem::replace(&mut seen, self.observer.observe().await?);
             if seen.tree.as_deref().is_ok_and(&interrupts) {
                 break;
             }
@@ -143,7 +143,7 @@ impl<'a> Stage<'a> {
                 .ok_or_else(|| unseen(description)));
         };
         let frame = self
-            .eyes
+            .observer
             .observe()
             .await?
             .picture()
@@ -173,7 +173,7 @@ impl<'a> Stage<'a> {
 
     /// An element with just that text wins, and no model is asked.
     async fn described(&mut self, description: &str) -> Result<Option<Found>, Fault> {
-        let tree = self.eyes.observe().await?.tree.ok();
+        let tree = self.observer.observe().await?.tree.ok();
         match tree.as_ref().and_then(|tree| {
             tree.find(&Target::text(description), Purpose::Check)
                 .ok()
@@ -201,7 +201,7 @@ impl<'a> Stage<'a> {
         };
         match target.is_visual() {
             true => Ok(self.sight(target).await?.map(drop)),
-            false => self.eyes.watch(Duration::ZERO, in_tree).await,
+            false => self.observer.watch(Duration::ZERO, in_tree).await,
         }
     }
 
@@ -250,10 +250,7 @@ impl<'a> Stage<'a> {
         self.remarks
             .notes
             .extend(placed.was_clamped.then(|| CLAMPED.to_owned()));
-        self.remarks.located = self
-            .world
-            .journal
-            .keep(Arc::new(frame.outlined(placed.area)));
+        self.remarks.located = self.env.journal.keep(Arc::new(frame.outlined(placed.area)));
         Ok(Some(Found {
             area: placed.area,
             element: None,
@@ -272,7 +269,12 @@ impl<'a> Stage<'a> {
         };
         let model = self.locator().ok_or_else(blind)?;
         let refused = || Fault::step(NO_PICTURE);
-        let frame = self.eyes.observe().await?.picture().ok_or_else(refused)?;
+        let frame = self
+            .observer
+            .observe()
+            .await?
+            .picture()
+            .ok_or_else(refused)?;
         let shown = outline.map_or(frame.clone(), |area| Arc::new(frame.outlined(area)));
         Ok((
             model,

@@ -124,7 +124,7 @@ impl Stage<'_> {
             planned.flaw = Some(Fault::step(NOT_A_VALUE));
             return Ok(patience);
         }
-        let earlier = self.eyes.last_seen().and_then(|seen| seen.tree.ok());
+        let earlier = self.observer.last_seen().and_then(|seen| seen.tree.ok());
         let mut typing = self.typing_of(planned, patience).await?;
         typing.tree = typing.tree.or(earlier);
         let (passwords, is_hidden) = passwords_in(&text, target.as_ref(), &typing);
@@ -138,7 +138,7 @@ impl Stage<'_> {
             } else {
                 (*password).to_owned()
             };
-            self.world
+            self.env
                 .device
                 .privacy
                 .conceal_password(&Secret(whole.clone()), goes_on);
@@ -193,7 +193,7 @@ impl Stage<'_> {
             .filter(|target| !target.is_visual() && target.point().is_none())
         {
             Some(target) => {
-                let is_iphone = self.world.facts.platform == Platform::Ios;
+                let is_iphone = self.env.facts.platform == Platform::Ios;
                 let find = |tree: &Tree| match is_iphone && is_behind_keyboard(tree, target) {
                     true => Ok(None),
                     false => Ok(Some(
@@ -201,14 +201,16 @@ impl Stage<'_> {
                             .clone(),
                     )),
                 };
-                Some(unless_step_fails(self.eyes.watch(patience, find).await)?)
+                Some(unless_step_fails(
+                    self.observer.watch(patience, find).await,
+                )?)
             }
             None => None,
         };
         let seen = if named.is_some() {
-            self.eyes.last_seen()
+            self.observer.last_seen()
         } else {
-            unless_step_fails(self.eyes.observe().await)?
+            unless_step_fails(self.observer.observe().await)?
         };
         let (tree, has_missed) = (
             seen.and_then(|seen| seen.tree.ok()),
@@ -232,15 +234,10 @@ impl Stage<'_> {
         };
         let mut is_password = field.as_ref().map(|field| field.password);
         // An iPhone's tree does not say where the focus is.
-        if target.is_none() && field.is_none() && self.world.facts.platform == Platform::Ios {
-            is_password = unless_step_fails(
-                self.world
-                    .device
-                    .is_in_password()
-                    .await
-                    .map_err(Fault::from),
-            )?
-            .flatten();
+        if target.is_none() && field.is_none() && self.env.facts.platform == Platform::Ios {
+            is_password =
+                unless_step_fails(self.env.device.is_in_password().await.map_err(Fault::from))?
+                    .flatten();
             let alike: Vec<&Element> = fields()
                 .filter(|field| Some(field.password) == is_password)
                 .collect();
@@ -278,7 +275,7 @@ impl Stage<'_> {
         }
         is_models
             && self
-                .eyes
+                .observer
                 .observe()
                 .await
                 .is_ok_and(|seen| seen.tree.is_ok_and(|it| has_password(&it)))
@@ -289,7 +286,7 @@ impl Stage<'_> {
         let answer = Answer { key, text };
         self.needs_model("a person gave an answer that may be a password");
         if is_password {
-            self.world
+            self.env
                 .device
                 .privacy
                 .conceal_password(&Secret(answer.text.clone()), false);

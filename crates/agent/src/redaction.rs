@@ -37,12 +37,12 @@ const OWN_FIELDS: [&str; 20] = [
 impl Stage<'_> {
     /// Has the API keep what is new of the device's secrets, before anything can put them on its screen.
     pub async fn save_hidden(&self) -> Result<(), Fault> {
-        let (privacy, passwords) = (&self.world.device.privacy, self.passwords.take_unsaved());
+        let (privacy, passwords) = (&self.env.device.privacy, self.passwords.take_unsaved());
         let (hidden, is_news) = privacy.unsaved();
         if is_news || !passwords.is_empty() {
             let update = HiddenUpdate { hidden, passwords };
             self.watchdog
-                .excuse(self.world.supplies.save_hidden(&update))
+                .excuse(self.env.api.save_hidden(&update))
                 .await?;
             privacy.note_saved(update.hidden);
         }
@@ -60,7 +60,7 @@ impl Stage<'_> {
             goal.as_ref().is_some_and(|goal| goal.contains(&secret.0))
                 && !self.placeholders.secrets.values().any(|own| own == secret)
         };
-        self.world.device.privacy.redact_except(text, is_given)
+        self.env.device.privacy.redact_except(text, is_given)
     }
 }
 

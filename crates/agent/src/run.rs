@@ -9,7 +9,7 @@ use tapfleet_protocol::{
 };
 
 use crate::{
-    Surroundings,
+    Environment,
     fault::Fault,
     planner::{
         Author, ManualPlanner, ModelPlanner, Planned, Planner, ReplayPlanner, ScriptPlanner,
@@ -30,16 +30,16 @@ struct End {
     course: Option<Course>,
 }
 
-pub async fn run(assignment: &Assignment, world: Surroundings<'_>) -> Outcome {
-    let outcome = match attempt(assignment, &mut Stage::new(assignment, world)).await {
+pub async fn run(assignment: &Assignment, env: Environment<'_>) -> Outcome {
+    let outcome = match attempt(assignment, &mut Stage::new(assignment, env)).await {
         Ok(End { summary, course }) => Outcome::Succeeded {
             summary,
             course: course.map(Box::new),
         },
         Err(fault) => fault.into(),
     };
-    world.device.privacy.end_task();
-    redaction::outcome(world.device, outcome)
+    env.device.privacy.end_task();
+    redaction::outcome(env.device, outcome)
 }
 
 async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
@@ -52,7 +52,7 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
                 format!("{why}: run it with replay: auto"),
             ));
         }
-        Err(_) if request.goal.is_some() && stage.world.models.planner.is_none() => {
+        Err(_) if request.goal.is_some() && stage.env.models.planner.is_none() => {
             return Err(Fault::model(if assignment.models.is_some() {
                 LOST_MODEL
             } else {
@@ -61,14 +61,11 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
         }
         _ => {}
     }
-    let (display, count) = (
-        stage.world.device.display(),
-        stage.world.facts.displays.len(),
-    );
+    let (display, count) = (stage.env.device.display(), stage.env.facts.displays.len());
     if display as usize >= count {
         return Err(DriverError::no_display(display, count).into());
     }
-    if stage.world.device.begin().await? == Alertness::Asleep {
+    if stage.env.device.begin().await? == Alertness::Asleep {
         let wake = Action::PressKey {
             keys: vec!["wake".to_owned()],
         };
@@ -101,7 +98,7 @@ async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, 
         .extend(Duration::from_secs(request.teardown_grace_s().into()));
     if ended.is_err() && !request.teardown.is_empty() {
         // A gesture that was cut short has left its button down.
-        match stage.world.device.clean().await {
+        match stage.env.device.clean().await {
             Err(lost @ DriverError::Lost(_)) => return Err(lost.into()),
             // The worker cleans up again after the task, and reports it then.
             cleaned => drop(cleaned),
@@ -139,7 +136,7 @@ async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fau
         return Ok(end);
     };
     // The goal is met, whatever becomes of this look.
-    let Ok(last) = stage.eyes.observe().await else {
+    let Ok(last) = stage.observer.observe().await else {
         return Ok(end);
     };
     let found = stage
@@ -165,12 +162,12 @@ async fn pursue(
         stage.placeholders.text(goal, &stage.output)?,
     );
     // The setup may have installed an app.
-    let facts = stage.world.device.check().await?;
+    let facts = stage.env.device.check().await?;
     let max_steps = request
         .max_steps
-        .unwrap_or(stage.world.settings.max_goal_steps);
+        .unwrap_or(stage.env.settings.max_goal_steps);
     let model = stage
-        .world
+        .env
         .models
         .planner
         .as_ref()

@@ -3,24 +3,25 @@
 use std::sync::Arc;
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
-use tapfleet_gesture::Hand;
+use tapfleet_gesture::Humanizer;
 use tapfleet_protocol::{
     EventBody, Output, Phase, Policy, QuestionKind, TaskRequest, worker::Assignment,
 };
 use tapfleet_screen::{Frame, Observation};
 
 use crate::{
-    Surroundings, eyes::Eyes, fault::Fault, guard::secrets::Destinations, passwords::Passwords,
-    placeholders::Placeholders, recorder::Recorder, redaction, step::Rhythm, watchdog::Watchdog,
+    Environment, fault::Fault, guard::secrets::Destinations, observer::Observer,
+    passwords::Passwords, placeholders::Placeholders, recorder::Recorder, redaction,
+    step::TapSpacing, watchdog::Watchdog,
 };
 
 pub struct Stage<'a> {
-    pub world: Surroundings<'a>,
+    pub env: Environment<'a>,
     pub request: &'a TaskRequest,
-    pub eyes: Eyes<'a>,
+    pub observer: Observer<'a>,
     /// ChaCha gives the same numbers on every machine and in every version, so a recorded seed stays good.
-    pub hand: Hand<ChaCha8Rng>,
-    pub rhythm: Rhythm,
+    pub humanizer: Humanizer<ChaCha8Rng>,
+    pub tap_spacing: TapSpacing,
     pub placeholders: Placeholders,
     pub output: Output,
     pub steps_taken: u32,
@@ -61,26 +62,26 @@ pub struct Remarks {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(assignment: &'a Assignment, world: Surroundings<'a>) -> Self {
+    pub fn new(assignment: &'a Assignment, env: Environment<'a>) -> Self {
         let request = &assignment.request;
         let humanize = request
             .humanize
             .unwrap_or_default()
             .or(assignment.settings.humanize)
-            .or(world.settings.humanize);
+            .or(env.settings.humanize);
         assignment
             .secrets
             .iter()
-            .for_each(|(name, secret)| world.device.privacy.conceal(name, secret));
+            .for_each(|(name, secret)| env.device.privacy.conceal(name, secret));
         Self {
-            world,
+            env,
             request,
-            eyes: Eyes::new(world.device),
-            hand: Hand::new(
+            observer: Observer::new(env.device),
+            humanizer: Humanizer::new(
                 humanize,
                 ChaCha8Rng::seed_from_u64(assignment.seed.unsigned_abs()),
             ),
-            rhythm: Rhythm::default(),
+            tap_spacing: TapSpacing::default(),
             placeholders: Placeholders::new(assignment),
             output: assignment.output.clone(),
             steps_taken: assignment.steps_taken,
@@ -93,7 +94,7 @@ impl<'a> Stage<'a> {
             destinations: Destinations::new(&assignment.secret_uses),
             popups_in_a_row: 0,
             remarks: Remarks::default(),
-            watchdog: Watchdog::new(world.control, request.timeout_s()),
+            watchdog: Watchdog::new(env.control, request.timeout_s()),
             has_crashed: false,
             phase: Phase::Setup,
             recorder: None,
@@ -107,11 +108,8 @@ impl<'a> Stage<'a> {
     /// Returns once the event is committed.
     pub async fn record(&self, event: EventBody) -> Result<(), Fault> {
         self.save_hidden().await?;
-        let event = redaction::event(self.world.device, &self.passwords.withheld_values(), event)?;
-        Ok(self
-            .watchdog
-            .excuse(self.world.journal.record(event))
-            .await?)
+        let event = redaction::event(self.env.device, &self.passwords.withheld_values(), event)?;
+        Ok(self.watchdog.excuse(self.env.journal.record(event)).await?)
     }
 
     pub fn needs_model(&mut self, why: &str) {
@@ -122,14 +120,14 @@ impl<'a> Stage<'a> {
 
     /// Stores the newest frame, once for as long as the screen stays the same, and gives its name.
     pub fn keep_screenshot(&mut self) -> Option<String> {
-        let frame = self.eyes.last_picture()?;
+        let frame = self.observer.last_picture()?;
         if !self
             .kept
             .as_ref()
             .is_some_and(|(kept, _)| kept.same_as(&frame))
         {
             self.kept = self
-                .world
+                .env
                 .journal
                 .keep(frame.clone())
                 .map(|name| (frame, name));

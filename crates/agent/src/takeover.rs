@@ -20,7 +20,7 @@ impl<'a> Stage<'a> {
             .excuse(self.take_sent_actions(awaited))
             .await;
         (self.remarks, self.is_attending) = (remarks, was_attending);
-        self.eyes.distrust();
+        self.observer.distrust();
         attended
     }
 
@@ -39,7 +39,7 @@ impl<'a> Stage<'a> {
 
     /// Ends when a long wait is to make way for a pause. It never does for a step that a caller sent.
     pub fn pause(&self) -> impl Future<Output = Fault> + use<'a> {
-        let (control, is_attending) = (self.world.control, self.is_attending);
+        let (control, is_attending) = (self.env.control, self.is_attending);
         async move {
             if is_attending {
                 std::future::pending().await
@@ -52,7 +52,7 @@ impl<'a> Stage<'a> {
 
     async fn take_sent_actions(&mut self, awaited: Awaited) -> Result<Option<Answer>, Fault> {
         loop {
-            let sent = match self.world.supplies.instruction(awaited).await? {
+            let sent = match self.env.api.instruction(awaited).await? {
                 Instruction::Act(sent) => sent,
                 Instruction::GoOn(answer) => return Ok(Some(*answer)),
                 Instruction::GiveUp => return Ok(None),

@@ -8,7 +8,7 @@ use reqwest::{Method, RequestBuilder};
 use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
 use tapfleet_protocol::worker::{
     Assignment, Attach, Awaited, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply,
-    Instruction, Look, PROCESS_HEADER, Release, Sight,
+    Inspection, InspectionReply, Instruction, PROCESS_HEADER, Release,
 };
 use uuid::Uuid;
 
@@ -152,9 +152,14 @@ impl WorkerClient {
         Ok(stream.filter_map(|data| std::future::ready(serde_json::from_str(&data).ok())))
     }
 
-    pub async fn answer(&self, look: &Look, sight: &Sight, payload: &[u8]) -> Result<()> {
+    pub async fn answer(
+        &self,
+        inspection: &Inspection,
+        reply: &InspectionReply,
+        payload: &[u8],
+    ) -> Result<()> {
         let body = [
-            serde_json::json!(sight).to_string().as_bytes(),
+            serde_json::json!(reply).to_string().as_bytes(),
             b"\n",
             payload,
         ]
@@ -162,7 +167,11 @@ impl WorkerClient {
         send(
             self.request(
                 Method::POST,
-                &["looks", &look.replica.to_string(), &look.id.to_string()],
+                &[
+                    "looks",
+                    &inspection.replica.to_string(),
+                    &inspection.id.to_string(),
+                ],
             )
             .body(body),
         )

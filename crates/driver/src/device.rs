@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use crate::{
     Alertness, Checkup, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed,
-    Privacy, Subject, onlookers::Onlookers,
+    Privacy, Subject, live_view::LiveView,
 };
 
 /// Typing key by key on a slow phone.
@@ -31,20 +31,20 @@ pub struct Device {
     timeout: Duration,
     frame: Arc<Shared<Frame>>,
     tree: Arc<Shared<Tree>>,
-    onlookers: Arc<Onlookers>,
+    live_view: Arc<LiveView>,
     pub privacy: Privacy,
 }
 
 impl Device {
     pub fn new(driver: Arc<dyn Driver>, timeout: Duration) -> Self {
-        let (frame, tree, onlookers, privacy) = Default::default();
+        let (frame, tree, live_view, privacy) = Default::default();
         Self {
             driver,
             display: 0,
             timeout,
             frame,
             tree,
-            onlookers,
+            live_view,
             privacy,
         }
     }
@@ -98,7 +98,7 @@ impl Device {
             screen,
         ];
         self.frame.forget();
-        self.onlookers.forget_screen();
+        self.live_view.forget_screen();
         Checkup {
             facts: Some(facts),
             findings: common.into_iter().chain(own).collect(),
@@ -141,14 +141,14 @@ impl Device {
             return self.complete(self.frame().await?).await;
         }
         let (frame, tree) = tokio::join!(self.frame(), self.tree());
-        self.veiled(frame?, tree).await
+        self.with_redaction(frame?, tree).await
     }
 
     /// For a live view, which looks many times a second: the tree is read only when the screen has changed.
     pub async fn observe_again(&self) -> Result<Observation, DriverError> {
         let frame = self.frame().await?;
         if let Some(same) = self
-            .onlookers
+            .live_view
             .last_seen(self.display)
             .filter(|seen| seen.frame.same_as(&frame))
         {
@@ -156,16 +156,16 @@ impl Device {
         }
         self.complete(frame)
             .await
-            .inspect(|seen| self.onlookers.see(self.display, seen))
+            .inspect(|seen| self.live_view.see(self.display, seen))
     }
 
     /// Keeps a tree whose numbers a caller has been given, and gives the id that they come back with.
     pub fn list(&self, tree: Arc<Tree>) -> Uuid {
-        self.onlookers.list(tree)
+        self.live_view.list(tree)
     }
 
     pub fn listed(&self, id: Uuid) -> Option<Arc<Tree>> {
-        self.onlookers.listed(id)
+        self.live_view.listed(id)
     }
 
     /// Adds the tree to a frame that was captured just now.
@@ -182,7 +182,7 @@ impl Device {
             tokio::time::sleep(lag).await;
             tree = self.tree().await;
         }
-        let mut seen = self.veiled(frame, tree).await?;
+        let mut seen = self.with_redaction(frame, tree).await?;
         if was_exposed && seen.usable_tree().is_none() {
             seen.hidden = None;
         }
@@ -213,7 +213,7 @@ impl Device {
         }
     }
 
-    async fn veiled(
+    async fn with_redaction(
         &self,
         frame: Arc<Frame>,
         tree: Result<Arc<Tree>, DriverError>,
@@ -277,7 +277,7 @@ impl Device {
     /// Notes that a secret is about to be typed, so that this can be saved before it is.
     pub async fn expect_secret(&self) {
         self.privacy.expose(self.display);
-        self.onlookers.forget_screen();
+        self.live_view.forget_screen();
         self.privacy.suspect(self.sole_app().await);
     }
 
@@ -334,7 +334,7 @@ impl Device {
 
     pub async fn begin(&self) -> Result<Alertness, DriverError> {
         // The task may have brought secrets that the last look knew nothing of.
-        self.onlookers.forget_screen();
+        self.live_view.forget_screen();
         timed("a task's start", self.timeout, self.driver.begin()).await
     }
 

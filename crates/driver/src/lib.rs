@@ -2,7 +2,7 @@
 
 mod checkup;
 mod device;
-mod onlookers;
+mod live_view;
 mod privacy;
 
 use std::path::PathBuf;

@@ -8,7 +8,7 @@ use tapfleet_protocol::{
     privacy::{Exposure, Hidden, HiddenValue},
     template::TYPED_PASSWORD_NAME,
 };
-use tapfleet_screen::{Secrets, Tree, Veil};
+use tapfleet_screen::{Redaction, Secrets, Tree};
 use uuid::Uuid;
 
 #[derive(Clone, Default)]
@@ -139,26 +139,29 @@ impl Privacy {
 
     pub(crate) fn cover(&self, display: u32, tree: &mut Tree) -> Cover {
         let mut known = self.known();
-        let (veil, is_readable) = (Veil::over(tree, &known.secrets), tree.unusable().is_none());
-        if veil.has_secret {
+        let (redaction, is_readable) = (
+            Redaction::apply(tree, &known.secrets),
+            tree.unusable().is_none(),
+        );
+        if redaction.has_secret {
             known.exposure.secret_on.insert(display);
         } else if is_readable && !known.has_typed {
             known.exposure.secret_on.remove(&display);
         }
-        if veil.has_card || veil.has_password_field {
+        if redaction.has_card || redaction.has_password_field {
             known.exposure.private_on.insert(display);
         } else {
             known.exposure.private_on.remove(&display);
         }
-        let areas = if veil.has_secret || veil.has_card {
-            veil.areas.clone()
+        let areas = if redaction.has_secret || redaction.has_card {
+            redaction.areas.clone()
         } else {
             Vec::new()
         };
         let has_news = !areas.is_empty() && areas != known.last_areas;
         known.last_areas = areas;
         Cover {
-            hidden: (is_readable || known.exposure.secret_on.is_empty()).then_some(veil.areas),
+            hidden: (is_readable || known.exposure.secret_on.is_empty()).then_some(redaction.areas),
             has_news,
         }
     }

@@ -39,12 +39,12 @@ impl Aim {
     }
 }
 
-pub struct Hand<R> {
+pub struct Humanizer<R> {
     style: Style,
     random: R,
 }
 
-impl<R: Rng> Hand<R> {
+impl<R: Rng> Humanizer<R> {
     pub fn new(settings: Humanize, random: R) -> Self {
         Self {
             style: Style::from(settings),

@@ -8,8 +8,8 @@ const SCREEN: Size = Size {
     height: 2400,
 };
 
-fn hand(settings: Humanize, seed: u64) -> Hand<ChaCha8Rng> {
-    Hand::new(settings, ChaCha8Rng::seed_from_u64(seed))
+fn humanizer(settings: Humanize, seed: u64) -> Humanizer<ChaCha8Rng> {
+    Humanizer::new(settings, ChaCha8Rng::seed_from_u64(seed))
 }
 
 fn points() -> impl Strategy<Value = Point> {
@@ -44,7 +44,7 @@ proptest! {
     ) {
         let side = reach.unsigned_abs() * 2 + 1;
         let bounds = Rect { x: point.x - reach, y: point.y - reach, width: side, height: side };
-        let landed = hand(settings, seed).tap(Aim { point, bounds }, SCREEN, Button::Left).strokes[0].points[0].point();
+        let landed = humanizer(settings, seed).tap(Aim { point, bounds }, SCREEN, Button::Left).strokes[0].points[0].point();
         prop_assert!(landed.distance_to(point) <= settings.tap_radius_px.unwrap());
         prop_assert!(bounds.contains(landed) && Rect::from(SCREEN).contains(landed));
     }
@@ -54,7 +54,7 @@ proptest! {
         settings in settings(), seed: u64, from in points(), to in points(),
     ) {
         prop_assume!(from != to);
-        let path = hand(settings, seed).swipe(from, to, SCREEN, 500).strokes.remove(0).points;
+        let path = humanizer(settings, seed).swipe(from, to, SCREEN, 500).strokes.remove(0).points;
         prop_assert_eq!(path.len() as u32, settings.swipe_waypoints.unwrap() + 2);
         prop_assert_eq!((path[0].point(), path[path.len() - 1].point()), (from, to));
         prop_assert!(path.is_sorted_by_key(|point| point.at_ms));
@@ -67,10 +67,10 @@ proptest! {
 
     #[test]
     fn spread_never_turns_one_gesture_into_another(settings in settings(), seed: u64, point in points()) {
-        let (mut hand, aim) = (hand(settings, seed), Aim { point, bounds: SCREEN.into() });
-        prop_assert!((1..300).contains(&hand.tap(aim, SCREEN, Button::Left).duration_ms()));
-        prop_assert!(hand.long_press(aim, SCREEN, Button::Left, 520).duration_ms() >= 500);
-        let taps = hand.double_tap(aim, SCREEN, Button::Left, 280).strokes;
+        let (mut humanizer, aim) = (humanizer(settings, seed), Aim { point, bounds: SCREEN.into() });
+        prop_assert!((1..300).contains(&humanizer.tap(aim, SCREEN, Button::Left).duration_ms()));
+        prop_assert!(humanizer.long_press(aim, SCREEN, Button::Left, 520).duration_ms() >= 500);
+        let taps = humanizer.double_tap(aim, SCREEN, Button::Left, 280).strokes;
         prop_assert!((40..300).contains(&(taps[1].points[0].at_ms - taps[0].points[1].at_ms)));
         prop_assert_eq!(taps[0].points[0].point(), taps[1].points[0].point());
     }
@@ -78,17 +78,17 @@ proptest! {
     #[test]
     fn a_duration_stays_within_its_spread(settings in settings(), seed: u64, nominal in 1..5_000u32) {
         let aim = Aim::center_of(SCREEN.into());
-        let held = hand(settings, seed).long_press(aim, SCREEN, Button::Left, nominal).duration_ms();
+        let held = humanizer(settings, seed).long_press(aim, SCREEN, Button::Left, nominal).duration_ms();
         prop_assert!(held >= 1);
         prop_assert!(f64::from(held.abs_diff(nominal)) <= f64::from(nominal) * settings.duration_spread.unwrap());
     }
 
     #[test]
     fn switched_off_everything_is_exact(settings in settings(), seed: u64, from in points(), to in points()) {
-        let mut hand = hand(Humanize { enabled: Some(false), ..settings }, seed);
-        let pressed = hand.long_press(Aim { point: from, bounds: SCREEN.into() }, SCREEN, Button::Left, 700);
+        let mut humanizer = humanizer(Humanize { enabled: Some(false), ..settings }, seed);
+        let pressed = humanizer.long_press(Aim { point: from, bounds: SCREEN.into() }, SCREEN, Button::Left, 700);
         prop_assert_eq!(&pressed.strokes[0].points, &[Waypoint::new(from, 0), Waypoint::new(from, 700)]);
-        let swiped = hand.swipe(from, to, SCREEN, 300);
+        let swiped = humanizer.swipe(from, to, SCREEN, 300);
         prop_assert_eq!(&swiped.strokes[0].points, &[Waypoint::new(from, 0), Waypoint::new(to, 300)]);
     }
 }
@@ -97,9 +97,9 @@ proptest! {
 fn taps_scatter_around_the_point_and_a_seed_repeats_them() {
     let aim = Aim::center_of(SCREEN.into());
     let taps = |seed: u64| {
-        let mut hand = hand(Humanize::default(), seed);
+        let mut humanizer = humanizer(Humanize::default(), seed);
         (0..2_000)
-            .map(|_| hand.tap(aim, SCREEN, Button::Left).strokes[0].points[0].point())
+            .map(|_| humanizer.tap(aim, SCREEN, Button::Left).strokes[0].points[0].point())
             .collect::<Vec<_>>()
     };
     let landed = taps(7);
@@ -119,7 +119,7 @@ fn taps_scatter_around_the_point_and_a_seed_repeats_them() {
 #[test]
 fn a_swipe_bows_and_is_slowest_at_its_ends() {
     let (from, to) = (Point { x: 540, y: 2000 }, Point { x: 540, y: 1000 });
-    let path = hand(Humanize::default(), 1)
+    let path = humanizer(Humanize::default(), 1)
         .swipe(from, to, SCREEN, 500)
         .strokes
         .remove(0)
@@ -133,7 +133,7 @@ fn a_swipe_bows_and_is_slowest_at_its_ends() {
 fn a_path_of_no_length_has_no_waypoints() {
     let point = Point { x: 5, y: 5 };
     assert_eq!(
-        hand(Humanize::default(), 1)
+        humanizer(Humanize::default(), 1)
             .swipe(point, point, SCREEN, 500)
             .strokes[0]
             .points
@@ -152,7 +152,7 @@ fn a_drag_rests_at_both_ends() {
     let expected = [(from, 0), (from, 600), (to, 1_000), (to, 1_100)]
         .map(|(point, at)| Waypoint::new(point, at));
     assert_eq!(
-        hand(exact, 1).drag(from, to, SCREEN, 600, 400).strokes[0].points,
+        humanizer(exact, 1).drag(from, to, SCREEN, 600, 400).strokes[0].points,
         expected
     );
 }
@@ -172,7 +172,7 @@ fn a_scroll_covers_30_to_50_percent_of_its_area_against_its_direction() {
         (Direction::Left, (1, 0)),
     ] {
         for seed in 0..50 {
-            let points = hand(Humanize::default(), seed)
+            let points = humanizer(Humanize::default(), seed)
                 .scroll(area, reveal, SCREEN)
                 .strokes
                 .remove(0)

@@ -258,13 +258,18 @@ pub struct SentAction {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
 pub enum Command {
-    Stop { fence: Fence },
-    Pause { fence: Fence },
-    Look(Look),
+    Stop {
+        fence: Fence,
+    },
+    Pause {
+        fence: Fence,
+    },
+    #[serde(rename = "look")]
+    Inspection(Inspection),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Look {
+pub struct Inspection {
     /// The replica that waits for the answer.
     pub replica: Uuid,
     pub id: Uuid,
@@ -302,7 +307,7 @@ impl Subject {
 /// The first line of the answer to a look. The picture, or JSON, follows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Sight {
+pub enum InspectionReply {
     Screenshot(PictureSizes),
     Json,
     /// What was asked for cannot be had from this screen.

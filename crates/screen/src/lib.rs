@@ -8,11 +8,11 @@ mod naming;
 mod observation;
 mod picture;
 mod pixels;
+mod redaction;
 mod search;
 mod secrets;
 mod space;
 mod tree;
-mod veil;
 
 pub use cover::{Cover, CoverKind};
 pub use effect::Effect;
@@ -24,8 +24,8 @@ pub use matching::{
 pub use naming::is_caption;
 pub use observation::{Change, Observation};
 pub use picture::{Encoding, Picture, PictureError};
+pub use redaction::Redaction;
 pub use search::{Sighting, Template};
 pub use secrets::Secrets;
 pub use space::{Placed, Space};
 pub use tree::{Node, Tree};
-pub use veil::Veil;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use futures::StreamExt;
 use serde_json::json;
-use tapfleet_protocol::worker::{Command, Sight};
+use tapfleet_protocol::worker::{Command, InspectionReply};
 
 use crate::support::{Chromium, Fleet, Puppet, in_time};
 
@@ -30,13 +30,14 @@ async fn of_500_devices_only_those_in_view_are_captured() {
     let (mut commands, mut captured) = (worker.api.commands().await.unwrap(), BTreeSet::new());
     let mut answer_until = async |wanted: &str| {
         while !captured.contains(wanted) {
-            if let Some(Command::Look(look)) = in_time("a look", commands.next()).await {
+            if let Some(Command::Inspection(inspection)) = in_time("a look", commands.next()).await
+            {
                 worker
                     .api
-                    .answer(&look, &Sight::Withheld, &[])
+                    .answer(&inspection, &InspectionReply::Withheld, &[])
                     .await
                     .unwrap();
-                captured.insert(look.device);
+                captured.insert(inspection.device);
             }
         }
     };

@@ -104,7 +104,7 @@ async fn store(
 /// One task at a time, since together they may be many times the request that made them.
 async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid) -> Result<Uuid> {
     let old = sqlx::query!(
-        r#"select b.name, concurrency, fail_fast, each_device, device_wait_s, k.labels as "reach: Json<Labels>",
+        r#"select b.name, concurrency, fail_fast, each_device, device_wait_s, k.labels as "scope: Json<Labels>",
                (select min(request->>'device') from tasks where batch_id = $1 and status <> 'succeeded'
                   and k.labels <> '{}' and not device_within(request->>'device', k.labels)) as beyond
            from batches b join tokens k on k.id = b.token_id where b.id = $1"#,
@@ -143,7 +143,7 @@ async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid
         );
         let Json(mut task) = stored.fetch_one(&mut *tx).await?;
         task.labels.extend(
-            old.reach
+            old.scope
                 .0
                 .clone()
                 .into_iter()

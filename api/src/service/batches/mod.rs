@@ -46,7 +46,7 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Batch> {
 pub async fn list(api: &Api, caller: &Caller, query: BatchQuery) -> Result<Page<Batch>> {
     let limit = Limit::new(query.limit);
     Ok(limit.page(
-        read(api, None, query, caller.reach(), limit.rows()).await?,
+        read(api, None, query, caller.scope(), limit.rows()).await?,
         |batch| batch.id.to_string(),
     ))
 }
@@ -78,7 +78,7 @@ async fn read(
     api: &Api,
     only: Option<Uuid>,
     query: BatchQuery,
-    reach: Option<Value>,
+    scope: Option<Value>,
     most: i64,
 ) -> Result<Vec<Batch>> {
     let rows = sqlx::query!(
@@ -90,7 +90,7 @@ async fn read(
         only,
         query.schedule,
         most,
-        reach
+        scope
     );
     let rows = rows.fetch_all(&api.db).await?;
     let tallies = sqlx::query!(

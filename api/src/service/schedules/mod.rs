@@ -330,7 +330,7 @@ async fn read(
         name,
         is_exact,
         most,
-        caller.and_then(Caller::reach),
+        caller.and_then(Caller::scope),
         caller.map(|caller| caller.name.as_str())
     );
     let (mut db, mut schedules) = (api.db.acquire().await?, Vec::new());

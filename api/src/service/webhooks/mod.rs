@@ -1,6 +1,6 @@
-//! Webhooks. Publishing an audit entry stores its deliveries, and `courier` sends them.
+//! Webhooks. Publishing an audit entry stores its deliveries, and `delivery` sends them.
 
-pub mod courier;
+pub mod delivery;
 pub mod destination;
 
 use base64::{Engine, engine::general_purpose::STANDARD};

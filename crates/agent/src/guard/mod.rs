@@ -56,7 +56,7 @@ impl Stage<'_> {
             self.refuse_after_delay(&resolved).await?;
             for input in &resolved.inputs {
                 if let Input::Keys(chord) = input
-                    && chords::is_dangerous(chord, self.world.facts.platform, self.allowed_chords)
+                    && chords::is_dangerous(chord, self.env.facts.platform, self.allowed_chords)
                 {
                     return Err(refusal(
                         "that chord closes a program or a session: add it to the device's allowed_chords if it is meant",
@@ -66,7 +66,7 @@ impl Stage<'_> {
             if !planned.is_models() || resolved.inputs.is_empty() {
                 return Ok(resolved);
             }
-            let seen = self.eyes.observe().await?;
+            let seen = self.observer.observe().await?;
             let risk = self.risk(planned, &resolved, &seen);
             let review = reviewed
                 .clone()
@@ -167,7 +167,7 @@ impl Stage<'_> {
 
     fn risk(&self, planned: &Planned, resolved: &Resolved, seen: &Observation) -> Risk {
         let more_words = &Words::new(
-            self.world
+            self.env
                 .settings
                 .irreversible_words
                 .iter()
@@ -230,7 +230,7 @@ impl Stage<'_> {
         else {
             return Ok(());
         };
-        let now = self.eyes.observe().await?;
+        let now = self.observer.observe().await?;
         let is_other = match now.usable_tree() {
             Some(_) => now.fingerprint() != before.fingerprint(),
             None => now.change_since(&before, None).share >= OTHER_SCREEN,

@@ -132,7 +132,7 @@ impl Stage<'_> {
         &mut self,
         own: Option<&Target>,
     ) -> Result<Option<Planned>, Fault> {
-        let (platform, Ok(tree)) = (self.world.facts.platform, self.eyes.observe().await?.tree)
+        let (platform, Ok(tree)) = (self.env.facts.platform, self.observer.observe().await?.tree)
         else {
             return Ok(None);
         };
@@ -177,11 +177,11 @@ impl Stage<'_> {
         if !planned.is_models() || !self.is_touched() || !presses || only_scrolls {
             return Ok(());
         }
-        let seen = self.eyes.observe().await?;
+        let seen = self.observer.observe().await?;
         let Ok(tree) = seen.tree.clone() else {
             return Ok(());
         };
-        let frame = match dialog(&tree, self.world.facts.platform) {
+        let frame = match dialog(&tree, self.env.facts.platform) {
             Some(dialog) => dialog.frame,
             None if is_sweeping(&tree, None) => None,
             None => return Ok(()),
@@ -204,7 +204,7 @@ impl Stage<'_> {
                 format!("that grants a permission, and {why}"),
             ))),
             // A person may have taken their time.
-            None if self.eyes.observe().await?.fingerprint() != seen.fingerprint() => {
+            None if self.observer.observe().await?.fingerprint() != seen.fingerprint() => {
                 Err(Fault::step(
                     "nothing was sent, since the screen has changed since the permission was approved",
                 ))
@@ -227,7 +227,7 @@ impl Stage<'_> {
             ));
         }
         if self.policy.permissions.is_none()
-            && !self.world.device.is_asked_by_app_under_test().await?
+            && !self.env.device.is_asked_by_app_under_test().await?
         {
             return Ok(Some(
                 "it is not for the app under test: `permissions: allow` grants those of other apps",
@@ -252,14 +252,14 @@ impl Stage<'_> {
         purpose: Purpose,
         patience: Duration,
     ) -> Result<bool, Fault> {
-        let platform = self.world.facts.platform;
+        let platform = self.env.facts.platform;
         let either = |tree: &Tree| match dialog(tree, platform).is_some()
             || is_behind_keyboard(tree, target)
         {
             true => Ok(()),
             false => Ok(tree.find(target, purpose).map(drop)?),
         };
-        match self.eyes.watch(patience, either).await {
+        match self.observer.watch(patience, either).await {
             Err(Fault::Step(_)) => Ok(false),
             came => came.map(|()| true),
         }

@@ -241,8 +241,8 @@ impl Stage<'_> {
             };
             let is_there = match &cleared.field {
                 None => true,
-                Some(field) if self.world.facts.platform == Platform::Ios => {
-                    self.world.device.is_in_password().await? == Some(field.password)
+                Some(field) if self.env.facts.platform == Platform::Ios => {
+                    self.env.device.is_in_password().await? == Some(field.password)
                 }
                 Some(_) => {
                     let in_field = |tree: &Tree| {
@@ -256,8 +256,8 @@ impl Stage<'_> {
                             .then_some(())
                             .ok_or_else(moved)
                     };
-                    self.eyes.distrust();
-                    self.eyes
+                    self.observer.distrust();
+                    self.observer
                         .watch(FOCUS_PATIENCE, in_field)
                         .await
                         .map(|()| true)?
@@ -267,7 +267,7 @@ impl Stage<'_> {
                 return Err(moved());
             }
         }
-        self.world.device.expect_secret().await;
+        self.env.device.expect_secret().await;
         self.save_hidden().await
     }
 
@@ -321,7 +321,7 @@ impl Stage<'_> {
     }
 
     async fn place_now(&mut self) -> Result<Place, Fault> {
-        let page = self.eyes.observe().await?.tree.ok().and_then(|tree| {
+        let page = self.observer.observe().await?.tree.ok().and_then(|tree| {
             let window = tree
                 .visible()
                 .find(|element| element.parent.is_none() && element.focused);
@@ -344,7 +344,7 @@ impl Stage<'_> {
     }
 
     async fn front(&self) -> Result<Option<Front>, Fault> {
-        match self.world.device.front().await {
+        match self.env.device.front().await {
             Err(lost @ DriverError::Lost(_)) => Err(lost.into()),
             front => Ok(front.ok().flatten()),
         }

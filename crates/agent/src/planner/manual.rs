@@ -16,7 +16,7 @@ pub struct ManualPlanner;
 #[async_trait]
 impl Planner for ManualPlanner {
     async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
-        match stage.world.supplies.instruction(Awaited::Action).await? {
+        match stage.env.api.instruction(Awaited::Action).await? {
             Instruction::Act(sent) => {
                 stage.remarks.action_id = Some(sent.id);
                 Ok(Some(from_caller(stage, &sent)))
@@ -48,7 +48,7 @@ fn filled_in(stage: &Stage<'_>, SentAction { id, step, .. }: &SentAction) -> Pla
             .find_map(|(_, target)| target.observation_id);
         let numbered = observation.map(|id| {
             stage
-                .world
+                .env
                 .device
                 .listed(id)
                 .ok_or_else(|| Fault::step(FORGOTTEN))

@@ -122,7 +122,7 @@ impl<'a> ReplayPlanner<'a> {
             let deadline = Instant::now() + patience + 2 * waited;
             let may_scroll = stage.is_touched()
                 && !self.has_scrolled
-                && stage.eyes.frame().await?.logical_size() != self.course.screen;
+                && stage.observer.frame().await?.logical_size() != self.course.screen;
             let fit = loop {
                 if let Some(answer) = stage.permission_step(None).await? {
                     self.state = State::Aside;
@@ -134,7 +134,7 @@ impl<'a> ReplayPlanner<'a> {
                     }
                     fit => break fit,
                 }
-                stage.eyes.distrust();
+                stage.observer.distrust();
             };
             self.last_fit = fit.clone();
             match (fit, recorded) {
@@ -239,7 +239,7 @@ impl<'a> ReplayPlanner<'a> {
         let signs: Vec<Target> = filled_in.chain(read).collect();
         let earlier: Vec<&Tree> = self.earlier.iter().map(Arc::as_ref).collect();
         Ok(stage
-            .eyes
+            .observer
             .observe()
             .await?
             .tree
@@ -249,7 +249,7 @@ impl<'a> ReplayPlanner<'a> {
     /// Keeps what shows before input, for the final check to compare with.
     async fn note_screen(&mut self, stage: &mut Stage<'_>) -> Result<(), Fault> {
         self.earlier
-            .extend(stage.eyes.last_seen().and_then(|seen| seen.tree.ok()));
+            .extend(stage.observer.last_seen().and_then(|seen| seen.tree.ok()));
         (self.was_set, self.had_final_pictures) = (false, true);
         for picture in self.course.end.shows.iter().filter(|sign| sign.is_visual()) {
             self.had_final_pictures &= look_for(stage, picture).await?.1.is_ok();
@@ -397,7 +397,7 @@ impl Planner for ReplayPlanner<'_> {
         let planned = self.choose(stage).await?;
         self.model
             .iter_mut()
-            .zip(stage.eyes.last_seen())
+            .zip(stage.observer.last_seen())
             .for_each(|(model, seen)| model.see(&seen));
         // An app that is in front already is as good as one that was launched.
         let is_deed =

@@ -101,7 +101,7 @@ impl Block<'_> {
                 return Ok(false);
             }
             // Another round would repeat input whose effect is only late.
-            if stage.eyes.await_reaction(until.is_visual()).await?
+            if stage.observer.await_reaction(until.is_visual()).await?
                 && stage.shows(&until, Purpose::Check).await?
             {
                 return Ok(false);

@@ -47,7 +47,7 @@ impl Stage<'_> {
                     into.unwrap_or_else(|| format!("answer_{}", result.step)),
                     Secret(said),
                 );
-                self.world.device.privacy.conceal(&name, &secret);
+                self.env.device.privacy.conceal(&name, &secret);
                 self.note_secret_answer(&name, question).await?;
                 self.placeholders.secrets.insert(name.clone(), secret);
                 format!(

@@ -25,7 +25,7 @@ impl Stage<'_> {
         mut patience: Duration,
     ) -> Result<Option<String>, Fault> {
         let (platform, answers) = (
-            self.world.facts.platform,
+            self.env.facts.platform,
             self.is_touched() && planned.action_id().is_none(),
         );
         let interrupts = |tree: &Tree| answers && asks_permission(tree, platform, Some(target));
@@ -54,7 +54,7 @@ impl Stage<'_> {
     ) -> Result<Checked, Fault> {
         if !target.is_visual() {
             if !visible {
-                self.eyes
+                self.observer
                     .await_news(|tree| Some(tree.find(target, Purpose::Absence).is_ok()))
                     .await?;
             }
@@ -65,17 +65,17 @@ impl Stage<'_> {
                     in_tree(tree, target, visible)
                 }
             };
-            return self.eyes.watch(patience, check).await;
+            return self.observer.watch(patience, check).await;
         }
         if !visible {
-            self.eyes.await_reaction(true).await?;
+            self.observer.await_reaction(true).await?;
         }
         let sight = self
             .await_sight(target, visible, patience, interrupts)
             .await?;
         match (sight, visible) {
             _ if self
-                .eyes
+                .observer
                 .last_seen()
                 .is_some_and(|seen| seen.tree.as_deref().is_ok_and(interrupts)) =>
             {

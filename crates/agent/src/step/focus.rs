@@ -22,16 +22,16 @@ pub struct Field {
 impl Stage<'_> {
     /// Fails only if the tree shows that keys would go elsewhere, since not every toolkit marks its focus.
     pub(super) async fn check_focus(&mut self, field: &Field) -> Result<(), Fault> {
-        self.eyes.distrust();
+        self.observer.distrust();
         let is_settled = |now: &Tree| match (now.focus(), field.misdirection(now)) {
             (Some(focus), None) if focus.editable || !field.element.editable => Ok(()),
             _ => Err(Fault::step("the focus has not come")),
         };
-        match self.eyes.watch(PATIENCE, is_settled).await {
+        match self.observer.watch(PATIENCE, is_settled).await {
             Err(Fault::Step(_)) => {}
             settled => return settled,
         }
-        let now = self.eyes.last_seen().and_then(|seen| seen.tree.ok());
+        let now = self.observer.last_seen().and_then(|seen| seen.tree.ok());
         now.and_then(|now| field.misdirection(&now))
             .map_or(Ok(()), |why| Err(Fault::step(why)))
     }

@@ -8,8 +8,8 @@ mod output;
 mod perform;
 mod read;
 mod resolve;
-mod rhythm;
 mod scroll_to;
+mod tap_spacing;
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use tapfleet_protocol::{ErrorCode, EventBody, Step, StepIntent, StepResult};
 use tokio::time::Instant;
 use tracing::Instrument;
 
-pub use self::{obstacle::is_behind_keyboard, resolve::Resolved, rhythm::Rhythm};
+pub use self::{obstacle::is_behind_keyboard, resolve::Resolved, tap_spacing::TapSpacing};
 use crate::{
     fault::Fault,
     millis,
@@ -101,10 +101,10 @@ impl Stage<'_> {
 
         // A look that fails here fails the step too, in its own place.
         let is_recorded =
-            self.recorder.is_some() && resolved.is_ok() && self.eyes.glance().await.is_ok();
+            self.recorder.is_some() && resolved.is_ok() && self.observer.glance().await.is_ok();
         let (step, before) = (
             &planned.step,
-            self.eyes
+            self.observer
                 .last_seen()
                 .filter(|_| is_recorded)
                 .map(|seen| seen.redacted()),
@@ -165,7 +165,7 @@ impl Stage<'_> {
         result.error = performed.as_ref().err().map(Fault::to_error);
         result.screenshots.after = self.keep_screenshot();
         if result.error.is_some() {
-            self.eyes.distrust();
+            self.observer.distrust();
         }
         result.timings.total_ms = millis(began.elapsed());
         self.record(EventBody::Result(Box::new(result.clone())))
@@ -191,7 +191,7 @@ impl Stage<'_> {
         resolved: Resolved,
         at: Instant,
     ) -> Result<Resolved, Fault> {
-        self.watchdog.excuse(self.world.control.may_send()).await?;
+        self.watchdog.excuse(self.env.control.may_send()).await?;
         if at.elapsed() > STALE && planned.is_models() && !resolved.inputs.is_empty() {
             return Err(Fault::step(
                 "nothing was sent, since the API could not be reached and the screen may have changed",

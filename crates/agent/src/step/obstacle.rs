@@ -11,8 +11,8 @@ use tokio::time::{Instant, sleep};
 
 use super::Resolved;
 use crate::{
-    eyes::TREE_INTERVAL,
     fault::Fault,
+    observer::TREE_INTERVAL,
     planner::{Author, Planned},
     stage::Stage,
 };
@@ -72,7 +72,7 @@ impl Stage<'_> {
                 None if Instant::now() >= deadline => return Err(Fault::step(why)),
                 None => {
                     sleep(TREE_INTERVAL).await;
-                    self.eyes.distrust();
+                    self.observer.distrust();
                 }
             }
             self.popups_in_a_row = popups;
@@ -115,7 +115,7 @@ impl Stage<'_> {
         screen: Size,
     ) -> Result<Result<Aim, Cover>, Fault> {
         let humanized = self
-            .hand
+            .humanizer
             .hover(Aim::center_of(part), screen)
             .first_point()
             .unwrap_or(part.center());
@@ -142,7 +142,7 @@ impl Stage<'_> {
         point: Point,
     ) -> Result<Option<Cover>, Fault> {
         Ok(self
-            .world
+            .env
             .device
             .element_at(point)
             .await?
@@ -154,10 +154,10 @@ impl Stage<'_> {
         &mut self,
         target: &Target,
     ) -> Result<Option<Obstacle>, Fault> {
-        if self.world.facts.platform != Platform::Ios {
+        if self.env.facts.platform != Platform::Ios {
             return Ok(None);
         }
-        let tree = self.eyes.observe().await?.tree;
+        let tree = self.observer.observe().await?.tree;
         Ok(tree.is_ok_and(|tree| is_behind_keyboard(&tree, target)).then(|| {
             let scroll = Action::Scroll { direction: Direction::Down, amount: None, within: None };
             Obstacle {
@@ -169,7 +169,7 @@ impl Stage<'_> {
 
     /// The end of an Android list may not come out from under the keyboard.
     pub(super) fn keyboard_before_scrolling(&self, planned: &Planned) -> Option<Obstacle> {
-        let is_open = self.eyes.last_seen()?.tree.ok()?.keyboard().is_some();
+        let is_open = self.observer.last_seen()?.tree.ok()?.keyboard().is_some();
         let remedy = self
             .closing_keyboard()
             .filter(|_| is_open && takes_remedies(planned))?;
@@ -184,7 +184,7 @@ impl Stage<'_> {
         let back = Action::PressKey {
             keys: vec!["back".to_owned()],
         };
-        (self.world.facts.platform == Platform::Android)
+        (self.env.facts.platform == Platform::Android)
             .then(|| aside(back, "close the keyboard", None))
     }
 

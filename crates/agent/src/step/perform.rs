@@ -106,7 +106,7 @@ impl Stage<'_> {
         may_act_later: bool,
         result: &mut StepResult,
     ) -> Result<bool, Fault> {
-        let before = self.eyes.glance().await?;
+        let before = self.observer.glance().await?;
         result.screenshots.before = result
             .screenshots
             .before
@@ -114,7 +114,7 @@ impl Stage<'_> {
             .or_else(|| self.keep_screenshot());
         // Android blacks a secure screen out, so only its tree can tell of a change.
         let hidden = if self.is_touched() && before.is_black() {
-            self.eyes.observe().await?.tree.ok()
+            self.observer.observe().await?.tree.ok()
         } else {
             None
         };
@@ -125,7 +125,7 @@ impl Stage<'_> {
             }
             if let Input::Pointer(gesture) = input
                 && let Some(earliest) =
-                    self.rhythm
+                    self.tap_spacing
                         .earliest(gesture, before.size(), self.is_touched())
             {
                 sleep_until(earliest).await;
@@ -133,18 +133,18 @@ impl Stage<'_> {
             if let Input::Secret(_) = input {
                 self.prepare_for_secret().await?;
             }
-            self.watchdog.excuse(self.world.control.may_send()).await?;
+            self.watchdog.excuse(self.env.control.may_send()).await?;
             result
                 .notes
-                .extend(self.world.device.perform(input).await?.note);
+                .extend(self.env.device.perform(input).await?.note);
             if let Input::Pointer(gesture) = input {
-                self.rhythm.note(gesture, Instant::now());
+                self.tap_spacing.note(gesture, Instant::now());
                 (result.gesture, result.screen) = (Some(gesture.clone()), Some(before.size()));
             }
         }
         result.timings.perform_ms += millis(began.elapsed());
         if may_act_later {
-            self.eyes.expect_effect(
+            self.observer.expect_effect(
                 result
                     .gesture
                     .as_ref()
@@ -152,9 +152,9 @@ impl Stage<'_> {
             );
         }
 
-        let (began, settings) = (Instant::now(), self.world.settings);
+        let (began, settings) = (Instant::now(), self.env.settings);
         sleep(settings.step_delay).await;
-        let settled = self.eyes.settle(before, settings.settle_limit).await?;
+        let settled = self.observer.settle(before, settings.settle_limit).await?;
         result.timings.settle_ms += millis(began.elapsed());
         if !settled.at_rest {
             result.notes.push(format!(
@@ -162,10 +162,10 @@ impl Stage<'_> {
                 millis(settings.settle_limit)
             ));
         }
-        self.eyes.glance().await?;
+        self.observer.glance().await?;
         let mut changed = settled.changed;
         if hidden.is_some() {
-            changed |= self.eyes.observe().await?.tree.ok() != hidden;
+            changed |= self.observer.observe().await?.tree.ok() != hidden;
             result.notes.push(
                 "the screenshot is black or refused, as on a secure screen, so its elements were used".to_owned(),
             );

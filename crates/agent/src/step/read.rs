@@ -11,7 +11,7 @@ impl Stage<'_> {
     pub(super) async fn await_effect_before(&mut self, planned: &Planned) -> Result<(), Fault> {
         match &planned.step.action {
             Action::Read { target, .. } if target.is_visual() => {
-                self.eyes.await_reaction(true).await.map(drop)
+                self.observer.await_reaction(true).await.map(drop)
             }
             Action::Read { target, all, .. } => {
                 let text = |tree: &Tree| {
@@ -21,10 +21,10 @@ impl Stage<'_> {
                             .0,
                     )
                 };
-                self.eyes.await_news(text).await
+                self.observer.await_news(text).await
             }
             Action::Done { success: true, .. } if self.request.manual => {
-                self.eyes.await_reaction(true).await.map(drop)
+                self.observer.await_reaction(true).await.map(drop)
             }
             _ => Ok(()),
         }
@@ -45,7 +45,7 @@ impl Stage<'_> {
             ),
             None => {
                 let read = |tree: &Tree| text_of(tree, &planned.renumbered(target, tree)?, all);
-                match self.eyes.watch(planned.patience, read).await {
+                match self.observer.watch(planned.patience, read).await {
                     Ok((_, Some(blank))) if self.locator().is_some() => {
                         (target.to_string(), Some(blank))
                     }

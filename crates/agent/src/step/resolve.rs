@@ -76,7 +76,7 @@ impl Stage<'_> {
         Ok(match &planned.step.action {
             Action::Tap { target, button } => {
                 let place = self.place(planned, target, Purpose::Input).await?;
-                let gesture = self.hand.tap(place.aim, place.screen, *button);
+                let gesture = self.humanizer.tap(place.aim, place.screen, *button);
                 place.sending([Input::Pointer(gesture)])
             }
             Action::DoubleTap {
@@ -85,9 +85,9 @@ impl Stage<'_> {
                 interval_ms,
             } => {
                 let place = self.place(planned, target, Purpose::Input).await?;
-                let gesture = self
-                    .hand
-                    .double_tap(place.aim, place.screen, *button, *interval_ms);
+                let gesture =
+                    self.humanizer
+                        .double_tap(place.aim, place.screen, *button, *interval_ms);
                 place.sending([Input::Pointer(gesture)])
             }
             Action::LongPress {
@@ -96,14 +96,14 @@ impl Stage<'_> {
                 duration_ms,
             } => {
                 let place = self.place(planned, target, Purpose::Input).await?;
-                let gesture = self
-                    .hand
-                    .long_press(place.aim, place.screen, *button, *duration_ms);
+                let gesture =
+                    self.humanizer
+                        .long_press(place.aim, place.screen, *button, *duration_ms);
                 place.sending([Input::Pointer(gesture)])
             }
             Action::Move { target } => {
                 let place = self.place(planned, target, Purpose::Look).await?;
-                let gesture = self.hand.hover(place.aim, place.screen);
+                let gesture = self.humanizer.hover(place.aim, place.screen);
                 place.sending([Input::Pointer(gesture)])
             }
             Action::Swipe {
@@ -112,9 +112,9 @@ impl Stage<'_> {
                 duration_ms,
             } => {
                 let (start, end) = self.ends(planned, from, to).await?;
-                let gesture = self
-                    .hand
-                    .swipe(start.aim.point, end, start.screen, *duration_ms);
+                let gesture =
+                    self.humanizer
+                        .swipe(start.aim.point, end, start.screen, *duration_ms);
                 start.sending([Input::Pointer(gesture)])
             }
             Action::Drag {
@@ -128,9 +128,13 @@ impl Stage<'_> {
                 } else {
                     PICK_UP_MS
                 };
-                let gesture =
-                    self.hand
-                        .drag(start.aim.point, end, start.screen, pick_up_ms, *duration_ms);
+                let gesture = self.humanizer.drag(
+                    start.aim.point,
+                    end,
+                    start.screen,
+                    pick_up_ms,
+                    *duration_ms,
+                );
                 start.sending([Input::Pointer(gesture)])
             }
             Action::ScrollTo {
@@ -170,7 +174,7 @@ impl Stage<'_> {
                 Input::Terminate(app.clone())
             }),
             Action::InstallApp { app, wipe } => {
-                let file = self.world.supplies.app(app).await.map_err(Fault::step)?;
+                let file = self.env.api.app(app).await.map_err(Fault::step)?;
                 only(if *wipe {
                     Input::Replace(file)
                 } else {
@@ -201,7 +205,7 @@ impl Stage<'_> {
     }
 
     pub fn is_touched(&self) -> bool {
-        !self.world.facts.can(Capability::Hover)
+        !self.env.facts.can(Capability::Hover)
     }
 
     async fn typing(
@@ -211,10 +215,10 @@ impl Stage<'_> {
         target: Option<&Target>,
         clear: bool,
     ) -> Result<Resolved, Fault> {
-        let (mut resolved, platform) = (Resolved::default(), self.world.facts.platform);
+        let (mut resolved, platform) = (Resolved::default(), self.env.facts.platform);
         if let Some(target) = target {
             let place = self.place(planned, target, Purpose::Typing).await?;
-            let focus = self.hand.tap(place.aim, place.screen, Button::Left);
+            let focus = self.humanizer.tap(place.aim, place.screen, Button::Left);
             // A phone's tree takes seconds, and its driver finds the focused field by itself.
             let is_checked =
                 !self.is_touched() || (planned.typed.is_some() && platform == Platform::Android);
@@ -249,11 +253,11 @@ impl Stage<'_> {
         let place = match within {
             Some(container) => self.place(planned, container, Purpose::Look).await?,
             None if self.is_touched() => {
-                let screen = self.eyes.frame().await?.size();
+                let screen = self.observer.frame().await?.size();
                 Place::at(Aim::center_of(screen.into()), screen)
             }
             None => {
-                let seen = self.eyes.observe().await?;
+                let seen = self.observer.observe().await?;
                 let screen = seen.frame.size();
                 let window = seen.tree.ok().and_then(|tree| active_window(&tree));
                 Place::at(Aim::center_of(window.unwrap_or(screen.into())), screen)
@@ -264,18 +268,18 @@ impl Stage<'_> {
                 Some(point) => line_through(point, direction, place.screen),
                 None => place.aim.bounds,
             };
-            self.eyes.glance().await?;
+            self.observer.glance().await?;
             let area = self
-                .eyes
+                .observer
                 .last_seen()
                 .and_then(|seen| seen.tree.ok())
                 .map_or(area, |it| it.beside_keyboard(area));
-            let swipes =
-                (0..amount.unwrap_or(1)).map(|_| self.hand.scroll(area, direction, place.screen));
+            let swipes = (0..amount.unwrap_or(1))
+                .map(|_| self.humanizer.scroll(area, direction, place.screen));
             let swipes: Vec<Input> = swipes.map(Input::Pointer).collect();
             return Ok(place.sending(swipes));
         }
-        let over = self.hand.hover(place.aim, place.screen);
+        let over = self.humanizer.hover(place.aim, place.screen);
         Ok(place.sending([
             Input::Pointer(over),
             Input::Wheel {
@@ -309,7 +313,7 @@ impl Stage<'_> {
         purpose: Purpose,
     ) -> Result<Place, Fault> {
         if let Some(point) = target.point() {
-            let screen = self.eyes.frame().await?.size();
+            let screen = self.observer.frame().await?.size();
             if !Rect::from(screen).contains(point) {
                 return Err(Fault::step(format!(
                     "{point} is outside the screen, which is {screen}"
@@ -324,14 +328,14 @@ impl Stage<'_> {
             ));
         }
         if let Some(obstacle) = self.behind_keyboard(target).await? {
-            let screen = self.eyes.frame().await?.size();
+            let screen = self.observer.frame().await?.size();
             return Ok(Place {
                 obstacle: Some(obstacle),
                 ..Place::at(Aim::center_of(screen.into()), screen)
             });
         }
         let Found { area, element } = self.locate(planned, target, purpose).await?;
-        let place = Place::at(Aim::center_of(area), self.eyes.frame().await?.size());
+        let place = Place::at(Aim::center_of(area), self.observer.frame().await?.size());
         let Some((element, tree)) = element else {
             return Ok(place);
         };

@@ -110,7 +110,7 @@ impl Stage<'_> {
             return Ok(View::Missing(miss));
         }
         let tree = self
-            .eyes
+            .observer
             .last_seen()
             .and_then(|seen| seen.tree.ok())
             .filter(|_| !target.is_visual());

@@ -9,7 +9,7 @@ use axum::{
 };
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_driver::{Driver, Input, Performed};
-use tapfleet_gesture::{Aim, Hand};
+use tapfleet_gesture::{Aim, Humanizer};
 use tapfleet_platforms::{App, Apps};
 use tapfleet_protocol::{Button::Left, Chord, Direction, Humanize, Platform, Rect, Secret};
 
@@ -137,28 +137,28 @@ fn chromium() -> App {
 
 async fn the_script(platform: Platform) {
     let lab = Lab::open(platform).await;
-    let mut hand = Hand::new(Humanize::default(), ChaCha8Rng::seed_from_u64(1));
+    let mut humanizer = Humanizer::new(Humanize::default(), ChaCha8Rng::seed_from_u64(1));
     let (pad, bin, row) = (
         lab.find("Pad").await,
         lab.find("Bin").await,
         lab.find("Row 2").await,
     );
     for (gesture, reports) in [
-        (hand.tap(pad, MONITOR, Left), &["Tap pad"][..]),
+        (humanizer.tap(pad, MONITOR, Left), &["Tap pad"][..]),
         (
-            hand.long_press(pad, MONITOR, Left, 1200),
+            humanizer.long_press(pad, MONITOR, Left, 1200),
             &["LongPress pad"],
         ),
         (
-            hand.double_tap(pad, MONITOR, Left, 80),
+            humanizer.double_tap(pad, MONITOR, Left, 80),
             &["Tap pad", "DoubleTap pad"],
         ),
         (
-            hand.swipe(pad.point, row.point, MONITOR, 500),
+            humanizer.swipe(pad.point, row.point, MONITOR, 500),
             &["Swipe pad"],
         ),
         (
-            hand.drag(pad.point, bin.point, MONITOR, 100, 500),
+            humanizer.drag(pad.point, bin.point, MONITOR, 100, 500),
             &["Drag pad"],
         ),
     ] {
@@ -166,7 +166,7 @@ async fn the_script(platform: Platform) {
         lab.expect(reports).await;
     }
 
-    lab.send(Input::Pointer(hand.tap(
+    lab.send(Input::Pointer(humanizer.tap(
         lab.find("Name").await,
         MONITOR,
         Left,
@@ -207,7 +207,7 @@ async fn the_script(platform: Platform) {
     lab.press("enter").await;
     lab.expect(&[&format!("Enter {secret}")]).await;
 
-    lab.send(Input::Pointer(hand.tap(
+    lab.send(Input::Pointer(humanizer.tap(
         lab.scroll_to("Row 30", Direction::Down).await,
         MONITOR,
         Left,

@@ -43,7 +43,7 @@ struct Row {
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
     let (bindings, timeout) = (
         args.worker.bindings(settings)?,
-        settings.care()?.device_timeout,
+        settings.device_options()?.device_timeout,
     );
     let discovery = settings.discovery(&bindings)?;
     let mut devices = bindings.resolve()?;

@@ -27,11 +27,11 @@ fn device(text: &str) -> Result<(String, DeviceUrl), String> {
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let service = service::begin(settings, "worker")?;
-    let (bindings, models, agent, care) = (
+    let (bindings, models, agent, device_options) = (
         args.bindings(settings)?,
         settings.models()?,
         settings.agent()?,
-        settings.care()?,
+        settings.device_options()?,
     );
     let discovery = Some(settings.discovery(&bindings)?).filter(|_| bindings.devices.is_empty());
     let (devices, client) = (
@@ -60,7 +60,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         models,
         allows_plain_http,
         agent,
-        care,
+        device_options,
     };
     tapfleet_worker::run(config, service.hurry.clone(), || tracing::info!("ready")).await
 }

@@ -107,7 +107,11 @@ impl Fleet {
             settings.tls()?.is_none(),
             "tls_cert is for `tapfleet api`, and this fleet would serve plain HTTP: unset it, or put a proxy in front"
         );
-        let (models, agent, care) = (settings.models()?, settings.agent()?, settings.care()?);
+        let (models, agent, device_options) = (
+            settings.models()?,
+            settings.agent()?,
+            settings.device_options()?,
+        );
         let discovery = plan.discover.narrow(settings.discovery(&plan.bindings)?);
         let mut config = settings.api(|| Ok(plan.data_dir.clone()))?;
         let folder = DevFolder::take(&plan.data_dir)?;
@@ -140,7 +144,7 @@ impl Fleet {
         };
         let client = Client::over(&url, &token, &transport)?;
         let worker_client = Client::over(&url, &credentials.worker_token, &transport)?;
-        let devices = devices(plan.bindings, plan.drivers, care.device_timeout).await?;
+        let devices = devices(plan.bindings, plan.drivers, device_options.device_timeout).await?;
         let summary = Summary {
             folder: folder.path.clone(),
             devices: devices.iter().map(|device| device.name.clone()).collect(),
@@ -157,7 +161,7 @@ impl Fleet {
             models,
             allows_plain_http: transport.allows_plain_http,
             agent,
-            care,
+            device_options,
         };
         let addresses = Addresses {
             url,

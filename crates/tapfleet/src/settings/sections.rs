@@ -9,7 +9,7 @@ use std::{
 use anyhow::Context;
 use tapfleet_client::{Client, Transport};
 use tapfleet_protocol::{Humanize, Limits, Secret};
-use tapfleet_worker::{Care, Discovery};
+use tapfleet_worker::{DeviceOptions, Discovery};
 
 use super::{Bindings, Settings};
 use crate::dev_folder::{self, Addresses};
@@ -162,8 +162,8 @@ impl Settings {
         Ok(agent)
     }
 
-    pub fn care(&self) -> anyhow::Result<Care> {
-        let usual = Care::default();
+    pub fn device_options(&self) -> anyhow::Result<DeviceOptions> {
+        let usual = DeviceOptions::default();
         let seconds = |key: &str, usual: Duration| {
             anyhow::Ok(
                 self.number(key, 1..=3_600)?
@@ -175,7 +175,7 @@ impl Settings {
                 .filter(|path| path.is_file())
                 .ok_or_else(|| format!("must be a file, and {path} is not"))
         };
-        Ok(Care {
+        Ok(DeviceOptions {
             device_timeout: seconds("device_timeout_s", usual.device_timeout)?,
             check_interval: seconds("check_interval_s", usual.check_interval)?,
             keyboard_apk: self.get("keyboard_apk", file)?,

@@ -1,15 +1,15 @@
 //! Plans by asking a model, one action at a time, and holds it to what the screen shows.
 
 pub mod forms;
-mod headway;
 mod memory;
 mod output_schema;
 mod planning;
 mod points;
+mod progress;
 pub mod prompt;
 mod summarize;
 mod tools;
-mod trail;
+mod trace;
 mod verify;
 
 use std::{collections::VecDeque, sync::Arc};
@@ -24,10 +24,10 @@ use tapfleet_protocol::{
 use tapfleet_screen::{Observation, Picture, Space, Tree};
 
 use self::{
-    headway::Headway,
     memory::{Memory, UNSEEN_EFFECT},
+    progress::Progress,
     tools::Choice,
-    trail::Trail,
+    trace::Trace,
 };
 use super::{Author, Planned, Planner};
 use crate::{consult::ASKS, fault::Fault, locate::CLAMPED, recorder::Recorder, stage::Stage};
@@ -43,8 +43,8 @@ pub struct ModelPlanner<'a> {
     /// A person has refused a plan, so the next needs their word too.
     was_refused: bool,
     memory: Memory,
-    headway: Headway,
-    trail: Trail,
+    progress: Progress,
+    trace: Trace,
     /// The newest screenshots, oldest first.
     pictures: VecDeque<Arc<Picture>>,
     /// The screen that the last step was chosen on.
@@ -81,8 +81,8 @@ impl<'a> ModelPlanner<'a> {
             subgoals_done: 0,
             was_refused: false,
             memory: Memory::after(&assignment.earlier_steps),
-            headway: Headway::default(),
-            trail: Trail::default(),
+            progress: Progress::default(),
+            trace: Trace::default(),
             pictures: VecDeque::new(),
             shown: None,
             pending: None,
@@ -96,7 +96,7 @@ impl<'a> ModelPlanner<'a> {
 
     /// For a screen that a recording takes a step on.
     pub fn see(&mut self, seen: &Observation) {
-        self.trail.see(seen);
+        self.trace.see(seen);
     }
 
     /// For a step that a recording took.
@@ -109,7 +109,7 @@ impl<'a> ModelPlanner<'a> {
         let line = self.memory.add(step, result, shown);
         // A note is the model's own word.
         if !matches!(step.action, Action::Remember { .. }) {
-            self.trail.add_step(&line, result.verdict.is_some());
+            self.trace.add_step(&line, result.verdict.is_some());
         }
     }
 
@@ -130,11 +130,11 @@ impl<'a> ModelPlanner<'a> {
         stage
             .interventions
             .iter()
-            .for_each(|deed| self.trail.add_step(deed, true));
+            .for_each(|deed| self.trace.add_step(deed, true));
         self.memory.hear(std::mem::take(&mut stage.interventions));
         stage.before_delay = None;
-        let seen = stage.eyes.observe().await?;
-        self.trail.see(&seen);
+        let seen = stage.observer.observe().await?;
+        self.trace.see(&seen);
         match (
             stage.picture_for(self.model, seen.picture()).await?,
             &seen.tree,
@@ -199,17 +199,17 @@ impl<'a> ModelPlanner<'a> {
             });
         }
         self.judged = (result.step, before.exact_fingerprint());
-        self.headway.moved(
+        self.progress.moved(
             (before.exact_fingerprint(), action),
             verdict,
             change,
-            stage.world.settings.stuck_share,
+            stage.env.settings.stuck_share,
         );
         Ok((verdict == Verdict::Progressed).then_some(result.step))
     }
 
-    fn check_headway(&self, stage: &Stage<'_>) -> Result<(), Fault> {
-        let Some(why) = self.headway.dead_end(stage.world.settings.stuck_steps) else {
+    fn check_progress(&self, stage: &Stage<'_>) -> Result<(), Fault> {
+        let Some(why) = self.progress.dead_end(stage.env.settings.stuck_steps) else {
             return Ok(());
         };
         let last = self
@@ -270,7 +270,7 @@ impl<'a> ModelPlanner<'a> {
         Ok(match action {
             Action::Done { success: true, output, summary } => {
                 let doubt = self.doubt(stage, summary.as_deref(), output.as_ref()).await?;
-                doubt.inspect(|_| self.headway.failed())
+                doubt.inspect(|_| self.progress.failed())
             }
             // No key can be taken out of the output again.
             Action::Read { into, .. } | Action::AskHuman { into: Some(into), secret: false, .. } => {
@@ -280,7 +280,7 @@ impl<'a> ModelPlanner<'a> {
                     TaskError::new(ErrorCode::ModelError, why)
                 })
             }
-            _ => self.headway.take_warning(&(seen.exact_fingerprint(), action.clone())).then(|| {
+            _ => self.progress.take_warning(&(seen.exact_fingerprint(), action.clone())).then(|| {
                 let why = format!("{action} did not change this screen before. {UNSEEN_EFFECT}, or ask for it again");
                 TaskError::new(ErrorCode::Stuck, why)
             }),
@@ -309,7 +309,7 @@ impl<'a> ModelPlanner<'a> {
             given,
             &self.memory.earlier_steps,
         );
-        verify::doubt(stage, &mut self.trail, claim).await
+        verify::doubt(stage, &mut self.trace, claim).await
     }
 
     /// The screen, the goal, the plan and the steps so far, before a question that `ask` words.
@@ -359,12 +359,12 @@ impl<'a> ModelPlanner<'a> {
         verdict: Verdict,
     ) -> Result<(), Fault> {
         stage.record(EventBody::Judged { step, verdict }).await?;
-        self.headway.judge_last(verdict);
+        self.progress.judge_last(verdict);
         if verdict == Verdict::WrongTurn {
             self.memory.mark_wrong_turn();
             self.wrong_turn = Some(self.judged);
         }
-        self.check_headway(stage)
+        self.check_progress(stage)
     }
 
     async fn look_again(&mut self, stage: &mut Stage<'_>) -> Result<Observation, Fault> {
@@ -415,7 +415,7 @@ impl<'a> ModelPlanner<'a> {
             if let Some((step, verdict)) = open.take().zip(worse) {
                 self.revise(stage, step, verdict).await?;
             }
-            self.headway.close_last();
+            self.progress.close_last();
             rejected = match self.count_retry(stage, &choice)? {
                 true => None,
                 false => self.objection(stage, &seen, &choice.step.action).await?,
@@ -434,7 +434,7 @@ impl<'a> ModelPlanner<'a> {
             return Ok(Some(Planned {
                 typed: stage.placeholders.typed_for_model(&choice.step),
                 concern: choice.concern,
-                follows_misses: self.headway.keeps_missing(),
+                follows_misses: self.progress.keeps_missing(),
                 ..Planned::on_screen(choice.step, Author::Model, self.tree())
             }));
         }
@@ -457,7 +457,7 @@ impl Planner for ModelPlanner<'_> {
         }
         let mut seen = self.look(stage).await?;
         let open = self.judge(stage, &seen).await?;
-        self.check_headway(stage)?;
+        self.check_progress(stage)?;
         if self.memory.is_overfull() {
             summarize::compress(stage, &mut self.memory).await?;
         }
@@ -484,7 +484,7 @@ impl Planner for ModelPlanner<'_> {
         self.remember(step, result, self.tree().as_deref());
         match (&result.error, result.verdict) {
             _ if self.is_answering_dialog || !step.action.is_input() => {}
-            (Some(_), _) => self.headway.missed(),
+            (Some(_), _) => self.progress.missed(),
             (None, Some(_)) => self.pending = Some((step.action.clone(), result.clone())),
             (None, None) => {}
         }

@@ -33,7 +33,7 @@ impl ModelPlanner<'_> {
         stage: &mut Stage<'_>,
         seen: &Observation,
     ) -> Result<bool, Fault> {
-        let reason = self.headway.take_reason_to_replan();
+        let reason = self.progress.take_reason_to_replan();
         if self.plan.is_some() && reason.is_none() {
             return Ok(false);
         }

@@ -10,7 +10,7 @@ use tapfleet_protocol::{
 use super::{
     forms::{LINE_CHARS, arguments, object, tool},
     prompt::{self, clipped},
-    trail::Trail,
+    trace::Trace,
 };
 use crate::{fault::Fault, stage::Stage};
 
@@ -28,22 +28,22 @@ const INSTRUCTIONS: &str = "An agent says that it has met a goal on a device. Yo
 /// Why the goal is not taken to be met, if it is not. A claim that cannot be checked at all ends the task.
 pub async fn doubt(
     stage: &mut Stage<'_>,
-    trail: &mut Trail,
+    trace: &mut Trace,
     claim: String,
 ) -> Result<Option<TaskError>, Fault> {
     let checker = stage
         .checker()
         .ok_or_else(|| Fault::task(ErrorCode::Unverified, NO_CHECKER))?;
-    trail.see(&stage.eyes.observe_anew().await?);
+    trace.see(&stage.observer.observe_anew().await?);
     let (mut pictured, mut images) = (Vec::new(), Vec::new());
-    for (number, frame) in trail.pictures(checker.images_to_check()) {
+    for (number, frame) in trace.pictures(checker.images_to_check()) {
         pictured.push(number);
         images.extend(stage.picture_for(checker, Some(frame)).await?);
     }
 
     let legend = (!images.is_empty())
         .then(|| format!("The pictures are of the screens {pictured:?}, in that order."));
-    let text = prompt::paragraphs([Some(claim), legend, Some(trail.describe())]);
+    let text = prompt::paragraphs([Some(claim), legend, Some(trace.describe())]);
     let asked = Prompt {
         system: INSTRUCTIONS,
         tools: &[verdict_tool()],
@@ -51,7 +51,7 @@ pub async fn doubt(
         images,
         ..Prompt::default()
     };
-    let read = |reply: Reply| parts(&arguments(reply, "verdict")?, trail, &pictured);
+    let read = |reply: Reply| parts(&arguments(reply, "verdict")?, trace, &pictured);
     let parts = match stage.insist(checker, ModelJob::Verify, asked, read).await {
         Err(Fault::Task(error)) if error.code == ErrorCode::ModelError => {
             let why = format!(
@@ -86,19 +86,19 @@ fn verdict_tool() -> Tool {
     )
 }
 
-fn parts(verdict: &Value, trail: &Trail, pictured: &[usize]) -> Result<Vec<CheckedPart>, String> {
+fn parts(verdict: &Value, trace: &Trace, pictured: &[usize]) -> Result<Vec<CheckedPart>, String> {
     match verdict["parts"].as_array().map(Vec::as_slice) {
         None | Some([]) => Err("give parts, a list of at least one".to_owned()),
         Some(parts) if parts.len() > MOST_PARTS => Err(format!("give at most {MOST_PARTS} parts")),
         Some(parts) => parts
             .iter()
-            .map(|given| part(given, trail, pictured))
+            .map(|given| part(given, trace, pictured))
             .collect(),
     }
 }
 
 /// Evidence that the run does not have is an error, so that the model is asked again.
-fn part(given: &Value, trail: &Trail, pictured: &[usize]) -> Result<CheckedPart, String> {
+fn part(given: &Value, trace: &Trace, pictured: &[usize]) -> Result<CheckedPart, String> {
     let text = |field: &str| match &given[field] {
         Value::Null => String::new(),
         Value::String(text) => text.trim().to_owned(),
@@ -127,11 +127,11 @@ fn part(given: &Value, trail: &Trail, pictured: &[usize]) -> Result<CheckedPart,
     let screen = text("screen")
         .parse()
         .ok()
-        .filter(|number| (1..=trail.len()).contains(number));
+        .filter(|number| (1..=trace.len()).contains(number));
     let screen =
-        screen.ok_or_else(|| format!("screen must be a number from 1 to {}", trail.len()))?;
+        screen.ok_or_else(|| format!("screen must be a number from 1 to {}", trace.len()))?;
     let is_change = parse_bool(&text("change")).ok_or("change must be true or false")?;
-    let saying = trail.saying(&quote, screen);
+    let saying = trace.saying(&quote, screen);
     // What has just gone from a screen is the evidence of a deletion.
     let is_quoted = saying
         .iter()
@@ -139,7 +139,7 @@ fn part(given: &Value, trail: &Trail, pictured: &[usize]) -> Result<CheckedPart,
         .take(if is_change { 2 } else { 1 })
         .any(|lines| !lines.is_empty());
     let is_pictured =
-        pictured.contains(&screen) && (quote.is_empty() || !trail.has_usable_tree(screen));
+        pictured.contains(&screen) && (quote.is_empty() || !trace.has_usable_tree(screen));
     if !is_quoted && !is_pictured {
         let quote = quoted(&clipped(&quote, LINE_CHARS));
         return Err(format!(
@@ -147,7 +147,7 @@ fn part(given: &Value, trail: &Trail, pictured: &[usize]) -> Result<CheckedPart,
         ));
     }
 
-    if is_change && !trail.had_input_before(screen) {
+    if is_change && !trace.had_input_before(screen) {
         return found(
             PartOutcome::NoEvidence,
             &format!("nothing had been done by screen {screen}"),
@@ -185,22 +185,22 @@ mod tests {
     use super::*;
 
     /// A list with Ann and Eve, to which Bob is added and from which Eve is removed; then a game.
-    fn trail() -> Trail {
-        let mut trail = Trail::default();
+    fn trace() -> Trace {
+        let mut trace = Trace::default();
         for names in [
             &["Ann", "Eve"][..],
             &["Ann", "Eve", "Bob"],
             &["Ann", "Bob"],
             &[],
         ] {
-            trail.add_screen(
+            trace.add_screen(
                 names.iter().map(|name| format!("text {name:?}")).collect(),
                 !names.is_empty(),
                 None,
             );
-            trail.add_step("tap", true);
+            trace.add_step("tap", true);
         }
-        trail
+        trace
     }
 
     fn met(change: bool, quote: &str, screen: usize) -> Value {
@@ -227,7 +227,7 @@ mod tests {
             (met(false, "Ann", 5), None),
         ] {
             assert_eq!(
-                part(&given, &trail(), &[3, 4])
+                part(&given, &trace(), &[3, 4])
                     .ok()
                     .map(|part| part.outcome),
                 expected,
@@ -242,16 +242,16 @@ mod tests {
             ("checked", PartOutcome::Met),
             ("focused", PartOutcome::NoEvidence),
         ] {
-            let mut trail = Trail::default();
+            let mut trace = Trace::default();
             for line in [
                 "checkbox \"Dark mode\"".to_owned(),
                 format!("checkbox \"Dark mode\" {state}"),
             ] {
-                trail.add_screen(vec![line], true, None);
-                trail.add_step("tap", true);
+                trace.add_screen(vec![line], true, None);
+                trace.add_step("tap", true);
             }
             assert_eq!(
-                part(&met(true, "Dark mode", 2), &trail, &[])
+                part(&met(true, "Dark mode", 2), &trace, &[])
                     .unwrap()
                     .outcome,
                 expected
@@ -268,7 +268,7 @@ mod tests {
                 .map(part)
                 .chain([met(true, "Bob", 2)])
                 .collect();
-            conclusion(&parts(&json!({"parts": all}), &trail(), &[]).unwrap())
+            conclusion(&parts(&json!({"parts": all}), &trace(), &[]).unwrap())
                 .map(|doubt| doubt.code)
         };
         assert_eq!(code(&[]), None);
@@ -277,7 +277,7 @@ mod tests {
             code(&["no_evidence", "Not met"]),
             Some(ErrorCode::GoalNotMet)
         );
-        assert!(parts(&json!({"parts": []}), &trail(), &[]).is_err());
-        assert!(parts(&json!({"met": true}), &trail(), &[]).is_err());
+        assert!(parts(&json!({"parts": []}), &trace(), &[]).is_err());
+        assert!(parts(&json!({"met": true}), &trace(), &[]).is_err());
     }
 }

@@ -13,7 +13,7 @@ const STEP_CHARS: usize = 400;
 
 /// Screens are numbered from 1.
 #[derive(Default)]
-pub struct Trail {
+pub struct Trace {
     screens: Vec<Screen>,
     /// Of the first screen, of the one before the last input, and of the newest.
     pictures: BTreeMap<usize, Arc<Frame>>,
@@ -27,7 +27,7 @@ struct Screen {
     had_input: bool,
 }
 
-impl Trail {
+impl Trace {
     pub fn see(&mut self, seen: &Observation) {
         self.add_screen(
             prompt::element_lines(seen),
@@ -188,31 +188,31 @@ mod tests {
 
     #[test]
     fn a_second_copy_is_new_and_a_long_run_stays_bounded() {
-        let mut trail = Trail::default();
+        let mut trace = Trace::default();
         for lines in [&["milk", "Add"][..], &["milk", "milk"], &["milk", "milk"]] {
-            trail.add_screen(lines.iter().map(ToString::to_string).collect(), true, None);
-            trail.add_step("tap", true);
+            trace.add_screen(lines.iter().map(ToString::to_string).collect(), true, None);
+            trace.add_step("tap", true);
         }
         assert!(
-            trail
+            trace
                 .describe()
                 .contains("Screen 2:\nGone:\n- Add\nNew:\n- milk\nThen: tap\n\nScreen 3, which")
         );
 
         for screen in 0..200 {
-            trail.add_screen(
+            trace.add_screen(
                 (0..300)
                     .map(|line| format!("text {screen} {line}"))
                     .collect(),
                 true,
                 None,
             );
-            trail.add_step("tap", true);
+            trace.add_step("tap", true);
         }
         assert!(
-            trail.describe().len() < 45_000,
+            trace.describe().len() < 45_000,
             "{}",
-            trail.describe().len()
+            trace.describe().len()
         );
     }
 }

@@ -11,7 +11,7 @@ use uuid::Uuid;
 const MOST_LISTS: usize = 8;
 
 #[derive(Default)]
-pub struct Onlookers(Mutex<Kept>);
+pub struct LiveView(Mutex<Kept>);
 
 #[derive(Default)]
 struct Kept {
@@ -19,7 +19,7 @@ struct Kept {
     lists: VecDeque<(Uuid, Arc<Tree>)>,
 }
 
-impl Onlookers {
+impl LiveView {
     pub fn last_seen(&self, display: u32) -> Option<Observation> {
         self.kept()
             .screen

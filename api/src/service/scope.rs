@@ -20,18 +20,18 @@ pub enum Named<'a> {
 }
 
 pub async fn check(api: &Api, caller: &Caller, named: Named<'_>) -> Result<()> {
-    let Some(reach) = caller.reach() else {
+    let Some(scope) = caller.scope() else {
         return Ok(());
     };
     let (what, is_within) = match named {
         Named::Task(id) => (
             format!("task {id}"),
-            sqlx::query_scalar!("select task_within($1, $2)", id, reach)
+            sqlx::query_scalar!("select task_within($1, $2)", id, scope)
                 .fetch_one(&api.db)
                 .await?,
         ),
         Named::Device(name) => {
-            let is_within = sqlx::query_scalar!("select device_within($1, $2)", name, reach);
+            let is_within = sqlx::query_scalar!("select device_within($1, $2)", name, scope);
             (
                 format!("device named {name:?}"),
                 is_within.fetch_one(&api.db).await?,
@@ -41,7 +41,7 @@ pub async fn check(api: &Api, caller: &Caller, named: Named<'_>) -> Result<()> {
             let is_within = sqlx::query_scalar!(
                 "select made_within((select token_id from batches where id = $1), $2)",
                 id,
-                reach
+                scope
             );
             (format!("batch {id}"), is_within.fetch_one(&api.db).await?)
         }
@@ -53,7 +53,7 @@ pub async fn check(api: &Api, caller: &Caller, named: Named<'_>) -> Result<()> {
                      where s.name = $1 and not k.labels @> $2 and coalesce(s.successor, k.name) <> $3
                  )",
                 name,
-                reach,
+                scope,
                 caller.name
             );
             (
@@ -98,7 +98,7 @@ pub fn labels_for(caller: &Caller, request: &TaskRequest) -> Result<Labels> {
 
 /// A shared recording steers others' tasks, on any device.
 pub fn check_namespace(caller: &Caller, namespace: Option<&str>) -> Result<()> {
-    match namespace.zip(caller.reach()) {
+    match namespace.zip(caller.scope()) {
         Some(_) => Err(Error::forbidden(
             "a token with labels keeps to its own recordings: leave the namespace out",
         )),

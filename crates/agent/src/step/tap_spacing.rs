@@ -13,11 +13,11 @@ const MOUSE_GAP: Duration = Duration::from_millis(520);
 const MOUSE_REACH_PX: f64 = 16.0;
 
 #[derive(Default)]
-pub struct Rhythm {
+pub struct TapSpacing {
     last_tap: Option<(Point, Instant)>,
 }
 
-impl Rhythm {
+impl TapSpacing {
     pub fn note(&mut self, sent: &Gesture, ended_at: Instant) {
         let stays_at = |point: &Point| {
             sent.strokes
@@ -80,9 +80,10 @@ mod tests {
             (vec![tap(0), hover(0)], tap(0), false, Some(MOUSE_GAP)),
         ];
         for (sent, next, is_touched, gap) in cases {
-            let (mut rhythm, now) = (Rhythm::default(), Instant::now());
-            sent.iter().for_each(|gesture| rhythm.note(gesture, now));
-            let earliest = rhythm.earliest(
+            let (mut tap_spacing, now) = (TapSpacing::default(), Instant::now());
+            sent.iter()
+                .for_each(|gesture| tap_spacing.note(gesture, now));
+            let earliest = tap_spacing.earliest(
                 &next,
                 Size {
                     width: 900,

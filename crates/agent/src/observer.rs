@@ -24,7 +24,7 @@ pub const TREE_INTERVAL: Duration = Duration::from_millis(100);
 const SILENT: Duration = Duration::from_secs(5);
 const BUSY: Duration = Duration::from_secs(10);
 
-pub struct Eyes<'a> {
+pub struct Observer<'a> {
     device: &'a Device,
     last: Option<Seen>,
     /// Why the newest attempt to read a tree failed, and when the next is worth its time.
@@ -55,7 +55,7 @@ pub struct Settled {
     pub at_rest: bool,
 }
 
-impl<'a> Eyes<'a> {
+impl<'a> Observer<'a> {
     pub fn new(device: &'a Device) -> Self {
         Self {
             device,

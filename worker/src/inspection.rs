@@ -7,30 +7,30 @@ use tapfleet_driver::{Device, DriverError};
 use tapfleet_protocol::{
     AppList, ElementList, ElementQuery, ImageMatch, ImageSearch, PointerPosition, Rect,
     ScreenshotQuery,
-    worker::{Look, Sight, Subject},
+    worker::{Inspection, InspectionReply, Subject},
 };
 use tapfleet_screen::{Encoding, Frame, Observation, Picture, PictureError, Sighting, Template};
 use tokio::task::spawn_blocking;
 
 use crate::{Process, lock, targets};
 
-type Answer = Result<(Sight, Vec<u8>), Sight>;
+type Answer = Result<(InspectionReply, Vec<u8>), InspectionReply>;
 
-pub async fn answer(process: &Process, look: &Look) {
+pub async fn answer(process: &Process, inspection: &Inspection) {
     let device = lock(&process.bindings)
-        .get(&look.device)
-        .map(|binding| binding.on(look.display, process));
+        .get(&inspection.device)
+        .map(|binding| binding.on(inspection.display, process));
     let answer = match device {
-        Some(device) => see(&device, &look.subject, process.agent.encoding).await,
+        Some(device) => see(&device, &inspection.subject, process.agent.encoding).await,
         None => Err(failed(format!(
             "{} is not connected to its worker; its reason says why",
-            look.device
+            inspection.device
         ))),
     };
-    let (sight, payload) = answer.unwrap_or_else(|sight| (sight, Vec::new()));
-    if let Err(error) = process.api.answer(look, &sight, &payload).await {
+    let (reply, payload) = answer.unwrap_or_else(|reply| (reply, Vec::new()));
+    if let Err(error) = process.api.answer(inspection, &reply, &payload).await {
         tracing::warn!(
-            device = look.device,
+            device = inspection.device,
             "a look could not be answered: {error}"
         );
     }
@@ -55,7 +55,7 @@ async fn see(device: &Device, subject: &Subject, usual: Encoding) -> Answer {
         Subject::Sizes(query) => {
             let frame = device.frame().await.map_err(unseen)?;
             Ok((
-                Sight::Screenshot(encoding(query, usual).sizes(&frame)),
+                InspectionReply::Screenshot(encoding(query, usual).sizes(&frame)),
                 Vec::new(),
             ))
         }
@@ -93,8 +93,10 @@ async fn screenshot(seen: Observation, encoding: Encoding) -> Answer {
         .await
         .map_err(failed)?
     {
-        Ok(picture) => Ok((Sight::Screenshot(picture.sizes), picture.bytes)),
-        Err(error @ PictureError::TooLarge { .. }) => Err(Sight::Refused(error.to_string())),
+        Ok(picture) => Ok((InspectionReply::Screenshot(picture.sizes), picture.bytes)),
+        Err(error @ PictureError::TooLarge { .. }) => {
+            Err(InspectionReply::Refused(error.to_string()))
+        }
         Err(error) => Err(failed(error)),
     }
 }
@@ -136,7 +138,7 @@ async fn image(
     let Sighting { area, score } = found
         .await
         .map_err(failed)?
-        .map_err(|why| Sight::Refused(format!("image: {why}")))?;
+        .map_err(|why| InspectionReply::Refused(format!("image: {why}")))?;
     as_json(json!(ImageMatch {
         region: area,
         score,
@@ -161,27 +163,27 @@ async fn pointer(device: &Device) -> Answer {
     }))
 }
 
-fn masked(seen: &Observation) -> Result<Arc<Frame>, Sight> {
+fn masked(seen: &Observation) -> Result<Arc<Frame>, InspectionReply> {
     seen.picture().ok_or_else(|| {
         if seen.frame.is_refused() {
             failed(PictureError::Refused)
         } else {
-            Sight::Withheld
+            InspectionReply::Withheld
         }
     })
 }
 
 fn as_json(value: Value) -> Answer {
-    Ok((Sight::Json, value.to_string().into_bytes()))
+    Ok((InspectionReply::Json, value.to_string().into_bytes()))
 }
 
-fn unseen(error: DriverError) -> Sight {
+fn unseen(error: DriverError) -> InspectionReply {
     match error {
-        DriverError::Unsupported(why) => Sight::Refused(why),
+        DriverError::Unsupported(why) => InspectionReply::Refused(why),
         other => failed(other),
     }
 }
 
-fn failed(why: impl ToString) -> Sight {
-    Sight::Failed(why.to_string())
+fn failed(why: impl ToString) -> InspectionReply {
+    InspectionReply::Failed(why.to_string())
 }

@@ -14,7 +14,7 @@ const ROUNDS_OF_A_CYCLE: usize = 3;
 pub type Move = (u64, Action);
 
 #[derive(Default)]
-pub struct Headway {
+pub struct Progress {
     /// Each of these is a count of steps in a row.
     failures: u32,
     misses: u32,
@@ -29,7 +29,7 @@ pub struct Headway {
     unseen: Vec<Move>,
 }
 
-impl Headway {
+impl Progress {
     /// A step whose target was not found, or whose input the device refused.
     pub fn missed(&mut self) {
         self.misses += 1;
@@ -140,16 +140,16 @@ mod tests {
     };
 
     fn after(steps: impl IntoIterator<Item = (u64, Change)>) -> Option<String> {
-        let mut headway = Headway::default();
+        let mut progress = Progress::default();
         for (screen, change) in steps {
-            headway.moved(
+            progress.moved(
                 (screen, Action::Wait { duration_ms: 0 }),
                 Verdict::Progressed,
                 change,
                 0.05,
             );
         }
-        headway.dead_end(3)
+        progress.dead_end(3)
     }
 
     #[test]
@@ -181,7 +181,7 @@ mod tests {
     #[test]
     fn keys_that_show_no_effect_count_only_when_they_are_repeated() {
         let pressing = |keys: &[&str]| {
-            let mut headway = Headway::default();
+            let mut progress = Progress::default();
             for key in keys {
                 let made = (
                     1,
@@ -189,9 +189,9 @@ mod tests {
                         keys: vec![(*key).to_owned()],
                     },
                 );
-                headway.moved(made, Verdict::NoEffect, Change::default(), 0.05);
+                progress.moved(made, Verdict::NoEffect, Change::default(), 0.05);
             }
-            headway.dead_end(3)
+            progress.dead_end(3)
         };
         assert_eq!(pressing(&["ctrl+a", "ctrl+c", "ctrl+s", "ctrl+s"]), None);
         assert!(pressing(&["ctrl+s"; 4]).is_some());

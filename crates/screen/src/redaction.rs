@@ -11,7 +11,7 @@ use crate::{
 
 /// What a screen has that must not leave the worker.
 #[derive(Debug, Default)]
-pub struct Veil {
+pub struct Redaction {
     /// What a picture of it must not show.
     pub areas: Vec<Rect>,
     pub has_secret: bool,
@@ -19,10 +19,10 @@ pub struct Veil {
     pub has_password_field: bool,
 }
 
-impl Veil {
+impl Redaction {
     /// Also gives each element that shows a secret its copy without it.
-    pub fn over(tree: &mut Tree, secrets: &Secrets) -> Self {
-        let (mut veil, mut telling, spelt) =
+    pub fn apply(tree: &mut Tree, secrets: &Secrets) -> Self {
+        let (mut redaction, mut telling, spelt) =
             (Self::default(), Vec::new(), spelt_out(tree, secrets));
         for element in tree.elements_mut() {
             element.without_secrets =
@@ -30,9 +30,9 @@ impl Veil {
             let has_secret = element.without_secrets.is_some();
             let has_card = has_card_number(&element.text) || has_card_number(&element.value);
             if element.bounds.area() > 0 && (has_secret || has_card || element.password) {
-                veil.has_secret |= has_secret;
-                veil.has_card |= has_card;
-                veil.has_password_field |= element.password;
+                redaction.has_secret |= has_secret;
+                redaction.has_card |= has_card;
+                redaction.has_password_field |= element.password;
                 telling.push(element.number);
             }
         }
@@ -51,7 +51,7 @@ impl Veil {
             .filter(|element| element.editable || !containers.contains(&element.number));
         Self {
             areas: own.map(|element| element.bounds).collect(),
-            ..veil
+            ..redaction
         }
     }
 }
@@ -220,12 +220,16 @@ mod tests {
         );
         secrets.add("short", &Secret("hunter".into()));
         secrets.add("pin", &Secret("hunter-2-Zebra".into()));
-        let veil = Veil::over(&mut tree, &secrets);
+        let redaction = Redaction::apply(&mut tree, &secrets);
         assert_eq!(
-            veil.areas.iter().map(|area| area.x).collect::<Vec<_>>(),
+            redaction
+                .areas
+                .iter()
+                .map(|area| area.x)
+                .collect::<Vec<_>>(),
             [1, 2, 3, 5, 6, 6, 6, 6, 6, 6]
         );
-        assert!(veil.has_secret && veil.has_card && veil.has_password_field);
+        assert!(redaction.has_secret && redaction.has_card && redaction.has_password_field);
 
         let (greeting, redacted) = (tree.get(1).unwrap(), format!("{:?}", tree.redacted()));
         assert_eq!(

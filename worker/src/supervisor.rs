@@ -21,7 +21,7 @@ use crate::{
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
-pub struct Keeper {
+pub struct Supervisor {
     pub process: Arc<Process>,
     pub config: DeviceConfig,
     pub stop: CancellationToken,
@@ -30,7 +30,7 @@ pub struct Keeper {
     pub first: Option<oneshot::Sender<anyhow::Result<()>>>,
 }
 
-impl Keeper {
+impl Supervisor {
     pub fn new(process: &Arc<Process>, config: DeviceConfig, stop: CancellationToken) -> Self {
         Self {
             process: process.clone(),
@@ -74,7 +74,7 @@ impl Keeper {
 
     /// Returns when the device has to be opened anew.
     async fn serve(&mut self) -> anyhow::Result<()> {
-        let opening = self.config.open(self.process.care.device_timeout);
+        let opening = self.config.open(self.process.device_options.device_timeout);
         let Some(device) = self.stop.run_until_cancelled(opening).await.transpose()? else {
             return Ok(());
         };
@@ -140,7 +140,7 @@ impl Keeper {
             .any(|found| (found.subject, found.level) == (Subject::Keyboard, Level::Warning));
         if let Some(apk) = self
             .process
-            .care
+            .device_options
             .keyboard_apk
             .clone()
             .filter(|_| lacks_keyboard && self.config.source.platform() == Platform::Android)

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use futures::TryStreamExt;
 use sha2::{Digest, Sha256};
-use tapfleet_agent::{Stopped, Supplies};
+use tapfleet_agent::{Stopped, TaskApi};
 use tapfleet_protocol::{
     Platform,
     privacy::HiddenUpdate,
@@ -17,7 +17,7 @@ use tokio::{io::AsyncWriteExt, sync::OnceCell};
 
 use crate::{Process, lease::Lease, retry::persist};
 
-pub struct ApiSupplies<'a> {
+pub struct LeasedApi<'a> {
     pub process: &'a Process,
     pub lease: &'a Lease,
     pub platform: Platform,
@@ -26,7 +26,7 @@ pub struct ApiSupplies<'a> {
     pub folder: OnceCell<TempDir>,
 }
 
-impl ApiSupplies<'_> {
+impl LeasedApi<'_> {
     async fn download(&self, name: &str) -> anyhow::Result<PathBuf> {
         let pinned = self
             .apps
@@ -63,7 +63,7 @@ impl ApiSupplies<'_> {
 }
 
 #[async_trait]
-impl Supplies for ApiSupplies<'_> {
+impl TaskApi for LeasedApi<'_> {
     async fn instruction(&self, awaited: Awaited) -> Result<Instruction, Stopped> {
         let (stop, ask) = (&self.lease.stop, || {
             self.process.api.instruction(self.lease.fence, awaited)

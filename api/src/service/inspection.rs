@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use tapfleet_protocol::{
     FrameQuery, ImageMatch, ImageSearch, LiveFrame, ScreenshotQuery,
-    worker::{Look, PictureSizes, Sight, Subject},
+    worker::{Inspection, InspectionReply, PictureSizes, Subject},
 };
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use uuid::Uuid;
@@ -18,7 +18,7 @@ use uuid::Uuid;
 use super::{
     callers::Caller,
     devices,
-    reach::{self, Named},
+    scope::{self, Named},
 };
 use crate::{
     Api, bus,
@@ -33,15 +33,15 @@ const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
 
 /// For a screenshot, a frame, or their sizes.
 pub async fn picture(api: &Api, device: &str, subject: Subject) -> Result<(PictureSizes, Bytes)> {
-    match look(api, device, subject).await? {
-        (Sight::Screenshot(sizes), picture) => Ok((sizes, picture)),
+    match inspect(api, device, subject).await? {
+        (InspectionReply::Screenshot(sizes), picture) => Ok((sizes, picture)),
         (other, _) => Err(failure(other)),
     }
 }
 
 pub async fn read<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject) -> Result<T> {
-    match look(api, device, subject).await? {
-        (Sight::Json, json) => Ok(serde_json::from_slice(&json)?),
+    match inspect(api, device, subject).await? {
+        (InspectionReply::Json, json) => Ok(serde_json::from_slice(&json)?),
         (other, _) => Err(failure(other)),
     }
 }
@@ -85,7 +85,7 @@ pub fn frames(
     });
     async_stream::stream! {
         let mut last = None;
-        while reach::check(&api, &caller, Named::Device(&device)).await.is_ok() {
+        while scope::check(&api, &caller, Named::Device(&device)).await.is_ok() {
             let (asked, seen) = (Instant::now(), picture(&api, &device, subject.clone()).await);
             let interval = if seen.is_ok() { Duration::from_secs(1) / fps.unwrap_or(10) } else { AFTER_A_FAILURE };
             let now = Some(seen.as_ref().map(|(_, picture)| picture.clone()).map_err(ToString::to_string));
@@ -97,7 +97,7 @@ pub fn frames(
     }
 }
 
-async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes)> {
+async fn inspect(api: &Api, device: &str, subject: Subject) -> Result<(InspectionReply, Bytes)> {
     let (replica, id) = (api.bus.replica, Uuid::now_v7());
     let answered = async {
         let mut asked = HashMap::new();
@@ -107,14 +107,14 @@ async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes
                 .entry(worker)
                 .or_insert_with(|| api.bus.subscribe(answer_topic(worker, id)));
             let display = subject.display().or(usual_display);
-            let look = Look {
+            let inspection = Inspection {
                 replica,
                 id,
                 device: device.to_owned(),
                 display,
                 subject: subject.clone(),
             };
-            api.bus.send(worker, json!(look).to_string().into());
+            api.bus.send(worker, json!(inspection).to_string().into());
             let answer = timeout(RESEND, answers.next()).await.unwrap_or_default();
             if let Some(end) = answer.iter().position(|byte| *byte == b'\n') {
                 return Ok((
@@ -135,8 +135,8 @@ async fn look(api: &Api, device: &str, subject: Subject) -> Result<(Sight, Bytes
 }
 
 /// So that only the worker which was asked can answer.
-pub fn answer_topic(worker: Uuid, look: Uuid) -> Uuid {
-    bus::private_topic(worker, look.as_bytes())
+pub fn answer_topic(worker: Uuid, inspection: Uuid) -> Uuid {
+    bus::private_topic(worker, inspection.as_bytes())
 }
 
 /// The device's worker, and the display that it works on.
@@ -160,14 +160,16 @@ async fn whereabouts(api: &Api, device: &str) -> Result<(Uuid, Option<u32>)> {
         })
 }
 
-fn failure(sight: Sight) -> Error {
-    match sight {
-        Sight::Refused(why) => Error::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_request", why),
-        Sight::Withheld => Error::conflict(
+fn failure(reply: InspectionReply) -> Error {
+    match reply {
+        InspectionReply::Refused(why) => {
+            Error::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_request", why)
+        }
+        InspectionReply::Withheld => Error::conflict(
             "screen_withheld",
             "the screen may show a secret, and its tree does not say where",
         ),
-        Sight::Failed(why) => Error::new(StatusCode::BAD_GATEWAY, "device_error", why),
+        InspectionReply::Failed(why) => Error::new(StatusCode::BAD_GATEWAY, "device_error", why),
         other => Error::internal(format!("a worker answered a look with {other:?}")),
     }
 }
