@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
-use crate::{Invalid, nearest, schema};
+use crate::{Invalid, loose_name, nearest, parse_bool, schema};
 
 /// How much is forgiven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,23 +30,6 @@ pub fn decode_as<T: DeserializeOwned>(
 ) -> Result<T, Invalid> {
     conform(&mut value, schema, reading)?;
     serde_json::from_value(value).map_err(|error| Invalid::new("", error.to_string()))
-}
-
-/// A name without its letter case and separators, so that `Max-Steps` and `maxSteps` are `max_steps`.
-pub fn loose_name(name: &str) -> String {
-    name.chars()
-        .filter(|c| !matches!(c, '_' | '-') && !c.is_whitespace())
-        .flat_map(char::to_lowercase)
-        .collect()
-}
-
-/// Reads the usual spellings of yes and no.
-pub fn parse_bool(text: &str) -> Option<bool> {
-    match text.trim().to_lowercase().as_str() {
-        "true" | "yes" | "y" | "on" | "1" => Some(true),
-        "false" | "no" | "n" | "off" | "0" => Some(false),
-        _ => None,
-    }
 }
 
 fn conform(value: &mut Value, schema: &Value, reading: Reading) -> Result<(), Invalid> {

@@ -19,6 +19,8 @@ mod keys;
 mod limits;
 mod link;
 mod loopback;
+mod loose;
+mod maps;
 mod model;
 mod output_schema;
 mod pattern;
@@ -53,7 +55,7 @@ pub use control::{
     ActionOutcome, ActionResult, FrameQuery, HOLDER_HEADER, ImageMatch, ImageSearch, LiveFrame,
     PointerPosition,
 };
-pub use decode::{Reading, decode, decode_as, loose_name, parse_bool};
+pub use decode::{Reading, decode, decode_as};
 pub use device::{
     Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display,
     ImageFormat, Platform, ScreenshotQuery,
@@ -70,6 +72,8 @@ pub use keys::{Chord, Key};
 pub use limits::Limits;
 pub use link::check_link;
 pub use loopback::{is_loopback, is_plain_over_network};
+pub use loose::{loose_name, parse_bool};
+pub use maps::{Labels, Output, Variables};
 pub use model::{
     AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, Provider, StoredModel,
     Syntax,
@@ -84,7 +88,7 @@ pub use quote::quoted;
 pub use recording::{Check, Course, NewRecording, RecordedStep, Recording, RecordingQuery, Replay};
 pub use reply::{Artifact, NumberedPageQuery, Page, PageQuery, Problem};
 pub use report::{Report, ReportFormat, ReportQuery, ReportStep};
-pub use request::{Labels, Output, TaskFile, TaskRequest, Variables};
+pub use request::{TaskFile, TaskRequest};
 pub use secret::{NewSecret, Secret, SecretInfo};
 pub use stats::{Stats, StatsBucket, StatsQuery};
 pub use target::{Match, Target};

@@ -7,11 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::{Humanize, Policy, Replay, Step, template};
-
-pub type Labels = BTreeMap<String, String>;
-pub type Variables = BTreeMap<String, String>;
-pub type Output = Map<String, Value>;
+use crate::{Humanize, Labels, Policy, Replay, Step, Variables, template};
 
 /// A task to run. Give exactly one of `goal`, `steps` and `manual`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
