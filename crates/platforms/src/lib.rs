@@ -2,7 +2,7 @@
 //!
 //! The four routes to a phone (`adb`, and WebDriverAgent and Appium in `webdriver`) only translate. What a phone does
 //! on all of them is in `phone`, and what Android does on both of its own is in `android`.
-//! Likewise `desktop` has what `x11` shares with `native`, the driver for macOS and Windows.
+//! Likewise `desktop` is the one driver for desktops. Its backends are `x11`, and `native` for macOS and Windows.
 
 mod adb;
 mod android;
@@ -20,6 +20,7 @@ mod x11;
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 pub use adb::{AdbServer, Found};
+pub use desktop::Desktop;
 pub use device_url::DeviceUrl;
 #[doc(hidden)]
 pub use phone::trees;
@@ -59,8 +60,8 @@ pub async fn open(
     timeout: Duration,
 ) -> Result<Box<dyn Driver>> {
     let route: Box<dyn phone::Route> = match &url.0 {
-        Route::Desktop => return open_own_screen(apps).await,
-        Route::X11(address) => return Ok(Box::new(x11::X11Driver::open(address, apps).await?)),
+        Route::Desktop => return Ok(Box::new(open_own_screen(apps).await?)),
+        Route::X11(address) => return Ok(Box::new(open_x11(address, apps).await?)),
         Route::Adb { server, serial } => Box::new(adb::Adb::open(server, serial).await?),
         Route::Wda(base) => Box::new(Ios::direct(base, timeout).await?),
         Route::Appium(appium) if appium.is_android => Box::new(AppiumAndroid::open(appium).await?),
@@ -69,11 +70,15 @@ pub async fn open(
     Ok(Box::new(Phone::new(route, url.platform(), aliases)))
 }
 
-async fn open_own_screen(apps: &Apps) -> Result<Box<dyn Driver>> {
+async fn open_own_screen(apps: &Apps) -> Result<Desktop> {
     cfg_select! {
-        any(target_os = "macos", windows) => Ok(Box::new(native::host::open(apps).await?)),
-        _ => Ok(Box::new(x11::X11Driver::open(&x11::Address::of_session()?, apps).await?)),
+        any(target_os = "macos", windows) => Ok(native::desktop(off_thread(native::host::system).await?, apps)),
+        _ => open_x11(&x11::Address::of_session()?, apps).await,
     }
+}
+
+async fn open_x11(address: &x11::Address, apps: &Apps) -> Result<Desktop> {
+    Ok(Desktop::new(x11::X11::open(address).await?, apps))
 }
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -45,10 +45,6 @@ impl Launcher {
         }
     }
 
-    pub fn hardware_id(&self) -> &str {
-        &self.hardware_id
-    }
-
     pub fn names(&self) -> Vec<String> {
         self.apps.keys().cloned().collect()
     }
@@ -62,22 +58,22 @@ impl Launcher {
 
     pub async fn launch(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         name: &str,
     ) -> Result<Performed, DriverError> {
         let (name, app) = self.listed(name)?;
-        if let Some(window) = self.windows_of(desktop, name, app).await?.pop() {
-            desktop.activate(window).await?;
+        if let Some(window) = self.windows_of(manager, name, app).await?.pop() {
+            manager.activate(window).await?;
             return Ok(Performed::noting(format!(
                 "{name} was running already, and was brought to the front"
             )));
         }
-        self.start(desktop, name, self.command(name, app)).await
+        self.start(manager, name, self.command(name, app)).await
     }
 
     pub async fn open(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         url: &str,
     ) -> Result<Performed, DriverError> {
         let unlisted = || {
@@ -88,8 +84,8 @@ impl Launcher {
         let app = self.apps.get(BROWSER).ok_or_else(unlisted)?;
         let mut command = self.command(BROWSER, app);
         command.arg(url);
-        if self.windows_of(desktop, BROWSER, app).await?.is_empty() {
-            return self.start(desktop, BROWSER, command).await;
+        if self.windows_of(manager, BROWSER, app).await?.is_empty() {
+            return self.start(manager, BROWSER, command).await;
         }
         // It hands the URL to the browser that runs already, and ends.
         command
@@ -100,11 +96,11 @@ impl Launcher {
 
     async fn start(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         name: &str,
         mut command: Command,
     ) -> Result<Performed, DriverError> {
-        let before = desktop.stack().await?;
+        let before = manager.stack().await?;
         self.children.lock().await.insert(
             name.to_owned(),
             command.spawn().map_err(|error| unstartable(name, &error))?,
@@ -114,7 +110,7 @@ impl Launcher {
         let is_new = |window: &AppWindow| {
             window.shown && !before.iter().any(|old| old.id == window.id && old.shown)
         };
-        while !desktop.stack().await?.iter().any(is_new) {
+        while !manager.stack().await?.iter().any(is_new) {
             let exit = self
                 .children
                 .lock()
@@ -140,18 +136,18 @@ impl Launcher {
 
     pub async fn terminate(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         name: &str,
     ) -> Result<Performed, DriverError> {
         let remedy =
             "it may be saving, or asking whether to; to kill it, give the step force: true";
-        self.end(desktop, name, &[(Ending::Asked, EXIT_TIMEOUT)], remedy)
+        self.end(manager, name, &[(Ending::Asked, EXIT_TIMEOUT)], remedy)
             .await
     }
 
     pub async fn kill(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         name: &str,
     ) -> Result<Performed, DriverError> {
         let tries = [
@@ -159,7 +155,7 @@ impl Launcher {
             (Ending::Forced, KILL_TIMEOUT),
         ];
         self.end(
-            desktop,
+            manager,
             name,
             &tries,
             "check that the worker's user may end it",
@@ -169,23 +165,23 @@ impl Launcher {
 
     async fn end(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         name: &str,
         tries: &[(Ending, Duration)],
         remedy: &str,
     ) -> Result<Performed, DriverError> {
         let (name, app) = self.listed(name)?;
-        if self.processes_of(desktop, name, app).await?.is_empty() {
+        if self.processes_of(manager, name, app).await?.is_empty() {
             return Ok(Performed::noting(format!("{name} was not running")));
         }
         for (ending, patience) in tries {
-            for process in self.processes_of(desktop, name, app).await? {
+            for process in self.processes_of(manager, name, app).await? {
                 // It may have ended by itself just now. The loop below is the judge.
                 processes::end(process, *ending).await;
             }
             let deadline = Instant::now() + *patience;
             while Instant::now() < deadline {
-                if self.processes_of(desktop, name, app).await?.is_empty() {
+                if self.processes_of(manager, name, app).await?.is_empty() {
                     return Ok(Performed::default());
                 }
                 sleep(POLL).await;
@@ -197,7 +193,7 @@ impl Launcher {
     /// The application that a window belongs to: by its name in the settings, or else by its process.
     pub async fn owner(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         window: &AppWindow,
     ) -> Result<Option<Front>, DriverError> {
         let front = |id: String| Front {
@@ -206,12 +202,8 @@ impl Launcher {
             fills_screen: false,
         };
         for (name, app) in &self.apps {
-            if self
-                .windows_of(desktop, name, app)
-                .await?
-                .iter()
-                .any(|own| own.id == window.id)
-            {
+            let windows = self.windows_of(manager, name, app).await?;
+            if windows.iter().any(|own| own.id == window.id) {
                 return Ok(Some(front(name.clone())));
             }
         }
@@ -221,24 +213,25 @@ impl Launcher {
     }
 
     fn listed(&self, wanted: &str) -> Result<(&str, &App), DriverError> {
-        let found = self.apps.get_key_value(wanted).or(self
-            .apps
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(wanted)));
-        found
-            .map(|(name, app)| (name.as_str(), app))
-            .ok_or_else(|| {
-                let hint = match nearest(wanted, self.apps.keys().map(String::as_str)) {
-                    Some(meant) => format!("did you mean {meant:?}?"),
-                    None => {
-                        format!(
-                            "it has [{}]; add one with the worker's --allow-app NAME=PATH",
-                            self.names().join(", ")
-                        )
-                    }
-                };
-                DriverError::Failed(format!("this device has no application {wanted:?}: {hint}"))
-            })
+        let in_any_case = || {
+            self.apps
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+        };
+        if let Some((name, app)) = self.apps.get_key_value(wanted).or_else(in_any_case) {
+            return Ok((name, app));
+        }
+
+        let hint = match nearest(wanted, self.apps.keys().map(String::as_str)) {
+            Some(meant) => format!("did you mean {meant:?}?"),
+            None => format!(
+                "it has [{}]; add one with the worker's --allow-app NAME=PATH",
+                self.names().join(", ")
+            ),
+        };
+        Err(DriverError::Failed(format!(
+            "this device has no application {wanted:?}: {hint}"
+        )))
     }
 
     fn command(&self, name: &str, app: &App) -> Command {
@@ -278,36 +271,32 @@ impl Launcher {
 
     async fn windows_of(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         name: &str,
         app: &App,
     ) -> Result<Vec<AppWindow>, DriverError> {
-        let (child, mark, program) = (
-            self.child_of(name).await,
-            self.mark(name),
-            app.path.canonicalize().ok(),
-        );
+        let child = self.child_of(name).await;
+        let mark = self.mark(name);
+        let program = app.path.canonicalize().ok();
         let belongs = |process: u32| match processes::variable(process, MARK) {
             Some(marked) => marked == mark,
             // Chromium overwrites its environment, and a person may have started the program.
             None if child.is_some_and(|child| processes::is_led_by(process, child)) => true,
             None => program.is_some() && processes::program(process) == program,
         };
-        Ok(desktop
-            .stack()
-            .await?
-            .into_iter()
-            .filter(|window| window.pid.is_some_and(belongs))
-            .collect())
+
+        let mut windows = manager.stack().await?;
+        windows.retain(|window| window.pid.is_some_and(belongs));
+        Ok(windows)
     }
 
     async fn processes_of(
         &self,
-        desktop: &impl WindowManager,
+        manager: &dyn WindowManager,
         name: &str,
         app: &App,
     ) -> Result<Vec<u32>, DriverError> {
-        let windows = self.windows_of(desktop, name, app).await?;
+        let windows = self.windows_of(manager, name, app).await?;
         Ok(windows
             .iter()
             .filter_map(|window| window.pid)

@@ -1,67 +1,128 @@
-//! What every desktop does alike, whichever system draws it.
+//! A desktop, whichever window system draws it. A [`Backend`] only translates.
 
+mod backend;
+mod elements;
 mod launcher;
-pub mod playback;
+mod playback;
 mod read_back;
-pub mod typing;
+mod typing;
 pub mod visibility;
 
 use async_trait::async_trait;
-pub use launcher::Launcher;
-pub use playback::PointerEvent;
-use tapfleet_driver::DriverError;
-use tapfleet_protocol::{Capability, Display, Platform, Rect, worker::DeviceFacts};
+pub use backend::{
+    AppWindow, Backend, Capture, Clipboard, ElementTree, InputDevices, PointerEvent, WindowManager,
+};
+pub use elements::{MOST_DEPTH, MOST_ELEMENTS, is_pressable};
+use tapfleet_driver::{Driver, DriverError, Finding, Front, Input, Level, Performed, Subject};
+use tapfleet_protocol::{Capability, Element, Point, Secret, worker::DeviceFacts};
+use tapfleet_screen::{Frame, Tree};
 
-use crate::Result;
+use self::launcher::Launcher;
+use crate::{Apps, Result, typed::Text};
 
-/// Bounds for a spreadsheet's million cells, and for a tree that contains itself.
-pub const MOST_ELEMENTS: usize = 20_000;
-pub const MOST_DEPTH: usize = 128;
+const CAPABILITIES: [Capability; 5] = [
+    Capability::Screenshot,
+    Capability::Elements,
+    Capability::Pointer,
+    Capability::Hover,
+    Capability::Keyboard,
+];
 
-#[derive(Clone, Debug)]
-pub struct AppWindow {
-    pub id: u32,
-    pub pid: Option<u32>,
-    pub title: String,
-    pub bounds: Rect,
-    /// False while it is minimised or on another workspace.
-    pub shown: bool,
+pub struct Desktop {
+    backend: Box<dyn Backend>,
+    launcher: Launcher,
 }
 
-#[async_trait]
-pub trait WindowManager: Sync {
-    /// From the bottom of the stack to its top, without menus and tooltips.
-    async fn stack(&self) -> Result<Vec<AppWindow>>;
-
-    /// Raises and focuses a window.
-    async fn activate(&self, window: AppWindow) -> Result<()>;
-}
-
-pub fn facts(platform: Platform, displays: Vec<Display>, launcher: &Launcher) -> DeviceFacts {
-    let always = [
-        Capability::Screenshot,
-        Capability::Elements,
-        Capability::Pointer,
-        Capability::Hover,
-        Capability::Keyboard,
-    ];
-    DeviceFacts {
-        hardware_id: launcher.hardware_id().to_owned(),
-        displays,
-        capabilities: always.into_iter().chain(launcher.capabilities()).collect(),
-        apps: launcher.names(),
-        ..DeviceFacts::new(platform)
+impl Desktop {
+    pub(crate) fn new(backend: impl Backend + 'static, apps: &Apps) -> Self {
+        Self {
+            launcher: Launcher::new(backend.hardware_id(), apps, backend.app_environment()),
+            backend: Box::new(backend),
+        }
     }
 }
 
-pub fn is_pressable(role: &str) -> bool {
-    let pressable = [
-        "button", "checkbox", "radio", "switch", "link", "menu", "menuitem", "tab", "listitem",
-        "combobox", "cell", "slider",
-    ];
-    pressable.contains(&role)
-}
+#[async_trait]
+impl Driver for Desktop {
+    async fn check(&self) -> Result<DeviceFacts> {
+        let capabilities = CAPABILITIES.into_iter().chain(self.launcher.capabilities());
+        Ok(DeviceFacts {
+            hardware_id: self.backend.hardware_id().to_owned(),
+            capabilities: capabilities.collect(),
+            displays: self.backend.displays().await?,
+            permissions: self.backend.permissions().await?,
+            apps: self.launcher.names(),
+            ..DeviceFacts::new(self.backend.platform())
+        })
+    }
 
-pub fn manages_no_apps() -> DriverError {
-    DriverError::Unsupported("only a phone's apps can be installed, removed or cleared".to_owned())
+    async fn capture(&self, display: u32) -> Result<Frame> {
+        self.backend.capture(display).await
+    }
+
+    async fn elements(&self, display: u32) -> Result<Tree> {
+        self.backend.tree(display).await
+    }
+
+    async fn element_at(&self, display: u32, point: Point) -> Result<Option<Element>> {
+        self.backend.element_at(display, point).await
+    }
+
+    async fn perform(&self, display: u32, input: &Input) -> Result<Performed> {
+        let backend = &*self.backend;
+        let done = |()| Performed::default();
+        match input {
+            Input::Pointer(gesture) => playback::play(backend, display, gesture).await.map(done),
+            &Input::Wheel { direction, notches } => playback::scroll(backend, direction, notches)
+                .await
+                .map(done),
+            Input::Text(text) => typing::write(backend, display, text, Text::Plain).await,
+            Input::Secret(Secret(text)) => {
+                typing::write(backend, display, text, Text::Secret).await
+            }
+            Input::ClearText => typing::clear(backend).await.map(done),
+            Input::Keys(chord) => backend.press(chord.keys()).await.map(done),
+            Input::Launch(name) => self.launcher.launch(backend, name).await,
+            Input::Terminate(name) => self.launcher.terminate(backend, name).await,
+            Input::Kill(name) => self.launcher.kill(backend, name).await,
+            Input::Open(url) => self.launcher.open(backend, url).await,
+            Input::Install(_) | Input::Replace(_) | Input::Uninstall(_) | Input::ClearData(_) => {
+                let why = "only a phone's apps can be installed, removed or cleared";
+                Err(DriverError::Unsupported(why.to_owned()))
+            }
+            _ => Err(DriverError::unknown_input()),
+        }
+    }
+
+    async fn pointer(&self) -> Result<Point> {
+        self.backend.pointer().await
+    }
+
+    async fn front(&self) -> Result<Option<Front>> {
+        let active = self.backend.active().await?;
+        let is_active =
+            |window: &AppWindow| window.shown && active.is_none_or(|id| id == window.id);
+        match self.backend.stack().await?.into_iter().rfind(is_active) {
+            Some(window) => self.launcher.owner(&*self.backend, &window).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn clean(&self) -> Result<()> {
+        let released = self.backend.reset().await;
+        let restored = self.backend.restore().await;
+        released.and(restored)
+    }
+
+    async fn close(&self) {
+        // If this fails, the next worker restores the saved copy.
+        let _ = self.backend.hand_over().await;
+    }
+
+    async fn diagnose(&self) -> Vec<Finding> {
+        let mut findings = self.backend.diagnose().await;
+        let tree = self.backend.tree(0).await.map(|_| "it can be read");
+        findings.push(Finding::of(Subject::Tree, tree).at_worst(Level::Warning));
+        findings
+    }
 }

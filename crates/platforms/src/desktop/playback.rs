@@ -2,52 +2,56 @@
 
 use std::time::Duration;
 
-use tapfleet_protocol::{Button, Gesture, Point, Waypoint};
+use tapfleet_protocol::{Button, Direction, Gesture, Waypoint};
 use tokio::time::{Instant, sleep_until};
 
+use super::{InputDevices, PointerEvent};
 use crate::Result;
 
 /// How often a moving pointer reports, as a mouse does. Drag and drop needs motion on the way, not one jump.
 const MOTION_INTERVAL_MS: usize = 16;
 const NOTCH_INTERVAL: Duration = Duration::from_millis(20);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PointerEvent {
-    Move(Point),
-    Press(Button),
-    Release(Button),
-}
+pub async fn play(devices: &dyn InputDevices, display: u32, gesture: &Gesture) -> Result<()> {
+    let gesture = devices.to_global(display, gesture).await?;
+    if gesture.button.is_some()
+        && let Some(point) = gesture.first_point()
+    {
+        devices.prepare_press(point).await?;
+    }
 
-/// `send` gets the events of one moment together.
-pub async fn play<Sent>(gesture: &Gesture, send: impl Fn(Vec<PointerEvent>) -> Sent) -> Result<()>
-where
-    Sent: Future<Output = Result<()>>,
-{
     let mut began = Instant::now();
     for stroke in &gesture.strokes {
         let path = filled_in(&stroke.points);
-        for (index, &waypoint) in path.iter().enumerate() {
-            let moves = index == 0 || path[index - 1].point() != waypoint.point();
-            let events = [
-                moves.then_some(PointerEvent::Move(waypoint.point())),
-                gesture
-                    .button
-                    .filter(|_| index == 0)
-                    .map(PointerEvent::Press),
-                gesture
-                    .button
-                    .filter(|_| index + 1 == path.len())
-                    .map(PointerEvent::Release),
-            ];
-            sleep_until(began + Duration::from_millis(waypoint.at_ms.into())).await;
-            send(events.into_iter().flatten().collect()).await?;
+        for (index, waypoint) in path.iter().enumerate() {
+            let offset = Duration::from_millis(waypoint.at_ms.into());
+            sleep_until(began + offset).await;
+            devices
+                .send_pointer(events_at(&path, index, gesture.button))
+                .await?;
             // A press that the system takes late must not shorten the hold.
             if index == 0 {
-                began = Instant::now() - Duration::from_millis(waypoint.at_ms.into());
+                began = Instant::now() - offset;
             }
         }
     }
     Ok(())
+}
+
+/// The button goes down at the path's first point, and up at its last.
+fn events_at(path: &[Waypoint], index: usize, button: Option<Button>) -> Vec<PointerEvent> {
+    let point = path[index].point();
+    let mut events = Vec::new();
+    if index == 0 || path[index - 1].point() != point {
+        events.push(PointerEvent::Move(point));
+    }
+    if index == 0 {
+        events.extend(button.map(PointerEvent::Press));
+    }
+    if index + 1 == path.len() {
+        events.extend(button.map(PointerEvent::Release));
+    }
+    events
 }
 
 /// The waypoints, with points on the straight lines between them.
@@ -81,15 +85,12 @@ fn filled_in(waypoints: &[Waypoint]) -> Vec<Waypoint> {
 }
 
 /// One notch at a time, as a finger turns it: Chromium stops short when they all come at once.
-pub async fn turn_wheel<Sent>(notches: u32, send_notch: impl Fn() -> Sent) -> Result<()>
-where
-    Sent: Future<Output = Result<()>>,
-{
+pub async fn scroll(devices: &dyn InputDevices, direction: Direction, notches: u32) -> Result<()> {
     for notch in 0..notches {
         if notch > 0 {
             tokio::time::sleep(NOTCH_INTERVAL).await;
         }
-        send_notch().await?;
+        devices.turn_wheel(direction).await?;
     }
     Ok(())
 }

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
-use tapfleet_driver::{Driver, DriverError, Performed};
-use tapfleet_protocol::quoted;
+use tapfleet_driver::{DriverError, Performed};
+use tapfleet_protocol::{Key, Platform, quoted};
 use tapfleet_screen::Tree;
 use tokio::time::{Instant, sleep};
 
-use super::read_back::{self, Reading};
+use super::{
+    Backend,
+    read_back::{self, Reading},
+};
 use crate::{
     Result, excerpt,
     typed::{NO_FOCUS, NONE_SHOWS, Text, unread},
@@ -22,43 +24,45 @@ const MOST_TYPED_CHARS: usize = 4_000;
 const PATIENCE: Duration = Duration::from_secs(3);
 const INTERVAL: Duration = Duration::from_millis(50);
 
-#[async_trait]
-pub trait Keyboard: Driver {
-    /// A line break is Enter, and a tab is Tab.
-    async fn type_text(&self, text: &str) -> Result<()>;
-
-    async fn paste(&self, text: &str) -> Result<Performed>;
-}
-
 /// Enter and Tab may well leave a field, so what precedes one is checked first.
 pub async fn write(
-    keyboard: &impl Keyboard,
+    backend: &dyn Backend,
     display: u32,
     text: &str,
     kind: Text,
 ) -> Result<Performed> {
     // A secret is never pasted, since a system may keep a history of its clipboard and sync it.
     if kind == Text::Plain && is_document(text) {
-        return check(keyboard, display, text, kind, keyboard.paste(text)).await;
+        let keys = shortcut(backend.platform(), 'v');
+        return check(backend, display, text, kind, backend.paste(text, &keys)).await;
     }
-    let (text, mut note) = (text.replace("\r\n", "\n").replace('\r', "\n"), None);
+
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut note = None;
     for part in text.split_inclusive(['\n', '\t']) {
         let (line, key) = part.split_at(part.trim_end_matches(['\n', '\t']).len());
         if !line.is_empty() {
-            let typing = async {
-                keyboard
-                    .type_text(line)
-                    .await
-                    .map(|()| Performed::default())
-            };
-            note = check(keyboard, display, line, kind, typing)
-                .await?
-                .note
-                .or(note);
+            let typing = async { backend.type_text(line).await.map(|()| Performed::default()) };
+            let typed = check(backend, display, line, kind, typing).await?;
+            note = typed.note.or(note);
         }
-        keyboard.type_text(key).await?;
+        backend.type_text(key).await?;
     }
     Ok(Performed { note })
+}
+
+/// Empties the field that has the focus.
+pub async fn clear(backend: &dyn Backend) -> Result<()> {
+    backend.press(&shortcut(backend.platform(), 'a')).await?;
+    backend.press(&[Key::Backspace]).await
+}
+
+fn shortcut(platform: Platform, letter: char) -> [Key; 2] {
+    let modifier = match platform {
+        Platform::Macos => Key::Meta,
+        _ => Key::Control,
+    };
+    [modifier, Key::Character(letter)]
 }
 
 /// Typed, its line breaks and tabs would send it or leave its field.
@@ -67,14 +71,15 @@ fn is_document(text: &str) -> bool {
     !is_keystrokes && (text.contains(['\n', '\t']) || text.chars().count() > MOST_TYPED_CHARS)
 }
 
+/// Sends the text, and waits until a field shows it.
 async fn check(
-    driver: &impl Driver,
+    backend: &dyn Backend,
     display: u32,
     text: &str,
     kind: Text,
     send: impl Future<Output = Result<Performed>>,
 ) -> Result<Performed> {
-    let (before, frame) = tokio::try_join!(tree(driver, display), driver.capture(display))?;
+    let (before, frame) = tokio::try_join!(tree(backend, display), backend.capture(display))?;
     let sent = send.await?;
     let noting = |why: &str| {
         Ok(Performed {
@@ -87,13 +92,13 @@ async fn check(
 
     let deadline = Instant::now() + PATIENCE;
     loop {
-        let Some(now) = tree(driver, display).await? else {
+        let Some(now) = tree(backend, display).await? else {
             return noting("the screen's elements cannot be read");
         };
         let failure = match read_back::read(&before, text, &now) {
             Reading::Arrived => return Ok(sent),
             Reading::Hidden(why) => return noting(why),
-            Reading::NoField if !driver.capture(display).await?.same_as(&frame) => {
+            Reading::NoField if !backend.capture(display).await?.same_as(&frame) => {
                 return noting("no field took it");
             }
             Reading::NoField | Reading::NoFocus => NO_FOCUS.to_owned(),
@@ -115,8 +120,8 @@ async fn check(
     }
 }
 
-async fn tree(driver: &impl Driver, display: u32) -> Result<Option<Tree>> {
-    match driver.elements(display).await {
+async fn tree(backend: &dyn Backend, display: u32) -> Result<Option<Tree>> {
+    match backend.tree(display).await {
         Err(lost @ DriverError::Lost(_)) => Err(lost),
         tree => Ok(tree.ok()),
     }

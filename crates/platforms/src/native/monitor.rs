@@ -5,7 +5,6 @@
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::{Display, Point, Rect, Size};
 
-use super::Screen;
 use crate::Result;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,9 +21,8 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    /// The primary one first, then from left to right. They are read each time, since one can be unplugged.
-    pub(super) fn list(screen: &dyn Screen) -> Result<Vec<Self>> {
-        let mut monitors = screen.monitors()?;
+    /// Those that show anything: the primary one first, then from left to right.
+    pub(super) fn usable(mut monitors: Vec<Self>) -> Result<Vec<Self>> {
         monitors.retain(|monitor| monitor.area.area() > 0 && Rect::from(monitor.pixels).area() > 0);
         monitors.retain(|monitor| monitor.scale.is_normal());
         monitors.sort_by_key(|monitor| (!monitor.primary, monitor.area.x, monitor.area.y));
@@ -36,14 +34,6 @@ impl Monitor {
             )));
         }
         Ok(monitors)
-    }
-
-    pub(super) fn find(screen: &dyn Screen, display: u32) -> Result<Self> {
-        let monitors = Self::list(screen)?;
-        monitors
-            .get(display as usize)
-            .cloned()
-            .ok_or_else(|| DriverError::no_display(display, monitors.len()))
     }
 
     pub(super) fn display(&self, index: u32) -> Display {

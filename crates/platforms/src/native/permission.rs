@@ -3,9 +3,6 @@
 use tapfleet_driver::{DriverError, Subject};
 use tapfleet_protocol::Platform;
 
-use super::Screen;
-use crate::Result;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Permission {
     ScreenRecording,
@@ -36,16 +33,14 @@ impl Permission {
         }
     }
 
-    /// Ask before each use: macOS refuses in silence, by dropping input and by capturing only the wallpaper.
-    pub(super) fn require(self, screen: &dyn Screen) -> Result<()> {
+    pub(super) fn missing(self) -> DriverError {
         let pane = match self {
-            _ if screen.grants(self) => return Ok(()),
             Self::ScreenRecording => "Screen Recording",
             Self::Accessibility => "Accessibility",
         };
-        Err(DriverError::Failed(format!(
+        DriverError::Failed(format!(
             "the {pane} permission is missing: in System Settings > Privacy & Security > {pane}, allow the program \
              that starts the worker, such as Terminal, and then restart that program"
-        )))
+        ))
     }
 }

@@ -1,4 +1,4 @@
-//! What the driver asks of a system. Every call may block, and every point is in the system's own global units.
+//! What the backend asks of a system. Every call may block, and every point is in the system's own global units.
 
 use std::path::PathBuf;
 

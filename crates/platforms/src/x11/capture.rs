@@ -1,9 +1,6 @@
 //! Reads the screen's pixels, through shared memory where the server can share it.
 
-use std::{
-    fs::File,
-    io::{Read, Seek},
-};
+use std::io::{Read, Seek};
 
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::Rect;
@@ -16,22 +13,9 @@ use x11rb::{
     },
 };
 
-use super::server::{X, XResult};
+use super::server::{Segment, X, XResult};
 
 const ALL_PLANES: u32 = u32::MAX;
-
-/// Memory that the server writes captures into.
-pub enum Segment {
-    Untried,
-    /// As on a display across a network.
-    Unavailable,
-    #[cfg_attr(not(unix), expect(dead_code))]
-    Shared {
-        id: shm::Seg,
-        memory: File,
-        bytes: usize,
-    },
-}
 
 pub fn area(x: &mut X, area: Rect) -> XResult<Frame> {
     require_true_colour(x)?;

@@ -1,4 +1,4 @@
-//! A Linux desktop: pixels over MIT-SHM, input over XTEST, and elements over AT-SPI.
+//! The backend for an X display: pixels over MIT-SHM, input over XTEST, and elements over AT-SPI.
 
 mod accessibility;
 mod address;
@@ -14,63 +14,109 @@ mod server;
 mod session;
 mod windows;
 
+use std::ffi::OsString;
+
 pub use address::Address;
 use async_trait::async_trait;
 pub use clipboard::successor::{keep_clipboard, leave_clipboards_to};
-use tapfleet_driver::{Driver, DriverError, Front, Input, Performed};
-use tapfleet_protocol::{Element, Key, Platform, Point, Secret, worker::DeviceFacts};
+use tapfleet_driver::Performed;
+use tapfleet_protocol::{Direction, Display, Element, Gesture, Key, Platform, Point};
 use tapfleet_screen::{Frame, Tree};
 
-use self::{accessibility::Accessibility, clipboard::Clipboard, server::Server};
+use self::{accessibility::Accessibility, server::Server};
 use crate::{
-    Apps,
+    Result,
     desktop::{
-        self, AppWindow, Launcher, WindowManager,
-        typing::{self, Keyboard},
+        AppWindow, Backend, Capture, Clipboard, ElementTree, InputDevices, PointerEvent,
+        WindowManager,
     },
-    typed::Text,
 };
 
 /// A cancelled task stops typing after this many more.
 const CHARS_AT_ONCE: usize = 100;
 
-pub struct X11Driver {
+pub struct X11 {
     address: Address,
+    hardware_id: String,
     server: Server,
-    clipboard: Clipboard,
+    clipboard: clipboard::Clipboard,
     accessibility: Accessibility,
-    launcher: Launcher,
 }
 
-impl X11Driver {
-    pub async fn open(address: &Address, apps: &Apps) -> Result<Self, DriverError> {
+impl X11 {
+    pub async fn open(address: &Address) -> Result<Self> {
         let server = Server::connect(address).await?;
-        let hardware_id = server.run(|x| x.identity()).await?;
         Ok(Self {
             address: address.clone(),
-            clipboard: Clipboard::open(address).await?,
-            accessibility: Accessibility::new(address),
-            launcher: Launcher::new(&hardware_id, apps, address.environment()),
+            hardware_id: server.run(|x| x.identity()).await?,
             server,
+            clipboard: clipboard::Clipboard::open(address).await?,
+            accessibility: Accessibility::new(address),
         })
     }
+}
 
-    async fn press(&self, keys: &[Key]) -> Result<(), DriverError> {
-        let keys = keys.to_vec();
-        self.server.run(move |x| keyboard::press(x, &keys)).await
+impl Backend for X11 {
+    fn platform(&self) -> Platform {
+        Platform::Linux
+    }
+
+    fn hardware_id(&self) -> &str {
+        &self.hardware_id
+    }
+
+    fn app_environment(&self) -> Vec<(&'static str, OsString)> {
+        self.address.environment()
     }
 }
 
 #[async_trait]
-impl Keyboard for X11Driver {
-    async fn paste(&self, text: &str) -> Result<Performed, DriverError> {
-        self.clipboard
-            .lend(text, self.press(&[Key::Control, Key::Character('v')]))
-            .await?;
-        Ok(Performed::default())
+impl Capture for X11 {
+    async fn displays(&self) -> Result<Vec<Display>> {
+        self.server.run(|x| displays::list(x)).await
     }
 
-    async fn type_text(&self, text: &str) -> Result<(), DriverError> {
+    async fn capture(&self, display: u32) -> Result<Frame> {
+        self.server
+            .run(move |x| capture::area(x, displays::area(x, display)?))
+            .await
+    }
+}
+
+#[async_trait]
+impl InputDevices for X11 {
+    async fn pointer(&self) -> Result<Point> {
+        self.server.run(|x| pointer::position(x)).await
+    }
+
+    async fn to_global(&self, display: u32, gesture: &Gesture) -> Result<Gesture> {
+        let area = self.server.run(move |x| displays::area(x, display)).await?;
+        Ok(gesture.mapped(|Point { x, y }| Point {
+            x: area.x + x,
+            y: area.y + y,
+        }))
+    }
+
+    async fn prepare_press(&self, point: Point) -> Result<()> {
+        popups::wait_out_tooltip(&self.server, point).await
+    }
+
+    async fn send_pointer(&self, events: Vec<PointerEvent>) -> Result<()> {
+        self.server.run(move |x| pointer::send(x, &events)).await
+    }
+
+    async fn turn_wheel(&self, direction: Direction) -> Result<()> {
+        self.server
+            .run(move |x| pointer::turn_wheel(x, direction))
+            .await
+    }
+
+    async fn press(&self, keys: &[Key]) -> Result<()> {
+        let keys = keys.to_vec();
+        self.server.run(move |x| keyboard::press(x, &keys)).await
+    }
+
+    async fn type_text(&self, text: &str) -> Result<()> {
         let text: Vec<char> = text.chars().collect();
         let mut rest = &text[..];
         while !rest.is_empty() {
@@ -87,92 +133,60 @@ impl Keyboard for X11Driver {
         }
         Ok(())
     }
+
+    async fn reset(&self) -> Result<()> {
+        self.server
+            .run(|x| {
+                pointer::release_all(x)?;
+                keyboard::release_all(x)?;
+                keyboard::return_keys(x)
+            })
+            .await
+    }
 }
 
 #[async_trait]
-impl Driver for X11Driver {
-    async fn check(&self) -> Result<DeviceFacts, DriverError> {
-        let displays = self.server.run(|x| displays::list(x)).await?;
-        Ok(desktop::facts(Platform::Linux, displays, &self.launcher))
-    }
-
-    async fn capture(&self, display: u32) -> Result<Frame, DriverError> {
-        self.server
-            .run(move |x| capture::area(x, displays::area(x, display)?))
-            .await
-    }
-
-    async fn elements(&self, display: u32) -> Result<Tree, DriverError> {
+impl ElementTree for X11 {
+    async fn tree(&self, display: u32) -> Result<Tree> {
         self.accessibility.tree(&self.server, display).await
     }
 
-    async fn element_at(&self, display: u32, point: Point) -> Result<Option<Element>, DriverError> {
+    async fn element_at(&self, display: u32, point: Point) -> Result<Option<Element>> {
         self.accessibility
             .element_at(&self.server, display, point)
             .await
     }
+}
 
-    async fn perform(&self, display: u32, input: &Input) -> Result<Performed, DriverError> {
-        match input {
-            Input::Pointer(gesture) => {
-                let area = self.server.run(move |x| displays::area(x, display)).await?;
-                pointer::play(
-                    &self.server,
-                    &gesture.mapped(|Point { x, y }| Point {
-                        x: area.x + x,
-                        y: area.y + y,
-                    }),
-                )
-                .await?
-            }
-            Input::Wheel { direction, notches } => {
-                pointer::turn_wheel(&self.server, *direction, *notches).await?
-            }
-            Input::Text(text) => return typing::write(self, display, text, Text::Plain).await,
-            Input::Secret(Secret(text)) => {
-                return typing::write(self, display, text, Text::Secret).await;
-            }
-            Input::ClearText => {
-                self.press(&[Key::Control, Key::Character('a')]).await?;
-                self.press(&[Key::Backspace]).await?;
-            }
-            Input::Keys(chord) => self.press(chord.keys()).await?,
-            Input::Launch(name) => return self.launcher.launch(&self.server, name).await,
-            Input::Terminate(name) => return self.launcher.terminate(&self.server, name).await,
-            Input::Kill(name) => return self.launcher.kill(&self.server, name).await,
-            Input::Open(url) => return self.launcher.open(&self.server, url).await,
-            Input::Install(_) | Input::Replace(_) | Input::Uninstall(_) | Input::ClearData(_) => {
-                return Err(desktop::manages_no_apps());
-            }
-            _ => return Err(DriverError::unknown_input()),
-        }
+#[async_trait]
+impl WindowManager for X11 {
+    async fn stack(&self) -> Result<Vec<AppWindow>> {
+        self.server.run(|x| windows::stack(x)).await
+    }
+
+    async fn active(&self) -> Result<Option<u32>> {
+        self.server.run(|x| windows::active(x)).await
+    }
+
+    async fn activate(&self, window: AppWindow) -> Result<()> {
+        self.server
+            .run(move |x| windows::activate(x, window.id))
+            .await
+    }
+}
+
+#[async_trait]
+impl Clipboard for X11 {
+    async fn paste(&self, text: &str, shortcut: &[Key]) -> Result<Performed> {
+        self.clipboard.lend(text, self.press(shortcut)).await?;
         Ok(Performed::default())
     }
 
-    async fn pointer(&self) -> Result<Point, DriverError> {
-        self.server.run(|x| pointer::position(x)).await
-    }
-
-    async fn clean(&self) -> Result<(), DriverError> {
-        self.server
-            .run(|x| pointer::release_all(x).and_then(|()| keyboard::release_all(x)))
-            .await?;
-        self.server.run(|x| keyboard::return_keys(x)).await?;
+    async fn restore(&self) -> Result<()> {
         self.clipboard.restore().await
     }
 
-    async fn close(&self) {
-        // If this fails, the next worker serves the saved copy.
-        drop(self.clipboard.hand_over(&self.address).await);
-    }
-
-    async fn front(&self) -> Result<Option<Front>, DriverError> {
-        let active = self.server.run(|x| windows::active(x)).await?;
-        let is_active =
-            |window: &AppWindow| window.shown && active.is_none_or(|id| id == window.id);
-        let Some(window) = self.server.stack().await?.into_iter().rfind(is_active) else {
-            return Ok(None);
-        };
-        self.launcher.owner(&self.server, &window).await
+    async fn hand_over(&self) -> Result<()> {
+        self.clipboard.hand_over(&self.address).await
     }
 }

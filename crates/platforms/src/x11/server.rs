@@ -1,6 +1,6 @@
 //! One connection to an X server. Its calls block, so they run off the async threads, one after another.
 
-use std::{sync::Arc, time::Duration};
+use std::{fs::File, sync::Arc, time::Duration};
 
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::{Point, Size};
@@ -10,6 +10,7 @@ use x11rb::{
     connection::{Connection, RequestConnection},
     errors::{ConnectionError, ReplyError, ReplyOrIdError},
     protocol::{
+        shm,
         xproto::{Atom, AtomEnum, ConnectionExt, GetPropertyReply, PropMode, Window},
         xtest,
     },
@@ -17,7 +18,7 @@ use x11rb::{
     wrapper::ConnectionExt as _,
 };
 
-use super::{Address, capture::Segment};
+use super::Address;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -92,6 +93,19 @@ pub struct X {
     pub root: Window,
     pub atoms: Atoms,
     pub segment: Segment,
+}
+
+/// Memory that the server writes captures into.
+pub enum Segment {
+    Untried,
+    /// As on a display across a network.
+    Unavailable,
+    #[cfg_attr(not(unix), expect(dead_code))]
+    Shared {
+        id: shm::Seg,
+        memory: File,
+        bytes: usize,
+    },
 }
 
 impl Server {

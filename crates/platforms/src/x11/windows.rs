@@ -1,6 +1,5 @@
 //! The application windows on the screen.
 
-use async_trait::async_trait;
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::Rect;
 use x11rb::{
@@ -8,19 +7,8 @@ use x11rb::{
     protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask, MapState, Window},
 };
 
-use super::server::{Server, X, XError, XResult};
-use crate::desktop::{AppWindow, WindowManager};
-
-#[async_trait]
-impl WindowManager for Server {
-    async fn stack(&self) -> Result<Vec<AppWindow>, DriverError> {
-        self.run(|x| stack(x)).await
-    }
-
-    async fn activate(&self, window: AppWindow) -> Result<(), DriverError> {
-        self.run(move |x| activate(x, window.id)).await
-    }
-}
+use super::server::{X, XError, XResult};
+use crate::desktop::AppWindow;
 
 /// From the bottom of the stack to its top, without menus and tooltips.
 pub fn stack(x: &X) -> XResult<Vec<AppWindow>> {
@@ -85,7 +73,7 @@ fn describe(x: &X, id: Window) -> XResult<Option<AppWindow>> {
 }
 
 /// Asks the window manager to raise and focus a window.
-fn activate(x: &X, window: Window) -> XResult<()> {
+pub fn activate(x: &X, window: Window) -> XResult<()> {
     const ASKED_BY_USER: u32 = 2;
     let request = ClientMessageEvent::new(
         32,

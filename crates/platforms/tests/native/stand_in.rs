@@ -5,10 +5,8 @@ use std::sync::{Arc, Mutex};
 use enigo::{Coordinate, Enigo, Mouse};
 use tapfleet_driver::Driver;
 use tapfleet_platforms::{
-    Apps,
-    native::{
-        AppWindow, Controls, Monitor, NativeDriver, Permission, PointerEvent, Screen, System,
-    },
+    Apps, Desktop,
+    native::{self, AppWindow, Controls, Monitor, Permission, PointerEvent, Screen, System},
 };
 use tapfleet_protocol::{
     Direction, Element, ElementFilter, ElementQuery, Key, Platform, Point, Rect, Size,
@@ -61,7 +59,7 @@ impl StandIn {
         }
     }
 
-    pub fn driver(&self, apps: &Apps) -> NativeDriver {
+    pub fn driver(&self, apps: &Apps) -> Desktop {
         let system = System {
             platform: self.platform,
             hardware_id: "stand-in".to_owned(),
@@ -70,7 +68,7 @@ impl StandIn {
             clipboard: Box::new(OwnClipboard::open().unwrap()),
             clipboard_backup: session::folder().join("clipboard.json"),
         };
-        NativeDriver::new(system, apps)
+        native::desktop(system, apps)
     }
 
     /// The pointer, the buttons and the modifiers, as the X server has them.

@@ -89,6 +89,12 @@ impl Clipboard {
         }
     }
 
+    /// Returns when the clipboard no longer needs this process.
+    pub async fn hand_over(&self, address: &Address) -> Result<(), DriverError> {
+        self.restore().await?;
+        successor::start(&self.server, &self.owner, address).await
+    }
+
     /// Puts back what the clipboard held, unless an application has copied something since.
     pub async fn restore(&self) -> Result<(), DriverError> {
         if !self.borrowed.load(Ordering::SeqCst) {

@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::Stdio, sync::OnceLock, time::Duration};
 use tapfleet_driver::DriverError;
 use tokio::{process::Command, time::sleep};
 
-use super::{Clipboard, content::Content, owner::Owner};
+use super::{content::Content, owner::Owner};
 use crate::{
     processes,
     x11::{Address, server::Server},
@@ -44,38 +44,39 @@ pub async fn keep_clipboard(display: String) -> Result<(), DriverError> {
     Ok(())
 }
 
-impl Clipboard {
-    /// Returns when the clipboard no longer needs this process.
-    pub async fn hand_over(&self, address: &Address) -> Result<(), DriverError> {
-        self.restore().await?;
-        let Some((program, argument)) = COMMAND.get() else {
-            return Ok(());
-        };
-        if !is_held(&self.server, &self.owner).await? {
-            return Ok(());
-        }
-        let mut command = Command::new(program);
-        command
-            .args([*argument, address.display.as_str()])
-            .env_clear()
-            .envs(
-                std::env::vars_os()
-                    .filter(|(name, _)| processes::is_inherited(&name.to_string_lossy())),
-            )
-            .envs(address.environment())
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        processes::detach(&mut command);
-        let mut successor = command
-            .spawn()
-            .map_err(|error| DriverError::Failed(error.to_string()))?;
-        while matches!(successor.try_wait(), Ok(None)) && is_held(&self.server, &self.owner).await?
-        {
-            sleep(POLL).await;
-        }
-        Ok(())
+/// Starts the process if `owner` holds the clipboard, and returns once that has taken it.
+pub(super) async fn start(
+    server: &Server,
+    owner: &Owner,
+    address: &Address,
+) -> Result<(), DriverError> {
+    let Some((program, argument)) = COMMAND.get() else {
+        return Ok(());
+    };
+    if !is_held(server, owner).await? {
+        return Ok(());
     }
+
+    let inherited =
+        std::env::vars_os().filter(|(name, _)| processes::is_inherited(&name.to_string_lossy()));
+    let mut command = Command::new(program);
+    command
+        .args([*argument, address.display.as_str()])
+        .env_clear()
+        .envs(inherited)
+        .envs(address.environment())
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    processes::detach(&mut command);
+    let mut child = command
+        .spawn()
+        .map_err(|error| DriverError::Failed(error.to_string()))?;
+
+    while matches!(child.try_wait(), Ok(None)) && is_held(server, owner).await? {
+        sleep(POLL).await;
+    }
+    Ok(())
 }
 
 async fn is_held(server: &Server, owner: &Owner) -> Result<bool, DriverError> {
