@@ -6,51 +6,40 @@
 
 mod adb;
 mod android;
+mod apps;
 mod desktop;
 mod device_url;
+mod discovery;
+mod hosts;
 pub mod native;
 mod phone;
 mod processes;
 #[cfg(test)]
 mod samples;
 mod typed;
+mod util;
 mod webdriver;
 mod x11;
 
-use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use std::time::Duration;
 
-pub use adb::{AdbServer, Found};
+pub use adb::AdbServer;
+pub use apps::{Aliases, App, Apps};
 pub use desktop::Desktop;
 pub use device_url::DeviceUrl;
+pub use discovery::Found;
 #[doc(hidden)]
 pub use phone::trees;
-use serde::Deserialize;
-use tapfleet_driver::{Driver, DriverError};
+use tapfleet_driver::Driver;
 pub use x11::{keep_clipboard, leave_clipboards_to};
 
 use crate::{
     device_url::Route,
+    hosts::{host_name, is_loopback},
     phone::Phone,
+    util::{Result, excerpt, lock, off_thread},
     webdriver::{AppiumAndroid, Ios},
 };
-
-type Result<T> = std::result::Result<T, DriverError>;
-
-/// A program that tasks may start on a desktop. It is run as it stands here, never through a shell.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct App {
-    pub path: PathBuf,
-    #[serde(default)]
-    pub args: Vec<String>,
-    #[serde(default)]
-    pub env: BTreeMap<String, String>,
-}
-
-/// The applications of one desktop, by the names that tasks use.
-pub type Apps = BTreeMap<String, App>;
-/// The ids of a phone's apps, by further names that tasks may use.
-pub type Aliases = BTreeMap<String, String>;
 
 /// Connects to a device without sending it any input.
 pub async fn open(
@@ -79,49 +68,4 @@ async fn open_own_screen(apps: &Apps) -> Result<Desktop> {
 
 async fn open_x11(address: &x11::Address, apps: &Apps) -> Result<Desktop> {
     Ok(Desktop::new(x11::X11::open(address).await?, apps))
-}
-
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-/// What a phone or a server said, on one line. The cause may stand at either end, so a long middle is left out.
-fn excerpt(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    match (
-        line.floor_char_boundary(200),
-        line.floor_char_boundary(line.len().saturating_sub(300)),
-    ) {
-        (start_ends, end_starts) if start_ends < end_starts => {
-            format!("{} … {}", &line[..start_ends], &line[end_starts..])
-        }
-        _ => line,
-    }
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost"
-        || host
-            .trim_matches(['[', ']'])
-            .parse()
-            .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
-}
-
-/// What tells a server's host from others across the fleet, which a loopback address does not.
-fn host_name(host: &str) -> String {
-    if is_loopback(host) {
-        gethostname::gethostname().to_string_lossy().into_owned()
-    } else {
-        host.to_owned()
-    }
-}
-
-/// For work that blocks or takes long, so that it delays no other device.
-async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|error| DriverError::Lost(format!("the driver broke down: {error}")))?
 }

@@ -5,15 +5,19 @@ use std::{collections::BTreeSet, path::Path};
 use async_trait::async_trait;
 use tapfleet_driver::{DriverError, Performed};
 
-use super::{Adb, shell::Output};
+use super::shell::{Output, Shell};
 use crate::{
     Result,
     android::{LAUNCH_FLAGS, LAUNCHER, MAIN, VIEW, check_started, is_debug_activity, quoted},
     phone::{AppCommand, AppManager},
 };
 
+pub struct Packages {
+    shell: Shell,
+}
+
 #[async_trait]
-impl AppManager for Adb {
+impl AppManager for Packages {
     async fn installed(&self) -> Result<Option<Vec<String>>> {
         let packages: BTreeSet<String> = self
             .launchable("")
@@ -51,7 +55,7 @@ impl AppManager for Adb {
                     note: process.is_empty().then(|| format!("{app} was not running")),
                 })
             }
-            AppCommand::ClearData(app) if !self.has_package(app).await? => {
+            AppCommand::ClearData(app) if !has_package(&self.shell, app).await? => {
                 Err(DriverError::Failed(format!(
                     "{app} is not installed: install it, or check its id"
                 )))
@@ -59,7 +63,7 @@ impl AppManager for Adb {
             AppCommand::ClearData(app) => {
                 succeeded(&self.shell.run(&format!("pm clear {}", quoted(app))).await?)
             }
-            AppCommand::Uninstall(app) if !self.has_package(app).await? => {
+            AppCommand::Uninstall(app) if !has_package(&self.shell, app).await? => {
                 Ok(Performed::noting(format!("{app} was not installed")))
             }
             AppCommand::Uninstall(app) => succeeded(
@@ -73,14 +77,11 @@ impl AppManager for Adb {
     }
 }
 
-impl Adb {
-    pub(super) async fn has_package(&self, app: &str) -> Result<bool> {
-        Ok(self
-            .shell
-            .run(&format!("pm path {}", quoted(app)))
-            .await?
-            .stdout
-            .starts_with(b"package:"))
+impl Packages {
+    pub fn new(shell: &Shell) -> Self {
+        Self {
+            shell: shell.clone(),
+        }
     }
 
     /// The package and the activity of each icon in the launcher, of one app or of all.
@@ -119,14 +120,9 @@ impl Adb {
     }
 
     async fn start(&self, intent: &str) -> Result<Performed> {
-        check_started(
-            &self
-                .shell
-                .run(&format!("am start -W {intent}"))
-                .await?
-                .text(),
-        )
-        .map(|()| Performed::default())
+        let output = self.shell.run(&format!("am start -W {intent}")).await?;
+        check_started(&output.text())?;
+        Ok(Performed::default())
     }
 
     /// The file is streamed to the installer, and never stored on the phone twice.
@@ -142,6 +138,11 @@ impl Adb {
                 .await?,
         )
     }
+}
+
+pub async fn has_package(shell: &Shell, app: &str) -> Result<bool> {
+    let output = shell.run(&format!("pm path {}", quoted(app))).await?;
+    Ok(output.stdout.starts_with(b"package:"))
 }
 
 fn succeeded(output: &Output) -> Result<Performed> {

@@ -1,13 +1,25 @@
 //! Types with `input text`, or through the ADBKeyBoard app where that cannot or should not.
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use tapfleet_driver::{DriverError, Finding, Level, Subject};
 use tapfleet_screen::Node;
 
-use super::{Adb, ENABLED_KEYBOARDS, KEYBOARD, check_injected};
+use super::{
+    apps::has_package,
+    gestures::Injector,
+    screen::Screen,
+    settings::{APP_METHOD, SavedSettings},
+    shell::Shell,
+};
 use crate::{
     Result,
     android::{keys, quoted},
@@ -15,7 +27,6 @@ use crate::{
 };
 
 const APP: &str = "com.android.adbkeyboard";
-pub const METHOD: &str = "com.android.adbkeyboard/.AdbIME";
 const NO_APP: &str = "text that is not ASCII needs the ADBKeyBoard app: get its APK from github.com/senzhk/ADBKeyBoard, \
     and install it with `adb install`, or name it in the worker's setting keyboard_apk";
 /// Longer text goes through the app if it is there, which is quicker and cannot drop a key.
@@ -24,10 +35,18 @@ const CHARS_A_COMMAND: usize = 500;
 /// How many characters to delete from a field that does not show what it holds.
 const UNKNOWN_LENGTH: usize = 64;
 
+pub struct TextInput {
+    shell: Shell,
+    injector: Injector,
+    settings: Arc<SavedSettings>,
+    screen: Arc<Screen>,
+    is_app_on: AtomicBool,
+}
+
 #[async_trait]
-impl Keyboard for Adb {
+impl Keyboard for TextInput {
     async fn focused(&self) -> Result<Option<Field>> {
-        let parsed = trees::parse(&self.dump().await?)?;
+        let parsed = trees::parse(&self.screen.dump().await?)?;
         let (mut pending, mut fields): (Vec<&Node>, _) = (parsed.roots.iter().collect(), 0);
         while let Some(Node { element, children }) = pending.pop() {
             fields += u32::from(element.editable);
@@ -59,7 +78,7 @@ impl Keyboard for Adb {
             .chunks(CHARS_A_COMMAND)
             .map(String::from_iter)
         {
-            self.inject(&typing(&part, has_app)).await?;
+            self.shell.inject(&typing(&part, has_app)).await?;
         }
         Ok(())
     }
@@ -72,21 +91,19 @@ impl Keyboard for Adb {
             .chars()
             .map(|character| typing(&character.to_string(), has_app))
             .collect();
-        check_injected(
-            &self
-                .shell
-                .feed("sh", format!("{commands}\n").as_bytes())
-                .await?,
-        )
+        let script = format!("{commands}\n");
+        let output = self.shell.feed("sh", script.as_bytes()).await?;
+        output.check_injected()
     }
 
     async fn erase(&self, field: Option<&Field>) -> Result<()> {
-        if self.has_keyboard_app_on.load(Ordering::Relaxed) {
-            return self.inject("am broadcast -a ADB_CLEAR_TEXT").await;
+        if self.is_app_on.load(Ordering::Relaxed) {
+            return self.shell.inject("am broadcast -a ADB_CLEAR_TEXT").await;
         }
         if self.injector.has_chords() {
             let (control, a, backspace) = (keys::CONTROL, keys::A, keys::BACKSPACE);
             return self
+                .shell
                 .inject(&format!(
                     "input keycombination {control} {a}; input keyevent {backspace}"
                 ))
@@ -100,17 +117,18 @@ impl Keyboard for Adb {
             .step_by(CHARS_A_COMMAND)
             .map(|done| (length - done).min(CHARS_A_COMMAND))
         {
-            self.inject(&format!(
-                "input keyevent{}",
-                format!(" {} {}", keys::BACKSPACE, keys::DELETE).repeat(count)
-            ))
-            .await?;
+            self.shell
+                .inject(&format!(
+                    "input keyevent{}",
+                    format!(" {} {}", keys::BACKSPACE, keys::DELETE).repeat(count)
+                ))
+                .await?;
         }
         Ok(())
     }
 
     async fn diagnose(&self) -> Finding {
-        match self.has_package(APP).await {
+        match has_package(&self.shell, APP).await {
             Ok(false) => Finding::new(Subject::Keyboard, Level::Warning, NO_APP),
             found => Finding::of(Subject::Keyboard, found.map(|_| "ADBKeyBoard is installed")),
         }
@@ -133,11 +151,31 @@ fn typing(text: &str, has_app: bool) -> String {
         .collect()
 }
 
-impl Adb {
+impl TextInput {
+    pub fn new(
+        shell: &Shell,
+        injector: Injector,
+        settings: Arc<SavedSettings>,
+        screen: Arc<Screen>,
+    ) -> Self {
+        Self {
+            shell: shell.clone(),
+            injector,
+            settings,
+            screen,
+            is_app_on: AtomicBool::new(false),
+        }
+    }
+
+    /// The phone's own keyboard has been restored.
+    pub fn forget_app(&self) {
+        self.is_app_on.store(false, Ordering::Relaxed);
+    }
+
     /// Says whether the text goes through the app.
     async fn choose_keyboard(&self, text: &str, prefers_app: bool) -> Result<bool> {
         let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
-        let is_on = self.has_keyboard_app_on.load(Ordering::Relaxed);
+        let is_on = self.is_app_on.load(Ordering::Relaxed);
         let has_app = is_on || ((prefers_app || !is_plain) && self.switch_to_app().await?);
         if has_app || is_plain {
             Ok(has_app)
@@ -148,20 +186,19 @@ impl Adb {
 
     /// Says whether the phone has it. It stays on until the task ends.
     async fn switch_to_app(&self) -> Result<bool> {
-        if !self.has_package(APP).await? {
+        if !has_package(&self.shell, APP).await? {
             return Ok(false);
         }
-        self.has_keyboard_app_on.store(true, Ordering::Relaxed);
-        let keep = [KEYBOARD, ENABLED_KEYBOARDS]
-            .map(|name| self.keeping("secure", name))
-            .join("; ");
-        self.shell
-            .run(&format!("{keep}; ime enable {METHOD}; ime set {METHOD}"))
-            .await?;
+        self.is_app_on.store(true, Ordering::Relaxed);
+        let save = self.settings.saving_keyboard();
+        let switch = format!("{save}; ime enable {APP_METHOD}; ime set {APP_METHOD}");
+        self.shell.run(&switch).await?;
+
         // What is sent before its service has started is lost. If the phone never says so, reading back will tell.
         for _ in 0..30 {
             let [state] = self.shell.each(["dumpsys input_method"]).await?;
-            if state.contains(&format!("mCurId={METHOD}")) && state.contains("mBoundToMethod=true")
+            if state.contains(&format!("mCurId={APP_METHOD}"))
+                && state.contains("mBoundToMethod=true")
             {
                 break;
             }

@@ -1,11 +1,15 @@
 //! The picture, the tree and the lock.
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::{Rect, Size};
+use tokio::sync::Mutex;
 
-use super::{Adb, SCRATCH, shell::Output};
+use super::shell::{Output, SCRATCH, Shell};
 use crate::{
     Result, android, excerpt,
     phone::{InputMethod, Lock},
@@ -15,9 +19,24 @@ use crate::{
 const ABANDONED_DUMP: Duration = Duration::from_secs(3);
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
-impl Adb {
+pub struct Screen {
+    shell: Shell,
+    has_several_displays: AtomicBool,
+    /// A second dump would be killed.
+    dumping: Mutex<()>,
+}
+
+impl Screen {
+    pub fn new(shell: &Shell) -> Self {
+        Self {
+            shell: shell.clone(),
+            has_several_displays: AtomicBool::new(false),
+            dumping: Mutex::default(),
+        }
+    }
+
     /// The size comes in the same round trip, as text in front of the picture.
-    pub(super) async fn screencap(&self) -> Result<(Option<Vec<u8>>, Size)> {
+    pub async fn screencap(&self) -> Result<(Option<Vec<u8>>, Size)> {
         loop {
             let has_several = self.has_several_displays.load(Ordering::Relaxed);
             let display = if has_several {
@@ -74,7 +93,7 @@ impl Adb {
     }
 
     /// A failed dump exits with 0, and an abandoned one may end late, so each has a file of its own. It is tried twice.
-    pub(super) async fn dump(&self) -> Result<String> {
+    pub async fn dump(&self) -> Result<String> {
         let _alone = self.dumping.lock().await;
         let (folder, mut said) = (format!("{SCRATCH}-dumps"), String::new());
         for _ in 0..2 {

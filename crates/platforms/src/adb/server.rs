@@ -8,7 +8,7 @@ use tokio::{
     net::TcpStream,
 };
 
-use crate::{Result, excerpt, host_name, is_loopback, processes};
+use crate::{Result, android::is_unique_serial, excerpt, host_name, is_loopback, processes};
 
 const USUAL_PORT: u16 = 5037;
 const REMEDIES: [(&str, &str); 5] = [
@@ -87,24 +87,16 @@ impl AdbServer {
         }
     }
 
-    /// Connects the server to a phone on the network, and gives its URL. Only the answer's words tell of a failure.
-    pub async fn connect(&self, address: &str) -> Result<crate::DeviceUrl> {
-        let answer = block(&mut self.request(&format!("host:connect:{address}")).await?).await?;
-        if !answer.contains("connected to") {
-            return Err(DriverError::Lost(format!("adb says: {answer}")));
-        }
-        Ok(self.url_of(address))
-    }
-
-    pub(super) fn url_of(&self, serial: &str) -> crate::DeviceUrl {
-        crate::DeviceUrl(crate::Route::Adb {
-            server: self.clone(),
-            serial: serial.to_owned(),
-        })
+    /// The phone's own serial where that is unique, which is the same over USB and Wi-Fi. Otherwise, where it is.
+    pub(crate) fn identity(&self, serial: &str, own_serial: &str) -> String {
+        let unique = [own_serial, serial]
+            .into_iter()
+            .find(|serial| is_unique_serial(serial));
+        unique.map_or_else(|| format!("{}-{serial}", self.place()), str::to_owned)
     }
 
     /// What tells this server from those of other hosts.
-    pub(crate) fn place(&self) -> String {
+    fn place(&self) -> String {
         let host = host_name(&self.host);
         if self.port == USUAL_PORT {
             host
@@ -114,22 +106,20 @@ impl AdbServer {
     }
 
     /// Starts the server as any `adb` command would, if it is this machine's and is not running.
-    pub(super) async fn start(&self) {
+    pub(crate) async fn start(&self) {
         if is_loopback(&self.host) && self.request("host:version").await.is_err() {
             let mut adb = tokio::process::Command::new("adb");
             processes::detach(adb.args(["-P", &self.port.to_string(), "start-server"]));
-            drop(
-                adb.stdin(Stdio::null())
-                    .stdout(Stdio::null())
-                    .stderr(Stdio::null())
-                    .status()
-                    .await,
-            );
+            adb.stdin(Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
+            // If it fails, the next request says that no server answers.
+            let _ = adb.status().await;
         }
     }
 
     /// A connection on which the server has agreed to the request.
-    pub(super) async fn request(&self, request: &str) -> Result<TcpStream> {
+    pub(crate) async fn request(&self, request: &str) -> Result<TcpStream> {
         let down = |error: io::Error| {
             DriverError::Lost(format!(
                 "no adb server answers at {self} ({error}): install adb, and run `adb start-server`"

@@ -1,10 +1,15 @@
 //! Runs a command line on a phone, over the framed shell protocol, which keeps the streams apart and is binary safe.
 
+use std::time::Duration;
+
 use tapfleet_driver::DriverError;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::{AdbServer, server::broken};
 use crate::{Result, excerpt};
+
+/// How the names of Tapfleet's files on the phone begin.
+pub const SCRATCH: &str = "/data/local/tmp/tapfleet";
 
 const STDIN: u8 = 0;
 const STDOUT: u8 = 1;
@@ -30,6 +35,13 @@ pub struct Output {
 }
 
 impl Shell {
+    pub fn new(server: &AdbServer, serial: &str) -> Self {
+        Self {
+            server: server.clone(),
+            serial: serial.to_owned(),
+        }
+    }
+
     /// The phone's shell parses `line`, so every value in it must be quoted. Dropping the future hangs up on it.
     pub async fn run(&self, line: &str) -> Result<Output> {
         self.feed(line, tokio::io::empty()).await
@@ -79,6 +91,11 @@ impl Shell {
         tokio::select! { output = collecting => output, failed = feeding => failed }.map_err(broken)
     }
 
+    /// Runs commands that send input.
+    pub async fn inject(&self, line: &str) -> Result<()> {
+        self.run(line).await?.check_injected()
+    }
+
     /// What each command prints, in one round trip.
     pub async fn each<const N: usize>(&self, commands: [&str; N]) -> Result<[String; N]> {
         let output = self
@@ -101,7 +118,33 @@ impl Output {
         String::from_utf8_lossy(&[&self.stdout[..], &self.stderr].concat()).into_owned()
     }
 
+    /// `input` commands complain on either stream and with any exit code.
+    pub fn check_injected(&self) -> Result<()> {
+        let said = self.text();
+        if said.contains("INJECT_EVENTS") {
+            let remedy = "the phone refuses input from adb: turn on \"USB debugging (Security settings)\" in its developer options";
+            return Err(DriverError::Failed(remedy.to_owned()));
+        }
+
+        let complaints = ["Unknown command", "Exception", "aborted"];
+        if self.code != 0 || complaints.iter().any(|word| said.contains(word)) {
+            return Err(self.failure());
+        }
+        Ok(())
+    }
+
     pub fn failure(&self) -> DriverError {
         DriverError::Failed(format!("the phone says: {}", excerpt(&self.text())))
     }
+}
+
+/// What the phone that adb lists under `serial` calls itself.
+pub async fn own_serial(server: &AdbServer, serial: &str) -> Option<String> {
+    let shell = Shell::new(server, serial);
+    let asking = shell.each(["getprop ro.serialno"]);
+    let [own] = tokio::time::timeout(Duration::from_secs(30), asking)
+        .await
+        .ok()?
+        .ok()?;
+    Some(own)
 }

@@ -1,8 +1,10 @@
 //! The log and the focus. The log is read from a time on the phone's own clock, and never wiped.
 
+use std::sync::Mutex;
+
 use async_trait::async_trait;
 
-use super::Adb;
+use super::shell::Shell;
 use crate::{
     Result,
     android::{logcat::CRASH_FILTER, quoted},
@@ -10,8 +12,14 @@ use crate::{
     phone::{Presence, Signs, Witness},
 };
 
+pub struct AdbWitness {
+    shell: Shell,
+    api_level: u32,
+    log_mark: Mutex<String>,
+}
+
 #[async_trait]
-impl Witness for Adb {
+impl Witness for AdbWitness {
     async fn mark_log(&self) -> Result<()> {
         let [now] = self.shell.each(["date '+%m-%d %H:%M:%S.000'"]).await?;
         *lock(&self.log_mark) = now;
@@ -23,7 +31,7 @@ impl Witness for Adb {
     }
 
     async fn signs(&self) -> Result<Signs> {
-        let windows = if self.injector.api_level >= 29 {
+        let windows = if self.api_level >= 29 {
             "dumpsys window displays"
         } else {
             "dumpsys window windows"
@@ -67,7 +75,15 @@ impl Witness for Adb {
     }
 }
 
-impl Adb {
+impl AdbWitness {
+    pub fn new(shell: &Shell, api_level: u32) -> Self {
+        Self {
+            shell: shell.clone(),
+            api_level,
+            log_mark: Mutex::default(),
+        }
+    }
+
     fn logcat(&self) -> String {
         format!(
             "logcat -d -v threadtime -b main,system,crash -T {}",

@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, path::Path};
 use tapfleet_driver::{DriverError, Performed};
 use tapfleet_protocol::{Platform, nearest};
 
-use super::{AppCommand, Phone, off_thread};
-use crate::{Aliases, Result, android::apk, lock};
+use super::{AppCommand, AppManager};
+use crate::{Aliases, Result, android::apk, off_thread};
 
 /// What Android says when the installed version cannot simply be updated.
 const CONFLICTS: [&str; 2] = [
@@ -21,103 +21,124 @@ pub enum Ending {
     Uninstall,
 }
 
-/// The user's aliases, over one for the app whose id differs most between the platforms.
-pub fn with_usual(aliases: &Aliases, platform: Platform) -> Aliases {
-    let settings = if platform == Platform::Ios {
-        "com.apple.Preferences"
-    } else {
-        "com.android.settings"
-    };
-    let own = aliases
-        .iter()
-        .map(|(name, id)| (name.to_lowercase(), id.clone()));
-    [("settings".to_owned(), settings.to_owned())]
-        .into_iter()
-        .chain(own)
-        .collect()
+/// The apps of one phone, by the names that tasks may use.
+pub struct Catalog {
+    aliases: Aliases,
 }
 
-impl Phone {
-    pub(super) fn app_names(&self, installed: Option<Vec<String>>) -> Vec<String> {
-        let is_there = |id: &str| {
-            installed
-                .as_ref()
-                .is_none_or(|all| all.iter().any(|app| app == package(id)))
+impl Catalog {
+    /// The user's aliases, over one for the app whose id differs most between the platforms.
+    pub fn new(own: &Aliases, platform: Platform) -> Self {
+        let settings = match platform {
+            Platform::Ios => "com.apple.Preferences",
+            _ => "com.android.settings",
         };
-        let aliases = self
-            .aliases
-            .iter()
-            .filter(|(_, id)| is_there(id))
-            .map(|(name, _)| name.clone());
-        aliases.chain(installed.iter().flatten().cloned()).collect()
+        let mut aliases = Aliases::from([("settings".to_owned(), settings.to_owned())]);
+        aliases.extend(
+            own.iter()
+                .map(|(name, id)| (name.to_lowercase(), id.clone())),
+        );
+        Self { aliases }
     }
 
-    pub(super) async fn launch(&self, name: &str) -> Result<Performed> {
-        let id = self.resolve(name, true).await?;
-        let launched = self.route.command(AppCommand::Launch(&id)).await?;
-        lock(&self.watch).launched(package(&id));
-        lock(&self.under_test).launched(package(&id));
-        Ok(launched)
+    /// The aliases of the installed apps, and then their ids.
+    pub fn names(&self, installed: Option<Vec<String>>) -> Vec<String> {
+        let mut names = match &installed {
+            Some(all) => self.aliases_where(|id| all.iter().any(|app| app == id)),
+            None => self.aliases_where(|_| true),
+        };
+        names.extend(installed.into_iter().flatten());
+        names
     }
 
-    pub(super) async fn end(&self, name: &str, ending: Ending) -> Result<Performed> {
+    pub fn aliases_of(&self, app: &str) -> Vec<String> {
+        self.aliases_where(|id| id == app)
+    }
+
+    /// Also gives the id of the app that it launched.
+    pub async fn launch(
+        &self,
+        manager: &dyn AppManager,
+        name: &str,
+    ) -> Result<(String, Performed)> {
+        let id = self.resolve(manager, name, true).await?;
+        let launched = manager.command(AppCommand::Launch(&id)).await?;
+        Ok((package(&id).to_owned(), launched))
+    }
+
+    pub async fn end(
+        &self,
+        manager: &dyn AppManager,
+        name: &str,
+        ending: Ending,
+    ) -> Result<Performed> {
         // What destroys data takes no fragment of a word: `shop` must not uninstall Photoshop.
-        let id = self.resolve(name, ending == Ending::Terminate).await?;
+        let id = self
+            .resolve(manager, name, ending == Ending::Terminate)
+            .await?;
         let command = match ending {
             Ending::Terminate => AppCommand::Terminate(package(&id)),
             Ending::ClearData => AppCommand::ClearData(package(&id)),
             Ending::Uninstall => AppCommand::Uninstall(package(&id)),
         };
-        self.route.command(command).await
+        manager.command(command).await
     }
 
-    pub(super) async fn install(&self, file: &Path) -> Result<Performed> {
-        self.route.command(AppCommand::Install(file)).await.map_err(|error| match is_conflict(&error) {
-            true => DriverError::Failed(format!(
-                "the installed version is newer or differently signed ({error}), and was left as it is: \
-                 to remove it with its data, give the step wipe: true"
-            )),
-            false => error,
-        })
+    fn aliases_where(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let wanted = self.aliases.iter().filter(|(_, id)| is_wanted(package(id)));
+        wanted.map(|(name, _)| name.clone()).collect()
     }
 
-    pub(super) async fn replace(&self, file: &Path) -> Result<Performed> {
-        match self.route.command(AppCommand::Install(file)).await {
-            Err(error) if is_conflict(&error) => {}
-            settled => return settled,
-        }
-        let path = file.to_owned();
-        let id = checked(&off_thread(move || apk::package_name(&path)).await?)?;
-        self.route.command(AppCommand::Uninstall(&id)).await?;
-        let removed = format!(
-            "the installed {id} was newer or differently signed, so it and its data were removed"
-        );
-        match self.route.command(AppCommand::Install(file)).await {
-            Ok(_) => Ok(Performed::noting(removed)),
-            Err(DriverError::Failed(why)) => {
-                Err(DriverError::Failed(format!("{removed}, and then {why}")))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    async fn resolve(&self, name: &str, takes_fragments: bool) -> Result<String> {
+    async fn resolve(
+        &self,
+        manager: &dyn AppManager,
+        name: &str,
+        takes_fragments: bool,
+    ) -> Result<String> {
         let name = name.trim();
-        match self.aliases.get(&name.to_lowercase()) {
-            Some(id) => checked(id),
-            None if name.contains('/') => checked(name),
-            None => {
-                let known = self.route.installed().await?.unwrap_or_else(|| {
-                    self.aliases
-                        .values()
-                        .cloned()
-                        .collect::<BTreeSet<_>>()
-                        .into_iter()
-                        .collect()
-                });
-                checked(&pick(name, &known, takes_fragments).map_err(DriverError::Failed)?)
-            }
+        if let Some(id) = self.aliases.get(&name.to_lowercase()) {
+            return checked(id);
         }
+        if name.contains('/') {
+            return checked(name);
+        }
+
+        let aliased = || Vec::from_iter(BTreeSet::from_iter(self.aliases.values().cloned()));
+        let known = manager.installed().await?.unwrap_or_else(aliased);
+        checked(&pick(name, &known, takes_fragments).map_err(DriverError::Failed)?)
+    }
+}
+
+pub async fn install(manager: &dyn AppManager, file: &Path) -> Result<Performed> {
+    match manager.command(AppCommand::Install(file)).await {
+        Err(error) if is_conflict(&error) => Err(DriverError::Failed(format!(
+            "the installed version is newer or differently signed ({error}), and was left as it is: \
+             to remove it with its data, give the step wipe: true"
+        ))),
+        settled => settled,
+    }
+}
+
+/// Installs, and first removes a version that cannot be updated.
+pub async fn replace(manager: &dyn AppManager, file: &Path) -> Result<Performed> {
+    match manager.command(AppCommand::Install(file)).await {
+        Err(error) if is_conflict(&error) => {}
+        settled => return settled,
+    }
+
+    let path = file.to_owned();
+    let id = checked(&off_thread(move || apk::package_name(&path)).await?)?;
+    manager.command(AppCommand::Uninstall(&id)).await?;
+
+    let removed = format!(
+        "the installed {id} was newer or differently signed, so it and its data were removed"
+    );
+    match manager.command(AppCommand::Install(file)).await {
+        Ok(_) => Ok(Performed::noting(removed)),
+        Err(DriverError::Failed(why)) => {
+            Err(DriverError::Failed(format!("{removed}, and then {why}")))
+        }
+        Err(error) => Err(error),
     }
 }
 

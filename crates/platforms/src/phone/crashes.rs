@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeSet,
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
@@ -10,7 +11,7 @@ use tapfleet_protocol::{Crash, CrashKind, Platform, Secret};
 use tapfleet_screen::Tree;
 
 use super::{
-    Phone, Presence, Signs,
+    Presence, Signs, Witness,
     exits::{Exits, Touched},
 };
 use crate::{Result, android::logcat, lock};
@@ -21,8 +22,100 @@ const LOG_LAG: Duration = Duration::from_millis(700);
 const EXIT_TIME: Duration = Duration::from_secs(10);
 const HOME_SCREENS: [&str; 4] = ["launcher", "springboard", ".home", "trebuchet"];
 
+pub struct CrashDetector {
+    platform: Platform,
+    state: Mutex<State>,
+}
+
+impl CrashDetector {
+    pub fn new(platform: Platform) -> Self {
+        Self {
+            platform,
+            state: Mutex::default(),
+        }
+    }
+
+    /// Crashes count from now.
+    pub async fn begin(&self, witness: &dyn Witness) -> Result<()> {
+        witness.mark_log().await?;
+        let Signs { errors, front, .. } = witness.signs().await?;
+        let earlier = logcat::crashes(&errors).into_iter();
+        *lock(&self.state) = State {
+            used: front.iter().cloned().collect(),
+            front,
+            earlier: earlier.map(|(heading, _)| heading).collect(),
+            may_leave: true,
+            ..State::default()
+        };
+        Ok(())
+    }
+
+    /// Is told of each input before it is sent.
+    pub fn expect(&self, input: &Input) {
+        lock(&self.state).expect(input);
+    }
+
+    pub fn launched(&self, app: &str) {
+        lock(&self.state).launched(app);
+    }
+
+    pub fn see(&self, tree: &Tree) {
+        lock(&self.state).see(tree);
+    }
+
+    /// The app whose crash was last reported.
+    pub fn take_crashed(&self) -> Option<String> {
+        lock(&self.state).crashed.take()
+    }
+
+    pub async fn find(&self, witness: &dyn Witness, signs: &Signs) -> Result<Option<Crashed>> {
+        let mut crash = lock(&self.state).announced(signs);
+        if crash.as_ref().is_none_or(|crash| crash.stack.is_empty()) {
+            crash = crash.or(self.unannounced(witness, signs.front.as_deref()).await?);
+            if crash.is_some() {
+                tokio::time::sleep(LOG_LAG).await;
+                let signs = witness.signs().await?;
+                crash = lock(&self.state).announced(&signs).or(crash);
+            }
+        }
+
+        let is_meant = |crash: &Crash| {
+            crash.kind == CrashKind::Exited && lock(&self.state).was_told_to_exit(self.platform)
+        };
+        let Some(crash) = crash.filter(|crash| !is_meant(crash)) else {
+            return Ok(None);
+        };
+        lock(&self.state).crashed = Some(crash.app.clone());
+        let log = witness.log().await?;
+        Ok(Some(Crashed { crash, log }))
+    }
+
+    async fn unannounced(
+        &self,
+        witness: &dyn Witness,
+        front: Option<&str>,
+    ) -> Result<Option<Crash>> {
+        let Some(app) = lock(&self.state).left(front) else {
+            return Ok(None);
+        };
+        let has_exited = match witness.presence(&app).await? {
+            Presence::Gone => true,
+            Presence::Running => front.is_some_and(is_home) && !lock(&self.state).may_leave,
+            Presence::Covered => {
+                lock(&self.state).front = Some(app.clone());
+                false
+            }
+        };
+        Ok(has_exited.then_some(Crash {
+            app,
+            kind: CrashKind::Exited,
+            stack: Vec::new(),
+        }))
+    }
+}
+
 #[derive(Default)]
-pub struct Watch {
+struct State {
     /// Other apps crash in the background all the time, and that is no concern of the task's.
     used: BTreeSet<String>,
     launched: BTreeSet<String>,
@@ -38,8 +131,8 @@ pub struct Watch {
     crashed: Option<String>,
 }
 
-impl Watch {
-    pub fn expect(&mut self, input: &Input) {
+impl State {
+    fn expect(&mut self, input: &Input) {
         let point = if let Input::Pointer(gesture) = input {
             gesture.first_point()
         } else {
@@ -57,14 +150,15 @@ impl Watch {
         }
     }
 
-    pub fn launched(&mut self, app: &str) {
+    fn launched(&mut self, app: &str) {
         self.used.insert(app.to_owned());
         self.launched.insert(app.to_owned());
-        (self.front, self.may_leave) = (Some(app.to_owned()), false);
+        self.front = Some(app.to_owned());
+        self.may_leave = false;
     }
 
     /// Not every route gives a window's title, but Android's error dialogs have ids of their own.
-    pub fn see(&mut self, tree: &Tree) {
+    fn see(&mut self, tree: &Tree) {
         let has = |id: &str| {
             tree.visible()
                 .any(|element| element.id.strip_prefix("android:id/aerr_") == Some(id))
@@ -86,10 +180,6 @@ impl Watch {
                 touched == Touched::Exit
                     || (touched == Touched::Unlabelled && platform == Platform::Android)
             })
-    }
-
-    pub fn take_crashed(&mut self) -> Option<String> {
-        self.crashed.take()
     }
 
     fn announced(&mut self, signs: &Signs) -> Option<Crash> {
@@ -119,69 +209,6 @@ impl Watch {
         Some(last).filter(|last| {
             last != now && !is_home(last) && (is_home(now) || self.launched.contains(last))
         })
-    }
-}
-
-impl Phone {
-    pub(super) async fn begin_watch(&self) -> Result<()> {
-        self.route.mark_log().await?;
-        let Signs { errors, front, .. } = self.route.signs().await?;
-        let earlier = logcat::crashes(&errors)
-            .into_iter()
-            .map(|(heading, _)| heading)
-            .collect();
-        *lock(&self.watch) = Watch {
-            used: front.iter().cloned().collect(),
-            front,
-            earlier,
-            may_leave: true,
-            ..Watch::default()
-        };
-        Ok(())
-    }
-
-    pub(super) async fn find_crash(&self) -> Result<Option<Crashed>> {
-        let signs = self.route.signs().await?;
-        lock(&self.under_test).see(signs.front.as_deref());
-        let mut crash = lock(&self.watch).announced(&signs);
-        if crash.as_ref().is_none_or(|crash| crash.stack.is_empty()) {
-            crash = crash.or(self.unannounced(signs.front.as_deref()).await?);
-            if crash.is_some() {
-                tokio::time::sleep(LOG_LAG).await;
-                let signs = self.route.signs().await?;
-                crash = lock(&self.watch).announced(&signs).or(crash);
-            }
-        }
-        let is_meant = |crash: &Crash| {
-            crash.kind == CrashKind::Exited && lock(&self.watch).was_told_to_exit(self.platform)
-        };
-        let Some(crash) = crash.filter(|crash| !is_meant(crash)) else {
-            return Ok(None);
-        };
-        lock(&self.watch).crashed = Some(crash.app.clone());
-        Ok(Some(Crashed {
-            crash,
-            log: self.route.log().await?,
-        }))
-    }
-
-    async fn unannounced(&self, front: Option<&str>) -> Result<Option<Crash>> {
-        let Some(app) = lock(&self.watch).left(front) else {
-            return Ok(None);
-        };
-        let has_exited = match self.route.presence(&app).await? {
-            Presence::Gone => true,
-            Presence::Running => front.is_some_and(is_home) && !lock(&self.watch).may_leave,
-            Presence::Covered => {
-                lock(&self.watch).front = Some(app.clone());
-                false
-            }
-        };
-        Ok(has_exited.then_some(Crash {
-            app,
-            kind: CrashKind::Exited,
-            stack: Vec::new(),
-        }))
     }
 }
 

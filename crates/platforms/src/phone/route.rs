@@ -3,13 +3,19 @@
 use std::path::Path;
 
 use async_trait::async_trait;
-use tapfleet_driver::{Finding, Performed};
+use tapfleet_driver::{Finding, Level, Performed, Subject};
 use tapfleet_protocol::{Gesture, Key, Rect, Size, worker::DeviceFacts};
 
 use crate::Result;
 
 #[async_trait]
-pub trait Route: Keyboard + AppManager + Witness {
+pub trait Route: Send + Sync {
+    fn keyboard(&self) -> &dyn Keyboard;
+
+    fn apps(&self) -> &dyn AppManager;
+
+    fn witness(&self) -> &dyn Witness;
+
     async fn identify(&self) -> Result<DeviceFacts>;
 
     /// A picture file, unless the phone refuses one, and the screen's size in the units of input, however it is turned.
@@ -74,11 +80,7 @@ pub trait Keyboard: Send + Sync {
 
     /// Whether any text can be typed.
     async fn diagnose(&self) -> Finding {
-        Finding::new(
-            tapfleet_driver::Subject::Keyboard,
-            tapfleet_driver::Level::Ok,
-            "it takes any text",
-        )
+        Finding::new(Subject::Keyboard, Level::Ok, "it takes any text")
     }
 }
 

@@ -6,9 +6,9 @@ use tapfleet_driver::{Driver, DriverError, Performed};
 use tapfleet_protocol::{Key, quoted};
 use tapfleet_screen::{Tree, bare};
 
-use super::{Field, Phone};
+use super::{Field, Route};
 use crate::{
-    Result, lock,
+    Result, excerpt,
     typed::{Arrival, NO_FOCUS, NONE_SHOWS, Text, arrival, insertions, ungrouped, unread},
 };
 
@@ -22,23 +22,29 @@ enum Undo {
     Backspaces(usize),
 }
 
-impl Phone {
-    pub(super) async fn erase(&self) -> Result<Performed> {
+pub struct Typist<'a> {
+    route: &'a dyn Route,
+    /// For the picture and the tree, where the route cannot read a field.
+    screen: &'a dyn Driver,
+}
+
+impl<'a> Typist<'a> {
+    pub fn new(route: &'a dyn Route, screen: &'a dyn Driver) -> Self {
+        Self { route, screen }
+    }
+
+    /// Empties the field that has the focus, and gives it as it is now.
+    pub async fn erase(&self) -> Result<Option<Field>> {
         let field = self.focus().await?;
-        self.route.erase(field.as_ref()).await?;
-        *lock(&self.emptied) = field.map(|field| Field {
+        self.route.keyboard().erase(field.as_ref()).await?;
+        Ok(field.map(|field| Field {
             text: String::new(),
             ..field
-        });
-        Ok(Performed::default())
+        }))
     }
 
     /// A failure may quote a part of the secret, which no redaction would know, so its words are dropped.
-    pub(super) async fn write_secret(
-        &self,
-        text: &str,
-        emptied: Option<Field>,
-    ) -> Result<Performed> {
+    pub async fn write_secret(&self, text: &str, emptied: Option<Field>) -> Result<Performed> {
         self.write(text, emptied, Text::Secret).await.map_err(|error| match error {
             DriverError::Failed(why) if why != NO_FOCUS => DriverError::Failed(
                 "the secret could not be typed: check the step's target, or try it with plain text".to_owned(),
@@ -48,7 +54,7 @@ impl Phone {
     }
 
     /// A line break is Enter and a tab is Tab. Either may well leave the field, so what precedes it is checked first.
-    pub(super) async fn write(
+    pub async fn write(
         &self,
         text: &str,
         mut emptied: Option<Field>,
@@ -56,7 +62,8 @@ impl Phone {
     ) -> Result<Performed> {
         let mut note = None;
         for part in text.replace("\r\n", "\n").split_inclusive(['\n', '\t']) {
-            let (line, known) = (part.trim_end_matches(['\n', '\t']), emptied.take());
+            let line = part.trim_end_matches(['\n', '\t']);
+            let known = emptied.take();
             if !line.is_empty() {
                 let field = if known.is_some() {
                     known
@@ -70,31 +77,32 @@ impl Phone {
                 note = said.or(note);
             }
             if line != part {
-                self.route
-                    .press(&[if part.ends_with('\t') {
-                        Key::Tab
-                    } else {
-                        Key::Enter
-                    }])
-                    .await?;
+                let key = if part.ends_with('\t') {
+                    Key::Tab
+                } else {
+                    Key::Enter
+                };
+                self.route.press(&[key]).await?;
             }
         }
         Ok(Performed { note })
     }
 
     async fn send(&self, line: &str, field: Option<&Field>, kind: Text) -> Result<()> {
-        match kind == Text::Secret || field.is_some_and(|field| field.is_password) {
-            true => self.route.write_secret(line, field).await,
-            false => self.route.write(line, field).await,
+        let keyboard = self.route.keyboard();
+        if kind == Text::Secret || field.is_some_and(|field| field.is_password) {
+            keyboard.write_secret(line, field).await
+        } else {
+            keyboard.write(line, field).await
         }
     }
 
     /// Where the tree has no fields, as in a game, only the picture can tell that something took the text.
     async fn write_unseen(&self, line: &str, kind: Text) -> Result<Option<String>> {
-        let before = self.capture(0).await?;
+        let before = self.screen.capture(0).await?;
         self.send(line, None, kind).await?;
         tokio::time::sleep(FOCUS_LAG).await;
-        if self.capture(0).await?.same_as(&before) {
+        if self.screen.capture(0).await?.same_as(&before) {
             return Err(DriverError::Failed(NO_FOCUS.to_owned()));
         }
         Ok(unread("the phone shows no focused field"))
@@ -103,18 +111,16 @@ impl Phone {
     /// Gives a note if anything is worth saying.
     async fn write_line(&self, line: &str, field: Field, kind: Text) -> Result<Option<String>> {
         self.send(line, Some(&field), kind).await?;
-        let (mut before, mut attempt) = (field.text.clone(), 1);
+        let mut before = field.text.clone();
+        let mut attempt = 1;
         loop {
             let Some(now) = self.read_field().await? else {
                 return self.find_text(line).await;
             };
             let retyped = (attempt > 1)
                 .then(|| format!("a character was lost, so the text was typed {attempt} times"));
-            match if field.is_password {
-                dots(&before, line, &now.text)
-            } else {
-                arrival(&before, line, &now.text)
-            } {
+            let compare = if field.is_password { dots } else { arrival };
+            match compare(&before, line, &now.text) {
                 Arrival::Exact => return Ok(retyped),
                 _ if now.handle != field.handle => return self.find_text(line).await,
                 _ if field.is_password && now.text.is_empty() => {
@@ -131,7 +137,7 @@ impl Phone {
             }
             match undoing(&before, line, &now).filter(|_| attempt < TRIES) {
                 Some(Undo::Erase) => {
-                    self.route.erase(Some(&now)).await?;
+                    self.route.keyboard().erase(Some(&now)).await?;
                     before.clear();
                 }
                 Some(Undo::Backspaces(count)) => {
@@ -139,19 +145,7 @@ impl Phone {
                         self.route.press(&[Key::Backspace]).await?;
                     }
                 }
-                None => {
-                    let tries = if attempt > 1 {
-                        format!(" in {attempt} tries")
-                    } else {
-                        String::new()
-                    };
-                    let held = (!now.is_password)
-                        .then(|| format!(": it holds {}", quoted(&crate::excerpt(&now.text))));
-                    let held = held.unwrap_or_default();
-                    return Err(DriverError::Failed(format!(
-                        "the field did not take the text{tries}{held}"
-                    )));
-                }
+                None => return Err(not_taken(&now, attempt)),
             }
             attempt += 1;
             self.send(line, Some(&field), kind).await?;
@@ -160,7 +154,7 @@ impl Phone {
 
     /// Reads the text back after the focus has moved on, as it does through the boxes for a code or to a new screen.
     async fn find_text(&self, line: &str) -> Result<Option<String>> {
-        let tree = match self.elements(0).await {
+        let tree = match self.screen.elements(0).await {
             Err(DriverError::Failed(_)) => return Ok(unread("the screen cannot be read")),
             tree => tree?,
         };
@@ -178,7 +172,7 @@ impl Phone {
         {
             Some(part) => Err(DriverError::Failed(format!(
                 "the focus moved on, and the field took only {}",
-                quoted(&crate::excerpt(part))
+                quoted(&excerpt(part))
             ))),
             None => Ok(unread("its field has gone, or hides what it holds")),
         }
@@ -196,18 +190,29 @@ impl Phone {
             tree.visible().any(|element| element.editable)
                 || (tree.unusable().is_none() && tree.focus().is_none())
         };
-        if field.is_none() && self.elements(0).await.is_ok_and(knows_of_none) {
+        if field.is_none() && self.screen.elements(0).await.is_ok_and(knows_of_none) {
             return Err(DriverError::Failed(NO_FOCUS.to_owned()));
         }
         Ok(field)
     }
 
     async fn read_field(&self) -> Result<Option<Field>> {
-        match self.route.focused().await {
+        match self.route.keyboard().focused().await {
             Err(DriverError::Failed(_)) => Ok(None),
             read => read,
         }
     }
+}
+
+fn not_taken(field: &Field, attempts: u32) -> DriverError {
+    let mut why = "the field did not take the text".to_owned();
+    if attempts > 1 {
+        why += &format!(" in {attempts} tries");
+    }
+    if !field.is_password {
+        why += &format!(": it holds {}", quoted(&excerpt(&field.text)));
+    }
+    DriverError::Failed(why)
 }
 
 /// How to take back damaged text, if that can be done without touching what the field held before.

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use tapfleet_driver::Input;
 use tapfleet_protocol::{Key, Platform};
 
-use super::{Phone, Presence, crashes::is_home};
-use crate::{Result, lock};
+use super::{Presence, Route, crashes::is_home};
+use crate::Result;
 
 const DIALOG_HOSTS: [&str; 4] = [
     "permissioncontroller",
@@ -53,31 +53,25 @@ impl UnderTest {
         }
         self.last = Some(front.to_owned());
     }
-}
 
-impl Phone {
-    pub(super) async fn asks_for_app_under_test(&self) -> Result<bool> {
-        let (asker, signs) = tokio::try_join!(self.route.asker(), self.route.signs())?;
-        let UnderTest {
-            apps,
-            last,
-            has_arrived,
-            ..
-        } = lock(&self.under_test).clone();
-        Ok(
-            match (
-                asker.or(signs.front.filter(|front| !hosts_dialogs(front))),
-                last,
-            ) {
-                _ if !has_arrived => true,
-                (Some(asker), _) => apps.contains(&asker),
-                // An iPhone's app that has led to another one is no longer in front under the alert.
-                (None, Some(last)) if self.platform == Platform::Ios => {
-                    apps.contains(&last) && self.route.presence(&last).await? == Presence::Covered
-                }
-                (None, last) => last.is_some_and(|last| apps.contains(&last)),
-            },
-        )
+    /// Whether the permission dialog that shows is for one of these apps.
+    pub async fn includes_asker(&self, route: &dyn Route, platform: Platform) -> Result<bool> {
+        let witness = route.witness();
+        let (asker, signs) = tokio::try_join!(route.asker(), witness.signs())?;
+        if !self.has_arrived {
+            return Ok(true);
+        }
+
+        let front = signs.front.filter(|front| !hosts_dialogs(front));
+        if let Some(asker) = asker.or(front) {
+            return Ok(self.apps.contains(&asker));
+        }
+
+        let Some(last) = self.last.as_ref().filter(|last| self.apps.contains(*last)) else {
+            return Ok(false);
+        };
+        // An iPhone's app that has led to another one is no longer in front under the alert.
+        Ok(platform != Platform::Ios || witness.presence(last).await? == Presence::Covered)
     }
 }
 

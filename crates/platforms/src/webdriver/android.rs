@@ -7,9 +7,14 @@ use serde_json::{Value, json};
 use tapfleet_driver::{DriverError, Performed};
 use tapfleet_protocol::{Gesture, Key, Size, worker::DeviceFacts};
 
-use super::{Session, geometry::Geometry, noting_unless, text};
+use super::{
+    commands::{self, noting_unless, text},
+    geometry::Geometry,
+    session::Session,
+};
 use crate::{
     AdbServer, Result,
+    adb::own_serial,
     android::{self, Identity, LAUNCH_FLAGS, LAUNCHER, MAIN, VIEW, keys, logcat, quoted},
     device_url::Appium,
     is_loopback, lock,
@@ -100,7 +105,7 @@ async fn hardware_id(appium: &Appium, host: &str) -> Result<String> {
     let own_serial = match &appium.serial {
         Some(serial) => serial.clone(),
         None if !is_address => String::new(),
-        None if is_loopback(host) => adb.own_serial(&appium.udid).await.ok_or_else(unknown)?,
+        None if is_loopback(host) => own_serial(&adb, &appium.udid).await.ok_or_else(unknown)?,
         None => return Err(unknown()),
     };
     Ok(adb.identity(&appium.udid, &own_serial))
@@ -108,6 +113,18 @@ async fn hardware_id(appium: &Appium, host: &str) -> Result<String> {
 
 #[async_trait]
 impl Route for AppiumAndroid {
+    fn keyboard(&self) -> &dyn Keyboard {
+        self
+    }
+
+    fn apps(&self) -> &dyn AppManager {
+        self
+    }
+
+    fn witness(&self) -> &dyn Witness {
+        self
+    }
+
     async fn identify(&self) -> Result<DeviceFacts> {
         let info = self.session.mobile("deviceInfo", json!({})).await?;
         let [model, os_version, size] =
@@ -133,7 +150,7 @@ impl Route for AppiumAndroid {
 
     /// The window's own size leaves the system's bars out on some phones.
     async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
-        let picture = match self.session.picture().await {
+        let picture = match commands::picture(&self.session).await {
             Err(DriverError::Failed(why)) if why.contains("'secure' flag") => None,
             picture => Some(picture?),
         };
@@ -149,7 +166,7 @@ impl Route for AppiumAndroid {
     }
 
     async fn source(&self) -> Result<String> {
-        self.session.source().await
+        commands::source(&self.session).await
     }
 
     async fn input_method(&self) -> Result<InputMethod> {
@@ -160,7 +177,7 @@ impl Route for AppiumAndroid {
     }
 
     async fn touch(&self, gesture: &Gesture) -> Result<Performed> {
-        self.session.touch(gesture).await
+        commands::touch(&self.session, gesture).await
     }
 
     async fn press(&self, keys: &[Key]) -> Result<Performed> {
@@ -200,7 +217,8 @@ impl Route for AppiumAndroid {
 #[async_trait]
 impl Keyboard for AppiumAndroid {
     async fn focused(&self) -> Result<Option<Field>> {
-        let (handle, text, password) = self.session.active("text", "attribute/password").await?;
+        let (handle, text, password) =
+            commands::active(&self.session, "text", "attribute/password").await?;
         Ok(Some(Field {
             handle,
             text,
@@ -218,7 +236,7 @@ impl Keyboard for AppiumAndroid {
     }
 
     async fn erase(&self, field: Option<&Field>) -> Result<()> {
-        self.session.erase(field).await
+        commands::erase(&self.session, field).await
     }
 }
 
@@ -260,7 +278,7 @@ impl AppManager for AppiumAndroid {
                 }),
             },
             AppCommand::Install(apk) => {
-                let arguments = json!({"appPath": self.session.path_for_appium(apk)?, "allowTestPackages": true, "timeout": 300_000});
+                let arguments = json!({"appPath": commands::path_for_appium(&self.session, apk)?, "allowTestPackages": true, "timeout": 300_000});
                 self.session
                     .mobile("installApp", arguments)
                     .await

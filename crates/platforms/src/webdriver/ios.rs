@@ -15,7 +15,11 @@ use tapfleet_protocol::{
 use tapfleet_screen::Frame;
 use url::Url;
 
-use super::{Session, geometry::Geometry, noting_unless, text};
+use super::{
+    commands::{self, noting_unless, text},
+    geometry::Geometry,
+    session::Session,
+};
 use crate::{
     Result,
     device_url::Appium,
@@ -110,13 +114,13 @@ impl Ios {
 
     /// Appium logs an attribute's value whole, however its request is marked, but only the start of the source.
     async fn focused_in_source(&self) -> Result<Field> {
-        let handle = self.session.active_id().await?;
+        let handle = commands::active_id(&self.session).await?;
         let ask = async |command: &str| {
             self.session
                 .get(&format!("element/{handle}/{command}"))
                 .await
         };
-        let (rect, source) = tokio::try_join!(ask("rect"), self.session.source())?;
+        let (rect, source) = tokio::try_join!(ask("rect"), commands::source(&self.session))?;
         let middle = |start: &str, length: &str| {
             Some((rect[start].as_f64()? + rect[length].as_f64()? / 2.0) as i32)
         };
@@ -152,7 +156,7 @@ impl Ios {
     }
 
     async fn swipe_back(&self) -> Result<Performed> {
-        let Size { width, height } = self.session.size().await?;
+        let Size { width, height } = commands::size(&self.session).await?;
         let y = (height / 2) as i32;
         let points = vec![
             Waypoint { x: 1, y, at_ms: 0 },
@@ -185,7 +189,7 @@ async fn describe(
     fallback_id: &str,
     os_version: &Value,
 ) -> Result<DeviceFacts> {
-    let (picture, points) = tokio::try_join!(session.picture(), session.size())?;
+    let (picture, points) = tokio::try_join!(commands::picture(session), commands::size(session))?;
     let Size { width, height } = Frame::decode(&picture)?.size();
     let size = Size {
         width: width.min(height),
@@ -219,25 +223,39 @@ async fn describe(
 
 #[async_trait]
 impl Route for Ios {
+    fn keyboard(&self) -> &dyn Keyboard {
+        self
+    }
+
+    fn apps(&self) -> &dyn AppManager {
+        self
+    }
+
+    fn witness(&self) -> &dyn Witness {
+        self
+    }
+
     async fn identify(&self) -> Result<DeviceFacts> {
-        self.session.size().await.map(|_| self.facts.clone())
+        commands::size(&self.session)
+            .await
+            .map(|_| self.facts.clone())
     }
 
     async fn screenshot(&self) -> Result<(Option<Vec<u8>>, Size)> {
-        let picture = self.session.picture().await?;
+        let picture = commands::picture(&self.session).await?;
         let size = self
             .geometry
-            .of(Some(&picture), self.session.size())
+            .of(Some(&picture), commands::size(&self.session))
             .await?;
         Ok((Some(picture), size))
     }
 
     async fn source(&self) -> Result<String> {
-        self.session.source().await
+        commands::source(&self.session).await
     }
 
     async fn touch(&self, gesture: &Gesture) -> Result<Performed> {
-        self.session.touch(gesture).await
+        commands::touch(&self.session, gesture).await
     }
 
     async fn press(&self, keys: &[Key]) -> Result<Performed> {
@@ -296,10 +314,8 @@ impl Keyboard for Ios {
         if self.appium.is_some() && self.has_typed_secret.load(Ordering::Relaxed) {
             return self.focused_in_source().await.map(Some);
         }
-        let (handle, text, kind) = self
-            .session
-            .active("attribute/value", "attribute/type")
-            .await?;
+        let (handle, text, kind) =
+            commands::active(&self.session, "attribute/value", "attribute/type").await?;
         Ok(Some(Field {
             handle,
             text,
@@ -325,7 +341,7 @@ impl Keyboard for Ios {
     }
 
     async fn erase(&self, field: Option<&Field>) -> Result<()> {
-        self.session.erase(field).await
+        commands::erase(&self.session, field).await
     }
 }
 
@@ -379,7 +395,7 @@ impl AppManager for Ios {
             }
             AppCommand::Install(ipa) => {
                 let app = if self.appium.is_some() {
-                    self.session.path_for_appium(ipa)?
+                    commands::path_for_appium(&self.session, ipa)?
                 } else {
                     String::new()
                 };

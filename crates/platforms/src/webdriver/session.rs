@@ -8,8 +8,10 @@ use tapfleet_driver::DriverError;
 use tokio::sync::Mutex;
 use url::Url;
 
-use crate::{Result, excerpt, is_loopback};
+use crate::{Result, device_url::Appium, excerpt, is_loopback};
 
+/// Appium may have to build WebDriverAgent before it opens a session.
+const APPIUM_PATIENCE: Duration = Duration::from_secs(600);
 const CLOSING: Duration = Duration::from_secs(5);
 /// Only so that a phone which never answers does not keep a connection for good.
 const LONGEST_GESTURE: Duration = Duration::from_secs(600);
@@ -41,6 +43,28 @@ enum Refusal {
 }
 
 impl Session {
+    pub async fn of_appium(
+        appium: &Appium,
+        mut capabilities: Value,
+        settings: Value,
+    ) -> Result<Self> {
+        capabilities["appium:udid"] = json!(appium.udid);
+        capabilities["appium:noReset"] = json!(true);
+        // The default of a minute is shorter than a slow model's answer.
+        capabilities["appium:newCommandTimeout"] = json!(3_600);
+        for (name, value) in &appium.capabilities {
+            capabilities[name] = value.clone();
+        }
+        Self::open(
+            &appium.base,
+            "Appium",
+            capabilities,
+            settings,
+            APPIUM_PATIENCE,
+        )
+        .await
+    }
+
     pub async fn open(
         base: &Url,
         server: &'static str,
@@ -116,6 +140,15 @@ impl Session {
     }
 
     /// A command that met a lost session was not run, so sending it again repeats no input.
+    /// One of Appium's own commands.
+    pub async fn mobile(&self, name: &str, arguments: Value) -> Result<Value> {
+        self.post(
+            "execute/sync",
+            json!({"script": format!("mobile: {name}"), "args": [arguments]}),
+        )
+        .await
+    }
+
     async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value> {
         let send = async |id: &str| {
             let request = self.request(

@@ -6,10 +6,15 @@ use std::{
 };
 
 use futures::{Stream, StreamExt, stream::FuturesUnordered};
-use tokio::time::{sleep, timeout};
+use tapfleet_driver::DriverError;
+use tokio::time::sleep;
 
-use super::{AdbServer, server::block, shell::Shell};
-use crate::{DeviceUrl, Result, android::is_unique_serial};
+use crate::{
+    DeviceUrl, Result,
+    adb::{AdbServer, block, own_serial},
+    android::is_unique_serial,
+    device_url::Route,
+};
 
 /// Every phone is offline for a moment when it comes, and must not be listed by its address for that.
 const SETTLING: Duration = Duration::from_secs(2);
@@ -63,6 +68,22 @@ impl AdbServer {
         }))
     }
 
+    /// Connects the server to a phone on the network, and gives its URL. Only the answer's words tell of a failure.
+    pub async fn connect(&self, address: &str) -> Result<DeviceUrl> {
+        let answer = block(&mut self.request(&format!("host:connect:{address}")).await?).await?;
+        if !answer.contains("connected to") {
+            return Err(DriverError::Lost(format!("adb says: {answer}")));
+        }
+        Ok(self.url_of(address))
+    }
+
+    fn url_of(&self, serial: &str) -> DeviceUrl {
+        DeviceUrl(Route::Adb {
+            server: self.clone(),
+            serial: serial.to_owned(),
+        })
+    }
+
     fn listings(&self) -> impl Stream<Item = Listing> + Send + use<> {
         let server = self.clone();
         async_stream::stream! {
@@ -98,7 +119,7 @@ impl AdbServer {
         async move {
             let own = match is_usable {
                 _ if is_unique_serial(&serial) => Some(serial.clone()),
-                true => server.own_serial(&serial).await,
+                true => own_serial(&server, &serial).await,
                 false => {
                     sleep(SETTLING).await;
                     None
@@ -110,27 +131,6 @@ impl AdbServer {
                 own.is_some(),
             )
         }
-    }
-
-    /// What the phone that adb lists under `serial` calls itself.
-    pub(crate) async fn own_serial(&self, serial: &str) -> Option<String> {
-        let shell = Shell {
-            server: self.clone(),
-            serial: serial.to_owned(),
-        };
-        let [own] = timeout(Duration::from_secs(30), shell.each(["getprop ro.serialno"]))
-            .await
-            .ok()?
-            .ok()?;
-        Some(own)
-    }
-
-    /// The phone's own serial where that is unique, which is the same over USB and Wi-Fi. Otherwise, where it is.
-    pub(crate) fn identity(&self, serial: &str, own_serial: &str) -> String {
-        let unique = [own_serial, serial]
-            .into_iter()
-            .find(|serial| is_unique_serial(serial));
-        unique.map_or_else(|| format!("{}-{serial}", self.place()), str::to_owned)
     }
 
     fn group(&self, listing: &Listing, name_of: impl Fn(&str) -> Option<String>) -> Found {
