@@ -10,32 +10,30 @@ mod ios;
 mod page;
 mod paint;
 mod phone;
+mod platform;
+mod shared;
 mod touch;
 mod webdriver;
 
 use std::{
     io,
-    net::{Ipv4Addr, SocketAddr},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    net::SocketAddr,
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 pub use fault::Fault;
-pub use phone::{Lock, Phone, Platform, Record, Spec};
-use tokio::net::TcpListener;
+pub use phone::{Lock, Phone, Record, Spec};
+pub use platform::Platform;
 use tokio_util::sync::{CancellationToken, DropGuard};
 pub use touch::{Gesture, GestureKind};
+
+use crate::shared::{Shared, listen};
 
 /// A phone that is being served on loopback. Dropping it unplugs it.
 pub struct Sim {
     pub address: SocketAddr,
     phone: Shared,
     _plug: DropGuard,
-}
-
-#[derive(Clone)]
-struct Shared {
-    phone: Arc<Mutex<Phone>>,
-    unplugged: CancellationToken,
 }
 
 impl Sim {
@@ -54,14 +52,14 @@ impl Sim {
     }
 
     async fn serve(phone: Arc<Mutex<Phone>>, port: u16) -> io::Result<Self> {
-        let (listener, phone) = (
-            listen(port).await?,
-            Shared {
-                phone,
-                unplugged: CancellationToken::new(),
-            },
-        );
-        let (address, platform) = (listener.local_addr()?, phone.lock().spec.platform);
+        let listener = listen(port).await?;
+        let address = listener.local_addr()?;
+        let phone = Shared {
+            phone,
+            unplugged: CancellationToken::new(),
+        };
+
+        let platform = phone.lock().spec.platform;
         match platform {
             Platform::Android => android::serve(&phone, listener).await?,
             Platform::Ios => {
@@ -74,28 +72,4 @@ impl Sim {
             phone,
         })
     }
-}
-
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Phone> {
-        let mut phone = self.phone.lock().unwrap_or_else(PoisonError::into_inner);
-        phone.catch_up();
-        phone
-    }
-
-    /// Runs work until the phone is unplugged.
-    fn spawn<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) {
-        tokio::spawn(self.unplugged.clone().run_until_cancelled_owned(work));
-    }
-
-    /// Never returns while `fault` holds.
-    async fn hang_on(&self, fault: Fault) {
-        if self.lock().suffers(fault) {
-            std::future::pending::<()>().await;
-        }
-    }
-}
-
-async fn listen(port: u16) -> io::Result<TcpListener> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await
 }

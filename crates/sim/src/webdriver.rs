@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Fault, Platform, Shared,
+    page::Widget,
     touch::{Clock, Phase},
 };
 
@@ -121,18 +122,16 @@ pub async fn screenshot(phone: &Shared) -> Answer {
     Ok(STANDARD.encode(phone.lock().screenshot()).into())
 }
 
-/// `/element/active`, and what can be asked of that element. Its id is the field's own.
-pub fn element(phone: &Shared, request: &Request) -> Answer {
+/// `/element/active`, whose id is the field's own. `query` answers what each server can be asked of it.
+pub fn element(
+    phone: &Shared,
+    request: &Request,
+    query: fn(&Widget, &str) -> Option<Value>,
+) -> Answer {
     let mut phone = phone.lock();
     let field = phone
         .focused_field()
         .ok_or_else(|| Refusal(404, "no such element", "Nothing has focus".to_owned()))?;
-    let shown = if field.value.is_empty() {
-        field.text.clone()
-    } else {
-        field.shown_value()
-    };
-    let is_password = field.kind == crate::page::Kind::Password;
     let Some(command) = request
         .path
         .strip_prefix(&format!("/element/{}/", field.id))
@@ -148,24 +147,19 @@ pub fn element(phone: &Shared, request: &Request) -> Answer {
             )),
         };
     };
-    match (phone.spec.platform, command) {
-        (_, "clear") => {
-            phone.clear_field();
-            Ok(Value::Null)
-        }
-        (Platform::Ios, "attribute/value") | (Platform::Android, "text") => Ok(shown.into()),
-        (Platform::Ios, "rect") => {
-            let crate::page::Area {
-                x,
-                y,
-                width,
-                height,
-            } = field.area;
-            Ok(json!({"x": x, "y": y, "width": width, "height": height}))
-        }
-        (Platform::Ios, "attribute/type") => Ok(crate::ios::element_type(&field).into()),
-        (Platform::Android, "attribute/password") => Ok(is_password.to_string().into()),
-        _ => Err(unknown(request)),
+    if command == "clear" {
+        phone.clear_field();
+        return Ok(Value::Null);
+    }
+    query(&field, command).ok_or_else(|| unknown(request))
+}
+
+/// Both servers give an empty field's hint as its text.
+pub fn field_text(field: &Widget) -> String {
+    if field.value.is_empty() {
+        field.text.clone()
+    } else {
+        field.shown_value()
     }
 }
 

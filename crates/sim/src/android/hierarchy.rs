@@ -1,12 +1,13 @@
 //! The window as Android's XML, which leaves out what is scrolled out of sight and clips the rest. The keyboard is
 //! another window, and so is not in it.
 
-use super::programs::HOME_SCREEN;
 use crate::{
     Fault, Phone,
     page::{Area, Kind, Widget},
     webdriver::{attribute, dirtied},
 };
+
+pub const HOME_SCREEN: &str = "com.android.launcher3";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flavour {

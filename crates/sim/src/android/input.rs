@@ -2,8 +2,13 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 
-use super::{packages::option, services::Process, system::STOCK_KEYBOARD};
-use crate::{Fault, Phone, apps::KEYBOARD, phone::Key, touch::Phase};
+use super::{packages::option, process::Process};
+use crate::{
+    Fault, Phone,
+    apps::KEYBOARD,
+    phone::{Key, system::STOCK_KEYBOARD},
+    touch::Phase,
+};
 
 const CONTROL_A: [&str; 2] = ["113", "29"];
 

@@ -4,15 +4,14 @@ mod adbd;
 mod hierarchy;
 mod input;
 mod packages;
+mod process;
 mod programs;
 mod services;
 mod shell;
-mod system;
 mod uiautomator2;
 
 use std::io;
 
-pub use system::System;
 use tokio::net::TcpListener;
 
 use crate::{Shared, listen};

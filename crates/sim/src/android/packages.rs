@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Read};
 
-use super::services::Process;
+use super::process::Process;
 use crate::{Fault, Phone, Record};
 
 const MAIN: &str = ".MainActivity";

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use super::{
-    hierarchy::{self, Flavour},
+    hierarchy::{self, Flavour, HOME_SCREEN},
     input, packages,
-    services::Process,
-    system,
+    process::Process,
 };
-use crate::{Fault, Lock, Phone, Record, paint, phone::Overlay};
+use crate::{
+    Fault, Lock, Phone, Record, paint,
+    phone::{Overlay, system},
+};
 
-pub const HOME_SCREEN: &str = "com.android.launcher3";
 const MAIN_DISPLAY: &str = "4619827259835644672";
 
 pub async fn run(process: &mut Process, words: &[&str]) -> u8 {

@@ -1,6 +1,6 @@
 //! Splits a line into commands and words as a phone's shell does, and runs them.
 
-use super::{programs, services::Process};
+use super::{process::Process, programs};
 use crate::Record;
 
 #[derive(Debug, Default, PartialEq)]

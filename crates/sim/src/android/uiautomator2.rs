@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     Fault, Phone, Shared,
+    page::{Kind, Widget},
     phone::Key,
     webdriver::{self, Answer, Refusal, Request, invalid, unknown},
 };
@@ -27,8 +28,16 @@ async fn answer(phone: Shared, request: Request) -> Answer {
         }
         "/screenshot" => webdriver::screenshot(&phone).await,
         "/actions" => webdriver::perform(&phone, &request.body).await,
-        path if path.starts_with("/element/") => webdriver::element(&phone, &request),
+        path if path.starts_with("/element/") => webdriver::element(&phone, &request, query_field),
         _ => answer_at_once(&mut phone.lock(), &request),
+    }
+}
+
+fn query_field(field: &Widget, command: &str) -> Option<Value> {
+    match command {
+        "text" => Some(webdriver::field_text(field).into()),
+        "attribute/password" => Some((field.kind == Kind::Password).to_string().into()),
+        _ => None,
     }
 }
 

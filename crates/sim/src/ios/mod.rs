@@ -4,10 +4,10 @@ mod source;
 
 use axum::Router;
 use serde_json::{Value, json};
-pub use source::element_type;
 
 use crate::{
     Lock, Phone, Record, Shared,
+    page::{Area, Widget},
     phone::Key,
     webdriver::{self, Answer, Refusal, Request, invalid, unknown},
 };
@@ -26,10 +26,27 @@ async fn answer(phone: Shared, request: Request) -> Answer {
     ) {
         ("GET", "/screenshot", _) => webdriver::screenshot(&phone).await,
         ("POST", "/actions", true) => webdriver::perform(&phone, &request.body).await,
-        (_, path, true) if path.starts_with("/element/") => webdriver::element(&phone, &request),
+        (_, path, true) if path.starts_with("/element/") => {
+            webdriver::element(&phone, &request, query_field)
+        }
         ("GET", ..) => read(&mut phone.lock(), &request),
         ("POST", ..) => act(&mut phone.lock(), &request),
         _ => Err(unknown(&request)),
+    }
+}
+
+fn query_field(field: &Widget, command: &str) -> Option<Value> {
+    let Area {
+        x,
+        y,
+        width,
+        height,
+    } = field.area;
+    match command {
+        "attribute/value" => Some(webdriver::field_text(field).into()),
+        "attribute/type" => Some(source::element_type(field).into()),
+        "rect" => Some(json!({"x": x, "y": y, "width": width, "height": height})),
+        _ => None,
     }
 }
 

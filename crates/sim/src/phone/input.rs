@@ -2,9 +2,9 @@
 
 use tokio::time::Instant;
 
-use super::{Lock, Overlay, Phone, Platform, Record};
+use super::{Lock, Overlay, Phone, Record};
 use crate::{
-    Fault, Gesture, GestureKind,
+    Fault, Gesture, GestureKind, Platform,
     apps::Event,
     page::{Kind, Widget},
     touch::Phase,
@@ -46,8 +46,9 @@ impl Phone {
             Key::Back => self.go_back(),
             Key::Enter => {
                 self.is_typing = false;
-                let field = self.focused_field().map(|field| field.id);
-                field.iter().for_each(|id| self.tell(Event::Submitted(id)));
+                if let Some(field) = self.focused_field() {
+                    self.tell(Event::Submitted(&field.id));
+                }
             }
             Key::Backspace => {
                 self.edit(|before, _| before.truncate(before.len().saturating_sub(1)))
@@ -79,9 +80,9 @@ impl Phone {
 
     /// Puts the caret this many characters before the end of the focused field.
     pub fn move_caret(&mut self, from_end: usize) {
-        self.focus
-            .iter_mut()
-            .for_each(|(_, behind)| *behind = from_end);
+        if let Some((_, behind)) = &mut self.focus {
+            *behind = from_end;
+        }
     }
 
     pub(crate) fn unlock(&mut self) {
@@ -145,8 +146,9 @@ impl Phone {
             }
             (None, None) if is_tap => drop(self.launch(&touched.id)),
             (None, Some(_)) if touched.is_field() && gesture.kind != GestureKind::Swipe => {
-                (self.focus, self.is_all_selected, self.is_typing) =
-                    (Some((touched.id, 0)), false, true);
+                self.focus = Some((touched.id, 0));
+                self.is_all_selected = false;
+                self.is_typing = true;
             }
             (None, Some(_)) => self.tell(Event::Touched(gesture.kind, &touched.id)),
             _ => {}

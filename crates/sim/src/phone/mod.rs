@@ -3,6 +3,7 @@
 mod input;
 mod processes;
 mod screen;
+pub mod system;
 
 use std::{
     collections::BTreeMap,
@@ -11,19 +12,13 @@ use std::{
 
 pub use input::Key;
 
+use self::system::System;
 use crate::{
-    Fault, Gesture,
-    android::System,
+    Fault, Gesture, Platform,
     apps::{APPS, App, HELPERS, State},
     page::Widget,
     touch::Recogniser,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Platform {
-    Android,
-    Ios,
-}
 
 #[derive(Clone, Debug)]
 pub struct Spec {
@@ -180,7 +175,9 @@ impl Phone {
     }
 
     pub(crate) fn receive(&mut self, entry: Record) {
-        self.observer.iter().for_each(|observe| observe(&entry));
+        if let Some(observe) = &self.observer {
+            observe(&entry);
+        }
         self.record.push(entry);
     }
 

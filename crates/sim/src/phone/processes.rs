@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use super::{Overlay, Phone, Platform, Record};
+use super::{Overlay, Phone, Record};
 use crate::{
-    Fault,
+    Fault, Platform,
     apps::{APPS, App, Effect, Event, State},
 };
 
@@ -42,7 +42,9 @@ impl Phone {
     }
 
     pub(crate) fn stop(&mut self, id: &str) {
-        self.app(id).into_iter().for_each(|app| self.kill(app));
+        if let Some(app) = self.app(id) {
+            self.kill(app);
+        }
     }
 
     pub(crate) fn clear_data(&mut self, id: &str) {
@@ -71,8 +73,11 @@ impl Phone {
     }
 
     pub(super) fn show(&mut self, app: Option<&'static App>) {
-        (self.front, self.overlay, self.scroll, self.focus, self.due) =
-            (app, None, 0.0, None, None);
+        self.front = app;
+        self.overlay = None;
+        self.scroll = 0.0;
+        self.focus = None;
+        self.due = None;
     }
 
     /// Tells the app of its slow work, if that is done by now.

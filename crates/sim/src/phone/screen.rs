@@ -1,8 +1,8 @@
 //! What is on the screen, and how large that is.
 
-use super::{Lock, Overlay, Phone, Platform};
+use super::{Lock, Overlay, Phone};
 use crate::{
-    Fault,
+    Fault, Platform,
     apps::KEYBOARD,
     page::{Area, Kind, Page, Widget},
     paint,

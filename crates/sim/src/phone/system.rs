@@ -19,9 +19,9 @@ pub struct System {
     /// The newest lines that adbd was asked to run, and that `ps` would have shown.
     pub command_lines: VecDeque<String>,
     /// Alive while an instrumentation holds UiAutomation.
-    pub(super) instrumentation: Weak<()>,
+    pub(crate) instrumentation: Weak<()>,
     /// False from when a keyboard is chosen until its service has started.
-    pub(super) is_keyboard_bound: bool,
+    pub(crate) is_keyboard_bound: bool,
 }
 
 impl Default for System {
@@ -58,16 +58,16 @@ impl System {
         );
     }
 
-    pub(super) fn note_command(&mut self, line: String) {
+    pub(crate) fn note_command(&mut self, line: String) {
         self.command_lines.push_front(line);
         self.command_lines.truncate(MOST_COMMAND_LINES);
     }
 
-    pub(super) fn is_instrumented(&self) -> bool {
+    pub(crate) fn is_instrumented(&self) -> bool {
         self.instrumentation.strong_count() > 0
     }
 
-    pub(super) fn instrument(&mut self) -> Arc<()> {
+    pub(crate) fn instrument(&mut self) -> Arc<()> {
         let held = Arc::new(());
         self.instrumentation = Arc::downgrade(&held);
         held
