@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, base64, reply};
+use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, prompt::base64, reply};
 
 pub const VERSION: &str = "2026-10-21";
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, data_url, reply};
+use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, prompt::data_url, reply};
 
 /// These reason by default, and refuse tools on this API until that is switched off.
 const REASONING_OFF: [&str; 4] = ["gpt-5.6", "gpt-6-sol", "gpt-6-luna", "gpt-6.1-terra"];

@@ -4,6 +4,7 @@ mod anthropic;
 mod chat_completions;
 mod config;
 mod profile;
+mod prompt;
 mod reply;
 mod responses;
 mod retry;
@@ -12,13 +13,11 @@ mod syntax;
 mod transport;
 pub mod vision;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
-};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use config::ModelConfig;
 pub use profile::profile;
+pub use prompt::{Prompt, Tool};
 pub use reply::{Reply, ToolCall, Unusable};
 use reqwest::{Method, RequestBuilder};
 pub use retry::Backoff;
@@ -26,26 +25,6 @@ use serde_json::Value;
 use tapfleet_protocol::{Profile, Provider, worker::Models};
 use tapfleet_screen::{Encoding, Picture, Space};
 pub use transport::ModelError;
-
-/// What a model is asked. `system` and `tools` are the same in every call of a task, so that vendors can cache them.
-#[derive(Clone, Default)]
-pub struct Prompt<'a> {
-    pub system: &'a str,
-    /// None, if an answer in words is wanted.
-    pub tools: &'a [Tool],
-    /// What the screen shows, and how to name its points. It goes before `text`.
-    pub screen: String,
-    pub text: String,
-    /// Oldest first.
-    pub images: Vec<Arc<Picture>>,
-}
-
-pub struct Tool {
-    pub name: String,
-    pub description: String,
-    /// The JSON Schema of its arguments.
-    pub parameters: Value,
-}
 
 pub struct Model {
     config: ModelConfig,
@@ -104,10 +83,8 @@ impl Model {
 
     /// Asks once. Whichever syntax the model answers in, the reply holds a call of one of the tools.
     pub async fn ask(&self, prompt: &Prompt<'_>) -> Result<Reply, ModelError> {
-        let (syntax, taught) = (
-            self.profile().syntax,
-            syntax::instructions(self.profile().syntax, prompt),
-        );
+        let syntax = self.profile().syntax;
+        let taught = syntax::instructions(syntax, prompt);
         let sent = Prompt {
             system: taught.as_deref().unwrap_or(prompt.system),
             tools: if taught.is_some() { &[] } else { prompt.tools },
@@ -140,11 +117,9 @@ impl Model {
                 !value.is_null() && (name != "tool_choice" || !sent.tools.is_empty())
             });
         }
-        let mut reply = read(
-            &self
-                .send(self.request(Method::POST, path).json(&body))
-                .await?,
-        );
+
+        let request = self.request(Method::POST, path).json(&body);
+        let mut reply = read(&self.send(request).await?);
         reply.usage.cost_usd = reply::cost(reply.usage, self.config.prices);
         reply.call = syntax::action(syntax, reply.call, &reply.text);
         Ok(reply)
@@ -213,16 +188,4 @@ pub fn checker(
         .as_ref()
         .filter(|checker| !checker.profile().syntax.is_trained())
         .or_else(stand_in)
-}
-
-fn base64(picture: &Picture) -> String {
-    base64::Engine::encode(&base64::engine::general_purpose::STANDARD, &picture.bytes)
-}
-
-fn data_url(picture: &Picture) -> String {
-    format!(
-        "data:{};base64,{}",
-        picture.format.media_type(),
-        base64(picture)
-    )
 }

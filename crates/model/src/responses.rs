@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, data_url, reply};
+use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, prompt::data_url, reply};
 
 pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
     let images = prompt

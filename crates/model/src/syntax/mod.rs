@@ -1,10 +1,12 @@
 //! Actions that a model writes in its text. They are read by a small tokenizer, and never evaluated.
 
 mod call;
+mod numbers;
 #[cfg(test)]
 mod tests;
 mod trained;
 
+pub use numbers::numbers;
 use serde_json::{Map, Value, json};
 use tapfleet_protocol::{Syntax, loose_name};
 
@@ -98,13 +100,6 @@ pub fn first_object(text: &str) -> Option<Result<Map<String, Value>, String>> {
     Some(parsed.map_err(|error| {
         format!("its JSON is broken ({error}); escape quotes and line breaks in text")
     }))
-}
-
-/// The numbers in something like `<point>1 2</point>` or `(1,2),(3,4)`.
-pub fn numbers(text: &str) -> Vec<f64> {
-    text.split(|c: char| !c.is_ascii_digit() && !".-".contains(c))
-        .filter_map(|number| number.parse().ok())
-        .collect()
 }
 
 fn from_object(mut object: Map<String, Value>) -> Option<ToolCall> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{call::Call, numbers};
+use super::{call::Call, numbers::numbers};
 use crate::ToolCall;
 
 pub const UI_TARS: &str = "Answer in two lines, `Thought: …` and `Action: …`. The action is one of:

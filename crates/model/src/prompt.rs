@@ -1,0 +1,38 @@
+//! What a model is asked, before a provider gives it a wire format.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tapfleet_screen::Picture;
+
+/// `system` and `tools` are the same in every call of a task, so that vendors can cache them.
+#[derive(Clone, Default)]
+pub struct Prompt<'a> {
+    pub system: &'a str,
+    /// None, if an answer in words is wanted.
+    pub tools: &'a [Tool],
+    /// What the screen shows, and how to name its points. It goes before `text`.
+    pub screen: String,
+    pub text: String,
+    /// Oldest first.
+    pub images: Vec<Arc<Picture>>,
+}
+
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Value,
+}
+
+pub fn base64(picture: &Picture) -> String {
+    base64::Engine::encode(&base64::engine::general_purpose::STANDARD, &picture.bytes)
+}
+
+pub fn data_url(picture: &Picture) -> String {
+    format!(
+        "data:{};base64,{}",
+        picture.format.media_type(),
+        base64(picture)
+    )
+}
