@@ -9,7 +9,7 @@ use std::{
 use futures::StreamExt;
 use tapfleet_protocol::worker::Command;
 
-use crate::{Process, inspection, lock};
+use crate::{inspection, state::Process, sync::lock};
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 

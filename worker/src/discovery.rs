@@ -12,7 +12,9 @@ use tapfleet_protocol::Labels;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
-use crate::{DeviceConfig, Process, Source, lock, retry::persist, supervisor::Supervisor};
+use crate::{
+    DeviceConfig, Source, retry::persist, state::Process, supervisor::Supervisor, sync::lock,
+};
 
 /// Where phones are looked for, and what each one gets.
 #[derive(Clone, Debug)]

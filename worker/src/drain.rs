@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::Process;
+use crate::state::Process;
 
 const INTERVAL: Duration = Duration::from_millis(200);
 

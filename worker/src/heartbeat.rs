@@ -6,7 +6,7 @@ use tapfleet_client::Result;
 use tapfleet_protocol::worker::Heartbeat;
 use tokio::time::{Instant, sleep_until};
 
-use crate::{Process, binding::Binding, lock, retry::persist};
+use crate::{binding::Binding, retry::persist, state::Process, sync::lock};
 
 const LONGEST_INTERVAL: Duration = Duration::from_secs(3);
 const REFUSED: &str =

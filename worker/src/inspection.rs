@@ -12,14 +12,14 @@ use tapfleet_protocol::{
 use tapfleet_screen::{Encoding, Frame, Observation, Picture, PictureError, Sighting, Template};
 use tokio::task::spawn_blocking;
 
-use crate::{Process, lock, targets};
+use crate::{state::Process, sync::lock, targets};
 
 type Answer = Result<(InspectionReply, Vec<u8>), InspectionReply>;
 
 pub async fn answer(process: &Process, inspection: &Inspection) {
     let device = lock(&process.bindings)
         .get(&inspection.device)
-        .map(|binding| binding.on(inspection.display, process));
+        .map(|binding| binding.on(inspection.display, process.agent.display));
     let answer = match device {
         Some(device) => see(&device, &inspection.subject, process.agent.encoding).await,
         None => Err(failed(format!(

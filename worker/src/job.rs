@@ -13,7 +13,7 @@ use tokio::{sync::OnceCell, time::Instant};
 use tracing::{Instrument, field::Empty};
 
 use crate::{
-    Process, binding::Binding, journal::ApiJournal, lease::Lease, retry::persist,
+    binding::Binding, journal::ApiJournal, lease::Lease, retry::persist, state::Process,
     task_api::LeasedApi,
 };
 
@@ -25,11 +25,10 @@ pub fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) -> BoxFutu
 }
 
 async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
-    let (lease, device, _busy) = (
-        process.leases.track(job.fence),
-        &binding.name,
-        binding.busy(),
-    );
+    let device = &binding.name;
+    let lease = process.leases.track(job.fence);
+    let _busy = binding.busy();
+
     let claim = Claim {
         seed: process
             .agent
@@ -129,7 +128,7 @@ async fn run(
     let env = Environment {
         device: &binding.on(
             assignment.request.display.or(assignment.settings.display),
-            process,
+            process.agent.display,
         ),
         facts: &binding.facts,
         journal: &journal,

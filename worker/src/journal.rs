@@ -27,7 +27,7 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use crate::{Process, lease::Lease, lock, retry::persist};
+use crate::{lease::Lease, retry::persist, state::Process, sync::lock};
 
 /// This bounds the memory that a slow link can take. Further screenshots are left to the spool.
 const MOST_UPLOADS: usize = 8;

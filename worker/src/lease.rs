@@ -11,7 +11,7 @@ use tapfleet_protocol::worker::Fence;
 use tokio::{sync::watch, time::Instant};
 use tokio_util::sync::CancellationToken;
 
-use crate::lock;
+use crate::sync::lock;
 
 #[derive(Default)]
 pub struct Leases {

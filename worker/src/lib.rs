@@ -6,6 +6,7 @@ mod binding;
 mod commands;
 mod device_config;
 mod device_lock;
+mod device_options;
 mod discovery;
 mod drain;
 mod heartbeat;
@@ -15,19 +16,21 @@ mod journal;
 mod lease;
 mod retry;
 mod spool;
+mod state;
 mod supervisor;
+mod sync;
 mod targets;
 mod task_api;
 
 use std::{
-    collections::HashMap,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use anyhow::Context;
 pub use device_config::{DeviceConfig, Source};
+pub use device_options::DeviceOptions;
 pub use discovery::Discovery;
 pub use drain::Drain;
 use futures::future::try_join_all;
@@ -39,7 +42,7 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use crate::{binding::Binding, lease::Leases, spool::Spool, supervisor::Supervisor};
+use crate::{lease::Leases, spool::Spool, state::Process, supervisor::Supervisor};
 
 pub struct Config {
     pub client: Client,
@@ -57,47 +60,6 @@ pub struct Config {
     pub allows_plain_http: bool,
     pub agent: tapfleet_agent::Settings,
     pub device_options: DeviceOptions,
-}
-
-/// How devices are looked after.
-#[derive(Clone, Debug)]
-pub struct DeviceOptions {
-    /// For one plain call to a device.
-    pub device_timeout: Duration,
-    /// Between two self-checks of an idle device.
-    pub check_interval: Duration,
-    /// ADBKeyBoard, for the Android phones that lack it.
-    pub keyboard_apk: Option<PathBuf>,
-}
-
-impl Default for DeviceOptions {
-    fn default() -> Self {
-        Self {
-            device_timeout: Duration::from_secs(20),
-            check_interval: Duration::from_secs(15),
-            keyboard_apk: None,
-        }
-    }
-}
-
-/// What every part of one worker process shares.
-struct Process {
-    id: Uuid,
-    api: WorkerClient,
-    inboxes: Inboxes,
-    leases: Leases,
-    spool: Spool,
-    /// The devices that are attached now.
-    bindings: Mutex<HashMap<String, Arc<Binding>>>,
-    /// The devices that are listed as unhealthy because they do not answer, each with its reason.
-    unreached: Mutex<HashMap<String, String>>,
-    /// The API attaches one device at a time, and thousands of waiting requests would keep heartbeats from it.
-    attaching: Semaphore,
-    device_options: DeviceOptions,
-    models: Models<Model>,
-    allows_plain_http: bool,
-    agent: tapfleet_agent::Settings,
-    stop: CancellationToken,
 }
 
 /// Works until `stop` or the end of a drain, and calls `ready` once every named device is listed.
@@ -192,8 +154,4 @@ pub async fn run(
         () = upkeep => Ok(()),
     };
     worked.and(refusal)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,7 +16,8 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::{
-    DeviceConfig, Process, binding::Binding, device_lock::DeviceLock, lock, retry::persist,
+    DeviceConfig, binding::Binding, device_lock::DeviceLock, job, retry::persist, state::Process,
+    sync::lock,
 };
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
@@ -110,25 +111,42 @@ impl Supervisor {
                 Some(fault) => tracing::warn!(device = self.config.name, "unhealthy: {fault}"),
                 None => tracing::info!(device = self.config.name, "attached"),
             }
-            let (name, device, end, is_busy) = (
-                self.config.name.clone(),
-                device.clone(),
-                stop.child_token(),
-                watch::Sender::new(false),
-            );
-            Binding {
-                name,
-                device,
+
+            let binding = Binding {
+                name: self.config.name.clone(),
+                device: device.clone(),
                 facts,
                 fault,
                 attached_at: Instant::now(),
-                end,
-                is_busy,
-            }
-            .work(&self.process)
-            .await;
+                end: stop.child_token(),
+                is_busy: watch::Sender::new(false),
+            };
+            self.work(Arc::new(binding)).await;
         }
         Ok(())
+    }
+
+    /// Runs the device's jobs until it has to be attached anew.
+    async fn work(&self, binding: Arc<Binding>) {
+        let process = &self.process;
+        let name = &binding.name;
+        lock(&process.bindings).insert(name.clone(), binding.clone());
+
+        let handle = {
+            let (process, binding) = (process.clone(), binding.clone());
+            move |job| job::handle(process.clone(), binding.clone(), job)
+        };
+        let working = async {
+            let inbox = process.inboxes.open(name);
+            if let Err(error) = inbox.work(name, binding.end.clone(), handle).await {
+                tracing::error!(device = name, "its queue worker ended: {error}");
+            }
+            binding.end.cancel();
+        };
+        let checking = binding.watch(process.device_options.check_interval);
+        tokio::join!(working, binding.end.run_until_cancelled(checking));
+
+        lock(&process.bindings).remove(name);
     }
 
     async fn prepare(&self, device: &Device) -> Result<Checkup, DriverError> {

@@ -15,7 +15,7 @@ use tapfleet_protocol::{
 use tempfile::TempDir;
 use tokio::{io::AsyncWriteExt, sync::OnceCell};
 
-use crate::{Process, lease::Lease, retry::persist};
+use crate::{lease::Lease, retry::persist, state::Process};
 
 pub struct LeasedApi<'a> {
     pub process: &'a Process,

@@ -1,0 +1,23 @@
+//! The settings that all of a worker's devices share.
+
+use std::{path::PathBuf, time::Duration};
+
+#[derive(Clone, Debug)]
+pub struct DeviceOptions {
+    /// For one plain call to a device.
+    pub device_timeout: Duration,
+    /// Between two self-checks of an idle device.
+    pub check_interval: Duration,
+    /// ADBKeyBoard, for the Android phones that lack it.
+    pub keyboard_apk: Option<PathBuf>,
+}
+
+impl Default for DeviceOptions {
+    fn default() -> Self {
+        Self {
+            device_timeout: Duration::from_secs(20),
+            check_interval: Duration::from_secs(15),
+            keyboard_apk: None,
+        }
+    }
+}
