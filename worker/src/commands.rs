@@ -1,4 +1,4 @@
-//! The command stream, for what cannot wait for a heartbeat: a stop, a pause, and a look at a device.
+//! The command stream, for what cannot wait for a heartbeat: a stop, a pause, and an inspection of a device.
 
 use std::{
     collections::HashSet,
@@ -9,24 +9,24 @@ use std::{
 use futures::StreamExt;
 use tapfleet_protocol::worker::Command;
 
-use crate::{inspection, state::Process, sync::lock};
+use crate::{inspection, state::WorkerState, sync::lock};
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 
 /// It never returns.
-pub async fn obey(process: &Arc<Process>) {
-    // The API sends a look again until it is answered.
+pub async fn listen(worker: &Arc<WorkerState>) {
+    // The API sends an inspection again until it is answered.
     let under_way = Arc::new(Mutex::new(HashSet::new()));
     loop {
-        if let Ok(mut commands) = process.api.commands().await {
+        if let Ok(mut commands) = worker.api.commands().await {
             while let Some(command) = commands.next().await {
                 match command {
-                    Command::Stop { fence } => process.leases.stop(fence),
-                    Command::Pause { fence } => process.leases.pause(fence),
+                    Command::Stop { fence } => worker.leases.stop(fence),
+                    Command::Pause { fence } => worker.leases.pause(fence),
                     Command::Inspection(inspection) if lock(&under_way).insert(inspection.id) => {
-                        let (process, under_way) = (process.clone(), under_way.clone());
+                        let (worker, under_way) = (worker.clone(), under_way.clone());
                         tokio::spawn(async move {
-                            inspection::answer(&process, &inspection).await;
+                            inspection::answer(&worker, &inspection).await;
                             lock(&under_way).remove(&inspection.id);
                         });
                     }

@@ -17,7 +17,7 @@ pub struct DeviceLock {
 }
 
 impl DeviceLock {
-    pub fn take(folder: &Path, hardware_id: &str, process: Uuid) -> anyhow::Result<Self> {
+    pub fn take(folder: &Path, hardware_id: &str, worker: Uuid) -> anyhow::Result<Self> {
         let path = folder.join(format!(
             "tapfleet-{}.lock",
             hex::encode(&Sha256::digest(hardware_id)[..12])
@@ -38,7 +38,7 @@ impl DeviceLock {
         // Another user's file is read-only. It still locks; a successor then waits out one lease.
         drop(
             file.rewind()
-                .and_then(|()| file.write_all(process.as_bytes())),
+                .and_then(|()| file.write_all(worker.as_bytes())),
         );
         Ok(Self {
             _file: file,

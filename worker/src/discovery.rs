@@ -13,7 +13,8 @@ use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
 use crate::{
-    DeviceConfig, Source, retry::persist, state::Process, supervisor::Supervisor, sync::lock,
+    DeviceConfig, Source, retry::with_retries, state::WorkerState, supervisor::Supervisor,
+    sync::lock,
 };
 
 /// Where phones are looked for, and what each one gets.
@@ -41,7 +42,7 @@ impl Discovery {
     /// Runs until the process stops. A phone that is `named` in the settings is left to its own supervisor.
     pub(crate) async fn run(
         &self,
-        process: &Arc<Process>,
+        worker: &Arc<WorkerState>,
         named: &[DeviceConfig],
         supervisors: &TaskTracker,
     ) {
@@ -50,7 +51,7 @@ impl Discovery {
             HashMap::<String, watch::Sender<_>>::new(),
         );
         let mut left_alone = HashSet::new();
-        while let Some(Some(mut found)) = process.stop.run_until_cancelled(phones.next()).await {
+        while let Some(Some(mut found)) = worker.stop.run_until_cancelled(phones.next()).await {
             found.retain(|_, urls| {
                 !named
                     .iter()
@@ -69,7 +70,7 @@ impl Discovery {
             for name in found.keys() {
                 routes.entry(name.clone()).or_insert_with(|| {
                     let (sender, receiver) = watch::channel(Vec::new());
-                    supervisors.spawn(self.clone().follow(process.clone(), name.clone(), receiver));
+                    supervisors.spawn(self.clone().follow(worker.clone(), name.clone(), receiver));
                     sender
                 });
             }
@@ -82,7 +83,7 @@ impl Discovery {
     /// Keeps one phone on its best route, and changes that only when it goes: a task may be running on it.
     async fn follow(
         self,
-        process: Arc<Process>,
+        worker: Arc<WorkerState>,
         name: String,
         mut routes: watch::Receiver<Vec<DeviceUrl>>,
     ) {
@@ -92,21 +93,21 @@ impl Discovery {
             .await
             .map(|urls| urls[0].clone())
         {
-            let stop = process.stop.child_token();
+            let stop = worker.stop.child_token();
             let supervisor = Supervisor {
                 privacy: privacy.clone(),
-                ..Supervisor::new(&process, self.config(&name, url.clone()), stop.clone())
+                ..Supervisor::new(&worker, self.config(&name, url.clone()), stop.clone())
             };
             let gone = async {
                 drop(routes.wait_for(|urls| !urls.contains(&url)).await);
                 stop.cancel();
             };
             tokio::join!(supervisor.run(Duration::ZERO), gone);
-            if process.stop.is_cancelled() {
+            if worker.stop.is_cancelled() {
                 return;
             }
-            lock(&process.unreached).remove(&name);
-            drop(persist(&process.stop, || process.api.detach(&name)).await);
+            lock(&worker.unreached).remove(&name);
+            drop(with_retries(&worker.stop, || worker.api.detach(&name)).await);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::state::Process;
+use crate::state::WorkerState;
 
 const INTERVAL: Duration = Duration::from_millis(200);
 
@@ -18,7 +18,7 @@ pub struct Drain {
 
 impl Drain {
     /// Returns when the signal has come, and then the last task has ended or the time is up.
-    pub(crate) async fn run(&self, process: &Process) {
+    pub(crate) async fn run(&self, worker: &WorkerState) {
         self.signal.cancelled().await;
         if self.time.is_zero() {
             return;
@@ -29,11 +29,11 @@ impl Drain {
         );
         // It is asked again and again, since a device that is attached meanwhile would take work.
         let emptied = async {
-            while process
+            while worker
                 .api
                 .drain()
                 .await
-                .unwrap_or_else(|_| !process.leases.live().is_empty())
+                .unwrap_or_else(|_| !worker.leases.live().is_empty())
             {
                 sleep(INTERVAL).await;
             }

@@ -6,23 +6,23 @@ use tapfleet_client::Result;
 use tapfleet_protocol::worker::Heartbeat;
 use tokio::time::{Instant, sleep_until};
 
-use crate::{binding::Binding, retry::persist, state::Process, sync::lock};
+use crate::{binding::Binding, retry::with_retries, state::WorkerState, sync::lock};
 
 const LONGEST_INTERVAL: Duration = Duration::from_secs(3);
 const REFUSED: &str =
     "the API refuses this worker: check TAPFLEET_URL, and that TAPFLEET_TOKEN is a worker's token";
 
 /// Waits for the API, and gives the length of a lease.
-pub async fn first(process: &Process) -> anyhow::Result<Duration> {
-    let lease = persist(&process.stop, || beat(process, Duration::from_secs(10))).await;
+pub async fn first(worker: &WorkerState) -> anyhow::Result<Duration> {
+    let lease = with_retries(&worker.stop, || beat(worker, Duration::from_secs(10))).await;
     lease.map_err(|error| anyhow::Error::new(error).context(REFUSED))
 }
 
-pub async fn until_refused(process: &Process, mut lease: Duration) -> anyhow::Error {
+pub async fn until_refused(worker: &WorkerState, mut lease: Duration) -> anyhow::Error {
     let mut was_heard = true;
     loop {
         let began = Instant::now();
-        let beaten = beat(process, lease / 2).await;
+        let beaten = beat(worker, lease / 2).await;
         match &beaten {
             Ok(current) => lease = *current,
             Err(error) if matches!(error.code(), Some("unauthorized" | "forbidden")) => {
@@ -38,9 +38,9 @@ pub async fn until_refused(process: &Process, mut lease: Duration) -> anyhow::Er
     }
 }
 
-async fn beat(process: &Process, timeout: Duration) -> Result<Duration> {
-    let (live, sent) = (process.leases.live(), Instant::now());
-    let reply = process
+async fn beat(worker: &WorkerState, timeout: Duration) -> Result<Duration> {
+    let (live, sent) = (worker.leases.live(), Instant::now());
+    let reply = worker
         .api
         .heartbeat(
             &Heartbeat {
@@ -68,16 +68,16 @@ async fn beat(process: &Process, timeout: Duration) -> Result<Duration> {
         .leases
         .iter()
         .filter(|state| state.paused)
-        .for_each(|state| process.leases.pause(state.job.fence));
+        .for_each(|state| worker.leases.pause(state.job.fence));
     for unclaimed in reply.leases.iter().filter(|state| !state.claimed) {
-        process.inboxes.offer(&unclaimed.device, unclaimed.job);
+        worker.inboxes.offer(&unclaimed.device, unclaimed.job);
     }
     let attached: HashSet<&String> = reply.attached.iter().collect();
-    lock(&process.unreached).retain(|name, _| attached.contains(name));
+    lock(&worker.unreached).retain(|name, _| attached.contains(name));
     // A device that was attached after this heartbeat left is not what the reply speaks of.
     let is_detached =
         |binding: &&Arc<Binding>| binding.attached_at < sent && !attached.contains(&binding.name);
-    lock(&process.bindings)
+    lock(&worker.bindings)
         .values()
         .filter(is_detached)
         .for_each(|binding| binding.end.cancel());

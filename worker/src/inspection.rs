@@ -1,4 +1,4 @@
-//! Answers a look at a device. It sends no input, and its failure is no task's.
+//! Answers an inspection of a device. It sends no input, and its failure is no task's.
 
 use std::sync::Arc;
 
@@ -12,23 +12,23 @@ use tapfleet_protocol::{
 use tapfleet_screen::{Encoding, Frame, Observation, Picture, PictureError, Sighting, Template};
 use tokio::task::spawn_blocking;
 
-use crate::{state::Process, sync::lock, targets};
+use crate::{state::WorkerState, sync::lock, targets};
 
 type Answer = Result<(InspectionReply, Vec<u8>), InspectionReply>;
 
-pub async fn answer(process: &Process, inspection: &Inspection) {
-    let device = lock(&process.bindings)
+pub async fn answer(worker: &WorkerState, inspection: &Inspection) {
+    let device = lock(&worker.bindings)
         .get(&inspection.device)
-        .map(|binding| binding.on(inspection.display, process.agent.display));
+        .map(|binding| binding.on(inspection.display, worker.agent.display));
     let answer = match device {
-        Some(device) => see(&device, &inspection.subject, process.agent.encoding).await,
+        Some(device) => see(&device, &inspection.subject, worker.agent.encoding).await,
         None => Err(failed(format!(
             "{} is not connected to its worker; its reason says why",
             inspection.device
         ))),
     };
     let (reply, payload) = answer.unwrap_or_else(|reply| (reply, Vec::new()));
-    if let Err(error) = process.api.answer(inspection, &reply, &payload).await {
+    if let Err(error) = worker.api.answer(inspection, &reply, &payload).await {
         tracing::warn!(
             device = inspection.device,
             "a look could not be answered: {error}"

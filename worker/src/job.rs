@@ -13,34 +13,32 @@ use tokio::{sync::OnceCell, time::Instant};
 use tracing::{Instrument, field::Empty};
 
 use crate::{
-    binding::Binding, journal::ApiJournal, lease::Lease, retry::persist, state::Process,
+    binding::Binding, journal::ApiJournal, lease::Lease, retry::with_retries, state::WorkerState,
     task_api::LeasedApi,
 };
 
 /// A job may come twice. The API refuses the claim of a fence that has run, so it never runs twice.
 ///
 /// Boxed here, or an optimised program that embeds a worker would work out the whole loop's layout, which is too deep.
-pub fn handle(process: Arc<Process>, binding: Arc<Binding>, job: Job) -> BoxFuture<'static, ()> {
-    claim_and_run(process, binding, job).boxed()
+pub fn handle(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job) -> BoxFuture<'static, ()> {
+    claim_and_run(worker, binding, job).boxed()
 }
 
-async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
+async fn claim_and_run(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job) {
     let device = &binding.name;
-    let lease = process.leases.track(job.fence);
+    let lease = worker.leases.track(job.fence);
     let _busy = binding.busy();
 
     let claim = Claim {
-        seed: process
+        seed: worker
             .agent
             .humanize
             .seed
             .unwrap_or_else(|| rand::random::<u32>().into()),
     };
     let sent = Instant::now();
-    let assignment = match persist(&process.stop, || {
-        process.api.claim(device, job.fence, claim)
-    })
-    .await
+    let assignment = match with_retries(&worker.stop, || worker.api.claim(device, job.fence, claim))
+        .await
     {
         Ok(assignment) => assignment,
         Err(error) if error.code() == Some(STALE_FENCE) => return,
@@ -52,7 +50,7 @@ async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
                 error: TaskError::new(ErrorCode::Unsupported, why),
             };
             return hand_back(
-                &process,
+                &worker,
                 device,
                 job,
                 &Release {
@@ -72,7 +70,7 @@ async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
         tracing::error_span!(parent: None, "task", task = %job.task, device, outcome = Empty);
     span.in_scope(|| tracing::info!("started"));
 
-    let release = run(&process, &binding, &lease, &assignment)
+    let release = run(&worker, &binding, &lease, &assignment)
         .instrument(span.clone())
         .await;
     let outcome = describe(&release.outcome);
@@ -81,11 +79,11 @@ async fn claim_and_run(process: Arc<Process>, binding: Arc<Binding>, job: Job) {
     if release.fault.is_some() {
         binding.end.cancel();
     }
-    hand_back(&process, device, job, &release).await;
+    hand_back(&worker, device, job, &release).await;
 }
 
-async fn hand_back(process: &Process, device: &str, job: Job, release: &Release) {
-    match persist(&process.stop, || process.api.release(job.fence, release)).await {
+async fn hand_back(worker: &WorkerState, device: &str, job: Job, release: &Release) {
+    match with_retries(&worker.stop, || worker.api.release(job.fence, release)).await {
         Err(error) if error.code() != Some(STALE_FENCE) => {
             tracing::warn!(task = %job.task, device, "the release failed: {error}")
         }
@@ -94,15 +92,15 @@ async fn hand_back(process: &Process, device: &str, job: Job, release: &Release)
 }
 
 async fn run(
-    process: &Arc<Process>,
+    worker: &Arc<WorkerState>,
     binding: &Binding,
     lease: &Arc<Lease>,
     assignment: &Assignment,
 ) -> Release {
-    let journal = ApiJournal::new(process.clone(), lease.clone(), assignment.task);
+    let journal = ApiJournal::new(worker.clone(), lease.clone(), assignment.task);
     let (platform, apps, folder) = (binding.facts.platform, &assignment.apps, OnceCell::new());
     let api = LeasedApi {
-        process,
+        worker,
         lease,
         platform,
         apps,
@@ -115,7 +113,7 @@ async fn run(
             .flatten()
             .ok_or(())?;
         Model::new(ModelConfig {
-            allows_plain_http: process.allows_plain_http,
+            allows_plain_http: worker.allows_plain_http,
             ..config
         })
         .map_err(drop)
@@ -128,14 +126,14 @@ async fn run(
     let env = Environment {
         device: &binding.on(
             assignment.request.display.or(assignment.settings.display),
-            process.agent.display,
+            worker.agent.display,
         ),
         facts: &binding.facts,
         journal: &journal,
         control: lease.as_ref(),
         api: &api,
-        models: stored.as_ref().unwrap_or(&process.models),
-        settings: &process.agent,
+        models: stored.as_ref().unwrap_or(&worker.models),
+        settings: &worker.agent,
     };
     let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, env))
         .catch_unwind()

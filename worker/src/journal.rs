@@ -27,7 +27,7 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use crate::{lease::Lease, retry::persist, state::Process, sync::lock};
+use crate::{lease::Lease, retry::with_retries, state::WorkerState, sync::lock};
 
 /// This bounds the memory that a slow link can take. Further screenshots are left to the spool.
 const MOST_UPLOADS: usize = 8;
@@ -45,16 +45,16 @@ pub struct ApiJournal {
 
 #[derive(Clone)]
 struct Artifacts {
-    process: Arc<Process>,
+    worker: Arc<WorkerState>,
     task: Uuid,
     fence: Fence,
     uploads: TaskTracker,
 }
 
 impl ApiJournal {
-    pub fn new(process: Arc<Process>, lease: Arc<Lease>, task: Uuid) -> Self {
+    pub fn new(worker: Arc<WorkerState>, lease: Arc<Lease>, task: Uuid) -> Self {
         let artifacts = Artifacts {
-            process,
+            worker,
             task,
             fence: lease.fence,
             uploads: TaskTracker::new(),
@@ -114,12 +114,7 @@ impl ApiJournal {
 impl Artifacts {
     /// Says whether it is safe. The upload goes on beside the task, unless the disk cannot keep it meanwhile.
     async fn save(self, name: String, bytes: Bytes) -> bool {
-        let file = match self
-            .process
-            .spool
-            .put(self.task, &name, bytes.clone())
-            .await
-        {
+        let file = match self.worker.spool.put(self.task, &name, bytes.clone()).await {
             Ok(file) => file,
             Err(error) => {
                 let is_stored = self.upload(&name, bytes).await;
@@ -142,7 +137,7 @@ impl Artifacts {
     }
 
     async fn upload(&self, name: &str, bytes: Bytes) -> bool {
-        self.process
+        self.worker
             .api
             .upload(self.fence, name, bytes)
             .await
@@ -158,8 +153,8 @@ impl Journal for ApiJournal {
             seq: self.entries.fetch_add(1, Ordering::Relaxed),
             body,
         };
-        let api = &self.artifacts.process.api;
-        persist(&self.lease.stop, || api.record(self.lease.fence, &entry))
+        let api = &self.artifacts.worker.api;
+        with_retries(&self.lease.stop, || api.record(self.lease.fence, &entry))
             .await
             .map_err(|error| {
                 if error.code() == Some(NOT_NOW) {
@@ -183,7 +178,7 @@ impl Journal for ApiJournal {
         );
         let (artifacts, stored_as) = (self.artifacts.clone(), name.clone());
         let saving = async move {
-            let encoding = artifacts.process.agent.encoding;
+            let encoding = artifacts.worker.agent.encoding;
             match tokio::task::spawn_blocking(move || Picture::encode(&frame, encoding)).await {
                 Ok(Ok(picture)) => artifacts.save(stored_as, picture.bytes.into()).await,
                 _ => false,

@@ -42,7 +42,7 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use crate::{lease::Leases, spool::Spool, state::Process, supervisor::Supervisor};
+use crate::{lease::Leases, spool::Spool, state::WorkerState, supervisor::Supervisor};
 
 pub struct Config {
     pub client: Client,
@@ -76,7 +76,7 @@ pub async fn run(
         .map(|url| Redis::open(url, config.authority.as_deref()));
     let redis = redis.transpose().context("REDIS_URL is not a Redis URL")?;
     let id = Uuid::now_v7();
-    let process = Arc::new(Process {
+    let worker = Arc::new(WorkerState {
         id,
         api: WorkerClient::new(config.client, id),
         inboxes: Inboxes::new(redis),
@@ -95,7 +95,7 @@ pub async fn run(
         config
             .drain
             .signal
-            .run_until_cancelled(heartbeat::first(&process)),
+            .run_until_cancelled(heartbeat::first(&worker)),
     );
     let Some(lease) = first.await.flatten().transpose()? else {
         return Ok(());
@@ -106,7 +106,7 @@ pub async fn run(
         let (first, listed) = oneshot::channel();
         let supervisor = Supervisor {
             first: Some(first),
-            ..Supervisor::new(&process, device.clone(), process.stop.clone())
+            ..Supervisor::new(&worker, device.clone(), worker.stop.clone())
         };
         supervisors.spawn(supervisor.run(lease * 2 + Duration::from_secs(1)));
         async { listed.await.unwrap_or(Ok(())) }
@@ -114,39 +114,39 @@ pub async fn run(
     let work = async {
         let listed = try_join_all(config.devices.iter().map(start))
             .await
-            .inspect_err(|_| process.stop.cancel());
-        if !process.stop.is_cancelled() {
+            .inspect_err(|_| worker.stop.cancel());
+        if !worker.stop.is_cancelled() {
             ready();
         }
         if let Some(discovery) = &config.discovery {
-            discovery.run(&process, &config.devices, &supervisors).await;
+            discovery.run(&worker, &config.devices, &supervisors).await;
         }
-        process.stop.cancelled().await;
+        worker.stop.cancelled().await;
         supervisors.close();
         supervisors.wait().await;
         listed.map(drop)
     };
     let wind_down = async {
-        process
+        worker
             .stop
-            .run_until_cancelled(config.drain.run(&process))
+            .run_until_cancelled(config.drain.run(&worker))
             .await;
-        process.stop.cancel();
+        worker.stop.cancel();
         // The devices go offline first, so that a task which is handed back does not come straight here again.
-        drop(tokio::time::timeout(Duration::from_secs(1), process.api.leave()).await);
-        process.leases.stop_all();
+        drop(tokio::time::timeout(Duration::from_secs(1), worker.api.leave()).await);
+        worker.leases.stop_all();
     };
     let mut refusal = Ok(());
     let upkeep = async {
         let beating = async {
-            refusal = Err(heartbeat::until_refused(&process, lease).await);
-            process.stop.cancel();
+            refusal = Err(heartbeat::until_refused(&worker, lease).await);
+            worker.stop.cancel();
         };
         tokio::join!(
             beating,
-            commands::obey(&process),
-            process.inboxes.listen(),
-            process.spool.drain(&process.api)
+            commands::listen(&worker),
+            worker.inboxes.listen(),
+            worker.spool.drain(&worker.api)
         );
     };
     let worked = tokio::select! {

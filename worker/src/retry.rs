@@ -9,7 +9,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// Calls at least once, and again after each passing failure until `give_up`.
-pub async fn persist<T, Call>(
+pub async fn with_retries<T, Call>(
     give_up: &CancellationToken,
     mut call: impl FnMut() -> Call,
 ) -> Result<T>

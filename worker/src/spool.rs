@@ -22,7 +22,7 @@ const MOST_AGE: Duration = Duration::from_secs(7 * 86_400);
 
 pub struct Spool {
     folder: PathBuf,
-    /// As it was at the last look, with what has been added since.
+    /// As it was when it was last measured, with what has been added since.
     bytes: AtomicU64,
 }
 

@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use crate::{DeviceOptions, binding::Binding, lease::Leases, spool::Spool};
 
-pub struct Process {
+pub struct WorkerState {
     pub id: Uuid,
     pub api: WorkerClient,
     pub inboxes: Inboxes,

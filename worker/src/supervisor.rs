@@ -16,14 +16,14 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::{
-    DeviceConfig, binding::Binding, device_lock::DeviceLock, job, retry::persist, state::Process,
-    sync::lock,
+    DeviceConfig, binding::Binding, device_lock::DeviceLock, job, retry::with_retries,
+    state::WorkerState, sync::lock,
 };
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Supervisor {
-    pub process: Arc<Process>,
+    pub worker: Arc<WorkerState>,
     pub config: DeviceConfig,
     pub stop: CancellationToken,
     pub privacy: Privacy,
@@ -32,9 +32,9 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn new(process: &Arc<Process>, config: DeviceConfig, stop: CancellationToken) -> Self {
+    pub fn new(worker: &Arc<WorkerState>, config: DeviceConfig, stop: CancellationToken) -> Self {
         Self {
-            process: process.clone(),
+            worker: worker.clone(),
             config,
             stop,
             privacy: Privacy::default(),
@@ -42,9 +42,9 @@ impl Supervisor {
         }
     }
 
-    /// A holder that died on another host is waited out for `patience`.
-    pub async fn run(mut self, patience: Duration) {
-        let (deadline, mut logged) = (Instant::now() + patience, String::new());
+    /// A holder that died on another host is waited out for `takeover_timeout`.
+    pub async fn run(mut self, takeover_timeout: Duration) {
+        let (deadline, mut logged) = (Instant::now() + takeover_timeout, String::new());
         while !self.stop.is_cancelled() {
             let error = match self.serve().await {
                 Ok(()) => continue,
@@ -75,7 +75,7 @@ impl Supervisor {
 
     /// Returns when the device has to be opened anew.
     async fn serve(&mut self) -> anyhow::Result<()> {
-        let opening = self.config.open(self.process.device_options.device_timeout);
+        let opening = self.config.open(self.worker.device_options.device_timeout);
         let Some(device) = self.stop.run_until_cancelled(opening).await.transpose()? else {
             return Ok(());
         };
@@ -92,7 +92,7 @@ impl Supervisor {
         else {
             return Ok(());
         };
-        let device_lock = DeviceLock::take(&std::env::temp_dir(), &hardware_id, self.process.id)?;
+        let device_lock = DeviceLock::take(&std::env::temp_dir(), &hardware_id, self.worker.id)?;
         while let Some(checkup) = stop
             .run_until_cancelled(self.prepare(device))
             .await
@@ -128,25 +128,25 @@ impl Supervisor {
 
     /// Runs the device's jobs until it has to be attached anew.
     async fn work(&self, binding: Arc<Binding>) {
-        let process = &self.process;
+        let worker = &self.worker;
         let name = &binding.name;
-        lock(&process.bindings).insert(name.clone(), binding.clone());
+        lock(&worker.bindings).insert(name.clone(), binding.clone());
 
         let handle = {
-            let (process, binding) = (process.clone(), binding.clone());
-            move |job| job::handle(process.clone(), binding.clone(), job)
+            let (worker, binding) = (worker.clone(), binding.clone());
+            move |job| job::handle(worker.clone(), binding.clone(), job)
         };
         let working = async {
-            let inbox = process.inboxes.open(name);
+            let inbox = worker.inboxes.open(name);
             if let Err(error) = inbox.work(name, binding.end.clone(), handle).await {
                 tracing::error!(device = name, "its queue worker ended: {error}");
             }
             binding.end.cancel();
         };
-        let checking = binding.watch(process.device_options.check_interval);
+        let checking = binding.watch(worker.device_options.check_interval);
         tokio::join!(working, binding.end.run_until_cancelled(checking));
 
-        lock(&process.bindings).remove(name);
+        lock(&worker.bindings).remove(name);
     }
 
     async fn prepare(&self, device: &Device) -> Result<Checkup, DriverError> {
@@ -157,7 +157,7 @@ impl Supervisor {
             .iter()
             .any(|found| (found.subject, found.level) == (Subject::Keyboard, Level::Warning));
         if let Some(apk) = self
-            .process
+            .worker
             .device_options
             .keyboard_apk
             .clone()
@@ -175,14 +175,14 @@ impl Supervisor {
     /// Lists the device as unhealthy, once for each reason.
     async fn list_unreached(&mut self, why: &DriverError) -> anyhow::Result<()> {
         let (name, why) = (self.config.name.clone(), why.to_string());
-        if lock(&self.process.unreached).get(&name) != Some(&why) {
+        if lock(&self.worker.unreached).get(&name) != Some(&why) {
             self.attach(
                 DeviceFacts::new(self.config.source.platform()),
                 Some(why.clone()),
                 None,
             )
             .await?;
-            lock(&self.process.unreached).insert(name, why);
+            lock(&self.worker.unreached).insert(name, why);
         }
         Ok(())
     }
@@ -199,20 +199,21 @@ impl Supervisor {
             replaces,
             fault,
         };
-        lock(&self.process.unreached).remove(&self.config.name);
+        lock(&self.worker.unreached).remove(&self.config.name);
         let in_turn = || async {
             match self
                 .stop
-                .run_until_cancelled(self.process.attaching.acquire())
+                .run_until_cancelled(self.worker.attaching.acquire())
                 .await
             {
-                Some(_turn) => self.process.api.attach(&self.config.name, &attach).await,
+                Some(_turn) => self.worker.api.attach(&self.config.name, &attach).await,
                 None => Err(tapfleet_client::Error::Setup(
                     "the worker is stopping".to_owned(),
                 )),
             }
         };
-        self.privacy.restore(persist(&self.stop, in_turn).await?);
+        self.privacy
+            .restore(with_retries(&self.stop, in_turn).await?);
         self.first.take().map(|first| first.send(Ok(())));
         Ok(())
     }

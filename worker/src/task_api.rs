@@ -15,10 +15,10 @@ use tapfleet_protocol::{
 use tempfile::TempDir;
 use tokio::{io::AsyncWriteExt, sync::OnceCell};
 
-use crate::{lease::Lease, retry::persist, state::Process};
+use crate::{lease::Lease, retry::with_retries, state::WorkerState};
 
 pub struct LeasedApi<'a> {
-    pub process: &'a Process,
+    pub worker: &'a WorkerState,
     pub lease: &'a Lease,
     pub platform: Platform,
     /// Digests, by the names that the task's steps use.
@@ -44,8 +44,8 @@ impl LeasedApi<'_> {
         } else {
             "app.apk"
         });
-        let mut chunks = persist(&self.lease.stop, || {
-            self.process.api.app(self.lease.fence, digest)
+        let mut chunks = with_retries(&self.lease.stop, || {
+            self.worker.api.app(self.lease.fence, digest)
         })
         .await?;
         let (mut file, mut hash) = (tokio::fs::File::create(&path).await?, Sha256::new());
@@ -66,11 +66,11 @@ impl LeasedApi<'_> {
 impl TaskApi for LeasedApi<'_> {
     async fn instruction(&self, awaited: Awaited) -> Result<Instruction, Stopped> {
         let (stop, ask) = (&self.lease.stop, || {
-            self.process.api.instruction(self.lease.fence, awaited)
+            self.worker.api.instruction(self.lease.fence, awaited)
         });
         loop {
             if let Some(instruction) = stop
-                .run_until_cancelled(persist(stop, ask))
+                .run_until_cancelled(with_retries(stop, ask))
                 .await
                 .and_then(Result::ok)
                 .ok_or(Stopped)?
@@ -82,8 +82,8 @@ impl TaskApi for LeasedApi<'_> {
     }
 
     async fn save_hidden(&self, update: &HiddenUpdate) -> Result<(), Stopped> {
-        let saved = persist(&self.lease.stop, || {
-            self.process.api.save_hidden(self.lease.fence, update)
+        let saved = with_retries(&self.lease.stop, || {
+            self.worker.api.save_hidden(self.lease.fence, update)
         })
         .await;
         saved.map_err(|error| {

@@ -34,12 +34,12 @@ impl Backoff {
             .max(retry.asked_wait.unwrap_or_default());
         self.retries += 1;
 
-        let patience = if retry.was_ever_reached {
+        let limit = if retry.was_ever_reached {
             PATIENCE
         } else {
             PATIENCE_WITH_A_STRANGER
         };
-        (wait < time_left && elapsed.saturating_add(wait) <= patience).then_some(wait)
+        (wait < time_left && elapsed.saturating_add(wait) <= limit).then_some(wait)
     }
 }
 

@@ -31,7 +31,7 @@ impl Shared {
 
     /// Never returns while `fault` holds.
     pub async fn hang_on(&self, fault: Fault) {
-        if self.lock().suffers(fault) {
+        if self.lock().take_fault(fault) {
             std::future::pending::<()>().await;
         }
     }

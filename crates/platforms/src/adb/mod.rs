@@ -3,12 +3,12 @@
 mod apps;
 mod gestures;
 mod keyboard;
+mod monitor;
 mod screen;
 mod server;
 mod settings;
 mod shell;
 mod touch;
-mod witness;
 
 use std::{sync::Arc, time::Duration};
 
@@ -20,13 +20,13 @@ use tapfleet_protocol::{Gesture, Key, Size, worker::DeviceFacts};
 use tokio::time::{Instant, timeout};
 
 use self::{
-    apps::Packages, gestures::Injector, keyboard::TextInput, screen::Screen,
-    settings::SavedSettings, shell::Shell, touch::Touchscreen, witness::AdbWitness,
+    apps::Packages, gestures::Injector, keyboard::TextInput, monitor::AdbMonitor, screen::Screen,
+    settings::SavedSettings, shell::Shell, touch::Touchscreen,
 };
 use crate::{
     Result,
     android::{Identity, keys},
-    phone::{AppManager, InputMethod, Keyboard, Lock, Route, Witness},
+    phone::{AppManager, AppMonitor, InputMethod, Keyboard, Lock, Route},
 };
 
 pub struct Adb {
@@ -37,7 +37,7 @@ pub struct Adb {
     touchscreen: Touchscreen,
     text_input: TextInput,
     packages: Packages,
-    witness: AdbWitness,
+    monitor: AdbMonitor,
 }
 
 impl Adb {
@@ -53,7 +53,7 @@ impl Adb {
             touchscreen: Touchscreen::new(&shell, injector, settings.clone()),
             text_input: TextInput::new(&shell, injector, settings.clone(), screen.clone()),
             packages: Packages::new(&shell),
-            witness: AdbWitness::new(&shell, injector.api_level),
+            monitor: AdbMonitor::new(&shell, injector.api_level),
             shell,
             injector,
             settings,
@@ -90,8 +90,8 @@ impl Route for Adb {
         &self.packages
     }
 
-    fn witness(&self) -> &dyn Witness {
-        &self.witness
+    fn monitor(&self) -> &dyn AppMonitor {
+        &self.monitor
     }
 
     async fn identify(&self) -> Result<DeviceFacts> {

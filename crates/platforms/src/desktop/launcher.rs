@@ -174,12 +174,12 @@ impl Launcher {
         if self.processes_of(manager, name, app).await?.is_empty() {
             return Ok(Performed::noting(format!("{name} was not running")));
         }
-        for (ending, patience) in tries {
+        for (ending, time_allowed) in tries {
             for process in self.processes_of(manager, name, app).await? {
                 // It may have ended by itself just now. The loop below is the judge.
                 processes::end(process, *ending).await;
             }
-            let deadline = Instant::now() + *patience;
+            let deadline = Instant::now() + *time_allowed;
             while Instant::now() < deadline {
                 if self.processes_of(manager, name, app).await?.is_empty() {
                     return Ok(Performed::default());

@@ -21,7 +21,7 @@ const MOST_KEYSTROKES: usize = 50;
 /// A longer line would take minutes to type.
 const MOST_TYPED_CHARS: usize = 4_000;
 /// How long an application may take to show what was typed.
-const PATIENCE: Duration = Duration::from_secs(3);
+const ARRIVAL_TIMEOUT: Duration = Duration::from_secs(3);
 const INTERVAL: Duration = Duration::from_millis(50);
 
 /// Enter and Tab may well leave a field, so what precedes one is checked first.
@@ -90,7 +90,7 @@ async fn check(
         return noting("the screen's elements cannot be read");
     };
 
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + ARRIVAL_TIMEOUT;
     loop {
         let Some(now) = tree(backend, display).await? else {
             return noting("the screen's elements cannot be read");

@@ -11,7 +11,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Controls, Monitor, Permission, Screen, System, loan::Lender};
+use super::{Controls, Monitor, Permission, Screen, System, saved_clipboard::SavedClipboard};
 use crate::{
     Result,
     desktop::{
@@ -29,14 +29,14 @@ pub struct Native {
     hardware_id: String,
     screen: Arc<dyn Screen>,
     controls: Arc<Mutex<Box<dyn Controls>>>,
-    clipboard: Arc<Mutex<Lender>>,
+    clipboard: Arc<Mutex<SavedClipboard>>,
 }
 
 impl Native {
     pub fn new(system: System) -> Self {
-        let clipboard = Lender {
+        let clipboard = SavedClipboard {
             clipboard: system.clipboard,
-            backup: system.clipboard_backup,
+            file: system.clipboard_backup,
         };
         Self {
             platform: system.platform,
@@ -70,7 +70,7 @@ impl Native {
 
     async fn with_clipboard(
         &self,
-        work: impl FnOnce(&mut Lender) -> Result<()> + Send + 'static,
+        work: impl FnOnce(&mut SavedClipboard) -> Result<()> + Send + 'static,
     ) -> Result<()> {
         let mut clipboard = self.clipboard.clone().lock_owned().await;
         off_thread(move || work(&mut clipboard)).await
@@ -250,7 +250,7 @@ impl Clipboard for Native {
     async fn paste(&self, text: &str, shortcut: &[Key]) -> Result<Performed> {
         let before = self.focused_values().await;
         let offered = text.to_owned();
-        self.with_clipboard(|clipboard| clipboard.lend(offered))
+        self.with_clipboard(|clipboard| clipboard.offer(offered))
             .await?;
 
         let pressed = self.press(shortcut).await;
@@ -266,7 +266,7 @@ impl Clipboard for Native {
     }
 
     async fn restore(&self) -> Result<()> {
-        self.with_clipboard(Lender::restore).await
+        self.with_clipboard(SavedClipboard::restore).await
     }
 }
 

@@ -3,9 +3,9 @@
 mod backend;
 #[cfg(any(target_os = "macos", windows))]
 pub(crate) mod host;
-mod loan;
 mod monitor;
 mod permission;
+mod saved_clipboard;
 mod system;
 
 pub use monitor::Monitor;

@@ -11,7 +11,7 @@ use tapfleet_protocol::{Crash, CrashKind, Platform, Secret};
 use tapfleet_screen::Tree;
 
 use super::{
-    Presence, Signs, Witness,
+    AppMonitor, AppState, Status,
     exits::{Exits, Touched},
 };
 use crate::{Result, android::logcat, lock};
@@ -36,9 +36,9 @@ impl CrashDetector {
     }
 
     /// Crashes count from now.
-    pub async fn begin(&self, witness: &dyn Witness) -> Result<()> {
-        witness.mark_log().await?;
-        let Signs { errors, front, .. } = witness.signs().await?;
+    pub async fn begin(&self, monitor: &dyn AppMonitor) -> Result<()> {
+        monitor.mark_log().await?;
+        let Status { errors, front, .. } = monitor.status().await?;
         let earlier = logcat::crashes(&errors).into_iter();
         *lock(&self.state) = State {
             used: front.iter().cloned().collect(),
@@ -68,14 +68,14 @@ impl CrashDetector {
         lock(&self.state).crashed.take()
     }
 
-    pub async fn find(&self, witness: &dyn Witness, signs: &Signs) -> Result<Option<Crashed>> {
-        let mut crash = lock(&self.state).announced(signs);
+    pub async fn find(&self, monitor: &dyn AppMonitor, status: &Status) -> Result<Option<Crashed>> {
+        let mut crash = lock(&self.state).announced(status);
         if crash.as_ref().is_none_or(|crash| crash.stack.is_empty()) {
-            crash = crash.or(self.unannounced(witness, signs.front.as_deref()).await?);
+            crash = crash.or(self.unannounced(monitor, status.front.as_deref()).await?);
             if crash.is_some() {
                 tokio::time::sleep(LOG_LAG).await;
-                let signs = witness.signs().await?;
-                crash = lock(&self.state).announced(&signs).or(crash);
+                let status = monitor.status().await?;
+                crash = lock(&self.state).announced(&status).or(crash);
             }
         }
 
@@ -86,22 +86,22 @@ impl CrashDetector {
             return Ok(None);
         };
         lock(&self.state).crashed = Some(crash.app.clone());
-        let log = witness.log().await?;
+        let log = monitor.log().await?;
         Ok(Some(Crashed { crash, log }))
     }
 
     async fn unannounced(
         &self,
-        witness: &dyn Witness,
+        monitor: &dyn AppMonitor,
         front: Option<&str>,
     ) -> Result<Option<Crash>> {
         let Some(app) = lock(&self.state).left(front) else {
             return Ok(None);
         };
-        let has_exited = match witness.presence(&app).await? {
-            Presence::Gone => true,
-            Presence::Running => front.is_some_and(is_home) && !lock(&self.state).may_leave,
-            Presence::Covered => {
+        let has_exited = match monitor.app_state(&app).await? {
+            AppState::Gone => true,
+            AppState::Running => front.is_some_and(is_home) && !lock(&self.state).may_leave,
+            AppState::Covered => {
                 lock(&self.state).front = Some(app.clone());
                 false
             }
@@ -182,16 +182,16 @@ impl State {
             })
     }
 
-    fn announced(&mut self, signs: &Signs) -> Option<Crash> {
-        self.used.extend(signs.front.clone());
-        let logged = logcat::crashes(&signs.errors)
+    fn announced(&mut self, status: &Status) -> Option<Crash> {
+        self.used.extend(status.front.clone());
+        let logged = logcat::crashes(&status.errors)
             .into_iter()
             .filter(|(heading, _)| !self.earlier.contains(heading));
-        let titled = logcat::dialog(&signs.window);
+        let titled = logcat::dialog(&status.window);
         let seen = self
             .dialog
-            .filter(|_| signs.window.is_empty())
-            .zip(signs.front.clone());
+            .filter(|_| status.window.is_empty())
+            .zip(status.front.clone());
         let shown = titled.or(seen).map(|(kind, app)| Crash {
             app,
             kind,

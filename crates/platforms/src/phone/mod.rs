@@ -15,7 +15,7 @@ use std::sync::Mutex;
 
 use async_trait::async_trait;
 pub use route::{
-    AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness,
+    AppCommand, AppManager, AppMonitor, AppState, Field, InputMethod, Keyboard, Lock, Route, Status,
 };
 use tapfleet_driver::{Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Performed};
 use tapfleet_protocol::{Key, Platform, worker::DeviceFacts};
@@ -158,14 +158,14 @@ impl Driver for Phone {
         *lock(&self.under_test) = UnderTest::default();
         let (state, ()) = tokio::try_join!(
             self.lock_screen.state(&*self.route),
-            self.crashes.begin(self.route.witness()),
+            self.crashes.begin(self.route.monitor()),
         )?;
         lock_screen::alertness(state)
     }
 
     async fn front(&self) -> Result<Option<Front>> {
-        let signs = self.route.witness().signs().await?;
-        Ok(signs.front.map(|id| Front {
+        let status = self.route.monitor().status().await?;
+        Ok(status.front.map(|id| Front {
             aliases: self.catalog.aliases_of(&id),
             id,
             fills_screen: true,
@@ -178,9 +178,9 @@ impl Driver for Phone {
     }
 
     async fn crash(&self) -> Result<Option<Crashed>> {
-        let witness = self.route.witness();
-        let signs = witness.signs().await?;
-        lock(&self.under_test).see(signs.front.as_deref());
-        self.crashes.find(witness, &signs).await
+        let monitor = self.route.monitor();
+        let status = monitor.status().await?;
+        lock(&self.under_test).see(status.front.as_deref());
+        self.crashes.find(monitor, &status).await
     }
 }

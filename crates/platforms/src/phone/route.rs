@@ -14,7 +14,7 @@ pub trait Route: Send + Sync {
 
     fn apps(&self) -> &dyn AppManager;
 
-    fn witness(&self) -> &dyn Witness;
+    fn monitor(&self) -> &dyn AppMonitor;
 
     async fn identify(&self) -> Result<DeviceFacts>;
 
@@ -114,7 +114,7 @@ pub enum AppCommand<'a> {
 }
 
 #[async_trait]
-pub trait Witness: Send + Sync {
+pub trait AppMonitor: Send + Sync {
     /// Makes the log begin now, to the second.
     async fn mark_log(&self) -> Result<()> {
         Ok(())
@@ -125,13 +125,13 @@ pub trait Witness: Send + Sync {
         Ok(None)
     }
 
-    async fn signs(&self) -> Result<Signs>;
+    async fn status(&self) -> Result<Status>;
 
-    async fn presence(&self, app: &str) -> Result<Presence>;
+    async fn app_state(&self, app: &str) -> Result<AppState>;
 }
 
 #[derive(Default)]
-pub struct Signs {
+pub struct Status {
     /// At least the errors that were logged since the mark.
     pub errors: String,
     pub front: Option<String>,
@@ -140,7 +140,7 @@ pub struct Signs {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Presence {
+pub enum AppState {
     Gone,
     Running,
     /// Still in front, under an alert of the system's.

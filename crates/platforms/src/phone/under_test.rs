@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use tapfleet_driver::Input;
 use tapfleet_protocol::{Key, Platform};
 
-use super::{Presence, Route, crashes::is_home};
+use super::{AppState, Route, crashes::is_home};
 use crate::Result;
 
 const DIALOG_HOSTS: [&str; 4] = [
@@ -56,13 +56,13 @@ impl UnderTest {
 
     /// Whether the permission dialog that shows is for one of these apps.
     pub async fn includes_asker(&self, route: &dyn Route, platform: Platform) -> Result<bool> {
-        let witness = route.witness();
-        let (asker, signs) = tokio::try_join!(route.asker(), witness.signs())?;
+        let monitor = route.monitor();
+        let (asker, status) = tokio::try_join!(route.asker(), monitor.status())?;
         if !self.has_arrived {
             return Ok(true);
         }
 
-        let front = signs.front.filter(|front| !hosts_dialogs(front));
+        let front = status.front.filter(|front| !hosts_dialogs(front));
         if let Some(asker) = asker.or(front) {
             return Ok(self.apps.contains(&asker));
         }
@@ -71,7 +71,7 @@ impl UnderTest {
             return Ok(false);
         };
         // An iPhone's app that has led to another one is no longer in front under the alert.
-        Ok(platform != Platform::Ios || witness.presence(last).await? == Presence::Covered)
+        Ok(platform != Platform::Ios || monitor.app_state(last).await? == AppState::Covered)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Looks at a process where there is no `/proc`.
+//! Inspects a process where there is no `/proc`.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! Looks at a process through `/proc`.
+//! Inspects a process through `/proc`.
 
 use std::path::PathBuf;
 

@@ -19,7 +19,8 @@ use crate::{
     device_url::Appium,
     is_loopback, lock,
     phone::{
-        AppCommand, AppManager, Field, InputMethod, Keyboard, Lock, Presence, Route, Signs, Witness,
+        AppCommand, AppManager, AppMonitor, AppState, Field, InputMethod, Keyboard, Lock, Route,
+        Status,
     },
 };
 
@@ -121,7 +122,7 @@ impl Route for AppiumAndroid {
         self
     }
 
-    fn witness(&self) -> &dyn Witness {
+    fn monitor(&self) -> &dyn AppMonitor {
         self
     }
 
@@ -289,7 +290,7 @@ impl AppManager for AppiumAndroid {
 }
 
 #[async_trait]
-impl Witness for AppiumAndroid {
+impl AppMonitor for AppiumAndroid {
     async fn mark_log(&self) -> Result<()> {
         let mark = text(
             self.session
@@ -326,27 +327,27 @@ impl Witness for AppiumAndroid {
         Ok(Some(text.clone()))
     }
 
-    async fn signs(&self) -> Result<Signs> {
+    async fn status(&self) -> Result<Status> {
         let (errors, front) = tokio::try_join!(
             self.log(),
             self.session.mobile("getCurrentPackage", json!({}))
         )?;
-        Ok(Signs {
+        Ok(Status {
             errors: errors.unwrap_or_default(),
             front: front.as_str().map(str::to_owned),
-            ..Signs::default()
+            ..Status::default()
         })
     }
 
-    async fn presence(&self, app: &str) -> Result<Presence> {
+    async fn app_state(&self, app: &str) -> Result<AppState> {
         let state = self
             .session
             .mobile("queryAppState", json!({"appId": app}))
             .await?;
         Ok(if state.as_u64() <= Some(1) {
-            Presence::Gone
+            AppState::Gone
         } else {
-            Presence::Running
+            AppState::Running
         })
     }
 }

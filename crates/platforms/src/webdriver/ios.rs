@@ -25,12 +25,12 @@ use crate::{
     device_url::Appium,
     host_name,
     phone::{
-        AppCommand, AppManager, Field, Keyboard, Lock, Presence, Route, Signs, Witness, trees,
+        AppCommand, AppManager, AppMonitor, AppState, Field, Keyboard, Lock, Route, Status, trees,
     },
 };
 
 const IN_FRONT: u64 = 4;
-const FIRST_LOOK: &str = "a first look";
+const FIRST_CALL: &str = "a first look";
 
 pub struct Ios {
     session: Session,
@@ -46,7 +46,7 @@ impl Ios {
     /// The session names no app, so that it follows whichever is in front.
     pub async fn direct(base: &Url, timeout: Duration) -> Result<Self> {
         let session = Session::open(base, "WebDriverAgent", json!({}), settings(), timeout).await?;
-        let looking = async {
+        let describing = async {
             let (status, info) = tokio::try_join!(
                 session.get_outside("status"),
                 session.get_outside("wda/device/info")
@@ -59,7 +59,7 @@ impl Ios {
             describe(&session, &info, &place, &status["os"]["version"]).await
         };
         let facts = session
-            .closed_on_failure(timed(FIRST_LOOK, timeout, looking).await)
+            .closed_on_failure(timed(FIRST_CALL, timeout, describing).await)
             .await?;
         Ok(Self {
             session,
@@ -75,7 +75,7 @@ impl Ios {
         let session = Session::of_appium(appium, capabilities, settings()).await?;
         // That needs the phone on Appium's own USB. Of UDIDs, only a simulator's is a UUID.
         let without = || json!({"isSimulator": appium.udid.len() == 36 && appium.udid.parse::<uuid::Uuid>().is_ok()});
-        let info = timed(FIRST_LOOK, timeout, session.mobile("deviceInfo", json!({})))
+        let info = timed(FIRST_CALL, timeout, session.mobile("deviceInfo", json!({})))
             .await
             .unwrap_or_else(|_| without());
         let version = appium
@@ -83,7 +83,7 @@ impl Ios {
             .get("appium:platformVersion")
             .unwrap_or(&info["lockdownInfo"]["ProductVersion"]);
         let described = timed(
-            FIRST_LOOK,
+            FIRST_CALL,
             timeout,
             describe(&session, &info, &appium.udid, version),
         )
@@ -231,7 +231,7 @@ impl Route for Ios {
         self
     }
 
-    fn witness(&self) -> &dyn Witness {
+    fn monitor(&self) -> &dyn AppMonitor {
         self
     }
 
@@ -408,17 +408,17 @@ impl AppManager for Ios {
 }
 
 #[async_trait]
-impl Witness for Ios {
-    async fn signs(&self) -> Result<Signs> {
+impl AppMonitor for Ios {
+    async fn status(&self) -> Result<Status> {
         let front =
             text(self.run("activeAppInfo", "wda/activeAppInfo", None).await?["bundleId"].clone());
-        Ok(Signs {
+        Ok(Status {
             front: Some(front).filter(|id| !id.is_empty()),
-            ..Signs::default()
+            ..Status::default()
         })
     }
 
-    async fn presence(&self, app: &str) -> Result<Presence> {
+    async fn app_state(&self, app: &str) -> Result<AppState> {
         Ok(
             match self
                 .run(
@@ -429,9 +429,9 @@ impl Witness for Ios {
                 .await?
                 .as_u64()
             {
-                Some(1) => Presence::Gone,
-                Some(IN_FRONT) => Presence::Covered,
-                _ => Presence::Running,
+                Some(1) => AppState::Gone,
+                Some(IN_FRONT) => AppState::Covered,
+                _ => AppState::Running,
             },
         )
     }

@@ -11,7 +11,7 @@ use url::Url;
 use crate::{Result, device_url::Appium, excerpt, is_loopback};
 
 /// Appium may have to build WebDriverAgent before it opens a session.
-const APPIUM_PATIENCE: Duration = Duration::from_secs(600);
+const APPIUM_START_TIMEOUT: Duration = Duration::from_secs(600);
 const CLOSING: Duration = Duration::from_secs(5);
 /// Only so that a phone which never answers does not keep a connection for good.
 const LONGEST_GESTURE: Duration = Duration::from_secs(600);
@@ -30,7 +30,7 @@ pub struct Session {
     capabilities: Value,
     settings: Value,
     /// For opening a session. Every other call is timed by its caller.
-    patience: Duration,
+    start_timeout: Duration,
     id: Mutex<Option<String>>,
     /// Held until the phone has answered a gesture, which it plays to its end even if its sender has gone.
     playing: Arc<Mutex<()>>,
@@ -60,7 +60,7 @@ impl Session {
             "Appium",
             capabilities,
             settings,
-            APPIUM_PATIENCE,
+            APPIUM_START_TIMEOUT,
         )
         .await
     }
@@ -70,7 +70,7 @@ impl Session {
         server: &'static str,
         capabilities: Value,
         settings: Value,
-        patience: Duration,
+        start_timeout: Duration,
     ) -> Result<Self> {
         let mut http = Client::builder()
             .connect_timeout(Duration::from_secs(5))
@@ -89,7 +89,7 @@ impl Session {
             server,
             capabilities,
             settings,
-            patience,
+            start_timeout,
             id,
             playing,
         };
@@ -179,7 +179,7 @@ impl Session {
         let opened = self
             .send(
                 self.request(Method::POST, "session", Some(&body))
-                    .timeout(self.patience),
+                    .timeout(self.start_timeout),
             )
             .await;
         let opened =
@@ -195,7 +195,7 @@ impl Session {
                 &format!("session/{id}/appium/settings"),
                 Some(&settings),
             )
-            .timeout(self.patience),
+            .timeout(self.start_timeout),
         )
         .await?;
         Ok(id)

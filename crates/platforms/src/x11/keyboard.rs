@@ -65,9 +65,9 @@ pub fn type_start(x: &X, text: &[char]) -> XResult<Typed> {
         (keymap.spare(), Vec::<(Keycode, Keysym)>::new(), Vec::new());
     for key in text.iter().map(|character| Key::Character(*character)) {
         let own = keymap.codes(key).filter(|_| state & OTHER_LAYOUT == 0);
-        let lent = borrowed
+        let reused = borrowed
             .iter()
-            .find(|(_, lent)| *lent == symbol(key))
+            .find(|(_, given)| *given == symbol(key))
             .map(|(code, _)| vec![*code]);
         let borrow = || {
             spare
@@ -75,7 +75,7 @@ pub fn type_start(x: &X, text: &[char]) -> XResult<Typed> {
                 .inspect(|code| borrowed.push((*code, symbol(key))))
                 .map(|code| vec![code])
         };
-        let Some(codes) = own.or(lent).or_else(borrow) else {
+        let Some(codes) = own.or(reused).or_else(borrow) else {
             break;
         };
         strokes.push(codes);

@@ -18,7 +18,7 @@ use std::ffi::OsString;
 
 pub use address::Address;
 use async_trait::async_trait;
-pub use clipboard::successor::{keep_clipboard, leave_clipboards_to};
+pub use clipboard::daemon::{keep_clipboard, leave_clipboards_to};
 use tapfleet_driver::Performed;
 use tapfleet_protocol::{Direction, Display, Element, Gesture, Key, Platform, Point};
 use tapfleet_screen::{Frame, Tree};
@@ -178,7 +178,7 @@ impl WindowManager for X11 {
 #[async_trait]
 impl Clipboard for X11 {
     async fn paste(&self, text: &str, shortcut: &[Key]) -> Result<Performed> {
-        self.clipboard.lend(text, self.press(shortcut)).await?;
+        self.clipboard.paste(text, self.press(shortcut)).await?;
         Ok(Performed::default())
     }
 

@@ -17,7 +17,7 @@ use super::{
     windows,
 };
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(2);
 /// What an application is given that cannot be asked.
 const UNASKED: Duration = Duration::from_millis(300);
@@ -25,7 +25,7 @@ const UNASKED: Duration = Duration::from_millis(300);
 pub async fn catch_up(server: &Server) -> Result<(), DriverError> {
     let (stamp, deadline) = (
         uuid::Uuid::now_v7().as_u128() as u32,
-        Instant::now() + PATIENCE,
+        Instant::now() + ANSWER_TIMEOUT,
     );
     let window = match server.run(move |x| ask(x, stamp)).await {
         Ok(Some(window)) => window,

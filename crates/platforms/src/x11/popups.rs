@@ -12,7 +12,7 @@ use x11rb::{
 
 use super::server::{Server, X, XError, XResult};
 
-const TOOLTIP_PATIENCE: Duration = Duration::from_secs(3);
+const TOOLTIP_TIMEOUT: Duration = Duration::from_secs(3);
 const TOOLTIP_INTERVAL: Duration = Duration::from_millis(10);
 
 pub struct Popup {
@@ -73,7 +73,7 @@ pub async fn wait_out_tooltip(server: &Server, point: Point) -> Result<(), Drive
                 .and_then(|()| x.deliver())
         })
         .await?;
-    let deadline = Instant::now() + TOOLTIP_PATIENCE;
+    let deadline = Instant::now() + TOOLTIP_TIMEOUT;
     while is_in_the_way().await? {
         if Instant::now() >= deadline {
             return Err(DriverError::Failed(format!(

@@ -23,7 +23,7 @@ use x11rb::{
 use crate::{
     Result, cannot,
     clipboard::OwnClipboard,
-    controls::{Dialect, EnigoControls},
+    controls::{EnigoControls, OsInput},
     session,
 };
 
@@ -239,7 +239,7 @@ impl Screen for StandIn {
     }
 }
 
-impl Dialect for StandIn {
+impl OsInput for StandIn {
     fn move_to(&self, enigo: &mut Enigo, to: Point) -> Result<()> {
         let Point { x, y } = self.to_x(to);
         enigo

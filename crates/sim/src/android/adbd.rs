@@ -33,7 +33,7 @@ struct Stream {
 
 type Outgoing = mpsc::UnboundedSender<Message>;
 
-pub async fn converse(
+pub async fn serve_connection(
     phone: Shared,
     socket: TcpStream,
     instrumentation: SocketAddr,

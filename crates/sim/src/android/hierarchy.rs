@@ -26,7 +26,7 @@ struct Writer {
 }
 
 pub fn xml(phone: &mut Phone, flavour: Flavour) -> String {
-    let misplaces_buttons = phone.suffers(Fault::EmptyBounds);
+    let misplaces_buttons = phone.take_fault(Fault::EmptyBounds);
     let writer = Writer {
         flavour,
         misplaces_buttons,
@@ -39,7 +39,7 @@ pub fn xml(phone: &mut Phone, flavour: Flavour) -> String {
     let xml = format!(
         "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation=\"{rotation}\">{nodes}</hierarchy>"
     );
-    if phone.suffers(Fault::DirtyTree) {
+    if phone.take_fault(Fault::DirtyTree) {
         dirtied(&xml)
     } else {
         xml

@@ -32,7 +32,7 @@ pub async fn run(process: &mut Process, arguments: &[&str]) -> u8 {
         return process.print("Usage: input [<source>] <command>");
     };
     let thrown = format!("Exception occurred while executing '{verb}':\njava.lang.");
-    if shared.lock().suffers(Fault::NoInjection) {
+    if shared.lock().take_fault(Fault::NoInjection) {
         return process.fail(
             255,
             format!("{thrown}SecurityException: Injecting input requires INJECT_EVENTS permission"),
@@ -163,7 +163,7 @@ pub fn choose_keyboard(phone: &mut Phone, verb: &str, id: &str) -> String {
 
 /// A slow keyboard is bound after it has been asked about so many times.
 pub fn keyboard_state(phone: &mut Phone) -> String {
-    phone.system.is_keyboard_bound |= !phone.suffers(Fault::SlowKeyboard);
+    phone.system.is_keyboard_bound |= !phone.take_fault(Fault::SlowKeyboard);
     let (id, bound) = (
         &phone.system.settings["default_input_method"],
         phone.system.is_keyboard_bound,

@@ -22,7 +22,7 @@ pub(crate) async fn serve(phone: &Shared, listener: TcpListener) -> io::Result<(
     phone.spawn(axum::serve(instrumentation, uiautomator2::router(phone.clone())).into_future());
     phone.clone().spawn(async move {
         while let Ok((socket, _)) = listener.accept().await {
-            phone.spawn(adbd::converse(
+            phone.spawn(adbd::serve_connection(
                 phone.clone(),
                 socket,
                 instrumentation_address,

@@ -173,7 +173,7 @@ async fn screencap(process: &mut Process, arguments: &[&str]) -> u8 {
     let shared = process.phone.clone();
     shared.hang_on(Fault::HungCapture).await;
     let mut phone = shared.lock();
-    if phone.suffers(Fault::RefusedCapture) {
+    if phone.take_fault(Fault::RefusedCapture) {
         return process.fail(1, "Capturing failed.");
     }
     if phone.pending(Fault::Foldable) > 0 && !arguments.ends_with(&["-d", MAIN_DISPLAY]) {
@@ -198,7 +198,7 @@ fn dump(process: &mut Process, path: &str) -> u8 {
             "ERROR: null root node returned by UiTestAutomationBridge.",
         );
     }
-    if phone.suffers(Fault::NeverIdle) {
+    if phone.take_fault(Fault::NeverIdle) {
         return process.fail(0, "ERROR: could not get idle state.");
     }
     let xml = hierarchy::xml(&mut phone, Flavour::Dump);

@@ -21,7 +21,7 @@ pub fn router(phone: Shared) -> Router {
 
 async fn answer(phone: Shared, request: Request) -> Answer {
     match request.path.as_str() {
-        "/screenshot" if phone.lock().suffers(Fault::RefusedCapture) => {
+        "/screenshot" if phone.lock().take_fault(Fault::RefusedCapture) => {
             let why =
                 "Failed to capture a screenshot. Does the current view have 'secure' flag set?";
             Err(Refusal(500, "unable to capture screen", why.to_owned()))

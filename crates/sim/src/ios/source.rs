@@ -42,7 +42,7 @@ pub fn xml(phone: &mut Phone) -> String {
         &shown,
     );
     let xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{root}");
-    if phone.suffers(Fault::DirtyTree) {
+    if phone.take_fault(Fault::DirtyTree) {
         dirtied(&xml)
     } else {
         xml

@@ -33,7 +33,7 @@ impl Phone {
         if let Some(gesture) = self.recogniser.feed(phase, point, at) {
             self.receive(Record::Gesture(gesture.clone()));
             if self.lock == Lock::Open {
-                self.obey(&gesture);
+                self.handle_gesture(&gesture);
             }
         }
     }
@@ -47,7 +47,7 @@ impl Phone {
             Key::Enter => {
                 self.is_typing = false;
                 if let Some(field) = self.focused_field() {
-                    self.tell(Event::Submitted(&field.id));
+                    self.dispatch(Event::Submitted(&field.id));
                 }
             }
             Key::Backspace => {
@@ -63,7 +63,7 @@ impl Phone {
     pub(crate) fn write(&mut self, text: &str) {
         self.receive(Record::Text(text.to_owned()));
         let mut characters: Vec<char> = text.chars().collect();
-        if !characters.is_empty() && self.suffers(Fault::DroppedCharacter) {
+        if !characters.is_empty() && self.take_fault(Fault::DroppedCharacter) {
             characters.remove(characters.len() / 2);
         }
         self.edit(|before, _| before.extend(characters));
@@ -111,7 +111,7 @@ impl Phone {
             .insert(field.id, before.into_iter().chain(after).collect());
     }
 
-    fn obey(&mut self, gesture: &Gesture) {
+    fn handle_gesture(&mut self, gesture: &Gesture) {
         let (Some(&start), Some(&end)) = (gesture.path.first(), gesture.path.last()) else {
             return;
         };
@@ -150,14 +150,14 @@ impl Phone {
                 self.is_all_selected = false;
                 self.is_typing = true;
             }
-            (None, Some(_)) => self.tell(Event::Touched(gesture.kind, &touched.id)),
+            (None, Some(_)) => self.dispatch(Event::Touched(gesture.kind, &touched.id)),
             _ => {}
         }
     }
 
     fn answer_permission(&mut self, allowed: bool) {
         self.overlay = None;
-        self.tell(Event::PermissionAnswered(allowed));
+        self.dispatch(Event::PermissionAnswered(allowed));
     }
 
     fn go_back(&mut self) {

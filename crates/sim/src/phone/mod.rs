@@ -191,7 +191,8 @@ impl Phone {
         self.faults.get(&fault).copied().unwrap_or(0)
     }
 
-    pub(crate) fn suffers(&mut self, fault: Fault) -> bool {
+    /// Says whether the fault strikes now, and counts it if so.
+    pub(crate) fn take_fault(&mut self, fault: Fault) -> bool {
         self.faults
             .get_mut(&fault)
             .filter(|times| **times > 0)

@@ -36,7 +36,7 @@ impl Phone {
             .map(|(_, id)| id);
         let is_taken = id.is_some_and(|id| self.launch(id));
         if is_taken {
-            self.tell(Event::Opened(rest));
+            self.dispatch(Event::Opened(rest));
         }
         is_taken
     }
@@ -83,7 +83,7 @@ impl Phone {
     /// Tells the app of its slow work, if that is done by now.
     pub(crate) fn catch_up(&mut self) {
         if let Some((_, work)) = self.due.take_if(|(at, _)| *at <= Instant::now()) {
-            self.tell(Event::Finished(work));
+            self.dispatch(Event::Finished(work));
         }
     }
 
@@ -99,7 +99,7 @@ impl Phone {
         }
     }
 
-    pub(super) fn tell(&mut self, event: Event<'_>) {
+    pub(super) fn dispatch(&mut self, event: Event<'_>) {
         let Some(app) = self
             .front
             .filter(|_| !self.broken.iter().any(|id| event.tapped() == Some(id)))
@@ -113,7 +113,7 @@ impl Phone {
             self.show(Some(app));
         }
         let Some(effect) = effect else { return };
-        if !self.suffers(Fault::SilentLog) {
+        if !self.take_fault(Fault::SilentLog) {
             self.system.log_effect(
                 effect,
                 app.android_id,

@@ -26,10 +26,10 @@ impl Phone {
     }
 
     pub(crate) fn screenshot(&mut self) -> Vec<u8> {
-        if self.suffers(Fault::BrokenCapture) {
+        if self.take_fault(Fault::BrokenCapture) {
             return paint::png(None, (1, 1))[..12].to_vec();
         }
-        let is_black = self.suffers(Fault::BlackFrame) || self.lock == Lock::Swipe;
+        let is_black = self.take_fault(Fault::BlackFrame) || self.lock == Lock::Swipe;
         let (shown, size) = (
             (!is_black).then(|| self.window()),
             self.turned(self.spec.pixels),

@@ -11,7 +11,7 @@ use tapfleet_protocol::{Button, Direction, Key, Point};
 use super::{Controls, PointerEvent, Result, cannot};
 
 /// What enigo does not do, or not alike, on every system.
-pub trait Dialect: Send {
+pub trait OsInput: Send {
     /// Returns once the pointer is there, on whichever display.
     fn move_to(&self, enigo: &mut Enigo, to: Point) -> Result<()>;
 
@@ -26,18 +26,18 @@ pub trait Dialect: Send {
     }
 }
 
-pub struct EnigoControls<D> {
-    dialect: D,
+pub struct EnigoControls<Os> {
+    os: Os,
     /// Made on first use, since macOS refuses it until the permission is granted.
     enigo: Option<Enigo>,
     moved_to: Point,
     pressed_at: Point,
 }
 
-impl<D: Dialect> EnigoControls<D> {
-    pub fn new(dialect: D) -> Self {
+impl<Os: OsInput> EnigoControls<Os> {
+    pub fn new(os: Os) -> Self {
         Self {
-            dialect,
+            os,
             enigo: None,
             moved_to: Point::default(),
             pressed_at: Point::default(),
@@ -49,7 +49,7 @@ impl<D: Dialect> EnigoControls<D> {
     }
 
     fn button(&mut self, button: Button, direction: enigo::Direction) -> Result<()> {
-        let own = match (button, self.dialect.swaps_buttons()) {
+        let own = match (button, self.os.swaps_buttons()) {
             (Button::Middle, _) => enigo::Button::Middle,
             (Button::Left, false) | (Button::Right, true) => enigo::Button::Left,
             (Button::Right, false) | (Button::Left, true) => enigo::Button::Right,
@@ -58,7 +58,7 @@ impl<D: Dialect> EnigoControls<D> {
     }
 }
 
-impl<D: Dialect> Controls for EnigoControls<D> {
+impl<Os: OsInput> Controls for EnigoControls<Os> {
     fn pointer(&mut self) -> Result<Point> {
         self.send(|enigo| enigo.location())
             .map(|(x, y)| Point { x, y })
@@ -68,7 +68,7 @@ impl<D: Dialect> Controls for EnigoControls<D> {
         match event {
             PointerEvent::Move(to) => {
                 self.moved_to = to;
-                self.dialect.move_to(connected(&mut self.enigo)?, to)
+                self.os.move_to(connected(&mut self.enigo)?, to)
             }
             PointerEvent::Press(button) => {
                 // On macOS enigo counts any two quick presses as a double click, however far apart. A new one does not.
@@ -99,7 +99,7 @@ impl<D: Dialect> Controls for EnigoControls<D> {
             };
             let spelled = common(key)
                 .map(|own| vec![own])
-                .or_else(|| self.dialect.spell(key, chord));
+                .or_else(|| self.os.spell(key, chord));
             for own in spelled.ok_or_else(missing)? {
                 if !keys.contains(&own) {
                     keys.push(own);
@@ -125,7 +125,7 @@ impl<D: Dialect> Controls for EnigoControls<D> {
     }
 
     fn release_all(&mut self) -> Result<()> {
-        let (buttons, keys) = self.dialect.held();
+        let (buttons, keys) = self.os.held();
         self.send(|enigo| {
             buttons
                 .into_iter()

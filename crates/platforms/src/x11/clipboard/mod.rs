@@ -3,9 +3,9 @@
 //! An X clipboard holds no data: its owner is asked for it. To restore one is therefore to keep serving a copy.
 
 mod content;
+pub mod daemon;
 mod owner;
 mod reader;
-pub mod successor;
 
 use std::{
     sync::atomic::{AtomicBool, Ordering},
@@ -45,7 +45,7 @@ impl Clipboard {
     }
 
     /// Offers `text` while `paste` makes the application fetch it.
-    pub async fn lend(
+    pub async fn paste(
         &self,
         text: &str,
         paste: impl Future<Output = Result<(), DriverError>>,
@@ -92,7 +92,7 @@ impl Clipboard {
     /// Returns when the clipboard no longer needs this process.
     pub async fn hand_over(&self, address: &Address) -> Result<(), DriverError> {
         self.restore().await?;
-        successor::start(&self.server, &self.owner, address).await
+        daemon::start(&self.server, &self.owner, address).await
     }
 
     /// Puts back what the clipboard held, unless an application has copied something since.

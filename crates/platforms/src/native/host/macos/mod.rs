@@ -1,11 +1,11 @@
 //! macOS: Quartz for input and windows, and the accessibility API for elements.
 
-mod dialect;
 mod elements;
+mod input;
 mod window_list;
 
-pub use dialect::OwnDialect;
 pub use elements::{activate, elements};
+pub use input::OwnInput;
 use tapfleet_protocol::Platform;
 pub use window_list::windows;
 

@@ -1,11 +1,11 @@
 //! Windows: `SendInput` for input, and UI Automation for elements.
 
-mod dialect;
 mod elements;
+mod input;
 mod window_list;
 
-pub use dialect::OwnDialect;
 pub use elements::elements;
+pub use input::OwnInput;
 use tapfleet_protocol::Platform;
 pub use window_list::{activate, windows};
 

@@ -9,17 +9,17 @@ use crate::{
     Result,
     android::{logcat::CRASH_FILTER, quoted},
     lock,
-    phone::{Presence, Signs, Witness},
+    phone::{AppMonitor, AppState, Status},
 };
 
-pub struct AdbWitness {
+pub struct AdbMonitor {
     shell: Shell,
     api_level: u32,
     log_mark: Mutex<String>,
 }
 
 #[async_trait]
-impl Witness for AdbWitness {
+impl AppMonitor for AdbMonitor {
     async fn mark_log(&self) -> Result<()> {
         let [now] = self.shell.each(["date '+%m-%d %H:%M:%S.000'"]).await?;
         *lock(&self.log_mark) = now;
@@ -30,7 +30,7 @@ impl Witness for AdbWitness {
         Ok(Some(self.shell.run(&self.logcat()).await?.text()))
     }
 
-    async fn signs(&self) -> Result<Signs> {
+    async fn status(&self) -> Result<Status> {
         let windows = if self.api_level >= 29 {
             "dumpsys window displays"
         } else {
@@ -58,24 +58,24 @@ impl Witness for AdbWitness {
         };
         let front =
             focus("mFocusedApp=").and_then(|activity| Some(activity.split_once('/')?.0.to_owned()));
-        Ok(Signs {
+        Ok(Status {
             front,
             window: focus("mCurrentFocus=").unwrap_or_default().to_owned(),
             errors,
         })
     }
 
-    async fn presence(&self, app: &str) -> Result<Presence> {
+    async fn app_state(&self, app: &str) -> Result<AppState> {
         let [processes] = self.shell.each([&format!("pidof {}", quoted(app))]).await?;
         Ok(if processes.is_empty() {
-            Presence::Gone
+            AppState::Gone
         } else {
-            Presence::Running
+            AppState::Running
         })
     }
 }
 
-impl AdbWitness {
+impl AdbMonitor {
     pub fn new(shell: &Shell, api_level: u32) -> Self {
         Self {
             shell: shell.clone(),

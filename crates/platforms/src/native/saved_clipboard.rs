@@ -1,4 +1,4 @@
-//! Borrows the clipboard to paste text, and gives it back, even after the borrower was killed.
+//! Saves the clipboard while text is pasted, and restores it, even after the worker that saved it was killed.
 
 use std::{
     io::{self, Write},
@@ -11,55 +11,57 @@ use tapfleet_driver::DriverError;
 use super::{Clip, Clipboard};
 use crate::Result;
 
-pub struct Lender {
+pub struct SavedClipboard {
     pub clipboard: Box<dyn Clipboard>,
-    pub backup: PathBuf,
+    pub file: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Loan {
-    lent: Clip,
+struct Backup {
+    #[serde(rename = "lent")]
+    offered: Clip,
     before: Clip,
 }
 
-impl Lender {
-    pub fn lend(&mut self, text: String) -> Result<()> {
+impl SavedClipboard {
+    pub fn offer(&mut self, text: String) -> Result<()> {
         self.restore()?;
-        let loan = Loan {
-            lent: Clip::Text(text),
+        let backup = Backup {
+            offered: Clip::Text(text),
             before: self.clipboard.read()?,
         };
-        self.record(&loan).map_err(|error| self.unusable(&error))?;
-        self.clipboard.write(&loan.lent)
+        self.record(&backup)
+            .map_err(|error| self.unusable(&error))?;
+        self.clipboard.write(&backup.offered)
     }
 
     /// Puts back what the clipboard held, unless something else has been copied since.
     pub fn restore(&mut self) -> Result<()> {
-        let recorded = match std::fs::read(&self.backup) {
+        let recorded = match std::fs::read(&self.file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
             read => read.map_err(|error| self.unusable(&error))?,
         };
-        if let Ok(Loan { lent, before }) = serde_json::from_slice(&recorded)
-            && self.clipboard.read()? == lent
+        if let Ok(Backup { offered, before }) = serde_json::from_slice(&recorded)
+            && self.clipboard.read()? == offered
         {
             self.clipboard.write(&before)?;
         }
-        std::fs::remove_file(&self.backup).map_err(|error| self.unusable(&error))
+        std::fs::remove_file(&self.file).map_err(|error| self.unusable(&error))
     }
 
     /// A temporary file is its user's alone, and gets its name only once it is whole.
-    fn record(&self, loan: &Loan) -> io::Result<()> {
+    fn record(&self, backup: &Backup) -> io::Result<()> {
         let mut file =
-            tempfile::NamedTempFile::new_in(self.backup.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(&serde_json::to_vec(loan)?)?;
-        file.persist(&self.backup)?;
+            tempfile::NamedTempFile::new_in(self.file.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(&serde_json::to_vec(backup)?)?;
+        file.persist(&self.file)?;
         Ok(())
     }
 
     fn unusable(&self, error: &io::Error) -> DriverError {
         DriverError::Failed(format!(
             "the clipboard's backup {} cannot be used: {error}",
-            self.backup.display()
+            self.file.display()
         ))
     }
 }

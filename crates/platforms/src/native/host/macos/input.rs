@@ -8,7 +8,7 @@ use tapfleet_protocol::{Key, Point};
 
 use crate::{
     Result,
-    native::host::{cannot, controls::Dialect},
+    native::host::{cannot, controls::OsInput},
 };
 
 const KEY_CODES: std::ops::Range<u16> = 0..128;
@@ -16,9 +16,9 @@ const KEY_CODES: std::ops::Range<u16> = 0..128;
 const CAPS_LOCK: u16 = 57;
 const ARRIVAL_TIMEOUT: Duration = Duration::from_millis(200);
 
-pub struct OwnDialect;
+pub struct OwnInput;
 
-impl Dialect for OwnDialect {
+impl OsInput for OwnInput {
     /// A move is only queued, and enigo presses a button wherever the pointer is at that moment.
     fn move_to(&self, enigo: &mut Enigo, to: Point) -> Result<()> {
         enigo

@@ -10,7 +10,7 @@ use winsafe::{
 
 use crate::{
     Result,
-    native::host::{cannot, controls::Dialect},
+    native::host::{cannot, controls::OsInput},
 };
 
 /// Only these can be left down: any other key goes down and up in one call.
@@ -25,9 +25,9 @@ const MODIFIERS: [VK; 8] = [
     VK::RWIN,
 ];
 
-pub struct OwnDialect;
+pub struct OwnInput;
 
-impl Dialect for OwnDialect {
+impl OsInput for OwnInput {
     /// Enigo's own moves reach only the primary display.
     fn move_to(&self, _: &mut Enigo, to: Point) -> Result<()> {
         SetCursorPos(to.x, to.y).map_err(cannot("move the pointer, as on a locked screen"))
