@@ -1,7 +1,9 @@
 //! Task files: YAML or JSON, as people write them. Nothing here does I/O.
 
 mod comments;
+mod fault;
 mod json;
+mod lines;
 mod pasting;
 mod shorthand;
 #[cfg(test)]
@@ -12,14 +14,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tapfleet_protocol::{Invalid, Limits, Reading, Step, TaskRequest, decode};
 
-pub use self::{pasting::with_pasting_hint, yaml::Lines};
-
-/// What is wrong with a file, and on which line.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub line: usize,
-    pub message: String,
-}
+pub use self::{fault::Fault, lines::Lines, pasting::with_pasting_hint};
 
 /// One step, as a list in a task file would have it.
 pub fn parse_step(text: &str) -> Result<Step, Invalid> {

@@ -1,7 +1,8 @@
 //! YAML as a JSON value, with the line of everything in it.
 //!
 //! An unquoted scalar stays text unless JSON would write it back the same. So `No`, `007` and `1.10` lose nothing,
-//! and the field that they stand in decides what they mean.
+//! and the field that they stand in decides what they mean. A serde reader of YAML hides what this needs: how a scalar
+//! was written, and which anchors have no alias.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,47 +10,16 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use serde_json::{Map, Value};
 use tapfleet_protocol::loose_name;
 
-use super::{Fault, comments::Doubts};
+use crate::{
+    comments::Doubts,
+    fault::Fault,
+    lines::{Lines, MOST_DEPTH},
+};
 
-const MOST_DEPTH: usize = 100;
 /// Aliases can multiply a small file without end, and so can the paths under a long key.
 const MOST_COPIED_BYTES: usize = 4 << 20;
 /// The paths of a long list of rows take this many bytes more for each byte of the file.
 const COPIED_BYTES_A_BYTE: usize = 4;
-
-/// The line of each path, in the order of the file.
-#[derive(Default)]
-pub struct Lines(Vec<(String, usize)>);
-
-impl Lines {
-    /// The line of a field. Shorthand moves fields, so failing that, of the same key nearby, or of what holds it.
-    pub fn of(&self, field: &str) -> usize {
-        let field = loose_name(field);
-        let key = field.rfind('.').map(|dot| &field[dot..]);
-        let holders = field
-            .rmatch_indices(['.', '['])
-            .take(MOST_DEPTH)
-            .map(|(end, _)| &field[..end]);
-        let line_of = |is_it: &dyn Fn(&str) -> bool| {
-            self.0
-                .iter()
-                .find(|(path, _)| is_it(path))
-                .map(|(_, line)| *line)
-        };
-        let near = |holder: &str| {
-            let own = line_of(&|path| path == holder)?;
-            Some(
-                line_of(&|path| {
-                    path.starts_with(holder) && key.is_some_and(|key| path.ends_with(key))
-                })
-                .unwrap_or(own),
-            )
-        };
-        line_of(&|path| path == field)
-            .or_else(|| holders.filter(|holder| !holder.is_empty()).find_map(near))
-            .unwrap_or(1)
-    }
-}
 
 pub fn parse(text: &str) -> Result<(Value, Lines), Fault> {
     let mut reader = Reader {
@@ -62,31 +32,15 @@ pub fn parse(text: &str) -> Result<(Value, Lines), Fault> {
         unused_anchors: BTreeMap::new(),
         copyable_bytes: MOST_COPIED_BYTES + COPIED_BYTES_A_BYTE * text.len(),
     };
-    let mut found = Value::Null;
-    loop {
-        match reader.next()? {
-            Event::StreamEnd => {
-                let message = "text that begins with & needs quotes around it".to_owned();
-                let misread = reader
-                    .unused_anchors
-                    .into_values()
-                    .next()
-                    .map(|line| Fault { line, message });
-                return misread.map_or(Ok((found, reader.lines)), Err);
-            }
-            Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {}
-            first => match (reader.line, reader.value(first, "", 0)?) {
-                (_, Value::Null) => {}
-                (_, document) if found.is_null() => found = document,
-                (line, _) => {
-                    return Err(Fault {
-                        line,
-                        message: "a second document begins here: a file holds one task".to_owned(),
-                    });
-                }
-            },
-        }
+    let document = reader.only_document()?;
+
+    if let Some(line) = reader.unused_anchors.into_values().next() {
+        return Err(Fault::new(
+            line,
+            "text that begins with & needs quotes around it",
+        ));
     }
+    Ok((document, reader.lines))
 }
 
 struct Reader<'a> {
@@ -104,6 +58,27 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Empty documents do not count.
+    fn only_document(&mut self) -> Result<Value, Fault> {
+        let mut found = Value::Null;
+        loop {
+            let first = match self.next()? {
+                Event::StreamEnd => return Ok(found),
+                Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => continue,
+                first => first,
+            };
+
+            let line = self.line;
+            let document = self.value(first, "", 0)?;
+            if found.is_null() {
+                found = document;
+            } else if !document.is_null() {
+                let message = "a second document begins here: a file holds one task";
+                return Err(Fault::new(line, message));
+            }
+        }
+    }
+
     fn next(&mut self) -> Result<Event<'a>, Fault> {
         let Some(next) = self.parser.next() else {
             return Ok(Event::StreamEnd);
@@ -115,7 +90,8 @@ impl<'a> Reader<'a> {
                 error.info()
             ),
         })?;
-        (self.line, self.end) = (span.start.line(), span.end);
+        self.line = span.start.line();
+        self.end = span.end;
         Ok(event)
     }
 
@@ -135,12 +111,12 @@ impl<'a> Reader<'a> {
                 (text.into(), anchor)
             }
             Event::Scalar(..) => {
-                return Err(self.fault("text that begins with ! needs quotes around it".to_owned()));
+                return Err(self.fault("text that begins with ! needs quotes around it"));
             }
             Event::SequenceStart(anchor, _) => (self.list(path, depth)?, anchor),
             Event::MappingStart(anchor, _) => (self.object(path, depth)?, anchor),
             Event::Alias(anchor) => return self.aliased(anchor),
-            _ => return Err(self.fault("the file ends too early".to_owned())),
+            _ => return Err(self.fault("the file ends too early")),
         };
         if anchor != 0 {
             let json = value.to_string();
@@ -171,8 +147,7 @@ impl<'a> Reader<'a> {
                 Event::Scalar(key, ..) => key.into_owned(),
                 _ => {
                     return Err(self.fault(
-                        "text that begins with {{ needs quotes around it, as in \"{{name}}\""
-                            .to_owned(),
+                        "text that begins with {{ needs quotes around it, as in \"{{name}}\"",
                     ));
                 }
             };
@@ -187,17 +162,20 @@ impl<'a> Reader<'a> {
                 format!("{path}.{}", loose_name(&key))
             };
             self.note_line(&path)?;
-            let (line, dropped) = (self.line, self.doubts.after(self.end, ":".len()));
+            let line = self.line;
+            let dropped = self.doubts.after(self.end, ":".len());
             let first = self.next()?;
             match self.value(first, &path, depth + 1)? {
                 Value::Null if dropped.is_some() => {
-                    return Err(Fault {
+                    return Err(Fault::new(
                         line,
-                        message: "text that begins with # needs quotes around it".to_owned(),
-                    });
+                        "text that begins with # needs quotes around it",
+                    ));
                 }
                 Value::Object(shared) if key == "<<" => merged.extend(shared),
-                value => drop(fields.insert(key, value)),
+                value => {
+                    fields.insert(key, value);
+                }
             }
         }
     }
@@ -218,15 +196,14 @@ impl<'a> Reader<'a> {
     fn aliased(&mut self, anchor: usize) -> Result<Value, Fault> {
         self.unused_anchors.remove(&anchor);
         let json = self.anchors.get(&anchor).cloned();
-        let json =
-            json.ok_or_else(|| self.fault("this alias stands inside its own anchor".to_owned()))?;
+        let json = json.ok_or_else(|| self.fault("this alias stands inside its own anchor"))?;
         self.copy(&json)?;
         // Reading it back also bounds its depth, which a chain of aliases could otherwise grow without end.
         serde_json::from_str(&json).map_err(|_| self.too_large())
     }
 
     fn note_line(&mut self, path: &str) -> Result<(), Fault> {
-        self.lines.0.push((path.to_owned(), self.line));
+        self.lines.push(path, self.line);
         self.copy(path)
     }
 
@@ -239,16 +216,11 @@ impl<'a> Reader<'a> {
     }
 
     fn too_large(&self) -> Fault {
-        self.fault(
-            "written out in full, this file is too large: use repeat, and fewer aliases".to_owned(),
-        )
+        self.fault("written out in full, this file is too large: use repeat, and fewer aliases")
     }
 
-    fn fault(&self, message: String) -> Fault {
-        Fault {
-            line: self.line,
-            message,
-        }
+    fn fault(&self, message: impl Into<String>) -> Fault {
+        Fault::new(self.line, message)
     }
 }
 

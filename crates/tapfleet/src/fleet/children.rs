@@ -10,7 +10,7 @@ use tapfleet_local::{Adb, Desktop, Postgres, Redis, private_folder};
 use tapfleet_platforms::{AdbServer, App};
 use tapfleet_sim::{Platform, Sim};
 
-use super::{Plan, sims};
+use super::{plan::Plan, sims};
 use crate::{
     dev_folder::{Credentials, DevFolder},
     settings::Bindings,

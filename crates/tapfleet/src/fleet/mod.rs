@@ -3,6 +3,7 @@
 mod builder;
 mod children;
 pub(crate) mod discover;
+mod plan;
 pub(crate) mod sims;
 
 use std::{
@@ -23,6 +24,7 @@ use tokio::{net::TcpListener, sync::oneshot, task::JoinHandle};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::children::Children;
+pub(crate) use self::plan::Plan;
 use crate::{
     dev_folder::{Addresses, DevFolder},
     settings::{Bindings, Settings},
@@ -41,43 +43,6 @@ pub(crate) struct Summary {
     pub folder: PathBuf,
     pub devices: Vec<String>,
     pub model: Option<String>,
-}
-
-/// What a fleet is to have, beyond its settings.
-pub(crate) struct Plan {
-    pub data_dir: PathBuf,
-    pub listen: Option<SocketAddr>,
-    /// The URLs of a Postgres and a Redis that are running already.
-    pub servers: Option<(String, String)>,
-    pub bindings: Bindings,
-    pub drivers: Vec<(String, Arc<dyn Driver>)>,
-    pub discover: discover::Discover,
-    pub has_desktop: bool,
-    pub sims: Vec<sims::Phones>,
-    /// Whether client commands find it without being told its folder.
-    pub is_announced: bool,
-    pub stop: CancellationToken,
-}
-
-impl Plan {
-    pub const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
-
-    pub fn new(data_dir: PathBuf, bindings: Bindings) -> Self {
-        let (listen, servers, drivers, discover, has_desktop, sims, is_announced, stop) =
-            Default::default();
-        Self {
-            data_dir,
-            listen,
-            servers,
-            bindings,
-            drivers,
-            discover,
-            has_desktop,
-            sims,
-            is_announced,
-            stop,
-        }
-    }
 }
 
 impl Fleet {

@@ -2,7 +2,7 @@
 
 use tapfleet_task_file::Fault;
 
-use super::{fault, records::Record};
+use super::records::Record;
 
 const TOTALS: &str = "total, totals, subtotal, grand total, sum, average, mean, summe, gesamt, gesamtergebnis, \
     total général, totale, totaal, totalt, somme, suma, soma, summa, razem, toplam, итого, всего, 合计, 总计, 合計, 總計, 합계";
@@ -29,7 +29,7 @@ pub fn check(body: &[&Record], width: usize) -> Result<(), Fault> {
     };
     let first = filled(record).next().unwrap_or_default();
     let remedy = format!("delete it, or if it is to run, write {first} as =\"{first}\"");
-    Err(fault(
+    Err(Fault::new(
         record.line,
         format!("this looks like a row of {what}: {remedy}"),
     ))

@@ -5,31 +5,17 @@ mod records;
 mod table;
 #[cfg(test)]
 mod tests;
+mod wanted;
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    path::Path,
-};
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::anyhow;
 use serde_json::Value;
-use tapfleet_protocol::{Variables, loose_name};
+use tapfleet_protocol::Variables;
 use tapfleet_task_file::{Fault, parse_value, with_pasting_hint};
 
+use self::{table::Rows, wanted::Wanted};
 use crate::{output, text_file};
-
-#[derive(Debug)]
-struct Rows {
-    rows: Vec<Variables>,
-    /// The lines that have something on them, and are taken for a title or for the header again.
-    passed_over: Vec<usize>,
-}
-
-/// The variables that the tasks use.
-struct Wanted<'a> {
-    names: &'a BTreeSet<String>,
-    by_loose_name: HashMap<String, &'a String>,
-}
 
 /// `wanted` are the variables that the tasks use. They are what tells the header from a title above it.
 pub fn read(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Vec<Variables>> {
@@ -52,14 +38,7 @@ pub fn read(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Vec<Variab
 }
 
 fn parse(text: &str, names: &BTreeSet<String>) -> Result<Rows, Fault> {
-    let wanted = Wanted {
-        names,
-        by_loose_name: names
-            .iter()
-            .rev()
-            .map(|name| (loose_name(name), name))
-            .collect(),
-    };
+    let wanted = Wanted::new(names);
     let found = if is_json(text) {
         Rows {
             rows: json(text, &wanted)?,
@@ -69,7 +48,7 @@ fn parse(text: &str, names: &BTreeSet<String>) -> Result<Rows, Fault> {
         table::read(text, &wanted)?
     };
     if found.rows.is_empty() {
-        Err(fault(1, "it has no rows under its header"))
+        Err(Fault::new(1, "it has no rows under its header"))
     } else {
         Ok(found)
     }
@@ -115,35 +94,11 @@ fn json(text: &str, wanted: &Wanted<'_>) -> Result<Vec<Variables>, Fault> {
     let (all, lines) = parse_value(text)?;
     let rows = all
         .as_array()
-        .ok_or_else(|| fault(1, RULE))?
+        .ok_or_else(|| Fault::new(1, RULE))?
         .iter()
         .enumerate();
     rows.map(|(index, fields)| {
-        row(fields).map_err(|why| fault(lines.of(&format!("[{index}]")), why))
+        row(fields).map_err(|why| Fault::new(lines.of(&format!("[{index}]")), why))
     })
     .collect()
-}
-
-impl Wanted<'_> {
-    fn variable(&self, heading: &str) -> Option<&String> {
-        self.names
-            .get(heading)
-            .or_else(|| self.by_loose_name.get(&loose_name(heading)).copied())
-    }
-
-    fn lacking(&self) -> String {
-        match Vec::from_iter(self.names.iter().cloned()).join(", ") {
-            names if names.is_empty() => {
-                "the tasks use no variable: write one as {{name}}".to_owned()
-            }
-            names => format!("no column is named after a variable that the tasks use: {names}"),
-        }
-    }
-}
-
-fn fault(line: usize, message: impl Into<String>) -> Fault {
-    Fault {
-        line,
-        message: message.into(),
-    }
 }

@@ -6,16 +6,24 @@ use tapfleet_protocol::Variables;
 use tapfleet_task_file::Fault;
 
 use super::{
-    Rows, Wanted, doubts, fault,
+    doubts,
     records::{self, Record},
+    wanted::Wanted,
 };
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
+#[derive(Debug)]
+pub struct Rows {
+    pub rows: Vec<Variables>,
+    /// The lines that have something on them, and are taken for a title or for the header again.
+    pub passed_over: Vec<usize>,
+}
+
 pub fn read(text: &str, wanted: &Wanted<'_>) -> Result<Rows, Fault> {
     let declared = declared_delimiter(text);
     let (records, at) =
-        find_header(text, declared, wanted).ok_or_else(|| fault(1, wanted.lacking()))?;
+        find_header(text, declared, wanted).ok_or_else(|| Fault::new(1, wanted.lacking()))?;
     let (titles, header, below) = (&records[..at], &records[at], &records[at + 1..]);
     let swallowing = titles
         .iter()
@@ -25,7 +33,7 @@ pub fn read(text: &str, wanted: &Wanted<'_>) -> Result<Rows, Fault> {
         .find(|record| record.has_stray_quote)
     {
         let remedy = "close it at the end of its value, and write a quote inside a value twice";
-        return Err(fault(
+        return Err(Fault::new(
             record.line,
             format!("a quote (\") is never closed where its value ends: {remedy}"),
         ));
@@ -37,7 +45,7 @@ pub fn read(text: &str, wanted: &Wanted<'_>) -> Result<Rows, Fault> {
         .filter_map(|(index, cell)| Some((index, wanted.variable(cell)?)))
         .collect();
     if named(header, wanted) < columns.len() {
-        return Err(fault(
+        return Err(Fault::new(
             header.line,
             "two columns have the same name: rename or delete one",
         ));
@@ -55,7 +63,7 @@ pub fn read(text: &str, wanted: &Wanted<'_>) -> Result<Rows, Fault> {
     let (repeats, body): (Vec<&Record>, Vec<&Record>) =
         below.partition(|it| width > 1 && it.cells == header.cells);
     let row = |record: &&Record| {
-        row(record, header, width, &columns).map_err(|why| fault(record.line, why))
+        row(record, header, width, &columns).map_err(|why| Fault::new(record.line, why))
     };
     let rows = body.iter().map(row).collect::<Result<_, _>>()?;
     doubts::check(&body, width)?;
