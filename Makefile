@@ -1,8 +1,8 @@
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
-.PHONY: demo test lint chaos bench check-api check-deploy cross-check generate baseline test-local-model build
-.PHONY: dist console-picture eval eval-scripted eval-local-model
+.PHONY: demo test lint chaos bench check-api check-deploy cross-check generate test-local-model build
+.PHONY: dist upgrade-fixture console-picture eval eval-scripted eval-local-model
 
 ## Run an example on a real desktop application, and one on simulated phones.
 demo:
@@ -23,10 +23,9 @@ lint:
 	tools=$$(scripts/install-tools.sh) && export RUFF_NO_CACHE=true && \
 		$$tools/python/bin/ruff check && $$tools/python/bin/ruff format --check && $$tools/node_modules/.bin/biome ci
 	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null tests/eval
-	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null scripts/compatibility
+	tools=$$(scripts/install-tools.sh) && $$tools/python/bin/mypy --strict --cache-dir=/dev/null scripts/*.py
 	scripts/check-console.sh
-	python3 tests/compatibility.py
-	scripts/check-compatibility.sh
+	python3 scripts/import_circles.py
 
 ## Run 10,000 tasks under 200 faults, on a release build. SEED chooses them.
 chaos:
@@ -72,10 +71,11 @@ dist:
 	cargo build --locked --release --package tapfleet
 	@scripts/dist.sh $(TARGET_DIR)/release/tapfleet
 
-## At a release: make openapi.json, the migrations and the public names what later changes must stay compatible with.
-baseline:
-	scripts/check-compatibility.sh --refresh
-	TAPFLEET_TEST_REFRESH_BASELINE=1 cargo test --locked --workspace --test e2e released::
+## At a release: make again what the upgrade test starts from.
+upgrade-fixture:
+	@scripts/install-packages.sh test
+	@$(MAKE) --no-print-directory build
+	scripts/upgrade-fixture.sh $(TAPFLEET) .
 
 ## Give a goal to a real model on this machine's CPU. The first run downloads about 4 GB and compiles its server.
 test-local-model:
