@@ -1,10 +1,16 @@
 //! Reads JSON into a request type by way of its schema, so that every fault is reported with its exact path.
 
+mod form;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
+use self::form::Form;
 use crate::{Invalid, loose_name, nearest, parse_bool, schema};
+
+/// The schema of the items of a list or a map that gives none.
+static ANYTHING: Value = Value::Bool(true);
 
 /// How much is forgiven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,94 +39,71 @@ pub fn decode_as<T: DeserializeOwned>(
 }
 
 fn conform(value: &mut Value, schema: &Value, reading: Reading) -> Result<(), Invalid> {
-    let schema = schema::resolve(schema);
-    if let Some(tag_field) = schema["discriminator"]["propertyName"].as_str() {
-        let variant = pick_variant(value, schema, tag_field, reading)?;
-        return conform(value, variant, reading);
-    }
-    let kinds = schema["type"]
-        .as_array()
-        .map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
-    let Some(kind) = kinds
-        .iter()
-        .filter_map(Value::as_str)
-        .find(|kind| *kind != "null")
-    else {
-        return refuse_nul(value);
-    };
+    let (form, schema) = Form::of(schema)?;
     if reading == Reading::Lenient {
-        coerce(value, kind, schema);
+        coerce(value, form, schema);
     }
-    match (kind, &mut *value) {
-        ("object", Value::Object(fields)) => conform_fields(fields, schema, reading),
-        ("array", Value::Array(items)) => {
-            items.iter_mut().enumerate().try_for_each(|(index, item)| {
-                conform(item, &schema["items"], reading)
-                    .map_err(|fault| fault.under(&format!("[{index}]")))
-            })
+
+    match (form, &mut *value) {
+        (Form::Anything, _) => refuse_nul(value),
+        (Form::Union, Value::Object(fields)) => {
+            let variant = pick_variant(fields, schema, reading)?;
+            conform(value, variant, reading)
         }
-        ("string", Value::String(text)) => conform_text(text, schema, reading),
-        ("boolean", Value::Bool(_)) => Ok(()),
-        ("number", Value::Number(_)) => check_range(value, schema),
-        ("integer", Value::Number(number))
+        (Form::Struct, Value::Object(fields)) => conform_struct(fields, schema, reading),
+        (Form::Map, Value::Object(entries)) => conform_map(entries, schema, reading),
+        (Form::List, Value::Array(items)) => conform_list(items, schema, reading),
+        (Form::Text, Value::String(text)) => conform_text(text, schema, reading),
+        (Form::Boolean, Value::Bool(_)) => Ok(()),
+        (Form::Number, Value::Number(_)) => check_range(value, schema),
+        (Form::Integer, Value::Number(number))
             if number.as_f64().is_some_and(|number| number.fract() == 0.0) =>
         {
             check_range(value, schema)?;
             *value = json!(value.as_i64().or(value.as_f64().map(|whole| whole as i64)));
             Ok(())
         }
-        _ => Err(wrong_kind(kind, value)),
+        _ => Err(wrong_form(form, value)),
     }
 }
 
 fn pick_variant(
-    value: &Value,
+    fields: &Map<String, Value>,
     union: &Value,
-    tag_field: &str,
     reading: Reading,
 ) -> Result<&'static Value, Invalid> {
-    let fields = value
-        .as_object()
-        .ok_or_else(|| wrong_kind("object", value))?;
+    let tag_field = union["discriminator"]["propertyName"]
+        .as_str()
+        .unwrap_or_default();
     let tags: Vec<&str> = schema::variants(union).map(|(tag, _)| tag).collect();
+
     let given = fields
         .iter()
         .find(|(name, _)| same_name(name, tag_field, reading))
         .and_then(|(_, tag)| tag.as_str());
-    let given = given.ok_or_else(|| {
-        Invalid::new(
-            tag_field,
-            format!("is required: one of {}", tags.join(", ")),
-        )
-    })?;
-    let found = schema::variants(union).find(|(tag, _)| same_name(given, tag, reading));
-    found
+    let Some(given) = given else {
+        let message = format!("is required: one of {}", tags.join(", "));
+        return Err(Invalid::new(tag_field, message));
+    };
+
+    schema::variants(union)
+        .find(|(tag, _)| same_name(given, tag, reading))
         .map(|(_, variant)| variant)
         .ok_or_else(|| Invalid::new(tag_field, unknown(tag_field, given, &tags)))
 }
 
-fn conform_fields(
+fn conform_struct(
     fields: &mut Map<String, Value>,
     schema: &Value,
     reading: Reading,
 ) -> Result<(), Invalid> {
-    let Some(known) = schema["properties"].as_object() else {
-        return fields.iter_mut().try_for_each(|(key, value)| {
-            refuse_nul_in(key)?;
-            conform(value, &schema["additionalProperties"], reading)
-                .map_err(|fault| fault.under(key))
-        });
-    };
+    let known = || schema["properties"].as_object().into_iter().flatten();
     for (given, mut value) in std::mem::take(fields) {
-        let Some((name, field_schema)) = known
-            .iter()
-            .find(|(name, _)| same_name(&given, name, reading))
-        else {
-            let names: Vec<&str> = known.keys().map(String::as_str).collect();
-            return Err(Invalid::new(
-                excerpt(&given),
-                unknown("field", &given, &names),
-            ));
+        let found = known().find(|(name, _)| same_name(&given, name, reading));
+        let Some((name, field_schema)) = found else {
+            let names: Vec<&str> = known().map(|(name, _)| name.as_str()).collect();
+            let message = unknown("field", &given, &names);
+            return Err(Invalid::new(excerpt(&given), message));
         };
         if value.is_null() {
             continue;
@@ -130,14 +113,43 @@ fn conform_fields(
             return Err(Invalid::new(name, "is given twice: keep one"));
         }
     }
-    let mut required = schema["required"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str);
-    required
-        .find(|name| !fields.contains_key(*name))
-        .map_or(Ok(()), |name| Err(Invalid::new(name, "is required")))
+
+    let required = schema["required"].as_array().into_iter().flatten();
+    for name in required.filter_map(Value::as_str) {
+        if !fields.contains_key(name) {
+            return Err(Invalid::new(name, "is required"));
+        }
+    }
+    Ok(())
+}
+
+fn conform_map(
+    entries: &mut Map<String, Value>,
+    schema: &Value,
+    reading: Reading,
+) -> Result<(), Invalid> {
+    let each = schema.get("additionalProperties").unwrap_or(&ANYTHING);
+    for (key, value) in entries {
+        refuse_nul_in(key)?;
+        conform(value, each, reading).map_err(|fault| fault.under(key))?;
+    }
+    Ok(())
+}
+
+fn conform_list(items: &mut [Value], schema: &Value, reading: Reading) -> Result<(), Invalid> {
+    let each = schema.get("items").unwrap_or(&ANYTHING);
+    if items.is_empty() && schema["minItems"] == 1 {
+        let message = match schema::resolve(each)["enum"][0].as_str() {
+            Some(first) => format!("must name at least one, such as {first}"),
+            None => "must not be empty".to_owned(),
+        };
+        return Err(Invalid::new("", message));
+    }
+
+    for (index, item) in items.iter_mut().enumerate() {
+        conform(item, each, reading).map_err(|fault| fault.under(&format!("[{index}]")))?;
+    }
+    Ok(())
 }
 
 fn conform_text(text: &mut String, schema: &Value, reading: Reading) -> Result<(), Invalid> {
@@ -184,24 +196,26 @@ fn check_range(number: &Value, schema: &Value) -> Result<(), Invalid> {
     }
 }
 
-/// Turns a value into the kind that the schema wants, where that loses nothing.
-fn coerce(value: &mut Value, kind: &str, schema: &Value) {
+/// Turns a value into the form that the schema wants, where that loses nothing.
+fn coerce(value: &mut Value, form: Form, schema: &Value) {
     let text = match &*value {
         Value::String(text) => text.clone(),
         Value::Number(_) | Value::Bool(_) => value.to_string(),
         _ => return,
     };
-    let coerced = match kind {
-        "string" => Some(json!(text)),
-        "boolean" => parse_bool(&text).map(Value::Bool),
-        "integer" | "number" => text
+    let coerced = match form {
+        Form::Text => Some(json!(text)),
+        Form::Boolean => parse_bool(&text).map(Value::Bool),
+        Form::Integer | Form::Number => text
             .trim()
             .parse()
             .ok()
             .and_then(serde_json::Number::from_f64)
             .map(Value::Number),
-        "array" => Some(json!([value])),
-        "object" if std::ptr::eq(schema, schema::named("Target")) => Some(json!({"text": text})),
+        Form::List => Some(json!([value])),
+        Form::Struct if std::ptr::eq(schema, schema::named("Target")) => {
+            Some(json!({"text": text}))
+        }
         _ => None,
     };
     if let Some(coerced) = coerced {
@@ -247,19 +261,9 @@ fn unknown(what: &str, given: &str, known: &[&str]) -> String {
     }
 }
 
-fn wrong_kind(kind: &str, value: &Value) -> Invalid {
-    let wanted = match kind {
-        "object" => "an object",
-        "array" => "a list",
-        "string" => "text",
-        "boolean" => "true or false",
-        "integer" => "a whole number",
-        _ => "a number",
-    };
-    Invalid::new(
-        "",
-        format!("must be {wanted}, not {}", excerpt(&value.to_string())),
-    )
+fn wrong_form(wanted: Form, value: &Value) -> Invalid {
+    let given = excerpt(&value.to_string());
+    Invalid::new("", format!("must be {}, not {given}", wanted.in_words()))
 }
 
 fn excerpt(text: &str) -> String {

@@ -38,19 +38,24 @@ static SCHEMAS: LazyLock<Map<String, Value>> = LazyLock::new(|| {
     schemas
 });
 
-/// The schema of a request type. One that is not listed above is null, which accepts anything.
+/// The schema of a request type. One that is not listed above gets `false`, the schema that accepts nothing.
 pub fn named(name: &str) -> &'static Value {
-    SCHEMAS.get(name).unwrap_or(&Value::Null)
+    SCHEMAS.get(name).unwrap_or(&Value::Bool(false))
 }
 
 /// Sees through a reference, and through the "this or null" that an optional field is.
 pub fn resolve(schema: &Value) -> &Value {
+    points_to(schema).map_or(schema, |(_, inner)| resolve(inner))
+}
+
+/// One step of [`resolve`]: the keyword that points to another schema, and that schema.
+pub(crate) fn points_to(schema: &Value) -> Option<(&'static str, &Value)> {
     if let Some(name) = schema["$ref"].as_str() {
-        return named(name.trim_start_matches(REFERENCE_PREFIX));
+        return Some(("$ref", named(name.trim_start_matches(REFERENCE_PREFIX))));
     }
-    match schema["oneOf"].as_array().map(Vec::as_slice) {
-        Some([null, other] | [other, null]) if null["type"] == "null" => resolve(other),
-        _ => schema,
+    match schema["oneOf"].as_array()?.as_slice() {
+        [null, other] | [other, null] if null["type"] == "null" => Some(("oneOf", other)),
+        _ => None,
     }
 }
 
