@@ -10,7 +10,10 @@ use tracing_subscriber::{
     EnvFilter, Layer, Registry, fmt::MakeWriter, layer::SubscriberExt, util::SubscriberInitExt,
 };
 
-use crate::{daily_file::DailyFile, settings::Settings};
+use crate::{
+    daily_file::DailyFile,
+    settings::{LogFormat, Settings},
+};
 
 type Output = Box<dyn Layer<Registry> + Send + Sync>;
 
@@ -19,21 +22,23 @@ pub struct Telemetry(Option<SdkTracerProvider>);
 
 impl Telemetry {
     pub fn start(settings: &Settings, service: &str) -> anyhow::Result<Self> {
-        let (is_json, file) = (settings.logs_json()?, settings.text("log_file")?);
+        let logging = settings.logging()?;
+        let is_json = logging.log_format == Some(LogFormat::Json);
+
         // The outputs share each span's text, so a file would get the terminal's colours.
         let mut outputs = vec![log(
             std::io::stderr,
             is_json,
-            file.is_none() && std::io::stderr().is_terminal(),
+            logging.log_file.is_none() && std::io::stderr().is_terminal(),
         )];
-        if let Some(path) = file {
+        if let Some(path) = logging.log_file {
             let files = DailyFile::open(path.as_ref())
                 .with_context(|| format!("log_file {path} cannot be written"))?;
             outputs.push(log(Mutex::new(files), is_json, false));
         }
-        let provider = settings
-            .otlp_endpoint()?
-            .map(|endpoint| exporter(&endpoint, service))
+        let provider = logging
+            .otlp_endpoint
+            .map(|endpoint| exporter(&endpoint.0, service))
             .transpose()?;
         outputs.extend(provider.iter().map(|it| {
             tracing_opentelemetry::layer()
@@ -41,12 +46,7 @@ impl Telemetry {
                 .boxed()
         }));
         // One filter for all: with one for each output, an event that follows a query of sqlx's can get lost.
-        let filter = EnvFilter::try_new(
-            settings
-                .text("log")?
-                .as_deref()
-                .unwrap_or("warn,tapfleet=info"),
-        );
+        let filter = EnvFilter::try_new(logging.log.as_deref().unwrap_or("warn,tapfleet=info"));
         let filter =
             filter.context("TAPFLEET_LOG must be a level or a filter, such as tapfleet=debug")?;
         tracing_subscriber::registry()

@@ -7,28 +7,37 @@ use tapfleet_api::{Api, Config};
 use tapfleet_protocol::Role;
 
 use super::service;
-use crate::{fleet::bind, settings::Settings};
+use crate::{
+    fleet::bind,
+    settings::{Settings, parse_listen},
+};
 
 #[derive(clap::Args)]
 #[group(id = "api")]
 pub struct Args {
     /// Where to serve the API; port 0 picks a free one [default: 127.0.0.1:60008]
-    #[arg(long, value_name = "ADDR", value_parser = Settings::parse_listen)]
+    #[arg(long, value_name = "ADDR", value_parser = parse_listen)]
     pub listen: Option<SocketAddr>,
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let (service, tls) = (service::begin(settings, "api")?, settings.tls()?);
+    let service = service::begin(settings, "api")?;
+    let tls = settings.tls()?;
+    let common = &settings.common;
     let config = Config {
-        database_url: settings
-            .text("database_url")?
+        database_url: common
+            .database_url
+            .clone()
             .context("set DATABASE_URL, or use `tapfleet dev`, which brings its own")?,
-        redis_url: settings
-            .text("redis_url")?
+        redis_url: common
+            .redis_url
+            .clone()
             .context("set REDIS_URL, or use `tapfleet dev`, which brings its own")?,
-        ..settings.api(|| settings.data_dir())?
+        ..settings.api(|| common.data_dir())?
     };
-    let (admin_token, listener) = (settings.admin_token()?, bind(args.listen, settings).await?);
+    let admin_token = settings.admin_token()?;
+    let listener = bind(args.listen, settings).await?;
+
     let api = Api::open(config).await?;
     if let Some(token) = admin_token
         && !api.install_token(Role::Admin, &token).await?

@@ -31,7 +31,8 @@ pub struct Args {
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let (service, discover) = (service::begin(settings, "dev")?, args.discover);
     let usual = Plan::new(
-        args.data_dir.map_or_else(|| settings.data_dir(), Ok)?,
+        args.data_dir
+            .map_or_else(|| settings.common.data_dir(), Ok)?,
         args.worker.bindings(settings)?,
     );
     let (listen, has_desktop, sims) = (args.api.listen, args.desktop, args.sims);

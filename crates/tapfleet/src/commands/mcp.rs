@@ -156,13 +156,10 @@ impl Bridge<'_> {
         if let Some(client) = &link.client {
             return Ok(client.clone());
         }
-        let is_configured = self
-            .settings
-            .text("url")?
-            .or(self.settings.text("token")?)
-            .is_some();
+        let common = &self.settings.common;
+        let is_configured = common.url.is_some() || common.token.is_some();
         let deadline = Instant::now() + RIVAL_PATIENCE;
-        while !is_configured && link.own_fleet.is_none() && self.settings.running_dev()?.is_none() {
+        while !is_configured && link.own_fleet.is_none() && common.running_dev().is_none() {
             match Box::pin(self.start_fleet()).await {
                 // Another bridge is starting one just now.
                 Err(error) if error.is::<FolderInUse>() && Instant::now() < deadline => {
@@ -176,7 +173,7 @@ impl Bridge<'_> {
 
     async fn start_fleet(&self) -> anyhow::Result<Fleet> {
         let mut plan = Plan::new(
-            self.settings.data_dir()?,
+            self.settings.common.data_dir()?,
             self.args.worker.clone().bindings(self.settings)?,
         );
         (plan.discover, plan.is_announced) = (self.args.discover, true);

@@ -44,13 +44,12 @@ enum Command {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    if let Some(url) = settings
-        .text("database_url")?
-        .or(settings.running_dev()?.map(|dev| dev.database_url))
-    {
+    let common = &settings.common;
+    let of_dev = common.running_dev().map(|dev| dev.database_url);
+    if let Some(url) = common.database_url.clone().or(of_dev) {
         return execute_on(args, &url).await;
     }
-    let path = settings.data_dir()?;
+    let path = common.data_dir()?;
     ensure!(
         path.join("postgres").is_dir(),
         "set DATABASE_URL, or TAPFLEET_DATA_DIR to the folder of a `tapfleet dev`"

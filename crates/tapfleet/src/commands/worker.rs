@@ -27,40 +27,26 @@ fn device(text: &str) -> Result<(String, DeviceUrl), String> {
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
     let service = service::begin(settings, "worker")?;
-    let (bindings, models, agent, device_options) = (
-        args.bindings(settings)?,
-        settings.models()?,
-        settings.agent()?,
-        settings.device_options()?,
-    );
-    let discovery = Some(settings.discovery(&bindings)?).filter(|_| bindings.devices.is_empty());
-    let (devices, client) = (
-        bindings.resolve()?,
-        settings.client_as(|dev| dev.worker_token)?,
-    );
-    let redis_url = settings
-        .text("redis_url")?
-        .or(settings.running_dev()?.map(|dev| dev.redis_url));
-    let (authority, drain) = (
-        settings.authority()?,
-        Drain {
+    let common = &settings.common;
+    let bindings = args.bindings(settings)?;
+    let discovery = settings.discovery(&bindings)?;
+    let devs_redis_url = common.running_dev().map(|dev| dev.redis_url);
+
+    let config = Config {
+        models: settings.models()?,
+        agent: settings.agent()?,
+        device_options: settings.device_options()?,
+        discovery: bindings.devices.is_empty().then_some(discovery),
+        devices: bindings.resolve()?,
+        client: settings.client_as(|dev| dev.worker_token)?,
+        redis_url: common.redis_url.clone().or(devs_redis_url),
+        authority: settings.authority()?,
+        drain: Drain {
             signal: service.stop.clone(),
             time: settings.drain_time()?,
         },
-    );
-    let (data_dir, allows_plain_http) = (settings.data_dir()?, settings.allows_plain_http()?);
-    let config = Config {
-        client,
-        redis_url,
-        authority,
-        data_dir,
-        drain,
-        devices,
-        discovery,
-        models,
-        allows_plain_http,
-        agent,
-        device_options,
+        data_dir: common.data_dir()?,
+        allows_plain_http: common.allows_plain_http(),
     };
     tapfleet_worker::run(config, service.hurry.clone(), || tracing::info!("ready")).await
 }
@@ -68,19 +54,15 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
 impl Args {
     /// Those of the settings file, with the flags over them.
     pub fn bindings(self, settings: &Settings) -> anyhow::Result<Bindings> {
-        let mut bindings = settings.bindings().clone();
+        let mut bindings = settings.bindings.clone();
         bindings.labels.extend(self.labels);
-        bindings
-            .apps
-            .extend(self.apps.into_iter().map(|(name, path)| {
-                (
-                    name,
-                    App {
-                        path: path.into(),
-                        ..App::default()
-                    },
-                )
-            }));
+        for (name, path) in self.apps {
+            let app = App {
+                path: path.into(),
+                ..App::default()
+            };
+            bindings.apps.insert(name, app);
+        }
         bindings.with_devices(self.devices)
     }
 }

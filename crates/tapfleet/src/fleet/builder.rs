@@ -78,15 +78,14 @@ impl Builder {
             .collect::<Result<_, _>>()?;
         let mut plan = Plan::new(
             self.data_dir,
-            settings.bindings().clone().with_devices(devices)?,
+            settings.bindings.clone().with_devices(devices)?,
         );
         plan.listen = self
             .listen
             .or(settings.chosen_listen()?)
             .or(Some(Plan::ANY_PORT));
-        plan.servers = settings
-            .text("database_url")?
-            .zip(settings.text("redis_url")?);
+        let common = &settings.common;
+        plan.servers = common.database_url.clone().zip(common.redis_url.clone());
         plan.drivers = self.drivers;
         Fleet::launch(plan, &settings).await
     }

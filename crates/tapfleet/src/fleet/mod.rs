@@ -104,7 +104,7 @@ impl Fleet {
         folder.keep(&credentials)?;
         let (url, token) = (url_of(listener.local_addr()?), credentials.token);
         let transport = Transport {
-            allows_plain_http: settings.allows_plain_http()?,
+            allows_plain_http: settings.common.allows_plain_http(),
             ..Transport::default()
         };
         let client = Client::over(&url, &token, &transport)?;

@@ -1,95 +1,11 @@
-//! Every setting's name in the file, and in the environment.
+//! A setting's names. Its key is a field of a section's struct, and its variable follows from that.
 
-use std::sync::LazyLock;
+use serde::{
+    Deserializer,
+    de::{self, DeserializeOwned, Visitor},
+};
 
-pub const PLAIN_KEYS: &[&str] = &[
-    "url",
-    "token",
-    "data_dir",
-    "ca_file",
-    "allow_plain_http",
-    "log",
-    "log_format",
-    "log_file",
-    "otlp_endpoint",
-    "listen",
-    "tls_cert",
-    "tls_key",
-    "database_url",
-    "redis_url",
-    "admin_token",
-    "secret_key",
-    "artifacts_dir",
-    "artifacts_url",
-    "retention_days",
-    "artifact_retention_days",
-    "audit_retention_days",
-    "webhook_networks",
-    "quarantine_after",
-    "lease_s",
-    "manual_idle_s",
-    "mcp_origins",
-    "limits.body_bytes",
-    "limits.large_body_bytes",
-    "limits.app_bytes",
-    "limits.goal_chars",
-    "limits.steps",
-    "limits.batch_tasks",
-    "limits.batch_bytes",
-    "limits.labels",
-    "limits.json_depth",
-    "limits.queued_tasks",
-    "limits.requests_per_s",
-    "drain_s",
-    "adb_server",
-    "keyboard_apk",
-    "device_timeout_s",
-    "check_interval_s",
-    "display",
-    "max_steps",
-    "step_delay_ms",
-    "settle_limit_ms",
-    "stuck_steps",
-    "stuck_share",
-    "irreversible_words",
-    "jpeg_quality",
-    "humanize.enabled",
-    "humanize.tap_radius_px",
-    "humanize.swipe_curvature",
-    "humanize.swipe_waypoints",
-    "humanize.duration_spread",
-    "humanize.seed",
-];
-
-pub const MODEL_SECTIONS: [&str; 4] = ["model", "locator", "summarizer", "checker"];
-pub const MODEL_KEYS: &[&str] = &[
-    "name",
-    "provider",
-    "base_url",
-    "api_key",
-    "coordinates",
-    "axis_order",
-    "syntax",
-    "reflect",
-    "images",
-    "max_long_edge",
-    "max_short_edge",
-    "timeout_s",
-    "extra_body",
-    "input_price",
-    "output_price",
-];
-
-pub static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let of_models = MODEL_SECTIONS
-        .iter()
-        .flat_map(|section| MODEL_KEYS.iter().map(move |key| format!("{section}.{key}")));
-    PLAIN_KEYS
-        .iter()
-        .map(|key| (*key).to_owned())
-        .chain(of_models)
-        .collect()
-});
+pub const MODEL_TABLES: [&str; 4] = ["model", "locator", "summarizer", "checker"];
 
 /// The names that users of other tools already have. Tapfleet's own win over them.
 const ALIASES: &[(&str, &str)] = &[
@@ -112,20 +28,56 @@ const ALIASES: &[(&str, &str)] = &[
 /// The environment variables of a setting, the strongest first.
 pub fn variables(key: &str) -> Vec<String> {
     let upper = key.replace('.', "_").to_uppercase();
-    let own = match key {
+    let mut names = vec![match key {
         "database_url" | "redis_url" => upper.clone(),
         _ => format!("TAPFLEET_{}", upper.trim_end_matches("_NAME")),
-    };
-    let listed = ALIASES
-        .iter()
-        .filter(|(aliased, _)| *aliased == key)
-        .map(|(_, alias)| (*alias).to_owned());
-    [own]
-        .into_iter()
-        .chain(listed)
-        .chain(
-            key.starts_with("humanize.")
-                .then(|| format!("APEX_{upper}")),
-        )
-        .collect()
+    }];
+
+    if let Some((_, alias)) = ALIASES.iter().find(|(aliased, _)| *aliased == key) {
+        names.push((*alias).to_owned());
+    }
+    if key.starts_with("humanize.") {
+        names.push(format!("APEX_{upper}"));
+    }
+    names
+}
+
+/// The keys of a section at the top level.
+pub fn keys_of<T: DeserializeOwned>() -> Vec<String> {
+    let mut fields = Vec::new();
+    // This always fails, once it has noted the fields.
+    let _ = T::deserialize(FieldNames(&mut fields));
+    fields
+}
+
+/// The keys of a section that is a table of its own.
+pub fn keys_in<T: DeserializeOwned>(table: &str) -> Vec<String> {
+    let fields = keys_of::<T>().into_iter();
+    fields.map(|field| format!("{table}.{field}")).collect()
+}
+
+/// Serde tells a struct's field names only to a deserializer.
+struct FieldNames<'a>(&'a mut Vec<String>);
+
+impl<'de> Deserializer<'de> for FieldNames<'_> {
+    type Error = de::value::Error;
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _name: &str,
+        fields: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Self::Error> {
+        self.0.extend(fields.iter().map(ToString::to_string));
+        self.deserialize_any(visitor)
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, _visitor: V) -> Result<V::Value, Self::Error> {
+        Err(de::Error::custom("only names are read"))
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
+        unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
 }

@@ -3,12 +3,13 @@ use super::*;
 fn settings(file: &str, environment: &[(&str, &str)]) -> Settings {
     let environment = environment
         .iter()
-        .map(|(name, value)| (name.to_string(), value.to_string()))
-        .collect();
-    Settings {
-        file: SettingsFile::parse(file).unwrap(),
+        .map(|(name, value)| (name.to_string(), value.to_string()));
+    Settings::new(
+        &keys(),
+        SettingsFile::parse(file, &keys()).unwrap(),
         environment,
-    }
+    )
+    .unwrap()
 }
 
 #[test]
@@ -49,9 +50,12 @@ fn the_environment_wins_over_an_alias_and_that_over_the_file() {
 #[test]
 fn secret_keys_are_the_same_as_a_list_and_with_commas() {
     let keys = |file: &str| {
-        settings(file, &[])
-            .secret_keys()
-            .map(|keys| keys.into_iter().map(|key| key.0).collect::<Vec<_>>())
+        settings(file, &[]).api(|| Ok(PathBuf::new())).map(|api| {
+            api.secret_keys
+                .into_iter()
+                .map(|key| key.0)
+                .collect::<Vec<_>>()
+        })
     };
     let [new, old] = ["n", "o"].map(|letter| letter.repeat(16));
     assert_eq!(
@@ -116,7 +120,7 @@ fn a_bad_file_says_where_and_why() {
         ("[devices.desk]\nurl = 'vnc://a'", "not a device URL"),
         ("[apps]\ncalc = { pth = '/a' }", "apps.calc: unknown field"),
     ] {
-        let fault = SettingsFile::parse(file).err().unwrap();
+        let fault = SettingsFile::parse(file, &keys()).err().unwrap();
         assert!(
             fault.contains(expected) && !fault.contains("secret"),
             "{fault}"
@@ -127,7 +131,7 @@ fn a_bad_file_says_where_and_why() {
 #[test]
 fn the_example_file_is_read() {
     let settings = settings(include_str!("../../../../examples/worker.toml"), &[]);
-    let (_, own) = &settings.bindings().devices["desk-1"];
+    let (_, own) = &settings.bindings.devices["desk-1"];
     assert_eq!(own.apps["editor"].args, ["--disable-server"]);
     assert_eq!(
         settings.models().unwrap().planner.unwrap().extra_body["temperature"],
@@ -138,7 +142,7 @@ fn the_example_file_is_read() {
 #[test]
 fn the_manual_lists_every_setting() {
     let manual = include_str!("../../../../docs/settings.md");
-    for key in names::KEYS.iter().filter(|key| {
+    for key in keys().iter().filter(|key| {
         !["locator.", "summarizer.", "checker."]
             .iter()
             .any(|helper| key.starts_with(helper))
@@ -148,4 +152,47 @@ fn the_manual_lists_every_setting() {
             "docs/settings.md lacks {key}"
         );
     }
+}
+
+#[test]
+fn every_key_that_the_manual_lists_is_a_setting() {
+    let manual = include_str!("../../../../docs/settings.md");
+    let first_cells = manual
+        .lines()
+        .filter_map(|line| line.strip_prefix('|')?.split('|').next());
+    let listed: Vec<&str> = first_cells
+        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
+        .filter(|name| {
+            name.bytes()
+                .all(|byte| matches!(byte, b'a'..=b'z' | b'_' | b'.'))
+        })
+        .collect();
+    assert!(listed.contains(&"lease_s"));
+
+    let keys = keys();
+    for name in listed {
+        assert!(keys.iter().any(|key| key == name), "{name} is no setting");
+    }
+}
+
+#[test]
+fn nonsense_stops_only_the_part_that_reads_it() {
+    let environment = [
+        ("GUI_AGENT_PORT", "99999"),
+        ("TAPFLEET_LIMITS_STEPS", "1.5"),
+    ];
+    let settings = settings("", &environment);
+    assert!(settings.agent().is_ok() && settings.logging().is_ok());
+    assert_eq!(
+        settings.listen().unwrap_err().to_string(),
+        r#"GUI_AGENT_PORT must be like 127.0.0.1:60008, not "99999""#
+    );
+    assert_eq!(
+        settings
+            .api(|| Ok(PathBuf::new()))
+            .err()
+            .unwrap()
+            .to_string(),
+        r#"TAPFLEET_LIMITS_STEPS must be a whole number from 1 to 100000, not "1.5""#
+    );
 }
