@@ -29,23 +29,23 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let (service, discover) = (service::begin(settings, "dev")?, args.discover);
+    let service = service::begin(settings, "dev")?;
     let usual = Plan::new(
         args.data_dir
             .map_or_else(|| settings.common.data_dir(), Ok)?,
         args.worker.bindings(settings)?,
     );
-    let (listen, has_desktop, sims) = (args.api.listen, args.desktop, args.sims);
     let plan = Plan {
-        listen,
-        discover,
-        has_desktop,
-        sims,
+        listen: args.api.listen,
+        discover: args.discover,
+        has_desktop: args.desktop,
+        sims: args.sims,
         is_announced: true,
         stop: service.stop.clone(),
         ..usual
     };
     let mut fleet = Fleet::launch(plan, settings).await?;
+
     // Without a link it is still a fleet, and the console takes a token.
     let link = fleet
         .client()
@@ -53,7 +53,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
         .await
         .map(|link| link.path)
         .unwrap_or_default();
-    output::print(welcome(fleet.url(), &link, &fleet.summary, discover));
+    output::print(welcome(fleet.url(), &link, &fleet.summary, args.discover));
     (&mut fleet.running).await?
 }
 

@@ -41,10 +41,8 @@ struct Row {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
-    let (bindings, timeout) = (
-        args.worker.bindings(settings)?,
-        settings.device_options()?.device_timeout,
-    );
+    let bindings = args.worker.bindings(settings)?;
+    let timeout = settings.device_options()?.device_timeout;
     let discovery = settings.discovery(&bindings)?;
     let mut devices = bindings.resolve()?;
     let models = settings.models()?.try_map(Model::new)?;

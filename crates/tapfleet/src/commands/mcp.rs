@@ -176,7 +176,8 @@ impl Bridge<'_> {
             self.settings.common.data_dir()?,
             self.args.worker.clone().bindings(self.settings)?,
         );
-        (plan.discover, plan.is_announced) = (self.args.discover, true);
+        plan.discover = self.args.discover;
+        plan.is_announced = true;
         // Clients find it through its folder, so any port will do unless one is set.
         plan.listen = Some(self.settings.chosen_listen()?.unwrap_or(Plan::ANY_PORT));
         Fleet::launch(plan, self.settings).await

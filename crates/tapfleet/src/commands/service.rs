@@ -14,15 +14,16 @@ pub struct Service {
 
 pub fn begin(settings: &Settings, name: &str) -> anyhow::Result<Service> {
     tapfleet_local::allow_many_files();
-    let (stop, hurry, mut requests) = (
-        CancellationToken::new(),
-        CancellationToken::new(),
-        terminal::stop_requests(true)?,
-    );
+
+    let stop = CancellationToken::new();
+    let hurry = CancellationToken::new();
+    let mut requests = terminal::stop_requests(true)?;
     let in_turn = [stop.clone(), hurry.clone()];
     tokio::spawn(async move {
         for token in in_turn {
-            requests.recv().await.inspect(|()| token.cancel());
+            if requests.recv().await.is_some() {
+                token.cancel();
+            }
         }
     });
     Ok(Service {

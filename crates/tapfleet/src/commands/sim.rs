@@ -26,10 +26,9 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<()> {
-    let (service, sims) = (
-        service::begin(settings, "sim")?,
-        start(&args.phones, args.port).await?,
-    );
+    let service = service::begin(settings, "sim")?;
+    let sims = start(&args.phones, args.port).await?;
+
     let (mut listed, mut lines) = (Vec::new(), Vec::new());
     for (name, sim) in &sims {
         let (mut phone, address) = (sim.phone(), sim.address);

@@ -21,13 +21,12 @@ pub struct Builder {
 impl Fleet {
     /// Its database and screenshots are kept in `data_dir`, from one start to the next.
     pub fn builder(data_dir: impl Into<PathBuf>) -> Builder {
-        let (listen, settings, devices, drivers) = Default::default();
         Builder {
             data_dir: data_dir.into(),
-            listen,
-            settings,
-            devices,
-            drivers,
+            listen: None,
+            settings: String::new(),
+            devices: Vec::new(),
+            drivers: Vec::new(),
         }
     }
 }

@@ -13,11 +13,12 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 pub use builder::Builder;
 use tapfleet_api::{Api, generate_secret};
 use tapfleet_client::{Client, Transport};
 use tapfleet_driver::{Driver, timed};
+use tapfleet_platforms::{Aliases, Apps};
 use tapfleet_protocol::{Role, check_name};
 use tapfleet_worker::{DeviceConfig, Source};
 use tokio::{net::TcpListener, sync::oneshot, task::JoinHandle};
@@ -72,13 +73,12 @@ impl Fleet {
             settings.tls()?.is_none(),
             "tls_cert is for `tapfleet api`, and this fleet would serve plain HTTP: unset it, or put a proxy in front"
         );
-        let (models, agent, device_options) = (
-            settings.models()?,
-            settings.agent()?,
-            settings.device_options()?,
-        );
+        let models = settings.models()?;
+        let agent = settings.agent()?;
+        let device_options = settings.device_options()?;
         let discovery = plan.discover.narrow(settings.discovery(&plan.bindings)?);
         let mut config = settings.api(|| Ok(plan.data_dir.clone()))?;
+
         let folder = DevFolder::take(&plan.data_dir)?;
         let listener = bind(plan.listen, settings).await?;
         let mut credentials = folder.credentials()?;
@@ -86,23 +86,20 @@ impl Fleet {
 
         let mut children = Children::start(&folder, &credentials, &mut plan).await?;
         let (database_url, redis_url) = children.urls.clone();
-        (config.database_url, config.redis_url) = (database_url.clone(), redis_url.clone());
+        config.database_url = database_url.clone();
+        config.redis_url = redis_url.clone();
         config.secret_keys.push(folder.secret_key()?);
         let api = Api::open(config).await?;
         if let Err(refusal) = api.require_confirmed().await {
             children.stop().await;
             return Err(refusal);
         }
-        for (role, secret) in [
-            (Role::Admin, &mut credentials.token),
-            (Role::Worker, &mut credentials.worker_token),
-        ] {
-            while !api.install_token(role, secret).await? {
-                *secret = generate_secret();
-            }
-        }
+        install_token(&api, Role::Admin, &mut credentials.token).await?;
+        install_token(&api, Role::Worker, &mut credentials.worker_token).await?;
         folder.keep(&credentials)?;
-        let (url, token) = (url_of(listener.local_addr()?), credentials.token);
+
+        let url = url_of(listener.local_addr()?);
+        let token = credentials.token;
         let transport = Transport {
             allows_plain_http: settings.common.allows_plain_http(),
             ..Transport::default()
@@ -136,7 +133,8 @@ impl Fleet {
             redis_url,
         };
 
-        let ((ready, is_ready), stop) = (oneshot::channel(), plan.stop.child_token());
+        let (ready, is_ready) = oneshot::channel();
+        let stop = plan.stop.child_token();
         let stop_on_drop = stop.clone().drop_guard();
         let running = tokio::spawn(async move {
             // The API outlives the worker, which needs it to hand its tasks back.
@@ -159,15 +157,24 @@ impl Fleet {
             stop: stop_on_drop,
             running,
         };
-        match is_ready.await {
-            Ok(Ok(())) => Ok(fleet),
-            Ok(Err(unannounced)) => fleet.stop().await.and(Err(unannounced)),
-            Err(_) => fleet
-                .stop()
-                .await
-                .and(Err(anyhow::anyhow!("it was stopped before it was ready"))),
+
+        let announced = is_ready
+            .await
+            .unwrap_or_else(|_| Err(anyhow!("it was stopped before it was ready")));
+        if let Err(error) = announced {
+            fleet.stop().await?;
+            return Err(error);
         }
+        Ok(fleet)
     }
+}
+
+/// A secret that has been revoked is replaced by a new one.
+async fn install_token(api: &Api, role: Role, secret: &mut String) -> anyhow::Result<()> {
+    while !api.install_token(role, secret).await? {
+        *secret = generate_secret();
+    }
+    Ok(())
 }
 
 async fn devices(
@@ -175,9 +182,10 @@ async fn devices(
     drivers: Vec<(String, Arc<dyn Driver>)>,
     timeout: Duration,
 ) -> anyhow::Result<Vec<DeviceConfig>> {
-    let (labels, mut devices) = (bindings.labels.clone(), bindings.resolve()?);
+    let labels = bindings.labels.clone();
+    let mut devices = bindings.resolve()?;
     for (name, driver) in drivers {
-        check_name(&name).map_err(|fault| anyhow::anyhow!("the device name {name:?} {fault}"))?;
+        check_name(&name).map_err(|fault| anyhow!("the device name {name:?} {fault}"))?;
         ensure!(
             devices.iter().all(|device| device.name != name),
             "two devices are named {name}: each needs its own name"
@@ -189,17 +197,13 @@ async fn devices(
             !facts.hardware_id.is_empty() && !facts.displays.is_empty(),
             "the driver of {name} must give a hardware_id and a display"
         );
-        let (source, labels, (apps, aliases)) = (
-            Source::Driver(facts.platform, driver),
-            labels.clone(),
-            Default::default(),
-        );
+
         devices.push(DeviceConfig {
             name,
-            source,
-            labels,
-            apps,
-            aliases,
+            source: Source::Driver(facts.platform, driver),
+            labels: labels.clone(),
+            apps: Apps::new(),
+            aliases: Aliases::new(),
         });
     }
     Ok(devices)
