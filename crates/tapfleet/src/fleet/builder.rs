@@ -21,13 +21,12 @@ pub struct Builder {
 impl Fleet {
     /// Its database and screenshots are kept in `data_dir`, from one start to the next.
     pub fn builder(data_dir: impl Into<PathBuf>) -> Builder {
-        let (listen, settings, devices, drivers) = Default::default();
         Builder {
             data_dir: data_dir.into(),
-            listen,
-            settings,
-            devices,
-            drivers,
+            listen: None,
+            settings: String::new(),
+            devices: Vec::new(),
+            drivers: Vec::new(),
         }
     }
 }
@@ -78,15 +77,14 @@ impl Builder {
             .collect::<Result<_, _>>()?;
         let mut plan = Plan::new(
             self.data_dir,
-            settings.bindings().clone().with_devices(devices)?,
+            settings.bindings.clone().with_devices(devices)?,
         );
         plan.listen = self
             .listen
             .or(settings.chosen_listen()?)
             .or(Some(Plan::ANY_PORT));
-        plan.servers = settings
-            .text("database_url")?
-            .zip(settings.text("redis_url")?);
+        let common = &settings.common;
+        plan.servers = common.database_url.clone().zip(common.redis_url.clone());
         plan.drivers = self.drivers;
         Fleet::launch(plan, &settings).await
     }
