@@ -28,6 +28,7 @@ mod guard;
 mod hiding;
 mod leases;
 mod limits;
+mod manual;
 mod matching;
 mod mcp;
 mod operations;
