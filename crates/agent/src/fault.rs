@@ -30,6 +30,16 @@ impl Fault {
         Self::Task(TaskError::new(code, message))
     }
 
+    /// The policy or a person has refused something, which ends the task.
+    pub fn denied(why: &str, question: &str) -> Self {
+        Self::task(ErrorCode::Denied, format!("{why}: {question}"))
+    }
+
+    /// One step is refused, and its planner may choose another.
+    pub fn refused(why: impl Into<String>) -> Self {
+        Self::Step(TaskError::new(ErrorCode::Denied, why))
+    }
+
     pub fn model(why: impl ToString) -> Self {
         Self::task(ErrorCode::ModelError, why.to_string())
     }
@@ -48,6 +58,14 @@ impl Fault {
                 "the task was stopped during this step",
             ),
         }
+    }
+}
+
+/// For a look at the screen before a step. If it fails, the step's own look fails too, and reports it.
+pub fn unless_step_fails<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    match result {
+        Err(Fault::Step(_)) => Ok(None),
+        other => other.map(Some),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Finds a target: in the tree first, and with a vision model where the tree cannot tell.
+//! Finds a target: in the tree first, and in the picture where the tree cannot tell.
 
 use std::{sync::Arc, time::Duration};
 
@@ -7,19 +7,19 @@ use tapfleet_protocol::{Element, ErrorCode, ModelJob, Rect, Target, TaskError, q
 use tapfleet_screen::{Frame, Picture, Purpose, Sighting, Template, Tree};
 use tokio::time::{Instant, sleep};
 
-use crate::{fault::Fault, planner::Planned, stage::Stage};
+use crate::{context::Context, fault::Fault, models::Call, planned::Planned};
 
-const NO_VISION: &str = "that needs a model that sees, or a locator: set TAPFLEET_LOCATOR, or the locator of a stored model";
 pub const CLAMPED: &str =
     "the model's point was just outside the screen, and was moved to its edge";
-
+const NO_VISION: &str = "no element has that text, so that needs a model that sees, or a locator: \
+    set TAPFLEET_LOCATOR, or the locator of a stored model";
 const NO_PICTURE: &str =
     "this screen refuses screenshots or may show a secret: name the target by its text or its id";
 const IMAGE_INTERVAL: Duration = Duration::from_millis(100);
 const DESCRIBED_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Where a visual target is, or why it is taken not to be there.
-pub type Sight = Result<Found, String>;
+/// Where a picture or a described target is, or why it is taken not to be there.
+pub type Search = Result<Found, String>;
 
 pub struct Found {
     pub area: Rect,
@@ -27,263 +27,266 @@ pub struct Found {
     pub element: Option<(Element, Arc<Tree>)>,
 }
 
-impl<'a> Stage<'a> {
-    pub async fn locate(
-        &mut self,
-        planned: &Planned,
-        target: &Target,
-        purpose: Purpose,
-    ) -> Result<Found, Fault> {
-        if target.is_visual() {
-            // A model is asked once.
-            let patience = if target.image.is_some() {
-                planned.patience
-            } else {
-                Duration::ZERO
-            };
-            return self
-                .await_sight(target, true, patience, |_| false)
-                .await?
-                .map_err(Fault::step);
-        }
-        let find = |tree: &Tree| {
-            Ok(tree
-                .find(&planned.renumbered(target, tree)?, purpose)?
-                .clone())
+/// Waits for a step's target for as long as the step allows.
+pub async fn target(
+    cx: &mut Context<'_>,
+    planned: &Planned,
+    target: &Target,
+    purpose: Purpose,
+) -> Result<Found, Fault> {
+    if target.is_visual() {
+        // A model is asked once.
+        let patience = if target.image.is_some() {
+            planned.patience
+        } else {
+            Duration::ZERO
         };
-        let watched = self.observer.watch(planned.patience, find).await;
-        let tree = self.observer.last_seen().and_then(|seen| seen.tree.ok());
-        let (wanted, miss) = match watched {
-            Ok(element)
-                if Rect::from(self.observer.frame().await?.size())
-                    .contains(element.bounds.center()) =>
-            {
-                return Ok(Found {
-                    area: element.bounds,
-                    element: Some(element).zip(tree),
-                });
-            }
-            Ok(element) => (
-                element.to_string(),
-                Fault::step(format!("{element} claims a place outside the screen")),
-            ),
-            Err(miss) if self.is_for_vision(planned, target, &miss).await? => {
-                (target.to_string(), miss)
-            }
-            Err(miss) => return Err(miss),
-        };
-        if self.locator().is_none() {
-            return Err(miss);
-        }
-        self.by_vision(&wanted).await?.ok_or(miss)
-    }
-
-    /// Whether a target that the tree lacks is worth a look at the picture.
-    pub async fn is_for_vision(
-        &mut self,
-        planned: &Planned,
-        target: &Target,
-        miss: &Fault,
-    ) -> Result<bool, Fault> {
-        // An anchor, an index or a state would be lost on a vision model, and it would find the wrong one.
-        let plain = Target {
-            text: target.text.clone(),
-            id: target.id.clone(),
-            role: target.role.clone(),
-            ..Target::default()
-        };
-        if !matches!(miss, Fault::Step(_)) || *target != plain || self.locator().is_none() {
-            return Ok(false);
-        }
-        let seen = self.observer.observe().await?;
-        let is_unreliable = |tree: &Tree| {
-            planned.follows_misses || target.text.as_ref().is_some_and(|it| tree.misplaces(it))
-        };
-        Ok(seen.picture().is_some() && seen.usable_tree().is_none_or(is_unreliable))
-    }
-
-    /// Looks until a visual target shows or has gone, and gives the last sight. A look costs, so each screen gets one.
-    ///
-    /// A screen that `interrupts` ends the wait.
-    pub async fn await_sight(
-        &mut self,
-        target: &Target,
-        visible: bool,
-        patience: Duration,
-        interrupts: impl Fn(&Tree) -> bool,
-    ) -> Result<Sight, Fault> {
-        let (deadline, mut seen) = (Instant::now() + patience, self.observer.observe().await?);
-        let mut sight = self.sight(target).await?;
-        while sight.is_ok() != visible && Instant::now() < deadline {
-            sleep(if target.image.is_some() {
-                IMAGE_INTERVAL
-            } else {
-                DESCRIBED_INTERVAL
-            })
-            .await;
-            let before = std::mem::replace(&mut seen, self.observer.observe().await?);
-            if seen.tree.as_deref().is_ok_and(&interrupts) {
-                break;
-            }
-            if before.fingerprint() != seen.fingerprint()
-                || (target.image.is_some() && !before.frame.same_as(&seen.frame))
-            {
-                sight = self.sight(target).await?;
-            }
-        }
-        Ok(sight)
-    }
-
-    pub async fn sight(&mut self, target: &Target) -> Result<Sight, Fault> {
-        let (Some(image), confidence) = (target.image.clone(), target.confidence) else {
-            let description = target.describe.as_deref().unwrap_or_default();
-            return Ok(self
-                .described(description)
-                .await?
-                .ok_or_else(|| unseen(description)));
-        };
-        let frame = self
-            .observer
-            .observe()
+        return await_in_picture(cx, target, true, patience, |_| false)
             .await?
-            .picture()
-            .ok_or_else(|| Fault::step(NO_PICTURE))?;
-        let search =
-            move || Template::from_base64(&image, confidence).map(|template| template.find(&frame));
-        let found = tokio::task::spawn_blocking(search)
-            .await
-            .map_err(|error| Fault::step(error.to_string()))?;
-        let Sighting { area, score } =
-            found.map_err(|why| Fault::step(format!("the image {why}")))?;
-        self.remarks.notes.extend(area.map(|area| {
-            format!(
-                "the image is at {}, with a score of {score:.2}",
-                area.center()
-            )
-        }));
-        let missed =
-            || format!("the image is not on the screen: the best place has a score of {score:.2}");
-        Ok(area
-            .map(|area| Found {
-                area,
-                element: None,
-            })
-            .ok_or_else(missed))
+            .map_err(Fault::step);
     }
 
-    /// An element with just that text wins, and no model is asked.
-    async fn described(&mut self, description: &str) -> Result<Option<Found>, Fault> {
-        let tree = self.observer.observe().await?.tree.ok();
-        match tree.as_ref().and_then(|tree| {
-            tree.find(&Target::text(description), Purpose::Check)
-                .ok()
-                .cloned()
-        }) {
-            Some(element) => Ok(Some(Found {
+    let find = |tree: &Tree| {
+        Ok(tree
+            .find(&planned.renumbered(target, tree)?, purpose)?
+            .clone())
+    };
+    let watched = cx.screen.watch(planned.patience, find).await;
+    let tree = cx.screen.last_tree();
+    let (wanted, miss) = match watched {
+        Ok(element)
+            if Rect::from(cx.screen.frame().await?.size()).contains(element.bounds.center()) =>
+        {
+            return Ok(Found {
                 area: element.bounds,
                 element: Some(element).zip(tree),
-            })),
-            None => self.by_vision(description).await,
+            });
+        }
+        Ok(element) => (
+            element.to_string(),
+            Fault::step(format!("{element} claims a place outside the screen")),
+        ),
+        Err(miss) if is_for_vision(cx, planned, target, &miss).await? => (target.to_string(), miss),
+        Err(miss) => return Err(miss),
+    };
+
+    if cx.models.locator().is_none() {
+        return Err(miss);
+    }
+    by_vision(cx, &wanted).await?.ok_or(miss)
+}
+
+/// One look for a target, which says why if it is not on the screen.
+pub async fn once(
+    cx: &mut Context<'_>,
+    target: &Target,
+    purpose: Purpose,
+) -> Result<Result<(), String>, Fault> {
+    if target.is_visual() {
+        return Ok(in_picture(cx, target).await?.map(drop));
+    }
+    let in_tree = |tree: &Tree| {
+        Ok(tree
+            .find(target, purpose)
+            .map(drop)
+            .map_err(|miss| miss.to_string()))
+    };
+    cx.screen.watch(Duration::ZERO, in_tree).await
+}
+
+/// Whether a target that the tree lacks is worth a look at the picture.
+pub async fn is_for_vision(
+    cx: &mut Context<'_>,
+    planned: &Planned,
+    target: &Target,
+    miss: &Fault,
+) -> Result<bool, Fault> {
+    // An anchor, an index or a state would be lost on a vision model, and it would find the wrong one.
+    let plain = Target {
+        text: target.text.clone(),
+        id: target.id.clone(),
+        role: target.role.clone(),
+        ..Target::default()
+    };
+    if !matches!(miss, Fault::Step(_)) || *target != plain || cx.models.locator().is_none() {
+        return Ok(false);
+    }
+
+    let seen = cx.screen.observe().await?;
+    let is_unreliable = |tree: &Tree| {
+        planned.follows_misses || target.text.as_ref().is_some_and(|it| tree.misplaces(it))
+    };
+    Ok(seen.picture().is_some() && seen.usable_tree().is_none_or(is_unreliable))
+}
+
+/// Searches until a picture or a described target shows or has gone. A search costs, so each screen gets one.
+///
+/// A screen that `interrupts` ends the wait.
+pub async fn await_in_picture(
+    cx: &mut Context<'_>,
+    target: &Target,
+    visible: bool,
+    patience: Duration,
+    interrupts: impl Fn(&Tree) -> bool,
+) -> Result<Search, Fault> {
+    let deadline = Instant::now() + patience;
+    let is_image = target.image.is_some();
+    let mut seen = cx.screen.observe().await?;
+    let mut search = in_picture(cx, target).await?;
+    while search.is_ok() != visible && Instant::now() < deadline {
+        sleep(if is_image {
+            IMAGE_INTERVAL
+        } else {
+            DESCRIBED_INTERVAL
+        })
+        .await;
+        let before = std::mem::replace(&mut seen, cx.screen.observe().await?);
+        if seen.tree.as_deref().is_ok_and(&interrupts) {
+            break;
+        }
+        if before.fingerprint() != seen.fingerprint()
+            || (is_image && !before.frame.same_as(&seen.frame))
+        {
+            search = in_picture(cx, target).await?;
         }
     }
+    Ok(search)
+}
 
-    /// One look for a target, which says why if it is not on the screen.
-    pub async fn look_for(
-        &mut self,
-        target: &Target,
-        purpose: Purpose,
-    ) -> Result<Result<(), String>, Fault> {
-        let in_tree = |tree: &Tree| {
-            Ok(tree
-                .find(target, purpose)
-                .map(drop)
-                .map_err(|miss| miss.to_string()))
-        };
-        match target.is_visual() {
-            true => Ok(self.sight(target).await?.map(drop)),
-            false => self.observer.watch(Duration::ZERO, in_tree).await,
-        }
-    }
+/// Has a vision model read what is described, or else what is inside `area`.
+pub async fn transcribe(
+    cx: &mut Context<'_>,
+    what: &str,
+    area: Option<Rect>,
+) -> Result<String, Fault> {
+    let (model, _, picture) = picture_for_locator(cx, area).await?;
+    let prompt = vision::transcribing(
+        picture,
+        if area.is_some() {
+            "what is inside the red box"
+        } else {
+            what
+        },
+    );
+    let call = Call {
+        model,
+        job: ModelJob::Transcribe,
+        prompt,
+    };
+    let text = cx
+        .models
+        .ask_until_usable(&cx.screen, call, |reply| vision::transcribed(&reply))
+        .await?;
 
-    pub async fn shows(&mut self, target: &Target, purpose: Purpose) -> Result<bool, Fault> {
-        Ok(self.look_for(target, purpose).await?.is_ok())
-    }
+    cx.reporter
+        .note("a vision model read it from the screenshot");
+    text.ok_or_else(|| Fault::step(unseen(what)))
+}
 
-    /// Reads what is described, or else what is inside `area`.
-    pub async fn transcribe(&mut self, what: &str, area: Option<Rect>) -> Result<String, Fault> {
-        let (model, _, picture) = self.show(area).await?;
-        let prompt = vision::transcribing(
-            picture,
-            if area.is_some() {
-                "what is inside the red box"
-            } else {
-                what
-            },
-        );
-        let text = self
-            .insist(model, ModelJob::Transcribe, prompt, |reply| {
-                vision::transcribed(&reply)
-            })
-            .await?;
-        self.remarks
-            .notes
-            .push("a vision model read it from the screenshot".to_owned());
-        text.ok_or_else(|| Fault::step(unseen(what)))
+async fn in_picture(cx: &mut Context<'_>, target: &Target) -> Result<Search, Fault> {
+    if let Some(image) = &target.image {
+        return by_image(cx, image.clone(), target.confidence).await;
     }
+    let description = target.describe.as_deref().unwrap_or_default();
+    Ok(by_description(cx, description)
+        .await?
+        .ok_or_else(|| unseen(description)))
+}
 
-    async fn by_vision(&mut self, wanted: &str) -> Result<Option<Found>, Fault> {
-        let (model, frame, picture) = self.show(None).await?;
-        let (space, prompt) = (
-            model.space(&picture),
-            vision::locating(model, picture, wanted),
-        );
-        let found = self
-            .insist(model, ModelJob::Locate, prompt, |reply| {
-                vision::located(&reply, &space)
-            })
-            .await?;
-        let Some(placed) = found else { return Ok(None) };
-        self.remarks.notes.push(format!(
-            "a vision model found it at {}",
-            placed.area.center()
-        ));
-        self.remarks
-            .notes
-            .extend(placed.was_clamped.then(|| CLAMPED.to_owned()));
-        self.remarks.located = self.env.journal.keep(Arc::new(frame.outlined(placed.area)));
-        Ok(Some(Found {
-            area: placed.area,
-            element: None,
-        }))
-    }
+async fn by_image(
+    cx: &mut Context<'_>,
+    image: String,
+    confidence: Option<f64>,
+) -> Result<Search, Fault> {
+    let frame = cx
+        .screen
+        .observe()
+        .await?
+        .picture()
+        .ok_or_else(|| Fault::step(NO_PICTURE))?;
+    let search =
+        move || Template::from_base64(&image, confidence).map(|template| template.find(&frame));
+    let found = tokio::task::spawn_blocking(search)
+        .await
+        .map_err(|error| Fault::step(error.to_string()))?;
+    let Sighting { area, score } = found.map_err(|why| Fault::step(format!("the image {why}")))?;
 
-    async fn show(
-        &mut self,
-        outline: Option<Rect>,
-    ) -> Result<(&'a Model, Arc<Frame>, Arc<Picture>), Fault> {
-        let blind = || {
-            Fault::Step(TaskError::new(
-                ErrorCode::Unsupported,
-                format!("no element has that text, so {NO_VISION}"),
-            ))
-        };
-        let model = self.locator().ok_or_else(blind)?;
-        let refused = || Fault::step(NO_PICTURE);
-        let frame = self
-            .observer
-            .observe()
-            .await?
-            .picture()
-            .ok_or_else(refused)?;
-        let shown = outline.map_or(frame.clone(), |area| Arc::new(frame.outlined(area)));
-        Ok((
-            model,
-            frame,
-            self.picture_for(model, Some(shown))
-                .await?
-                .ok_or_else(refused)?,
-        ))
+    let Some(area) = area else {
+        return Ok(Err(format!(
+            "the image is not on the screen: the best place has a score of {score:.2}"
+        )));
+    };
+    cx.reporter.note(format!(
+        "the image is at {}, with a score of {score:.2}",
+        area.center()
+    ));
+    Ok(Ok(Found {
+        area,
+        element: None,
+    }))
+}
+
+/// An element with just that text wins, and no model is asked.
+async fn by_description(cx: &mut Context<'_>, description: &str) -> Result<Option<Found>, Fault> {
+    let tree = cx.screen.observe().await?.tree.ok();
+    match tree.as_ref().and_then(|tree| {
+        tree.find(&Target::text(description), Purpose::Check)
+            .ok()
+            .cloned()
+    }) {
+        Some(element) => Ok(Some(Found {
+            area: element.bounds,
+            element: Some(element).zip(tree),
+        })),
+        None => by_vision(cx, description).await,
     }
+}
+
+async fn by_vision(cx: &mut Context<'_>, wanted: &str) -> Result<Option<Found>, Fault> {
+    let (model, frame, picture) = picture_for_locator(cx, None).await?;
+    let space = model.space(&picture);
+    let call = Call {
+        model,
+        job: ModelJob::Locate,
+        prompt: vision::locating(model, picture, wanted),
+    };
+    let found = cx
+        .models
+        .ask_until_usable(&cx.screen, call, |reply| vision::located(&reply, &space))
+        .await?;
+    let Some(placed) = found else { return Ok(None) };
+
+    cx.reporter.note(format!(
+        "a vision model found it at {}",
+        placed.area.center()
+    ));
+    if placed.was_clamped {
+        cx.reporter.note(CLAMPED);
+    }
+    cx.reporter.note_located(frame.outlined(placed.area));
+    Ok(Some(Found {
+        area: placed.area,
+        element: None,
+    }))
+}
+
+async fn picture_for_locator<'a>(
+    cx: &mut Context<'a>,
+    outline: Option<Rect>,
+) -> Result<(&'a Model, Arc<Frame>, Arc<Picture>), Fault> {
+    let model = cx
+        .models
+        .locator()
+        .ok_or_else(|| Fault::Step(TaskError::new(ErrorCode::Unsupported, NO_VISION)))?;
+    let refused = || Fault::step(NO_PICTURE);
+    let frame = cx.screen.observe().await?.picture().ok_or_else(refused)?;
+    let shown = outline.map_or(frame.clone(), |area| Arc::new(frame.outlined(area)));
+    let picture = cx
+        .models
+        .picture_for(model, Some(shown))
+        .await?
+        .ok_or_else(refused)?;
+    Ok((model, frame, picture))
 }
 
 fn unseen(what: &str) -> String {

@@ -7,14 +7,13 @@ use tapfleet_protocol::Point;
 use tapfleet_screen::{Effect, Frame, Observation, Tree};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::fault::Fault;
+use crate::{
+    fault::Fault,
+    settling::{Settled, Settling},
+};
 
 /// How long what was seen stands for the screen.
 const FRESH: Duration = Duration::from_millis(250);
-/// How long an application is given to show any reaction to input.
-const REACTION: Duration = Duration::from_millis(500);
-/// How long a screen that has reacted must stay the same.
-const QUIET: Duration = Duration::from_millis(120);
 const FRAME_INTERVAL: Duration = Duration::from_millis(20);
 const QUICK_FAILURE: Duration = Duration::from_secs(2);
 /// Trees that are slow to fail take at most about a fifth of the time.
@@ -49,12 +48,6 @@ struct Seen {
     whole: Option<Observation>,
 }
 
-pub struct Settled {
-    pub changed: bool,
-    /// False if the screen was still moving when the time was up.
-    pub at_rest: bool,
-}
-
 impl<'a> Observer<'a> {
     pub fn new(device: &'a Device) -> Self {
         Self {
@@ -80,6 +73,10 @@ impl<'a> Observer<'a> {
                     .without_tree(frame.clone(), self.tree_fault.clone()?.0),
             )
         })
+    }
+
+    pub fn last_tree(&self) -> Option<Arc<Tree>> {
+        self.last_seen()?.tree.ok()
     }
 
     /// The frame, with the tree that says what to mask in it, unless a tree has just taken long to fail.
@@ -160,21 +157,14 @@ impl<'a> Observer<'a> {
 
     /// Waits until the screen has reacted to input and stopped changing.
     pub async fn settle(&mut self, before: Arc<Frame>, limit: Duration) -> Result<Settled, Fault> {
-        let began = Instant::now();
-        let (mut previous, mut changed, mut rests_at) = (before.clone(), false, began + REACTION);
+        let mut settling = Settling::new(before, Instant::now(), limit);
         loop {
             let asked = Instant::now();
             let frame = self.capture().await?;
-            if !frame.same_as(&previous) {
-                (previous, changed, rests_at) = (frame, true, Instant::now() + QUIET);
-                self.moved_at = Some(Instant::now());
-            }
-            if asked >= rests_at || began.elapsed() >= limit {
-                // A ripple or a glow at the end of a list comes and goes, and is no change.
-                return Ok(Settled {
-                    changed: !previous.same_as(&before),
-                    at_rest: asked >= rests_at || !changed,
-                });
+            let settled = settling.see(frame, asked, Instant::now());
+            self.moved_at = settling.moved_at().or(self.moved_at);
+            if let Some(settled) = settled {
+                return Ok(settled);
             }
             sleep(FRAME_INTERVAL).await;
         }
@@ -194,7 +184,7 @@ impl<'a> Observer<'a> {
     /// Waits for as long as `answer` may be one from before the last input's effect.
     ///
     /// It is not if it differs from the old screen's, or if the screen is another. So the usual case takes no time.
-    pub async fn await_news<T: PartialEq>(
+    pub async fn await_new_answer<T: PartialEq>(
         &mut self,
         answer: impl Fn(&Tree) -> Option<T>,
     ) -> Result<(), Fault> {
@@ -239,10 +229,14 @@ impl<'a> Observer<'a> {
         let Some(sent) = self.sent.clone().filter(|sent| sent.at.elapsed() < BUSY) else {
             return Ok(false);
         };
-        let (mut age, mut seen, mut has_waited) = (sent.at.elapsed(), self.observe().await?, false);
+        let mut age = sent.at.elapsed();
+        let mut seen = self.observe().await?;
+        let mut has_waited = false;
         while age < patience(&sent, &seen) {
             sleep(TREE_INTERVAL).await;
-            (age, seen, has_waited) = (sent.at.elapsed(), self.observe_anew().await?, true);
+            age = sent.at.elapsed();
+            seen = self.observe_anew().await?;
+            has_waited = true;
         }
         Ok(has_waited)
     }
@@ -277,10 +271,8 @@ impl<'a> Observer<'a> {
         // A failure that came at once is tried again at once.
         let retry_at =
             Instant::now() + asked.elapsed().saturating_sub(QUICK_FAILURE) * TREE_BACK_OFF;
-        (self.tree_fault, self.trusts_last) = (
-            observation.tree.clone().err().map(|why| (why, retry_at)),
-            true,
-        );
+        self.tree_fault = observation.tree.clone().err().map(|why| (why, retry_at));
+        self.trusts_last = true;
         self.last = Some(Seen {
             at: Instant::now(),
             frame: observation.frame.clone(),

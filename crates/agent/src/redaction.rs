@@ -1,14 +1,12 @@
-//! Takes secrets out of events, prompts and outcomes, whatever put them there.
+//! Takes secrets out of events and outcomes, whatever put them there.
 
 use serde_json::{Value, json};
 use tapfleet_driver::Device;
-use tapfleet_protocol::{
-    Course, ErrorCode, EventBody, Secret, privacy::HiddenUpdate, worker::Outcome,
-};
+use tapfleet_protocol::{Course, ErrorCode, EventBody, Secret, worker::Outcome};
 use tapfleet_screen::Secrets;
 use uuid::Uuid;
 
-use crate::{fault::Fault, stage::Stage};
+use crate::fault::Fault;
 
 /// These hold the protocol's own words or names, which a secret such as "left" must not break.
 const OWN_FIELDS: [&str; 20] = [
@@ -34,36 +32,6 @@ const OWN_FIELDS: [&str; 20] = [
     "concern",
 ];
 
-impl Stage<'_> {
-    /// Has the API keep what is new of the device's secrets, before anything can put them on its screen.
-    pub async fn save_hidden(&self) -> Result<(), Fault> {
-        let (privacy, passwords) = (&self.env.device.privacy, self.passwords.take_unsaved());
-        let (hidden, is_news) = privacy.unsaved();
-        if is_news || !passwords.is_empty() {
-            let update = HiddenUpdate { hidden, passwords };
-            self.watchdog
-                .excuse(self.env.api.save_hidden(&update))
-                .await?;
-            privacy.note_saved(update.hidden);
-        }
-        Ok(())
-    }
-
-    /// What the goal itself says is meant for the model, even if it was once typed as a password.
-    pub fn redacted_for_model(&self, text: &str) -> String {
-        let goal = self
-            .request
-            .goal
-            .as_ref()
-            .and_then(|goal| self.placeholders.text(goal, &self.output).ok());
-        let is_given = |secret: &Secret| {
-            goal.as_ref().is_some_and(|goal| goal.contains(&secret.0))
-                && !self.placeholders.secrets.values().any(|own| own == secret)
-        };
-        self.env.device.privacy.redact_except(text, is_given)
-    }
-}
-
 /// `withheld` are answers that may yet turn out to be passwords.
 pub fn event(device: &Device, withheld: &Secrets, event: EventBody) -> Result<EventBody, Fault> {
     if !device.privacy.has_secrets() && withheld.is_empty() {
@@ -86,9 +54,9 @@ pub fn event(device: &Device, withheld: &Secrets, event: EventBody) -> Result<Ev
 pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
     match &mut outcome {
         Outcome::Succeeded { summary, course } => {
-            summary
-                .iter_mut()
-                .for_each(|summary| *summary = device.privacy.redact(summary));
+            *summary = summary
+                .as_ref()
+                .map(|summary| device.privacy.redact(summary));
             *course = course
                 .take()
                 .and_then(|course| redacted_course(device, &course))

@@ -1,22 +1,22 @@
-//! A whole task: its setup, its steps or its goal, and its teardown.
+//! A whole task: its setup, its steps or its goal, and its teardown. [`follow`] is the loop.
 
 use std::time::Duration;
 
 use tapfleet_driver::{Alertness, DriverError};
 use tapfleet_protocol::{
-    Action, Check, Course, ErrorCode, EventBody, Phase, Replay, Step, StepResult,
+    Action, Check, Course, ErrorCode, EventBody, Output, Phase, Replay, Step, StepResult,
     worker::{Assignment, Outcome, Replayable},
 };
 
 use crate::{
     Environment,
+    context::Context,
+    executor::Executor,
     fault::Fault,
-    planner::{
-        Author, ManualPlanner, ModelPlanner, Planned, Planner, ReplayPlanner, ScriptPlanner,
-    },
-    recorder::Recorder,
+    planned::{Author, Planned},
+    planner::{ManualPlanner, ModelPlanner, Next, Planner, ReplayPlanner, ScriptPlanner},
+    recorder::{Event, Recorder},
     redaction,
-    stage::Stage,
 };
 
 const NO_MODEL: &str = "a goal needs a model, and this device's worker has none: set ANTHROPIC_API_KEY or \
@@ -27,12 +27,17 @@ const LOST_MODEL: &str = "the stored model of the task or of its device is gone,
 #[derive(Default)]
 struct End {
     summary: Option<String>,
+    /// The final check of a recording that was healed, if that passed.
+    passed_check: Option<Check>,
     course: Option<Course>,
 }
 
 pub async fn run(assignment: &Assignment, env: Environment<'_>) -> Outcome {
-    let outcome = match attempt(assignment, &mut Stage::new(assignment, env)).await {
-        Ok(End { summary, course }) => Outcome::Succeeded {
+    let mut executor = Executor::new(Context::new(assignment, env));
+    let outcome = match attempt(&mut executor).await {
+        Ok(End {
+            summary, course, ..
+        }) => Outcome::Succeeded {
             summary,
             course: course.map(Box::new),
         },
@@ -42,208 +47,48 @@ pub async fn run(assignment: &Assignment, env: Environment<'_>) -> Outcome {
     redaction::outcome(env.device, outcome)
 }
 
-async fn attempt(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
-    let request = &assignment.request;
-    stage.placeholders.check(request)?;
-    match replayable(assignment, stage) {
-        Err(why) if request.replay == Some(Replay::Strict) => {
-            return Err(Fault::task(
-                ErrorCode::NotRecorded,
-                format!("{why}: run it with replay: auto"),
-            ));
-        }
-        Err(_) if request.goal.is_some() && stage.env.models.planner.is_none() => {
-            return Err(Fault::model(if assignment.models.is_some() {
-                LOST_MODEL
-            } else {
-                NO_MODEL
-            }));
-        }
-        _ => {}
-    }
-    let (display, count) = (stage.env.device.display(), stage.env.facts.displays.len());
-    if display as usize >= count {
-        return Err(DriverError::no_display(display, count).into());
-    }
-    if stage.env.device.begin().await? == Alertness::Asleep {
-        let wake = Action::PressKey {
-            keys: vec!["wake".to_owned()],
-        };
-        script(
-            stage,
-            Phase::Setup,
-            &[Step {
-                purpose: Some("wake the phone".to_owned()),
-                ..wake.into()
-            }],
-            None,
-        )
-        .await?;
-    }
-    let ended = match script(stage, Phase::Setup, &request.setup, None).await {
-        Ok(_) => main(assignment, stage).await.and_then(|end| {
-            request
-                .check_output(&stage.output)
-                .map(|()| end)
-                .map_err(|why| Fault::task(ErrorCode::GoalNotMet, why))
-        }),
+async fn attempt(executor: &mut Executor<'_>) -> Result<End, Fault> {
+    let request = executor.cx.request();
+    check_runnable(&executor.cx)?;
+    wake(executor).await?;
+
+    let ended = match script(executor, Phase::Setup, &request.setup, None).await {
+        Ok(_) => main(executor).await,
         failed => failed,
     };
-    stage.recorder = None;
+    executor.cx.recorder = None;
     if matches!(ended, Err(Fault::Lost(_) | Fault::Stopped)) {
         return ended;
     }
-    stage
+
+    executor
+        .cx
         .watchdog
         .extend(Duration::from_secs(request.teardown_grace_s().into()));
-    if ended.is_err() && !request.teardown.is_empty() {
-        // A gesture that was cut short has left its button down.
-        match stage.env.device.clean().await {
-            Err(lost @ DriverError::Lost(_)) => return Err(lost.into()),
-            // The worker cleans up again after the task, and reports it then.
-            cleaned => drop(cleaned),
-        }
+    // A gesture that was cut short has left its button down. The worker cleans again after the task, and reports it then.
+    if ended.is_err()
+        && !request.teardown.is_empty()
+        && let Err(lost @ DriverError::Lost(_)) = executor.cx.env.device.clean().await
+    {
+        return Err(lost.into());
     }
-    let torn_down = script(stage, Phase::Teardown, &request.teardown, None).await;
+    let torn_down = script(executor, Phase::Teardown, &request.teardown, None).await;
     ended.and_then(|end| torn_down.map(|_| end))
 }
 
-async fn main(assignment: &Assignment, stage: &mut Stage<'_>) -> Result<End, Fault> {
-    let request = &assignment.request;
-    if request.manual || request.replay == Some(Replay::Auto) {
-        let given = match &request.goal {
-            Some(goal) => stage.placeholders.named_in(goal, &stage.output),
-            None => request.variables.clone(),
-        };
-        stage.recorder = Some(Recorder::new(assignment.task, request.goal.clone(), given));
-        if !assignment.earlier_steps.is_empty() {
-            stage.needs_model("it went on from where an earlier attempt was cut off");
-        }
-    }
-    let given = stage.output.clone();
-    let (end, passed) = match (&request.goal, &request.steps) {
-        (Some(goal), _) => pursue(assignment, stage, goal).await?,
-        (None, Some(steps)) => (
-            script(stage, Phase::Main, steps, request.max_steps).await?,
-            None,
-        ),
-        (None, None) => (
-            follow(stage, Phase::Main, &mut ManualPlanner, request.max_steps).await?,
-            None,
-        ),
-    };
-    let Some(recorder) = stage.recorder.take() else {
-        return Ok(end);
-    };
-    // The goal is met, whatever becomes of this look.
-    let Ok(last) = stage.observer.observe().await else {
-        return Ok(end);
-    };
-    let found = stage
-        .output
-        .clone()
-        .into_iter()
-        .filter(|(key, value)| given.get(key) != Some(value))
-        .collect();
-    Ok(End {
-        course: Some(recorder.finish(&last.redacted(), &found, stage.keep_screenshot(), passed)),
-        ..end
-    })
-}
-
-/// Also gives the final check of a recording that was healed, if that passed.
-async fn pursue(
-    assignment: &Assignment,
-    stage: &mut Stage<'_>,
-    goal: &str,
-) -> Result<(End, Option<Check>), Fault> {
-    let (request, goal) = (
-        &assignment.request,
-        stage.placeholders.text(goal, &stage.output)?,
-    );
-    // The setup may have installed an app.
-    let facts = stage.env.device.check().await?;
-    let max_steps = request
-        .max_steps
-        .unwrap_or(stage.env.settings.max_goal_steps);
-    let model = stage
-        .env
-        .models
-        .planner
-        .as_ref()
-        .filter(|_| request.replay != Some(Replay::Strict));
-    let model = model.map(|model| ModelPlanner::new(model, &facts, goal, assignment, max_steps));
-    let Ok(Replayable {
-        id,
-        version,
-        course,
-    }) = replayable(assignment, stage)
-    else {
-        let mut model = model.ok_or_else(|| Fault::model(NO_MODEL))?;
-        return Ok((follow(stage, Phase::Main, &mut model, None).await?, None));
-    };
-    stage
-        .record(EventBody::Replaying {
-            recording_id: *id,
-            version: *version,
-        })
-        .await?;
-    let mut replay = ReplayPlanner::new(course, model);
-    replay.confirm(stage).await?;
-    let end = follow(stage, Phase::Main, &mut replay, None).await?;
-    stage.recorder.take_if(|_| !replay.has_healed);
-    Ok((
-        end,
-        replay.has_passed_final_check.then(|| course.end.clone()),
-    ))
-}
-
-/// The task's recording, or why there is none to follow.
-fn replayable<'a>(assignment: &'a Assignment, stage: &Stage<'_>) -> Result<&'a Replayable, String> {
-    let recording = assignment
-        .recording
-        .as_ref()
-        .ok_or("this goal has no recording for this platform and namespace")?;
-    let is_other = |(name, value): &(&String, &String)| {
-        stage.placeholders.variables.get(*name) != Some(*value)
-    };
-    match (
-        &recording.course.needs_model,
-        recording.course.pinned.iter().find(is_other),
-    ) {
-        (Some(why), _) => Err(format!("this goal needs a model, since {why}")),
-        (_, Some((name, _))) => Err(format!(
-            "the steps that were recorded are for another value of {name}"
-        )),
-        _ if !assignment.earlier_steps.is_empty()
-            && assignment.request.replay == Some(Replay::Auto) =>
-        {
-            Err("an earlier attempt has sent input".to_owned())
-        }
-        _ => Ok(recording),
-    }
-}
-
-async fn script(
-    stage: &mut Stage<'_>,
-    phase: Phase,
-    steps: &[Step],
-    max_steps: Option<u32>,
-) -> Result<End, Fault> {
-    follow(stage, phase, &mut ScriptPlanner::new(steps), max_steps).await
-}
-
+/// Takes a planner's steps until it has no more, or one of them is `done`.
 async fn follow(
-    stage: &mut Stage<'_>,
+    executor: &mut Executor<'_>,
     phase: Phase,
     planner: &mut dyn Planner,
     max_steps: Option<u32>,
 ) -> Result<End, Fault> {
+    executor.enter(phase);
     let mut steps_left = max_steps;
-    stage.phase = phase;
-    while let Some((planned, result)) = advance(stage, planner, steps_left).await? {
+    while let Some((planned, result)) = advance(executor, planner, steps_left).await? {
         steps_left = steps_left.map(|left| left.saturating_sub(1));
         planner.learn(&planned.step, &result)?;
+
         match planned.step.action {
             Action::Done {
                 success: true,
@@ -252,7 +97,7 @@ async fn follow(
             } if result.error.is_none() => {
                 return Ok(End {
                     summary,
-                    course: None,
+                    ..End::default()
                 });
             }
             Action::Done {
@@ -260,10 +105,8 @@ async fn follow(
                 summary,
                 ..
             } => {
-                return Err(Fault::task(
-                    ErrorCode::GoalNotMet,
-                    summary.unwrap_or_else(|| "the goal was not met".to_owned()),
-                ));
+                let why = summary.unwrap_or_else(|| "the goal was not met".to_owned());
+                return Err(Fault::task(ErrorCode::GoalNotMet, why));
             }
             _ => {}
         }
@@ -271,16 +114,23 @@ async fn follow(
     Ok(End::default())
 }
 
-/// Takes the planner's next step. A pause is sat out, and only a script's step is still good after it.
+/// Plans one step and takes it. A pause is waited out, and only a script's step is still good after it.
 async fn advance(
-    stage: &mut Stage<'_>,
+    executor: &mut Executor<'_>,
     planner: &mut dyn Planner,
     steps_left: Option<u32>,
 ) -> Result<Option<(Planned, StepResult)>, Fault> {
     let mut held_back = None;
     loop {
         let next = match held_back.take() {
-            None => stage.watchdog.clone().guard(planner.next(stage)).await,
+            None => {
+                executor
+                    .cx
+                    .watchdog
+                    .clone()
+                    .bound(plan(executor, planner))
+                    .await
+            }
             held_back => Ok(held_back),
         };
         match next {
@@ -292,16 +142,241 @@ async fn advance(
                     "the task was not finished within its max_steps",
                 ));
             }
-            Ok(Some(mut planned)) => match stage.take(&mut planned).await {
-                Err(Fault::Deferred) if matches!(planned.author, Author::Caller(_)) => continue,
+            Ok(Some(mut planned)) => match executor.take(&mut planned).await {
+                Err(Fault::Deferred) if planned.action_id().is_some() => continue,
                 Err(Fault::Deferred) => {
-                    held_back = Some(planned).filter(|planned| planned.author == Author::Script)
+                    held_back = (planned.author == Author::Script).then_some(planned)
                 }
                 taken => return taken.map(|result| Some((planned, result))),
             },
             Err(Fault::Deferred) => {}
             ended => return ended.map(|_| None),
         }
-        stage.sit_out_pause().await?;
+        executor.wait_for_resume().await?;
     }
+}
+
+async fn plan(
+    executor: &mut Executor<'_>,
+    planner: &mut dyn Planner,
+) -> Result<Option<Planned>, Fault> {
+    loop {
+        match planner.next(&mut executor.cx).await? {
+            Next::Step(planned) => return Ok(Some(*planned)),
+            Next::AnswerDialog => {
+                if let Some(answer) = executor.answer_to_dialog(None).await? {
+                    return Ok(Some(answer));
+                }
+            }
+            Next::Ask(ask) => {
+                let answer = executor.ask(&ask, None).await?;
+                planner.hear(&mut executor.cx, answer)?;
+            }
+            Next::End => return Ok(None),
+        }
+    }
+}
+
+/// Finds what would stop the task half-way, before any input is sent.
+fn check_runnable(cx: &Context<'_>) -> Result<(), Fault> {
+    let request = cx.request();
+    cx.values.check(request)?;
+    match replayable(cx) {
+        Err(why) if request.replay == Some(Replay::Strict) => {
+            return Err(Fault::task(
+                ErrorCode::NotRecorded,
+                format!("{why}: run it with replay: auto"),
+            ));
+        }
+        Err(_) if request.goal.is_some() && cx.env.models.planner.is_none() => {
+            return Err(Fault::model(if cx.assignment.models.is_some() {
+                LOST_MODEL
+            } else {
+                NO_MODEL
+            }));
+        }
+        _ => {}
+    }
+
+    let (display, count) = (cx.env.device.display(), cx.env.facts.displays.len());
+    if display as usize >= count {
+        return Err(DriverError::no_display(display, count).into());
+    }
+    Ok(())
+}
+
+async fn wake(executor: &mut Executor<'_>) -> Result<(), Fault> {
+    if executor.cx.env.device.begin().await? == Alertness::Asleep {
+        let wake = Action::PressKey {
+            keys: vec!["wake".to_owned()],
+        };
+        let step = Step {
+            purpose: Some("wake the phone".to_owned()),
+            ..wake.into()
+        };
+        script(executor, Phase::Setup, &[step], None).await?;
+    }
+    Ok(())
+}
+
+async fn script(
+    executor: &mut Executor<'_>,
+    phase: Phase,
+    steps: &[Step],
+    max_steps: Option<u32>,
+) -> Result<End, Fault> {
+    follow(executor, phase, &mut ScriptPlanner::new(steps), max_steps).await
+}
+
+async fn main(executor: &mut Executor<'_>) -> Result<End, Fault> {
+    let request = executor.cx.request();
+    if request.manual || request.replay == Some(Replay::Auto) {
+        start_recording(&mut executor.cx);
+    }
+    let output_before = executor.cx.values.output().clone();
+
+    let mut end = match (&request.goal, &request.steps) {
+        (Some(goal), _) => pursue(executor, goal).await?,
+        (None, Some(steps)) => script(executor, Phase::Main, steps, request.max_steps).await?,
+        (None, None) => {
+            follow(executor, Phase::Main, &mut ManualPlanner, request.max_steps).await?
+        }
+    };
+    end.course = finish_recording(&mut executor.cx, &output_before, end.passed_check.take()).await;
+
+    request
+        .check_output(executor.cx.values.output())
+        .map_err(|why| Fault::task(ErrorCode::GoalNotMet, why))?;
+    Ok(end)
+}
+
+/// Replays the goal's recording if it has one, and asks the model otherwise.
+async fn pursue(executor: &mut Executor<'_>, goal: &str) -> Result<End, Fault> {
+    let cx = &mut executor.cx;
+    let request = cx.request();
+    let goal = cx.values.text(goal)?;
+    cx.models.set_goal(goal.clone());
+
+    // The setup may have installed an app.
+    let facts = cx.env.device.check().await?;
+    let max_steps = request.max_steps.unwrap_or(cx.env.settings.max_goal_steps);
+    let model = cx
+        .env
+        .models
+        .planner
+        .as_ref()
+        .filter(|_| request.replay != Some(Replay::Strict));
+    let model = model.map(|model| ModelPlanner::new(model, &facts, goal, cx.assignment, max_steps));
+
+    match replayable(cx) {
+        Ok(recording) => replay(executor, recording, model).await,
+        Err(_) => {
+            follow(
+                executor,
+                Phase::Main,
+                &mut model.ok_or_else(|| Fault::model(NO_MODEL))?,
+                None,
+            )
+            .await
+        }
+    }
+}
+
+async fn replay(
+    executor: &mut Executor<'_>,
+    recording: &Replayable,
+    model: Option<ModelPlanner<'_>>,
+) -> Result<End, Fault> {
+    let Replayable {
+        id,
+        version,
+        course,
+    } = recording;
+    executor
+        .cx
+        .reporter
+        .record(EventBody::Replaying {
+            recording_id: *id,
+            version: *version,
+        })
+        .await?;
+    let mut planner = ReplayPlanner::new(course, model);
+    if let Some(ask) = planner.confirmation(&executor.cx) {
+        executor.require(&ask, None).await?;
+    }
+
+    let end = follow(executor, Phase::Main, &mut planner, None).await?;
+    if !planner.has_healed {
+        executor.cx.recorder = None;
+    }
+    Ok(End {
+        passed_check: planner.has_passed_final_check.then(|| course.end.clone()),
+        ..end
+    })
+}
+
+/// The task's recording, or why there is none to follow.
+fn replayable<'a>(cx: &Context<'a>) -> Result<&'a Replayable, String> {
+    let assignment = cx.assignment;
+    let recording = assignment
+        .recording
+        .as_ref()
+        .ok_or("this goal has no recording for this platform and namespace")?;
+    let is_other = |(name, value): &(&String, &String)| cx.values.variable(name) != Some(*value);
+
+    if let Some(why) = &recording.course.needs_model {
+        Err(format!("this goal needs a model, since {why}"))
+    } else if let Some((name, _)) = recording.course.pinned.iter().find(is_other) {
+        Err(format!(
+            "the steps that were recorded are for another value of {name}"
+        ))
+    } else if !assignment.earlier_steps.is_empty()
+        && assignment.request.replay == Some(Replay::Auto)
+    {
+        Err("an earlier attempt has sent input".to_owned())
+    } else {
+        Ok(recording)
+    }
+}
+
+fn start_recording(cx: &mut Context<'_>) {
+    let request = cx.request();
+    let given = match &request.goal {
+        Some(goal) => cx.values.named_in(goal),
+        None => request.variables.clone(),
+    };
+    cx.recorder = Some(Recorder::new(
+        cx.assignment.task,
+        request.goal.clone(),
+        given,
+    ));
+    if !cx.assignment.earlier_steps.is_empty() {
+        cx.tell_recorder(Event::NeedsModel(
+            "it went on from where an earlier attempt was cut off",
+        ));
+    }
+}
+
+/// The goal is met, so a last look that fails costs only the recording.
+async fn finish_recording(
+    cx: &mut Context<'_>,
+    output_before: &Output,
+    passed_check: Option<Check>,
+) -> Option<Course> {
+    let recorder = cx.recorder.take()?;
+    let last = cx.screen.observe().await.ok()?;
+    let is_new = |(key, value): &(String, _)| output_before.get(key) != Some(value);
+    let found = cx
+        .values
+        .output()
+        .clone()
+        .into_iter()
+        .filter(is_new)
+        .collect();
+    Some(recorder.finish(
+        &last.redacted(),
+        &found,
+        cx.reporter.keep_screenshot(&cx.screen),
+        passed_check,
+    ))
 }

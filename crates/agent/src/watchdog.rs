@@ -1,4 +1,4 @@
-//! Cuts work short when the task is stopped or its time is up.
+//! Cuts work short when the task is stopped or paused, or its time is up.
 
 use std::time::Duration;
 
@@ -25,6 +25,8 @@ struct Clock {
     deadline: Instant,
     /// How many waits are under way, one inside the other.
     holds: u32,
+    /// Whether callers have the device just now.
+    is_taken_over: bool,
 }
 
 impl<'a> Watchdog<'a> {
@@ -32,7 +34,11 @@ impl<'a> Watchdog<'a> {
         let deadline = Instant::now() + Duration::from_secs(timeout_s.into());
         Self {
             control,
-            clock: watch::Sender::new(Clock { deadline, holds: 0 }),
+            clock: watch::Sender::new(Clock {
+                deadline,
+                holds: 0,
+                is_taken_over: false,
+            }),
             timeout_s,
         }
     }
@@ -48,6 +54,29 @@ impl<'a> Watchdog<'a> {
             .saturating_duration_since(Instant::now())
     }
 
+    pub fn is_taken_over(&self) -> bool {
+        self.clock.borrow().is_taken_over
+    }
+
+    pub fn set_taken_over(&self, is_taken_over: bool) {
+        self.clock
+            .send_modify(|clock| clock.is_taken_over = is_taken_over);
+    }
+
+    /// Ends when a long wait is to make way for a pause. It never does for a step that a caller sent.
+    pub async fn paused(&self) -> Fault {
+        if self.is_taken_over() {
+            std::future::pending::<()>().await;
+        }
+        self.control.paused().await;
+        Fault::Deferred
+    }
+
+    /// Returns when input may be sent, which is not while the lease is in doubt.
+    pub async fn may_send(&self) -> Result<(), Fault> {
+        Ok(self.excuse(self.control.may_send()).await?)
+    }
+
     /// Waits for the API or for a person. A long wait is not charged to the task.
     pub async fn excuse<T>(&self, wait: impl Future<Output = T>) -> T {
         self.clock.send_modify(|clock| clock.holds += 1);
@@ -58,7 +87,8 @@ impl<'a> Watchdog<'a> {
         wait.await
     }
 
-    pub async fn guard<T>(self, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+    /// Runs work until the task is stopped or its time is up.
+    pub async fn bound<T>(self, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
         tokio::select! {
             biased;
             () = self.control.stopped() => Err(Fault::Stopped),
@@ -72,7 +102,9 @@ impl<'a> Watchdog<'a> {
     async fn time_is_up(&self) {
         let mut clock = self.clock.subscribe();
         loop {
-            let Clock { deadline, holds } = *clock.borrow_and_update();
+            let Clock {
+                deadline, holds, ..
+            } = *clock.borrow_and_update();
             tokio::select! {
                 biased;
                 _ = clock.changed() => {}
@@ -91,9 +123,10 @@ impl Drop for Hold<'_> {
     fn drop(&mut self) {
         self.clock.send_modify(|clock| {
             clock.holds -= 1;
-            clock.deadline += Some(self.began.elapsed())
-                .filter(|lost| *lost > OUTAGE && clock.holds == 0)
-                .unwrap_or_default();
+            let lost = self.began.elapsed();
+            if clock.holds == 0 && lost > OUTAGE {
+                clock.deadline += lost;
+            }
         });
     }
 }

@@ -12,8 +12,8 @@ use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use crate::{
-    Alertness, Checkup, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed,
-    Privacy, Subject, live_view::LiveView,
+    Alertness, Checkup, Conventions, Crashed, Driver, DriverError, Finding, Front, Input, Level,
+    Performed, Privacy, Subject, live_view::LiveView,
 };
 
 /// Typing key by key on a slow phone.
@@ -69,6 +69,10 @@ impl Device {
 
     pub async fn check(&self) -> Result<DeviceFacts, DriverError> {
         timed("a check", self.timeout, self.driver.check()).await
+    }
+
+    pub fn conventions(&self, facts: &DeviceFacts) -> Conventions {
+        self.driver.conventions(facts)
     }
 
     pub async fn self_check(&self) -> Checkup {

@@ -1,6 +1,7 @@
 //! The narrow trait that every kind of device implements, and the handle through which it is used.
 
 mod checkup;
+mod conventions;
 mod device;
 mod live_view;
 mod privacy;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 pub use checkup::{Checkup, Finding, Level, Subject};
+pub use conventions::{Conventions, PermissionDialog, PermissionRules, Pointer};
 pub use device::{Device, timed};
 pub use privacy::Privacy;
 use tapfleet_protocol::{Chord, Crash, Direction, Gesture, Point, Secret, worker::DeviceFacts};
@@ -47,6 +49,11 @@ pub trait Driver: Send + Sync {
         _point: Point,
     ) -> Result<Option<tapfleet_protocol::Element>, DriverError> {
         Ok(None)
+    }
+
+    #[doc(hidden)]
+    fn conventions(&self, facts: &DeviceFacts) -> Conventions {
+        Conventions::of(facts)
     }
 
     /// Whether the permission dialog that shows is for an app that the task has started on or opened.

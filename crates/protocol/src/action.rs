@@ -1,11 +1,10 @@
 //! What a planner can ask for.
 
-use std::{collections::BTreeSet, fmt};
-
 use serde::{Deserialize, Serialize};
+use strum::{EnumDiscriminants, EnumString};
 use utoipa::ToSchema;
 
-use crate::{Output, Target, quoted, template, wire_name};
+use crate::{Output, Target};
 
 /// One action, told apart by its `action` field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -24,41 +23,6 @@ pub struct Step {
     pub optional: bool,
 }
 
-#[doc(hidden)]
-impl Step {
-    /// The names of the variables that it uses, without those of steps inside it.
-    pub fn variables(&self) -> BTreeSet<String> {
-        let mut action = self.action.clone();
-        let mut names = action
-            .template_mut()
-            .map(|(_, text)| template::variables(text))
-            .unwrap_or_default();
-        let mut targets: Vec<&Target> = action.targets().map(|(_, target)| target).collect();
-        while let Some(target) = targets.pop() {
-            names.extend(
-                [&target.text, &target.id, &target.describe]
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|text| template::variables(text)),
-            );
-            targets.extend(target.anchors().map(|(_, anchor)| anchor));
-        }
-        names
-    }
-
-    /// The steps of a list, and those inside its repeats.
-    pub fn all_in(steps: &[Step]) -> impl Iterator<Item = &Step> {
-        let mut pending: Vec<&Step> = steps.iter().rev().collect();
-        std::iter::from_fn(move || {
-            let step = pending.pop()?;
-            if let Action::Repeat { steps, .. } = &step.action {
-                pending.extend(steps.iter().rev());
-            }
-            Some(step)
-        })
-    }
-}
-
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
         Self {
@@ -70,7 +34,12 @@ impl From<Action> for Step {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, EnumDiscriminants)]
+#[strum_discriminants(
+    name(ActionType),
+    derive(EnumString),
+    strum(serialize_all = "snake_case")
+)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 #[schema(as = ActionKind)]
 #[non_exhaustive]
@@ -275,145 +244,4 @@ pub enum Direction {
     Down,
     Left,
     Right,
-}
-
-/// One table of every action's targets serves both shared and mutable access.
-macro_rules! targets {
-    ($action:expr, $borrow:ident) => {
-        match $action {
-            Action::Tap { target, .. }
-            | Action::DoubleTap { target, .. }
-            | Action::LongPress { target, .. }
-            | Action::Move { target }
-            | Action::WaitFor { target, .. }
-            | Action::Assert { target, .. }
-            | Action::Read { target, .. } => vec![("target", Some(target))],
-            Action::Swipe { from, to, .. } | Action::Drag { from, to, .. } => {
-                vec![("from", Some(from)), ("to", Some(to))]
-            }
-            Action::Scroll { within, .. } => vec![("within", within.$borrow())],
-            Action::ScrollTo { target, within, .. } => {
-                vec![("target", Some(target)), ("within", within.$borrow())]
-            }
-            Action::InputText { target, .. } => vec![("target", target.$borrow())],
-            Action::Repeat { until, .. } => vec![("until", until.$borrow())],
-            Action::PressKey { .. }
-            | Action::LaunchApp { .. }
-            | Action::TerminateApp { .. }
-            | Action::InstallApp { .. }
-            | Action::UninstallApp { .. }
-            | Action::ClearApp { .. }
-            | Action::OpenUrl { .. }
-            | Action::Wait { .. }
-            | Action::Remember { .. }
-            | Action::AskHuman { .. }
-            | Action::Done { .. } => vec![],
-        }
-        .into_iter()
-        .filter_map(|(field, target)| Some((field, target?)))
-    };
-}
-
-#[doc(hidden)]
-impl Action {
-    /// The action's targets, with their field names.
-    pub fn targets(&self) -> impl Iterator<Item = (&'static str, &Target)> {
-        targets!(self, as_ref)
-    }
-
-    pub fn targets_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut Target)> {
-        targets!(self, as_mut)
-    }
-
-    /// Whether it is meant to send input, and not only to look, wait or think.
-    pub fn is_input(&self) -> bool {
-        !matches!(
-            self,
-            Self::Wait { .. }
-                | Self::WaitFor { .. }
-                | Self::Assert { .. }
-                | Self::Read { .. }
-                | Self::Repeat { .. }
-                | Self::Remember { .. }
-                | Self::AskHuman { .. }
-                | Self::Done { .. }
-        )
-    }
-
-    /// The field, outside the targets, in which placeholders are expanded.
-    pub fn template_mut(&mut self) -> Option<(&'static str, &mut String)> {
-        match self {
-            Self::InputText { text, .. } => Some(("text", text)),
-            Self::LaunchApp { app }
-            | Self::TerminateApp { app, .. }
-            | Self::InstallApp { app, .. }
-            | Self::UninstallApp { app }
-            | Self::ClearApp { app } => Some(("app", app)),
-            Self::OpenUrl { url } => Some(("url", url)),
-            Self::AskHuman { question, .. } => Some(("question", question)),
-            Self::Remember { note } => Some(("note", note)),
-            Self::Done {
-                summary: Some(summary),
-                ..
-            } => Some(("summary", summary)),
-            _ => None,
-        }
-    }
-}
-
-/// The action in a few words, for people and for models.
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tap {
-                target,
-                button: Button::Left,
-            } => write!(f, "tap {target}"),
-            Self::Tap { target, button } => write!(f, "{}-click {target}", wire_name(button)),
-            Self::DoubleTap { target, .. } => write!(f, "double-tap {target}"),
-            Self::LongPress { target, .. } => write!(f, "long-press {target}"),
-            Self::Move { target } => write!(f, "move to {target}"),
-            Self::Swipe { from, to, .. } => write!(f, "swipe from {from} to {to}"),
-            Self::Drag { from, to, .. } => write!(f, "drag {from} to {to}"),
-            Self::Scroll { direction, .. } => write!(f, "scroll {}", wire_name(direction)),
-            Self::ScrollTo {
-                target, direction, ..
-            } => write!(f, "scroll {} to {target}", wire_name(direction)),
-            Self::InputText {
-                text,
-                target: Some(target),
-                ..
-            } => write!(f, "type {} into {target}", quoted(text)),
-            Self::InputText { text, .. } => write!(f, "type {}", quoted(text)),
-            Self::PressKey { keys } => write!(f, "press {}", keys.join("+")),
-            Self::LaunchApp { app } => write!(f, "launch {app}"),
-            Self::TerminateApp { app, .. } => write!(f, "end {app}"),
-            Self::InstallApp { app, .. } => write!(f, "install {app}"),
-            Self::UninstallApp { app } => write!(f, "uninstall {app}"),
-            Self::ClearApp { app } => write!(f, "clear the data of {app}"),
-            Self::OpenUrl { url } => write!(f, "open {url}"),
-            Self::Wait { duration_ms } => write!(f, "wait {duration_ms} ms"),
-            Self::WaitFor {
-                target,
-                visible: true,
-                ..
-            } => write!(f, "wait for {target}"),
-            Self::WaitFor { target, .. } => write!(f, "wait until {target} is gone"),
-            Self::Assert {
-                target,
-                visible: true,
-                ..
-            } => write!(f, "check that {target} shows"),
-            Self::Assert { target, .. } => write!(f, "check that {target} does not show"),
-            Self::Read { target, into, .. } => write!(f, "read {target} into {into}"),
-            Self::Repeat {
-                until: Some(until), ..
-            } => write!(f, "repeat until {until} shows"),
-            Self::Repeat { .. } => f.write_str("repeat"),
-            Self::Remember { note } => write!(f, "remember {}", quoted(note)),
-            Self::AskHuman { question, .. } => write!(f, "ask {}", quoted(question)),
-            Self::Done { success: true, .. } => f.write_str("finish"),
-            Self::Done { .. } => f.write_str("give up"),
-        }
-    }
 }

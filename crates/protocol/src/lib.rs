@@ -3,6 +3,7 @@
 //! Doc comments on these types are the text of the OpenAPI document, so they address API users.
 
 mod action;
+mod action_facts;
 mod app;
 mod audit;
 mod batch;
@@ -34,6 +35,7 @@ mod reply;
 mod report;
 mod request;
 pub mod schema;
+mod script;
 mod secret;
 mod stats;
 mod target;
@@ -44,7 +46,8 @@ mod validate;
 mod webhook;
 pub mod worker;
 
-pub use action::{Action, Button, Direction, Step};
+pub use action::{Action, ActionType, Button, Direction, Step};
+pub use action_facts::{ActionClass, ActionFacts, Harm};
 pub use app::{AppFile, AppList, Crash, CrashKind};
 pub use audit::{AuditEntry, AuditQuery};
 pub use batch::{

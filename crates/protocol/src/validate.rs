@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use chrono::Datelike;
 
 use crate::{
-    Action, Chord, DevicePatch, Invalid, Labels, Limits, Match, Replay, Step, Target, TaskRequest,
-    Variables, check_link,
+    Action, ActionClass, Chord, DevicePatch, Invalid, Labels, Limits, Match, Replay, Step, Target,
+    TaskRequest, Variables, check_link,
     effort::Effort,
     pattern,
     template::{self, Placeholder},
@@ -161,7 +161,8 @@ impl DevicePatch {
 impl Step {
     /// The rules for an action that a caller sends by itself.
     pub fn validate_alone(&self) -> Result<(), Invalid> {
-        if matches!(self.action, Action::Repeat { .. }) {
+        let facts = self.action.facts();
+        if facts.class == ActionClass::Block {
             return Err(Invalid::new(
                 "action",
                 "repeat is for scripts: send its steps one by one",
@@ -172,11 +173,7 @@ impl Step {
             .targets()
             .filter(|(_, target)| target.element.is_some())
             .collect();
-        let is_awaited = matches!(
-            self.action,
-            Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. }
-        );
-        if is_awaited && numbered.iter().any(|(field, _)| *field == "target") {
+        if facts.awaits_target && numbered.iter().any(|(field, _)| *field == "target") {
             return Err(Invalid::new(
                 "target.element",
                 "a number belongs to one screen: give text, id or role",
@@ -234,10 +231,7 @@ impl Action {
                 max: None,
                 ..
             } => Err(Invalid::new("max", "give until, max or both")),
-            Self::Assert { .. }
-            | Self::WaitFor { .. }
-            | Self::ScrollTo { .. }
-            | Self::Repeat { .. } => looks_for_point.map_or(Ok(()), |(field, _)| {
+            _ if self.facts().awaits_target => looks_for_point.map_or(Ok(()), |(field, _)| {
                 Err(Invalid::new(
                     field,
                     "a point is always there: give text, id or role",
@@ -333,9 +327,7 @@ fn check_written(step: &Step, is_alone: bool, effort: &mut Effort) -> Result<(),
         }
         .map_err(|fault| fault.under(field))?;
     }
-    if let Action::Repeat { steps, .. } = &step.action {
-        return check_script(steps, effort).map_err(|fault| fault.under("steps"));
-    }
+    check_script(step.action.children(), effort).map_err(|fault| fault.under("steps"))?;
     let is_typed = matches!(step.action, Action::InputText { .. });
     step.action
         .clone()

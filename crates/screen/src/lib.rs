@@ -3,6 +3,7 @@
 mod cover;
 mod effect;
 mod frame;
+mod layers;
 mod matching;
 mod naming;
 mod observation;
@@ -13,14 +14,12 @@ mod search;
 mod secrets;
 mod space;
 mod tree;
+mod words;
 
-pub use cover::{Cover, CoverKind};
 pub use effect::Effect;
 pub use frame::{BadFrame, Frame};
-pub use matching::{
-    Miss, Purpose,
-    words::{bare, fold, id_words},
-};
+pub use layers::{Cover, CoverKind};
+pub use matching::{Miss, Purpose};
 pub use naming::is_caption;
 pub use observation::{Change, Observation};
 pub use picture::{Encoding, Picture, PictureError};
@@ -29,3 +28,4 @@ pub use search::{Sighting, Template};
 pub use secrets::Secrets;
 pub use space::{Placed, Space};
 pub use tree::{Node, Tree};
+pub use words::{bare, fold, id_words};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tapfleet_protocol::{Element, ElementFilter, ElementQuery, Point, Rect, Size};
 
-use crate::{cover::Layers, matching::words::fold};
+use crate::{layers::Layers, words::fold};
 
 /// Chromium tells of its elements' new places at most twice a second.
 const PAGE_LAG: Duration = Duration::from_millis(550);

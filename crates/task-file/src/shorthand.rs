@@ -1,9 +1,9 @@
 //! Writes steps such as `- tap: Wi-Fi` out in full.
 
 use serde_json::{Map, Value};
-use tapfleet_protocol::{Invalid, loose_name, nearest, schema};
+use tapfleet_protocol::{ActionClass, ActionFacts, Invalid, loose_name, nearest, schema};
 
-/// Expands every step list of a task, or of a `repeat`.
+/// Expands every step list of a task, or of a block.
 pub fn expand(holder: &mut Value) -> Result<(), Invalid> {
     for (key, steps) in holder.as_object_mut().into_iter().flatten() {
         let field = loose_name(key);
@@ -91,20 +91,9 @@ fn sole_action(
 
 /// The fields that the value after an action's name stands for.
 fn spread(name: &str, action: &Value, value: Value) -> Result<Map<String, Value>, Invalid> {
-    let main = match name {
-        "input_text" => "text",
-        "press_key" => "keys",
-        "launch_app" | "terminate_app" | "install_app" | "uninstall_app" | "clear_app" => "app",
-        "open_url" => "url",
-        "wait" => "duration_ms",
-        "scroll" => "direction",
-        "remember" => "note",
-        "ask_human" => "question",
-        "done" => "success",
-        "swipe" | "drag" => "from",
-        "repeat" if value.is_array() => "steps",
-        "repeat" => "max",
-        _ => "target",
+    let main = match ActionFacts::named(name) {
+        Some(facts) if facts.class == ActionClass::Block && value.is_array() => "steps",
+        facts => facts.map_or("target", |facts| facts.main_field),
     };
     let has = |schema: &Value, key: &str| {
         schema["properties"].as_object().is_some_and(|fields| {

@@ -1,24 +1,12 @@
 //! The chords that close a program or end a session.
 
-use tapfleet_protocol::{
-    Chord,
-    Key::{self, Alt, Backspace, Character, Control, Delete, Escape, Function, Meta},
-    Platform,
-};
+use tapfleet_driver::Conventions;
+use tapfleet_protocol::Chord;
 
 /// A further modifier makes none of them harmless.
-pub fn is_dangerous(chord: &Chord, platform: Platform, allowed: &[String]) -> bool {
-    let dangerous: &[&[Key]] = match platform {
-        Platform::Macos => &[
-            &[Meta, Character('q')],
-            &[Meta, Character('w')],
-            &[Meta, Alt, Escape],
-        ],
-        Platform::Windows => &[&[Alt, Function(4)], &[Control, Alt, Delete]],
-        Platform::Linux => &[&[Control, Alt, Delete], &[Control, Alt, Backspace]],
-        _ => &[],
-    };
-    dangerous
+pub fn is_dangerous(chord: &Chord, conventions: &Conventions, allowed: &[String]) -> bool {
+    conventions
+        .closing_chords
         .iter()
         .any(|keys| keys.iter().all(|key| chord.keys().contains(key)))
         && !allowed
@@ -28,6 +16,8 @@ pub fn is_dangerous(chord: &Chord, platform: Platform, allowed: &[String]) -> bo
 
 #[cfg(test)]
 mod tests {
+    use tapfleet_protocol::{Platform, worker::DeviceFacts};
+
     use super::*;
 
     #[test]
@@ -41,8 +31,9 @@ mod tests {
             ("Del+Control+Alt", Platform::Linux, true),
         ] {
             let chord = Chord::parse(&[text.to_owned()]).unwrap();
+            let conventions = Conventions::of(&DeviceFacts::new(platform));
             assert_eq!(
-                is_dangerous(&chord, platform, &["W+meta".to_owned()]),
+                is_dangerous(&chord, &conventions, &["W+meta".to_owned()]),
                 expected,
                 "{text}"
             );

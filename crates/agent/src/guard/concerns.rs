@@ -1,12 +1,10 @@
 //! What the screen says about an action beside its risk: that it meets a captcha, a password, a sign-up or terms.
 
-use tapfleet_protocol::{Action, Element, Point, QuestionKind, quoted};
+use tapfleet_protocol::{Action, ActionClass, Element, Point, QuestionKind, quoted};
 use tapfleet_screen::Tree;
 
-use super::{
-    pressed,
-    words::{self, Words},
-};
+use super::pressed;
+use crate::words::{self, Words};
 
 /// Each concern, with its reason.
 pub fn of(action: &Action, touched: Option<Point>, tree: &Tree) -> Vec<(QuestionKind, String)> {
@@ -14,11 +12,9 @@ pub fn of(action: &Action, touched: Option<Point>, tree: &Tree) -> Vec<(Question
         .and_then(|point| pressed::under(tree, point).or(tree.at(point)))
         .or_else(|| tree.focus());
     let field = focus.filter(|_| matches!(action, Action::InputText { .. }));
-    let mut pressed = match (action, touched) {
-        (Action::Move { .. } | Action::Scroll { .. } | Action::ScrollTo { .. }, _) | (_, None) => {
-            Vec::new()
-        }
-        (_, Some(point)) => pressed::at(tree, point),
+    let mut pressed = match touched {
+        Some(point) if action.facts().class == ActionClass::Press => pressed::at(tree, point),
+        _ => Vec::new(),
     };
     if pressed::is_submitting(action, focus) {
         pressed.extend(
@@ -42,7 +38,7 @@ pub fn of(action: &Action, touched: Option<Point>, tree: &Tree) -> Vec<(Question
         .filter(|element| element.role != "button")
         .chain(field)
         .collect();
-    // An iPhone's tree does not say where the focus is. In doubt, any password field may have it.
+    // Not every tree says where the focus is. In doubt, any password field may have it.
     let unknown_field = || {
         tree.visible()
             .find(|element| element.password && matches!(action, Action::InputText { .. }))

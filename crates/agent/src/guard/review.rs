@@ -8,12 +8,11 @@ use tapfleet_protocol::{ModelJob, Point, Rect, loose_name, quoted};
 use tapfleet_screen::{Frame, Observation};
 
 use crate::{
+    context::Context,
     fault::Fault,
-    planner::{
-        forms::{LINE_CHARS, arguments, tool},
-        prompt::{self, clipped},
-    },
-    stage::Stage,
+    forms::{LINE_CHARS, arguments, tool},
+    models::Call,
+    screen_text::{self, clipped},
 };
 
 const INSTRUCTIONS: &str = "You review one action that an agent is about to take on a device. Call the tool review. \
@@ -33,7 +32,7 @@ pub struct Proposal<'a> {
 
 /// Why the action is to be held, unless the model is sure that it is harmless.
 pub async fn review(
-    stage: &mut Stage<'_>,
+    cx: &mut Context<'_>,
     model: &Model,
     proposal: Proposal<'_>,
 ) -> Result<Option<String>, Fault> {
@@ -47,7 +46,7 @@ pub async fn review(
         .picture()
         .filter(|_| needs_picture)
         .map(|frame| marked(frame, point));
-    let picture = stage.picture_for(model, frame).await?;
+    let picture = cx.models.picture_for(model, frame).await?;
     if picture.is_none() && needs_picture && seen.usable_tree().is_none() {
         return Ok(Some("no model can see this screen".to_owned()));
     }
@@ -58,10 +57,10 @@ pub async fn review(
         .unwrap_or_default();
     let verdicts = json!({"type": "string", "enum": ["harmless", "irreversible", "unsure"]});
     let fields = json!({"effect": {"type": "string"}, "verdict": verdicts});
-    let asked = Prompt {
+    let prompt = Prompt {
         system: INSTRUCTIONS,
         tools: &[tool("review", "Say what the action would do.", fields)],
-        screen: prompt::screen(seen, None),
+        screen: screen_text::describe(seen, None),
         text: format!("The action: {action}.{place}"),
         images: picture.into_iter().collect(),
     };
@@ -75,7 +74,12 @@ pub async fn review(
             _ => Err("verdict must be harmless, irreversible or unsure".to_owned()),
         }
     };
-    let answer = stage.consult(model, ModelJob::Review, &asked, read).await?;
+    let call = Call {
+        model,
+        job: ModelJob::Review,
+        prompt,
+    };
+    let answer = cx.models.ask(&cx.screen, &call, read).await?;
     Ok(answer.unwrap_or_else(|why| Some(format!("a review gave no verdict: {why}"))))
 }
 

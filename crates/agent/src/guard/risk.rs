@@ -3,13 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tapfleet_protocol::{Action, Button, Chord, Element, Key, Point, quoted};
+use tapfleet_protocol::{Action, ActionClass, Button, Chord, Element, Harm, Key, Point, quoted};
 use tapfleet_screen::{Tree, id_words};
 
-use super::{
-    pressed,
-    words::{self, Label, Words},
-};
+use super::pressed;
+use crate::words::{self, Label, Words};
 
 /// A longer text is prose, in which a word proves little.
 const MOST_WORDS_OF_A_COMMAND: usize = 8;
@@ -43,24 +41,19 @@ pub struct Screen<'a> {
 
 impl Screen<'_> {
     pub fn risk(&self, action: &Action, stroke: Option<Stroke>) -> Risk {
+        let facts = action.facts();
+        match facts.harm {
+            Harm::Loses(what) => Risk::Irreversible(format!("{what} is lost")),
+            Harm::MayLose(what) => Risk::Unclear(format!("{what} may be lost")),
+            Harm::Unknown => Risk::Unlisted,
+            Harm::None if facts.class == ActionClass::Press => self.of_press(action, stroke),
+            Harm::None => Risk::None,
+        }
+    }
+
+    fn of_press(&self, action: &Action, stroke: Option<Stroke>) -> Risk {
         let is_vertical = |(from, to): Stroke| from.y.abs_diff(to.y) > from.x.abs_diff(to.x);
         match (action, stroke) {
-            (
-                Action::UninstallApp { .. }
-                | Action::ClearApp { .. }
-                | Action::InstallApp { wipe: true, .. },
-                _,
-            ) => Risk::Irreversible("the app's data is lost".to_owned()),
-            (Action::TerminateApp { force: true, .. }, _) => {
-                Risk::Irreversible("unsaved work is lost".to_owned())
-            }
-            (Action::TerminateApp { .. }, _) => {
-                Risk::Unclear("unsaved work may be lost".to_owned())
-            }
-            (Action::OpenUrl { .. }, _) => Risk::Unlisted,
-            (Action::Move { .. } | Action::Scroll { .. } | Action::ScrollTo { .. }, _) => {
-                Risk::None
-            }
             (
                 Action::Tap {
                     button: Button::Right,

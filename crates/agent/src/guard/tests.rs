@@ -3,10 +3,8 @@
 use tapfleet_protocol::{Action, Button, Element, Point, Rect, Size, Target};
 use tapfleet_screen::{Node, Tree};
 
-use super::{
-    risk::{Risk, Screen},
-    words::Words,
-};
+use super::risk::{Risk, Screen};
+use crate::words::Words;
 
 /// To pay, delete, send and post, in each language.
 const COMMANDS: [&str; 26] = [

@@ -6,8 +6,12 @@ use tapfleet_protocol::{
     worker::{Awaited, Instruction, SentAction},
 };
 
-use super::{Author, Planned, Planner};
-use crate::{fault::Fault, stage::Stage};
+use super::interface::{Next, Planner};
+use crate::{
+    context::Context,
+    fault::Fault,
+    planned::{Author, Planned},
+};
 
 const FORGOTTEN: &str = "that observation_id is unknown or too old: list the elements again";
 
@@ -15,12 +19,9 @@ pub struct ManualPlanner;
 
 #[async_trait]
 impl Planner for ManualPlanner {
-    async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
-        match stage.env.api.instruction(Awaited::Action).await? {
-            Instruction::Act(sent) => {
-                stage.remarks.action_id = Some(sent.id);
-                Ok(Some(from_caller(stage, &sent)))
-            }
+    async fn next(&mut self, cx: &mut Context<'_>) -> Result<Next, Fault> {
+        match cx.env.api.instruction(Awaited::Action).await? {
+            Instruction::Act(sent) => Ok(from_caller(cx, &sent).into()),
             Instruction::GoOn(_) | Instruction::GiveUp => Err(Fault::Abandoned),
         }
     }
@@ -31,40 +32,35 @@ impl Planner for ManualPlanner {
     }
 }
 
-pub fn from_caller(stage: &Stage<'_>, sent: &SentAction) -> Planned {
+/// An action that cannot be filled in is still a step, which fails and says why.
+pub fn from_caller(cx: &Context<'_>, sent: &SentAction) -> Planned {
+    let author = Author::Caller(sent.id);
+    let planned = filled_in(cx, &sent.step, author).unwrap_or_else(|flaw| Planned {
+        flaw: Some(flaw),
+        ..Planned::on_screen(sent.step.clone(), author, None)
+    });
     Planned {
         is_agents: sent.is_agents,
-        ..filled_in(stage, sent)
+        ..planned
     }
 }
 
-/// An action that cannot be filled in is still a step, which fails and says why.
-fn filled_in(stage: &Stage<'_>, SentAction { id, step, .. }: &SentAction) -> Planned {
-    let author = Author::Caller(*id);
-    let expanded = || {
-        let observation = step
-            .action
-            .targets()
-            .find_map(|(_, target)| target.observation_id);
-        let numbered = observation.map(|id| {
-            stage
-                .env
+fn filled_in(cx: &Context<'_>, step: &Step, author: Author) -> Result<Planned, Fault> {
+    let expanded = cx.values.step(step)?;
+    let observation = step
+        .action
+        .targets()
+        .find_map(|(_, target)| target.observation_id);
+    let numbered = observation
+        .map(|id| {
+            cx.env
                 .device
                 .listed(id)
                 .ok_or_else(|| Fault::step(FORGOTTEN))
-        });
-        let planned = Planned::on_screen(
-            stage.placeholders.step(step, &stage.output)?,
-            author,
-            numbered.transpose()?,
-        );
-        Ok(Planned {
-            typed: stage.placeholders.typed(step, &stage.output)?,
-            ..planned
         })
-    };
-    expanded().unwrap_or_else(|flaw| Planned {
-        flaw: Some(flaw),
-        ..Planned::on_screen(step.clone(), author, None)
+        .transpose()?;
+    Ok(Planned {
+        typed: cx.values.typed(step)?,
+        ..Planned::on_screen(expanded, author, numbered)
     })
 }

@@ -1,22 +1,33 @@
 //! Plans by following a recording, for as long as each screen is the one that it knows.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use tapfleet_protocol::{
-    Action, Check, ConfirmPlan, Course, Direction, ErrorCode, EventBody, QuestionKind,
-    RecordedStep, Step, StepResult, Target, Verdict,
+    Action, ActionType, Answer, Check, ConfirmPlan, Course, Direction, ErrorCode, EventBody,
+    QuestionKind, RecordedStep, Step, StepResult, Verdict,
 };
-use tapfleet_screen::{Purpose, Tree};
 use tokio::time::{Instant, sleep};
 
-use super::{Author, ModelPlanner, Planned, Planner, freshness};
-use crate::{ask::Wanted, fault::Fault, stage::Stage};
+use super::{
+    freshness::Freshness,
+    interface::{Next, Planner},
+    model::ModelPlanner,
+    recorded_screen::{self, Fit},
+};
+use crate::{
+    context::Context,
+    fault::Fault,
+    guard::permissions::Dialog,
+    person::Ask,
+    planned::{Author, Planned},
+    recorder::Event,
+};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(1);
-const LEFT_OVER: &str = "all that its check looks for was there before the last step, so an earlier run may have left it";
 const INTERVAL: Duration = Duration::from_millis(100);
+const LEFT_OVER: &str = "all that its check looks for was there before the last step, so an earlier run may have left it";
 
 pub struct ReplayPlanner<'a> {
     course: &'a Course,
@@ -28,12 +39,7 @@ pub struct ReplayPlanner<'a> {
     /// How the screen stood to the next step when the model last looked at it.
     last_fit: Fit,
     has_scrolled: bool,
-    /// The trees that input has been sent on.
-    earlier: Vec<Arc<Tree>>,
-    /// Whether the pictures of the final check showed before the last input.
-    had_final_pictures: bool,
-    /// Whether the newest input step was skipped, since its switch was set already.
-    was_set: bool,
+    freshness: Freshness,
     pub has_healed: bool,
     pub has_passed_final_check: bool,
 }
@@ -45,119 +51,175 @@ enum State {
     /// A step that the recording does not have, and that is not its progress.
     Aside,
     /// The model has the device. It holds its last step, if that may have mended the difference.
-    Healing(Option<Box<Step>>),
+    Healing(Option<ActionType>),
 }
 
-/// How the screen stands to the next step.
-#[derive(Clone)]
-enum Fit {
-    Ready,
-    /// A switch is as the step would leave it, or a pop-up has not come.
-    Needless,
-    /// It is the screen, and the target is not in sight.
-    Lacking(Box<Target>, String),
-    Other(String),
+#[async_trait]
+impl Planner for ReplayPlanner<'_> {
+    async fn next(&mut self, cx: &mut Context<'_>) -> Result<Next, Fault> {
+        let next = self.choose(cx).await?;
+        if let (Some(model), Some(seen)) = (&mut self.model, cx.screen.last_seen()) {
+            model.see(&seen);
+        }
+
+        // An app that is in front already is as good as one that was launched.
+        let is_deed =
+            |action: &Action| action.is_input() && !matches!(action, Action::LaunchApp { .. });
+        let may_change_result = match &next {
+            Next::Step(planned) => is_deed(&planned.step.action),
+            Next::AnswerDialog => true,
+            Next::Ask(_) | Next::End => false,
+        };
+        if may_change_result {
+            self.freshness.before_input(cx, &self.course.end).await?;
+        }
+        Ok(next)
+    }
+
+    fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {
+        match (&mut self.state, &mut self.model) {
+            (State::Healing(last), Some(model)) => {
+                let has_worked =
+                    result.error.is_none() && result.verdict != Some(Verdict::NoEffect);
+                *last = has_worked.then(|| ActionType::from(&step.action));
+                return model.learn(step, result);
+            }
+            (State::Replaying, _) => {
+                self.state = State::Took(result.error.as_ref().map(|error| error.message.clone()))
+            }
+            _ => {}
+        }
+        if let Some(model) = &mut self.model {
+            model.hear_of(step, result);
+        }
+        Ok(())
+    }
+
+    fn hear(&mut self, cx: &mut Context<'_>, answer: Answer) -> Result<(), Fault> {
+        self.model
+            .as_mut()
+            .map_or(Ok(()), |model| model.hear(cx, answer))
+    }
 }
 
 impl<'a> ReplayPlanner<'a> {
     pub fn new(course: &'a Course, model: Option<ModelPlanner<'a>>) -> Self {
-        let (
-            has_scrolled,
-            earlier,
-            had_final_pictures,
-            was_set,
-            has_healed,
-            has_passed_final_check,
-        ) = Default::default();
-        let (state, last_fit) = (State::Replaying, Fit::Ready);
         Self {
             course,
             next: 0,
             model,
-            state,
-            last_fit,
-            has_scrolled,
-            earlier,
-            had_final_pictures,
-            was_set,
-            has_healed,
-            has_passed_final_check,
+            state: State::Replaying,
+            last_fit: Fit::Ready,
+            has_scrolled: false,
+            freshness: Freshness::default(),
+            has_healed: false,
+            has_passed_final_check: false,
         }
     }
 
     /// The recording is the plan, for a policy that has every plan confirmed.
-    pub async fn confirm(&self, stage: &mut Stage<'_>) -> Result<(), Fault> {
-        if stage.policy.confirm_plan != Some(ConfirmPlan::Always) {
-            return Ok(());
+    pub fn confirmation(&self, cx: &Context<'_>) -> Option<Ask> {
+        if cx.person.policy().confirm_plan != Some(ConfirmPlan::Always) {
+            return None;
         }
-        let filled_in = |step: &Step| {
-            stage
-                .placeholders
-                .step(step, &stage.output)
-                .unwrap_or_else(|_| step.clone())
+        let in_words = |RecordedStep { step, .. }: &RecordedStep| {
+            cx.values
+                .step(step)
+                .as_ref()
+                .unwrap_or(step)
+                .action
+                .to_string()
         };
-        let steps: Vec<String> = self
-            .course
-            .steps
-            .iter()
-            .map(|it| filled_in(&it.step).action.to_string())
-            .collect();
+        let steps: Vec<String> = self.course.steps.iter().map(in_words).collect();
         let question = format!("May the agent replay these steps? {}.", steps.join("; "));
-        stage
-            .require(QuestionKind::Plan, &question, Wanted::Approval(None))
-            .await
-            .map(drop)
+        Some(Ask::for_approval(QuestionKind::Plan, question, None))
+    }
+
+    async fn choose(&mut self, cx: &mut Context<'_>) -> Result<Next, Fault> {
+        match std::mem::replace(&mut self.state, State::Replaying) {
+            State::Took(None) => self.advance(cx),
+            State::Took(Some(failure)) => self.diverge(cx, failure).await?,
+            State::Healing(Some(action)) if self.rejoin(cx, action).await? => {}
+            State::Healing(_) => self.state = State::Healing(None),
+            State::Replaying | State::Aside => {}
+        }
+        if matches!(self.state, State::Replaying) {
+            match self.replay(cx).await? {
+                Ok(next) => return Ok(next),
+                Err(why) => self.diverge(cx, why).await?,
+            }
+        }
+        match &mut self.model {
+            Some(model) => model.next(cx).await,
+            None => Ok(Next::End),
+        }
     }
 
     /// The next recorded step, or how the screen differs.
-    async fn replay(&mut self, stage: &mut Stage<'_>) -> Result<Result<Planned, String>, Fault> {
+    async fn replay(&mut self, cx: &mut Context<'_>) -> Result<Result<Next, String>, Fault> {
         loop {
-            let recorded = self.course.steps.get(self.next);
-            let waited = Duration::from_millis(self.check(self.next).waited_ms.into());
-            let patience = if recorded.is_some_and(|it| it.step.optional) {
-                OPTIONAL_PATIENCE
-            } else {
-                PATIENCE
-            };
-            let deadline = Instant::now() + patience + 2 * waited;
-            let may_scroll = stage.is_touched()
+            // A target may be below the edge of a screen that is smaller than the one it was learned on.
+            let may_scroll = cx.is_touch()
                 && !self.has_scrolled
-                && stage.observer.frame().await?.logical_size() != self.course.screen;
-            let fit = loop {
-                if let Some(answer) = stage.permission_step(None).await? {
-                    self.state = State::Aside;
-                    return Ok(Ok(answer));
-                }
-                match self.fit(stage, self.next).await? {
-                    Fit::Lacking(..) | Fit::Other(_) if Instant::now() < deadline => {
-                        sleep(INTERVAL).await
-                    }
-                    fit => break fit,
-                }
-                stage.observer.distrust();
+                && cx.screen.frame().await?.logical_size() != self.course.screen;
+            let Some(fit) = self.await_screen(cx).await? else {
+                self.state = State::Aside;
+                return Ok(Ok(Next::AnswerDialog));
             };
             self.last_fit = fit.clone();
-            match (fit, recorded) {
-                (Fit::Ready, Some(recorded)) => return Ok(self.planned(stage, recorded)),
-                (Fit::Ready, None) => return Ok(self.done(stage)),
-                (Fit::Needless, _) => {
-                    self.was_set = true;
-                    self.advance(stage);
+
+            match (fit, self.course.steps.get(self.next)) {
+                (Fit::Ready, Some(recorded)) => {
+                    return Ok(filled_in(cx, recorded).map_err(|why| why.to_error().message));
                 }
-                (_, Some(recorded)) if recorded.step.optional => self.advance(stage),
-                // It may be below the edge of a screen that is smaller than the one it was learned on.
+                (Fit::Ready, None) => return Ok(self.done(cx)),
+                (Fit::Needless, _) => {
+                    self.freshness.note_switch_was_set();
+                    self.advance(cx);
+                }
+                (_, Some(recorded)) if recorded.step.optional => self.advance(cx),
                 (Fit::Lacking(target, _), _) if may_scroll => {
-                    (self.has_scrolled, self.state) = (true, State::Aside);
+                    self.has_scrolled = true;
+                    self.state = State::Aside;
                     let scroll = Action::ScrollTo {
                         target: *target,
                         direction: Direction::Down,
                         amount: None,
                         within: None,
                     };
-                    return Ok(Ok(Planned::on_screen(scroll.into(), Author::Replay, None)));
+                    return Ok(Ok(
+                        Planned::on_screen(scroll.into(), Author::Replay, None).into()
+                    ));
                 }
                 (Fit::Lacking(_, why) | Fit::Other(why), _) => return Ok(Err(why)),
             }
+        }
+    }
+
+    /// Waits for the screen of the next step. Gives nothing if a permission dialog comes first.
+    async fn await_screen(&self, cx: &mut Context<'_>) -> Result<Option<Fit>, Fault> {
+        let is_optional = self
+            .course
+            .steps
+            .get(self.next)
+            .is_some_and(|recorded| recorded.step.optional);
+        let patience = if is_optional {
+            OPTIONAL_PATIENCE
+        } else {
+            PATIENCE
+        };
+        let model_waited = Duration::from_millis(self.check(self.next).waited_ms.into());
+        let deadline = Instant::now() + patience + 2 * model_waited;
+        loop {
+            if Dialog::showing(cx, None).await?.is_some() {
+                return Ok(None);
+            }
+            let fit = self.fit(cx, self.next).await?;
+            if fit.is_known() || Instant::now() >= deadline {
+                return Ok(Some(fit));
+            }
+            sleep(INTERVAL).await;
+            cx.screen.distrust();
         }
     }
 
@@ -168,264 +230,112 @@ impl<'a> ReplayPlanner<'a> {
             .map_or(&self.course.end, |recorded| &recorded.before)
     }
 
-    async fn fit(&self, stage: &mut Stage<'_>, index: usize) -> Result<Fit, Fault> {
-        let check = self.check(index);
-        for (targets, wanted) in [(&check.shows, true), (&check.lacks, false)] {
-            for target in targets {
-                let (target, found) = look_for(stage, target).await?;
-                match (found, wanted) {
-                    (Err(why), true) => return Ok(Fit::Other(why)),
-                    (Ok(()), false) => return Ok(Fit::Other(format!("{target} shows"))),
-                    _ => {}
-                }
-            }
+    async fn fit(&self, cx: &mut Context<'_>, index: usize) -> Result<Fit, Fault> {
+        if let Some(why) = recorded_screen::difference(cx, self.check(index)).await? {
+            return Ok(Fit::Other(why));
         }
-        if index >= self.course.steps.len() && !self.is_result_new(stage).await? {
-            return Ok(Fit::Other(LEFT_OVER.to_owned()));
+        match self.course.steps.get(index) {
+            Some(recorded) => recorded_screen::fit_of(cx, &recorded.step.action).await,
+            None if self.freshness.is_result_new(cx, &self.course.end).await? => Ok(Fit::Ready),
+            None => Ok(Fit::Other(LEFT_OVER.to_owned())),
         }
-        let action = self
-            .course
-            .steps
-            .get(index)
-            .map(|recorded| &recorded.step.action);
-        for (_, target) in action
-            .filter(|action| !matches!(action, Action::ScrollTo { .. }))
-            .into_iter()
-            .flat_map(Action::targets)
-            .collect::<Vec<_>>()
-        {
-            let (filled_in, Err(why)) = look_for(stage, target).await? else {
-                continue;
-            };
-            let flipped = Target {
-                checked: target.checked.map(|checked| !checked),
-                ..target.clone()
-            };
-            if target.checked.is_some()
-                && matches!(action, Some(Action::Tap { .. }))
-                && look_for(stage, &flipped).await?.1.is_ok()
-            {
-                return Ok(Fit::Needless);
-            }
-            return Ok(if target.is_visual() {
-                Fit::Other(why)
-            } else {
-                Fit::Lacking(
-                    Box::new(Target {
-                        checked: None,
-                        ..filled_in
-                    }),
-                    why,
-                )
-            });
-        }
-        Ok(Fit::Ready)
     }
 
-    /// A switch that is set is as good whoever set it. Any other result must have come during this run.
-    async fn is_result_new(&self, stage: &mut Stage<'_>) -> Result<bool, Fault> {
-        let shows = &self.course.end.shows;
-        if self.was_set || shows.iter().any(Target::is_visual) {
-            return Ok(self.was_set || !self.had_final_pictures);
-        }
-        let filled_in = shows
-            .iter()
-            .filter_map(|sign| stage.placeholders.target(sign, &stage.output).ok());
-        let read = stage
-            .output
-            .values()
-            .filter_map(|value| value.as_str())
-            .map(Target::text);
-        let signs: Vec<Target> = filled_in.chain(read).collect();
-        let earlier: Vec<&Tree> = self.earlier.iter().map(Arc::as_ref).collect();
-        Ok(stage
-            .observer
-            .observe()
-            .await?
-            .tree
-            .is_ok_and(|now| freshness::has_new_sign(&signs, &now, &earlier)))
-    }
-
-    /// Keeps what shows before input, for the final check to compare with.
-    async fn note_screen(&mut self, stage: &mut Stage<'_>) -> Result<(), Fault> {
-        self.earlier
-            .extend(stage.observer.last_seen().and_then(|seen| seen.tree.ok()));
-        (self.was_set, self.had_final_pictures) = (false, true);
-        for picture in self.course.end.shows.iter().filter(|sign| sign.is_visual()) {
-            self.had_final_pictures &= look_for(stage, picture).await?.1.is_ok();
-        }
-        Ok(())
-    }
-
-    async fn choose(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
-        match std::mem::replace(&mut self.state, State::Replaying) {
-            State::Took(None) => self.advance(stage),
-            State::Took(Some(failure)) => self.diverge(stage, failure).await?,
-            State::Healing(Some(step)) if self.rejoin(stage, &step).await? => {}
-            State::Healing(_) => self.state = State::Healing(None),
-            State::Replaying | State::Aside => {}
-        }
-        if matches!(self.state, State::Replaying) {
-            match self.replay(stage).await? {
-                Ok(planned) => return Ok(Some(planned)),
-                Err(why) => self.diverge(stage, why).await?,
-            }
-        }
-        let Some(model) = &mut self.model else {
-            return Ok(None);
-        };
-        model.next(stage).await
-    }
-
-    fn planned(&mut self, stage: &Stage<'_>, recorded: &RecordedStep) -> Result<Planned, String> {
-        let unfilled = |fault: Fault| fault.to_error().message;
-        let step = stage
-            .placeholders
-            .step(&recorded.step, &stage.output)
-            .map_err(unfilled)?;
-        let typed = stage
-            .placeholders
-            .typed(&recorded.step, &stage.output)
-            .map_err(unfilled)?;
-        let concern = recorded
-            .concern
-            .or(recorded.step.optional.then_some(QuestionKind::Popups));
-        Ok(Planned {
-            typed,
-            concern,
-            patience: PATIENCE,
-            ..Planned::on_screen(step, Author::Replay, None)
-        })
-    }
-
-    fn done(&mut self, stage: &Stage<'_>) -> Result<Planned, String> {
-        stage.request.check_output(&stage.output)?;
+    fn done(&mut self, cx: &Context<'_>) -> Result<Next, String> {
+        cx.request().check_output(cx.values.output())?;
         self.has_passed_final_check = true;
+        let summary = Some("the recording's final check passed".to_owned());
         let done = Action::Done {
             success: true,
-            summary: Some("the recording's final check passed".to_owned()),
+            summary,
             output: None,
         };
-        Ok(Planned::on_screen(done.into(), Author::Replay, None))
+        Ok(Planned::on_screen(done.into(), Author::Replay, None).into())
     }
 
-    fn advance(&mut self, stage: &mut Stage<'_>) {
-        stage
-            .recorder
-            .iter_mut()
-            .zip(self.course.steps.get(self.next))
-            .for_each(|(recorder, step)| recorder.keep(step));
-        (self.next, self.has_scrolled) = (self.next + 1, false);
+    fn advance(&mut self, cx: &mut Context<'_>) {
+        if let Some(recorded) = self.course.steps.get(self.next) {
+            cx.tell_recorder(Event::Replayed(recorded));
+        }
+        self.next += 1;
+        self.has_scrolled = false;
     }
 
     /// After a step of the model's, the recording goes on where it stopped, or after the step that the model stood in for.
-    async fn rejoin(&mut self, stage: &mut Stage<'_>, models: &Step) -> Result<bool, Fault> {
-        let is_ready = |fit: &Fit| matches!(fit, Fit::Ready | Fit::Needless);
-        let fit = self.fit(stage, self.next).await?;
+    async fn rejoin(&mut self, cx: &mut Context<'_>, taken: ActionType) -> Result<bool, Fault> {
+        let fit = self.fit(cx, self.next).await?;
         let only_led_there = matches!(
             (std::mem::replace(&mut self.last_fit, fit.clone()), &fit),
             (Fit::Other(_), Fit::Ready | Fit::Lacking(..)) | (Fit::Lacking(..), Fit::Ready)
         );
-        let is_alike = self.course.steps.get(self.next).is_some_and(|recorded| {
-            std::mem::discriminant(&recorded.step.action) == std::mem::discriminant(&models.action)
-        });
-        let stood_in =
-            is_alike && !only_led_there && is_ready(&self.fit(stage, self.next + 1).await?);
+        let recorded = self
+            .course
+            .steps
+            .get(self.next)
+            .map(|recorded| ActionType::from(&recorded.step.action));
+        let stood_in = recorded == Some(taken)
+            && !only_led_there
+            && self.fit(cx, self.next + 1).await?.is_known();
+
         self.next += usize::from(stood_in);
-        Ok(stood_in || is_ready(&fit))
+        Ok(stood_in || fit.is_known())
     }
 
-    async fn diverge(&mut self, stage: &mut Stage<'_>, why: String) -> Result<(), Fault> {
-        let (recorded, expected) = (
-            self.course.steps.get(self.next),
-            self.check(self.next).screenshot.clone(),
-        );
+    /// Journals how the screen differs, and hands over to the model. A strict replay fails here.
+    async fn diverge(&mut self, cx: &mut Context<'_>, why: String) -> Result<(), Fault> {
+        let recorded = self.course.steps.get(self.next);
         let step = recorded
-            .and_then(|recorded| stage.placeholders.step(&recorded.step, &stage.output).ok());
+            .and_then(|recorded| cx.values.step(&recorded.step).ok())
+            .map(|step| step.action.to_string());
         let place = step.as_ref().map_or("its final check".to_owned(), |step| {
-            format!("its step {} ({})", self.next + 1, step.action)
+            format!("its step {} ({step})", self.next + 1)
         });
-        let screenshot = stage
-            .store_screen(format!("diverged-{}.jpg", uuid::Uuid::now_v7()))
-            .await;
         let reason = format!("the screen differs from the recording at {place}: {why}");
-        let screens = [
-            ("it is in the artifact", &screenshot),
-            ("the recorded one is at", &expected),
-        ];
-        let screens: String = screens
-            .iter()
-            .filter_map(|(words, name)| Some(format!("; {words} {}", name.as_ref()?)))
-            .collect();
-        stage
+
+        let name = format!("diverged-{}.jpg", uuid::Uuid::now_v7());
+        let screenshot = cx.reporter.store_screen(&mut cx.screen, name).await;
+        let recorded_screenshot = self.check(self.next).screenshot.clone();
+        let mut message = reason.clone();
+        message.extend(
+            screenshot
+                .as_ref()
+                .map(|name| format!("; it is in the artifact {name}")),
+        );
+        message.extend(
+            recorded_screenshot
+                .as_ref()
+                .map(|path| format!("; the recorded one is at {path}")),
+        );
+        cx.reporter
             .record(EventBody::Diverged {
-                reason: reason.clone(),
+                reason,
                 screenshot,
-                recorded_screenshot: expected,
+                recorded_screenshot,
             })
             .await?;
+
         let model = self
             .model
             .as_mut()
-            .ok_or_else(|| Fault::task(ErrorCode::Diverged, reason + &screens))?;
-        model.take_over(step.map(|step| step.action.to_string()));
-        (self.has_healed, self.state) = (true, State::Healing(None));
+            .ok_or_else(|| Fault::task(ErrorCode::Diverged, message))?;
+        model.take_over(step);
+        self.has_healed = true;
+        self.state = State::Healing(None);
         Ok(())
     }
 }
 
-async fn look_for(
-    stage: &mut Stage<'_>,
-    template: &Target,
-) -> Result<(Target, Result<(), String>), Fault> {
-    let target = match stage.placeholders.target(template, &stage.output) {
-        Ok(target) => target,
-        Err(unfilled) => return Ok((template.clone(), Err(unfilled.to_error().message))),
-    };
-    let found = stage.look_for(&target, Purpose::Check).await;
-    stage.remarks.notes.clear();
-    match found {
-        Ok(found) => Ok((target, found)),
-        Err(Fault::Step(miss)) => Ok((target, Err(miss.message))),
-        Err(fault) => Err(fault),
+fn filled_in(cx: &Context<'_>, recorded: &RecordedStep) -> Result<Next, Fault> {
+    let step = cx.values.step(&recorded.step)?;
+    let typed = cx.values.typed(&recorded.step)?;
+    let concern = recorded
+        .concern
+        .or(recorded.step.optional.then_some(QuestionKind::Popups));
+    Ok(Planned {
+        typed,
+        concern,
+        patience: PATIENCE,
+        ..Planned::on_screen(step, Author::Replay, None)
     }
-}
-
-#[async_trait]
-impl Planner for ReplayPlanner<'_> {
-    async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
-        let planned = self.choose(stage).await?;
-        self.model
-            .iter_mut()
-            .zip(stage.observer.last_seen())
-            .for_each(|(model, seen)| model.see(&seen));
-        // An app that is in front already is as good as one that was launched.
-        let is_deed =
-            |action: &Action| action.is_input() && !matches!(action, Action::LaunchApp { .. });
-        if planned
-            .as_ref()
-            .is_some_and(|planned| is_deed(&planned.step.action))
-        {
-            self.note_screen(stage).await?;
-        }
-        Ok(planned)
-    }
-
-    fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {
-        match (&mut self.state, &mut self.model) {
-            (State::Healing(last), Some(model)) => {
-                *last = (result.error.is_none() && result.verdict != Some(Verdict::NoEffect))
-                    .then(|| Box::new(step.clone()));
-                return model.learn(step, result);
-            }
-            (State::Replaying, _) => {
-                self.state = State::Took(result.error.as_ref().map(|error| error.message.clone()))
-            }
-            _ => {}
-        }
-        self.model
-            .iter_mut()
-            .for_each(|model| model.hear_of(step, result));
-        Ok(())
-    }
+    .into())
 }

@@ -1,132 +1,79 @@
-//! Plans by following a list of steps.
+//! Plans by following a script.
 
 use std::time::Duration;
 
 use async_trait::async_trait;
-use tapfleet_protocol::{Action, Step, StepResult, Target, TaskError};
+use tapfleet_protocol::{Step, StepResult, Target, TaskError};
 use tapfleet_screen::Purpose;
 
-use super::{Planned, Planner};
-use crate::{fault::Fault, stage::Stage};
+use super::{
+    interface::{Next, Planner},
+    walker::{Visit, Walker},
+};
+use crate::{context::Context, fault::Fault, locate, planned::Planned};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 /// An optional step's target is often absent, and the script should not crawl for it.
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(2);
-const DEFAULT_ROUNDS: u32 = 20;
 
 pub struct ScriptPlanner<'a> {
-    /// The script itself, then each `repeat` that is under way.
-    blocks: Vec<Block<'a>>,
-}
-
-struct Block<'a> {
-    steps: &'a [Step],
-    /// What is left of this round.
-    remaining: std::slice::Iter<'a, Step>,
-    rounds_left: u32,
-    until: Option<&'a Target>,
-    optional: bool,
+    walker: Walker<'a>,
 }
 
 impl<'a> ScriptPlanner<'a> {
     pub fn new(steps: &'a [Step]) -> Self {
         Self {
-            blocks: vec![Block {
-                steps,
-                remaining: [].iter(),
-                rounds_left: 1,
-                until: None,
-                optional: false,
-            }],
+            walker: Walker::new(steps),
         }
     }
 
-    async fn advance(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
-        while let Some(block) = self.blocks.last_mut() {
-            match block.remaining.next() {
-                None if block.begin_round(stage).await? => {}
-                None => drop(self.blocks.pop()),
-                Some(Step {
-                    action: Action::Repeat { steps, until, max },
-                    optional,
-                    ..
-                }) => self.blocks.push(Block {
-                    steps,
-                    remaining: [].iter(),
-                    rounds_left: max.unwrap_or(DEFAULT_ROUNDS),
-                    until: until.as_ref(),
-                    optional: *optional,
-                }),
-                Some(step) => match stage.placeholders.step(step, &stage.output) {
+    async fn advance(&mut self, cx: &mut Context<'_>) -> Result<Next, Fault> {
+        loop {
+            match self.walker.next_visit() {
+                Visit::Step(step) => match filled_in(cx, step) {
                     Err(_) if step.optional => {}
-                    expanded => {
-                        let patience = if step.optional {
-                            OPTIONAL_PATIENCE
-                        } else {
-                            PATIENCE
-                        };
-                        let planned = Planned {
-                            is_agents: stage.is_agents,
-                            ..Planned::scripted(expanded?, patience)
-                        };
-                        return Ok(Some(Planned {
-                            typed: stage.placeholders.typed(step, &stage.output)?,
-                            ..planned
-                        }));
-                    }
+                    planned => return planned.map(Next::from),
                 },
+                Visit::Until(until) => self.leave_or_repeat(cx, until).await?,
+                // Rounds that take no step would otherwise never let a cancel or a timeout in.
+                Visit::Round => tokio::task::yield_now().await,
+                Visit::End => return Ok(Next::End),
             }
         }
-        Ok(None)
     }
 
-    /// A failure ends the innermost optional `repeat` around it, or else the task.
-    fn absorb(&mut self, error: TaskError) -> Result<(), Fault> {
-        let optional = self
-            .blocks
-            .iter()
-            .rposition(|block| block.optional)
-            .ok_or(Fault::Task(error))?;
-        self.blocks.truncate(optional);
+    async fn leave_or_repeat(&mut self, cx: &mut Context<'_>, until: &Target) -> Result<(), Fault> {
+        let until = cx.values.target(until)?;
+        // Another round would repeat input whose effect is only late.
+        let has_come = shows(cx, &until).await?
+            || (cx.screen.await_reaction(until.is_visual()).await? && shows(cx, &until).await?);
+
+        if has_come {
+            self.walker.leave_block();
+        } else if !self.walker.begin_round() {
+            return Err(Fault::step(format!(
+                "repeat ran all its rounds, and {until} did not show"
+            )));
+        }
+        tokio::task::yield_now().await;
         Ok(())
     }
-}
 
-impl Block<'_> {
-    /// Starts another round if one is due.
-    async fn begin_round(&mut self, stage: &mut Stage<'_>) -> Result<bool, Fault> {
-        if let Some(until) = self.until {
-            let until = stage.placeholders.target(until, &stage.output)?;
-            if stage.shows(&until, Purpose::Check).await? {
-                return Ok(false);
-            }
-            // Another round would repeat input whose effect is only late.
-            if stage.observer.await_reaction(until.is_visual()).await?
-                && stage.shows(&until, Purpose::Check).await?
-            {
-                return Ok(false);
-            }
-            if self.rounds_left == 0 {
-                return Err(Fault::step(format!(
-                    "repeat ran all its rounds, and {until} did not show"
-                )));
-            }
+    /// A failure ends the innermost optional block around it, or else the task.
+    fn absorb(&mut self, error: TaskError) -> Result<(), Fault> {
+        if self.walker.leave_optional_block() {
+            Ok(())
+        } else {
+            Err(Fault::Task(error))
         }
-        let Some(left) = self.rounds_left.checked_sub(1) else {
-            return Ok(false);
-        };
-        (self.rounds_left, self.remaining) = (left, self.steps.iter());
-        // Rounds that take no step would otherwise never let a cancel or a timeout in.
-        tokio::task::yield_now().await;
-        Ok(true)
     }
 }
 
 #[async_trait]
 impl Planner for ScriptPlanner<'_> {
-    async fn next(&mut self, stage: &mut Stage<'_>) -> Result<Option<Planned>, Fault> {
+    async fn next(&mut self, cx: &mut Context<'_>) -> Result<Next, Fault> {
         loop {
-            match self.advance(stage).await {
+            match self.advance(cx).await {
                 Err(Fault::Step(error)) => self.absorb(error)?,
                 next => return next,
             }
@@ -137,9 +84,25 @@ impl Planner for ScriptPlanner<'_> {
         let Some(error) = result.error.as_ref().filter(|_| !step.optional) else {
             return Ok(());
         };
-        self.absorb(TaskError::new(
-            error.code,
-            format!("step {} ({}): {}", result.step, step.action, error.message),
-        ))
+        let message = format!("step {} ({}): {}", result.step, step.action, error.message);
+        self.absorb(TaskError::new(error.code, message))
     }
+}
+
+fn filled_in(cx: &Context<'_>, step: &Step) -> Result<Planned, Fault> {
+    let patience = if step.optional {
+        OPTIONAL_PATIENCE
+    } else {
+        PATIENCE
+    };
+    let planned = Planned::scripted(cx.values.step(step)?, patience);
+    Ok(Planned {
+        typed: cx.values.typed(step)?,
+        is_agents: cx.assignment.is_agents,
+        ..planned
+    })
+}
+
+async fn shows(cx: &mut Context<'_>, target: &Target) -> Result<bool, Fault> {
+    Ok(locate::once(cx, target, Purpose::Check).await?.is_ok())
 }

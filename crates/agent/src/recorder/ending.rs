@@ -11,9 +11,9 @@ const MOST_SIGNS: usize = 4;
 const MOST_PLAIN_SIGNS: usize = 2;
 
 /// An element as far as a check can tell it from others.
-pub type Look = (String, String, Option<bool>);
+pub type Appearance = (String, String, Option<bool>);
 
-pub fn look_of(element: &Element) -> Look {
+pub fn appearance(element: &Element) -> Appearance {
     (
         element.role.clone(),
         element.content().to_owned(),
@@ -22,9 +22,9 @@ pub fn look_of(element: &Element) -> Look {
 }
 
 /// What no earlier screen of the run showed. What holds a variable or a state says most, and a number least.
-pub fn signs(naming: &Naming<'_>, earlier: &HashSet<Look>, outputs: &[&str]) -> Vec<Target> {
+pub fn signs(naming: &Naming<'_>, earlier: &HashSet<Appearance>, outputs: &[&str]) -> Vec<Target> {
     let is_new = |element: &&Element| {
-        !element.content().trim().is_empty() && !earlier.contains(&look_of(element))
+        !element.content().trim().is_empty() && !earlier.contains(&appearance(element))
     };
     // An output will be another next time, except for a variable's value in it.
     let sign = |element: &Element| {

@@ -1,20 +1,24 @@
 //! Writes a run down as it goes, so that it can be replayed. Nothing here does I/O.
 
 mod ending;
+mod event;
+mod history;
 mod naming;
+mod targets;
 mod templates;
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
 
+pub use event::{Event, Taken};
 use serde_json::{Value, json};
 use tapfleet_protocol::{
-    Action, Check, Chord, Course, Element, Key, Output, Point, QuestionKind, RecordedStep, Step,
-    StepResult, Target, Variables, Verdict, quoted, template,
+    Action, ActionClass, Check, Chord, Course, Key, Output, Point, QuestionKind, RecordedStep,
+    Step, Target, Variables, Verdict, quoted, template,
 };
-use tapfleet_screen::{Effect, Frame, Observation, Purpose, Tree};
+use tapfleet_screen::{Effect, Observation, Purpose};
 
-use self::{ending::Look, naming::Naming, templates::Templates};
-use crate::planner::{Author, Planned};
+use self::{history::History, naming::Naming, targets::touched, templates::Templates};
+use crate::planned::Author;
 
 const VARYING_LIST: &str = "it collects a list whose length may vary";
 /// Typed text that is shorter is too likely to stand on some screen by chance.
@@ -32,11 +36,7 @@ pub struct Recorder {
     templates: Templates,
     /// Each with its number in the journal.
     steps: Steps,
-    /// Everything that showed before some input.
-    earlier: HashSet<Look>,
-    /// The same, by the input before which each was first seen.
-    arrivals: Vec<Vec<Look>>,
-    before_last_input: Option<Arc<Frame>>,
+    history: History,
     waited_ms: u32,
     needs_model: Option<String>,
     /// False once a step that was taken could not be written down in any way.
@@ -52,39 +52,40 @@ struct IdleTap {
     with_tap: Result<Steps, String>,
 }
 
-/// A step that succeeded.
-pub struct Taken<'a> {
-    pub planned: &'a Planned,
-    pub before: &'a Observation,
-    pub result: &'a StepResult,
-    pub concern: Option<QuestionKind>,
-}
-
 impl Recorder {
     pub fn new(task: uuid::Uuid, goal: Option<String>, given: Variables) -> Self {
-        let (mut templates, (steps, earlier, before_last_input, waited_ms, needs_model)) =
-            (Templates::default(), Default::default());
-        given
-            .iter()
-            .for_each(|(name, value)| templates.set(name.clone(), value));
-        let artifacts = format!("/v1/tasks/{task}/artifacts");
+        let mut templates = Templates::default();
+        for (name, value) in &given {
+            templates.set(name.clone(), value);
+        }
         Self {
-            artifacts,
+            artifacts: format!("/v1/tasks/{task}/artifacts"),
             goal,
             given,
             templates,
-            steps,
-            earlier,
-            arrivals: Vec::new(),
-            before_last_input,
-            waited_ms,
-            needs_model,
+            steps: Vec::new(),
+            history: History::default(),
+            waited_ms: 0,
+            needs_model: None,
             has_every_step: true,
             idle_tap: None,
         }
     }
 
-    pub fn note(&mut self, taken: &Taken<'_>) {
+    pub fn read(&mut self, event: Event<'_>) {
+        match event {
+            Event::Taken(taken) => self.note(&taken),
+            Event::LateEffect => self.keep_idle_tap(),
+            Event::Undone(numbers) => self.steps.retain(|(number, _)| !numbers.contains(number)),
+            Event::Replayed(recorded) => {
+                self.idle_tap = None;
+                self.steps.push((0, recorded.clone()));
+            }
+            Event::NeedsModel(why) => self.needs_model(why),
+        }
+    }
+
+    fn note(&mut self, taken: &Taken<'_>) {
         let (action, is_own) = (
             &taken.planned.step.action,
             taken.planned.author != Author::Replay,
@@ -110,17 +111,7 @@ impl Recorder {
             }
         }
         if action.is_input() {
-            let looks = taken
-                .before
-                .tree
-                .iter()
-                .flat_map(|tree| tree.visible().map(ending::look_of));
-            self.arrivals.push(
-                looks
-                    .filter(|look| self.earlier.insert(look.clone()))
-                    .collect(),
-            );
-            self.before_last_input = taken.before.picture();
+            self.history.before_input(taken.before);
         }
         for (key, value) in taken
             .result
@@ -133,18 +124,7 @@ impl Recorder {
         }
     }
 
-    /// A step of the recording that is being replayed stays as it was.
-    pub fn keep(&mut self, recorded: &RecordedStep) {
-        self.idle_tap = None;
-        self.steps.push((0, recorded.clone()));
-    }
-
-    pub fn drop_step(&mut self, number: u32) {
-        self.steps.retain(|(own, _)| *own != number);
-    }
-
-    /// Takes in the last step, a tap that seemed to do nothing, now that its effect has come late.
-    pub fn keep_idle_tap(&mut self) {
+    fn keep_idle_tap(&mut self) {
         match self.idle_tap.take().map(|tap| tap.with_tap) {
             Some(Ok(steps)) => self.steps = steps,
             Some(Err(why)) => self.needs_model(why),
@@ -180,9 +160,8 @@ impl Recorder {
     }
 
     fn is_on_control(&self, taken: &Taken<'_>) -> bool {
-        let mut targets = taken.planned.step.action.targets();
-        targets.all(|(field, target)| {
-            self.durable(field, target, false, false, taken)
+        taken.planned.step.action.targets().all(|(field, target)| {
+            targets::durable(&self.templates, taken, field, target, Purpose::Input)
                 .is_some_and(|it| it.image.is_none())
         })
     }
@@ -197,13 +176,10 @@ impl Recorder {
             *text = self.templates.typed(text);
         }
         let is_aimed = step.action.is_input() && !matches!(step.action, Action::ScrollTo { .. });
-        let is_typed = matches!(step.action, Action::InputText { .. });
+        let purpose = purpose_of(&step.action);
         for (field, target) in step.action.targets_mut() {
-            match (
-                self.durable(field, target, false, is_typed, taken)
-                    .filter(|_| is_aimed),
-                touched(field, taken),
-            ) {
+            let durable = targets::durable(&self.templates, taken, field, target, purpose);
+            match (durable.filter(|_| is_aimed), touched(field, taken)) {
                 (Some(named), _) => *target = named,
                 _ if target.element.is_none() => *target = self.templates.target(target.clone()),
                 (None, Some(Point { x, y })) => {
@@ -227,7 +203,7 @@ impl Recorder {
         ));
     }
 
-    pub fn needs_model(&mut self, why: impl Into<String>) {
+    fn needs_model(&mut self, why: impl Into<String>) {
         self.needs_model.get_or_insert(why.into());
     }
 
@@ -323,10 +299,8 @@ impl Recorder {
     }
 
     fn make_durable(&self, step: &mut Step, taken: &Taken<'_>) -> Result<(), String> {
-        let (said, reads) = (
-            step.action.to_string(),
-            matches!(step.action, Action::Read { .. }),
-        );
+        let said = step.action.to_string();
+        let purpose = purpose_of(&step.action);
         step.optional = taken.planned.concern == Some(QuestionKind::Popups);
         // The model's words would go stale with the variables.
         step.purpose = step
@@ -336,7 +310,6 @@ impl Recorder {
         if let Action::AskHuman { secret, .. } = &mut step.action {
             *secret |= taken.result.output.is_empty();
         }
-        let is_typed = matches!(step.action, Action::InputText { .. });
         if let Some((_, text)) = step.action.template_mut() {
             let password = taken
                 .planned
@@ -352,7 +325,7 @@ impl Recorder {
             {
                 return Err("a password was typed, which must be given as a secret".to_owned());
             }
-            if is_typed && self.is_copied(&template) {
+            if purpose == Purpose::Typing && self.is_copied(&template) {
                 return Err(format!(
                     "it typed {}, which it had seen on a screen without reading it",
                     quoted(text)
@@ -368,68 +341,13 @@ impl Recorder {
                     ..target.clone()
                 }),
                 None if scrolls_to && field == "target" => None,
-                _ => self.durable(field, target, reads, is_typed, taken),
+                _ => targets::durable(&self.templates, taken, field, target, purpose),
             };
             *target = durable.ok_or_else(|| {
                 format!("nothing tells the target of the step \"{said}\" from its neighbours")
             })?;
         }
         Ok(())
-    }
-
-    fn durable(
-        &self,
-        field: &str,
-        target: &Target,
-        reads: bool,
-        is_typed: bool,
-        taken: &Taken<'_>,
-    ) -> Option<Target> {
-        let point = target.point().or(touched(field, taken));
-        let in_tree = taken.before.tree.as_deref().ok().and_then(|tree| {
-            let purpose = if reads {
-                Purpose::Read
-            } else if field != "target" {
-                Purpose::Look
-            } else if is_typed {
-                Purpose::Typing
-            } else {
-                Purpose::Input
-            };
-            let named = || {
-                tree.find(&taken.planned.renumbered(target, tree).ok()?, purpose)
-                    .ok()
-            };
-            let pointed = || {
-                tree.visible()
-                    .filter(|it| {
-                        is_small_control(it, &taken.before.frame)
-                            && point.is_some_and(|at| {
-                                it.bounds.contains(at) && !tree.is_covered_at(it, at)
-                            })
-                    })
-                    .last()
-            };
-            let element = if target.is_visual() || target.point().is_some() {
-                None
-            } else {
-                named()
-            }
-            .or_else(pointed)?;
-            let naming = Naming {
-                tree,
-                templates: &self.templates,
-            };
-            if reads {
-                naming
-                    .source(element)
-                    .filter(|_| !element.content().is_empty() || element.editable)
-            } else {
-                naming.control(element)
-            }
-        });
-        in_tree
-            .or_else(|| naming::patch_around(&*taken.before.picture().filter(|_| !reads)?, point?))
     }
 
     /// Text that is not in the goal, and that a screen showed, is data: it will be another next time.
@@ -440,24 +358,15 @@ impl Recorder {
                 .goal
                 .as_ref()
                 .is_some_and(|goal| !goal.contains(template))
-            && self
-                .earlier
-                .iter()
-                .any(|(_, text, _)| text.contains(template))
+            && self.history.texts().any(|text| text.contains(template))
     }
 
     fn check_before(&mut self, action: &Action, taken: &Taken<'_>) -> Check {
         let mut check = self.recognition(taken.before, taken.result.screenshots.before.clone());
-        let is_anywhere = matches!(
-            action,
-            Action::LaunchApp { .. }
-                | Action::TerminateApp { .. }
-                | Action::OpenUrl { .. }
-                | Action::InstallApp { .. }
-                | Action::UninstallApp { .. }
-                | Action::ClearApp { .. }
-                | Action::AskHuman { .. }
-        ) || matches!(action, Action::PressKey { keys } if Chord::parse(keys).is_ok_and(|it| it.keys() == [Key::Home]));
+        let is_home = matches!(action, Action::PressKey { keys } if Chord::parse(keys).is_ok_and(|it| it.keys() == [Key::Home]));
+        let is_anywhere = action.facts().class == ActionClass::App
+            || matches!(action, Action::AskHuman { .. })
+            || is_home;
         if is_anywhere {
             return Check {
                 shows: Vec::new(),
@@ -614,21 +523,24 @@ impl Recorder {
     ) -> Check {
         let mut check = self.recognition(last, screenshot);
         let signs = match last.usable_tree() {
-            Some(tree) => self.signs(tree, outputs),
-            None => Vec::from_iter(
-                self.before_last_input
-                    .as_ref()
-                    .zip(last.picture())
-                    .and_then(|(before, after)| ending::changed_patch(before, &after)),
+            Some(tree) => self.history.new_signs(
+                &Naming {
+                    tree,
+                    templates: &self.templates,
+                },
+                outputs,
+                self.goal.is_none(),
             ),
+            None => Vec::from_iter(self.history.changed_patch(last)),
         };
         let ends_in_reading = self
             .steps
             .last()
             .is_some_and(|(_, last)| matches!(last.step.action, Action::Read { .. }));
-        let is_news = |output: &&str| self.earlier.iter().all(|(_, text, _)| text != output);
+        let is_news = |output: &&str| self.history.texts().all(|text| text != *output);
         if signs.is_empty()
-            && !(ends_in_reading && (self.earlier.is_empty() || outputs.iter().any(is_news)))
+            && !(ends_in_reading
+                && (self.history.texts().next().is_none() || outputs.iter().any(is_news)))
         {
             self.needs_model("its last screen shows nothing new that a check could find");
         }
@@ -636,55 +548,25 @@ impl Recorder {
         check.shows.extend(signs);
         check
     }
+}
 
-    /// A caller may end on steps that leave nothing, such as a look into a menu. What came before those counts then.
-    fn signs(&self, tree: &Tree, outputs: &[&str]) -> Vec<Target> {
-        let (naming, mut earlier) = (
-            Naming {
-                tree,
-                templates: &self.templates,
-            },
-            self.earlier.clone(),
-        );
-        let mut later = self.arrivals.iter().skip(1).filter(|_| self.goal.is_none());
-        loop {
-            let signs = ending::signs(&naming, &earlier, outputs);
-            let Some(looks) = later.next_back().filter(|_| signs.is_empty()) else {
-                return signs;
-            };
-            for look in looks {
-                earlier.remove(look);
-            }
-        }
+fn purpose_of(action: &Action) -> Purpose {
+    match action {
+        Action::Read { .. } => Purpose::Read,
+        Action::InputText { .. } => Purpose::Typing,
+        _ => Purpose::Input,
     }
-}
-
-/// Where the step's gesture was on the target in this field.
-fn touched(field: &str, taken: &Taken<'_>) -> Option<Point> {
-    let stroke = taken.result.gesture.as_ref()?.strokes.first()?;
-    Some(
-        if field == "to" {
-            stroke.points.last()?
-        } else {
-            stroke.points.first()?
-        }
-        .point(),
-    )
-}
-
-/// A point on anything larger means a place in it, and not its middle.
-fn is_small_control(element: &Element, frame: &Frame) -> bool {
-    (element.clickable || element.editable)
-        && element.role != "slider"
-        && element.bounds.height < frame.size().height / 6
 }
 
 #[cfg(test)]
 mod tests {
-    use tapfleet_protocol::{Button, Rect, Size};
-    use tapfleet_screen::Node;
+    use std::sync::Arc;
+
+    use tapfleet_protocol::{Button, Element, Rect, Size, StepResult};
+    use tapfleet_screen::{Frame, Node, Tree};
 
     use super::*;
+    use crate::planned::Planned;
 
     #[test]
     fn a_tap_without_effect_counts_only_if_it_is_on_a_control_or_its_effect_comes_late() {

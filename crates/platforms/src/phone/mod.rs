@@ -1,6 +1,7 @@
 //! A phone, on any route.
 
 mod apps;
+mod conventions;
 mod crashes;
 mod exits;
 mod route;
@@ -260,6 +261,10 @@ impl Driver for Phone {
             self.route.diagnose().await,
             self.diagnose_tree(lock == Ok(Lock::Open)).await,
         ]
+    }
+
+    fn conventions(&self, facts: &DeviceFacts) -> tapfleet_driver::Conventions {
+        conventions::of(facts)
     }
 
     async fn is_asked_by_app_under_test(&self) -> Result<bool> {

@@ -4,48 +4,23 @@
 //! system knows, such as a keyboard or a window; a phone's bars and sheets are told from its tree's shape; and a web
 //! page is asked what is at a point.
 
+mod element;
 mod page;
 mod phone;
 #[cfg(test)]
 mod tests;
 
-use std::{cmp::Reverse, fmt};
+use std::cmp::Reverse;
 
 use tapfleet_protocol::{Element, Point, Rect};
 
-use crate::Tree;
+use crate::{Cover, CoverKind, Tree};
 
 /// What a cover leaves of an element must be this share of its window's shorter edge across, to be pressed.
 const SLIVER: u32 = 64;
 /// A scroll that has brought this share of that edge into view has brought enough.
 const AMPLE: u32 = 24;
 const MOST_PARTS: usize = 16;
-
-/// Something that lies over elements and takes the presses that are meant for them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Cover {
-    pub kind: CoverKind,
-    pub name: String,
-    pub bounds: Rect,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CoverKind {
-    Keyboard,
-    /// A bar, a floating button or a sheet, which content may scroll out from under.
-    Fixed,
-    /// A window that may go when the pointer moves.
-    Popup,
-    /// A window, a menu or a dialog, which stays until it is closed.
-    Window,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Layers {
-    /// Each with the numbers of the elements under it, in order.
-    covers: Vec<(Cover, Vec<u32>)>,
-    is_phones: bool,
-}
 
 #[doc(hidden)]
 impl Tree {
@@ -198,39 +173,6 @@ impl Tree {
     fn share(&self, element: &Element, one_in: u32) -> u32 {
         let window = self.root_of(element).bounds;
         (window.width.min(window.height) / one_in).max(1)
-    }
-
-    /// A bar or a sheet has no name of its own, and goes by the first words in it.
-    fn cover_of(&self, element: &Element, kind: CoverKind) -> Cover {
-        let has_words = |inner: &&Element| !inner.text.is_empty() || !inner.description.is_empty();
-        let name = match self.within(element).find(has_words) {
-            Some(words) if words.number != element.number => {
-                format!("the {} with {words}", element.role)
-            }
-            None if element.id.is_empty() => format!("an unnamed {}", element.role),
-            _ => element.to_string(),
-        };
-        Cover {
-            kind,
-            name,
-            bounds: element.bounds,
-        }
-    }
-}
-
-impl Cover {
-    pub fn keyboard(bounds: Rect) -> Self {
-        Self {
-            kind: CoverKind::Keyboard,
-            name: "the keyboard".to_owned(),
-            bounds,
-        }
-    }
-}
-
-impl fmt::Display for Cover {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
     }
 }
 

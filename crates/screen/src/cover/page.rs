@@ -2,8 +2,8 @@
 
 use tapfleet_protocol::Element;
 
-use super::{Cover, CoverKind};
-use crate::Tree;
+use super::element::cover_of;
+use crate::{Cover, CoverKind, Tree};
 
 /// How much taller than its control a widget is with its label, its frame and its ornaments, in pixels.
 const TRIMMINGS: u32 = 64;
@@ -49,8 +49,8 @@ impl Tree {
             .take_while(is_apart)
             .find(|outer| outer.role == "dialog");
         Some(layer.map_or_else(
-            || self.cover_of(hit, CoverKind::Fixed),
-            |it| self.cover_of(it, CoverKind::Window),
+            || cover_of(self, hit, CoverKind::Fixed),
+            |it| cover_of(self, it, CoverKind::Window),
         ))
     }
 

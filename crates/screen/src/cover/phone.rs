@@ -5,8 +5,8 @@
 
 use tapfleet_protocol::{Element, Rect};
 
-use super::{Cover, CoverKind};
-use crate::Tree;
+use super::element::cover_of;
+use crate::{Cover, CoverKind, Tree};
 
 const BARS: [&str; 4] = ["tabbar", "toolbar", "navigationbar", "statusbar"];
 
@@ -30,7 +30,7 @@ pub fn covers(tree: &Tree, element: &Element) -> Vec<Cover> {
                 };
                 covers.push(Cover {
                     bounds,
-                    ..tree.cover_of(dialog, CoverKind::Window)
+                    ..cover_of(tree, dialog, CoverKind::Window)
                 });
             } else if is_in_page || (is_bar_on(tree, own, other) && is_scrolling_page(tree, other))
             {
@@ -39,13 +39,13 @@ pub fn covers(tree: &Tree, element: &Element) -> Vec<Cover> {
                 let solid = tree
                     .within(other)
                     .filter(|inner| is_solid(tree, inner, element, own));
-                covers.extend(solid.map(|inner| tree.cover_of(inner, CoverKind::Fixed)));
+                covers.extend(solid.map(|inner| cover_of(tree, inner, CoverKind::Fixed)));
             } else if tree
                 .scroller(element)
                 .is_some_and(|list| tree.holds(own, list))
                 && is_bar_on(tree, other, own)
             {
-                covers.push(tree.cover_of(other, CoverKind::Fixed));
+                covers.push(cover_of(tree, other, CoverKind::Fixed));
             }
         }
     }

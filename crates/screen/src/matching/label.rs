@@ -2,7 +2,7 @@
 
 use tapfleet_protocol::Element;
 
-use super::words::{fold, id_words, short_id};
+use crate::words::{fold, id_words, short_id};
 
 /// Words of an id that say what kind of thing it is, or where, and not what it does.
 const WIDGET_WORDS: &str = "action bottom btn button fab ib ic icon image img item iv label menu nav tab text toolbar top tv txt view";

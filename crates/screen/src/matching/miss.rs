@@ -2,11 +2,11 @@
 
 use tapfleet_protocol::{Element, Match, Target};
 
-use super::{
-    Purpose,
+use super::purpose::Purpose;
+use crate::{
+    Tree,
     words::{fold, id_words},
 };
-use crate::Tree;
 
 const CANDIDATES: usize = 5;
 

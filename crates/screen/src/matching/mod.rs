@@ -2,37 +2,18 @@
 
 mod label;
 mod miss;
+mod purpose;
 #[cfg(test)]
 mod tests;
-pub(crate) mod words;
 
 use std::{cmp::Reverse, collections::HashSet};
 
 pub use miss::Miss;
+pub use purpose::Purpose;
 use tapfleet_protocol::{Element, Match, Rect, Target, loose_name};
 
-use self::{
-    label::{Fit, Label},
-    words::Pattern,
-};
-use crate::Tree;
-
-/// What the element is wanted for, which decides how strictly it is matched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    /// To press it: it must be enabled, and what can be clicked wins.
-    Input,
-    /// To type into it: as for input, but a field wins over its label.
-    Typing,
-    /// To know that it shows.
-    Check,
-    /// To know that it does not: "Hello" is not gone while "Hello, Ann" shows.
-    Absence,
-    /// To read it. Its text is not known yet, so some of its words will do.
-    Read,
-    /// To go to it, or to find something else from it.
-    Look,
-}
+use self::label::{Fit, Label};
+use crate::{Tree, words::Pattern};
 
 /// How well an element answers to a target's `text`, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -335,12 +316,6 @@ impl Tree {
             keep_nearest_first(&mut pool, find(anchor)?.bounds, is_below);
         }
         Ok(pool)
-    }
-}
-
-impl Purpose {
-    fn acts(self) -> bool {
-        matches!(self, Self::Input | Self::Typing)
     }
 }
 

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 use tapfleet_protocol::{ElementFilter, ElementQuery, Size};
 
-use super::{Purpose::*, words::id_words, *};
-use crate::Node;
+use super::{Purpose::*, *};
+use crate::{Node, id_words};
 
 /// A leaf of 100x20 pixels at a column and a row.
 fn leaf(role: &str, text: &str, column: i32, row: i32) -> Node {

@@ -224,12 +224,11 @@ fn task_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
 /// Another job may upload under the same name at any moment.
 fn pin(steps: &mut [Step], upload: &AppFile) {
     for step in steps {
-        match &mut step.action {
-            Action::InstallApp { app, .. } if *app == upload.name => {
-                *app = format!("{app}@{}", upload.digest)
-            }
-            Action::Repeat { steps, .. } => pin(steps, upload),
-            _ => {}
+        if let Action::InstallApp { app, .. } = &mut step.action
+            && *app == upload.name
+        {
+            *app = format!("{app}@{}", upload.digest);
         }
+        pin(step.action.children_mut(), upload);
     }
 }

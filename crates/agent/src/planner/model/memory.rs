@@ -7,8 +7,7 @@ use std::collections::VecDeque;
 use tapfleet_protocol::{Action, Step, StepResult, Verdict};
 use tapfleet_screen::Tree;
 
-use super::prompt::clipped;
-use crate::planner::in_words;
+use crate::{planned::in_words, screen_text::clipped};
 
 const RECENT_STEPS: usize = 5;
 /// With its ellipsis, a fifth of the 500 characters that the recent steps may have.
@@ -84,10 +83,9 @@ impl Memory {
     }
 
     pub fn mark_wrong_turn(&mut self) {
-        self.recent_steps
-            .back_mut()
-            .into_iter()
-            .for_each(|line| line.push_str(", and a wrong turn"));
+        if let Some(line) = self.recent_steps.back_mut() {
+            line.push_str(", and a wrong turn");
+        }
     }
 
     pub fn hear(&mut self, interventions: Vec<String>) {
@@ -129,5 +127,50 @@ impl Memory {
         };
         self.summary =
             compressed.map_or_else(newest_half, |text| clipped(text, SUMMARY_CHARS / 2) + "\n");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after_waits(count: u32) -> Memory {
+        let mut memory = Memory::default();
+        for duration_ms in 0..count {
+            memory.add(
+                &Action::Wait { duration_ms }.into(),
+                &StepResult::default(),
+                None,
+            );
+        }
+        memory
+    }
+
+    #[test]
+    fn an_old_step_moves_from_the_recent_ones_to_the_summary() {
+        let memory = after_waits(6);
+        assert_eq!(memory.summary, "wait 0 ms: done\n");
+        assert_eq!(memory.recent_steps.len(), RECENT_STEPS);
+        assert_eq!(memory.last_step.as_deref(), Some("wait 5 ms: done"));
+    }
+
+    #[test]
+    fn a_full_summary_keeps_its_newest_lines_or_what_a_model_made_of_it() {
+        let mut memory = after_waits(200);
+        assert!(memory.is_overfull());
+        memory.shrink(None);
+        assert!(!memory.is_overfull() && memory.summary.ends_with("wait 194 ms: done\n"));
+        memory.shrink(Some("It waited."));
+        assert_eq!(memory.summary, "It waited.\n");
+    }
+
+    #[test]
+    fn a_fact_is_kept_once() {
+        let mut memory = Memory::default();
+        assert_eq!(
+            ["Ann", "Bob", "Ann"].map(|fact| memory.note(fact)),
+            [true, true, false]
+        );
+        assert_eq!(memory.facts, ["Ann", "Bob"]);
     }
 }

@@ -1,21 +1,16 @@
-//! Turns the goal into sub-goals, with a person's help where the goal is unclear or the policy wants a plan confirmed.
+//! The goal and its sub-goals, with a person's help where the goal is unclear or the policy wants a plan confirmed.
 
 use serde_json::{Value, json};
-use tapfleet_model::{Prompt, Reply};
+use tapfleet_model::{Reply, Tool};
 use tapfleet_protocol::{
-    Answer, ConfirmPlan, EventBody, ModelJob, Plan, Policy, QuestionKind, Stance, quoted, wire_name,
+    Answer, ConfirmPlan, Plan, Policy, QuestionKind, Stance, Subgoal, quoted, wire_name,
 };
-use tapfleet_screen::Observation;
 
-use super::{
-    ModelPlanner,
-    forms::{LINE_CHARS, arguments, object, tool},
-    prompt::{self, clipped},
-};
 use crate::{
-    ask::{Wanted, denied},
     fault::Fault,
-    stage::Stage,
+    forms::{self, LINE_CHARS, arguments, object},
+    person::Ask,
+    screen_text::clipped,
 };
 
 const MOST_SUBGOALS: usize = 20;
@@ -26,97 +21,119 @@ const SENSITIVE: [QuestionKind; 3] = [
     QuestionKind::PersonalData,
 ];
 
-impl ModelPlanner<'_> {
-    /// Says whether a person was asked, after which the screen may be another.
-    pub(super) async fn keep_plan(
-        &mut self,
-        stage: &mut Stage<'_>,
-        seen: &Observation,
-    ) -> Result<bool, Fault> {
-        let reason = self.progress.take_reason_to_replan();
-        if self.plan.is_some() && reason.is_none() {
-            return Ok(false);
+pub struct Planning {
+    /// With what people have said about it.
+    goal: String,
+    /// Absent until the first one is adopted.
+    plan: Option<Plan>,
+    subgoals_done: usize,
+    /// A person has refused a plan, so the next needs their approval too.
+    was_refused: bool,
+    /// The question that waits, with the plan that it is about if it is about one.
+    asked: Option<(Ask, Option<Plan>)>,
+}
+
+impl Planning {
+    pub fn new(goal: String) -> Self {
+        Self {
+            goal,
+            plan: None,
+            subgoals_done: 0,
+            was_refused: false,
+            asked: None,
         }
-        let (plan, unclear) = self.draft(stage, seen, reason.as_deref()).await?;
-        if let Some(question) = unclear {
-            let said = stage
-                .require(QuestionKind::UnclearGoal, &question, Wanted::Text)
-                .await?
-                .unwrap_or_default();
-            stage.needs_model("a person's answer steered the model");
-            self.goal += &format!("\nAsked {}, a person said: {said}", quoted(&question));
-            return Ok(true);
-        }
-        if !plan.subgoals.is_empty() {
-            stage
-                .record(EventBody::Planned {
-                    plan: plan.clone(),
-                    reason,
-                })
-                .await?;
-        }
-        let is_doubtful =
-            self.was_refused || (plan.subgoals.is_empty() && self.model.profile().reflect);
-        let question =
-            confirmation(&plan, stage.policy, is_doubtful).filter(|_| self.plan.is_none());
-        if let Some(question) = &question {
-            let Answer { approve, text, .. } = stage
-                .put(QuestionKind::Plan, question, Wanted::Approval(None))
-                .await?;
-            if text.is_some() {
-                stage.needs_model("a person's answer steered the model");
-            }
-            self.goal.extend(
-                text.as_ref()
-                    .map(|said| format!("\nOf the plan, a person said: {said}")),
-            );
-            match (approve, text) {
-                (Some(false), None) => return Err(denied("it was refused".to_owned(), question)),
-                (Some(false), Some(_)) => {
-                    self.was_refused = true;
-                    return Ok(true);
-                }
-                _ => {}
-            }
-        }
-        (self.plan, self.subgoals_done) = (Some(plan), 0);
-        Ok(question.is_some())
     }
 
-    /// A plan, and what is unclear about the goal. A reply that holds no plan gives an empty one: a goal can do without.
-    async fn draft(
-        &self,
-        stage: &mut Stage<'_>,
-        seen: &Observation,
-        reason: Option<&str>,
-    ) -> Result<(Plan, Option<String>), Fault> {
-        if !self.model.profile().reflect {
-            return Ok(Default::default());
-        }
-        let subgoal =
-            object(json!({"goal": {"type": "string"}, "expected_screen": {"type": "string"}}));
-        let mut plan = tool(
-            "plan",
-            "Give the sub-goals that are left, in order.",
-            json!({"subgoals": {"type": "array", "items": subgoal}}),
-        );
-        let optional = &mut plan.parameters["properties"];
-        optional["exceptions"] =
-            json!({"type": "array", "items": {"type": "string", "enum": QuestionKind::EXCEPTIONS}});
-        optional["question"] = json!({"type": "string"});
-        let ask = |known: &str| format!("{known}\n\n{}", prompt::planning(reason));
-        let asked = Prompt {
-            tools: &[plan],
-            ..self.prompt(stage, seen, ask)
+    pub fn goal(&self) -> &str {
+        &self.goal
+    }
+
+    pub fn plan(&self) -> Option<&Plan> {
+        self.plan.as_ref()
+    }
+
+    pub fn subgoals_done(&self) -> usize {
+        self.subgoals_done
+    }
+
+    /// Goes on without asking for a first plan.
+    pub fn skip(&mut self) {
+        self.plan.get_or_insert_default();
+    }
+
+    /// Says whether the count has changed.
+    pub fn set_subgoals_done(&mut self, count: usize) -> bool {
+        let count = count.min(self.plan.as_ref().map_or(0, |plan| plan.subgoals.len()));
+        std::mem::replace(&mut self.subgoals_done, count) != count
+    }
+
+    pub fn ask_about_goal(&mut self, question: String) -> Ask {
+        let ask = Ask::for_text(QuestionKind::UnclearGoal, question);
+        self.asked = Some((ask.clone(), None));
+        ask
+    }
+
+    /// Adopts a plan, or gives the question that must be answered first. `can_plan` is false for a model that only chooses steps.
+    pub fn propose(&mut self, plan: Plan, policy: Policy, can_plan: bool) -> Option<Ask> {
+        let is_doubtful = self.was_refused || (plan.subgoals.is_empty() && can_plan);
+        let Some(question) =
+            confirmation(&plan, policy, is_doubtful).filter(|_| self.plan.is_none())
+        else {
+            self.adopt(plan);
+            return None;
         };
-        Ok(stage
-            .consult(self.model, ModelJob::Plan, &asked, read)
-            .await?
-            .unwrap_or_default())
+        let ask = Ask::for_approval(QuestionKind::Plan, question, None);
+        self.asked = Some((ask.clone(), Some(plan)));
+        Some(ask)
+    }
+
+    /// Says whether the answer has added to the goal.
+    pub fn hear(&mut self, answer: Answer) -> Result<bool, Fault> {
+        let Some((ask, plan)) = self.asked.take() else {
+            return Ok(false);
+        };
+        let Some(plan) = plan else {
+            let said = ask.granted(answer)?.unwrap_or_default();
+            self.goal += &format!("\nAsked {}, a person said: {said}", quoted(&ask.text));
+            return Ok(true);
+        };
+
+        if let Some(said) = &answer.text {
+            self.goal += &format!("\nOf the plan, a person said: {said}");
+        }
+        match (answer.approve, &answer.text) {
+            (Some(false), None) => return Err(Fault::denied("it was refused", &ask.text)),
+            (Some(false), Some(_)) => self.was_refused = true,
+            _ => self.adopt(plan),
+        }
+        Ok(answer.text.is_some())
+    }
+
+    fn adopt(&mut self, plan: Plan) {
+        self.plan = Some(plan);
+        self.subgoals_done = 0;
     }
 }
 
-fn read(reply: Reply) -> Result<(Plan, Option<String>), String> {
+pub fn tool() -> Tool {
+    let subgoal =
+        object(json!({"goal": {"type": "string"}, "expected_screen": {"type": "string"}}));
+    let required = json!({"subgoals": {"type": "array", "items": subgoal}});
+    let mut plan = forms::tool(
+        "plan",
+        "Give the sub-goals that are left, in order.",
+        required,
+    );
+
+    let optional = &mut plan.parameters["properties"];
+    optional["exceptions"] =
+        json!({"type": "array", "items": {"type": "string", "enum": QuestionKind::EXCEPTIONS}});
+    optional["question"] = json!({"type": "string"});
+    plan
+}
+
+/// A plan, and what is unclear about the goal.
+pub fn read(reply: Reply) -> Result<(Plan, Option<String>), String> {
     let given = arguments(reply, "plan")?;
     let line = |text: &Value| {
         Some(clipped(text.as_str()?.trim(), LINE_CHARS)).filter(|line| !line.is_empty())
@@ -128,7 +145,7 @@ fn read(reply: Reply) -> Result<(Plan, Option<String>), String> {
         .take(MOST_SUBGOALS)
         .filter_map(|subgoal| {
             let expected_screen = line(&subgoal["expected_screen"]).unwrap_or_default();
-            Some(tapfleet_protocol::Subgoal {
+            Some(Subgoal {
                 goal: line(subgoal.get("goal").unwrap_or(subgoal))?,
                 expected_screen,
             })
@@ -178,4 +195,69 @@ fn confirmation(plan: &Plan, policy: Policy, is_doubtful: bool) -> Option<String
             open.unwrap_or_default()
         ),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plan(subgoals: usize) -> Plan {
+        let subgoal = Subgoal {
+            goal: "go on".to_owned(),
+            expected_screen: String::new(),
+        };
+        Plan {
+            subgoals: vec![subgoal; subgoals],
+            exceptions: Vec::new(),
+        }
+    }
+
+    fn policy(confirm_plan: ConfirmPlan) -> Policy {
+        Policy {
+            confirm_plan: Some(confirm_plan),
+            ..Policy::default()
+        }
+    }
+
+    fn answer(approve: bool, text: Option<&str>) -> Answer {
+        Answer {
+            approve: Some(approve),
+            text: text.map(str::to_owned),
+            ..Answer::default()
+        }
+    }
+
+    #[test]
+    fn a_plan_is_confirmed_if_the_policy_says_so() {
+        for (policy, subgoals, is_asked) in [
+            (Policy::default(), 9, false),
+            (policy(ConfirmPlan::Always), 1, true),
+            (policy(ConfirmPlan::WhenComplex), 5, false),
+            (policy(ConfirmPlan::WhenComplex), 6, true),
+            (policy(ConfirmPlan::WhenComplex), 0, true),
+        ] {
+            let mut planning = Planning::new(String::new());
+            assert_eq!(
+                planning.propose(plan(subgoals), policy, true).is_some(),
+                is_asked,
+                "{subgoals}"
+            );
+            assert_eq!(planning.plan().is_none(), is_asked);
+        }
+    }
+
+    #[test]
+    fn a_refusal_with_words_has_even_a_simple_plan_confirmed_and_one_without_ends_the_task() {
+        let policy = policy(ConfirmPlan::WhenComplex);
+        let mut planning = Planning::new("Buy tea".to_owned());
+        planning.propose(plan(6), policy, true);
+        assert_eq!(planning.hear(answer(false, Some("shorter"))), Ok(true));
+        assert_eq!(
+            planning.goal(),
+            "Buy tea\nOf the plan, a person said: shorter"
+        );
+
+        assert!(planning.propose(plan(1), policy, true).is_some());
+        assert!(planning.hear(answer(false, None)).is_err());
+    }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use tapfleet_screen::{Placed, Space};
 
-use super::prompt::TEXT_CHARS;
+use crate::screen_text::TEXT_CHARS;
 
 const TARGET_FIELDS: [&str; 4] = ["target", "from", "to", "within"];
 
@@ -92,7 +92,8 @@ fn place(
 
 #[cfg(test)]
 mod tests {
-    use super::{super::prompt::clipped, *};
+    use super::*;
+    use crate::screen_text::clipped;
 
     #[test]
     fn only_the_prompts_own_ellipsis_is_taken_off_a_label_and_an_empty_one_is_none() {

@@ -4,12 +4,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tapfleet_model::{Tool, ToolCall};
 use tapfleet_protocol::{
-    Action, Capability, Element, Profile, QuestionKind, Reading, Step, Target, Verdict, decode,
-    from_wire_name, loose_name, schema, wire_name, worker::DeviceFacts,
+    Action, ActionFacts, Capability, Element, Profile, QuestionKind, Reading, Step, Target,
+    Verdict, decode, from_wire_name, loose_name, schema, wire_name, worker::DeviceFacts,
 };
 use tapfleet_screen::{Purpose, Space, Tree};
 
-use super::{output_schema, points, prompt::clipped};
+use super::{output_schema, points};
+use crate::screen_text::clipped;
 
 /// Small models favour the tools that are listed first.
 const COMMONEST: [&str; 5] = ["tap", "input_text", "done", "scroll", "press_key"];
@@ -28,20 +29,22 @@ pub struct Choice {
     pub detour: Option<String>,
 }
 
+impl Choice {
+    pub fn claims_success(&self) -> bool {
+        matches!(self.step.action, Action::Done { success: true, .. })
+    }
+}
+
 pub fn for_task(
     facts: &DeviceFacts,
     profile: Profile,
     output_schema: Option<&Map<String, Value>>,
 ) -> Vec<Tool> {
     let sees = profile.images > 0;
-    let is_offered = |name: &str| match name {
-        // An upload is pinned when a task is submitted, so only a step can name one.
-        "repeat" | "install_app" => false,
-        "move" => facts.can(Capability::Hover),
-        "launch_app" | "terminate_app" => facts.can(Capability::Apps),
-        "uninstall_app" | "clear_app" => facts.can(Capability::ManageApps),
-        "open_url" => facts.can(Capability::Links),
-        _ => true,
+    let is_offered = |name: &str| {
+        ActionFacts::named(name).is_some_and(|action| {
+            action.is_for_models && action.needs.is_none_or(|needed| facts.can(needed))
+        })
     };
     let actions = schema::variants(schema::named("Action"));
     let mut tools: Vec<Tool> = actions
@@ -184,10 +187,7 @@ pub fn read(
     if can_explain && (step.purpose.is_none() || step.expected_outcome.is_none()) {
         return Err("purpose and expected_outcome are required".to_owned());
     }
-    let looks_later = matches!(
-        step.action,
-        Action::Assert { .. } | Action::WaitFor { .. } | Action::ScrollTo { .. }
-    );
+    let looks_later = step.action.facts().awaits_target;
     for (field, target) in step.action.targets_mut() {
         let by_text = looks_later && field == "target";
         *target = most_exact(target, by_text, tree).map_err(|why| format!("{field}: {why}"))?;

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use tapfleet_screen::{Frame, Observation, fold};
 
-use super::prompt::{self, clipped};
+use crate::screen_text::{clipped, element_lines};
 
 const MOST_LINES: usize = 300;
 /// For all the screens between the first and the last.
@@ -30,7 +30,7 @@ struct Screen {
 impl Trace {
     pub fn see(&mut self, seen: &Observation) {
         self.add_screen(
-            prompt::element_lines(seen),
+            element_lines(seen),
             seen.usable_tree().is_some(),
             seen.picture(),
         );

@@ -7,12 +7,14 @@ use tapfleet_protocol::{
     quoted,
 };
 
-use super::{
+use super::trace::Trace;
+use crate::{
+    context::Context,
+    fault::Fault,
     forms::{LINE_CHARS, arguments, object, tool},
-    prompt::{self, clipped},
-    trace::Trace,
+    models::Call,
+    screen_text::{clipped, paragraphs},
 };
-use crate::{fault::Fault, stage::Stage};
 
 const MOST_PARTS: usize = 50;
 const NO_CHECKER: &str = "the model says that the goal is met, and no model is set that can check that: \
@@ -27,24 +29,25 @@ const INSTRUCTIONS: &str = "An agent says that it has met a goal on a device. Yo
 
 /// Why the goal is not taken to be met, if it is not. A claim that cannot be checked at all ends the task.
 pub async fn doubt(
-    stage: &mut Stage<'_>,
+    cx: &mut Context<'_>,
     trace: &mut Trace,
     claim: String,
 ) -> Result<Option<TaskError>, Fault> {
-    let checker = stage
+    let checker = cx
+        .models
         .checker()
         .ok_or_else(|| Fault::task(ErrorCode::Unverified, NO_CHECKER))?;
-    trace.see(&stage.observer.observe_anew().await?);
+    trace.see(&cx.screen.observe_anew().await?);
     let (mut pictured, mut images) = (Vec::new(), Vec::new());
     for (number, frame) in trace.pictures(checker.images_to_check()) {
         pictured.push(number);
-        images.extend(stage.picture_for(checker, Some(frame)).await?);
+        images.extend(cx.models.picture_for(checker, Some(frame)).await?);
     }
 
     let legend = (!images.is_empty())
         .then(|| format!("The pictures are of the screens {pictured:?}, in that order."));
-    let text = prompt::paragraphs([Some(claim), legend, Some(trace.describe())]);
-    let asked = Prompt {
+    let text = paragraphs([Some(claim), legend, Some(trace.describe())]);
+    let prompt = Prompt {
         system: INSTRUCTIONS,
         tools: &[verdict_tool()],
         text,
@@ -52,7 +55,12 @@ pub async fn doubt(
         ..Prompt::default()
     };
     let read = |reply: Reply| parts(&arguments(reply, "verdict")?, trace, &pictured);
-    let parts = match stage.insist(checker, ModelJob::Verify, asked, read).await {
+    let call = Call {
+        model: checker,
+        job: ModelJob::Verify,
+        prompt,
+    };
+    let parts = match cx.models.ask_until_usable(&cx.screen, call, read).await {
         Err(Fault::Task(error)) if error.code == ErrorCode::ModelError => {
             let why = format!(
                 "the model's claim of success could not be checked: {}",
@@ -64,7 +72,7 @@ pub async fn doubt(
     };
 
     let doubt = conclusion(&parts);
-    stage.record(EventBody::Checked { parts }).await?;
+    cx.reporter.record(EventBody::Checked { parts }).await?;
     Ok(doubt)
 }
 

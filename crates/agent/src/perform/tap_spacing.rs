@@ -1,16 +1,8 @@
 //! Keeps separate taps separate: a device reads two quick ones in one place as a double tap.
 
-use std::time::Duration;
-
+use tapfleet_driver::Pointer;
 use tapfleet_protocol::{Gesture, Point, Size};
 use tokio::time::Instant;
-
-/// Android waits 300 ms for a second tap.
-const FINGER_GAP: Duration = Duration::from_millis(350);
-/// Windows, macOS and Chromium wait 500 ms for a second click.
-const MOUSE_GAP: Duration = Duration::from_millis(520);
-/// Desktops allow a few pixels between the two clicks.
-const MOUSE_REACH_PX: f64 = 16.0;
 
 #[derive(Default)]
 pub struct TapSpacing {
@@ -34,21 +26,16 @@ impl TapSpacing {
     }
 
     /// The moment before which `next` would be read as the second half of a double tap.
-    pub fn earliest(&self, next: &Gesture, screen: Size, is_touched: bool) -> Option<Instant> {
+    pub fn earliest(&self, next: &Gesture, screen: Size, pointer: Pointer) -> Option<Instant> {
         let (point, at) = self.last_tap?;
-        // Android allows 100 dp between the taps, and the narrowest phones are 320 dp wide.
-        let finger_reach = f64::from(screen.width.min(screen.height)) / 3.0;
-        let (reach, gap) = if is_touched {
-            (finger_reach, FINGER_GAP)
-        } else {
-            (MOUSE_REACH_PX, MOUSE_GAP)
-        };
-        (next.button.is_some() && next.first_point()?.distance_to(point) <= reach).then(|| at + gap)
+        let is_near = next.first_point()?.distance_to(point) <= pointer.double_tap_distance(screen);
+        (next.button.is_some() && is_near).then(|| at + pointer.double_tap_gap())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use tapfleet_driver::Pointer::{Finger, Mouse};
     use tapfleet_protocol::{Button, Stroke, Waypoint};
 
     use super::*;
@@ -69,17 +56,17 @@ mod tests {
         );
         let swipe = through(Some(Button::Left), [0, 50]);
         let cases = [
-            (vec![], tap(0), true, None),
-            (vec![tap(0)], tap(300), true, Some(FINGER_GAP)),
-            (vec![tap(0)], tap(301), true, None),
-            (vec![tap(0)], swipe.clone(), true, Some(FINGER_GAP)),
-            (vec![tap(0), swipe], tap(0), true, None),
-            (vec![tap(0)], tap(16), false, Some(MOUSE_GAP)),
-            (vec![tap(0)], tap(17), false, None),
-            (vec![tap(0)], hover(0), false, None),
-            (vec![tap(0), hover(0)], tap(0), false, Some(MOUSE_GAP)),
+            (vec![], tap(0), Finger, None),
+            (vec![tap(0)], tap(300), Finger, Some(350)),
+            (vec![tap(0)], tap(301), Finger, None),
+            (vec![tap(0)], swipe.clone(), Finger, Some(350)),
+            (vec![tap(0), swipe], tap(0), Finger, None),
+            (vec![tap(0)], tap(16), Mouse, Some(520)),
+            (vec![tap(0)], tap(17), Mouse, None),
+            (vec![tap(0)], hover(0), Mouse, None),
+            (vec![tap(0), hover(0)], tap(0), Mouse, Some(520)),
         ];
-        for (sent, next, is_touched, gap) in cases {
+        for (sent, next, pointer, gap) in cases {
             let (mut tap_spacing, now) = (TapSpacing::default(), Instant::now());
             sent.iter()
                 .for_each(|gesture| tap_spacing.note(gesture, now));
@@ -89,9 +76,13 @@ mod tests {
                     width: 900,
                     height: 2000,
                 },
-                is_touched,
+                pointer,
             );
-            assert_eq!(earliest.map(|at| at - now), gap, "{next:?} after {sent:?}");
+            assert_eq!(
+                earliest.map(|at| (at - now).as_millis()),
+                gap,
+                "{next:?} after {sent:?}"
+            );
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Fills a task's `{{placeholders}}` in.
+//! A run's variables, secrets and output, and the `{{placeholders}}` that stand for them.
 
 use std::{cell::Cell, collections::BTreeMap};
 
@@ -9,19 +9,20 @@ use tapfleet_protocol::{
     worker::Assignment,
 };
 
-use crate::fault::Fault;
+use crate::{fault::Fault, output};
 
 const MOST_EXPANDED_BYTES: usize = 1 << 20;
 
-pub struct Placeholders {
+pub struct Values {
     device: String,
-    pub variables: Variables,
-    pub secrets: BTreeMap<String, Secret>,
+    variables: Variables,
+    secrets: BTreeMap<String, Secret>,
+    output: Output,
 }
 
 type Lookup<'a> = &'a dyn Fn(Placeholder<'_>) -> Result<String, String>;
 
-impl Placeholders {
+impl Values {
     pub fn new(assignment: &Assignment) -> Self {
         let mut variables = assignment.settings.variables.clone();
         variables.extend(assignment.request.variables.clone());
@@ -29,7 +30,32 @@ impl Placeholders {
             device: assignment.device.clone(),
             variables,
             secrets: assignment.secrets.clone(),
+            output: assignment.output.clone(),
         }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&String> {
+        self.variables.get(name)
+    }
+
+    pub fn secrets(&self) -> &BTreeMap<String, Secret> {
+        &self.secrets
+    }
+
+    pub fn add_secret(&mut self, name: String, secret: Secret) {
+        self.secrets.insert(name, secret);
+    }
+
+    pub fn output(&self) -> &Output {
+        &self.output
+    }
+
+    /// Writes keys of the output, and gives them back.
+    pub fn write(
+        &mut self,
+        keys: impl IntoIterator<Item = (String, Value)>,
+    ) -> Result<Output, Fault> {
+        output::write(&mut self.output, keys.into_iter().collect())
     }
 
     /// Finds a variable that has no value before any input is sent, and not half-way through the task.
@@ -37,7 +63,7 @@ impl Placeholders {
         let lookup = || {
             bounded(|placeholder| match placeholder {
                 Placeholder::Output(_) => Ok(String::new()),
-                other => self.value(other, &Output::new()),
+                other => self.value(other),
             })
         };
         request
@@ -54,50 +80,44 @@ impl Placeholders {
         })
     }
 
-    pub fn text(&self, text: &str, output: &Output) -> Result<String, Fault> {
-        template::expand(text, bounded(|placeholder| self.value(placeholder, output)))
-            .map_err(Fault::step)
+    pub fn text(&self, text: &str) -> Result<String, Fault> {
+        template::expand(text, bounded(|placeholder| self.value(placeholder))).map_err(Fault::step)
     }
 
     /// The value of each placeholder in a text but the secrets, by what stands between its braces.
-    pub fn named_in(&self, text: &str, output: &Output) -> Variables {
+    pub fn named_in(&self, text: &str) -> Variables {
         let open = template::placeholders(text)
             .into_iter()
             .filter(|found| !matches!(found, Placeholder::Secret(_)));
-        open.filter_map(|placeholder| {
-            Some((placeholder.name(), self.value(placeholder, output).ok()?))
-        })
-        .collect()
+        open.filter_map(|placeholder| Some((placeholder.name(), self.value(placeholder).ok()?)))
+            .collect()
     }
 
-    pub fn target(&self, target: &Target, output: &Output) -> Result<Target, Fault> {
+    pub fn target(&self, target: &Target) -> Result<Target, Fault> {
         let mut target = target.clone();
-        expand_target(
-            &mut target,
-            &bounded(|placeholder| self.value(placeholder, output)),
-        )
-        .map_err(Fault::step)?;
+        expand_target(&mut target, &bounded(|placeholder| self.value(placeholder)))
+            .map_err(Fault::step)?;
         Ok(target)
     }
 
-    pub fn step(&self, step: &Step, output: &Output) -> Result<Step, Fault> {
+    pub fn step(&self, step: &Step) -> Result<Step, Fault> {
         let mut step = step.clone();
         expand_action(
             &mut step.action,
-            &bounded(|placeholder| self.value(placeholder, output)),
+            &bounded(|placeholder| self.value(placeholder)),
         )
         .map_err(Fault::step)?;
         Ok(step)
     }
 
     /// What a scripted step really types, if that holds a secret. Everywhere else a secret stays its placeholder.
-    pub fn typed(&self, step: &Step, output: &Output) -> Result<Option<Secret>, Fault> {
+    pub fn typed(&self, step: &Step) -> Result<Option<Secret>, Fault> {
         let (Action::InputText { text, .. }, has_secret) = (&step.action, Cell::new(false)) else {
             return Ok(None);
         };
         let lookup = bounded(|placeholder| match placeholder {
             Placeholder::Secret(name) => self.secret(name).inspect(|_| has_secret.set(true)),
-            other => self.value(other, output),
+            other => self.value(other),
         });
         let typed = template::expand(text, lookup).map_err(Fault::step)?;
         Ok(has_secret.get().then_some(Secret(typed)))
@@ -131,7 +151,7 @@ impl Placeholders {
             .ok_or_else(withheld)
     }
 
-    fn value(&self, placeholder: Placeholder<'_>, output: &Output) -> Result<String, String> {
+    fn value(&self, placeholder: Placeholder<'_>) -> Result<String, String> {
         match placeholder {
             Placeholder::Secret(_) => Ok(placeholder.to_string()),
             Placeholder::DeviceName => Ok(self.device.clone()),
@@ -140,7 +160,7 @@ impl Placeholders {
                     "the variable {name:?} has no value: give it in the task's variables or in the device's settings"
                 )
             }),
-            Placeholder::Output(key) => match output.get(key) {
+            Placeholder::Output(key) => match self.output.get(key) {
                 Some(Value::String(text)) => Ok(text.clone()),
                 Some(other) => Ok(other.to_string()),
                 None => Err(format!("output.{key} has no value yet: read into it in an earlier step")),
@@ -204,34 +224,28 @@ mod tests {
 
     #[test]
     fn a_step_cannot_grow_without_bound() {
-        let placeholders = Placeholders {
+        let values = Values {
             secrets: BTreeMap::new(),
             device: "d".repeat(1_024),
             variables: Variables::new(),
+            output: Output::new(),
         };
-        let expand =
-            |times: usize| placeholders.text(&"{{device.name}}".repeat(times), &Output::new());
+        let expand = |times: usize| values.text(&"{{device.name}}".repeat(times));
         assert!(expand(1_024).is_ok() && expand(1_025).is_err());
     }
 
     #[test]
     fn a_value_stays_text_inside_a_regular_expression() {
-        let placeholders = Placeholders {
+        let values = Values {
             secrets: BTreeMap::new(),
             device: "desk".into(),
             variables: [("price".into(), "$1.50".into())].into(),
+            output: Output::new(),
         };
         let target = Target {
             matching: Some(Match::Regex),
             ..Target::text("^{{price}}$")
         };
-        assert_eq!(
-            placeholders
-                .target(&target, &Output::new())
-                .unwrap()
-                .text
-                .unwrap(),
-            r"^\$1\.50$"
-        );
+        assert_eq!(values.target(&target).unwrap().text.unwrap(), r"^\$1\.50$");
     }
 }

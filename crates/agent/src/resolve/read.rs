@@ -4,66 +4,64 @@ use serde_json::Value;
 use tapfleet_protocol::{Action, Element, Rect, Target};
 use tapfleet_screen::{Purpose, Tree, bare, fold};
 
-use crate::{fault::Fault, planner::Planned, stage::Stage};
+use crate::{context::Context, fault::Fault, locate, planned::Planned};
 
-impl Stage<'_> {
-    /// What a `read` gives, and what the recording of a manual task ends on, must be from after the last input.
-    pub(super) async fn await_effect_before(&mut self, planned: &Planned) -> Result<(), Fault> {
-        match &planned.step.action {
-            Action::Read { target, .. } if target.is_visual() => {
-                self.observer.await_reaction(true).await.map(drop)
-            }
-            Action::Read { target, all, .. } => {
-                let text = |tree: &Tree| {
-                    Some(
-                        text_of(tree, &planned.renumbered(target, tree).ok()?, *all)
-                            .ok()?
-                            .0,
-                    )
-                };
-                self.observer.await_news(text).await
-            }
-            Action::Done { success: true, .. } if self.request.manual => {
-                self.observer.await_reaction(true).await.map(drop)
-            }
-            _ => Ok(()),
+/// What a `read` gives, and what the recording of a manual task ends on, must be from after the last input.
+pub async fn await_effect_before(cx: &mut Context<'_>, planned: &Planned) -> Result<(), Fault> {
+    match &planned.step.action {
+        Action::Read { target, all, .. } if !target.is_visual() => {
+            let text = |tree: &Tree| {
+                Some(
+                    text_of(tree, &planned.renumbered(target, tree).ok()?, *all)
+                        .ok()?
+                        .0,
+                )
+            };
+            cx.screen.await_new_answer(text).await
         }
+        Action::Read { .. } => cx.screen.await_reaction(true).await.map(drop),
+        Action::Done { success: true, .. } if cx.request().manual => {
+            cx.screen.await_reaction(true).await.map(drop)
+        }
+        _ => Ok(()),
     }
+}
 
-    /// The text of the target, or a list of the texts of all its matches. A vision model reads what the tree lacks.
-    pub(super) async fn read(
-        &mut self,
-        planned: &Planned,
-        target: &Target,
-        all: bool,
-    ) -> Result<Value, Fault> {
-        let (what, area) = match &target.describe {
-            Some(description) => (description.clone(), None),
-            None if target.is_visual() => (
-                target.to_string(),
-                Some(self.locate(planned, target, Purpose::Look).await?.area),
-            ),
-            None => {
-                let read = |tree: &Tree| text_of(tree, &planned.renumbered(target, tree)?, all);
-                match self.observer.watch(planned.patience, read).await {
-                    Ok((_, Some(blank))) if self.locator().is_some() => {
-                        (target.to_string(), Some(blank))
-                    }
-                    Ok((text, _)) => return Ok(text),
-                    Err(miss) if self.is_for_vision(planned, target, &miss).await? => {
-                        (target.to_string(), None)
-                    }
-                    Err(miss) => return Err(miss),
-                }
-            }
-        };
-        let text = self.transcribe(&what, area).await?;
-        Ok(if all {
-            text.lines().collect()
-        } else {
-            text.into()
-        })
-    }
+/// The text of the target, or a list of the texts of all its matches. A vision model reads what the tree lacks.
+pub async fn read(
+    cx: &mut Context<'_>,
+    planned: &Planned,
+    target: &Target,
+    all: bool,
+) -> Result<Value, Fault> {
+    let area = if target.describe.is_some() {
+        None
+    } else if target.is_visual() {
+        Some(
+            locate::target(cx, planned, target, Purpose::Look)
+                .await?
+                .area,
+        )
+    } else {
+        let read = |tree: &Tree| text_of(tree, &planned.renumbered(target, tree)?, all);
+        match cx.screen.watch(planned.patience, read).await {
+            Ok((_, Some(blank))) if cx.models.locator().is_some() => Some(blank),
+            Ok((text, _)) => return Ok(text),
+            Err(miss) if locate::is_for_vision(cx, planned, target, &miss).await? => None,
+            Err(miss) => return Err(miss),
+        }
+    };
+
+    let what = target
+        .describe
+        .clone()
+        .unwrap_or_else(|| target.to_string());
+    let text = locate::transcribe(cx, &what, area).await?;
+    Ok(if all {
+        text.lines().collect()
+    } else {
+        text.into()
+    })
 }
 
 /// Who names a field by all that it shows means its hint.

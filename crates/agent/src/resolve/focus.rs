@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tapfleet_protocol::Element;
 use tapfleet_screen::Tree;
 
-use crate::{fault::Fault, stage::Stage};
+use crate::{fault::Fault, observer::Observer};
 
 /// How long a tree may take to show the focus that a tap gave.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -19,25 +19,23 @@ pub struct Field {
     pub tree: Arc<Tree>,
 }
 
-impl Stage<'_> {
+impl Field {
     /// Fails only if the tree shows that keys would go elsewhere, since not every toolkit marks its focus.
-    pub(super) async fn check_focus(&mut self, field: &Field) -> Result<(), Fault> {
-        self.observer.distrust();
-        let is_settled = |now: &Tree| match (now.focus(), field.misdirection(now)) {
-            (Some(focus), None) if focus.editable || !field.element.editable => Ok(()),
+    pub async fn check_focus(&self, screen: &mut Observer<'_>) -> Result<(), Fault> {
+        let is_settled = |now: &Tree| match (now.focus(), self.misdirection(now)) {
+            (Some(focus), None) if focus.editable || !self.element.editable => Ok(()),
             _ => Err(Fault::step("the focus has not come")),
         };
-        match self.observer.watch(PATIENCE, is_settled).await {
+        screen.distrust();
+        match screen.watch(PATIENCE, is_settled).await {
             Err(Fault::Step(_)) => {}
             settled => return settled,
         }
-        let now = self.observer.last_seen().and_then(|seen| seen.tree.ok());
-        now.and_then(|now| field.misdirection(&now))
-            .map_or(Ok(()), |why| Err(Fault::step(why)))
-    }
-}
 
-impl Field {
+        let misdirection = screen.last_tree().and_then(|now| self.misdirection(&now));
+        misdirection.map_or(Ok(()), |why| Err(Fault::step(why)))
+    }
+
     /// A tap may well open a new field, as a search box does. It may not lead to one that was there all along.
     fn misdirection(&self, now: &Tree) -> Option<String> {
         let (own, focus) = (&self.element, now.focus());

@@ -1,0 +1,78 @@
+//! The parts of a run that planners and steps work with. Each keeps its own state.
+
+use rand::{SeedableRng, rngs::ChaCha8Rng};
+use tapfleet_driver::{Conventions, Pointer};
+use tapfleet_gesture::Humanizer;
+use tapfleet_protocol::{TaskRequest, worker::Assignment};
+
+use crate::{
+    Environment,
+    models::Models,
+    observer::Observer,
+    person::Person,
+    recorder::{Event, Recorder},
+    reporter::Reporter,
+    values::Values,
+    watchdog::Watchdog,
+};
+
+pub struct Context<'a> {
+    pub env: Environment<'a>,
+    pub assignment: &'a Assignment,
+    pub conventions: Conventions,
+    pub watchdog: Watchdog<'a>,
+    pub screen: Observer<'a>,
+    pub models: Models<'a>,
+    pub person: Person,
+    pub values: Values,
+    pub reporter: Reporter<'a>,
+    /// ChaCha gives the same numbers on every machine and in every version, so a recorded seed stays good.
+    pub humanizer: Humanizer<ChaCha8Rng>,
+    /// Present while the run is being recorded.
+    pub recorder: Option<Recorder>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(assignment: &'a Assignment, env: Environment<'a>) -> Self {
+        for (name, secret) in &assignment.secrets {
+            env.device.privacy.conceal(name, secret);
+        }
+
+        let request = &assignment.request;
+        let humanize = request
+            .humanize
+            .unwrap_or_default()
+            .or(assignment.settings.humanize)
+            .or(env.settings.humanize);
+        let random = ChaCha8Rng::seed_from_u64(assignment.seed.unsigned_abs());
+        let watchdog = Watchdog::new(env.control, request.timeout_s());
+        let reporter = Reporter::new(env, watchdog.clone());
+        Self {
+            env,
+            assignment,
+            conventions: env.device.conventions(env.facts),
+            screen: Observer::new(env.device),
+            models: Models::new(env, assignment, reporter.clone(), watchdog.clone()),
+            person: Person::new(assignment.policy),
+            values: Values::new(assignment),
+            humanizer: Humanizer::new(humanize, random),
+            recorder: None,
+            reporter,
+            watchdog,
+        }
+    }
+
+    pub fn request(&self) -> &'a TaskRequest {
+        &self.assignment.request
+    }
+
+    pub fn is_touch(&self) -> bool {
+        self.conventions.pointer == Pointer::Finger
+    }
+
+    pub fn tell_recorder(&mut self, event: Event<'_>) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.read(event);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Turns the target of a step that was taken into one that finds the same thing in a later run.
+
+use tapfleet_protocol::{Element, Point, Target};
+use tapfleet_screen::{Frame, Purpose, Tree};
+
+use super::{
+    event::Taken,
+    naming::{self, Naming},
+    templates::Templates,
+};
+
+/// `purpose` is the step's own, and holds for its field `target`. Without a name in the tree, it is a picture.
+pub fn durable(
+    templates: &Templates,
+    taken: &Taken<'_>,
+    field: &str,
+    target: &Target,
+    purpose: Purpose,
+) -> Option<Target> {
+    let is_read = purpose == Purpose::Read;
+    let purpose = if is_read || field == "target" {
+        purpose
+    } else {
+        Purpose::Look
+    };
+    let point = target.point().or(touched(field, taken));
+
+    let in_tree = taken.before.tree.as_deref().ok().and_then(|tree| {
+        let element = named(tree, taken, target, purpose)
+            .or_else(|| control_at(tree, &taken.before.frame, point?))?;
+        let naming = Naming { tree, templates };
+        match is_read {
+            true => naming
+                .source(element)
+                .filter(|_| !element.content().is_empty() || element.editable),
+            false => naming.control(element),
+        }
+    });
+    in_tree.or_else(|| naming::patch_around(&*taken.before.picture().filter(|_| !is_read)?, point?))
+}
+
+fn named<'a>(
+    tree: &'a Tree,
+    taken: &Taken<'_>,
+    target: &Target,
+    purpose: Purpose,
+) -> Option<&'a Element> {
+    if target.is_visual() || target.point().is_some() {
+        return None;
+    }
+    tree.find(&taken.planned.renumbered(target, tree).ok()?, purpose)
+        .ok()
+}
+
+fn control_at<'a>(tree: &'a Tree, frame: &Frame, point: Point) -> Option<&'a Element> {
+    let is_hit = |it: &&Element| it.bounds.contains(point) && !tree.is_covered_at(it, point);
+    tree.visible()
+        .filter(|it| is_small_control(it, frame))
+        .filter(is_hit)
+        .last()
+}
+
+/// Where the step's gesture was on the target in this field.
+pub fn touched(field: &str, taken: &Taken<'_>) -> Option<Point> {
+    let stroke = taken.result.gesture.as_ref()?.strokes.first()?;
+    Some(
+        if field == "to" {
+            stroke.points.last()?
+        } else {
+            stroke.points.first()?
+        }
+        .point(),
+    )
+}
+
+/// A point on anything larger means a place in it, and not its middle.
+fn is_small_control(element: &Element, frame: &Frame) -> bool {
+    (element.clickable || element.editable)
+        && element.role != "slider"
+        && element.bounds.height < frame.size().height / 6
+}

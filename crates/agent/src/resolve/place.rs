@@ -1,0 +1,103 @@
+//! The place on the screen that a target means.
+
+use std::sync::Arc;
+
+use tapfleet_driver::Input;
+use tapfleet_gesture::Aim;
+use tapfleet_protocol::{Element, Rect, Size, Target};
+use tapfleet_screen::{Purpose, Tree};
+
+use super::{
+    obstacle::{self, Obstacle},
+    resolved::Resolved,
+};
+use crate::{
+    context::Context,
+    fault::Fault,
+    locate::{self, Found},
+    planned::Planned,
+};
+
+pub struct Place {
+    pub aim: Aim,
+    pub screen: Size,
+    pub element: Option<(Element, Arc<Tree>)>,
+    pub obstacle: Option<Obstacle>,
+}
+
+impl Place {
+    pub async fn of(
+        cx: &mut Context<'_>,
+        planned: &Planned,
+        target: &Target,
+        purpose: Purpose,
+    ) -> Result<Self, Fault> {
+        if let Some(point) = target.point() {
+            let screen = cx.screen.frame().await?.size();
+            if !Rect::from(screen).contains(point) {
+                return Err(Fault::step(format!(
+                    "{point} is outside the screen, which is {screen}"
+                )));
+            }
+            return Ok(Self::at(
+                Aim {
+                    point,
+                    bounds: screen.into(),
+                },
+                screen,
+            ));
+        }
+        if let Some(obstacle) = obstacle::behind_keyboard(cx, target).await? {
+            let screen = cx.screen.frame().await?.size();
+            return Ok(Self {
+                obstacle: Some(obstacle),
+                ..Self::middle_of(screen.into(), screen)
+            });
+        }
+
+        let Found { area, element } = locate::target(cx, planned, target, purpose).await?;
+        let place = Self::middle_of(area, cx.screen.frame().await?.size());
+        let Some((element, tree)) = element else {
+            return Ok(place);
+        };
+        Ok(
+            match obstacle::aim_at(cx, &element, &tree, purpose, place.screen).await? {
+                Ok(aim) => Self {
+                    aim,
+                    element: Some((element, tree)),
+                    ..place
+                },
+                Err(obstacle) => Self {
+                    obstacle: Some(obstacle),
+                    ..place
+                },
+            },
+        )
+    }
+
+    pub fn middle_of(area: Rect, screen: Size) -> Self {
+        Self::at(Aim::center_of(area), screen)
+    }
+
+    fn at(aim: Aim, screen: Size) -> Self {
+        Self {
+            aim,
+            screen,
+            element: None,
+            obstacle: None,
+        }
+    }
+
+    /// Nothing is sent to a place that has an obstacle.
+    pub fn sending(self, inputs: impl IntoIterator<Item = Input>) -> Resolved {
+        if let Some(obstacle) = self.obstacle {
+            return obstacle.into();
+        }
+        let element = self.element.map(|(element, _)| element.to_string());
+        Resolved {
+            inputs: inputs.into_iter().collect(),
+            element,
+            ..Resolved::default()
+        }
+    }
+}

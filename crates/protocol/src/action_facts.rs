@@ -1,0 +1,301 @@
+//! What the rest of Tapfleet knows about each action. A new action does not compile until it is listed here.
+
+use std::fmt;
+
+use crate::{Action, ActionType, Button, Capability, Step, Target, quoted, wire_name};
+
+const APP_DATA: &str = "the app's data";
+const UNSAVED_WORK: &str = "unsaved work";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ActionFacts {
+    pub class: ActionClass,
+    /// The field that a task file may give by itself, as in `- tap: OK`.
+    pub main_field: &'static str,
+    pub harm: Harm,
+    /// It waits or searches for its target, which therefore cannot be a point or an element's number.
+    pub awaits_target: bool,
+    /// What a device must be able to do, for a model to be offered the action.
+    pub needs: Option<Capability>,
+    pub is_for_models: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ActionClass {
+    /// It presses or types on the screen that shows.
+    Press,
+    /// It scrolls or moves the pointer, and presses nothing.
+    Movement,
+    /// It acts on an app, whatever the screen shows.
+    App,
+    /// It sends no input.
+    Passive,
+    /// It holds other steps.
+    Block,
+}
+
+/// What an action may destroy by itself. What a press does is read from the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    None,
+    /// It depends on the app.
+    Unknown,
+    MayLose(&'static str),
+    Loses(&'static str),
+}
+
+impl ActionType {
+    pub fn facts(self) -> ActionFacts {
+        use ActionClass::{App, Block, Movement, Passive, Press};
+        use Capability::{Apps, Hover, Links, ManageApps};
+
+        let of = ActionFacts::new;
+        match self {
+            Self::Tap | Self::DoubleTap | Self::LongPress => of(Press, "target"),
+            Self::Swipe | Self::Drag => of(Press, "from"),
+            Self::InputText => of(Press, "text"),
+            Self::PressKey => of(Press, "keys"),
+            Self::Move => of(Movement, "target").needing(Hover),
+            Self::Scroll => of(Movement, "direction"),
+            Self::ScrollTo => of(Movement, "target").awaiting(),
+            Self::LaunchApp => of(App, "app").needing(Apps),
+            Self::TerminateApp => of(App, "app")
+                .needing(Apps)
+                .harming(Harm::MayLose(UNSAVED_WORK)),
+            // An upload is pinned when a task is submitted, so only a script can name one.
+            Self::InstallApp => of(App, "app").for_scripts(),
+            Self::UninstallApp | Self::ClearApp => of(App, "app")
+                .needing(ManageApps)
+                .harming(Harm::Loses(APP_DATA)),
+            Self::OpenUrl => of(App, "url").needing(Links).harming(Harm::Unknown),
+            Self::Wait => of(Passive, "duration_ms"),
+            Self::WaitFor | Self::Assert => of(Passive, "target").awaiting(),
+            Self::Read => of(Passive, "target"),
+            Self::Remember => of(Passive, "note"),
+            Self::AskHuman => of(Passive, "question"),
+            Self::Done => of(Passive, "success"),
+            Self::Repeat => of(Block, "max").awaiting().for_scripts(),
+        }
+    }
+}
+
+impl ActionFacts {
+    /// Those of the action that has this name on the wire.
+    pub fn named(name: &str) -> Option<Self> {
+        name.parse().ok().map(ActionType::facts)
+    }
+
+    fn new(class: ActionClass, main_field: &'static str) -> Self {
+        Self {
+            class,
+            main_field,
+            harm: Harm::None,
+            awaits_target: false,
+            needs: None,
+            is_for_models: true,
+        }
+    }
+
+    fn needing(self, capability: Capability) -> Self {
+        Self {
+            needs: Some(capability),
+            ..self
+        }
+    }
+
+    fn harming(self, harm: Harm) -> Self {
+        Self { harm, ..self }
+    }
+
+    fn awaiting(self) -> Self {
+        Self {
+            awaits_target: true,
+            ..self
+        }
+    }
+
+    fn for_scripts(self) -> Self {
+        Self {
+            is_for_models: false,
+            ..self
+        }
+    }
+}
+
+/// One list of every action's targets serves both shared and mutable access.
+macro_rules! targets {
+    ($action:expr, $borrow:ident) => {
+        match $action {
+            Action::Tap { target, .. }
+            | Action::DoubleTap { target, .. }
+            | Action::LongPress { target, .. }
+            | Action::Move { target }
+            | Action::WaitFor { target, .. }
+            | Action::Assert { target, .. }
+            | Action::Read { target, .. } => vec![("target", Some(target))],
+            Action::Swipe { from, to, .. } | Action::Drag { from, to, .. } => {
+                vec![("from", Some(from)), ("to", Some(to))]
+            }
+            Action::Scroll { within, .. } => vec![("within", within.$borrow())],
+            Action::ScrollTo { target, within, .. } => {
+                vec![("target", Some(target)), ("within", within.$borrow())]
+            }
+            Action::InputText { target, .. } => vec![("target", target.$borrow())],
+            Action::Repeat { until, .. } => vec![("until", until.$borrow())],
+            Action::PressKey { .. }
+            | Action::LaunchApp { .. }
+            | Action::TerminateApp { .. }
+            | Action::InstallApp { .. }
+            | Action::UninstallApp { .. }
+            | Action::ClearApp { .. }
+            | Action::OpenUrl { .. }
+            | Action::Wait { .. }
+            | Action::Remember { .. }
+            | Action::AskHuman { .. }
+            | Action::Done { .. } => vec![],
+        }
+        .into_iter()
+        .filter_map(|(field, target)| Some((field, target?)))
+    };
+}
+
+#[doc(hidden)]
+impl Action {
+    /// The action's targets, with their field names.
+    pub fn targets(&self) -> impl Iterator<Item = (&'static str, &Target)> {
+        targets!(self, as_ref)
+    }
+
+    pub fn targets_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut Target)> {
+        targets!(self, as_mut)
+    }
+
+    pub fn facts(&self) -> ActionFacts {
+        let facts = ActionType::from(self).facts();
+        match self {
+            Self::InstallApp { wipe: true, .. } => ActionFacts {
+                harm: Harm::Loses(APP_DATA),
+                ..facts
+            },
+            Self::TerminateApp { force: true, .. } => ActionFacts {
+                harm: Harm::Loses(UNSAVED_WORK),
+                ..facts
+            },
+            _ => facts,
+        }
+    }
+
+    /// Whether it is meant to send input, and not only to look, wait or think.
+    pub fn is_input(&self) -> bool {
+        !matches!(
+            self.facts().class,
+            ActionClass::Passive | ActionClass::Block
+        )
+    }
+
+    /// The steps inside a block.
+    pub fn children(&self) -> &[Step] {
+        match self {
+            Self::Repeat { steps, .. } => steps,
+            _ => &[],
+        }
+    }
+
+    pub fn children_mut(&mut self) -> &mut [Step] {
+        match self {
+            Self::Repeat { steps, .. } => steps,
+            _ => &mut [],
+        }
+    }
+
+    /// The field, outside the targets, in which placeholders are expanded.
+    pub fn template_mut(&mut self) -> Option<(&'static str, &mut String)> {
+        match self {
+            Self::InputText { text, .. } => Some(("text", text)),
+            Self::LaunchApp { app }
+            | Self::TerminateApp { app, .. }
+            | Self::InstallApp { app, .. }
+            | Self::UninstallApp { app }
+            | Self::ClearApp { app } => Some(("app", app)),
+            Self::OpenUrl { url } => Some(("url", url)),
+            Self::AskHuman { question, .. } => Some(("question", question)),
+            Self::Remember { note } => Some(("note", note)),
+            Self::Done {
+                summary: Some(summary),
+                ..
+            } => Some(("summary", summary)),
+            _ => None,
+        }
+    }
+}
+
+/// The action in a few words, for people and for models.
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tap {
+                target,
+                button: Button::Left,
+            } => write!(f, "tap {target}"),
+            Self::Tap { target, button } => write!(f, "{}-click {target}", wire_name(button)),
+            Self::DoubleTap { target, .. } => write!(f, "double-tap {target}"),
+            Self::LongPress { target, .. } => write!(f, "long-press {target}"),
+            Self::Move { target } => write!(f, "move to {target}"),
+            Self::Swipe { from, to, .. } => write!(f, "swipe from {from} to {to}"),
+            Self::Drag { from, to, .. } => write!(f, "drag {from} to {to}"),
+            Self::Scroll { direction, .. } => write!(f, "scroll {}", wire_name(direction)),
+            Self::ScrollTo {
+                target, direction, ..
+            } => write!(f, "scroll {} to {target}", wire_name(direction)),
+            Self::InputText {
+                text,
+                target: Some(target),
+                ..
+            } => write!(f, "type {} into {target}", quoted(text)),
+            Self::InputText { text, .. } => write!(f, "type {}", quoted(text)),
+            Self::PressKey { keys } => write!(f, "press {}", keys.join("+")),
+            Self::LaunchApp { app } => write!(f, "launch {app}"),
+            Self::TerminateApp { app, .. } => write!(f, "end {app}"),
+            Self::InstallApp { app, .. } => write!(f, "install {app}"),
+            Self::UninstallApp { app } => write!(f, "uninstall {app}"),
+            Self::ClearApp { app } => write!(f, "clear the data of {app}"),
+            Self::OpenUrl { url } => write!(f, "open {url}"),
+            Self::Wait { duration_ms } => write!(f, "wait {duration_ms} ms"),
+            Self::WaitFor {
+                target,
+                visible: true,
+                ..
+            } => write!(f, "wait for {target}"),
+            Self::WaitFor { target, .. } => write!(f, "wait until {target} is gone"),
+            Self::Assert {
+                target,
+                visible: true,
+                ..
+            } => write!(f, "check that {target} shows"),
+            Self::Assert { target, .. } => write!(f, "check that {target} does not show"),
+            Self::Read { target, into, .. } => write!(f, "read {target} into {into}"),
+            Self::Repeat {
+                until: Some(until), ..
+            } => write!(f, "repeat until {until} shows"),
+            Self::Repeat { .. } => f.write_str("repeat"),
+            Self::Remember { note } => write!(f, "remember {}", quoted(note)),
+            Self::AskHuman { question, .. } => write!(f, "ask {}", quoted(question)),
+            Self::Done { success: true, .. } => f.write_str("finish"),
+            Self::Done { .. } => f.write_str("give up"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema;
+
+    #[test]
+    fn every_action_has_facts_under_its_name_and_a_main_field_that_exists() {
+        for (name, action) in schema::variants(schema::named("Action")) {
+            let facts = ActionFacts::named(name).unwrap();
+            assert!(action["properties"][facts.main_field].is_object(), "{name}");
+        }
+    }
+}
