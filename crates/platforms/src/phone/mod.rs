@@ -1,6 +1,7 @@
 //! A phone, on any route. A [`Route`] only translates.
 
 mod apps;
+mod conventions;
 mod crashes;
 mod exits;
 mod lock_screen;
@@ -147,6 +148,10 @@ impl Driver for Phone {
             self.route.keyboard().diagnose().await,
             screen::diagnose_tree(&*self.route, is_open).await,
         ]
+    }
+
+    fn conventions(&self, facts: &DeviceFacts) -> tapfleet_driver::Conventions {
+        conventions::of(facts)
     }
 
     async fn is_asked_by_app_under_test(&self) -> Result<bool> {
