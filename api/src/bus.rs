@@ -17,13 +17,13 @@ use crate::lock;
 
 const SHARED_CHANNEL: &str = "tapfleet:news";
 /// How long a listener goes before it reads Postgres anyway, in case a wake-up was lost.
-pub const DOUBT: Duration = Duration::from_secs(3);
+pub const POLL_INTERVAL: Duration = Duration::from_secs(3);
 /// A listener that falls further behind loses the oldest messages, and counts as woken.
 const BACKLOG: usize = 16;
 
 type Topics = Arc<Mutex<HashMap<Uuid, broadcast::Sender<Bytes>>>>;
 
-/// A topic is the id of a task, a worker or a look. An empty message only wakes: its listener then reads Postgres.
+/// A topic is the id of a task, a worker or an inspection. An empty message only wakes: its listener then reads Postgres.
 pub struct Bus {
     pub replica: Uuid,
     redis: Redis,
@@ -124,7 +124,7 @@ impl Bus {
 impl Subscription {
     /// The next message. After a silence it gives an empty one, as for a wake-up.
     pub async fn next(&mut self) -> Bytes {
-        tokio::time::timeout(DOUBT, self.receiver.recv())
+        tokio::time::timeout(POLL_INTERVAL, self.receiver.recv())
             .await
             .ok()
             .and_then(Result::ok)
@@ -138,7 +138,7 @@ impl Subscription {
     }
 
     /// The same without a timeout, for the topics that `events::repeat_lost_wake_ups` looks after.
-    pub async fn surely_woken(&mut self) {
+    pub async fn woken_without_timeout(&mut self) {
         drop(self.receiver.recv().await);
         self.receiver = self.receiver.resubscribe();
     }

@@ -20,7 +20,7 @@ use crate::{
 /// Up to here nothing is counted, so that a cancel or an ordinary submit never waits behind a large request.
 pub const SMALL_BYTES: usize = 256 << 10;
 /// How long a request waits for its share.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Capacity {
     /// The bytes of large bodies that are on their way in.
@@ -108,7 +108,7 @@ impl Pool {
                 ],
             })
         };
-        timeout(PATIENCE, both)
+        timeout(TIMEOUT, both)
             .await
             .ok()
             .flatten()

@@ -1,21 +1,21 @@
 //! Tapfleet's control plane. Replicas keep no state of their own, so any number can run.
 //!
 //! `http` and `mcp` are thin: they authorize, unpack and call one function of `service` (what users ask for) or of `dispatch`
-//! (what workers and sweeps do). Every change of a task's status is made in [`ledger`].
+//! (what workers and sweeps do). Every change of a task's status is made in [`transitions`].
 
 mod bus;
 mod capacity;
 mod dispatch;
 mod error;
 mod http;
-mod ledger;
+mod json_stats;
 mod locks;
 mod mcp;
 mod metrics;
-mod outline;
 mod restore;
 mod service;
 mod store;
+mod transitions;
 mod vault;
 
 use std::{
@@ -45,8 +45,10 @@ use crate::{
     bus::Bus,
     capacity::Capacity,
     metrics::Metrics,
-    restore::watch::{self, Witness},
-    service::{callers::Deaths, queue_limit::Allowances, webhooks::destination::Destinations},
+    restore::watch::{self, RestoreDetector},
+    service::{
+        callers::Revocations, queue_limit::QueueQuotas, webhooks::destination::Destinations,
+    },
     vault::Vault,
 };
 
@@ -92,9 +94,9 @@ pub struct Api {
     vault: Vault,
     destinations: Destinations,
     metrics: Metrics,
-    deaths: Deaths,
-    witness: Arc<Witness>,
-    allowances: Allowances,
+    revocations: Revocations,
+    restore_detector: Arc<RestoreDetector>,
+    queue_quotas: QueueQuotas,
     request_rate: DefaultKeyedRateLimiter<Uuid>,
     /// Ends streams and long waits, which would otherwise keep the replica from stopping.
     stopping: CancellationToken,
@@ -107,18 +109,18 @@ impl Api {
             .await?
             .close()
             .await?;
-        let witness = Arc::<Witness>::default();
-        let on_connect = witness.clone();
+        let restore_detector = Arc::<RestoreDetector>::default();
+        let on_connect = restore_detector.clone();
         let pool = PgPoolOptions::new()
             .max_connections(16)
             .acquire_timeout(Duration::from_secs(3))
             .test_before_acquire(false)
             .after_connect(move |connection, _| {
-                let witness = on_connect.clone();
+                let restore_detector = on_connect.clone();
                 Box::pin(async move {
                     connection.execute(SESSION_SETTINGS).await?;
                     // Another database may answer at the same address by now.
-                    witness.check(connection).await.map(drop)
+                    restore_detector.check(connection).await.map(drop)
                 })
             });
         let db = pool
@@ -149,9 +151,9 @@ impl Api {
             destinations: Destinations::new(&config.webhook_networks, authority)
                 .context("webhooks cannot be set up")?,
             metrics: Metrics::default(),
-            deaths: Deaths::default(),
-            witness,
-            allowances: Allowances::default(),
+            revocations: Revocations::default(),
+            restore_detector,
+            queue_quotas: QueueQuotas::default(),
             vault: Vault::new(&config.secret_keys),
             request_rate: RateLimiter::keyed(Quota::per_second(rate)),
             stopping: CancellationToken::new(),
@@ -189,7 +191,7 @@ impl Api {
     }
 
     /// Whether to look again: false once the deadline has passed, or the replica is stopping.
-    async fn hears_of(&self, news: &mut bus::Subscription, deadline: Instant) -> bool {
+    async fn wait_for_news(&self, news: &mut bus::Subscription, deadline: Instant) -> bool {
         matches!(
             self.stopping
                 .run_until_cancelled(timeout_at(deadline, news.woken()))
@@ -246,7 +248,7 @@ async fn connect_and_migrate(database_url: &str) -> anyhow::Result<PgConnection>
 }
 
 /// For a statement that takes no time, unless Postgres or the link to it has fallen silent.
-async fn promptly<T, E>(statement: impl Future<Output = Result<T, E>>) -> Result<T, E>
+async fn with_timeout<T, E>(statement: impl Future<Output = Result<T, E>>) -> Result<T, E>
 where
     E: From<sqlx::Error>,
 {

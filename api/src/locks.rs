@@ -12,7 +12,7 @@ pub enum Lock {
     Audit = 2,
     BatchKey = 3,
     Goal = 4,
-    Suspects = 8,
+    CrashLoops = 8,
 }
 
 impl Lock {

@@ -6,12 +6,12 @@ use tapfleet_protocol::{
     worker::{Attach, DEVICE_IN_USE, Fence},
 };
 
-use super::{Worker, assign, presence, selectors, suspects};
+use super::{Worker, assign, crash_loops, presence, selectors};
 use crate::{
     Api,
     error::{Error, Result},
-    ledger::Ledger,
     service::audit,
+    transitions::LockedTask,
 };
 
 /// Takes the name and settles what its last holder left, whose lease keeps the device from work until then.
@@ -19,21 +19,21 @@ pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> R
     check_name(name).map_err(|fault| fault.under("name"))?;
     check_labels(&attach.labels, &api.limits)?;
     if let Some(left) = take_name(api, worker, name, attach).await?
-        && let Some(mut ledger) = Ledger::of_fence(api, &worker.caller.name, left).await?
+        && let Some(mut locked) = LockedTask::of_fence(api, &worker.caller.name, left).await?
     {
         let why = format!("{name} was attached anew while it had the task");
-        if ledger
+        if locked
             .lease
             .as_ref()
             .is_some_and(|lease| lease.worker_id == worker.id)
         {
-            ledger
+            locked
                 .interrupt(TaskError::new(ErrorCode::WorkerLost, why))
                 .await?;
         } else {
-            suspects::lose_worker(&mut ledger, why).await?;
+            crash_loops::lose_worker(&mut locked, why).await?;
         }
-        ledger.commit().await?;
+        locked.commit().await?;
     }
     assign::find_task(api, name).await;
     Ok(())

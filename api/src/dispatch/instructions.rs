@@ -13,8 +13,8 @@ use super::{Worker, leases, sweep};
 use crate::{
     Api,
     error::Result,
-    ledger::Ledger,
     service::{actions, questions},
+    transitions::LockedTask,
 };
 
 /// Within a worker's timeout for a call.
@@ -27,52 +27,56 @@ pub async fn next(
     fence: Fence,
     awaited: Awaited,
 ) -> Result<Option<Instruction>> {
-    let (deadline, mut ledger) = (
+    let (deadline, mut locked) = (
         Instant::now() + LONG_POLL,
         leases::held_by(api, worker, fence).await?,
     );
     // Under the lock, so that no change falls between this and the read.
-    let mut news = api.bus.subscribe(ledger.task.id);
+    let mut news = api.bus.subscribe(locked.task.id);
     loop {
-        let found = find(api, &mut ledger, awaited).await?;
-        ledger.commit().await?;
-        if found.is_some() || !api.hears_of(&mut news, deadline).await {
+        let found = find(api, &mut locked, awaited).await?;
+        locked.commit().await?;
+        if found.is_some() || !api.wait_for_news(&mut news, deadline).await {
             return Ok(found);
         }
-        ledger = leases::held_by(api, worker, fence).await?;
+        locked = leases::held_by(api, worker, fence).await?;
     }
 }
 
-async fn find(api: &Api, ledger: &mut Ledger<'_>, awaited: Awaited) -> Result<Option<Instruction>> {
-    if let Some(action) = actions::next(ledger).await? {
+async fn find(
+    api: &Api,
+    locked: &mut LockedTask<'_>,
+    awaited: Awaited,
+) -> Result<Option<Instruction>> {
+    if let Some(action) = actions::next(locked).await? {
         return Ok(Some(Instruction::Act(Box::new(action))));
     }
     match awaited {
-        Awaited::Answer(question) => questions::closing(api, ledger, question).await,
-        Awaited::Resumption if ledger.status() == TaskStatus::Paused => Ok(None),
-        Awaited::Resumption => end_of_pause(ledger).await.map(Some),
-        Awaited::Action => Ok(close_if_idle(api, ledger)
+        Awaited::Answer(question) => questions::closing(api, locked, question).await,
+        Awaited::Resumption if locked.status() == TaskStatus::Paused => Ok(None),
+        Awaited::Resumption => end_of_pause(locked).await.map(Some),
+        Awaited::Action => Ok(close_if_idle(api, locked)
             .await?
             .then_some(Instruction::GiveUp)),
     }
 }
 
-async fn end_of_pause(ledger: &mut Ledger<'_>) -> Result<Instruction> {
+async fn end_of_pause(locked: &mut LockedTask<'_>) -> Result<Instruction> {
     let last = sqlx::query_scalar!(
         r#"with heard as (update leases set pause_expired = false where task_id = $1)
            select body as "body: Json<EventBody>" from events
            where task_id = $1 and body->>'type' in ('task.resumed', 'task.unanswered') order by seq desc limit 1"#,
-        ledger.task.id
+        locked.task.id
     );
-    Ok(match last.fetch_optional(&mut *ledger.tx).await? {
+    Ok(match last.fetch_optional(&mut *locked.tx).await? {
         Some(Json(EventBody::Unanswered { question_id: None })) => Instruction::GiveUp,
         _ => Instruction::GoOn(Box::default()),
     })
 }
 
 /// Nobody could use the task during an outage, so its idle time counts from the end of the last one.
-async fn close_if_idle(api: &Api, ledger: &mut Ledger<'_>) -> Result<bool> {
-    let may_expire = sweep::may_expire(&mut *ledger.tx, api).await?;
+async fn close_if_idle(api: &Api, locked: &mut LockedTask<'_>) -> Result<bool> {
+    let may_expire = sweep::may_expire(&mut *locked.tx, api).await?;
     let closed = sqlx::query!(
         "with lease as (
              update leases set active_at = null
@@ -81,9 +85,9 @@ async fn close_if_idle(api: &Api, ledger: &mut Ledger<'_>) -> Result<bool> {
              )) returning task_id
          )
          update tasks set holder = null from lease where id = lease.task_id",
-        ledger.task.id,
+        locked.task.id,
         api.manual_idle.as_secs_f64(),
         may_expire
     );
-    Ok(closed.execute(&mut *ledger.tx).await?.rows_affected() == 1)
+    Ok(closed.execute(&mut *locked.tx).await?.rows_affected() == 1)
 }

@@ -10,12 +10,12 @@ use tapfleet_protocol::{
     worker::{Assignment, Claim, Entry, Fence, NOT_NOW, Outcome, Release, TASK_STOPPING},
 };
 
-use super::{Worker, large_events, quarantine, suspects};
+use super::{Worker, crash_loops, large_events, quarantine};
 use crate::{
     Api,
     error::{Error, Result},
-    ledger::{Ending, Ledger},
     service::{actions, admission, models, questions, recordings, secrets},
+    transitions::{Ending, LockedTask},
 };
 
 /// A healthy worker times its task out itself, and says so within this long.
@@ -29,8 +29,8 @@ pub async fn claim(
     fence: Fence,
     claim: Claim,
 ) -> Result<Assignment> {
-    let mut ledger = held_by(api, worker, fence).await?;
-    let unrun = ledger
+    let mut locked = held_by(api, worker, fence).await?;
+    let unrun = locked
         .lease
         .as_ref()
         .filter(|lease| lease.device == device && lease.last_entry == 0);
@@ -41,10 +41,10 @@ pub async fn claim(
                t.input_tokens + t.output_tokens as "tokens_used!",
                (select jsonb_object_agg(name, digest) from task_apps where task_id = $1) as "apps: Json<BTreeMap<String, String>>"
            from tasks t, devices d where t.id = $1 and d.name = $2"#,
-        ledger.task.id,
+        locked.task.id,
         device
     );
-    let row = row.fetch_one(&mut *ledger.tx).await?;
+    let row = row.fetch_one(&mut *locked.tx).await?;
     let (Json(request), Json(settings), Json(mut output)) = (row.request, row.settings, row.output);
     let seed = request
         .humanize
@@ -54,7 +54,7 @@ pub async fn claim(
         .or(row.seed)
         .unwrap_or(claim.seed);
     if !claimed {
-        suspects::take_turn(&mut ledger, worker, row.worker_deaths).await?;
+        crash_loops::take_turn(&mut locked, worker, row.worker_deaths).await?;
         // A script starts over, and what it appends must not be there twice.
         if request.steps.is_some() || request.replay == Some(tapfleet_protocol::Replay::Strict) {
             output.clear();
@@ -66,44 +66,44 @@ pub async fn claim(
              update tasks set status = 'running', queue_state = null, device = $2, seed = $3, output = $6,
                  started_at = coalesce(started_at, clock_timestamp()), deadline = now() + make_interval(secs => $4)
              where id = $1",
-            ledger.task.id,
+            locked.task.id,
             device,
             seed,
             f64::from(request.timeout_s() + request.teardown_grace_s() + TIMEOUT_SLACK_S),
             api.lease.as_secs_f64(),
             json!(output)
         )
-        .execute(&mut *ledger.tx)
+        .execute(&mut *locked.tx)
         .await?;
-        ledger
+        locked
             .append(&EventBody::Started {
                 device: device.to_owned(),
             })
             .await?;
     }
     let earlier_steps = if row.attempt > 1 {
-        earlier_steps(&mut ledger).await?
+        earlier_steps(&mut locked).await?
     } else {
         Vec::new()
     };
     let (secrets, secret_uses) = secrets::release(
         api,
-        &mut ledger.tx,
-        ledger.task.id,
+        &mut locked.tx,
+        locked.task.id,
         device,
         &request.secrets,
     )
     .await?;
     let models = match request.model.as_ref().or(settings.model.as_ref()) {
-        Some(name) => Some(models::release(api, &mut ledger.tx, name).await?),
+        Some(name) => Some(models::release(api, &mut locked.tx, name).await?),
         None => None,
     };
-    let (is_agents, policy) = admission::standing(&mut ledger.tx, ledger.task.id).await?;
+    let (is_agents, policy) = admission::effective_policy(&mut locked.tx, locked.task.id).await?;
     let (task, recording) = (
-        ledger.task.id,
-        recordings::for_task(&mut ledger, &request, device).await?,
+        locked.task.id,
+        recordings::for_task(&mut locked, &request, device).await?,
     );
-    ledger.commit().await?;
+    locked.commit().await?;
     let (device, lease_ms, steps_taken) = (
         device.to_owned(),
         api.lease.as_millis() as u64,
@@ -134,12 +134,12 @@ pub async fn claim(
     })
 }
 
-async fn earlier_steps(ledger: &mut Ledger<'_>) -> Result<Vec<String>> {
+async fn earlier_steps(locked: &mut LockedTask<'_>) -> Result<Vec<String>> {
     let intents = sqlx::query_scalar!(
         r#"select body as "body: Json<EventBody>" from events
            where task_id = $1 and body->>'type' = 'step.intent' and (body->'data'->'sends_input')::bool
            order by seq desc limit 10"#,
-        ledger.task.id
+        locked.task.id
     );
     let describe = |Json(body): Json<EventBody>| match body {
         EventBody::Intent(intent) => {
@@ -155,7 +155,7 @@ async fn earlier_steps(ledger: &mut Ledger<'_>) -> Result<Vec<String>> {
         _ => None,
     };
     Ok(intents
-        .fetch_all(&mut *ledger.tx)
+        .fetch_all(&mut *locked.tx)
         .await?
         .into_iter()
         .rev()
@@ -170,8 +170,8 @@ pub async fn record(
     fence: Fence,
     Entry { seq, body }: Entry,
 ) -> Result<()> {
-    let mut ledger = held_by(api, worker, fence).await?;
-    if ledger
+    let mut locked = held_by(api, worker, fence).await?;
+    if locked
         .lease
         .as_ref()
         .filter(|lease| lease.claimed)
@@ -179,11 +179,11 @@ pub async fn record(
         .last_entry
         >= seq
     {
-        return ledger.commit().await;
+        return locked.commit().await;
     }
-    if let Some(error) = large_events::count(&mut ledger, &body).await? {
-        ledger.end(Ending::Failed(error)).await?;
-        return ledger.commit().await.and(Err(stopping()));
+    if let Some(error) = large_events::count(&mut locked, &body).await? {
+        locked.end(Ending::Failed(error)).await?;
+        return locked.commit().await.and(Err(stopping()));
     }
     let (mut steps, mut sends_input, mut usage, mut output) = (0, false, Usage::default(), None);
     let mut sender = None;
@@ -191,14 +191,14 @@ pub async fn record(
         EventBody::Intent(intent) => {
             (steps, sends_input) = (1, intent.sends_input);
             match intent.action_id {
-                Some(id) => sender = Some(actions::begin(&mut ledger, id, intent.step).await?),
-                None => refuse_if_paused(&ledger)?,
+                Some(id) => sender = Some(actions::begin(&mut locked, id, intent.step).await?),
+                None => refuse_if_paused(&locked)?,
             }
         }
         EventBody::Result(result) => {
             output = (!result.output.is_empty()).then(|| json!(result.output));
             if let Some(id) = result.action_id {
-                actions::finish(&mut ledger, id, result).await?;
+                actions::finish(&mut locked, id, result).await?;
             }
         }
         EventBody::ModelReplied { usage: used, .. } => usage = *used,
@@ -212,8 +212,8 @@ pub async fn record(
         | EventBody::Checked { .. }
         | EventBody::Crashed { .. } => {}
         EventBody::Waiting { question } => {
-            refuse_if_paused(&ledger)?;
-            questions::pose(&mut ledger, question).await?;
+            refuse_if_paused(&locked)?;
+            questions::pose(&mut locked, question).await?;
         }
         _ => {
             return Err(
@@ -221,7 +221,7 @@ pub async fn record(
             );
         }
     }
-    if ledger.task.ended || (ledger.task.cancel_requested && steps > 0) {
+    if locked.task.ended || (locked.task.cancel_requested && steps > 0) {
         return Err(stopping());
     }
     let count = |count: u64| i64::from(u32::try_from(count).unwrap_or(u32::MAX));
@@ -234,7 +234,7 @@ pub async fn record(
              model_calls = model_calls + $6::bigint, input_tokens = input_tokens + $7, output_tokens = output_tokens + $8,
              cost_usd = case when $6 > 0 then cost_usd + $9 else cost_usd end
          where id = $1 and ($4::int > 0 or $5::jsonb is not null or $6::bigint + $7::bigint + $8::bigint > 0)",
-        ledger.task.id,
+        locked.task.id,
         seq,
         sends_input,
         steps,
@@ -244,12 +244,12 @@ pub async fn record(
         count(usage.output_tokens),
         usage.cost_usd.map(|dollars| dollars.clamp(0.0, f64::from(u32::MAX)))
     )
-    .execute(&mut *ledger.tx)
+    .execute(&mut *locked.tx)
     .await?;
-    ledger
+    locked
         .append_as(sender.as_ref().unwrap_or(&worker.caller.name), &body)
         .await?;
-    ledger
+    locked
         .commit()
         .await
         .inspect(|()| api.metrics.observe(&body))
@@ -259,9 +259,9 @@ fn stopping() -> Error {
     Error::conflict(TASK_STOPPING, "the task has ended or is being cancelled")
 }
 
-fn refuse_if_paused(ledger: &Ledger<'_>) -> Result<()> {
-    if ledger.status() == TaskStatus::Paused
-        || ledger
+fn refuse_if_paused(locked: &LockedTask<'_>) -> Result<()> {
+    if locked.status() == TaskStatus::Paused
+        || locked
             .lease
             .as_ref()
             .is_some_and(|lease| lease.pause_expired)
@@ -279,19 +279,19 @@ pub async fn release(
     fence: Fence,
     Release { outcome, fault }: Release,
 ) -> Result<()> {
-    let mut ledger = held_by(api, worker, fence).await?;
-    let device = ledger
+    let mut locked = held_by(api, worker, fence).await?;
+    let device = locked
         .lease
         .as_ref()
         .filter(|lease| lease.claimed)
         .ok_or_else(Error::stale_fence)?
         .device
         .clone();
-    quarantine::judge(api, &mut ledger.tx, worker, &device, fault.as_deref()).await?;
+    quarantine::judge(api, &mut locked.tx, worker, &device, fault.as_deref()).await?;
     let ending = match outcome {
         Outcome::Succeeded { summary, course } => {
             if let Some(course) = course {
-                recordings::learn(&mut ledger, &device, *course).await?;
+                recordings::learn(&mut locked, &device, *course).await?;
             }
             Ok(Ending::Succeeded(summary))
         }
@@ -305,25 +305,25 @@ pub async fn release(
     };
     match ending {
         Ok(ending) => {
-            ledger.free_device().await?;
-            ledger.end(ending).await?;
+            locked.free_device().await?;
+            locked.end(ending).await?;
         }
-        Err(cause) => ledger.interrupt(cause).await?,
+        Err(cause) => locked.interrupt(cause).await?,
     }
-    ledger.commit().await
+    locked.commit().await
 }
 
 pub(crate) async fn held_by<'a>(
     api: &'a Api,
     worker: &'a Worker,
     fence: Fence,
-) -> Result<Ledger<'a>> {
-    let ledger = Ledger::of_fence(api, &worker.caller.name, fence).await?;
-    let is_own = |ledger: &Ledger<'_>| {
-        ledger
+) -> Result<LockedTask<'a>> {
+    let locked = LockedTask::of_fence(api, &worker.caller.name, fence).await?;
+    let is_own = |locked: &LockedTask<'_>| {
+        locked
             .lease
             .as_ref()
             .is_some_and(|lease| lease.worker_id == worker.id)
     };
-    ledger.filter(is_own).ok_or_else(Error::stale_fence)
+    locked.filter(is_own).ok_or_else(Error::stale_fence)
 }

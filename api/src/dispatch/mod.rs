@@ -2,14 +2,14 @@
 
 pub mod assign;
 pub mod attach;
-pub mod feed;
+pub mod batch_queue;
+mod crash_loops;
 pub mod instructions;
 mod large_events;
 pub mod leases;
 pub mod presence;
 mod quarantine;
 pub mod selectors;
-mod suspects;
 pub mod sweep;
 
 use uuid::Uuid;

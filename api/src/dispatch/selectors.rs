@@ -12,7 +12,7 @@ use crate::{
     service::{callers::Caller, scope, secrets},
 };
 
-/// The selector for a request's device or labels, its secrets and its caller's reach. It cannot be swept away before the transaction ends.
+/// The selector for a request's device or labels, its secrets and its caller's scope. It cannot be swept away before the transaction ends.
 pub async fn for_request(
     tx: &mut PgConnection,
     caller: &Caller,
@@ -85,7 +85,7 @@ pub async fn delete_unused(api: &Api) -> Result<()> {
          limit 1000 for update skip locked"
     );
     let unused = unused.fetch_all(&mut *tx).await?;
-    // Looked at again, since a task may have come between the first look and the lock.
+    // Looked at again, since a task may have come between the first read and the lock.
     sqlx::query!(
         "delete from selectors s where id = any($1) and not exists (select from tasks where selector_id = s.id)",
         &unused

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use tapfleet_protocol::{ErrorCode, TaskError, worker::Job};
 
-use super::{assign, feed, selectors, suspects};
+use super::{assign, batch_queue, crash_loops, selectors};
 use crate::{
     Api, bus,
     error::Result,
-    ledger::{Ending, Ledger, SYSTEM},
-    promptly,
     service::{
         actions, apps, audit, callers, events, pauses, questions, retention, schedules, sessions,
         webhooks,
     },
+    transitions::{Ending, LockedTask, SYSTEM},
+    with_timeout,
 };
 
 const TIDYING_INTERVAL: Duration = Duration::from_secs(60);
@@ -26,14 +26,16 @@ pub async fn forever(api: &Api) {
     let pause = (api.lease / 10).min(Duration::from_secs(1));
     let journals = Default::default();
     tokio::join!(
-        repeat(pause, || promptly(tick(api))),
+        repeat(pause, || with_timeout(tick(api))),
         repeat(pause, || expire(api)),
         repeat(pause, || dispatch(api)),
         repeat(pause, || callers::sweep(api)),
         repeat(pause, || schedules::fire_due(api)),
-        repeat(pause, || feed::sweep(api)),
+        repeat(pause, || batch_queue::sweep(api)),
         repeat(PUBLISHING_INTERVAL, || audit::publish(api)),
-        repeat(bus::DOUBT, || events::repeat_lost_wake_ups(api, &journals)),
+        repeat(bus::POLL_INTERVAL, || events::repeat_lost_wake_ups(
+            api, &journals
+        )),
         repeat(TIDYING_INTERVAL, || tidy(api)),
         repeat(TIDYING_INTERVAL, || retention::apply(api)),
         webhooks::delivery::forever(api),
@@ -52,7 +54,7 @@ async fn repeat<Duty: Future<Output = Result<()>>>(pause: Duration, duty: impl F
 }
 
 /// One row that cannot be dealt with must not hold up the rest on every pass. An outage does end the pass.
-pub(super) fn past_one_failure(done: Result<()>) -> Result<()> {
+pub(super) fn skip_unless_outage(done: Result<()>) -> Result<()> {
     done.or_else(|error| {
         if error.code() == "unavailable" {
             Err(error)
@@ -101,19 +103,19 @@ async fn expire(api: &Api) -> Result<()> {
         .fetch_all(&api.db)
         .await?
     {
-        past_one_failure(expire_lease(api, fence).await)?;
+        skip_unless_outage(expire_lease(api, fence).await)?;
     }
     for task in sqlx::query_scalar!("select id from tasks where deadline < now() limit 500")
         .fetch_all(&api.db)
         .await?
     {
-        past_one_failure(time_out(api, task).await)?;
+        skip_unless_outage(time_out(api, task).await)?;
     }
     Ok(())
 }
 
 async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
-    let Some(mut ledger) = Ledger::of_fence(api, SYSTEM, fence).await? else {
+    let Some(mut locked) = LockedTask::of_fence(api, SYSTEM, fence).await? else {
         return Ok(());
     };
     // The lock settles the race with a late heartbeat. Nobody knows the device's state, so it must be attached anew.
@@ -125,33 +127,33 @@ async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
            select device as "device!" from lease"#,
         fence
     );
-    let Some(device) = expired.fetch_optional(&mut *ledger.tx).await? else {
+    let Some(device) = expired.fetch_optional(&mut *locked.tx).await? else {
         return Ok(());
     };
-    if !may_expire(&mut *ledger.tx, api).await? {
+    if !may_expire(&mut *locked.tx, api).await? {
         return Ok(());
     }
-    tracing::warn!(task = %ledger.task.id, device, "a lease expired");
-    suspects::lose_worker(
-        &mut ledger,
+    tracing::warn!(task = %locked.task.id, device, "a lease expired");
+    crash_loops::lose_worker(
+        &mut locked,
         format!("the worker of {device} stopped renewing its lease"),
     )
     .await?;
-    ledger.commit().await
+    locked.commit().await
 }
 
 async fn time_out(api: &Api, task: uuid::Uuid) -> Result<()> {
-    let mut ledger = Ledger::of_task(api, SYSTEM, task).await?;
-    if questions::expire(&mut ledger).await? || pauses::expire(&mut ledger).await? {
-        return ledger.commit().await;
+    let mut locked = LockedTask::of_task(api, SYSTEM, task).await?;
+    if questions::expire(&mut locked).await? || pauses::expire(&mut locked).await? {
+        return locked.commit().await;
     }
     let queued = sqlx::query_scalar!(
         r#"select status = 'queued' as "queued!" from tasks where id = $1 and deadline < now()"#,
         task
     );
-    let ending = match queued.fetch_optional(&mut *ledger.tx).await? {
+    let ending = match queued.fetch_optional(&mut *locked.tx).await? {
         None => return Ok(()),
-        Some(_) if ledger.task.cancel_requested => Ending::Cancelled,
+        Some(_) if locked.task.cancel_requested => Ending::Cancelled,
         Some(true) => Ending::Failed(TaskError::new(
             ErrorCode::Timeout,
             "no device took the task within its queue_timeout_s",
@@ -161,8 +163,8 @@ async fn time_out(api: &Api, task: uuid::Uuid) -> Result<()> {
             "the task ran past its timeout_s",
         )),
     };
-    ledger.end(ending).await?;
-    ledger.commit().await
+    locked.end(ending).await?;
+    locked.commit().await
 }
 
 async fn dispatch(api: &Api) -> Result<()> {

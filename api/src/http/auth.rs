@@ -38,14 +38,14 @@ pub async fn authenticate(api: State, mut request: Request, next: Next) -> Resul
         _ => Credential::Token(bearer(request.headers())?),
     };
     let is_browser = matches!(credential, Credential::Session(_));
-    let (caller, death) = callers::authenticate(&api, credential)
+    let (caller, revoked) = callers::authenticate(&api, credential)
         .await?
         .ok_or_else(dead)?;
     if is_browser {
         cookie::refuse_other_token(request.headers(), caller.token_id)?;
     }
     request.extensions_mut().insert(caller);
-    let mut response = death
+    let mut response = revoked
         .run_until_cancelled(next.run(request))
         .await
         .ok_or_else(dead)?;
@@ -59,8 +59,12 @@ pub async fn authenticate(api: State, mut request: Request, next: Next) -> Resul
     {
         return Ok(response);
     }
-    Ok(response
-        .map(|body| Body::from_stream(body.into_data_stream().take_until(death.cancelled_owned()))))
+    Ok(response.map(|body| {
+        Body::from_stream(
+            body.into_data_stream()
+                .take_until(revoked.cancelled_owned()),
+        )
+    }))
 }
 
 impl FromRequestParts<Arc<Api>> for Viewer {
@@ -128,7 +132,7 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
     Ok(caller)
 }
 
-/// By the route's collection, so that a new route under one is held to a token's reach without asking for it.
+/// By the route's collection, so that a new route under one is held to a token's scope without asking for it.
 fn named<'a>(route: &MatchedPath, first: &'a str) -> Option<Named<'a>> {
     Some(
         match route

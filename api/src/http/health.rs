@@ -1,7 +1,7 @@
 //! Health checks, which need no token.
 
 use super::State;
-use crate::{error::Result, promptly};
+use crate::{error::Result, with_timeout};
 
 /// Check that the replica runs
 #[utoipa::path(get, path = "/healthz", tag = "health", responses((status = 200, description = "It does", body = String)))]
@@ -14,6 +14,6 @@ pub async fn check_alive() -> &'static str {
 /// That needs Postgres. Without Redis the fleet still works, only later.
 #[utoipa::path(get, path = "/readyz", tag = "health", responses((status = 200, description = "It can", body = String)))]
 pub async fn check_ready(api: State) -> Result<&'static str> {
-    promptly(sqlx::query!("select from sweep_clock").execute(&api.db)).await?;
+    with_timeout(sqlx::query!("select from sweep_clock").execute(&api.db)).await?;
     Ok("ok")
 }

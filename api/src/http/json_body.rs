@@ -18,7 +18,7 @@ use crate::{
     Api,
     capacity::{SMALL_BYTES, Share},
     error::{Error, Result},
-    outline::Outline,
+    json_stats::JsonStats,
 };
 
 /// A sender that stalls must not keep its share for good.
@@ -67,7 +67,7 @@ pub async fn read<T: Send + 'static>(
         .map_err(late)??;
     let (limits, is_long) = (api.limits, receiving.is_some());
     let measure = move || {
-        kind.check_outline(&bytes, &limits)
+        kind.check_size(&bytes, &limits)
             .map(|memory| (bytes, memory))
     };
     let (bytes, memory) = if is_long {
@@ -115,15 +115,15 @@ async fn receive(api: &Api, account: &Account, body: Body) -> Result<(Vec<u8>, O
 
 impl Kind {
     /// Gives the memory that the JSON will take.
-    fn check_outline(self, json: &[u8], limits: &Limits) -> Result<usize> {
-        let outline = Outline::of(json);
-        if outline.depth > limits.json_depth {
+    fn check_size(self, json: &[u8], limits: &Limits) -> Result<usize> {
+        let stats = JsonStats::of(json);
+        if stats.depth > limits.json_depth {
             return Err(
                 Limits::exceeded("", "json_depth", limits.json_depth, "levels of JSON").into(),
             );
         }
         match self {
-            Self::Batch if outline.longest_outer_list > limits.batch_tasks => {
+            Self::Batch if stats.longest_outer_list > limits.batch_tasks => {
                 return Err(Limits::exceeded(
                     "",
                     "batch_tasks",
@@ -132,14 +132,14 @@ impl Kind {
                 )
                 .into());
             }
-            Self::Batch => outline.check(
+            Self::Batch => stats.check(
                 "large_body_bytes",
                 limits.large_body_bytes.max(limits.body_bytes),
             ),
-            Self::Ordinary => outline.check("body_bytes", limits.body_bytes),
+            Self::Ordinary => stats.check("body_bytes", limits.body_bytes),
         }
         .map_err(too_large)?;
-        Ok(json.len() + outline.parsed_bytes)
+        Ok(json.len() + stats.parsed_bytes)
     }
 
     fn build(self, json: &[u8], limits: &Limits) -> Result<Value> {

@@ -54,12 +54,20 @@ pub async fn serve(
         Some(Tls(acceptor)) => {
             run(
                 router,
-                TlsListener::new(acceptor, listener).tap_io(|stream| hasten(stream.get_ref().0)),
+                TlsListener::new(acceptor, listener)
+                    .tap_io(|stream| disable_nagle(stream.get_ref().0)),
                 stop,
             )
             .await
         }
-        None => run(router, listener.tap_io(|stream| hasten(stream)), stop).await,
+        None => {
+            run(
+                router,
+                listener.tap_io(|stream| disable_nagle(stream)),
+                stop,
+            )
+            .await
+        }
     }
 }
 
@@ -74,6 +82,6 @@ async fn run(
 }
 
 /// Nagle's algorithm would hold each small event back for an acknowledgement.
-fn hasten(stream: &TcpStream) {
+fn disable_nagle(stream: &TcpStream) {
     drop(stream.set_nodelay(true));
 }

@@ -34,7 +34,7 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/drain", post(drain))
         .route("/leave", post(leave))
         .route("/commands", get(commands))
-        .route("/looks/{replica}/{id}", post(answer_look))
+        .route("/looks/{replica}/{id}", post(answer_inspection))
         .route("/devices/{name}", put(attach).delete(detach))
         .route("/devices/{name}/claims/{fence}", post(claim))
         .route("/leases/{fence}/events", post(record))
@@ -70,7 +70,7 @@ async fn commands(api: State, worker: Worker) -> Response {
     )
 }
 
-async fn answer_look(
+async fn answer_inspection(
     api: State,
     worker: Worker,
     Path((replica, id)): Path<(Uuid, Uuid)>,

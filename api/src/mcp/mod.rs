@@ -1,11 +1,11 @@
 //! The MCP server. It keeps no session, so any replica answers any request, and it calls the services that REST does.
 
-mod acting;
 mod call;
 mod catalogue;
-mod delegating;
-mod looking;
+mod goals;
+mod input;
 mod resources;
+mod screen;
 mod transport;
 
 use std::sync::Arc;

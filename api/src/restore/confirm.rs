@@ -8,11 +8,11 @@ use sqlx::{Connection, PgConnection};
 use tapfleet_protocol::{DeliveryAttempt, ErrorCode, EventBody, TaskError};
 use uuid::Uuid;
 
-use super::{Doubt, watch::Witness};
+use super::{Doubt, watch::RestoreDetector};
 use crate::{
     error::Result,
-    ledger::SYSTEM,
     service::{audit, callers, tokens::generate_secret},
+    transitions::SYSTEM,
 };
 
 const MAY_HAVE_RUN: &str =
@@ -47,7 +47,7 @@ impl Restore {
     }
 
     pub async fn findings(&mut self) -> anyhow::Result<Findings> {
-        let doubt = Witness::default().check(&mut self.0).await?;
+        let doubt = RestoreDetector::default().check(&mut self.0).await?;
         let findings = sqlx::query!(
             r#"select array(select name from tokens where revoked_at is null order by name) as "tokens!",
                    (select count(*) from tasks where finished_at is null) as "tasks!",

@@ -12,16 +12,16 @@ use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
 use super::{Doubt, STANDING_STILL};
-use crate::{Api, error::Result, lock, promptly};
+use crate::{Api, error::Result, lock, with_timeout};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 /// Each write to a bucket is paid for.
 const STORING_INTERVAL: Duration = Duration::from_secs(1);
-const STORE_PATIENCE: Duration = Duration::from_secs(3);
+const STORE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// What this replica knows of the database from before now.
 #[derive(Default)]
-pub struct Witness(Mutex<Seen>);
+pub struct RestoreDetector(Mutex<Seen>);
 
 #[derive(Clone, Copy, Default)]
 struct Seen {
@@ -44,7 +44,7 @@ struct Origin {
     version: String,
 }
 
-impl Witness {
+impl RestoreDetector {
     /// Compares the database with what is known of it, and writes down any doubt.
     pub async fn check(&self, db: &mut PgConnection) -> sqlx::Result<Option<Doubt>> {
         loop {
@@ -124,7 +124,12 @@ async fn write_down(
 }
 
 pub async fn doubt(api: &Api) -> Result<Option<Doubt>> {
-    Ok(promptly(async { api.witness.check(&mut *api.db.acquire().await?).await }).await?)
+    Ok(with_timeout(async {
+        api.restore_detector
+            .check(&mut *api.db.acquire().await?)
+            .await
+    })
+    .await?)
 }
 
 /// Does the work that `duties` makes for as long as the database is not in doubt.
@@ -162,7 +167,7 @@ pub async fn keep_storing(api: &Api) {
 
 /// Learns what the object store knows of the database, if that is still to do, and tells it of anything newer.
 pub async fn exchange(api: &Api) -> anyhow::Result<()> {
-    let seen = *lock(&api.witness.0);
+    let seen = *lock(&api.restore_detector.0);
     let path = Path::from(format!("database/{}", seen.id));
     let exchanged = async {
         let stored = match seen.stored_seq {
@@ -181,8 +186,8 @@ pub async fn exchange(api: &Api) -> anyhow::Result<()> {
         }
         Ok(stored.max(seen.seq))
     };
-    let stored = timeout(STORE_PATIENCE, exchanged).await??;
-    let mut now = lock(&api.witness.0);
+    let stored = timeout(STORE_TIMEOUT, exchanged).await??;
+    let mut now = lock(&api.restore_detector.0);
     if now.id == seen.id {
         (now.seq, now.stored_seq) = (now.seq.max(stored), Some(stored));
     }

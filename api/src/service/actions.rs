@@ -20,11 +20,11 @@ use super::{
 use crate::{
     Api,
     error::{Error, Result},
-    ledger::Ledger,
+    transitions::LockedTask,
 };
 
 /// How long an action may take to begin. Later, the screen that its sender saw is likely gone. `done` needs no screen.
-pub const SHELF_LIFE: Duration = Duration::from_secs(60);
+pub const TIME_TO_LIVE: Duration = Duration::from_secs(60);
 pub const NOT_TAKING: &str = "not_taking_actions";
 
 /// Gives the outcome once there is one. With a key that the caller has used on this task, gives that action's.
@@ -65,22 +65,22 @@ pub async fn send(
 ) -> Result<Uuid> {
     let mut step = super::checks::action(api, caller, step).await?;
     let (key, hash) = (key_hash(key), request_hash(key, &step));
-    let mut ledger = Ledger::of_task(api, &caller.name, task).await?;
+    let mut locked = LockedTask::of_task(api, &caller.name, task).await?;
     let first = sqlx::query!(
         "select id, request_hash from actions where task_id = $1 and actor = $2 and key_hash = $3",
         task,
         caller.name,
         key
     );
-    if let Some(first) = first.fetch_optional(&mut *ledger.tx).await? {
+    if let Some(first) = first.fetch_optional(&mut *locked.tx).await? {
         return if first.request_hash == hash {
             Ok(first.id)
         } else {
             Err(Error::key_reused(format!("action {}", first.id)))
         };
     }
-    check_sender(&ledger, caller, &step)?;
-    apps::pin_action(&mut ledger.tx, task, &mut step).await?;
+    check_sender(&locked, caller, &step)?;
+    apps::pin_action(&mut locked.tx, task, &mut step).await?;
     let id = Uuid::now_v7();
     let stored = sqlx::query!(
         "with lease as (
@@ -99,33 +99,33 @@ pub async fn send(
         key,
         hash,
         json!(step),
-        SHELF_LIFE.as_secs_f64(),
+        TIME_TO_LIVE.as_secs_f64(),
         matches!(step.action, Action::Done { .. }),
         !caller.may_answer
     );
-    if stored.execute(&mut *ledger.tx).await?.rows_affected() == 0 {
+    if stored.execute(&mut *locked.tx).await?.rows_affected() == 0 {
         return Err(Error::conflict(
             NOT_TAKING,
             "the task is ending: submit a new manual task",
         ));
     }
-    ledger.commit().await?;
+    locked.commit().await?;
     api.bus.wake(task);
     Ok(id)
 }
 
-fn check_sender(ledger: &Ledger<'_>, caller: &Caller, step: &Step) -> Result<()> {
-    let (task, refuse) = (&ledger.task, |why: &str| {
+fn check_sender(locked: &LockedTask<'_>, caller: &Caller, step: &Step) -> Result<()> {
+    let (task, refuse) = (&locked.task, |why: &str| {
         Err(Error::conflict(NOT_TAKING, why))
     });
     let forbid = |why: &str| Err(Error::forbidden(why));
     let is_own = task.token_id == caller.token_id;
     let has_secrets = task.names_secrets
-        || ledger
+        || locked
             .lease
             .as_ref()
             .is_some_and(|lease| lease.has_secret_answer);
-    match ledger.status() {
+    match locked.status() {
         _ if task.ended || task.cancel_requested => {
             refuse("the task has ended or is ending: submit a new manual task")
         }
@@ -187,11 +187,11 @@ async fn outcome(api: &Api, id: Uuid) -> Result<Option<ActionResult>> {
 }
 
 /// The oldest that may still run.
-pub async fn next(ledger: &mut Ledger<'_>) -> Result<Option<SentAction>> {
+pub async fn next(locked: &mut LockedTask<'_>) -> Result<Option<SentAction>> {
     let next = sqlx::query!(
         r#"select id, actor, request as "request!: Json<Step>", is_agents from actions join leases using (task_id, fence)
            where task_id = $1 and step is null and not is_held and actions.expires_at > clock_timestamp() order by id limit 1"#,
-        ledger.task.id
+        locked.task.id
     );
     let next = next.map(|row| SentAction {
         id: row.id,
@@ -199,44 +199,44 @@ pub async fn next(ledger: &mut Ledger<'_>) -> Result<Option<SentAction>> {
         is_agents: row.is_agents,
         step: row.request.0,
     });
-    Ok(next.fetch_optional(&mut *ledger.tx).await?)
+    Ok(next.fetch_optional(&mut *locked.tx).await?)
 }
 
 /// Makes an action a step, and gives its sender.
-pub async fn begin(ledger: &mut Ledger<'_>, id: Uuid, step: u32) -> Result<String> {
+pub async fn begin(locked: &mut LockedTask<'_>, id: Uuid, step: u32) -> Result<String> {
     let begun = sqlx::query_scalar!(
         "update actions set step = $3, request = null
          where id = $1 and fence = $2 and step is null and expires_at > clock_timestamp() returning actor",
         id,
-        ledger.lease.as_ref().map(|lease| lease.fence),
+        locked.lease.as_ref().map(|lease| lease.fence),
         step.cast_signed()
     );
     begun
-        .fetch_optional(&mut *ledger.tx)
+        .fetch_optional(&mut *locked.tx)
         .await?
         .ok_or_else(|| Error::conflict(NOT_NOW, "the action has expired"))
 }
 
 /// A `done` that fails has not ended its task, which takes actions again.
-pub async fn finish(ledger: &mut Ledger<'_>, id: Uuid, result: &StepResult) -> Result<()> {
+pub async fn finish(locked: &mut LockedTask<'_>, id: Uuid, result: &StepResult) -> Result<()> {
     let finished = sqlx::query!(
         "with reopened as (update leases set active_at = now() where task_id = $2 and $4)
          update actions set result = $3 where id = $1 and task_id = $2 and step is not null",
         id,
-        ledger.task.id,
+        locked.task.id,
         json!(result),
         result.error.is_some()
     );
-    Ok(finished.execute(&mut *ledger.tx).await.map(drop)?)
+    Ok(finished.execute(&mut *locked.tx).await.map(drop)?)
 }
 
 /// The task goes on by itself, so what has not begun must not run at its next pause.
-pub async fn withdraw_pending(ledger: &mut Ledger<'_>) -> Result<()> {
+pub async fn withdraw_pending(locked: &mut LockedTask<'_>) -> Result<()> {
     let withdrawn = sqlx::query!(
         "update actions set expires_at = now() where task_id = $1 and step is null and not is_held and expires_at > now()",
-        ledger.task.id
+        locked.task.id
     );
-    Ok(withdrawn.execute(&mut *ledger.tx).await.map(drop)?)
+    Ok(withdrawn.execute(&mut *locked.tx).await.map(drop)?)
 }
 
 /// What was to be typed may be a password, and only a step that begins hides it.

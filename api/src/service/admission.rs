@@ -35,7 +35,7 @@ pub fn check_sharing(caller: &Caller, namespace: Option<&str>) -> Result<()> {
 }
 
 /// Whether a task is an agent's, and its policy as people's answers have amended it.
-pub async fn standing(tx: &mut PgConnection, task: Uuid) -> Result<(bool, Policy)> {
+pub async fn effective_policy(tx: &mut PgConnection, task: Uuid) -> Result<(bool, Policy)> {
     let row = sqlx::query!(
         r#"select not k.may_answer or coalesce(b.is_agents, false) as "is_agents!",
                t.request->'policy' as "asked: Json<Policy>", t.amendments as "amendments: Json<Policy>"

@@ -188,7 +188,7 @@ async fn read_back(
     Ok(entries.fetch_all(&api.db).await?)
 }
 
-/// Only an admin hears of anything but the tasks and devices within its reach.
+/// Only an admin hears of anything but the tasks and devices within its scope.
 async fn read_on(api: &Api, caller: &Caller, after: i64, until: i64) -> Result<Vec<AuditEntry>> {
     let entries = sqlx::query_as!(
         AuditEntry,

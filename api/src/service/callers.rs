@@ -13,8 +13,9 @@ use super::sessions;
 use crate::{
     Api,
     error::{Error, Result},
-    ledger::SYSTEM,
-    lock, promptly, restore,
+    lock, restore,
+    transitions::SYSTEM,
+    with_timeout,
 };
 
 /// Whoever sent a request.
@@ -34,9 +35,9 @@ pub enum Credential<'a> {
     Session(&'a str),
 }
 
-/// For each credential that this replica has accepted, by its hash: what is cancelled when it dies.
+/// For each credential that this replica has accepted, by its hash: what is cancelled when it is revoked or expires.
 #[derive(Default)]
-pub struct Deaths(Mutex<HashMap<Vec<u8>, CancellationToken>>);
+pub struct Revocations(Mutex<HashMap<Vec<u8>, CancellationToken>>);
 
 impl Caller {
     /// The labels that it is limited to, as queries take them.
@@ -83,16 +84,19 @@ pub async fn authenticate(
     let own_hash = hash(secret);
     let token_hash = match credential {
         Credential::Token(_) => Some(own_hash.clone()),
-        Credential::Session(_) => promptly(sessions::token_hash(api, &own_hash)).await?,
+        Credential::Session(_) => with_timeout(sessions::token_hash(api, &own_hash)).await?,
     };
     let Some(token_hash) = token_hash else {
         return Ok(None);
     };
-    let caller = promptly(with_hash(&api.db, &token_hash)).await?;
+    let caller = with_timeout(with_hash(&api.db, &token_hash)).await?;
     Ok(caller.map(|caller| {
         (
             caller,
-            lock(&api.deaths.0).entry(own_hash).or_default().clone(),
+            lock(&api.revocations.0)
+                .entry(own_hash)
+                .or_default()
+                .clone(),
         )
     }))
 }
@@ -151,7 +155,7 @@ pub async fn sweep(api: &Api) -> Result<()> {
     )
     .execute(&api.db)
     .await?;
-    let known: Vec<Vec<u8>> = lock(&api.deaths.0).keys().cloned().collect();
+    let known: Vec<Vec<u8>> = lock(&api.revocations.0).keys().cloned().collect();
     let dead = sqlx::query_scalar!(
         r#"select known as "hash!" from unnest($1::bytea[]) known
            left join sessions s on s.hash = known and s.expires_at > now()
@@ -159,7 +163,7 @@ pub async fn sweep(api: &Api) -> Result<()> {
         &known
     );
     for hash in dead.fetch_all(&api.db).await? {
-        lock(&api.deaths.0)
+        lock(&api.revocations.0)
             .remove(&hash)
             .inspect(CancellationToken::cancel);
     }

@@ -9,7 +9,7 @@ use super::callers::Caller;
 use crate::{
     Api,
     error::{Error, Result},
-    outline::Outline,
+    json_stats::JsonStats,
 };
 
 pub async fn task(api: &Api, caller: &Caller, task: TaskRequest) -> Result<TaskRequest> {
@@ -112,7 +112,7 @@ fn check_batch(batch: &BatchRequest, limits: &Limits) -> Result<()> {
         let json = serde_json::to_vec(task)?;
         size.add(json.len(), 1, limits)?;
         // A batch is no way round the limits of a task that is sent alone.
-        Outline::of(&json).check("body_bytes", limits.body_bytes)?;
+        JsonStats::of(&json).check("body_bytes", limits.body_bytes)?;
         if json.len() + size.longest_row
             > limits.body_bytes + images(task.all_steps()).map(str::len).sum::<usize>()
         {

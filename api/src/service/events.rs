@@ -61,7 +61,7 @@ pub fn follow<T: Send + 'static>(
                 }
             }
             if page.next_cursor.is_none() {
-                news.surely_woken().await;
+                news.woken_without_timeout().await;
             }
         }
     }

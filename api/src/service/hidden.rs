@@ -23,7 +23,7 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
         hidden: Hidden { values, exposure },
         passwords,
     } = update;
-    let mut ledger = leases::held_by(api, worker, fence).await?;
+    let mut locked = leases::held_by(api, worker, fence).await?;
     // Without a key there are only typed passwords, and no way to keep them.
     for HiddenValue { id, name, value } in values.into_iter().filter(|_| api.vault.has_key()) {
         let stored = sqlx::query!(
@@ -36,7 +36,7 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
             name,
             api.vault.seal(Place::Hidden(id), &value)?
         );
-        stored.execute(&mut *ledger.tx).await?;
+        stored.execute(&mut *locked.tx).await?;
     }
     let stored = sqlx::query!(
         "insert into exposures (device, hardware_id, exposure)
@@ -45,11 +45,11 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
         fence,
         json!(exposure)
     );
-    stored.execute(&mut *ledger.tx).await?;
+    stored.execute(&mut *locked.tx).await?;
     if !passwords.is_empty() {
-        redact_request(&mut ledger.tx, ledger.task.id, &passwords).await?;
+        redact_request(&mut locked.tx, locked.task.id, &passwords).await?;
     }
-    ledger.commit().await
+    locked.commit().await
 }
 
 /// For the worker that has just attached the device. Any worker can claim any hardware, so under another name a value

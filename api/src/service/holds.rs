@@ -10,7 +10,7 @@ use super::{
     actions,
     callers::Caller,
     devices,
-    submit::{self, Standing},
+    submit::{self, SubmitOptions},
     tasks,
 };
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
 pub const BUSY: &str = "busy";
 pub const OFFLINE: &str = "device_offline";
 /// For a worker to claim a task, or to clean up after the one before.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const FINISHING_S: u32 = 10;
 const RIVAL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -59,14 +59,14 @@ pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>
         device: Some(device.to_owned()),
         display,
         timeout_s: Some(86_400),
-        queue_timeout_s: Some(PATIENCE.as_secs() as u32),
+        queue_timeout_s: Some(TIMEOUT.as_secs() as u32),
         ..TaskRequest::default()
     };
     // One holder has one hold, so the old one gives that place up first. It keeps the device until it is done.
     sqlx::query!("update tasks set holder = null where id = $1", old)
         .execute(&api.db)
         .await?;
-    match (succeed(api, holder, old, request, None).await, old) {
+    match (take_over(api, holder, old, request, None).await, old) {
         // Nothing could find it now, and it would keep the device from its own holder.
         (Err(error), Some(old)) => release(api, holder, old).await.and(Err(error)),
         (taken, _) => taken,
@@ -74,7 +74,7 @@ pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>
 }
 
 /// Starts a task on a device that is free, or that `hold` has. Nothing else gets in between the two.
-pub async fn succeed(
+pub async fn take_over(
     api: &Api,
     holder: &Holder,
     hold: Option<Uuid>,
@@ -83,20 +83,20 @@ pub async fn succeed(
 ) -> Result<Uuid> {
     let device = request.device.clone().unwrap_or_default();
     check_free(api, holder, &device, hold).await?;
-    let standing = Standing {
+    let options = SubmitOptions {
         holder: request.manual.then_some(&holder.client),
         is_next: true,
     };
-    let id = submit::submit_as(api, &holder.caller, request, key, standing)
+    let id = submit::submit_as(api, &holder.caller, request, key, options)
         .await?
         .id;
-    let take_over = async {
+    let handover = async {
         if let Some(hold) = hold {
             release(api, holder, hold).await?;
         }
         started(api, holder, id, &device).await
     };
-    match take_over.await {
+    match handover.await {
         Ok(()) => Ok(id),
         Err(error) => tasks::cancel(api, &holder.caller, id).await.and(Err(error)),
     }
@@ -163,7 +163,7 @@ pub async fn touch(api: &Api, task: Uuid) -> Result<bool> {
 }
 
 async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result<()> {
-    let (deadline, mut news) = (Instant::now() + PATIENCE, api.bus.subscribe(task));
+    let (deadline, mut news) = (Instant::now() + TIMEOUT, api.bus.subscribe(task));
     while tasks::status(api, task).await? == TaskStatus::Queued {
         if Instant::now() >= deadline {
             return Err(Error::unavailable(

@@ -1,4 +1,4 @@
-//! Looks at a device through its worker's command stream. A look needs no lease, and nothing of it is stored.
+//! Inspects a device through its worker's command stream. An inspection needs no lease, and nothing of it is stored.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -25,8 +25,8 @@ use crate::{
     error::{Error, Result},
 };
 
-const PATIENCE: Duration = Duration::from_secs(45);
-/// The worker's stream may be between two connections, so a look is sent until it is answered.
+const TIMEOUT: Duration = Duration::from_secs(45);
+/// The worker's stream may be between two connections, so an inspection is sent until it is answered.
 const RESEND: Duration = Duration::from_millis(500);
 const IMAGE_INTERVAL: Duration = Duration::from_millis(100);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
@@ -47,13 +47,13 @@ pub async fn read<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject
 }
 
 pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<ImageMatch> {
-    let (began, patience) = (
+    let (began, most_time) = (
         Instant::now(),
         Duration::from_millis(search.timeout_ms.unwrap_or(0).into()),
     );
     loop {
         let found: ImageMatch = read(api, device, Subject::Image(search.clone())).await?;
-        if found.region.is_some() || began.elapsed() >= patience || api.stopping.is_cancelled() {
+        if found.region.is_some() || began.elapsed() >= most_time || api.stopping.is_cancelled() {
             return Ok(ImageMatch {
                 elapsed_ms: began.elapsed().as_millis() as u32,
                 ..found
@@ -63,8 +63,8 @@ pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<
     }
 }
 
-/// The screen whenever it has changed, or why it cannot be seen. The next look waits for the reader to take the last.
-/// It ends if the device leaves the caller's reach.
+/// The screen whenever it has changed, or why it cannot be seen. The next capture waits for the reader to take the last.
+/// It ends if the device leaves the caller's scope.
 pub fn frames(
     api: Arc<Api>,
     caller: Caller,
@@ -102,7 +102,7 @@ async fn inspect(api: &Api, device: &str, subject: Subject) -> Result<(Inspectio
     let answered = async {
         let mut asked = HashMap::new();
         loop {
-            let (worker, usual_display) = whereabouts(api, device).await?;
+            let (worker, usual_display) = worker_and_display(api, device).await?;
             let answers = asked
                 .entry(worker)
                 .or_insert_with(|| api.bus.subscribe(answer_topic(worker, id)));
@@ -131,7 +131,7 @@ async fn inspect(api: &Api, device: &str, subject: Subject) -> Result<(Inspectio
             format!("the worker of {device} did not answer"),
         )
     };
-    timeout(PATIENCE, answered).await.map_err(silent)?
+    timeout(TIMEOUT, answered).await.map_err(silent)?
 }
 
 /// So that only the worker which was asked can answer.
@@ -140,7 +140,7 @@ pub fn answer_topic(worker: Uuid, inspection: Uuid) -> Uuid {
 }
 
 /// The device's worker, and the display that it works on.
-async fn whereabouts(api: &Api, device: &str) -> Result<(Uuid, Option<u32>)> {
+async fn worker_and_display(api: &Api, device: &str) -> Result<(Uuid, Option<u32>)> {
     let row = sqlx::query!(
         r#"select d.worker_id, attached, coalesce(t.request->>'display', d.settings->>'display')::int as display
            from devices d left join leases l on l.device = d.name left join tasks t on t.id = l.task_id where d.name = $1"#,

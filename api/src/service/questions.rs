@@ -12,30 +12,30 @@ use super::{actions, callers::Caller, secrets, tasks};
 use crate::{
     Api,
     error::{Error, Result},
-    ledger::Ledger,
+    transitions::LockedTask,
     vault::Place,
 };
 
 /// Makes a running task wait. Its running time stands still meanwhile.
-pub async fn pose(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
+pub async fn pose(locked: &mut LockedTask<'_>, question: &Question) -> Result<()> {
     let posed = sqlx::query!(
         "update tasks set status = 'waiting', question = $2, time_left = deadline - now(),
              deadline = now() + wait_timeout(request)
          where id = $1 and status = 'running' and not cancel_requested",
-        ledger.task.id,
+        locked.task.id,
         json!(question)
     );
-    match posed.execute(&mut *ledger.tx).await?.rows_affected() {
+    match posed.execute(&mut *locked.tx).await?.rows_affected() {
         0 => Err(Error::conflict(
             TASK_STOPPING,
             "the task has ended or is being cancelled",
         )),
-        _ => hold_action(ledger, question).await,
+        _ => hold_action(locked, question).await,
     }
 }
 
 /// An action that is being asked about must outlast the wait for the answer.
-async fn hold_action(ledger: &mut Ledger<'_>, question: &Question) -> Result<()> {
+async fn hold_action(locked: &mut LockedTask<'_>, question: &Question) -> Result<()> {
     let Some(action) = question.action_id else {
         return Ok(());
     };
@@ -43,10 +43,10 @@ async fn hold_action(ledger: &mut Ledger<'_>, question: &Question) -> Result<()>
         "update actions a set is_held = true, expires_at = t.deadline + make_interval(secs => $3) from tasks t
          where a.id = $1 and a.task_id = $2 and t.id = $2 and a.step is null and a.expires_at > clock_timestamp()",
         action,
-        ledger.task.id,
-        actions::SHELF_LIFE.as_secs_f64()
+        locked.task.id,
+        actions::TIME_TO_LIVE.as_secs_f64()
     );
-    Ok(held.execute(&mut *ledger.tx).await.map(drop)?)
+    Ok(held.execute(&mut *locked.tx).await.map(drop)?)
 }
 
 pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Result<Task> {
@@ -62,8 +62,8 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             mut text,
             policy,
         },
-        mut ledger,
-    ) = (answer, Ledger::of_task(api, &caller.name, id).await?);
+        mut locked,
+    ) = (answer, LockedTask::of_task(api, &caller.name, id).await?);
     let asked = sqlx::query_scalar!(
         r#"with asked as (select question as was from tasks where id = $1)
            update tasks set status = 'running', question = null, deadline = now() + time_left, amendments = amendments || $3
@@ -73,10 +73,10 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
         question_id,
         json!(policy.unwrap_or_default())
     );
-    let Some(Json(asked)) = asked.fetch_optional(&mut *ledger.tx).await? else {
+    let Some(Json(asked)) = asked.fetch_optional(&mut *locked.tx).await? else {
         return Err(Error::conflict(
             "question_closed",
-            why_closed(&mut ledger, question_id).await?,
+            why_closed(&mut locked, question_id).await?,
         ));
     };
     match (asked.needs_approval, approve, &text) {
@@ -114,7 +114,7 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             id,
             sealed
         )
-        .execute(&mut *ledger.tx)
+        .execute(&mut *locked.tx)
         .await?;
     }
     // Most such answers are no secret, so a fleet without a key takes them too.
@@ -129,10 +129,10 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
         id,
         withheld
     )
-    .execute(&mut *ledger.tx)
+    .execute(&mut *locked.tx)
     .await?;
-    actions::withdraw_pending(&mut ledger).await?;
-    ledger
+    actions::withdraw_pending(&mut locked).await?;
+    locked
         .append(&EventBody::Resumed {
             question_id: Some(question_id),
             approve,
@@ -140,19 +140,19 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             policy,
         })
         .await?;
-    ledger.commit().await?;
+    locked.commit().await?;
     tasks::get(api, id).await
 }
 
 /// Whoever comes too late has to know what holds in place of their answer.
-async fn why_closed(ledger: &mut Ledger<'_>, question_id: Uuid) -> Result<String> {
+async fn why_closed(locked: &mut LockedTask<'_>, question_id: Uuid) -> Result<String> {
     let closing = sqlx::query!(
         r#"select actor, body as "body: Json<EventBody>" from events where task_id = $1 and body->'data'->>'question_id' = $2"#,
-        ledger.task.id,
+        locked.task.id,
         question_id.to_string()
     );
     let why = match closing
-        .fetch_optional(&mut *ledger.tx)
+        .fetch_optional(&mut *locked.tx)
         .await?
         .map(|row| (row.actor, row.body.0))
     {
@@ -180,19 +180,19 @@ async fn why_closed(ledger: &mut Ledger<'_>, question_id: Uuid) -> Result<String
 }
 
 /// Closes a question whose time is up, and says whether there was one. The worker ends the task, after its teardown.
-pub async fn expire(ledger: &mut Ledger<'_>) -> Result<bool> {
+pub async fn expire(locked: &mut LockedTask<'_>) -> Result<bool> {
     let expired = sqlx::query_scalar!(
         r#"with asked as (select (question->>'id')::uuid as question_id from tasks where id = $1)
            update tasks set status = 'running', question = null, deadline = now() + time_left
            from asked where id = $1 and status = 'waiting' and deadline < now() and not cancel_requested
            returning question_id as "question_id!""#,
-        ledger.task.id
+        locked.task.id
     );
-    let Some(question_id) = expired.fetch_optional(&mut *ledger.tx).await? else {
+    let Some(question_id) = expired.fetch_optional(&mut *locked.tx).await? else {
         return Ok(false);
     };
-    actions::withdraw_pending(ledger).await?;
-    ledger
+    actions::withdraw_pending(locked).await?;
+    locked
         .append(&EventBody::Unanswered {
             question_id: Some(question_id),
         })
@@ -203,16 +203,16 @@ pub async fn expire(ledger: &mut Ledger<'_>) -> Result<bool> {
 /// How a question was closed, if it has been. A secret or withheld answer is put back in.
 pub async fn closing(
     api: &Api,
-    ledger: &mut Ledger<'_>,
+    locked: &mut LockedTask<'_>,
     question_id: Uuid,
 ) -> Result<Option<Instruction>> {
     let closing = sqlx::query!(
         r#"select body as "body: Json<EventBody>", sealed_answer, withheld_answer from events join leases using (task_id)
            where task_id = $1 and body->'data'->>'question_id' = $2"#,
-        ledger.task.id,
+        locked.task.id,
         question_id.to_string()
     );
-    let Some(row) = closing.fetch_optional(&mut *ledger.tx).await? else {
+    let Some(row) = closing.fetch_optional(&mut *locked.tx).await? else {
         return Ok(None);
     };
     let EventBody::Resumed {

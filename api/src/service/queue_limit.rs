@@ -18,12 +18,12 @@ const SHARE: usize = 16;
 
 /// How many more tasks each token may add before its queue is counted again, since counting reads all of it.
 #[derive(Default)]
-pub struct Allowances(Mutex<HashMap<Uuid, usize>>);
+pub struct QueueQuotas(Mutex<HashMap<Uuid, usize>>);
 
 /// Call it in the transaction that has added the tasks.
 pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usize) -> Result<()> {
-    let (allowances, most) = (&api.allowances.0, api.limits.queued_tasks);
-    if let Some(left) = lock(allowances)
+    let (queue_quotas, most) = (&api.queue_quotas.0, api.limits.queued_tasks);
+    if let Some(left) = lock(queue_quotas)
         .get_mut(&caller.token_id)
         .filter(|left| **left >= added)
     {
@@ -35,7 +35,7 @@ pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usi
         caller.token_id
     );
     let room = most.checked_sub(queued.fetch_one(tx).await?.unsigned_abs() as usize);
-    lock(allowances).insert(caller.token_id, room.unwrap_or(0) / SHARE);
+    lock(queue_quotas).insert(caller.token_id, room.unwrap_or(0) / SHARE);
     room.map(drop).ok_or_else(|| {
         let detail = format!(
             "over the limit of {most} queued tasks for a token: wait for some, cancel some, or raise limits.queued_tasks"

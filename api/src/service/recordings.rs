@@ -18,8 +18,8 @@ use super::{
 use crate::{
     Api,
     error::{Error, Result},
-    ledger::Ledger,
     locks::Lock,
+    transitions::LockedTask,
 };
 
 const VERSIONS_KEPT: i32 = 20;
@@ -111,19 +111,19 @@ pub async fn check_named(
 
 /// The recording that a task names, or else the newest of its goal, for the device that is to run it.
 pub async fn for_task(
-    ledger: &mut Ledger<'_>,
+    locked: &mut LockedTask<'_>,
     request: &TaskRequest,
     device: &str,
 ) -> Result<Option<Replayable>> {
     if request.replay.unwrap_or_default() == Replay::Off {
         return Ok(None);
     }
-    let source = Source::of(&mut ledger.tx, ledger.task.id, device).await?;
+    let source = Source::of(&mut locked.tx, locked.task.id, device).await?;
     let Some(key) = source.key() else {
         return Ok(None);
     };
     let Some(id) = request.recording_id else {
-        return newest(&mut ledger.tx, &key, &source).await;
+        return newest(&mut locked.tx, &key, &source).await;
     };
     let named = sqlx::query!(
         r#"select version, course as "course: Json<Course>" from recordings where id = $1 and platform = $2"#,
@@ -135,19 +135,19 @@ pub async fn for_task(
         version: row.version,
         course: row.course.0,
     });
-    Ok(named.fetch_optional(&mut *ledger.tx).await?)
+    Ok(named.fetch_optional(&mut *locked.tx).await?)
 }
 
 /// Stores what a task that succeeded has learned. A manual one keeps it until someone names its goal.
-pub async fn learn(ledger: &mut Ledger<'_>, device: &str, course: Course) -> Result<()> {
-    let source = Source::of(&mut ledger.tx, ledger.task.id, device).await?;
+pub async fn learn(locked: &mut LockedTask<'_>, device: &str, course: Course) -> Result<()> {
+    let source = Source::of(&mut locked.tx, locked.task.id, device).await?;
     match source.key() {
-        _ if ledger.task.ended => Ok(()),
+        _ if locked.task.ended => Ok(()),
         Some(key) if source.request.replay == Some(Replay::Auto) => {
             let needs_model = course.needs_model.clone();
             let (recording_id, version) =
-                store(&mut ledger.tx, &key, &source, ledger.task.id, course).await?;
-            ledger
+                store(&mut locked.tx, &key, &source, locked.task.id, course).await?;
+            locked
                 .append(&EventBody::Recorded {
                     recording_id,
                     version,
@@ -158,10 +158,10 @@ pub async fn learn(ledger: &mut Ledger<'_>, device: &str, course: Course) -> Res
         _ => {
             let kept = sqlx::query!(
                 "update tasks set course = $2 where id = $1 and request ? 'manual'",
-                ledger.task.id,
+                locked.task.id,
                 json!(course)
             );
-            Ok(kept.execute(&mut *ledger.tx).await.map(drop)?)
+            Ok(kept.execute(&mut *locked.tx).await.map(drop)?)
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps a token that has labels to the devices that have them. What lies outside its reach does not exist for it.
+//! Keeps a token that has labels to the devices that have them. What lies outside its scope does not exist for it.
 
 use tapfleet_protocol::{Labels, TaskRequest};
 use uuid::Uuid;

@@ -20,12 +20,12 @@ pub async fn submit(
     request: TaskRequest,
     key: Option<&str>,
 ) -> Result<Task> {
-    submit_as(api, caller, request, key, Standing::default()).await
+    submit_as(api, caller, request, key, SubmitOptions::default()).await
 }
 
 /// What only the API itself may say of a task.
 #[derive(Clone, Copy, Default)]
-pub struct Standing<'a> {
+pub struct SubmitOptions<'a> {
     /// Makes a manual task the one hold that this holder has on its device. If there is one already, that is given.
     pub holder: Option<&'a str>,
     /// Above any priority that a request can have, to take over from a hold.
@@ -37,12 +37,12 @@ pub async fn submit_as(
     caller: &Caller,
     request: TaskRequest,
     key: Option<&str>,
-    standing: Standing<'_>,
+    options: SubmitOptions<'_>,
 ) -> Result<Task> {
     let (id, hash) = (Uuid::now_v7(), request_hash(key, &request));
     // Before any check: what the first request needed may be gone, and its task is there all the same.
     if key.is_some()
-        && let Some(first) = first(api, caller, &request, key, &hash, standing).await?
+        && let Some(first) = first(api, caller, &request, key, &hash, options).await?
     {
         return Ok(first);
     }
@@ -68,12 +68,12 @@ pub async fn submit_as(
         json!(request),
         title(&request),
         selector,
-        if standing.is_next { i32::MAX } else { request.priority.unwrap_or(0) },
+        if options.is_next { i32::MAX } else { request.priority.unwrap_or(0) },
         request.not_before,
         request.queue_timeout_s.map(f64::from),
         caller.name,
         json!(EventBody::Queued {}),
-        standing.holder
+        options.holder
     );
     let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
     if is_new {
@@ -101,7 +101,7 @@ pub async fn submit_as(
             "the hold on the device ended just now: try again",
         )
     };
-    first(api, caller, &request, key, &hash, standing)
+    first(api, caller, &request, key, &hash, options)
         .await?
         .ok_or_else(ended)
 }
@@ -113,14 +113,14 @@ async fn first(
     request: &TaskRequest,
     key: Option<&str>,
     hash: &Option<Vec<u8>>,
-    standing: Standing<'_>,
+    options: SubmitOptions<'_>,
 ) -> Result<Option<Task>> {
     let first = sqlx::query!(
         "select id, request_hash from tasks where token_id = $1
            and (idempotency_key = $2 or (holder = $3 and request->>'device' = $4 and finished_at is null))",
         caller.token_id,
         key,
-        standing.holder,
+        options.holder,
         request.device
     );
     let Some(first) = first.fetch_optional(&api.db).await? else {

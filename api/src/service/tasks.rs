@@ -14,7 +14,7 @@ use super::{callers::Caller, paging::Limit, queued_reason};
 use crate::{
     Api,
     error::{Error, Result},
-    ledger::Ledger,
+    transitions::LockedTask,
 };
 
 pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
@@ -93,7 +93,7 @@ pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
     let mut news = api.bus.subscribe(id);
     while Instant::now() < deadline
         && !has_arrived(status(api, id).await?)
-        && api.hears_of(&mut news, deadline).await
+        && api.wait_for_news(&mut news, deadline).await
     {}
     get(api, id).await
 }
@@ -135,9 +135,9 @@ pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<T
 
 /// Cancelling twice, or after the end, changes nothing.
 pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
-    let mut ledger = Ledger::of_task(api, &caller.name, id).await?;
-    ledger.cancel().await?;
-    ledger.commit().await?;
+    let mut locked = LockedTask::of_task(api, &caller.name, id).await?;
+    locked.cancel().await?;
+    locked.commit().await?;
     get(api, id).await
 }
 

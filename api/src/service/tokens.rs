@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Api,
     error::{Error, Result},
-    ledger::SYSTEM,
+    transitions::SYSTEM,
 };
 
 pub fn generate_secret() -> String {

@@ -7,10 +7,10 @@ use sqlx::{PgConnection, PgExecutor, Postgres, Transaction, types::Json};
 use tapfleet_protocol::{Batch, BatchRequest, BatchStatus, Labels, TaskRequest};
 use uuid::Uuid;
 
-use super::making::Making;
+use super::builder::BatchBuilder;
 use crate::{
     Api,
-    dispatch::feed,
+    dispatch::batch_queue,
     error::{Error, Result},
     locks::Lock,
     service::{callers::Caller, checks, idempotency::request_hash},
@@ -76,14 +76,14 @@ pub async fn rerun(api: &Api, caller: &Caller, id: Uuid, key: Option<&str>) -> R
     once.commit(api, tx, new).await
 }
 
-/// Call [`feed::advance`] after the commit.
+/// Call [`batch_queue::advance`] after the commit.
 pub async fn create(
     api: &Api,
     tx: &mut PgConnection,
     caller: &Caller,
     request: &BatchRequest,
 ) -> Result<Uuid> {
-    be_patient(tx).await?;
+    extend_idle_timeout(tx).await?;
     checks::batch(api, caller, Arc::new(request.clone())).await?;
     store(api, tx, caller, request).await
 }
@@ -94,11 +94,11 @@ async fn store(
     caller: &Caller,
     request: &BatchRequest,
 ) -> Result<Uuid> {
-    let mut making = Making::begin(api, tx, caller, request).await?;
+    let mut builder = BatchBuilder::begin(api, tx, caller, request).await?;
     for task in &request.tasks {
-        making.add(tx, task).await?;
+        builder.add(tx, task).await?;
     }
-    making.finish(tx).await
+    builder.finish(tx).await
 }
 
 /// One task at a time, since together they may be many times the request that made them.
@@ -135,7 +135,7 @@ async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid
         device_wait_s: Some(old.device_wait_s.unsigned_abs()),
         ..BatchRequest::default()
     };
-    let mut making = Making::begin(api, tx, caller, &settings).await?;
+    let mut builder = BatchBuilder::begin(api, tx, caller, &settings).await?;
     for task in tasks {
         let stored = sqlx::query_scalar!(
             r#"select request as "request: Json<TaskRequest>" from tasks where id = $1"#,
@@ -149,13 +149,13 @@ async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid
                 .into_iter()
                 .filter(|_| task.device.is_none()),
         );
-        making.add(tx, &task).await?;
+        builder.add(tx, &task).await?;
     }
-    making.finish(tx).await
+    builder.finish(tx).await
 }
 
 /// Checking and copying a large batch takes a while.
-async fn be_patient(tx: &mut PgConnection) -> Result<()> {
+async fn extend_idle_timeout(tx: &mut PgConnection) -> Result<()> {
     Ok(
         sqlx::query!("set local idle_in_transaction_session_timeout = '1min'")
             .execute(tx)
@@ -188,7 +188,7 @@ impl Once<'_> {
 
     /// Waits for a request with the same key that is under way, and gives its batch.
     async fn lock(&self, tx: &mut PgConnection) -> Result<Option<Uuid>> {
-        be_patient(tx).await?;
+        extend_idle_timeout(tx).await?;
         let Some(key) = self.key else { return Ok(None) };
         Lock::BatchKey
             .take(tx, &format!("{} {key}", self.caller.token_id))
@@ -211,7 +211,7 @@ impl Once<'_> {
         .execute(&mut *tx)
         .await?;
         tx.commit().await?;
-        feed::advance(api, id).await;
+        batch_queue::advance(api, id).await;
         super::get(api, id).await
     }
 }

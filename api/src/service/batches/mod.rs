@@ -1,7 +1,7 @@
 //! Reads, waits for and cancels batches.
 
+mod builder;
 pub mod create;
-mod making;
 pub mod report;
 
 use std::{collections::BTreeMap, time::Duration};
@@ -14,7 +14,7 @@ use uuid::Uuid;
 use super::{audit, callers::Caller, paging::Limit};
 use crate::{
     Api,
-    dispatch::feed,
+    dispatch::batch_queue,
     error::{Error, Result},
 };
 
@@ -31,7 +31,7 @@ pub async fn wait(api: &Api, id: Uuid, wait_s: u32) -> Result<Batch> {
         )
         .fetch_optional(&api.db)
     };
-    while has_ended().await? == Some(Some(false)) && api.hears_of(&mut news, deadline).await {}
+    while has_ended().await? == Some(Some(false)) && api.wait_for_news(&mut news, deadline).await {}
     get(api, id).await
 }
 
@@ -70,7 +70,7 @@ pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
         .await?;
     }
     tx.commit().await?;
-    feed::tend(api, id).await?;
+    batch_queue::tend(api, id).await?;
     get(api, id).await
 }
 

@@ -15,7 +15,7 @@ use super::{artifacts, events, tasks};
 use crate::{
     Api,
     error::{Error, Result},
-    ledger,
+    transitions,
 };
 
 const MOST_STEPS: usize = 1_000;
@@ -62,7 +62,9 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
                 .into_iter()
                 .chain(step.error.as_mut().map(|error| &mut error.message))
         });
-        of_steps.chain(&mut report.facts).for_each(ledger::shorten);
+        of_steps
+            .chain(&mut report.facts)
+            .for_each(transitions::shorten);
     }
     if report.task.status == TaskStatus::Succeeded {
         report.done.append(&mut report.remaining);

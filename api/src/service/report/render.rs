@@ -1,4 +1,4 @@
-//! A report as Markdown and as HTML. Both are made from one outline, and escape every word of it.
+//! A report as Markdown and as HTML. Both are made from one list of sections, and escape every word of it.
 
 use std::collections::HashMap;
 
@@ -24,7 +24,7 @@ pub fn markdown(report: &Report) -> String {
         text.chars().flat_map(each).flatten().collect::<String>()
     };
     let mut page = format!("# {}\n", escaped(&title(report)));
-    for (heading, items) in outline(report) {
+    for (heading, items) in sections(report) {
         page += &format!("\n## {heading}\n\n");
         for (line, picture) in items {
             let picture =
@@ -52,7 +52,7 @@ pub fn page(title: &str, body: &str) -> String {
 
 pub fn html(report: &Report, pictures: &HashMap<String, Bytes>) -> String {
     let mut page = String::new();
-    for (heading, items) in outline(report) {
+    for (heading, items) in sections(report) {
         page += &format!("<h2>{heading}</h2><ul>\n");
         for (line, picture) in items {
             let picture = picture.and_then(|name| pictures.get(name));
@@ -84,7 +84,7 @@ fn title(Report { task, .. }: &Report) -> String {
     )
 }
 
-fn outline(report: &Report) -> Vec<(&'static str, Vec<Item<'_>>)> {
+fn sections(report: &Report) -> Vec<(&'static str, Vec<Item<'_>>)> {
     fn plain<'a>(lines: impl IntoIterator<Item = impl ToString>) -> Vec<Item<'a>> {
         lines
             .into_iter()

@@ -15,9 +15,9 @@ use uuid::Uuid;
 use super::{audit, batches, callers::Caller, paging::Limit, queue_limit::QUEUE_FULL};
 use crate::{
     Api,
-    dispatch::feed,
+    dispatch::batch_queue,
     error::{Error, Result},
-    ledger::SYSTEM,
+    transitions::SYSTEM,
 };
 
 struct Times {
@@ -109,7 +109,7 @@ pub async fn put(
             .await?;
         }
         let owner = owner::of(&mut tx, name).await?.map_err(Error::forbidden)?;
-        rehearse(api, &mut tx, &owner, &request.batch)
+        dry_run(api, &mut tx, &owner, &request.batch)
             .await
             .map_err(|error| error.under("batch"))?;
     }
@@ -127,7 +127,7 @@ pub async fn put(
 
 /// Makes the batch and takes it back, so that what every firing would be refused for is refused now.
 /// How many devices are online and how full the queue is will be different then.
-async fn rehearse(
+async fn dry_run(
     api: &Api,
     tx: &mut PgConnection,
     owner: &Caller,
@@ -142,9 +142,9 @@ async fn rehearse(
         rows,
         ..BatchRequest::default()
     };
-    let mut rehearsal = tx.begin().await?;
-    let made = batches::create::create(api, &mut rehearsal, owner, &batch).await;
-    rehearsal.rollback().await?;
+    let mut savepoint = tx.begin().await?;
+    let made = batches::create::create(api, &mut savepoint, owner, &batch).await;
+    savepoint.rollback().await?;
     made.map(drop).or_else(|error| {
         if error.code() == QUEUE_FULL {
             Ok(())
@@ -258,7 +258,7 @@ pub async fn fire_due(api: &Api) -> Result<()> {
         audit::record(&mut tx, SYSTEM, "schedule.fired", &due.name, json!(firing)).await?;
         tx.commit().await?;
         if let Some(batch) = firing.batch_id {
-            feed::advance(api, batch).await;
+            batch_queue::advance(api, batch).await;
         }
     }
 }
@@ -288,7 +288,7 @@ async fn fire(
     }
     let mut attempt = tx.begin().await?;
     let made = async {
-        let batch = owner::within_reach(&owner, request.batch.clone());
+        let batch = owner::with_owner_labels(&owner, request.batch.clone());
         let id = batches::create::create(api, &mut attempt, &owner, &batch).await?;
         sqlx::query!(
             "update batches set schedule = $2, due_at = $3, name = coalesce(name, $2), is_agents = $4 where id = $1",

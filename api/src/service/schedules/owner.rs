@@ -54,7 +54,7 @@ pub async fn of(
 }
 
 /// The batch with the owner's labels in its tasks, so that they also hold when somebody else runs one again.
-pub fn within_reach(owner: &Caller, mut batch: BatchRequest) -> BatchRequest {
+pub fn with_owner_labels(owner: &Caller, mut batch: BatchRequest) -> BatchRequest {
     for task in batch.tasks.iter_mut().filter(|task| task.device.is_none()) {
         for (key, value) in &owner.labels {
             task.labels

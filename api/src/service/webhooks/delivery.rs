@@ -12,7 +12,7 @@ use tapfleet_protocol::{AuditEntry, DeliveryAttempt, DeliveryStatus, wire_name};
 use uuid::Uuid;
 
 use super::{SECRET_PREFIX, open_url};
-use crate::{Api, error::Result, promptly, vault::Place};
+use crate::{Api, error::Result, vault::Place, with_timeout};
 
 /// The pause after each failed attempt. They come to about 3 days.
 const PAUSES_S: [u32; 10] = [
@@ -22,7 +22,7 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 const AT_ONCE: i64 = 8;
 const INTERVAL: Duration = Duration::from_millis(500);
 
-struct Parcel {
+struct DueDelivery {
     seq: i64,
     id: Uuid,
     entry: Json<AuditEntry>,
@@ -35,13 +35,13 @@ struct Parcel {
 pub async fn forever(api: &Api) {
     let (mut rounds, mut served) = (FuturesUnordered::new(), HashSet::new());
     // Looking for work is raced with the rounds, since none may stand still while it holds a connection.
-    let mut looking = Box::pin(due(api));
+    let mut polling = Box::pin(due(api));
     loop {
         tokio::select! {
             Some(webhook) = rounds.next() => drop(served.remove(&webhook)),
-            webhooks = &mut looking => {
+            webhooks = &mut polling => {
                 rounds.extend(webhooks.into_iter().filter(|name| served.insert(name.clone())).map(|name| serve(api, name)));
-                looking.set(due(api));
+                polling.set(due(api));
             }
         }
     }
@@ -52,14 +52,21 @@ async fn due(api: &Api) -> Vec<String> {
     let due = sqlx::query_scalar!(
         "select name from webhooks w where exists (select from deliveries where webhook = w.name and next_at <= now())"
     );
-    promptly(due.fetch_all(&api.db)).await.unwrap_or_default()
+    with_timeout(due.fetch_all(&api.db))
+        .await
+        .unwrap_or_default()
 }
 
 async fn serve(api: &Api, webhook: String) -> String {
-    while let Ok(parcels) = claim(api, &webhook).await
-        && !parcels.is_empty()
+    while let Ok(deliveries) = claim(api, &webhook).await
+        && !deliveries.is_empty()
     {
-        let sent = join_all(parcels.iter().map(|parcel| deliver(api, &webhook, parcel))).await;
+        let sent = join_all(
+            deliveries
+                .iter()
+                .map(|delivery| deliver(api, &webhook, delivery)),
+        )
+        .await;
         sent.into_iter()
             .filter_map(Result::err)
             .for_each(|error| tracing::debug!("an attempt was not logged: {error}"));
@@ -67,9 +74,9 @@ async fn serve(api: &Api, webhook: String) -> String {
     webhook
 }
 
-async fn claim(api: &Api, webhook: &str) -> Result<Vec<Parcel>> {
+async fn claim(api: &Api, webhook: &str) -> Result<Vec<DueDelivery>> {
     let claimed = sqlx::query_as!(
-        Parcel,
+        DueDelivery,
         r#"update deliveries d set next_at = now() + make_interval(secs => $3) from webhooks w
            where not awaits_confirmation() and w.name = $1 and d.webhook = $1 and d.seq = any(array(
                select seq from deliveries where webhook = $1 and next_at <= now() order by next_at, seq limit $2 for update skip locked
@@ -79,12 +86,12 @@ async fn claim(api: &Api, webhook: &str) -> Result<Vec<Parcel>> {
         AT_ONCE,
         2.0 * TIMEOUT.as_secs_f64()
     );
-    Ok(promptly(claimed.fetch_all(&api.db)).await?)
+    Ok(with_timeout(claimed.fetch_all(&api.db)).await?)
 }
 
-async fn deliver(api: &Api, webhook: &str, parcel: &Parcel) -> Result<()> {
-    let (at, answer) = (Utc::now(), post(api, webhook, parcel).await);
-    let (status, pause_s) = match (&answer, PAUSES_S.get(parcel.failures as usize)) {
+async fn deliver(api: &Api, webhook: &str, delivery: &DueDelivery) -> Result<()> {
+    let (at, answer) = (Utc::now(), post(api, webhook, delivery).await);
+    let (status, pause_s) = match (&answer, PAUSES_S.get(delivery.failures as usize)) {
         (Ok(200..300), _) => (DeliveryStatus::Delivered, None),
         (Ok(410), _) | (_, None) => (DeliveryStatus::Failed, None),
         (_, Some(pause_s)) => (DeliveryStatus::Pending, Some(f64::from(*pause_s))),
@@ -93,30 +100,34 @@ async fn deliver(api: &Api, webhook: &str, parcel: &Parcel) -> Result<()> {
         "update deliveries set status = $3, next_at = now() + make_interval(secs => $4), attempts = attempts || $5
          where webhook = $1 and seq = $2 and status = 'pending'",
         webhook,
-        parcel.seq,
+        delivery.seq,
         wire_name(&status),
         pause_s,
         json!([DeliveryAttempt { at, status: answer.clone().ok(), error: answer.err() }])
     );
-    Ok(promptly(logged.execute(&api.db)).await.map(drop)?)
+    Ok(with_timeout(logged.execute(&api.db)).await.map(drop)?)
 }
 
-async fn post(api: &Api, webhook: &str, parcel: &Parcel) -> std::result::Result<u16, String> {
+async fn post(
+    api: &Api,
+    webhook: &str,
+    delivery: &DueDelivery,
+) -> std::result::Result<u16, String> {
     let secret = api
         .vault
-        .open(Place::Webhook(webhook), &parcel.sealed_secret);
+        .open(Place::Webhook(webhook), &delivery.sealed_secret);
     let key = secret.and_then(|secret| STANDARD.decode(secret.0.strip_prefix(SECRET_PREFIX)?).ok());
-    let url = parcel
+    let url = delivery
         .url
         .clone()
-        .or_else(|| open_url(api, webhook, parcel.sealed_url.as_deref()));
+        .or_else(|| open_url(api, webhook, delivery.sealed_url.as_deref()));
     let (key, url) = key.zip(url).ok_or(
         "its secret cannot be read: give the API the TAPFLEET_SECRET_KEY that it was made under",
     )?;
     let (id, timestamp, body) = (
-        parcel.id,
+        delivery.id,
         Utc::now().timestamp(),
-        json!(parcel.entry).to_string(),
+        json!(delivery.entry).to_string(),
     );
     let signature = hmac::sign(
         &hmac::Key::new(hmac::HMAC_SHA256, &key),

@@ -59,8 +59,8 @@ impl Destinations {
             .filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("must be like https://hooks.example.com/tapfleet")?;
         match url.host() {
-            Some(Host::Ipv4(address)) => self.rule.sift(vec![address.into()]).map(|_| url),
-            Some(Host::Ipv6(address)) => self.rule.sift(vec![address.into()]).map(|_| url),
+            Some(Host::Ipv4(address)) => self.rule.filter(vec![address.into()]).map(|_| url),
+            Some(Host::Ipv6(address)) => self.rule.filter(vec![address.into()]).map(|_| url),
             _ => Ok(url),
         }
     }
@@ -71,7 +71,7 @@ impl Destinations {
 }
 
 impl Rule {
-    fn sift(&self, answers: Vec<IpAddr>) -> Result<Vec<IpAddr>, String> {
+    fn filter(&self, answers: Vec<IpAddr>) -> Result<Vec<IpAddr>, String> {
         let is_in = |networks: &[IpNet], address: &IpAddr| {
             networks
                 .iter()
@@ -98,7 +98,7 @@ impl Resolve for Rule {
                 .map(|answer| answer.ip())
                 .collect();
             Ok(Box::new(
-                rule.sift(answers)?
+                rule.filter(answers)?
                     .into_iter()
                     .map(|address| SocketAddr::new(address, 0)),
             ) as Addrs)
@@ -110,14 +110,14 @@ impl Resolve for Rule {
 mod tests {
     use super::*;
 
-    fn sifted(allowed: &[&str], answers: &str) -> Result<String, String> {
+    fn filtered(allowed: &[&str], answers: &str) -> Result<String, String> {
         let rule = Rule {
             allowed: allowed
                 .iter()
                 .map(|network| network.parse().unwrap())
                 .collect(),
         };
-        let passed = rule.sift(
+        let passed = rule.filter(
             answers
                 .split(' ')
                 .map(|answer| answer.parse().unwrap())
@@ -136,15 +136,15 @@ mod tests {
         let private = "0.0.0.0 10.1.2.3 100.64.0.1 127.0.0.1 169.254.1.1 172.31.0.1 192.168.1.1 224.0.0.1 255.255.255.255 \
                        :: ::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: fd00::1 fe80::1 ff02::1";
         assert!(
-            sifted(&[], private)
+            filtered(&[], private)
                 .unwrap_err()
                 .contains("webhook_networks")
         );
         assert_eq!(
-            sifted(&[], &format!("{private} 172.32.0.1 2600::1")).unwrap(),
+            filtered(&[], &format!("{private} 172.32.0.1 2600::1")).unwrap(),
             "172.32.0.1 2600::1"
         );
-        assert_eq!(sifted(&["10.1.0.0/16"], private).unwrap(), "10.1.2.3");
+        assert_eq!(filtered(&["10.1.0.0/16"], private).unwrap(), "10.1.2.3");
     }
 
     #[test]

@@ -12,7 +12,7 @@ const VALUE_BYTES: usize = 64;
 const MOST_GROWTH: usize = 12;
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Outline {
+pub struct JsonStats {
     pub depth: usize,
     pub bytes_outside_strings: usize,
     pub longest_outer_list: usize,
@@ -20,9 +20,9 @@ pub struct Outline {
     pub parsed_bytes: usize,
 }
 
-impl Outline {
+impl JsonStats {
     pub fn of(json: &[u8]) -> Self {
-        let (mut outline, mut level, mut in_string, mut escaped) =
+        let (mut stats, mut level, mut in_string, mut escaped) =
             (Self::default(), 0_usize, false, false);
         let mut items = [0; OUTER_LEVELS + 1];
         for byte in json {
@@ -41,18 +41,18 @@ impl Outline {
                     b',' if *count > 0 => *count += 1,
                     _ => {}
                 }
-                outline.longest_outer_list = outline.longest_outer_list.max(*count);
+                stats.longest_outer_list = stats.longest_outer_list.max(*count);
             }
-            outline.parsed_bytes += match (in_string, byte) {
+            stats.parsed_bytes += match (in_string, byte) {
                 (false, b'{') => OBJECT_BYTES,
                 (false, b'[') => LIST_BYTES,
                 (false, b',') => VALUE_BYTES,
                 _ => 0,
             };
-            outline.depth = outline.depth.max(level);
-            outline.bytes_outside_strings += usize::from(!in_string);
+            stats.depth = stats.depth.max(level);
+            stats.bytes_outside_strings += usize::from(!in_string);
         }
-        outline
+        stats
     }
 
     /// Holds it to the limit of `most` bytes that `limits.<setting>` is.
@@ -76,12 +76,12 @@ mod tests {
     fn what_stands_in_strings_and_deep_lists_does_not_count() {
         let json = br#"{"a":["[,[\"[[","\\",{"b":[1,2,3,4,5],"c":1,"d":1,"e":1}]}"#;
         let parsed_bytes = 2 * OBJECT_BYTES + 2 * LIST_BYTES + 9 * VALUE_BYTES;
-        let expected = Outline {
+        let expected = JsonStats {
             depth: 4,
             bytes_outside_strings: 37,
             longest_outer_list: 3,
             parsed_bytes,
         };
-        assert_eq!(Outline::of(json), expected);
+        assert_eq!(JsonStats::of(json), expected);
     }
 }

@@ -5,11 +5,11 @@
 use tapfleet_protocol::{ErrorCode, TaskError};
 use uuid::Uuid;
 
-use super::{assign, sweep::past_one_failure};
+use super::{assign, sweep::skip_unless_outage};
 use crate::{
     Api,
     error::Result,
-    ledger::{self, Ending, Ledger, SYSTEM},
+    transitions::{self, Ending, LockedTask, SYSTEM},
 };
 
 /// Call it when a batch is new, or one of its tasks has ended. A failure is only logged: the next sweep tries again.
@@ -24,7 +24,7 @@ pub async fn sweep(api: &Api) -> Result<()> {
         .fetch_all(&api.db)
         .await?
     {
-        past_one_failure(tend(api, batch).await)?;
+        skip_unless_outage(tend(api, batch).await)?;
     }
     Ok(())
 }
@@ -40,9 +40,9 @@ pub async fn tend(api: &Api, batch: Uuid) -> Result<()> {
         batch
     );
     for task in cancelled.fetch_all(&api.db).await? {
-        let mut ledger = Ledger::of_task(api, &task.by, task.id).await?;
-        ledger.cancel().await?;
-        ledger.commit().await?;
+        let mut locked = LockedTask::of_task(api, &task.by, task.id).await?;
+        locked.cancel().await?;
+        locked.commit().await?;
     }
     Ok(())
 }
@@ -75,7 +75,7 @@ async fn admit(api: &Api, batch: Uuid) -> Result<Vec<i64>> {
         live.fail_fast
     );
     if failed.fetch_optional(&mut *tx).await?.is_some() || live.cancelled_by.is_some() {
-        ledger::end_unplaced(
+        transitions::end_unplaced(
             &mut tx,
             live.cancelled_by.as_deref().unwrap_or(SYSTEM),
             batch,
@@ -153,7 +153,7 @@ async fn fail_stranded(api: &Api, batch: Uuid) -> Result<()> {
         let why = format!(
             "no matching device was online and healthy for the batch's device_wait_s of {wait_s}"
         );
-        ledger::end_unplaced(
+        transitions::end_unplaced(
             &mut tx,
             SYSTEM,
             batch,

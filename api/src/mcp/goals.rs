@@ -60,7 +60,7 @@ impl Call<'_> {
                     .await?
                     .id
             }
-            None => holds::succeed(self.api, holder, hold, request, key).await?,
+            None => holds::take_over(self.api, holder, hold, request, key).await?,
         };
         self.follow(task, deadline, cancelled).await
     }

@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use crate::{
     Api,
-    dispatch::{assign, feed},
+    dispatch::{assign, batch_queue},
     error::{Error, Result},
 };
 
@@ -22,17 +22,17 @@ pub const SYSTEM: &str = "system";
 /// How often a task that has sent no input may lose its worker or device and go back to the queue.
 const FREE_REQUEUES: i32 = 5;
 
-pub struct Ledger<'a> {
+pub struct LockedTask<'a> {
     api: &'a Api,
     actor: &'a str,
     pub tx: Transaction<'static, Postgres>,
-    pub task: LockedTask,
+    pub task: TaskRow,
     pub lease: Option<Lease>,
     follow_up: FollowUp,
 }
 
 #[derive(Debug, Deserialize)]
-pub struct LockedTask {
+pub struct TaskRow {
     pub id: Uuid,
     pub ended: bool,
     pub cancel_requested: bool,
@@ -136,7 +136,7 @@ struct FollowUp {
     requeued: bool,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> LockedTask<'a> {
     pub async fn of_task(api: &'a Api, actor: &'a str, id: Uuid) -> Result<Self> {
         let mut tx = api.db.begin().await?;
         let locked = sqlx::query!("select from tasks where id = $1 for no key update", id);
@@ -149,11 +149,11 @@ impl<'a> Ledger<'a> {
         read.ok_or_else(|| Error::internal(format!("task {id} went while it was locked")))
     }
 
-    /// The ledger of the task that holds this fence, if one still does.
+    /// The task that holds this fence, if one still does.
     pub async fn of_fence(api: &'a Api, actor: &'a str, fence: Fence) -> Result<Option<Self>> {
-        let ledger = Self::read(api, actor, api.db.begin().await?, None, Some(fence)).await?;
-        Ok(ledger.filter(|ledger| {
-            ledger
+        let locked = Self::read(api, actor, api.db.begin().await?, None, Some(fence)).await?;
+        Ok(locked.filter(|locked| {
+            locked
                 .lease
                 .as_ref()
                 .is_some_and(|lease| lease.fence == fence)
@@ -169,7 +169,7 @@ impl<'a> Ledger<'a> {
         fence: Option<Fence>,
     ) -> Result<Option<Self>> {
         let row = sqlx::query!(
-            r#"select to_jsonb(task) as "task!: Json<LockedTask>", to_jsonb(lease) as "lease: Json<Lease>" from (
+            r#"select to_jsonb(task) as "task!: Json<TaskRow>", to_jsonb(lease) as "lease: Json<Lease>" from (
                    select id, finished_at is not null as ended, cancel_requested, request ? 'manual' as manual, token_id,
                        status, request ? 'secrets' as names_secrets, selector_id, batch_id from tasks
                    where id = coalesce($1, (select task_id from leases where fence = $2)) for no key update
@@ -340,12 +340,12 @@ impl<'a> Ledger<'a> {
         // Before the device looks for work, or a batch that is to fail fast would start one more task on it.
         let batch = self.task.batch_id.filter(|_| self.task.ended && journalled);
         if let Some(batch) = batch {
-            feed::advance(self.api, batch).await;
+            batch_queue::advance(self.api, batch).await;
         }
         if let Some(device) = freed_device {
             assign::find_task(self.api, &device).await;
             if let Some(batch) = batch {
-                feed::advance(self.api, batch).await;
+                batch_queue::advance(self.api, batch).await;
             }
         }
         if let Some(selector) = self.task.selector_id.filter(|_| requeued) {

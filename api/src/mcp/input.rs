@@ -43,7 +43,7 @@ impl Call<'_> {
         if !self.arguments.screenshot {
             return Ok(reply);
         }
-        // The action has been taken, and a failed look must not hide that.
+        // The action has been taken, and a failed screenshot must not hide that.
         let unseen = reply.clone();
         let failed = |error: crate::error::Error| {
             unseen.with(json!({"screenshot_error": error.to_string()}))

@@ -13,17 +13,17 @@ use crate::{
     Api,
     dispatch::selectors,
     error::{Error, Result},
-    ledger::{self, Ending, SYSTEM},
     service::{
         admission, apps, audit, callers::Caller, checks::BatchSize, models, queue_limit, submit,
     },
+    transitions::{self, Ending, SYSTEM},
 };
 
 /// About how much one statement stores.
 const BYTES_AT_ONCE: usize = 1 << 20;
 const ROWS_AT_ONCE: usize = 1_000;
 
-pub struct Making<'a> {
+pub struct BatchBuilder<'a> {
     api: &'a Api,
     id: Uuid,
     caller: &'a Caller,
@@ -33,7 +33,7 @@ pub struct Making<'a> {
     size: BatchSize,
 }
 
-impl<'a> Making<'a> {
+impl<'a> BatchBuilder<'a> {
     /// Takes all of the request but its tasks.
     pub async fn begin(
         api: &'a Api,
@@ -114,7 +114,7 @@ impl<'a> Making<'a> {
             let selector = self.selector(tx, &pinned).await?;
             self.insert(tx, &pinned, bytes, selector).await?;
             if !device.is_usable() {
-                ledger::end_unplaced(
+                transitions::end_unplaced(
                     tx,
                     SYSTEM,
                     self.id,

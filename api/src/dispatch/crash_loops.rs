@@ -8,49 +8,49 @@ use tapfleet_protocol::{ErrorCode, TaskError};
 use super::Worker;
 use crate::{
     error::{Error, Result},
-    ledger::{Ending, Ledger},
     locks::Lock,
+    transitions::{Ending, LockedTask},
 };
 
 const SUSPECT_AFTER: i32 = 2;
 
 /// Takes the lease from a worker that has gone without a word.
-pub async fn lose_worker(ledger: &mut Ledger<'_>, why: String) -> Result<()> {
-    let running = ledger
+pub async fn lose_worker(locked: &mut LockedTask<'_>, why: String) -> Result<()> {
+    let running = locked
         .lease
         .as_ref()
-        .filter(|lease| lease.claimed && !ledger.task.cancel_requested);
+        .filter(|lease| lease.claimed && !locked.task.cancel_requested);
     let deaths = sqlx::query_scalar!(
         "update tasks set worker_deaths = case when died_at_entry = $2 then worker_deaths + 1 else 1 end, died_at_entry = $2
          where id = $1 and finished_at is null and $2::bigint is not null returning worker_deaths",
-        ledger.task.id,
+        locked.task.id,
         running.map(|lease| lease.last_entry)
     );
     let Some(deaths) = deaths
-        .fetch_optional(&mut *ledger.tx)
+        .fetch_optional(&mut *locked.tx)
         .await?
         .filter(|deaths| *deaths > SUSPECT_AFTER)
     else {
-        return ledger
+        return locked
             .interrupt(TaskError::new(ErrorCode::WorkerLost, why))
             .await;
     };
     let why = format!(
         "{why}; {deaths} workers in a row have died at this point of the task, so no other gets it"
     );
-    ledger.free_device().await?;
-    ledger
+    locked.free_device().await?;
+    locked
         .end(Ending::Failed(TaskError::new(ErrorCode::WorkerLost, why)))
         .await
 }
 
 /// Refuses the claim of a suspect while its worker runs another. The worker keeps the lease, and asks again.
-pub async fn take_turn(ledger: &mut Ledger<'_>, worker: &Worker, deaths: i32) -> Result<()> {
+pub async fn take_turn(locked: &mut LockedTask<'_>, worker: &Worker, deaths: i32) -> Result<()> {
     if deaths < SUSPECT_AFTER {
         return Ok(());
     }
-    Lock::Suspects
-        .take(&mut ledger.tx, &worker.id.to_string())
+    Lock::CrashLoops
+        .take(&mut locked.tx, &worker.id.to_string())
         .await?;
     let other = sqlx::query_scalar!(
         "select id from leases join tasks on id = task_id
@@ -59,7 +59,7 @@ pub async fn take_turn(ledger: &mut Ledger<'_>, worker: &Worker, deaths: i32) ->
         SUSPECT_AFTER
     );
     other
-        .fetch_optional(&mut *ledger.tx)
+        .fetch_optional(&mut *locked.tx)
         .await?
         .map_or(Ok(()), |other| {
             Err(Error::too_many(
