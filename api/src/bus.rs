@@ -13,7 +13,7 @@ use tapfleet_queue::{Heard, Outbox, Redis};
 use tokio::sync::broadcast;
 use uuid::Uuid;
 
-use crate::lock;
+use crate::sync::lock;
 
 const SHARED_CHANNEL: &str = "tapfleet:news";
 /// How long a listener goes before it reads Postgres anyway, in case a wake-up was lost.

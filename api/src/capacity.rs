@@ -14,7 +14,7 @@ use uuid::Uuid;
 
 use crate::{
     error::{Error, Result},
-    lock,
+    sync::lock,
 };
 
 /// Up to here nothing is counted, so that a cancel or an ordinary submit never waits behind a large request.

@@ -5,7 +5,10 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use tapfleet_protocol::{Invalid, Problem, worker::STALE_FENCE};
+use tapfleet_protocol::{
+    Invalid, Problem,
+    worker::{STALE_FENCE, TASK_STOPPING},
+};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -78,6 +81,10 @@ impl Error {
 
     pub fn stale_fence() -> Self {
         Self::conflict(STALE_FENCE, "this fence no longer holds its device")
+    }
+
+    pub fn task_stopping() -> Self {
+        Self::conflict(TASK_STOPPING, "the task has ended or is being cancelled")
     }
 
     /// The cause goes to the log, and not to the caller.

@@ -10,17 +10,14 @@ use prometheus_client::{
     },
     registry::Registry,
 };
+use sqlx::PgPool;
 use tapfleet_protocol::{EventBody, wire_name};
 
-use crate::{
-    Api,
-    error::{Error, Result},
-};
+use crate::error::{Error, Result};
 
 type Labels = Vec<(&'static str, String)>;
 type Seconds = Family<Labels, Histogram, fn() -> Histogram>;
 
-#[derive(Clone)]
 pub struct Metrics {
     requests: Family<Labels, Counter>,
     entries: Family<Labels, Counter>,
@@ -46,6 +43,41 @@ impl Default for Metrics {
 }
 
 impl Metrics {
+    /// In the OpenMetrics text format.
+    pub async fn render(&self, db: &PgPool) -> Result<String> {
+        let mut registry = Registry::with_prefix("tapfleet");
+        registry.register(
+            "http_requests",
+            "Requests, by their route and their status",
+            self.requests.clone(),
+        );
+        registry.register(
+            "audit_entries",
+            "Audit entries, such as ended tasks, by their type",
+            self.entries.clone(),
+        );
+        registry.register(
+            "model_tokens",
+            "Tokens that models read and wrote",
+            self.model_tokens.clone(),
+        );
+        registry.register(
+            "step_seconds",
+            "How long steps took, without the model",
+            self.steps.clone(),
+        );
+        registry.register(
+            "model_seconds",
+            "How long models took to answer",
+            self.model_calls.clone(),
+        );
+        add_gauges(db, &mut registry).await?;
+
+        let mut page = String::new();
+        text::encode(&mut page, &registry).map_err(Error::internal)?;
+        Ok(page)
+    }
+
     pub fn count_request(&self, route: &str, status: u16) {
         self.requests
             .get_or_create(&vec![
@@ -103,50 +135,7 @@ impl Metrics {
     }
 }
 
-/// In the OpenMetrics text format.
-pub async fn render(api: &Api) -> Result<String> {
-    let (
-        Metrics {
-            requests,
-            entries,
-            model_tokens,
-            steps,
-            model_calls,
-        },
-        mut registry,
-    ) = (api.metrics.clone(), Registry::with_prefix("tapfleet"));
-    registry.register(
-        "http_requests",
-        "Requests, by their route and their status",
-        requests,
-    );
-    registry.register(
-        "audit_entries",
-        "Audit entries, such as ended tasks, by their type",
-        entries,
-    );
-    registry.register(
-        "model_tokens",
-        "Tokens that models read and wrote",
-        model_tokens,
-    );
-    registry.register(
-        "step_seconds",
-        "How long steps took, without the model",
-        steps,
-    );
-    registry.register(
-        "model_seconds",
-        "How long models took to answer",
-        model_calls,
-    );
-    add_gauges(api, &mut registry).await?;
-    let mut page = String::new();
-    text::encode(&mut page, &registry).map_err(Error::internal)?;
-    Ok(page)
-}
-
-async fn add_gauges(api: &Api, registry: &mut Registry) -> Result<()> {
+async fn add_gauges(db: &PgPool, registry: &mut Registry) -> Result<()> {
     let counts = sqlx::query!(
         r#"select 'tasks' as "of!", s as "status!", (select count(*) from tasks where status = s) as "count!"
            from unnest(array['queued', 'running', 'waiting', 'paused']) s
@@ -154,7 +143,7 @@ async fn add_gauges(api: &Api, registry: &mut Registry) -> Result<()> {
            from unnest(array['idle', 'busy', 'draining', 'unhealthy', 'offline']) s
            union all select 'webhook_deliveries', 'pending', count(*) from deliveries where next_at is not null"#
     );
-    let counts = counts.fetch_all(&api.db).await?;
+    let counts = counts.fetch_all(db).await?;
     for (name, help) in [
         ("tasks", "Tasks that have not ended, by their status"),
         ("devices", "Devices, by their status"),
@@ -172,7 +161,7 @@ async fn add_gauges(api: &Api, registry: &mut Registry) -> Result<()> {
         "select extract(epoch from now() - min(eligible_at))::bigint from tasks where queue_state = 'ready'"
     );
     let gauge = Gauge::<i64>::default();
-    gauge.set(age.fetch_one(&api.db).await?.unwrap_or(0));
+    gauge.set(age.fetch_one(db).await?.unwrap_or(0));
     registry.register(
         "queue_age_seconds",
         "How long the oldest task that could start has waited",

@@ -6,12 +6,11 @@ use tapfleet_protocol::{
     worker::{Attach, DEVICE_IN_USE, Fence},
 };
 
-use super::{Worker, assign, crash_loops, presence, selectors};
+use super::{Worker, assign, commit, crash_loops, presence, selectors};
 use crate::{
-    Api,
+    Api, audit,
     error::{Error, Result},
-    service::audit,
-    transitions::LockedTask,
+    transitions::{self, LockedTask},
 };
 
 /// Takes the name and settles what its last holder left, whose lease keeps the device from work until then.
@@ -19,21 +18,15 @@ pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> R
     check_name(name).map_err(|fault| fault.under("name"))?;
     check_labels(&attach.labels, &api.limits)?;
     if let Some(left) = take_name(api, worker, name, attach).await?
-        && let Some(mut locked) = LockedTask::of_fence(api, &worker.caller.name, left).await?
+        && let Some(mut locked) = LockedTask::of_fence(&api.db, &worker.caller.name, left).await?
     {
         let why = format!("{name} was attached anew while it had the task");
-        if locked
-            .lease
-            .as_ref()
-            .is_some_and(|lease| lease.worker_id == worker.id)
-        {
-            locked
-                .interrupt(TaskError::new(ErrorCode::WorkerLost, why))
-                .await?;
+        if locked.is_leased_to(worker.id) {
+            transitions::interrupt(&mut locked, TaskError::new(ErrorCode::WorkerLost, why)).await?;
         } else {
             crash_loops::lose_worker(&mut locked, why).await?;
         }
-        locked.commit().await?;
+        commit(api, locked).await?;
     }
     assign::find_task(api, name).await;
     Ok(())

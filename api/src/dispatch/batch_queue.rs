@@ -5,11 +5,12 @@
 use tapfleet_protocol::{ErrorCode, TaskError};
 use uuid::Uuid;
 
-use super::{assign, sweep::skip_unless_outage};
+use super::assign;
 use crate::{
     Api,
+    audit::SYSTEM,
     error::Result,
-    transitions::{self, Ending, LockedTask, SYSTEM},
+    transitions::{self, Ending},
 };
 
 /// Call it when a batch is new, or one of its tasks has ended. A failure is only logged: the next sweep tries again.
@@ -19,35 +20,7 @@ pub async fn advance(api: &Api, batch: Uuid) {
     }
 }
 
-pub async fn sweep(api: &Api) -> Result<()> {
-    for batch in sqlx::query_scalar!("select id from batches where finished_at is null")
-        .fetch_all(&api.db)
-        .await?
-    {
-        skip_unless_outage(tend(api, batch).await)?;
-    }
-    Ok(())
-}
-
-/// Also does what is too slow for every task's end: cancels, and gives up on devices that are gone.
-pub async fn tend(api: &Api, batch: Uuid) -> Result<()> {
-    fail_stranded(api, batch).await?;
-    fill(api, batch).await?;
-    let cancelled = sqlx::query!(
-        r#"select t.id, b.cancelled_by as "by!" from batches b join tasks t on t.batch_id = b.id
-           where b.id = $1 and b.cancelled_by is not null and t.finished_at is null
-             and t.queue_state is distinct from 'held' and not t.cancel_requested"#,
-        batch
-    );
-    for task in cancelled.fetch_all(&api.db).await? {
-        let mut locked = LockedTask::of_task(api, &task.by, task.id).await?;
-        locked.cancel().await?;
-        locked.commit().await?;
-    }
-    Ok(())
-}
-
-async fn fill(api: &Api, batch: Uuid) -> Result<()> {
+pub(super) async fn fill(api: &Api, batch: Uuid) -> Result<()> {
     loop {
         let admitted = admit(api, batch).await?;
         if admitted.is_empty() {
@@ -122,7 +95,7 @@ async fn admit(api: &Api, batch: Uuid) -> Result<Vec<i64>> {
     Ok(admitted)
 }
 
-async fn fail_stranded(api: &Api, batch: Uuid) -> Result<()> {
+pub(super) async fn fail_stranded(api: &Api, batch: Uuid) -> Result<()> {
     let mut tx = api.db.begin().await?;
     let live = sqlx::query_scalar!(
         "select device_wait_s from batches where id = $1 for no key update",

@@ -9,7 +9,7 @@ use super::Worker;
 use crate::{
     error::{Error, Result},
     locks::Lock,
-    transitions::{Ending, LockedTask},
+    transitions::{self, Ending, LockedTask},
 };
 
 const SUSPECT_AFTER: i32 = 2;
@@ -31,17 +31,17 @@ pub async fn lose_worker(locked: &mut LockedTask<'_>, why: String) -> Result<()>
         .await?
         .filter(|deaths| *deaths > SUSPECT_AFTER)
     else {
-        return locked
-            .interrupt(TaskError::new(ErrorCode::WorkerLost, why))
-            .await;
+        return transitions::interrupt(locked, TaskError::new(ErrorCode::WorkerLost, why)).await;
     };
     let why = format!(
         "{why}; {deaths} workers in a row have died at this point of the task, so no other gets it"
     );
     locked.free_device().await?;
-    locked
-        .end(Ending::Failed(TaskError::new(ErrorCode::WorkerLost, why)))
-        .await
+    transitions::end(
+        locked,
+        Ending::Failed(TaskError::new(ErrorCode::WorkerLost, why)),
+    )
+    .await
 }
 
 /// Refuses the claim of a suspect while its worker runs another. The worker keeps the lease, and asks again.

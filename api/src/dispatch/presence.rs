@@ -9,7 +9,7 @@ use tapfleet_protocol::worker::{Command, Heartbeat, HeartbeatReply, Job, LeaseSt
 use uuid::Uuid;
 
 use super::Worker;
-use crate::{Api, error::Result, service::audit};
+use crate::{Api, audit, error::Result};
 
 /// Renews the process and the leases of its live loops, even expired ones that no sweep has taken yet.
 pub async fn heartbeat(api: &Api, worker: &Worker, heartbeat: Heartbeat) -> Result<HeartbeatReply> {

@@ -3,26 +3,20 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
-use tapfleet_protocol::TaskRequest;
+use tapfleet_protocol::Labels;
 
-use crate::{
-    Api,
-    error::Result,
-    locks::Lock,
-    service::{callers::Caller, scope, secrets},
-};
+use crate::{Api, error::Result, locks::Lock};
 
-/// The selector for a request's device or labels, its secrets and its caller's scope. It cannot be swept away before the transaction ends.
-pub async fn for_request(
+/// The selector for the devices that have these labels, and this name if one is given. It cannot be
+/// swept away before the transaction ends.
+pub async fn find_or_create(
     tx: &mut PgConnection,
-    caller: &Caller,
-    request: &TaskRequest,
+    device: Option<&str>,
+    labels: &Labels,
+    admin_labels: &Labels,
 ) -> Result<i64> {
-    let (mut labels, admin_labels) = (
-        json!(scope::labels_for(caller, request)?),
-        secrets::scope(tx, caller, request).await?,
-    );
-    if let Some(name) = &request.device {
+    let mut labels = json!(labels);
+    if let Some(name) = device {
         labels["@name"] = json!(name);
     }
     // A worker can give itself any label, so a secret's scope goes by the admin's alone.

@@ -1,60 +1,18 @@
 //! Repairs whatever a crash, a lost message or the passing of time left undone. Every replica sweeps.
 
-use std::time::Duration;
-
 use tapfleet_protocol::{ErrorCode, TaskError, worker::Job};
+use uuid::Uuid;
 
-use super::{assign, batch_queue, crash_loops, selectors};
+use super::{assign, batch_queue, commit, crash_loops};
 use crate::{
-    Api, bus,
+    Api,
+    audit::SYSTEM,
     error::Result,
-    service::{
-        actions, apps, audit, callers, events, pauses, questions, retention, schedules, sessions,
-        webhooks,
-    },
-    transitions::{Ending, LockedTask, SYSTEM},
-    with_timeout,
+    transitions::{self, Ending, LockedTask},
 };
 
-const TIDYING_INTERVAL: Duration = Duration::from_secs(60);
-const PUBLISHING_INTERVAL: Duration = Duration::from_millis(200);
-/// Without it, a connection that has gone silent would stop its duty for good. A duty that is cut short goes on next time.
-const MOST_TIME: Duration = Duration::from_secs(120);
-
-/// Each duty has its own pace: a large batch takes seconds to store, and leases must not wait for that.
-pub async fn forever(api: &Api) {
-    let pause = (api.lease / 10).min(Duration::from_secs(1));
-    let journals = Default::default();
-    tokio::join!(
-        repeat(pause, || with_timeout(tick(api))),
-        repeat(pause, || expire(api)),
-        repeat(pause, || dispatch(api)),
-        repeat(pause, || callers::sweep(api)),
-        repeat(pause, || schedules::fire_due(api)),
-        repeat(pause, || batch_queue::sweep(api)),
-        repeat(PUBLISHING_INTERVAL, || audit::publish(api)),
-        repeat(bus::POLL_INTERVAL, || events::repeat_lost_wake_ups(
-            api, &journals
-        )),
-        repeat(TIDYING_INTERVAL, || tidy(api)),
-        repeat(TIDYING_INTERVAL, || retention::apply(api)),
-        webhooks::delivery::forever(api),
-    );
-}
-
-async fn repeat<Duty: Future<Output = Result<()>>>(pause: Duration, duty: impl Fn() -> Duty) {
-    loop {
-        match tokio::time::timeout(MOST_TIME, duty()).await {
-            Ok(Ok(())) => {}
-            Ok(Err(error)) => tracing::debug!("a sweep failed: {error}"),
-            Err(_) => tracing::warn!("a sweep was cut short after {} s", MOST_TIME.as_secs()),
-        }
-        tokio::time::sleep(pause).await;
-    }
-}
-
 /// One row that cannot be dealt with must not hold up the rest on every pass. An outage does end the pass.
-pub(super) fn skip_unless_outage(done: Result<()>) -> Result<()> {
+fn skip_unless_outage(done: Result<()>) -> Result<()> {
     done.or_else(|error| {
         if error.code() == "unavailable" {
             Err(error)
@@ -65,7 +23,7 @@ pub(super) fn skip_unless_outage(done: Result<()>) -> Result<()> {
 }
 
 /// A gap in the ticks is an outage. Workers get one lease to renew after it, and it is not charged to running tasks.
-async fn tick(api: &Api) -> Result<()> {
+pub async fn tick(api: &Api) -> Result<()> {
     sqlx::query!(
         "with last as (select now() - swept_at as gap from sweep_clock for update),
          outage as (select gap from last where gap > make_interval(secs => $1) / 3),
@@ -79,7 +37,7 @@ async fn tick(api: &Api) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn may_expire(db: impl sqlx::PgExecutor<'_>, api: &Api) -> Result<bool> {
+pub async fn may_expire(db: impl sqlx::PgExecutor<'_>, api: &Api) -> Result<bool> {
     let may = sqlx::query_scalar!(
         r#"select clock_timestamp() >= quiet_until and clock_timestamp() - swept_at <= make_interval(secs => $1) / 3 as "may!"
            from sweep_clock"#,
@@ -88,7 +46,7 @@ pub(super) async fn may_expire(db: impl sqlx::PgExecutor<'_>, api: &Api) -> Resu
     Ok(may.fetch_one(db).await?)
 }
 
-async fn expire(api: &Api) -> Result<()> {
+pub async fn expire(api: &Api) -> Result<()> {
     if !may_expire(&api.db, api).await? {
         return Ok(());
     }
@@ -115,7 +73,7 @@ async fn expire(api: &Api) -> Result<()> {
 }
 
 async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
-    let Some(mut locked) = LockedTask::of_fence(api, SYSTEM, fence).await? else {
+    let Some(mut locked) = LockedTask::of_fence(&api.db, SYSTEM, fence).await? else {
         return Ok(());
     };
     // The lock settles the race with a late heartbeat. Nobody knows the device's state, so it must be attached anew.
@@ -139,13 +97,15 @@ async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
         format!("the worker of {device} stopped renewing its lease"),
     )
     .await?;
-    locked.commit().await
+    commit(api, locked).await
 }
 
 async fn time_out(api: &Api, task: uuid::Uuid) -> Result<()> {
-    let mut locked = LockedTask::of_task(api, SYSTEM, task).await?;
-    if questions::expire(&mut locked).await? || pauses::expire(&mut locked).await? {
-        return locked.commit().await;
+    let mut locked = LockedTask::of_task(&api.db, SYSTEM, task).await?;
+    if transitions::expire_question(&mut locked).await?
+        || transitions::expire_pause(&mut locked).await?
+    {
+        return commit(api, locked).await;
     }
     let queued = sqlx::query_scalar!(
         r#"select status = 'queued' as "queued!" from tasks where id = $1 and deadline < now()"#,
@@ -163,11 +123,11 @@ async fn time_out(api: &Api, task: uuid::Uuid) -> Result<()> {
             "the task ran past its timeout_s",
         )),
     };
-    locked.end(ending).await?;
-    locked.commit().await
+    transitions::end(&mut locked, ending).await?;
+    commit(api, locked).await
 }
 
-async fn dispatch(api: &Api) -> Result<()> {
+pub async fn match_queued(api: &Api) -> Result<()> {
     sqlx::query!(
         "update tasks set queue_state = 'ready' where id in (
              select id from tasks where queue_state = 'deferred' and eligible_at <= now()
@@ -201,12 +161,30 @@ async fn dispatch(api: &Api) -> Result<()> {
     Ok(())
 }
 
-async fn tidy(api: &Api) -> Result<()> {
-    api.request_rate.retain_recent();
-    let unused = selectors::delete_unused(api)
-        .await
-        .and(apps::delete_unused(api).await);
-    unused
-        .and(sessions::delete_expired(api).await)
-        .and(actions::blank_expired(api).await)
+pub async fn tend_batches(api: &Api) -> Result<()> {
+    for batch in sqlx::query_scalar!("select id from batches where finished_at is null")
+        .fetch_all(&api.db)
+        .await?
+    {
+        skip_unless_outage(tend_batch(api, batch).await)?;
+    }
+    Ok(())
+}
+
+/// Also does what is too slow for every task's end: cancels, and gives up on devices that are gone.
+pub async fn tend_batch(api: &Api, batch: Uuid) -> Result<()> {
+    batch_queue::fail_stranded(api, batch).await?;
+    batch_queue::fill(api, batch).await?;
+    let cancelled = sqlx::query!(
+        r#"select t.id, b.cancelled_by as "by!" from batches b join tasks t on t.batch_id = b.id
+           where b.id = $1 and b.cancelled_by is not null and t.finished_at is null
+             and t.queue_state is distinct from 'held' and not t.cancel_requested"#,
+        batch
+    );
+    for task in cancelled.fetch_all(&api.db).await? {
+        let mut locked = LockedTask::of_task(&api.db, &task.by, task.id).await?;
+        transitions::cancel(&mut locked).await?;
+        commit(api, locked).await?;
+    }
+    Ok(())
 }

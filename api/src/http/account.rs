@@ -13,13 +13,12 @@ use bytes::Bytes;
 use futures::StreamExt;
 use uuid::Uuid;
 
-use super::State;
 use crate::{
     Api,
+    caller::Caller,
     capacity::{SMALL_BYTES, Share},
     error::{Error, Result},
-    lock,
-    service::callers::Caller,
+    sync::lock,
 };
 
 #[derive(Clone)]
@@ -43,7 +42,11 @@ impl Account {
 }
 
 /// A layer. A stream that finds no room ends, and its reader resumes it. What a write answers is never held back.
-pub async fn charge(api: State, mut request: Request, next: Next) -> Result<Response> {
+pub async fn charge(
+    api: axum::extract::State<Arc<Api>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
     let caller = request
         .extensions()
         .get::<Caller>()

@@ -8,10 +8,10 @@ use axum::{
 use tapfleet_protocol::{AppFile, Page, PageQuery};
 
 use super::{
-    State,
     auth::{Operator, Viewer},
-    extract::{Path, Query, chunks},
-    openapi::Binary,
+    binary::Binary,
+    body::chunks,
+    extract::{Path, Query, State},
 };
 use crate::{error::Result, service::apps};
 

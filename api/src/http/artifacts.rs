@@ -5,10 +5,9 @@ use tapfleet_protocol::{Artifact, Page, PageQuery};
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::Viewer,
-    extract::{Path, Query},
-    openapi::Binary,
+    binary::Binary,
+    extract::{Path, Query, State},
 };
 use crate::{error::Result, service::artifacts};
 

@@ -11,12 +11,11 @@ use serde_json::json;
 use tapfleet_protocol::{AuditEntry, AuditQuery, Page};
 
 use super::{
-    State,
     auth::{Admin, Viewer},
-    extract::Query,
+    extract::{Query, State},
     sse::{self, StreamQuery},
 };
-use crate::{error::Result, service::audit};
+use crate::{error::Result, service::audit_log};
 
 /// List who did what, the newest first
 #[utoipa::path(
@@ -28,7 +27,7 @@ pub async fn list_audit_entries(
     _: Admin,
     Query(filter): Query<AuditQuery>,
 ) -> Result<Json<Page<AuditEntry>>> {
-    audit::list(&api, filter).await.map(Json)
+    audit_log::list(&api, filter).await.map(Json)
 }
 
 /// Export the audit log as JSON Lines, the newest first
@@ -41,7 +40,7 @@ pub async fn export_audit_entries(
     _: Admin,
     Query(filter): Query<AuditQuery>,
 ) -> Result<impl IntoResponse> {
-    let pages = audit::export(api.0, filter)
+    let pages = audit_log::export(api.0, filter)
         .await?
         .map_err(|error| error.to_string());
     let lines = pages.map_ok(|page| {
@@ -70,7 +69,7 @@ pub async fn stream_fleet(
     Query(query): Query<StreamQuery>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let entries = audit::follow(api.0.clone(), caller, query.last_seen(&headers)?).await?;
+    let entries = audit_log::follow(api.0.clone(), caller, query.last_seen(&headers)?).await?;
     Ok(sse::respond(
         &api,
         entries.map_ok(|entry| sse::numbered(&json!(entry))),

@@ -12,13 +12,14 @@ use axum::{
 use futures::StreamExt;
 use tapfleet_protocol::{Invalid, Role, worker::PROCESS_HEADER};
 
-use super::{State, cookie};
+use super::{cookie, extract::State};
 use crate::{
     Api,
+    caller::Caller,
     dispatch::Worker,
     error::{Error, Result},
     service::{
-        callers::{self, Caller, Credential},
+        callers::{self, Credential},
         scope::{self, Named},
     },
 };

@@ -11,9 +11,8 @@ use tapfleet_protocol::{
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::{Operator, Viewer},
-    extract::{LargeBody, Path, Query, idempotency_key},
+    extract::{LargeBody, Path, Query, State, idempotency_key},
     report::sandboxed,
 };
 use crate::{

@@ -5,9 +5,8 @@ use tapfleet_protocol::{ActionResult, Step, Task};
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::Operator,
-    extract::{Body, Path, idempotency_key},
+    extract::{Body, Path, State, idempotency_key},
 };
 use crate::{
     error::Result,

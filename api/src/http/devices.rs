@@ -13,10 +13,9 @@ use tapfleet_protocol::{
 };
 
 use super::{
-    State,
     auth::{Admin, Viewer},
-    extract::{Body, Path, Query},
-    openapi::Binary,
+    binary::Binary,
+    extract::{Body, Path, Query, State},
     sse,
 };
 use crate::{

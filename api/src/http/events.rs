@@ -10,9 +10,8 @@ use tapfleet_protocol::{Event, EventQuery, Page};
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::Viewer,
-    extract::{Path, Query},
+    extract::{Path, Query, State},
     sse::{self, StreamQuery},
 };
 use crate::{error::Result, service::events};

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use axum::{
     extract::{FromRequest, FromRequestParts, Request},
-    http::{HeaderMap, StatusCode, request::Parts},
+    http::{HeaderMap, request::Parts},
 };
 use bytes::Bytes;
-use futures::{Stream, StreamExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tapfleet_protocol::{Invalid, Reading, decode};
@@ -15,6 +14,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{
     account::Account,
+    body::{parse, read_at_most, too_large},
     json_body::{self, Kind},
 };
 use crate::{
@@ -25,6 +25,7 @@ use crate::{
 /// Room for a PNG of a large screen.
 const WORKER_BODY_BYTES: usize = 64 << 20;
 
+pub type State = axum::extract::State<Arc<Api>>;
 /// A user's JSON body, checked against its schema.
 pub struct Body<T>(pub T);
 /// The same for a batch, which may be larger.
@@ -85,7 +86,7 @@ impl FromRequest<Arc<Api>> for Upload {
                 format!("a worker may send at most {WORKER_BODY_BYTES} bytes at once"),
             ))
         };
-        read(request.into_body(), WORKER_BODY_BYTES)
+        read_at_most(request.into_body(), WORKER_BODY_BYTES)
             .await?
             .ok_or_else(over)
             .map(Self)
@@ -171,37 +172,6 @@ fn check_parameter<T: IntoParams>(name: &str, value: &str) -> std::result::Resul
         Ok(number) if number > most => Err(Invalid::new(name, format!("must be at most {most}"))),
         _ => Ok(()),
     }
-}
-
-pub fn chunks(body: axum::body::Body) -> impl Stream<Item = Result<Bytes>> + Unpin {
-    body.into_data_stream()
-        .map(|chunk| chunk.map_err(|error| malformed(format!("the body broke off: {error}"))))
-}
-
-/// The body, or nothing as soon as it is longer than `most`.
-async fn read(body: axum::body::Body, most: usize) -> Result<Option<Bytes>> {
-    let (mut chunks, mut body) = (chunks(body), Vec::new());
-    while let Some(chunk) = chunks.next().await {
-        body.extend_from_slice(&chunk?);
-        if body.len() > most {
-            return Ok(None);
-        }
-    }
-    Ok(Some(body.into()))
-}
-
-pub(super) fn parse(bytes: &[u8]) -> Result<Value> {
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    serde_json::from_slice(json)
-        .map_err(|error| malformed(format!("the body is not JSON: {error}")))
-}
-
-fn malformed(detail: String) -> Error {
-    Error::new(StatusCode::BAD_REQUEST, "malformed_request", detail)
-}
-
-pub(super) fn too_large(invalid: Invalid) -> Error {
-    Error::from(invalid).with_status(StatusCode::PAYLOAD_TOO_LARGE)
 }
 
 /// Screens and models can produce NUL, which Postgres cannot store. A worker's event must not be lost for it.

@@ -1,7 +1,7 @@
 //! Health checks, which need no token.
 
-use super::State;
-use crate::{error::Result, with_timeout};
+use super::extract::State;
+use crate::{db::with_timeout, error::Result};
 
 /// Check that the replica runs
 #[utoipa::path(get, path = "/healthz", tag = "health", responses((status = 200, description = "It does", body = String)))]

@@ -12,7 +12,7 @@ use tapfleet_protocol::{Limits, loose_name};
 
 use super::{
     account::Account,
-    extract::{chunks, parse, too_large},
+    body::{chunks, parse, too_large},
 };
 use crate::{
     Api,

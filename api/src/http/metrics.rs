@@ -7,11 +7,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use super::{State, auth::Viewer};
-use crate::{
-    error::{Error, Result},
-    metrics,
-};
+use super::{auth::Viewer, extract::State};
+use crate::error::{Error, Result};
 
 /// Get metrics for Prometheus
 #[utoipa::path(
@@ -27,7 +24,7 @@ pub async fn get_metrics(api: State, Viewer(caller): Viewer) -> Result<impl Into
     let media_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     Ok((
         [(header::CONTENT_TYPE, media_type)],
-        metrics::render(&api).await?,
+        api.metrics.render(&api.db).await?,
     ))
 }
 

@@ -1,24 +1,28 @@
 //! The routes. Each handler authorizes in its signature, unpacks, and calls one function.
 
-pub mod account;
+mod account;
 mod apps;
 mod artifacts;
 mod audit;
-pub mod auth;
+mod auth;
 mod batches;
+mod binary;
+mod body;
 mod console;
 mod control;
 mod cookie;
 mod devices;
 mod events;
-pub mod extract;
+mod extract;
 mod health;
-pub mod json_body;
+mod json_body;
+mod mcp;
 mod metrics;
 mod models;
 pub mod openapi;
 mod recordings;
 mod report;
+mod routes;
 mod schedules;
 mod secrets;
 pub mod serve;
@@ -39,103 +43,20 @@ use axum::{
     middleware::from_fn_with_state,
     routing::get,
 };
-use utoipa_axum::{router::OpenApiRouter, routes};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use crate::{Api, error::Error};
-
-type State = axum::extract::State<Arc<Api>>;
-
-/// Signing in checks its own bearer, which may be a link's code.
-fn open_routes() -> OpenApiRouter<Arc<Api>> {
-    OpenApiRouter::new()
-        .routes(routes!(health::check_alive))
-        .routes(routes!(health::check_ready))
-        .routes(routes!(sessions::sign_in))
-}
-
-/// The rest of the public contract. The OpenAPI document is made from these same lists.
-fn guarded_routes() -> OpenApiRouter<Arc<Api>> {
-    OpenApiRouter::new()
-        .routes(routes!(tasks::submit_task, tasks::list_tasks))
-        .routes(routes!(tasks::get_task))
-        .routes(routes!(tasks::cancel_task))
-        .routes(routes!(tasks::answer_task))
-        .routes(routes!(control::pause_task))
-        .routes(routes!(control::resume_task))
-        .routes(routes!(control::send_action))
-        .routes(routes!(report::get_report))
-        .routes(routes!(task_files::export_task))
-        .routes(routes!(task_files::parse_task_file))
-        .routes(routes!(events::list_events))
-        .routes(routes!(events::stream_events))
-        .routes(routes!(artifacts::list_artifacts))
-        .routes(routes!(artifacts::get_artifact))
-        .routes(routes!(batches::submit_batch, batches::list_batches))
-        .routes(routes!(batches::get_batch))
-        .routes(routes!(batches::cancel_batch))
-        .routes(routes!(batches::rerun_batch))
-        .routes(routes!(batches::get_batch_report))
-        .routes(routes!(schedules::list_schedules))
-        .routes(routes!(
-            schedules::store_schedule,
-            schedules::get_schedule,
-            schedules::delete_schedule
-        ))
-        .routes(routes!(
-            recordings::save_recording,
-            recordings::list_recordings
-        ))
-        .routes(routes!(
-            recordings::get_recording,
-            recordings::delete_recording
-        ))
-        .routes(routes!(recordings::export_recording))
-        .routes(routes!(devices::list_devices))
-        .routes(routes!(
-            devices::get_device,
-            devices::update_device,
-            devices::remove_device
-        ))
-        .routes(routes!(devices::drain_device))
-        .routes(routes!(devices::resume_device))
-        .routes(routes!(devices::get_screenshot))
-        .routes(routes!(devices::stream_frames))
-        .routes(routes!(devices::list_elements))
-        .routes(routes!(devices::find_image))
-        .routes(routes!(devices::get_pointer))
-        .routes(routes!(devices::list_device_apps))
-        .routes(routes!(apps::list_apps))
-        .routes(routes!(apps::upload_app, apps::delete_app))
-        .routes(routes!(secrets::list_secrets))
-        .routes(routes!(secrets::store_secret, secrets::delete_secret))
-        .routes(routes!(models::list_models))
-        .routes(routes!(models::store_model, models::delete_model))
-        .routes(routes!(models::test_model))
-        .routes(routes!(tokens::create_token, tokens::list_tokens))
-        .routes(routes!(tokens::revoke_token))
-        .routes(routes!(webhooks::create_webhook, webhooks::list_webhooks))
-        .routes(routes!(webhooks::delete_webhook))
-        .routes(routes!(webhooks::list_deliveries))
-        .routes(routes!(audit::list_audit_entries))
-        .routes(routes!(audit::export_audit_entries))
-        .routes(routes!(audit::stream_fleet))
-        .routes(routes!(sessions::get_own_token, sessions::sign_out))
-        .routes(routes!(sessions::create_sign_in_link))
-        .routes(routes!(stats::get_stats))
-        .routes(routes!(metrics::get_metrics))
-}
 
 pub fn router(api: Arc<Api>) -> Router {
     // Without a validator, the page loads nothing from another host.
     let docs = SwaggerUi::new("/docs").config(Config::from("/openapi.json").validator_url("none"));
     let document = bytes::Bytes::from(openapi::document());
-    Router::from(guarded_routes())
-        .route("/mcp", crate::mcp::route(&api))
+    Router::from(routes::guarded())
+        .route("/mcp", mcp::route(&api))
         .route_layer(from_fn_with_state(api.clone(), account::charge))
         .nest("/worker/v1", worker::routes())
         .route_layer(from_fn_with_state(api.clone(), auth::authenticate))
-        .merge(open_routes())
+        .merge(routes::open())
         .route_layer(from_fn_with_state(api.clone(), metrics::count))
         .merge(docs)
         .route(

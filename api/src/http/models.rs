@@ -4,9 +4,8 @@ use axum::{Json, http::StatusCode};
 use tapfleet_protocol::{ModelSpec, ModelTest, ModelTestQuery, Page, PageQuery, StoredModel};
 
 use super::{
-    State,
     auth::{Admin, Operator},
-    extract::{Body, Path, Query},
+    extract::{Body, Path, Query, State},
 };
 use crate::{error::Result, service::models};
 

@@ -5,10 +5,9 @@ use tapfleet_protocol::{
     AppFile, Artifact, Device, ElementFilter, Event, ImageFormat, Problem, TaskSummary, Token,
     Until, schema,
 };
-use utoipa::{
-    OpenApi, PartialSchema, ToSchema,
-    openapi::{KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type},
-};
+use utoipa::{OpenApi, PartialSchema};
+
+use super::{binary::Binary, routes};
 
 const DESCRIPTION: &str = "A self-hosted job queue for GUI agents.\n\n\
     Send a token as `Authorization: Bearer TOKEN`; each operation lists the least role that it needs. Errors are \
@@ -36,25 +35,11 @@ const DESCRIPTION: &str = "A self-hosted job queue for GUI agents.\n\n\
 )))]
 struct Unreferenced;
 
-/// The body of a picture or a file.
-pub struct Binary;
-
-impl ToSchema for Binary {}
-
-impl PartialSchema for Binary {
-    fn schema() -> RefOr<Schema> {
-        ObjectBuilder::new()
-            .schema_type(Type::String)
-            .format(Some(SchemaFormat::KnownFormat(KnownFormat::Binary)))
-            .into()
-    }
-}
-
 /// The document, as it is served and as it is committed.
 pub fn document() -> String {
     let mut document = json!(
-        super::guarded_routes()
-            .merge(super::open_routes())
+        routes::guarded()
+            .merge(routes::open())
             .into_openapi()
             .merge_from(Unreferenced::openapi())
     );

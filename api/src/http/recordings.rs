@@ -5,9 +5,8 @@ use tapfleet_protocol::{NewRecording, Page, Recording, RecordingQuery};
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::{Operator, Viewer},
-    extract::{Body, Path, Query},
+    extract::{Body, Path, Query, State},
     report::sandboxed,
 };
 use crate::{

@@ -9,9 +9,8 @@ use tapfleet_protocol::{Report, ReportFormat, ReportQuery};
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::Viewer,
-    extract::{Path, Query},
+    extract::{Path, Query, State},
 };
 use crate::{error::Result, service::report};
 

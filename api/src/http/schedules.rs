@@ -4,9 +4,8 @@ use axum::{Json, http::StatusCode};
 use tapfleet_protocol::{Page, PageQuery, Schedule, ScheduleRequest};
 
 use super::{
-    State,
     auth::{Operator, Viewer},
-    extract::{LargeBody, Path, Query},
+    extract::{LargeBody, Path, Query, State},
 };
 use crate::{error::Result, service::schedules};
 

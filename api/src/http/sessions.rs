@@ -8,9 +8,9 @@ use axum::{
 use tapfleet_protocol::{SignInLink, Token};
 
 use super::{
-    State,
     auth::{Viewer, bearer},
     cookie,
+    extract::State,
 };
 use crate::{
     error::Result,

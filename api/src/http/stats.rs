@@ -3,7 +3,10 @@
 use axum::Json;
 use tapfleet_protocol::{Stats, StatsQuery};
 
-use super::{State, auth::Viewer, extract::Query};
+use super::{
+    auth::Viewer,
+    extract::{Query, State},
+};
 use crate::{error::Result, service::stats};
 
 /// Get the queue's depth, the tasks' outcomes and their cost over time

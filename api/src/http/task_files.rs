@@ -5,9 +5,8 @@ use tapfleet_protocol::{TaskFile, TaskRequest};
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::{Operator, Viewer},
-    extract::{Body, Path},
+    extract::{Body, Path, State},
     report::sandboxed,
 };
 use crate::{error::Result, service::task_files};

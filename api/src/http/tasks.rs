@@ -9,9 +9,8 @@ use tapfleet_protocol::{Answer, Page, Task, TaskQuery, TaskRequest, TaskSummary,
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::{Operator, Viewer},
-    extract::{Body, Path, Query, idempotency_key},
+    extract::{Body, Path, Query, State, idempotency_key},
 };
 use crate::{
     error::Result,

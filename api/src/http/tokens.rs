@@ -5,9 +5,8 @@ use tapfleet_protocol::{CreatedToken, NewToken, Page, PageQuery, Token};
 use uuid::Uuid;
 
 use super::{
-    State,
     auth::Admin,
-    extract::{Body, Path, Query},
+    extract::{Body, Path, Query, State},
 };
 use crate::{error::Result, service::tokens};
 

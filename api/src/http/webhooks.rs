@@ -4,9 +4,8 @@ use axum::{Json, http::StatusCode};
 use tapfleet_protocol::{Delivery, NewWebhook, NumberedPageQuery, Page, PageQuery, Webhook};
 
 use super::{
-    State,
     auth::Admin,
-    extract::{Body, Path, Query},
+    extract::{Body, Path, Query, State},
 };
 use crate::{error::Result, service::webhooks};
 

@@ -9,23 +9,27 @@ use axum::{
     routing::{get, post, put},
 };
 use futures::TryStreamExt;
-use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
-use tapfleet_protocol::worker::{
-    Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction,
-    Release,
+use tapfleet_protocol::{
+    privacy::{Hidden, HiddenUpdate},
+    worker::{
+        Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction,
+        Release,
+    },
 };
 use uuid::Uuid;
 
 use super::{
-    State,
-    extract::{Path, Upload, WorkerBody},
+    extract::{Path, State, Upload, WorkerBody},
     sse,
 };
 use crate::{
     Api,
-    dispatch::{Worker, attach, instructions, leases, presence},
+    dispatch::{Worker, attach, presence},
     error::Result,
-    service::{apps, artifacts, hidden, inspection},
+    service::{
+        apps, artifacts, hidden, inspection,
+        worker::{claim, instructions, leases},
+    },
 };
 
 pub fn routes() -> Router<Arc<Api>> {
@@ -111,7 +115,7 @@ async fn claim(
     Path((name, fence)): Path<(String, Fence)>,
     WorkerBody(claim): WorkerBody<Claim>,
 ) -> Result<Json<Assignment>> {
-    leases::claim(&api, &worker, &name, fence, claim)
+    claim::claim(&api, &worker, &name, fence, claim)
         .await
         .map(Json)
 }

@@ -3,26 +3,37 @@
 use std::sync::Arc;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use rmcp::model::{CallToolResult, ContentBlock};
+use rmcp::{
+    RoleServer,
+    model::{CallToolResult, ContentBlock},
+    service::RequestContext,
+};
 use serde_json::{Value, json};
 use tapfleet_protocol::{DeviceQuery, DeviceStatus, Invalid, Role, Task};
 use uuid::Uuid;
 
-use super::{
-    Context,
-    catalogue::{Arguments, Entry, Kind},
-    transport::Sender,
-};
+use super::catalogue::{Arguments, Entry, Kind};
 use crate::{
     Api,
     error::{Error, Result},
     service::{
-        devices, holds,
+        devices,
+        holds::{self, Holder},
         queue_limit::QUEUE_FULL,
         scope::{self, Named},
         tasks,
     },
 };
+
+pub type Context = RequestContext<RoleServer>;
+
+/// Who made a request.
+#[derive(Clone)]
+pub struct Sender {
+    pub holder: Holder,
+    /// Where a cancel of this request is announced.
+    pub cancel_topic: Uuid,
+}
 
 pub struct Call<'a> {
     pub api: &'a Arc<Api>,

@@ -8,7 +8,7 @@ use crate::{
     Api,
     error::Result,
     service::{
-        audit, devices,
+        audit_log, devices,
         holds::{self, Holder},
     },
 };
@@ -61,7 +61,7 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
             "devices": devices(|it| json!({"name": it.name, "permissions": it.permissions, "capabilities": it.capabilities})).await?,
         }),
         "gui://audit-log" => {
-            json!({"entries": audit::newest_with_steps(api, caller, AUDIT_ENTRIES).await?})
+            json!({"entries": audit_log::newest_with_steps(api, caller, AUDIT_ENTRIES).await?})
         }
         _ => return Ok(None),
     }))

@@ -5,14 +5,16 @@ use chrono::Utc;
 use serde::Serialize;
 use serde_json::json;
 use sqlx::{Connection, PgConnection};
-use tapfleet_protocol::{DeliveryAttempt, ErrorCode, EventBody, TaskError};
+use tapfleet_protocol::{DeliveryAttempt, ErrorCode, TaskError};
 use uuid::Uuid;
 
 use super::{Doubt, watch::RestoreDetector};
 use crate::{
+    audit::{self, SYSTEM},
+    credentials::{self, generate_secret},
+    db::connect_and_migrate,
     error::Result,
-    service::{audit, callers, tokens::generate_secret},
-    transitions::SYSTEM,
+    transitions,
 };
 
 const MAY_HAVE_RUN: &str =
@@ -43,7 +45,7 @@ pub struct Keep {
 
 impl Restore {
     pub async fn open(database_url: &str) -> anyhow::Result<Self> {
-        crate::connect_and_migrate(database_url).await.map(Self)
+        connect_and_migrate(database_url).await.map(Self)
     }
 
     pub async fn findings(&mut self) -> anyhow::Result<Findings> {
@@ -123,21 +125,7 @@ async fn publish(tx: &mut PgConnection) -> Result<()> {
 
 async fn drop_work(tx: &mut PgConnection) -> Result<()> {
     let error = TaskError::new(ErrorCode::Restored, MAY_HAVE_RUN);
-    sqlx::query!(
-        "with ended as (
-             update tasks set status = 'failed', error = $1, finished_at = clock_timestamp(),
-                 queue_state = null, selector_id = null, deadline = null, question = null
-             where finished_at is null returning id, attempt
-         )
-         insert into events (task_id, seq, at, attempt, actor, body)
-         select id, (select max(seq) + 1 from events where task_id = id), clock_timestamp(), attempt, $2, $3 from ended",
-        json!(error),
-        SYSTEM,
-        json!(EventBody::Failed { error })
-    )
-    .execute(&mut *tx)
-    .await?;
-    sqlx::query!("delete from leases").execute(&mut *tx).await?;
+    transitions::fail_all(tx, SYSTEM, error).await?;
     sqlx::query!(r#"update schedules set request = request || '{"paused": true}', next_at = null"#)
         .execute(&mut *tx)
         .await?;
@@ -170,7 +158,7 @@ async fn drop_tokens(tx: &mut PgConnection, kept: &[String]) -> Result<Option<St
            )
            insert into audit_outbox (actor, type, subject, data) select $3, 'token.created', name, '{"role": "admin"}' from made"#,
         Uuid::now_v7(),
-        callers::hash(&secret),
+        credentials::hash(&secret),
         SYSTEM
     );
     Ok((made.execute(tx).await?.rows_affected() == 1).then_some(secret))

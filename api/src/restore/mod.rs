@@ -7,6 +7,7 @@ mod confirm;
 pub(crate) mod watch;
 
 pub use confirm::{Findings, Keep, Restore};
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) const STANDING_STILL: &str = "the database seems to have been restored, so the fleet stands still: its operator must run `tapfleet restore`";

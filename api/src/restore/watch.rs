@@ -5,14 +5,14 @@
 
 use std::{sync::Mutex, time::Duration};
 
-use object_store::{ObjectStoreExt, path::Path};
-use sqlx::PgConnection;
+use object_store::{ObjectStore, ObjectStoreExt, path::Path};
+use sqlx::{PgConnection, PgPool};
 use tapfleet_protocol::{from_wire_name, wire_name};
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
 use super::{Doubt, STANDING_STILL};
-use crate::{Api, error::Result, lock, with_timeout};
+use crate::{db::with_timeout, error::Result, sync::lock};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 /// Each write to a bucket is paid for.
@@ -70,6 +70,76 @@ impl RestoreDetector {
         }
     }
 
+    pub async fn doubt(&self, db: &PgPool) -> Result<Option<Doubt>> {
+        Ok(with_timeout(async { self.check(&mut *db.acquire().await?).await }).await?)
+    }
+
+    /// Does the work that `duties` makes for as long as the database is not in doubt.
+    pub async fn unless_in_doubt<Duties: Future<Output = ()>>(
+        &self,
+        db: &PgPool,
+        duties: impl Fn() -> Duties,
+    ) {
+        loop {
+            if let Ok(Some(doubt)) = self.doubt(db).await {
+                tracing::error!("{STANDING_STILL} ({doubt})");
+                self.until(db, |doubt| doubt.is_none()).await;
+                tracing::info!("the database is confirmed, and the fleet goes on");
+            }
+            tokio::select! {
+                () = duties() => return,
+                () = self.until(db, |doubt| doubt.is_some()) => {}
+            }
+        }
+    }
+
+    async fn until(&self, db: &PgPool, is_reached: impl Fn(Option<Doubt>) -> bool) {
+        loop {
+            sleep(INTERVAL).await;
+            if self.doubt(db).await.is_ok_and(&is_reached) {
+                return;
+            }
+        }
+    }
+
+    pub async fn keep_storing(&self, store: &dyn ObjectStore) {
+        loop {
+            sleep(STORING_INTERVAL).await;
+            if let Err(error) = self.exchange(store).await {
+                tracing::debug!("the database's progress was not stored: {error:#}");
+            }
+        }
+    }
+
+    /// Learns what the object store knows of the database, if that is still to do, and tells it of anything newer.
+    pub async fn exchange(&self, store: &dyn ObjectStore) -> anyhow::Result<()> {
+        let seen = *lock(&self.0);
+        let path = Path::from(format!("database/{}", seen.id));
+        let exchanged = async {
+            let stored = match seen.stored_seq {
+                Some(stored) => stored,
+                None => match store.get(&path).await {
+                    // A crash of its host can leave the file empty.
+                    Ok(object) => String::from_utf8_lossy(&object.bytes().await?)
+                        .parse()
+                        .unwrap_or(0),
+                    Err(object_store::Error::NotFound { .. }) => 0,
+                    Err(error) => return Err(error),
+                },
+            };
+            if stored < seen.seq {
+                store.put(&path, seen.seq.to_string().into()).await?;
+            }
+            Ok(stored.max(seen.seq))
+        };
+        let stored = timeout(STORE_TIMEOUT, exchanged).await??;
+        let mut now = lock(&self.0);
+        if now.id == seen.id {
+            (now.seq, now.stored_seq) = (now.seq.max(stored), Some(stored));
+        }
+        Ok(())
+    }
+
     fn note(&self, origin: &Origin, doubt: Option<Doubt>) {
         let mut seen = lock(&self.0);
         if seen.id != origin.id {
@@ -121,75 +191,4 @@ async fn write_down(
         origin.version
     );
     Ok(written.execute(db).await?.rows_affected() == 1)
-}
-
-pub async fn doubt(api: &Api) -> Result<Option<Doubt>> {
-    Ok(with_timeout(async {
-        api.restore_detector
-            .check(&mut *api.db.acquire().await?)
-            .await
-    })
-    .await?)
-}
-
-/// Does the work that `duties` makes for as long as the database is not in doubt.
-pub async fn unless_in_doubt<Duties: Future<Output = ()>>(api: &Api, duties: impl Fn() -> Duties) {
-    loop {
-        if let Ok(Some(doubt)) = doubt(api).await {
-            tracing::error!("{STANDING_STILL} ({doubt})");
-            until(api, |doubt| doubt.is_none()).await;
-            tracing::info!("the database is confirmed, and the fleet goes on");
-        }
-        tokio::select! {
-            () = duties() => return,
-            () = until(api, |doubt| doubt.is_some()) => {}
-        }
-    }
-}
-
-async fn until(api: &Api, is_reached: impl Fn(Option<Doubt>) -> bool) {
-    loop {
-        sleep(INTERVAL).await;
-        if doubt(api).await.is_ok_and(&is_reached) {
-            return;
-        }
-    }
-}
-
-pub async fn keep_storing(api: &Api) {
-    loop {
-        sleep(STORING_INTERVAL).await;
-        if let Err(error) = exchange(api).await {
-            tracing::debug!("the database's progress was not stored: {error:#}");
-        }
-    }
-}
-
-/// Learns what the object store knows of the database, if that is still to do, and tells it of anything newer.
-pub async fn exchange(api: &Api) -> anyhow::Result<()> {
-    let seen = *lock(&api.restore_detector.0);
-    let path = Path::from(format!("database/{}", seen.id));
-    let exchanged = async {
-        let stored = match seen.stored_seq {
-            Some(stored) => stored,
-            None => match api.store.get(&path).await {
-                // A crash of its host can leave the file empty.
-                Ok(object) => String::from_utf8_lossy(&object.bytes().await?)
-                    .parse()
-                    .unwrap_or(0),
-                Err(object_store::Error::NotFound { .. }) => 0,
-                Err(error) => return Err(error),
-            },
-        };
-        if stored < seen.seq {
-            api.store.put(&path, seen.seq.to_string().into()).await?;
-        }
-        Ok(stored.max(seen.seq))
-    };
-    let stored = timeout(STORE_TIMEOUT, exchanged).await??;
-    let mut now = lock(&api.restore_detector.0);
-    if now.id == seen.id {
-        (now.seq, now.stored_seq) = (now.seq.max(stored), Some(stored));
-    }
-    Ok(())
 }

@@ -14,11 +14,12 @@ use uuid::Uuid;
 
 use super::{
     apps,
-    callers::Caller,
     idempotency::{key_hash, request_hash},
 };
 use crate::{
     Api,
+    caller::Caller,
+    dispatch,
     error::{Error, Result},
     transitions::LockedTask,
 };
@@ -65,7 +66,7 @@ pub async fn send(
 ) -> Result<Uuid> {
     let mut step = super::checks::action(api, caller, step).await?;
     let (key, hash) = (key_hash(key), request_hash(key, &step));
-    let mut locked = LockedTask::of_task(api, &caller.name, task).await?;
+    let mut locked = LockedTask::of_task(&api.db, &caller.name, task).await?;
     let first = sqlx::query!(
         "select id, request_hash from actions where task_id = $1 and actor = $2 and key_hash = $3",
         task,
@@ -109,7 +110,7 @@ pub async fn send(
             "the task is ending: submit a new manual task",
         ));
     }
-    locked.commit().await?;
+    dispatch::commit(api, locked).await?;
     api.bus.wake(task);
     Ok(id)
 }
@@ -228,15 +229,6 @@ pub async fn finish(locked: &mut LockedTask<'_>, id: Uuid, result: &StepResult) 
         result.error.is_some()
     );
     Ok(finished.execute(&mut *locked.tx).await.map(drop)?)
-}
-
-/// The task goes on by itself, so what has not begun must not run at its next pause.
-pub async fn withdraw_pending(locked: &mut LockedTask<'_>) -> Result<()> {
-    let withdrawn = sqlx::query!(
-        "update actions set expires_at = now() where task_id = $1 and step is null and not is_held and expires_at > now()",
-        locked.task.id
-    );
-    Ok(withdrawn.execute(&mut *locked.tx).await.map(drop)?)
 }
 
 /// What was to be typed may be a password, and only a step that begins hides it.

@@ -7,8 +7,12 @@ use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{Policy, Replay, TaskRequest};
 use uuid::Uuid;
 
-use super::{callers::Caller, recordings};
-use crate::error::{Error, Result};
+use super::{recordings, scope, secrets};
+use crate::{
+    caller::Caller,
+    dispatch::selectors,
+    error::{Error, Result},
+};
 
 /// For every task, however it is submitted.
 pub async fn check(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<()> {
@@ -19,19 +23,9 @@ pub async fn check(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest
         )?;
     }
     if request.replay == Some(Replay::Auto) {
-        check_sharing(caller, request.replay_namespace.as_deref())?;
+        recordings::check_sharing(caller, request.replay_namespace.as_deref())?;
     }
     recordings::check_named(tx, caller, request).await
-}
-
-/// A shared recording runs under the policies of others' tasks.
-pub fn check_sharing(caller: &Caller, namespace: Option<&str>) -> Result<()> {
-    match namespace {
-        Some(_) => {
-            caller.require_person("record into a shared namespace", "leave the namespace out")
-        }
-        None => Ok(()),
-    }
 }
 
 /// Whether a task is an agent's, and its policy as people's answers have amended it.
@@ -65,4 +59,15 @@ fn loosened(policy: Policy) -> Option<String> {
         .keys()
         .find(|field| kept.get(field).is_none())
         .cloned()
+}
+
+/// The selector for a request's device or labels, narrowed by its caller's scope and its secrets.
+pub async fn selector(
+    tx: &mut PgConnection,
+    caller: &Caller,
+    request: &TaskRequest,
+) -> Result<i64> {
+    let labels = scope::labels_for(caller, request)?;
+    let admin_labels = secrets::scope(tx, caller, request).await?;
+    selectors::find_or_create(tx, request.device.as_deref(), &labels, &admin_labels).await
 }

@@ -16,9 +16,10 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{audit, callers::Caller, paging::Limit};
+use super::{in_use, paging::Limit};
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
     dispatch::Worker,
     error::{Error, Result},
 };
@@ -139,7 +140,7 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     if deleted.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("uploaded app named {name:?}")));
     }
-    super::schedules::check_unused(&mut tx, "app", name).await?;
+    in_use::check_unused(&mut tx, "app", name).await?;
     audit::record(&mut tx, &caller.name, "app.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }

@@ -1,78 +1,26 @@
 //! Finds out whose a token or a session is, and ends what a dead one has under way.
 
-use std::{collections::HashMap, sync::Mutex};
-
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use sqlx::{PgExecutor, types::Json};
-use tapfleet_protocol::{Labels, Role, from_wire_name, wire_name};
+use tapfleet_protocol::{Labels, from_wire_name};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::sessions;
 use crate::{
     Api,
+    audit::SYSTEM,
+    caller::Caller,
+    credentials::hash,
+    db::with_timeout,
     error::{Error, Result},
-    lock, restore,
-    transitions::SYSTEM,
-    with_timeout,
+    restore,
+    sync::lock,
 };
-
-/// Whoever sent a request.
-#[derive(Clone)]
-pub struct Caller {
-    pub token_id: Uuid,
-    pub name: String,
-    pub role: Role,
-    pub may_answer: bool,
-    pub labels: Labels,
-}
 
 /// What a request is sent with.
 #[derive(Clone, Copy)]
 pub enum Credential<'a> {
     Token(&'a str),
     Session(&'a str),
-}
-
-/// For each credential that this replica has accepted, by its hash: what is cancelled when it is revoked or expires.
-#[derive(Default)]
-pub struct Revocations(Mutex<HashMap<Vec<u8>, CancellationToken>>);
-
-impl Caller {
-    /// The labels that it is limited to, as queries take them.
-    pub fn scope(&self) -> Option<Value> {
-        (!self.labels.is_empty()).then(|| json!(self.labels))
-    }
-
-    /// Refuses an agent's token what would stand in for a person's approval.
-    pub fn require_person(&self, deed: &str, remedy: &str) -> Result<()> {
-        if self.may_answer {
-            return Ok(());
-        }
-        Err(Error::forbidden(format!(
-            "the token {} may not answer questions, so it cannot {deed}: {remedy}",
-            self.name
-        )))
-    }
-
-    pub fn require(&self, needed: Role) -> Result<()> {
-        if self.role.includes(needed) {
-            return Ok(());
-        }
-        let detail = format!(
-            "this needs the role {}, and the token {} has {}",
-            wire_name(&needed),
-            self.name,
-            wire_name(&self.role)
-        );
-        Err(Error::forbidden(detail))
-    }
-}
-
-/// Secrets are long and random, so a fast hash without salt is enough, and can be looked up.
-pub fn hash(secret: &str) -> Vec<u8> {
-    Sha256::digest(secret).to_vec()
 }
 
 /// Every request begins with this, so it is also where a Postgres that has fallen silent shows.
@@ -84,7 +32,7 @@ pub async fn authenticate(
     let own_hash = hash(secret);
     let token_hash = match credential {
         Credential::Token(_) => Some(own_hash.clone()),
-        Credential::Session(_) => with_timeout(sessions::token_hash(api, &own_hash)).await?,
+        Credential::Session(_) => with_timeout(token_hash_of_session(api, &own_hash)).await?,
     };
     let Some(token_hash) = token_hash else {
         return Ok(None);
@@ -93,10 +41,7 @@ pub async fn authenticate(
     Ok(caller.map(|caller| {
         (
             caller,
-            lock(&api.revocations.0)
-                .entry(own_hash)
-                .or_default()
-                .clone(),
+            lock(&api.revocations).entry(own_hash).or_default().clone(),
         )
     }))
 }
@@ -155,7 +100,7 @@ pub async fn sweep(api: &Api) -> Result<()> {
     )
     .execute(&api.db)
     .await?;
-    let known: Vec<Vec<u8>> = lock(&api.revocations.0).keys().cloned().collect();
+    let known: Vec<Vec<u8>> = lock(&api.revocations).keys().cloned().collect();
     let dead = sqlx::query_scalar!(
         r#"select known as "hash!" from unnest($1::bytea[]) known
            left join sessions s on s.hash = known and s.expires_at > now()
@@ -163,9 +108,18 @@ pub async fn sweep(api: &Api) -> Result<()> {
         &known
     );
     for hash in dead.fetch_all(&api.db).await? {
-        lock(&api.revocations.0)
+        lock(&api.revocations)
             .remove(&hash)
             .inspect(CancellationToken::cancel);
     }
     Ok(())
+}
+
+/// The hash of the token that a live session stands for.
+async fn token_hash_of_session(api: &Api, session_hash: &[u8]) -> Result<Option<Vec<u8>>> {
+    let found = sqlx::query_scalar!(
+        "select token_hash from sessions where hash = $1 and not is_link and expires_at > now()",
+        session_hash
+    );
+    Ok(found.fetch_optional(&api.db).await?)
 }

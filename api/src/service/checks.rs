@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tapfleet_protocol::{BatchRequest, Invalid, Limits, Match, Step, Target, TaskRequest};
 use tapfleet_screen::Template;
 
-use super::callers::Caller;
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
     json_stats::JsonStats,
 };

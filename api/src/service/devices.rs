@@ -6,9 +6,10 @@ use tapfleet_protocol::{
     worker::{DEVICE_IN_USE, DeviceFacts},
 };
 
-use super::{audit, callers::Caller, paging::Limit};
+use super::paging::Limit;
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
     dispatch::{assign, selectors},
     error::{Error, Result},
 };

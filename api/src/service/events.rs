@@ -11,7 +11,7 @@ use tapfleet_protocol::{Event, EventQuery, Page};
 use uuid::Uuid;
 
 use super::{paging::Limit, tasks};
-use crate::{Api, error::Result, lock};
+use crate::{Api, error::Result, sync::lock};
 
 /// A page ends with the event that takes it past this.
 const PAGE_BYTES: i64 = 4 << 20;

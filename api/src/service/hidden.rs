@@ -10,11 +10,11 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::submit;
 use crate::{
     Api,
-    dispatch::{Worker, leases},
+    dispatch::{self, Worker},
     error::{Error, Result},
+    transitions,
     vault::Place,
 };
 
@@ -23,7 +23,7 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
         hidden: Hidden { values, exposure },
         passwords,
     } = update;
-    let mut locked = leases::held_by(api, worker, fence).await?;
+    let mut locked = worker.lock_task(api, fence).await?;
     // Without a key there are only typed passwords, and no way to keep them.
     for HiddenValue { id, name, value } in values.into_iter().filter(|_| api.vault.has_key()) {
         let stored = sqlx::query!(
@@ -49,7 +49,7 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
     if !passwords.is_empty() {
         redact_request(&mut locked.tx, locked.task.id, &passwords).await?;
     }
-    locked.commit().await
+    dispatch::commit(api, locked).await
 }
 
 /// For the worker that has just attached the device. Any worker can claim any hardware, so under another name a value
@@ -119,7 +119,7 @@ async fn redact_request(tx: &mut PgConnection, task: Uuid, passwords: &[Secret])
     );
     let request =
         without_passwords(stored.fetch_one(&mut *tx).await?, passwords).map_err(Error::internal)?;
-    let (title, request) = (submit::title(&request), json!(request));
+    let (title, request) = (transitions::title(&request), json!(request));
     let update = sqlx::query!(
         "update tasks set redacted_request = $2, title = $3 where id = $1",
         task,

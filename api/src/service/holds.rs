@@ -7,14 +7,13 @@ use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
 use super::{
-    actions,
-    callers::Caller,
-    devices,
+    actions, devices,
     submit::{self, SubmitOptions},
     tasks,
 };
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
 };
 

@@ -16,12 +16,12 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use uuid::Uuid;
 
 use super::{
-    callers::Caller,
     devices,
     scope::{self, Named},
 };
 use crate::{
     Api, bus,
+    caller::Caller,
     error::{Error, Result},
 };
 

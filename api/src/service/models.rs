@@ -7,9 +7,10 @@ use tapfleet_protocol::{
     Invalid, ModelSpec, ModelTest, Page, PageQuery, StoredModel, check_name, worker::Models,
 };
 
-use super::{audit, callers::Caller, paging::Limit};
+use super::paging::Limit;
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
     error::{Error, Result},
     vault::Place,
 };

@@ -1,37 +1,23 @@
 //! A task's questions. Postgres alone holds them, so they outlive any replica.
 
-use serde_json::json;
 use sqlx::types::Json;
-use tapfleet_protocol::{
-    Answer, EventBody, Invalid, Question, Secret, Task,
-    worker::{Instruction, TASK_STOPPING},
-};
+use tapfleet_protocol::{Answer, EventBody, Invalid, Question, Secret, Task, worker::Instruction};
 use uuid::Uuid;
 
-use super::{actions, callers::Caller, secrets, tasks};
+use super::{actions, secrets, tasks};
 use crate::{
     Api,
+    caller::Caller,
+    dispatch,
     error::{Error, Result},
-    transitions::LockedTask,
+    transitions::{self, LockedTask},
     vault::Place,
 };
 
 /// Makes a running task wait. Its running time stands still meanwhile.
 pub async fn pose(locked: &mut LockedTask<'_>, question: &Question) -> Result<()> {
-    let posed = sqlx::query!(
-        "update tasks set status = 'waiting', question = $2, time_left = deadline - now(),
-             deadline = now() + wait_timeout(request)
-         where id = $1 and status = 'running' and not cancel_requested",
-        locked.task.id,
-        json!(question)
-    );
-    match posed.execute(&mut *locked.tx).await?.rows_affected() {
-        0 => Err(Error::conflict(
-            TASK_STOPPING,
-            "the task has ended or is being cancelled",
-        )),
-        _ => hold_action(locked, question).await,
-    }
+    transitions::ask(locked, question).await?;
+    hold_action(locked, question).await
 }
 
 /// An action that is being asked about must outlast the wait for the answer.
@@ -55,52 +41,21 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             "this token may not answer questions: ask someone whose token may",
         ));
     }
-    let (
-        Answer {
-            question_id,
-            approve,
-            mut text,
-            policy,
-        },
-        mut locked,
-    ) = (answer, LockedTask::of_task(api, &caller.name, id).await?);
-    let asked = sqlx::query_scalar!(
-        r#"with asked as (select question as was from tasks where id = $1)
-           update tasks set status = 'running', question = null, deadline = now() + time_left, amendments = amendments || $3
-           from asked where id = $1 and (question->>'id')::uuid = $2 and not cancel_requested
-           returning was as "was!: Json<Question>""#,
-        id,
+    let Answer {
         question_id,
-        json!(policy.unwrap_or_default())
-    );
-    let Some(Json(asked)) = asked.fetch_optional(&mut *locked.tx).await? else {
-        return Err(Error::conflict(
-            "question_closed",
-            why_closed(&mut locked, question_id).await?,
-        ));
+        approve,
+        mut text,
+        policy,
+    } = answer;
+
+    let mut locked = LockedTask::of_task(&api.db, &caller.name, id).await?;
+
+    let Some(asked) = transitions::answer(&mut locked, question_id, policy).await? else {
+        let why = why_closed(&mut locked, question_id).await?;
+        return Err(Error::conflict("question_closed", why));
     };
-    match (asked.needs_approval, approve, &text) {
-        (true, None, _) => {
-            return Err(
-                Invalid::new("approve", "is required: this question asks for an approval").into(),
-            );
-        }
-        (false, None | Some(true), None) if asked.needs_text => {
-            return Err(Invalid::new(
-                "text",
-                "is required: the task keeps this answer in its output",
-            )
-            .into());
-        }
-        (false, None, None) => {
-            return Err(Invalid::new(
-                "text",
-                "is required, or else approve: true if you have done it on the device",
-            )
-            .into());
-        }
-        _ => {}
-    }
+    check_fits(&asked, approve, text.as_deref())?;
+
     if let Some(secret) = text
         .take_if(|_| asked.secret)
         .filter(|_| approve != Some(false))
@@ -131,7 +86,7 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
     )
     .execute(&mut *locked.tx)
     .await?;
-    actions::withdraw_pending(&mut locked).await?;
+
     locked
         .append(&EventBody::Resumed {
             question_id: Some(question_id),
@@ -140,8 +95,24 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
             policy,
         })
         .await?;
-    locked.commit().await?;
+    dispatch::commit(api, locked).await?;
     tasks::get(api, id).await
+}
+
+fn check_fits(asked: &Question, approve: Option<bool>, text: Option<&str>) -> Result<()> {
+    let (field, rule) = match (asked.needs_approval, approve, text) {
+        (true, None, _) => ("approve", "is required: this question asks for an approval"),
+        (false, None | Some(true), None) if asked.needs_text => (
+            "text",
+            "is required: the task keeps this answer in its output",
+        ),
+        (false, None, None) => (
+            "text",
+            "is required, or else approve: true if you have done it on the device",
+        ),
+        _ => return Ok(()),
+    };
+    Err(Invalid::new(field, rule).into())
 }
 
 /// Whoever comes too late has to know what holds in place of their answer.
@@ -177,27 +148,6 @@ async fn why_closed(locked: &mut LockedTask<'_>, question_id: Uuid) -> Result<St
     Ok(format!(
         "this answer was not taken, since {why}: read the task again"
     ))
-}
-
-/// Closes a question whose time is up, and says whether there was one. The worker ends the task, after its teardown.
-pub async fn expire(locked: &mut LockedTask<'_>) -> Result<bool> {
-    let expired = sqlx::query_scalar!(
-        r#"with asked as (select (question->>'id')::uuid as question_id from tasks where id = $1)
-           update tasks set status = 'running', question = null, deadline = now() + time_left
-           from asked where id = $1 and status = 'waiting' and deadline < now() and not cancel_requested
-           returning question_id as "question_id!""#,
-        locked.task.id
-    );
-    let Some(question_id) = expired.fetch_optional(&mut *locked.tx).await? else {
-        return Ok(false);
-    };
-    actions::withdraw_pending(locked).await?;
-    locked
-        .append(&EventBody::Unanswered {
-            question_id: Some(question_id),
-        })
-        .await
-        .map(|()| true)
 }
 
 /// How a question was closed, if it has been. A secret or withheld answer is put back in.

@@ -1,28 +1,21 @@
 //! Bounds how many tasks a token may have queued.
 
-use std::{collections::HashMap, sync::Mutex};
-
 use sqlx::PgConnection;
-use uuid::Uuid;
 
-use super::callers::Caller;
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
-    lock,
+    sync::lock,
 };
 
 pub const QUEUE_FULL: &str = "queue_full";
 /// A replica takes this share of the room that it has counted, and leaves the rest to other replicas.
 const SHARE: usize = 16;
 
-/// How many more tasks each token may add before its queue is counted again, since counting reads all of it.
-#[derive(Default)]
-pub struct QueueQuotas(Mutex<HashMap<Uuid, usize>>);
-
 /// Call it in the transaction that has added the tasks.
 pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usize) -> Result<()> {
-    let (queue_quotas, most) = (&api.queue_quotas.0, api.limits.queued_tasks);
+    let (queue_quotas, most) = (&api.queue_quotas, api.limits.queued_tasks);
     if let Some(left) = lock(queue_quotas)
         .get_mut(&caller.token_id)
         .filter(|left| **left >= added)

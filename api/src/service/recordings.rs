@@ -10,13 +10,12 @@ use tapfleet_protocol::{
 use uuid::Uuid;
 
 use super::{
-    admission, audit,
-    callers::Caller,
     paging::Limit,
-    scope::{self, Named},
+    scope::{self, Named, own_namespace},
 };
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
     error::{Error, Result},
     locks::Lock,
     transitions::LockedTask,
@@ -180,7 +179,7 @@ pub async fn save(
         .try_for_each(|name| check_name(name))
         .map_err(|fault| fault.under("namespace"))?;
     scope::check_namespace(caller, namespace.as_deref())?;
-    admission::check_sharing(caller, namespace.as_deref())?;
+    check_sharing(caller, namespace.as_deref())?;
     scope::check(api, caller, Named::Task(task_id)).await?;
     let mut tx = api.db.begin().await?;
     let done = sqlx::query!(
@@ -444,10 +443,16 @@ fn essence(course: &Course) -> impl PartialEq {
     )
 }
 
-pub fn own_namespace(token: &str) -> String {
-    format!("@{token}")
-}
-
 pub fn missing(id: Uuid) -> Error {
     Error::not_found(format!("recording {id}"))
+}
+
+/// A shared recording runs under the policies of others' tasks.
+pub fn check_sharing(caller: &Caller, namespace: Option<&str>) -> Result<()> {
+    match namespace {
+        Some(_) => {
+            caller.require_person("record into a shared namespace", "leave the namespace out")
+        }
+        None => Ok(()),
+    }
 }

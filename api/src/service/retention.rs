@@ -1,22 +1,11 @@
 //! Deletes what has grown old, a little at a time.
 
-use std::time::Duration;
-
 use object_store::ObjectStoreExt;
 
 use super::artifacts;
-use crate::{Api, error::Result};
+use crate::{Api, config::Retention, error::Result};
 
 const AT_ONCE: i64 = 500;
-
-/// How long things are kept. Where none is given, that is for good.
-#[derive(Clone, Copy, Default)]
-pub struct Retention {
-    /// From its end, with its events and artifacts. It also holds for batches and for webhooks' deliveries.
-    pub tasks: Option<Duration>,
-    pub artifacts: Option<Duration>,
-    pub audit: Option<Duration>,
-}
 
 pub async fn apply(api: &Api) -> Result<()> {
     let Retention {

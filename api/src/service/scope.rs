@@ -3,9 +3,9 @@
 use tapfleet_protocol::{Labels, TaskRequest};
 use uuid::Uuid;
 
-use super::{callers::Caller, recordings};
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
 };
 
@@ -62,7 +62,7 @@ pub async fn check(api: &Api, caller: &Caller, named: Named<'_>) -> Result<()> {
             )
         }
         Named::Recording(id) => {
-            let own = recordings::own_namespace(&caller.name);
+            let own = own_namespace(&caller.name);
             let is_own = sqlx::query_scalar!(
                 "select exists (select from recordings where id = $1 and namespace = $2)",
                 id,
@@ -104,4 +104,8 @@ pub fn check_namespace(caller: &Caller, namespace: Option<&str>) -> Result<()> {
         )),
         None => Ok(()),
     }
+}
+
+pub fn own_namespace(token: &str) -> String {
+    format!("@{token}")
 }

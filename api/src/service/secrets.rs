@@ -11,9 +11,10 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{audit, callers::Caller, paging::Limit};
+use super::{in_use, paging::Limit};
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
     error::{Error, Result},
     vault::Place,
 };
@@ -114,7 +115,7 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     {
         return Err(Error::not_found(format!("secret {name}")));
     }
-    super::schedules::check_unused(&mut tx, "secret", name).await?;
+    in_use::check_unused(&mut tx, "secret", name).await?;
     audit::record(&mut tx, &caller.name, "secret.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }

@@ -7,12 +7,11 @@ use serde_json::json;
 use sqlx::PgConnection;
 use tapfleet_protocol::{Role, SignInLink};
 
-use super::{
-    audit,
-    callers::{self, Caller, hash},
-};
+use super::callers;
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
+    credentials::hash,
     error::{Error, Result},
 };
 
@@ -71,15 +70,6 @@ pub async fn link(api: &Api, caller: &Caller, secret: &str) -> Result<SignInLink
         path: format!("/#/sign-in/{code}"),
         expires_at,
     })
-}
-
-/// The hash of the token that a live session stands for.
-pub async fn token_hash(api: &Api, session_hash: &[u8]) -> Result<Option<Vec<u8>>> {
-    let found = sqlx::query_scalar!(
-        "select token_hash from sessions where hash = $1 and not is_link and expires_at > now()",
-        session_hash
-    );
-    Ok(found.fetch_optional(&api.db).await?)
 }
 
 pub async fn end(api: &Api, caller: &Caller, session: &str) -> Result<()> {

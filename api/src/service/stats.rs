@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use chrono::{DateTime, TimeDelta, Utc};
 use tapfleet_protocol::{Stats, StatsBucket, StatsQuery};
 
-use super::callers::Caller;
-use crate::{Api, error::Result};
+use crate::{Api, caller::Caller, error::Result};
 
 pub async fn read(api: &Api, caller: &Caller, query: StatsQuery) -> Result<Stats> {
     let (bucket_s, count) = (

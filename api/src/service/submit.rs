@@ -1,16 +1,15 @@
 //! Accepts a task.
 
-use serde_json::json;
-use tapfleet_protocol::{EventBody, Task, TaskRequest};
+use tapfleet_protocol::{Task, TaskRequest};
 use uuid::Uuid;
 
-use super::{
-    admission, apps, callers::Caller, checks, idempotency::request_hash, models, queue_limit, tasks,
-};
+use super::{admission, apps, checks, idempotency::request_hash, models, queue_limit, tasks};
 use crate::{
     Api,
-    dispatch::{assign, selectors},
+    caller::Caller,
+    dispatch::assign,
     error::{Error, Result},
+    transitions::{self, NewTask},
 };
 
 /// With a key that the caller has used before, gives that first task and makes no second one.
@@ -51,59 +50,46 @@ pub async fn submit_as(
     let mut tx = api.db.begin().await?;
     models::check_exists(&mut tx, "model", request.model.as_deref()).await?;
     admission::check(&mut tx, caller, &request).await?;
-    let selector = selectors::for_request(&mut tx, caller, &request).await?;
-    let inserted = sqlx::query!(
-        "with task as (
-             insert into tasks (id, token_id, idempotency_key, request_hash, request, title, selector_id, priority,
-                                queue_state, eligible_at, deadline, holder)
-             values ($1, $2, $3, $4, $5, $6, $7, $8, case when $9 > now() then 'deferred' else 'ready' end,
-                     greatest($9, now()), greatest($9, now()) + make_interval(secs => $10), $13)
-             on conflict do nothing returning id
-         )
-         insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $11, $12 from task",
-        id,
-        caller.token_id,
-        key,
-        hash,
-        json!(request),
-        title(&request),
-        selector,
-        if options.is_next { i32::MAX } else { request.priority.unwrap_or(0) },
-        request.not_before,
-        request.queue_timeout_s.map(f64::from),
-        caller.name,
-        json!(EventBody::Queued {}),
-        options.holder
-    );
-    let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
-    if is_new {
-        queue_limit::check(api, &mut tx, caller, 1).await?;
-        apps::pin(&mut tx, [(id, &request)]).await?;
-    }
-    let leased = if is_new {
-        assign::lease_idle(api, &mut tx, selector).await?
+    let selector = admission::selector(&mut tx, caller, &request).await?;
+    let priority = if options.is_next {
+        i32::MAX
     } else {
-        None
+        request.priority.unwrap_or(0)
     };
-    tx.commit().await?;
-    if is_new {
-        if leased
-            .inspect(|leased| leased.announce(api))
-            .is_none_or(|leased| leased.job.task != id)
-        {
-            assign::find_device(api, selector).await;
-        }
-        return tasks::get(api, id).await;
+    let task = NewTask {
+        id,
+        request: &request,
+        selector,
+        priority,
+        idempotency_key: key,
+        request_hash: hash.as_deref(),
+        holder: options.holder,
+    };
+    let is_new = transitions::create(&mut tx, caller, task).await?;
+    if !is_new {
+        tx.commit().await?;
+        let ended = || {
+            Error::unavailable(
+                "unavailable",
+                "the hold on the device ended just now: try again",
+            )
+        };
+        return first(api, caller, &request, key, &hash, options)
+            .await?
+            .ok_or_else(ended);
     }
-    let ended = || {
-        Error::unavailable(
-            "unavailable",
-            "the hold on the device ended just now: try again",
-        )
-    };
-    first(api, caller, &request, key, &hash, options)
-        .await?
-        .ok_or_else(ended)
+    queue_limit::check(api, &mut tx, caller, 1).await?;
+    apps::pin(&mut tx, [(id, &request)]).await?;
+    let leased = assign::lease_idle(api, &mut tx, selector).await?;
+    tx.commit().await?;
+
+    if let Some(leased) = &leased {
+        leased.announce(api);
+    }
+    if leased.is_none_or(|leased| leased.job.task != id) {
+        assign::find_device(api, selector).await;
+    }
+    tasks::get(api, id).await
 }
 
 /// The task that has this key, or is this hold.
@@ -130,14 +116,4 @@ async fn first(
         return Err(Error::key_reused(format!("task {}", first.id)));
     }
     tasks::get(api, first.id).await.map(Some)
-}
-
-/// What lists call a task.
-pub fn title(request: &TaskRequest) -> Option<String> {
-    request.name.clone().or_else(|| {
-        request
-            .goal
-            .as_ref()
-            .map(|goal| goal.chars().take(200).collect())
-    })
 }

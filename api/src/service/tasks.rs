@@ -10,11 +10,13 @@ use tapfleet_protocol::{
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::{callers::Caller, paging::Limit, queued_reason};
+use super::{paging::Limit, queued_reason};
 use crate::{
     Api,
+    caller::Caller,
+    dispatch,
     error::{Error, Result},
-    transitions::LockedTask,
+    transitions::{self, LockedTask},
 };
 
 pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
@@ -135,9 +137,9 @@ pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<T
 
 /// Cancelling twice, or after the end, changes nothing.
 pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
-    let mut locked = LockedTask::of_task(api, &caller.name, id).await?;
-    locked.cancel().await?;
-    locked.commit().await?;
+    let mut locked = LockedTask::of_task(&api.db, &caller.name, id).await?;
+    transitions::cancel(&mut locked).await?;
+    dispatch::commit(api, locked).await?;
     get(api, id).await
 }
 

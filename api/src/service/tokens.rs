@@ -9,20 +9,14 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{
-    audit,
-    callers::{Caller, hash},
-    paging::Limit,
-};
+use super::paging::Limit;
 use crate::{
     Api,
+    audit::{self, SYSTEM},
+    caller::Caller,
+    credentials::{generate_secret, hash},
     error::{Error, Result},
-    transitions::SYSTEM,
 };
-
-pub fn generate_secret() -> String {
-    format!("tf_{}", hex::encode(rand::random::<[u8; 24]>()))
-}
 
 /// Makes `secret` the token that is named after its role. A new secret replaces the old; a revoked one stays revoked.
 /// Says whether it is live.

@@ -2,21 +2,18 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use sqlx::PgConnection;
-use tapfleet_protocol::{
-    Action, BatchRequest, ErrorCode, EventBody, TaskError, TaskRequest, Variables,
-};
+use tapfleet_protocol::{Action, BatchRequest, ErrorCode, TaskError, TaskRequest, Variables};
 use uuid::Uuid;
 
 use crate::{
     Api,
-    dispatch::selectors,
+    audit::{self, SYSTEM},
+    caller::Caller,
     error::{Error, Result},
-    service::{
-        admission, apps, audit, callers::Caller, checks::BatchSize, models, queue_limit, submit,
-    },
-    transitions::{self, Ending, SYSTEM},
+    service::{admission, apps, checks::BatchSize, models, queue_limit},
+    transitions::{self, Ending},
 };
 
 /// About how much one statement stores.
@@ -161,7 +158,7 @@ impl<'a> BatchBuilder<'a> {
         if let Some(known) = self.selectors.get(&needs) {
             return Ok(*known);
         }
-        let selector = selectors::for_request(tx, self.caller, task).await?;
+        let selector = admission::selector(tx, self.caller, task).await?;
         Ok(*self.selectors.entry(needs).or_insert(selector))
     }
 
@@ -174,7 +171,15 @@ impl<'a> BatchBuilder<'a> {
         selector: i64,
     ) -> Result<()> {
         let Some(rows) = &self.request.rows else {
-            let ids = self.insert_copies(tx, task, selector, &[json!({})]).await?;
+            let ids = transitions::create_in_batch(
+                tx,
+                self.caller,
+                self.id,
+                task,
+                selector,
+                &[json!({})],
+            )
+            .await?;
             return apps::pin(tx, ids.into_iter().zip([task])).await;
         };
         let at_once = (BYTES_AT_ONCE / bytes).clamp(1, ROWS_AT_ONCE);
@@ -210,46 +215,12 @@ impl<'a> BatchBuilder<'a> {
                     ..installs.clone()
                 });
             }
-            let ids = self.insert_copies(tx, task, selector, &changes).await?;
+            let ids =
+                transitions::create_in_batch(tx, self.caller, self.id, task, selector, &changes)
+                    .await?;
             apps::pin(tx, ids.into_iter().zip(&pinned)).await?;
         }
         Ok(())
-    }
-
-    /// Each of `changes` has the fields in which one copy differs from the task.
-    async fn insert_copies(
-        &self,
-        tx: &mut PgConnection,
-        task: &TaskRequest,
-        selector: i64,
-        changes: &[Value],
-    ) -> Result<Vec<Uuid>> {
-        let ids: Vec<Uuid> = changes.iter().map(|_| Uuid::now_v7()).collect();
-        sqlx::query!(
-            "with lane as (insert into batch_lanes (batch_id, selector_id) values ($3, $5) on conflict do nothing),
-             task as (
-                 insert into tasks (id, batch_id, token_id, request, title, selector_id, priority, queue_state, eligible_at, deadline)
-                 select id, $3, $4, $11::jsonb || change, coalesce(change->>'name', $12), $5, $6, 'held',
-                     greatest($7, now()), greatest($7, now()) + make_interval(secs => $8)
-                 from unnest($1::uuid[], $2::jsonb[]) as new (id, change) returning id
-             )
-             insert into events (task_id, seq, attempt, actor, body) select id, 1, 1, $9, $10 from task",
-            &ids,
-            changes,
-            self.id,
-            self.caller.token_id,
-            selector,
-            task.priority.unwrap_or(0),
-            task.not_before,
-            task.queue_timeout_s.map(f64::from),
-            self.caller.name,
-            json!(EventBody::Queued {}),
-            json!(task),
-            submit::title(task)
-        )
-        .execute(tx)
-        .await?;
-        Ok(ids)
     }
 }
 

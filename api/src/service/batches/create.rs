@@ -10,10 +10,11 @@ use uuid::Uuid;
 use super::builder::BatchBuilder;
 use crate::{
     Api,
+    caller::Caller,
     dispatch::batch_queue,
     error::{Error, Result},
     locks::Lock,
-    service::{callers::Caller, checks, idempotency::request_hash},
+    service::{checks, idempotency::request_hash},
 };
 
 /// With a key that the caller has used before, gives that first batch and makes no second one.

@@ -11,10 +11,11 @@ use tapfleet_protocol::{Batch, BatchQuery, BatchStatus, Counts, DeviceCounts, Pa
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::{audit, callers::Caller, paging::Limit};
+use super::paging::Limit;
 use crate::{
-    Api,
-    dispatch::batch_queue,
+    Api, audit,
+    caller::Caller,
+    dispatch::sweep,
     error::{Error, Result},
 };
 
@@ -70,7 +71,7 @@ pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
         .await?;
     }
     tx.commit().await?;
-    batch_queue::tend(api, id).await?;
+    sweep::tend_batch(api, id).await?;
     get(api, id).await
 }
 

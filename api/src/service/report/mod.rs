@@ -5,7 +5,6 @@ mod render;
 use std::collections::HashMap;
 
 use bytes::Bytes;
-pub use render::{escaped, html, markdown, page};
 use tapfleet_protocol::{
     ErrorCode, EventBody, EventQuery, Phase, Report, ReportStep, Task, TaskStatus, Verdict,
 };
@@ -17,6 +16,8 @@ use crate::{
     error::{Error, Result},
     transitions,
 };
+
+pub use render::{escaped, html, markdown, page};
 
 const MOST_STEPS: usize = 1_000;
 const MOST_PICTURE_BYTES: usize = 16 << 20;

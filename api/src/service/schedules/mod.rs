@@ -12,12 +12,14 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{audit, batches, callers::Caller, paging::Limit, queue_limit::QUEUE_FULL};
+use self::owner::missing;
+use super::{batches, paging::Limit, queue_limit::QUEUE_FULL};
 use crate::{
     Api,
+    audit::{self, SYSTEM},
+    caller::Caller,
     dispatch::batch_queue,
     error::{Error, Result},
-    transitions::SYSTEM,
 };
 
 struct Times {
@@ -152,26 +154,6 @@ async fn dry_run(
             Err(error)
         }
     })
-}
-
-/// Refuses to let a `secret` or an `app` go that a schedule names.
-pub async fn check_unused(tx: &mut PgConnection, kind: &str, name: &str) -> Result<()> {
-    let user = sqlx::query_scalar!(
-        r#"select name from schedules where jsonb_path_exists(request->'batch', (case $1
-               when 'secret' then '$.tasks[*].secrets[*] ? (@ == $name)'
-               else '$.tasks[*].** ? (@.action == "install_app" && @.app == $name)'
-           end)::jsonpath, $2) order by name limit 1"#,
-        kind,
-        json!({"name": name})
-    );
-    let Some(user) = user.fetch_optional(tx).await? else {
-        return Ok(());
-    };
-    let remedy = "change or delete that first, or store another under this name";
-    Err(Error::conflict(
-        "in_use",
-        format!("the {kind} {name} is used by the schedule {user}: {remedy}"),
-    ))
 }
 
 pub async fn get(api: &Api, name: &str) -> Result<Schedule> {
@@ -357,10 +339,6 @@ async fn read(
 
 fn not_yours() -> Error {
     Error::forbidden("that schedule is another token's: choose another name, or ask an admin")
-}
-
-fn missing(name: &str) -> Error {
-    Error::not_found(format!("schedule named {name:?}"))
 }
 
 #[cfg(test)]

@@ -7,8 +7,9 @@ use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{BatchRequest, Labels, Role};
 
 use crate::{
-    error::Result,
-    service::callers::{self, Caller},
+    caller::Caller,
+    error::{Error, Result},
+    service::callers,
 };
 
 /// The inner error says why the schedule has nobody to fire as.
@@ -25,7 +26,7 @@ pub async fn of(
     let row = row
         .fetch_optional(&mut *db)
         .await?
-        .ok_or_else(|| super::missing(schedule))?;
+        .ok_or_else(|| missing(schedule))?;
     let live = match row.live {
         Some(id) => callers::with_id(db, id).await?,
         None => None,
@@ -63,4 +64,8 @@ pub fn with_owner_labels(owner: &Caller, mut batch: BatchRequest) -> BatchReques
         }
     }
     batch
+}
+
+pub fn missing(name: &str) -> Error {
+    Error::not_found(format!("schedule named {name:?}"))
 }

@@ -8,9 +8,10 @@ use tapfleet_protocol::{Course, Gesture, Invalid, Step, TaskFile, TaskRequest};
 use tapfleet_task_file::Fault;
 use uuid::Uuid;
 
-use super::{callers::Caller, recordings};
+use super::recordings;
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
 };
 

@@ -12,7 +12,7 @@ use tapfleet_protocol::{AuditEntry, DeliveryAttempt, DeliveryStatus, wire_name};
 use uuid::Uuid;
 
 use super::{SECRET_PREFIX, open_url};
-use crate::{Api, error::Result, vault::Place, with_timeout};
+use crate::{Api, db::with_timeout, error::Result, vault::Place};
 
 /// The pause after each failed attempt. They come to about 3 days.
 const PAUSES_S: [u32; 10] = [

@@ -1,7 +1,6 @@
 //! Webhooks. Publishing an audit entry stores its deliveries, and `delivery` sends them.
 
 pub mod delivery;
-pub mod destination;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::{from_value, json};
@@ -10,9 +9,10 @@ use tapfleet_protocol::{
     from_wire_name, wire_name,
 };
 
-use super::{audit, callers::Caller, paging::Limit};
+use super::paging::Limit;
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
     error::{Error, Result},
     vault::Place,
 };

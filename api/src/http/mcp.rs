@@ -21,29 +21,21 @@ use serde_json::Value;
 use tapfleet_protocol::{HOLDER_HEADER, Role, check_name, loose_name};
 use uuid::Uuid;
 
-use super::Server;
+use super::{
+    account::Account,
+    auth,
+    json_body::{self, Kind},
+};
 use crate::{
     Api,
     error::Result,
-    http::{
-        account::Account,
-        auth,
-        json_body::{self, Kind},
-    },
+    mcp::{Sender, Server},
     service::holds::Holder,
 };
 
 const SESSION_HEADER: &str = "mcp-session-id";
 
 type Service = StreamableHttpService<Server, NeverSessionManager>;
-
-/// Who made a request.
-#[derive(Clone)]
-pub struct Sender {
-    pub holder: Holder,
-    /// Where a cancel of this request is announced.
-    pub cancel_topic: Uuid,
-}
 
 pub fn route(api: &Arc<Api>) -> MethodRouter<Arc<Api>> {
     // Any host name is served: a page that rebinds one has no token, and its origin is refused besides.

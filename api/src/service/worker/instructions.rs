@@ -9,9 +9,9 @@ use tapfleet_protocol::{
 };
 use tokio::time::Instant;
 
-use super::{Worker, leases, sweep};
 use crate::{
     Api,
+    dispatch::{self, Worker, sweep},
     error::Result,
     service::{actions, questions},
     transitions::LockedTask,
@@ -29,17 +29,17 @@ pub async fn next(
 ) -> Result<Option<Instruction>> {
     let (deadline, mut locked) = (
         Instant::now() + LONG_POLL,
-        leases::held_by(api, worker, fence).await?,
+        worker.lock_task(api, fence).await?,
     );
     // Under the lock, so that no change falls between this and the read.
     let mut news = api.bus.subscribe(locked.task.id);
     loop {
         let found = find(api, &mut locked, awaited).await?;
-        locked.commit().await?;
+        dispatch::commit(api, locked).await?;
         if found.is_some() || !api.wait_for_news(&mut news, deadline).await {
             return Ok(found);
         }
-        locked = leases::held_by(api, worker, fence).await?;
+        locked = worker.lock_task(api, fence).await?;
     }
 }
 

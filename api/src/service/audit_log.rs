@@ -1,37 +1,17 @@
-//! The audit log. A write adds its entry to an outbox, and publishing numbers it and hands it to webhooks and streams.
+//! Publishes the audit log, and reads it as pages and as a stream.
 
 use std::sync::Arc;
 
 use futures::Stream;
 use serde_json::{Value, json};
-use sqlx::PgConnection;
 use tapfleet_protocol::{AuditEntry, AuditQuery, Page, Role};
 use uuid::Uuid;
 
-use super::{callers::Caller, paging::Limit};
-use crate::{Api, error::Result, locks::Lock};
+use super::paging::Limit;
+use crate::{Api, audit, caller::Caller, error::Result};
 
 const TOPIC: Uuid = Uuid::nil();
-const PUBLISHED_AT_ONCE: i64 = 5_000;
 const READ_AT_ONCE: i64 = 200;
-
-/// Call it in the transaction that makes the write. Triggers do it for tasks' events and devices' statuses.
-pub async fn record(
-    tx: &mut PgConnection,
-    actor: &str,
-    kind: &str,
-    subject: &str,
-    data: Value,
-) -> sqlx::Result<()> {
-    let entry = sqlx::query!(
-        "insert into audit_outbox (actor, type, subject, data) values ($1, $2, $3, $4)",
-        actor,
-        kind,
-        subject,
-        data
-    );
-    entry.execute(tx).await.map(drop)
-}
 
 /// Nothing is published from a database that is in doubt, which would hide how far behind it is.
 pub async fn publish(api: &Api) -> Result<()> {
@@ -41,42 +21,17 @@ pub async fn publish(api: &Api) -> Result<()> {
     };
     while is_due().await?.is_some() {
         let mut tx = api.db.begin().await?;
-        let published = publish_some(&mut tx).await?;
+        let published = audit::publish_some(&mut tx).await?;
         tx.commit().await?;
         api.bus.wake(TOPIC);
         published
             .iter()
             .for_each(|(kind, count)| api.metrics.count_entries(kind, count.unsigned_abs()));
-        if published.iter().map(|(_, count)| count).sum::<i64>() < PUBLISHED_AT_ONCE {
+        if published.iter().map(|(_, count)| count).sum::<i64>() < audit::PUBLISHED_AT_ONCE {
             break;
         }
     }
     Ok(())
-}
-
-/// Gives the count of each type. The lock lasts until the commit, so a reader that sees a number has seen all before it.
-pub async fn publish_some(tx: &mut PgConnection) -> Result<Vec<(String, i64)>> {
-    Lock::Audit.take(tx, "").await?;
-    let published = sqlx::query!(
-        r#"with taken as (
-               delete from audit_outbox where id = any(array(select id from audit_outbox order by id limit $1)) returning *
-           ), logged as (
-               insert into audit (at, actor, type, subject, data)
-               select at, actor, type, subject, data from taken order by id returning *
-           ), head as (
-               update audit_head set seq = greatest(seq, (select max(seq) from logged))
-           ), hooked as (
-               insert into deliveries (webhook, seq, entry)
-               select w.name, l.seq, to_jsonb(l) from logged l
-               join (select * from webhooks for key share) w on l.type = any(w.events) and l.at >= w.created_at
-           )
-           select type as kind, count(*) as "count!" from logged group by type"#,
-        PUBLISHED_AT_ONCE
-    );
-    Ok(published
-        .map(|row| (row.kind, row.count))
-        .fetch_all(tx)
-        .await?)
 }
 
 /// The newest first.

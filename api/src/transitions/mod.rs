@@ -1,0 +1,27 @@
+//! Every statement that changes a task's status. Each is guarded by the status that it leaves, and
+//! is committed together with its event.
+//!
+//! | From | To | By |
+//! |---|---|---|
+//! | | queued | [`create`], [`create_in_batch`] |
+//! | queued | running | [`start`] |
+//! | running | paused | [`pause`] |
+//! | paused | running | [`resume`], [`expire_pause`] |
+//! | running | waiting | [`ask`] |
+//! | waiting | running | [`answer`], [`expire_question`] |
+//! | any that has not ended | queued, failed or cancelled | [`interrupt`] |
+//! | any that has not ended | succeeded, failed or cancelled | [`end`], [`cancel`] |
+//! | queued, of one batch | failed or cancelled | [`end_unplaced`] |
+//! | all that have not ended | failed | [`fail_all`] |
+//!
+//! A queued task's place in the queue, its `queue_state`, is no status. `dispatch` moves that.
+
+mod ending;
+mod locked_task;
+mod starting;
+mod waiting;
+
+pub use ending::{Ending, cancel, end, end_unplaced, fail_all, interrupt, shorten};
+pub use locked_task::{FollowUp, LockedTask};
+pub use starting::{NewTask, Start, create, create_in_batch, start, title};
+pub use waiting::{answer, ask, expire_pause, expire_question, pause, resume};
