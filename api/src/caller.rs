@@ -1,10 +1,12 @@
 //! Whoever sent a request, and what their role allows.
 
-use serde_json::{Value, json};
-use tapfleet_protocol::{Labels, Role, wire_name};
+use tapfleet_protocol::{Role, wire_name};
 use uuid::Uuid;
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    scope::Scope,
+};
 
 /// Whoever sent a request.
 #[derive(Clone)]
@@ -13,15 +15,10 @@ pub struct Caller {
     pub name: String,
     pub role: Role,
     pub may_answer: bool,
-    pub labels: Labels,
+    pub scope: Scope,
 }
 
 impl Caller {
-    /// The labels that it is limited to, as queries take them.
-    pub fn scope(&self) -> Option<Value> {
-        (!self.labels.is_empty()).then(|| json!(self.labels))
-    }
-
     /// Refuses an agent's token what would stand in for a person's approval.
     pub fn require_person(&self, deed: &str, remedy: &str) -> Result<()> {
         if self.may_answer {

@@ -32,6 +32,7 @@ mod mcp;
 mod metrics;
 mod replica;
 mod restore;
+mod scope;
 mod service;
 mod state;
 mod store;

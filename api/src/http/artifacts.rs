@@ -19,11 +19,13 @@ use crate::{error::Result, service::artifacts};
 )]
 pub async fn list_artifacts(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(id): Path<Uuid>,
     Query(query): Query<PageQuery>,
 ) -> Result<Json<Page<Artifact>>> {
-    artifacts::list(&api, id, query).await.map(Json)
+    artifacts::list(&api, &caller.scope, id, query)
+        .await
+        .map(Json)
 }
 
 /// Download an artifact
@@ -34,7 +36,7 @@ pub async fn list_artifacts(
 )]
 pub async fn get_artifact(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path((id, name)): Path<(Uuid, String)>,
 ) -> Result<impl IntoResponse> {
     let headers = [
@@ -42,5 +44,8 @@ pub async fn get_artifact(
         (header::CONTENT_SECURITY_POLICY, "sandbox"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     ];
-    Ok((headers, artifacts::fetch(&api, id, &name).await?))
+    Ok((
+        headers,
+        artifacts::fetch(&api, &caller.scope, id, &name).await?,
+    ))
 }

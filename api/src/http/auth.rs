@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{
     body::Body,
-    extract::{FromRequestParts, MatchedPath, RawPathParams, Request},
+    extract::{FromRequestParts, Request},
     http::{HeaderMap, header, request::Parts},
     middleware::Next,
     response::Response,
@@ -18,10 +18,7 @@ use crate::{
     caller::Caller,
     dispatch::Worker,
     error::{Error, Result},
-    service::{
-        callers::{self, Credential},
-        scope::{self, Named},
-    },
+    service::callers::{self, Credential},
 };
 
 pub struct Viewer(pub Caller);
@@ -72,7 +69,7 @@ impl FromRequestParts<Arc<Api>> for Viewer {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        authorize(parts, api, Role::Viewer).await.map(Self)
+        authorize(parts, api, Role::Viewer).map(Self)
     }
 }
 
@@ -80,7 +77,7 @@ impl FromRequestParts<Arc<Api>> for Operator {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        authorize(parts, api, Role::Operator).await.map(Self)
+        authorize(parts, api, Role::Operator).map(Self)
     }
 }
 
@@ -88,7 +85,7 @@ impl FromRequestParts<Arc<Api>> for Admin {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        authorize(parts, api, Role::Admin).await.map(Self)
+        authorize(parts, api, Role::Admin).map(Self)
     }
 }
 
@@ -96,7 +93,7 @@ impl FromRequestParts<Arc<Api>> for Worker {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        let caller = authorize(parts, api, Role::Worker).await?;
+        let caller = authorize(parts, api, Role::Worker)?;
         let process = parts
             .headers
             .get(PROCESS_HEADER)
@@ -108,7 +105,7 @@ impl FromRequestParts<Arc<Api>> for Worker {
     }
 }
 
-pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Caller> {
+pub fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Caller> {
     let caller = parts
         .extensions
         .remove::<Caller>()
@@ -118,38 +115,7 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
     if needed != Role::Worker {
         callers::check_rate(api, &caller)?;
     }
-    if caller.scope().is_some() {
-        let parameters = RawPathParams::from_request_parts(parts, &()).await.ok();
-        let first = parameters.iter().flatten().map(|(_, value)| value).next();
-        if let Some(named) = parts
-            .extensions
-            .get::<MatchedPath>()
-            .zip(first)
-            .and_then(|(route, first)| named(route, first))
-        {
-            scope::check(api, &caller, named).await?;
-        }
-    }
     Ok(caller)
-}
-
-/// By the route's collection, so that a new route under one is held to a token's scope without asking for it.
-fn named<'a>(route: &MatchedPath, first: &'a str) -> Option<Named<'a>> {
-    Some(
-        match route
-            .as_str()
-            .split('/')
-            .nth(2)
-            .filter(|_| !first.contains('\0'))?
-        {
-            "tasks" => Named::Task(first.parse().ok()?),
-            "devices" => Named::Device(first),
-            "batches" => Named::Batch(first.parse().ok()?),
-            "schedules" => Named::Schedule(first),
-            "recordings" => Named::Recording(first.parse().ok()?),
-            _ => return None,
-        },
-    )
 }
 
 pub fn bearer(headers: &HeaderMap) -> Result<&str> {

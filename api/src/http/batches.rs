@@ -48,7 +48,7 @@ pub async fn list_batches(
     Viewer(caller): Viewer,
     Query(query): Query<BatchQuery>,
 ) -> Result<Json<Page<Batch>>> {
-    batches::list(&api, &caller, query).await.map(Json)
+    batches::list(&api, &caller.scope, query).await.map(Json)
 }
 
 /// Get a batch's progress, or wait for its end
@@ -58,11 +58,11 @@ pub async fn list_batches(
 )]
 pub async fn get_batch(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(id): Path<Uuid>,
     Query(query): Query<BatchWaitQuery>,
 ) -> Result<Json<Batch>> {
-    batches::wait(&api, id, query.wait_s.unwrap_or(0))
+    batches::wait(&api, &caller.scope, id, query.wait_s.unwrap_or(0))
         .await
         .map(Json)
 }
@@ -105,11 +105,11 @@ pub async fn rerun_batch(
 )]
 pub async fn get_batch_report(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(id): Path<Uuid>,
     Query(query): Query<BatchReportQuery>,
 ) -> Result<Response> {
-    let (batch, cases) = report::of(&api, id).await?;
+    let (batch, cases) = report::of(&api, &caller.scope, id).await?;
     Ok(match query.format.unwrap_or_default() {
         BatchReportFormat::Junit => sandboxed("application/xml", report::junit(&batch, &cases)?),
         BatchReportFormat::Html => {

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::{
     auth::Operator,
-    extract::{Body, Path, State, idempotency_key},
+    extract::{Body, Path, State, idempotency_key, not_found_first},
 };
 use crate::{
     error::Result,
@@ -29,8 +29,9 @@ pub async fn send_action(
     Operator(caller): Operator,
     Path(id): Path<Uuid>,
     headers: HeaderMap,
-    Body(step): Body<Step>,
+    body: Result<Body<Step>>,
 ) -> Result<Json<ActionResult>> {
+    let Body(step) = not_found_first(caller.scope.check_task(&api.db, id), body).await?;
     actions::perform(&api, &caller, id, step, idempotency_key(&headers)?)
         .await
         .map(Json)

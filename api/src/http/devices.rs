@@ -15,7 +15,7 @@ use tapfleet_protocol::{
 use super::{
     auth::{Admin, Viewer},
     binary::Binary,
-    extract::{Body, Path, Query, State},
+    extract::{Body, Path, Query, State, not_found_first},
     sse,
 };
 use crate::{
@@ -33,7 +33,7 @@ pub async fn list_devices(
     Viewer(caller): Viewer,
     Query(query): Query<DeviceQuery>,
 ) -> Result<Json<Page<Device>>> {
-    devices::list(&api, &caller, query).await.map(Json)
+    devices::list(&api, &caller.scope, query).await.map(Json)
 }
 
 /// Get a device
@@ -41,8 +41,12 @@ pub async fn list_devices(
     get, path = "/v1/devices/{name}", tag = "devices", security(("token" = ["viewer"])), params(("name" = String, Path)),
     responses((status = 200, description = "The device", body = Device)),
 )]
-pub async fn get_device(api: State, _: Viewer, Path(name): Path<String>) -> Result<Json<Device>> {
-    devices::get(&api, &name).await.map(Json)
+pub async fn get_device(
+    api: State,
+    Viewer(caller): Viewer,
+    Path(name): Path<String>,
+) -> Result<Json<Device>> {
+    devices::get(&api, &caller.scope, &name).await.map(Json)
 }
 
 /// Set a device's labels or settings
@@ -125,11 +129,12 @@ pub async fn remove_device(
 )]
 pub async fn get_screenshot(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(name): Path<String>,
     Query(query): Query<ScreenshotQuery>,
 ) -> Result<impl IntoResponse> {
-    let (sizes, picture) = inspection::picture(&api, &name, Subject::Screenshot(query)).await?;
+    let (sizes, picture) =
+        inspection::picture(&api, &caller.scope, &name, Subject::Screenshot(query)).await?;
     let headers = [
         (
             "content-type",
@@ -152,11 +157,11 @@ pub async fn get_screenshot(
 )]
 pub async fn list_elements(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(name): Path<String>,
     Query(query): Query<ElementQuery>,
 ) -> Result<Json<ElementList>> {
-    inspection::read(&api, &name, Subject::Elements(query))
+    inspection::read(&api, &caller.scope, &name, Subject::Elements(query))
         .await
         .map(Json)
 }
@@ -168,10 +173,12 @@ pub async fn list_elements(
 )]
 pub async fn list_device_apps(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(name): Path<String>,
 ) -> Result<Json<AppList>> {
-    inspection::read(&api, &name, Subject::Apps).await.map(Json)
+    inspection::read(&api, &caller.scope, &name, Subject::Apps)
+        .await
+        .map(Json)
 }
 
 /// Follow a device's screen
@@ -189,15 +196,16 @@ pub async fn stream_frames(
     Path(name): Path<String>,
     Query(query): Query<FrameQuery>,
 ) -> Result<Response> {
-    devices::get(&api, &name).await?;
-    let events = inspection::frames(api.0.clone(), caller, name, query).map(|frame| match frame {
-        Ok(frame) => Ok(Event::default()
-            .event("frame")
-            .data(json!(frame).to_string())),
-        Err(error) => Ok(Event::default()
-            .event("unavailable")
-            .data(json!(error.problem()).to_string())),
-    });
+    devices::get(&api, &caller.scope, &name).await?;
+    let events =
+        inspection::frames(api.0.clone(), caller.scope, name, query).map(|frame| match frame {
+            Ok(frame) => Ok(Event::default()
+                .event("frame")
+                .data(json!(frame).to_string())),
+            Err(error) => Ok(Event::default()
+                .event("unavailable")
+                .data(json!(error.problem()).to_string())),
+        });
     Ok(sse::respond(&api, events))
 }
 
@@ -209,11 +217,14 @@ pub async fn stream_frames(
 )]
 pub async fn find_image(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(name): Path<String>,
-    Body(search): Body<ImageSearch>,
+    body: Result<Body<ImageSearch>>,
 ) -> Result<Json<ImageMatch>> {
-    inspection::find_image(&api, &name, search).await.map(Json)
+    let Body(search) = not_found_first(caller.scope.check_device(&api.db, &name), body).await?;
+    inspection::find_image(&api, &caller.scope, &name, search)
+        .await
+        .map(Json)
 }
 
 /// Get the position of a desktop's mouse pointer
@@ -223,10 +234,10 @@ pub async fn find_image(
 )]
 pub async fn get_pointer(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(name): Path<String>,
 ) -> Result<Json<PointerPosition>> {
-    inspection::read(&api, &name, Subject::Pointer)
+    inspection::read(&api, &caller.scope, &name, Subject::Pointer)
         .await
         .map(Json)
 }

@@ -24,11 +24,11 @@ use crate::{error::Result, service::events};
 )]
 pub async fn list_events(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(id): Path<Uuid>,
     Query(query): Query<EventQuery>,
 ) -> Result<Json<Page<Event>>> {
-    events::page(&api, id, query).await.map(Json)
+    events::page(&api, &caller.scope, id, query).await.map(Json)
 }
 
 /// Follow a task's events
@@ -45,18 +45,18 @@ pub async fn list_events(
 )]
 pub async fn stream_events(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(id): Path<Uuid>,
     Query(query): Query<StreamQuery>,
     headers: HeaderMap,
 ) -> Result<Response> {
     let after = query.last_seen(&headers)?.unwrap_or(0);
-    if events::is_exhausted(&api, id, after).await? {
+    if events::is_exhausted(&api, &caller.scope, id, after).await? {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
     Ok(sse::respond(
         &api,
-        events::follow(api.0.clone(), id, after, |event| {
+        events::follow(api.0.clone(), caller.scope, id, after, |event| {
             sse::numbered(&json!(event))
         }),
     ))

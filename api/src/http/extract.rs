@@ -129,6 +129,18 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Arc<Api>> for Path<T> {
     }
 }
 
+/// Chooses the error for a bad body: what is out of scope gets 404, whatever was sent to it. With a
+/// good body `in_scope` does not run, since the service checks.
+pub async fn not_found_first<T>(
+    in_scope: impl Future<Output = Result<()>>,
+    body: Result<T>,
+) -> Result<T> {
+    if body.is_err() {
+        in_scope.await?;
+    }
+    body
+}
+
 /// The standard puts the key in quotes, and most clients do not.
 pub fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
     let Some(key) = headers.get("idempotency-key") else {

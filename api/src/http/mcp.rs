@@ -59,7 +59,7 @@ pub fn route(api: &Arc<Api>) -> MethodRouter<Arc<Api>> {
 
 async fn handle(api: &Api, service: &Service, request: Request) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
-    let caller = auth::authorize(&mut parts, api, Role::Viewer).await?;
+    let caller = auth::authorize(&mut parts, api, Role::Viewer)?;
     let message = json_body::read(
         api,
         &Account::of(&parts.extensions)?,

@@ -8,7 +8,7 @@ use axum::{
 };
 
 use super::{auth::Viewer, extract::State};
-use crate::error::{Error, Result};
+use crate::{error::Result, service::stats};
 
 /// Get metrics for Prometheus
 #[utoipa::path(
@@ -16,15 +16,10 @@ use crate::error::{Error, Result};
     responses((status = 200, description = "The metrics", content_type = "application/openmetrics-text", body = String)),
 )]
 pub async fn get_metrics(api: State, Viewer(caller): Viewer) -> Result<impl IntoResponse> {
-    if caller.scope().is_some() {
-        return Err(Error::forbidden(
-            "metrics are of the whole fleet: use a token without labels",
-        ));
-    }
     let media_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     Ok((
         [(header::CONTENT_TYPE, media_type)],
-        api.metrics.render(&api.db).await?,
+        stats::metrics(&api, &caller.scope).await?,
     ))
 }
 

@@ -40,7 +40,7 @@ pub async fn list_recordings(
     Viewer(caller): Viewer,
     Query(query): Query<RecordingQuery>,
 ) -> Result<Json<Page<Recording>>> {
-    recordings::list(&api, &caller, query).await.map(Json)
+    recordings::list(&api, &caller.scope, query).await.map(Json)
 }
 
 /// Get a recording
@@ -48,8 +48,12 @@ pub async fn list_recordings(
     get, path = "/v1/recordings/{id}", tag = "recordings", security(("token" = ["viewer"])), params(("id" = Uuid, Path)),
     responses((status = 200, description = "The recording", body = Recording)),
 )]
-pub async fn get_recording(api: State, _: Viewer, Path(id): Path<Uuid>) -> Result<Json<Recording>> {
-    recordings::get(&api, id).await.map(Json)
+pub async fn get_recording(
+    api: State,
+    Viewer(caller): Viewer,
+    Path(id): Path<Uuid>,
+) -> Result<Json<Recording>> {
+    recordings::get(&api, &caller.scope, id).await.map(Json)
 }
 
 /// Export a recording as a task file
@@ -57,10 +61,14 @@ pub async fn get_recording(api: State, _: Viewer, Path(id): Path<Uuid>) -> Resul
     get, path = "/v1/recordings/{id}/export", tag = "recordings", security(("token" = ["viewer"])), params(("id" = Uuid, Path)),
     responses((status = 200, description = "Its steps, checks and approvals", content_type = "application/yaml", body = String)),
 )]
-pub async fn export_recording(api: State, _: Viewer, Path(id): Path<Uuid>) -> Result<Response> {
+pub async fn export_recording(
+    api: State,
+    Viewer(caller): Viewer,
+    Path(id): Path<Uuid>,
+) -> Result<Response> {
     Ok(sandboxed(
         "application/yaml",
-        task_files::of_recording(&api, id).await?,
+        task_files::of_recording(&api, &caller.scope, id).await?,
     ))
 }
 

@@ -26,17 +26,20 @@ const SANDBOX: &str = "sandbox; default-src 'none'; img-src data:; style-src 'un
 )]
 pub async fn get_report(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(id): Path<Uuid>,
     Query(query): Query<ReportQuery>,
 ) -> Result<Response> {
-    let report = report::of(&api, id).await?;
+    let report = report::of(&api, &caller.scope, id).await?;
     let (media_type, text) = match query.format.unwrap_or_default() {
         ReportFormat::Json => return Ok(Json(report).into_response()),
         ReportFormat::Markdown => ("text/markdown; charset=utf-8", report::markdown(&report)),
         ReportFormat::Html => (
             "text/html; charset=utf-8",
-            report::html(&report, &report::pictures(&api, &report).await),
+            report::html(
+                &report,
+                &report::pictures(&api, &caller.scope, &report).await,
+            ),
         ),
     };
     Ok(sandboxed(media_type, text))

@@ -5,7 +5,7 @@ use tapfleet_protocol::{Page, PageQuery, Schedule, ScheduleRequest};
 
 use super::{
     auth::{Operator, Viewer},
-    extract::{LargeBody, Path, Query, State},
+    extract::{LargeBody, Path, Query, State, not_found_first},
 };
 use crate::{error::Result, service::schedules};
 
@@ -18,8 +18,10 @@ pub async fn store_schedule(
     api: State,
     Operator(caller): Operator,
     Path(name): Path<String>,
-    LargeBody(request): LargeBody<ScheduleRequest>,
+    body: Result<LargeBody<ScheduleRequest>>,
 ) -> Result<Json<Schedule>> {
+    let LargeBody(request) =
+        not_found_first(caller.scope.check_schedule(&api.db, &name), body).await?;
     schedules::put(&api, &caller, &name, request)
         .await
         .map(Json)
@@ -35,7 +37,7 @@ pub async fn list_schedules(
     Viewer(caller): Viewer,
     Query(query): Query<PageQuery>,
 ) -> Result<Json<Page<Schedule>>> {
-    schedules::list(&api, &caller, query).await.map(Json)
+    schedules::list(&api, &caller.scope, query).await.map(Json)
 }
 
 /// Get a schedule
@@ -45,10 +47,10 @@ pub async fn list_schedules(
 )]
 pub async fn get_schedule(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(name): Path<String>,
 ) -> Result<Json<Schedule>> {
-    schedules::get(&api, &name).await.map(Json)
+    schedules::get(&api, &caller.scope, &name).await.map(Json)
 }
 
 /// Delete a schedule

@@ -19,5 +19,5 @@ pub async fn get_stats(
     Viewer(caller): Viewer,
     Query(query): Query<StatsQuery>,
 ) -> Result<Json<Stats>> {
-    stats::read(&api, &caller, query).await.map(Json)
+    stats::read(&api, &caller.scope, query).await.map(Json)
 }

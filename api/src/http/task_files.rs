@@ -34,9 +34,13 @@ pub async fn parse_task_file(
     get, path = "/v1/tasks/{id}/export", tag = "tasks", security(("token" = ["viewer"])), params(("id" = Uuid, Path)),
     responses((status = 200, description = "Those that succeeded", content_type = "application/yaml", body = String)),
 )]
-pub async fn export_task(api: State, _: Viewer, Path(id): Path<Uuid>) -> Result<Response> {
+pub async fn export_task(
+    api: State,
+    Viewer(caller): Viewer,
+    Path(id): Path<Uuid>,
+) -> Result<Response> {
     Ok(sandboxed(
         "application/yaml",
-        task_files::of_task(&api, id).await?,
+        task_files::of_task(&api, &caller.scope, id).await?,
     ))
 }

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::{
     auth::{Operator, Viewer},
-    extract::{Body, Path, Query, State, idempotency_key},
+    extract::{Body, Path, Query, State, idempotency_key, not_found_first},
 };
 use crate::{
     error::Result,
@@ -50,7 +50,7 @@ pub async fn list_tasks(
     Viewer(caller): Viewer,
     Query(query): Query<TaskQuery>,
 ) -> Result<Json<Page<TaskSummary>>> {
-    tasks::list(&api, &caller, query).await.map(Json)
+    tasks::list(&api, &caller.scope, query).await.map(Json)
 }
 
 /// Get a task, or wait for it
@@ -60,11 +60,11 @@ pub async fn list_tasks(
 )]
 pub async fn get_task(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Path(id): Path<Uuid>,
     Query(query): Query<WaitQuery>,
 ) -> Result<Json<Task>> {
-    tasks::wait(&api, id, query).await.map(Json)
+    tasks::wait(&api, &caller.scope, id, query).await.map(Json)
 }
 
 /// Cancel a task
@@ -93,7 +93,8 @@ pub async fn answer_task(
     api: State,
     Operator(caller): Operator,
     Path(id): Path<Uuid>,
-    Body(answer): Body<Answer>,
+    body: Result<Body<Answer>>,
 ) -> Result<Json<Task>> {
+    let Body(answer) = not_found_first(caller.scope.check_task(&api.db, id), body).await?;
     questions::answer(&api, &caller, id, answer).await.map(Json)
 }

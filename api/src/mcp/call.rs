@@ -16,12 +16,11 @@ use super::catalogue::{Arguments, Entry, Kind};
 use crate::{
     Api,
     error::{Error, Result},
+    scope::Scope,
     service::{
         devices,
         holds::{self, Holder},
         queue_limit::QUEUE_FULL,
-        scope::{self, Named},
-        tasks,
     },
 };
 
@@ -59,13 +58,6 @@ impl Call<'_> {
             Some(key) => holds::made_with(self.api, &self.sender.holder, Some(key)).await?,
             None => None,
         };
-        let named = [
-            self.arguments.task_id.map(Named::Task),
-            self.arguments.device.as_deref().map(Named::Device),
-        ];
-        for named in named.into_iter().flatten().filter(|_| first.is_none()) {
-            scope::check(self.api, &self.sender.holder.caller, named).await?;
-        }
         let reply = match tool.kind {
             Kind::ExecuteTask => self.execute_task(first).await,
             Kind::AnswerTask => self.answer_task().await,
@@ -112,6 +104,10 @@ impl Call<'_> {
         }
     }
 
+    pub fn scope(&self) -> &Scope {
+        &self.sender.holder.caller.scope
+    }
+
     /// Returns when the client says that it has cancelled the call. A closed stream may be no more than a timeout.
     pub fn cancelled(&self) -> impl Future<Output = ()> + use<> {
         let mut announcements = self.api.bus.subscribe(self.sender.cancel_topic);
@@ -127,11 +123,7 @@ impl Call<'_> {
             (Some(held), Some(named)) if held != *named => {
                 Err(Invalid::new("task_id", format!("is a task on {held}, not on {named}")).into())
             }
-            (Some(held), _) => {
-                scope::check(self.api, &self.sender.holder.caller, Named::Device(&held))
-                    .await
-                    .map(|()| held)
-            }
+            (Some(held), _) => Ok(held),
             (None, Some(named)) => Ok(named.clone()),
             (None, None) => self.only_device().await,
         }
@@ -156,7 +148,9 @@ impl Call<'_> {
             )
             .into());
         }
-        holds::touch(self.api, task.id).await.map(|_| task.id)
+        holds::touch(self.api, self.scope(), task.id)
+            .await
+            .map(|_| task.id)
     }
 
     /// Looking needs no hold, so a look that gets none only says why.
@@ -191,16 +185,7 @@ impl Call<'_> {
         let Some(id) = self.arguments.task_id else {
             return Ok(None);
         };
-        match tasks::get(self.api, id).await? {
-            task if task.status.has_ended() => {
-                let remedy = "leave task_id out, and look again, since the screen may have changed";
-                Err(Error::conflict(
-                    "hold_ended",
-                    format!("task {id} was released or left idle: {remedy}"),
-                ))
-            }
-            task => Ok(Some(task)),
-        }
+        holds::named(self.api, self.scope(), id).await.map(Some)
     }
 
     async fn only_device(&self) -> Result<String> {
@@ -212,7 +197,7 @@ impl Call<'_> {
                 cursor: None,
             };
             usable.extend(
-                devices::list(self.api, &self.sender.holder.caller, query)
+                devices::list(self.api, self.scope(), query)
                     .await?
                     .items
                     .into_iter()

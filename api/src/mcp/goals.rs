@@ -45,7 +45,7 @@ impl Call<'_> {
             holds::check_own(self.api, holder, hold).await?;
         }
         let before = match first.or(hold) {
-            Some(task) => tasks::get(self.api, task).await?.request,
+            Some(task) => tasks::get(self.api, self.scope(), task).await?.request,
             None => TaskRequest::default(),
         };
         let request = json!({
@@ -86,6 +86,7 @@ impl Call<'_> {
         let wait_s = self.arguments.wait_s.map(|asked| asked.min(MOST_WAIT_S));
         let task = tasks::wait(
             self.api,
+            self.scope(),
             self.task_id(),
             WaitQuery {
                 wait_s,
@@ -134,12 +135,19 @@ impl Call<'_> {
                 return Err(Error::conflict("cancelled", format!("the call was cancelled, and task {id} with it")));
             },
         }
-        self.describe(tasks::get(self.api, id).await?).await
+        self.describe(tasks::get(self.api, self.scope(), id).await?)
+            .await
     }
 
     /// Until the task has ended, or has a question that is still open.
     async fn report_progress(&self, id: Uuid) -> Result<()> {
-        let mut events = pin!(events::follow(self.api.clone(), id, 0, |event| event));
+        let mut events = pin!(events::follow(
+            self.api.clone(),
+            self.scope().clone(),
+            id,
+            0,
+            |event| event
+        ));
         while let Some(event) = events.try_next().await? {
             let message = match event.body {
                 EventBody::Queued {} => format!("task {id} is queued"),
@@ -150,7 +158,7 @@ impl Call<'_> {
                 EventBody::Intent(intent) => format!("step {}: {}", intent.step, intent.purpose),
                 EventBody::Paused {} => format!("paused by {}", event.actor),
                 EventBody::Waiting { question }
-                    if tasks::get(self.api, id)
+                    if tasks::get(self.api, self.scope(), id)
                         .await?
                         .question
                         .is_some_and(|open| open.id == question.id) =>
@@ -170,7 +178,7 @@ impl Call<'_> {
 
     async fn describe(&self, task: Task) -> Result<Reply> {
         let report = if task.status.has_ended() {
-            Some(report::of(self.api, task.id).await?)
+            Some(report::of(self.api, self.scope(), task.id).await?)
         } else {
             None
         };
@@ -183,7 +191,9 @@ impl Call<'_> {
             .and_then(|report| report.final_screenshot.as_ref())
             .or(asked_on)
         {
-            Some(name) => artifacts::fetch(self.api, task.id, name).await.ok(),
+            Some(name) => artifacts::fetch(self.api, self.scope(), task.id, name)
+                .await
+                .ok(),
             None => None,
         };
         let advice = match &report {

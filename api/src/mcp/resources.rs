@@ -37,7 +37,7 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
     let devices = async |describe: fn(&Device) -> Value| -> Result<Value> {
         let page = devices::list(
             api,
-            caller,
+            &caller.scope,
             DeviceQuery {
                 limit: Some(1_000),
                 ..DeviceQuery::default()
@@ -55,7 +55,7 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
         "gui://permissions" => json!({
             "token": caller.name,
             "role": caller.role,
-            "labels": caller.labels,
+            "labels": caller.scope.labels(),
             "may_act": caller.role.includes(Role::Operator),
             "may_answer": caller.role.includes(Role::Operator) && caller.may_answer,
             "devices": devices(|it| json!({"name": it.name, "permissions": it.permissions, "capabilities": it.capabilities})).await?,

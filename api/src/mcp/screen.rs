@@ -24,6 +24,7 @@ impl Call<'_> {
     pub async fn with_screenshot(&self, reply: Reply, device: &str) -> Result<Reply> {
         let (sizes, jpeg) = inspection::picture(
             self.api,
+            self.scope(),
             device,
             Subject::Screenshot(query(self.arguments.display)),
         )
@@ -37,11 +38,14 @@ impl Call<'_> {
 
     /// They are read anew each time, since a phone may have been turned.
     pub async fn sizes(&self, device: &str, display: Option<u32>) -> Result<PictureSizes> {
-        Ok(
-            inspection::picture(self.api, device, Subject::Sizes(query(display)))
-                .await?
-                .0,
+        Ok(inspection::picture(
+            self.api,
+            self.scope(),
+            device,
+            Subject::Sizes(query(display)),
         )
+        .await?
+        .0)
     }
 
     pub async fn cursor_position(&self) -> Result<Reply> {
@@ -50,7 +54,7 @@ impl Call<'_> {
             display,
             point: Point { x, y },
             global,
-        } = inspection::read(self.api, &device, Subject::Pointer).await?;
+        } = inspection::read(self.api, self.scope(), &device, Subject::Pointer).await?;
         let Rect { x, y, .. } = in_image(
             Rect {
                 x,
@@ -64,7 +68,7 @@ impl Call<'_> {
     }
 
     pub async fn list_displays(&self) -> Result<Reply> {
-        let device = devices::get(self.api, &self.device().await?).await?;
+        let device = devices::get(self.api, self.scope(), &self.device().await?).await?;
         Ok(json!({"device": device.name, "displays": device.displays}).into())
     }
 
@@ -78,7 +82,7 @@ impl Call<'_> {
             display: arguments.display,
         };
         let found = tokio::select! {
-            found = inspection::find_image(self.api, &device, search) => found?,
+            found = inspection::find_image(self.api, self.scope(), &device, search) => found?,
             error = self.keep_holding(&held) => return Err(error),
         };
         let sizes = self.sizes(&device, arguments.display).await?;
@@ -103,7 +107,7 @@ impl Call<'_> {
         };
         loop {
             tokio::time::sleep(self.api.manual_idle / 3).await;
-            if let Err(error) = holds::touch(self.api, task).await {
+            if let Err(error) = holds::touch(self.api, self.scope(), task).await {
                 return error;
             }
         }
@@ -112,7 +116,7 @@ impl Call<'_> {
     pub async fn list_devices(&self) -> Result<Reply> {
         let page = devices::list(
             self.api,
-            &self.sender.holder.caller,
+            self.scope(),
             DeviceQuery {
                 limit: Some(1_000),
                 ..DeviceQuery::default()
@@ -144,7 +148,12 @@ impl Call<'_> {
             targets: None,
         };
         let (list, sizes) = tokio::try_join!(
-            inspection::read::<ElementList>(self.api, &device, Subject::Elements(query)),
+            inspection::read::<ElementList>(
+                self.api,
+                self.scope(),
+                &device,
+                Subject::Elements(query)
+            ),
             self.sizes(&device, arguments.display)
         )?;
         let mut reply = Reply::from(held)
@@ -159,7 +168,8 @@ impl Call<'_> {
 
     pub async fn list_apps(&self) -> Result<Reply> {
         let device = self.device().await?;
-        let apps: AppList = inspection::read(self.api, &device, Subject::Apps).await?;
+        let apps: AppList =
+            inspection::read(self.api, self.scope(), &device, Subject::Apps).await?;
         Ok(json!({"device": device, "apps": apps.items, "complete": apps.complete}).into())
     }
 }

@@ -64,6 +64,8 @@ pub async fn send(
     step: Step,
     key: Option<&str>,
 ) -> Result<Uuid> {
+    caller.scope.check_task(&api.db, task).await?;
+
     let mut step = super::checks::action(api, caller, step).await?;
     let (key, hash) = (key_hash(key), request_hash(key, &step));
     let mut locked = LockedTask::of_task(&api.db, &caller.name, task).await?;

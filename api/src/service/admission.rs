@@ -7,7 +7,7 @@ use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{Policy, Replay, TaskRequest};
 use uuid::Uuid;
 
-use super::{recordings, scope, secrets};
+use super::{recordings, secrets};
 use crate::{
     caller::Caller,
     dispatch::selectors,
@@ -67,7 +67,7 @@ pub async fn selector(
     caller: &Caller,
     request: &TaskRequest,
 ) -> Result<i64> {
-    let labels = scope::labels_for(caller, request)?;
-    let admin_labels = secrets::scope(tx, caller, request).await?;
+    let labels = caller.scope.labels_for(request)?;
+    let admin_labels = secrets::required_labels(tx, caller, request).await?;
     selectors::find_or_create(tx, request.device.as_deref(), &labels, &admin_labels).await
 }

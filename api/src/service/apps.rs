@@ -57,7 +57,7 @@ pub async fn upload(
         object,
         bytes,
         caller.token_id,
-        caller.scope()
+        caller.scope.filter()
     );
     let Some(stored) = stored.fetch_optional(&mut *tx).await? else {
         drop(tx);
@@ -135,7 +135,7 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let deleted = sqlx::query!(
         "delete from apps where name = $1 and ($2::jsonb is null or made_within(token_id, $2))",
         name,
-        caller.scope()
+        caller.scope.filter()
     );
     if deleted.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("uploaded app named {name:?}")));

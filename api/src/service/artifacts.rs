@@ -10,6 +10,7 @@ use crate::{
     Api,
     dispatch::Worker,
     error::{Error, Result},
+    scope::Scope,
 };
 
 pub async fn store(
@@ -70,7 +71,14 @@ async fn put(api: &Api, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
     Ok(())
 }
 
-pub async fn list(api: &Api, task: Uuid, query: PageQuery) -> Result<Page<Artifact>> {
+pub async fn list(
+    api: &Api,
+    scope: &Scope,
+    task: Uuid,
+    query: PageQuery,
+) -> Result<Page<Artifact>> {
+    scope.check_task(&api.db, task).await?;
+
     tasks::status(api, task).await?;
     let limit = Limit::new(query.limit);
     let artifacts = sqlx::query!(
@@ -89,7 +97,9 @@ pub async fn list(api: &Api, task: Uuid, query: PageQuery) -> Result<Page<Artifa
     }))
 }
 
-pub async fn fetch(api: &Api, task: Uuid, name: &str) -> Result<Bytes> {
+pub async fn fetch(api: &Api, scope: &Scope, task: Uuid, name: &str) -> Result<Bytes> {
+    scope.check_task(&api.db, task).await?;
+
     let listed = sqlx::query_scalar!(
         "select bytes from artifacts where task_id = $1 and name = $2",
         task,

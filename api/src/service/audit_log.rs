@@ -105,7 +105,7 @@ pub async fn newest_with_steps(api: &Api, caller: &Caller, most: i64) -> Result<
          ) entries order by at desc limit $1",
         most,
         caller.role == Role::Admin,
-        caller.scope()
+        caller.scope.filter()
     );
     let entries = entries.map(
         |row| json!({"at": row.at, "actor": row.actor, "type": row.kind, "subject": row.subject, "data": row.data}),
@@ -158,7 +158,7 @@ async fn read_on(api: &Api, caller: &Caller, after: i64, until: i64) -> Result<V
         until,
         READ_AT_ONCE,
         caller.role == Role::Admin,
-        caller.scope()
+        caller.scope.filter()
     );
     Ok(entries.fetch_all(&api.db).await?)
 }

@@ -13,6 +13,7 @@ use crate::{
     db::with_timeout,
     error::{Error, Result},
     restore,
+    scope::Scope,
     sync::lock,
 };
 
@@ -84,10 +85,10 @@ async fn live(
     let role = from_wire_name(&token.role)?;
     Ok(Some(Caller {
         token_id: token.id,
+        scope: Scope::new(&token.name, token.labels.0),
         name: token.name,
         role,
         may_answer: token.may_answer,
-        labels: token.labels.0,
     }))
 }
 

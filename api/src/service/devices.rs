@@ -1,6 +1,6 @@
 //! Reads devices, and changes what an admin may set on them.
 
-use serde_json::{Value, from_value, json};
+use serde_json::{from_value, json};
 use tapfleet_protocol::{
     Device, DevicePatch, DeviceQuery, DeviceStatus, Page, from_wire_name, wire_name,
     worker::{DEVICE_IN_USE, DeviceFacts},
@@ -12,20 +12,21 @@ use crate::{
     caller::Caller,
     dispatch::{assign, selectors},
     error::{Error, Result},
+    scope::Scope,
 };
 
-pub async fn list(api: &Api, caller: &Caller, query: DeviceQuery) -> Result<Page<Device>> {
+pub async fn list(api: &Api, scope: &Scope, query: DeviceQuery) -> Result<Page<Device>> {
     let limit = Limit::new(query.limit);
     // The space is the least character that sorts after the cursor and before any longer name.
     let first = query.cursor.map(|cursor| cursor + " ").unwrap_or_default();
     Ok(limit.page(
-        read_from(api, &first, query.status, caller.scope(), limit.rows()).await?,
+        read_from(api, scope, &first, query.status, limit.rows()).await?,
         |device| device.name.clone(),
     ))
 }
 
-pub async fn get(api: &Api, name: &str) -> Result<Device> {
-    read_from(api, name, None, None, 1)
+pub async fn get(api: &Api, scope: &Scope, name: &str) -> Result<Device> {
+    read_from(api, scope, name, None, 1)
         .await?
         .pop()
         .filter(|device| device.name == name)
@@ -33,13 +34,15 @@ pub async fn get(api: &Api, name: &str) -> Result<Device> {
 }
 
 pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) -> Result<Device> {
+    caller.scope.check_device(&api.db, name).await?;
+
     patch.validate(&api.limits)?;
     if let Some(settings) = patch
         .settings
         .as_ref()
         .filter(|settings| !settings.allowed_chords.is_empty())
     {
-        let allowed = get(api, name).await?.settings.allowed_chords;
+        let allowed = get(api, &caller.scope, name).await?.settings.allowed_chords;
         if settings
             .allowed_chords
             .iter()
@@ -68,11 +71,13 @@ pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) 
     audit::record(&mut tx, &caller.name, "device.updated", name, json!(patch)).await?;
     tx.commit().await?;
     assign::find_task(api, name).await;
-    get(api, name).await
+    get(api, &caller.scope, name).await
 }
 
 /// A drained device finishes its task and takes no other. Resuming also ends a quarantine.
 pub async fn set_drained(api: &Api, caller: &Caller, name: &str, drained: bool) -> Result<Device> {
+    caller.scope.check_device(&api.db, name).await?;
+
     let mut tx = api.db.begin().await?;
     let changed = sqlx::query!(
         "update devices set drained = $2, quarantine = case when $2 then quarantine end, losses = losses * $2::int where name = $1",
@@ -96,11 +101,13 @@ pub async fn set_drained(api: &Api, caller: &Caller, name: &str, drained: bool) 
     .await?;
     tx.commit().await?;
     assign::find_task(api, name).await;
-    get(api, name).await
+    get(api, &caller.scope, name).await
 }
 
 /// Forgets a device with its labels and settings, and frees its name. Its tasks stay.
 pub async fn remove(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    caller.scope.check_device(&api.db, name).await?;
+
     let mut tx = api.db.begin().await?;
     selectors::serialize(&mut tx).await?;
     let removed = sqlx::query_scalar!(
@@ -109,7 +116,7 @@ pub async fn remove(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     );
     let Some(labels) = removed.fetch_optional(&mut *tx).await? else {
         drop(tx);
-        get(api, name).await?;
+        get(api, &caller.scope, name).await?;
         let remedy =
             "unplug it or take it out of its worker first, since that would attach it again";
         return Err(Error::conflict(
@@ -134,9 +141,10 @@ pub fn missing(name: &str) -> Error {
 
 async fn read_from(
     api: &Api,
+    scope: &Scope,
     first: &str,
     status: Option<DeviceStatus>,
-    scope: Option<Value>,
+
     most: i64,
 ) -> Result<Vec<Device>> {
     let rows = sqlx::query!(
@@ -147,7 +155,7 @@ async fn read_from(
         first,
         status.as_ref().map(wire_name),
         most,
-        scope
+        scope.filter()
     );
     let devices = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         let (facts, status): (DeviceFacts, _) =

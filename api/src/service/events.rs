@@ -11,14 +11,21 @@ use tapfleet_protocol::{Event, EventQuery, Page};
 use uuid::Uuid;
 
 use super::{paging::Limit, tasks};
-use crate::{Api, error::Result, sync::lock};
+use crate::{Api, error::Result, scope::Scope, sync::lock};
 
 /// A page ends with the event that takes it past this.
 const PAGE_BYTES: i64 = 4 << 20;
 /// The same for what a stream holds for its reader.
 const STREAM_BYTES: i64 = 128 << 10;
 
-pub async fn page(api: &Api, task_id: Uuid, query: EventQuery) -> Result<Page<Event>> {
+pub async fn page(
+    api: &Api,
+    scope: &Scope,
+    task_id: Uuid,
+    query: EventQuery,
+) -> Result<Page<Event>> {
+    scope.check_task(&api.db, task_id).await?;
+
     let page = read(api, task_id, query, PAGE_BYTES, |event| event).await?;
     if page.items.is_empty() {
         tasks::status(api, task_id).await?;
@@ -27,7 +34,12 @@ pub async fn page(api: &Api, task_id: Uuid, query: EventQuery) -> Result<Page<Ev
 }
 
 /// Whether the task has ended, with no event later than `after`.
-pub async fn is_exhausted(api: &Api, task_id: Uuid, after: i64) -> Result<bool> {
+pub async fn is_exhausted(api: &Api, scope: &Scope, task_id: Uuid, after: i64) -> Result<bool> {
+    scope.check_task(&api.db, task_id).await?;
+    has_ended_by(api, task_id, after).await
+}
+
+async fn has_ended_by(api: &Api, task_id: Uuid, after: i64) -> Result<bool> {
     let later = sqlx::query!(
         "select from events where task_id = $1 and seq > $2 limit 1",
         task_id,
@@ -41,6 +53,7 @@ pub async fn is_exhausted(api: &Api, task_id: Uuid, after: i64) -> Result<bool> 
 /// For a large event, `render` runs off the async threads.
 pub fn follow<T: Send + 'static>(
     api: Arc<Api>,
+    scope: Scope,
     task_id: Uuid,
     mut after: i64,
     render: fn(Event) -> T,
@@ -48,9 +61,10 @@ pub fn follow<T: Send + 'static>(
     let render = move |event: Event| (event.seq, event.body.is_ending(), render(event));
     let mut news = api.bus.subscribe(task_id);
     async_stream::try_stream! {
+        scope.check_task(&api.db, task_id).await?;
         loop {
             let page = read(&api, task_id, EventQuery { after: Some(after), limit: None }, STREAM_BYTES, render).await?;
-            if page.items.is_empty() && is_exhausted(&api, task_id, after).await? {
+            if page.items.is_empty() && has_ended_by(&api, task_id, after).await? {
                 return;
             }
             for (seq, is_last, event) in page.items {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tapfleet_protocol::{Action, DeviceStatus, Invalid, TaskRequest, TaskStatus, WaitQuery};
+use tapfleet_protocol::{Action, DeviceStatus, Invalid, Task, TaskRequest, TaskStatus, WaitQuery};
 use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
@@ -15,6 +15,7 @@ use crate::{
     Api,
     caller::Caller,
     error::{Error, Result},
+    scope::Scope,
 };
 
 pub const BUSY: &str = "busy";
@@ -33,6 +34,10 @@ pub struct Holder {
 
 /// The holder's holds, on one device or on all.
 pub async fn held(api: &Api, holder: &Holder, device: Option<&str>) -> Result<Vec<Uuid>> {
+    if let Some(device) = device {
+        holder.caller.scope.check_device(&api.db, device).await?;
+    }
+
     let held = sqlx::query_scalar!(
         "select id from tasks where token_id = $1 and holder = $2 and finished_at is null
            and ($3::text is null or request->>'device' = $3)",
@@ -43,12 +48,26 @@ pub async fn held(api: &Api, holder: &Holder, device: Option<&str>) -> Result<Ve
     Ok(held.fetch_all(&api.db).await?)
 }
 
+/// The task that a call names as its hold. It must not have ended, and its device must be in scope.
+pub async fn named(api: &Api, scope: &Scope, id: Uuid) -> Result<Task> {
+    let task = tasks::get(api, scope, id).await?;
+    if task.status.has_ended() {
+        let remedy = "leave task_id out, and look again, since the screen may have changed";
+        let detail = format!("task {id} was released or left idle: {remedy}");
+        return Err(Error::conflict("hold_ended", detail));
+    }
+    if let Some(device) = &task.device {
+        scope.check_device(&api.db, device).await?;
+    }
+    Ok(task)
+}
+
 /// A running hold on the device. One that is on another display than the one asked for makes way for a new one.
 pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>) -> Result<Uuid> {
     let old = held(api, holder, Some(device)).await?.pop();
     if let Some(old) = old
-        && (display.is_none() || tasks::get(api, old).await?.request.display == display)
-        && touch(api, old).await?
+        && (display.is_none() || tasks::read(api, old).await?.request.display == display)
+        && touch(api, &holder.caller.scope, old).await?
     {
         return started(api, holder, old, device).await.map(|()| old);
     }
@@ -113,6 +132,8 @@ pub async fn made_with(api: &Api, holder: &Holder, key: Option<&str>) -> Result<
 
 /// Refuses a task that is no hold of this token's.
 pub async fn check_own(api: &Api, holder: &Holder, task: Uuid) -> Result<()> {
+    holder.caller.scope.check_task(&api.db, task).await?;
+
     let own = sqlx::query!(
         "select from tasks where id = $1 and token_id = $2 and request ? 'manual'",
         task,
@@ -127,6 +148,8 @@ pub async fn check_own(api: &Api, holder: &Holder, task: Uuid) -> Result<()> {
 
 /// A hold that cannot finish soon, because it is queued, waiting or in a long action, is cancelled.
 pub async fn release(api: &Api, holder: &Holder, hold: Uuid) -> Result<()> {
+    holder.caller.scope.check_task(&api.db, hold).await?;
+
     let done = Action::Done {
         success: true,
         summary: Some("the device was released".to_owned()),
@@ -135,24 +158,21 @@ pub async fn release(api: &Api, holder: &Holder, hold: Uuid) -> Result<()> {
     if tasks::status(api, hold).await? == TaskStatus::Running {
         match actions::send(api, &holder.caller, hold, done.into(), None).await {
             Err(error) if error.code() != actions::NOT_TAKING => return Err(error),
-            _ => {
-                tasks::wait(
-                    api,
-                    hold,
-                    WaitQuery {
-                        wait_s: Some(FINISHING_S),
-                        until: None,
-                    },
-                )
-                .await?
-            }
+            _ => {}
+        }
+        let query = WaitQuery {
+            wait_s: Some(FINISHING_S),
+            until: None,
         };
+        tasks::wait(api, &holder.caller.scope, hold, query).await?;
     }
     tasks::cancel(api, &holder.caller, hold).await.map(drop)
 }
 
 /// Counts as using a manual task, and says whether that is not ending already.
-pub async fn touch(api: &Api, task: Uuid) -> Result<bool> {
+pub async fn touch(api: &Api, scope: &Scope, task: Uuid) -> Result<bool> {
+    scope.check_task(&api.db, task).await?;
+
     let touched = sqlx::query_scalar!(
         r#"update leases set active_at = case when active_at is not null then now() end where task_id = $1
            returning active_at is not null as "open!""#,
@@ -178,7 +198,7 @@ async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result
 
 /// A task that is ending is in nobody's way.
 async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -> Result<()> {
-    let device = devices::get(api, name).await?;
+    let device = devices::get(api, &holder.caller.scope, name).await?;
     if !matches!(device.status, DeviceStatus::Idle | DeviceStatus::Busy) {
         return Err(Error::conflict(
             OFFLINE,

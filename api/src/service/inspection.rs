@@ -15,14 +15,11 @@ use tapfleet_protocol::{
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use uuid::Uuid;
 
-use super::{
-    devices,
-    scope::{self, Named},
-};
+use super::devices;
 use crate::{
     Api, bus,
-    caller::Caller,
     error::{Error, Result},
+    scope::Scope,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(45);
@@ -32,27 +29,41 @@ const IMAGE_INTERVAL: Duration = Duration::from_millis(100);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
 
 /// For a screenshot, a frame, or their sizes.
-pub async fn picture(api: &Api, device: &str, subject: Subject) -> Result<(PictureSizes, Bytes)> {
-    match inspect(api, device, subject).await? {
-        (InspectionReply::Screenshot(sizes), picture) => Ok((sizes, picture)),
-        (other, _) => Err(failure(other)),
-    }
+pub async fn picture(
+    api: &Api,
+    scope: &Scope,
+    device: &str,
+    subject: Subject,
+) -> Result<(PictureSizes, Bytes)> {
+    scope.check_device(&api.db, device).await?;
+    into_picture(ask_worker(api, device, subject).await?)
 }
 
-pub async fn read<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject) -> Result<T> {
-    match inspect(api, device, subject).await? {
+pub async fn read<T: DeserializeOwned>(
+    api: &Api,
+    scope: &Scope,
+    device: &str,
+    subject: Subject,
+) -> Result<T> {
+    scope.check_device(&api.db, device).await?;
+    match ask_worker(api, device, subject).await? {
         (InspectionReply::Json, json) => Ok(serde_json::from_slice(&json)?),
         (other, _) => Err(failure(other)),
     }
 }
 
-pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<ImageMatch> {
+pub async fn find_image(
+    api: &Api,
+    scope: &Scope,
+    device: &str,
+    search: ImageSearch,
+) -> Result<ImageMatch> {
     let (began, most_time) = (
         Instant::now(),
         Duration::from_millis(search.timeout_ms.unwrap_or(0).into()),
     );
     loop {
-        let found: ImageMatch = read(api, device, Subject::Image(search.clone())).await?;
+        let found: ImageMatch = read(api, scope, device, Subject::Image(search.clone())).await?;
         if found.region.is_some() || began.elapsed() >= most_time || api.stopping.is_cancelled() {
             return Ok(ImageMatch {
                 elapsed_ms: began.elapsed().as_millis() as u32,
@@ -67,7 +78,7 @@ pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<
 /// It ends if the device leaves the caller's scope.
 pub fn frames(
     api: Arc<Api>,
-    caller: Caller,
+    scope: Scope,
     device: String,
     query: FrameQuery,
 ) -> impl Stream<Item = Result<LiveFrame>> {
@@ -85,8 +96,9 @@ pub fn frames(
     });
     async_stream::stream! {
         let mut last = None;
-        while scope::check(&api, &caller, Named::Device(&device)).await.is_ok() {
-            let (asked, seen) = (Instant::now(), picture(&api, &device, subject.clone()).await);
+        while scope.check_device(&api.db, &device).await.is_ok() {
+            let asked = Instant::now();
+            let seen = ask_worker(&api, &device, subject.clone()).await.and_then(into_picture);
             let interval = if seen.is_ok() { Duration::from_secs(1) / fps.unwrap_or(10) } else { AFTER_A_FAILURE };
             let now = Some(seen.as_ref().map(|(_, picture)| picture.clone()).map_err(ToString::to_string));
             if std::mem::replace(&mut last, now) != last {
@@ -97,7 +109,7 @@ pub fn frames(
     }
 }
 
-async fn inspect(api: &Api, device: &str, subject: Subject) -> Result<(InspectionReply, Bytes)> {
+async fn ask_worker(api: &Api, device: &str, subject: Subject) -> Result<(InspectionReply, Bytes)> {
     let (replica, id) = (api.bus.replica, Uuid::now_v7());
     let answered = async {
         let mut asked = HashMap::new();
@@ -158,6 +170,13 @@ async fn worker_and_display(api: &Api, device: &str) -> Result<(Uuid, Option<u32
                 format!("{device} is offline: plug it in, and start its worker"),
             )
         })
+}
+
+fn into_picture(reply: (InspectionReply, Bytes)) -> Result<(PictureSizes, Bytes)> {
+    match reply {
+        (InspectionReply::Screenshot(sizes), picture) => Ok((sizes, picture)),
+        (other, _) => Err(failure(other)),
+    }
 }
 
 fn failure(reply: InspectionReply) -> Error {

@@ -26,7 +26,7 @@ pub mod report;
 pub mod retention;
 pub mod rotation;
 pub mod schedules;
-pub mod scope;
+
 pub mod secrets;
 pub mod sessions;
 pub mod stats;

@@ -13,6 +13,8 @@ use crate::{
 };
 
 pub async fn pause(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
+    caller.scope.check_task(&api.db, id).await?;
+
     let mut locked = LockedTask::of_task(&api.db, &caller.name, id).await?;
 
     if !transitions::pause(&mut locked).await? && locked.status() != TaskStatus::Paused {
@@ -22,10 +24,12 @@ pub async fn pause(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
         ));
     }
     dispatch::commit(api, locked).await?;
-    tasks::get(api, id).await
+    tasks::read(api, id).await
 }
 
 pub async fn resume(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
+    caller.scope.check_task(&api.db, id).await?;
+
     let mut locked = LockedTask::of_task(&api.db, &caller.name, id).await?;
     match locked.status() {
         TaskStatus::Paused => transitions::resume(&mut locked).await?,
@@ -33,7 +37,7 @@ pub async fn resume(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
         _ => return Err(refusal(&locked, "only a paused task can be resumed")),
     }
     dispatch::commit(api, locked).await?;
-    tasks::get(api, id).await
+    tasks::read(api, id).await
 }
 
 fn refusal(locked: &LockedTask<'_>, rule: &str) -> Error {

@@ -36,6 +36,8 @@ async fn hold_action(locked: &mut LockedTask<'_>, question: &Question) -> Result
 }
 
 pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Result<Task> {
+    caller.scope.check_task(&api.db, id).await?;
+
     if !caller.may_answer {
         return Err(Error::forbidden(
             "this token may not answer questions: ask someone whose token may",
@@ -96,7 +98,7 @@ pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Res
         })
         .await?;
     dispatch::commit(api, locked).await?;
-    tasks::get(api, id).await
+    tasks::read(api, id).await
 }
 
 fn check_fits(asked: &Question, approve: Option<bool>, text: Option<&str>) -> Result<()> {

@@ -9,15 +9,13 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{
-    paging::Limit,
-    scope::{self, Named, own_namespace},
-};
+use super::paging::Limit;
 use crate::{
     Api, audit,
     caller::Caller,
     error::{Error, Result},
     locks::Lock,
+    scope::{Scope, own_namespace},
     transitions::LockedTask,
 };
 
@@ -91,7 +89,7 @@ pub async fn check_named(
     let goal = sqlx::query_scalar!(
         "select goal from recordings where id = $1 and ($2::text is null or namespace = $2)",
         id,
-        caller.scope().map(|_| own_namespace(&caller.name))
+        caller.scope.only_namespace()
     );
     let rule = match goal.fetch_optional(tx).await? {
         None => "is not that of a recording: `tapfleet recordings` lists them".to_owned(),
@@ -178,9 +176,10 @@ pub async fn save(
         .iter()
         .try_for_each(|name| check_name(name))
         .map_err(|fault| fault.under("namespace"))?;
-    scope::check_namespace(caller, namespace.as_deref())?;
+    caller.scope.check_namespace(namespace.as_deref())?;
     check_sharing(caller, namespace.as_deref())?;
-    scope::check(api, caller, Named::Task(task_id)).await?;
+    caller.scope.check_task(&api.db, task_id).await?;
+
     let mut tx = api.db.begin().await?;
     let done = sqlx::query!(
         r#"select device as "device!", course as "course!: Json<Course>" from tasks where id = $1 and course is not null"#,
@@ -216,7 +215,7 @@ pub async fn save(
     }
     course.pinned.retain(|name, _| named.contains(name));
     let key = Key {
-        namespace: namespace.unwrap_or_else(|| own_namespace(&caller.name)),
+        namespace: namespace.unwrap_or_else(|| caller.scope.own_namespace()),
         platform: source.platform.clone(),
         goal,
     };
@@ -239,10 +238,15 @@ pub async fn save(
     )
     .await?;
     tx.commit().await?;
-    get(api, id).await
+    read_one(api, id).await
 }
 
-pub async fn get(api: &Api, id: Uuid) -> Result<Recording> {
+pub async fn get(api: &Api, scope: &Scope, id: Uuid) -> Result<Recording> {
+    scope.check_recording(&api.db, id).await?;
+    read_one(api, id).await
+}
+
+async fn read_one(api: &Api, id: Uuid) -> Result<Recording> {
     let next = Uuid::from_u128(id.as_u128().saturating_add(1));
     let page = read(
         api,
@@ -260,20 +264,12 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Recording> {
 }
 
 /// The newest first.
-pub async fn list(api: &Api, caller: &Caller, query: RecordingQuery) -> Result<Page<Recording>> {
-    let own = own_namespace(&caller.name);
-    scope::check_namespace(
-        caller,
-        query.namespace.as_deref().filter(|asked| *asked != own),
-    )?;
-    read(
-        api,
-        RecordingQuery {
-            namespace: caller.scope().map(|_| own).or(query.namespace),
-            ..query
-        },
-    )
-    .await
+pub async fn list(api: &Api, scope: &Scope, mut query: RecordingQuery) -> Result<Page<Recording>> {
+    let own = scope.own_namespace();
+    scope.check_namespace(query.namespace.as_deref().filter(|asked| *asked != own))?;
+
+    query.namespace = scope.only_namespace().or(query.namespace);
+    read(api, query).await
 }
 
 async fn read(api: &Api, query: RecordingQuery) -> Result<Page<Recording>> {
@@ -306,6 +302,8 @@ async fn read(api: &Api, query: RecordingQuery) -> Result<Page<Recording>> {
 
 /// The version before it, if there is one, is then the one that is replayed.
 pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
+    caller.scope.check_recording(&api.db, id).await?;
+
     let mut tx = api.db.begin().await?;
     let deleted = sqlx::query_scalar!(
         "delete from recordings where id = $1 returning namespace",
@@ -316,7 +314,7 @@ pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
         .await?
         .ok_or_else(|| missing(id))?;
     if namespace.starts_with('@')
-        && namespace != own_namespace(&caller.name)
+        && namespace != caller.scope.own_namespace()
         && caller.role != Role::Admin
     {
         return Err(Error::forbidden(

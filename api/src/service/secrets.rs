@@ -121,7 +121,7 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
 }
 
 /// Checks that the caller may use a request's secrets, and gives the admin's labels that they ask of a device.
-pub async fn scope(
+pub async fn required_labels(
     tx: &mut PgConnection,
     caller: &Caller,
     request: &TaskRequest,

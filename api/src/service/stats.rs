@@ -5,9 +5,13 @@ use std::collections::HashMap;
 use chrono::{DateTime, TimeDelta, Utc};
 use tapfleet_protocol::{Stats, StatsBucket, StatsQuery};
 
-use crate::{Api, caller::Caller, error::Result};
+use crate::{
+    Api,
+    error::{Error, Result},
+    scope::Scope,
+};
 
-pub async fn read(api: &Api, caller: &Caller, query: StatsQuery) -> Result<Stats> {
+pub async fn read(api: &Api, scope: &Scope, query: StatsQuery) -> Result<Stats> {
     let (bucket_s, count) = (
         query.bucket_s.unwrap_or(1800),
         query.buckets.unwrap_or(48).cast_signed(),
@@ -19,8 +23,8 @@ pub async fn read(api: &Api, caller: &Caller, query: StatsQuery) -> Result<Stats
     );
     let since = last.fetch_one(&api.db).await? - length * (count - 1);
     let (ended, depths) = tokio::try_join!(
-        ended(api, caller, since, bucket_s),
-        depths(api, caller, since, bucket_s)
+        ended(api, scope, since, bucket_s),
+        depths(api, scope, since, bucket_s)
     )?;
     let mut carried = 0;
     let buckets = (0..count).map(|index| since + length * index).map(|at| {
@@ -42,11 +46,21 @@ pub async fn read(api: &Api, caller: &Caller, query: StatsQuery) -> Result<Stats
     })
 }
 
+/// In the OpenMetrics text format.
+pub async fn metrics(api: &Api, scope: &Scope) -> Result<String> {
+    if scope.is_limited() {
+        return Err(Error::forbidden(
+            "metrics are of the whole fleet: use a token without labels",
+        ));
+    }
+    api.metrics.render(&api.db).await
+}
+
 type ByBucket<T> = HashMap<DateTime<Utc>, T>;
 
 async fn ended(
     api: &Api,
-    caller: &Caller,
+    scope: &Scope,
     since: DateTime<Utc>,
     bucket_s: u32,
 ) -> Result<ByBucket<StatsBucket>> {
@@ -61,7 +75,7 @@ async fn ended(
            group by 1"#,
         since,
         f64::from(bucket_s),
-        caller.scope()
+        scope.filter()
     );
     Ok(buckets
         .fetch_all(&api.db)
@@ -74,7 +88,7 @@ async fn ended(
 /// The queue's greatest and last depth, for each bucket in which it changed.
 async fn depths(
     api: &Api,
-    caller: &Caller,
+    scope: &Scope,
     since: DateTime<Utc>,
     bucket_s: u32,
 ) -> Result<ByBucket<(i64, i64)>> {
@@ -92,7 +106,7 @@ async fn depths(
            from depths group by 1"#,
         since,
         f64::from(bucket_s),
-        caller.scope()
+        scope.filter()
     );
     Ok(rows
         .fetch_all(&api.db)

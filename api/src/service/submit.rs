@@ -89,7 +89,7 @@ pub async fn submit_as(
     if leased.is_none_or(|leased| leased.job.task != id) {
         assign::find_device(api, selector).await;
     }
-    tasks::get(api, id).await
+    tasks::read(api, id).await
 }
 
 /// The task that has this key, or is this hold.
@@ -115,5 +115,5 @@ async fn first(
     if first.request_hash != *hash {
         return Err(Error::key_reused(format!("task {}", first.id)));
     }
-    tasks::get(api, first.id).await.map(Some)
+    tasks::read(api, first.id).await.map(Some)
 }

@@ -16,10 +16,17 @@ use crate::{
     caller::Caller,
     dispatch,
     error::{Error, Result},
+    scope::Scope,
     transitions::{self, LockedTask},
 };
 
-pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
+pub async fn get(api: &Api, scope: &Scope, id: Uuid) -> Result<Task> {
+    scope.check_task(&api.db, id).await?;
+    read(api, id).await
+}
+
+/// For a task that is known to be in scope.
+pub(super) async fn read(api: &Api, id: Uuid) -> Result<Task> {
     let row = sqlx::query!(
         r#"select request::text as "request!", status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, question, seed,
                model_calls, input_tokens, output_tokens, cost_usd, created_at, started_at, finished_at,
@@ -78,7 +85,8 @@ pub async fn get(api: &Api, id: Uuid) -> Result<Task> {
     })
 }
 
-pub async fn status(api: &Api, id: Uuid) -> Result<TaskStatus> {
+/// For a task that is known to be in scope.
+pub(super) async fn status(api: &Api, id: Uuid) -> Result<TaskStatus> {
     let status = sqlx::query_scalar!("select status from tasks where id = $1", id)
         .fetch_optional(&api.db)
         .await?;
@@ -86,7 +94,9 @@ pub async fn status(api: &Api, id: Uuid) -> Result<TaskStatus> {
 }
 
 /// The task once it has got as far as the query asks, or as it stands when the time is up.
-pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
+pub async fn wait(api: &Api, scope: &Scope, id: Uuid, query: WaitQuery) -> Result<Task> {
+    scope.check_task(&api.db, id).await?;
+
     let deadline = Instant::now() + Duration::from_secs(query.wait_s.unwrap_or(0).into());
     let has_arrived = |status: TaskStatus| match query.until.unwrap_or(Until::Ended) {
         Until::Running => status != TaskStatus::Queued,
@@ -97,11 +107,11 @@ pub async fn wait(api: &Api, id: Uuid, query: WaitQuery) -> Result<Task> {
         && !has_arrived(status(api, id).await?)
         && api.wait_for_news(&mut news, deadline).await
     {}
-    get(api, id).await
+    read(api, id).await
 }
 
 /// The newest first.
-pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<TaskSummary>> {
+pub async fn list(api: &Api, scope: &Scope, query: TaskQuery) -> Result<Page<TaskSummary>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
         "select id, title, status, device, steps_taken, error, created_at, started_at, finished_at,
@@ -116,7 +126,7 @@ pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<T
         query.device,
         limit.rows(),
         query.batch,
-        caller.scope()
+        scope.filter()
     );
     let tasks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(TaskSummary {
@@ -137,10 +147,12 @@ pub async fn list(api: &Api, caller: &Caller, query: TaskQuery) -> Result<Page<T
 
 /// Cancelling twice, or after the end, changes nothing.
 pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Task> {
+    caller.scope.check_task(&api.db, id).await?;
+
     let mut locked = LockedTask::of_task(&api.db, &caller.name, id).await?;
     transitions::cancel(&mut locked).await?;
     dispatch::commit(api, locked).await?;
-    get(api, id).await
+    read(api, id).await
 }
 
 fn missing(id: Uuid) -> Error {

@@ -34,7 +34,7 @@ pub async fn submit(
         .await?;
     let once = Once { caller, key, hash };
     if let Some(first) = once.first(&api.db).await? {
-        return super::get(api, first).await;
+        return super::get(api, &caller.scope, first).await;
     }
     checks::batch(api, caller, request.clone()).await?;
 
@@ -51,15 +51,17 @@ pub async fn submit(
 
 /// A new batch of the tasks that did not succeed, each for the same devices as before.
 pub async fn rerun(api: &Api, caller: &Caller, id: Uuid, key: Option<&str>) -> Result<Batch> {
+    caller.scope.check_batch(&api.db, id).await?;
+
     let once = Once {
         caller,
         key,
         hash: request_hash(key, &json!({"rerun": id})),
     };
     if let Some(first) = once.first(&api.db).await? {
-        return super::get(api, first).await;
+        return super::get(api, &caller.scope, first).await;
     }
-    if super::get(api, id).await?.status == BatchStatus::Running {
+    if super::get(api, &caller.scope, id).await?.status == BatchStatus::Running {
         return Err(Error::conflict(
             "batch_not_ended",
             "the batch is still running: wait for its end, or cancel it",
@@ -78,7 +80,7 @@ pub async fn rerun(api: &Api, caller: &Caller, id: Uuid, key: Option<&str>) -> R
 }
 
 /// Call [`batch_queue::advance`] after the commit.
-pub async fn create(
+pub(in crate::service) async fn create(
     api: &Api,
     tx: &mut PgConnection,
     caller: &Caller,
@@ -213,6 +215,6 @@ impl Once<'_> {
         .await?;
         tx.commit().await?;
         batch_queue::advance(api, id).await;
-        super::get(api, id).await
+        super::get(api, &self.caller.scope, id).await
     }
 }

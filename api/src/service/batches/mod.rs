@@ -6,7 +6,7 @@ pub mod report;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tapfleet_protocol::{Batch, BatchQuery, BatchStatus, Counts, DeviceCounts, Page};
 use tokio::time::Instant;
 use uuid::Uuid;
@@ -17,10 +17,13 @@ use crate::{
     caller::Caller,
     dispatch::sweep,
     error::{Error, Result},
+    scope::Scope,
 };
 
 /// The batch once it has ended, or as it stands when the time is up.
-pub async fn wait(api: &Api, id: Uuid, wait_s: u32) -> Result<Batch> {
+pub async fn wait(api: &Api, scope: &Scope, id: Uuid, wait_s: u32) -> Result<Batch> {
+    scope.check_batch(&api.db, id).await?;
+
     let (deadline, mut news) = (
         Instant::now() + Duration::from_secs(wait_s.into()),
         api.bus.subscribe(id),
@@ -33,27 +36,29 @@ pub async fn wait(api: &Api, id: Uuid, wait_s: u32) -> Result<Batch> {
         .fetch_optional(&api.db)
     };
     while has_ended().await? == Some(Some(false)) && api.wait_for_news(&mut news, deadline).await {}
-    get(api, id).await
+    get(api, scope, id).await
 }
 
-pub async fn get(api: &Api, id: Uuid) -> Result<Batch> {
-    read(api, Some(id), BatchQuery::default(), None, 1)
+pub async fn get(api: &Api, scope: &Scope, id: Uuid) -> Result<Batch> {
+    read(api, scope, Some(id), BatchQuery::default(), 1)
         .await?
         .pop()
         .ok_or_else(|| missing(id))
 }
 
 /// The newest first.
-pub async fn list(api: &Api, caller: &Caller, query: BatchQuery) -> Result<Page<Batch>> {
+pub async fn list(api: &Api, scope: &Scope, query: BatchQuery) -> Result<Page<Batch>> {
     let limit = Limit::new(query.limit);
     Ok(limit.page(
-        read(api, None, query, caller.scope(), limit.rows()).await?,
+        read(api, scope, None, query, limit.rows()).await?,
         |batch| batch.id.to_string(),
     ))
 }
 
 /// Cancelling twice, or after the end, changes nothing.
 pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
+    caller.scope.check_batch(&api.db, id).await?;
+
     let mut tx = api.db.begin().await?;
     let asked = sqlx::query!(
         "update batches set cancelled_by = $2 where id = $1 and finished_at is null and cancelled_by is null",
@@ -72,14 +77,15 @@ pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
     }
     tx.commit().await?;
     sweep::tend_batch(api, id).await?;
-    get(api, id).await
+    get(api, &caller.scope, id).await
 }
 
 async fn read(
     api: &Api,
+    scope: &Scope,
     only: Option<Uuid>,
     query: BatchQuery,
-    scope: Option<Value>,
+
     most: i64,
 ) -> Result<Vec<Batch>> {
     let rows = sqlx::query!(
@@ -91,7 +97,7 @@ async fn read(
         only,
         query.schedule,
         most,
-        scope
+        scope.filter()
     );
     let rows = rows.fetch_all(&api.db).await?;
     let tallies = sqlx::query!(

@@ -10,6 +10,7 @@ use uuid::Uuid;
 use crate::{
     Api,
     error::{Error, Result},
+    scope::Scope,
     service::report::{escaped, page},
 };
 
@@ -26,8 +27,8 @@ pub struct Case {
     seconds: Option<f64>,
 }
 
-pub async fn of(api: &Api, id: Uuid) -> Result<(Batch, Vec<Case>)> {
-    let batch = super::get(api, id).await?;
+pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<(Batch, Vec<Case>)> {
+    let batch = super::get(api, scope, id).await?;
     if batch.status == BatchStatus::Running {
         return Err(Error::conflict(
             "batch_not_ended",

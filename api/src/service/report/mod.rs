@@ -14,6 +14,7 @@ use super::{artifacts, events, tasks};
 use crate::{
     Api,
     error::{Error, Result},
+    scope::Scope,
     transitions,
 };
 
@@ -22,8 +23,8 @@ pub use render::{escaped, html, markdown, page};
 const MOST_STEPS: usize = 1_000;
 const MOST_PICTURE_BYTES: usize = 16 << 20;
 
-pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
-    let task = tasks::get(api, id).await?;
+pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<Report> {
+    let task = tasks::get(api, scope, id).await?;
     if !task.status.has_ended() {
         return Err(Error::conflict(
             "task_not_ended",
@@ -34,6 +35,7 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
     while after.is_some() {
         let page = events::page(
             api,
+            scope,
             id,
             EventQuery {
                 after,
@@ -75,7 +77,7 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
 }
 
 /// The newest of its screenshots that fit into one file. One that was lost is left out.
-pub async fn pictures(api: &Api, report: &Report) -> HashMap<String, Bytes> {
+pub async fn pictures(api: &Api, scope: &Scope, report: &Report) -> HashMap<String, Bytes> {
     let (mut pictures, mut bytes) = (HashMap::new(), 0);
     for name in report
         .final_screenshot
@@ -84,7 +86,7 @@ pub async fn pictures(api: &Api, report: &Report) -> HashMap<String, Bytes> {
     {
         if bytes < MOST_PICTURE_BYTES
             && !pictures.contains_key(name)
-            && let Ok(picture) = artifacts::fetch(api, report.task.id, name).await
+            && let Ok(picture) = artifacts::fetch(api, scope, report.task.id, name).await
         {
             bytes += picture.len();
             pictures.insert(name.clone(), picture);

@@ -20,6 +20,7 @@ use crate::{
     caller::Caller,
     dispatch::batch_queue,
     error::{Error, Result},
+    scope::Scope,
 };
 
 struct Times {
@@ -65,6 +66,8 @@ pub async fn put(
     name: &str,
     request: ScheduleRequest,
 ) -> Result<Schedule> {
+    caller.scope.check_schedule(&api.db, name).await?;
+
     check_name(name).map_err(|fault| fault.under("name"))?;
     let checked = super::checks::batch(api, caller, request.batch.clone().into()).await;
     let _share = api.capacity.batches.take(caller.token_id, 1).await?;
@@ -124,7 +127,7 @@ pub async fn put(
     )
     .await?;
     tx.commit().await?;
-    get(api, name).await
+    get(api, &caller.scope, name).await
 }
 
 /// Makes the batch and takes it back, so that what every firing would be refused for is refused now.
@@ -156,29 +159,24 @@ async fn dry_run(
     })
 }
 
-pub async fn get(api: &Api, name: &str) -> Result<Schedule> {
-    read(api, name, true, None, 1)
+pub async fn get(api: &Api, scope: &Scope, name: &str) -> Result<Schedule> {
+    scope.check_schedule(&api.db, name).await?;
+    read(api, scope, name, true, 1)
         .await?
         .pop()
         .ok_or_else(|| missing(name))
 }
 
-pub async fn list(api: &Api, caller: &Caller, query: PageQuery) -> Result<Page<Schedule>> {
+pub async fn list(api: &Api, scope: &Scope, query: PageQuery) -> Result<Page<Schedule>> {
     let limit = Limit::new(query.limit);
-    Ok(limit.page(
-        read(
-            api,
-            &query.cursor.unwrap_or_default(),
-            false,
-            Some(caller),
-            limit.rows(),
-        )
-        .await?,
-        |schedule| schedule.name.clone(),
-    ))
+    let after = query.cursor.unwrap_or_default();
+    let schedules = read(api, scope, &after, false, limit.rows()).await?;
+    Ok(limit.page(schedules, |schedule| schedule.name.clone()))
 }
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    caller.scope.check_schedule(&api.db, name).await?;
+
     let mut tx = api.db.begin().await?;
     let owner = sqlx::query_scalar!(
         r#"delete from schedules s where name = $1
@@ -295,9 +293,10 @@ async fn fire(
 
 async fn read(
     api: &Api,
+    scope: &Scope,
     name: &str,
     is_exact: bool,
-    caller: Option<&Caller>,
+
     most: i64,
 ) -> Result<Vec<Schedule>> {
     let rows = sqlx::query!(
@@ -312,8 +311,8 @@ async fn read(
         name,
         is_exact,
         most,
-        caller.and_then(Caller::scope),
-        caller.map(|caller| caller.name.as_str())
+        scope.filter(),
+        scope.token()
     );
     let (mut db, mut schedules) = (api.db.acquire().await?, Vec::new());
     for row in rows.fetch_all(&mut *db).await? {

@@ -9,6 +9,7 @@ use tapfleet_protocol::{BatchRequest, Labels, Role};
 use crate::{
     caller::Caller,
     error::{Error, Result},
+    scope::Scope,
     service::callers,
 };
 
@@ -42,22 +43,21 @@ pub async fn of(
         return stopped("is no operator any more");
     }
     owner.may_answer &= row.may_answer;
+    let mut labels = owner.scope.labels().clone();
     for (key, value) in &row.labels.0 {
-        if owner
-            .labels
-            .insert(key.clone(), value.clone())
-            .is_some_and(|own| own != *value)
-        {
+        let own = labels.insert(key.clone(), value.clone());
+        if own.is_some_and(|own| own != *value) {
             return stopped(&format!("no longer reaches the devices with {key}={value}"));
         }
     }
+    owner.scope = Scope::new(&owner.name, labels);
     Ok(Ok(owner))
 }
 
 /// The batch with the owner's labels in its tasks, so that they also hold when somebody else runs one again.
 pub fn with_owner_labels(owner: &Caller, mut batch: BatchRequest) -> BatchRequest {
     for task in batch.tasks.iter_mut().filter(|task| task.device.is_none()) {
-        for (key, value) in &owner.labels {
+        for (key, value) in owner.scope.labels() {
             task.labels
                 .entry(key.clone())
                 .or_insert_with(|| value.clone());

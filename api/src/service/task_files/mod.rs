@@ -13,6 +13,7 @@ use crate::{
     Api,
     caller::Caller,
     error::{Error, Result},
+    scope::Scope,
 };
 
 pub async fn parse(api: &Api, caller: &Caller, TaskFile { text }: TaskFile) -> Result<TaskRequest> {
@@ -24,7 +25,9 @@ pub async fn parse(api: &Api, caller: &Caller, TaskFile { text }: TaskFile) -> R
         .await
 }
 
-pub async fn of_recording(api: &Api, id: Uuid) -> Result<String> {
+pub async fn of_recording(api: &Api, scope: &Scope, id: Uuid) -> Result<String> {
+    scope.check_recording(&api.db, id).await?;
+
     let row = sqlx::query!(
         r#"select goal, platform, course as "course: Json<Course>", frame as "frame: Json<TaskRequest>" from recordings where id = $1"#,
         id
@@ -47,7 +50,9 @@ pub async fn of_recording(api: &Api, id: Uuid) -> Result<String> {
     ))
 }
 
-pub async fn of_task(api: &Api, id: Uuid) -> Result<String> {
+pub async fn of_task(api: &Api, scope: &Scope, id: Uuid) -> Result<String> {
+    scope.check_task(&api.db, id).await?;
+
     let row = sqlx::query!(
         r#"select request as "request: Json<TaskRequest>", course as "course: Json<Course>", attempt,
                (select facts->>'platform' from devices where name = t.device) as platform
