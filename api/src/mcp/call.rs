@@ -1,20 +1,19 @@
-//! One call of a tool: whose it is, which device it means, and the shape of its answer.
+//! One call of a tool: whose it is, and which device and hold it means.
 
 use std::sync::Arc;
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-use rmcp::{
-    RoleServer,
-    model::{CallToolResult, ContentBlock},
-    service::RequestContext,
-};
+use rmcp::{RoleServer, service::RequestContext};
 use serde_json::{Value, json};
-use tapfleet_protocol::{DeviceQuery, DeviceStatus, Invalid, Role, Task};
+use tapfleet_protocol::{DeviceQuery, DeviceStatus, Invalid, Role};
 use uuid::Uuid;
 
-use super::catalogue::{Arguments, Entry, Kind};
+use super::{
+    arguments::{Arguments, arguments},
+    reply::Reply,
+};
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
     scope::Scope,
     service::{
@@ -37,75 +36,36 @@ pub struct Sender {
 pub struct Call<'a> {
     pub api: &'a Arc<Api>,
     pub sender: &'a Sender,
-    pub arguments: Arguments,
+
     pub context: &'a Context,
 }
 
-#[derive(Clone, Default)]
-pub struct Reply {
-    pub facts: Value,
-    pub jpeg: Option<bytes::Bytes>,
-    pub is_error: bool,
+/// A tool is the struct of its arguments.
+pub trait Tool: Arguments + Send {
+    fn run(self, call: &Call<'_>) -> impl Future<Output = Result<Reply>> + Send;
+}
+
+arguments! {
+    /// How a call chooses its device.
+    pub struct OnDevice {
+        pub device: Option<String>,
+        pub task_id: Option<Uuid>,
+    }
+
+    /// How a call chooses its device and its display.
+    pub struct OnScreen {
+        pub display: Option<u32>,
+        ..pub on: OnDevice,
+    }
 }
 
 impl Call<'_> {
-    pub async fn run(&self, tool: &Entry) -> Result<CallToolResult> {
-        if !tool.only_looks() {
-            self.sender.holder.caller.require(Role::Operator)?;
-        }
-        // A repeat only follows its own first task, whatever has become of the device and the hold that it names.
-        let first = match self.arguments.idempotency_key.as_deref() {
-            Some(key) => holds::made_with(self.api, &self.sender.holder, Some(key)).await?,
-            None => None,
-        };
-        let reply = match tool.kind {
-            Kind::ExecuteTask => self.execute_task(first).await,
-            Kind::AnswerTask => self.answer_task().await,
-            // Whatever they have begun is safely stored, so they can be dropped.
-            kind => tokio::select! {
-                reply = self.brief(kind) => reply,
-                _ = self.context.ct.run_until_cancelled(self.cancelled()) => Err(Error::conflict("cancelled", "the call was cancelled")),
-            },
-        };
-        let Reply {
-            facts,
-            jpeg,
-            is_error,
-        } = reply?;
-        let image = jpeg.map(|jpeg| ContentBlock::image(STANDARD.encode(jpeg), "image/jpeg"));
-        let content = [ContentBlock::text(facts.to_string())]
-            .into_iter()
-            .chain(image)
-            .collect();
-        Ok(if is_error {
-            CallToolResult::error(content)
-        } else {
-            CallToolResult::success(content)
-        })
-    }
-
-    async fn brief(&self, kind: Kind) -> Result<Reply> {
-        match kind {
-            Kind::Screenshot => self.screenshot().await,
-            Kind::CursorPosition => self.cursor_position().await,
-            Kind::ListDisplays => self.list_displays().await,
-            Kind::FindImage => self.find_image(None).await,
-            Kind::WaitForImage => {
-                self.find_image(self.arguments.timeout_ms.or(Some(10_000)))
-                    .await
-            }
-            Kind::ListDevices => self.list_devices().await,
-            Kind::ListElements => self.list_elements().await,
-            Kind::ListApps => self.list_apps().await,
-            Kind::ReleaseDevice => self.release().await,
-            Kind::GetTask => self.get_task().await,
-            Kind::CancelTask => self.cancel_task().await,
-            acting => self.act(acting).await,
-        }
+    pub fn caller(&self) -> &Caller {
+        &self.sender.holder.caller
     }
 
     pub fn scope(&self) -> &Scope {
-        &self.sender.holder.caller.scope
+        &self.caller().scope
     }
 
     /// Returns when the client says that it has cancelled the call. A closed stream may be no more than a timeout.
@@ -114,12 +74,13 @@ impl Call<'_> {
         async move { while announcements.next().await.is_empty() {} }
     }
 
-    /// The device that is named, or that of the handle, or the only one.
-    pub async fn device(&self) -> Result<String> {
-        match (
-            self.handle().await?.and_then(|task| task.device),
-            &self.arguments.device,
-        ) {
+    /// The device that is named, or that of the named task, or the only one.
+    pub async fn device(&self, on: &OnDevice) -> Result<String> {
+        let held = match on.task_id {
+            Some(id) => holds::named(self.api, self.scope(), id).await?.device,
+            None => None,
+        };
+        match (held, &on.device) {
             (Some(held), Some(named)) if held != *named => {
                 Err(Invalid::new("task_id", format!("is a task on {held}, not on {named}")).into())
             }
@@ -130,32 +91,24 @@ impl Call<'_> {
     }
 
     /// The task that the call names, or else the holder's own hold, which is made if need be.
-    pub async fn hold(&self, device: &str) -> Result<Uuid> {
-        self.sender.holder.caller.require(Role::Operator)?;
-        let Some(task) = self.handle().await? else {
-            return holds::take(
-                self.api,
-                &self.sender.holder,
-                device,
-                self.arguments.display,
-            )
-            .await;
+    pub async fn hold(&self, screen: &OnScreen, device: &str) -> Result<Uuid> {
+        self.caller().require(Role::Operator)?;
+        let Some(id) = screen.on.task_id else {
+            return holds::take(self.api, &self.sender.holder, device, screen.display).await;
         };
-        if self.arguments.display.is_some() && self.arguments.display != task.request.display {
-            return Err(Invalid::new(
-                "display",
-                "is not one that the task named: leave it out to stay on the task's, or leave task_id out to change",
-            )
-            .into());
+
+        let task = holds::named(self.api, self.scope(), id).await?;
+        if screen.display.is_some() && screen.display != task.request.display {
+            let rule = "is not one that the task named: leave it out to stay on the task's, or leave task_id out to change";
+            return Err(Invalid::new("display", rule).into());
         }
-        holds::touch(self.api, self.scope(), task.id)
-            .await
-            .map(|_| task.id)
+        holds::touch(self.api, self.scope(), id).await?;
+        Ok(id)
     }
 
-    /// Looking needs no hold, so a look that gets none only says why.
-    pub async fn hold_to_look(&self, device: &str) -> Result<Value> {
-        match self.hold(device).await {
+    /// Reading a screen needs no hold, so a call that gets none only says why.
+    pub async fn try_hold(&self, screen: &OnScreen, device: &str) -> Result<Value> {
+        match self.hold(screen, device).await {
             Ok(task) => Ok(json!({"device": device, "task_id": task})),
             Err(error) if error.code() == holds::BUSY => {
                 Ok(json!({"device": device, "busy": error.to_string()}))
@@ -165,27 +118,6 @@ impl Call<'_> {
             }
             Err(error) => Err(error),
         }
-    }
-
-    async fn release(&self) -> Result<Reply> {
-        let (api, holder) = (self.api, &self.sender.holder);
-        let held = match self.arguments.task_id {
-            Some(task) => holds::check_own(api, holder, task)
-                .await
-                .map(|()| vec![task])?,
-            None => holds::held(api, holder, self.arguments.device.as_deref()).await?,
-        };
-        for hold in &held {
-            holds::release(api, holder, *hold).await?;
-        }
-        Ok(json!({"released": held}).into())
-    }
-
-    async fn handle(&self) -> Result<Option<Task>> {
-        let Some(id) = self.arguments.task_id else {
-            return Ok(None);
-        };
-        holds::named(self.api, self.scope(), id).await.map(Some)
     }
 
     async fn only_device(&self) -> Result<String> {
@@ -221,32 +153,5 @@ impl Call<'_> {
             )
             .into()),
         }
-    }
-}
-
-impl From<Value> for Reply {
-    fn from(facts: Value) -> Self {
-        Self {
-            facts,
-            ..Self::default()
-        }
-    }
-}
-
-impl Reply {
-    /// Adds the fields of an object that have something to say.
-    pub fn with(mut self, more: Value) -> Self {
-        let is_empty = |value: &Value| {
-            value.is_null() || *value == json!([]) || *value == json!({}) || value == ""
-        };
-        for (name, value) in more
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !is_empty(value))
-        {
-            self.facts[name] = value.clone();
-        }
-        self
     }
 }

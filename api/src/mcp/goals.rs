@@ -6,12 +6,17 @@ use futures::TryStreamExt;
 use rmcp::model::ProgressNotificationParam;
 use serde_json::{Value, json};
 use tapfleet_protocol::{
-    Answer, EventBody, Reading, ReportStep, Task, TaskRequest, TaskStatus, WaitQuery, decode,
+    Answer, EventBody, Output, Reading, Replay, ReportStep, Task, TaskRequest, TaskStatus,
+    Variables, WaitQuery, decode,
 };
 use tokio::time::{Instant, sleep_until};
 use uuid::Uuid;
 
-use super::call::{Call, Reply};
+use super::{
+    arguments::arguments,
+    call::{Call, OnScreen, Tool},
+    reply::Reply,
+};
 use crate::{
     error::{Error, Result},
     service::{artifacts, events, holds, questions, report, submit, tasks},
@@ -25,210 +30,252 @@ const WAIT_AGAIN: &str =
 /// The least patient of the common clients give a call up after 60 s.
 const MOST_WAIT_S: u32 = 45;
 
-impl Call<'_> {
-    /// `first` is the task that the call's idempotency key has made.
-    pub async fn execute_task(&self, first: Option<Uuid>) -> Result<Reply> {
-        let (given, holder, cancelled) = (&self.arguments, &self.sender.holder, self.cancelled());
-        let (key, deadline) = (given.idempotency_key.as_deref(), self.deadline());
-        // A repeat comes when the hold is gone, so it takes its place from the first task.
-        let (device, hold) = match first {
-            Some(_) => (given.device.clone(), None),
-            None => {
-                let device = self.device().await?;
-                let hold = given
-                    .task_id
-                    .or(holds::held(self.api, holder, Some(&device)).await?.pop());
-                (Some(device), hold)
-            }
-        };
-        if let Some(hold) = hold {
-            holds::check_own(self.api, holder, hold).await?;
-        }
-        let before = match first.or(hold) {
-            Some(task) => tasks::get(self.api, self.scope(), task).await?.request,
-            None => TaskRequest::default(),
-        };
-        let request = json!({
-            "goal": given.goal, "device": device.or(before.device), "display": given.display.or(before.display), "max_steps": given.max_steps,
-            "timeout_s": given.timeout_s, "policy": given.policy, "variables": given.variables, "secrets": given.secrets,
-            "model": given.model, "replay": given.replay, "output_schema": given.output_schema,
-        });
-        let request: TaskRequest = decode(request, Reading::Lenient)?;
-        let task = match first {
-            Some(_) => {
-                submit::submit(self.api, &holder.caller, request, key)
-                    .await?
-                    .id
-            }
-            None => holds::take_over(self.api, holder, hold, request, key).await?,
-        };
-        self.follow(task, deadline, cancelled).await
+arguments! {
+    pub struct ExecuteTask {
+        goal: String,
+        max_steps: Option<u32>,
+        timeout_s: Option<u32>,
+        policy: Option<Value>,
+        variables: Option<Variables>,
+        secrets: Option<Vec<String>>,
+        model: Option<String>,
+        output_schema: Option<Output>,
+        replay: Option<Replay>,
+        idempotency_key: Option<String>,
+        wait_s: Option<u32>,
+        ..screen: OnScreen,
     }
 
-    pub async fn answer_task(&self) -> Result<Reply> {
-        let (given, deadline, cancelled) = (&self.arguments, self.deadline(), self.cancelled());
-        let answer = Answer {
-            question_id: given.question_id,
-            approve: given.approve,
-            text: given.text.clone(),
-            policy: None,
-        };
-        let task =
-            questions::answer(self.api, &self.sender.holder.caller, self.task_id(), answer).await?;
-        if task.request.manual {
-            self.describe(task).await
-        } else {
-            self.follow(task.id, deadline, cancelled).await
-        }
+    pub struct GetTask {
+        task_id: Uuid,
+        wait_s: Option<u32>,
     }
 
-    pub async fn get_task(&self) -> Result<Reply> {
-        let wait_s = self.arguments.wait_s.map(|asked| asked.min(MOST_WAIT_S));
-        let task = tasks::wait(
-            self.api,
-            self.scope(),
-            self.task_id(),
-            WaitQuery {
-                wait_s,
-                until: None,
-            },
-        )
-        .await?;
-        Ok(Reply {
-            is_error: false,
-            ..self.describe(task).await?
-        })
+    pub struct AnswerTask {
+        task_id: Uuid,
+        question_id: Uuid,
+        approve: Option<bool>,
+        text: Option<String>,
     }
 
-    pub async fn cancel_task(&self) -> Result<Reply> {
-        let task = tasks::cancel(self.api, &self.sender.holder.caller, self.task_id()).await?;
-        Ok(json!({"task_id": task.id, "status": task.status, "cancel_requested": task.cancel_requested}).into())
+    pub struct CancelTask {
+        task_id: Uuid,
     }
+}
 
-    fn deadline(&self) -> Instant {
-        Instant::now()
-            + Duration::from_secs(
-                self.arguments
-                    .wait_s
-                    .unwrap_or(MOST_WAIT_S)
-                    .min(MOST_WAIT_S)
-                    .into(),
-            )
-    }
+impl Tool for ExecuteTask {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        let cancelled = call.cancelled();
+        let deadline = deadline(self.wait_s);
 
-    fn task_id(&self) -> Uuid {
-        self.arguments.task_id.unwrap_or_default()
-    }
-
-    /// It goes on when the stream closes, since a client's cancel may come just after that.
-    async fn follow(
-        &self,
-        id: Uuid,
-        deadline: Instant,
-        cancelled: impl Future<Output = ()>,
-    ) -> Result<Reply> {
-        tokio::select! {
-            followed = self.report_progress(id) => followed?,
-            _ = self.api.stopping.run_until_cancelled(sleep_until(deadline)) => {}
-            () = cancelled => {
-                tasks::cancel(self.api, &self.sender.holder.caller, id).await?;
-                return Err(Error::conflict("cancelled", format!("the call was cancelled, and task {id} with it")));
-            },
-        }
-        self.describe(tasks::get(self.api, self.scope(), id).await?)
-            .await
-    }
-
-    /// Until the task has ended, or has a question that is still open.
-    async fn report_progress(&self, id: Uuid) -> Result<()> {
-        let mut events = pin!(events::follow(
-            self.api.clone(),
-            self.scope().clone(),
-            id,
-            0,
-            |event| event
-        ));
-        while let Some(event) = events.try_next().await? {
-            let message = match event.body {
-                EventBody::Queued {} => format!("task {id} is queued"),
-                EventBody::Started { device } => format!("started on {device}"),
-                EventBody::Planned { plan, .. } => {
-                    format!("planned {} sub-goals", plan.subgoals.len())
-                }
-                EventBody::Intent(intent) => format!("step {}: {}", intent.step, intent.purpose),
-                EventBody::Paused {} => format!("paused by {}", event.actor),
-                EventBody::Waiting { question }
-                    if tasks::get(self.api, self.scope(), id)
-                        .await?
-                        .question
-                        .is_some_and(|open| open.id == question.id) =>
-                {
-                    break;
-                }
-                _ => continue,
-            };
-            if let Some(token) = self.context.meta.get_progress_token() {
-                let progress =
-                    ProgressNotificationParam::new(token, event.seq as f64).with_message(message);
-                drop(self.context.peer.notify_progress(progress).await);
-            }
-        }
-        Ok(())
-    }
-
-    async fn describe(&self, task: Task) -> Result<Reply> {
-        let report = if task.status.has_ended() {
-            Some(report::of(self.api, self.scope(), task.id).await?)
-        } else {
-            None
-        };
-        let asked_on = task
-            .question
-            .as_ref()
-            .and_then(|question| question.screenshot.as_ref());
-        let jpeg = match report
-            .as_ref()
-            .and_then(|report| report.final_screenshot.as_ref())
-            .or(asked_on)
-        {
-            Some(name) => artifacts::fetch(self.api, self.scope(), task.id, name)
-                .await
-                .ok(),
+        let first = match self.idempotency_key.as_deref() {
+            Some(key) => holds::made_with(call.api, &call.sender.holder, key).await?,
             None => None,
         };
-        let advice = match &report {
-            Some(report) => Some(report.suggestions.join(" ")),
-            None if task.question.is_some() => Some(ASK_YOUR_USER.to_owned()),
-            None => (!task.request.manual).then(|| WAIT_AGAIN.to_owned()),
+        let task = match first {
+            Some(first) => self.repeat(call, first).await?,
+            None => self.start(call).await?,
         };
-        let facts = json!({
-            "task_id": task.id, "device": task.device, "status": task.status, "queued_reason": task.queued_reason,
-            "success": report.as_ref().map(|_| task.status == TaskStatus::Succeeded),
-            "result": task.summary, "output": task.output, "error": task.error, "question": task.question,
-            "advice": advice, "steps_taken": task.steps_taken,
-            "steps": report.as_ref().map(|report| newest(&report.steps)),
+        follow(call, task, deadline, cancelled).await
+    }
+}
+
+impl ExecuteTask {
+    /// Takes the device over from the caller's hold, if there is one, and stays on its display.
+    async fn start(&self, call: &Call<'_>) -> Result<Uuid> {
+        let holder = &call.sender.holder;
+        let device = call.device(&self.screen.on).await?;
+        let own_hold = holds::held(call.api, holder, Some(&device)).await?.pop();
+        let hold = self.screen.on.task_id.or(own_hold);
+
+        let mut display = None;
+        if let Some(hold) = hold {
+            holds::check_own(call.api, holder, hold).await?;
+            display = tasks::get(call.api, call.scope(), hold)
+                .await?
+                .request
+                .display;
+        }
+
+        let request = self.request(Some(device), display)?;
+        let key = self.idempotency_key.as_deref();
+        holds::take_over(call.api, holder, hold, request, key).await
+    }
+
+    /// By now the hold is gone, so the device and the display come from the first task. Submitting
+    /// gives that task again, or refuses a request that differs from it.
+    async fn repeat(&self, call: &Call<'_>, first: Uuid) -> Result<Uuid> {
+        let first = tasks::get(call.api, call.scope(), first).await?.request;
+        let device = self.screen.on.device.clone().or(first.device);
+
+        let request = self.request(device, first.display)?;
+        let key = self.idempotency_key.as_deref();
+        let task = submit::submit(call.api, call.caller(), request, key).await?;
+        Ok(task.id)
+    }
+
+    fn request(&self, device: Option<String>, last_display: Option<u32>) -> Result<TaskRequest> {
+        let request = json!({
+            "goal": self.goal, "device": device, "display": self.screen.display.or(last_display),
+            "max_steps": self.max_steps, "timeout_s": self.timeout_s, "policy": self.policy,
+            "variables": self.variables, "secrets": self.secrets, "model": self.model,
+            "replay": self.replay, "output_schema": self.output_schema,
         });
-        let is_error = matches!(task.status, TaskStatus::Failed | TaskStatus::Cancelled);
+        Ok(decode(request, Reading::Lenient)?)
+    }
+}
+
+impl Tool for GetTask {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        let query = WaitQuery {
+            wait_s: self.wait_s.map(|asked| asked.min(MOST_WAIT_S)),
+            until: None,
+        };
+        let task = tasks::wait(call.api, call.scope(), self.task_id, query).await?;
         Ok(Reply {
-            jpeg,
-            is_error,
-            ..Reply::default().with(facts)
+            is_error: false,
+            ..describe(call, task).await?
         })
     }
 }
 
+impl Tool for AnswerTask {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        let cancelled = call.cancelled();
+        let deadline = deadline(None);
+
+        let answer = Answer {
+            question_id: self.question_id,
+            approve: self.approve,
+            text: self.text,
+            policy: None,
+        };
+        let task = questions::answer(call.api, call.caller(), self.task_id, answer).await?;
+        if task.request.manual {
+            describe(call, task).await
+        } else {
+            follow(call, task.id, deadline, cancelled).await
+        }
+    }
+}
+
+impl Tool for CancelTask {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        let task = tasks::cancel(call.api, call.caller(), self.task_id).await?;
+        let facts = json!({
+            "task_id": task.id, "status": task.status, "cancel_requested": task.cancel_requested,
+        });
+        Ok(facts.into())
+    }
+}
+
+fn deadline(wait_s: Option<u32>) -> Instant {
+    let wait_s = wait_s.unwrap_or(MOST_WAIT_S).min(MOST_WAIT_S);
+    Instant::now() + Duration::from_secs(wait_s.into())
+}
+
+/// It goes on when the stream closes, since a client's cancel may come just after that.
+async fn follow(
+    call: &Call<'_>,
+    id: Uuid,
+    deadline: Instant,
+    cancelled: impl Future<Output = ()>,
+) -> Result<Reply> {
+    tokio::select! {
+        followed = report_progress(call, id) => followed?,
+        _ = call.api.stopping.run_until_cancelled(sleep_until(deadline)) => {}
+        () = cancelled => {
+            tasks::cancel(call.api, call.caller(), id).await?;
+            return Err(Error::conflict("cancelled", format!("the call was cancelled, and task {id} with it")));
+        },
+    }
+    describe(call, tasks::get(call.api, call.scope(), id).await?).await
+}
+
+/// Until the task has ended, or has a question that is still open.
+async fn report_progress(call: &Call<'_>, id: Uuid) -> Result<()> {
+    let mut events = pin!(events::follow(
+        call.api.clone(),
+        call.scope().clone(),
+        id,
+        0,
+        |event| event
+    ));
+    while let Some(event) = events.try_next().await? {
+        let message = match event.body {
+            EventBody::Queued {} => format!("task {id} is queued"),
+            EventBody::Started { device } => format!("started on {device}"),
+            EventBody::Planned { plan, .. } => {
+                format!("planned {} sub-goals", plan.subgoals.len())
+            }
+            EventBody::Intent(intent) => format!("step {}: {}", intent.step, intent.purpose),
+            EventBody::Paused {} => format!("paused by {}", event.actor),
+            EventBody::Waiting { question }
+                if tasks::get(call.api, call.scope(), id)
+                    .await?
+                    .question
+                    .is_some_and(|open| open.id == question.id) =>
+            {
+                break;
+            }
+            _ => continue,
+        };
+        if let Some(token) = call.context.meta.get_progress_token() {
+            let progress =
+                ProgressNotificationParam::new(token, event.seq as f64).with_message(message);
+            drop(call.context.peer.notify_progress(progress).await);
+        }
+    }
+    Ok(())
+}
+
+async fn describe(call: &Call<'_>, task: Task) -> Result<Reply> {
+    let report = if task.status.has_ended() {
+        Some(report::of(call.api, call.scope(), task.id).await?)
+    } else {
+        None
+    };
+    let asked_on = task
+        .question
+        .as_ref()
+        .and_then(|question| question.screenshot.as_ref());
+    let jpeg = match report
+        .as_ref()
+        .and_then(|report| report.final_screenshot.as_ref())
+        .or(asked_on)
+    {
+        Some(name) => artifacts::fetch(call.api, call.scope(), task.id, name)
+            .await
+            .ok(),
+        None => None,
+    };
+    let advice = match &report {
+        Some(report) => Some(report.suggestions.join(" ")),
+        None if task.question.is_some() => Some(ASK_YOUR_USER.to_owned()),
+        None => (!task.request.manual).then(|| WAIT_AGAIN.to_owned()),
+    };
+    let facts = json!({
+        "task_id": task.id, "device": task.device, "status": task.status, "queued_reason": task.queued_reason,
+        "success": report.as_ref().map(|_| task.status == TaskStatus::Succeeded),
+        "result": task.summary, "output": task.output, "error": task.error, "question": task.question,
+        "advice": advice, "steps_taken": task.steps_taken,
+        "steps": report.as_ref().map(|report| newest(&report.steps)),
+    });
+    let is_error = matches!(task.status, TaskStatus::Failed | TaskStatus::Cancelled);
+    Ok(Reply {
+        jpeg,
+        is_error,
+        ..Reply::default().with(facts)
+    })
+}
+
 fn newest(steps: &[ReportStep]) -> Value {
-    let brief = |ReportStep {
-                     step,
-                     action,
-                     purpose,
-                     verdict,
-                     error,
-                     ..
-                 }: &ReportStep| {
-        Reply::default()
-            .with(json!({"step": step, "action": action, "purpose": purpose, "verdict": verdict, "error": error}))
-            .facts
+    let brief = |step: &ReportStep| {
+        let all = json!({
+            "step": step.step, "action": step.action, "purpose": step.purpose,
+            "verdict": step.verdict, "error": step.error,
+        });
+        Reply::default().with(all).facts
     };
     steps[steps.len().saturating_sub(NEWEST_STEPS)..]
         .iter()

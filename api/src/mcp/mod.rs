@@ -1,9 +1,14 @@
 //! The MCP server. It keeps no session, so any replica answers any request, and it calls the services that REST does.
 
+mod arguments;
 mod call;
 mod catalogue;
+mod fields;
+mod fleet;
 mod goals;
 mod input;
+mod points;
+mod reply;
 mod resources;
 mod screen;
 
@@ -69,28 +74,24 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let unknown =
             || ErrorData::invalid_params(format!("there is no tool {:?}", request.name), None);
-        let (tool, sender) = (
-            catalogue::find(&request.name).ok_or_else(unknown)?,
-            sender(&context)?,
-        );
-        let answered = async {
-            let arguments = tool.read(request.arguments.unwrap_or_default())?;
-            Call {
-                api: &self.0,
-                sender,
-                arguments,
-                context: &context,
-            }
-            .run(tool)
+        let tool = catalogue::find(&request.name).ok_or_else(unknown)?;
+        let call = Call {
+            api: &self.0,
+            sender: sender(&context)?,
+            context: &context,
+        };
+
+        let result = match tool
+            .call(&call, request.arguments.unwrap_or_default())
             .await
+        {
+            Ok(reply) => CallToolResult::from(reply),
+            Err(error) => {
+                let text = format!("{}: {error}", error.code());
+                CallToolResult::error(vec![ContentBlock::text(text)])
+            }
         };
-        let failed = |error: crate::error::Error| {
-            CallToolResult::error(vec![ContentBlock::text(format!(
-                "{}: {error}",
-                error.code()
-            ))])
-        };
-        Ok(answered.await.unwrap_or_else(failed).into())
+        Ok(result.into())
     }
 
     async fn list_resources(

@@ -1,96 +1,117 @@
-//! The tools that only look. Their points are pixels of the image that `gui_screenshot` returns.
+//! The tools that read a screen. Their points are pixels of the image that `gui_screenshot` returns.
 
 use serde_json::{Value, json};
 use tapfleet_protocol::{
-    AppList, Device, DeviceQuery, Element, ElementList, ElementQuery, ImageSearch, Point,
-    PointerPosition, Rect, ScreenshotQuery,
+    Element, ElementFilter, ElementList, ElementQuery, ImageSearch, PointerPosition, Rect,
+    ScreenshotQuery,
     worker::{PictureSizes, Subject},
 };
 use tapfleet_screen::Encoding;
 
-use super::call::{Call, Reply};
+use super::{
+    arguments::arguments,
+    call::{Call, OnDevice, OnScreen, Tool},
+    reply::Reply,
+};
 use crate::{
-    error::Result,
-    service::{devices, holds, inspection},
+    error::{Error, Result},
+    service::{holds, inspection},
 };
 
-impl Call<'_> {
-    pub async fn screenshot(&self) -> Result<Reply> {
-        let device = self.device().await?;
-        self.with_screenshot(self.hold_to_look(&device).await?.into(), &device)
-            .await
+arguments! {
+    pub struct Screenshot {
+        ..screen: OnScreen,
     }
 
-    pub async fn with_screenshot(&self, reply: Reply, device: &str) -> Result<Reply> {
-        let (sizes, jpeg) = inspection::picture(
-            self.api,
-            self.scope(),
-            device,
-            Subject::Screenshot(query(self.arguments.display)),
-        )
-        .await?;
-        let sizes = json!({"image_size": sizes.image, "logical_size": sizes.logical, "physical_size": sizes.physical});
-        Ok(Reply {
-            jpeg: Some(jpeg),
-            ..reply.with(sizes)
-        })
+    pub struct CursorPosition {
+        ..on: OnDevice,
     }
 
-    /// They are read anew each time, since a phone may have been turned.
-    pub async fn sizes(&self, device: &str, display: Option<u32>) -> Result<PictureSizes> {
-        Ok(inspection::picture(
-            self.api,
-            self.scope(),
-            device,
-            Subject::Sizes(query(display)),
-        )
-        .await?
-        .0)
+    pub struct FindImage {
+        image: String,
+        confidence: Option<f64>,
+        ..screen: OnScreen,
     }
 
-    pub async fn cursor_position(&self) -> Result<Reply> {
-        let device = self.device().await?;
+    pub struct WaitForImage {
+        timeout_ms: Option<u32>,
+        ..find: FindImage,
+    }
+
+    pub struct ListElements {
+        keyword: Option<String>,
+        filter: Option<ElementFilter>,
+        ..screen: OnScreen,
+    }
+}
+
+impl Tool for Screenshot {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        let device = call.device(&self.screen.on).await?;
+        let held = call.try_hold(&self.screen, &device).await?;
+        with_screenshot(call, held.into(), &device, self.screen.display).await
+    }
+}
+
+impl Tool for CursorPosition {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        let device = call.device(&self.on).await?;
         let PointerPosition {
             display,
-            point: Point { x, y },
+            point,
             global,
-        } = inspection::read(self.api, self.scope(), &device, Subject::Pointer).await?;
-        let Rect { x, y, .. } = in_image(
-            Rect {
-                x,
-                y,
-                width: 1,
-                height: 1,
-            },
-            self.sizes(&device, Some(display)).await?,
-        );
+        } = inspection::read(call.api, call.scope(), &device, Subject::Pointer).await?;
+
+        let pixel = Rect {
+            x: point.x,
+            y: point.y,
+            width: 1,
+            height: 1,
+        };
+        let Rect { x, y, .. } = in_image(pixel, sizes(call, &device, Some(display)).await?);
         Ok(json!({"device": device, "display": display, "x": x, "y": y, "global": global}).into())
     }
+}
 
-    pub async fn list_displays(&self) -> Result<Reply> {
-        let device = devices::get(self.api, self.scope(), &self.device().await?).await?;
-        Ok(json!({"device": device.name, "displays": device.displays}).into())
+impl Tool for FindImage {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        self.search(call, None).await
     }
+}
 
-    pub async fn find_image(&self, timeout_ms: Option<u32>) -> Result<Reply> {
-        let (device, arguments) = (self.device().await?, &self.arguments);
-        let held = self.hold_to_look(&device).await?;
+impl Tool for WaitForImage {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        let timeout_ms = self.timeout_ms.unwrap_or(10_000);
+        self.find.search(call, Some(timeout_ms)).await
+    }
+}
+
+impl FindImage {
+    async fn search(self, call: &Call<'_>, timeout_ms: Option<u32>) -> Result<Reply> {
+        let device = call.device(&self.screen.on).await?;
+        let held = call.try_hold(&self.screen, &device).await?;
+        let display = self.screen.display;
+
         let search = ImageSearch {
-            image: arguments.image.clone(),
-            confidence: arguments.confidence,
+            image: self.image,
+            confidence: self.confidence,
             timeout_ms,
-            display: arguments.display,
+            display,
         };
         let found = tokio::select! {
-            found = inspection::find_image(self.api, self.scope(), &device, search) => found?,
-            error = self.keep_holding(&held) => return Err(error),
+            found = inspection::find_image(call.api, call.scope(), &device, search) => found?,
+            error = keep_holding(call, &held) => return Err(error),
         };
-        let sizes = self.sizes(&device, arguments.display).await?;
+
+        let sizes = sizes(call, &device, display).await?;
         let region = found.region.map(|region| in_image(region, sizes));
         let advice = region
             .is_none()
             .then_some("it is not on the screen: look again, or lower the confidence");
-        let facts = json!({"found": region.is_some(), "region": region, "score": found.score, "elapsed_ms": found.elapsed_ms, "advice": advice});
+        let facts = json!({
+            "found": region.is_some(), "region": region, "score": found.score,
+            "elapsed_ms": found.elapsed_ms, "advice": advice,
+        });
         let reply = Reply::from(held)
             .with(facts)
             .with(json!(region.map(Rect::center)));
@@ -99,78 +120,67 @@ impl Call<'_> {
             ..reply
         })
     }
+}
 
-    /// A long wait is not idleness.
-    async fn keep_holding(&self, held: &Value) -> crate::error::Error {
-        let Ok(task) = serde_json::from_value(held["task_id"].clone()) else {
-            return std::future::pending().await;
-        };
-        loop {
-            tokio::time::sleep(self.api.manual_idle / 3).await;
-            if let Err(error) = holds::touch(self.api, self.scope(), task).await {
-                return error;
-            }
-        }
-    }
+impl Tool for ListElements {
+    async fn run(self, call: &Call<'_>) -> Result<Reply> {
+        let device = call.device(&self.screen.on).await?;
+        let held = call.try_hold(&self.screen, &device).await?;
+        let display = self.screen.display;
 
-    pub async fn list_devices(&self) -> Result<Reply> {
-        let page = devices::list(
-            self.api,
-            self.scope(),
-            DeviceQuery {
-                limit: Some(1_000),
-                ..DeviceQuery::default()
-            },
-        )
-        .await?;
-        let brief = |Device {
-                         name,
-                         platform,
-                         labels,
-                         status,
-                         reason,
-                         task_id,
-                         ..
-                     }: Device| {
-            let all = json!({"name": name, "platform": platform, "labels": labels, "status": status, "reason": reason, "task_id": task_id});
-            Reply::default().with(all).facts
-        };
-        Ok(json!({"devices": page.items.into_iter().map(brief).collect::<Value>()}).into())
-    }
-
-    pub async fn list_elements(&self) -> Result<Reply> {
-        let (device, arguments) = (self.device().await?, &self.arguments);
-        let held = self.hold_to_look(&device).await?;
-        let query = ElementQuery {
-            display: arguments.display,
-            keyword: arguments.keyword.clone(),
-            filter: arguments.filter,
+        let subject = Subject::Elements(ElementQuery {
+            display,
+            keyword: self.keyword,
+            filter: self.filter,
             targets: None,
-        };
+        });
         let (list, sizes) = tokio::try_join!(
-            inspection::read::<ElementList>(
-                self.api,
-                self.scope(),
-                &device,
-                Subject::Elements(query)
-            ),
-            self.sizes(&device, arguments.display)
+            inspection::read::<ElementList>(call.api, call.scope(), &device, subject),
+            sizes(call, &device, display)
         )?;
+
         let mut reply = Reply::from(held)
             .with(json!({"observation_id": list.observation_id, "unusable": list.unusable}));
-        reply.facts["elements"] = list
-            .items
-            .iter()
-            .map(|element| brief(element, sizes))
-            .collect();
+        let elements = list.items.iter().map(|element| brief(element, sizes));
+        reply.facts["elements"] = elements.collect();
         Ok(reply)
     }
+}
 
-    pub async fn list_apps(&self) -> Result<Reply> {
-        let device = self.device().await?;
-        let apps: AppList =
-            inspection::read(self.api, self.scope(), &device, Subject::Apps).await?;
-        Ok(json!({"device": device, "apps": apps.items, "complete": apps.complete}).into())
+pub async fn with_screenshot(
+    call: &Call<'_>,
+    reply: Reply,
+    device: &str,
+    display: Option<u32>,
+) -> Result<Reply> {
+    let subject = Subject::Screenshot(query(display));
+    let (sizes, jpeg) = inspection::picture(call.api, call.scope(), device, subject).await?;
+    let sizes = json!({
+        "image_size": sizes.image, "logical_size": sizes.logical, "physical_size": sizes.physical,
+    });
+    Ok(Reply {
+        jpeg: Some(jpeg),
+        ..reply.with(sizes)
+    })
+}
+
+/// They are read anew each time, since a phone may have been turned.
+pub async fn sizes(call: &Call<'_>, device: &str, display: Option<u32>) -> Result<PictureSizes> {
+    let subject = Subject::Sizes(query(display));
+    let (sizes, _) = inspection::picture(call.api, call.scope(), device, subject).await?;
+    Ok(sizes)
+}
+
+/// A long wait is not idleness.
+async fn keep_holding(call: &Call<'_>, held: &Value) -> Error {
+    let Ok(task) = serde_json::from_value(held["task_id"].clone()) else {
+        return std::future::pending().await;
+    };
+    loop {
+        tokio::time::sleep(call.api.manual_idle / 3).await;
+        if let Err(error) = holds::touch(call.api, call.scope(), task).await {
+            return error;
+        }
     }
 }
 

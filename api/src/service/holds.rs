@@ -121,7 +121,7 @@ pub async fn take_over(
 }
 
 /// The task that the holder's token made with this key.
-pub async fn made_with(api: &Api, holder: &Holder, key: Option<&str>) -> Result<Option<Uuid>> {
+pub async fn made_with(api: &Api, holder: &Holder, key: &str) -> Result<Option<Uuid>> {
     let made = sqlx::query_scalar!(
         "select id from tasks where token_id = $1 and idempotency_key = $2",
         holder.caller.token_id,
