@@ -20,6 +20,7 @@ mod mcp;
 mod metrics;
 mod models;
 pub mod openapi;
+mod range;
 mod recordings;
 mod report;
 mod routes;

@@ -1,6 +1,9 @@
 //! Files that tasks leave behind: the bytes in the object store, their names in Postgres.
 
+use std::{ops::Range, sync::Arc};
+
 use bytes::Bytes;
+use futures::{Stream, StreamExt};
 use object_store::{ObjectStoreExt, path::Path};
 use tapfleet_protocol::{Artifact, Page, PageQuery, check_name, worker::Fence};
 use uuid::Uuid;
@@ -8,6 +11,7 @@ use uuid::Uuid;
 use super::{paging::Limit, tasks};
 use crate::{
     Api,
+    capacity::SMALL_BYTES,
     dispatch::Worker,
     error::{Error, Result},
     scope::Scope,
@@ -97,19 +101,49 @@ pub async fn list(
     }))
 }
 
-pub async fn fetch(api: &Api, scope: &Scope, task: Uuid, name: &str) -> Result<Bytes> {
+/// An artifact that is there, and that the caller may read.
+pub struct Found {
+    path: Path,
+    pub length: u64,
+}
+
+pub async fn find(api: &Api, scope: &Scope, task: Uuid, name: &str) -> Result<Found> {
     scope.check_task(&api.db, task).await?;
 
-    let listed = sqlx::query_scalar!(
+    let length = sqlx::query_scalar!(
         "select bytes from artifacts where task_id = $1 and name = $2",
         task,
         name
     );
-    listed
-        .fetch_optional(&api.db)
-        .await?
-        .ok_or_else(|| Error::not_found(format!("artifact {name:?} of task {task}")))?;
-    Ok(api.store.get(&path(task, name)).await?.bytes().await?)
+    let missing = || Error::not_found(format!("artifact {name:?} of task {task}"));
+    let length = length.fetch_optional(&api.db).await?.ok_or_else(missing)?;
+    Ok(Found {
+        path: path(task, name),
+        length: length.unsigned_abs(),
+    })
+}
+
+/// All of it in memory, for a screenshot that goes into a report or a tool's reply.
+pub async fn fetch(api: &Api, scope: &Scope, task: Uuid, name: &str) -> Result<Bytes> {
+    let found = find(api, scope, task, name).await?;
+    Ok(api.store.get(&found.path).await?.bytes().await?)
+}
+
+/// Asks the store for one part at a time, so a slow reader holds little memory and no connection to
+/// it. The first part is read at once, so that a store which is down fails the request.
+pub async fn stream(
+    api: Arc<Api>,
+    found: Found,
+    range: Range<u64>,
+) -> Result<impl Stream<Item = object_store::Result<Bytes>>> {
+    let mut parts = Box::pin(async_stream::stream! {
+        for start in range.clone().step_by(SMALL_BYTES) {
+            let end = range.end.min(start + SMALL_BYTES as u64);
+            yield api.store.get_range(&found.path, start..end).await;
+        }
+    });
+    let first = parts.next().await.transpose()?;
+    Ok(futures::stream::iter(first.map(Ok)).chain(parts))
 }
 
 /// From the name and a short list, never from the worker's word: a browser must not be made to run an artifact.
