@@ -1,5 +1,5 @@
-//! Writes the audit log. A write adds its entry to an outbox, and publishing numbers it and hands it
-//! to webhooks.
+//! Writes the audit log. A write adds its entry to an outbox, and publishing numbers it and hands
+//! it to webhooks.
 
 use serde_json::Value;
 use sqlx::PgConnection;
@@ -10,7 +10,8 @@ use crate::{error::Result, locks::Lock};
 pub const SYSTEM: &str = "system";
 pub const PUBLISHED_AT_ONCE: i64 = 5_000;
 
-/// Call it in the transaction that makes the write. Triggers do it for tasks' events and devices' statuses.
+/// Call it in the transaction that makes the write. Triggers do it for tasks' events and devices'
+/// statuses.
 pub async fn record(
     tx: &mut PgConnection,
     actor: &str,
@@ -28,7 +29,8 @@ pub async fn record(
     entry.execute(tx).await.map(drop)
 }
 
-/// Gives the count of each type. The lock lasts until the commit, so a reader that sees a number has seen all before it.
+/// Gives the count of each type. The lock lasts until the commit, so a reader that sees a number
+/// has seen all before it.
 pub async fn publish_some(tx: &mut PgConnection) -> Result<Vec<(String, i64)>> {
     Lock::Audit.take(tx, "").await?;
     let published = sqlx::query!(

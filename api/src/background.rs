@@ -16,10 +16,12 @@ const TIDYING_INTERVAL: Duration = Duration::from_secs(60);
 
 const PUBLISHING_INTERVAL: Duration = Duration::from_millis(200);
 
-/// Without it, a connection that has gone silent would stop its duty for good. A duty that is cut short goes on next time.
+/// Without it, a connection that has gone silent would stop its duty for good. A duty that is cut
+/// short goes on next time.
 const MOST_TIME: Duration = Duration::from_secs(120);
 
-/// Each duty has its own pace: a large batch takes seconds to store, and leases must not wait for that.
+/// Each duty has its own pace: a large batch takes seconds to store, and leases must not wait for
+/// that.
 pub async fn run(api: &Api) {
     let pause = (api.lease / 10).min(Duration::from_secs(1));
     let journals = Default::default();

@@ -23,7 +23,8 @@ const BACKLOG: usize = 16;
 
 type Topics = Arc<Mutex<HashMap<Uuid, broadcast::Sender<Bytes>>>>;
 
-/// A topic is the id of a task, a worker or an inspection. An empty message only wakes: its listener then reads Postgres.
+/// A topic is the id of a task, a worker or an inspection. An empty message only wakes: its
+/// listener then reads Postgres.
 pub struct Bus {
     pub replica: Uuid,
     redis: Redis,
@@ -89,9 +90,11 @@ impl Bus {
     /// Takes in what other replicas send. It never returns.
     pub async fn listen(&self) {
         let hear = |heard: Heard<'_>| match heard {
-            Heard::Subscribed => lock(&self.topics)
-                .values()
-                .for_each(|topic| drop(topic.send(Bytes::new()))),
+            Heard::Subscribed => {
+                for topic in lock(&self.topics).values() {
+                    let _ = topic.send(Bytes::new());
+                }
+            }
             Heard::Message(payload) => {
                 if let Some((origin, rest)) = payload.split_first_chunk()
                     && let Some((topic, message)) = rest.split_first_chunk()
@@ -116,7 +119,7 @@ impl Bus {
     /// To this replica's listeners alone.
     pub fn deliver(&self, topic: Uuid, message: Bytes) {
         if let Some(listeners) = lock(&self.topics).get(&topic) {
-            drop(listeners.send(message));
+            let _ = listeners.send(message);
         }
     }
 }
@@ -139,7 +142,7 @@ impl Subscription {
 
     /// The same without a timeout, for the topics that `events::repeat_lost_wake_ups` looks after.
     pub async fn woken_without_timeout(&mut self) {
-        drop(self.receiver.recv().await);
+        let _ = self.receiver.recv().await;
         self.receiver = self.receiver.resubscribe();
     }
 }
@@ -147,7 +150,8 @@ impl Subscription {
 impl Drop for Subscription {
     fn drop(&mut self) {
         let mut topics = lock(&self.topics);
-        // Leaving under the lock keeps two last listeners from each counting on the other to tidy up.
+        // Leaving under the lock keeps two last listeners from each counting on the other to tidy
+        // up.
         self.receiver = broadcast::channel(1).1;
         if topics
             .get(&self.topic)

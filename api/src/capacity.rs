@@ -17,7 +17,8 @@ use crate::{
     sync::lock,
 };
 
-/// Up to here nothing is counted, so that a cancel or an ordinary submit never waits behind a large request.
+/// Up to here nothing is counted, so that a cancel or an ordinary submit never waits behind a large
+/// request.
 pub const SMALL_BYTES: usize = 256 << 10;
 /// How long a request waits for its share.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -61,7 +62,8 @@ impl Capacity {
         done
     }
 
-    /// For parsing this much stored JSON. All who read large rows take their turns as if they were one token.
+    /// For parsing this much stored JSON. All who read large rows take their turns as if they were
+    /// one token.
     pub async fn parse<T: Send + 'static>(
         &self,
         bytes: usize,

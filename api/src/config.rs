@@ -32,7 +32,8 @@ pub struct Config {
 /// How long things are kept. Where none is given, that is for good.
 #[derive(Clone, Copy, Default)]
 pub struct Retention {
-    /// From its end, with its events and artifacts. It also holds for batches and for webhooks' deliveries.
+    /// From its end, with its events and artifacts. It also holds for batches and for webhooks'
+    /// deliveries.
     pub tasks: Option<Duration>,
     pub artifacts: Option<Duration>,
     pub audit: Option<Duration>,

@@ -1,6 +1,8 @@
-//! Where a webhook may lead: to public addresses, and to the private networks that the settings allow.
+//! Where a webhook may lead: to public addresses, and to the private networks that the settings
+//! allow.
 //!
-//! The rule sits in the resolver, so the addresses that pass it are the very ones that are connected to.
+//! The rule sits in the resolver, so the addresses that pass it are the very ones that are
+//! connected to.
 
 use std::{
     net::{IpAddr, SocketAddr},

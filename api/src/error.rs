@@ -150,7 +150,8 @@ impl From<sqlx::Error> for Error {
             | sqlx::Error::Tls(_)
             | sqlx::Error::PoolTimedOut
             | sqlx::Error::PoolClosed => true,
-            // The classes for a broken connection, a transaction that stood still, a deadlock, a lack of resources and a shutdown.
+            // The classes for a broken connection, a transaction that stood still, a deadlock, a
+            // lack of resources and a shutdown.
             sqlx::Error::Database(refusal) => refusal.code().is_some_and(|code| {
                 ["08", "25P03", "40", "53", "57"]
                     .iter()

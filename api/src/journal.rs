@@ -1,8 +1,8 @@
 //! Every write to a task's events.
 //!
-//! Events are numbered without gaps, so a writer must hold the task's row lock or have just made the
-//! row. The macros add their insert to a statement of `transitions`: a change and its event then
-//! take one round trip, however many tasks they are for.
+//! Events are numbered without gaps, so a writer must hold the task's row lock or have just made
+//! the row. The macros add their insert to a statement of `transitions`: a change and its event
+//! then take one round trip, however many tasks they are for.
 
 use serde_json::json;
 use sqlx::PgConnection;

@@ -2,7 +2,8 @@
 
 use tapfleet_protocol::{Invalid, Limits};
 
-/// A batch's tasks and rows are no deeper than this, also inside a schedule, and no other list is as shallow.
+/// A batch's tasks and rows are no deeper than this, also inside a schedule, and no other list is
+/// as shallow.
 const OUTER_LEVELS: usize = 3;
 /// About what serde_json allocates for each.
 const OBJECT_BYTES: usize = 640;

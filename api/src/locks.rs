@@ -4,8 +4,8 @@ use sqlx::PgConnection;
 
 use crate::error::Result;
 
-/// Each kind is a space of its own, so no text of a user's can name another kind's lock. Replicas of two versions must
-/// agree on the numbers.
+/// Each kind is a space of its own, so no text of a user's can name another kind's lock. Replicas
+/// of two versions must agree on the numbers.
 #[derive(Clone, Copy)]
 pub enum Lock {
     Selectors = 1,

@@ -1,4 +1,5 @@
-//! Prometheus metrics. Gauges are read from Postgres, and are the fleet's. The rest count what this replica saw.
+//! Prometheus metrics. Gauges are read from Postgres, and are the fleet's. The rest count what this
+//! replica saw.
 
 use prometheus_client::{
     encoding::text,

@@ -86,7 +86,8 @@ impl Api {
         Ok(Arc::new(api))
     }
 
-    /// Makes `secret` the token that is named after its role. It gives false if that secret has been revoked.
+    /// Makes `secret` the token that is named after its role. It gives false if that secret has
+    /// been revoked.
     pub async fn install_token(&self, role: Role, secret: &str) -> anyhow::Result<bool> {
         service::tokens::ensure(&self.db, role, secret)
             .await

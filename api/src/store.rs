@@ -25,7 +25,8 @@ pub enum Location {
     },
 }
 
-/// Refuses any store but the fleet's own, since what one replica stored would be missing on the others.
+/// Refuses any store but the fleet's own, since what one replica stored would be missing on the
+/// others.
 pub async fn open(location: Location, db: &PgPool) -> anyhow::Result<Box<dyn ObjectStore>> {
     let place = match &location {
         Location::Folder(folder) => folder.display().to_string(),

@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 /// The first key seals, and any opens.
 pub struct Vault(Vec<LessSafeKey>);
 
-/// Where a value is kept. It opens only under the same place, so it cannot be moved to a row of wider scope.
+/// Where a value is kept. It opens only under the same place, so it cannot be moved to a row of
+/// wider scope.
 #[derive(Clone, Copy)]
 pub enum Place<'a> {
     Secret(&'a str),

@@ -1,8 +1,8 @@
 //! Matches queued tasks to idle devices.
 //!
-//! The transaction that queues a task or frees a device tries once itself. If that finds nothing, matching runs again
-//! after the commit, so of two such commits at least one sees the other. A failure then is only logged: the task is
-//! safe, and the next sweep tries again.
+//! The transaction that queues a task or frees a device tries once itself. If that finds nothing,
+//! matching runs again after the commit, so of two such commits at least one sees the other. A
+//! failure then is only logged: the task is safe, and the next sweep tries again.
 
 use sqlx::{PgConnection, PgExecutor};
 use tapfleet_protocol::worker::Job;
@@ -31,7 +31,8 @@ pub async fn find_task(api: &Api, device: &str) {
     }
 }
 
-/// For one task that has just become ready. An older one of its selector may get the device instead.
+/// For one task that has just become ready. An older one of its selector may get the device
+/// instead.
 pub async fn find_device(api: &Api, selector: i64) {
     hand_out(api, selector, 1).await;
 }
@@ -64,7 +65,8 @@ async fn drain(api: &Api, selector: i64, mut left: usize) -> Result<()> {
         if idle.is_empty() {
             break;
         }
-        // The device picks, and not the task, so that a task of higher priority is never passed over.
+        // The device picks, and not the task, so that a task of higher priority is never passed
+        // over.
         match assign_best(api, &idle).await? {
             Some(served) => (left, lost_races) = (left - usize::from(served == selector), 0),
             None => lost_races += 1,
@@ -100,9 +102,11 @@ async fn assign_best(api: &Api, devices: &[String]) -> Result<Option<i64>> {
         .map(|leased| leased.selector))
 }
 
-/// Gives one of these devices the best task that it can run, for one index probe of each selector that the device meets.
+/// Gives one of these devices the best task that it can run, for one index probe of each selector
+/// that the device meets.
 ///
-/// Rivals all find the same devices. So one that is being assigned is waited for only if all the others are too.
+/// Rivals all find the same devices. So one that is being assigned is waited for only if all the
+/// others are too.
 pub async fn lease_best(
     api: &Api,
     db: impl PgExecutor<'_>,

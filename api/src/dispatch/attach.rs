@@ -13,7 +13,8 @@ use crate::{
     transitions::{self, LockedTask},
 };
 
-/// Takes the name and settles what its last holder left, whose lease keeps the device from work until then.
+/// Takes the name and settles what its last holder left, whose lease keeps the device from work
+/// until then.
 pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<()> {
     check_name(name).map_err(|fault| fault.under("name"))?;
     check_labels(&attach.labels, &api.limits)?;
@@ -32,7 +33,8 @@ pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> R
     Ok(())
 }
 
-/// One transaction, so that a device which is attached again never seems offline. Gives the fence that was left on it.
+/// One transaction, so that a device which is attached again never seems offline. Gives the fence
+/// that was left on it.
 async fn take_name(
     api: &Api,
     worker: &Worker,
@@ -72,7 +74,8 @@ async fn take_name(
             "the hardware of {name} is attached already, as {other}"
         )));
     }
-    // A device that was not reached keeps what is known of it, and yields to a worker that does reach it.
+    // A device that was not reached keeps what is known of it, and yields to a worker that does
+    // reach it.
     let taken = sqlx::query!(
         "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault, attached)
          values ($1, $2, $3, $4, $5, $6, $7, $8, true)

@@ -1,6 +1,7 @@
 //! Lets a batch's tasks into matching one at a time for each kind of device.
 //!
-//! A task counts as queued from when it is let in, so anyone else's task waits behind one of a batch's at most.
+//! A task counts as queued from when it is let in, so anyone else's task waits behind one of a
+//! batch's at most.
 
 use tapfleet_protocol::{ErrorCode, TaskError};
 use uuid::Uuid;
@@ -13,7 +14,8 @@ use crate::{
     transitions::{self, Ending},
 };
 
-/// Call it when a batch is new, or one of its tasks has ended. A failure is only logged: the next sweep tries again.
+/// Call it when a batch is new, or one of its tasks has ended. A failure is only logged: the next
+/// sweep tries again.
 pub async fn advance(api: &Api, batch: Uuid) {
     if let Err(error) = fill(api, batch).await {
         tracing::warn!(%batch, "a batch could not be advanced: {error}");
@@ -32,7 +34,8 @@ pub(super) async fn fill(api: &Api, batch: Uuid) -> Result<()> {
     }
 }
 
-/// The batch's row lock is what holds it to its concurrency. Under it, tasks are only ever locked without waiting.
+/// The batch's row lock is what holds it to its concurrency. Under it, tasks are only ever locked
+/// without waiting.
 async fn admit(api: &Api, batch: Uuid) -> Result<Vec<i64>> {
     let mut tx = api.db.begin().await?;
     let live = sqlx::query!(

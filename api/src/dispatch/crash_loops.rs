@@ -1,7 +1,8 @@
 //! Finds the task that kills its workers, among those that only happen to be on one when it dies.
 //!
-//! A task is a suspect once two workers in a row have died at the same place in its journal. Its neighbours may be as
-//! well, so a worker then runs only one suspect at a time, and a third death there ends that one alone.
+//! A task is a suspect once two workers in a row have died at the same place in its journal. Its
+//! neighbours may be as well, so a worker then runs only one suspect at a time, and a third death
+//! there ends that one alone.
 
 use tapfleet_protocol::{ErrorCode, TaskError};
 
@@ -44,7 +45,8 @@ pub async fn lose_worker(locked: &mut LockedTask<'_>, why: String) -> Result<()>
     .await
 }
 
-/// Refuses the claim of a suspect while its worker runs another. The worker keeps the lease, and asks again.
+/// Refuses the claim of a suspect while its worker runs another. The worker keeps the lease, and
+/// asks again.
 pub async fn take_turn(locked: &mut LockedTask<'_>, worker: &Worker, deaths: i32) -> Result<()> {
     if deaths < SUSPECT_AFTER {
         return Ok(());

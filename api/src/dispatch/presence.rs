@@ -1,4 +1,5 @@
-//! What keeps a worker and the API in step: heartbeats, and the stream for what cannot wait for one.
+//! What keeps a worker and the API in step: heartbeats, and the stream for what cannot wait for
+//! one.
 
 use std::sync::Arc;
 
@@ -11,7 +12,8 @@ use uuid::Uuid;
 use super::Worker;
 use crate::{Api, audit, error::Result};
 
-/// Renews the process and the leases of its live loops, even expired ones that no sweep has taken yet.
+/// Renews the process and the leases of its live loops, even expired ones that no sweep has taken
+/// yet.
 pub async fn heartbeat(api: &Api, worker: &Worker, heartbeat: Heartbeat) -> Result<HeartbeatReply> {
     renew(&mut *api.db.acquire().await?, api, worker).await?;
     sqlx::query!(

@@ -5,7 +5,8 @@ use sqlx::PgConnection;
 use super::Worker;
 use crate::{Api, error::Result};
 
-/// A fault keeps the device from work until it is attached anew, and too many in a row until an admin resumes it.
+/// A fault keeps the device from work until it is attached anew, and too many in a row until an
+/// admin resumes it.
 pub async fn judge(
     api: &Api,
     tx: &mut PgConnection,

@@ -1,4 +1,5 @@
-//! Keeps track of which devices meet which requirement, so that matching never reads a task that it cannot place.
+//! Keeps track of which devices meet which requirement, so that matching never reads a task that it
+//! cannot place.
 
 use serde_json::json;
 use sha2::{Digest, Sha256};

@@ -1,4 +1,5 @@
-//! Repairs whatever a crash, a lost message or the passing of time left undone. Every replica sweeps.
+//! Repairs whatever a crash, a lost message or the passing of time left undone. Every replica
+//! sweeps.
 
 use tapfleet_protocol::{ErrorCode, TaskError, worker::Job};
 use uuid::Uuid;
@@ -11,7 +12,8 @@ use crate::{
     transitions::{self, Ending, LockedTask},
 };
 
-/// One row that cannot be dealt with must not hold up the rest on every pass. An outage does end the pass.
+/// One row that cannot be dealt with must not hold up the rest on every pass. An outage does end
+/// the pass.
 fn skip_unless_outage(done: Result<()>) -> Result<()> {
     done.or_else(|error| {
         if error.code() == "unavailable" {
@@ -22,7 +24,8 @@ fn skip_unless_outage(done: Result<()>) -> Result<()> {
     })
 }
 
-/// A gap in the ticks is an outage. Workers get one lease to renew after it, and it is not charged to running tasks.
+/// A gap in the ticks is an outage. Workers get one lease to renew after it, and it is not charged
+/// to running tasks.
 pub async fn tick(api: &Api) -> Result<()> {
     sqlx::query!(
         "with last as (select now() - swept_at as gap from sweep_clock for update),
@@ -50,7 +53,8 @@ pub async fn expire(api: &Api) -> Result<()> {
     if !may_expire(&api.db, api).await? {
         return Ok(());
     }
-    // Devices go offline first, so that a task taken from one of a dead worker's is not handed to its next.
+    // Devices go offline first, so that a task taken from one of a dead worker's is not handed to
+    // its next.
     sqlx::query!(
         "with gone as (delete from workers where expires_at < now() returning id)
          update devices set attached = false where attached and worker_id in (select id from gone)"
@@ -76,7 +80,8 @@ async fn expire_lease(api: &Api, fence: i64) -> Result<()> {
     let Some(mut locked) = LockedTask::of_fence(&api.db, SYSTEM, fence).await? else {
         return Ok(());
     };
-    // The lock settles the race with a late heartbeat. Nobody knows the device's state, so it must be attached anew.
+    // The lock settles the race with a late heartbeat. Nobody knows the device's state, so it must
+    // be attached anew.
     let expired = sqlx::query_scalar!(
         r#"with lease as (select device, worker_id from leases where fence = $1 and expires_at < now() for update),
            detached as (

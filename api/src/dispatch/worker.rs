@@ -38,7 +38,8 @@ impl Worker {
     }
 }
 
-/// The token is part of the id, so a worker cannot pose as another token's process, whatever it calls itself.
+/// The token is part of the id, so a worker cannot pose as another token's process, whatever it
+/// calls itself.
 fn worker_id(token: Uuid, process: Uuid) -> Uuid {
     bus::private_topic(token, process.as_bytes())
 }

@@ -41,7 +41,8 @@ impl Account {
     }
 }
 
-/// A layer. A stream that finds no room ends, and its reader resumes it. What a write answers is never held back.
+/// A layer. A stream that finds no room ends, and its reader resumes it. What a write answers is
+/// never held back.
 pub async fn charge(
     api: axum::extract::State<Arc<Api>>,
     mut request: Request,

@@ -1,4 +1,5 @@
-//! Finds out who sends a request. The extractors yield that caller, if it has the role that their name says.
+//! Finds out who sends a request. The extractors yield that caller, if it has the role that their
+//! name says.
 
 use std::sync::Arc;
 
@@ -25,7 +26,8 @@ pub struct Viewer(pub Caller);
 pub struct Operator(pub Caller);
 pub struct Admin(pub Caller);
 
-/// A layer. When the token expires or is revoked, it also ends the long waits and the streams that it had begun.
+/// A layer. When the token expires or is revoked, it also ends the long waits and the streams that
+/// it had begun.
 pub async fn authenticate(api: State, mut request: Request, next: Next) -> Result<Response> {
     let dead = || Error::unauthorized("the token is unknown, expired or revoked");
     let credential = match cookie::session(request.headers()) {

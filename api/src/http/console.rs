@@ -51,7 +51,8 @@ fn serve(name: &str, request: &HeaderMap) -> Result<Response> {
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
-        // The browser asks each time, so an upgrade never leaves it with a mix of old and new modules.
+        // The browser asks each time, so an upgrade never leaves it with a mix of old and new
+        // modules.
         (header::CACHE_CONTROL, "no-cache"),
         (header::ETAG, &tag),
     ];

@@ -1,6 +1,7 @@
 //! The console's cookie, and the rules that keep other sites from using it.
 //!
-//! `SameSite` is not enough: to a browser, another port of this host and a sibling domain are the same site.
+//! `SameSite` is not enough: to a browser, another port of this host and a sibling domain are the
+//! same site.
 
 use std::time::Duration;
 
@@ -24,7 +25,8 @@ pub fn session(request: &HeaderMap) -> Option<&str> {
         .map(|(_, value)| value)
 }
 
-/// The value of `Set-Cookie`. The origin tells whether the browser has TLS, also where a proxy ends it.
+/// The value of `Set-Cookie`. The origin tells whether the browser has TLS, also where a proxy ends
+/// it.
 pub fn set(request: &HeaderMap, session: &str, life: Duration) -> String {
     let has_tls = request
         .get(header::ORIGIN)
@@ -37,7 +39,8 @@ pub fn set(request: &HeaderMap, session: &str, life: Duration) -> String {
     )
 }
 
-/// Browsers say where a request comes from only over TLS and on loopback, so a write must also have our header.
+/// Browsers say where a request comes from only over TLS and on loopback, so a write must also have
+/// our header.
 pub fn refuse_other_sites(method: &Method, request: &HeaderMap) -> Result<()> {
     let is_foreign = request
         .get("sec-fetch-site")
@@ -63,7 +66,8 @@ pub fn refuse_other_token(request: &HeaderMap, token: Uuid) -> Result<()> {
     Ok(())
 }
 
-/// From other sites' pictures and frames, and from shared caches, which go by `Authorization` alone.
+/// From other sites' pictures and frames, and from shared caches, which go by `Authorization`
+/// alone.
 pub fn keep_private(response: &mut HeaderMap) {
     response.insert(
         "cross-origin-resource-policy",

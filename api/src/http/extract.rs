@@ -186,7 +186,8 @@ fn check_parameter<T: IntoParams>(name: &str, value: &str) -> std::result::Resul
     }
 }
 
-/// Screens and models can produce NUL, which Postgres cannot store. A worker's event must not be lost for it.
+/// Screens and models can produce NUL, which Postgres cannot store. A worker's event must not be
+/// lost for it.
 fn without_nul(value: Value) -> Value {
     let mend = |text: String| {
         if text.contains('\0') {

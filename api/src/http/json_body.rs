@@ -1,4 +1,5 @@
-//! Reads a user's JSON within the limits. A large body waits for room, and is parsed off the async threads.
+//! Reads a user's JSON within the limits. A large body waits for room, and is parsed off the async
+//! threads.
 
 use std::time::Duration;
 
@@ -23,9 +24,11 @@ use crate::{
 
 /// A sender that stalls must not keep its share for good.
 const MOST_TIME: Duration = Duration::from_secs(120);
-/// A request is in memory as JSON, as its type, and once more on its way to Postgres. The first goes as the second comes.
+/// A request is in memory as JSON, as its type, and once more on its way to Postgres. The first
+/// goes as the second comes.
 const COPIES: usize = 2;
-/// The fields that lead from a task, an action or an MCP call to a target, without their separators.
+/// The fields that lead from a task, an action or an MCP call to a target, without their
+/// separators.
 const WAYS_TO_TARGETS: [&str; 13] = [
     "params",
     "arguments",
@@ -158,7 +161,8 @@ impl Kind {
     }
 }
 
-/// Of the pictures that are looked for on a screen. A variable or a key of `metadata` may be named `image` too.
+/// Of the pictures that are looked for on a screen. A variable or a key of `metadata` may be named
+/// `image` too.
 fn image_bytes(value: &Value) -> usize {
     let of_field = |(name, value): (&String, &Value)| match loose_name(name).as_str() {
         "image" => value.as_str().map_or(0, str::len),

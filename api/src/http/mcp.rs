@@ -1,8 +1,9 @@
 //! `/mcp`: the token and the limits, in front of rmcp's Streamable HTTP.
 //!
-//! Clients of older revisions cancel a call with a request of its own, which may reach another replica. They are given
-//! a session id for that alone: with the call's id it names a topic, on which the cancel is passed on. A
-//! holder's name does as well, which is how `tapfleet mcp` cancels.
+//! Clients of older revisions cancel a call with a request of its own, which may reach another
+//! replica. They are given a session id for that alone: with the call's id it names a topic, on
+//! which the cancel is passed on. A holder's name does as well, which is how `tapfleet mcp`
+//! cancels.
 
 use std::sync::Arc;
 
@@ -38,7 +39,8 @@ const SESSION_HEADER: &str = "mcp-session-id";
 type Service = StreamableHttpService<Server, NeverSessionManager>;
 
 pub fn route(api: &Arc<Api>) -> MethodRouter<Arc<Api>> {
-    // Any host name is served: a page that rebinds one has no token, and its origin is refused besides.
+    // Any host name is served: a page that rebinds one has no token, and its origin is refused
+    // besides.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_allowed_origins(api.mcp_origins.clone())
@@ -107,7 +109,8 @@ async fn handle(api: &Api, service: &Service, request: Request) -> Result<Respon
     Ok(response.into_response())
 }
 
-/// A client that has waited too long sends the same notification as one whose user has said stop. Only its words differ.
+/// A client that has waited too long sends the same notification as one whose user has said stop.
+/// Only its words differ.
 fn is_timeout(reason: &Value) -> bool {
     let reason = loose_name(reason.as_str().unwrap_or_default());
     ["timeout", "timedout", "deadline"]

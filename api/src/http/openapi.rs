@@ -1,4 +1,5 @@
-//! The OpenAPI document: derived from the routes, then shaped so that generated clients are pleasant.
+//! The OpenAPI document: derived from the routes, then shaped so that generated clients are
+//! pleasant.
 
 use serde_json::{Map, Value, json};
 use tapfleet_protocol::{
@@ -79,7 +80,8 @@ pub fn document() -> String {
     format!("{document:#}\n")
 }
 
-/// Derived, an optional header may be null, which HTTP cannot say. A generated client then fails to encode it.
+/// Derived, an optional header may be null, which HTTP cannot say. A generated client then fails to
+/// encode it.
 fn never_null(parameter: &mut Value) {
     if let Some(types) = parameter.pointer_mut("/schema/type")
         && types[1] == "null"
@@ -134,7 +136,8 @@ fn leave_open(schemas: &mut Map<String, Value>, name: &str, tag_field: &str) {
     schemas.insert(unknown_name, unknown);
 }
 
-/// Derived, a `Page_Task` holds a copy of its item's schema. It becomes a `TaskPage` that refers to it.
+/// Derived, a `Page_Task` holds a copy of its item's schema. It becomes a `TaskPage` that refers to
+/// it.
 fn name_pages(schemas: &mut Map<String, Value>) {
     let items: Vec<String> = schemas
         .keys()

@@ -83,5 +83,5 @@ async fn run(
 
 /// Nagle's algorithm would hold each small event back for an acknowledgement.
 fn disable_nagle(stream: &TcpStream) {
-    drop(stream.set_nodelay(true));
+    let _ = stream.set_nodelay(true);
 }

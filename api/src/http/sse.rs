@@ -46,7 +46,8 @@ pub fn numbered(data: &Value) -> Event {
         .data(data.to_string())
 }
 
-/// Streams until the first error, or until the replica stops. Clients reconnect, and lose nothing by it.
+/// Streams until the first error, or until the replica stops. Clients reconnect, and lose nothing
+/// by it.
 pub fn respond(api: &Api, events: impl Stream<Item = Result<Event>> + Send + 'static) -> Response {
     let opening = futures::stream::iter([Ok(Event::default().comment("open"))]);
     let events = opening.chain(events).scan((), |(), event| {

@@ -68,7 +68,8 @@ impl Call<'_> {
         &self.caller().scope
     }
 
-    /// Returns when the client says that it has cancelled the call. A closed stream may be no more than a timeout.
+    /// Returns when the client says that it has cancelled the call. A closed stream may be no more
+    /// than a timeout.
     pub fn cancelled(&self) -> impl Future<Output = ()> + use<> {
         let mut announcements = self.api.bus.subscribe(self.sender.cancel_topic);
         async move { while announcements.next().await.is_empty() {} }

@@ -223,7 +223,7 @@ async fn report_progress(call: &Call<'_>, id: Uuid) -> Result<()> {
         if let Some(token) = call.context.meta.get_progress_token() {
             let progress =
                 ProgressNotificationParam::new(token, event.seq as f64).with_message(message);
-            drop(call.context.peer.notify_progress(progress).await);
+            let _ = call.context.peer.notify_progress(progress).await;
         }
     }
     Ok(())

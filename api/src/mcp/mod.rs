@@ -1,4 +1,5 @@
-//! The MCP server. It keeps no session, so any replica answers any request, and it calls the services that REST does.
+//! The MCP server. It keeps no session, so any replica answers any request, and it calls the
+//! services that REST does.
 
 mod arguments;
 mod call;

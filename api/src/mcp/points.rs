@@ -113,8 +113,8 @@ fn missing(field: &str) -> Error {
     Invalid::new(field, "is required, or else a point").into()
 }
 
-/// The targets that are points, also among anchors. A point may be a fraction, so it is scaled before it is decoded,
-/// and has to be found in any spelling that the decoder takes.
+/// The targets that are points, also among anchors. A point may be a fraction, so it is scaled
+/// before it is decoded, and has to be found in any spelling that the decoder takes.
 fn points(within: &mut Value) -> Vec<&mut Value> {
     let fields = within.as_object_mut().into_iter().flatten();
     let targets = fields.filter(|(field, _)| TARGET_FIELDS.contains(&loose_name(field).as_str()));

@@ -1,4 +1,5 @@
-//! The tools that read a screen. Their points are pixels of the image that `gui_screenshot` returns.
+//! The tools that read a screen. Their points are pixels of the image that `gui_screenshot`
+//! returns.
 
 use serde_json::{Value, json};
 use tapfleet_protocol::{

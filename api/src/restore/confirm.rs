@@ -1,4 +1,5 @@
-//! The operator's word on a restored database. It is given to Postgres itself, since no token can be trusted.
+//! The operator's word on a restored database. It is given to Postgres itself, since no token can
+//! be trusted.
 
 use anyhow::{Context, anyhow, ensure};
 use chrono::Utc;
@@ -69,7 +70,8 @@ impl Restore {
         })
     }
 
-    /// Lets the fleet go on, without what is not kept. Gives a new admin's token if no lasting one is left.
+    /// Lets the fleet go on, without what is not kept. Gives a new admin's token if no lasting one
+    /// is left.
     pub async fn confirm(&mut self, keep: &Keep) -> anyhow::Result<Option<String>> {
         let live = self.findings().await?.tokens;
         for name in &keep.tokens {
@@ -94,7 +96,8 @@ async fn settle(tx: &mut PgConnection, keep: &Keep) -> Result<Option<String>> {
     )
     .execute(&mut *tx)
     .await?;
-    // Workers and readers know fences and entries that this database has yet to give out. The time is past them all.
+    // Workers and readers know fences and entries that this database has yet to give out. The time
+    // is past them all.
     sqlx::query!(
         "select from unnest(array['fences', pg_get_serial_sequence('audit', 'seq')]::regclass[]) counter,
              setval(counter, greatest(nextval(counter), (extract(epoch from now()) * 1000)::bigint))"
@@ -138,7 +141,8 @@ async fn drop_work(tx: &mut PgConnection) -> Result<()> {
     Ok(())
 }
 
-/// Sessions go whatever is kept, since a browser may have signed out and a link may have been spent.
+/// Sessions go whatever is kept, since a browser may have signed out and a link may have been
+/// spent.
 async fn drop_tokens(tx: &mut PgConnection, kept: &[String]) -> Result<Option<String>> {
     sqlx::query!(
         "with signed_out as (delete from sessions),

@@ -1,7 +1,8 @@
 //! Keeps a fleet still whose database has been restored, until an operator confirms it.
 //!
-//! A backup holds tasks that have run since, and tokens that have been revoked since. [`watch`] notices a restore and
-//! writes its doubt into the database, where every replica's authentication sees it. [`Restore`] is the operator's side.
+//! A backup holds tasks that have run since, and tokens that have been revoked since. [`watch`]
+//! notices a restore and writes its doubt into the database, where every replica's authentication
+//! sees it. [`Restore`] is the operator's side.
 
 mod confirm;
 pub(crate) mod watch;

@@ -1,7 +1,7 @@
 //! Notices that the database is not the one that the fleet last used.
 //!
-//! A dump shows in the database itself. A copy of its files does not, so the number of the newest audit entry is also
-//! kept outside: in each replica's memory, and in the object store.
+//! A dump shows in the database itself. A copy of its files does not, so the number of the newest
+//! audit entry is also kept outside: in each replica's memory, and in the object store.
 
 use std::{sync::Mutex, time::Duration};
 
@@ -111,7 +111,8 @@ impl RestoreDetector {
         }
     }
 
-    /// Learns what the object store knows of the database, if that is still to do, and tells it of anything newer.
+    /// Learns what the object store knows of the database, if that is still to do, and tells it of
+    /// anything newer.
     pub async fn exchange(&self, store: &dyn ObjectStore) -> anyhow::Result<()> {
         let seen = *lock(&self.0);
         let path = Path::from(format!("database/{}", seen.id));
@@ -154,7 +155,8 @@ impl RestoreDetector {
     }
 }
 
-/// A new timeline is a failover if a replica has watched it come, and nothing is missing. Else it may be any point in time.
+/// A new timeline is a failover if a replica has watched it come, and nothing is missing. Else it
+/// may be any point in time.
 fn judge(origin: &Origin, seen: Seen) -> Option<Doubt> {
     match origin
         .doubt

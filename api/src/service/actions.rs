@@ -1,6 +1,7 @@
 //! Single actions that a caller sends to a manual, paused or waiting task.
 //!
-//! An action is stored first. It becomes a step only in the transaction that journals its intent, and so at most once.
+//! An action is stored first. It becomes a step only in the transaction that journals its intent,
+//! and so at most once.
 
 use std::time::Duration;
 
@@ -24,11 +25,13 @@ use crate::{
     transitions::LockedTask,
 };
 
-/// How long an action may take to begin. Later, the screen that its sender saw is likely gone. `done` needs no screen.
+/// How long an action may take to begin. Later, the screen that its sender saw is likely gone.
+/// `done` needs no screen.
 pub const TIME_TO_LIVE: Duration = Duration::from_secs(60);
 pub const NOT_TAKING: &str = "not_taking_actions";
 
-/// Gives the outcome once there is one. With a key that the caller has used on this task, gives that action's.
+/// Gives the outcome once there is one. With a key that the caller has used on this task, gives
+/// that action's.
 pub async fn perform(
     api: &Api,
     caller: &Caller,
@@ -230,7 +233,8 @@ pub async fn finish(locked: &mut LockedTask<'_>, id: Uuid, result: &StepResult) 
         json!(result),
         result.error.is_some()
     );
-    Ok(finished.execute(&mut *locked.tx).await.map(drop)?)
+    finished.execute(&mut *locked.tx).await?;
+    Ok(())
 }
 
 /// What was to be typed may be a password, and only a step that begins hides it.
@@ -238,5 +242,6 @@ pub async fn blank_expired(api: &Api) -> Result<()> {
     let blanked = sqlx::query!(
         "update actions set request = '{}' where request <> '{}' and expires_at < now()"
     );
-    Ok(blanked.execute(&api.db).await.map(drop)?)
+    blanked.execute(&api.db).await?;
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! What a task may ask for, given whose it is.
 //!
-//! A token that may not answer questions is an agent's. Nothing that it submits or sends counts as an approval.
+//! A token that may not answer questions is an agent's. Nothing that it submits or sends counts as
+//! an approval.
 
 use serde_json::json;
 use sqlx::{PgConnection, types::Json};

@@ -1,4 +1,5 @@
-//! Uploaded APKs and IPAs. A task is pinned to the files that its names meant when it was submitted.
+//! Uploaded APKs and IPAs. A task is pinned to the files that its names meant when it was
+//! submitted.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -186,7 +187,8 @@ pub async fn pin(
     Ok(())
 }
 
-/// An action that is sent alone installs what its name means now, and leaves the task's own pins as they are.
+/// An action that is sent alone installs what its name means now, and leaves the task's own pins as
+/// they are.
 pub async fn pin_action(tx: &mut PgConnection, task: Uuid, step: &mut Step) -> Result<()> {
     let Action::InstallApp { app, .. } = &mut step.action else {
         return Ok(());
@@ -254,7 +256,8 @@ pub async fn download(
     Ok(api.store.get(&path(object)).await?.into_stream())
 }
 
-/// A file is spared for an hour after its last upload or pin, which also keeps it from a submit that is under way.
+/// A file is spared for an hour after its last upload or pin, which also keeps it from a submit
+/// that is under way.
 pub async fn delete_unused(api: &Api) -> Result<()> {
     let unused = sqlx::query_scalar!(
         "delete from app_files f where uploaded_at < now() - interval '1 hour'

@@ -146,7 +146,8 @@ pub async fn stream(
     Ok(futures::stream::iter(first.map(Ok)).chain(parts))
 }
 
-/// From the name and a short list, never from the worker's word: a browser must not be made to run an artifact.
+/// From the name and a short list, never from the worker's word: a browser must not be made to run
+/// an artifact.
 pub fn media_type(name: &str) -> &'static str {
     match name.rsplit('.').next() {
         Some("jpg") => "image/jpeg",

@@ -68,7 +68,8 @@ pub async fn export(
     })
 }
 
-/// The entries after `after`, or else from now on. It holds one page at most, however slow its reader is.
+/// The entries after `after`, or else from now on. It holds one page at most, however slow its
+/// reader is.
 pub async fn follow(
     api: Arc<Api>,
     caller: Caller,
@@ -92,7 +93,8 @@ pub async fn follow(
     })
 }
 
-/// The newest events of tasks, their steps included, and for an admin the newest other entries among them.
+/// The newest events of tasks, their steps included, and for an admin the newest other entries
+/// among them.
 pub async fn newest_with_steps(api: &Api, caller: &Caller, most: i64) -> Result<Vec<Value>> {
     publish(api).await?;
     let entries = sqlx::query!(

@@ -92,7 +92,8 @@ async fn live(
     }))
 }
 
-/// Revokes the tokens that have expired, and ends what dead credentials have under way on this replica.
+/// Revokes the tokens that have expired, and ends what dead credentials have under way on this
+/// replica.
 pub async fn sweep(api: &Api) -> Result<()> {
     sqlx::query!(
         "with expired as (update tokens set revoked_at = expires_at where revoked_at is null and expires_at <= now() returning name)

@@ -49,8 +49,8 @@ async fn has_ended_by(api: &Api, task_id: Uuid, after: i64) -> Result<bool> {
         && later.fetch_optional(&api.db).await?.is_none())
 }
 
-/// The events after `after`, as they happen, up to the ending. It holds one page at most, however slow its reader is.
-/// For a large event, `render` runs off the async threads.
+/// The events after `after`, as they happen, up to the ending. It holds one page at most, however
+/// slow its reader is. For a large event, `render` runs off the async threads.
 pub fn follow<T: Send + 'static>(
     api: Arc<Api>,
     scope: Scope,
@@ -81,7 +81,8 @@ pub fn follow<T: Send + 'static>(
     }
 }
 
-/// Wakes the listeners of each task whose journal has grown since `known`. So idle streams cost one query between them.
+/// Wakes the listeners of each task whose journal has grown since `known`. So idle streams cost one
+/// query between them.
 pub async fn repeat_lost_wake_ups(api: &Api, known: &Mutex<HashMap<Uuid, i64>>) -> Result<()> {
     let topics = api.bus.topics();
     let newest = sqlx::query!(

@@ -52,8 +52,8 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
     dispatch::commit(api, locked).await
 }
 
-/// For the worker that has just attached the device. Any worker can claim any hardware, so under another name a value
-/// goes only where its secret could.
+/// For the worker that has just attached the device. Any worker can claim any hardware, so under
+/// another name a value goes only where its secret could.
 pub async fn of_device(api: &Api, name: &str, facts: &DeviceFacts) -> Result<Hidden> {
     let values = sqlx::query!(
         "select h.id, h.name, h.sealed from hidden_values h, devices d
@@ -72,7 +72,8 @@ pub async fn of_device(api: &Api, name: &str, facts: &DeviceFacts) -> Result<Hid
                 value: api.vault.open(Place::Hidden(row.id), &row.sealed)?,
             })
         });
-    // A phone may have another identity on another route. A desktop with another one has started anew.
+    // A phone may have another identity on another route. A desktop with another one has started
+    // anew.
     let exposure = sqlx::query_scalar!(
         r#"select exposure as "exposure: Json<Exposure>" from exposures
            where hardware_id = $2 or device = $1 and $3 order by updated_at desc limit 1"#,
@@ -126,7 +127,8 @@ async fn redact_request(tx: &mut PgConnection, task: Uuid, passwords: &[Secret])
         request,
         title
     );
-    Ok(update.execute(tx).await.map(drop)?)
+    update.execute(tx).await?;
+    Ok(())
 }
 
 /// The request then names a secret in their place, so that to run it again says what is missing.

@@ -1,4 +1,5 @@
-//! A hold is a manual task that is made for its holder on first use, so that a run of calls keeps its device.
+//! A hold is a manual task that is made for its holder on first use, so that a run of calls keeps
+//! its device.
 
 use std::time::Duration;
 
@@ -62,7 +63,8 @@ pub async fn named(api: &Api, scope: &Scope, id: Uuid) -> Result<Task> {
     Ok(task)
 }
 
-/// A running hold on the device. One that is on another display than the one asked for makes way for a new one.
+/// A running hold on the device. One that is on another display than the one asked for makes way
+/// for a new one.
 pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>) -> Result<Uuid> {
     let old = held(api, holder, Some(device)).await?.pop();
     if let Some(old) = old
@@ -80,7 +82,8 @@ pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>
         queue_timeout_s: Some(TIMEOUT.as_secs() as u32),
         ..TaskRequest::default()
     };
-    // One holder has one hold, so the old one gives that place up first. It keeps the device until it is done.
+    // One holder has one hold, so the old one gives that place up first. It keeps the device until
+    // it is done.
     sqlx::query!("update tasks set holder = null where id = $1", old)
         .execute(&api.db)
         .await?;
@@ -91,7 +94,8 @@ pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>
     }
 }
 
-/// Starts a task on a device that is free, or that `hold` has. Nothing else gets in between the two.
+/// Starts a task on a device that is free, or that `hold` has. Nothing else gets in between the
+/// two.
 pub async fn take_over(
     api: &Api,
     holder: &Holder,
@@ -191,7 +195,7 @@ async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result
             ));
         }
         check_free(api, holder, device, Some(task)).await?;
-        drop(timeout(RIVAL_INTERVAL, news.woken()).await);
+        let _ = timeout(RIVAL_INTERVAL, news.woken()).await;
     }
     Ok(())
 }

@@ -9,8 +9,8 @@ pub fn request_hash(key: Option<&str>, request: &impl Serialize) -> Option<Vec<u
     key.map(|key| Sha256::digest(json!([key, request]).to_string()).to_vec())
 }
 
-/// What is stored in a key's place where the request may be a few characters of a password, which the key and the
-/// request's hash together would give away.
+/// What is stored in a key's place where the request may be a few characters of a password, which
+/// the key and the request's hash together would give away.
 pub fn key_hash(key: Option<&str>) -> Option<Vec<u8>> {
     key.map(|key| Sha256::digest(key).to_vec())
 }

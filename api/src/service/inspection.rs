@@ -1,4 +1,5 @@
-//! Inspects a device through its worker's command stream. An inspection needs no lease, and nothing of it is stored.
+//! Inspects a device through its worker's command stream. An inspection needs no lease, and nothing
+//! of it is stored.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -23,7 +24,8 @@ use crate::{
 };
 
 const TIMEOUT: Duration = Duration::from_secs(45);
-/// The worker's stream may be between two connections, so an inspection is sent until it is answered.
+/// The worker's stream may be between two connections, so an inspection is sent until it is
+/// answered.
 const RESEND: Duration = Duration::from_millis(500);
 const IMAGE_INTERVAL: Duration = Duration::from_millis(100);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
@@ -74,8 +76,8 @@ pub async fn find_image(
     }
 }
 
-/// The screen whenever it has changed, or why it cannot be seen. The next capture waits for the reader to take the last.
-/// It ends if the device leaves the caller's scope.
+/// The screen whenever it has changed, or why it cannot be seen. The next capture waits for the
+/// reader to take the last. It ends if the device leaves the caller's scope.
 pub fn frames(
     api: Arc<Api>,
     scope: Scope,

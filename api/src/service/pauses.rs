@@ -1,4 +1,5 @@
-//! Pauses a running task, so that a caller can take its device over. Its running time stands still meanwhile.
+//! Pauses a running task, so that a caller can take its device over. Its running time stands still
+//! meanwhile.
 
 use tapfleet_protocol::{Task, TaskStatus, wire_name};
 use uuid::Uuid;

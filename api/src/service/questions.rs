@@ -32,7 +32,8 @@ async fn hold_action(locked: &mut LockedTask<'_>, question: &Question) -> Result
         locked.task.id,
         actions::TIME_TO_LIVE.as_secs_f64()
     );
-    Ok(held.execute(&mut *locked.tx).await.map(drop)?)
+    held.execute(&mut *locked.tx).await?;
+    Ok(())
 }
 
 pub async fn answer(api: &Api, caller: &Caller, id: Uuid, answer: Answer) -> Result<Task> {

@@ -10,7 +10,8 @@ use crate::{
 };
 
 pub const QUEUE_FULL: &str = "queue_full";
-/// A replica takes this share of the room that it has counted, and leaves the rest to other replicas.
+/// A replica takes this share of the room that it has counted, and leaves the rest to other
+/// replicas.
 const SHARE: usize = 16;
 
 /// Call it in the transaction that has added the tasks.

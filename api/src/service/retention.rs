@@ -56,7 +56,8 @@ async fn delete_artifacts(api: &Api, age_s: f64) -> Result<bool> {
     Ok(!old.is_empty())
 }
 
-/// A batch's tasks are kept from the batch's end, and all for as long as one is, so that its counts stay right.
+/// A batch's tasks are kept from the batch's end, and all for as long as one is, so that its counts
+/// stay right.
 async fn delete_tasks(api: &Api, age_s: f64) -> Result<bool> {
     let deleted = sqlx::query!(
         "with empty_batches as (

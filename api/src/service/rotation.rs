@@ -17,7 +17,8 @@ pub async fn reseal_all(api: &Api) -> Result<()> {
             _ => Place::Webhook(&row.name),
         };
         if let Some(resealed) = api.vault.resealed(place, &row.sealed) {
-            // The old bytes have a random nonce, so they are in one of the tables at most, and only if still current.
+            // The old bytes have a random nonce, so they are in one of the tables at most, and only
+            // if still current.
             let update = sqlx::query!(
                 "with secret as (update secrets set sealed = $3 where name = $1 and sealed = $2),
                       model as (update models set sealed_key = $3 where name = $1 and sealed_key = $2),

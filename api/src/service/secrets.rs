@@ -1,4 +1,5 @@
-//! Values that tasks may type. No route gives one back: only the claim of a task that names it does.
+//! Values that tasks may type. No route gives one back: only the claim of a task that names it
+//! does.
 
 use std::collections::BTreeMap;
 
@@ -120,7 +121,8 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     Ok(tx.commit().await?)
 }
 
-/// Checks that the caller may use a request's secrets, and gives the admin's labels that they ask of a device.
+/// Checks that the caller may use a request's secrets, and gives the admin's labels that they ask
+/// of a device.
 pub async fn required_labels(
     tx: &mut PgConnection,
     caller: &Caller,

@@ -1,4 +1,5 @@
-//! Sessions of the console. A browser holds a secret of its own in a token's place, which dies with the token.
+//! Sessions of the console. A browser holds a secret of its own in a token's place, which dies with
+//! the token.
 
 use std::time::Duration;
 

@@ -25,7 +25,8 @@ pub async fn submit(
 /// What only the API itself may say of a task.
 #[derive(Clone, Copy, Default)]
 pub struct SubmitOptions<'a> {
-    /// Makes a manual task the one hold that this holder has on its device. If there is one already, that is given.
+    /// Makes a manual task the one hold that this holder has on its device. If there is one
+    /// already, that is given.
     pub holder: Option<&'a str>,
     /// Above any priority that a request can have, to take over from a hold.
     pub is_next: bool,
@@ -39,7 +40,8 @@ pub async fn submit_as(
     options: SubmitOptions<'_>,
 ) -> Result<Task> {
     let (id, hash) = (Uuid::now_v7(), request_hash(key, &request));
-    // Before any check: what the first request needed may be gone, and its task is there all the same.
+    // Before any check: what the first request needed may be gone, and its task is there all the
+    // same.
     if key.is_some()
         && let Some(first) = first(api, caller, &request, key, &hash, options).await?
     {

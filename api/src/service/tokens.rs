@@ -18,8 +18,8 @@ use crate::{
     error::{Error, Result},
 };
 
-/// Makes `secret` the token that is named after its role. A new secret replaces the old; a revoked one stays revoked.
-/// Says whether it is live.
+/// Makes `secret` the token that is named after its role. A new secret replaces the old; a revoked
+/// one stays revoked. Says whether it is live.
 pub async fn ensure(db: &PgPool, role: Role, secret: &str) -> sqlx::Result<bool> {
     let (mut tx, name) = (db.begin().await?, wire_name(&role));
     // Replicas start together.

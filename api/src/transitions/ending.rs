@@ -40,7 +40,8 @@ impl Ending {
     }
 }
 
-/// Ends the task, unless it has ended. A claimed lease stays until its worker has stopped and cleaned up.
+/// Ends the task, unless it has ended. A claimed lease stays until its worker has stopped and
+/// cleaned up.
 pub async fn end(locked: &mut LockedTask<'_>, ending: Ending) -> Result<()> {
     let (status, summary, error, event) = ending.into_columns();
     let ended = sqlx::query!(
@@ -116,7 +117,8 @@ pub async fn interrupt(locked: &mut LockedTask<'_>, cause: TaskError) -> Result<
     end(locked, Ending::Failed(TaskError::new(cause.code, message))).await
 }
 
-/// Ends the tasks of a batch, or of one of its lanes, that have no device. One that is locked is left.
+/// Ends the tasks of a batch, or of one of its lanes, that have no device. One that is locked is
+/// left.
 pub async fn end_unplaced(
     tx: &mut PgConnection,
     actor: &str,
@@ -158,7 +160,8 @@ pub async fn fail_all(tx: &mut PgConnection, actor: &str, error: TaskError) -> R
     Ok(())
 }
 
-/// Cuts the middle out of a text that quotes a long step, since lists and reports have a thousand such texts.
+/// Cuts the middle out of a text that quotes a long step, since lists and reports have a thousand
+/// such texts.
 pub fn shorten(text: &mut String) {
     const END_BYTES: usize = 4 << 10;
     if text.len() > 3 * END_BYTES {

@@ -1,7 +1,8 @@
-//! A transaction that holds a task's row lock, in which its status, lease and journal change together.
+//! A transaction that holds a task's row lock, in which its status, lease and journal change
+//! together.
 //!
-//! The lock is what numbers events without gaps and lets only the first ending win. It is always taken before a
-//! lease's or a device's.
+//! The lock is what numbers events without gaps and lets only the first ending win. It is always
+//! taken before a lease's or a device's.
 
 use serde::Deserialize;
 use sqlx::{PgPool, Postgres, Transaction, types::Json};
@@ -80,7 +81,8 @@ impl<'a> LockedTask<'a> {
         }))
     }
 
-    /// The lease is locked as well, which makes the statement read it as the task's last holder left it.
+    /// The lease is locked as well, which makes the statement read it as the task's last holder
+    /// left it.
     async fn read(
         actor: &'a str,
         mut tx: Transaction<'static, Postgres>,

@@ -37,7 +37,8 @@ pub async fn resume(locked: &mut LockedTask<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Ends a pause whose time is up, and says whether there was one. The worker ends the task, after its teardown.
+/// Ends a pause whose time is up, and says whether there was one. The worker ends the task, after
+/// its teardown.
 pub async fn expire_pause(locked: &mut LockedTask<'_>) -> Result<bool> {
     end_pause(locked, &EventBody::Unanswered { question_id: None }, true).await
 }
@@ -102,7 +103,8 @@ pub async fn answer(
     Ok(Some(question))
 }
 
-/// Closes a question whose time is up, and says whether there was one. The worker ends the task, after its teardown.
+/// Closes a question whose time is up, and says whether there was one. The worker ends the task,
+/// after its teardown.
 pub async fn expire_question(locked: &mut LockedTask<'_>) -> Result<bool> {
     let expired = sqlx::query_scalar!(
         r#"with asked as (select (question->>'id')::uuid as question_id from tasks where id = $1)
@@ -129,5 +131,6 @@ async fn withdraw_actions(locked: &mut LockedTask<'_>) -> Result<()> {
         "update actions set expires_at = now() where task_id = $1 and step is null and not is_held and expires_at > now()",
         locked.task.id
     );
-    Ok(withdrawn.execute(&mut *locked.tx).await.map(drop)?)
+    withdrawn.execute(&mut *locked.tx).await?;
+    Ok(())
 }

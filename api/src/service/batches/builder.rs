@@ -1,4 +1,5 @@
-//! Stores a batch's tasks. Postgres makes the copies for its rows, so their number costs a replica no memory.
+//! Stores a batch's tasks. Postgres makes the copies for its rows, so their number costs a replica
+//! no memory.
 
 use std::collections::HashMap;
 

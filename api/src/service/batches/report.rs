@@ -17,7 +17,8 @@ use crate::{
 pub struct Case {
     id: Uuid,
     name: String,
-    /// The device that it was for. One that any device could run keeps its identity from run to run.
+    /// The device that it was for. One that any device could run keeps its identity from run to
+    /// run.
     pinned_to: Option<String>,
     ran_on: Option<String>,
     status: String,

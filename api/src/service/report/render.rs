@@ -1,4 +1,5 @@
-//! A report as Markdown and as HTML. Both are made from one list of sections, and escape every word of it.
+//! A report as Markdown and as HTML. Both are made from one list of sections, and escape every word
+//! of it.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,5 @@
-//! Schedules. A firing and the move to the next time are one transaction, so each happens once on any number of replicas.
+//! Schedules. A firing and the move to the next time are one transaction, so each happens once on
+//! any number of replicas.
 
 mod owner;
 
@@ -130,8 +131,8 @@ pub async fn put(
     get(api, &caller.scope, name).await
 }
 
-/// Makes the batch and takes it back, so that what every firing would be refused for is refused now.
-/// How many devices are online and how full the queue is will be different then.
+/// Makes the batch and takes it back, so that what every firing would be refused for is refused
+/// now. How many devices are online and how full the queue is will be different then.
 async fn dry_run(
     api: &Api,
     tx: &mut PgConnection,

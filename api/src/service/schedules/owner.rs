@@ -1,7 +1,7 @@
 //! Whom a schedule fires as.
 //!
-//! It goes by its token's name, as secrets and recordings do, so that a token can be replaced. Whichever token that
-//! is, the schedule keeps the limits of the one that wrote it.
+//! It goes by its token's name, as secrets and recordings do, so that a token can be replaced.
+//! Whichever token that is, the schedule keeps the limits of the one that wrote it.
 
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{BatchRequest, Labels, Role};
@@ -54,7 +54,8 @@ pub async fn of(
     Ok(Ok(owner))
 }
 
-/// The batch with the owner's labels in its tasks, so that they also hold when somebody else runs one again.
+/// The batch with the owner's labels in its tasks, so that they also hold when somebody else runs
+/// one again.
 pub fn with_owner_labels(owner: &Caller, mut batch: BatchRequest) -> BatchRequest {
     for task in batch.tasks.iter_mut().filter(|task| task.device.is_none()) {
         for (key, value) in owner.scope.labels() {

@@ -64,7 +64,8 @@ fn is_password(step: &Step) -> bool {
     matches!(&step.action, Action::InputText { text, .. } if text == TYPED_PASSWORD)
 }
 
-/// The journal has its text filled in, its pictures left out, and element numbers that held for one observation.
+/// The journal has its text filled in, its pictures left out, and element numbers that held for one
+/// observation.
 fn repeatable(mut step: Step, gesture: Option<&Gesture>) -> Option<Step> {
     if let Some((_, text)) = step.action.template_mut() {
         *text = template::escape(text).replace("{{{{secret.", "{{secret.");

@@ -50,7 +50,8 @@ fn steps_of(
         }
         .into()
     });
-    // A step does not press what a dialog covers, and a check for absence would wait for the step before it.
+    // A step does not press what a dialog covers, and a check for absence would wait for the step
+    // before it.
     let is_named = step
         .action
         .targets()

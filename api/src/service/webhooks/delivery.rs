@@ -34,7 +34,8 @@ struct DueDelivery {
 
 pub async fn forever(api: &Api) {
     let (mut rounds, mut served) = (FuturesUnordered::new(), HashSet::new());
-    // Looking for work is raced with the rounds, since none may stand still while it holds a connection.
+    // Looking for work is raced with the rounds, since none may stand still while it holds a
+    // connection.
     let mut polling = Box::pin(due(api));
     loop {
         tokio::select! {

@@ -19,7 +19,8 @@ use crate::{
 /// A healthy worker times its task out itself, and says so within this long.
 const TIMEOUT_SLACK_S: u32 = 2;
 
-/// Starts the task. Claiming again gives the same answer, until the journal shows that the fence has run.
+/// Starts the task. Claiming again gives the same answer, until the journal shows that the fence
+/// has run.
 pub async fn claim(
     api: &Api,
     worker: &Worker,

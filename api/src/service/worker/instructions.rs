@@ -1,4 +1,5 @@
-//! Tells a loop that stands still what to do next. Its request is held, so that the answer takes milliseconds.
+//! Tells a loop that stands still what to do next. Its request is held, so that the answer takes
+//! milliseconds.
 
 use std::time::Duration;
 
@@ -74,7 +75,8 @@ async fn end_of_pause(locked: &mut LockedTask<'_>) -> Result<Instruction> {
     })
 }
 
-/// Nobody could use the task during an outage, so its idle time counts from the end of the last one.
+/// Nobody could use the task during an outage, so its idle time counts from the end of the last
+/// one.
 async fn close_if_idle(api: &Api, locked: &mut LockedTask<'_>) -> Result<bool> {
     let may_expire = sweep::may_expire(&mut *locked.tx, api).await?;
     let closed = sqlx::query!(

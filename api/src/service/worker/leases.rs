@@ -1,6 +1,6 @@
 //! Journals a worker's events under its fence, and releases its lease.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tapfleet_protocol::{
     ErrorCode, EventBody, Invalid, TaskError, TaskStatus, Usage,
     worker::{Entry, Fence, NOT_NOW, Outcome, Release},
@@ -34,23 +34,24 @@ pub async fn record(
             .and(Err(Error::task_stopping()));
     }
 
-    let (mut steps, mut sends_input, mut usage, mut output) = (0, false, Usage::default(), None);
+    let mut progress = Progress::default();
     let mut sender = None;
     match &body {
         EventBody::Intent(intent) => {
-            (steps, sends_input) = (1, intent.sends_input);
+            progress.steps = 1;
+            progress.sent_input = intent.sends_input;
             match intent.action_id {
                 Some(id) => sender = Some(actions::begin(&mut locked, id, intent.step).await?),
                 None => refuse_if_paused(&locked)?,
             }
         }
         EventBody::Result(result) => {
-            output = (!result.output.is_empty()).then(|| json!(result.output));
+            progress.output = (!result.output.is_empty()).then(|| json!(result.output));
             if let Some(id) = result.action_id {
                 actions::finish(&mut locked, id, result).await?;
             }
         }
-        EventBody::ModelReplied { usage: used, .. } => usage = *used,
+        EventBody::ModelReplied { usage, .. } => progress.usage = *usage,
         EventBody::Planned { .. }
         | EventBody::Progressed { .. }
         | EventBody::Judged { .. }
@@ -70,12 +71,31 @@ pub async fn record(
             );
         }
     }
-    if locked.task.ended || (locked.task.cancel_requested && steps > 0) {
+    if locked.task.ended || (locked.task.cancel_requested && progress.steps > 0) {
         return Err(Error::task_stopping());
     }
 
-    let count = |count: u64| i64::from(u32::try_from(count).unwrap_or(u32::MAX));
-    sqlx::query!(
+    progress.save(&mut locked, seq).await?;
+    let actor = sender.as_ref().unwrap_or(&worker.caller.name);
+    locked.append_as(actor, &body).await?;
+    dispatch::commit(api, locked).await?;
+    api.metrics.observe(&body);
+    Ok(())
+}
+
+/// What one entry adds to its task's totals.
+#[derive(Default)]
+struct Progress {
+    steps: i32,
+    sent_input: bool,
+    usage: Usage,
+    output: Option<Value>,
+}
+
+impl Progress {
+    async fn save(self, locked: &mut LockedTask<'_>, seq: i64) -> Result<()> {
+        let count = |count: u64| i64::from(u32::try_from(count).unwrap_or(u32::MAX));
+        sqlx::query!(
         "with lease as (
              update leases set last_entry = $2, input_sent = input_sent or $3, active_at = case when active_at is not null then now() end
              where task_id = $1
@@ -86,35 +106,26 @@ pub async fn record(
          where id = $1 and ($4::int > 0 or $5::jsonb is not null or $6::bigint + $7::bigint + $8::bigint > 0)",
         locked.task.id,
         seq,
-        sends_input,
-        steps,
-        output,
-        count(usage.model_calls),
-        count(usage.input_tokens),
-        count(usage.output_tokens),
-        usage.cost_usd.map(|dollars| dollars.clamp(0.0, f64::from(u32::MAX)))
+self.sent_input,
+self.steps,
+self.output,
+        count(self.usage.model_calls),
+        count(self.usage.input_tokens),
+        count(self.usage.output_tokens),
+        self.usage.cost_usd.map(|dollars| dollars.clamp(0.0, f64::from(u32::MAX)))
     )
     .execute(&mut *locked.tx)
     .await?;
-    locked
-        .append_as(sender.as_ref().unwrap_or(&worker.caller.name), &body)
-        .await?;
-    dispatch::commit(api, locked)
-        .await
-        .inspect(|()| api.metrics.observe(&body))
+        Ok(())
+    }
 }
 
 fn refuse_if_paused(locked: &LockedTask<'_>) -> Result<()> {
-    if locked.status() == TaskStatus::Paused
-        || locked
-            .lease
-            .as_ref()
-            .is_some_and(|lease| lease.pause_expired)
-    {
-        Err(Error::conflict(NOT_NOW, "the task is paused"))
-    } else {
-        Ok(())
+    let pause_expired = locked.lease.as_ref().is_some_and(|it| it.pause_expired);
+    if locked.status() == TaskStatus::Paused || pause_expired {
+        return Err(Error::conflict(NOT_NOW, "the task is paused"));
     }
+    Ok(())
 }
 
 /// Ends the task, if nothing else has, and frees its device.

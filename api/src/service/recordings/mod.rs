@@ -1,7 +1,10 @@
 //! Recordings, by namespace, platform and goal. Each change is a new version.
 
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+mod versions;
+
+pub use versions::frame;
+
+use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{
     Course, EventBody, Invalid, NewRecording, Page, Recording, RecordingQuery, Replay, Role,
@@ -9,73 +12,15 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
+use self::versions::{Key, Source, newest, store};
 use super::paging::Limit;
 use crate::{
     Api, audit,
     caller::Caller,
     error::{Error, Result},
-    locks::Lock,
-    scope::{Scope, own_namespace},
+    scope::Scope,
     transitions::LockedTask,
 };
-
-const VERSIONS_KEPT: i32 = 20;
-
-struct Key {
-    namespace: String,
-    platform: String,
-    goal: String,
-}
-
-/// A task as far as its recording goes.
-struct Source {
-    token: String,
-    platform: String,
-    request: TaskRequest,
-    /// Its own, over those of its device.
-    variables: Value,
-}
-
-impl Key {
-    fn digest(&self) -> Vec<u8> {
-        Sha256::digest(self.goal.trim()).to_vec()
-    }
-}
-
-impl Source {
-    async fn of(tx: &mut PgConnection, task: Uuid, device: &str) -> Result<Self> {
-        let row = sqlx::query!(
-            r#"select k.name, d.facts->>'platform' as "platform!", coalesce(t.redacted_request, t.request) as "request!: Json<TaskRequest>",
-                   coalesce(d.settings->'variables', '{}') || coalesce(t.request->'variables', '{}') as "variables!"
-               from tasks t join tokens k on k.id = t.token_id, devices d where t.id = $1 and d.name = $2"#,
-            task,
-            device
-        );
-        let row = row
-            .fetch_optional(tx)
-            .await?
-            .ok_or_else(|| Error::not_found(format!("device named {device:?} any more")))?;
-        Ok(Self {
-            token: row.name,
-            platform: row.platform,
-            request: row.request.0,
-            variables: row.variables,
-        })
-    }
-
-    fn key(&self) -> Option<Key> {
-        let namespace = self
-            .request
-            .replay_namespace
-            .clone()
-            .unwrap_or_else(|| own_namespace(&self.token));
-        Some(Key {
-            namespace,
-            platform: self.platform.clone(),
-            goal: self.request.goal.clone()?,
-        })
-    }
-}
 
 /// Checks a request's `recording_id`.
 pub async fn check_named(
@@ -106,7 +51,8 @@ pub async fn check_named(
     Err(Invalid::new("recording_id", rule).into())
 }
 
-/// The recording that a task names, or else the newest of its goal, for the device that is to run it.
+/// The recording that a task names, or else the newest of its goal, for the device that is to run
+/// it.
 pub async fn for_task(
     locked: &mut LockedTask<'_>,
     request: &TaskRequest,
@@ -135,7 +81,8 @@ pub async fn for_task(
     Ok(named.fetch_optional(&mut *locked.tx).await?)
 }
 
-/// Stores what a task that succeeded has learned. A manual one keeps it until someone names its goal.
+/// Stores what a task that succeeded has learned. A manual one keeps it until someone names its
+/// goal.
 pub async fn learn(locked: &mut LockedTask<'_>, device: &str, course: Course) -> Result<()> {
     let source = Source::of(&mut locked.tx, locked.task.id, device).await?;
     match source.key() {
@@ -330,115 +277,6 @@ pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     )
     .await?;
     Ok(tx.commit().await?)
-}
-
-/// One that holds for the task's variables comes first.
-async fn newest(tx: &mut PgConnection, key: &Key, source: &Source) -> Result<Option<Replayable>> {
-    let newest = sqlx::query!(
-        r#"select id, version, course as "course: Json<Course>" from recordings
-           where namespace = $1 and platform = $2 and goal_digest = $3
-           order by $4 @> (course->'pinned') desc, version desc limit 1"#,
-        key.namespace,
-        key.platform,
-        key.digest(),
-        source.variables
-    );
-    Ok(newest
-        .map(|row| Replayable {
-            id: row.id,
-            version: row.version,
-            course: row.course.0,
-        })
-        .fetch_optional(tx)
-        .await?)
-}
-
-/// Twenty phones that heal the same step make one version. One that needs a model never replaces one that does not.
-async fn store(
-    tx: &mut PgConnection,
-    key: &Key,
-    source: &Source,
-    task: Uuid,
-    course: Course,
-) -> Result<(Uuid, i32)> {
-    Lock::Goal.take(tx, key.goal.trim()).await?;
-    let is_no_better = |last: &Replayable| {
-        essence(&last.course) == essence(&course) || course.needs_model.is_some()
-    };
-    if let Some(same) = newest(tx, key, source).await?.filter(is_no_better) {
-        return Ok((same.id, same.version));
-    }
-    let last = sqlx::query_scalar!(
-        "select max(version) from recordings where namespace = $1 and platform = $2 and goal_digest = $3",
-        key.namespace,
-        key.platform,
-        key.digest()
-    );
-    let (id, version) = (
-        Uuid::now_v7(),
-        last.fetch_one(&mut *tx).await?.unwrap_or(0) + 1,
-    );
-    sqlx::query!(
-        "with old as (delete from recordings where namespace = $2 and platform = $3 and goal_digest = $5 and version <= $6::int - $10)
-         insert into recordings (id, namespace, platform, goal, goal_digest, version, course, frame, task_id)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-        id,
-        key.namespace,
-        key.platform,
-        key.goal,
-        key.digest(),
-        version,
-        json!(course),
-        json!(frame(source.request.clone())),
-        task,
-        VERSIONS_KEPT
-    )
-    .execute(tx)
-    .await?;
-    Ok((id, version))
-}
-
-/// What an export keeps of a task's request.
-pub fn frame(
-    TaskRequest {
-        setup,
-        teardown,
-        secrets,
-        policy,
-        output_schema,
-        ..
-    }: TaskRequest,
-) -> TaskRequest {
-    TaskRequest {
-        setup,
-        teardown,
-        secrets,
-        policy,
-        output_schema,
-        ..TaskRequest::default()
-    }
-}
-
-/// Without what differs from run to run and changes nothing.
-fn essence(course: &Course) -> impl PartialEq {
-    let steps: Vec<_> = course
-        .steps
-        .iter()
-        .map(|it| {
-            (
-                &it.step.action,
-                &it.before.shows,
-                &it.before.lacks,
-                it.concern,
-            )
-        })
-        .collect();
-    (
-        steps,
-        &course.end.shows,
-        &course.pinned,
-        &course.needs_model,
-    )
 }
 
 pub fn missing(id: Uuid) -> Error {
