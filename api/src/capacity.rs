@@ -14,13 +14,14 @@ use uuid::Uuid;
 
 use crate::{
     error::{Error, Result},
-    lock,
+    sync::lock,
 };
 
-/// Up to here nothing is counted, so that a cancel or an ordinary submit never waits behind a large request.
+/// Up to here nothing is counted, so that a cancel or an ordinary submit never waits behind a large
+/// request.
 pub const SMALL_BYTES: usize = 256 << 10;
 /// How long a request waits for its share.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Capacity {
     /// The bytes of large bodies that are on their way in.
@@ -61,7 +62,8 @@ impl Capacity {
         done
     }
 
-    /// For parsing this much stored JSON. All who read large rows take their turns as if they were one token.
+    /// For parsing this much stored JSON. All who read large rows take their turns as if they were
+    /// one token.
     pub async fn parse<T: Send + 'static>(
         &self,
         bytes: usize,
@@ -108,7 +110,7 @@ impl Pool {
                 ],
             })
         };
-        timeout(PATIENCE, both)
+        timeout(TIMEOUT, both)
             .await
             .ok()
             .flatten()

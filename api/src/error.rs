@@ -5,7 +5,10 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use tapfleet_protocol::{Invalid, Problem, worker::STALE_FENCE};
+use tapfleet_protocol::{
+    Invalid, Problem,
+    worker::{STALE_FENCE, TASK_STOPPING},
+};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -80,6 +83,10 @@ impl Error {
         Self::conflict(STALE_FENCE, "this fence no longer holds its device")
     }
 
+    pub fn task_stopping() -> Self {
+        Self::conflict(TASK_STOPPING, "the task has ended or is being cancelled")
+    }
+
     /// The cause goes to the log, and not to the caller.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!("{cause}");
@@ -143,7 +150,8 @@ impl From<sqlx::Error> for Error {
             | sqlx::Error::Tls(_)
             | sqlx::Error::PoolTimedOut
             | sqlx::Error::PoolClosed => true,
-            // The classes for a broken connection, a transaction that stood still, a deadlock, a lack of resources and a shutdown.
+            // The classes for a broken connection, a transaction that stood still, a deadlock, a
+            // lack of resources and a shutdown.
             sqlx::Error::Database(refusal) => refusal.code().is_some_and(|code| {
                 ["08", "25P03", "40", "53", "57"]
                     .iter()

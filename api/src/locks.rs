@@ -4,15 +4,15 @@ use sqlx::PgConnection;
 
 use crate::error::Result;
 
-/// Each kind is a space of its own, so no text of a user's can name another kind's lock. Replicas of two versions must
-/// agree on the numbers.
+/// Each kind is a space of its own, so no text of a user's can name another kind's lock. Replicas
+/// of two versions must agree on the numbers.
 #[derive(Clone, Copy)]
 pub enum Lock {
     Selectors = 1,
     Audit = 2,
     BatchKey = 3,
     Goal = 4,
-    Suspects = 8,
+    CrashLoops = 8,
 }
 
 impl Lock {

@@ -6,40 +6,35 @@ use tapfleet_protocol::{
     worker::{Attach, DEVICE_IN_USE, Fence},
 };
 
-use super::{Worker, assign, presence, selectors, suspects};
+use super::{Worker, assign, commit, crash_loops, presence, selectors};
 use crate::{
-    Api,
+    Api, audit,
     error::{Error, Result},
-    ledger::Ledger,
-    service::audit,
+    transitions::{self, LockedTask},
 };
 
-/// Takes the name and settles what its last holder left, whose lease keeps the device from work until then.
+/// Takes the name and settles what its last holder left, whose lease keeps the device from work
+/// until then.
 pub async fn attach(api: &Api, worker: &Worker, name: &str, attach: Attach) -> Result<()> {
     check_name(name).map_err(|fault| fault.under("name"))?;
     check_labels(&attach.labels, &api.limits)?;
     if let Some(left) = take_name(api, worker, name, attach).await?
-        && let Some(mut ledger) = Ledger::of_fence(api, &worker.caller.name, left).await?
+        && let Some(mut locked) = LockedTask::of_fence(&api.db, &worker.caller.name, left).await?
     {
         let why = format!("{name} was attached anew while it had the task");
-        if ledger
-            .lease
-            .as_ref()
-            .is_some_and(|lease| lease.worker_id == worker.id)
-        {
-            ledger
-                .interrupt(TaskError::new(ErrorCode::WorkerLost, why))
-                .await?;
+        if locked.is_leased_to(worker.id) {
+            transitions::interrupt(&mut locked, TaskError::new(ErrorCode::WorkerLost, why)).await?;
         } else {
-            suspects::lose_worker(&mut ledger, why).await?;
+            crash_loops::lose_worker(&mut locked, why).await?;
         }
-        ledger.commit().await?;
+        commit(api, locked).await?;
     }
     assign::find_task(api, name).await;
     Ok(())
 }
 
-/// One transaction, so that a device which is attached again never seems offline. Gives the fence that was left on it.
+/// One transaction, so that a device which is attached again never seems offline. Gives the fence
+/// that was left on it.
 async fn take_name(
     api: &Api,
     worker: &Worker,
@@ -79,7 +74,8 @@ async fn take_name(
             "the hardware of {name} is attached already, as {other}"
         )));
     }
-    // A device that was not reached keeps what is known of it, and yields to a worker that does reach it.
+    // A device that was not reached keeps what is known of it, and yields to a worker that does
+    // reach it.
     let taken = sqlx::query!(
         "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault, attached)
          values ($1, $2, $3, $4, $5, $6, $7, $8, true)

@@ -1,28 +1,23 @@
-//! Keeps track of which devices meet which requirement, so that matching never reads a task that it cannot place.
+//! Keeps track of which devices meet which requirement, so that matching never reads a task that it
+//! cannot place.
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
-use tapfleet_protocol::TaskRequest;
+use tapfleet_protocol::Labels;
 
-use crate::{
-    Api,
-    error::Result,
-    locks::Lock,
-    service::{callers::Caller, scope, secrets},
-};
+use crate::{Api, error::Result, locks::Lock};
 
-/// The selector for a request's device or labels, its secrets and its caller's reach. It cannot be swept away before the transaction ends.
-pub async fn for_request(
+/// The selector for the devices that have these labels, and this name if one is given. It cannot be
+/// swept away before the transaction ends.
+pub async fn find_or_create(
     tx: &mut PgConnection,
-    caller: &Caller,
-    request: &TaskRequest,
+    device: Option<&str>,
+    labels: &Labels,
+    admin_labels: &Labels,
 ) -> Result<i64> {
-    let (mut labels, admin_labels) = (
-        json!(scope::labels_for(caller, request)?),
-        secrets::scope(tx, caller, request).await?,
-    );
-    if let Some(name) = &request.device {
+    let mut labels = json!(labels);
+    if let Some(name) = device {
         labels["@name"] = json!(name);
     }
     // A worker can give itself any label, so a secret's scope goes by the admin's alone.
@@ -85,7 +80,7 @@ pub async fn delete_unused(api: &Api) -> Result<()> {
          limit 1000 for update skip locked"
     );
     let unused = unused.fetch_all(&mut *tx).await?;
-    // Looked at again, since a task may have come between the first look and the lock.
+    // Looked at again, since a task may have come between the first read and the lock.
     sqlx::query!(
         "delete from selectors s where id = any($1) and not exists (select from tasks where selector_id = s.id)",
         &unused

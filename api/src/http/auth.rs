@@ -1,10 +1,11 @@
-//! Finds out who sends a request. The extractors yield that caller, if it has the role that their name says.
+//! Finds out who sends a request. The extractors yield that caller, if it has the role that their
+//! name says.
 
 use std::sync::Arc;
 
 use axum::{
     body::Body,
-    extract::{FromRequestParts, MatchedPath, RawPathParams, Request},
+    extract::{FromRequestParts, Request},
     http::{HeaderMap, header, request::Parts},
     middleware::Next,
     response::Response,
@@ -12,22 +13,21 @@ use axum::{
 use futures::StreamExt;
 use tapfleet_protocol::{Invalid, Role, worker::PROCESS_HEADER};
 
-use super::{State, cookie};
+use super::{cookie, extract::State};
 use crate::{
     Api,
+    caller::Caller,
     dispatch::Worker,
     error::{Error, Result},
-    service::{
-        callers::{self, Caller, Credential},
-        scope::{self, Named},
-    },
+    service::callers::{self, Credential},
 };
 
 pub struct Viewer(pub Caller);
 pub struct Operator(pub Caller);
 pub struct Admin(pub Caller);
 
-/// A layer. When the token expires or is revoked, it also ends the long waits and the streams that it had begun.
+/// A layer. When the token expires or is revoked, it also ends the long waits and the streams that
+/// it had begun.
 pub async fn authenticate(api: State, mut request: Request, next: Next) -> Result<Response> {
     let dead = || Error::unauthorized("the token is unknown, expired or revoked");
     let credential = match cookie::session(request.headers()) {
@@ -38,14 +38,14 @@ pub async fn authenticate(api: State, mut request: Request, next: Next) -> Resul
         _ => Credential::Token(bearer(request.headers())?),
     };
     let is_browser = matches!(credential, Credential::Session(_));
-    let (caller, death) = callers::authenticate(&api, credential)
+    let (caller, revoked) = callers::authenticate(&api, credential)
         .await?
         .ok_or_else(dead)?;
     if is_browser {
         cookie::refuse_other_token(request.headers(), caller.token_id)?;
     }
     request.extensions_mut().insert(caller);
-    let mut response = death
+    let mut response = revoked
         .run_until_cancelled(next.run(request))
         .await
         .ok_or_else(dead)?;
@@ -59,15 +59,19 @@ pub async fn authenticate(api: State, mut request: Request, next: Next) -> Resul
     {
         return Ok(response);
     }
-    Ok(response
-        .map(|body| Body::from_stream(body.into_data_stream().take_until(death.cancelled_owned()))))
+    Ok(response.map(|body| {
+        Body::from_stream(
+            body.into_data_stream()
+                .take_until(revoked.cancelled_owned()),
+        )
+    }))
 }
 
 impl FromRequestParts<Arc<Api>> for Viewer {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        authorize(parts, api, Role::Viewer).await.map(Self)
+        authorize(parts, api, Role::Viewer).map(Self)
     }
 }
 
@@ -75,7 +79,7 @@ impl FromRequestParts<Arc<Api>> for Operator {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        authorize(parts, api, Role::Operator).await.map(Self)
+        authorize(parts, api, Role::Operator).map(Self)
     }
 }
 
@@ -83,7 +87,7 @@ impl FromRequestParts<Arc<Api>> for Admin {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        authorize(parts, api, Role::Admin).await.map(Self)
+        authorize(parts, api, Role::Admin).map(Self)
     }
 }
 
@@ -91,7 +95,7 @@ impl FromRequestParts<Arc<Api>> for Worker {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self> {
-        let caller = authorize(parts, api, Role::Worker).await?;
+        let caller = authorize(parts, api, Role::Worker)?;
         let process = parts
             .headers
             .get(PROCESS_HEADER)
@@ -103,7 +107,7 @@ impl FromRequestParts<Arc<Api>> for Worker {
     }
 }
 
-pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Caller> {
+pub fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Caller> {
     let caller = parts
         .extensions
         .remove::<Caller>()
@@ -113,38 +117,7 @@ pub async fn authorize(parts: &mut Parts, api: &Api, needed: Role) -> Result<Cal
     if needed != Role::Worker {
         callers::check_rate(api, &caller)?;
     }
-    if caller.scope().is_some() {
-        let parameters = RawPathParams::from_request_parts(parts, &()).await.ok();
-        let first = parameters.iter().flatten().map(|(_, value)| value).next();
-        if let Some(named) = parts
-            .extensions
-            .get::<MatchedPath>()
-            .zip(first)
-            .and_then(|(route, first)| named(route, first))
-        {
-            scope::check(api, &caller, named).await?;
-        }
-    }
     Ok(caller)
-}
-
-/// By the route's collection, so that a new route under one is held to a token's reach without asking for it.
-fn named<'a>(route: &MatchedPath, first: &'a str) -> Option<Named<'a>> {
-    Some(
-        match route
-            .as_str()
-            .split('/')
-            .nth(2)
-            .filter(|_| !first.contains('\0'))?
-        {
-            "tasks" => Named::Task(first.parse().ok()?),
-            "devices" => Named::Device(first),
-            "batches" => Named::Batch(first.parse().ok()?),
-            "schedules" => Named::Schedule(first),
-            "recordings" => Named::Recording(first.parse().ok()?),
-            _ => return None,
-        },
-    )
 }
 
 pub fn bearer(headers: &HeaderMap) -> Result<&str> {

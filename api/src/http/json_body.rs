@@ -1,4 +1,5 @@
-//! Reads a user's JSON within the limits. A large body waits for room, and is parsed off the async threads.
+//! Reads a user's JSON within the limits. A large body waits for room, and is parsed off the async
+//! threads.
 
 use std::time::Duration;
 
@@ -12,20 +13,22 @@ use tapfleet_protocol::{Limits, loose_name};
 
 use super::{
     account::Account,
-    extract::{chunks, parse, too_large},
+    body::{chunks, parse, too_large},
 };
 use crate::{
     Api,
     capacity::{SMALL_BYTES, Share},
     error::{Error, Result},
-    outline::Outline,
+    json_stats::JsonStats,
 };
 
 /// A sender that stalls must not keep its share for good.
 const MOST_TIME: Duration = Duration::from_secs(120);
-/// A request is in memory as JSON, as its type, and once more on its way to Postgres. The first goes as the second comes.
+/// A request is in memory as JSON, as its type, and once more on its way to Postgres. The first
+/// goes as the second comes.
 const COPIES: usize = 2;
-/// The fields that lead from a task, an action or an MCP call to a target, without their separators.
+/// The fields that lead from a task, an action or an MCP call to a target, without their
+/// separators.
 const WAYS_TO_TARGETS: [&str; 13] = [
     "params",
     "arguments",
@@ -67,7 +70,7 @@ pub async fn read<T: Send + 'static>(
         .map_err(late)??;
     let (limits, is_long) = (api.limits, receiving.is_some());
     let measure = move || {
-        kind.check_outline(&bytes, &limits)
+        kind.check_size(&bytes, &limits)
             .map(|memory| (bytes, memory))
     };
     let (bytes, memory) = if is_long {
@@ -115,15 +118,15 @@ async fn receive(api: &Api, account: &Account, body: Body) -> Result<(Vec<u8>, O
 
 impl Kind {
     /// Gives the memory that the JSON will take.
-    fn check_outline(self, json: &[u8], limits: &Limits) -> Result<usize> {
-        let outline = Outline::of(json);
-        if outline.depth > limits.json_depth {
+    fn check_size(self, json: &[u8], limits: &Limits) -> Result<usize> {
+        let stats = JsonStats::of(json);
+        if stats.depth > limits.json_depth {
             return Err(
                 Limits::exceeded("", "json_depth", limits.json_depth, "levels of JSON").into(),
             );
         }
         match self {
-            Self::Batch if outline.longest_outer_list > limits.batch_tasks => {
+            Self::Batch if stats.longest_outer_list > limits.batch_tasks => {
                 return Err(Limits::exceeded(
                     "",
                     "batch_tasks",
@@ -132,14 +135,14 @@ impl Kind {
                 )
                 .into());
             }
-            Self::Batch => outline.check(
+            Self::Batch => stats.check(
                 "large_body_bytes",
                 limits.large_body_bytes.max(limits.body_bytes),
             ),
-            Self::Ordinary => outline.check("body_bytes", limits.body_bytes),
+            Self::Ordinary => stats.check("body_bytes", limits.body_bytes),
         }
         .map_err(too_large)?;
-        Ok(json.len() + outline.parsed_bytes)
+        Ok(json.len() + stats.parsed_bytes)
     }
 
     fn build(self, json: &[u8], limits: &Limits) -> Result<Value> {
@@ -158,7 +161,8 @@ impl Kind {
     }
 }
 
-/// Of the pictures that are looked for on a screen. A variable or a key of `metadata` may be named `image` too.
+/// Of the pictures that are looked for on a screen. A variable or a key of `metadata` may be named
+/// `image` too.
 fn image_bytes(value: &Value) -> usize {
     let of_field = |(name, value): (&String, &Value)| match loose_name(name).as_str() {
         "image" => value.as_str().map_or(0, str::len),

@@ -1,14 +1,14 @@
-//! The OpenAPI document: derived from the routes, then shaped so that generated clients are pleasant.
+//! The OpenAPI document: derived from the routes, then shaped so that generated clients are
+//! pleasant.
 
 use serde_json::{Map, Value, json};
 use tapfleet_protocol::{
     AppFile, Artifact, Device, ElementFilter, Event, ImageFormat, Problem, TaskSummary, Token,
     Until, schema,
 };
-use utoipa::{
-    OpenApi, PartialSchema, ToSchema,
-    openapi::{KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type},
-};
+use utoipa::{OpenApi, PartialSchema};
+
+use super::{binary::Binary, routes};
 
 const DESCRIPTION: &str = "A self-hosted job queue for GUI agents.\n\n\
     Send a token as `Authorization: Bearer TOKEN`; each operation lists the least role that it needs. Errors are \
@@ -36,25 +36,11 @@ const DESCRIPTION: &str = "A self-hosted job queue for GUI agents.\n\n\
 )))]
 struct Unreferenced;
 
-/// The body of a picture or a file.
-pub struct Binary;
-
-impl ToSchema for Binary {}
-
-impl PartialSchema for Binary {
-    fn schema() -> RefOr<Schema> {
-        ObjectBuilder::new()
-            .schema_type(Type::String)
-            .format(Some(SchemaFormat::KnownFormat(KnownFormat::Binary)))
-            .into()
-    }
-}
-
 /// The document, as it is served and as it is committed.
 pub fn document() -> String {
     let mut document = json!(
-        super::guarded_routes()
-            .merge(super::open_routes())
+        routes::guarded()
+            .merge(routes::open())
             .into_openapi()
             .merge_from(Unreferenced::openapi())
     );
@@ -94,7 +80,8 @@ pub fn document() -> String {
     format!("{document:#}\n")
 }
 
-/// Derived, an optional header may be null, which HTTP cannot say. A generated client then fails to encode it.
+/// Derived, an optional header may be null, which HTTP cannot say. A generated client then fails to
+/// encode it.
 fn never_null(parameter: &mut Value) {
     if let Some(types) = parameter.pointer_mut("/schema/type")
         && types[1] == "null"
@@ -149,7 +136,8 @@ fn leave_open(schemas: &mut Map<String, Value>, name: &str, tag_field: &str) {
     schemas.insert(unknown_name, unknown);
 }
 
-/// Derived, a `Page_Task` holds a copy of its item's schema. It becomes a `TaskPage` that refers to it.
+/// Derived, a `Page_Task` holds a copy of its item's schema. It becomes a `TaskPage` that refers to
+/// it.
 fn name_pages(schemas: &mut Map<String, Value>) {
     let items: Vec<String> = schemas
         .keys()

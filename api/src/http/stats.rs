@@ -3,7 +3,10 @@
 use axum::Json;
 use tapfleet_protocol::{Stats, StatsQuery};
 
-use super::{State, auth::Viewer, extract::Query};
+use super::{
+    auth::Viewer,
+    extract::{Query, State},
+};
 use crate::{error::Result, service::stats};
 
 /// Get the queue's depth, the tasks' outcomes and their cost over time
@@ -16,5 +19,5 @@ pub async fn get_stats(
     Viewer(caller): Viewer,
     Query(query): Query<StatsQuery>,
 ) -> Result<Json<Stats>> {
-    stats::read(&api, &caller, query).await.map(Json)
+    stats::read(&api, &caller.scope, query).await.map(Json)
 }

@@ -9,23 +9,27 @@ use axum::{
     routing::{get, post, put},
 };
 use futures::TryStreamExt;
-use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
-use tapfleet_protocol::worker::{
-    Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction,
-    Release,
+use tapfleet_protocol::{
+    privacy::{Hidden, HiddenUpdate},
+    worker::{
+        Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction,
+        Release,
+    },
 };
 use uuid::Uuid;
 
 use super::{
-    State,
-    extract::{Path, Upload, WorkerBody},
+    extract::{Path, State, Upload, WorkerBody},
     sse,
 };
 use crate::{
     Api,
-    dispatch::{Worker, attach, instructions, leases, presence},
+    dispatch::{Worker, attach, presence},
     error::Result,
-    service::{apps, artifacts, hidden, inspection},
+    service::{
+        apps, artifacts, hidden, inspection,
+        worker::{claim, instructions, leases},
+    },
 };
 
 pub fn routes() -> Router<Arc<Api>> {
@@ -34,7 +38,7 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/drain", post(drain))
         .route("/leave", post(leave))
         .route("/commands", get(commands))
-        .route("/looks/{replica}/{id}", post(answer_look))
+        .route("/looks/{replica}/{id}", post(answer_inspection))
         .route("/devices/{name}", put(attach).delete(detach))
         .route("/devices/{name}/claims/{fence}", post(claim))
         .route("/leases/{fence}/events", post(record))
@@ -70,7 +74,7 @@ async fn commands(api: State, worker: Worker) -> Response {
     )
 }
 
-async fn answer_look(
+async fn answer_inspection(
     api: State,
     worker: Worker,
     Path((replica, id)): Path<(Uuid, Uuid)>,
@@ -111,7 +115,7 @@ async fn claim(
     Path((name, fence)): Path<(String, Fence)>,
     WorkerBody(claim): WorkerBody<Claim>,
 ) -> Result<Json<Assignment>> {
-    leases::claim(&api, &worker, &name, fence, claim)
+    claim::claim(&api, &worker, &name, fence, claim)
         .await
         .map(Json)
 }

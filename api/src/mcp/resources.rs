@@ -8,7 +8,7 @@ use crate::{
     Api,
     error::Result,
     service::{
-        audit, devices,
+        audit_log, devices,
         holds::{self, Holder},
     },
 };
@@ -37,7 +37,7 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
     let devices = async |describe: fn(&Device) -> Value| -> Result<Value> {
         let page = devices::list(
             api,
-            caller,
+            &caller.scope,
             DeviceQuery {
                 limit: Some(1_000),
                 ..DeviceQuery::default()
@@ -55,13 +55,13 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
         "gui://permissions" => json!({
             "token": caller.name,
             "role": caller.role,
-            "labels": caller.labels,
+            "labels": caller.scope.labels(),
             "may_act": caller.role.includes(Role::Operator),
             "may_answer": caller.role.includes(Role::Operator) && caller.may_answer,
             "devices": devices(|it| json!({"name": it.name, "permissions": it.permissions, "capabilities": it.capabilities})).await?,
         }),
         "gui://audit-log" => {
-            json!({"entries": audit::newest_with_steps(api, caller, AUDIT_ENTRIES).await?})
+            json!({"entries": audit_log::newest_with_steps(api, caller, AUDIT_ENTRIES).await?})
         }
         _ => return Ok(None),
     }))

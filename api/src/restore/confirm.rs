@@ -1,18 +1,21 @@
-//! The operator's word on a restored database. It is given to Postgres itself, since no token can be trusted.
+//! The operator's word on a restored database. It is given to Postgres itself, since no token can
+//! be trusted.
 
 use anyhow::{Context, anyhow, ensure};
 use chrono::Utc;
 use serde::Serialize;
 use serde_json::json;
 use sqlx::{Connection, PgConnection};
-use tapfleet_protocol::{DeliveryAttempt, ErrorCode, EventBody, TaskError};
+use tapfleet_protocol::{DeliveryAttempt, ErrorCode, TaskError};
 use uuid::Uuid;
 
-use super::{Doubt, watch::Witness};
+use super::{Doubt, watch::RestoreDetector};
 use crate::{
+    audit::{self, SYSTEM},
+    credentials::{self, generate_secret},
+    db::connect_and_migrate,
     error::Result,
-    ledger::SYSTEM,
-    service::{audit, callers, tokens::generate_secret},
+    transitions,
 };
 
 const MAY_HAVE_RUN: &str =
@@ -43,11 +46,11 @@ pub struct Keep {
 
 impl Restore {
     pub async fn open(database_url: &str) -> anyhow::Result<Self> {
-        crate::connect_and_migrate(database_url).await.map(Self)
+        connect_and_migrate(database_url).await.map(Self)
     }
 
     pub async fn findings(&mut self) -> anyhow::Result<Findings> {
-        let doubt = Witness::default().check(&mut self.0).await?;
+        let doubt = RestoreDetector::default().check(&mut self.0).await?;
         let findings = sqlx::query!(
             r#"select array(select name from tokens where revoked_at is null order by name) as "tokens!",
                    (select count(*) from tasks where finished_at is null) as "tasks!",
@@ -67,7 +70,8 @@ impl Restore {
         })
     }
 
-    /// Lets the fleet go on, without what is not kept. Gives a new admin's token if no lasting one is left.
+    /// Lets the fleet go on, without what is not kept. Gives a new admin's token if no lasting one
+    /// is left.
     pub async fn confirm(&mut self, keep: &Keep) -> anyhow::Result<Option<String>> {
         let live = self.findings().await?.tokens;
         for name in &keep.tokens {
@@ -92,7 +96,8 @@ async fn settle(tx: &mut PgConnection, keep: &Keep) -> Result<Option<String>> {
     )
     .execute(&mut *tx)
     .await?;
-    // Workers and readers know fences and entries that this database has yet to give out. The time is past them all.
+    // Workers and readers know fences and entries that this database has yet to give out. The time
+    // is past them all.
     sqlx::query!(
         "select from unnest(array['fences', pg_get_serial_sequence('audit', 'seq')]::regclass[]) counter,
              setval(counter, greatest(nextval(counter), (extract(epoch from now()) * 1000)::bigint))"
@@ -123,21 +128,7 @@ async fn publish(tx: &mut PgConnection) -> Result<()> {
 
 async fn drop_work(tx: &mut PgConnection) -> Result<()> {
     let error = TaskError::new(ErrorCode::Restored, MAY_HAVE_RUN);
-    sqlx::query!(
-        "with ended as (
-             update tasks set status = 'failed', error = $1, finished_at = clock_timestamp(),
-                 queue_state = null, selector_id = null, deadline = null, question = null
-             where finished_at is null returning id, attempt
-         )
-         insert into events (task_id, seq, at, attempt, actor, body)
-         select id, (select max(seq) + 1 from events where task_id = id), clock_timestamp(), attempt, $2, $3 from ended",
-        json!(error),
-        SYSTEM,
-        json!(EventBody::Failed { error })
-    )
-    .execute(&mut *tx)
-    .await?;
-    sqlx::query!("delete from leases").execute(&mut *tx).await?;
+    transitions::fail_all(tx, SYSTEM, error).await?;
     sqlx::query!(r#"update schedules set request = request || '{"paused": true}', next_at = null"#)
         .execute(&mut *tx)
         .await?;
@@ -150,7 +141,8 @@ async fn drop_work(tx: &mut PgConnection) -> Result<()> {
     Ok(())
 }
 
-/// Sessions go whatever is kept, since a browser may have signed out and a link may have been spent.
+/// Sessions go whatever is kept, since a browser may have signed out and a link may have been
+/// spent.
 async fn drop_tokens(tx: &mut PgConnection, kept: &[String]) -> Result<Option<String>> {
     sqlx::query!(
         "with signed_out as (delete from sessions),
@@ -170,7 +162,7 @@ async fn drop_tokens(tx: &mut PgConnection, kept: &[String]) -> Result<Option<St
            )
            insert into audit_outbox (actor, type, subject, data) select $3, 'token.created', name, '{"role": "admin"}' from made"#,
         Uuid::now_v7(),
-        callers::hash(&secret),
+        credentials::hash(&secret),
         SYSTEM
     );
     Ok((made.execute(tx).await?.rows_affected() == 1).then_some(secret))

@@ -1,12 +1,14 @@
 //! Keeps a fleet still whose database has been restored, until an operator confirms it.
 //!
-//! A backup holds tasks that have run since, and tokens that have been revoked since. [`watch`] notices a restore and
-//! writes its doubt into the database, where every replica's authentication sees it. [`Restore`] is the operator's side.
+//! A backup holds tasks that have run since, and tokens that have been revoked since. [`watch`]
+//! notices a restore and writes its doubt into the database, where every replica's authentication
+//! sees it. [`Restore`] is the operator's side.
 
 mod confirm;
 pub(crate) mod watch;
 
 pub use confirm::{Findings, Keep, Restore};
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) const STANDING_STILL: &str = "the database seems to have been restored, so the fleet stands still: its operator must run `tapfleet restore`";

@@ -1,14 +1,19 @@
 //! What a task may ask for, given whose it is.
 //!
-//! A token that may not answer questions is an agent's. Nothing that it submits or sends counts as an approval.
+//! A token that may not answer questions is an agent's. Nothing that it submits or sends counts as
+//! an approval.
 
 use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{Policy, Replay, TaskRequest};
 use uuid::Uuid;
 
-use super::{callers::Caller, recordings};
-use crate::error::{Error, Result};
+use super::{recordings, secrets};
+use crate::{
+    caller::Caller,
+    dispatch::selectors,
+    error::{Error, Result},
+};
 
 /// For every task, however it is submitted.
 pub async fn check(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<()> {
@@ -19,23 +24,13 @@ pub async fn check(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest
         )?;
     }
     if request.replay == Some(Replay::Auto) {
-        check_sharing(caller, request.replay_namespace.as_deref())?;
+        recordings::check_sharing(caller, request.replay_namespace.as_deref())?;
     }
     recordings::check_named(tx, caller, request).await
 }
 
-/// A shared recording runs under the policies of others' tasks.
-pub fn check_sharing(caller: &Caller, namespace: Option<&str>) -> Result<()> {
-    match namespace {
-        Some(_) => {
-            caller.require_person("record into a shared namespace", "leave the namespace out")
-        }
-        None => Ok(()),
-    }
-}
-
 /// Whether a task is an agent's, and its policy as people's answers have amended it.
-pub async fn standing(tx: &mut PgConnection, task: Uuid) -> Result<(bool, Policy)> {
+pub async fn effective_policy(tx: &mut PgConnection, task: Uuid) -> Result<(bool, Policy)> {
     let row = sqlx::query!(
         r#"select not k.may_answer or coalesce(b.is_agents, false) as "is_agents!",
                t.request->'policy' as "asked: Json<Policy>", t.amendments as "amendments: Json<Policy>"
@@ -65,4 +60,15 @@ fn loosened(policy: Policy) -> Option<String> {
         .keys()
         .find(|field| kept.get(field).is_none())
         .cloned()
+}
+
+/// The selector for a request's device or labels, narrowed by its caller's scope and its secrets.
+pub async fn selector(
+    tx: &mut PgConnection,
+    caller: &Caller,
+    request: &TaskRequest,
+) -> Result<i64> {
+    let labels = caller.scope.labels_for(request)?;
+    let admin_labels = secrets::required_labels(tx, caller, request).await?;
+    selectors::find_or_create(tx, request.device.as_deref(), &labels, &admin_labels).await
 }

@@ -1,4 +1,5 @@
-//! Uploaded APKs and IPAs. A task is pinned to the files that its names meant when it was submitted.
+//! Uploaded APKs and IPAs. A task is pinned to the files that its names meant when it was
+//! submitted.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,9 +17,10 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{audit, callers::Caller, paging::Limit};
+use super::{in_use, paging::Limit};
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
     dispatch::Worker,
     error::{Error, Result},
 };
@@ -56,7 +58,7 @@ pub async fn upload(
         object,
         bytes,
         caller.token_id,
-        caller.scope()
+        caller.scope.filter()
     );
     let Some(stored) = stored.fetch_optional(&mut *tx).await? else {
         drop(tx);
@@ -134,12 +136,12 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let deleted = sqlx::query!(
         "delete from apps where name = $1 and ($2::jsonb is null or made_within(token_id, $2))",
         name,
-        caller.scope()
+        caller.scope.filter()
     );
     if deleted.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("uploaded app named {name:?}")));
     }
-    super::schedules::check_unused(&mut tx, "app", name).await?;
+    in_use::check_unused(&mut tx, "app", name).await?;
     audit::record(&mut tx, &caller.name, "app.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }
@@ -185,7 +187,8 @@ pub async fn pin(
     Ok(())
 }
 
-/// An action that is sent alone installs what its name means now, and leaves the task's own pins as they are.
+/// An action that is sent alone installs what its name means now, and leaves the task's own pins as
+/// they are.
 pub async fn pin_action(tx: &mut PgConnection, task: Uuid, step: &mut Step) -> Result<()> {
     let Action::InstallApp { app, .. } = &mut step.action else {
         return Ok(());
@@ -253,7 +256,8 @@ pub async fn download(
     Ok(api.store.get(&path(object)).await?.into_stream())
 }
 
-/// A file is spared for an hour after its last upload or pin, which also keeps it from a submit that is under way.
+/// A file is spared for an hour after its last upload or pin, which also keeps it from a submit
+/// that is under way.
 pub async fn delete_unused(api: &Api) -> Result<()> {
     let unused = sqlx::query_scalar!(
         "delete from app_files f where uploaded_at < now() - interval '1 hour'

@@ -10,11 +10,11 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::submit;
 use crate::{
     Api,
-    dispatch::{Worker, leases},
+    dispatch::{self, Worker},
     error::{Error, Result},
+    transitions,
     vault::Place,
 };
 
@@ -23,7 +23,7 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
         hidden: Hidden { values, exposure },
         passwords,
     } = update;
-    let mut ledger = leases::held_by(api, worker, fence).await?;
+    let mut locked = worker.lock_task(api, fence).await?;
     // Without a key there are only typed passwords, and no way to keep them.
     for HiddenValue { id, name, value } in values.into_iter().filter(|_| api.vault.has_key()) {
         let stored = sqlx::query!(
@@ -36,7 +36,7 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
             name,
             api.vault.seal(Place::Hidden(id), &value)?
         );
-        stored.execute(&mut *ledger.tx).await?;
+        stored.execute(&mut *locked.tx).await?;
     }
     let stored = sqlx::query!(
         "insert into exposures (device, hardware_id, exposure)
@@ -45,15 +45,15 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
         fence,
         json!(exposure)
     );
-    stored.execute(&mut *ledger.tx).await?;
+    stored.execute(&mut *locked.tx).await?;
     if !passwords.is_empty() {
-        redact_request(&mut ledger.tx, ledger.task.id, &passwords).await?;
+        redact_request(&mut locked.tx, locked.task.id, &passwords).await?;
     }
-    ledger.commit().await
+    dispatch::commit(api, locked).await
 }
 
-/// For the worker that has just attached the device. Any worker can claim any hardware, so under another name a value
-/// goes only where its secret could.
+/// For the worker that has just attached the device. Any worker can claim any hardware, so under
+/// another name a value goes only where its secret could.
 pub async fn of_device(api: &Api, name: &str, facts: &DeviceFacts) -> Result<Hidden> {
     let values = sqlx::query!(
         "select h.id, h.name, h.sealed from hidden_values h, devices d
@@ -72,7 +72,8 @@ pub async fn of_device(api: &Api, name: &str, facts: &DeviceFacts) -> Result<Hid
                 value: api.vault.open(Place::Hidden(row.id), &row.sealed)?,
             })
         });
-    // A phone may have another identity on another route. A desktop with another one has started anew.
+    // A phone may have another identity on another route. A desktop with another one has started
+    // anew.
     let exposure = sqlx::query_scalar!(
         r#"select exposure as "exposure: Json<Exposure>" from exposures
            where hardware_id = $2 or device = $1 and $3 order by updated_at desc limit 1"#,
@@ -119,14 +120,15 @@ async fn redact_request(tx: &mut PgConnection, task: Uuid, passwords: &[Secret])
     );
     let request =
         without_passwords(stored.fetch_one(&mut *tx).await?, passwords).map_err(Error::internal)?;
-    let (title, request) = (submit::title(&request), json!(request));
+    let (title, request) = (transitions::title(&request), json!(request));
     let update = sqlx::query!(
         "update tasks set redacted_request = $2, title = $3 where id = $1",
         task,
         request,
         title
     );
-    Ok(update.execute(tx).await.map(drop)?)
+    update.execute(tx).await?;
+    Ok(())
 }
 
 /// The request then names a secret in their place, so that to run it again says what is missing.

@@ -1,27 +1,28 @@
-//! A hold is a manual task that is made for its holder on first use, so that a run of calls keeps its device.
+//! A hold is a manual task that is made for its holder on first use, so that a run of calls keeps
+//! its device.
 
 use std::time::Duration;
 
-use tapfleet_protocol::{Action, DeviceStatus, Invalid, TaskRequest, TaskStatus, WaitQuery};
+use tapfleet_protocol::{Action, DeviceStatus, Invalid, Task, TaskRequest, TaskStatus, WaitQuery};
 use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
 use super::{
-    actions,
-    callers::Caller,
-    devices,
-    submit::{self, Standing},
+    actions, devices,
+    submit::{self, SubmitOptions},
     tasks,
 };
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
+    scope::Scope,
 };
 
 pub const BUSY: &str = "busy";
 pub const OFFLINE: &str = "device_offline";
 /// For a worker to claim a task, or to clean up after the one before.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const FINISHING_S: u32 = 10;
 const RIVAL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -34,6 +35,10 @@ pub struct Holder {
 
 /// The holder's holds, on one device or on all.
 pub async fn held(api: &Api, holder: &Holder, device: Option<&str>) -> Result<Vec<Uuid>> {
+    if let Some(device) = device {
+        holder.caller.scope.check_device(&api.db, device).await?;
+    }
+
     let held = sqlx::query_scalar!(
         "select id from tasks where token_id = $1 and holder = $2 and finished_at is null
            and ($3::text is null or request->>'device' = $3)",
@@ -44,12 +49,27 @@ pub async fn held(api: &Api, holder: &Holder, device: Option<&str>) -> Result<Ve
     Ok(held.fetch_all(&api.db).await?)
 }
 
-/// A running hold on the device. One that is on another display than the one asked for makes way for a new one.
+/// The task that a call names as its hold. It must not have ended, and its device must be in scope.
+pub async fn named(api: &Api, scope: &Scope, id: Uuid) -> Result<Task> {
+    let task = tasks::get(api, scope, id).await?;
+    if task.status.has_ended() {
+        let remedy = "leave task_id out, and look again, since the screen may have changed";
+        let detail = format!("task {id} was released or left idle: {remedy}");
+        return Err(Error::conflict("hold_ended", detail));
+    }
+    if let Some(device) = &task.device {
+        scope.check_device(&api.db, device).await?;
+    }
+    Ok(task)
+}
+
+/// A running hold on the device. One that is on another display than the one asked for makes way
+/// for a new one.
 pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>) -> Result<Uuid> {
     let old = held(api, holder, Some(device)).await?.pop();
     if let Some(old) = old
-        && (display.is_none() || tasks::get(api, old).await?.request.display == display)
-        && touch(api, old).await?
+        && (display.is_none() || tasks::read(api, old).await?.request.display == display)
+        && touch(api, &holder.caller.scope, old).await?
     {
         return started(api, holder, old, device).await.map(|()| old);
     }
@@ -59,22 +79,24 @@ pub async fn take(api: &Api, holder: &Holder, device: &str, display: Option<u32>
         device: Some(device.to_owned()),
         display,
         timeout_s: Some(86_400),
-        queue_timeout_s: Some(PATIENCE.as_secs() as u32),
+        queue_timeout_s: Some(TIMEOUT.as_secs() as u32),
         ..TaskRequest::default()
     };
-    // One holder has one hold, so the old one gives that place up first. It keeps the device until it is done.
+    // One holder has one hold, so the old one gives that place up first. It keeps the device until
+    // it is done.
     sqlx::query!("update tasks set holder = null where id = $1", old)
         .execute(&api.db)
         .await?;
-    match (succeed(api, holder, old, request, None).await, old) {
+    match (take_over(api, holder, old, request, None).await, old) {
         // Nothing could find it now, and it would keep the device from its own holder.
         (Err(error), Some(old)) => release(api, holder, old).await.and(Err(error)),
         (taken, _) => taken,
     }
 }
 
-/// Starts a task on a device that is free, or that `hold` has. Nothing else gets in between the two.
-pub async fn succeed(
+/// Starts a task on a device that is free, or that `hold` has. Nothing else gets in between the
+/// two.
+pub async fn take_over(
     api: &Api,
     holder: &Holder,
     hold: Option<Uuid>,
@@ -83,27 +105,27 @@ pub async fn succeed(
 ) -> Result<Uuid> {
     let device = request.device.clone().unwrap_or_default();
     check_free(api, holder, &device, hold).await?;
-    let standing = Standing {
+    let options = SubmitOptions {
         holder: request.manual.then_some(&holder.client),
         is_next: true,
     };
-    let id = submit::submit_as(api, &holder.caller, request, key, standing)
+    let id = submit::submit_as(api, &holder.caller, request, key, options)
         .await?
         .id;
-    let take_over = async {
+    let handover = async {
         if let Some(hold) = hold {
             release(api, holder, hold).await?;
         }
         started(api, holder, id, &device).await
     };
-    match take_over.await {
+    match handover.await {
         Ok(()) => Ok(id),
         Err(error) => tasks::cancel(api, &holder.caller, id).await.and(Err(error)),
     }
 }
 
 /// The task that the holder's token made with this key.
-pub async fn made_with(api: &Api, holder: &Holder, key: Option<&str>) -> Result<Option<Uuid>> {
+pub async fn made_with(api: &Api, holder: &Holder, key: &str) -> Result<Option<Uuid>> {
     let made = sqlx::query_scalar!(
         "select id from tasks where token_id = $1 and idempotency_key = $2",
         holder.caller.token_id,
@@ -114,6 +136,8 @@ pub async fn made_with(api: &Api, holder: &Holder, key: Option<&str>) -> Result<
 
 /// Refuses a task that is no hold of this token's.
 pub async fn check_own(api: &Api, holder: &Holder, task: Uuid) -> Result<()> {
+    holder.caller.scope.check_task(&api.db, task).await?;
+
     let own = sqlx::query!(
         "select from tasks where id = $1 and token_id = $2 and request ? 'manual'",
         task,
@@ -128,6 +152,8 @@ pub async fn check_own(api: &Api, holder: &Holder, task: Uuid) -> Result<()> {
 
 /// A hold that cannot finish soon, because it is queued, waiting or in a long action, is cancelled.
 pub async fn release(api: &Api, holder: &Holder, hold: Uuid) -> Result<()> {
+    holder.caller.scope.check_task(&api.db, hold).await?;
+
     let done = Action::Done {
         success: true,
         summary: Some("the device was released".to_owned()),
@@ -136,24 +162,21 @@ pub async fn release(api: &Api, holder: &Holder, hold: Uuid) -> Result<()> {
     if tasks::status(api, hold).await? == TaskStatus::Running {
         match actions::send(api, &holder.caller, hold, done.into(), None).await {
             Err(error) if error.code() != actions::NOT_TAKING => return Err(error),
-            _ => {
-                tasks::wait(
-                    api,
-                    hold,
-                    WaitQuery {
-                        wait_s: Some(FINISHING_S),
-                        until: None,
-                    },
-                )
-                .await?
-            }
+            _ => {}
+        }
+        let query = WaitQuery {
+            wait_s: Some(FINISHING_S),
+            until: None,
         };
+        tasks::wait(api, &holder.caller.scope, hold, query).await?;
     }
     tasks::cancel(api, &holder.caller, hold).await.map(drop)
 }
 
 /// Counts as using a manual task, and says whether that is not ending already.
-pub async fn touch(api: &Api, task: Uuid) -> Result<bool> {
+pub async fn touch(api: &Api, scope: &Scope, task: Uuid) -> Result<bool> {
+    scope.check_task(&api.db, task).await?;
+
     let touched = sqlx::query_scalar!(
         r#"update leases set active_at = case when active_at is not null then now() end where task_id = $1
            returning active_at is not null as "open!""#,
@@ -163,7 +186,7 @@ pub async fn touch(api: &Api, task: Uuid) -> Result<bool> {
 }
 
 async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result<()> {
-    let (deadline, mut news) = (Instant::now() + PATIENCE, api.bus.subscribe(task));
+    let (deadline, mut news) = (Instant::now() + TIMEOUT, api.bus.subscribe(task));
     while tasks::status(api, task).await? == TaskStatus::Queued {
         if Instant::now() >= deadline {
             return Err(Error::unavailable(
@@ -172,14 +195,14 @@ async fn started(api: &Api, holder: &Holder, task: Uuid, device: &str) -> Result
             ));
         }
         check_free(api, holder, device, Some(task)).await?;
-        drop(timeout(RIVAL_INTERVAL, news.woken()).await);
+        let _ = timeout(RIVAL_INTERVAL, news.woken()).await;
     }
     Ok(())
 }
 
 /// A task that is ending is in nobody's way.
 async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -> Result<()> {
-    let device = devices::get(api, name).await?;
+    let device = devices::get(api, &holder.caller.scope, name).await?;
     if !matches!(device.status, DeviceStatus::Idle | DeviceStatus::Busy) {
         return Err(Error::conflict(
             OFFLINE,

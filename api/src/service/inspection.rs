@@ -1,4 +1,5 @@
-//! Looks at a device through its worker's command stream. A look needs no lease, and nothing of it is stored.
+//! Inspects a device through its worker's command stream. An inspection needs no lease, and nothing
+//! of it is stored.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -15,45 +16,57 @@ use tapfleet_protocol::{
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use uuid::Uuid;
 
-use super::{
-    callers::Caller,
-    devices,
-    scope::{self, Named},
-};
+use super::devices;
 use crate::{
     Api, bus,
     error::{Error, Result},
+    scope::Scope,
 };
 
-const PATIENCE: Duration = Duration::from_secs(45);
-/// The worker's stream may be between two connections, so a look is sent until it is answered.
+const TIMEOUT: Duration = Duration::from_secs(45);
+/// The worker's stream may be between two connections, so an inspection is sent until it is
+/// answered.
 const RESEND: Duration = Duration::from_millis(500);
 const IMAGE_INTERVAL: Duration = Duration::from_millis(100);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
 
 /// For a screenshot, a frame, or their sizes.
-pub async fn picture(api: &Api, device: &str, subject: Subject) -> Result<(PictureSizes, Bytes)> {
-    match inspect(api, device, subject).await? {
-        (InspectionReply::Screenshot(sizes), picture) => Ok((sizes, picture)),
-        (other, _) => Err(failure(other)),
-    }
+pub async fn picture(
+    api: &Api,
+    scope: &Scope,
+    device: &str,
+    subject: Subject,
+) -> Result<(PictureSizes, Bytes)> {
+    scope.check_device(&api.db, device).await?;
+    into_picture(ask_worker(api, device, subject).await?)
 }
 
-pub async fn read<T: DeserializeOwned>(api: &Api, device: &str, subject: Subject) -> Result<T> {
-    match inspect(api, device, subject).await? {
+pub async fn read<T: DeserializeOwned>(
+    api: &Api,
+    scope: &Scope,
+    device: &str,
+    subject: Subject,
+) -> Result<T> {
+    scope.check_device(&api.db, device).await?;
+    match ask_worker(api, device, subject).await? {
         (InspectionReply::Json, json) => Ok(serde_json::from_slice(&json)?),
         (other, _) => Err(failure(other)),
     }
 }
 
-pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<ImageMatch> {
-    let (began, patience) = (
+pub async fn find_image(
+    api: &Api,
+    scope: &Scope,
+    device: &str,
+    search: ImageSearch,
+) -> Result<ImageMatch> {
+    let (began, most_time) = (
         Instant::now(),
         Duration::from_millis(search.timeout_ms.unwrap_or(0).into()),
     );
     loop {
-        let found: ImageMatch = read(api, device, Subject::Image(search.clone())).await?;
-        if found.region.is_some() || began.elapsed() >= patience || api.stopping.is_cancelled() {
+        let found: ImageMatch = read(api, scope, device, Subject::Image(search.clone())).await?;
+        if found.region.is_some() || began.elapsed() >= most_time || api.stopping.is_cancelled() {
             return Ok(ImageMatch {
                 elapsed_ms: began.elapsed().as_millis() as u32,
                 ..found
@@ -63,11 +76,11 @@ pub async fn find_image(api: &Api, device: &str, search: ImageSearch) -> Result<
     }
 }
 
-/// The screen whenever it has changed, or why it cannot be seen. The next look waits for the reader to take the last.
-/// It ends if the device leaves the caller's reach.
+/// The screen whenever it has changed, or why it cannot be seen. The next capture waits for the
+/// reader to take the last. It ends if the device leaves the caller's scope.
 pub fn frames(
     api: Arc<Api>,
-    caller: Caller,
+    scope: Scope,
     device: String,
     query: FrameQuery,
 ) -> impl Stream<Item = Result<LiveFrame>> {
@@ -85,8 +98,9 @@ pub fn frames(
     });
     async_stream::stream! {
         let mut last = None;
-        while scope::check(&api, &caller, Named::Device(&device)).await.is_ok() {
-            let (asked, seen) = (Instant::now(), picture(&api, &device, subject.clone()).await);
+        while scope.check_device(&api.db, &device).await.is_ok() {
+            let asked = Instant::now();
+            let seen = ask_worker(&api, &device, subject.clone()).await.and_then(into_picture);
             let interval = if seen.is_ok() { Duration::from_secs(1) / fps.unwrap_or(10) } else { AFTER_A_FAILURE };
             let now = Some(seen.as_ref().map(|(_, picture)| picture.clone()).map_err(ToString::to_string));
             if std::mem::replace(&mut last, now) != last {
@@ -97,12 +111,12 @@ pub fn frames(
     }
 }
 
-async fn inspect(api: &Api, device: &str, subject: Subject) -> Result<(InspectionReply, Bytes)> {
+async fn ask_worker(api: &Api, device: &str, subject: Subject) -> Result<(InspectionReply, Bytes)> {
     let (replica, id) = (api.bus.replica, Uuid::now_v7());
     let answered = async {
         let mut asked = HashMap::new();
         loop {
-            let (worker, usual_display) = whereabouts(api, device).await?;
+            let (worker, usual_display) = worker_and_display(api, device).await?;
             let answers = asked
                 .entry(worker)
                 .or_insert_with(|| api.bus.subscribe(answer_topic(worker, id)));
@@ -131,7 +145,7 @@ async fn inspect(api: &Api, device: &str, subject: Subject) -> Result<(Inspectio
             format!("the worker of {device} did not answer"),
         )
     };
-    timeout(PATIENCE, answered).await.map_err(silent)?
+    timeout(TIMEOUT, answered).await.map_err(silent)?
 }
 
 /// So that only the worker which was asked can answer.
@@ -140,7 +154,7 @@ pub fn answer_topic(worker: Uuid, inspection: Uuid) -> Uuid {
 }
 
 /// The device's worker, and the display that it works on.
-async fn whereabouts(api: &Api, device: &str) -> Result<(Uuid, Option<u32>)> {
+async fn worker_and_display(api: &Api, device: &str) -> Result<(Uuid, Option<u32>)> {
     let row = sqlx::query!(
         r#"select d.worker_id, attached, coalesce(t.request->>'display', d.settings->>'display')::int as display
            from devices d left join leases l on l.device = d.name left join tasks t on t.id = l.task_id where d.name = $1"#,
@@ -158,6 +172,13 @@ async fn whereabouts(api: &Api, device: &str) -> Result<(Uuid, Option<u32>)> {
                 format!("{device} is offline: plug it in, and start its worker"),
             )
         })
+}
+
+fn into_picture(reply: (InspectionReply, Bytes)) -> Result<(PictureSizes, Bytes)> {
+    match reply {
+        (InspectionReply::Screenshot(sizes), picture) => Ok((sizes, picture)),
+        (other, _) => Err(failure(other)),
+    }
 }
 
 fn failure(reply: InspectionReply) -> Error {

@@ -1,29 +1,23 @@
 //! Bounds how many tasks a token may have queued.
 
-use std::{collections::HashMap, sync::Mutex};
-
 use sqlx::PgConnection;
-use uuid::Uuid;
 
-use super::callers::Caller;
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
-    lock,
+    sync::lock,
 };
 
 pub const QUEUE_FULL: &str = "queue_full";
-/// A replica takes this share of the room that it has counted, and leaves the rest to other replicas.
+/// A replica takes this share of the room that it has counted, and leaves the rest to other
+/// replicas.
 const SHARE: usize = 16;
-
-/// How many more tasks each token may add before its queue is counted again, since counting reads all of it.
-#[derive(Default)]
-pub struct Allowances(Mutex<HashMap<Uuid, usize>>);
 
 /// Call it in the transaction that has added the tasks.
 pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usize) -> Result<()> {
-    let (allowances, most) = (&api.allowances.0, api.limits.queued_tasks);
-    if let Some(left) = lock(allowances)
+    let (queue_quotas, most) = (&api.queue_quotas, api.limits.queued_tasks);
+    if let Some(left) = lock(queue_quotas)
         .get_mut(&caller.token_id)
         .filter(|left| **left >= added)
     {
@@ -35,7 +29,7 @@ pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usi
         caller.token_id
     );
     let room = most.checked_sub(queued.fetch_one(tx).await?.unsigned_abs() as usize);
-    lock(allowances).insert(caller.token_id, room.unwrap_or(0) / SHARE);
+    lock(queue_quotas).insert(caller.token_id, room.unwrap_or(0) / SHARE);
     room.map(drop).ok_or_else(|| {
         let detail = format!(
             "over the limit of {most} queued tasks for a token: wait for some, cancel some, or raise limits.queued_tasks"

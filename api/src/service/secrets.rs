@@ -1,4 +1,5 @@
-//! Values that tasks may type. No route gives one back: only the claim of a task that names it does.
+//! Values that tasks may type. No route gives one back: only the claim of a task that names it
+//! does.
 
 use std::collections::BTreeMap;
 
@@ -11,9 +12,10 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{audit, callers::Caller, paging::Limit};
+use super::{in_use, paging::Limit};
 use crate::{
-    Api,
+    Api, audit,
+    caller::Caller,
     error::{Error, Result},
     vault::Place,
 };
@@ -114,13 +116,14 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     {
         return Err(Error::not_found(format!("secret {name}")));
     }
-    super::schedules::check_unused(&mut tx, "secret", name).await?;
+    in_use::check_unused(&mut tx, "secret", name).await?;
     audit::record(&mut tx, &caller.name, "secret.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }
 
-/// Checks that the caller may use a request's secrets, and gives the admin's labels that they ask of a device.
-pub async fn scope(
+/// Checks that the caller may use a request's secrets, and gives the admin's labels that they ask
+/// of a device.
+pub async fn required_labels(
     tx: &mut PgConnection,
     caller: &Caller,
     request: &TaskRequest,

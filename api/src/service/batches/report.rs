@@ -10,13 +10,15 @@ use uuid::Uuid;
 use crate::{
     Api,
     error::{Error, Result},
+    scope::Scope,
     service::report::{escaped, page},
 };
 
 pub struct Case {
     id: Uuid,
     name: String,
-    /// The device that it was for. One that any device could run keeps its identity from run to run.
+    /// The device that it was for. One that any device could run keeps its identity from run to
+    /// run.
     pinned_to: Option<String>,
     ran_on: Option<String>,
     status: String,
@@ -26,8 +28,8 @@ pub struct Case {
     seconds: Option<f64>,
 }
 
-pub async fn of(api: &Api, id: Uuid) -> Result<(Batch, Vec<Case>)> {
-    let batch = super::get(api, id).await?;
+pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<(Batch, Vec<Case>)> {
+    let batch = super::get(api, scope, id).await?;
     if batch.status == BatchStatus::Running {
         return Err(Error::conflict(
             "batch_not_ended",

@@ -5,7 +5,6 @@ mod render;
 use std::collections::HashMap;
 
 use bytes::Bytes;
-pub use render::{escaped, html, markdown, page};
 use tapfleet_protocol::{
     ErrorCode, EventBody, EventQuery, Phase, Report, ReportStep, Task, TaskStatus, Verdict,
 };
@@ -15,14 +14,17 @@ use super::{artifacts, events, tasks};
 use crate::{
     Api,
     error::{Error, Result},
-    ledger,
+    scope::Scope,
+    transitions,
 };
+
+pub use render::{escaped, html, markdown, page};
 
 const MOST_STEPS: usize = 1_000;
 const MOST_PICTURE_BYTES: usize = 16 << 20;
 
-pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
-    let task = tasks::get(api, id).await?;
+pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<Report> {
+    let task = tasks::get(api, scope, id).await?;
     if !task.status.has_ended() {
         return Err(Error::conflict(
             "task_not_ended",
@@ -33,6 +35,7 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
     while after.is_some() {
         let page = events::page(
             api,
+            scope,
             id,
             EventQuery {
                 after,
@@ -62,7 +65,9 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
                 .into_iter()
                 .chain(step.error.as_mut().map(|error| &mut error.message))
         });
-        of_steps.chain(&mut report.facts).for_each(ledger::shorten);
+        of_steps
+            .chain(&mut report.facts)
+            .for_each(transitions::shorten);
     }
     if report.task.status == TaskStatus::Succeeded {
         report.done.append(&mut report.remaining);
@@ -72,7 +77,7 @@ pub async fn of(api: &Api, id: Uuid) -> Result<Report> {
 }
 
 /// The newest of its screenshots that fit into one file. One that was lost is left out.
-pub async fn pictures(api: &Api, report: &Report) -> HashMap<String, Bytes> {
+pub async fn pictures(api: &Api, scope: &Scope, report: &Report) -> HashMap<String, Bytes> {
     let (mut pictures, mut bytes) = (HashMap::new(), 0);
     for name in report
         .final_screenshot
@@ -81,7 +86,7 @@ pub async fn pictures(api: &Api, report: &Report) -> HashMap<String, Bytes> {
     {
         if bytes < MOST_PICTURE_BYTES
             && !pictures.contains_key(name)
-            && let Ok(picture) = artifacts::fetch(api, report.task.id, name).await
+            && let Ok(picture) = artifacts::fetch(api, scope, report.task.id, name).await
         {
             bytes += picture.len();
             pictures.insert(name.clone(), picture);

@@ -1,4 +1,5 @@
-//! Schedules. A firing and the move to the next time are one transaction, so each happens once on any number of replicas.
+//! Schedules. A firing and the move to the next time are one transaction, so each happens once on
+//! any number of replicas.
 
 mod owner;
 
@@ -12,12 +13,15 @@ use tapfleet_protocol::{
 };
 use uuid::Uuid;
 
-use super::{audit, batches, callers::Caller, paging::Limit, queue_limit::QUEUE_FULL};
+use self::owner::missing;
+use super::{batches, paging::Limit, queue_limit::QUEUE_FULL};
 use crate::{
     Api,
-    dispatch::feed,
+    audit::{self, SYSTEM},
+    caller::Caller,
+    dispatch::batch_queue,
     error::{Error, Result},
-    ledger::SYSTEM,
+    scope::Scope,
 };
 
 struct Times {
@@ -63,6 +67,8 @@ pub async fn put(
     name: &str,
     request: ScheduleRequest,
 ) -> Result<Schedule> {
+    caller.scope.check_schedule(&api.db, name).await?;
+
     check_name(name).map_err(|fault| fault.under("name"))?;
     let checked = super::checks::batch(api, caller, request.batch.clone().into()).await;
     let _share = api.capacity.batches.take(caller.token_id, 1).await?;
@@ -109,7 +115,7 @@ pub async fn put(
             .await?;
         }
         let owner = owner::of(&mut tx, name).await?.map_err(Error::forbidden)?;
-        rehearse(api, &mut tx, &owner, &request.batch)
+        dry_run(api, &mut tx, &owner, &request.batch)
             .await
             .map_err(|error| error.under("batch"))?;
     }
@@ -122,12 +128,12 @@ pub async fn put(
     )
     .await?;
     tx.commit().await?;
-    get(api, name).await
+    get(api, &caller.scope, name).await
 }
 
-/// Makes the batch and takes it back, so that what every firing would be refused for is refused now.
-/// How many devices are online and how full the queue is will be different then.
-async fn rehearse(
+/// Makes the batch and takes it back, so that what every firing would be refused for is refused
+/// now. How many devices are online and how full the queue is will be different then.
+async fn dry_run(
     api: &Api,
     tx: &mut PgConnection,
     owner: &Caller,
@@ -142,9 +148,9 @@ async fn rehearse(
         rows,
         ..BatchRequest::default()
     };
-    let mut rehearsal = tx.begin().await?;
-    let made = batches::create::create(api, &mut rehearsal, owner, &batch).await;
-    rehearsal.rollback().await?;
+    let mut savepoint = tx.begin().await?;
+    let made = batches::create::create(api, &mut savepoint, owner, &batch).await;
+    savepoint.rollback().await?;
     made.map(drop).or_else(|error| {
         if error.code() == QUEUE_FULL {
             Ok(())
@@ -154,49 +160,24 @@ async fn rehearse(
     })
 }
 
-/// Refuses to let a `secret` or an `app` go that a schedule names.
-pub async fn check_unused(tx: &mut PgConnection, kind: &str, name: &str) -> Result<()> {
-    let user = sqlx::query_scalar!(
-        r#"select name from schedules where jsonb_path_exists(request->'batch', (case $1
-               when 'secret' then '$.tasks[*].secrets[*] ? (@ == $name)'
-               else '$.tasks[*].** ? (@.action == "install_app" && @.app == $name)'
-           end)::jsonpath, $2) order by name limit 1"#,
-        kind,
-        json!({"name": name})
-    );
-    let Some(user) = user.fetch_optional(tx).await? else {
-        return Ok(());
-    };
-    let remedy = "change or delete that first, or store another under this name";
-    Err(Error::conflict(
-        "in_use",
-        format!("the {kind} {name} is used by the schedule {user}: {remedy}"),
-    ))
-}
-
-pub async fn get(api: &Api, name: &str) -> Result<Schedule> {
-    read(api, name, true, None, 1)
+pub async fn get(api: &Api, scope: &Scope, name: &str) -> Result<Schedule> {
+    scope.check_schedule(&api.db, name).await?;
+    read(api, scope, name, true, 1)
         .await?
         .pop()
         .ok_or_else(|| missing(name))
 }
 
-pub async fn list(api: &Api, caller: &Caller, query: PageQuery) -> Result<Page<Schedule>> {
+pub async fn list(api: &Api, scope: &Scope, query: PageQuery) -> Result<Page<Schedule>> {
     let limit = Limit::new(query.limit);
-    Ok(limit.page(
-        read(
-            api,
-            &query.cursor.unwrap_or_default(),
-            false,
-            Some(caller),
-            limit.rows(),
-        )
-        .await?,
-        |schedule| schedule.name.clone(),
-    ))
+    let after = query.cursor.unwrap_or_default();
+    let schedules = read(api, scope, &after, false, limit.rows()).await?;
+    Ok(limit.page(schedules, |schedule| schedule.name.clone()))
 }
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    caller.scope.check_schedule(&api.db, name).await?;
+
     let mut tx = api.db.begin().await?;
     let owner = sqlx::query_scalar!(
         r#"delete from schedules s where name = $1
@@ -258,7 +239,7 @@ pub async fn fire_due(api: &Api) -> Result<()> {
         audit::record(&mut tx, SYSTEM, "schedule.fired", &due.name, json!(firing)).await?;
         tx.commit().await?;
         if let Some(batch) = firing.batch_id {
-            feed::advance(api, batch).await;
+            batch_queue::advance(api, batch).await;
         }
     }
 }
@@ -288,7 +269,7 @@ async fn fire(
     }
     let mut attempt = tx.begin().await?;
     let made = async {
-        let batch = owner::within_reach(&owner, request.batch.clone());
+        let batch = owner::with_owner_labels(&owner, request.batch.clone());
         let id = batches::create::create(api, &mut attempt, &owner, &batch).await?;
         sqlx::query!(
             "update batches set schedule = $2, due_at = $3, name = coalesce(name, $2), is_agents = $4 where id = $1",
@@ -313,9 +294,10 @@ async fn fire(
 
 async fn read(
     api: &Api,
+    scope: &Scope,
     name: &str,
     is_exact: bool,
-    caller: Option<&Caller>,
+
     most: i64,
 ) -> Result<Vec<Schedule>> {
     let rows = sqlx::query!(
@@ -330,8 +312,8 @@ async fn read(
         name,
         is_exact,
         most,
-        caller.and_then(Caller::scope),
-        caller.map(|caller| caller.name.as_str())
+        scope.filter(),
+        scope.token()
     );
     let (mut db, mut schedules) = (api.db.acquire().await?, Vec::new());
     for row in rows.fetch_all(&mut *db).await? {
@@ -357,10 +339,6 @@ async fn read(
 
 fn not_yours() -> Error {
     Error::forbidden("that schedule is another token's: choose another name, or ask an admin")
-}
-
-fn missing(name: &str) -> Error {
-    Error::not_found(format!("schedule named {name:?}"))
 }
 
 #[cfg(test)]

@@ -1,14 +1,16 @@
 //! Whom a schedule fires as.
 //!
-//! It goes by its token's name, as secrets and recordings do, so that a token can be replaced. Whichever token that
-//! is, the schedule keeps the limits of the one that wrote it.
+//! It goes by its token's name, as secrets and recordings do, so that a token can be replaced.
+//! Whichever token that is, the schedule keeps the limits of the one that wrote it.
 
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{BatchRequest, Labels, Role};
 
 use crate::{
-    error::Result,
-    service::callers::{self, Caller},
+    caller::Caller,
+    error::{Error, Result},
+    scope::Scope,
+    service::callers,
 };
 
 /// The inner error says why the schedule has nobody to fire as.
@@ -25,7 +27,7 @@ pub async fn of(
     let row = row
         .fetch_optional(&mut *db)
         .await?
-        .ok_or_else(|| super::missing(schedule))?;
+        .ok_or_else(|| missing(schedule))?;
     let live = match row.live {
         Some(id) => callers::with_id(db, id).await?,
         None => None,
@@ -41,26 +43,30 @@ pub async fn of(
         return stopped("is no operator any more");
     }
     owner.may_answer &= row.may_answer;
+    let mut labels = owner.scope.labels().clone();
     for (key, value) in &row.labels.0 {
-        if owner
-            .labels
-            .insert(key.clone(), value.clone())
-            .is_some_and(|own| own != *value)
-        {
+        let own = labels.insert(key.clone(), value.clone());
+        if own.is_some_and(|own| own != *value) {
             return stopped(&format!("no longer reaches the devices with {key}={value}"));
         }
     }
+    owner.scope = Scope::new(&owner.name, labels);
     Ok(Ok(owner))
 }
 
-/// The batch with the owner's labels in its tasks, so that they also hold when somebody else runs one again.
-pub fn within_reach(owner: &Caller, mut batch: BatchRequest) -> BatchRequest {
+/// The batch with the owner's labels in its tasks, so that they also hold when somebody else runs
+/// one again.
+pub fn with_owner_labels(owner: &Caller, mut batch: BatchRequest) -> BatchRequest {
     for task in batch.tasks.iter_mut().filter(|task| task.device.is_none()) {
-        for (key, value) in &owner.labels {
+        for (key, value) in owner.scope.labels() {
             task.labels
                 .entry(key.clone())
                 .or_insert_with(|| value.clone());
         }
     }
     batch
+}
+
+pub fn missing(name: &str) -> Error {
+    Error::not_found(format!("schedule named {name:?}"))
 }

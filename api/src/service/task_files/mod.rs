@@ -8,10 +8,12 @@ use tapfleet_protocol::{Course, Gesture, Invalid, Step, TaskFile, TaskRequest};
 use tapfleet_task_file::Fault;
 use uuid::Uuid;
 
-use super::{callers::Caller, recordings};
+use super::recordings;
 use crate::{
     Api,
+    caller::Caller,
     error::{Error, Result},
+    scope::Scope,
 };
 
 pub async fn parse(api: &Api, caller: &Caller, TaskFile { text }: TaskFile) -> Result<TaskRequest> {
@@ -23,7 +25,9 @@ pub async fn parse(api: &Api, caller: &Caller, TaskFile { text }: TaskFile) -> R
         .await
 }
 
-pub async fn of_recording(api: &Api, id: Uuid) -> Result<String> {
+pub async fn of_recording(api: &Api, scope: &Scope, id: Uuid) -> Result<String> {
+    scope.check_recording(&api.db, id).await?;
+
     let row = sqlx::query!(
         r#"select goal, platform, course as "course: Json<Course>", frame as "frame: Json<TaskRequest>" from recordings where id = $1"#,
         id
@@ -46,7 +50,9 @@ pub async fn of_recording(api: &Api, id: Uuid) -> Result<String> {
     ))
 }
 
-pub async fn of_task(api: &Api, id: Uuid) -> Result<String> {
+pub async fn of_task(api: &Api, scope: &Scope, id: Uuid) -> Result<String> {
+    scope.check_task(&api.db, id).await?;
+
     let row = sqlx::query!(
         r#"select request as "request: Json<TaskRequest>", course as "course: Json<Course>", attempt,
                (select facts->>'platform' from devices where name = t.device) as platform
