@@ -18,6 +18,7 @@ demo=(
 )
 test=(
     curl:curl
+    jq:jq
     xclip:xclip
     chromium:chromium
     chromium-driver:chromedriver

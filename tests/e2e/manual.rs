@@ -17,7 +17,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use clap::Parser;
 use serde_json::{Value, json};
+use tapfleet::cli::Cli;
 use tapfleet_local::Service;
 use tokio::process::Command;
 
@@ -64,13 +66,9 @@ async fn every_yaml_block_is_a_valid_task_file() {
     }
 }
 
-#[tokio::test]
-async fn every_command_line_parses() {
-    let home = Home::new();
-    // A harmless command shows first that a missing settings file does stop a command.
-    assert_eq!(refusal(&home, &words("run --dry-run goal")).await, None);
-    assert!(refusal(&home, &words("run --no-such-flag")).await.is_some());
-    assert!(refusal(&home, &words("tasks act ID")).await.is_some());
+#[test]
+fn every_command_line_parses() {
+    assert!(refusal(&words("tasks act ID")).is_some());
 
     let pages = Page::with_examples();
     let mut lines: Vec<_> = pages.iter().flat_map(Page::command_lines).collect();
@@ -80,7 +78,7 @@ async fn every_command_line_parses() {
 
     let mut refused = Vec::new();
     for args in lines {
-        if let Some(why) = refusal(&home, &args).await {
+        if let Some(why) = refusal(&args) {
             refused.push(format!("tapfleet {}: {why}", args.join(" ")));
         }
     }
@@ -113,29 +111,15 @@ async fn the_examples_of_the_other_pages_work_as_written() {
     reader.dev.stop().await;
 }
 
-/// Why the parser refuses these arguments, if it does.
-///
-/// The command must not run, since it may name a real screen or phone. Its settings file is
-/// missing, which stops it right after its arguments are parsed.
-async fn refusal(home: &Home, args: &[String]) -> Option<String> {
+/// Why the parser refuses these arguments, if it does. The command is never run.
+fn refusal(args: &[String]) -> Option<String> {
     let id = uuid::Uuid::nil().to_string();
-    let args: Vec<&str> = args
-        .iter()
-        .map(|arg| {
-            let is_id = ID_PLACEHOLDERS.contains(&arg.as_str());
-            if is_id { id.as_str() } else { arg.as_str() }
-        })
-        .collect();
-    let named = args.iter().skip_while(|arg| **arg != "--config").nth(1);
-    let settings = named.copied().unwrap_or("missing.toml");
-
-    let mut command = home.command(&args);
-    command.env("TAPFLEET_CONFIG", settings);
-    let finished = home.finish(command).await;
-
-    let printed_help = args.contains(&"--help") && finished.code == Some(0);
-    let stopped_at_settings = finished.code == Some(2) && finished.stderr.contains(settings);
-    (!printed_help && !stopped_at_settings).then_some(finished.stderr)
+    let args = args.iter().map(|arg| {
+        let is_id = ID_PLACEHOLDERS.contains(&arg.as_str());
+        if is_id { id.as_str() } else { arg.as_str() }
+    });
+    let error = Cli::try_parse_from(["tapfleet"].into_iter().chain(args)).err()?;
+    error.use_stderr().then(|| error.to_string())
 }
 
 /// Someone who follows the manual, with a home folder, a fleet and a stand-in model of their own.

@@ -137,11 +137,9 @@ pub struct Assignment {
     /// That of the request, as answers have amended it.
     pub policy: Policy,
     /// Its token may not answer questions, so its steps are no approval.
-    #[serde(default)]
     pub is_agents: bool,
     /// Those that the task names and their scopes allow.
     pub secrets: BTreeMap<String, Secret>,
-    #[serde(default)]
     pub secret_uses: BTreeMap<String, crate::privacy::SecretUse>,
     /// Absent if the worker's own are to be used.
     pub models: Option<Models<ModelSpec>>,
@@ -249,7 +247,6 @@ pub struct SentAction {
     pub id: Uuid,
     pub sender: String,
     /// The sender may not answer questions, so the action is no approval.
-    #[serde(default)]
     pub is_agents: bool,
     pub step: Step,
 }

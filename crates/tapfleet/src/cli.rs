@@ -19,7 +19,7 @@ const COULD_NOT_RUN: u8 = 2;
 /// A self-hosted job queue for GUI agents.
 #[derive(Parser)]
 #[command(name = "tapfleet", version)]
-struct Cli {
+pub struct Cli {
     /// A TOML file of settings [env: TAPFLEET_CONFIG]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,

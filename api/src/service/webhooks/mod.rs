@@ -25,9 +25,6 @@ pub async fn create(
     NewWebhook { name, url, events }: NewWebhook,
 ) -> Result<Webhook> {
     check_name(&name).map_err(|fault| fault.under("name"))?;
-    if events.is_empty() {
-        return Err(Invalid::new("events", "must name at least one, such as task.failed").into());
-    }
     api.destinations
         .check(&url)
         .map_err(|why| Invalid::new("url", why))?;

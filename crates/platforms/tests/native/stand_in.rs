@@ -304,8 +304,19 @@ impl Controls for Posed {
         self.1.press(&keys.iter().map(swap).collect::<Vec<_>>())
     }
 
+    /// On X11, enigo remaps a spare key for a character that needs Shift, and Chromium may read
+    /// that key before it has heard of the new map. The real systems take the character itself.
     fn enter(&mut self, character: char) -> Result<()> {
-        self.1.enter(character)
+        let mut pairs = "~!@#$%^&*()_+{}|:\"<>?"
+            .chars()
+            .zip("`1234567890-=[]\\;',./".chars());
+        let unshifted = pairs
+            .find(|(shifted, _)| *shifted == character)
+            .map_or(character.to_ascii_lowercase(), |(_, key)| key);
+        if unshifted == character {
+            return self.1.enter(character);
+        }
+        self.1.press(&[Key::Shift, Key::Character(unshifted)])
     }
 
     fn release_all(&mut self) -> Result<()> {
