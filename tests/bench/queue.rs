@@ -22,7 +22,7 @@ pub const AT_ONCE: usize = 20;
 
 /// Without the limits that keep one token from flooding a fleet.
 pub async fn open_fleet() -> Fleet {
-    Fleet::with(&[
+    Fleet::with_own_postgres(&[
         ("TAPFLEET_LIMITS_REQUESTS_PER_S", "1000000"),
         ("TAPFLEET_LIMITS_QUEUED_TASKS", "10000000"),
     ])
@@ -99,12 +99,7 @@ pub async fn throughput() {
     let ours = {
         let fleet = open_fleet().await;
         let (worker, began) = (dummy::start(&fleet, AT_ONCE, false).await, Instant::now());
-        let services = [
-            &fleet.postgres.service,
-            &fleet.api,
-            &worker,
-            &fleet.redis.service,
-        ];
+        let services = [fleet.postgres(), &fleet.api, &worker, &fleet.redis.service];
         let [postgres, api, worker, redis] =
             usage::cpu_during(services, run_through(&fleet, TASKS))
                 .await

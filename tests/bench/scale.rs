@@ -101,7 +101,7 @@ async fn matching_times(fleet: &Fleet, worker: &Service, devices: usize) -> [Tim
 
 async fn watch(what: &str, fleet: &Fleet, worker: &Service) {
     let used = cpu_during(
-        [&fleet.api, &fleet.postgres.service, worker],
+        [&fleet.api, fleet.postgres(), worker],
         tokio::time::sleep(WATCHED),
     )
     .await;

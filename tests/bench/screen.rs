@@ -113,7 +113,7 @@ pub async fn capture() {
 }
 
 pub async fn screenshot() {
-    let fleet = Fleet::start().await;
+    let fleet = Fleet::with_own_postgres(&[]).await;
     let (_chromium, desktop) = busy_screen(&fleet.home).await;
     let (mut worker, mut last) = (fleet.worker(&[("desk", &desktop)]).await, Vec::new());
     let ours = Times::of(RUNS, async || {
@@ -177,7 +177,7 @@ fn named_authority(home: &Home, desktop: &Desktop) -> String {
 }
 
 pub async fn click() {
-    let fleet = Fleet::start().await;
+    let fleet = Fleet::with_own_postgres(&[]).await;
     let desktop = fleet.home.desktop().await;
     let (probe, _worker) = (
         Probe::on(&desktop),

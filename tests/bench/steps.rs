@@ -49,7 +49,7 @@ pub async fn on_a_calculator() {
         ("a tap by name on galculator", true),
         ("the same, with GTK's animations off", false),
     ] {
-        let fleet = Fleet::start().await;
+        let fleet = Fleet::with_own_postgres(&[]).await;
         std::fs::create_dir_all(fleet.home.path().join(".config/gtk-3.0")).unwrap();
         fleet.home.write(
             ".config/gtk-3.0/settings.ini",

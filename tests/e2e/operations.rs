@@ -6,7 +6,7 @@ use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use prost::Message;
 use reqwest::Method;
 use serde_json::{Value, json};
-use tapfleet_local::{Service, free_port};
+use tapfleet_local::{Service, Signal, free_port};
 use tapfleet_sim::{Sim, Spec};
 use tokio::process::Command;
 
@@ -256,10 +256,8 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
 
 #[tokio::test]
 async fn every_link_can_be_tls_under_a_private_authority() {
-    let (mut fleet, sim) = (
-        Fleet::start().await,
-        Sim::start(Spec::ios(), 0).await.unwrap(),
-    );
+    let mut fleet = Fleet::with_own_postgres(&[]).await;
+    let sim = Sim::start(Spec::ios(), 0).await.unwrap();
     let new_key = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
     let signed = "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     for (name, more) in [("ca", ""), ("server", signed)] {
@@ -285,10 +283,8 @@ async fn every_link_can_be_tls_under_a_private_authority() {
     }
     fleet.api.stop().await;
     fleet.sql("alter system set ssl = on").await;
-    fleet.postgres.service.stop().await;
-    fleet.postgres = tapfleet_local::Postgres::start(fleet.home.path(), Fleet::PASSWORD, None)
-        .await
-        .unwrap();
+    fleet.stop_postgres(Signal::INT).await;
+    fleet.start_postgres_again().await;
     let mut redis = redis::Client::open(fleet.redis.url.as_str())
         .unwrap()
         .get_multiplexed_async_connection()
@@ -324,7 +320,7 @@ async fn every_link_can_be_tls_under_a_private_authority() {
                 "DATABASE_URL",
                 &format!(
                     "{}?sslmode=verify-full&sslrootcert={authority}",
-                    fleet.postgres.url
+                    fleet.database_url
                 ),
             ),
             ("REDIS_URL", &over_tls(&fleet.redis.url)),

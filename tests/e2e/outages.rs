@@ -6,7 +6,7 @@ use tapfleet::driver::{
     DeviceFacts, Display, Driver, DriverError, Frame, Input, Performed, Platform, Size, Tree,
     async_trait,
 };
-use tapfleet_local::{Postgres, Signal};
+use tapfleet_local::Signal;
 use tapfleet_protocol::worker::{Outcome, Release};
 use tapfleet_sim::{Record, Spec};
 
@@ -28,7 +28,7 @@ fn opened(rig: &Rig) -> Vec<Record> {
 #[tokio::test]
 async fn with_postgres_down_for_leases_on_end_the_api_says_503_and_the_worker_holds_still() {
     let mut rig = Rig::beside(
-        Fleet::with_short_leases().await,
+        Fleet::with_own_postgres(&[("TAPFLEET_LEASE_S", "3")]).await,
         Route::Wda,
         Spec::ios(),
         &[],
@@ -36,7 +36,7 @@ async fn with_postgres_down_for_leases_on_end_the_api_says_503_and_the_worker_ho
     .await;
     let id = rig.fleet.submit(opening(12)).await;
     rig.fleet.event(id, "step.result").await;
-    rig.fleet.postgres.service.stop().await;
+    rig.fleet.stop_postgres(Signal::INT).await;
     let (stopped_at, before) = (chrono::Utc::now(), opened(&rig).len());
     while chrono::Utc::now() - stopped_at < chrono::TimeDelta::seconds(7) {
         let (read, ready) = tokio::join!(rig.fleet.get("/v1/tasks"), rig.fleet.get("/readyz"));
@@ -55,13 +55,7 @@ async fn with_postgres_down_for_leases_on_end_the_api_says_503_and_the_worker_ho
         "only the action that was journalled may go out"
     );
 
-    rig.fleet.postgres = Postgres::start(
-        rig.fleet.home.path(),
-        Fleet::PASSWORD,
-        Some(rig.fleet.postgres.port),
-    )
-    .await
-    .unwrap();
+    rig.fleet.start_postgres_again().await;
     let ended = async || {
         Some(
             rig.fleet

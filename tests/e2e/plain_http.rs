@@ -36,7 +36,7 @@ async fn a_token_leaves_loopback_unencrypted_only_when_the_setting_says_so() {
     ] {
         let mut command = fleet.home.command(&[server, "--listen", "192.0.2.1:0"]);
         command
-            .env("DATABASE_URL", &fleet.postgres.url)
+            .env("DATABASE_URL", &fleet.database_url)
             .env("REDIS_URL", &fleet.redis.url);
         command.env("TAPFLEET_ALLOW_PLAIN_HTTP", is_allowed);
         assert_contains(fleet.home.finish(command).await.stderr, says);

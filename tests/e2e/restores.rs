@@ -4,7 +4,6 @@ use reqwest::Method;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use sqlx::Connection;
-use tapfleet_local::Postgres;
 use tokio::process::Command;
 
 use crate::support::{Fleet, Home, Puppet, Receiver, Reply, assert_contains, until};
@@ -23,7 +22,7 @@ async fn shell(home: &Home, script: &str) {
 
 async fn restore(fleet: &Fleet, args: &[&str]) -> Value {
     let mut command = fleet.home.command(&[&["restore", "--json"], args].concat());
-    command.env("DATABASE_URL", &fleet.postgres.url);
+    command.env("DATABASE_URL", &fleet.database_url);
     let ran = fleet.home.finish(command).await;
     ran.stdout.parse().expect(&ran.stderr)
 }
@@ -49,24 +48,20 @@ async fn status(fleet: &Fleet) -> u16 {
 
 /// Runs a script on the cluster's files while Postgres is down.
 async fn restart_postgres(fleet: &mut Fleet, signal: Signal, script: &str) {
-    fleet.postgres.service.signal(signal);
-    fleet.postgres.service.ended().await;
+    fleet.stop_postgres(signal).await;
     shell(&fleet.home, script).await;
-    fleet.postgres = Postgres::start(
-        fleet.home.path(),
-        Fleet::PASSWORD,
-        Some(fleet.postgres.port),
-    )
-    .await
-    .unwrap();
+    fleet.start_postgres_again().await;
 }
 
 #[tokio::test]
 async fn a_restored_dump_runs_sends_and_admits_nothing_until_it_is_confirmed() {
-    let (mut fleet, mut receiver) = (Fleet::with(&SETTINGS).await, Receiver::start().await);
+    let (mut fleet, mut receiver) = (
+        Fleet::with_own_postgres(&SETTINGS).await,
+        Receiver::start().await,
+    );
     let (leaver, url) = (
         fleet.token("leaver", "operator").await,
-        fleet.postgres.url.clone(),
+        fleet.database_url.clone(),
     );
     fleet
         .post(
@@ -163,8 +158,8 @@ async fn a_restored_dump_runs_sends_and_admits_nothing_until_it_is_confirmed() {
 
 #[tokio::test]
 async fn an_upgrade_goes_on_and_a_dump_from_before_it_does_not() {
-    let mut fleet = Fleet::start().await;
-    let url = fleet.postgres.url.clone();
+    let mut fleet = Fleet::with_own_postgres(&[]).await;
+    let url = fleet.database_url.clone();
     let named = |database: &str| format!("{}/{database}", url.rsplit_once('/').unwrap().0);
     fleet.sql("create database used").await;
     fleet.sql("create database restored").await;
@@ -190,7 +185,7 @@ async fn an_upgrade_goes_on_and_a_dump_from_before_it_does_not() {
 
 #[tokio::test]
 async fn an_older_copy_of_the_files_is_noticed_and_a_restart_a_crash_or_a_failover_is_not() {
-    let mut fleet = Fleet::with(&SETTINGS).await;
+    let mut fleet = Fleet::with_own_postgres(&SETTINGS).await;
     let (queued, recover) = (
         fleet.submit_idle(json!({})).await,
         "touch postgres/data/recovery.signal",

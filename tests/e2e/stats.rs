@@ -91,7 +91,7 @@ async fn a_cost_that_the_last_release_stored_as_zero_for_want_of_prices_is_unkno
     fleet.sql("create database released").await;
     let url = format!(
         "{}/released",
-        fleet.postgres.url.rsplit_once('/').unwrap().0
+        fleet.database_url.rsplit_once('/').unwrap().0
     );
     let mut released = <sqlx::PgConnection as sqlx::Connection>::connect(&url)
         .await

@@ -104,7 +104,7 @@ async fn a_replica_with_a_store_of_its_own_does_not_start() {
     let (fleet, other_host) = (Fleet::start().await, Home::new());
     let mut replica = other_host.command(&["api", "--listen", "0"]);
     replica
-        .env("DATABASE_URL", &fleet.postgres.url)
+        .env("DATABASE_URL", &fleet.database_url)
         .env("REDIS_URL", &fleet.redis.url);
     replica.env("TAPFLEET_SECRET_KEY", Fleet::SECRET_KEY);
     let refused = other_host.finish(replica).await;

@@ -156,7 +156,7 @@ async fn a_url_is_stored_encrypted_also_that_of_an_older_version_and_follows_a_n
     let url = format!("{}/hush-hush", receiver.url);
     let dump = async |fleet: &Fleet| {
         let mut pg_dump = tokio::process::Command::new("pg_dump");
-        pg_dump.arg(&fleet.postgres.url);
+        pg_dump.arg(&fleet.database_url);
         let dump = fleet.home.finish(pg_dump).await.stdout;
         assert_contains(&dump, "{task.cancelled}");
         dump

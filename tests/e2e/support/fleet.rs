@@ -5,18 +5,22 @@ use reqwest::{Method, RequestBuilder, header::HeaderMap};
 use serde_json::{Value, json};
 use sqlx::{Connection, PgConnection};
 use tapfleet_client::Client;
-use tapfleet_local::{Desktop, Postgres, Redis, Service};
+use tapfleet_local::{Desktop, Postgres, Redis, Service, Signal};
 use tokio::process::Command;
 use uuid::Uuid;
 
-use super::{Home, in_time, until};
+use super::{Home, database::Database, in_time, until};
 
 const ADMIN_TOKEN: &str = "the-admin-token";
+const SHARED: &str = "this fleet shares its Postgres; start it with `with_own_postgres`";
 
 pub struct Fleet {
     pub api: Service,
     pub redis: Redis,
-    pub postgres: Postgres,
+    pub database_url: String,
+    /// Only a fleet from [`Fleet::with_own_postgres`] has one.
+    postgres: Option<Postgres>,
+    _database: Option<Database>,
     pub url: String,
     pub client: Client,
     pub worker_token: String,
@@ -98,15 +102,33 @@ impl Fleet {
     }
 
     pub async fn with(settings: &[(&'static str, &str)]) -> Self {
+        let database = Database::create().await;
+        let fleet = Self::on(Home::new(), &database.url, settings).await;
+        Self {
+            _database: Some(database),
+            ..fleet
+        }
+    }
+
+    /// For tests that stop, copy or reconfigure Postgres, and for benchmarks.
+    pub async fn with_own_postgres(settings: &[(&'static str, &str)]) -> Self {
         let home = Home::new();
         let postgres = Postgres::start(home.path(), Self::PASSWORD, None)
             .await
             .unwrap();
+        let fleet = Self::on(home, &postgres.url, settings).await;
+        Self {
+            postgres: Some(postgres),
+            ..fleet
+        }
+    }
+
+    async fn on(home: Home, database_url: &str, settings: &[(&'static str, &str)]) -> Self {
         let redis = Redis::start(home.path(), Self::PASSWORD, None)
             .await
             .unwrap();
         let own = [
-            ("DATABASE_URL", &*postgres.url),
+            ("DATABASE_URL", database_url),
             ("REDIS_URL", &redis.url),
             ("TAPFLEET_ADMIN_TOKEN", ADMIN_TOKEN),
             ("TAPFLEET_SECRET_KEY", Self::SECRET_KEY),
@@ -126,7 +148,9 @@ impl Fleet {
         let mut fleet = Self {
             api,
             redis,
-            postgres,
+            database_url: database_url.to_owned(),
+            postgres: None,
+            _database: None,
             url,
             client,
             worker_token: String::new(),
@@ -136,6 +160,22 @@ impl Fleet {
         };
         fleet.worker_token = fleet.token("workers", "worker").await;
         fleet
+    }
+
+    pub fn postgres(&self) -> &Service {
+        &self.postgres.as_ref().expect(SHARED).service
+    }
+
+    pub async fn stop_postgres(&mut self, signal: Signal) {
+        let postgres = &mut self.postgres.as_mut().expect(SHARED).service;
+        postgres.signal(signal);
+        postgres.ended().await;
+    }
+
+    pub async fn start_postgres_again(&mut self) {
+        let port = self.postgres.as_ref().expect(SHARED).port;
+        let started = Postgres::start(self.home.path(), Self::PASSWORD, Some(port)).await;
+        self.postgres = Some(started.unwrap());
     }
 
     /// Another replica, and its URL.
@@ -174,7 +214,7 @@ impl Fleet {
     }
 
     pub async fn database(&self) -> PgConnection {
-        PgConnection::connect(&self.postgres.url).await.unwrap()
+        PgConnection::connect(&self.database_url).await.unwrap()
     }
 
     /// For what only time would bring about.

@@ -1,6 +1,7 @@
 //! What the tests stand on.
 
 mod chromium;
+mod database;
 mod fleet;
 mod home;
 mod mcp;
