@@ -100,4 +100,4 @@ eval-local-model:
 	model=$$(scripts/local-model.sh) && scripts/eval.sh --local-model "$$model" $(TAPFLEET) --max-steps 3 $(EVAL)
 
 build:
-	cargo build --locked --workspace
+	cargo build --locked --package tapfleet
