@@ -1,8 +1,8 @@
 // Signs in, and then shows the view that the URL names.
 
-import { call, link, Refusal } from "./lib/api.js";
+import { call, apiEvents, ApiError } from "./lib/api.js";
 import { fill } from "./lib/dom.js";
-import { announce, explain, toasts } from "./lib/parts.js";
+import { announce, errorMessage, toasts } from "./lib/parts.js";
 import { session } from "./lib/session.js";
 import { route } from "./router.js";
 import { connection, shell } from "./shell.js";
@@ -26,11 +26,11 @@ async function start() {
   signedIn.abort();
   session.token = undefined;
   // A link that is opened twice is spent, but its session may be good.
-  const spent = code && (await signIn(code).then(() => "", explain));
+  const spent = code && (await signIn(code).then(() => "", errorMessage));
   try {
     session.token = await call("GET /v1/session", {});
   } catch (error) {
-    return showSignIn(spent || (error instanceof Refusal && error.status === 401 ? undefined : explain(error)));
+    return showSignIn(spent || (error instanceof ApiError && error.status === 401 ? undefined : errorMessage(error)));
   }
   signedIn = new AbortController();
   const { sidebar, main } = shell(signedIn.signal, showSignIn);
@@ -38,10 +38,10 @@ async function start() {
   route(main, signedIn.signal);
 }
 
-link.addEventListener("unauthorized", () => {
+apiEvents.addEventListener("unauthorized", () => {
   if (session.token) showSignIn("Your session has ended, or its token has: sign in again.");
 });
-link.addEventListener("other_session", async () => {
+apiEvents.addEventListener("other_session", async () => {
   const was = session.token?.name;
   if (!was) return;
   fill(document.body);

@@ -3,10 +3,10 @@
 /** @import { Role } from "api" */
 /** @import { Child, View } from "console" */
 
-import { Refusal } from "./lib/api.js";
+import { ApiError } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { pause } from "./lib/live.js";
-import { button, empty, explain, linkButton } from "./lib/parts.js";
+import { button, empty, errorMessage, linkButton } from "./lib/parts.js";
 import { may } from "./lib/session.js";
 import { deviceSettings } from "./settings/devices.js";
 import { models } from "./settings/models.js";
@@ -60,7 +60,7 @@ export function route(main, signedIn) {
     const [path, search] = (location.hash.slice(1) || "/").split(/\?(.*)/);
     if (path !== shownPath) fill(main, h("p", "loading", "Loading…"));
     const content = await open(path, new URLSearchParams(search), signal).catch((error) => {
-      if (error instanceof Refusal && error.isPassing)
+      if (error instanceof ApiError && error.isTransient)
         pause(RETRY_MS, signal).then(() => (signal.aborted ? undefined : show()));
       return failure(error, show);
     });
@@ -89,7 +89,7 @@ async function open(path, query, signal) {
 
 /** @param {unknown} error @param {() => unknown} again */
 function failure(error, again) {
-  const isMissing = error instanceof Refusal && error.status === 404;
+  const isMissing = error instanceof ApiError && error.status === 404;
   const next = isMissing ? linkButton("#/", "Back to the fleet") : button("Try again", again);
-  return empty(isMissing ? "Not found" : "This could not be loaded", explain(error), next);
+  return empty(isMissing ? "Not found" : "This could not be loaded", errorMessage(error), next);
 }

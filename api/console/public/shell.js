@@ -2,7 +2,7 @@
 
 /** @import { Role } from "api" */
 
-import { call, link } from "./lib/api.js";
+import { call, apiEvents } from "./lib/api.js";
 import { h } from "./lib/dom.js";
 import { watch } from "./lib/live.js";
 import { button, linkButton } from "./lib/parts.js";
@@ -28,8 +28,8 @@ export const connection = h(
   { class: "connection", role: "alert", hidden: true },
   "The API cannot be reached, so this may be out of date. Trying again…",
 );
-link.addEventListener("lost", () => connection.toggleAttribute("hidden", false));
-link.addEventListener("reached", () => connection.toggleAttribute("hidden", true));
+apiEvents.addEventListener("lost", () => connection.toggleAttribute("hidden", false));
+apiEvents.addEventListener("reached", () => connection.toggleAttribute("hidden", true));
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? THEMES[0];
 
 /** @param {AbortSignal} signal @param {() => void} signedOut */

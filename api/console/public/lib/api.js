@@ -10,9 +10,9 @@ import { session } from "./session.js";
 const KEEPALIVE_CHARS = 8000;
 
 /** Tells of `reached`, `lost`, `unauthorized` and `other_session`. */
-export const link = new EventTarget();
+export const apiEvents = new EventTarget();
 
-export class Refusal extends Error {
+export class ApiError extends Error {
   /** @param {Pick<Problem, "detail"> & Partial<Problem>} problem */
   constructor({ detail, status = 0, code = "", field }) {
     super(detail);
@@ -22,13 +22,13 @@ export class Refusal extends Error {
   }
 
   /** Whether the same request may do better in a moment. */
-  get isPassing() {
+  get isTransient() {
     return ["unreachable", "unavailable", "rate_limited"].includes(this.code);
   }
 
   /** Whether the API itself has said no. */
   get isFinal() {
-    return !!this.code && this.status < 500 && !this.isPassing;
+    return !!this.code && this.status < 500 && !this.isTransient;
   }
 }
 
@@ -58,7 +58,7 @@ export async function create(route, options) {
   sessionStorage.setItem(slot, key);
   const keyed = /** @type {Options<R>} */ ({ ...options, header: { "Idempotency-Key": key } });
   const made = await call(route, keyed).catch((error) => {
-    if (error instanceof Refusal && error.code === "idempotency_key_reused") sessionStorage.removeItem(slot);
+    if (error instanceof ApiError && error.code === "idempotency_key_reused") sessionStorage.removeItem(slot);
     throw error;
   });
   sessionStorage.removeItem(slot);
@@ -85,11 +85,11 @@ export async function send(route, options) {
   const response = await request.catch((error) => Promise.reject(lost(error)));
   const isProblem = response.headers.get("Content-Type") === "application/problem+json";
   if (!response.ok && !isProblem) throw response.status < 500 ? fromProxy(response) : lost(null);
-  const refusal = isProblem ? new Refusal(await response.json()) : null;
-  link.dispatchEvent(new Event(refusal?.code === "unavailable" ? "lost" : "reached"));
-  if (refusal?.status === 401) link.dispatchEvent(new Event("unauthorized"));
-  if (refusal?.code === "other_session") link.dispatchEvent(new Event("other_session"));
-  if (refusal) throw refusal;
+  const problem = isProblem ? new ApiError(await response.json()) : null;
+  apiEvents.dispatchEvent(new Event(problem?.code === "unavailable" ? "lost" : "reached"));
+  if (problem?.status === 401) apiEvents.dispatchEvent(new Event("unauthorized"));
+  if (problem?.code === "other_session") apiEvents.dispatchEvent(new Event("other_session"));
+  if (problem) throw problem;
   return response;
 }
 
@@ -144,11 +144,11 @@ function digest(text) {
 /** @param {unknown} cause */
 function lost(cause) {
   if (cause instanceof DOMException) return cause;
-  link.dispatchEvent(new Event("lost"));
-  return new Refusal({ code: "unreachable", detail: "the API cannot be reached: check that it is running" });
+  apiEvents.dispatchEvent(new Event("lost"));
+  return new ApiError({ code: "unreachable", detail: "the API cannot be reached: check that it is running" });
 }
 
 /** @param {Response} response */
 function fromProxy({ status }) {
-  return new Refusal({ status, detail: `a proxy in front of the API answered ${status}: check its settings` });
+  return new ApiError({ status, detail: `a proxy in front of the API answered ${status}: check its settings` });
 }

@@ -2,7 +2,7 @@
 
 /** @import { Attributes, Child } from "console" */
 
-import { keepingSteady } from "./steady.js";
+import { keepingSteady } from "./click-guard.js";
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

@@ -4,10 +4,10 @@
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Control */
 /** @typedef {Attributes & { hint?: string }} FieldOptions */
 
-import { Refusal } from "./api.js";
+import { ApiError } from "./api.js";
 import { h } from "./dom.js";
 import { sentence, words } from "./format.js";
-import { explain, whileBusy } from "./parts.js";
+import { errorMessage, whileBusy } from "./parts.js";
 
 let lastId = 0;
 
@@ -76,7 +76,7 @@ export function form(work, ...content) {
 
 /** @param {string} field @param {string} message */
 export function invalid(field, message) {
-  return new Refusal({ field, detail: message });
+  return new ApiError({ field, detail: message });
 }
 
 /** What a form holds. An empty control gives `undefined`, which a request leaves out. */
@@ -160,11 +160,11 @@ function controls(element) {
 /** @param {HTMLFormElement} element @param {unknown} error */
 function showFault(element, error) {
   // A batch and a schedule hold the form's one task in a list.
-  const path = error instanceof Refusal ? error.field.replace(/^(batch\.)?tasks\[0]\./, "") : "";
+  const path = error instanceof ApiError ? error.field.replace(/^(batch\.)?tasks\[0]\./, "") : "";
   const holds = (/** @type {Control} */ { name }) => path === name || [".", "["].some((c) => path.startsWith(name + c));
   const cause = controls(element).find((control) => holds(control) && !control.closest("[hidden]"));
-  if (!cause || !(error instanceof Refusal)) {
-    return element.append(h("p", { class: "error", role: "alert" }, explain(error)));
+  if (!cause || !(error instanceof ApiError)) {
+    return element.append(h("p", { class: "error", role: "alert" }, errorMessage(error)));
   }
   const message = cause.name === path ? error.message.replace(`${error.field}: `, "") : error.message;
   cause.nextElementSibling?.prepend(h("p", { class: "error", role: "alert" }, sentence(message)));

@@ -1,7 +1,7 @@
 // Keeps views current. A hidden tab asks for nothing, so it costs no capture and holds no connection.
 
-import { Refusal } from "./api.js";
-import { complain } from "./parts.js";
+import { ApiError } from "./api.js";
+import { toastError } from "./parts.js";
 
 const POLL_MS = 2000;
 const RECONNECT_MS = 1000;
@@ -45,7 +45,7 @@ export async function watch(signal, load, show, everyMs = POLL_MS) {
     if (!signal.aborted) show(loaded);
   };
   const fail = (/** @type {unknown} */ error) => {
-    if (!isFailing && !signal.aborted && !(error instanceof Refusal && error.isPassing)) complain(error);
+    if (!isFailing && !signal.aborted && !(error instanceof ApiError && error.isTransient)) toastError(error);
     isFailing = true;
   };
   // However often it is asked for, one load is under way and one follows it.
@@ -83,7 +83,7 @@ export function follow(signal, open, take, broke) {
         if (status === 204 || !body) return;
         await read(body, take);
       } catch (error) {
-        if (error instanceof Refusal && error.isFinal) return complain(error);
+        if (error instanceof ApiError && error.isFinal) return toastError(error);
       } finally {
         broke?.();
       }

@@ -61,7 +61,7 @@ export function button(label, work, { look, confirm } = {}) {
   const element = h("button", { type: "button", class: look }, label);
   element.addEventListener("click", async () => {
     if (confirm && !window.confirm(confirm)) return;
-    await whileBusy(element, work).catch(complain);
+    await whileBusy(element, work).catch(toastError);
   });
   return element;
 }
@@ -165,11 +165,11 @@ export function announce(text) {
 }
 
 /** @param {unknown} error */
-export function complain(error) {
-  if (!(error instanceof DOMException && error.name === "AbortError")) toast(explain(error), "bad");
+export function toastError(error) {
+  if (!(error instanceof DOMException && error.name === "AbortError")) toast(errorMessage(error), "bad");
 }
 
 /** @param {unknown} error */
-export function explain(error) {
+export function errorMessage(error) {
   return sentence(error instanceof Error ? error.message : String(error));
 }

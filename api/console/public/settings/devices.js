@@ -8,7 +8,7 @@ import { h } from "../lib/dom.js";
 import { columns, form, numberInput, select } from "../lib/forms.js";
 import { badge, chips, code, empty, linkButton, linkTo, to, toast } from "../lib/parts.js";
 import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./frame.js";
+import { editor, intro, saveOrLeave, settings } from "./layout.js";
 import { allModels } from "./models.js";
 
 const WORKERS = "the worker's";

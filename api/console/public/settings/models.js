@@ -9,7 +9,7 @@ import { sentence } from "../lib/format.js";
 import { columns, fold, form, input, invalid, numberInput, select } from "../lib/forms.js";
 import { button, code, empty, linkButton, to, toast } from "../lib/parts.js";
 import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./frame.js";
+import { editor, intro, saveOrLeave, settings } from "./layout.js";
 
 /** @type {Provider[]} */
 const PROVIDERS = ["anthropic", "openai", "openai-responses"];

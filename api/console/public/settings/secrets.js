@@ -9,7 +9,7 @@ import { pairTexts } from "../lib/format.js";
 import { columns, form, input, invalid } from "../lib/forms.js";
 import { button, chips, code, empty, linkButton, time, to } from "../lib/parts.js";
 import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./frame.js";
+import { editor, intro, saveOrLeave, settings } from "./layout.js";
 
 /** @type {View} */
 export async function secrets(visit) {

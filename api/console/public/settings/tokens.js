@@ -9,7 +9,7 @@ import { checkbox, columns, form, input, invalid, numberInput, select } from "..
 import { button, chips, copyable, linkButton, time } from "../lib/parts.js";
 import { ROLES, session } from "../lib/session.js";
 import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./frame.js";
+import { editor, intro, saveOrLeave, settings } from "./layout.js";
 
 /** @type {Role[]} */
 const EVERY_ROLE = [...ROLES, "worker"];

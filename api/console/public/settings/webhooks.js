@@ -8,7 +8,7 @@ import { h } from "../lib/dom.js";
 import { checkbox, columns, form, input } from "../lib/forms.js";
 import { badge, button, chips, code, empty, linkButton, subjectOf, time, to } from "../lib/parts.js";
 import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./frame.js";
+import { editor, intro, saveOrLeave, settings } from "./layout.js";
 import { shownOnce } from "./tokens.js";
 
 /** @type {WebhookEvent[]} */

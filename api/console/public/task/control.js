@@ -2,17 +2,17 @@
 
 /** @import { Action, Task } from "api" */
 /** @import { View } from "console" */
-/** @import { Story } from "./story.js" */
+/** @import { Journal } from "./journal.js" */
 
 import { call } from "../lib/api.js";
 import { h, valueIn } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
 import { form, input, submit } from "../lib/forms.js";
 import { badge, button, card, heading, linkButton, notice, to } from "../lib/parts.js";
-import { followTask, holdsDevice, maySteer } from "./feed.js";
-import { lendHands } from "./hands.js";
+import { followTask, holdsDevice, maySteer } from "./use-task.js";
+import { lendHands } from "./input.js";
 import { inspector } from "./inspector.js";
-import { Remote } from "./remote.js";
+import { ActionQueue } from "./action-queue.js";
 import { Screen } from "./screen.js";
 import { takeOver, taskFile, titleOf } from "./summary.js";
 import { timeline } from "./timeline.js";
@@ -27,13 +27,13 @@ const KEYS = {
 
 /** @type {View} */
 export async function control({ id, signal }) {
-  const [screen, remote, recent] = [new Screen(signal, FPS), Remote.of(id), timeline(id)];
+  const [screen, queue, recent] = [new Screen(signal, FPS), ActionQueue.of(id), timeline(id)];
   const [head, keys] = [h("div", "stack"), h("div", "row")];
   const state = { device: "", takesActions: false, kind: /** @type {keyof KEYS} */ ("desktop") };
   /** What is typed after a click is for the device, and would otherwise press the button again. @param {Action} action */
   const sendByButton = (action) => {
     if (!document.activeElement?.matches("button:focus-visible")) screen.frame.focus({ preventScroll: true });
-    return remote.send(action);
+    return queue.send(action);
   };
   const elements = inspector(
     screen,
@@ -41,11 +41,11 @@ export async function control({ id, signal }) {
     signal,
     (target) => sendByButton({ action: "tap", target }),
   );
-  const tools = h("div", "stack", card("Keyboard", keys, typing(remote)), elements);
+  const tools = h("div", "stack", card("Keyboard", keys, typing(queue)), elements);
   const showHead = valueIn(
     head,
-    (/** @type {[Task, Story]} */ [task, story]) => headOf(task, story, remote),
-    ([task, story]) => [task.status, task.queued_reason, task.cancel_requested, story.wasSteered, story.owner],
+    (/** @type {[Task, Journal]} */ [task, journal]) => headOf(task, journal, queue),
+    ([task, journal]) => [task.status, task.queued_reason, task.cancel_requested, journal.wasSteered, journal.owner],
   );
   const showKeys = valueIn(keys, (/** @type {string[]} */ names) =>
     names.map((name) => button(name, () => void sendByButton({ action: "press_key", keys: [name.toLowerCase()] }))),
@@ -56,12 +56,12 @@ export async function control({ id, signal }) {
     showKeys(KEYS[state.kind]);
     if (state.device === name) screen.follow(name);
   };
-  lendHands(screen, remote, {
+  lendHands(screen, queue, {
     isLive: () => state.takesActions && !!screen.size,
     isInspected: () => elements.open,
     isPhone: () => state.kind !== "desktop",
   });
-  await followTask(id, signal, (task, story) => {
+  await followTask(id, signal, (task, journal) => {
     const device = (holdsDevice(task) && task.device) || "";
     if (device !== state.device) {
       state.device = device;
@@ -69,12 +69,12 @@ export async function control({ id, signal }) {
       // After a failure, the next reading of the task tries again.
       if (device) meet(device).catch(() => Object.assign(state, { device: "" }));
     }
-    state.takesActions = takesActions(task) && maySteer(task, story);
+    state.takesActions = takesActions(task) && maySteer(task, journal);
     screen.frame.classList.toggle("controlled", state.takesActions);
     tools.hidden = !state.takesActions;
     screen.element.hidden = !device;
-    showHead([task, story]);
-    recent.show(story.steps.slice(-RECENT).reverse());
+    showHead([task, journal]);
+    recent.show(journal.steps.slice(-RECENT).reverse());
   });
   const side = h("div", "stack", tools, h("div", "compact", recent.element));
   return [head, h("div", "split wide", h("div", "pinned", screen.element), side)];
@@ -85,20 +85,20 @@ function takesActions(task) {
   return holdsDevice(task) && !task.cancel_requested && (task.status !== "running" || !!task.request.manual);
 }
 
-/** @param {Task} task @param {Story} story @param {Remote} remote */
-function headOf(task, story, remote) {
+/** @param {Task} task @param {Journal} journal @param {ActionQueue} queue */
+function headOf(task, journal, queue) {
   const [path, page] = [{ id: task.id }, to(["tasks", task.id])];
-  if (!maySteer(task, story)) {
+  if (!maySteer(task, journal)) {
     const why = "A manual task, and one with secrets, takes actions only from its own token or an admin's.";
     return [
       heading([titleOf(task), badge(task.status)], linkButton(page, "Timeline")),
-      story.owner && notice("plain", why),
+      journal.owner && notice("plain", why),
     ];
   }
   const leaveAfter = (/** @type {() => Promise<unknown>} */ work) => async () => {
-    if ((await remote.settled()) && (await work())) location.assign(page);
+    if ((await queue.settled()) && (await work())) location.assign(page);
   };
-  const finish = () => remote.send({ action: "done", success: true });
+  const finish = () => queue.send({ action: "done", success: true });
   const isRunning = task.status === "running";
   return [
     heading(
@@ -116,7 +116,7 @@ function headOf(task, story, remote) {
           "Stop waiting",
           leaveAfter(() => call("POST /v1/tasks/{id}/cancel", { path })),
         ),
-      story.wasSteered && taskFile(task),
+      journal.wasSteered && taskFile(task),
       linkButton(page, task.status === "waiting" ? "Back to its question" : "Timeline"),
     ),
     task.queued_reason && notice("plain", "Waiting for the device. ", sentence(task.queued_reason)),
@@ -131,12 +131,12 @@ function headOf(task, story, remote) {
   ];
 }
 
-/** For touch screens and input methods, which give no key presses. @param {Remote} remote */
-function typing(remote) {
+/** For touch screens and input methods, which give no key presses. @param {ActionQueue} queue */
+function typing(queue) {
   const element = form(
     (values) => {
       element.reset();
-      if (values.exact("text")) remote.send({ action: "input_text", text: values.exact("text") });
+      if (values.exact("text")) queue.send({ action: "input_text", text: values.exact("text") });
     },
     h("div", "row unwrapped ends", input("Text for the focused field", "text"), submit("Type", "")),
   );

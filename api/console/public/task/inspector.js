@@ -6,7 +6,7 @@
 import { call } from "../lib/api.js";
 import { fill, h, svg } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
-import { button, complain, copyable, facts, notice } from "../lib/parts.js";
+import { button, toastError, copyable, facts, notice } from "../lib/parts.js";
 
 const STATES = /** @type {const} */ (["clickable", "editable", "checked", "focused", "password"]);
 
@@ -71,7 +71,7 @@ export function inspector(screen, device, signal, tap) {
   const element = h("details", "card", h("summary", {}, "Inspect elements"), h("div", "stack", tools, list, chosen));
   element.addEventListener("toggle", () => {
     screen.frame.classList.toggle("inspected", element.open);
-    if (element.open) reread().catch(complain);
+    if (element.open) reread().catch(toastError);
     else draw(undefined);
   });
   search.addEventListener("input", showList);

@@ -2,16 +2,16 @@
 
 /** @import { Plan, Task } from "api" */
 /** @import { View } from "console" */
-/** @import { Story } from "./story.js" */
+/** @import { Journal } from "./journal.js" */
 
 import { call } from "../lib/api.js";
 import { h, valueIn } from "../lib/dom.js";
 import { fold, form, input, submit } from "../lib/forms.js";
 import { card, copyable } from "../lib/parts.js";
 import { may } from "../lib/session.js";
-import { steady } from "../lib/steady.js";
-import { followTask, holdsDevice } from "./feed.js";
-import { framed } from "./picture.js";
+import { steady } from "../lib/click-guard.js";
+import { followTask, holdsDevice } from "./use-task.js";
+import { framed } from "./screenshot.js";
 import { questionForm } from "./question.js";
 import { Screen } from "./screen.js";
 import { header, summary } from "./summary.js";
@@ -26,8 +26,8 @@ export async function task({ id, signal }) {
   // Its buttons must outlast the steps, or a click could fall between two of them.
   const showHead = valueIn(
     head,
-    (/** @type {[Task, Story]} */ [task, story]) => header(task, story),
-    ([task, story]) => [task.status, task.cancel_requested, story.wasSteered, story.owner],
+    (/** @type {[Task, Journal]} */ [task, journal]) => header(task, journal),
+    ([task, journal]) => [task.status, task.cancel_requested, journal.wasSteered, journal.owner],
   );
   const showState = valueIn(state, summary, (task) => ({ ...task, request: null }));
   const showStill = valueIn(still, (/** @type {{ name?: string | null, isQueued: boolean }} */ { name, isQueued }) => {
@@ -44,18 +44,18 @@ export async function task({ id, signal }) {
     return Object.keys(found).length > 0 && card("Output", copyable(JSON.stringify(found, null, 2)));
   });
   const showRest = valueIn(rest, lastParts, (task) => task.status === "succeeded");
-  await followTask(id, signal, (task, story) => {
+  await followTask(id, signal, (task, journal) => {
     const isLive = holdsDevice(task);
     screen.follow((isLive && task.device) || null);
     [screen.element.hidden, still.hidden] = [!isLive, isLive];
-    if (!isLive) showStill({ name: story.lastScreenshot, isQueued: task.status === "queued" });
-    showHead([task, story]);
+    if (!isLive) showStill({ name: journal.lastScreenshot, isQueued: task.status === "queued" });
+    showHead([task, journal]);
     showState(task);
     showQuestion(task);
-    showPlan({ plan: story.plan, done: task.status === "succeeded" ? Number.MAX_SAFE_INTEGER : story.subgoalsDone });
+    showPlan({ plan: journal.plan, done: task.status === "succeeded" ? Number.MAX_SAFE_INTEGER : journal.subgoalsDone });
     showOutput(task.output);
     showRest(task);
-    steps.show(story.entries);
+    steps.show(journal.entries);
   });
   const side = h("div", "stack", question, plan, output, card("Timeline", steps.element), rest);
   return [head, state, h("div", "split", h("div", "pinned", screen.element, still), side)];

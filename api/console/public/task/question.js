@@ -2,11 +2,11 @@
 
 /** @import { Answer, Question, Task } from "api" */
 
-import { call, Refusal } from "../lib/api.js";
+import { call, ApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { sentence, stepLine, words } from "../lib/format.js";
 import { form, input, invalid, submit, textArea } from "../lib/forms.js";
-import { announce, explain, linkButton, to, toast } from "../lib/parts.js";
+import { announce, errorMessage, linkButton, to, toast } from "../lib/parts.js";
 import { may, session } from "../lib/session.js";
 
 /** @param {Task} task @param {() => unknown} [answered] */
@@ -18,9 +18,9 @@ export function questionForm({ id, question }, answered) {
       await call("POST /v1/tasks/{id}/answer", { path: { id }, body: { question_id: question.id, ...reply } });
       toast(reply.approve === false ? "Denied." : "Sent. The task goes on.");
     } catch (error) {
-      if (error instanceof Refusal && error.field) throw error;
+      if (error instanceof ApiError && error.field) throw error;
       // The form goes when the question does, and an error in it would go too.
-      announce(`“${text}” ${explain(error)}`);
+      announce(`“${text}” ${errorMessage(error)}`);
     }
     await answered?.();
   };

@@ -1,15 +1,15 @@
 // A task's title, state and controls.
 
 /** @import { Task } from "api" */
-/** @import { Story } from "./story.js" */
+/** @import { Journal } from "./journal.js" */
 
 import { address, call, create } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { between, count, dollars, sentence, shortId, words } from "../lib/format.js";
 import { badge, button, download, facts, heading, linkTo, newTab, notice, time, to } from "../lib/parts.js";
 import { may } from "../lib/session.js";
-import { holdsDevice, maySteer } from "./feed.js";
-import { Remote } from "./remote.js";
+import { holdsDevice, maySteer } from "./use-task.js";
+import { ActionQueue } from "./action-queue.js";
 
 const TITLE_CHARS = 140;
 
@@ -30,13 +30,13 @@ export function taskFile({ id }) {
   return download(address("GET /v1/tasks/{id}/export", { path: { id } }), "Save as a task file", "task.yaml");
 }
 
-/** @param {Task} task @param {Story} story */
-export function header(task, story) {
+/** @param {Task} task @param {Journal} journal */
+export function header(task, journal) {
   const { id, status } = task;
   return heading(
     [titleOf(task), badge(task.cancel_requested && !task.finished_at ? "cancelling" : status)],
-    may("operator") && controls(task, story),
-    story.wasSteered && taskFile(task),
+    may("operator") && controls(task, journal),
+    journal.wasSteered && taskFile(task),
     task.finished_at &&
       newTab(address("GET /v1/tasks/{id}/report", { path: { id }, query: { format: "html" } }), "Report"),
   );
@@ -64,19 +64,19 @@ export function summary(task) {
   ];
 }
 
-/** @param {Task} task @param {Story} story */
-function controls(task, story) {
+/** @param {Task} task @param {Journal} journal */
+function controls(task, journal) {
   const path = { id: task.id };
   const runAgain = async () => {
     const { id } = await create("POST /v1/tasks", { body: { ...task.request, not_before: undefined } });
     location.assign(to(task.request.manual ? ["tasks", id, "control"] : ["tasks", id]));
   };
-  const resume = async () => (await Remote.of(task.id).settled()) && call("POST /v1/tasks/{id}/resume", { path });
+  const resume = async () => (await ActionQueue.of(task.id).settled()) && call("POST /v1/tasks/{id}/resume", { path });
   if (task.finished_at) return button("Run again", runAgain, { look: "primary" });
   if (task.cancel_requested) return null;
   return [
     task.status === "paused" && button("Resume", resume, { look: "primary" }),
-    holdsDevice(task) && maySteer(task, story) && button("Take over", () => takeOver(task)),
+    holdsDevice(task) && maySteer(task, journal) && button("Take over", () => takeOver(task)),
     button("Cancel", () => call("POST /v1/tasks/{id}/cancel", { path }), {
       look: "danger",
       confirm: "Cancel this task?",

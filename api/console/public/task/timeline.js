@@ -1,12 +1,12 @@
 // A task's steps, and what happened between them.
 
-/** @import { Note, Step } from "./story.js" */
+/** @import { Note, Step } from "./journal.js" */
 
 import { address } from "../lib/api.js";
 import { h, listIn } from "../lib/dom.js";
 import { count, duration, sentence, stepLine } from "../lib/format.js";
 import { badge, download, time } from "../lib/parts.js";
-import { picture } from "./picture.js";
+import { picture } from "./screenshot.js";
 
 /** @param {string} task */
 export function timeline(task) {

@@ -7,8 +7,8 @@ import { all, call } from "../lib/api.js";
 import { h, listIn } from "../lib/dom.js";
 import { watch } from "../lib/live.js";
 import { empty, heading, linkTo, notice } from "../lib/parts.js";
-import { steady } from "../lib/steady.js";
-import { picture } from "../task/picture.js";
+import { steady } from "../lib/click-guard.js";
+import { picture } from "../task/screenshot.js";
 import { questionForm } from "../task/question.js";
 import { titleOf } from "../task/summary.js";
 

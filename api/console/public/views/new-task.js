@@ -4,7 +4,7 @@
 /** @import { View } from "console" */
 /** @import { Values } from "../lib/forms.js" */
 
-import { call, create, Refusal } from "../lib/api.js";
+import { call, create, ApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { checkbox, columns, fold, form, input, invalid, numberInput, select, submit, textArea } from "../lib/forms.js";
@@ -107,7 +107,7 @@ export function stepsField(label) {
 export function parseSteps(values) {
   values.required("steps");
   return call("POST /v1/task-files/parse", { body: { text: values.exact("steps") } }).catch((error) => {
-    throw error instanceof Refusal && error.field ? invalid("steps", error.message.replace("text: ", "")) : error;
+    throw error instanceof ApiError && error.field ? invalid("steps", error.message.replace("text: ", "")) : error;
   });
 }
 

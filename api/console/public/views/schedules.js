@@ -3,7 +3,7 @@
 /** @import { Schedule } from "api" */
 /** @import { View } from "console" */
 
-import { call, Refusal } from "../lib/api.js";
+import { call, ApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
 import { checkbox, columns, form, input, invalid, submit } from "../lib/forms.js";
@@ -58,7 +58,7 @@ function newSchedule() {
     async (values) => {
       const [path, cron] = [{ name: values.required("name") }, values.required("cron")];
       const batch = { name: path.name, tasks: [await parseSteps(values)], each_device: values.isOn("each_device") };
-      const isMissing = (/** @type {unknown} */ error) => error instanceof Refusal && error.status === 404;
+      const isMissing = (/** @type {unknown} */ error) => error instanceof ApiError && error.status === 404;
       const isFree = await call("GET /v1/schedules/{name}", { path }).then(() => false, isMissing);
       if (!isFree) throw invalid("name", "a schedule has this name: choose another, or delete that one");
       await call("PUT /v1/schedules/{name}", { path, body: { cron, time_zone: values.text("time_zone"), batch } });

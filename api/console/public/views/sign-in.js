@@ -1,6 +1,6 @@
 // Trades a token for a cookie. The page keeps neither.
 
-import { call, Refusal } from "../lib/api.js";
+import { call, ApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { form, input, invalid, submit } from "../lib/forms.js";
 import { code, notice } from "../lib/parts.js";
@@ -10,7 +10,7 @@ export async function signIn(secret) {
   if (!/^[!-~]+$/.test(secret)) throw invalid("token", "a token has no spaces or accents: copy it again");
   const header = /** @type {never} */ ({ Authorization: `Bearer ${secret}` });
   await call("POST /v1/session", { header }).catch((error) => {
-    throw error instanceof Refusal && !error.isPassing ? invalid("token", error.message) : error;
+    throw error instanceof ApiError && !error.isTransient ? invalid("token", error.message) : error;
   });
 }
 

@@ -3,7 +3,7 @@
 /** @import { Device } from "api" */
 /** @typedef {{ name: string, box: HTMLElement, isOnline: boolean, isInView: boolean, dueAt: number }} Thumbnail */
 
-import { Refusal, send } from "../lib/api.js";
+import { ApiError, send } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { pause, whileVisible } from "../lib/live.js";
 
@@ -72,8 +72,8 @@ async function capture(thumbnail, visible) {
     picture.close();
     if (thumbnail.isOnline) fill(thumbnail.box, canvas);
   } catch (error) {
-    const isWithheld = error instanceof Refusal && error.code === "screen_withheld";
-    if (!visible.aborted && thumbnail.isOnline && !(error instanceof Refusal && error.isPassing)) {
+    const isWithheld = error instanceof ApiError && error.code === "screen_withheld";
+    if (!visible.aborted && thumbnail.isOnline && !(error instanceof ApiError && error.isTransient)) {
       fill(thumbnail.box, isWithheld ? "Withheld: it may show a secret" : "No picture");
       restMs = AFTER_A_FAILURE_MS;
     }

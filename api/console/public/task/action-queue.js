@@ -4,27 +4,27 @@
 
 import { call } from "../lib/api.js";
 import { literally } from "../lib/format.js";
-import { announce, complain, explain } from "../lib/parts.js";
+import { announce, toastError, errorMessage } from "../lib/parts.js";
 
 const STILL_PX = 6;
 const SECOND_CLICK_MS = 250;
 /** @type {Record<string, string | undefined>} */
-const MISHAPS = {
+const FAILURES = {
   unknown: "the action may or may not have reached the device: look at the screen",
   waiting: "the action waits for an approval, in the inbox",
 };
 
-/** Those that have been used, by their task. They outlive the view, so that leaving it drops nothing. @type {Map<string, Remote>} */
-const remotes = new Map();
+/** Those that have been used, by their task. They outlive the view, so that leaving it drops nothing. @type {Map<string, ActionQueue>} */
+const queues = new Map();
 
 window.addEventListener("beforeunload", (event) => {
-  if ([...remotes.values()].some((remote) => remote.hasUnsent)) event.preventDefault();
+  if ([...queues.values()].some((queue) => queue.hasUnsent)) event.preventDefault();
 });
 window.addEventListener("pagehide", () => {
-  for (const remote of remotes.values()) remote.sendLast();
+  for (const queue of queues.values()) queue.sendLast();
 });
 
-export class Remote {
+export class ActionQueue {
   /** @type {Action[]} */
   #pending = [];
   /** @type {Promise<boolean> | undefined} */
@@ -35,9 +35,9 @@ export class Remote {
 
   /** @param {string} id */
   static of(id) {
-    const remote = remotes.get(id) ?? new Remote(id);
-    remotes.set(id, remote);
-    return remote;
+    const queue = queues.get(id) ?? new ActionQueue(id);
+    queues.set(id, queue);
+    return queue;
   }
 
   /** @param {string} id */
@@ -85,7 +85,7 @@ export class Remote {
   /** For a page that is closing. It can send one more action, since several could overtake each other. */
   sendLast() {
     const [next] = [...this.#pending.splice(0), ...this.#takeHeld()];
-    if (next) this.#perform(next).catch(complain);
+    if (next) this.#perform(next).catch(toastError);
   }
 
   /** @returns {Action[]} */
@@ -103,8 +103,8 @@ export class Remote {
     } catch (error) {
       // The rest was meant for a screen that has not come about.
       const dropped = [...this.#pending.splice(0), ...this.#takeHeld()];
-      if (dropped.length) announce(`${explain(error)} What you did after it was not sent.`);
-      else complain(error);
+      if (dropped.length) announce(`${errorMessage(error)} What you did after it was not sent.`);
+      else toastError(error);
       return false;
     } finally {
       this.#sending = undefined;
@@ -116,6 +116,6 @@ export class Remote {
     const body = action.action === "input_text" ? { ...action, text: literally(action.text) } : action;
     const { outcome, result } = await call("POST /v1/tasks/{id}/actions", { path: { id: this.#id }, body });
     if (outcome === "succeeded") return;
-    throw new Error(MISHAPS[outcome] ?? result?.error?.message ?? "the action was not run: try it again");
+    throw new Error(FAILURES[outcome] ?? result?.error?.message ?? "the action was not run: try it again");
   }
 }

@@ -1,7 +1,7 @@
 // Turns what a person does on the live picture into actions.
 
 /** @import { Action, Point } from "api" */
-/** @import { Remote } from "./remote.js" */
+/** @import { ActionQueue } from "./action-queue.js" */
 /** @import { Screen } from "./screen.js" */
 /** @typedef {{ isLive: () => boolean, isInspected: () => boolean, isPhone: () => boolean }} Situation */
 
@@ -13,15 +13,15 @@ const BUTTONS = /** @type {const} */ (["left", "middle", "right"]);
 /** Tab is not among them, so that it still moves the focus on. */
 const NAMED_KEYS = /^(Enter|Escape|Backspace|Delete|Insert|Home|End|Page(Up|Down)|Arrow\w+|F\d+)$/;
 
-/** @param {Screen} screen @param {Remote} remote @param {Situation} situation */
-export function lendHands(screen, remote, situation) {
+/** @param {Screen} screen @param {ActionQueue} queue @param {Situation} situation */
+export function lendHands(screen, queue, situation) {
   const { frame } = screen;
   frame.tabIndex = 0;
   frame.role = "application";
   frame.ariaLabel = "The device's screen. What you type goes to it, and Tab leaves it.";
-  point(screen, remote, situation);
-  type(frame, (action, isRepeat) => (isRepeat && remote.isBusy) || remote.send(action), situation);
-  scroll(screen, (action) => remote.send(action), situation);
+  point(screen, queue, situation);
+  type(frame, (action, isRepeat) => (isRepeat && queue.isBusy) || queue.send(action), situation);
+  scroll(screen, (action) => queue.send(action), situation);
 }
 
 /** @param {Screen} screen @param {(action: Action) => void} send @param {Situation} situation */
@@ -41,8 +41,8 @@ function scroll(screen, send, { isLive, isPhone }) {
   });
 }
 
-/** @param {Screen} screen @param {Remote} remote @param {Situation} situation */
-function point(screen, remote, { isPhone, ...situation }) {
+/** @param {Screen} screen @param {ActionQueue} queue @param {Situation} situation */
+function point(screen, queue, { isPhone, ...situation }) {
   const { frame } = screen;
   const isLive = () => situation.isLive() && !situation.isInspected();
   /** @type {{ down: PointerEvent, from: Point, movedAt?: number } | undefined} */
@@ -68,11 +68,11 @@ function point(screen, remote, { isPhone, ...situation }) {
     press = undefined;
     if (movedAt) {
       const action = isPhone() && movedAt - down.timeStamp < HELD_MS ? "swipe" : "drag";
-      remote.send({ action, from, to: screen.pointOf(up), duration_ms: Math.max(100, since(movedAt)) });
+      queue.send({ action, from, to: screen.pointOf(up), duration_ms: Math.max(100, since(movedAt)) });
     } else if (since(down.timeStamp) >= HELD_MS) {
-      remote.send({ action: "long_press", target: from, button, duration_ms: Math.max(1200, since(down.timeStamp)) });
-    } else if (button === "left" && !isPhone()) remote.click(from);
-    else remote.send({ action: "tap", target: from, button });
+      queue.send({ action: "long_press", target: from, button, duration_ms: Math.max(1200, since(down.timeStamp)) });
+    } else if (button === "left" && !isPhone()) queue.click(from);
+    else queue.send({ action: "tap", target: from, button });
   });
 }
 

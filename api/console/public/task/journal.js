@@ -7,7 +7,7 @@
 
 import { count, words } from "../lib/format.js";
 
-export class Story {
+export class Journal {
   lastSeq = 0;
   /** @type {(Step | Note)[]} */
   entries = [];
@@ -103,9 +103,9 @@ function remarkOn({ type, data, actor }) {
     case "task.paused":
       return { text: `Paused by ${actor}`, look: "warn" };
     case "task.resumed": {
-      const deed =
+      const verb =
         data.approve == null ? (data.question_id ? "Answered" : "Resumed") : data.approve ? "Approved" : "Denied";
-      return { text: `${deed} by ${actor}${data.text ? `: ${data.text}` : ""}` };
+      return { text: `${verb} by ${actor}${data.text ? `: ${data.text}` : ""}` };
     }
     case "task.unanswered":
       return { text: "Nobody came in time", look: "bad" };
