@@ -22,6 +22,7 @@ readonly NODE_PACKAGES=(
     openapi-fetch@0.17.0
     openapi-typescript@7.13.0
     playwright-core@1.66.1
+    preact@11.3.0 # The console holds a copy: run scripts/vendor-console.sh after a change.
     typescript@5.9.3 # The newest that openapi-typescript takes.
 )
 readonly FOLDER=${TAPFLEET_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/tools}
