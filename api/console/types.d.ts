@@ -1,6 +1,7 @@
 // What JSDoc cannot say well. The module "api" is generated from openapi.json by scripts/check-console.sh.
 
 import type { paths } from "api";
+import type { ComponentChildren } from "preact";
 
 type Method = "get" | "put" | "post" | "patch" | "delete";
 
@@ -25,11 +26,16 @@ export type Reply<R> = Operation<R> extends { responses: infer All } ? Json<All[
 export type Item<R> = Reply<R> extends { items: (infer T)[] } ? T : never;
 
 /** Text is always text: nothing here is parsed as markup. */
-export type Child = Node | string | number | false | null | undefined | Child[];
+export type Children = ComponentChildren;
 
-export type Attributes = Record<string, string | number | boolean | null | undefined>;
+/** The props of a component that takes children. */
+export type Parent<Props = unknown> = Props & { children?: Children };
 
-/** What a view is given. Whatever it starts must end with `signal`. */
-export type Visit = { id: string; query: URLSearchParams; signal: AbortSignal };
+/** What the router gives a page: the `:id` of its path, and the URL's query. */
+export type PageProps = { id: string; query: URLSearchParams };
 
-export type View = (visit: Visit) => Promise<Child>;
+/** Reads again at once, and settles when the result is shown. */
+export type Refresh = () => Promise<void>;
+
+/** Until its first load has ended, it has neither `data` nor `error`. */
+export type Resource<T> = { data?: T; error?: unknown; refresh: Refresh };

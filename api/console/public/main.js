@@ -1,30 +1,31 @@
-// Signs in, and then shows the view that the URL names.
+// Signs in, and then shows the console.
 
-import { call, apiEvents, ApiError } from "./lib/api.js";
-import { fill } from "./lib/dom.js";
-import { announce, errorMessage, toasts } from "./lib/parts.js";
+import { ApiError, apiEvents, call } from "./lib/api.js";
+import { errorMessage } from "./lib/format.js";
+import { h, render } from "./lib/preact.js";
 import { session } from "./lib/session.js";
-import { route } from "./router.js";
-import { connection, shell } from "./shell.js";
-import { signIn, signInForm } from "./views/sign-in.js";
+import { announce } from "./lib/toasts.js";
+import { Shell } from "./shell.js";
+import { SignIn, signIn } from "./views/sign-in.js";
 
 const LINK = "#/sign-in/";
 
-let signedIn = new AbortController();
+/** Unmounts the shell, so that nothing of one token's is shown or asked for under another. */
+function endSession() {
+  if (session.token) render(null, document.body);
+  session.token = undefined;
+}
 
 /** @param {string} [remark] */
 function showSignIn(remark) {
-  signedIn.abort();
-  session.token = undefined;
-  document.title = "Sign in · Tapfleet";
-  fill(document.body, signInForm(start, remark));
+  endSession();
+  render(h(SignIn, { remark, onSignedIn: start }), document.body);
 }
 
 async function start() {
   const code = location.hash.startsWith(LINK) && location.hash.slice(LINK.length);
   if (code) history.replaceState(null, "", "#/");
-  signedIn.abort();
-  session.token = undefined;
+  endSession();
   // A link that is opened twice is spent, but its session may be good.
   const spent = code && (await signIn(code).then(() => "", errorMessage));
   try {
@@ -32,10 +33,7 @@ async function start() {
   } catch (error) {
     return showSignIn(spent || (error instanceof ApiError && error.status === 401 ? undefined : errorMessage(error)));
   }
-  signedIn = new AbortController();
-  const { sidebar, main } = shell(signedIn.signal, showSignIn);
-  fill(document.body, sidebar, main, connection, toasts);
-  route(main, signedIn.signal);
+  render(h(Shell, { onSignedOut: () => showSignIn() }), document.body);
 }
 
 apiEvents.addEventListener("unauthorized", () => {
@@ -44,7 +42,6 @@ apiEvents.addEventListener("unauthorized", () => {
 apiEvents.addEventListener("other_session", async () => {
   const was = session.token?.name;
   if (!was) return;
-  fill(document.body);
   await start();
   if (session.token) announce(`Another tab has signed in, so this one is now ${session.token.name}, and not ${was}.`);
 });

@@ -1,95 +1,86 @@
-// Which view a URL stands for.
+// Which page a URL stands for.
 
 /** @import { Role } from "api" */
-/** @import { Child, View } from "console" */
+/** @import { Children, PageProps } from "console" */
+/** @typedef {{ path: string, query: URLSearchParams }} Place */
 
-import { ApiError } from "./lib/api.js";
-import { fill, h } from "./lib/dom.js";
-import { pause } from "./lib/live.js";
-import { button, empty, errorMessage, linkButton } from "./lib/parts.js";
+import { LinkButton } from "./components/buttons.js";
+import { Empty } from "./components/parts.js";
+import { Failure } from "./components/pending.js";
+import { useAbortable } from "./lib/hooks.js";
+import { h, useErrorBoundary, useLayoutEffect, useState } from "./lib/preact.js";
 import { may } from "./lib/session.js";
-import { deviceSettings } from "./settings/devices.js";
-import { models } from "./settings/models.js";
-import { secrets } from "./settings/secrets.js";
-import { tokens } from "./settings/tokens.js";
-import { deliveries, webhooks } from "./settings/webhooks.js";
-import { control } from "./task/control.js";
-import { task } from "./task/page.js";
-import { audit } from "./views/audit.js";
-import { batch, batches } from "./views/batches.js";
-import { device } from "./views/device.js";
-import { fleet } from "./views/fleet.js";
-import { inbox } from "./views/inbox.js";
-import { newTask } from "./views/new-task.js";
-import { recordings } from "./views/recordings.js";
-import { schedules } from "./views/schedules.js";
-import { stats } from "./views/stats.js";
-import { tasks } from "./views/tasks.js";
+import { DeviceSettingsPage } from "./settings/devices.js";
+import { ModelsPage } from "./settings/models.js";
+import { SecretsPage } from "./settings/secrets.js";
+import { TokensPage } from "./settings/tokens.js";
+import { DeliveriesPage, WebhooksPage } from "./settings/webhooks.js";
+import { ControlPage } from "./task/control.js";
+import { TaskPage } from "./task/page.js";
+import { AuditPage } from "./views/audit.js";
+import { BatchesPage, BatchPage } from "./views/batches.js";
+import { DevicePage } from "./views/device.js";
+import { FleetPage } from "./views/fleet.js";
+import { InboxPage } from "./views/inbox.js";
+import { NewTaskPage } from "./views/new-task.js";
+import { RecordingsPage } from "./views/recordings.js";
+import { SchedulesPage } from "./views/schedules.js";
+import { StatsPage } from "./views/stats.js";
+import { TasksPage } from "./views/tasks.js";
 
-/** @type {[path: string, least: Role, view: View][]} */
+/** @type {[path: string, least: Role, page: (props: PageProps) => Children][]} */
 const ROUTES = [
-  ["/", "viewer", fleet],
-  ["/devices/:id", "viewer", device],
-  ["/new", "operator", newTask],
-  ["/tasks", "viewer", tasks],
-  ["/tasks/:id", "viewer", task],
-  ["/tasks/:id/control", "operator", control],
-  ["/inbox", "viewer", inbox],
-  ["/batches", "viewer", batches],
-  ["/batches/:id", "viewer", batch],
-  ["/schedules", "viewer", schedules],
-  ["/recordings", "viewer", recordings],
-  ["/stats", "viewer", stats],
-  ["/audit", "admin", audit],
-  ["/settings/models", "admin", models],
-  ["/settings/devices", "admin", deviceSettings],
-  ["/settings/secrets", "admin", secrets],
-  ["/settings/tokens", "admin", tokens],
-  ["/settings/webhooks", "admin", webhooks],
-  ["/settings/webhooks/:id", "admin", deliveries],
+  ["/", "viewer", FleetPage],
+  ["/devices/:id", "viewer", DevicePage],
+  ["/new", "operator", NewTaskPage],
+  ["/tasks", "viewer", TasksPage],
+  ["/tasks/:id", "viewer", TaskPage],
+  ["/tasks/:id/control", "operator", ControlPage],
+  ["/inbox", "viewer", InboxPage],
+  ["/batches", "viewer", BatchesPage],
+  ["/batches/:id", "viewer", BatchPage],
+  ["/schedules", "viewer", SchedulesPage],
+  ["/recordings", "viewer", RecordingsPage],
+  ["/stats", "viewer", StatsPage],
+  ["/audit", "admin", AuditPage],
+  ["/settings/models", "admin", ModelsPage],
+  ["/settings/devices", "admin", DeviceSettingsPage],
+  ["/settings/secrets", "admin", SecretsPage],
+  ["/settings/tokens", "admin", TokensPage],
+  ["/settings/webhooks", "admin", WebhooksPage],
+  ["/settings/webhooks/:id", "admin", DeliveriesPage],
 ];
-const RETRY_MS = 1000;
 
-/** @param {HTMLElement} main @param {AbortSignal} signedIn */
-export function route(main, signedIn) {
-  let [visit, shownPath] = [new AbortController(), ""];
-  const show = async () => {
-    visit.abort();
-    visit = new AbortController();
-    const signal = AbortSignal.any([signedIn, visit.signal]);
-    const [path, search] = (location.hash.slice(1) || "/").split(/\?(.*)/);
-    if (path !== shownPath) fill(main, h("p", "loading", "Loading…"));
-    const content = await open(path, new URLSearchParams(search), signal).catch((error) => {
-      if (error instanceof ApiError && error.isTransient)
-        pause(RETRY_MS, signal).then(() => (signal.aborted ? undefined : show()));
-      return failure(error, show);
-    });
-    if (signal.aborted) return;
-    fill(main, content);
-    document.title = `${main.querySelector("h1")?.textContent ?? "Console"} · Tapfleet`;
-    if (path !== shownPath) window.scrollTo(0, 0);
-    const first = main.querySelector("[autofocus]") ?? (path !== shownPath && main);
-    if (first instanceof HTMLElement) first.focus({ preventScroll: first === main });
-    shownPath = path;
-  };
-  window.addEventListener("hashchange", show, { signal: signedIn });
-  show();
+/** Each visit has a `query` object of its own, so an effect can depend on it. */
+export function useLocation() {
+  const [place, setPlace] = useState(readLocation);
+  useAbortable((signal) => window.addEventListener("hashchange", () => setPlace(readLocation()), { signal }), []);
+  return place;
 }
 
-/** @param {string} path @param {URLSearchParams} query @param {AbortSignal} signal @returns {Promise<Child>} */
-async function open(path, query, signal) {
-  for (const [pattern, least, view] of ROUTES) {
+/** A page that throws, as on a malformed URL, leaves the shell standing. @param {Place} props */
+export function Router({ path, query }) {
+  const [error, retry] = useErrorBoundary();
+  useLayoutEffect(() => {
+    if (error) retry();
+  }, [query]);
+  return error ? h(Failure, { error, onRetry: retry }) : h(Page, { path, query });
+}
+
+/** @param {Place} props */
+function Page({ path, query }) {
+  for (const [pattern, least, page] of ROUTES) {
     const found = path.match(`^${pattern.replace(":id", "([^/]+)")}$`);
     if (!found) continue;
-    if (!may(least)) return empty("Not for this token", `This page needs the role ${least}. Ask an admin for it.`);
-    return view({ id: decodeURIComponent(found[1] ?? ""), query, signal });
+    if (may(least)) return h(page, { id: decodeURIComponent(found[1] ?? ""), query });
+    return h(Empty, { title: "Not for this token", advice: `This page needs the role ${least}. Ask an admin for it.` });
   }
-  return empty("No such page", "Check the address, or start from the fleet.", linkButton("#/", "Fleet"));
+  const advice = "Check the address, or start from the fleet.";
+  return h(Empty, { title: "No such page", advice }, h(LinkButton, { href: "#/" }, "Fleet"));
 }
 
-/** @param {unknown} error @param {() => unknown} again */
-function failure(error, again) {
-  const isMissing = error instanceof ApiError && error.status === 404;
-  const next = isMissing ? linkButton("#/", "Back to the fleet") : button("Try again", again);
-  return empty(isMissing ? "Not found" : "This could not be loaded", errorMessage(error), next);
+/** @returns {Place} */
+function readLocation() {
+  const [path, search] = (location.hash.slice(1) || "/").split(/\?(.*)/);
+  return { path, query: new URLSearchParams(search) };
 }

@@ -1,93 +1,116 @@
-// What stands around every view.
+// What stands around every page.
 
 /** @import { Role } from "api" */
 
-import { call, apiEvents } from "./lib/api.js";
-import { h } from "./lib/dom.js";
-import { watch } from "./lib/live.js";
-import { button, linkButton } from "./lib/parts.js";
+import { Button, LinkButton } from "./components/buttons.js";
+import { Toasts } from "./components/toasts.js";
+import { apiEvents, call } from "./lib/api.js";
+import { useAbortable } from "./lib/hooks.js";
+import { poll } from "./lib/polling.js";
+import { Fragment, h, useLayoutEffect, useRef, useState } from "./lib/preact.js";
 import { may, session } from "./lib/session.js";
+import { Router, useLocation } from "./router.js";
 
 /** @type {[label: string, href: string, isAt: RegExp, least: Role][]} */
 const PLACES = [
-  ["Fleet", "#/", /^(#\/?(\?|$)|#\/devices|$)/, "viewer"],
-  ["Tasks", "#/tasks", /^#\/tasks/, "viewer"],
-  ["Inbox", "#/inbox", /^#\/inbox/, "viewer"],
-  ["Batches", "#/batches", /^#\/batches/, "viewer"],
-  ["Schedules", "#/schedules", /^#\/schedules/, "viewer"],
-  ["Recordings", "#/recordings", /^#\/recordings/, "viewer"],
-  ["Statistics", "#/stats", /^#\/stats/, "viewer"],
-  ["Audit log", "#/audit", /^#\/audit/, "admin"],
-  ["Settings", "#/settings/models", /^#\/settings/, "admin"],
+  ["Fleet", "#/", /^\/($|devices)/, "viewer"],
+  ["Tasks", "#/tasks", /^\/tasks/, "viewer"],
+  ["Inbox", "#/inbox", /^\/inbox/, "viewer"],
+  ["Batches", "#/batches", /^\/batches/, "viewer"],
+  ["Schedules", "#/schedules", /^\/schedules/, "viewer"],
+  ["Recordings", "#/recordings", /^\/recordings/, "viewer"],
+  ["Statistics", "#/stats", /^\/stats/, "viewer"],
+  ["Audit log", "#/audit", /^\/audit/, "admin"],
+  ["Settings", "#/settings/models", /^\/settings/, "admin"],
 ];
 const THEMES = ["system", "light", "dark"];
 const MOST_COUNTED = 99;
 
-export const connection = h(
-  "div",
-  { class: "connection", role: "alert", hidden: true },
-  "The API cannot be reached, so this may be out of date. Trying again…",
-);
-apiEvents.addEventListener("lost", () => connection.toggleAttribute("hidden", false));
-apiEvents.addEventListener("reached", () => connection.toggleAttribute("hidden", true));
+// The sign-in page has the theme too.
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? THEMES[0];
 
-/** @param {AbortSignal} signal @param {() => void} signedOut */
-export function shell(signal, signedOut) {
-  const main = h("main", { tabindex: -1 });
-  const signOut = async () => {
-    await call("DELETE /v1/session", {});
-    signedOut();
-  };
-  const sidebar = h(
-    "div",
-    "sidebar",
-    button("Skip to the content", () => main.focus(), { look: "skip" }),
-    h("a", { class: "brand", href: "#/" }, h("img", { src: "/console/icon.svg", alt: "" }), "Tapfleet"),
-    may("operator") && linkButton("#/new", "New task", "primary"),
-    navigation(signal),
+/** @param {{ onSignedOut: () => void }} props */
+export function Shell({ onSignedOut }) {
+  const { path, query } = useLocation();
+  const main = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => {
+    window.scrollTo(0, 0);
+    if (!main.current?.querySelector("[autofocus]")) main.current?.focus({ preventScroll: true });
+  }, [path]);
+  return h(
+    Fragment,
+    null,
+    h(Sidebar, { path, onSkip: () => main.current?.focus(), onSignedOut }),
+    h("main", { ref: main, tabIndex: -1 }, h(Router, { key: path, path, query })),
+    h(ConnectionWarning, null),
+    h(Toasts, null),
+  );
+}
+
+/** @param {{ path: string, onSkip: () => void, onSignedOut: () => void }} props */
+function Sidebar({ path, onSkip, onSignedOut }) {
+  const links = PLACES.filter(([, , , least]) => may(least)).map(([label, href, isAt]) =>
     h(
-      "footer",
-      {},
-      h("p", {}, h("strong", {}, session.token?.name), ` · ${session.token?.role}`),
-      themeButton(),
-      h("a", { href: "/docs/", target: "_blank" }, "API reference"),
-      button("Sign out", signOut, { look: "quiet" }),
+      "a",
+      { key: href, href, "aria-current": isAt.test(path) ? "page" : undefined },
+      label,
+      href === "#/inbox" && h(WaitingCount, null),
     ),
   );
-  return { sidebar, main };
-}
-
-/** @param {AbortSignal} signal */
-function navigation(signal) {
-  const waiting = h("span", { class: "count", hidden: true });
-  const places = PLACES.filter(([, , , least]) => may(least));
-  const links = places.map(([label, href]) => h("a", { href }, label, href === "#/inbox" && waiting));
-  const mark = () => {
-    for (const [index, [, , isAt]] of places.entries())
-      links[index].ariaCurrent = isAt.test(location.hash) ? "page" : null;
-  };
-  window.addEventListener("hashchange", mark, { signal });
-  mark();
-  watch(
-    signal,
-    () => call("GET /v1/tasks", { query: { status: "waiting", limit: MOST_COUNTED }, signal }).catch(() => null),
-    (page) => {
-      if (!page) return;
-      waiting.hidden = page.items.length === 0;
-      waiting.textContent = `${page.items.length}${page.next_cursor ? "+" : ""}`;
-    },
+  return h(
+    "div",
+    { class: "sidebar" },
+    h(Button, { look: "skip", onClick: onSkip }, "Skip to the content"),
+    h("a", { class: "brand", href: "#/" }, h("img", { src: "/console/icon.svg", alt: "" }), "Tapfleet"),
+    may("operator") && h(LinkButton, { href: "#/new", look: "primary" }, "New task"),
+    h("nav", { "aria-label": "Views" }, links),
+    h(
+      "footer",
+      null,
+      h("p", null, h("strong", null, session.token?.name), ` · ${session.token?.role}`),
+      h(ThemeButton, null),
+      h("a", { href: "/docs/", target: "_blank" }, "API reference"),
+      h(Button, { look: "quiet", onClick: () => call("DELETE /v1/session", {}).then(onSignedOut) }, "Sign out"),
+    ),
   );
-  return h("nav", { "aria-label": "Views" }, links);
 }
 
-function themeButton() {
+function WaitingCount() {
+  const [count, setCount] = useState("0");
+  useAbortable((signal) => {
+    const read = () =>
+      call("GET /v1/tasks", { query: { status: "waiting", limit: MOST_COUNTED }, signal }).then(
+        ({ items, next_cursor }) => setCount(`${items.length}${next_cursor ? "+" : ""}`),
+        // It is on every page, so it leaves failures to the page to report.
+        () => {},
+      );
+    read();
+    poll(signal, read);
+  }, []);
+  return h("span", { class: "count", hidden: count === "0" }, count);
+}
+
+function ThemeButton() {
   const { dataset } = document.documentElement;
-  const next = () => {
-    dataset.theme = THEMES[(THEMES.indexOf(dataset.theme ?? "") + 1) % THEMES.length];
-    localStorage.setItem("theme", dataset.theme);
-    element.textContent = `Theme: ${dataset.theme}`;
+  const [theme, setTheme] = useState(dataset.theme ?? "");
+  const change = () => {
+    const next = THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length];
+    dataset.theme = next;
+    localStorage.setItem("theme", next);
+    setTheme(next);
   };
-  const element = button(`Theme: ${dataset.theme}`, next, { look: "quiet" });
-  return element;
+  return h("button", { type: "button", class: "quiet", onClick: change }, `Theme: ${theme}`);
+}
+
+function ConnectionWarning() {
+  const [isLost, setLost] = useState(false);
+  useAbortable((signal) => {
+    apiEvents.addEventListener("lost", () => setLost(true), { signal });
+    apiEvents.addEventListener("reached", () => setLost(false), { signal });
+  }, []);
+  return h(
+    "div",
+    { class: "connection", role: "alert", hidden: !isLost },
+    "The API cannot be reached, so this may be out of date. Trying again…",
+  );
 }

@@ -1,20 +1,36 @@
 // Keeps a click from a button that has just taken the place of the one that it was aimed at.
 
+import { useLayoutEffect, useRef } from "./preact.js";
+
 const STEADY_MS = 700;
 
-/** Its buttons take no click for a moment. @template {Element} E @param {E} element */
-export function steady(element) {
+/**
+ * Gives a ref for an element whose buttons take no click for a moment when it appears, and when `subject` changes.
+ * @param {unknown} subject What the buttons act on.
+ */
+export function useSubjectGuard(subject) {
+  const ref = useRef(/** @type {never} */ (null));
+  useLayoutEffect(() => guard(ref.current), [subject]);
+  return ref;
+}
+
+/** Gives a ref for an element whose buttons take no click for a moment when a render puts others in their place. */
+export function useButtonGuard() {
+  const ref = useRef(/** @type {never} */ (null));
+  const shown = useRef(/** @type {string[]} */ ([]));
+  useLayoutEffect(() => {
+    const before = shown.current;
+    shown.current = buttonsIn(ref.current);
+    if (before.length > 0 && shown.current.some((now, place) => now !== before[place])) guard(ref.current);
+  });
+  return ref;
+}
+
+/** It is not state, since it must be set in the very render that moved the buttons. @param {Element} element */
+function guard(element) {
   const mark = String(performance.now());
   element.setAttribute("data-moved", mark);
   setTimeout(() => element.getAttribute("data-moved") === mark && element.removeAttribute("data-moved"), STEADY_MS);
-  return element;
-}
-
-/** Steadies an element if this change to it puts other buttons where it had some. @param {Element} parent @param {() => void} change */
-export function keepingSteady(parent, change) {
-  const before = buttonsIn(parent);
-  change();
-  if (buttonsIn(parent).some((now, place) => before.length > 0 && now !== before[place])) steady(parent);
 }
 
 /** Each by its label, and in a table by the row that it acts on. @param {Element} parent */

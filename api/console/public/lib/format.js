@@ -66,3 +66,8 @@ export function stepLine({ action, purpose: _, expected_outcome: __, ...fields }
 export function literally(text) {
   return text.replaceAll("{{", "{{{{");
 }
+
+/** @param {unknown} error */
+export function errorMessage(error) {
+  return sentence(error instanceof Error ? error.message : String(error));
+}

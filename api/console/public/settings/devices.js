@@ -1,133 +1,150 @@
 // Each device's display, model and humanizing.
 
 /** @import { Device, DeviceSettings, Display, StoredModel } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps } from "console" */
+/** @import { Values } from "../lib/values.js" */
 
-import { call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { columns, form, numberInput, select } from "../lib/forms.js";
-import { badge, chips, code, empty, linkButton, linkTo, to, toast } from "../lib/parts.js";
-import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./layout.js";
-import { allModels } from "./models.js";
+import { LinkButton } from "../components/buttons.js";
+import { NumberInput, Select } from "../components/fields.js";
+import { Columns, Form } from "../components/form.js";
+import { Badge, Chips, Empty, Link } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
+import { Table, useTable } from "../components/table.js";
+import { all, call } from "../lib/api.js";
+import { useLoad } from "../lib/hooks.js";
+import { h } from "../lib/preact.js";
+import { toast } from "../lib/toasts.js";
+import { to } from "../lib/urls.js";
+import { Editor, Overview, SaveOrLeave } from "./layout.js";
 
 const WORKERS = "the worker's";
+const AMOUNTS = /** @type {const} */ ([
+  ["tap_radius_px", "Tap radius", "In pixels; usually 5"],
+  ["swipe_curvature", "Swipe curvature", "A share of its length; usually 0.15"],
+  ["swipe_waypoints", "Swipe waypoints", "Usually 8"],
+  ["duration_spread", "Duration spread", "A share either way; usually 0.15"],
+]);
 
-/** @type {View} */
-export async function deviceSettings(visit) {
-  const [name, signal] = [visit.query.get("edit"), visit.signal];
-  if (name) {
-    const [device, models] = await Promise.all([
-      call("GET /v1/devices/{name}", { path: { name }, signal }),
-      allModels(signal),
-    ]);
-    return editor("devices", `Device ${name}`, deviceForm(device, models));
-  }
-  const table = await liveTable(
-    visit,
+/** @param {PageProps} props */
+export function DeviceSettingsPage({ query }) {
+  const name = query.get("edit");
+  return name ? h(DeviceEditor, { key: name, name }) : h(DeviceList, { query });
+}
+
+/** @param {{ query: URLSearchParams }} props */
+function DeviceList({ query }) {
+  const table = useTable(
     "GET /v1/devices",
     {},
     {
-      Device: ({ name }) => linkTo(["devices", name], name),
-      Status: ({ status }) => badge(status),
-      Display: ({ displays, settings }) => {
-        const display = displays.find(({ index }) => index === (settings.display ?? 0));
-        return display ? inWords(display) : "not there now";
+      query,
+      keyOf: ({ name }) => name,
+      columns: {
+        Device: ({ name }) => h(Link, { path: ["devices", name] }, name),
+        Status: ({ status }) => h(Badge, { status }),
+        Display: ({ displays, settings }) => {
+          const display = displays.find(({ index }) => index === (settings.display ?? 0));
+          return display ? inWords(display) : "not there now";
+        },
+        Model: ({ settings }) => settings.model ?? WORKERS,
+        Humanizing: ({ settings }) => {
+          const own = Object.entries(settings.humanize ?? {}).filter(([, value]) => value != null);
+          return h(Chips, { labels: own.map(([key, value]) => `${key}=${value}`), whenEmpty: WORKERS });
+        },
+        "": ({ name }) => h(LinkButton, { href: to(["settings", "devices"], { edit: name }) }, "Edit"),
       },
-      Model: ({ settings }) => settings.model ?? WORKERS,
-      Humanizing: ({ settings }) => {
-        const own = Object.entries(settings.humanize ?? {}).filter(([, value]) => value != null);
-        return chips(own.map(([key, value]) => `${key}=${value}`)) || WORKERS;
-      },
-      "": ({ name }) => linkButton(to(["settings", "devices"], { edit: name }), "Edit"),
     },
-    empty("No devices yet", ["A device appears when ", code("tapfleet worker"), " attaches it."]),
   );
-  return settings(
-    "devices",
-    intro("devices", "A task's own settings win over these. A running one keeps the old."),
-    table,
+  const advice = ["A device appears when ", h("code", null, "tapfleet worker"), " attaches it."];
+  return h(
+    Overview,
+    { page: "devices", purpose: "A task's own settings win over these. A running one keeps the old." },
+    h(Table, { table }, h(Empty, { title: "No devices yet", advice })),
   );
+}
+
+/** @param {{ name: string }} props */
+function DeviceEditor({ name }) {
+  const resource = useLoad(
+    (signal) =>
+      Promise.all([call("GET /v1/devices/{name}", { path: { name }, signal }), all("GET /v1/models", { signal })]),
+    [name],
+  );
+  if (!resource.data) return h(Pending, { resource });
+  const [device, models] = resource.data;
+  return h(Editor, { page: "devices", title: `Device ${name}` }, h(DeviceForm, { device, models }));
+}
+
+/** @param {{ device: Device, models: StoredModel[] }} props */
+function DeviceForm({ device, models }) {
+  const { display, model, humanize } = device.settings;
+  return h(
+    Form,
+    { onSubmit: (values) => save(device, values) },
+    h(
+      Columns,
+      null,
+      h(Select, {
+        label: "Display",
+        name: "settings.display",
+        choices: device.displays.map((display) => ({ value: String(display.index), label: inWords(display) })),
+        initial: display?.toString(),
+        unset: "the primary one",
+      }),
+      h(Select, {
+        label: "Model",
+        name: "settings.model",
+        choices: models.map(({ name }) => ({ value: name, label: name })),
+        initial: model,
+        unset: WORKERS,
+      }),
+    ),
+    h("h3", null, "Humanizing"),
+    h(
+      Columns,
+      null,
+      h(Select, {
+        label: "Gestures",
+        name: "settings.humanize.enabled",
+        choices: [
+          { value: "true", label: "humanized" },
+          { value: "false", label: "exact" },
+        ],
+        initial: humanize?.enabled?.toString(),
+        unset: WORKERS,
+      }),
+      AMOUNTS.map(([key, label, hint]) =>
+        h(NumberInput, { key, label, name: `settings.humanize.${key}`, initial: humanize?.[key], hint }),
+      ),
+    ),
+    h(SaveOrLeave, { page: "devices" }),
+  );
+}
+
+/** @param {Device} device @param {Values} values */
+async function save({ name, settings: old }, values) {
+  const enabled = values.text("settings.humanize.enabled");
+  /** @type {DeviceSettings} */
+  const settings = {
+    // The whole is replaced, and someone may have set its variables since this form was opened.
+    ...(await call("GET /v1/devices/{name}", { path: { name } })).settings,
+    display: values.number("settings.display"),
+    model: values.text("settings.model"),
+    humanize: {
+      seed: old.humanize?.seed,
+      enabled: enabled ? enabled === "true" : undefined,
+      tap_radius_px: values.number("settings.humanize.tap_radius_px"),
+      swipe_curvature: values.number("settings.humanize.swipe_curvature"),
+      swipe_waypoints: values.number("settings.humanize.swipe_waypoints"),
+      duration_spread: values.number("settings.humanize.duration_spread"),
+    },
+  };
+  await call("PATCH /v1/devices/{name}", { path: { name }, body: { settings } });
+  toast(`Saved the settings of ${name}.`);
+  location.assign("#/settings/devices");
 }
 
 /** @param {Display} display */
 function inWords({ label, size }) {
   return `${label}, ${size.width}×${size.height}`;
-}
-
-/** @param {Device} device @param {StoredModel[]} models */
-function deviceForm({ name, displays, settings: old }, models) {
-  const humanize = old.humanize ?? {};
-  return form(
-    async (values) => {
-      const enabled = values.text("settings.humanize.enabled");
-      /** @type {DeviceSettings} */
-      const settings = {
-        // The whole is replaced, and someone may have set its variables since this form was opened.
-        ...(await call("GET /v1/devices/{name}", { path: { name } })).settings,
-        display: values.number("settings.display"),
-        model: values.text("settings.model"),
-        humanize: {
-          seed: humanize.seed,
-          enabled: enabled ? enabled === "true" : undefined,
-          tap_radius_px: values.number("settings.humanize.tap_radius_px"),
-          swipe_curvature: values.number("settings.humanize.swipe_curvature"),
-          swipe_waypoints: values.number("settings.humanize.swipe_waypoints"),
-          duration_spread: values.number("settings.humanize.duration_spread"),
-        },
-      };
-      await call("PATCH /v1/devices/{name}", { path: { name }, body: { settings } });
-      toast(`Saved the settings of ${name}.`);
-      location.assign("#/settings/devices");
-    },
-    columns(
-      select(
-        "Display",
-        "settings.display",
-        displays.map((display) => [String(display.index), inWords(display)]),
-        {
-          value: old.display?.toString(),
-          unset: "the primary one",
-        },
-      ),
-      select(
-        "Model",
-        "settings.model",
-        models.map(({ name }) => [name, name]),
-        { value: old.model, unset: WORKERS },
-      ),
-    ),
-    h("h3", {}, "Humanizing"),
-    columns(
-      select(
-        "Gestures",
-        "settings.humanize.enabled",
-        [
-          ["true", "humanized"],
-          ["false", "exact"],
-        ],
-        {
-          value: humanize.enabled?.toString(),
-          unset: WORKERS,
-        },
-      ),
-      numberInput("Tap radius", "settings.humanize.tap_radius_px", {
-        value: humanize.tap_radius_px,
-        hint: "In pixels; usually 5",
-      }),
-      numberInput("Swipe curvature", "settings.humanize.swipe_curvature", {
-        value: humanize.swipe_curvature,
-        hint: "A share of its length; usually 0.15",
-      }),
-      numberInput("Swipe waypoints", "settings.humanize.swipe_waypoints", {
-        value: humanize.swipe_waypoints,
-        hint: "Usually 8",
-      }),
-      numberInput("Duration spread", "settings.humanize.duration_spread", {
-        value: humanize.duration_spread,
-        hint: "A share either way; usually 0.15",
-      }),
-    ),
-    saveOrLeave("devices"),
-  );
 }

@@ -1,15 +1,24 @@
 // The models that tasks and devices can choose.
 
 /** @import { AxisOrder, Coordinates, ModelSpec, Provider, StoredModel, Syntax } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps, Refresh } from "console" */
+/** @import { Values } from "../lib/values.js" */
+/** @typedef {{ stored: StoredModel[], old?: StoredModel }} Editing */
 
+import { Button, LinkButton } from "../components/buttons.js";
+import { Input, NumberInput, Select } from "../components/fields.js";
+import { Columns, Form } from "../components/form.js";
+import { Empty, Fold, Muted } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
+import { Table, useTable } from "../components/table.js";
 import { all, call } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
-import { columns, fold, form, input, invalid, numberInput, select } from "../lib/forms.js";
-import { button, code, empty, linkButton, to, toast } from "../lib/parts.js";
-import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./layout.js";
+import { useLoad } from "../lib/hooks.js";
+import { Fragment, h, useState } from "../lib/preact.js";
+import { toast } from "../lib/toasts.js";
+import { to } from "../lib/urls.js";
+import { invalid } from "../lib/values.js";
+import { Editor, Overview, SaveOrLeave } from "./layout.js";
 
 /** @type {Provider[]} */
 const PROVIDERS = ["anthropic", "openai", "openai-responses"];
@@ -20,116 +29,165 @@ const AXIS_ORDERS = ["xy", "yx"];
 /** @type {Syntax[]} */
 const SYNTAXES = ["tools", "json", "ui-tars", "autoglm", "qwen"];
 const INFERRED = "inferred from its name";
+const PRICE_UNIT = "US dollars a million tokens";
 
-/** @param {AbortSignal} signal */
-export function allModels(signal) {
-  return all("GET /v1/models", { signal });
+/** @param {PageProps} props */
+export function ModelsPage({ query }) {
+  const name = query.get("edit");
+  return query.has("new") || query.has("edit") ? h(ModelEditor, { key: name, name }) : h(ModelList, { query });
 }
 
-/** @type {View} */
-export async function models(visit) {
-  const { query, signal } = visit;
-  if (query.has("new") || query.has("edit")) {
-    const stored = await allModels(signal);
-    const old = stored.find(({ name }) => name === query.get("edit"));
-    return editor("models", old ? `Model ${old.name}` : "New model", modelForm(stored, old));
-  }
-  const table = await liveTable(
-    visit,
+/** @param {{ query: URLSearchParams }} props */
+function ModelList({ query }) {
+  const table = useTable(
     "GET /v1/models",
     {},
     {
-      Name: ({ name }) => h("strong", {}, name),
-      Model: ({ spec, profile }) => [spec.model, h("p", "muted", spec.base_url ?? profile.provider)],
-      Coordinates: ({ spec, profile }) =>
-        profile.images === 0
-          ? "none: text only"
-          : [code(profile.coordinates), !spec.coordinates && h("p", "muted", "inferred")],
-      Key: ({ has_key }) => (has_key ? "stored" : "none"),
-      "": controls,
+      query,
+      keyOf: ({ name }) => name,
+      columns: {
+        Name: ({ name }) => h("strong", null, name),
+        Model: ({ spec, profile }) => [spec.model, h(Muted, null, spec.base_url ?? profile.provider)],
+        Coordinates: ({ spec, profile }) =>
+          profile.images === 0
+            ? "none: text only"
+            : [h("code", null, profile.coordinates), !spec.coordinates && h(Muted, null, "inferred")],
+        Key: ({ has_key }) => (has_key ? "stored" : "none"),
+        "": ({ name }, refresh) => h(Controls, { name, refresh }),
+      },
     },
-    empty("No stored models", "Goals use their worker's own model. Store one to choose it for a task or a device."),
   );
-  return settings("models", intro("models", "A test makes one small call, from the API's host.", "New model"), table);
+  const advice = "Goals use their worker's own model. Store one to choose it for a task or a device.";
+  return h(
+    Overview,
+    { page: "models", purpose: "A test makes one small call, from the API's host.", add: "New model" },
+    h(Table, { table }, h(Empty, { title: "No stored models", advice })),
+  );
 }
 
-/** @param {StoredModel} model @param {() => Promise<void>} refresh */
-function controls({ name }, refresh) {
-  const [path, finding] = [{ name }, h("p", { class: "finding", role: "status" })];
+/** @param {{ name: string, refresh: Refresh }} props */
+function Controls({ name, refresh }) {
+  const path = { name };
+  const [finding, setFinding] = useState(/** @type {{ ok: boolean, detail: string } | undefined} */ (undefined));
   const test = async () => {
-    fill(finding);
-    const { ok, detail } = await call("POST /v1/models/{name}/test", { path, query: { inference: true } });
-    fill(finding, h("span", `reason ${ok ? "good" : "bad"}`, ok ? "It works. " : "It fails. ", sentence(detail)));
+    setFinding(undefined);
+    setFinding(await call("POST /v1/models/{name}/test", { path, query: { inference: true } }));
   };
   const remove = () => call("DELETE /v1/models/{name}", { path }).then(refresh);
-  return [
-    button("Test", test),
-    linkButton(to(["settings", "models"], { edit: name }), "Edit"),
-    button("Delete", remove, { look: "danger", confirm: `Delete ${name}?` }),
-    finding,
-  ];
+  return h(
+    Fragment,
+    null,
+    h(Button, { onClick: test }, "Test"),
+    h(LinkButton, { href: to(["settings", "models"], { edit: name }) }, "Edit"),
+    h(Button, { look: "danger", confirm: `Delete ${name}?`, onClick: remove }, "Delete"),
+    h("p", { class: "finding", role: "status" }, finding && h(Finding, finding)),
+  );
 }
 
-/** @param {StoredModel[]} stored @param {StoredModel} [old] */
-function modelForm(stored, old) {
-  const spec = old?.spec ?? {};
-  /** @type {[string, string][]} */
-  const helpers = stored.filter((model) => model !== old).map(({ name }) => [name, name]);
-  return form(
-    async (values) => {
-      const name = old?.name ?? values.required("name");
-      if (!old && stored.some((model) => model.name === name))
-        throw invalid("name", "a model has this name: edit that one");
-      /** @type {ModelSpec} */
-      const body = {
-        ...spec,
-        model: values.required("model"),
-        provider: values.choice("provider", PROVIDERS),
-        base_url: values.text("base_url"),
-        api_key: values.text("api_key"),
-        coordinates: values.choice("coordinates", COORDINATES),
-        axis_order: values.choice("axis_order", AXIS_ORDERS),
-        syntax: values.choice("syntax", SYNTAXES),
-        images: values.number("images"),
-        input_price: values.number("input_price"),
-        output_price: values.number("output_price"),
-        locator: values.text("locator"),
-        summarizer: values.text("summarizer"),
-        checker: values.text("checker"),
-      };
-      const { profile } = await call("PUT /v1/models/{name}", { path: { name }, body });
-      toast(`Stored ${name}. Its coordinates are ${profile.coordinates}.`);
-      location.assign("#/settings/models");
-    },
-    columns(
-      !old && input("Name", "name", { autofocus: true, hint: "What tasks call it" }),
-      input("Model", "model", { value: spec.model, hint: "What its server calls it" }),
-      select("Provider", "provider", PROVIDERS, { value: spec.provider, unset: INFERRED }),
-      input("Base URL", "base_url", { value: spec.base_url, placeholder: "the vendor's" }),
-      input("API key", "api_key", {
-        type: "password",
-        autocomplete: "new-password",
-        hint: old?.has_key ? "Left empty, it is kept, unless the server changes" : "Stored as a secret",
-      }),
-      select("Coordinates", "coordinates", COORDINATES, { value: spec.coordinates, unset: INFERRED }),
-      numberInput("Input price", "input_price", { value: spec.input_price, hint: "US dollars a million tokens" }),
-      numberInput("Output price", "output_price", { value: spec.output_price, hint: "US dollars a million tokens" }),
+/** @param {{ ok: boolean, detail: string }} props */
+function Finding({ ok, detail }) {
+  return h("span", { class: `reason ${ok ? "good" : "bad"}` }, ok ? "It works. " : "It fails. ", sentence(detail));
+}
+
+/** @param {{ name: string | null }} props */
+function ModelEditor({ name }) {
+  const resource = useLoad((signal) => all("GET /v1/models", { signal }), []);
+  const stored = resource.data;
+  if (!stored) return h(Pending, { resource });
+  const old = stored.find((model) => model.name === name);
+  return h(
+    Editor,
+    { page: "models", title: old ? `Model ${old.name}` : "New model" },
+    h(
+      Form,
+      { onSubmit: (values) => save({ stored, old }, values) },
+      h(MainFields, { old }),
+      h(Fold, { title: "More" }, h(MoreFields, { stored, old })),
+      h(SaveOrLeave, { page: "models" }),
     ),
-    fold(
-      "More",
-      columns(
-        select("Axis order", "axis_order", AXIS_ORDERS, { value: spec.axis_order, unset: INFERRED }),
-        select("Syntax", "syntax", SYNTAXES, { value: spec.syntax, unset: INFERRED }),
-        numberInput("Screenshots in a prompt", "images", {
-          value: spec.images,
-          placeholder: 1,
-          hint: "0 for text only",
-        }),
-        select("Locator", "locator", helpers, { value: spec.locator, unset: "itself" }),
-        select("Checker", "checker", helpers, { value: spec.checker, unset: "itself" }),
-        select("Summarizer", "summarizer", helpers, { value: spec.summarizer, unset: "itself" }),
-      ),
-    ),
-    saveOrLeave("models"),
   );
+}
+
+/** @param {{ old?: StoredModel }} props */
+function MainFields({ old }) {
+  const spec = old?.spec ?? {};
+  return h(
+    Columns,
+    null,
+    !old && h(Input, { label: "Name", name: "name", autofocus: true, hint: "What tasks call it" }),
+    h(Input, { label: "Model", name: "model", initial: spec.model, hint: "What its server calls it" }),
+    h(Select, { label: "Provider", name: "provider", choices: PROVIDERS, initial: spec.provider, unset: INFERRED }),
+    h(Input, { label: "Base URL", name: "base_url", initial: spec.base_url, placeholder: "the vendor's" }),
+    h(Input, {
+      label: "API key",
+      name: "api_key",
+      type: "password",
+      autocomplete: "new-password",
+      hint: old?.has_key ? "Left empty, it is kept, unless the server changes" : "Stored as a secret",
+    }),
+    h(Select, {
+      label: "Coordinates",
+      name: "coordinates",
+      choices: COORDINATES,
+      initial: spec.coordinates,
+      unset: INFERRED,
+    }),
+    h(NumberInput, { label: "Input price", name: "input_price", initial: spec.input_price, hint: PRICE_UNIT }),
+    h(NumberInput, { label: "Output price", name: "output_price", initial: spec.output_price, hint: PRICE_UNIT }),
+  );
+}
+
+/** @param {Editing} props */
+function MoreFields({ stored, old }) {
+  const spec = old?.spec ?? {};
+  const others = stored.filter((model) => model !== old).map(({ name }) => ({ value: name, label: name }));
+  return h(
+    Columns,
+    null,
+    h(Select, {
+      label: "Axis order",
+      name: "axis_order",
+      choices: AXIS_ORDERS,
+      initial: spec.axis_order,
+      unset: INFERRED,
+    }),
+    h(Select, { label: "Syntax", name: "syntax", choices: SYNTAXES, initial: spec.syntax, unset: INFERRED }),
+    h(NumberInput, {
+      label: "Screenshots in a prompt",
+      name: "images",
+      initial: spec.images,
+      placeholder: "1",
+      hint: "0 for text only",
+    }),
+    h(Select, { label: "Locator", name: "locator", choices: others, initial: spec.locator, unset: "itself" }),
+    h(Select, { label: "Checker", name: "checker", choices: others, initial: spec.checker, unset: "itself" }),
+    h(Select, { label: "Summarizer", name: "summarizer", choices: others, initial: spec.summarizer, unset: "itself" }),
+  );
+}
+
+/** @param {Editing} editing @param {Values} values */
+async function save({ stored, old }, values) {
+  const name = old?.name ?? values.required("name");
+  if (!old && stored.some((model) => model.name === name))
+    throw invalid("name", "a model has this name: edit that one");
+  /** @type {ModelSpec} */
+  const body = {
+    ...old?.spec,
+    model: values.required("model"),
+    provider: values.choice("provider", PROVIDERS),
+    base_url: values.text("base_url"),
+    api_key: values.text("api_key"),
+    coordinates: values.choice("coordinates", COORDINATES),
+    axis_order: values.choice("axis_order", AXIS_ORDERS),
+    syntax: values.choice("syntax", SYNTAXES),
+    images: values.number("images"),
+    input_price: values.number("input_price"),
+    output_price: values.number("output_price"),
+    locator: values.text("locator"),
+    summarizer: values.text("summarizer"),
+    checker: values.text("checker"),
+  };
+  const { profile } = await call("PUT /v1/models/{name}", { path: { name }, body });
+  toast(`Stored ${name}. Its coordinates are ${profile.coordinates}.`);
+  location.assign("#/settings/models");
 }

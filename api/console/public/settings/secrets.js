@@ -1,90 +1,140 @@
 // What tasks may type and nobody may read.
 
 /** @import { SecretInfo } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps, Refresh } from "console" */
+/** @import { Values } from "../lib/values.js" */
+/** @typedef {{ stored: SecretInfo[], old?: SecretInfo }} Editing */
 
+import { Button, LinkButton } from "../components/buttons.js";
+import { Input } from "../components/fields.js";
+import { Columns, Form } from "../components/form.js";
+import { Chips, Empty, Time } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
+import { Table, useTable } from "../components/table.js";
 import { all, call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
 import { pairTexts } from "../lib/format.js";
-import { columns, form, input, invalid } from "../lib/forms.js";
-import { button, chips, code, empty, linkButton, time, to } from "../lib/parts.js";
-import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./layout.js";
+import { useLoad } from "../lib/hooks.js";
+import { Fragment, h } from "../lib/preact.js";
+import { to } from "../lib/urls.js";
+import { invalid } from "../lib/values.js";
+import { Editor, Overview, SaveOrLeave } from "./layout.js";
 
-/** @type {View} */
-export async function secrets(visit) {
-  const { query, signal } = visit;
-  if (query.has("new") || query.has("edit")) {
-    const stored = await all("GET /v1/secrets", { signal });
-    const old = stored.find(({ name }) => name === query.get("edit"));
-    return editor("secrets", old ? `Secret ${old.name}` : "New secret", secretForm(stored, old));
-  }
-  const table = await liveTable(
-    visit,
+/** @param {PageProps} props */
+export function SecretsPage({ query }) {
+  const name = query.get("edit");
+  return query.has("new") || query.has("edit") ? h(SecretEditor, { key: name, name }) : h(SecretList, { query });
+}
+
+/** @param {{ query: URLSearchParams }} props */
+function SecretList({ query }) {
+  const table = useTable(
     "GET /v1/secrets",
     {},
     {
-      Name: ({ name }) => h("strong", {}, name),
-      Tokens: ({ tokens }) => (tokens ? chips(tokens) || "none" : "any"),
-      Devices: ({ labels }) => chips(labels) || "any",
-      "Apps and sites": ({ apps = [], sites = [] }) => chips([...apps, ...sites]) || "where a task starts",
-      Stored: ({ updated_at }) => time(updated_at),
-      "": ({ name }, refresh) => [
-        linkButton(to(["settings", "secrets"], { edit: name }), "Replace"),
-        button("Delete", () => call("DELETE /v1/secrets/{name}", { path: { name } }).then(refresh), {
-          look: "danger",
-          confirm: `Delete ${name}? Tasks that name it will fail.`,
-        }),
-      ],
+      query,
+      keyOf: ({ name }) => name,
+      columns: {
+        Name: ({ name }) => h("strong", null, name),
+        Tokens: ({ tokens }) => (tokens ? h(Chips, { labels: tokens, whenEmpty: "none" }) : "any"),
+        Devices: ({ labels }) => h(Chips, { labels, whenEmpty: "any" }),
+        "Apps and sites": ({ apps = [], sites = [] }) =>
+          h(Chips, { labels: [...apps, ...sites], whenEmpty: "where a task starts" }),
+        Stored: ({ updated_at }) => h(Time, { at: updated_at }),
+        "": ({ name }, refresh) => h(Controls, { name, refresh }),
+      },
     },
-    empty("No secrets", ["Store a password here, and a task can type it as ", code("{{secret.name}}"), "."]),
   );
-  return settings("secrets", intro("secrets", "A value is never shown again, here or in a task.", "New secret"), table);
+  const advice = ["Store a password here, and a task can type it as ", h("code", null, "{{secret.name}}"), "."];
+  return h(
+    Overview,
+    { page: "secrets", purpose: "A value is never shown again, here or in a task.", add: "New secret" },
+    h(Table, { table }, h(Empty, { title: "No secrets", advice })),
+  );
 }
 
-/** @param {SecretInfo[]} stored @param {SecretInfo} [old] */
-function secretForm(stored, old) {
-  return form(
-    async (values) => {
-      const name = old?.name ?? values.required("name");
-      if (!old && stored.some((secret) => secret.name === name))
-        throw invalid("name", "a secret has this name: replace that one");
-      // An empty list is no token at all, which an empty field must not widen to any.
-      const tokens = values.list("tokens") ?? (old?.tokens?.length === 0 ? [] : undefined);
-      const places = { apps: values.list("apps"), sites: values.list("sites"), fields: values.list("fields") };
-      const body = { value: values.exact("value"), tokens, labels: values.pairs("labels"), ...places };
-      await call("PUT /v1/secrets/{name}", { path: { name }, body });
-      location.assign("#/settings/secrets");
-    },
-    columns(
-      !old && input("Name", "name", { autofocus: true }),
-      input("Value", "value", { type: "password", autocomplete: "new-password" }),
-      input("Only for the tokens", "tokens", {
-        value: old?.tokens?.join(", "),
+/** @param {{ name: string, refresh: Refresh }} props */
+function Controls({ name, refresh }) {
+  const remove = () => call("DELETE /v1/secrets/{name}", { path: { name } }).then(refresh);
+  return h(
+    Fragment,
+    null,
+    h(LinkButton, { href: to(["settings", "secrets"], { edit: name }) }, "Replace"),
+    h(Button, { look: "danger", confirm: `Delete ${name}? Tasks that name it will fail.`, onClick: remove }, "Delete"),
+  );
+}
+
+/** @param {{ name: string | null }} props */
+function SecretEditor({ name }) {
+  const resource = useLoad((signal) => all("GET /v1/secrets", { signal }), []);
+  const stored = resource.data;
+  if (!stored) return h(Pending, { resource });
+  const old = stored.find((secret) => secret.name === name);
+  return h(
+    Editor,
+    { page: "secrets", title: old ? `Secret ${old.name}` : "New secret" },
+    h(SecretForm, { stored, old }),
+  );
+}
+
+/** @param {Editing} props */
+function SecretForm({ stored, old }) {
+  return h(
+    Form,
+    { onSubmit: (values) => save({ stored, old }, values) },
+    h(
+      Columns,
+      null,
+      !old && h(Input, { label: "Name", name: "name", autofocus: true }),
+      h(Input, { label: "Value", name: "value", type: "password", autocomplete: "new-password" }),
+      h(Input, {
+        label: "Only for the tokens",
+        name: "tokens",
+        initial: old?.tokens?.join(", "),
         placeholder: "any",
         hint: "Names, with commas",
       }),
-      input("Only on devices with", "labels", {
-        value: pairTexts(old?.labels).join(", "),
+      h(Input, {
+        label: "Only on devices with",
+        name: "labels",
+        initial: pairTexts(old?.labels).join(", "),
         placeholder: "team=qa",
         hint: "Labels that an admin has set",
       }),
-      input("Apps", "apps", {
-        value: old?.apps?.join(", "),
+      h(Input, {
+        label: "Apps",
+        name: "apps",
+        initial: old?.apps?.join(", "),
         placeholder: "com.example.shop",
         hint: "A model may type it there, and in the app that its task starts on",
       }),
-      input("Sites", "sites", {
-        value: old?.sites?.join(", "),
+      h(Input, {
+        label: "Sites",
+        name: "sites",
+        initial: old?.sites?.join(", "),
         placeholder: "shop.example, *.shop.example",
         hint: "A model may type it there, and on the site that its task starts on",
       }),
-      input("Fields", "fields", {
-        value: old?.fields?.join(", "),
+      h(Input, {
+        label: "Fields",
+        name: "fields",
+        initial: old?.fields?.join(", "),
         placeholder: "Member number",
         hint: "Labels of fields that it fits, beside those that its name says",
       }),
     ),
-    saveOrLeave("secrets"),
+    h(SaveOrLeave, { page: "secrets" }),
   );
+}
+
+/** @param {Editing} editing @param {Values} values */
+async function save({ stored, old }, values) {
+  const name = old?.name ?? values.required("name");
+  if (!old && stored.some((secret) => secret.name === name))
+    throw invalid("name", "a secret has this name: replace that one");
+  // An empty list is no token at all, which an empty field must not widen to any.
+  const tokens = values.list("tokens") ?? (old?.tokens?.length === 0 ? [] : undefined);
+  const places = { apps: values.list("apps"), sites: values.list("sites"), fields: values.list("fields") };
+  const body = { value: values.exact("value"), tokens, labels: values.pairs("labels"), ...places };
+  await call("PUT /v1/secrets/{name}", { path: { name }, body });
+  location.assign("#/settings/secrets");
 }

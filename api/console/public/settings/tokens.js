@@ -1,83 +1,98 @@
 // Who may use the fleet.
 
 /** @import { Role } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps, Refresh } from "console" */
+/** @import { Values } from "../lib/values.js" */
 
+import { Button } from "../components/buttons.js";
+import { Checkbox, Input, NumberInput, Select } from "../components/fields.js";
+import { Columns, Form } from "../components/form.js";
+import { Chips, Time } from "../components/parts.js";
+import { Table, useTable } from "../components/table.js";
 import { call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { checkbox, columns, form, input, invalid, numberInput, select } from "../lib/forms.js";
-import { button, chips, copyable, linkButton, time } from "../lib/parts.js";
+import { h, useState } from "../lib/preact.js";
 import { ROLES, session } from "../lib/session.js";
-import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./layout.js";
+import { invalid } from "../lib/values.js";
+import { Editor, Overview, SaveOrLeave, ShownOnce } from "./layout.js";
 
 /** @type {Role[]} */
 const EVERY_ROLE = [...ROLES, "worker"];
 const DAY_MS = 86_400_000;
 const MOST_DAYS = 36_500;
 
-/** @type {View} */
-export async function tokens(visit) {
-  if (visit.query.has("new")) return editor("tokens", "New token", tokenForm());
-  const table = await liveTable(
-    visit,
+/** @param {PageProps} props */
+export function TokensPage({ query }) {
+  return query.has("new")
+    ? h(Editor, { page: "tokens", title: "New token" }, h(TokenForm, null))
+    : h(TokenList, { query });
+}
+
+/** @param {{ query: URLSearchParams }} props */
+function TokenList({ query }) {
+  const table = useTable(
     "GET /v1/tokens",
     {},
     {
-      Name: ({ id, name }) => [h("strong", {}, name), id === session.token?.id && h("span", "muted", " (you)")],
-      Role: ({ role, may_answer }) => [role, !may_answer && h("span", "muted", ", may not answer")],
-      Devices: ({ labels }) => chips(labels) || "any",
-      Created: ({ created_at }) => time(created_at),
-      Expires: ({ expires_at }) => time(expires_at) ?? "never",
-      "": ({ id, name }, refresh) =>
-        button("Revoke", () => call("DELETE /v1/tokens/{id}", { path: { id } }).then(refresh), {
-          look: "danger",
-          confirm: `Revoke ${name}? Whatever uses it stops at once.`,
-        }),
+      query,
+      keyOf: ({ id }) => id,
+      columns: {
+        Name: ({ id, name }) => [
+          h("strong", null, name),
+          id === session.token?.id && h("span", { class: "muted" }, " (you)"),
+        ],
+        Role: ({ role, may_answer }) => [role, !may_answer && h("span", { class: "muted" }, ", may not answer")],
+        Devices: ({ labels }) => h(Chips, { labels, whenEmpty: "any" }),
+        Created: ({ created_at }) => h(Time, { at: created_at }),
+        Expires: ({ expires_at }) => (expires_at ? h(Time, { at: expires_at }) : "never"),
+        "": ({ id, name }, refresh) => h(RevokeButton, { id, name, refresh }),
+      },
     },
-    null,
   );
-  return settings(
-    "tokens",
-    intro("tokens", "Give each person and program its own: the audit log names it.", "New token"),
-    table,
-  );
+  const purpose = "Give each person and program its own: the audit log names it.";
+  return h(Overview, { page: "tokens", purpose, add: "New token" }, h(Table, { table }));
 }
 
-function tokenForm() {
-  const element = form(
-    async (values) => {
-      const days = values.number("expires_at");
-      if (days && days > MOST_DAYS) throw invalid("expires_at", "leave it empty for a token that never expires");
-      const body = {
-        name: values.required("name"),
-        role: values.choice("role", EVERY_ROLE) ?? "viewer",
-        labels: values.pairs("labels"),
-        may_answer: values.isOn("may_answer"),
-        expires_at: days === undefined ? undefined : new Date(Date.now() + Math.max(days, -1) * DAY_MS).toISOString(),
-      };
-      const { token } = await call("POST /v1/tokens", { body });
-      element.replaceWith(shownOnce("tokens", "token", token));
-    },
-    columns(
-      input("Name", "name", { autofocus: true }),
-      select("Role", "role", EVERY_ROLE, { value: "operator" }),
-      input("Only devices with", "labels", { placeholder: "team=qa", hint: "For a viewer or an operator" }),
-      numberInput("Days until it expires", "expires_at", { placeholder: "never" }),
-    ),
-    checkbox("It may answer questions and approve actions", "may_answer", { checked: true }),
-    saveOrLeave("tokens", "Create"),
-  );
-  return element;
+/** @param {{ id: string, name: string, refresh: Refresh }} props */
+function RevokeButton({ id, name, refresh }) {
+  const revoke = () => call("DELETE /v1/tokens/{id}", { path: { id } }).then(refresh);
+  const confirm = `Revoke ${name}? Whatever uses it stops at once.`;
+  return h(Button, { look: "danger", confirm, onClick: revoke }, "Revoke");
 }
 
-/** @param {string} page @param {string} what @param {string} value */
-export function shownOnce(page, what, value) {
+function TokenForm() {
+  const [token, setToken] = useState("");
+  if (token) return h(ShownOnce, { page: "tokens", what: "token", value: token });
   return h(
-    "div",
-    { class: "stack", role: "status" },
-    h("p", {}, `Copy the ${what} now. It is not shown again.`),
-    copyable(value),
-    h("div", "row", linkButton(`#/settings/${page}`, "Done")),
+    Form,
+    { onSubmit: (values) => createToken(values).then(({ token }) => setToken(token)) },
+    h(
+      Columns,
+      null,
+      h(Input, { label: "Name", name: "name", autofocus: true }),
+      h(Select, { label: "Role", name: "role", choices: EVERY_ROLE, initial: "operator" }),
+      h(Input, {
+        label: "Only devices with",
+        name: "labels",
+        placeholder: "team=qa",
+        hint: "For a viewer or an operator",
+      }),
+      h(NumberInput, { label: "Days until it expires", name: "expires_at", placeholder: "never" }),
+    ),
+    h(Checkbox, { label: "It may answer questions and approve actions", name: "may_answer", initial: true }),
+    h(SaveOrLeave, { page: "tokens", label: "Create" }),
   );
+}
+
+/** @param {Values} values */
+async function createToken(values) {
+  const days = values.number("expires_at");
+  if (days && days > MOST_DAYS) throw invalid("expires_at", "leave it empty for a token that never expires");
+  const body = {
+    name: values.required("name"),
+    role: values.choice("role", EVERY_ROLE) ?? "viewer",
+    labels: values.pairs("labels"),
+    may_answer: values.isOn("may_answer"),
+    expires_at: days === undefined ? undefined : new Date(Date.now() + Math.max(days, -1) * DAY_MS).toISOString(),
+  };
+  return call("POST /v1/tokens", { body });
 }

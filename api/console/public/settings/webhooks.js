@@ -1,15 +1,18 @@
 // Where the fleet reports to, and how that went.
 
 /** @import { WebhookEvent } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps, Refresh } from "console" */
+/** @import { Values } from "../lib/values.js" */
 
+import { Button, LinkButton } from "../components/buttons.js";
+import { Checkbox, Input } from "../components/fields.js";
+import { Columns, Form } from "../components/form.js";
+import { Badge, Chips, Empty, Muted, Subject, Time } from "../components/parts.js";
+import { Table, useTable } from "../components/table.js";
 import { call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { checkbox, columns, form, input } from "../lib/forms.js";
-import { badge, button, chips, code, empty, linkButton, subjectOf, time, to } from "../lib/parts.js";
-import { liveTable } from "../lib/table.js";
-import { editor, intro, saveOrLeave, settings } from "./layout.js";
-import { shownOnce } from "./tokens.js";
+import { Fragment, h, useState } from "../lib/preact.js";
+import { to } from "../lib/urls.js";
+import { Editor, Overview, SaveOrLeave, Settings, ShownOnce } from "./layout.js";
 
 /** @type {WebhookEvent[]} */
 const EVENTS = [
@@ -24,68 +27,103 @@ const EVENTS = [
   "device.removed",
 ];
 
-/** @type {View} */
-export async function webhooks(visit) {
-  if (visit.query.has("new")) return editor("webhooks", "New webhook", webhookForm());
-  const table = await liveTable(
-    visit,
+/** @param {PageProps} props */
+export function WebhooksPage({ query }) {
+  return query.has("new")
+    ? h(Editor, { page: "webhooks", title: "New webhook" }, h(WebhookForm, null))
+    : h(WebhookList, { query });
+}
+
+/** @param {PageProps} props */
+export function DeliveriesPage({ id: name, query }) {
+  const table = useTable(
+    "GET /v1/webhooks/{name}/deliveries",
+    { path: { name } },
+    {
+      query,
+      keyOf: ({ id }) => id,
+      columns: {
+        Event: ({ entry }) => h("code", null, entry.type),
+        Subject: ({ entry }) => h(Subject, { entry }),
+        Time: ({ entry }) => h(Time, { at: entry.at }),
+        Status: ({ status }) => h(Badge, { status }),
+        Attempts: ({ attempts }) => attempts.length,
+        "Last answer": ({ attempts }) => attempts.at(-1)?.error ?? attempts.at(-1)?.status,
+        "Next attempt": ({ next_attempt_at: at }) => at && h(Time, { at }),
+      },
+    },
+  );
+  return h(
+    Settings,
+    { page: "webhooks" },
+    h("h2", null, `Deliveries to ${name}`),
+    h(
+      Table,
+      { table },
+      h(Empty, { title: "Nothing to deliver yet", advice: "Each of its events will be listed here." }),
+    ),
+  );
+}
+
+/** @param {{ query: URLSearchParams }} props */
+function WebhookList({ query }) {
+  const table = useTable(
     "GET /v1/webhooks",
     {},
     {
-      Name: ({ name, url }) => [h("strong", {}, name), h("p", "muted", url)],
-      Events: ({ events }) => chips(events),
-      "": ({ name }, refresh) => [
-        linkButton(to(["settings", "webhooks", name]), "Deliveries"),
-        button("Delete", () => call("DELETE /v1/webhooks/{name}", { path: { name } }).then(refresh), {
-          look: "danger",
-          confirm: `Delete ${name}, with what it has yet to deliver?`,
-        }),
-      ],
+      query,
+      keyOf: ({ name }) => name,
+      columns: {
+        Name: ({ name, url }) => [h("strong", null, name), h(Muted, null, url)],
+        Events: ({ events }) => h(Chips, { labels: events }),
+        "": ({ name }, refresh) => h(Controls, { name, refresh }),
+      },
     },
-    empty("No webhooks", "Add one to hear when a task ends or waits, or a device falls ill."),
   );
-  return settings(
-    "webhooks",
-    intro("webhooks", "Deliveries are signed, and tried again if they fail.", "New webhook"),
-    table,
+  const advice = "Add one to hear when a task ends or waits, or a device falls ill.";
+  return h(
+    Overview,
+    { page: "webhooks", purpose: "Deliveries are signed, and tried again if they fail.", add: "New webhook" },
+    h(Table, { table }, h(Empty, { title: "No webhooks", advice })),
   );
 }
 
-/** @type {View} */
-export async function deliveries(visit) {
-  const table = await liveTable(
-    visit,
-    "GET /v1/webhooks/{name}/deliveries",
-    { path: { name: visit.id } },
-    {
-      Event: ({ entry }) => code(entry.type),
-      Subject: ({ entry }) => subjectOf(entry),
-      Time: ({ entry }) => time(entry.at),
-      Status: ({ status }) => badge(status),
-      Attempts: ({ attempts }) => attempts.length,
-      "Last answer": ({ attempts }) => attempts.at(-1)?.error ?? attempts.at(-1)?.status,
-      "Next attempt": ({ next_attempt_at }) => time(next_attempt_at),
-    },
-    empty("Nothing to deliver yet", "Each of its events will be listed here."),
+/** @param {{ name: string, refresh: Refresh }} props */
+function Controls({ name, refresh }) {
+  const remove = () => call("DELETE /v1/webhooks/{name}", { path: { name } }).then(refresh);
+  const confirm = `Delete ${name}, with what it has yet to deliver?`;
+  return h(
+    Fragment,
+    null,
+    h(LinkButton, { href: to(["settings", "webhooks", name]) }, "Deliveries"),
+    h(Button, { look: "danger", confirm, onClick: remove }, "Delete"),
   );
-  return settings("webhooks", h("h2", {}, `Deliveries to ${visit.id}`), table);
 }
 
-function webhookForm() {
-  const ticks = EVENTS.map((value) => checkbox(value, "events", { value, checked: /failed|waiting/.test(value) }));
-  const element = form(
-    async (values) => {
-      const body = {
-        name: values.required("name"),
-        url: values.required("url"),
-        events: values.ticked("events", EVENTS),
-      };
-      const { secret } = await call("POST /v1/webhooks", { body });
-      element.replaceWith(shownOnce("webhooks", "signing secret", secret ?? ""));
-    },
-    columns(input("Name", "name", { autofocus: true }), input("URL", "url", { placeholder: "https://" })),
-    h("fieldset", {}, h("legend", {}, "Events"), columns(ticks)),
-    saveOrLeave("webhooks", "Create"),
+function WebhookForm() {
+  const [secret, setSecret] = useState(/** @type {string | undefined} */ (undefined));
+  if (secret !== undefined) return h(ShownOnce, { page: "webhooks", what: "signing secret", value: secret });
+  const create = async (/** @type {Values} */ values) => {
+    const body = {
+      name: values.required("name"),
+      url: values.required("url"),
+      events: values.ticked("events", EVENTS),
+    };
+    setSecret((await call("POST /v1/webhooks", { body })).secret ?? "");
+  };
+  const events = EVENTS.map((value) =>
+    h(Checkbox, { key: value, label: value, name: "events", value, initial: /failed|waiting/.test(value) }),
   );
-  return element;
+  return h(
+    Form,
+    { onSubmit: create },
+    h(
+      Columns,
+      null,
+      h(Input, { label: "Name", name: "name", autofocus: true }),
+      h(Input, { label: "URL", name: "url", placeholder: "https://" }),
+    ),
+    h("fieldset", null, h("legend", null, "Events"), h(Columns, null, events)),
+    h(SaveOrLeave, { page: "webhooks", label: "Create" }),
+  );
 }

@@ -3,8 +3,8 @@
 /** @import { Action, Point } from "api" */
 
 import { call } from "../lib/api.js";
-import { literally } from "../lib/format.js";
-import { announce, toastError, errorMessage } from "../lib/parts.js";
+import { errorMessage, literally } from "../lib/format.js";
+import { announce, toastError } from "../lib/toasts.js";
 
 const STILL_PX = 6;
 const SECOND_CLICK_MS = 250;
@@ -14,7 +14,10 @@ const FAILURES = {
   waiting: "the action waits for an approval, in the inbox",
 };
 
-/** Those that have been used, by their task. They outlive the view, so that leaving it drops nothing. @type {Map<string, ActionQueue>} */
+/**
+ * Those that have been used, by their task. They outlive the view, so that leaving it drops nothing.
+ * @type {Map<string, ActionQueue>}
+ */
 const queues = new Map();
 
 window.addEventListener("beforeunload", (event) => {
@@ -53,7 +56,10 @@ export class ActionQueue {
     return !!this.#held || this.#pending.length > 0;
   }
 
-  /** A device is sent whole gestures, so a desktop's click waits a moment to see whether it is a double one. @param {Point} at */
+  /**
+   * A device is sent whole gestures, so a desktop's click waits a moment to see whether it is a double one.
+   * @param {Point} at
+   */
   click(at) {
     const first = this.#held;
     if (first && Math.hypot(first.at.x - at.x, first.at.y - at.y) < STILL_PX) {

@@ -1,21 +1,27 @@
 // Drives a device by hand, through the task that holds it.
 
 /** @import { Action, Task } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps } from "console" */
+/** @import { Values } from "../lib/values.js" */
 /** @import { Journal } from "./journal.js" */
 
+import { Button, LinkButton } from "../components/buttons.js";
+import { Input } from "../components/fields.js";
+import { Form, Submit } from "../components/form.js";
+import { Card, Heading, Muted, Notice, Row, Stack } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
 import { call } from "../lib/api.js";
-import { h, valueIn } from "../lib/dom.js";
+import { useButtonGuard } from "../lib/click-guard.js";
 import { sentence } from "../lib/format.js";
-import { form, input, submit } from "../lib/forms.js";
-import { badge, button, card, heading, linkButton, notice, to } from "../lib/parts.js";
-import { followTask, holdsDevice, maySteer } from "./use-task.js";
-import { lendHands } from "./input.js";
-import { inspector } from "./inspector.js";
+import { useLoad } from "../lib/hooks.js";
+import { Fragment, h, useEffect, useRef } from "../lib/preact.js";
+import { to } from "../lib/urls.js";
 import { ActionQueue } from "./action-queue.js";
+import { Inspector, useInspection } from "./inspector.js";
 import { Screen } from "./screen.js";
-import { takeOver, taskFile, titleOf } from "./summary.js";
-import { timeline } from "./timeline.js";
+import { TaskFileLink, takeOver, titleOf } from "./summary.js";
+import { Timeline } from "./timeline.js";
+import { holdsDevice, maySteer, useTask } from "./use-task.js";
 
 const FPS = 20;
 const RECENT = 5;
@@ -24,60 +30,70 @@ const KEYS = {
   ios: ["Back", "Home", "Enter"],
   desktop: ["Enter", "Tab", "Escape"],
 };
+const NOT_YOURS = "A manual task, and one with secrets, takes actions only from its own token or an admin's.";
+const ENDED = "This task has ended, and its device is free. Reserve it again from the fleet.";
+const HOW_TO =
+  "Click, hold, drag, scroll and type on the picture. The journal keeps all but the text of fields marked as passwords.";
 
-/** @type {View} */
-export async function control({ id, signal }) {
-  const [screen, queue, recent] = [new Screen(signal, FPS), ActionQueue.of(id), timeline(id)];
-  const [head, keys] = [h("div", "stack"), h("div", "row")];
-  const state = { device: "", takesActions: false, kind: /** @type {keyof KEYS} */ ("desktop") };
-  /** What is typed after a click is for the device, and would otherwise press the button again. @param {Action} action */
+/** @param {PageProps} props */
+export function ControlPage({ id }) {
+  const { resource, journal } = useTask(id);
+  const task = resource.data;
+  if (!task) return h(Pending, { resource });
+  return h(Fragment, null, h(Header, { task, journal }), h(Workspace, { task, journal }));
+}
+
+/** @param {{ task: Task, journal: Journal }} props */
+function Workspace({ task, journal }) {
+  const device = useHeldDevice(task);
+  const inspection = useInspection(device?.name);
+  const frame = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const queue = ActionQueue.of(task.id);
+  const kind = device?.platform === "android" || device?.platform === "ios" ? device.platform : "desktop";
+  const isEnabled = takesActions(task) && maySteer(task, journal);
+  const remote = { queue, isEnabled, isPhone: kind !== "desktop", ref: frame };
+
+  /**
+   * What is typed after a click is for the device, and would otherwise press the button again.
+   * @param {Action} action
+   */
   const sendByButton = (action) => {
-    if (!document.activeElement?.matches("button:focus-visible")) screen.frame.focus({ preventScroll: true });
+    if (!document.activeElement?.matches("button:focus-visible")) frame.current?.focus({ preventScroll: true });
     return queue.send(action);
   };
-  const elements = inspector(
-    screen,
-    () => state.device,
-    signal,
-    (target) => sendByButton({ action: "tap", target }),
+  const keys = KEYS[kind].map((key) =>
+    h(Button, { key, onClick: () => void sendByButton({ action: "press_key", keys: [key.toLowerCase()] }) }, key),
   );
-  const tools = h("div", "stack", card("Keyboard", keys, typing(queue)), elements);
-  const showHead = valueIn(
-    head,
-    (/** @type {[Task, Journal]} */ [task, journal]) => headOf(task, journal, queue),
-    ([task, journal]) => [task.status, task.queued_reason, task.cancel_requested, journal.wasSteered, journal.owner],
+  return h(
+    "div",
+    { class: "split wide" },
+    h("div", { class: "pinned" }, h(Screen, { device: device?.name, fps: FPS, inspection, remote })),
+    h(
+      Stack,
+      null,
+      h(
+        "div",
+        { class: "stack", hidden: !isEnabled },
+        h(Card, { title: "Keyboard" }, h(Row, null, device && keys), h(TypingForm, { queue })),
+        h(Inspector, { inspection, onTap: (target) => sendByButton({ action: "tap", target }) }),
+      ),
+      h("div", { class: "compact" }, h(Timeline, { taskId: task.id, entries: journal.steps.slice(-RECENT).reverse() })),
+    ),
   );
-  const showKeys = valueIn(keys, (/** @type {string[]} */ names) =>
-    names.map((name) => button(name, () => void sendByButton({ action: "press_key", keys: [name.toLowerCase()] }))),
+}
+
+/** Its platform decides what a gesture means, so there is no screen until that is known. @param {Task} task */
+function useHeldDevice(task) {
+  const name = holdsDevice(task) ? task.device : null;
+  const { data, error, refresh } = useLoad(
+    async (signal) => (name ? call("GET /v1/devices/{name}", { path: { name }, signal }) : undefined),
+    [name],
   );
-  const meet = async (/** @type {string} */ name) => {
-    const { platform } = await call("GET /v1/devices/{name}", { path: { name }, signal });
-    state.kind = platform === "android" || platform === "ios" ? platform : "desktop";
-    showKeys(KEYS[state.kind]);
-    if (state.device === name) screen.follow(name);
-  };
-  lendHands(screen, queue, {
-    isLive: () => state.takesActions && !!screen.size,
-    isInspected: () => elements.open,
-    isPhone: () => state.kind !== "desktop",
-  });
-  await followTask(id, signal, (task, journal) => {
-    const device = (holdsDevice(task) && task.device) || "";
-    if (device !== state.device) {
-      state.device = device;
-      screen.follow(null);
-      // After a failure, the next reading of the task tries again.
-      if (device) meet(device).catch(() => Object.assign(state, { device: "" }));
-    }
-    state.takesActions = takesActions(task) && maySteer(task, journal);
-    screen.frame.classList.toggle("controlled", state.takesActions);
-    tools.hidden = !state.takesActions;
-    screen.element.hidden = !device;
-    showHead([task, journal]);
-    recent.show(journal.steps.slice(-RECENT).reverse());
-  });
-  const side = h("div", "stack", tools, h("div", "compact", recent.element));
-  return [head, h("div", "split wide", h("div", "pinned", screen.element), side)];
+  // After a failure, the next reading of the task tries again.
+  useEffect(() => {
+    if (error) refresh();
+  }, [task]);
+  return data?.name === name ? data : undefined;
 }
 
 /** @param {Task} task */
@@ -85,60 +101,71 @@ function takesActions(task) {
   return holdsDevice(task) && !task.cancel_requested && (task.status !== "running" || !!task.request.manual);
 }
 
-/** @param {Task} task @param {Journal} journal @param {ActionQueue} queue */
-function headOf(task, journal, queue) {
-  const [path, page] = [{ id: task.id }, to(["tasks", task.id])];
-  if (!maySteer(task, journal)) {
-    const why = "A manual task, and one with secrets, takes actions only from its own token or an admin's.";
-    return [
-      heading([titleOf(task), badge(task.status)], linkButton(page, "Timeline")),
-      journal.owner && notice("plain", why),
-    ];
-  }
-  const leaveAfter = (/** @type {() => Promise<unknown>} */ work) => async () => {
-    if ((await queue.settled()) && (await work())) location.assign(page);
-  };
-  const finish = () => queue.send({ action: "done", success: true });
-  const isRunning = task.status === "running";
-  return [
-    heading(
-      [titleOf(task), badge(task.status)],
-      isRunning && task.request.manual && button("Release the device", leaveAfter(finish), { look: "primary" }),
-      isRunning && !task.request.manual && button("Pause and take over", () => takeOver(task), { look: "primary" }),
-      task.status === "paused" &&
-        button(
-          "Hand back",
-          leaveAfter(() => call("POST /v1/tasks/{id}/resume", { path })),
-          { look: "primary" },
-        ),
-      task.status === "queued" &&
-        button(
-          "Stop waiting",
-          leaveAfter(() => call("POST /v1/tasks/{id}/cancel", { path })),
-        ),
-      journal.wasSteered && taskFile(task),
-      linkButton(page, task.status === "waiting" ? "Back to its question" : "Timeline"),
+/** @param {{ task: Task, journal: Journal }} props */
+function Header({ task, journal }) {
+  const ref = useButtonGuard();
+  const isAllowed = maySteer(task, journal);
+  const back = isAllowed && task.status === "waiting" ? "Back to its question" : "Timeline";
+  return h(
+    "div",
+    { ref, class: "stack" },
+    h(
+      Heading,
+      { title: titleOf(task), status: task.status },
+      isAllowed && h(MainButton, { key: task.status, task }),
+      isAllowed && journal.wasSteered && h(TaskFileLink, { task }),
+      h(LinkButton, { href: to(["tasks", task.id]) }, back),
     ),
-    task.queued_reason && notice("plain", "Waiting for the device. ", sentence(task.queued_reason)),
-    task.finished_at &&
-      notice("plain", "This task has ended, and its device is free. Reserve it again from the fleet."),
-    takesActions(task) &&
-      h(
-        "p",
-        "muted",
-        "Click, hold, drag, scroll and type on the picture. The journal keeps all but the text of fields marked as passwords.",
-      ),
-  ];
+    isAllowed ? h(Advice, { task }) : journal.owner && h(Notice, null, NOT_YOURS),
+  );
 }
 
-/** For touch screens and input methods, which give no key presses. @param {ActionQueue} queue */
-function typing(queue) {
-  const element = form(
-    (values) => {
-      element.reset();
-      if (values.exact("text")) queue.send({ action: "input_text", text: values.exact("text") });
-    },
-    h("div", "row unwrapped ends", input("Text for the focused field", "text"), submit("Type", "")),
+/** @param {{ task: Task }} props */
+function MainButton({ task }) {
+  const path = { id: task.id };
+  const queue = ActionQueue.of(task.id);
+  const leaveAfter = (/** @type {() => Promise<unknown>} */ work) => async () => {
+    if ((await queue.settled()) && (await work())) location.assign(to(["tasks", task.id]));
+  };
+  const release = leaveAfter(() => queue.send({ action: "done", success: true }));
+  const handBack = leaveAfter(() => call("POST /v1/tasks/{id}/resume", { path }));
+  const cancel = leaveAfter(() => call("POST /v1/tasks/{id}/cancel", { path }));
+  switch (task.status) {
+    case "running":
+      return task.request.manual
+        ? h(Button, { look: "primary", onClick: release }, "Release the device")
+        : h(Button, { look: "primary", onClick: () => takeOver(task) }, "Pause and take over");
+    case "paused":
+      return h(Button, { look: "primary", onClick: handBack }, "Hand back");
+    case "queued":
+      return h(Button, { onClick: cancel }, "Stop waiting");
+    default:
+      return null;
+  }
+}
+
+/** @param {{ task: Task }} props */
+function Advice({ task }) {
+  if (task.queued_reason) return h(Notice, null, `Waiting for the device. ${sentence(task.queued_reason)}`);
+  if (task.finished_at) return h(Notice, null, ENDED);
+  return takesActions(task) && h(Muted, null, HOW_TO);
+}
+
+/** For touch screens and input methods, which give no key presses. @param {{ queue: ActionQueue }} props */
+function TypingForm({ queue }) {
+  /** @param {Values} values @param {string} _pressed @param {HTMLFormElement} form */
+  const type = (values, _pressed, form) => {
+    form.reset();
+    if (values.exact("text")) queue.send({ action: "input_text", text: values.exact("text") });
+  };
+  return h(
+    Form,
+    { onSubmit: type },
+    h(
+      "div",
+      { class: "row unwrapped ends" },
+      h(Input, { label: "Text for the focused field", name: "text" }),
+      h(Submit, { look: "" }, "Type"),
+    ),
   );
-  return element;
 }

@@ -1,109 +1,140 @@
 // The elements on a screen, and what a task file would call them.
 
-/** @import { Element as Item, ElementList, Target } from "api" */
-/** @import { Screen } from "./screen.js" */
+/** @import { Element as Item, ElementList, Point, Target } from "api" */
+/** @typedef {ReturnType<typeof useInspection>} Inspection */
+/** @typedef {{ inspection: Inspection, onTap?: (target: Target) => Promise<unknown> }} Props */
 
+import { Button } from "../components/buttons.js";
+import { Copyable } from "../components/copyable.js";
+import { Facts, Muted, Notice, Row, Stack } from "../components/parts.js";
 import { call } from "../lib/api.js";
-import { fill, h, svg } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
-import { button, toastError, copyable, facts, notice } from "../lib/parts.js";
+import { useAbortable } from "../lib/hooks.js";
+import { h, useRef, useState } from "../lib/preact.js";
+import { toastError } from "../lib/toasts.js";
 
 const STATES = /** @type {const} */ (["clickable", "editable", "checked", "focused", "password"]);
 
-/**
- * While it is open, a click on the screen picks an element.
- * @param {Screen} screen
- * @param {() => string} device
- * @param {AbortSignal} signal
- * @param {(target: Target) => Promise<unknown>} [tap]
- */
-export function inspector(screen, device, signal, tap) {
-  const [list, chosen] = [h("ul", "elements"), h("div", "stack")];
-  const search = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the elements" });
-  /** @type {ElementList | undefined} */
-  let read;
+/** The state that the inspector shares with the screen. @param {string | null | undefined} name The device's. */
+export function useInspection(name) {
+  const [isOpen, setOpen] = useState(false);
+  const [list, setList] = useState(/** @type {ElementList | undefined} */ (undefined));
+  const [chosen, choose] = useState(/** @type {Item | undefined} */ (undefined));
+  const opening = useRef(/** @type {AbortSignal | undefined} */ (undefined));
 
-  const draw = (/** @type {Item | undefined} */ lit) => {
-    const boxes = read?.items.map((item) => svg("rect", { ...item.bounds, class: item === lit && "lit" }));
-    fill(screen.overlay, element.open && boxes);
+  const read = async () => {
+    if (!name) return;
+    const signal = opening.current;
+    setList(await call("GET /v1/devices/{name}/elements", { path: { name }, query: { targets: true }, signal }));
+    choose(undefined);
   };
-  const choose = (/** @type {Item} */ item) => {
-    const target = { element: item.number, observation_id: read?.observation_id };
-    fill(
-      chosen,
-      about(item, read?.targets?.[item.number]),
-      tap &&
-        h(
-          "div",
-          "row",
-          button("Tap it", () => tap(target).then(reread)),
-        ),
-    );
-    draw(item);
-  };
-  const showList = () => {
-    const wanted = search.value.toLowerCase();
-    const items = read?.items.filter((item) =>
-      `${item.role} ${item.id} ${item.value} ${wording(item)}`.toLowerCase().includes(wanted),
-    );
-    const rows = items?.map((item) => {
-      const row = button(item.value || wording(item) || item.id || "(no text)", () => choose(item), { look: "quiet" });
-      row.append(h("small", {}, item.role));
-      return h("li", {}, row);
-    });
-    fill(list, rows?.length ? rows : h("li", "muted", "No element."));
-  };
-  const reread = async () => {
-    read = await call("GET /v1/devices/{name}/elements", {
-      path: { name: device() },
-      query: { targets: true },
-      signal,
-    });
-    fill(
-      chosen,
-      read.unusable ? notice("warn", sentence(read.unusable)) : h("p", "muted", "Pick one here or on the screen."),
-    );
-    showList();
-    draw(undefined);
-  };
-
-  const tools = h("div", "row unwrapped", search, button("Read again", reread));
-  const element = h("details", "card", h("summary", {}, "Inspect elements"), h("div", "stack", tools, list, chosen));
-  element.addEventListener("toggle", () => {
-    screen.frame.classList.toggle("inspected", element.open);
-    if (element.open) reread().catch(toastError);
-    else draw(undefined);
-  });
-  search.addEventListener("input", showList);
-  screen.frame.addEventListener("click", (event) => {
-    const { x, y } = screen.pointOf(event);
-    const under = read?.items.filter(
-      ({ bounds: it }) => x >= it.x && y >= it.y && x < it.x + it.width && y < it.y + it.height,
-    );
+  useAbortable(
+    (signal) => {
+      opening.current = signal;
+      if (isOpen) read().catch(toastError);
+    },
+    [isOpen, name],
+  );
+  const chooseAt = (/** @type {Point} */ point) => {
+    const under = list?.items.filter((item) => contains(item, point));
     const smallest = under?.sort((one, other) => area(one) - area(other))[0];
-    if (element.open && smallest) choose(smallest);
-  });
-  return element;
+    if (smallest) choose(smallest);
+  };
+  return { isOpen, setOpen, list, read, chosen, choose, chooseAt };
 }
 
-/** @param {Item} item @param {Target} [target] One that the matcher has proved. */
-function about(item, target) {
+/** While it is open, a click on the screen picks an element. @param {Props} props */
+export function Inspector({ inspection, onTap }) {
+  const [search, setSearch] = useState("");
+  return h(
+    "details",
+    { class: "card", onToggle: (event) => inspection.setOpen(event.currentTarget.open) },
+    h("summary", null, "Inspect elements"),
+    h(
+      Stack,
+      null,
+      h(
+        "div",
+        { class: "row unwrapped" },
+        h("input", {
+          type: "search",
+          placeholder: "Filter",
+          "aria-label": "Filter the elements",
+          value: search,
+          onInput: (event) => setSearch(event.currentTarget.value),
+        }),
+        h(Button, { onClick: inspection.read }, "Read again"),
+      ),
+      h("ul", { class: "elements" }, h(Matches, { inspection, search })),
+      h(Chosen, { inspection, onTap }),
+    ),
+  );
+}
+
+/** For the screen's overlay. @param {{ inspection: Inspection }} props */
+export function ElementBoxes({ inspection: { list, chosen } }) {
+  return list?.items.map((item) =>
+    h("rect", { key: item.number, ...item.bounds, class: item === chosen ? "lit" : undefined }),
+  );
+}
+
+/** @param {{ inspection: Inspection, search: string }} props */
+function Matches({ inspection: { list, choose }, search }) {
+  const wanted = search.toLowerCase();
+  const items = list?.items.filter((item) =>
+    `${item.role} ${item.id} ${item.value} ${wording(item)}`.toLowerCase().includes(wanted),
+  );
+  if (items?.length === 0) return h("li", { class: "muted" }, "No element.");
+  return items?.map((item) =>
+    h(
+      "li",
+      { key: item.number },
+      h(
+        "button",
+        { type: "button", class: "quiet", onClick: () => choose(item) },
+        item.value || wording(item) || item.id || "(no text)",
+        h("small", null, item.role),
+      ),
+    ),
+  );
+}
+
+/** @param {Props} props */
+function Chosen({ inspection: { list, chosen, read }, onTap }) {
+  if (!list) return null;
+  if (!chosen && list.unusable) return h(Notice, { look: "warn" }, sentence(list.unusable));
+  if (!chosen) return h(Muted, null, "Pick one here or on the screen.");
+  const tap = () => onTap?.({ element: chosen.number, observation_id: list.observation_id }).then(read);
+  return h(
+    Stack,
+    { key: chosen.number },
+    h(About, { item: chosen, target: list.targets?.[chosen.number] }),
+    onTap && h(Row, null, h(Button, { onClick: tap }, "Tap it")),
+  );
+}
+
+/** @param {{ item: Item, target?: Target }} props The target is one that the matcher has proved. */
+function About({ item, target }) {
   const { x, y, width, height } = item.bounds;
   const centre = { x: x + Math.floor(width / 2), y: y + Math.floor(height / 2) };
   const states = [...STATES.filter((state) => item[state]), ...(item.enabled ? [] : ["disabled"])];
-  return [
-    facts({
-      Role: item.role,
-      Text: item.text || null,
-      Description: item.description || null,
-      Value: item.value || null,
-      Id: item.id || null,
-      Bounds: `${width}×${height} at ${x}, ${y}`,
-      State: states.join(", ") || null,
-    }),
-    !target && notice("warn", "No words take this element alone. This point takes whatever is there at the time."),
-    copyable(`- tap: ${JSON.stringify(target ?? centre)}`),
-  ];
+  const facts = {
+    Role: item.role,
+    Text: item.text || null,
+    Description: item.description || null,
+    Value: item.value || null,
+    Id: item.id || null,
+    Bounds: `${width}×${height} at ${x}, ${y}`,
+    State: states.join(", ") || null,
+  };
+  const warning = "No words take this element alone. This point takes whatever is there at the time.";
+  return h(
+    Stack,
+    null,
+    h(Facts, { facts }),
+    !target && h(Notice, { look: "warn" }, warning),
+    h(Copyable, { text: `- tap: ${JSON.stringify(target ?? centre)}` }),
+  );
 }
 
 /** @param {Item} item */
@@ -114,4 +145,9 @@ function wording({ text, description }) {
 /** @param {Item} item */
 function area({ bounds }) {
   return bounds.width * bounds.height;
+}
+
+/** @param {Item} item @param {Point} point */
+function contains({ bounds }, { x, y }) {
+  return x >= bounds.x && y >= bounds.y && x < bounds.x + bounds.width && y < bounds.y + bounds.height;
 }

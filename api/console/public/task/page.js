@@ -1,86 +1,115 @@
 // One task: its screen beside its plan and its timeline.
 
-/** @import { Plan, Task } from "api" */
-/** @import { View } from "console" */
+/** @import { Task } from "api" */
+/** @import { PageProps } from "console" */
+/** @import { Values } from "../lib/values.js" */
 /** @import { Journal } from "./journal.js" */
 
+import { Copyable } from "../components/copyable.js";
+import { Input } from "../components/fields.js";
+import { Form, Submit } from "../components/form.js";
+import { Card, Fold, Row, Stack } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
 import { call } from "../lib/api.js";
-import { h, valueIn } from "../lib/dom.js";
-import { fold, form, input, submit } from "../lib/forms.js";
-import { card, copyable } from "../lib/parts.js";
+import { useSubjectGuard } from "../lib/click-guard.js";
+import { Fragment, h } from "../lib/preact.js";
 import { may } from "../lib/session.js";
-import { steady } from "../lib/click-guard.js";
-import { followTask, holdsDevice } from "./use-task.js";
-import { framed } from "./screenshot.js";
-import { questionForm } from "./question.js";
+import { QuestionForm } from "./question.js";
 import { Screen } from "./screen.js";
-import { header, summary } from "./summary.js";
-import { timeline } from "./timeline.js";
+import { Screenshot } from "./screenshot.js";
+import { TaskHeader, TaskSummary } from "./summary.js";
+import { Timeline } from "./timeline.js";
+import { holdsDevice, useTask } from "./use-task.js";
 
 const FPS = 5;
 
-/** @type {View} */
-export async function task({ id, signal }) {
-  const [screen, steps] = [new Screen(signal, FPS), timeline(id)];
-  const [head, state, still, question, plan, output, rest] = Array.from({ length: 7 }, () => h("div", "stack"));
-  // Its buttons must outlast the steps, or a click could fall between two of them.
-  const showHead = valueIn(
-    head,
-    (/** @type {[Task, Journal]} */ [task, journal]) => header(task, journal),
-    ([task, journal]) => [task.status, task.cancel_requested, journal.wasSteered, journal.owner],
+/** @param {PageProps} props */
+export function TaskPage({ id }) {
+  const { resource, journal } = useTask(id);
+  const task = resource.data;
+  if (!task) return h(Pending, { resource });
+  const isLive = holdsDevice(task);
+  return h(
+    Fragment,
+    null,
+    h(TaskHeader, { task, journal }),
+    h(TaskSummary, { task }),
+    h(
+      "div",
+      { class: "split" },
+      h(
+        "div",
+        { class: "pinned" },
+        h(Screen, { device: isLive ? task.device : null, fps: FPS }),
+        !isLive && h(LastScreen, { task, journal }),
+      ),
+      h(
+        Stack,
+        null,
+        task.question && h(QuestionCard, { task }),
+        h(PlanCard, { task, journal }),
+        Object.keys(task.output).length > 0 && h(Card, { title: "Output" }, h(Json, { value: task.output })),
+        h(Card, { title: "Timeline" }, h(Timeline, { taskId: id, entries: journal.entries })),
+        task.request.manual && task.status === "succeeded" && may("operator") && h(RecordingCard, { taskId: id }),
+        h("div", { class: "card" }, h(Fold, { title: "The request" }, h(Json, { value: task.request }))),
+      ),
+    ),
   );
-  const showState = valueIn(state, summary, (task) => ({ ...task, request: null }));
-  const showStill = valueIn(still, (/** @type {{ name?: string | null, isQueued: boolean }} */ { name, isQueued }) => {
-    const blank = h("p", "blank", isQueued ? "The screen will show here when it starts." : "No screenshot was kept.");
-    return h("div", "screen", name && !isQueued ? framed(id, name, "The last screen") : blank);
-  });
-  const showQuestion = valueIn(
-    question,
-    (/** @type {Task} */ task) => task.question && steady(card("It needs you", questionForm(task))),
-    (task) => task.question?.id,
-  );
-  const showPlan = valueIn(plan, planCard);
-  const showOutput = valueIn(output, (/** @type {object} */ found) => {
-    return Object.keys(found).length > 0 && card("Output", copyable(JSON.stringify(found, null, 2)));
-  });
-  const showRest = valueIn(rest, lastParts, (task) => task.status === "succeeded");
-  await followTask(id, signal, (task, journal) => {
-    const isLive = holdsDevice(task);
-    screen.follow((isLive && task.device) || null);
-    [screen.element.hidden, still.hidden] = [!isLive, isLive];
-    if (!isLive) showStill({ name: journal.lastScreenshot, isQueued: task.status === "queued" });
-    showHead([task, journal]);
-    showState(task);
-    showQuestion(task);
-    showPlan({ plan: journal.plan, done: task.status === "succeeded" ? Number.MAX_SAFE_INTEGER : journal.subgoalsDone });
-    showOutput(task.output);
-    showRest(task);
-    steps.show(journal.entries);
-  });
-  const side = h("div", "stack", question, plan, output, card("Timeline", steps.element), rest);
-  return [head, state, h("div", "split", h("div", "pinned", screen.element, still), side)];
 }
 
-/** @param {{ plan?: Plan, done: number }} progress */
-function planCard({ plan, done }) {
-  const subgoals = plan?.subgoals.map(({ goal }, index) =>
-    h("li", { class: index < done && "done", "aria-current": index === done && "step" }, goal),
+/** @param {{ task: Task, journal: Journal }} props */
+function LastScreen({ task, journal }) {
+  const isQueued = task.status === "queued";
+  const name = !isQueued && journal.lastScreenshot;
+  return h(
+    "div",
+    { class: "screen" },
+    name
+      ? h(Screenshot, { key: name, taskId: task.id, name, label: "The last screen" })
+      : h("p", { class: "blank" }, isQueued ? "The screen will show here when it starts." : "No screenshot was kept."),
   );
-  return !!subgoals?.length && card("Plan", h("ol", "plan", subgoals));
 }
 
-/** @param {Task} task */
-function lastParts({ id, request, status }) {
-  const record = form(
-    async (values) => {
-      await call("POST /v1/recordings", { body: { task_id: id, goal: values.required("goal") } });
-      location.assign("#/recordings");
-    },
-    input("The goal that it meets", "goal", { hint: "A task with this goal and Replay on then needs no model" }),
-    h("div", "row", submit("Save as a recording", "")),
+/** @param {{ task: Task }} props */
+function QuestionCard({ task }) {
+  const ref = useSubjectGuard(task.question?.id);
+  return h("div", { ref }, h(Card, { title: "It needs you" }, h(QuestionForm, { key: task.question?.id, task })));
+}
+
+/** @param {{ task: Task, journal: Journal }} props */
+function PlanCard({ task, journal: { plan, subgoalsDone } }) {
+  if (!plan?.subgoals.length) return null;
+  const done = task.status === "succeeded" ? plan.subgoals.length : subgoalsDone;
+  const subgoals = plan.subgoals.map(({ goal }, index) =>
+    h(
+      "li",
+      { key: index, class: index < done ? "done" : undefined, "aria-current": index === done ? "step" : undefined },
+      goal,
+    ),
   );
-  return [
-    request.manual && status === "succeeded" && may("operator") && card("Keep it", record),
-    h("div", "card", fold("The request", copyable(JSON.stringify(request, null, 2)))),
-  ];
+  return h(Card, { title: "Plan" }, h("ol", { class: "plan" }, subgoals));
+}
+
+/** @param {{ taskId: string }} props */
+function RecordingCard({ taskId }) {
+  const hint = "A task with this goal and Replay on then needs no model";
+  const save = async (/** @type {Values} */ values) => {
+    await call("POST /v1/recordings", { body: { task_id: taskId, goal: values.required("goal") } });
+    location.assign("#/recordings");
+  };
+  return h(
+    Card,
+    { title: "Keep it" },
+    h(
+      Form,
+      { onSubmit: save },
+      h(Input, { label: "The goal that it meets", name: "goal", hint }),
+      h(Row, null, h(Submit, { look: "" }, "Save as a recording")),
+    ),
+  );
+}
+
+/** @param {{ value: unknown }} props */
+function Json({ value }) {
+  return h(Copyable, { text: JSON.stringify(value, null, 2) });
 }

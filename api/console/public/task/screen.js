@@ -1,76 +1,99 @@
 // A device's screen as it is now.
 
-/** @import { LiveFrame, Point, Size } from "api" */
+/** @import { LiveFrame, Point } from "api" */
+/** @import { Remote } from "./input.js" */
+/** @import { Inspection } from "./inspector.js" */
 
 import { send } from "../lib/api.js";
-import { fill, h, svg } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
-import { follow } from "../lib/live.js";
+import { useAbortable } from "../lib/hooks.js";
+import { follow } from "../lib/polling.js";
+import { h, useRef, useState } from "../lib/preact.js";
+import { useScreenInput } from "./input.js";
+import { ElementBoxes } from "./inspector.js";
 
-export class Screen {
-  image = h("img", { alt: "The live screen", draggable: "false" });
-  /** What is drawn here is in the pixels that targets use. */
-  overlay = svg("svg", { class: "overlay", "aria-hidden": "true" });
-  frame = h("div", { class: "frame", hidden: true }, this.image, this.overlay);
-  /** Absent while there is no picture. @type {Size | undefined} */
-  size;
-  #remark = h("p", "blank");
-  element = h("div", "screen", this.frame, this.#remark);
-  /** @type {string | null} */
-  #device = null;
-  #following = new AbortController();
-  #signal;
-  #fps;
+const CONNECTING = "Connecting to the screen…";
 
-  /** @param {AbortSignal} signal @param {number} fps */
-  constructor(signal, fps) {
-    this.#signal = signal;
-    this.#fps = fps;
-  }
-
-  /** @param {string | null} name None stops it. */
-  follow(name) {
-    if (name === this.#device) return;
-    this.#device = name;
-    this.#following.abort();
-    this.#following = new AbortController();
-    this.#blank(name ? "Connecting to the screen…" : "No device");
-    if (!name) return;
-    const following = this.#following.signal;
-    const query = { fps: this.#fps, max_edge: 1600, quality: 70 };
-    follow(
-      AbortSignal.any([this.#signal, following]),
-      (signal) => send("GET /v1/devices/{name}/frames", { path: { name }, query, signal }),
-      (events) => {
-        const { type, data } = events[events.length - 1];
-        if (type === "frame") this.#show(JSON.parse(data));
-        else this.#blank(sentence(JSON.parse(data).detail));
-      },
-      // An old picture must not take clicks.
-      () => following.aborted || this.#blank("Connecting to the screen…"),
-    );
-  }
+/**
+ * It is hidden while it has no device.
+ * @param {{ device?: string | null, fps: number, inspection?: Inspection, remote?: Remote }} props
+ */
+export function Screen({ device, fps, inspection, remote }) {
+  const { frame, remark } = useFrames(device, fps);
+  const image = useRef(/** @type {HTMLImageElement | null} */ (null));
+  const { width, height } = frame?.screen ?? { width: 1, height: 1 };
+  const isInspected = !!inspection?.isOpen;
 
   /** The device's pixel under the pointer, or the nearest. @param {MouseEvent} event @returns {Point} */
-  pointOf({ clientX, clientY }) {
-    const [box, { width, height } = { width: 1, height: 1 }] = [this.image.getBoundingClientRect(), this.size];
-    const along = (/** @type {number} */ share, /** @type {number} */ length) =>
-      Math.max(0, Math.min(length - 1, Math.floor(share * length)));
-    return { x: along((clientX - box.left) / box.width, width), y: along((clientY - box.top) / box.height, height) };
-  }
+  const pointOf = ({ clientX, clientY }) => {
+    const box = image.current?.getBoundingClientRect() ?? new DOMRect(0, 0, 1, 1);
+    return {
+      x: pixelAt((clientX - box.left) / box.width, width),
+      y: pixelAt((clientY - box.top) / box.height, height),
+    };
+  };
+  const input = useScreenInput(remote, { isShown: !remark, isInspected, pointOf });
 
-  /** @param {LiveFrame} frame */
-  #show({ image, screen }) {
-    this.size = screen;
-    this.image.src = `data:image/jpeg;base64,${image}`;
-    this.overlay.setAttribute("viewBox", `0 0 ${screen.width} ${screen.height}`);
-    [this.frame.hidden, this.#remark.hidden] = [false, true];
-  }
+  return h(
+    "div",
+    { class: "screen", hidden: !device },
+    h(
+      "div",
+      {
+        ...input,
+        class: ["frame", remote?.isEnabled && "controlled", isInspected && "inspected"].filter(Boolean).join(" "),
+        hidden: !!remark,
+        onClick: (event) => isInspected && inspection.chooseAt(pointOf(event)),
+      },
+      h("img", {
+        ref: image,
+        src: frame && `data:image/jpeg;base64,${frame.image}`,
+        alt: "The live screen",
+        draggable: false,
+      }),
+      // What is drawn here is in the pixels that targets use.
+      h(
+        "svg",
+        { class: "overlay", viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
+        isInspected && h(ElementBoxes, { inspection }),
+      ),
+    ),
+    remark && h("p", { class: "blank" }, remark),
+  );
+}
 
-  /** @param {string} why */
-  #blank(why) {
-    this.size = undefined;
-    fill(this.#remark, why);
-    [this.frame.hidden, this.#remark.hidden] = [true, false];
-  }
+/**
+ * Gives the last frame, and a remark for as long as that is not the screen as it is now.
+ * @param {string | null | undefined} name
+ * @param {number} fps
+ */
+function useFrames(name, fps) {
+  const [frame, setFrame] = useState(/** @type {LiveFrame | undefined} */ (undefined));
+  const [remark, setRemark] = useState(/** @type {string | undefined} */ (CONNECTING));
+  useAbortable(
+    (following) => {
+      setRemark(CONNECTING);
+      if (!name) return;
+      const query = { fps, max_edge: 1600, quality: 70 };
+      follow(
+        following,
+        (signal) => send("GET /v1/devices/{name}/frames", { path: { name }, query, signal }),
+        (events) => {
+          const { type, data } = events[events.length - 1];
+          if (type !== "frame") return setRemark(sentence(JSON.parse(data).detail));
+          setFrame(JSON.parse(data));
+          setRemark(undefined);
+        },
+        // An old picture must not take clicks.
+        () => following.aborted || setRemark(CONNECTING),
+      );
+    },
+    [name, fps],
+  );
+  return { frame, remark };
+}
+
+/** @param {number} share @param {number} length */
+function pixelAt(share, length) {
+  return Math.max(0, Math.min(length - 1, Math.floor(share * length)));
 }

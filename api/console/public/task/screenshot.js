@@ -1,57 +1,74 @@
 // A stored screenshot, with the gesture that was really sent drawn on it.
 
 /** @import { Gesture, Size } from "api" */
-/** @typedef {{ gesture?: Gesture | null, screen?: Size | null }} Touch */
+/** @typedef {{ taskId: string, name: string, label: string, gesture?: Gesture | null, screen?: Size | null }} Props */
 
+import { Button } from "../components/buttons.js";
 import { address } from "../lib/api.js";
-import { h, svg } from "../lib/dom.js";
-import { button } from "../lib/parts.js";
+import { Fragment, h, useEffect, useLayoutEffect, useRef, useState } from "../lib/preact.js";
 
 const TRIES = 5;
 const RETRY_MS = 700;
 
-/** A press enlarges it. @param {string} task @param {string} name @param {string} label @param {Touch} [touch] */
-export function picture(task, name, label, touch = {}) {
-  const element = h("button", { type: "button", class: "picture", title: label }, framed(task, name, label, touch));
-  element.addEventListener("click", () => {
-    const close = button("Close", () => dialog.close());
-    const dialog = h(
-      "dialog",
-      { "aria-label": label },
-      h("div", "row apart", label, close),
-      framed(task, name, label, touch),
-    );
-    dialog.addEventListener("close", () => dialog.remove());
-    document.querySelector("main")?.append(dialog);
-    dialog.showModal();
-  });
-  return element;
-}
-
-/** @param {string} id @param {string} name @param {string} alt @param {Touch} [touch] */
-export function framed(id, name, alt, { gesture, screen } = {}) {
-  const src = address("GET /v1/tasks/{id}/artifacts/{name}", { path: { id, name } });
-  const image = h("img", { loading: "lazy", src, alt });
-  const frame = h("span", "frame", image, gesture && screen && trace(gesture, screen));
-  let tries = 1;
+/** @param {Props} props */
+export function Screenshot({ taskId, name, label, gesture, screen }) {
+  const [failures, setFailures] = useState(0);
+  const [attempt, setAttempt] = useState(0);
   // A screenshot is uploaded beside the loop, so it may arrive after the event that names it.
-  image.addEventListener("error", () => {
-    if (tries++ < TRIES) setTimeout(() => image.setAttribute("src", src), RETRY_MS * tries);
-    else frame.replaceChildren(h("small", "gone", "Not kept"));
-  });
-  return frame;
+  useEffect(() => {
+    if (failures === 0 || failures >= TRIES) return;
+    const timer = setTimeout(() => setAttempt(failures), RETRY_MS * (failures + 1));
+    return () => clearTimeout(timer);
+  }, [failures]);
+  if (failures >= TRIES) return h("span", { class: "frame" }, h("small", { class: "gone" }, "Not kept"));
+  const src = address("GET /v1/tasks/{id}/artifacts/{name}", { path: { id: taskId, name } });
+  return h(
+    "span",
+    { class: "frame" },
+    h("img", { key: attempt, loading: "lazy", src, alt: label, onError: () => setFailures(attempt + 1) }),
+    gesture && screen && h(Trace, { gesture, screen }),
+  );
 }
 
-/** A ring where each stroke began, and a line to where it ended. @param {Gesture} gesture @param {Size} screen */
-function trace({ strokes }, { width, height }) {
+/** A screenshot that a press enlarges. @param {Props} props */
+export function Picture(props) {
+  const [isEnlarged, setEnlarged] = useState(false);
+  return h(
+    Fragment,
+    null,
+    h(
+      "button",
+      { type: "button", class: "picture", title: props.label, onClick: () => setEnlarged(true) },
+      h(Screenshot, props),
+    ),
+    isEnlarged && h(Enlarged, { ...props, onClose: () => setEnlarged(false) }),
+  );
+}
+
+/** @param {Props & { onClose: () => void }} props */
+function Enlarged({ onClose, ...props }) {
+  const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  return h(
+    "dialog",
+    { ref: dialog, "aria-label": props.label, onClose },
+    h("div", { class: "row apart" }, props.label, h(Button, { onClick: () => dialog.current?.close() }, "Close")),
+    h(Screenshot, props),
+  );
+}
+
+/** A ring where each stroke began, and a line to where it ended. @param {{ gesture: Gesture, screen: Size }} props */
+function Trace({ gesture, screen: { width, height } }) {
   const radius = Math.max(width, height) / 30;
-  const drawn = strokes.map(({ points }) => {
+  const strokes = gesture.strokes.map(({ points }, index) => {
     const [first, last] = [points[0], points[points.length - 1]];
-    return [
-      svg("polyline", { points: points.map(({ x, y }) => `${x},${y}`).join(" ") }),
-      svg("circle", { class: "start", cx: first.x, cy: first.y, r: radius }),
-      svg("circle", { class: "end", cx: last.x, cy: last.y, r: radius / 3 }),
-    ];
+    return h(
+      Fragment,
+      { key: index },
+      h("polyline", { points: points.map(({ x, y }) => `${x},${y}`).join(" ") }),
+      h("circle", { class: "start", cx: first.x, cy: first.y, r: radius }),
+      h("circle", { class: "end", cx: last.x, cy: last.y, r: radius / 3 }),
+    );
   });
-  return svg("svg", { class: "gesture", viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, drawn);
+  return h("svg", { class: "gesture", viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, strokes);
 }

@@ -3,13 +3,16 @@
 /** @import { Task } from "api" */
 /** @import { Journal } from "./journal.js" */
 
+import { Button, Download, NewTab } from "../components/buttons.js";
+import { Facts, Heading, Link, Notice, Stack, Time } from "../components/parts.js";
 import { address, call, create } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { useButtonGuard } from "../lib/click-guard.js";
 import { between, count, dollars, sentence, shortId, words } from "../lib/format.js";
-import { badge, button, download, facts, heading, linkTo, newTab, notice, time, to } from "../lib/parts.js";
+import { Fragment, h } from "../lib/preact.js";
 import { may } from "../lib/session.js";
-import { holdsDevice, maySteer } from "./use-task.js";
+import { to } from "../lib/urls.js";
 import { ActionQueue } from "./action-queue.js";
+import { holdsDevice, maySteer } from "./use-task.js";
 
 const TITLE_CHARS = 140;
 
@@ -25,61 +28,71 @@ export async function takeOver({ id, status, request }) {
   location.assign(to(["tasks", id, "control"]));
 }
 
-/** @param {Task} task */
-export function taskFile({ id }) {
-  return download(address("GET /v1/tasks/{id}/export", { path: { id } }), "Save as a task file", "task.yaml");
+/** @param {{ task: Task }} props */
+export function TaskFileLink({ task: { id } }) {
+  const href = address("GET /v1/tasks/{id}/export", { path: { id } });
+  return h(Download, { href, file: "task.yaml" }, "Save as a task file");
 }
 
-/** @param {Task} task @param {Journal} journal */
-export function header(task, journal) {
-  const { id, status } = task;
-  return heading(
-    [titleOf(task), badge(task.cancel_requested && !task.finished_at ? "cancelling" : status)],
-    may("operator") && controls(task, journal),
-    journal.wasSteered && taskFile(task),
-    task.finished_at &&
-      newTab(address("GET /v1/tasks/{id}/report", { path: { id }, query: { format: "html" } }), "Report"),
+/** @param {{ task: Task, journal: Journal }} props */
+export function TaskHeader({ task, journal }) {
+  const ref = useButtonGuard();
+  const status = task.cancel_requested && !task.finished_at ? "cancelling" : task.status;
+  const report = address("GET /v1/tasks/{id}/report", { path: { id: task.id }, query: { format: "html" } });
+  return h(
+    "div",
+    { ref },
+    h(
+      Heading,
+      { title: titleOf(task), status },
+      may("operator") && h(Controls, { task, journal }),
+      journal.wasSteered && h(TaskFileLink, { task }),
+      task.finished_at && h(NewTab, { href: report }, "Report"),
+    ),
   );
 }
 
-/** @param {Task} task */
-export function summary(task) {
+/** @param {{ task: Task }} props */
+export function TaskSummary({ task }) {
   const { status, device, batch_id, usage, error, request } = task;
   const tokens = usage.input_tokens + usage.output_tokens;
-  return [
-    request.goal && request.goal !== titleOf(task) && h("p", "asked", request.goal),
-    facts({
-      Device: device && linkTo(["devices", device], device),
-      Batch: batch_id && linkTo(["batches", batch_id], shortId(batch_id)),
-      Submitted: time(task.created_at),
-      Took: between(task.started_at, task.finished_at),
-      Steps: task.steps_taken,
-      Attempt: task.attempt > 1 && task.attempt,
-      Model: usage.model_calls > 0 && `${count(usage.model_calls, "call")}, ${count(tokens, "token")}`,
-      Cost: usage.model_calls > 0 && (usage.cost_usd == null ? "Unknown" : dollars(usage.cost_usd)),
-    }),
-    task.queued_reason && notice("plain", sentence(task.queued_reason)),
-    error && notice("bad", h("strong", {}, `${words(error.code)}: `), error.message),
-    status === "succeeded" && task.summary && notice("good", task.summary),
-  ];
+  const facts = {
+    Device: device && h(Link, { path: ["devices", device] }, device),
+    Batch: batch_id && h(Link, { path: ["batches", batch_id] }, shortId(batch_id)),
+    Submitted: h(Time, { at: task.created_at }),
+    Took: between(task.started_at, task.finished_at),
+    Steps: task.steps_taken,
+    Attempt: task.attempt > 1 && task.attempt,
+    Model: usage.model_calls > 0 && `${count(usage.model_calls, "call")}, ${count(tokens, "token")}`,
+    Cost: usage.model_calls > 0 && (usage.cost_usd == null ? "Unknown" : dollars(usage.cost_usd)),
+  };
+  return h(
+    Stack,
+    null,
+    request.goal && request.goal !== titleOf(task) && h("p", { class: "asked" }, request.goal),
+    h(Facts, { facts }),
+    task.queued_reason && h(Notice, null, sentence(task.queued_reason)),
+    error && h(Notice, { look: "bad" }, h("strong", null, `${words(error.code)}: `), error.message),
+    status === "succeeded" && task.summary && h(Notice, { look: "good" }, task.summary),
+  );
 }
 
-/** @param {Task} task @param {Journal} journal */
-function controls(task, journal) {
+/** @param {{ task: Task, journal: Journal }} props */
+function Controls({ task, journal }) {
   const path = { id: task.id };
   const runAgain = async () => {
     const { id } = await create("POST /v1/tasks", { body: { ...task.request, not_before: undefined } });
     location.assign(to(task.request.manual ? ["tasks", id, "control"] : ["tasks", id]));
   };
   const resume = async () => (await ActionQueue.of(task.id).settled()) && call("POST /v1/tasks/{id}/resume", { path });
-  if (task.finished_at) return button("Run again", runAgain, { look: "primary" });
+  const cancel = () => call("POST /v1/tasks/{id}/cancel", { path });
+  if (task.finished_at) return h(Button, { look: "primary", onClick: runAgain }, "Run again");
   if (task.cancel_requested) return null;
-  return [
-    task.status === "paused" && button("Resume", resume, { look: "primary" }),
-    holdsDevice(task) && maySteer(task, journal) && button("Take over", () => takeOver(task)),
-    button("Cancel", () => call("POST /v1/tasks/{id}/cancel", { path }), {
-      look: "danger",
-      confirm: "Cancel this task?",
-    }),
-  ];
+  return h(
+    Fragment,
+    null,
+    task.status === "paused" && h(Button, { look: "primary", onClick: resume }, "Resume"),
+    holdsDevice(task) && maySteer(task, journal) && h(Button, { onClick: () => takeOver(task) }, "Take over"),
+    h(Button, { look: "danger", confirm: "Cancel this task?", onClick: cancel }, "Cancel"),
+  );
 }

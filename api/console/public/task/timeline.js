@@ -2,26 +2,27 @@
 
 /** @import { Note, Step } from "./journal.js" */
 
+import { Download } from "../components/buttons.js";
+import { Badge, Brief, Muted, Row, Time } from "../components/parts.js";
 import { address } from "../lib/api.js";
-import { h, listIn } from "../lib/dom.js";
 import { count, duration, sentence, stepLine } from "../lib/format.js";
-import { badge, download, time } from "../lib/parts.js";
-import { picture } from "./screenshot.js";
+import { h } from "../lib/preact.js";
+import { Picture } from "./screenshot.js";
 
-/** @param {string} task */
-export function timeline(task) {
-  const element = h("ol", "timeline");
-  const show = listIn(
-    element,
-    (/** @type {Step | Note} */ entry) => ("intent" in entry ? step(task, entry) : note(task, entry)),
-    (entry) => ("intent" in entry ? `${entry.seq} ${!!entry.result} ${entry.verdict}` : `${entry.seq}`),
+/** @param {{ taskId: string, entries: (Step | Note)[] }} props */
+export function Timeline({ taskId, entries }) {
+  const items = entries.map((entry) =>
+    "intent" in entry
+      ? h(StepItem, { key: entry.seq, taskId, step: entry })
+      : h(NoteItem, { key: entry.seq, taskId, note: entry }),
   );
-  return { element, show };
+  return h("ol", { class: "timeline" }, items);
 }
 
-/** @param {string} task @param {Step} step */
-function step(task, { intent, result, verdict, tokens, actor }) {
-  const { before, after, located } = result?.screenshots ?? {};
+/** @param {{ taskId: string, step: Step }} props */
+function StepItem({ taskId, step }) {
+  const { intent, result, verdict, tokens, actor } = step;
+  const status = result?.error ? "failed" : verdict;
   const particulars = [
     intent.phase !== "main" && intent.phase,
     intent.action_id && `by ${actor}`,
@@ -30,49 +31,52 @@ function step(task, { intent, result, verdict, tokens, actor }) {
   ];
   return h(
     "li",
-    "step",
-    h("span", "number", intent.step),
+    { class: "step" },
+    h("span", { class: "number" }, intent.step),
     h(
       "div",
-      "deed",
-      h("h3", {}, intent.purpose),
-      h(
-        "div",
-        "row",
-        result?.error ? badge("failed") : verdict && badge(verdict),
-        h("small", {}, particulars.filter(Boolean).join(" · ")),
-      ),
-      h("details", "brief", h("summary", "mono", stepLine(intent.action))),
-      result?.error && h("p", "reason bad", sentence(result.error.message)),
-      result?.notes?.map((text) => h("p", "muted", sentence(text))),
+      { class: "deed" },
+      h("h3", null, intent.purpose),
+      h(Row, null, status && h(Badge, { status }), h("small", null, particulars.filter(Boolean).join(" · "))),
+      h(Brief, { text: stepLine(intent.action) }),
+      result?.error && h("p", { class: "reason bad" }, sentence(result.error.message)),
+      result?.notes?.map((text, index) => h(Muted, { key: index }, sentence(text))),
       Object.entries(result?.output ?? {}).map(([key, value]) =>
-        h("p", "mono clipped", `${key} = ${JSON.stringify(value)}`),
+        h("p", { key, class: "mono clipped" }, `${key} = ${JSON.stringify(value)}`),
       ),
     ),
-    h(
-      "div",
-      "pictures",
-      located && picture(task, located, `Where the target of step ${intent.step} was found`),
-      before && picture(task, before, `Before step ${intent.step}`, result),
-      after && (after !== before || intent.sends_input) && picture(task, after, `After step ${intent.step}`),
-    ),
+    h(StepPictures, { taskId, step }),
   );
 }
 
-/** @param {string} id @param {Note} note */
-function note(id, { text, look = "plain", at, archive, stack }) {
-  const path = { id, name: archive ?? "" };
+/** @param {{ taskId: string, step: Step }} props */
+function StepPictures({ taskId, step: { intent, result } }) {
+  const { before, after, located } = result?.screenshots ?? {};
+  const touch = { gesture: result?.gesture, screen: result?.screen };
+  return h(
+    "div",
+    { class: "pictures" },
+    located && h(Picture, { taskId, name: located, label: `Where the target of step ${intent.step} was found` }),
+    before && h(Picture, { taskId, name: before, label: `Before step ${intent.step}`, ...touch }),
+    after &&
+      (after !== before || intent.sends_input) &&
+      h(Picture, { taskId, name: after, label: `After step ${intent.step}` }),
+  );
+}
+
+/** @param {{ taskId: string, note: Note }} props */
+function NoteItem({ taskId, note: { text, look = "plain", at, archive, stack } }) {
+  const href = archive && address("GET /v1/tasks/{id}/artifacts/{name}", { path: { id: taskId, name: archive } });
   return h(
     "li",
-    `note ${look}`,
+    { class: `note ${look}` },
     h(
       "div",
-      "deed",
-      h("p", {}, text),
-      !!stack?.length && h("pre", {}, stack.join("\n")),
-      archive &&
-        h("div", "row", download(address("GET /v1/tasks/{id}/artifacts/{name}", { path }), "Crash archive", archive)),
+      { class: "deed" },
+      h("p", null, text),
+      !!stack?.length && h("pre", null, stack.join("\n")),
+      href && h(Row, null, h(Download, { href, file: archive }, "Crash archive")),
     ),
-    h("small", {}, time(at)),
+    h("small", null, h(Time, { at })),
   );
 }

@@ -1,68 +1,98 @@
 // The list of batches, and one batch.
 
-/** @import { Batch, Counts } from "api" */
-/** @import { View } from "console" */
+/** @import { Batch, Counts, TaskStatus, TaskSummary } from "api" */
+/** @import { PageProps, Refresh } from "console" */
 
+import { Button, Download, NewTab } from "../components/buttons.js";
+import { Select } from "../components/fields.js";
+import { Filters } from "../components/filters.js";
+import { Badge, Empty, Facts, Heading, Link, Time, tone } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
+import { Table, useTable } from "../components/table.js";
 import { address, all, call, create } from "../lib/api.js";
-import { h, valueIn } from "../lib/dom.js";
+import { useButtonGuard } from "../lib/click-guard.js";
 import { between, shortId } from "../lib/format.js";
-import { select } from "../lib/forms.js";
-import { watch } from "../lib/live.js";
-import { badge, button, code, download, empty, facts, heading, linkTo, newTab, time, to, tone } from "../lib/parts.js";
+import { useLive } from "../lib/hooks.js";
+import { Fragment, h, useMemo } from "../lib/preact.js";
 import { may } from "../lib/session.js";
-import { filters, liveTable } from "../lib/table.js";
-import { grid } from "./batch-grid.js";
-import { firstTask, STATUSES } from "./tasks.js";
+import { to } from "../lib/urls.js";
+import { BatchGrid } from "./batch-grid.js";
+import { NewTaskLink, STATUSES } from "./tasks.js";
 
 const PARTS = /** @type {const} */ (["succeeded", "failed", "cancelled", "waiting", "running", "queued"]);
 /** A large batch is read less often. */
 const REST_MS_A_TASK = 1;
 
-/** @type {View} */
-export async function batches(visit) {
-  const schedule = visit.query.get("schedule") ?? undefined;
-  const advice = [
-    "Run a new task on every matching device, or a folder of task files with ",
-    code("tapfleet run -f"),
-    ".",
-  ];
-  const table = await liveTable(
-    visit,
+/** @param {PageProps} props */
+export function BatchesPage({ query }) {
+  const schedule = query.get("schedule") ?? undefined;
+  const table = useTable(
     "GET /v1/batches",
     { query: { schedule } },
     {
-      Batch: (batch) => linkTo(["batches", batch.id], titleOf(batch)),
-      Status: ({ status }) => badge(status),
-      Tasks: ({ counts }) => progress(counts),
-      Schedule: (batch) => batch.schedule,
-      Submitted: (batch) => time(batch.created_at),
-      Took: (batch) => between(batch.created_at, batch.finished_at),
+      query,
+      keyOf: ({ id }) => id,
+      columns: {
+        Batch: (batch) => h(Link, { path: ["batches", batch.id] }, titleOf(batch)),
+        Status: ({ status }) => h(Badge, { status }),
+        Tasks: ({ counts }) => h(Progress, { counts }),
+        Schedule: (batch) => batch.schedule,
+        Submitted: (batch) => h(Time, { at: batch.created_at }),
+        Took: (batch) => between(batch.created_at, batch.finished_at),
+      },
     },
-    empty("No batches yet", advice, firstTask()),
   );
-  return [heading(schedule ? `Batches of ${schedule}` : "Batches"), table];
+  const advice = [
+    "Run a new task on every matching device, or a folder of task files with ",
+    h("code", null, "tapfleet run -f"),
+    ".",
+  ];
+  return h(
+    Fragment,
+    null,
+    h(Heading, { title: schedule ? `Batches of ${schedule}` : "Batches" }),
+    h(Table, { table }, h(Empty, { title: "No batches yet", advice }, h(NewTaskLink, null))),
+  );
 }
 
-/** @type {View} */
-export async function batch({ id, query, signal }) {
+/** @param {PageProps} props */
+export function BatchPage({ id, query }) {
   const status = STATUSES.find((status) => status === query.get("status"));
-  const [head, tasks] = [h("div", "stack"), grid()];
-  const showHead = valueIn(head, (/** @type {Batch} */ it) => summary(it, () => refresh()));
-  /** @type {{ counts?: string, dueAt: number }} */
-  let known = { dueAt: 0 };
-  const load = async () => {
+  const load = useMemo(() => batchLoader(id, status), [id, status]);
+  const resource = useLive(load, [load]);
+  const tasks = resource.data?.tasks;
+  // The grid may have thousands of cells, and most polls leave it as it is.
+  const grid = useMemo(() => tasks && h(BatchGrid, { tasks }), [tasks]);
+  if (!resource.data) return h(Pending, { resource });
+  return h(
+    Fragment,
+    null,
+    h(Header, { batch: resource.data.batch, refresh: resource.refresh }),
+    h(
+      Filters,
+      { query },
+      h(Select, { label: "Status", name: "status", choices: STATUSES, initial: status, unset: "any" }),
+    ),
+    grid,
+  );
+}
+
+/**
+ * Gives a function that reads a batch, and reads its tasks again only when its counts have changed.
+ * @param {string} id
+ * @param {TaskStatus} [status]
+ */
+function batchLoader(id, status) {
+  let known = { counts: "", dueAt: 0, tasks: /** @type {TaskSummary[]} */ ([]) };
+  return async (/** @type {AbortSignal} */ signal) => {
     const batch = await call("GET /v1/batches/{id}", { path: { id }, signal });
     const counts = JSON.stringify([batch.counts, batch.devices]);
     if (counts !== known.counts && (performance.now() >= known.dueAt || batch.finished_at)) {
       const read = await all("GET /v1/tasks", { query: { batch: id, status }, signal });
-      known = { counts, dueAt: performance.now() + read.length * REST_MS_A_TASK };
-      tasks.show(read.reverse());
+      known = { counts, dueAt: performance.now() + read.length * REST_MS_A_TASK, tasks: read.reverse() };
     }
-    return batch;
+    return { batch, tasks: known.tasks };
   };
-  /** @type {() => Promise<void>} */
-  const refresh = await watch(signal, load, showHead);
-  return [head, filters(select("Status", "status", STATUSES, { value: status, unset: "any" })), tasks.element];
 }
 
 /** @param {Batch} batch */
@@ -70,40 +100,46 @@ function titleOf({ id, name }) {
   return name ?? `Batch ${shortId(id)}`;
 }
 
-/** @param {Batch} batch @param {() => Promise<void>} refresh */
-function summary(batch, refresh) {
+/** @param {{ batch: Batch, refresh: Refresh }} props */
+function Header({ batch, refresh }) {
+  const ref = useButtonGuard();
   const [path, isRunning] = [{ id: batch.id }, batch.status === "running"];
   const cancel = () => call("POST /v1/batches/{id}/cancel", { path }).then(refresh);
   const rerun = async () =>
     location.assign(to(["batches", (await create("POST /v1/batches/{id}/rerun", { path })).id]));
   const report = (/** @type {"html" | "junit"} */ format) =>
     address("GET /v1/batches/{id}/report", { path, query: { format } });
-  return [
-    heading(
-      [titleOf(batch), badge(batch.status)],
-      may("operator") && [
-        isRunning && button("Cancel", cancel, { look: "danger", confirm: "Cancel every task that has not ended?" }),
-        !isRunning && batch.status !== "succeeded" && button("Run the unsuccessful again", rerun),
-      ],
-      newTab(report("html"), "Report"),
-      download(report("junit"), "JUnit", "junit.xml"),
+  const confirm = "Cancel every task that has not ended?";
+  const mayRerun = may("operator") && !isRunning && batch.status !== "succeeded";
+  const facts = {
+    Tasks: h(Progress, { counts: batch.counts }),
+    Schedule: batch.schedule,
+    Submitted: h(Time, { at: batch.created_at }),
+    Took: between(batch.created_at, batch.finished_at),
+  };
+  return h(
+    "div",
+    { ref, class: "stack" },
+    h(
+      Heading,
+      { title: titleOf(batch), status: batch.status },
+      may("operator") && isRunning && h(Button, { look: "danger", confirm, onClick: cancel }, "Cancel"),
+      mayRerun && h(Button, { onClick: rerun }, "Run the unsuccessful again"),
+      h(NewTab, { href: report("html") }, "Report"),
+      h(Download, { href: report("junit"), file: "junit.xml" }, "JUnit"),
     ),
-    facts({
-      Tasks: progress(batch.counts),
-      Schedule: batch.schedule,
-      Submitted: time(batch.created_at),
-      Took: between(batch.created_at, batch.finished_at),
-    }),
-  ];
+    h(Facts, { facts }),
+  );
 }
 
-/** @param {Counts} counts */
-function progress(counts) {
+/** @param {{ counts: Counts }} props */
+function Progress({ counts }) {
   const present = PARTS.filter((part) => counts[part] > 0);
-  const shares = present.map((part) => {
-    const share = h("span", tone(part));
-    share.style.flexGrow = String(counts[part]);
-    return share;
-  });
-  return [h("div", "progress", shares), h("small", {}, present.map((part) => `${counts[part]} ${part}`).join(", "))];
+  const shares = present.map((part) => h("span", { key: part, class: tone(part), style: { flexGrow: counts[part] } }));
+  return h(
+    Fragment,
+    null,
+    h("div", { class: "progress" }, shares),
+    h("small", null, present.map((part) => `${counts[part]} ${part}`).join(", ")),
+  );
 }

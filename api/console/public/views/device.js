@@ -1,64 +1,49 @@
 // One device: its screen, its state, and what it has run.
 
 /** @import { Device } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps, Refresh } from "console" */
 
+import { Button, LinkButton } from "../components/buttons.js";
+import { Card, Chips, Empty, Facts, Heading, Link, Notice, Stack, tone } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
 import { call, create } from "../lib/api.js";
-import { h, valueIn } from "../lib/dom.js";
+import { useButtonGuard } from "../lib/click-guard.js";
 import { sentence, words } from "../lib/format.js";
-import { watch } from "../lib/live.js";
-import {
-  badge,
-  button,
-  card,
-  chips,
-  empty,
-  facts,
-  heading,
-  linkButton,
-  linkTo,
-  notice,
-  to,
-  tone,
-} from "../lib/parts.js";
+import { useLive } from "../lib/hooks.js";
+import { Fragment, h } from "../lib/preact.js";
 import { may } from "../lib/session.js";
-import { inspector } from "../task/inspector.js";
+import { to } from "../lib/urls.js";
+import { Inspector, useInspection } from "../task/inspector.js";
 import { Screen } from "../task/screen.js";
-import { taskTable } from "./tasks.js";
+import { TaskTable } from "./tasks.js";
 
+const FPS = 5;
 const RESERVED_S = 3600;
 const UNUSED_S = 600;
 
-/** @type {View} */
-export async function device(visit) {
-  const { id: name, signal } = visit;
-  const [head, state, screen] = [h("div", "stack"), h("div"), new Screen(signal, 5)];
-  const showHead = valueIn(head, (/** @type {Device} */ device) => [
-    heading(
-      [name, badge(device.status)],
-      controls(device, () => refresh()),
+/** @param {PageProps} props */
+export function DevicePage({ id: name, query }) {
+  const resource = useLive((signal) => call("GET /v1/devices/{name}", { path: { name }, signal }), [name]);
+  const inspection = useInspection(name);
+  const device = resource.data;
+  if (!device) return h(Pending, { resource });
+  return h(
+    Fragment,
+    null,
+    h(Header, { device, refresh: resource.refresh }),
+    h(
+      "div",
+      { class: "split" },
+      h("div", { class: "pinned" }, h(Screen, { device: name, fps: FPS, inspection })),
+      h(Stack, null, h(About, { device }), h(Inspector, { inspection })),
     ),
-    device.reason && notice(tone(device.status), sentence(device.reason)),
-  ]);
-  const showState = valueIn(state, about);
-  /** @type {() => Promise<void>} */
-  const refresh = await watch(
-    signal,
-    () => call("GET /v1/devices/{name}", { path: { name }, signal }),
-    (device) => {
-      showHead(device);
-      showState(device);
-      screen.follow(name);
-    },
+    h("h2", null, "Tasks"),
+    h(
+      TaskTable,
+      { query, filter: { device: name } },
+      h(Empty, { title: "Nothing has run here", advice: "Its tasks will be listed." }),
+    ),
   );
-  const history = await taskTable(visit, { device: name }, empty("Nothing has run here", "Its tasks will be listed."));
-  const side = h(
-    "div",
-    "stack",
-    state,
-    inspector(screen, () => name, signal),
-  );
-  return [head, h("div", "split", h("div", "pinned", screen.element), side), h("h2", {}, "Tasks"), history];
 }
 
 /** A person's click is meant for the very point. @param {string} device */
@@ -75,39 +60,45 @@ async function reserve(device) {
   location.assign(to(["tasks", id, "control"]));
 }
 
-/** @param {Device} device @param {() => Promise<void>} refresh */
-function controls({ name, status }, refresh) {
+/** @param {{ device: Device, refresh: Refresh }} props */
+function Header({ device: { name, status, reason }, refresh }) {
+  const ref = useButtonGuard();
   const path = { name };
+  const [isOperator, isAdmin] = [may("operator"), may("admin")];
   const isWorking = status === "idle" || status === "busy";
+  const isResting = status === "draining" || status === "unhealthy";
+  const drain = () => call("POST /v1/devices/{name}/drain", { path }).then(refresh);
+  const resume = () => call("POST /v1/devices/{name}/resume", { path }).then(refresh);
   const remove = () => call("DELETE /v1/devices/{name}", { path }).then(() => location.assign("#/"));
-  return [
-    may("operator") && [
-      isWorking && button("Reserve and control", () => reserve(name), { look: "primary" }),
-      linkButton(to(["new"], { device: name }), "New task here"),
-    ],
-    may("admin") && [
-      linkButton(to(["settings", "devices"], { edit: name }), "Settings"),
-      isWorking && button("Drain", () => call("POST /v1/devices/{name}/drain", { path }).then(refresh)),
-      (status === "draining" || status === "unhealthy") &&
-        button("Give it work again", () => call("POST /v1/devices/{name}/resume", { path }).then(refresh)),
-      status === "offline" &&
-        button("Remove", remove, { look: "danger", confirm: `Remove ${name}, with its labels and settings?` }),
-    ],
-  ];
+  const confirm = `Remove ${name}, with its labels and settings?`;
+  return h(
+    "div",
+    { ref, class: "stack" },
+    h(
+      Heading,
+      { title: name, status },
+      isOperator && isWorking && h(Button, { look: "primary", onClick: () => reserve(name) }, "Reserve and control"),
+      isOperator && h(LinkButton, { href: to(["new"], { device: name }) }, "New task here"),
+      isAdmin && h(LinkButton, { href: to(["settings", "devices"], { edit: name }) }, "Settings"),
+      isAdmin && isWorking && h(Button, { onClick: drain }, "Drain"),
+      isAdmin && isResting && h(Button, { onClick: resume }, "Give it work again"),
+      isAdmin && status === "offline" && h(Button, { look: "danger", confirm, onClick: remove }, "Remove"),
+    ),
+    reason && h(Notice, { look: tone(status) }, sentence(reason)),
+  );
 }
 
-/** @param {Device} device */
-function about({ task_id, task_name, labels, displays, capabilities, permissions, settings }) {
+/** @param {{ device: Device }} props */
+function About({ device: { task_id, task_name, labels, displays, capabilities, permissions, settings } }) {
   const lacking = Object.keys(permissions).filter((permission) => !permissions[permission]);
-  return card(
-    "About",
-    facts({
-      Task: task_id && linkTo(["tasks", task_id], task_name ?? "Its task"),
-      Labels: chips(labels),
-      Displays: chips(displays.map(({ label, size }) => `${label} ${size.width}×${size.height}`)),
-      Model: settings.model,
-      Capabilities: capabilities.map(words).join(", ") || null,
-      "Permissions to grant": lacking.map(words).join(", ") || null,
-    }),
-  );
+  const sizes = displays.map(({ label, size }) => `${label} ${size.width}×${size.height}`);
+  const facts = {
+    Task: task_id && h(Link, { path: ["tasks", task_id] }, task_name ?? "Its task"),
+    Labels: Object.keys(labels).length > 0 && h(Chips, { labels }),
+    Displays: sizes.length > 0 && h(Chips, { labels: sizes }),
+    Model: settings.model,
+    Capabilities: capabilities.map(words).join(", ") || null,
+    "Permissions to grant": lacking.map(words).join(", ") || null,
+  };
+  return h(Card, { title: "About" }, h(Facts, { facts }));
 }

@@ -1,62 +1,85 @@
 // The wall of devices.
 
 /** @import { Device, DeviceStatus } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps } from "console" */
+/** @import { CaptureQueue } from "./thumbnails.js" */
 
+import { Input, Select } from "../components/fields.js";
+import { Filters } from "../components/filters.js";
+import { Badge, Chips, Empty, Heading, Link, tone } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
 import { all } from "../lib/api.js";
-import { h, listIn, valueIn } from "../lib/dom.js";
 import { count, pairTexts, sentence } from "../lib/format.js";
-import { input, select } from "../lib/forms.js";
-import { watch } from "../lib/live.js";
-import { badge, chips, code, empty, heading, linkTo, to, tone } from "../lib/parts.js";
-import { at, filled } from "../lib/table.js";
-import { Thumbnails } from "./thumbnails.js";
+import { useLive } from "../lib/hooks.js";
+import { Fragment, h, useLayoutEffect, useState } from "../lib/preact.js";
+import { here, to } from "../lib/urls.js";
+import { Thumbnail, useCaptureQueue } from "./thumbnails.js";
 
 /** @type {DeviceStatus[]} */
 const STATUSES = ["idle", "busy", "unhealthy", "draining", "offline"];
 const PLATFORMS = ["android", "ios", "linux", "macos", "windows"];
 
-/** @param {AbortSignal} signal */
-export function allDevices(signal) {
-  return all("GET /v1/devices", { signal });
+/** @param {PageProps} props */
+export function FleetPage({ query }) {
+  const resource = useLive((signal) => all("GET /v1/devices", { signal }), []);
+  const devices = resource.data;
+  if (!devices) return h(Pending, { resource });
+  return h(
+    Fragment,
+    null,
+    h(Heading, { title: "Fleet" }, h(Tally, { devices })),
+    devices.length > 0 ? h(Wall, { devices, query }) : h(NoDevices, null),
+  );
 }
 
-/** @type {View} */
-export async function fleet({ query, signal }) {
-  const [wall, tally, note, thumbnails] = [h("ul", "wall"), h("div", "row"), h("div"), new Thumbnails(signal)];
-  const filters = h(
-    "form",
-    { class: "filters", role: "search" },
-    input("Name or label", "search", { type: "search", value: query.get("search"), placeholder: "pixel team=qa" }),
-    select("Status", "status", STATUSES, { value: query.get("status"), unset: "any" }),
-    select("Platform", "platform", PLATFORMS, { value: query.get("platform"), unset: "any" }),
-  );
-  const showTiles = listIn(wall, (/** @type {Device} */ device) => tile(device, thumbnails));
-  const showNote = valueIn(note, emptyWall);
-  const showTally = valueIn(tally, (/** @type {DeviceStatus[]} */ statuses) => [
-    h("span", "muted", count(statuses.length, "device")),
-    STATUSES.map((status) => {
-      const amount = statuses.filter((own) => own === status).length;
-      return amount > 0 && h("span", `badge ${tone(status)}`, `${amount} ${status}`);
-    }),
-  ]);
-  /** @type {Device[]} */
-  let devices = [];
-  const show = (loaded = devices) => {
-    devices = loaded;
-    const passing = devices.filter(passes(filled(filters)));
-    filters.hidden = devices.length === 0;
-    showTally(devices.map(({ status }) => status));
-    showTiles(passing);
-    showNote({ hasAny: devices.length > 0, showsAny: passing.length > 0 });
-  };
-  filters.addEventListener("submit", (event) => event.preventDefault());
-  filters.addEventListener("input", () => {
-    history.replaceState(null, "", at(filled(filters)));
-    show();
+/** @param {{ devices: Device[] }} props */
+function Tally({ devices }) {
+  const badges = STATUSES.map((status) => {
+    const amount = devices.filter((device) => device.status === status).length;
+    return amount > 0 && h("span", { key: status, class: `badge ${tone(status)}` }, `${amount} ${status}`);
   });
-  await watch(signal, () => allDevices(signal), show);
-  return [heading("Fleet", tally), filters, wall, note];
+  return h(Fragment, null, h("span", { class: "muted" }, count(devices.length, "device")), badges);
+}
+
+/**
+ * It filters as you type, and notes that in the URL without a step in the history.
+ * @param {{ devices: Device[], query: URLSearchParams }} props
+ */
+function Wall({ devices, query }) {
+  const queue = useCaptureQueue();
+  const [filter, setFilter] = useState(query);
+  useLayoutEffect(() => setFilter(query), [query]);
+  const onInput = (/** @type {URLSearchParams} */ next) => {
+    history.replaceState(null, "", here(next));
+    setFilter(next);
+  };
+  const tiles = devices.filter(passes(filter)).map((device) => h(Tile, { key: device.name, device, queue }));
+  return h(
+    Fragment,
+    null,
+    h(
+      Filters,
+      { query, onInput },
+      h(Input, {
+        label: "Name or label",
+        name: "search",
+        type: "search",
+        initial: query.get("search"),
+        placeholder: "pixel team=qa",
+      }),
+      h(Select, { label: "Status", name: "status", choices: STATUSES, initial: query.get("status"), unset: "any" }),
+      h(Select, {
+        label: "Platform",
+        name: "platform",
+        choices: PLATFORMS,
+        initial: query.get("platform"),
+        unset: "any",
+      }),
+    ),
+    tiles.length > 0
+      ? h("ul", { class: "wall" }, tiles)
+      : h(Empty, { title: "No device matches", advice: "Loosen the filters above." }),
+  );
 }
 
 /** @param {URLSearchParams} filter @returns {(device: Device) => boolean} */
@@ -65,33 +88,37 @@ function passes(filter) {
   const terms = (filter.get("search") ?? "").toLowerCase().split(/\s+/);
   return (device) => {
     const text = [device.name, ...pairTexts(device.labels)].join(" ").toLowerCase();
-    const fits = (status ?? device.status) === device.status && (platform ?? device.platform) === device.platform;
+    const fits = (!status || status === device.status) && (!platform || platform === device.platform);
     return fits && terms.every((term) => text.includes(term));
   };
 }
 
-/** @param {Device} device @param {Thumbnails} thumbnails */
-function tile(device, thumbnails) {
+/** @param {{ device: Device, queue: CaptureQueue }} props */
+function Tile({ device, queue }) {
   const { name, status, reason, task_id, task_name } = device;
   const { platform, simulated, ...labels } = device.labels;
   return h(
     "li",
-    "tile",
-    h("a", { href: to(["devices", name]), tabindex: -1, "aria-hidden": "true" }, thumbnails.of(device)),
+    { class: "tile" },
+    h("a", { href: to(["devices", name]), tabIndex: -1, "aria-hidden": "true" }, h(Thumbnail, { device, queue })),
     h(
       "div",
-      "about",
-      h("div", "row apart", h("h2", {}, linkTo(["devices", name], name)), badge(status)),
-      task_id && h("p", "clipped", linkTo(["tasks", task_id], task_name ?? "Its task")),
-      reason && h("p", `reason ${tone(status)}`, sentence(reason)),
-      chips([simulated === "true" ? `simulated ${platform}` : device.platform, ...pairTexts(labels)]),
+      { class: "about" },
+      h("div", { class: "row apart" }, h("h2", null, h(Link, { path: ["devices", name] }, name)), h(Badge, { status })),
+      task_id && h("p", { class: "clipped" }, h(Link, { path: ["tasks", task_id] }, task_name ?? "Its task")),
+      reason && h("p", { class: `reason ${tone(status)}` }, sentence(reason)),
+      h(Chips, { labels: [simulated === "true" ? `simulated ${platform}` : device.platform, ...pairTexts(labels)] }),
     ),
   );
 }
 
-/** @param {{ hasAny: boolean, showsAny: boolean }} wall */
-function emptyWall({ hasAny, showsAny }) {
-  if (hasAny) return !showsAny && empty("No device matches", "Loosen the filters above.");
-  const advice = ["Plug a phone into a host that runs ", code("tapfleet worker"), ", or try simulated ones with "];
-  return empty("No devices yet", [advice, code("tapfleet dev --sim android:2"), "."]);
+function NoDevices() {
+  const advice = [
+    "Plug a phone into a host that runs ",
+    h("code", null, "tapfleet worker"),
+    ", or try simulated ones with ",
+    h("code", null, "tapfleet dev --sim android:2"),
+    ".",
+  ];
+  return h(Empty, { title: "No devices yet", advice });
 }

@@ -1,62 +1,70 @@
 // The tasks that wait for a person, the oldest first.
 
 /** @import { Task } from "api" */
-/** @import { View } from "console" */
+/** @import { Refresh } from "console" */
 
+import { Empty, Heading, Link, Muted, Notice, Stack } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
 import { all, call } from "../lib/api.js";
-import { h, listIn } from "../lib/dom.js";
-import { watch } from "../lib/live.js";
-import { empty, heading, linkTo, notice } from "../lib/parts.js";
-import { steady } from "../lib/click-guard.js";
-import { picture } from "../task/screenshot.js";
-import { questionForm } from "../task/question.js";
+import { useSubjectGuard } from "../lib/click-guard.js";
+import { useLive } from "../lib/hooks.js";
+import { Fragment, h } from "../lib/preact.js";
+import { QuestionForm } from "../task/question.js";
+import { Picture } from "../task/screenshot.js";
 import { titleOf } from "../task/summary.js";
 
 const SHOWN = 20;
 
-/** @type {View} */
-export async function inbox({ signal }) {
-  const list = h("ul", "stack");
-  const none = empty("Nothing is waiting", "A task that needs an approval or an answer will show up here.");
-  const more = notice("plain", `These are the oldest ${SHOWN}. More follow as you answer.`);
-  let shown = "";
-  const load = async () => {
-    const waiting = await all("GET /v1/tasks", { query: { status: "waiting" }, signal });
-    const oldest = waiting.reverse().slice(0, SHOWN);
-    const tasks = await Promise.all(oldest.map(({ id }) => call("GET /v1/tasks/{id}", { path: { id }, signal })));
-    return { tasks: tasks.filter((task) => task.question), hasMore: waiting.length > SHOWN };
-  };
-  const showTasks = listIn(
-    list,
-    (/** @type {Task} */ task) => entry(task, () => refresh()),
-    (task) => task.question?.id ?? task.id,
+export function InboxPage() {
+  const resource = useLive(loadWaiting, []);
+  if (!resource.data) return h(Pending, { resource });
+  const { tasks, hasMore } = resource.data;
+  const advice = "A task that needs an approval or an answer will show up here.";
+  return h(
+    Fragment,
+    null,
+    h(Heading, { title: "Inbox" }),
+    tasks.length > 0
+      ? h(Entries, { tasks, refresh: resource.refresh })
+      : h(Empty, { title: "Nothing is waiting", advice }),
+    hasMore && h(Notice, null, `These are the oldest ${SHOWN}. More follow as you answer.`),
   );
-  /** @type {() => Promise<void>} */
-  const refresh = await watch(signal, load, ({ tasks, hasMore }) => {
-    const asked = tasks.map((task) => task.question?.id).join();
-    if (asked !== shown) steady(list);
-    shown = asked;
-    showTasks(tasks);
-    none.hidden = tasks.length > 0;
-    more.hidden = !hasMore;
-  });
-  return [heading("Inbox"), list, none, more];
 }
 
-/** @param {Task} task @param {() => Promise<void>} refresh */
-function entry(task, refresh) {
+/** @param {AbortSignal} signal */
+async function loadWaiting(signal) {
+  const waiting = await all("GET /v1/tasks", { query: { status: "waiting" }, signal });
+  const oldest = waiting.reverse().slice(0, SHOWN);
+  const tasks = await Promise.all(oldest.map(({ id }) => call("GET /v1/tasks/{id}", { path: { id }, signal })));
+  return { tasks: tasks.filter((task) => task.question), hasMore: waiting.length > SHOWN };
+}
+
+/** @param {{ tasks: Task[], refresh: Refresh }} props */
+function Entries({ tasks, refresh }) {
+  const ref = useSubjectGuard(tasks.map((task) => task.question?.id).join());
+  const entries = tasks.map((task) => h(Entry, { key: task.question?.id, task, refresh }));
+  return h("ul", { ref, class: "stack" }, entries);
+}
+
+/** @param {{ task: Task, refresh: Refresh }} props */
+function Entry({ task, refresh }) {
   const { id, device, question } = task;
   return h(
     "li",
-    "card waiting",
+    { class: "card waiting" },
     question?.screenshot
-      ? picture(id, question.screenshot, "The screen when it asked")
-      : h("p", "muted", "The screen is withheld, since it may show a secret."),
+      ? h(Picture, { taskId: id, name: question.screenshot, label: "The screen when it asked" })
+      : h(Muted, null, "The screen is withheld, since it may show a secret."),
     h(
-      "div",
-      "stack",
-      h("h2", {}, linkTo(["tasks", id], titleOf(task)), device && h("span", "muted", ` on ${device}`)),
-      questionForm(task, refresh),
+      Stack,
+      null,
+      h(
+        "h2",
+        null,
+        h(Link, { path: ["tasks", id] }, titleOf(task)),
+        device && h("span", { class: "muted" }, ` on ${device}`),
+      ),
+      h(QuestionForm, { task, onAnswered: refresh }),
     ),
   );
 }

@@ -1,16 +1,21 @@
 // The form for a task.
 
-/** @import { Policy, Recording, Replay, TaskRequest } from "api" */
-/** @import { View } from "console" */
-/** @import { Values } from "../lib/forms.js" */
+/** @import { Device, Policy, Recording, Replay, StoredModel, TaskRequest } from "api" */
+/** @import { PageProps } from "console" */
+/** @import { Values } from "../lib/values.js" */
+/** @typedef {{ query: URLSearchParams, devices: Device[], models: StoredModel[] }} Choices */
 
-import { call, create, ApiError } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { Copyable, copy } from "../components/copyable.js";
+import { Checkbox, Input, NumberInput, Select, TextArea } from "../components/fields.js";
+import { Columns, Form, Submit } from "../components/form.js";
+import { Fold, Heading, Notice, Row } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
+import { all, call, create } from "../lib/api.js";
 import { words } from "../lib/format.js";
-import { checkbox, columns, fold, form, input, invalid, numberInput, select, submit, textArea } from "../lib/forms.js";
-import { copy, copyable, heading, notice, to } from "../lib/parts.js";
-import { allModels } from "../settings/models.js";
-import { allDevices } from "./fleet.js";
+import { useLoad } from "../lib/hooks.js";
+import { Fragment, h, useState } from "../lib/preact.js";
+import { to } from "../lib/urls.js";
+import { parseSteps, StepsField } from "./steps-field.js";
 
 const ASK = /** @type {const} */ (["ask", "fail"]);
 /** The default comes first, where it has a name. @type {{ [Kind in keyof Policy]: readonly Policy[Kind][] }} */
@@ -28,112 +33,157 @@ const POLICY = {
 };
 /** @type {Replay[]} */
 const REPLAYS = ["auto", "strict"];
-const EXAMPLE = "- launch_app: settings\n- tap: Display\n- assert: Dark theme";
 
-/** @type {View} */
-export async function newTask({ query, signal }) {
-  const [devices, models] = await Promise.all([allDevices(signal), allModels(signal)]);
-  const curl = h("div", "stack");
+/** @param {PageProps} props */
+export function NewTaskPage({ query }) {
+  const resource = useLoad((signal) => loadChoices(query, signal), [query]);
+  if (!resource.data) return h(Pending, { resource });
+  const form = h(TaskForm, { key: String(resource.data.query), ...resource.data });
+  return h(Fragment, null, h(Heading, { title: "New task" }), h("div", { class: "card narrow" }, form));
+}
+
+/**
+ * Gives the query too, so that the form never has one URL's goal with another's recording.
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ */
+async function loadChoices(query, signal) {
   const id = query.get("recording");
-  const recording = id ? await call("GET /v1/recordings/{id}", { path: { id }, signal }) : undefined;
-  const element = form(
-    async (values, pressed) => {
-      const task = await request(values, recording);
-      const batch = values.isOn("each_device") && { name: task.name, tasks: [task], each_device: true };
-      if (pressed === "curl") {
-        const command = curlCommand(batch ? "/v1/batches" : "/v1/tasks", batch || task);
-        fill(curl, copyable(command));
-        await copy(command);
-      } else if (batch) location.assign(to(["batches", (await create("POST /v1/batches", { body: batch })).id]));
-      else location.assign(to(["tasks", (await create("POST /v1/tasks", { body: task })).id]));
-    },
-    recording && notice("plain", `With Replay on, it replays version ${recording.version} in ${recording.namespace}.`),
-    whatToDo(query),
-    columns(
-      select(
-        "Device",
-        "device",
-        devices.map(({ name, status }) => [name, `${name} (${status})`]),
-        {
-          value: query.get("device"),
-          unset: "any that matches",
-        },
-      ),
-      input("Labels", "labels", {
-        value: query.get("labels"),
-        placeholder: "team=qa",
-        hint: "With commas; all must match",
-      }),
-      select(
-        "Model",
-        "model",
-        models.map(({ name }) => [name, name]),
-        { unset: "the device's own" },
-      ),
-      select("Replay", "replay", REPLAYS, {
-        value: query.get("replay"),
-        unset: "off",
-        hint: "auto learns a goal once",
-      }),
-    ),
-    checkbox("Run it on every matching device, as a batch", "each_device"),
-    fold("Policy", columns(Object.entries(POLICY).map(([kind, choices]) => policyField(kind, choices)))),
-    fold(
-      "Name, variables and limits",
-      columns(
-        input("Name", "name"),
-        input("Secrets", "secrets", { hint: "The names that it may type, with commas" }),
-        input("Recordings' namespace", "replay_namespace", { value: query.get("namespace") }),
-        numberInput("Priority", "priority", { placeholder: 0 }),
-        numberInput("Most steps", "max_steps", { placeholder: "40 for a goal" }),
-        numberInput("Timeout in seconds", "timeout_s", { placeholder: 900 }),
-      ),
-      textArea("Variables", "variables", { hint: "One name=value a line, for each {{name}}" }),
-    ),
-    h("div", "row", submit("Run"), submit("Copy as curl", "", "curl")),
-    curl,
-  );
-  element.addEventListener("input", () => fill(curl));
-  return [heading("New task"), h("div", "card narrow", element)];
+  const [devices, models, recording] = await Promise.all([
+    all("GET /v1/devices", { signal }),
+    all("GET /v1/models", { signal }),
+    id ? call("GET /v1/recordings/{id}", { path: { id }, signal }) : undefined,
+  ]);
+  return { query, devices, models, recording };
 }
 
-/** The field for a task file's text. @param {string} label */
-export function stepsField(label) {
-  const hint = "A list of steps, or a whole task file, in YAML or JSON";
-  return textArea(label, "steps", { rows: 9, class: "mono", placeholder: EXAMPLE, hint });
-}
-
-/** @param {Values} values */
-export function parseSteps(values) {
-  values.required("steps");
-  return call("POST /v1/task-files/parse", { body: { text: values.exact("steps") } }).catch((error) => {
-    throw error instanceof ApiError && error.field ? invalid("steps", error.message.replace("text: ", "")) : error;
-  });
-}
-
-/** @param {URLSearchParams} query */
-function whatToDo(query) {
-  const placeholder = "Open the settings and turn on dark mode";
-  const panes = {
-    goal: textArea("What should be done?", "goal", { value: query.get("goal"), placeholder, autofocus: true }),
-    steps: stepsField("Which steps?"),
+/** @param {Choices & { recording?: Recording }} props */
+function TaskForm({ query, devices, models, recording }) {
+  const [curl, setCurl] = useState("");
+  /** @param {Values} values @param {string} pressed */
+  const submit = async (values, pressed) => {
+    const task = await request(values, recording);
+    const batch = values.isOn("each_device") && { name: task.name, tasks: [task], each_device: true };
+    if (pressed === "curl") {
+      const command = curlCommand(batch ? "/v1/batches" : "/v1/tasks", batch || task);
+      setCurl(command);
+      await copy(command);
+    } else if (batch) location.assign(to(["batches", (await create("POST /v1/batches", { body: batch })).id]));
+    else location.assign(to(["tasks", (await create("POST /v1/tasks", { body: task })).id]));
   };
-  const choices = Object.entries({ goal: "Goal", steps: "Steps" }).map(([value, label]) => {
-    const radio = h("input", { type: "radio", name: "kind", value, checked: value === "goal" });
-    radio.addEventListener("change", () => {
-      for (const [kind, pane] of Object.entries(panes)) pane.hidden = kind !== value;
-    });
-    return h("label", {}, radio, label);
-  });
-  panes.steps.hidden = true;
-  return [h("div", { class: "segments", role: "radiogroup", "aria-label": "Kind" }, choices), panes.goal, panes.steps];
+  return h(
+    Form,
+    { onSubmit: submit, onInput: () => setCurl("") },
+    recording && h(Notice, null, `With Replay on, it replays version ${recording.version} in ${recording.namespace}.`),
+    h(GoalOrSteps, { goal: query.get("goal") }),
+    h(PlacementFields, { query, devices, models }),
+    h(Checkbox, { label: "Run it on every matching device, as a batch", name: "each_device" }),
+    h(Fold, { title: "Policy" }, h(PolicyFields, null)),
+    h(Fold, { title: "Name, variables and limits" }, h(DetailFields, { namespace: query.get("namespace") })),
+    h(Row, null, h(Submit, null, "Run"), h(Submit, { look: "", value: "curl" }, "Copy as curl")),
+    curl && h(Copyable, { text: curl }),
+  );
 }
 
-/** @param {string} kind @param {readonly unknown[]} choices */
-function policyField(kind, choices) {
-  const label = words(kind[0].toUpperCase() + kind.slice(1));
-  const usual = kind === "permissions" ? "only the task's own app" : choices[0];
-  return select(label, `policy.${kind}`, choices.map(String), { unset: `default (${usual})` });
+/** Both fields stay, so that a look at one does not lose the other's text. @param {{ goal: string | null }} props */
+function GoalOrSteps({ goal }) {
+  const [kind, setKind] = useState("goal");
+  const choices = Object.entries({ goal: "Goal", steps: "Steps" }).map(([value, label]) =>
+    h(
+      "label",
+      { key: value },
+      h("input", {
+        type: "radio",
+        name: "kind",
+        value,
+        defaultChecked: value === "goal",
+        onChange: () => setKind(value),
+      }),
+      label,
+    ),
+  );
+  return h(
+    Fragment,
+    null,
+    h("div", { class: "segments", role: "radiogroup", "aria-label": "Kind" }, choices),
+    h(TextArea, {
+      label: "What should be done?",
+      name: "goal",
+      initial: goal,
+      placeholder: "Open the settings and turn on dark mode",
+      autofocus: true,
+      hidden: kind !== "goal",
+    }),
+    h(StepsField, { label: "Which steps?", hidden: kind !== "steps" }),
+  );
+}
+
+/** @param {Choices} props */
+function PlacementFields({ query, devices, models }) {
+  return h(
+    Columns,
+    null,
+    h(Select, {
+      label: "Device",
+      name: "device",
+      choices: devices.map(({ name, status }) => ({ value: name, label: `${name} (${status})` })),
+      initial: query.get("device"),
+      unset: "any that matches",
+    }),
+    h(Input, {
+      label: "Labels",
+      name: "labels",
+      initial: query.get("labels"),
+      placeholder: "team=qa",
+      hint: "With commas; all must match",
+    }),
+    h(Select, {
+      label: "Model",
+      name: "model",
+      choices: models.map(({ name }) => ({ value: name, label: name })),
+      unset: "the device's own",
+    }),
+    h(Select, {
+      label: "Replay",
+      name: "replay",
+      choices: REPLAYS,
+      initial: query.get("replay"),
+      unset: "off",
+      hint: "auto learns a goal once",
+    }),
+  );
+}
+
+function PolicyFields() {
+  const fields = Object.entries(POLICY).map(([kind, choices]) =>
+    h(Select, {
+      key: kind,
+      label: words(kind[0].toUpperCase() + kind.slice(1)),
+      name: `policy.${kind}`,
+      choices: choices.map(String),
+      unset: `default (${kind === "permissions" ? "only the task's own app" : choices[0]})`,
+    }),
+  );
+  return h(Columns, null, fields);
+}
+
+/** @param {{ namespace: string | null }} props */
+function DetailFields({ namespace }) {
+  return h(
+    Fragment,
+    null,
+    h(
+      Columns,
+      null,
+      h(Input, { label: "Name", name: "name" }),
+      h(Input, { label: "Secrets", name: "secrets", hint: "The names that it may type, with commas" }),
+      h(Input, { label: "Recordings' namespace", name: "replay_namespace", initial: namespace }),
+      h(NumberInput, { label: "Priority", name: "priority", placeholder: "0" }),
+      h(NumberInput, { label: "Most steps", name: "max_steps", placeholder: "40 for a goal" }),
+      h(NumberInput, { label: "Timeout in seconds", name: "timeout_s", placeholder: "900" }),
+    ),
+    h(TextArea, { label: "Variables", name: "variables", hint: "One name=value a line, for each {{name}}" }),
+  );
 }
 
 /**

@@ -1,41 +1,50 @@
 // Goals that have been learned.
 
 /** @import { Recording } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps, Refresh } from "console" */
 
+import { Button, Download, LinkButton } from "../components/buttons.js";
+import { Empty, Heading, Link, Muted, Time } from "../components/parts.js";
+import { Table, useTable } from "../components/table.js";
 import { address, call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { button, download, empty, heading, linkButton, linkTo, time, to } from "../lib/parts.js";
+import { Fragment, h } from "../lib/preact.js";
 import { may, mayActFor } from "../lib/session.js";
-import { liveTable } from "../lib/table.js";
-import { firstTask } from "./tasks.js";
+import { to } from "../lib/urls.js";
+import { NewTaskLink } from "./tasks.js";
 
-/** @type {View} */
-export async function recordings(visit) {
-  const advice = "Run a goal with Replay set to auto, or reserve a device and save what you did there.";
-  const table = await liveTable(
-    visit,
+/** @param {PageProps} props */
+export function RecordingsPage({ query }) {
+  const table = useTable(
     "GET /v1/recordings",
     {},
     {
-      Goal: ({ goal, task_id, needs_model }) => [
-        h("p", "clipped", linkTo(["tasks", task_id], goal)),
-        needs_model && h("p", "muted", `It needs a model, since ${needs_model}.`),
-      ],
-      Platform: ({ platform }) => platform,
-      Namespace: ({ namespace }) => namespace,
-      Version: ({ version }) => version,
-      Steps: ({ steps }) => steps,
-      Learned: ({ created_at }) => time(created_at),
-      "": controls,
+      query,
+      keyOf: ({ id }) => id,
+      columns: {
+        Goal: ({ goal, task_id, needs_model }) => [
+          h("p", { class: "clipped" }, h(Link, { path: ["tasks", task_id] }, goal)),
+          needs_model && h(Muted, null, `It needs a model, since ${needs_model}.`),
+        ],
+        Platform: ({ platform }) => platform,
+        Namespace: ({ namespace }) => namespace,
+        Version: ({ version }) => version,
+        Steps: ({ steps }) => steps,
+        Learned: ({ created_at }) => h(Time, { at: created_at }),
+        "": (recording, refresh) => h(Controls, { recording, refresh }),
+      },
     },
-    empty("No recordings yet", advice, firstTask()),
   );
-  return [heading("Recordings"), table];
+  const advice = "Run a goal with Replay set to auto, or reserve a device and save what you did there.";
+  return h(
+    Fragment,
+    null,
+    h(Heading, { title: "Recordings" }),
+    h(Table, { table }, h(Empty, { title: "No recordings yet", advice }, h(NewTaskLink, null))),
+  );
 }
 
-/** @param {Recording} recording @param {() => Promise<void>} refresh */
-function controls({ id, goal, platform, namespace, version, needs_model }, refresh) {
+/** @param {{ recording: Recording, refresh: Refresh }} props */
+function Controls({ recording: { id, goal, platform, namespace, version, needs_model }, refresh }) {
   const again = {
     goal,
     // One that needs a model is never replayed, so only its goal can be run.
@@ -45,10 +54,12 @@ function controls({ id, goal, platform, namespace, version, needs_model }, refre
     namespace: namespace[0] === "@" ? null : namespace,
   };
   const remove = () => call("DELETE /v1/recordings/{id}", { path: { id } }).then(refresh);
-  return [
-    may("operator") && linkButton(to(["new"], again), needs_model ? "Run its goal" : "Run"),
-    download(address("GET /v1/recordings/{id}/export", { path: { id } }), "Task file", "task.yaml"),
+  return h(
+    Fragment,
+    null,
+    may("operator") && h(LinkButton, { href: to(["new"], again) }, needs_model ? "Run its goal" : "Run"),
+    h(Download, { href: address("GET /v1/recordings/{id}/export", { path: { id } }), file: "task.yaml" }, "Task file"),
     (namespace[0] === "@" ? mayActFor(namespace.slice(1)) : may("operator")) &&
-      button("Delete", remove, { look: "danger", confirm: `Delete version ${version} of this recording?` }),
-  ];
+      h(Button, { look: "danger", confirm: `Delete version ${version} of this recording?`, onClick: remove }, "Delete"),
+  );
 }

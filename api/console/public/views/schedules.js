@@ -1,77 +1,118 @@
 // Batches that submit themselves.
 
 /** @import { Schedule } from "api" */
-/** @import { View } from "console" */
+/** @import { PageProps, Refresh } from "console" */
+/** @import { Values } from "../lib/values.js" */
 
-import { call, ApiError } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { Button, LinkButton } from "../components/buttons.js";
+import { Checkbox, Input } from "../components/fields.js";
+import { Columns, Form, Submit } from "../components/form.js";
+import { Badge, Card, Empty, Heading, Link, Muted, Row, Time } from "../components/parts.js";
+import { Table, useTable } from "../components/table.js";
+import { ApiError, call } from "../lib/api.js";
 import { sentence } from "../lib/format.js";
-import { checkbox, columns, form, input, invalid, submit } from "../lib/forms.js";
-import { badge, button, card, code, empty, heading, linkButton, linkTo, time, to } from "../lib/parts.js";
+import { Fragment, h } from "../lib/preact.js";
 import { may, mayActFor } from "../lib/session.js";
-import { liveTable } from "../lib/table.js";
-import { parseSteps, stepsField } from "./new-task.js";
+import { to } from "../lib/urls.js";
+import { invalid } from "../lib/values.js";
+import { parseSteps, StepsField } from "./steps-field.js";
 
-/** @type {View} */
-export async function schedules(visit) {
-  if (visit.query.has("new") && may("operator")) return [heading("Schedules"), newSchedule()];
-  const table = await liveTable(
-    visit,
+/** @param {PageProps} props */
+export function SchedulesPage({ query }) {
+  const isNew = query.has("new") && may("operator");
+  return h(
+    Fragment,
+    null,
+    h(
+      Heading,
+      { title: "Schedules" },
+      !isNew && may("operator") && h(LinkButton, { href: "#/schedules?new" }, "New schedule"),
+    ),
+    isNew
+      ? h("div", { class: "narrow" }, h(Card, { title: "New schedule" }, h(ScheduleForm, null)))
+      : h(ScheduleTable, { query }),
+  );
+}
+
+/** @param {{ query: URLSearchParams }} props */
+function ScheduleTable({ query }) {
+  const table = useTable(
     "GET /v1/schedules",
     {},
     {
-      Schedule: ({ name }) => h("a", { href: to(["batches"], { schedule: name }) }, name),
-      When: ({ cron, time_zone }) => [code(cron), ` ${time_zone}`],
-      Next: ({ next_at, paused, stopped }) =>
-        stopped
-          ? [badge("stopped"), h("p", "muted", sentence(stopped))]
-          : (time(next_at) ?? (paused ? badge("paused") : "never")),
-      Last: ({ last_firing: last }) =>
-        last?.batch_id
-          ? linkTo(["batches", last.batch_id], time(last.due_at))
-          : last && [time(last.due_at), h("p", "muted", `Skipped: ${last.skipped}`)],
-      Owner: ({ owner }) => owner,
-      "": (schedule, refresh) => mayActFor(schedule.owner) && controls(schedule, refresh),
+      query,
+      keyOf: ({ name }) => name,
+      columns: {
+        Schedule: ({ name }) => h("a", { href: to(["batches"], { schedule: name }) }, name),
+        When: ({ cron, time_zone }) => [h("code", null, cron), ` ${time_zone}`],
+        Next: (schedule) => h(NextFiring, { schedule }),
+        Last: ({ last_firing: last }) =>
+          last?.batch_id
+            ? h(Link, { path: ["batches", last.batch_id] }, h(Time, { at: last.due_at }))
+            : last && [h(Time, { at: last.due_at }), h(Muted, null, `Skipped: ${last.skipped}`)],
+        Owner: ({ owner }) => owner,
+        "": (schedule, refresh) => mayActFor(schedule.owner) && h(Controls, { schedule, refresh }),
+      },
     },
-    empty("No schedules yet", "A schedule submits a batch at the times that you give, such as a nightly smoke test."),
   );
-  return [heading("Schedules", may("operator") && linkButton("#/schedules?new", "New schedule")), table];
+  const advice = "A schedule submits a batch at the times that you give, such as a nightly smoke test.";
+  return h(Table, { table }, h(Empty, { title: "No schedules yet", advice }));
 }
 
-/** @param {Schedule} schedule @param {() => Promise<void>} refresh */
-function controls({ name, paused, stopped }, refresh) {
+/** @param {{ schedule: Schedule }} props */
+function NextFiring({ schedule: { next_at, paused, stopped } }) {
+  if (stopped) return h(Fragment, null, h(Badge, { status: "stopped" }), h(Muted, null, sentence(stopped)));
+  if (next_at) return h(Time, { at: next_at });
+  return paused ? h(Badge, { status: "paused" }) : "never";
+}
+
+/** @param {{ schedule: Schedule, refresh: Refresh }} props */
+function Controls({ schedule: { name, paused, stopped }, refresh }) {
   const path = { name };
-  const setPaused = (/** @type {boolean} */ paused) => async () => {
+  const isActive = !paused && !stopped;
+  const toggle = async () => {
     const { request } = await call("GET /v1/schedules/{name}", { path });
-    if (request) await call("PUT /v1/schedules/{name}", { path, body: { ...request, paused } });
+    if (request) await call("PUT /v1/schedules/{name}", { path, body: { ...request, paused: isActive } });
     await refresh();
   };
   const remove = () => call("DELETE /v1/schedules/{name}", { path }).then(refresh);
-  return [
-    paused || stopped ? button("Resume", setPaused(false)) : button("Pause", setPaused(true)),
-    button("Delete", remove, { look: "danger", confirm: `Delete the schedule ${name}?` }),
-  ];
+  return h(
+    Fragment,
+    null,
+    h(Button, { onClick: toggle }, isActive ? "Pause" : "Resume"),
+    h(Button, { look: "danger", confirm: `Delete the schedule ${name}?`, onClick: remove }, "Delete"),
+  );
 }
 
-function newSchedule() {
-  const element = form(
-    async (values) => {
-      const [path, cron] = [{ name: values.required("name") }, values.required("cron")];
-      const batch = { name: path.name, tasks: [await parseSteps(values)], each_device: values.isOn("each_device") };
-      const isMissing = (/** @type {unknown} */ error) => error instanceof ApiError && error.status === 404;
-      const isFree = await call("GET /v1/schedules/{name}", { path }).then(() => false, isMissing);
-      if (!isFree) throw invalid("name", "a schedule has this name: choose another, or delete that one");
-      await call("PUT /v1/schedules/{name}", { path, body: { cron, time_zone: values.text("time_zone"), batch } });
-      location.assign("#/schedules");
-    },
-    columns(
-      input("Name", "name", { autofocus: true }),
-      input("Cron", "cron", { placeholder: "30 2 * * MON-FRI", hint: "Minute, hour, day, month, weekday" }),
-      input("Time zone", "time_zone", { value: Intl.DateTimeFormat().resolvedOptions().timeZone }),
+function ScheduleForm() {
+  return h(
+    Form,
+    { onSubmit: createSchedule },
+    h(
+      Columns,
+      null,
+      h(Input, { label: "Name", name: "name", autofocus: true }),
+      h(Input, {
+        label: "Cron",
+        name: "cron",
+        placeholder: "30 2 * * MON-FRI",
+        hint: "Minute, hour, day, month, weekday",
+      }),
+      h(Input, { label: "Time zone", name: "time_zone", initial: Intl.DateTimeFormat().resolvedOptions().timeZone }),
     ),
-    stepsField("Task"),
-    checkbox("Run it on every matching device", "each_device"),
-    h("div", "row", submit("Save"), linkButton("#/schedules", "Cancel")),
+    h(StepsField, { label: "Task" }),
+    h(Checkbox, { label: "Run it on every matching device", name: "each_device" }),
+    h(Row, null, h(Submit, null, "Save"), h(LinkButton, { href: "#/schedules" }, "Cancel")),
   );
-  return h("div", "narrow", card("New schedule", element));
+}
+
+/** @param {Values} values */
+async function createSchedule(values) {
+  const [path, cron] = [{ name: values.required("name") }, values.required("cron")];
+  const batch = { name: path.name, tasks: [await parseSteps(values)], each_device: values.isOn("each_device") };
+  const isMissing = (/** @type {unknown} */ error) => error instanceof ApiError && error.status === 404;
+  const isFree = await call("GET /v1/schedules/{name}", { path }).then(() => false, isMissing);
+  if (!isFree) throw invalid("name", "a schedule has this name: choose another, or delete that one");
+  await call("PUT /v1/schedules/{name}", { path, body: { cron, time_zone: values.text("time_zone"), batch } });
+  location.assign("#/schedules");
 }

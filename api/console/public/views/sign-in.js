@@ -1,9 +1,12 @@
 // Trades a token for a cookie. The page keeps neither.
 
-import { call, ApiError } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { form, input, invalid, submit } from "../lib/forms.js";
-import { code, notice } from "../lib/parts.js";
+import { Input } from "../components/fields.js";
+import { Form, Submit } from "../components/form.js";
+import { Muted, Notice } from "../components/parts.js";
+import { ApiError, call } from "../lib/api.js";
+import { useTitle } from "../lib/hooks.js";
+import { h } from "../lib/preact.js";
+import { invalid } from "../lib/values.js";
 
 /** @param {string} secret A token, or the code of a sign-in link. */
 export async function signIn(secret) {
@@ -14,18 +17,20 @@ export async function signIn(secret) {
   });
 }
 
-/** @param {() => Promise<void>} signedIn @param {string} [remark] */
-export function signInForm(signedIn, remark) {
+/** @param {{ remark?: string, onSignedIn: () => Promise<void> }} props */
+export function SignIn({ remark, onSignedIn }) {
+  useTitle("Sign in");
   return h(
     "main",
-    "sign-in",
-    h("h1", "brand", h("img", { src: "/console/icon.svg", alt: "" }), "Tapfleet"),
-    remark && notice("warn", remark),
-    form(
-      (values) => signIn(values.required("token")).then(signedIn),
-      input("Token", "token", { type: "password", autocomplete: "current-password", autofocus: true }),
-      submit("Sign in"),
+    { class: "sign-in" },
+    h("h1", { class: "brand" }, h("img", { src: "/console/icon.svg", alt: "" }), "Tapfleet"),
+    remark && h(Notice, { look: "warn" }, remark),
+    h(
+      Form,
+      { onSubmit: (values) => signIn(values.required("token")).then(onSignedIn) },
+      h(Input, { label: "Token", name: "token", type: "password", autocomplete: "current-password", autofocus: true }),
+      h(Submit, null, "Sign in"),
     ),
-    h("p", "muted", "No token at hand? ", code("tapfleet console"), " prints a link that signs you in once."),
+    h(Muted, null, "No token at hand? ", h("code", null, "tapfleet console"), " prints a link that signs you in once."),
   );
 }

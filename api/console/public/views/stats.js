@@ -1,15 +1,17 @@
 // Plots of the queue's depth, the success rate and the cost.
 
-/** @import { Stats, StatsBucket } from "api" */
-/** @import { View } from "console" */
+/** @import { StatsBucket } from "api" */
+/** @import { PageProps } from "console" */
+/** @typedef {(bucket: StatsBucket) => number} Measure */
 
+import { Select } from "../components/fields.js";
+import { Filters } from "../components/filters.js";
+import { Card, Heading } from "../components/parts.js";
+import { Pending } from "../components/pending.js";
 import { call } from "../lib/api.js";
-import { h, svg, valueIn } from "../lib/dom.js";
 import { count, dollars, moment } from "../lib/format.js";
-import { select } from "../lib/forms.js";
-import { watch } from "../lib/live.js";
-import { card, heading } from "../lib/parts.js";
-import { filters } from "../lib/table.js";
+import { useLive } from "../lib/hooks.js";
+import { Fragment, h } from "../lib/preact.js";
 
 /** @type {Record<string, { bucket_s: number, buckets: number } | undefined>} */
 const RANGES = {
@@ -20,78 +22,116 @@ const RANGES = {
 };
 const EVERY_MS = 30_000;
 
-/** @type {View} */
-export async function stats({ query, signal }) {
-  const [range, body] = [query.get("range") ?? "day", h("div", "plots")];
-  await watch(signal, () => call("GET /v1/stats", { query: RANGES[range], signal }), valueIn(body, plots), EVERY_MS);
-  return [heading("Statistics"), filters(select("The last", "range", Object.keys(RANGES), { value: range })), body];
+/** @param {PageProps} props */
+export function StatsPage({ query }) {
+  const range = query.get("range") ?? "day";
+  const resource = useLive((signal) => call("GET /v1/stats", { query: RANGES[range], signal }), [range], EVERY_MS);
+  if (!resource.data) return h(Pending, { resource });
+  const { buckets } = resource.data;
+  return h(
+    Fragment,
+    null,
+    h(Heading, { title: "Statistics" }),
+    h(
+      Filters,
+      { query },
+      h(Select, { label: "The last", name: "range", choices: Object.keys(RANGES), initial: range }),
+    ),
+    h("div", { class: "plots" }, h(QueueDepth, { buckets }), h(SuccessRate, { buckets }), h(Cost, { buckets })),
+  );
 }
 
-/** @param {Stats} stats */
-function plots({ buckets }) {
-  const sum = (/** @type {(bucket: StatsBucket) => number} */ of) => buckets.reduce((total, it) => total + of(it), 0);
-  const [succeeded, failed, cost] = [sum((it) => it.succeeded), sum((it) => it.failed), sum((it) => it.cost_usd ?? 0)];
-  const isPriced = buckets.every((it) => it.cost_usd != null);
-  const tokens = sum((it) => it.input_tokens + it.output_tokens);
+/** @param {{ buckets: StatsBucket[] }} props */
+function QueueDepth({ buckets }) {
+  return h(
+    Card,
+    { title: "Queue depth" },
+    h(Figure, { value: whole(Math.max(...buckets.map((it) => it.queued))), meaning: "at the peak" }),
+    h(Bars, { buckets, inWords: whole, whenFlat: "No task had to wait", series: { busy: (it) => it.queued } }),
+  );
+}
+
+/** @param {{ buckets: StatsBucket[] }} props */
+function SuccessRate({ buckets }) {
+  const [succeeded, failed] = [sum(buckets, (it) => it.succeeded), sum(buckets, (it) => it.failed)];
   const share = (/** @type {number} */ part, /** @type {StatsBucket} */ it) => part / (it.succeeded + it.failed || 1);
-  const percent = (/** @type {number} */ rate) => `${Math.floor(rate * 100)}%`;
-  const whole = (/** @type {number} */ amount) => amount.toLocaleString();
-  return [
-    card(
-      "Queue depth",
-      figure(whole(Math.max(...buckets.map((it) => it.queued))), "at the peak"),
-      bars(buckets, whole, "No task had to wait", { busy: (it) => it.queued }),
-    ),
-    card(
-      "Success rate",
-      figure(
-        succeeded + failed ? percent(succeeded / (succeeded + failed)) : "–",
-        `${whole(succeeded)} succeeded, ${whole(failed)} failed`,
-      ),
-      bars(buckets, percent, "No task succeeded or failed", {
-        good: (it) => share(it.succeeded, it),
-        bad: (it) => share(it.failed, it),
-      }),
-    ),
-    card(
-      "Cost",
-      figure(isPriced ? dollars(cost) : "Unknown", count(tokens, "token")),
-      bars(buckets, dollars, isPriced ? "Nothing was spent" : "Give the models prices in the settings", {
-        busy: (it) => it.cost_usd ?? 0,
-      }),
-    ),
-  ];
+  return h(
+    Card,
+    { title: "Success rate" },
+    h(Figure, {
+      value: succeeded + failed ? percent(succeeded / (succeeded + failed)) : "–",
+      meaning: `${whole(succeeded)} succeeded, ${whole(failed)} failed`,
+    }),
+    h(Bars, {
+      buckets,
+      inWords: percent,
+      whenFlat: "No task succeeded or failed",
+      series: { good: (it) => share(it.succeeded, it), bad: (it) => share(it.failed, it) },
+    }),
+  );
 }
 
-/** @param {string} value @param {string} meaning */
-function figure(value, meaning) {
-  return h("p", "figure", h("strong", {}, value), h("span", "muted", meaning));
+/** @param {{ buckets: StatsBucket[] }} props */
+function Cost({ buckets }) {
+  /** @type {Measure} */
+  const cost = (it) => it.cost_usd ?? 0;
+  const isPriced = buckets.every((it) => it.cost_usd != null);
+  const tokens = sum(buckets, (it) => it.input_tokens + it.output_tokens);
+  const whenFlat = isPriced ? "Nothing was spent" : "Give the models prices in the settings";
+  return h(
+    Card,
+    { title: "Cost" },
+    h(Figure, { value: isPriced ? dollars(sum(buckets, cost)) : "Unknown", meaning: count(tokens, "token") }),
+    h(Bars, { buckets, inWords: dollars, whenFlat, series: { busy: cost } }),
+  );
+}
+
+/** @param {{ value: string, meaning: string }} props */
+function Figure({ value, meaning }) {
+  return h("p", { class: "figure" }, h("strong", null, value), h("span", { class: "muted" }, meaning));
 }
 
 /**
- * @param {StatsBucket[]} buckets
- * @param {(value: number) => string} inWords
- * @param {string} whenFlat
- * @param {Record<string, (bucket: StatsBucket) => number>} series By their tones, from the bottom up.
+ * @param {{
+ *   buckets: StatsBucket[],
+ *   inWords: (value: number) => string,
+ *   whenFlat: string,
+ *   series: Record<string, Measure>,
+ * }} props The series are by their tones, from the bottom up.
  */
-function bars(buckets, inWords, whenFlat, series) {
+function Bars({ buckets, inWords, whenFlat, series }) {
   const stacks = buckets.map((bucket) => Object.values(series).map((of) => of(bucket)));
   const top = Math.max(...stacks.map((stack) => stack.reduce((total, value) => total + value)));
-  if (top === 0) return h("div", "plot flat", whenFlat);
-  const drawn = stacks.map((stack, x) => {
+  if (top === 0) return h("div", { class: "plot flat" }, whenFlat);
+  const bars = stacks.map((stack, x) => {
     let y = 1;
     const parts = Object.keys(series).map((look, index) => {
       const height = stack[index] / top;
       y -= height;
-      return svg("rect", { class: look, x: x + 0.12, width: 0.76, y, height });
+      return h("rect", { key: look, class: look, x: x + 0.12, width: 0.76, y, height });
     });
-    return svg("g", {}, svg("title", {}, `${moment(buckets[x].at)}: ${inWords(stack[0])}`), parts);
+    return h("g", { key: buckets[x].at }, h("title", null, `${moment(buckets[x].at)}: ${inWords(stack[0])}`), parts);
   });
   return h(
     "div",
-    "plot",
-    h("small", {}, inWords(top)),
-    svg("svg", { viewBox: `0 0 ${buckets.length} 1`, preserveAspectRatio: "none" }, drawn),
-    h("div", "row apart", h("small", {}, moment(buckets[0].at)), h("small", {}, "now")),
+    { class: "plot" },
+    h("small", null, inWords(top)),
+    h("svg", { viewBox: `0 0 ${buckets.length} 1`, preserveAspectRatio: "none" }, bars),
+    h("div", { class: "row apart" }, h("small", null, moment(buckets[0].at)), h("small", null, "now")),
   );
+}
+
+/** @param {StatsBucket[]} buckets @param {Measure} of */
+function sum(buckets, of) {
+  return buckets.reduce((total, bucket) => total + of(bucket), 0);
+}
+
+/** @param {number} rate */
+function percent(rate) {
+  return `${Math.floor(rate * 100)}%`;
+}
+
+/** @param {number} amount */
+function whole(amount) {
+  return amount.toLocaleString();
 }

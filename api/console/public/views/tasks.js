@@ -1,57 +1,73 @@
 // Tasks, the newest first.
 
 /** @import { TaskStatus } from "api" */
-/** @import { Child, View, Visit } from "console" */
+/** @import { PageProps, Parent } from "console" */
 
-import { h } from "../lib/dom.js";
+import { LinkButton } from "../components/buttons.js";
+import { Input, Select } from "../components/fields.js";
+import { Filters } from "../components/filters.js";
+import { Badge, Empty, Heading, Link, Time } from "../components/parts.js";
+import { Table, useTable } from "../components/table.js";
 import { between, shortId } from "../lib/format.js";
-import { input, select } from "../lib/forms.js";
-import { badge, empty, heading, linkButton, linkTo, time } from "../lib/parts.js";
+import { Fragment, h } from "../lib/preact.js";
 import { may } from "../lib/session.js";
-import { filters, liveTable } from "../lib/table.js";
 
 /** @type {TaskStatus[]} */
 export const STATUSES = ["queued", "running", "waiting", "paused", "succeeded", "failed", "cancelled"];
 
-/** @type {View} */
-export async function tasks(visit) {
-  const status = STATUSES.find((status) => status === visit.query.get("status"));
-  const device = visit.query.get("device") ?? undefined;
-  const whenEmpty =
-    status || device
-      ? empty("No task matches", "Loosen the filters above.")
-      : empty("No tasks yet", "A task is a goal in plain words, or a list of steps.", firstTask());
-  return [
-    heading("Tasks"),
-    filters(
-      select("Status", "status", STATUSES, { value: status, unset: "any" }),
-      input("Device", "device", { value: device, placeholder: "any" }),
+/** @param {PageProps} props */
+export function TasksPage({ query }) {
+  const status = STATUSES.find((status) => status === query.get("status"));
+  const device = query.get("device") ?? undefined;
+  const advice = "A task is a goal in plain words, or a list of steps.";
+  return h(
+    Fragment,
+    null,
+    h(Heading, { title: "Tasks" }),
+    h(
+      Filters,
+      { query },
+      h(Select, { label: "Status", name: "status", choices: STATUSES, initial: status, unset: "any" }),
+      h(Input, { label: "Device", name: "device", initial: device, placeholder: "any" }),
+      h("button", null, "Filter"),
     ),
-    await taskTable(visit, { status, device }, whenEmpty),
-  ];
+    h(
+      TaskTable,
+      { query, filter: { status, device } },
+      status || device
+        ? h(Empty, { title: "No task matches", advice: "Loosen the filters above." })
+        : h(Empty, { title: "No tasks yet", advice }, h(NewTaskLink, null)),
+    ),
+  );
 }
 
-export function firstTask() {
-  return may("operator") && linkButton("#/new", "New task", "primary");
+export function NewTaskLink() {
+  return may("operator") && h(LinkButton, { href: "#/new", look: "primary" }, "New task");
 }
 
-/** @param {Visit} visit @param {{ status?: TaskStatus, device?: string }} filter @param {Child} whenEmpty */
-export function taskTable(visit, filter, whenEmpty) {
-  return liveTable(
-    visit,
+/**
+ * Its children stand in for an empty list.
+ * @param {Parent<{ query: URLSearchParams, filter: { status?: TaskStatus, device?: string } }>} props
+ */
+export function TaskTable({ query, filter, children }) {
+  const table = useTable(
     "GET /v1/tasks",
     { query: filter },
     {
-      Task: ({ id, name, error }) => [
-        linkTo(["tasks", id], name ?? `Task ${shortId(id)}`),
-        error && h("p", "muted clipped", error.message),
-      ],
-      Status: ({ status }) => badge(status),
-      Device: ({ device }) => device && linkTo(["devices", device], device),
-      Steps: (task) => task.steps_taken,
-      Submitted: (task) => time(task.created_at),
-      Took: (task) => between(task.started_at, task.finished_at),
+      query,
+      keyOf: ({ id }) => id,
+      columns: {
+        Task: ({ id, name, error }) => [
+          h(Link, { path: ["tasks", id] }, name ?? `Task ${shortId(id)}`),
+          error && h("p", { class: "muted clipped" }, error.message),
+        ],
+        Status: ({ status }) => h(Badge, { status }),
+        Device: ({ device }) => device && h(Link, { path: ["devices", device] }, device),
+        Steps: (task) => task.steps_taken,
+        Submitted: (task) => h(Time, { at: task.created_at }),
+        Took: (task) => between(task.started_at, task.finished_at),
+      },
     },
-    whenEmpty,
   );
+  return h(Table, { table }, children);
 }

@@ -1,9 +1,9 @@
-// Keeps views current. A hidden tab asks for nothing, so it costs no capture and holds no connection.
+// Polls and streams. A hidden tab asks for nothing, so it costs no capture and holds no connection.
 
 import { ApiError } from "./api.js";
-import { toastError } from "./parts.js";
+import { toastError } from "./toasts.js";
 
-const POLL_MS = 2000;
+export const POLL_MS = 2000;
 const RECONNECT_MS = 1000;
 
 /** Ends early, and quietly, with the signal. @param {number} ms @param {AbortSignal} signal */
@@ -29,43 +29,40 @@ export function whileVisible(signal, work) {
 }
 
 /**
- * Shows what `load` gives, now and from time to time. Gives a function that does so at once.
- * @template T
+ * Does `work` after each pause, while the tab is in view.
  * @param {AbortSignal} signal
- * @param {() => Promise<T>} load
- * @param {(loaded: T) => void} show
+ * @param {() => Promise<unknown>} work
  */
-export async function watch(signal, load, show, everyMs = POLL_MS) {
-  let [isFailing, isWanted] = [false, false];
+export function poll(signal, work, everyMs = POLL_MS) {
+  whileVisible(signal, async (visible) => {
+    await pause(everyMs, visible);
+    while (!visible.aborted) {
+      await work();
+      await pause(everyMs, visible);
+    }
+  });
+}
+
+/**
+ * However often the result is called, one run of `work` is under way and one follows it.
+ * @param {() => Promise<void>} work It must not fail.
+ */
+export function coalesce(work) {
+  let isWanted = false;
   /** @type {Promise<void> | undefined} */
   let underWay;
-  const ask = async () => {
-    const loaded = await load();
-    isFailing = false;
-    if (!signal.aborted) show(loaded);
-  };
-  const fail = (/** @type {unknown} */ error) => {
-    if (!isFailing && !signal.aborted && !(error instanceof ApiError && error.isTransient)) toastError(error);
-    isFailing = true;
-  };
-  // However often it is asked for, one load is under way and one follows it.
-  const work = async () => {
-    while (isWanted && !signal.aborted) {
+  const drain = async () => {
+    while (isWanted) {
       isWanted = false;
-      await ask().catch(fail);
+      await work();
     }
     underWay = undefined;
   };
-  const refresh = () => {
+  return () => {
     isWanted = true;
-    underWay ??= Promise.resolve().then(work);
+    underWay ??= drain();
     return underWay;
   };
-  await ask();
-  whileVisible(signal, async (visible) => {
-    for (await pause(everyMs, visible); !visible.aborted; await pause(everyMs, visible)) await refresh();
-  });
-  return refresh;
 }
 
 /**
