@@ -167,9 +167,8 @@ impl Fleet {
     }
 
     pub async fn stop_postgres(&mut self, signal: Signal) {
-        let postgres = &mut self.postgres.as_mut().expect(SHARED).service;
-        postgres.signal(signal);
-        postgres.ended().await;
+        self.postgres().signal(signal);
+        self.postgres.as_mut().expect(SHARED).service.ended().await;
     }
 
     pub async fn start_postgres_again(&mut self) {
