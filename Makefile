@@ -1,7 +1,7 @@
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
-.PHONY: demo test lint chaos bench check-api check-deploy cross-check generate test-local-model build
+.PHONY: demo test lint chaos bench check-forms check-api check-deploy cross-check generate test-local-model build
 .PHONY: dist upgrade-fixture console-picture eval eval-scripted eval-local-model
 
 ## Run an example on a real desktop application, and one on simulated phones.
@@ -37,6 +37,11 @@ chaos:
 bench:
 	@scripts/install-packages.sh bench
 	peers=$$(scripts/install-peers.sh) && TAPFLEET_BENCH_PEERS=$$peers cargo bench --locked --package tapfleet --bench fleet -- $(ONLY)
+
+## Send 100 rows through a web form, and compare what arrives.
+check-forms:
+	@scripts/install-packages.sh test
+	FORM_ROWS=100 cargo test --locked --workspace --test e2e forms::each_row
 
 ## Have Schemathesis try every route.
 check-api:

@@ -22,6 +22,14 @@ test=(
     xclip:xclip
     chromium:chromium
     chromium-driver:chromedriver
+    firefox-esr:firefox-esr
+    featherpad:featherpad
+    qt6ct:qt6ct
+    'qt6-qpa-plugins:/usr/lib/*/qt6/plugins/platforms/libqxcb.so'
+    gtk-4-examples:gtk4-widget-factory
+    gnumeric:gnumeric
+    libreoffice-calc:localc
+    'libreoffice-gtk3:/usr/lib/libreoffice/program/libvclplug_gtk3lo.so'
     'python3-venv:/usr/lib/python3*/ensurepip/__init__.py'
     'libxkbcommon-dev:/usr/include/xkbcommon/xkbcommon.h'
 )

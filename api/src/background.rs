@@ -8,7 +8,7 @@ use crate::{
     dispatch::{selectors, sweep},
     error::Result,
     service::{
-        actions, apps, audit_log, callers, events, retention, schedules, sessions, webhooks,
+        actions, audit_log, callers, events, retention, schedules, sessions, uploads, webhooks,
     },
 };
 
@@ -57,7 +57,7 @@ async fn tidy(api: &Api) -> Result<()> {
     api.request_rate.retain_recent();
     let unused = selectors::delete_unused(api)
         .await
-        .and(apps::delete_unused(api).await);
+        .and(uploads::delete_unused(api).await);
     unused
         .and(sessions::delete_expired(api).await)
         .and(actions::blank_expired(api).await)

@@ -7,6 +7,7 @@
 mod dummy;
 mod endurance;
 mod figures;
+mod forms;
 mod matching;
 mod peers;
 mod phones;
@@ -23,7 +24,7 @@ use futures::future::LocalBoxFuture;
 
 type Benchmark = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
 
-const ALL: [Benchmark; 12] = [
+const ALL: [Benchmark; 14] = [
     ("capture", || Box::pin(screen::capture())),
     ("screenshot", || Box::pin(screen::screenshot())),
     ("click", || Box::pin(screen::click())),
@@ -31,6 +32,8 @@ const ALL: [Benchmark; 12] = [
     ("throughput", || Box::pin(queue::throughput())),
     ("steps", || Box::pin(steps::on_a_calculator())),
     ("stale", || Box::pin(steps::on_a_slow_page())),
+    ("table", || Box::pin(forms::long_table())),
+    ("form", || Box::pin(forms::ten_fields())),
     ("phones", || Box::pin(phones::round_trips())),
     ("matching", || Box::pin(matching::with_a_long_queue())),
     ("scale", || Box::pin(scale::five_thousand_devices())),

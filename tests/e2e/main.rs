@@ -1,4 +1,4 @@
-//! End-to-end tests. Each starts its own Postgres, Redis, API, workers and devices, on loopback and free ports.
+//! End-to-end tests. Each has its own database, Redis, API, workers and devices, on loopback and free ports.
 
 // Clippy's allowance for tests does not reach their helpers.
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
@@ -23,6 +23,8 @@ mod discovery;
 mod displays;
 mod effects;
 mod faults;
+mod files;
+mod forms;
 mod generated;
 mod goals;
 mod guard;
@@ -33,6 +35,7 @@ mod manual;
 mod matching;
 mod mcp;
 mod mcp_scope;
+mod native_apps;
 mod operations;
 mod outages;
 mod passwords;
@@ -53,6 +56,7 @@ mod sessions;
 mod stats;
 mod store;
 mod support;
+mod tables;
 mod typing;
 mod upgrade;
 mod vision;

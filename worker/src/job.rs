@@ -104,6 +104,7 @@ async fn run(
         lease,
         platform,
         apps,
+        files: &assignment.request.files,
         folder,
     };
     // A stored model brings its own key: the worker's keys never go to a server that the API names.

@@ -2,9 +2,11 @@
 
 use axum::{
     Json,
+    body::Body,
     http::{HeaderMap, StatusCode},
     response::Response,
 };
+use futures::TryStreamExt;
 use tapfleet_protocol::{
     Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchWaitQuery, Page,
 };
@@ -17,7 +19,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    service::batches::{self, create, report},
+    service::batches::{self, create, report, results},
 };
 
 /// Submit a batch
@@ -101,7 +103,7 @@ pub async fn rerun_batch(
 /// Get an ended batch's report
 #[utoipa::path(
     get, path = "/v1/batches/{id}/report", tag = "batches", security(("token" = ["viewer"])), params(("id" = Uuid, Path), BatchReportQuery),
-    responses((status = 200, description = "One case a task", content((String = "application/xml"), (String = "text/html")))),
+    responses((status = 200, description = "One case a task", content((String = "application/xml"), (String = "text/html"), (String = "text/csv")))),
 )]
 pub async fn get_batch_report(
     api: State,
@@ -109,11 +111,24 @@ pub async fn get_batch_report(
     Path(id): Path<Uuid>,
     Query(query): Query<BatchReportQuery>,
 ) -> Result<Response> {
-    let (batch, cases) = report::of(&api, &caller.scope, id).await?;
+    let scope = &caller.scope;
     Ok(match query.format.unwrap_or_default() {
-        BatchReportFormat::Junit => sandboxed("application/xml", report::junit(&batch, &cases)?),
+        BatchReportFormat::Junit => {
+            let (batch, cases) = report::of(&api, scope, id).await?;
+            sandboxed("application/xml", report::junit(&batch, &cases)?)
+        }
         BatchReportFormat::Html => {
-            sandboxed("text/html; charset=utf-8", report::html(&batch, &cases))
+            let (batch, cases) = report::of(&api, scope, id).await?;
+            let pictures = report::pictures(&api, scope, id).await?;
+            sandboxed(
+                "text/html; charset=utf-8",
+                report::html(&batch, &cases, &pictures),
+            )
+        }
+        BatchReportFormat::Csv => {
+            let lines = results::csv(api.0.clone(), scope, id).await?;
+            let lines = lines.map_err(|_| std::io::Error::other("the results could not be read"));
+            sandboxed("text/csv; charset=utf-8", Body::from_stream(lines))
         }
     })
 }

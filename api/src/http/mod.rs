@@ -14,6 +14,7 @@ mod cookie;
 mod devices;
 mod events;
 mod extract;
+mod files;
 mod health;
 mod json_body;
 mod mcp;

@@ -45,7 +45,7 @@ pub async fn get_report(
     Ok(sandboxed(media_type, text))
 }
 
-pub fn sandboxed(media_type: &'static str, text: String) -> Response {
+pub fn sandboxed(media_type: &'static str, text: impl IntoResponse) -> Response {
     let headers = [
         (header::CONTENT_TYPE, media_type),
         (header::CONTENT_SECURITY_POLICY, SANDBOX),

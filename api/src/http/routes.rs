@@ -5,8 +5,8 @@ use std::sync::Arc;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
-    apps, artifacts, audit, batches, control, devices, events, health, metrics, models, recordings,
-    report, schedules, secrets, sessions, stats, task_files, tasks, tokens, webhooks,
+    apps, artifacts, audit, batches, control, devices, events, files, health, metrics, models,
+    recordings, report, schedules, secrets, sessions, stats, task_files, tasks, tokens, webhooks,
 };
 use crate::Api;
 
@@ -69,6 +69,7 @@ pub fn guarded() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(devices::find_image))
         .routes(routes!(devices::get_pointer))
         .routes(routes!(devices::list_device_apps))
+        .routes(routes!(files::upload_file))
         .routes(routes!(apps::list_apps))
         .routes(routes!(apps::upload_app, apps::delete_app))
         .routes(routes!(secrets::list_secrets))

@@ -27,7 +27,7 @@ use crate::{
     dispatch::{Worker, attach, presence},
     error::Result,
     service::{
-        apps, artifacts, hidden, inspection,
+        artifacts, hidden, inspection, uploads,
         worker::{claim, instructions, leases},
     },
 };
@@ -104,7 +104,7 @@ async fn download_app(
     worker: Worker,
     Path((fence, digest)): Path<(Fence, String)>,
 ) -> Result<Body> {
-    apps::download(&api, &worker, fence, &digest)
+    uploads::download(&api, &worker, fence, &digest)
         .await
         .map(Body::from_stream)
 }

@@ -3,25 +3,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use axum::http::StatusCode;
 use bytes::Bytes;
-use futures::{Stream, StreamExt, stream::BoxStream};
-use object_store::{ObjectStoreExt, WriteMultipart, path::Path};
+use futures::Stream;
+use object_store::ObjectStoreExt;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
 use tapfleet_protocol::{
-    Action, AppFile, Invalid, Limits, Page, PageQuery, Step, TaskRequest, check_name,
+    Action, AppFile, Invalid, Page, PageQuery, Step, TaskRequest, check_name,
     template::{self, Placeholder},
-    worker::Fence,
 };
 use uuid::Uuid;
 
-use super::{in_use, paging::Limit};
+use super::{
+    in_use,
+    paging::Limit,
+    uploads::{self, Received},
+};
 use crate::{
     Api, audit,
     caller::Caller,
-    dispatch::Worker,
     error::{Error, Result},
 };
 
@@ -36,13 +36,11 @@ pub async fn upload(
     body: impl Stream<Item = Result<Bytes>> + Unpin,
 ) -> Result<AppFile> {
     check_name(name).map_err(|fault| fault.under("name"))?;
-    check_length(announced_bytes, api.limits.app_bytes)?;
-    let object = Uuid::now_v7();
-    let mut writer = WriteMultipart::new(api.store.put_multipart(&path(object)).await?);
-    let (digest, bytes) = match receive(body, &mut writer, api.limits.app_bytes).await {
-        Ok(received) => writer.finish().await.map(|_| received)?,
-        Err(error) => return writer.abort().await.map_err(Error::from).and(Err(error)),
-    };
+    let Received {
+        object,
+        digest,
+        bytes,
+    } = uploads::receive(api, announced_bytes, body, SIGNATURE).await?;
     let mut tx = api.db.begin().await?;
     let stored = sqlx::query!(
         r#"with file as (
@@ -62,7 +60,7 @@ pub async fn upload(
     );
     let Some(stored) = stored.fetch_optional(&mut *tx).await? else {
         drop(tx);
-        api.store.delete(&path(object)).await?;
+        api.store.delete(&uploads::path(object)).await?;
         return Err(Error::forbidden(format!(
             "{name} may be installed beyond this token's labels: choose another name"
         )));
@@ -77,7 +75,7 @@ pub async fn upload(
     .await?;
     tx.commit().await?;
     if stored.object != object {
-        api.store.delete(&path(object)).await?;
+        api.store.delete(&uploads::path(object)).await?;
     }
     Ok(AppFile {
         name: name.to_owned(),
@@ -85,39 +83,6 @@ pub async fn upload(
         bytes,
         uploaded_at: stored.uploaded_at,
     })
-}
-
-/// Gives the digest and the length. Only a few parts are ever in memory.
-async fn receive(
-    mut body: impl Stream<Item = Result<Bytes>> + Unpin,
-    writer: &mut WriteMultipart,
-    most: usize,
-) -> Result<(String, i64)> {
-    let (mut hash, mut start, mut length) = (Sha256::new(), Vec::<u8>::new(), 0);
-    while let Some(chunk) = body.next().await.transpose()? {
-        length += chunk.len();
-        check_length(length, most)?;
-        start.extend(chunk.iter().take(SIGNATURE.len() - start.len()));
-        hash.update(&chunk);
-        writer.wait_for_capacity(2).await?;
-        writer.put(chunk);
-    }
-    if start != SIGNATURE {
-        return Err(Invalid::new(
-            "",
-            "this is not an APK or an IPA: send the file's bytes as the whole body",
-        )
-        .into());
-    }
-    Ok((hex::encode(hash.finalize()), length as i64))
-}
-
-fn check_length(bytes: usize, most: usize) -> Result<()> {
-    let over = || {
-        Error::from(Limits::exceeded("", "app_bytes", most, "bytes"))
-            .with_status(StatusCode::PAYLOAD_TOO_LARGE)
-    };
-    if bytes > most { Err(over()) } else { Ok(()) }
 }
 
 pub async fn list(api: &Api, query: PageQuery) -> Result<Page<AppFile>> {
@@ -233,45 +198,4 @@ fn named_by(request: &TaskRequest) -> Result<BTreeSet<String>> {
     names
         .map(|name| template::expand(name, known).map_err(|why| Invalid::new("steps", why).into()))
         .collect()
-}
-
-/// A file of the task that holds the fence.
-pub async fn download(
-    api: &Api,
-    worker: &Worker,
-    fence: Fence,
-    digest: &str,
-) -> Result<BoxStream<'static, object_store::Result<Bytes>>> {
-    let object = sqlx::query_scalar!(
-        "select object from leases join task_apps using (task_id) join app_files using (digest)
-         where fence = $1 and worker_id = $2 and digest = $3 limit 1",
-        fence,
-        worker.id,
-        digest
-    );
-    let object = object
-        .fetch_optional(&api.db)
-        .await?
-        .ok_or_else(Error::stale_fence)?;
-    Ok(api.store.get(&path(object)).await?.into_stream())
-}
-
-/// A file is spared for an hour after its last upload or pin, which also keeps it from a submit
-/// that is under way.
-pub async fn delete_unused(api: &Api) -> Result<()> {
-    let unused = sqlx::query_scalar!(
-        "delete from app_files f where uploaded_at < now() - interval '1 hour'
-           and not exists (select from apps where digest = f.digest)
-           and not exists (select from schedules where strpos(request::text, f.digest) > 0)
-           and not exists (select from task_apps join tasks on id = task_id where digest = f.digest and finished_at is null)
-         returning object"
-    );
-    for object in unused.fetch_all(&api.db).await? {
-        api.store.delete(&path(object)).await?;
-    }
-    Ok(())
-}
-
-fn path(object: Uuid) -> Path {
-    Path::from_iter(["apps", &object.to_string()])
 }

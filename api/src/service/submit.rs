@@ -3,7 +3,9 @@
 use tapfleet_protocol::{Task, TaskRequest};
 use uuid::Uuid;
 
-use super::{admission, apps, checks, idempotency::request_hash, models, queue_limit, tasks};
+use super::{
+    admission, apps, checks, files, idempotency::request_hash, models, queue_limit, tasks,
+};
 use crate::{
     Api,
     caller::Caller,
@@ -47,7 +49,8 @@ pub async fn submit_as(
     {
         return Ok(first);
     }
-    let request = checks::task(api, caller, request).await?;
+    let mut request = checks::task(api, caller, request).await?;
+    request.name = request.name_with(&request.variables);
 
     let mut tx = api.db.begin().await?;
     models::check_exists(&mut tx, "model", request.model.as_deref()).await?;
@@ -82,6 +85,7 @@ pub async fn submit_as(
     }
     queue_limit::check(api, &mut tx, caller, 1).await?;
     apps::pin(&mut tx, [(id, &request)]).await?;
+    files::pin(&mut tx, [(id, &request)]).await?;
     let leased = assign::lease_idle(api, &mut tx, selector).await?;
     tx.commit().await?;
 

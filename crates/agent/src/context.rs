@@ -7,6 +7,7 @@ use tapfleet_protocol::{TaskRequest, worker::Assignment};
 
 use crate::{
     Environment,
+    files::TaskFolder,
     models::Models,
     observer::Observer,
     person::Person,
@@ -25,6 +26,7 @@ pub struct Context<'a> {
     pub models: Models<'a>,
     pub person: Person,
     pub values: Values,
+    pub folder: TaskFolder,
     pub reporter: Reporter<'a>,
     /// ChaCha gives the same numbers on every machine and in every version, so a recorded seed stays good.
     pub humanizer: Humanizer<ChaCha8Rng>,
@@ -56,6 +58,7 @@ impl<'a> Context<'a> {
             person: Person::new(assignment.policy),
             values: Values::new(assignment),
             humanizer: Humanizer::new(humanize, random),
+            folder: TaskFolder::default(),
             recorder: None,
             reporter,
             watchdog,

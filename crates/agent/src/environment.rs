@@ -42,6 +42,12 @@ pub trait TaskApi: Send + Sync {
     /// An uploaded app, as a file that lasts as long as the task.
     async fn app(&self, name: &str) -> Result<PathBuf, String>;
 
+    /// One of the task's `files`, as a file that lasts as long as the task.
+    async fn file(&self, name: &str) -> Result<PathBuf, String>;
+
+    /// An empty folder that lasts as long as the task.
+    async fn folder(&self) -> Result<PathBuf, String>;
+
     /// Returns once the control plane has it, for the device's next worker.
     async fn save_hidden(&self, update: &HiddenUpdate) -> Result<(), Stopped>;
 

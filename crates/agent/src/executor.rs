@@ -27,7 +27,7 @@ use crate::{
     observer::TREE_INTERVAL,
     passwords::Passwords,
     perform::{
-        self, InputSender,
+        Performer,
         ask_human::AskHuman,
         check::{self, Checked},
     },
@@ -36,7 +36,7 @@ use crate::{
     planner,
     recorder::Event,
     resolve::{
-        self, Resolved,
+        self, Resolved, Search,
         obstacle::{self, Obstacle},
     },
     step_journal::{OpenStep, StepJournal},
@@ -52,7 +52,7 @@ const STALE: Duration = Duration::from_secs(5);
 pub struct Executor<'a> {
     pub cx: Context<'a>,
     journal: StepJournal,
-    sender: InputSender,
+    performer: Performer,
     passwords: Passwords,
     trusted_places: TrustedPlaces,
     popups: Popups,
@@ -83,7 +83,7 @@ impl<'a> Executor<'a> {
     pub fn new(cx: Context<'a>) -> Self {
         Self {
             journal: StepJournal::new(cx.assignment.steps_taken),
-            sender: InputSender::default(),
+            performer: Performer::default(),
             passwords: Passwords::default(),
             trusted_places: TrustedPlaces::default(),
             popups: Popups::default(),
@@ -135,7 +135,7 @@ impl<'a> Executor<'a> {
             }
             Err(fault) => Err(fault),
         };
-        let outcome = self.explain_by_crash(planned, outcome).await;
+        let outcome = self.explain(planned, outcome).await;
 
         open.add_remarks(&self.cx);
         self.passwords
@@ -204,6 +204,16 @@ impl Executor<'_> {
                 break;
             };
             self.take_aside(answer).await?;
+            *began = Instant::now();
+        }
+
+        let mut search = Search::default();
+        while let Some(scroll) = self
+            .watchdog()
+            .bound(search.next(&mut self.cx, planned))
+            .await?
+        {
+            self.take_aside(scroll).await?;
             *began = Instant::now();
         }
 
@@ -356,15 +366,9 @@ impl Executor<'_> {
             }
             _ => {
                 let destination = pending.secret.destination();
-                perform::perform(
-                    &mut self.cx,
-                    &mut self.sender,
-                    planned,
-                    resolved,
-                    destination,
-                    result,
-                )
-                .await
+                self.performer
+                    .perform(&mut self.cx, planned, resolved, destination, result)
+                    .await
             }
         }
     }
@@ -395,8 +399,8 @@ impl Executor<'_> {
         }
     }
 
-    /// A crash is the better explanation of a step that failed.
-    async fn explain_by_crash(
+    /// A crash is the better explanation of a step that failed, and an alert on the screen may be.
+    async fn explain(
         &mut self,
         planned: &Planned,
         outcome: Result<(), Fault>,
@@ -407,7 +411,7 @@ impl Executor<'_> {
                 .bound(self.crashes.check(&mut self.cx, &planned.step.action))
                 .await?;
         }
-        outcome
+        outcome.map_err(|fault| fault.with_alerts(self.cx.screen.last_tree().as_deref()))
     }
 }
 

@@ -1,10 +1,12 @@
 //! What can cut a step or a task short.
 
 use tapfleet_driver::DriverError;
-use tapfleet_protocol::{ErrorCode, TaskError, worker::Outcome};
-use tapfleet_screen::Miss;
+use tapfleet_protocol::{ErrorCode, TaskError, quoted, worker::Outcome};
+use tapfleet_screen::{Miss, Tree};
 
 use crate::{Refusal, Stopped};
+
+const MOST_ALERTS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fault {
@@ -42,6 +44,17 @@ impl Fault {
 
     pub fn model(why: impl ToString) -> Self {
         Self::task(ErrorCode::ModelError, why.to_string())
+    }
+
+    /// A form says in an alert why it has refused something.
+    pub fn with_alerts(mut self, screen: Option<&Tree>) -> Self {
+        if let (Self::Step(error), Some(screen)) = (&mut self, screen) {
+            for alert in screen.alerts().iter().take(MOST_ALERTS) {
+                let alert: String = alert.chars().take(300).collect();
+                error.message += &format!("; an alert says {}", quoted(&alert));
+            }
+        }
+        self
     }
 
     /// The fault as a step's result reports it.

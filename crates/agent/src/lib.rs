@@ -7,12 +7,13 @@
 //!
 //! The worker supplies the [`Environment`]. Nothing here knows HTTP, SQL or a platform.
 
+mod answer_tools;
 mod context;
 mod crash;
 mod environment;
 mod executor;
 mod fault;
-mod forms;
+mod files;
 mod guard;
 mod locate;
 mod models;

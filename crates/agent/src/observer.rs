@@ -33,6 +33,8 @@ pub struct Observer<'a> {
     /// When input last changed the screen, until a tree has been read that cannot lag behind it.
     moved_at: Option<Instant>,
     sent: Option<Arc<Sent>>,
+    /// Without scrolls.
+    inputs_sent: u32,
 }
 
 /// The last input, whose effect may be yet to come.
@@ -57,6 +59,7 @@ impl<'a> Observer<'a> {
             trusts_last: true,
             moved_at: None,
             sent: None,
+            inputs_sent: 0,
         }
     }
 
@@ -155,6 +158,28 @@ impl<'a> Observer<'a> {
         }
     }
 
+    /// Waits for one that can be read.
+    pub async fn tree(&mut self, patience: Duration) -> Result<Arc<Tree>, Fault> {
+        self.watch(patience, |_| Ok(())).await?;
+        self.last_tree()
+            .ok_or_else(|| Fault::step("the screen's elements cannot be read"))
+    }
+
+    pub fn inputs_sent(&self) -> u32 {
+        self.inputs_sent
+    }
+
+    /// Waits for as long as a sign of work shows that `before` did not have.
+    pub async fn await_work_since(&mut self, before: &Observation) -> Result<(), Fault> {
+        let deadline = Instant::now() + BUSY;
+        let mut seen = self.observe().await?;
+        while seen.effect_since(before, None) == Effect::Busy && Instant::now() < deadline {
+            sleep(TREE_INTERVAL).await;
+            seen = self.observe_anew().await?;
+        }
+        Ok(())
+    }
+
     /// Waits until the screen has reacted to input and stopped changing.
     pub async fn settle(&mut self, before: Arc<Frame>, limit: Duration) -> Result<Settled, Fault> {
         let mut settling = Settling::new(before, Instant::now(), limit);
@@ -172,6 +197,7 @@ impl<'a> Observer<'a> {
 
     /// Input has been sent to the screen that was seen last, and what it does may take a while to show.
     pub fn expect_effect(&mut self, pressed: Option<Point>) {
+        self.inputs_sent += 1;
         self.sent = self.last_seen().map(|before| {
             Arc::new(Sent {
                 at: Instant::now(),

@@ -5,10 +5,10 @@ use tapfleet_protocol::Output;
 
 use crate::fault::Fault;
 
-const MAX_OUTPUT_BYTES: usize = 512 << 10;
+pub const MAX_OUTPUT_BYTES: usize = 512 << 10;
 
-/// What a key holds after a read.
-pub fn merged(held: Option<&Value>, read: Value, append: bool) -> Value {
+/// What a key holds after a read with `append`.
+pub fn appended(held: Option<&Value>, read: Value) -> Value {
     let items = |value: Value| {
         if let Value::Array(items) = value {
             items
@@ -16,15 +16,11 @@ pub fn merged(held: Option<&Value>, read: Value, append: bool) -> Value {
             vec![value]
         }
     };
-    if append {
-        held.cloned()
-            .into_iter()
-            .chain([read])
-            .flat_map(items)
-            .collect()
-    } else {
-        read
-    }
+    held.cloned()
+        .into_iter()
+        .chain([read])
+        .flat_map(items)
+        .collect()
 }
 
 /// Writes keys of the output, unless it would grow too large to journal, and gives them back.
@@ -53,12 +49,11 @@ mod tests {
 
     #[test]
     fn appending_always_gives_a_flat_list() {
-        assert_eq!(merged(None, json!("a"), true), json!(["a"]));
+        assert_eq!(appended(None, json!("a")), json!(["a"]));
         assert_eq!(
-            merged(Some(&json!("a")), json!(["b", "c"]), true),
+            appended(Some(&json!("a")), json!(["b", "c"])),
             json!(["a", "b", "c"])
         );
-        assert_eq!(merged(Some(&json!(["a"])), json!("b"), false), json!("b"));
     }
 
     #[test]

@@ -56,6 +56,10 @@ impl Passwords {
                 }
                 (text.clone(), target.clone())
             }
+            Action::Set { target, value } if planned.typed.is_none() && !value.is_empty() => {
+                so_far.clear();
+                (value.clone(), Some(target.clone()))
+            }
             Action::PressKey { keys } if *keys == ["backspace"] => {
                 so_far.pop();
                 self.so_far = so_far;
@@ -71,6 +75,13 @@ impl Passwords {
         let earlier = cx.screen.last_tree();
         let mut typing = Typing::of(cx, planned, patience).await?;
         typing.tree = typing.tree.or(earlier);
+        // "Show password" is a checkbox.
+        let is_set = matches!(planned.step.action, Action::Set { .. });
+        // Its line breaks and tabs stay in its own field.
+        let is_document = text.contains(['\n', '\t']) && typing.is_password == Some(false);
+        if is_set && (is_document || (typing.field.is_none() && !typing.has_missed)) {
+            return Ok(patience);
+        }
         let (passwords, is_hidden) = passwords_in(&text, target.as_ref(), &typing);
         if typing.is_out_of_sight && passwords.is_empty() {
             return Ok(patience);
@@ -107,8 +118,8 @@ impl Passwords {
             .withheld
             .iter()
             .any(|answer| text.contains(answer.text.trim()));
-        if let (true, Action::InputText { text, .. }) =
-            (is_hidden || is_withheld, &mut planned.step.action)
+        if let (true, Some((_, text))) =
+            (is_hidden || is_withheld, planned.step.action.template_mut())
         {
             planned.typed = Some(Secret(std::mem::replace(text, TYPED_PASSWORD.to_owned())));
             planned.hides_password = true;
@@ -195,8 +206,10 @@ pub async fn may_be_password(
 ) -> bool {
     let is_typed = |key: &str| {
         cx.request().all_steps().any(|step| {
-            matches!(&step.action, Action::InputText { text, .. }
-                if template::placeholders(text).contains(&Placeholder::Output(key)))
+            let entry = step.action.entry();
+            entry.is_some_and(|(text, _)| {
+                template::placeholders(text).contains(&Placeholder::Output(key))
+            })
         })
     };
     let is_models = matches!(planned.author, Author::Model | Author::Replay);

@@ -49,6 +49,7 @@ pub async fn run(assignment: &Assignment, env: Environment<'_>) -> Outcome {
 
 async fn attempt(executor: &mut Executor<'_>) -> Result<End, Fault> {
     let request = executor.cx.request();
+    make_folder(&mut executor.cx).await?;
     check_runnable(&executor.cx)?;
     wake(executor).await?;
 
@@ -68,7 +69,7 @@ async fn attempt(executor: &mut Executor<'_>) -> Result<End, Fault> {
     // A gesture that was cut short has left its button down. The worker cleans again after the task, and reports it then.
     if ended.is_err()
         && !request.teardown.is_empty()
-        && let Err(lost @ DriverError::Lost(_)) = executor.cx.env.device.clean().await
+        && let Err(lost @ DriverError::Lost(_)) = executor.cx.env.device.let_go().await
     {
         return Err(lost.into());
     }
@@ -201,6 +202,17 @@ fn check_runnable(cx: &Context<'_>) -> Result<(), Fault> {
     let (display, count) = (cx.env.device.display(), cx.env.facts.displays.len());
     if display as usize >= count {
         return Err(DriverError::no_display(display, count).into());
+    }
+    Ok(())
+}
+
+/// Only for a task that keeps a file, since all else in it is lost. Other tasks' downloads go where they always do.
+async fn make_folder(cx: &mut Context<'_>) -> Result<(), Fault> {
+    if cx.request().keeps_files() {
+        let path = cx.env.api.folder().await.map_err(Fault::step)?;
+        cx.env.device.download_to(&path).await?;
+        cx.values.set_folder(path.display().to_string());
+        cx.folder.path = Some(path);
     }
     Ok(())
 }

@@ -78,7 +78,7 @@ impl StepJournal {
                 .clone()
                 .unwrap_or_else(|| step.action.to_string()),
             element: resolved.and_then(|resolved| resolved.element.clone()),
-            sends_input: resolved.is_some_and(|resolved| !resolved.inputs.is_empty()),
+            sends_input: resolved.is_some_and(Resolved::sends_input),
         };
         let resolved_at = Instant::now();
         cx.reporter

@@ -15,6 +15,7 @@ const MOST_EXPANDED_BYTES: usize = 1 << 20;
 
 pub struct Values {
     device: String,
+    folder: Option<String>,
     variables: Variables,
     secrets: BTreeMap<String, Secret>,
     output: Output,
@@ -28,6 +29,7 @@ impl Values {
         variables.extend(assignment.request.variables.clone());
         Self {
             device: assignment.device.clone(),
+            folder: None,
             variables,
             secrets: assignment.secrets.clone(),
             output: assignment.output.clone(),
@@ -44,6 +46,10 @@ impl Values {
 
     pub fn add_secret(&mut self, name: String, secret: Secret) {
         self.secrets.insert(name, secret);
+    }
+
+    pub fn set_folder(&mut self, path: String) {
+        self.folder = Some(path);
     }
 
     pub fn output(&self) -> &Output {
@@ -112,7 +118,7 @@ impl Values {
 
     /// What a scripted step really types, if that holds a secret. Everywhere else a secret stays its placeholder.
     pub fn typed(&self, step: &Step) -> Result<Option<Secret>, Fault> {
-        let (Action::InputText { text, .. }, has_secret) = (&step.action, Cell::new(false)) else {
+        let (Some((text, _)), has_secret) = (step.action.entry(), Cell::new(false)) else {
             return Ok(None);
         };
         let lookup = bounded(|placeholder| match placeholder {
@@ -125,9 +131,7 @@ impl Values {
 
     /// The same for a model's step, in whose text all other braces are just braces.
     pub fn typed_for_model(&self, step: &Step) -> Option<Secret> {
-        let Action::InputText { text, .. } = &step.action else {
-            return None;
-        };
+        let (text, _) = step.action.entry()?;
         let mut parts = text.split("{{secret.");
         let mut typed = parts.next()?.to_owned();
         for part in parts {
@@ -136,7 +140,7 @@ impl Values {
                 .and_then(|(name, rest)| Some(self.secret(name).ok()? + rest));
             typed += &known.unwrap_or_else(|| format!("{{{{secret.{part}"));
         }
-        (typed != *text).then_some(Secret(typed))
+        (typed != text).then_some(Secret(typed))
     }
 
     fn secret(&self, name: &str) -> Result<String, String> {
@@ -155,6 +159,9 @@ impl Values {
         match placeholder {
             Placeholder::Secret(_) => Ok(placeholder.to_string()),
             Placeholder::DeviceName => Ok(self.device.clone()),
+            Placeholder::TaskFolder => self.folder.clone().ok_or_else(|| {
+                "task.folder is deleted with all in it when the task ends: add a keep step for the file".to_owned()
+            }),
             Placeholder::Variable(name) => self.variables.get(name).cloned().ok_or_else(|| {
                 format!(
                     "the variable {name:?} has no value: give it in the task's variables or in the device's settings"
@@ -213,6 +220,9 @@ fn expand_target(target: &mut Target, lookup: Lookup<'_>) -> Result<(), String> 
     {
         *text = template::expand(text, |placeholder| lookup(placeholder).map(literal))?;
     }
+    for text in [&mut target.row, &mut target.column].into_iter().flatten() {
+        *text = template::expand(text, lookup)?;
+    }
     target
         .anchors_mut()
         .try_for_each(|anchor| expand_target(anchor, lookup))
@@ -226,6 +236,7 @@ mod tests {
     fn a_step_cannot_grow_without_bound() {
         let values = Values {
             secrets: BTreeMap::new(),
+            folder: None,
             device: "d".repeat(1_024),
             variables: Variables::new(),
             output: Output::new(),
@@ -238,6 +249,7 @@ mod tests {
     fn a_value_stays_text_inside_a_regular_expression() {
         let values = Values {
             secrets: BTreeMap::new(),
+            folder: None,
             device: "desk".into(),
             variables: [("price".into(), "$1.50".into())].into(),
             output: Output::new(),

@@ -15,4 +15,16 @@ impl Client {
         )
         .await
     }
+
+    /// Gives the digest for a task's `files`.
+    pub async fn upload_file(
+        &self,
+        file: tokio::fs::File,
+    ) -> Result<tapfleet_protocol::UploadedFile> {
+        fetch(
+            self.unbounded_request(Method::POST, &["v1", "files"])
+                .body(file),
+        )
+        .await
+    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tapfleet_protocol::{
     Capability, Element,
-    Key::{self, Alt, Backspace, Character, Control, Delete, Escape, Function, Meta},
+    Key::{self, Alt, Backspace, Character, Control, Delete, Down, End, Escape, Function, Meta},
     Platform, Size,
     worker::DeviceFacts,
 };
@@ -17,6 +17,10 @@ pub struct Conventions {
     pub closing_chords: &'static [&'static [Key]],
     /// The key that closes an on-screen keyboard and does nothing else.
     pub keyboard_closing_key: Option<&'static str>,
+    /// The key that closes a select's open list.
+    pub list_closing_key: Option<Key>,
+    /// The chords that take the caret to the end of a field, whether that has one line or several.
+    pub to_end_of_text: &'static [&'static [Key]],
     /// Whether the tree says which element has the focus.
     pub marks_focus: bool,
     /// Whether the tree gives no place for what is under the on-screen keyboard.
@@ -68,6 +72,16 @@ impl Conventions {
                 _ => &[],
             },
             keyboard_closing_key: None,
+            list_closing_key: match facts.platform {
+                Platform::Android => Some(Key::Back),
+                Platform::Ios => None,
+                _ => Some(Escape),
+            },
+            to_end_of_text: match facts.platform {
+                Platform::Macos => &[&[Meta, Down]],
+                Platform::Windows | Platform::Linux => &[&[End], &[Control, End]],
+                _ => &[],
+            },
             marks_focus: true,
             hides_under_keyboard: false,
             permissions: None,

@@ -2,18 +2,19 @@
 //! seen says where its secrets are.
 
 use std::{
+    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use tapfleet_protocol::{Point, Secret, wire_name, worker::DeviceFacts};
-use tapfleet_screen::{Frame, Observation, PictureError, Tree};
+use tapfleet_protocol::{Element, Point, Secret, wire_name, worker::DeviceFacts};
+use tapfleet_screen::{Frame, Observation, PictureError, Table, Tree};
 use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use crate::{
     Alertness, Checkup, Conventions, Crashed, Driver, DriverError, Finding, Front, Input, Level,
-    Performed, Privacy, Subject, live_view::LiveView,
+    Performed, Privacy, Rows, Subject, live_view::LiveView,
 };
 
 /// Typing key by key on a slow phone.
@@ -306,14 +307,29 @@ impl Device {
         timed("input", limit, self.driver.perform(self.display, input)).await
     }
 
-    pub async fn element_at(
-        &self,
-        point: Point,
-    ) -> Result<Option<tapfleet_protocol::Element>, DriverError> {
+    pub async fn element_at(&self, point: Point) -> Result<Option<Element>, DriverError> {
         timed(
             "a look at a point",
             self.timeout,
             self.driver.element_at(self.display, point),
+        )
+        .await
+    }
+
+    pub async fn rows(&self, of: &Element, which: Rows) -> Result<Option<Table>, DriverError> {
+        timed(
+            "a look at a table",
+            self.timeout * 5,
+            self.driver.rows(self.display, of, which),
+        )
+        .await
+    }
+
+    pub async fn download_to(&self, folder: &Path) -> Result<(), DriverError> {
+        timed(
+            "a change of the download folder",
+            self.timeout,
+            self.driver.download_to(folder),
         )
         .await
     }
@@ -351,6 +367,10 @@ impl Device {
         self.frame.forget();
         self.tree.forget();
         timed("cleaning up", self.timeout, self.driver.clean()).await
+    }
+
+    pub async fn let_go(&self) -> Result<(), DriverError> {
+        timed("cleaning up", self.timeout, self.driver.let_go()).await
     }
 
     pub async fn close(&self) {
@@ -413,7 +433,7 @@ impl<T> Shared<T> {
 mod tests {
     use std::sync::atomic::{AtomicU32, Ordering};
 
-    use tapfleet_protocol::{Element, Platform, Size};
+    use tapfleet_protocol::{Platform, Size};
     use tapfleet_screen::Node;
 
     use super::*;

@@ -6,15 +6,17 @@ mod device;
 mod live_view;
 mod privacy;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 pub use checkup::{Checkup, Finding, Level, Subject};
 pub use conventions::{Conventions, PermissionDialog, PermissionRules, Pointer};
 pub use device::{Device, timed};
 pub use privacy::Privacy;
-use tapfleet_protocol::{Chord, Crash, Direction, Gesture, Point, Secret, worker::DeviceFacts};
-use tapfleet_screen::{BadFrame, Frame, Tree};
+use tapfleet_protocol::{
+    Chord, Crash, Direction, Element, Gesture, Point, Secret, worker::DeviceFacts,
+};
+use tapfleet_screen::{BadFrame, Frame, Table, Tree};
 
 /// A way to see and operate one device. `display` is an index into the displays that it lists, and points
 /// are pixels of that display's frame.
@@ -34,6 +36,12 @@ pub trait Driver: Send + Sync {
     /// Lets go of every button and key and restores the clipboard and the keyboard, whichever process left them so.
     async fn clean(&self) -> Result<(), DriverError>;
 
+    /// The part of [`Driver::clean`] that a task needs before its teardown.
+    #[doc(hidden)]
+    async fn let_go(&self) -> Result<(), DriverError> {
+        self.clean().await
+    }
+
     /// Where the mouse pointer is, as a logical point among all displays.
     async fn pointer(&self) -> Result<Point, DriverError> {
         Err(DriverError::Unsupported(
@@ -47,7 +55,18 @@ pub trait Driver: Send + Sync {
         &self,
         _display: u32,
         _point: Point,
-    ) -> Result<Option<tapfleet_protocol::Element>, DriverError> {
+    ) -> Result<Option<Element>, DriverError> {
+        Ok(None)
+    }
+
+    /// The rows that a table, a list or a select of the newest tree has loaded, in view or not, if it can tell.
+    #[doc(hidden)]
+    async fn rows(
+        &self,
+        _display: u32,
+        _of: &Element,
+        _which: Rows,
+    ) -> Result<Option<Table>, DriverError> {
         Ok(None)
     }
 
@@ -78,6 +97,12 @@ pub trait Driver: Send + Sync {
         Ok(Alertness::Awake)
     }
 
+    /// Until the device is cleaned, what its browser downloads goes to this folder.
+    #[doc(hidden)]
+    async fn download_to(&self, _folder: &Path) -> Result<(), DriverError> {
+        Ok(())
+    }
+
     /// The app that gets the keys, if that can be told.
     #[doc(hidden)]
     async fn front(&self) -> Result<Option<Front>, DriverError> {
@@ -95,6 +120,13 @@ pub trait Driver: Send + Sync {
     async fn crash(&self) -> Result<Option<Crashed>, DriverError> {
         Ok(None)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rows {
+    All,
+    /// The first and the last, which is quick however many there are.
+    Ends,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,6 +165,17 @@ pub enum Input {
     Text(String),
     /// Types text that holds a secret, by the route that leaves the least trace.
     Secret(Secret),
+    /// Puts text into the focused field in one piece, so that its line breaks and tabs are no keys.
+    Paste(String),
+    /// Scrolls a table to the first or the last of the rows that it has loaded.
+    ScrollToEnd {
+        table: Box<Element>,
+        direction: Direction,
+    },
+    /// The next press is to bring up a request for a file.
+    ExpectFileRequest,
+    /// Answers that request, or the file dialog that is open, with a file on this machine.
+    GiveFile(PathBuf),
     /// Empties the field that has the focus.
     ClearText,
     Keys(Chord),

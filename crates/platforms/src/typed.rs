@@ -1,5 +1,7 @@
 //! Whether a field holds the text that was typed into it, on any platform.
 
+use tapfleet_screen::{is_formatted_as, may_be_regrouped, ungrouped};
+
 pub const NONE_SHOWS: &str =
     "the field shows none of the text: it refused it, or sent it and emptied itself";
 pub const NO_FOCUS: &str = "no field has the focus: give the step a target";
@@ -13,7 +15,7 @@ pub enum Text {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Arrival {
     Exact,
-    /// A number, with the same digits in other groups.
+    /// A number, in the field's own formatting.
     Regrouped,
     Different,
 }
@@ -27,22 +29,16 @@ pub fn arrival(before: &str, text: &str, after: &str) -> Arrival {
     let is_inserted = |before: &str, text: &str, after: &str| {
         after == text || insertions(before, after).any(|new| new == text)
     };
-    let is_number = text.contains(char::is_numeric) && !text.contains(char::is_lowercase);
     if is_inserted(before, text, after) {
         Arrival::Exact
-    } else if is_number && is_inserted(&ungrouped(before), &ungrouped(text), &ungrouped(after)) {
+    } else if is_formatted_as(text, after)
+        || (may_be_regrouped(text)
+            && is_inserted(&ungrouped(before), &ungrouped(text), &ungrouped(after)))
+    {
         Arrival::Regrouped
     } else {
         Arrival::Different
     }
-}
-
-/// Without what parts the groups of a card number, a phone number or a date. A point, a comma and a sign stay.
-pub fn ungrouped(text: &str) -> String {
-    let (sign, rest) = text
-        .strip_prefix('-')
-        .map_or(("", text), |rest| ("-", rest));
-    sign.to_owned() + &rest.replace(|c: char| c.is_whitespace() || "-/()".contains(c), "")
 }
 
 /// Each text whose insertion would turn `before` into `after`.

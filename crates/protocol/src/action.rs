@@ -119,6 +119,30 @@ pub enum Action {
         #[serde(default)]
         clear: bool,
     },
+    /// Make a field, checkbox, radio group, select, date, slider or cell hold a value, and check that it does.
+    Set {
+        /// The control, or the caption beside it.
+        target: Target,
+        /// A text; an option's label; `true` or `false`; a number; or a date or a time in ISO 8601.
+        value: String,
+    },
+    /// Give one of the task's files to a page or a file dialog.
+    Upload {
+        /// A name in the task's `files`.
+        file: String,
+        /// What to press to be asked for a file. Leave it out if a file dialog is open already.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        target: Option<Target>,
+    },
+    /// Store a file from the task's folder as an artifact. Downloads arrive in that folder.
+    Keep {
+        /// Its name, in which `*` stands for any characters.
+        file: String,
+        /// How long to wait for the file.
+        #[serde(default = "number::<30_000>")]
+        #[schema(maximum = 3_600_000, default = 30_000)]
+        timeout_ms: u32,
+    },
     /// Press one key or a chord, such as ["enter"] or ["ctrl", "s"].
     PressKey { keys: Vec<String> },
     /// Start one of the device's applications, or bring it to the front.
@@ -169,7 +193,7 @@ pub enum Action {
         #[schema(maximum = 3_600_000, default = 5_000)]
         timeout_ms: u32,
     },
-    /// Copy the target's text into the task's output.
+    /// Copy a text, a control's value, or a whole table or list into the task's output.
     Read {
         target: Target,
         /// The key of the output to write.

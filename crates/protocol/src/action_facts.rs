@@ -54,6 +54,10 @@ impl ActionType {
             Self::Tap | Self::DoubleTap | Self::LongPress => of(Press, "target"),
             Self::Swipe | Self::Drag => of(Press, "from"),
             Self::InputText => of(Press, "text"),
+            Self::Set => of(Press, "target"),
+            // Files come with a task when it is submitted, so only a script can name one.
+            Self::Upload => of(Press, "file").for_scripts(),
+            Self::Keep => of(Passive, "file").for_scripts(),
             Self::PressKey => of(Press, "keys"),
             Self::Move => of(Movement, "target").needing(Hover),
             Self::Scroll => of(Movement, "direction"),
@@ -130,6 +134,7 @@ macro_rules! targets {
             | Action::DoubleTap { target, .. }
             | Action::LongPress { target, .. }
             | Action::Move { target }
+            | Action::Set { target, .. }
             | Action::WaitFor { target, .. }
             | Action::Assert { target, .. }
             | Action::Read { target, .. } => vec![("target", Some(target))],
@@ -140,7 +145,9 @@ macro_rules! targets {
             Action::ScrollTo { target, within, .. } => {
                 vec![("target", Some(target)), ("within", within.$borrow())]
             }
-            Action::InputText { target, .. } => vec![("target", target.$borrow())],
+            Action::InputText { target, .. } | Action::Upload { target, .. } => {
+                vec![("target", target.$borrow())]
+            }
             Action::Repeat { until, .. } => vec![("until", until.$borrow())],
             Action::PressKey { .. }
             | Action::LaunchApp { .. }
@@ -149,6 +156,7 @@ macro_rules! targets {
             | Action::UninstallApp { .. }
             | Action::ClearApp { .. }
             | Action::OpenUrl { .. }
+            | Action::Keep { .. }
             | Action::Wait { .. }
             | Action::Remember { .. }
             | Action::AskHuman { .. }
@@ -193,6 +201,15 @@ impl Action {
         )
     }
 
+    /// The text that it enters, and where.
+    pub fn entry(&self) -> Option<(&str, Option<&Target>)> {
+        match self {
+            Self::InputText { text, target, .. } => Some((text, target.as_ref())),
+            Self::Set { target, value } => Some((value, Some(target))),
+            _ => None,
+        }
+    }
+
     /// The steps inside a block.
     pub fn children(&self) -> &[Step] {
         match self {
@@ -212,6 +229,8 @@ impl Action {
     pub fn template_mut(&mut self) -> Option<(&'static str, &mut String)> {
         match self {
             Self::InputText { text, .. } => Some(("text", text)),
+            Self::Set { value, .. } => Some(("value", value)),
+            Self::Upload { file, .. } | Self::Keep { file, .. } => Some(("file", file)),
             Self::LaunchApp { app }
             | Self::TerminateApp { app, .. }
             | Self::InstallApp { app, .. }
@@ -253,6 +272,9 @@ impl fmt::Display for Action {
                 ..
             } => write!(f, "type {} into {target}", quoted(text)),
             Self::InputText { text, .. } => write!(f, "type {}", quoted(text)),
+            Self::Set { target, value } => write!(f, "set {target} to {}", quoted(value)),
+            Self::Upload { file, .. } => write!(f, "upload {}", quoted(file)),
+            Self::Keep { file, .. } => write!(f, "keep {}", quoted(file)),
             Self::PressKey { keys } => write!(f, "press {}", keys.join("+")),
             Self::LaunchApp { app } => write!(f, "launch {app}"),
             Self::TerminateApp { app, .. } => write!(f, "end {app}"),

@@ -116,6 +116,8 @@ pub enum BatchReportFormat {
     #[default]
     Junit,
     Html,
+    /// A line for each task: its variables, status, error and outputs.
+    Csv,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -18,7 +18,7 @@ pub struct Element {
     pub role: String,
     /// Its label.
     pub text: String,
-    /// A field's content. Never that of a password field.
+    /// A field's content, a select's chosen option, or a slider's position. Never that of a password field.
     pub value: String,
     pub description: String,
     pub id: String,
@@ -35,13 +35,71 @@ pub struct Element {
     #[doc(hidden)]
     #[serde(skip)]
     pub url: String,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub details: Details,
     /// Its copy without secrets, if it shows one.
     #[doc(hidden)]
     #[serde(skip)]
     pub without_secrets: Option<Box<Element>>,
 }
 
+/// What some platforms also say of an element. It stays in the worker.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    pub widget: Option<Widget>,
+    pub is_selected: bool,
+    pub is_multiline: bool,
+    /// A checkbox that is neither on nor off.
+    pub is_mixed: bool,
+    /// It is a browser's own toolbar or tab, and not the page's.
+    pub is_browsers: bool,
+    /// What a field shows while it is empty.
+    pub hint: String,
+    /// The header above a cell, even while that is out of sight.
+    pub column: String,
+    pub range: Option<Range>,
+}
+
+/// Tells apart what shares a role.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Widget {
+    /// A message that a page or an app raises.
+    Alert,
+    FileDialog,
+    /// A list to choose from.
+    ListBox,
+    /// The day, the hour or the like in a date field.
+    DatePart,
+    /// A field with arrows, for a number or a date.
+    Spinner,
+    PickerWheel,
+}
+
+/// The least and the greatest value of a slider or a spinner. Both are finite.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    pub least: f64,
+    pub most: f64,
+}
+
+impl Eq for Range {}
+
+impl Range {
+    pub fn new(least: f64, most: f64) -> Option<Self> {
+        (least < most && (most - least).is_finite()).then_some(Self { least, most })
+    }
+}
+
 impl Element {
+    #[doc(hidden)]
+    pub fn is(&self, widget: Widget) -> bool {
+        self.details.widget == Some(widget)
+    }
+
     /// The element as it may leave a worker.
     #[doc(hidden)]
     pub fn redacted(&self) -> &Self {

@@ -127,6 +127,12 @@ impl Chord {
         }
     }
 
+    /// The modifiers must come first.
+    #[doc(hidden)]
+    pub fn of(keys: &[Key]) -> Self {
+        Self(keys.to_vec())
+    }
+
     pub fn keys(&self) -> &[Key] {
         &self.0
     }

@@ -13,6 +13,7 @@ mod device;
 mod effort;
 mod element;
 mod event;
+mod file;
 mod geometry;
 mod gesture;
 mod invalid;
@@ -37,6 +38,8 @@ mod request;
 pub mod schema;
 mod script;
 mod secret;
+#[doc(hidden)]
+pub mod spreadsheet;
 mod stats;
 mod target;
 mod task;
@@ -63,11 +66,12 @@ pub use device::{
     Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display,
     ImageFormat, Platform, ScreenshotQuery,
 };
-pub use element::{Element, ElementFilter, ElementList, ElementQuery};
+pub use element::{Details, Element, ElementFilter, ElementList, ElementQuery, Range, Widget};
 pub use event::{
     Event, EventBody, EventQuery, ModelJob, Phase, Screenshots, StepIntent, StepResult, Timings,
     Verdict,
 };
+pub use file::{UploadedFile, file_name};
 pub use geometry::{Point, Rect, Size};
 pub use gesture::{Gesture, Humanize, Stroke, Waypoint};
 pub use invalid::{Invalid, nearest};

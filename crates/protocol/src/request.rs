@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::{Humanize, Labels, Policy, Replay, Step, Variables, template};
+use crate::{Action, Humanize, Labels, Policy, Replay, Step, Variables, template};
 
 /// A task to run. Give exactly one of `goal`, `steps` and `manual`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TaskRequest {
-    /// A title for lists and reports.
+    /// A title for lists and reports. It may have placeholders for its own `variables`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(max_length = 200)]
     pub name: Option<String>,
@@ -101,6 +101,10 @@ pub struct TaskRequest {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schema(value_type = HashMap<String, String>)]
     pub variables: Variables,
+    /// The files that its `upload` steps name, each with the `digest` that `POST /v1/files` gave.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schema(value_type = HashMap<String, String>)]
+    pub files: BTreeMap<String, String>,
     /// Yours: stored and returned, never read.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[schema(value_type = HashMap<String, Value>)]
@@ -126,10 +130,44 @@ impl TaskRequest {
         if self.teardown.is_empty() { 0 } else { 30 }
     }
 
-    /// The names of the variables that its goal and its steps use.
+    pub fn keeps_files(&self) -> bool {
+        self.all_steps()
+            .any(|step| matches!(step.action, Action::Keep { .. }))
+    }
+
+    /// The names that its `upload` steps give, as far as these variables tell them.
+    pub fn uploads(&self, variables: &Variables) -> BTreeSet<String> {
+        let named = |step: &Step| match &step.action {
+            Action::Upload { file, .. } => template::with_variables(file, variables),
+            _ => None,
+        };
+        // An empty cell names no file, and only its own row's step fails for that.
+        self.all_steps()
+            .filter_map(named)
+            .filter(|name| !name.is_empty())
+            .collect()
+    }
+
+    /// Its name with these variables in their places, or else as it was written.
+    pub fn name_with(&self, variables: &Variables) -> Option<String> {
+        let name = self.name.as_ref()?;
+        let expanded = template::with_variables(name, variables)
+            .filter(|_| !template::variables(name).is_empty());
+        Some(
+            expanded
+                .as_ref()
+                .unwrap_or(name)
+                .chars()
+                .take(200)
+                .collect(),
+        )
+    }
+
+    /// The names of the variables that its name, its goal and its steps use.
     pub fn variables_used(&self) -> BTreeSet<String> {
         self.goal
             .iter()
+            .chain(&self.name)
             .flat_map(|goal| template::variables(goal))
             .chain(self.all_steps().flat_map(Step::variables))
             .collect()

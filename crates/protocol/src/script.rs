@@ -26,10 +26,11 @@ impl Step {
 
         let mut targets: Vec<&Target> = action.targets().map(|(_, target)| target).collect();
         while let Some(target) = targets.pop() {
-            let texts = [&target.text, &target.id, &target.describe]
-                .into_iter()
-                .flatten();
-            names.extend(texts.flat_map(|text| template::variables(text)));
+            names.extend(
+                target
+                    .templates()
+                    .flat_map(|(_, text)| template::variables(text)),
+            );
             targets.extend(target.anchors().map(|(_, anchor)| anchor));
         }
         names

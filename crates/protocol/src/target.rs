@@ -7,8 +7,8 @@ use utoipa::ToSchema;
 
 use crate::{Point, quoted};
 
-/// A place on the screen. Give any of `text`, `id` and `role`, with the narrowing fields; or `x` and `y`; or
-/// `describe`; or `image`; or `element`.
+/// A place on the screen. Give any of `text`, `id` and `role`, with the narrowing fields; or `row` and `column`;
+/// or `x` and `y`; or `describe`; or `image`; or `element`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Target {
@@ -35,6 +35,14 @@ pub struct Target {
     pub checked: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enabled: Option<bool>,
+    /// Only elements in the table row that has a cell with this text. With `column`, it names a cell by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(min_length = 1)]
+    pub row: Option<String>,
+    /// Only elements in the table column that has this header.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(min_length = 1)]
+    pub column: Option<String>,
     /// Only elements inside this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(no_recursion)]
@@ -107,6 +115,27 @@ impl Target {
         self.describe.is_some() || self.image.is_some()
     }
 
+    /// Whether it means a table's cell itself, and not something in it.
+    #[doc(hidden)]
+    pub fn is_cell(&self) -> bool {
+        let has_own_name = self.text.is_some() || self.id.is_some() || self.role.is_some();
+        self.row.is_some() && self.column.is_some() && !has_own_name
+    }
+
+    /// The fields that may hold placeholders, with their names.
+    #[doc(hidden)]
+    pub fn templates(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        [
+            ("text", &self.text),
+            ("id", &self.id),
+            ("describe", &self.describe),
+            ("row", &self.row),
+            ("column", &self.column),
+        ]
+        .into_iter()
+        .filter_map(|(field, text)| Some((field, text.as_ref()?)))
+    }
+
     /// The targets that narrow this one, with their field names.
     #[doc(hidden)]
     pub fn anchors(&self) -> impl Iterator<Item = (&'static str, &Target)> {
@@ -151,6 +180,13 @@ impl fmt::Display for Target {
             self.image.as_ref().map(|_| "the image".to_owned()),
             self.text.as_deref().map(quoted),
             self.id.as_ref().map(|id| format!("#{id}")),
+            self.is_cell().then(|| "the cell".to_owned()),
+            self.row
+                .as_deref()
+                .map(|row| format!("in row {}", quoted(row))),
+            self.column
+                .as_deref()
+                .map(|column| format!("in column {}", quoted(column))),
             self.index.map(|index| format!("[{index}]")),
         ];
         let anchors = self

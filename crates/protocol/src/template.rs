@@ -13,6 +13,7 @@ pub enum Placeholder<'a> {
     Output(&'a str),
     Secret(&'a str),
     DeviceName,
+    TaskFolder,
 }
 
 impl Placeholder<'_> {
@@ -23,6 +24,7 @@ impl Placeholder<'_> {
             Self::Output(key) => format!("output.{key}"),
             Self::Secret(name) => format!("secret.{name}"),
             Self::DeviceName => "device.name".to_owned(),
+            Self::TaskFolder => "task.folder".to_owned(),
         }
     }
 }
@@ -88,14 +90,44 @@ pub fn is_name(name: &str) -> bool {
             .all(|c| c.is_alphanumeric() || c == '_' || c == '-')
 }
 
+/// The variable that a column with this heading gives: `Invoice No.` is `invoice_no`.
+pub fn name_for(heading: &str) -> String {
+    let words = heading
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_lowercase()
+}
+
+/// With these variables in their places. Nothing if it has any other placeholder.
+pub fn with_variables(text: &str, variables: &crate::Variables) -> Option<String> {
+    let known = |placeholder| match placeholder {
+        Placeholder::Variable(name) => variables
+            .get(name)
+            .filter(|value| value.len() <= 1_000)
+            .cloned(),
+        _ => None,
+    };
+    expand(text, |placeholder| {
+        known(placeholder).ok_or_else(String::new)
+    })
+    .ok()
+}
+
 fn parse(inside: &str) -> Result<Placeholder<'_>, String> {
     match inside.split_once('.') {
         None if is_name(inside) => Ok(Placeholder::Variable(inside)),
         Some(("output", key)) if is_name(key) => Ok(Placeholder::Output(key)),
         Some(("secret", name)) if is_name(name) => Ok(Placeholder::Secret(name)),
         Some(("device", "name")) => Ok(Placeholder::DeviceName),
+        Some(("task", "folder")) => Ok(Placeholder::TaskFolder),
+        _ if inside.contains(' ') && inside.len() <= 60 && !inside.contains(['{', '}', '\n']) => {
+            Err(format!(
+                "{inside:?} is not a placeholder: for a column of that name, write {}",
+                Placeholder::Variable(&name_for(inside))
+            ))
+        }
         _ => Err(format!(
-            "{:?} is not a placeholder: use a variable's name, output.KEY, secret.NAME or device.name, or {} for the braces themselves",
+            "{:?} is not a placeholder: use a variable's name, output.KEY, secret.NAME, device.name or task.folder, or {} for the braces themselves",
             inside.chars().take(40).collect::<String>(),
             "{{{{"
         )),
@@ -112,7 +144,7 @@ mod tests {
             Placeholder::Variable(name) => Ok(name.to_uppercase()),
             Placeholder::Output(key) => Ok(format!("<{key}>")),
             Placeholder::Secret(name) => Ok(format!("*{name}*")),
-            Placeholder::DeviceName => Ok("desk".into()),
+            Placeholder::DeviceName | Placeholder::TaskFolder => Ok("desk".into()),
         })
     }
 

@@ -60,6 +60,9 @@ impl TaskRequest {
             .map_err(|fault| fault.under("replay_namespace"))?;
         check_labels(&self.labels, limits)?;
         check_variables(&self.variables)?;
+        self.files
+            .iter()
+            .try_for_each(|(name, digest)| check_file(name, digest))?;
         if self
             .not_before
             .is_some_and(|time| !(1970..=9999).contains(&time.year()))
@@ -107,17 +110,16 @@ impl TaskRequest {
 
     /// Those that it types, and neither lists in `secrets` nor asks a person for.
     pub fn unlisted_secrets(&self) -> BTreeSet<String> {
-        let (mut known, mut texts): (BTreeSet<&str>, Vec<&String>) = (
+        let (mut known, mut texts): (BTreeSet<&str>, Vec<&str>) = (
             self.secrets.iter().map(String::as_str).collect(),
-            self.goal.iter().collect(),
+            self.goal.as_deref().into_iter().collect(),
         );
         for step in self.all_steps() {
             match &step.action {
                 Action::AskHuman {
                     into, secret: true, ..
                 } => known.extend(into.as_deref()),
-                Action::InputText { text, .. } => texts.push(text),
-                _ => {}
+                action => texts.extend(action.entry().map(|(text, _)| text)),
             }
         }
         let unlisted = |placeholder| match placeholder {
@@ -126,7 +128,7 @@ impl TaskRequest {
         };
         texts
             .into_iter()
-            .flat_map(|text| template::placeholders(text))
+            .flat_map(template::placeholders)
             .filter_map(unlisted)
             .collect()
     }
@@ -212,6 +214,16 @@ impl Action {
             Self::OpenUrl { url } if !url.contains("{{") => {
                 check_link(url).map_err(|why| Invalid::new("url", why))
             }
+            Self::Set { target, .. } if target.is_visual() => Err(Invalid::new(
+                "target",
+                "set reads its control back, which a picture does not allow: give text, id or role, or use input_text",
+            )),
+            Self::Keep { file, .. } if file.is_empty() || file.contains(['/', '\\']) => {
+                Err(Invalid::new(
+                    "file",
+                    "must be a name in the task's own folder, without a path",
+                ))
+            }
             Self::Read { into, .. } if !template::is_name(into) => {
                 Err(Invalid::new("into", NAME_RULE))
             }
@@ -282,6 +294,26 @@ pub fn check_labels(labels: &Labels, limits: &Limits) -> Result<(), Invalid> {
     Ok(())
 }
 
+fn check_file(name: &str, digest: &str) -> Result<(), Invalid> {
+    if crate::file_name(name).is_none() {
+        return Err(Invalid::new(
+            "files",
+            format!("{name:?} is no file's name of at most 200 bytes"),
+        ));
+    }
+    if digest.len() != 64
+        || !digest
+            .bytes()
+            .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+    {
+        return Err(Invalid::new(
+            "files",
+            format!("{name:?} must have the digest that POST /v1/files gave for it"),
+        ));
+    }
+    Ok(())
+}
+
 fn check_goal(goal: &str, limits: &Limits) -> Result<(), Invalid> {
     if goal.trim().is_empty() {
         return Err(Invalid::new("goal", "must not be empty"));
@@ -328,7 +360,7 @@ fn check_written(step: &Step, is_alone: bool, effort: &mut Effort) -> Result<(),
         .map_err(|fault| fault.under(field))?;
     }
     check_script(step.action.children(), effort).map_err(|fault| fault.under("steps"))?;
-    let is_typed = matches!(step.action, Action::InputText { .. });
+    let is_typed = step.action.entry().is_some();
     step.action
         .clone()
         .template_mut()
@@ -344,14 +376,9 @@ fn check_scripted_target(target: &Target, effort: &mut Effort) -> Result<(), Inv
             "numbers change with every screen: a script needs text, id or role",
         ));
     }
-    for (field, text) in [
-        ("text", &target.text),
-        ("id", &target.id),
-        ("describe", &target.describe),
-    ] {
-        let Some(text) = text else { continue };
+    for (field, text) in target.templates() {
         let sample = check_template(field, text, false)?;
-        if target.matching == Some(Match::Regex) {
+        if target.matching == Some(Match::Regex) && matches!(field, "text" | "id") {
             pattern::check(&sample, effort).map_err(|fault| fault.under(field))?;
         }
     }
@@ -361,7 +388,8 @@ fn check_scripted_target(target: &Target, effort: &mut Effort) -> Result<(), Inv
 }
 
 fn check_target(target: &Target) -> Result<(), Invalid> {
-    let named = target.text.is_some() || target.id.is_some() || target.role.is_some();
+    let named =
+        target.text.is_some() || target.id.is_some() || target.role.is_some() || target.is_cell();
     let pointed = target.x.is_some() || target.y.is_some();
     let kinds = [
         named,
@@ -371,8 +399,7 @@ fn check_target(target: &Target) -> Result<(), Invalid> {
         target.image.is_some(),
     ];
     if kinds.into_iter().filter(|given| *given).count() != 1 {
-        let rule =
-            "give text, id or role; or x and y; or describe; or image; but only one of these kinds";
+        let rule = "give text, id or role; or row and column; or x and y; or describe; or image; but only one of these kinds";
         return Err(Invalid::new("", rule));
     }
     if target.confidence.is_some() && target.image.is_none() {
@@ -392,6 +419,8 @@ fn check_target(target: &Target) -> Result<(), Invalid> {
     }
     let is_narrowed = target.matching.is_some()
         || target.index.is_some()
+        || target.row.is_some()
+        || target.column.is_some()
         || target.checked.or(target.enabled).is_some();
     if !named && (is_narrowed || target.anchors().next().is_some()) {
         return Err(Invalid::new(
@@ -414,7 +443,7 @@ fn check_target(target: &Target) -> Result<(), Invalid> {
 fn check_template(field: &str, text: &str, takes_secrets: bool) -> Result<String, Invalid> {
     let sample = |placeholder: Placeholder<'_>| match placeholder {
         Placeholder::Secret(_) if !takes_secrets => {
-            Err("a secret can only be typed, by input_text".to_owned())
+            Err("a secret can only be typed, by input_text or set".to_owned())
         }
         _ => Ok("1".to_owned()),
     };

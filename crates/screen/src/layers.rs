@@ -19,6 +19,8 @@ pub enum CoverKind {
     Fixed,
     /// A window that may go when the pointer moves.
     Popup,
+    /// No true cover: its elements' places are wrong until the pointer moves in it.
+    Unplaced,
     /// A window, a menu or a dialog, which stays until it is closed.
     Window,
 }

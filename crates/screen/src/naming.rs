@@ -44,10 +44,15 @@ impl Tree {
         } else {
             Purpose::Look
         };
+        let window = Target {
+            id: Some(self.root_of(element).id.clone()),
+            ..Target::default()
+        };
         let full = Target {
             text,
             id,
             role,
+            within: element.details.is_browsers.then(|| Box::new(window)),
             ..Target::default()
         };
         let plainer = [

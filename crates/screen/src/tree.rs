@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tapfleet_protocol::{Element, ElementFilter, ElementQuery, Point, Rect, Size};
+use tapfleet_protocol::{Element, ElementFilter, ElementQuery, Point, Rect, Size, Widget};
 
 use crate::{layers::Layers, words::fold};
 
@@ -120,6 +120,82 @@ impl Tree {
     pub fn ancestors(&self, element: &Element) -> impl Iterator<Item = &Element> {
         let parent = |element: &Element| self.get(element.parent?);
         std::iter::successors(parent(element), move |element| parent(element))
+    }
+
+    /// The element, and then its ancestors.
+    #[doc(hidden)]
+    pub fn lineage<'a>(&'a self, element: &'a Element) -> impl Iterator<Item = &'a Element> {
+        std::iter::once(element).chain(self.ancestors(element))
+    }
+
+    /// The element in this tree that `old` of an earlier one has become, though it may have moved.
+    #[doc(hidden)]
+    pub fn successor(&self, old: &Element) -> Option<&Element> {
+        let kin = || {
+            self.visible()
+                .filter(|it| (&it.role, &it.id) == (&old.role, &old.id))
+        };
+        let is_in_place = |it: &&Element| it.bounds.contains(old.bounds.center());
+        let namesakes: Vec<&Element> = kin().filter(|it| it.text == old.text).collect();
+        let has_name = !old.text.is_empty() || !old.id.is_empty();
+        match namesakes[..] {
+            // A cell's text is its value.
+            _ if old.role == "cell" && old.id.is_empty() => kin().filter(is_in_place).last(),
+            [only] if has_name => Some(only),
+            [] if !old.id.is_empty() && kin().count() == 1 => kin().next(),
+            _ => (namesakes
+                .iter()
+                .copied()
+                .find(|it| it.focused && is_in_place(it)))
+            .or(namesakes.iter().copied().find(|it| it.focused))
+            .or(namesakes.iter().copied().rfind(is_in_place))
+            .or(kin().filter(is_in_place).last()),
+        }
+    }
+
+    /// The same for a table or a list, whose part on the screen changes as it scrolls.
+    #[doc(hidden)]
+    pub fn scrolled(&self, old: &Element) -> Option<&Element> {
+        let is_alike = |it: &&Element| {
+            (&it.role, &it.id, it.bounds.x) == (&old.role, &old.id, old.bounds.x)
+                && it.text == old.text
+        };
+        let distance = |it: &&Element| {
+            it.bounds
+                .y
+                .abs_diff(old.bounds.y)
+                .min(it.bounds.bottom().abs_diff(old.bounds.bottom()))
+        };
+        self.visible().filter(is_alike).min_by_key(distance)
+    }
+
+    /// What the alerts on the screen say.
+    #[doc(hidden)]
+    pub fn alerts(&self) -> Vec<String> {
+        let alerts = self.visible().filter(|it| it.is(Widget::Alert));
+        let mut said: Vec<String> = alerts.map(|alert| self.lines(alert).join(" ")).collect();
+        said.retain(|text| !text.is_empty());
+        said.dedup();
+        said
+    }
+
+    /// What the element shows, without secrets: its own text, or else a line for each element in it.
+    #[doc(hidden)]
+    pub fn lines(&self, element: &Element) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        let mut spoken: Vec<&Element> = Vec::new();
+        for inner in self.within(element) {
+            let text = inner.redacted().content().trim();
+            // Browsers give a paragraph's text again in its children.
+            let is_echo = spoken
+                .iter()
+                .any(|outer| self.holds(outer, inner) && outer.redacted().content().contains(text));
+            if !text.is_empty() && !is_echo {
+                lines.push(text.to_owned());
+                spoken.push(inner);
+            }
+        }
+        lines
     }
 
     /// The element, and what shows inside it.

@@ -20,6 +20,10 @@ pub enum Kind {
     Switch(bool),
     Field,
     Password,
+    /// From 0 to 100.
+    Slider(u8),
+    /// A spinner on Android, and a wheel on an iPhone. Its text is the chosen option.
+    Picker,
     /// Drawn by the app itself: nothing inside it is in the tree.
     Canvas,
     /// A shape on a canvas.
@@ -119,6 +123,8 @@ impl Widget {
                     | Kind::Row
                     | Kind::Icon
                     | Kind::Switch(_)
+                    | Kind::Slider(_)
+                    | Kind::Picker
                     | Kind::Floating
                     | Kind::Key
             )

@@ -93,6 +93,18 @@ impl Canvas {
                     true,
                 );
             }
+            Kind::Picker => self.label(widget, SHAPE),
+            Kind::Slider(value) => {
+                let track = area.inset(0.0, 18.0);
+                self.fill(track, FAINT);
+                self.fill(
+                    Area {
+                        width: track.width * f64::from(value) / 100.0,
+                        ..track
+                    },
+                    ACCENT,
+                );
+            }
             Kind::Switch(on) => {
                 let track = Area {
                     x: area.x + area.width - 52.0,

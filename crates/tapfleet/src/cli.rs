@@ -36,7 +36,7 @@ enum Command {
     /// Bind devices and run their tasks; with none named, every phone that adb sees
     Worker(worker::Args),
     /// Submit a task or a batch, and follow it
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Print a link that signs a browser in to the console, once
     Console(console::Args),
     /// List, show, answer, pause, act on and cancel tasks
@@ -94,7 +94,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         tapfleet_platforms::leave_clipboards_to(program, "keep-clipboard");
     }
     match cli.command {
-        Command::Run(args) => return run::execute(args, &settings).await,
+        Command::Run(args) => return run::execute(*args, &settings).await,
         Command::Batches(args) => return batches::execute(args, &settings).await,
         Command::Schedules(args) => schedules::execute(args, &settings).await?,
         Command::Recordings(args) => recordings::execute(args, &settings).await?,

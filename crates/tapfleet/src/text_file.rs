@@ -13,7 +13,7 @@ pub fn read(path: &Path) -> anyhow::Result<String> {
         _ => std::fs::File::open(path).and_then(|mut file| std::io::copy(&mut file, &mut bytes)),
     };
     read.with_context(|| format!("{} cannot be read", path.display()))?;
-    let remedy = "save it as UTF-8, or if it is a spreadsheet such as .xlsx, save it as CSV UTF-8";
+    let remedy = "save it as UTF-8, or if it is a spreadsheet, save it as .xlsx or as CSV UTF-8";
     decode(&bytes).map_err(|line| {
         anyhow!(
             "{}:{line}: this is not text in UTF-8: {remedy}",

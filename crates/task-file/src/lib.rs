@@ -25,11 +25,20 @@ pub fn parse_step(text: &str) -> Result<Step, Invalid> {
 }
 
 pub fn parse(text: &str, limits: &Limits) -> Result<TaskRequest, Fault> {
+    parse_with_secrets(text, limits, &[])
+}
+
+/// The task may also type these secrets, which it does not list itself.
+pub fn parse_with_secrets(
+    text: &str,
+    limits: &Limits,
+    secrets: &[String],
+) -> Result<TaskRequest, Fault> {
     let hinted = |Fault { line, message }| Fault {
         line,
         message: with_pasting_hint(text, line, &message),
     };
-    parse_as_written(text, limits).map_err(hinted)
+    parse_as_written(text, limits, secrets).map_err(hinted)
 }
 
 /// Any YAML or JSON, and the line of everything in it.
@@ -42,13 +51,13 @@ pub fn parse_value(text: &str) -> Result<(Value, Lines), Fault> {
     }
 }
 
-fn parse_as_written(text: &str, limits: &Limits) -> Result<TaskRequest, Fault> {
+fn parse_as_written(text: &str, limits: &Limits, secrets: &[String]) -> Result<TaskRequest, Fault> {
     let (mut task, lines) = parse_value(text)?;
     let is_bare_list = task.is_array();
     if is_bare_list {
         task = json!({"steps": task});
     }
-    let request = understand(task, limits);
+    let request = understand(task, limits, secrets);
     request.map_err(|invalid| {
         let path = if is_bare_list {
             invalid.field.trim_start_matches("steps")
@@ -62,7 +71,11 @@ fn parse_as_written(text: &str, limits: &Limits) -> Result<TaskRequest, Fault> {
     })
 }
 
-fn understand(mut task: Value, limits: &Limits) -> Result<TaskRequest, Invalid> {
+fn understand(
+    mut task: Value,
+    limits: &Limits,
+    secrets: &[String],
+) -> Result<TaskRequest, Invalid> {
     if !task.is_object() {
         return Err(Invalid::new(
             "",
@@ -70,7 +83,9 @@ fn understand(mut task: Value, limits: &Limits) -> Result<TaskRequest, Invalid> 
         ));
     }
     shorthand::expand(&mut task)?;
-    let request: TaskRequest = decode(task, Reading::Lenient)?;
+    let mut request: TaskRequest = decode(task, Reading::Lenient)?;
+    request.secrets.retain(|name| !secrets.contains(name));
+    request.secrets.extend_from_slice(secrets);
     request.validate(limits)?;
     Ok(request)
 }

@@ -367,6 +367,11 @@ impl Fleet {
             .collect()
     }
 
+    /// Runs a script that must succeed, and gives its output.
+    pub async fn output(&self, task_file: &str) -> Value {
+        self.succeeded(self.script(task_file).await).await["output"].take()
+    }
+
     /// Runs a script that must fail with `code`, and gives the message.
     pub async fn refuse(&self, task_file: &str, code: &str) -> String {
         self.failed(self.script(task_file).await, code).await

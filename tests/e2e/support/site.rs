@@ -63,11 +63,25 @@ impl Browser {
     }
 
     pub async fn with(page: &'static str, first_text: &str, settings: &[(&str, String)]) -> Self {
+        Self::start(page, first_text, settings, "--kiosk").await
+    }
+
+    /// With its tabs and its toolbar.
+    pub async fn in_window(page: &'static str, first_text: &str) -> Self {
+        Self::start(page, first_text, &[], "--start-maximized").await
+    }
+
+    async fn start(
+        page: &'static str,
+        first_text: &str,
+        settings: &[(&str, String)],
+        mode: &str,
+    ) -> Self {
         let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(page));
         let desktop = fleet.home.desktop().await;
         let mut worker = fleet.worker_command(&[("device", &desktop)]);
         worker
-            .env("TAPFLEET_CONFIG", site.settings(&fleet.home))
+            .env("TAPFLEET_CONFIG", site.settings(&fleet.home, mode))
             .envs(settings.iter().cloned());
         let browser = Self {
             _worker: fleet.start_worker(worker).await,
@@ -108,10 +122,10 @@ impl Site {
     }
 
     /// A settings file with Chromium as the application `browser`.
-    fn settings(&self, home: &Home) -> String {
+    fn settings(&self, home: &Home, mode: &str) -> String {
         let args = [
             chromium_flags(home),
-            vec!["--force-renderer-accessibility".into(), "--kiosk".into()],
+            vec!["--force-renderer-accessibility".into(), mode.into()],
         ]
         .concat();
         home.write(

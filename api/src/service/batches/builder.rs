@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 use sqlx::PgConnection;
-use tapfleet_protocol::{Action, BatchRequest, ErrorCode, TaskError, TaskRequest, Variables};
+use tapfleet_protocol::{Action, BatchRequest, ErrorCode, Step, TaskError, TaskRequest, Variables};
 use uuid::Uuid;
 
 use crate::{
@@ -13,7 +13,11 @@ use crate::{
     audit::{self, SYSTEM},
     caller::Caller,
     error::{Error, Result},
-    service::{admission, apps, checks::BatchSize, models, queue_limit},
+    service::{
+        admission, apps,
+        checks::{BatchSize, stored_bytes},
+        files, models, queue_limit,
+    },
     transitions::{self, Ending},
 };
 
@@ -90,7 +94,7 @@ impl<'a> BatchBuilder<'a> {
         admission::check(tx, self.caller, task).await?;
         let (selector, bytes) = (
             self.selector(tx, task).await?,
-            serde_json::to_vec(task)?.len(),
+            stored_bytes(task, self.request)?,
         );
         let needs_devices = self.request.each_device || self.request.min_devices.is_some();
         let matching = if needs_devices {
@@ -172,57 +176,90 @@ impl<'a> BatchBuilder<'a> {
         selector: i64,
     ) -> Result<()> {
         let Some(rows) = &self.request.rows else {
-            let ids = transitions::create_in_batch(
-                tx,
-                self.caller,
-                self.id,
-                task,
-                selector,
-                &[json!({})],
-            )
-            .await?;
-            return apps::pin(tx, ids.into_iter().zip([task])).await;
+            let change = task
+                .name_with(&task.variables)
+                .map_or(json!({}), |name| json!({"name": name}));
+            let ids =
+                transitions::create_in_batch(tx, self.caller, self.id, task, selector, &[change])
+                    .await?;
+            return pin(tx, &ids, std::slice::from_ref(task)).await;
         };
+
         let at_once = (BYTES_AT_ONCE / bytes).clamp(1, ROWS_AT_ONCE);
-        let title: String = task
-            .name
-            .as_deref()
-            .or(task.goal.as_deref())
-            .unwrap_or("task")
-            .chars()
-            .take(180)
-            .collect();
-        let installs = task
-            .all_steps()
-            .filter(|step| matches!(step.action, Action::InstallApp { .. }));
-        let installs = TaskRequest {
-            steps: Some(installs.cloned().collect()),
+        let names_file = |step: &&Step| {
+            matches!(
+                step.action,
+                Action::InstallApp { .. } | Action::Upload { .. }
+            )
+        };
+        let outline = TaskRequest {
+            name: task.name.clone(),
+            steps: Some(task.all_steps().filter(names_file).cloned().collect()),
             ..TaskRequest::default()
         };
+        let shared = TaskRequest {
+            files: Default::default(),
+            ..task.clone()
+        };
         for (index, rows) in rows.chunks(at_once).enumerate() {
-            let (mut changes, mut pinned) = (Vec::new(), Vec::new());
-            for (row, number) in rows.iter().zip(index * at_once + 1..) {
-                let variables: Variables = task
-                    .variables
-                    .clone()
-                    .into_iter()
-                    .chain(row.clone())
-                    .collect();
-                changes.push(
-                    json!({"name": format!("{title} [row {number}]"), "variables": variables}),
-                );
-                pinned.push(TaskRequest {
-                    variables,
-                    ..installs.clone()
-                });
-            }
+            let own: Vec<TaskRequest> = rows
+                .iter()
+                .zip(index * at_once + 1..)
+                .map(|(row, number)| for_row(task, &outline, row, number))
+                .collect();
+            let change = |own: &TaskRequest| {
+                json!(TaskRequest {
+                    steps: None,
+                    ..own.clone()
+                })
+            };
+            let changes: Vec<_> = own.iter().map(change).collect();
             let ids =
-                transitions::create_in_batch(tx, self.caller, self.id, task, selector, &changes)
+                transitions::create_in_batch(tx, self.caller, self.id, &shared, selector, &changes)
                     .await?;
-            apps::pin(tx, ids.into_iter().zip(&pinned)).await?;
+            pin(tx, &ids, &own).await?;
         }
         Ok(())
     }
+}
+
+/// What is a row's own of its task: its name, its variables and its files.
+fn for_row(
+    task: &TaskRequest,
+    outline: &TaskRequest,
+    row: &Variables,
+    number: usize,
+) -> TaskRequest {
+    let variables: Variables = task
+        .variables
+        .clone()
+        .into_iter()
+        .chain(row.clone())
+        .collect();
+    let name = outline.name_with(&variables);
+    let title: String = name
+        .as_deref()
+        .or(task.goal.as_deref())
+        .unwrap_or("task")
+        .chars()
+        .take(180)
+        .collect();
+    let file = |name: String| task.files.get(&name).map(|digest| (name, digest.clone()));
+    TaskRequest {
+        name: Some(format!("{title} [row {number}]")),
+        files: outline
+            .uploads(&variables)
+            .into_iter()
+            .filter_map(file)
+            .collect(),
+        variables,
+        ..outline.clone()
+    }
+}
+
+async fn pin(tx: &mut PgConnection, ids: &[Uuid], tasks: &[TaskRequest]) -> Result<()> {
+    apps::pin(tx, ids.iter().copied().zip(tasks)).await?;
+    files::pin(tx, ids.iter().copied().zip(tasks)).await
 }
 
 struct Matching {

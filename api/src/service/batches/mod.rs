@@ -3,6 +3,7 @@
 mod builder;
 pub mod create;
 pub mod report;
+pub mod results;
 
 use std::{collections::BTreeMap, time::Duration};
 

@@ -1,7 +1,8 @@
 //! An ended batch as JUnit, with one case a task, and as a page.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
+use bytes::Bytes;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 use sqlx::types::Json;
 use tapfleet_protocol::{Batch, BatchStatus, ErrorCode, TaskError, wire_name};
@@ -11,8 +12,13 @@ use crate::{
     Api,
     error::{Error, Result},
     scope::Scope,
-    service::report::{escaped, page},
+    service::{
+        artifacts,
+        report::{MOST_PICTURE_BYTES, escaped, image, page},
+    },
 };
+
+const MOST_PICTURES: i64 = 100;
 
 pub struct Case {
     id: Uuid,
@@ -28,7 +34,7 @@ pub struct Case {
     seconds: Option<f64>,
 }
 
-pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<(Batch, Vec<Case>)> {
+pub async fn ended(api: &Api, scope: &Scope, id: Uuid) -> Result<Batch> {
     let batch = super::get(api, scope, id).await?;
     if batch.status == BatchStatus::Running {
         return Err(Error::conflict(
@@ -36,6 +42,11 @@ pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<(Batch, Vec<Case>)
             "a report is made when the batch has ended: wait for that with wait_s",
         ));
     }
+    Ok(batch)
+}
+
+pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<(Batch, Vec<Case>)> {
+    let batch = ended(api, scope, id).await?;
     let cases = sqlx::query_as!(
         Case,
         r#"select id, coalesce(title, 'task') as "name!", request->>'device' as pinned_to, device as ran_on, status, attempt,
@@ -50,6 +61,29 @@ pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<(Batch, Vec<Case>)
         id
     );
     Ok((batch, cases.fetch_all(&api.db).await?))
+}
+
+/// The screen at the last step that failed, for the first failed tasks. One that was lost is left out.
+pub async fn pictures(api: &Api, scope: &Scope, batch: Uuid) -> Result<HashMap<Uuid, Bytes>> {
+    let names = sqlx::query!(
+        r#"select id, (
+               select body#>>'{data,screenshots,after}' from events
+               where task_id = id and body->>'type' = 'step.result' order by body->'data' ? 'error' desc, seq desc limit 1
+           ) as name
+           from tasks where batch_id = $1 and status = 'failed' order by id limit $2"#,
+        batch,
+        MOST_PICTURES
+    );
+    let (mut pictures, mut bytes) = (HashMap::new(), 0);
+    for task in names.fetch_all(&api.db).await? {
+        if let Some(name) = task.name.filter(|_| bytes < MOST_PICTURE_BYTES)
+            && let Ok(picture) = artifacts::fetch(api, scope, task.id, &name).await
+        {
+            bytes += picture.len();
+            pictures.insert(task.id, picture);
+        }
+    }
+    Ok(pictures)
 }
 
 pub fn junit(batch: &Batch, cases: &[Case]) -> Result<String> {
@@ -81,7 +115,7 @@ pub fn junit(batch: &Batch, cases: &[Case]) -> Result<String> {
 }
 
 /// What did not succeed comes first.
-pub fn html(batch: &Batch, cases: &[Case]) -> String {
+pub fn html(batch: &Batch, cases: &[Case], pictures: &HashMap<Uuid, Bytes>) -> String {
     let mut cases: Vec<&Case> = cases.iter().collect();
     cases.sort_by_key(|case| case.status == "succeeded");
     let row = |case: &Case| {
@@ -103,11 +137,15 @@ pub fn html(batch: &Batch, cases: &[Case]) -> String {
             error,
             Some(case.id.to_string()),
         ];
+        let picture = pictures
+            .get(&case.id)
+            .map(|jpeg| format!("<tr><td colspan=6>{}\n", image(jpeg)));
         format!(
-            "<tr>{}\n",
+            "<tr>{}\n{}",
             cells
                 .map(|cell| format!("<td>{}", escaped(&cell.unwrap_or_default())))
-                .concat()
+                .concat(),
+            picture.unwrap_or_default()
         )
     };
     let counts = batch.counts;

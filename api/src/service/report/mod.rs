@@ -18,10 +18,10 @@ use crate::{
     transitions,
 };
 
-pub use render::{escaped, html, markdown, page};
+pub use render::{escaped, html, image, markdown, page};
 
 const MOST_STEPS: usize = 1_000;
-const MOST_PICTURE_BYTES: usize = 16 << 20;
+pub const MOST_PICTURE_BYTES: usize = 16 << 20;
 
 pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<Report> {
     let task = tasks::get(api, scope, id).await?;

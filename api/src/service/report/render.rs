@@ -42,6 +42,13 @@ pub fn escaped(text: &str) -> String {
         .replace('>', "&gt;")
 }
 
+pub fn image(jpeg: &[u8]) -> String {
+    format!(
+        "<img alt=screen src=\"data:image/jpeg;base64,{}\">",
+        STANDARD.encode(jpeg)
+    )
+}
+
 /// One file that loads nothing.
 pub fn page(title: &str, body: &str) -> String {
     let title = escaped(title);
@@ -57,12 +64,7 @@ pub fn html(report: &Report, pictures: &HashMap<String, Bytes>) -> String {
         page += &format!("<h2>{heading}</h2><ul>\n");
         for (line, picture) in items {
             let picture = picture.and_then(|name| pictures.get(name));
-            let picture = picture.map(|jpeg| {
-                format!(
-                    "<img alt=screen src=\"data:image/jpeg;base64,{}\">",
-                    STANDARD.encode(jpeg)
-                )
-            });
+            let picture = picture.map(|jpeg| image(jpeg));
             page += &format!(
                 "<li>{}{}</li>\n",
                 escaped(&line),

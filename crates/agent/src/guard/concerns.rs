@@ -11,7 +11,7 @@ pub fn of(action: &Action, touched: Option<Point>, tree: &Tree) -> Vec<(Question
     let focus = touched
         .and_then(|point| pressed::under(tree, point).or(tree.at(point)))
         .or_else(|| tree.focus());
-    let field = focus.filter(|_| matches!(action, Action::InputText { .. }));
+    let field = focus.filter(|_| action.entry().is_some());
     let mut pressed = match touched {
         Some(point) if action.facts().class == ActionClass::Press => pressed::at(tree, point),
         _ => Vec::new(),

@@ -16,7 +16,7 @@ pub mod secrets;
 mod tests;
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{Action, ActionClass, QuestionKind, Stance};
+use tapfleet_protocol::{ActionClass, QuestionKind, Stance};
 use tapfleet_screen::Observation;
 
 use self::{
@@ -100,7 +100,11 @@ impl StepGuard {
             }
             _ => None,
         };
-        let is_answer = matches!(&planned.step.action, Action::InputText { text, .. } if cx.person.has_said(text));
+        let is_answer = planned
+            .step
+            .action
+            .entry()
+            .is_some_and(|(text, _)| cx.person.has_said(text));
         let case = Case {
             concerns: concerns(planned, resolved, &seen, irreversible),
             place: (seen.fingerprint(), resolved.element.clone()),
@@ -281,7 +285,11 @@ fn which_is(resolved: &Resolved) -> String {
 }
 
 fn stroke(resolved: &Resolved) -> Option<Stroke> {
-    let Some(Input::Pointer(gesture)) = resolved.inputs.first() else {
+    let Some(Input::Pointer(gesture)) = resolved
+        .inputs
+        .iter()
+        .find(|input| matches!(input, Input::Pointer(_)))
+    else {
         return None;
     };
     gesture.first_point().zip(

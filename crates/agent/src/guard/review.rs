@@ -8,9 +8,9 @@ use tapfleet_protocol::{ModelJob, Point, Rect, loose_name, quoted};
 use tapfleet_screen::{Frame, Observation};
 
 use crate::{
+    answer_tools::{LINE_CHARS, arguments, tool},
     context::Context,
     fault::Fault,
-    forms::{LINE_CHARS, arguments, tool},
     models::Call,
     screen_text::{self, clipped},
 };

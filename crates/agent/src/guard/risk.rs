@@ -74,8 +74,25 @@ impl Screen<'_> {
                     .map_or(Risk::None, |at| self.touching(at))
                     .max(self.keying(action, touched))
             }
+            (Action::Set { value, .. }, Some((at, _))) => {
+                self.touching(at).max(self.choosing(value, at))
+            }
             (_, Some((at, _))) => self.touching(at),
             (_, None) => Risk::None,
+        }
+    }
+
+    /// A select may act on its option at once, and a list may take typing as commands.
+    fn choosing(&self, value: &str, point: Point) -> Risk {
+        let control = self.tree.and_then(|tree| pressed::under(tree, point));
+        match (
+            control.map(|control| control.role.as_str()),
+            self.irreversible_word(value),
+        ) {
+            (Some("textbox"), _) => Risk::None,
+            (_, Some(word)) => Risk::Unclear(format!("its option says {}", quoted(word))),
+            (Some("cell"), _) => Risk::Unlisted,
+            _ => Risk::None,
         }
     }
 

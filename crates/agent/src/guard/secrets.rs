@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use tapfleet_driver::{DriverError, Front};
 use tapfleet_protocol::{
-    Action, Element, QuestionKind,
+    Element, QuestionKind,
     privacy::{SecretUse, Site},
     template::Placeholder,
 };
@@ -137,9 +137,7 @@ impl TrustedPlaces {
         planned: &Planned,
         destination: &Destination,
     ) -> Option<String> {
-        let Action::InputText { text, .. } = &planned.step.action else {
-            return None;
-        };
+        let (text, _) = planned.step.action.entry()?;
         if planned.hides_password {
             let field = destination
                 .field

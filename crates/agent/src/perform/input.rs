@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::tap_spacing::TapSpacing;
 use crate::{
-    context::Context, fault::Fault, guard::secrets::Destination, reporter::millis, resolve::Field,
+    context::Context, fault::Fault, guard::secrets::Destination, reporter::millis, resolve::Focus,
 };
 
 const SECURE_SCREEN: &str =
@@ -25,7 +25,7 @@ pub struct InputSender {
 pub struct Burst<'a> {
     pub inputs: &'a [Input],
     /// Where the first input must put the focus.
-    pub field: Option<&'a Field>,
+    pub focus: Option<&'a Focus>,
     /// Where the focus must be before a secret is typed.
     pub destination: Option<&'a Destination>,
     /// A scroll has no effect that comes later.
@@ -53,8 +53,8 @@ impl InputSender {
 
         let began = Instant::now();
         for (index, input) in burst.inputs.iter().enumerate() {
-            if let Some(field) = burst.field.filter(|_| index == 1) {
-                field.check_focus(&mut cx.screen).await?;
+            if let Some(focus) = burst.focus.filter(|_| index == 1) {
+                focus.check(&mut cx.screen).await?;
             }
             if let Input::Secret(_) = input {
                 prepare_for_secret(cx, burst.destination).await?;

@@ -3,78 +3,169 @@
 pub mod ask_human;
 pub mod check;
 mod input;
+mod read;
 mod scroll;
+mod set;
+mod table;
 mod tap_spacing;
 
 use std::time::Duration;
 
-pub use input::InputSender;
-use tapfleet_protocol::{Action, StepResult};
+use serde_json::Value;
+use tapfleet_protocol::{Action, StepResult, Target};
 use tokio::time::sleep;
 
-use self::input::Burst;
+use self::{
+    input::{Burst, InputSender},
+    read::Appending,
+    set::Control,
+    table::TableReader,
+};
 use crate::{
     context::Context,
     fault::Fault,
     guard::secrets::Destination,
     output,
     planned::Planned,
-    resolve::{Resolved, Scroll},
+    resolve::{Found, Resolved, Scroll},
 };
 
-/// For every action but those that may have to wait for a person, which are `ask_human` and the checks.
-pub async fn perform(
-    cx: &mut Context<'_>,
-    sender: &mut InputSender,
-    planned: &Planned,
-    resolved: Resolved,
-    destination: Option<&Destination>,
-    result: &mut StepResult,
-) -> Result<(), Fault> {
-    match &planned.step.action {
-        Action::Wait { duration_ms } => tokio::select! {
-            () = sleep(Duration::from_millis((*duration_ms).into())) => {}
-            paused = cx.watchdog.paused() => return Err(paused),
-        },
-        Action::Read { into, append, .. } => {
-            let value = output::merged(
-                cx.values.output().get(into),
-                resolved.read.unwrap_or_default(),
-                *append,
-            );
-            result.output = cx.values.write([(into.clone(), value)])?;
+#[derive(Default)]
+pub struct Performer {
+    sender: InputSender,
+    appending: Appending,
+}
+
+impl Performer {
+    /// For every action but those that may have to wait for a person, which are `ask_human` and the checks.
+    pub async fn perform(
+        &mut self,
+        cx: &mut Context<'_>,
+        planned: &Planned,
+        resolved: Resolved,
+        destination: Option<&Destination>,
+        result: &mut StepResult,
+    ) -> Result<(), Fault> {
+        let sender = &mut self.sender;
+        self.appending.scrolls += u32::from(matches!(
+            planned.step.action,
+            Action::Scroll { .. } | Action::ScrollTo { .. }
+        ));
+        let burst = Burst {
+            inputs: &resolved.inputs,
+            focus: resolved.focus.as_ref(),
+            destination,
+            is_scroll: false,
+        };
+        match (&planned.step.action, &resolved.setting) {
+            (Action::Wait { duration_ms }, _) => tokio::select! {
+                () = sleep(Duration::from_millis((*duration_ms).into())) => {}
+                paused = cx.watchdog.paused() => return Err(paused),
+            },
+            (
+                Action::Read {
+                    target,
+                    into,
+                    append,
+                    ..
+                },
+                _,
+            ) => {
+                let mut value = self.read(cx, target, resolved.read, result).await?;
+                if *append {
+                    let (news, note) =
+                        self.appending
+                            .news(into, target, cx.screen.inputs_sent(), value)?;
+                    result.notes.extend(note);
+                    value = output::appended(cx.values.output().get(into), news);
+                }
+                result.output = cx.values.write([(into.clone(), value)])?;
+            }
+            (Action::Keep { file, timeout_ms }, _) => {
+                let patience = Duration::from_millis((*timeout_ms).into());
+                result
+                    .notes
+                    .extend(cx.folder.keep(cx.env, file, patience).await?);
+            }
+            (
+                Action::Done {
+                    output: Some(output),
+                    ..
+                },
+                _,
+            ) => result.output = cx.values.write(output.clone())?,
+            _ if resolved.inputs.is_empty() => {}
+            (_, Some(setting)) => {
+                set::set(
+                    Control {
+                        cx,
+                        sender,
+                        result,
+                        planned,
+                        setting,
+                    },
+                    burst,
+                )
+                .await?
+            }
+            (Action::Scroll { .. }, _) => {
+                scroll::once(cx, sender, &resolved.inputs, result).await?;
+            }
+            (
+                &Action::ScrollTo {
+                    ref target,
+                    direction,
+                    amount,
+                    ref within,
+                },
+                _,
+            ) => {
+                let scroll = Scroll {
+                    direction,
+                    amount,
+                    within: within.as_ref(),
+                };
+                scroll::until_in_view(cx, sender, planned, target, scroll, resolved.inputs, result)
+                    .await?;
+            }
+            // Taps, swipes, keys, text and apps.
+            _ => {
+                sender.send(cx, burst, result).await?;
+            }
         }
-        Action::Done {
-            output: Some(output),
-            ..
-        } => result.output = cx.values.write(output.clone())?,
-        _ if resolved.inputs.is_empty() => {}
-        Action::Scroll { .. } => {
-            scroll::once(cx, sender, &resolved.inputs, result).await?;
+        Ok(())
+    }
+
+    async fn read(
+        &mut self,
+        cx: &mut Context<'_>,
+        target: &Target,
+        found: Option<Found>,
+        result: &mut StepResult,
+    ) -> Result<Value, Fault> {
+        let element = match found {
+            Some(Found::Table(element)) => element,
+            Some(Found::Value(value)) => return Ok(value),
+            None => return Ok(Value::Null),
+        };
+        let mut table = TableReader {
+            cx,
+            sender: &mut self.sender,
+            result,
         }
-        &Action::ScrollTo {
-            ref target,
-            direction,
-            amount,
-            ref within,
-        } => {
-            let scroll = Scroll {
-                direction,
-                amount,
-                within: within.as_ref(),
-            };
-            scroll::until_in_view(cx, sender, planned, target, scroll, resolved.inputs, result)
-                .await?;
+        .read(&element)
+        .await?;
+        result
+            .notes
+            .push(format!("{element} has {} rows", table.rows.len()));
+
+        let cells = table.rows.iter_mut().flat_map(|row| &mut row.cells);
+        for text in cells.chain(&mut table.headers) {
+            *text = cx.env.device.privacy.redact(text);
         }
-        _ => {
-            let burst = Burst {
-                inputs: &resolved.inputs,
-                field: resolved.field.as_ref(),
-                destination,
-                is_scroll: false,
-            };
-            sender.send(cx, burst, result).await?;
+        match target.is_cell() {
+            true => read::cell(&table, target),
+            false => read::rows(&table, element.role == "list"),
         }
     }
-    Ok(())
 }

@@ -1,7 +1,8 @@
 //! `scroll` and `scroll_to`.
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{StepResult, Target};
+use tapfleet_gesture::Aim;
+use tapfleet_protocol::{Direction, Point, Rect, Size, StepResult, Target};
 
 use super::input::{Burst, InputSender};
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
 /// A bound for content that never ends, such as a feed.
 const MOST_SCROLLS: u32 = 100;
 const MOST_NUDGES: u32 = 4;
+const MOST_PX_A_NOTCH: u32 = 120;
 
 /// Stops at the end of the content, and says whether there may be more.
 pub async fn once(
@@ -80,4 +82,26 @@ pub async fn until_in_view(
     Err(Fault::step(format!(
         "{target} did not show in {MOST_SCROLLS} scrolls"
     )))
+}
+
+/// Scrolls so little that the next view of `area` shares rows with this one. A wheel turns at `point`.
+pub fn half_a_view(
+    cx: &mut Context<'_>,
+    area: Rect,
+    point: Point,
+    direction: Direction,
+    screen: Size,
+) -> Vec<Input> {
+    if cx.is_touch() {
+        return vec![Input::Pointer(cx.humanizer.scroll(area, direction, screen))];
+    }
+    let over = cx.humanizer.hover(
+        Aim {
+            point,
+            bounds: area,
+        },
+        screen,
+    );
+    let notches = (area.height / 2 / MOST_PX_A_NOTCH).max(1);
+    vec![Input::Pointer(over), Input::Wheel { direction, notches }]
 }

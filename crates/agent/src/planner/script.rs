@@ -49,7 +49,7 @@ impl<'a> ScriptPlanner<'a> {
             || (cx.screen.await_reaction(until.is_visual()).await? && shows(cx, &until).await?);
 
         if has_come {
-            self.walker.leave_block();
+            self.walker.finish_block();
         } else if !self.walker.begin_round() {
             return Err(Fault::step(format!(
                 "repeat ran all its rounds, and {until} did not show"

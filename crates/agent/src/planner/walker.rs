@@ -12,7 +12,7 @@ pub struct Walker<'a> {
 #[derive(Debug, PartialEq)]
 pub enum Visit<'a> {
     Step(&'a Step),
-    /// A block runs until this shows. Call [`Walker::leave_block`] if it does, and [`Walker::begin_round`] if not.
+    /// A block runs until this shows. Call [`Walker::finish_block`] if it does, and [`Walker::begin_round`] if not.
     Until(&'a Target),
     /// A round has begun, which may hold no step to take.
     Round,
@@ -53,7 +53,7 @@ impl<'a> Walker<'a> {
             } else if self.begin_round() {
                 return Visit::Round;
             } else {
-                self.leave_block();
+                self.blocks.pop();
             }
         }
         Visit::End
@@ -69,8 +69,33 @@ impl<'a> Walker<'a> {
         true
     }
 
-    pub fn leave_block(&mut self) {
-        self.blocks.pop();
+    /// A block that only collects a list as it scrolls has yet to read the screen that it ends on.
+    pub fn finish_block(&mut self) {
+        let Some(block) = self.blocks.last_mut() else {
+            return;
+        };
+        let collects = |step: &&Step| {
+            matches!(
+                step.action,
+                Action::Read {
+                    all: true,
+                    append: true,
+                    ..
+                }
+            )
+        };
+        let moves_on =
+            |step: &Step| matches!(step.action, Action::Scroll { .. } | Action::Wait { .. });
+        let (reads, rest) = block
+            .steps
+            .split_at(block.steps.iter().take_while(collects).count());
+
+        (block.until, block.rounds_left) = (None, 0);
+        block.remaining = if !rest.is_empty() && rest.iter().all(moves_on) {
+            reads
+        } else {
+            &[]
+        };
     }
 
     /// After a failure, goes on behind the innermost optional block. False if there is none.
@@ -132,7 +157,7 @@ mod tests {
                     note == "!"
                 }
                 Visit::Until(target) if ran.contains(target.text.as_deref().unwrap()) => {
-                    walker.leave_block();
+                    walker.finish_block();
                     false
                 }
                 Visit::Until(_) => !walker.begin_round(),

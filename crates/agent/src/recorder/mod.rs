@@ -554,6 +554,7 @@ fn purpose_of(action: &Action) -> Purpose {
     match action {
         Action::Read { .. } => Purpose::Read,
         Action::InputText { .. } => Purpose::Typing,
+        Action::Set { .. } => Purpose::Value,
         _ => Purpose::Input,
     }
 }

@@ -18,6 +18,12 @@ pub fn durable(
     purpose: Purpose,
 ) -> Option<Target> {
     let is_read = purpose == Purpose::Read;
+    // A name that has found a control or a cell will find it again, and its value is no part of it.
+    if target.is_cell()
+        || (purpose == Purpose::Value && target.element.is_none() && target.point().is_none())
+    {
+        return Some(templates.target(target.clone()));
+    }
     let purpose = if is_read || field == "target" {
         purpose
     } else {
@@ -36,7 +42,10 @@ pub fn durable(
             false => naming.control(element),
         }
     });
-    in_tree.or_else(|| naming::patch_around(&*taken.before.picture().filter(|_| !is_read)?, point?))
+    let takes_picture = !is_read && purpose != Purpose::Value;
+    in_tree.or_else(|| {
+        naming::patch_around(&*taken.before.picture().filter(|_| takes_picture)?, point?)
+    })
 }
 
 fn named<'a>(

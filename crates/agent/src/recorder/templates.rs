@@ -37,6 +37,8 @@ impl Templates {
 
     pub fn target(&self, mut target: Target) -> Target {
         target.text = target.text.map(|text| self.label(&text));
+        target.row = target.row.map(|row| self.label(&row));
+        target.column = target.column.map(|column| self.label(&column));
         target.id = target.id.as_deref().map(template::escape);
         for anchor in target.anchors_mut() {
             *anchor = self.target(anchor.clone());

@@ -5,7 +5,8 @@ use std::{sync::Arc, time::Duration};
 use tapfleet_protocol::Element;
 use tapfleet_screen::Tree;
 
-use crate::{fault::Fault, observer::Observer};
+use super::place::Place;
+use crate::{context::Context, fault::Fault, observer::Observer, planned::Planned};
 
 /// How long a tree may take to show the focus that a tap gave.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -14,14 +15,21 @@ const PRESSED_ROLES: [&str; 5] = ["button", "checkbox", "link", "radio", "switch
 
 /// What a step is to type into, and the tree that it was found in.
 #[derive(Clone)]
-pub struct Field {
+pub struct Focus {
     pub element: Element,
     pub tree: Arc<Tree>,
 }
 
-impl Field {
+impl Focus {
+    /// A phone's tree takes seconds, and its driver finds the focused field by itself.
+    pub fn to_check(cx: &Context<'_>, planned: &Planned, place: &Place) -> Option<Self> {
+        let is_checked = cx.conventions.marks_focus && (!cx.is_touch() || planned.typed.is_some());
+        let (element, tree) = place.element.clone().filter(|_| is_checked)?;
+        Some(Self { element, tree })
+    }
+
     /// Fails only if the tree shows that keys would go elsewhere, since not every toolkit marks its focus.
-    pub async fn check_focus(&self, screen: &mut Observer<'_>) -> Result<(), Fault> {
+    pub async fn check(&self, screen: &mut Observer<'_>) -> Result<(), Fault> {
         let is_settled = |now: &Tree| match (now.focus(), self.misdirection(now)) {
             (Some(focus), None) if focus.editable || !self.element.editable => Ok(()),
             _ => Err(Fault::step("the focus has not come")),

@@ -6,18 +6,22 @@ mod place;
 mod read;
 mod resolved;
 mod scrolling;
+mod search;
+pub mod set;
+pub mod slider;
 mod typing;
 
-pub use focus::Field;
-pub use read::await_effect_before;
+pub use focus::Focus;
+pub use place::Place;
+pub use read::{Found, await_effect_before};
 pub use resolved::Resolved;
 pub use scrolling::{Scroll, View};
+pub use search::{Search, wheel_point};
 use tapfleet_driver::{DriverError, Input};
-use tapfleet_protocol::{Action, Button, Chord, Point, Target, check_link};
+use tapfleet_protocol::{Action, Chord, Element, Point, Target, check_link};
 use tapfleet_screen::Purpose;
 pub use typing::Typing;
 
-use self::place::Place;
 use crate::{context::Context, fault::Fault, planned::Planned};
 
 pub async fn resolve(cx: &mut Context<'_>, planned: &Planned) -> Result<Resolved, Fault> {
@@ -109,6 +113,8 @@ pub async fn resolve(cx: &mut Context<'_>, planned: &Planned) -> Result<Resolved
             target,
             clear,
         } => input_text(cx, planned, text, target.as_ref(), *clear).await?,
+        Action::Set { target, value } => set::set(cx, planned, target, value).await?,
+        Action::Upload { file, target } => upload(cx, planned, file, target.as_ref()).await?,
         Action::PressKey { keys } => Input::Keys(Chord::parse(keys).map_err(Fault::step)?).into(),
         Action::LaunchApp { app } => Input::Launch(app.clone()).into(),
         Action::TerminateApp { app, force: false } => Input::Terminate(app.clone()).into(),
@@ -127,10 +133,7 @@ pub async fn resolve(cx: &mut Context<'_>, planned: &Planned) -> Result<Resolved
             check_link(url).map_err(|why| Fault::step(format!("the URL {why}")))?;
             Input::Open(url.clone()).into()
         }
-        Action::Read { target, all, .. } => Resolved {
-            read: Some(read::read(cx, planned, target, *all).await?),
-            ..Resolved::default()
-        },
+        Action::Read { target, all, .. } => read::read(cx, planned, target, *all).await?,
         action if !action.is_input() => Resolved::default(),
         other => {
             return Err(DriverError::Unsupported(format!("this worker cannot {other}")).into());
@@ -146,7 +149,7 @@ async fn input_text(
     clear: bool,
 ) -> Result<Resolved, Fault> {
     let mut resolved = match target {
-        Some(target) => focusing(cx, planned, target).await?,
+        Some(target) => focusing(cx, planned, target, clear).await?,
         None => Resolved::default(),
     };
     if resolved.obstacle.is_none() {
@@ -159,26 +162,50 @@ async fn input_text(
     Ok(resolved)
 }
 
-/// The tap that puts the focus in a field.
+/// The tap that puts the focus in a field, and the keys that take the caret from there to the end of its text.
 async fn focusing(
     cx: &mut Context<'_>,
     planned: &Planned,
     target: &Target,
+    clear: bool,
 ) -> Result<Resolved, Fault> {
     let place = Place::of(cx, planned, target, Purpose::Typing).await?;
-    let tap = cx.humanizer.tap(place.aim, place.screen, Button::Left);
+    let element = place.element.as_ref().map(|(element, _)| element);
+    if let Some(date) = element.filter(|it| it.role == "dateeditor") {
+        return Err(Fault::step(format!(
+            "{date} takes its parts one by one: use set, with a value such as 2027-03-15"
+        )));
+    }
 
-    // A phone's tree takes seconds, and its driver finds the focused field by itself.
-    let is_checked = cx.conventions.marks_focus && (!cx.is_touch() || planned.typed.is_some());
-    let field = place
-        .element
-        .clone()
-        .filter(|_| is_checked)
-        .map(|(element, tree)| Field { element, tree });
+    let has_text = |it: &Element| {
+        it.editable && (it.password || it.details.is_multiline || !it.value.is_empty())
+    };
+    let to_end = cx
+        .conventions
+        .to_end_of_text
+        .iter()
+        .filter(|_| !clear && element.is_some_and(has_text));
+    let to_end: Vec<Input> = to_end.map(|keys| set::press(keys)).collect();
+    let tap = set::tap(cx, place.aim, place.screen);
     Ok(Resolved {
-        field,
-        ..place.sending([Input::Pointer(tap)])
+        focus: Focus::to_check(cx, planned, &place),
+        ..place.sending([tap].into_iter().chain(to_end))
     })
+}
+
+async fn upload(
+    cx: &mut Context<'_>,
+    planned: &Planned,
+    name: &str,
+    target: Option<&Target>,
+) -> Result<Resolved, Fault> {
+    let give = Input::GiveFile(cx.env.api.file(name).await.map_err(Fault::step)?);
+    let Some(target) = target else {
+        return Ok(give.into());
+    };
+    let place = Place::of(cx, planned, target, Purpose::Input).await?;
+    let tap = set::tap(cx, place.aim, place.screen);
+    Ok(place.sending([Input::ExpectFileRequest, tap, give]))
 }
 
 async fn ends(

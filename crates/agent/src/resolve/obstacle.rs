@@ -146,6 +146,14 @@ fn remedy(cx: &Context<'_>, element: &Element, tree: &Arc<Tree>, cover: &Cover) 
                 None,
             ))
         }
+        CoverKind::Unplaced => {
+            let target = at(cover.bounds.center());
+            Some(Planned::aside(
+                Action::Move { target },
+                "have the window tell its true places",
+                None,
+            ))
+        }
         CoverKind::Keyboard => {
             closing_keyboard(cx).or_else(|| scrolling_clear(cx, element, tree, cover))
         }

@@ -56,10 +56,19 @@ impl Place {
         }
 
         let Found { area, element } = locate::target(cx, planned, target, purpose).await?;
-        let place = Self::middle_of(area, cx.screen.frame().await?.size());
-        let Some((element, tree)) = element else {
-            return Ok(place);
-        };
+        match element {
+            Some((element, tree)) => Self::on(cx, element, tree, purpose).await,
+            None => Ok(Self::middle_of(area, cx.screen.frame().await?.size())),
+        }
+    }
+
+    pub async fn on(
+        cx: &mut Context<'_>,
+        element: Element,
+        tree: Arc<Tree>,
+        purpose: Purpose,
+    ) -> Result<Self, Fault> {
+        let place = Self::middle_of(element.bounds, cx.screen.frame().await?.size());
         Ok(
             match obstacle::aim_at(cx, &element, &tree, purpose, place.screen).await? {
                 Ok(aim) => Self {

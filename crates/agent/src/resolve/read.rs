@@ -1,21 +1,28 @@
-//! Copies text from the screen into the task's output.
+//! Finds what a `read` copies into the task's output.
 
 use serde_json::Value;
 use tapfleet_protocol::{Action, Element, Rect, Target};
-use tapfleet_screen::{Purpose, Tree, bare, fold};
+use tapfleet_screen::{Field, FieldKind, Purpose, Tree, bare, fold};
 
+use super::resolved::Resolved;
 use crate::{context::Context, fault::Fault, locate, planned::Planned};
+
+#[derive(Clone, PartialEq)]
+pub enum Found {
+    Value(Value),
+    /// A table or a list, of which only a part may show.
+    Table(Box<Element>),
+}
 
 /// What a `read` gives, and what the recording of a manual task ends on, must be from after the last input.
 pub async fn await_effect_before(cx: &mut Context<'_>, planned: &Planned) -> Result<(), Fault> {
     match &planned.step.action {
         Action::Read { target, all, .. } if !target.is_visual() => {
-            let text = |tree: &Tree| {
-                Some(
-                    text_of(tree, &planned.renumbered(target, tree).ok()?, *all)
-                        .ok()?
-                        .0,
-                )
+            let text = |tree: &Tree| match find(tree, &planned.renumbered(target, tree).ok()?, *all)
+                .ok()?
+            {
+                (Found::Value(value), _) => Some(value),
+                (Found::Table(table), _) => Some(tree.lines(&table).into()),
             };
             cx.screen.await_new_answer(text).await
         }
@@ -33,7 +40,11 @@ pub async fn read(
     planned: &Planned,
     target: &Target,
     all: bool,
-) -> Result<Value, Fault> {
+) -> Result<Resolved, Fault> {
+    let found = |found: Found| Resolved {
+        read: Some(found),
+        ..Resolved::default()
+    };
     let area = if target.describe.is_some() {
         None
     } else if target.is_visual() {
@@ -43,10 +54,10 @@ pub async fn read(
                 .area,
         )
     } else {
-        let read = |tree: &Tree| text_of(tree, &planned.renumbered(target, tree)?, all);
+        let read = |tree: &Tree| find(tree, &planned.renumbered(target, tree)?, all);
         match cx.screen.watch(planned.patience, read).await {
             Ok((_, Some(blank))) if cx.models.locator().is_some() => Some(blank),
-            Ok((text, _)) => return Ok(text),
+            Ok((text, _)) => return Ok(found(text)),
             Err(miss) if locate::is_for_vision(cx, planned, target, &miss).await? => None,
             Err(miss) => return Err(miss),
         }
@@ -57,11 +68,11 @@ pub async fn read(
         .clone()
         .unwrap_or_else(|| target.to_string());
     let text = locate::transcribe(cx, &what, area).await?;
-    Ok(if all {
+    Ok(found(Found::Value(if all {
         text.lines().collect()
     } else {
         text.into()
-    })
+    })))
 }
 
 /// Who names a field by all that it shows means its hint.
@@ -76,22 +87,92 @@ fn shows_hint(tree: &Tree, field: &Element, target: &Target) -> bool {
 }
 
 /// Also gives the place of an element that has no text in the tree, and may be drawing it.
-fn text_of(tree: &Tree, target: &Target, all: bool) -> Result<(Value, Option<Rect>), Fault> {
+fn find(tree: &Tree, target: &Target, all: bool) -> Result<(Found, Option<Rect>), Fault> {
     if all {
         let texts = tree
             .find_all(target, Purpose::Read)?
             .into_iter()
             .map(|element| content(tree, element));
-        return Ok((texts.collect::<Result<_, _>>()?, None));
+        return Ok((Found::Value(texts.collect::<Result<_, _>>()?), None));
     }
-    let element = tree.find(target, Purpose::Read)?;
-    let text = if shows_hint(tree, element, target) {
-        "".into()
-    } else {
-        content(tree, element)?
+    if let Some(field) = tree.field_to_read(target) {
+        return Ok((Found::Value(value(field, target)?), None));
+    }
+
+    let element = match tree.find(target, Purpose::Read) {
+        Ok(element) if !matches!(element.role.as_str(), "table" | "list") => element,
+        Ok(table) => return Ok((Found::Table(Box::new(table.clone())), None)),
+        Err(miss) => {
+            return Ok((
+                Found::Table(Box::new(table_of_cell(tree, target).ok_or(miss)?.clone())),
+                None,
+            ));
+        }
     };
-    let blank = (text == "" && !element.editable).then_some(element.bounds);
-    Ok((text, blank))
+    if target.is_cell() && target.index.is_none() {
+        // Several rows may have the text.
+        tree.find(target, Purpose::Input)
+            .map(drop)
+            .or_else(|miss| match miss {
+                tapfleet_screen::Miss::Ambiguous { .. } => Err(miss),
+                _ => Ok(()),
+            })?;
+    }
+    let text = match Field::of(tree, element).filter(|_| element.role == "cell") {
+        Some(field) if tree.holds(element, field.element) => value(field, target)?,
+        _ => content(tree, element)?,
+    };
+    let blank =
+        (text == "" && !element.editable && element.role != "cell").then_some(element.bounds);
+    Ok((Found::Value(text), blank))
+}
+
+/// The table that has the target's column, for a cell whose row is out of view.
+fn table_of_cell<'a>(tree: &'a Tree, target: &Target) -> Option<&'a Element> {
+    let any_cell = Target {
+        role: Some("cell".to_owned()),
+        row: None,
+        ..target.clone()
+    };
+    let cell = tree
+        .find(&any_cell, Purpose::Look)
+        .ok()
+        .filter(|_| target.is_cell())?;
+    tree.ancestors(cell).find(|outer| outer.role == "table")
+}
+
+fn value(field: Field<'_>, target: &Target) -> Result<Value, Fault> {
+    let Field {
+        tree,
+        element,
+        kind,
+    } = field;
+    Ok(match kind {
+        FieldKind::Toggle | FieldKind::Radio => (element.checked == Some(true)).into(),
+        FieldKind::Date => {
+            let known = field.date_entries(None).map(|_| field.value());
+            known
+                .map_err(|_| {
+                    Fault::step(format!(
+                        "the parts of {element} cannot be told apart: read each"
+                    ))
+                })?
+                .into()
+        }
+        _ if element.password => return content(tree, element),
+        _ if shows_hint(tree, element, target) => "".into(),
+        _ => {
+            let tree = &tree.redacted();
+            let element = tree.get(element.number).unwrap_or(element.redacted());
+            Field {
+                tree,
+                element,
+                kind,
+            }
+            .value()
+            .into()
+        }
+    })
 }
 
 /// A container gives the text inside it, a line for each element.

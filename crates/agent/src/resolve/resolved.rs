@@ -1,9 +1,8 @@
 //! What an action comes to on the screen that shows.
 
-use serde_json::Value;
 use tapfleet_driver::Input;
 
-use super::{focus::Field, obstacle::Obstacle};
+use super::{focus::Focus, obstacle::Obstacle, read::Found, set::Setting};
 
 #[derive(Default)]
 pub struct Resolved {
@@ -11,11 +10,20 @@ pub struct Resolved {
     /// The element that the target turned out to be.
     pub element: Option<String>,
     /// What the first input is to put the focus in, if that is to be checked.
-    pub field: Option<Field>,
+    pub focus: Option<Focus>,
+    /// What a `set` has yet to bring about.
+    pub setting: Option<Setting>,
     /// What a `read` found.
-    pub read: Option<Value>,
+    pub read: Option<Found>,
     /// If there is one, there are no inputs.
     pub obstacle: Option<Obstacle>,
+}
+
+impl Resolved {
+    /// Reading a table scrolls it.
+    pub fn sends_input(&self) -> bool {
+        !self.inputs.is_empty() || matches!(self.read, Some(Found::Table(_)))
+    }
 }
 
 impl From<Input> for Resolved {

@@ -29,7 +29,7 @@ impl Typing {
         planned: &Planned,
         patience: Duration,
     ) -> Result<Self, Fault> {
-        let Action::InputText { target, .. } = &planned.step.action else {
+        let Some((_, target)) = planned.step.action.entry() else {
             return Ok(Self::default());
         };
         match target {
@@ -59,10 +59,11 @@ impl Typing {
             if hides_under_keyboard && is_behind_keyboard(tree, target) {
                 return Ok(None);
             }
-            Ok(Some(
-                tree.find(&planned.renumbered(target, tree)?, Purpose::Typing)?
-                    .clone(),
-            ))
+            let target = planned.renumbered(target, tree)?;
+            Ok(Some(match planned.step.action {
+                Action::Set { .. } => tree.field(&target)?.element.clone(),
+                _ => tree.find(&target, Purpose::Typing)?.clone(),
+            }))
         };
         let found = unless_step_fails(cx.screen.watch(patience, find).await)?;
 

@@ -6,9 +6,9 @@
 use std::{collections::BTreeMap, ffi::OsString};
 
 use async_trait::async_trait;
-use tapfleet_driver::{Finding, Performed};
+use tapfleet_driver::{DriverError, Finding, Performed, Rows};
 use tapfleet_protocol::{Button, Direction, Display, Element, Gesture, Key, Platform, Point, Rect};
-use tapfleet_screen::{Frame, Tree};
+use tapfleet_screen::{Frame, Table, Tree};
 
 use crate::Result;
 
@@ -88,6 +88,16 @@ pub trait ElementTree: Send + Sync {
     /// The element of the newest tree that a press at this point would reach, if its application can tell.
     async fn element_at(&self, _display: u32, _point: Point) -> Result<Option<Element>> {
         Ok(None)
+    }
+
+    /// The rows that a table, a list or a combo box has loaded, in view or not, if its application can tell.
+    async fn rows(&self, _of: &Element, _which: Rows) -> Result<Option<Table>> {
+        Ok(None)
+    }
+
+    /// To the first or the last of those rows.
+    async fn scroll_to_end(&self, _table: &Element, _direction: Direction) -> Result<()> {
+        Err(DriverError::unknown_input())
     }
 }
 

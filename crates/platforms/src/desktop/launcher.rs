@@ -1,18 +1,23 @@
 //! Starts and ends the applications that a device's settings list.
 
-use std::{collections::BTreeMap, ffi::OsString, process::Stdio, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::OsString,
+    process::Stdio,
+    time::Duration,
+};
 
 use tapfleet_driver::{DriverError, Front, Performed};
-use tapfleet_protocol::{Capability, nearest};
+use tapfleet_protocol::{Capability, Crash, CrashKind, nearest};
 use tokio::{
     process::{Child, Command},
     sync::Mutex,
     time::{Instant, sleep},
 };
 
-use super::{AppWindow, WindowManager};
+use super::{AppWindow, WindowManager, browser::Browser, devtools::DevTools};
 use crate::{
-    App, Apps,
+    App, Apps, lock,
     processes::{self, Ending},
 };
 
@@ -33,6 +38,9 @@ pub struct Launcher {
     hardware_id: String,
     apps: Apps,
     children: Mutex<BTreeMap<String, Child>>,
+    /// The applications that this task has launched, and has not ended.
+    watched: std::sync::Mutex<BTreeSet<String>>,
+    pub browser: Mutex<Browser>,
 }
 
 impl Launcher {
@@ -42,6 +50,8 @@ impl Launcher {
             hardware_id: hardware_id.to_owned(),
             apps: apps.clone(),
             children: Mutex::default(),
+            watched: Default::default(),
+            browser: Mutex::default(),
         }
     }
 
@@ -63,12 +73,13 @@ impl Launcher {
     ) -> Result<Performed, DriverError> {
         let (name, app) = self.listed(name)?;
         if let Some(window) = self.windows_of(manager, name, app).await?.pop() {
+            self.watch(name).await;
             manager.activate(window).await?;
             return Ok(Performed::noting(format!(
                 "{name} was running already, and was brought to the front"
             )));
         }
-        self.start(manager, name, self.command(name, app)).await
+        self.start(manager, name, app, None).await
     }
 
     pub async fn open(
@@ -82,30 +93,96 @@ impl Launcher {
             ))
         };
         let app = self.apps.get(BROWSER).ok_or_else(unlisted)?;
-        let mut command = self.command(BROWSER, app);
-        command.arg(url);
         if self.windows_of(manager, BROWSER, app).await?.is_empty() {
-            return self.start(manager, BROWSER, command).await;
+            return self.start(manager, BROWSER, app, Some(url)).await;
         }
+        self.watch(BROWSER).await;
+        if self.browser.lock().await.open(url).await? {
+            return Ok(Performed::default());
+        }
+
         // It hands the URL to the browser that runs already, and ends.
-        command
+        self.command(BROWSER, app)
+            .arg(url)
             .spawn()
             .map(|_| Performed::default())
             .map_err(|error| unstartable(BROWSER, &error))
+    }
+
+    pub async fn begin(&self) {
+        lock(&self.watched).clear();
+        self.browser.lock().await.begin().await;
+    }
+
+    /// An application that ends by its own command says that it has succeeded.
+    pub async fn crash(&self) -> Option<Crash> {
+        let mut children = self.children.lock().await;
+        lock(&self.watched).iter().find_map(|name| {
+            let exit = children
+                .get_mut(name)?
+                .try_wait()
+                .ok()?
+                .filter(|exit| !exit.success())?;
+            Some(Crash {
+                app: name.clone(),
+                kind: if processes::is_fault(exit) {
+                    CrashKind::Native
+                } else {
+                    CrashKind::Exited
+                },
+                stack: vec![exit.to_string()],
+            })
+        })
+    }
+
+    /// Only a parent hears how a process has ended.
+    async fn watch(&self, name: &str) {
+        if self.child_of(name).await.is_some() {
+            lock(&self.watched).insert(name.to_owned());
+        }
     }
 
     async fn start(
         &self,
         manager: &dyn WindowManager,
         name: &str,
-        mut command: Command,
+        app: &App,
+        url: Option<&str>,
     ) -> Result<Performed, DriverError> {
         let before = manager.stack().await?;
-        self.children.lock().await.insert(
-            name.to_owned(),
-            command.spawn().map_err(|error| unstartable(name, &error))?,
-        );
+        let (child, devtools) = self
+            .spawn(name, app, url)
+            .map_err(|error| unstartable(name, &error))?;
+        self.children.lock().await.insert(name.to_owned(), child);
+        self.await_window(manager, name, &before).await?;
 
+        lock(&self.watched).insert(name.to_owned());
+        if let Some(devtools) = devtools {
+            self.browser.lock().await.adopt(devtools).await?;
+        }
+        Ok(Performed::default())
+    }
+
+    fn spawn(
+        &self,
+        name: &str,
+        app: &App,
+        url: Option<&str>,
+    ) -> std::io::Result<(Child, Option<DevTools>)> {
+        let mut command = self.command(name, app);
+        let devtools = match name == BROWSER && Browser::can_control(app) {
+            true => DevTools::attach(&mut command)?,
+            false => None,
+        };
+        Ok((command.args(url).spawn()?, devtools))
+    }
+
+    async fn await_window(
+        &self,
+        manager: &dyn WindowManager,
+        name: &str,
+        before: &[AppWindow],
+    ) -> Result<(), DriverError> {
         let deadline = Instant::now() + WINDOW_TIMEOUT;
         let is_new = |window: &AppWindow| {
             window.shown && !before.iter().any(|old| old.id == window.id && old.shown)
@@ -131,7 +208,7 @@ impl Launcher {
             }
             sleep(POLL).await;
         }
-        Ok(Performed::default())
+        Ok(())
     }
 
     pub async fn terminate(
@@ -171,6 +248,7 @@ impl Launcher {
         remedy: &str,
     ) -> Result<Performed, DriverError> {
         let (name, app) = self.listed(name)?;
+        lock(&self.watched).remove(name);
         if self.processes_of(manager, name, app).await?.is_empty() {
             return Ok(Performed::noting(format!("{name} was not running")));
         }

@@ -1,24 +1,31 @@
 //! A desktop, whichever window system draws it. A [`Backend`] only translates.
 
 mod backend;
+mod browser;
+mod devtools;
 mod elements;
+mod file_dialog;
 mod launcher;
 mod playback;
 mod read_back;
 mod typing;
 pub mod visibility;
 
+use std::{path::Path, sync::Mutex};
+
 use async_trait::async_trait;
 pub use backend::{
     AppWindow, Backend, Capture, Clipboard, ElementTree, InputDevices, PointerEvent, WindowManager,
 };
 pub use elements::{MOST_DEPTH, MOST_ELEMENTS, is_pressable};
-use tapfleet_driver::{Driver, DriverError, Finding, Front, Input, Level, Performed, Subject};
+use tapfleet_driver::{
+    Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Rows, Subject,
+};
 use tapfleet_protocol::{Capability, Element, Point, Secret, worker::DeviceFacts};
-use tapfleet_screen::{Frame, Tree};
+use tapfleet_screen::{Frame, Table, Tree};
 
 use self::launcher::Launcher;
-use crate::{Apps, Result, typed::Text};
+use crate::{Apps, Result, lock, typed::Text};
 
 const CAPABILITIES: [Capability; 5] = [
     Capability::Screenshot,
@@ -31,6 +38,8 @@ const CAPABILITIES: [Capability; 5] = [
 pub struct Desktop {
     backend: Box<dyn Backend>,
     launcher: Launcher,
+    /// From before the press that is to open a file dialog.
+    known_windows: Mutex<Option<Vec<AppWindow>>>,
 }
 
 impl Desktop {
@@ -38,7 +47,27 @@ impl Desktop {
         Self {
             launcher: Launcher::new(backend.hardware_id(), apps, backend.app_environment()),
             backend: Box::new(backend),
+            known_windows: Mutex::default(),
         }
+    }
+
+    async fn expect_file_request(&self) -> Result<()> {
+        let windows = self.backend.stack().await?;
+        *lock(&self.known_windows) = Some(windows);
+        self.launcher
+            .browser
+            .lock()
+            .await
+            .intercept_file_requests()
+            .await
+    }
+
+    async fn give_file(&self, display: u32, file: &Path) -> Result<Performed> {
+        let known = lock(&self.known_windows).take();
+        let mut browser = self.launcher.browser.lock().await;
+        let given = file_dialog::give(&*self.backend, &mut browser, display, file, known).await;
+        browser.ignore_file_requests().await;
+        given
     }
 }
 
@@ -68,6 +97,10 @@ impl Driver for Desktop {
         self.backend.element_at(display, point).await
     }
 
+    async fn rows(&self, _display: u32, of: &Element, which: Rows) -> Result<Option<Table>> {
+        self.backend.rows(of, which).await
+    }
+
     async fn perform(&self, display: u32, input: &Input) -> Result<Performed> {
         let backend = &*self.backend;
         let done = |()| Performed::default();
@@ -80,6 +113,12 @@ impl Driver for Desktop {
             Input::Secret(Secret(text)) => {
                 typing::write(backend, display, text, Text::Secret).await
             }
+            Input::Paste(text) => typing::paste(backend, display, text).await,
+            Input::ScrollToEnd { table, direction } => {
+                backend.scroll_to_end(table, *direction).await.map(done)
+            }
+            Input::ExpectFileRequest => self.expect_file_request().await.map(done),
+            Input::GiveFile(file) => self.give_file(display, file).await,
             Input::ClearText => typing::clear(backend).await.map(done),
             Input::Keys(chord) => backend.press(chord.keys()).await.map(done),
             Input::Launch(name) => self.launcher.launch(backend, name).await,
@@ -108,7 +147,30 @@ impl Driver for Desktop {
         }
     }
 
+    async fn begin(&self) -> Result<Alertness> {
+        self.launcher.begin().await;
+        Ok(Alertness::Awake)
+    }
+
+    async fn download_to(&self, folder: &Path) -> Result<()> {
+        self.launcher.browser.lock().await.download_to(folder).await
+    }
+
+    async fn crash(&self) -> Result<Option<Crashed>> {
+        Ok(self
+            .launcher
+            .crash()
+            .await
+            .map(|crash| Crashed { crash, log: None }))
+    }
+
     async fn clean(&self) -> Result<()> {
+        let released = self.let_go().await;
+        released.and(self.launcher.browser.lock().await.clean().await)
+    }
+
+    async fn let_go(&self) -> Result<()> {
+        lock(&self.known_windows).take();
         let released = self.backend.reset().await;
         let restored = self.backend.restore().await;
         released.and(restored)

@@ -2,10 +2,10 @@
 //!
 //! Every field is compared, since a tree may be late in showing where the focus is.
 
-use tapfleet_protocol::Element;
-use tapfleet_screen::Tree;
+use tapfleet_protocol::{Element, Widget};
+use tapfleet_screen::{Tree, bare, fold, ungrouped};
 
-use crate::typed::{Arrival, arrival, ungrouped};
+use crate::typed::{Arrival, arrival};
 
 /// An editor that draws its own text takes keys through a field of no more than this size.
 const HIDDEN_FIELD_PX: u32 = 2;
@@ -26,11 +26,15 @@ pub enum Reading {
 }
 
 pub fn read(before: &Tree, text: &str, now: &Tree) -> Reading {
+    if let Some(reading) = in_select(text, now).or_else(|| in_date(before, text, now)) {
+        return reading;
+    }
+
     let changes: Vec<Change<'_>> = fields(now)
         .filter_map(|field| Change::of(field, before, now))
         .collect();
     let focus = fields(now).filter(|field| field.focused).last();
-    // The boxes for a code and the parts of a date share one text.
+    // The boxes for a code share one text.
     let shared: String = changes.iter().map(|change| change.now.as_str()).collect();
     if changes.iter().any(|change| change.has(text))
         || focus.is_some_and(|field| field.value == text)
@@ -57,6 +61,45 @@ pub fn read(before: &Tree, text: &str, now: &Tree) -> Reading {
         _ if lists_active_window => Reading::NoField,
         _ => Reading::Hidden("the window in front lists no elements"),
     }
+}
+
+/// Keys go to the first option that begins with them, so "Niger" would choose Nigeria.
+fn in_select(text: &str, now: &Tree) -> Option<Reading> {
+    let focus = now
+        .focus()
+        .filter(|focus| !focus.editable && !text.trim().is_empty())?;
+    let select = now.lineage(focus).find(|it| it.role == "combobox")?;
+    let shown = if select.number == focus.number {
+        &select.value
+    } else {
+        &focus.text
+    };
+    Some(if fold(shown) == fold(text) {
+        Reading::Arrived
+    } else {
+        Reading::Different(shown.clone())
+    })
+}
+
+/// The parts of a date share the keys, and each takes what it can.
+fn in_date(before: &Tree, text: &str, now: &Tree) -> Option<Reading> {
+    let is_part = |it: &&Element| it.is(Widget::DatePart);
+    let has_changed =
+        |part: &&Element| counterpart(part, before).is_some_and(|old| old.value != part.value);
+    let part = now
+        .focus()
+        .filter(is_part)
+        .or_else(|| now.visible().filter(is_part).find(has_changed))?;
+    let parts = now.within(now.ancestors(part).next()?).filter(is_part);
+    let shown = parts
+        .map(|part| part.value.as_str())
+        .collect::<Vec<_>>()
+        .join(" ");
+    Some(if bare(&shown).contains(&bare(text)) {
+        Reading::Arrived
+    } else {
+        Reading::Different(shown)
+    })
 }
 
 struct Change<'a> {

@@ -16,32 +16,27 @@ use crate::{
     typed::{NO_FOCUS, NONE_SHOWS, Text, unread},
 };
 
-/// In ASCII text that is no longer, a line break is Enter and a tab is Tab.
-const MOST_KEYSTROKES: usize = 50;
 /// A longer line would take minutes to type.
 const MOST_TYPED_CHARS: usize = 4_000;
 /// How long an application may take to show what was typed.
 const ARRIVAL_TIMEOUT: Duration = Duration::from_secs(3);
 const INTERVAL: Duration = Duration::from_millis(50);
 
-/// Enter and Tab may well leave a field, so what precedes one is checked first.
+/// A line break is Enter and a tab is Tab. Either may well leave a field, so what precedes one is checked first.
 pub async fn write(
     backend: &dyn Backend,
     display: u32,
     text: &str,
     kind: Text,
 ) -> Result<Performed> {
-    // A secret is never pasted, since a system may keep a history of its clipboard and sync it.
-    if kind == Text::Plain && is_document(text) {
-        let keys = shortcut(backend.platform(), 'v');
-        return check(backend, display, text, kind, backend.paste(text, &keys)).await;
-    }
-
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut note = None;
     for part in text.split_inclusive(['\n', '\t']) {
         let (line, key) = part.split_at(part.trim_end_matches(['\n', '\t']).len());
-        if !line.is_empty() {
+        // A secret is never pasted, since a system may keep a history of its clipboard and sync it.
+        if kind == Text::Plain && line.chars().count() > MOST_TYPED_CHARS {
+            note = paste(backend, display, line).await?.note.or(note);
+        } else if !line.is_empty() {
             let typing = async { backend.type_text(line).await.map(|()| Performed::default()) };
             let typed = check(backend, display, line, kind, typing).await?;
             note = typed.note.or(note);
@@ -49,6 +44,18 @@ pub async fn write(
         backend.type_text(key).await?;
     }
     Ok(Performed { note })
+}
+
+pub async fn paste(backend: &dyn Backend, display: u32, text: &str) -> Result<Performed> {
+    let keys = shortcut(backend.platform(), 'v');
+    check(
+        backend,
+        display,
+        text,
+        Text::Plain,
+        backend.paste(text, &keys),
+    )
+    .await
 }
 
 /// Empties the field that has the focus.
@@ -63,12 +70,6 @@ fn shortcut(platform: Platform, letter: char) -> [Key; 2] {
         _ => Key::Control,
     };
     [modifier, Key::Character(letter)]
-}
-
-/// Typed, its line breaks and tabs would send it or leave its field.
-fn is_document(text: &str) -> bool {
-    let is_keystrokes = text.is_ascii() && text.len() <= MOST_KEYSTROKES;
-    !is_keystrokes && (text.contains(['\n', '\t']) || text.chars().count() > MOST_TYPED_CHARS)
 }
 
 /// Sends the text, and waits until a field shows it.

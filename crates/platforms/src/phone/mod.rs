@@ -108,6 +108,16 @@ impl Driver for Phone {
             Input::Keys(chord) if chord.keys() == [Key::Wake] => self.lock_screen.wake(route).await,
             Input::Keys(chord) => route.press(chord.keys()).await,
             Input::Text(text) => typist.write(text, emptied, Text::Plain).await,
+            // A field of several lines takes Enter as a line break. None takes a tab.
+            Input::Paste(text) if !text.contains('\t') => {
+                typist.write(text, emptied, Text::Plain).await
+            }
+            Input::Paste(_) => Err(DriverError::Unsupported(
+                "a phone's field takes no tab".to_owned(),
+            )),
+            Input::ExpectFileRequest | Input::GiveFile(_) => Err(DriverError::Unsupported(
+                "only a desktop can be given a file".to_owned(),
+            )),
             Input::Secret(secret) => typist.write_secret(&secret.0, emptied).await,
             Input::ClearText => {
                 let field = typist.erase().await?;

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use tapfleet_driver::{Driver, DriverError, Performed};
 use tapfleet_protocol::{Key, quoted};
-use tapfleet_screen::{Tree, bare};
+use tapfleet_screen::{Tree, bare, ungrouped};
 
 use super::{Field, Route};
 use crate::{
     Result, excerpt,
-    typed::{Arrival, NO_FOCUS, NONE_SHOWS, Text, arrival, insertions, ungrouped, unread},
+    typed::{Arrival, NO_FOCUS, NONE_SHOWS, Text, arrival, insertions, unread},
 };
 
 const TRIES: u32 = 3;

@@ -1,5 +1,7 @@
 //! Process groups and signals.
 
+use std::{os::unix::process::ExitStatusExt, process::ExitStatus};
+
 use rustix::process::{Pid, Signal, getpgid, kill_process};
 use tokio::process::Command;
 
@@ -28,6 +30,21 @@ pub fn is_inherited(variable: &str) -> bool {
 /// Keeps the worker's Ctrl-C from the program.
 pub fn detach(command: &mut Command) {
     command.process_group(0);
+}
+
+/// Whether the process ended by a fault of its own, and was not told to.
+pub fn is_fault(exit: ExitStatus) -> bool {
+    let faults = [
+        Signal::SEGV,
+        Signal::ABORT,
+        Signal::BUS,
+        Signal::ILL,
+        Signal::FPE,
+        Signal::TRAP,
+    ];
+    faults
+        .iter()
+        .any(|fault| exit.signal() == Some(fault.as_raw()))
 }
 
 pub fn is_led_by(process: u32, leader: u32) -> bool {

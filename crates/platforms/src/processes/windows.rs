@@ -38,3 +38,8 @@ pub async fn end(process: u32, ending: Ending) {
             .await,
     );
 }
+
+/// An exception's code has its highest bit set.
+pub fn is_fault(exit: std::process::ExitStatus) -> bool {
+    exit.code().is_some_and(i32::is_negative)
+}

@@ -107,7 +107,8 @@ impl Address {
             ("DISPLAY", self.display.as_str()),
             ("GDK_BACKEND", "x11"),
             ("XDG_SESSION_TYPE", "x11"),
-            // Chromium and Qt publish their elements only when asked to.
+            // Chromium, Firefox and Qt publish their elements only when asked to.
+            ("GNOME_ACCESSIBILITY", "1"),
             ("ACCESSIBILITY_ENABLED", "1"),
             ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
         ];

@@ -19,9 +19,9 @@ use std::ffi::OsString;
 pub use address::Address;
 use async_trait::async_trait;
 pub use clipboard::daemon::{keep_clipboard, leave_clipboards_to};
-use tapfleet_driver::Performed;
+use tapfleet_driver::{Performed, Rows};
 use tapfleet_protocol::{Direction, Display, Element, Gesture, Key, Platform, Point};
-use tapfleet_screen::{Frame, Tree};
+use tapfleet_screen::{Frame, Table, Tree};
 
 use self::{accessibility::Accessibility, server::Server};
 use crate::{
@@ -154,6 +154,16 @@ impl ElementTree for X11 {
     async fn element_at(&self, display: u32, point: Point) -> Result<Option<Element>> {
         self.accessibility
             .element_at(&self.server, display, point)
+            .await
+    }
+
+    async fn rows(&self, of: &Element, which: Rows) -> Result<Option<Table>> {
+        self.accessibility.rows(&self.server, of, which).await
+    }
+
+    async fn scroll_to_end(&self, table: &Element, direction: Direction) -> Result<()> {
+        self.accessibility
+            .scroll_to_end(&self.server, table, direction)
             .await
     }
 }

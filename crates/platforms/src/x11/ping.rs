@@ -66,7 +66,11 @@ fn ask(x: &X, stamp: u32) -> XResult<Option<Window>> {
     {
         return Ok(None);
     }
-    listen(x, EventMask::SUBSTRUCTURE_NOTIFY)?;
+    // GTK answers to the first, and Qt to the second.
+    listen(
+        x,
+        EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY,
+    )?;
     let request = ClientMessageEvent::new(
         32,
         window,

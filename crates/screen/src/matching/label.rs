@@ -107,6 +107,14 @@ fn stem(folded: &str) -> &str {
     stem.filter(|stem| !stem.is_empty()).unwrap_or(folded)
 }
 
+/// A field's label without the mark that says whether it must be filled in, if it has one.
+pub fn without_required_mark(label: &str) -> Option<&str> {
+    let label = label.trim().trim_end_matches(':').trim_end();
+    let marks = ["*", "(required)", "(Required)", "(optional)", "(Optional)"];
+    let unmarked = marks.iter().find_map(|mark| label.strip_suffix(mark));
+    unmarked.or(label.strip_prefix('*'))
+}
+
 /// The label as it reads if its lines break inside words: at a hyphen, or in a script that has no spaces.
 fn unbroken(label: &str) -> [String; 3] {
     let mut joined = String::new();

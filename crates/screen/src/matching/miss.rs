@@ -24,6 +24,8 @@ pub enum Miss {
         "{count} elements match {target} equally well: say which with within, right_of, below or index"
     )]
     Ambiguous { target: String, count: usize },
+    #[error("{0} is no field, checkbox, select or slider, and no caption of one")]
+    NoField(String),
     #[error("{0} is disabled")]
     Disabled(String),
     #[error("{target} is past the last of {count} matches; index counts from 0")]
@@ -70,7 +72,7 @@ impl Miss {
         };
         let mut named: Vec<(f64, &Element)> = tree
             .visible()
-            .filter(|element| !element.name().is_empty())
+            .filter(|element| !element.name().is_empty() && !element.details.is_browsers)
             .map(|element| (likeness(element), element))
             .collect();
         named.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -82,6 +84,9 @@ impl Miss {
         let advice = [
             partly_matched(tree, target)
                 .map(|element| format!("; `match: contains` would take {element}")),
+            browsers_own(tree, target).map(|element| {
+                format!("; for the browser's own {element}, add `within: {{id: browser}}`")
+            }),
             tree.in_front()
                 .map(|cover| format!("; {cover} is open, and may hide it")),
             tree.unusable()
@@ -119,4 +124,10 @@ fn partly_matched<'a>(tree: &'a Tree, target: &Target) -> Option<&'a Element> {
         Purpose::Input,
     )
     .ok()
+}
+
+fn browsers_own<'a>(tree: &'a Tree, target: &Target) -> Option<&'a Element> {
+    let text = fold(target.text.as_deref().filter(|_| target.within.is_none())?);
+    tree.visible()
+        .find(|element| element.details.is_browsers && fold(&element.text) == text)
 }

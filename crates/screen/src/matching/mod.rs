@@ -1,5 +1,6 @@
 //! Finds the elements that a target names. Every platform shares these rules.
 
+mod cell;
 mod label;
 mod miss;
 mod purpose;
@@ -12,8 +13,8 @@ pub use miss::Miss;
 pub use purpose::Purpose;
 use tapfleet_protocol::{Element, Match, Rect, Target, loose_name};
 
-use self::label::{Fit, Label};
-use crate::{Tree, words::Pattern};
+use self::label::{Fit, Label, without_required_mark};
+use crate::{Tree, kinds::is_field, words::Pattern};
 
 /// How well an element answers to a target's `text`, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,7 +69,8 @@ impl Tree {
 
     /// "Remove" must not take Ann's row only because it stands above Bob's. `found` has the best first.
     fn refuse_equals(&self, target: &Target, found: &[&Element]) -> Result<(), Miss> {
-        let is_named = target.matching.is_none() && (target.text.is_some() || target.id.is_some());
+        let is_named = target.matching.is_none()
+            && (target.text.is_some() || target.id.is_some() || target.row.is_some());
         let (best, rank) = (found[0], self.rank_for_input(found[0]));
         let place = |element: &Element| self.control(element).unwrap_or(element).bounds;
         let is_equal = |other: &&&Element| {
@@ -166,13 +168,20 @@ impl Tree {
                 Some(wanted) => self.closeness(wanted, element, target, purpose)?,
                 None => Closeness::Id,
             };
-            let is_field = purpose == Purpose::Typing && element.editable;
+            let is_field = match purpose {
+                Purpose::Typing => element.editable,
+                Purpose::Value => is_field(element),
+                _ => false,
+            };
             let is_control = purpose.acts() && self.control(element).is_some();
+            // Any of them may be the caption: "Name:" beside a field, as well as the header "Name".
+            let is_caption = purpose == Purpose::Value && !is_field;
+            let kind = closeness.max(Closeness::LAST_LABEL);
             Some((
-                closeness.max(Closeness::LAST_LABEL),
+                kind,
                 !is_field,
                 !is_control,
-                closeness,
+                if is_caption { kind } else { closeness },
             ))
         };
         let mut pool = self.narrowed(target, purpose)?;
@@ -204,10 +213,14 @@ impl Tree {
         purpose: Purpose,
     ) -> Option<Closeness> {
         let by = |label: &str, is_description| {
-            wanted.fit(label).map(|fit| Closeness::Label {
-                fit,
-                is_description,
-            })
+            let unmarked = || without_required_mark(label).filter(|_| purpose == Purpose::Value);
+            wanted
+                .fit(label)
+                .or_else(|| wanted.fit(unmarked()?))
+                .map(|fit| Closeness::Label {
+                    fit,
+                    is_description,
+                })
         };
         let (text, value, description) = (&element.text, &element.value, &element.description);
         let by_value = match by(value, false) {
@@ -216,6 +229,7 @@ impl Tree {
             Some(_) if element.editable && purpose == Purpose::Input => {
                 self.by_content(element, target)
             }
+            Some(_) if purpose == Purpose::Value => Some(Closeness::Content),
             closeness => closeness,
         };
         let by_text = by(text, false).and_then(|closeness| {
@@ -225,6 +239,7 @@ impl Tree {
                 .find(|outer| outer.editable && outer.value == *text)
             {
                 Some(field) if purpose == Purpose::Input => self.by_content(field, target),
+                Some(_) if purpose == Purpose::Value => Some(Closeness::Content),
                 _ => Some(closeness),
             }
         });
@@ -273,6 +288,7 @@ impl Tree {
                 Purpose::Input | Purpose::Typing => {
                     element.editable || !self.within(element).any(has_words)
                 }
+                Purpose::Value => is_field(element) || element.role == "cell",
                 Purpose::Read | Purpose::Look => true,
             }
     }
@@ -285,8 +301,12 @@ impl Tree {
             found => found,
         };
         let role = target.role.as_deref().map(loose_name);
+        // Otherwise `tap: Back` would leave the page whenever the page's own button is late.
+        let asks_for_browser =
+            target.within.is_some() || matches!(role.as_deref(), Some("toolbar" | "tablist"));
         let mut pool: Vec<&Element> = self
             .visible()
+            .filter(|element| asks_for_browser || !element.details.is_browsers)
             .filter(|element| {
                 role.as_ref()
                     .is_none_or(|role| *role == element.role || *role == loose_name(&element.role))
@@ -309,6 +329,7 @@ impl Tree {
                     .any(|ancestor| ancestor.number == container)
             });
         }
+        self.keep_in_row_and_column(&mut pool, target);
         if let Some(anchor) = &target.right_of {
             keep_nearest_first(&mut pool, find(anchor)?.bounds, is_right_of);
         }

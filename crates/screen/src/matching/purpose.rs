@@ -7,6 +7,8 @@ pub enum Purpose {
     Input,
     /// To type into it: as for input, but a field wins over its label.
     Typing,
+    /// To set or read its value: a control wins over its caption, and a mark such as `*` does not count.
+    Value,
     /// To know that it shows.
     Check,
     /// To know that it does not: "Hello" is not gone while "Hello, Ann" shows.

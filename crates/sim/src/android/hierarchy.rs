@@ -63,6 +63,8 @@ impl Writer {
             Kind::Row => "android.widget.LinearLayout",
             Kind::Switch(_) => "android.widget.Switch",
             Kind::Field | Kind::Password => "android.widget.EditText",
+            Kind::Slider(_) => "android.widget.SeekBar",
+            Kind::Picker => "android.widget.Spinner",
             Kind::Floating => "android.widget.ImageButton",
             Kind::Canvas | Kind::Drawing | Kind::Keyboard | Kind::Key => "android.view.View",
         };
@@ -83,10 +85,12 @@ impl Writer {
             // An empty field gives its hint as its text.
             (
                 "text",
-                if widget.value.is_empty() {
-                    widget.text.clone()
-                } else {
-                    widget.shown_value()
+                match widget.kind {
+                    // Only Appium's server tells where a slider stands.
+                    Kind::Slider(value) if self.flavour == Flavour::Appium => format!("{value}.0"),
+                    Kind::Slider(_) | Kind::Picker => String::new(),
+                    _ if widget.value.is_empty() => widget.text.clone(),
+                    _ => widget.shown_value(),
                 },
             ),
             ("resource-id", id),
@@ -119,9 +123,15 @@ impl Writer {
         let attributes: String = given
             .map(|(name, value)| format!(" {name}=\"{}\"", attribute(value)))
             .collect();
+        let chosen = (widget.kind == Kind::Picker).then(|| Widget {
+            kind: Kind::Text,
+            id: "android:id/text1".to_owned(),
+            ..widget.clone()
+        });
         let children: String = widget
             .children
             .iter()
+            .chain(&chosen)
             .map(|child| self.node(child, area))
             .collect();
         let tag = if self.flavour == Flavour::Dump {

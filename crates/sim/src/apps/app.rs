@@ -26,6 +26,10 @@ pub struct State {
 pub enum Event<'a> {
     /// A gesture that began on the widget with this id.
     Touched(GestureKind, &'a str),
+    /// A slider was moved to this value.
+    Slid(u8),
+    /// A wheel was turned by this many rows.
+    Turned(isize),
     /// Enter, in the field with this id.
     Submitted(&'a str),
     /// A link with the app's name as its scheme; this is the rest of it.

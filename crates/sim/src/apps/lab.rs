@@ -1,6 +1,6 @@
 //! An app that says which gesture it was given, and keeps a list of them.
 
-use super::{App, Effect, Event, State};
+use super::{App, Effect, Event, State, lab_form};
 use crate::page::{Kind, Page, Widget};
 
 pub const APP: App = App {
@@ -12,6 +12,9 @@ pub const APP: App = App {
 };
 
 fn view(state: &State) -> Page {
+    if !state.page().is_empty() {
+        return lab_form::view(state);
+    }
     let top = [
         Widget::new(
             Kind::Text,
@@ -29,6 +32,14 @@ fn view(state: &State) -> Page {
 
 fn react(state: &mut State, event: Event<'_>) -> Option<Effect> {
     let report = match (event, event.tapped()) {
+        (Event::Opened("form"), _) => {
+            state.pages = vec!["form"];
+            return None;
+        }
+        _ if !state.page().is_empty() => {
+            lab_form::react(state, event);
+            return None;
+        }
         (Event::Touched(kind, "pad"), _) => format!("{kind:?} pad"),
         (Event::Submitted(field), _) => format!("Enter {}", state.field(field)),
         (_, Some(row)) if row.starts_with("row_") => format!("Tap {row}"),

@@ -4,6 +4,7 @@ mod app;
 mod canvas;
 mod crasher;
 mod lab;
+mod lab_form;
 mod notes;
 mod settings;
 mod shop;

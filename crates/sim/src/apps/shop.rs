@@ -83,6 +83,8 @@ fn react(state: &mut State, event: Event<'_>) -> Option<Effect> {
             state.save("cart", "");
             state.pages = vec!["paid"];
         }
+        // An iPhone cannot be told to clear an app's data, so apps under test offer a link for that.
+        (Event::Opened("reset"), _) => *state = State::default(),
         (Event::PermissionAnswered(allowed), _) => {
             state.save("location", if allowed { "allowed" } else { "denied" })
         }

@@ -61,6 +61,8 @@ pub fn element_type(widget: &Widget) -> &'static str {
         Kind::Row => "XCUIElementTypeCell",
         Kind::Icon => "XCUIElementTypeIcon",
         Kind::Switch(_) => "XCUIElementTypeSwitch",
+        Kind::Slider(_) => "XCUIElementTypeSlider",
+        Kind::Picker => "XCUIElementTypePickerWheel",
         Kind::Field => "XCUIElementTypeTextField",
         Kind::Password => "XCUIElementTypeSecureTextField",
         Kind::Canvas | Kind::Drawing | Kind::Sheet => "XCUIElementTypeOther",
@@ -83,6 +85,8 @@ fn element(widget: &Widget, viewport: Area) -> String {
         _ if widget.is_field() && widget.value.is_empty() => (none, text.clone(), text),
         _ if widget.is_field() => (none, widget.shown_value(), text),
         Kind::Switch(on) => (text, u8::from(on).to_string(), none),
+        Kind::Slider(value) => (text, format!("{value}%"), none),
+        Kind::Picker => (none.clone(), text, none),
         Kind::Title | Kind::Text => (text.clone(), text, none),
         _ => (text, none.clone(), none),
     };

@@ -12,6 +12,8 @@ use crate::{
 
 /// A swipe that begins this close to an iPhone's left edge goes back.
 const EDGE: f64 = 10.0;
+const THUMB: f64 = 28.0;
+const WHEEL_ROW: f64 = 32.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
@@ -150,9 +152,38 @@ impl Phone {
                 self.is_all_selected = false;
                 self.is_typing = true;
             }
+            (None, Some(_)) if matches!(touched.kind, Kind::Slider(_)) => {
+                self.slide(&touched, start.0, end.0)
+            }
+            (None, Some(_))
+                if is_tap
+                    && touched.kind == Kind::Picker
+                    && self.spec.platform == Platform::Ios =>
+            {
+                let rows = (start.1 - touched.area.y - touched.area.height / 2.0) / WHEEL_ROW;
+                self.dispatch(Event::Turned(rows.round() as isize));
+            }
             (None, Some(_)) => self.dispatch(Event::Touched(gesture.kind, &touched.id)),
             _ => {}
         }
+    }
+
+    /// Android's thumb jumps to the finger. An iPhone's has to be taken hold of.
+    fn slide(&mut self, slider: &Widget, from: f64, to: f64) {
+        let Kind::Slider(value) = slider.kind else {
+            return;
+        };
+        let track = slider.area.inset(THUMB / 2.0, 0.0);
+        let thumb = track.x + track.width * f64::from(value) / 100.0;
+        let moved_to = match self.spec.platform {
+            Platform::Android => to,
+            Platform::Ios if (from - thumb).abs() <= THUMB => thumb + to - from,
+            Platform::Ios => return,
+        };
+        let value = ((moved_to - track.x) / track.width * 100.0)
+            .round()
+            .clamp(0.0, 100.0);
+        self.dispatch(Event::Slid(value as u8));
     }
 
     fn answer_permission(&mut self, allowed: bool) {

@@ -1,61 +1,23 @@
 //! Follows a batch to its end, and writes its reports.
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{process::ExitCode, time::Duration};
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use tapfleet_client::{Client, all_pages};
 use tapfleet_protocol::{
-    Batch, BatchReportFormat, BatchStatus, Counts, TaskQuery, TaskStatus, TaskSummary, WaitQuery,
-    wire_name,
+    Batch, BatchStatus, Counts, TaskQuery, TaskStatus, TaskSummary, WaitQuery, wire_name,
 };
 use tokio::{sync::mpsc, time::Instant};
 use uuid::Uuid;
 
-use super::questions;
+use super::{questions, reports::Reports};
 use crate::output::{self, Format};
 
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(120);
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 /// What fits on a terminal. Those with failures come first.
 const MOST_DEVICES: usize = 20;
-
-#[derive(clap::Args)]
-pub struct Reports {
-    /// Write JUnit, with one case a task
-    #[arg(long, value_name = "FILE", help_heading = "Batches")]
-    junit: Option<PathBuf>,
-    /// Write a summary as a web page
-    #[arg(long, value_name = "FILE", help_heading = "Batches")]
-    html: Option<PathBuf>,
-}
-
-impl Reports {
-    pub fn are_wanted(&self) -> bool {
-        self.junit.is_some() || self.html.is_some()
-    }
-
-    pub async fn write(&self, client: &Client, id: Uuid) -> anyhow::Result<()> {
-        for (path, format) in [
-            (&self.junit, BatchReportFormat::Junit),
-            (&self.html, BatchReportFormat::Html),
-        ] {
-            let Some(path) = path else { continue };
-            let report = client.batch_report(id, format).await?;
-            let written = path
-                .parent()
-                .map_or(Ok(()), std::fs::create_dir_all)
-                .and_then(|()| std::fs::write(path, report));
-            written.with_context(|| {
-                format!(
-                    "{} cannot be written; `tapfleet batches get {id}` can try again",
-                    path.display()
-                )
-            })?;
-        }
-        Ok(())
-    }
-}
 
 /// The first interrupt cancels the batch, and the second stops waiting for that.
 pub async fn follow(

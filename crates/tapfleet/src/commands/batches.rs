@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use tapfleet_protocol::{Batch, BatchQuery, wire_name};
 use uuid::Uuid;
 
-use super::batch_watch::{self, Reports};
+use super::{batch_watch, reports::Reports};
 use crate::{
     output::{self, Format},
     settings::Settings,

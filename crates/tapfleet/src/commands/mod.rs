@@ -11,6 +11,7 @@ pub mod mcp;
 mod narration;
 mod questions;
 pub mod recordings;
+mod reports;
 pub mod restore;
 pub mod run;
 pub mod schedules;

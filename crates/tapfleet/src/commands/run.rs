@@ -2,7 +2,7 @@
 
 use std::{process::ExitCode, time::Duration};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use futures::TryStreamExt;
 use tapfleet_client::Client;
 use tapfleet_protocol::{
@@ -15,8 +15,9 @@ use tokio::{
 use uuid::Uuid;
 
 use super::{
-    batch_watch::{self, Reports},
-    narration, questions, work,
+    batch_watch, narration, questions,
+    reports::Reports,
+    work::{self, Work},
 };
 use crate::{
     output::{self, Format},
@@ -44,7 +45,11 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     if args.work.is_batch() || args.reports.are_wanted() {
         return run_batch(args, settings).await;
     }
-    let mut request = args.work.task()?;
+    let Work {
+        mut request,
+        uploads,
+        ..
+    } = args.work.task()?;
     if args.dry_run {
         output::json(&request);
         return Ok(ExitCode::SUCCESS);
@@ -58,7 +63,7 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     }
     let client = settings.client()?;
     args.work
-        .upload_apps(&client, std::slice::from_mut(&mut request))
+        .upload(&client, std::slice::from_mut(&mut request), &uploads)
         .await?;
     // Heard from before the submit, so that no Ctrl-C can leave a task running unwatched.
     let interrupts = terminal::stop_requests(false)?;
@@ -109,18 +114,35 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
 }
 
 async fn run_batch(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
-    let mut request = args.work.batch()?;
+    ensure!(
+        !args.reports.paths().any(|path| args.work.is_rows(path)),
+        "a report would replace the rows: give it another name"
+    );
+    let Work {
+        mut request,
+        uploads,
+        written,
+    } = args.work.batch()?;
     if args.dry_run {
         output::json(&request);
         return Ok(ExitCode::SUCCESS);
     }
     let client = settings.client()?;
-    args.work.upload_apps(&client, &mut request.tasks).await?;
+    args.work
+        .upload(&client, &mut request.tasks, &uploads)
+        .await?;
     let interrupts = terminal::stop_requests(false)?;
     let id = once(async |key| client.submit_batch(&request, Some(key)).await)
         .await?
         .id;
-    batch_watch::follow(&client, id, interrupts, &args.reports, args.format).await
+    batch_watch::follow(
+        &client,
+        id,
+        interrupts,
+        &args.reports.with_rows(written),
+        args.format,
+    )
+    .await
 }
 
 /// Tries again after a passing failure, under one idempotency key.

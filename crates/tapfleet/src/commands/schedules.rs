@@ -59,8 +59,12 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
             allow_overlap,
             work,
         } => {
-            let mut batch = work.batch()?;
-            work.upload_apps(&client, &mut batch.tasks).await?;
+            let work::Work {
+                request: mut batch,
+                uploads,
+                ..
+            } = work.batch()?;
+            work.upload(&client, &mut batch.tasks, &uploads).await?;
             let (grace_s, paused) = stored(&client, &name)
                 .await?
                 .map_or((None, false), |was| (was.grace_s, was.paused));

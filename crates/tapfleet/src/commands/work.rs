@@ -10,7 +10,18 @@ use tapfleet_client::Client;
 use tapfleet_protocol::{Action, AppFile, BatchRequest, Policy, Replay, Step, TaskRequest};
 
 use super::{by_wire_name, pair, questions};
-use crate::{output, task_file};
+use crate::{
+    output,
+    task_file::{self, rows::Written, uploads::Uploads},
+};
+
+/// A request, and what it needs from this machine.
+pub struct Work<R> {
+    pub request: R,
+    /// For each of its tasks.
+    pub uploads: Vec<Uploads>,
+    pub written: Written,
+}
 
 #[derive(clap::Args)]
 #[group(id = "work")]
@@ -48,7 +59,7 @@ pub struct Args {
     /// Give up after this long with no matching device online
     #[arg(long, value_name = "SECONDS", default_value_t = 300)]
     pub device_wait_s: u32,
-    /// Run each task for each row of variables in this CSV or JSON file
+    /// Run each task for each row of variables in this CSV, .xlsx or JSON file
     #[arg(long, value_name = "FILE", help_heading = "Batches")]
     rows: Option<PathBuf>,
     /// Run each task on every matching device
@@ -75,21 +86,20 @@ impl Args {
             || self.min_devices.or(self.concurrency).is_some()
     }
 
-    pub fn task(&self) -> anyhow::Result<TaskRequest> {
-        let written = self
-            .files
-            .first()
-            .map(|file| task_file::read(file))
-            .transpose()?;
-        self.with_flags(written.unwrap_or(TaskRequest {
-            goal: self.goal.clone(),
-            ..TaskRequest::default()
-        }))
+    pub fn task(&self) -> anyhow::Result<Work<TaskRequest>> {
+        let file = self.files.first().cloned().unwrap_or_default();
+        let request = self.read(&file)?;
+        Ok(Work {
+            uploads: vec![Uploads::of(&request, &file, &[])?],
+            request,
+            written: Written::default(),
+        })
     }
 
     /// A file's name is its task's, unless that has one.
-    pub fn batch(&self) -> anyhow::Result<BatchRequest> {
-        let mut tasks = Vec::from_iter(self.goal.as_ref().map(|_| self.task()).transpose()?);
+    pub fn batch(&self) -> anyhow::Result<Work<BatchRequest>> {
+        let mut paths = Vec::from_iter(self.goal.as_ref().map(|_| PathBuf::new()));
+        let mut tasks = Vec::from_iter(paths.first().map(|none| self.read(none)).transpose()?);
         for given in &self.files {
             let files = if given.is_dir() {
                 task_files(given)?
@@ -102,7 +112,8 @@ impl Args {
                 given.display()
             );
             for file in files.iter().filter(|file| !self.is_rows(file)) {
-                let task = self.with_flags(task_file::read(file)?)?;
+                let task = self.read(file)?;
+                paths.push(file.clone());
                 let inside = file
                     .strip_prefix(given)
                     .ok()
@@ -120,6 +131,7 @@ impl Args {
             .as_ref()
             .map(|file| task_file::rows::read(file, &wanted))
             .transpose()?;
+        let (rows, written) = rows.map(|found| (found.rows, found.written)).unzip();
         for name in wanted
             .iter()
             .filter(|name| rows.iter().flatten().any(|row| !row.contains_key(*name)))
@@ -132,7 +144,15 @@ impl Args {
                 ));
             }
         }
-        Ok(BatchRequest {
+        let of_task = |(task, path): (&TaskRequest, &PathBuf)| {
+            Uploads::of(task, path, rows.as_deref().unwrap_or_default())
+        };
+        let uploads = tasks
+            .iter()
+            .zip(&paths)
+            .map(of_task)
+            .collect::<Result<_, _>>()?;
+        let request = BatchRequest {
             name: self
                 .files
                 .first()
@@ -145,14 +165,24 @@ impl Args {
             concurrency: self.concurrency,
             fail_fast: self.fail_fast,
             device_wait_s: Some(self.device_wait_s),
+        };
+        Ok(Work {
+            request,
+            uploads,
+            written: written.unwrap_or_default(),
         })
     }
 
-    pub async fn upload_apps(
+    /// Sends the apps and the files that the tasks name.
+    pub async fn upload(
         &self,
         client: &Client,
         tasks: &mut [TaskRequest],
+        uploads: &[Uploads],
     ) -> anyhow::Result<()> {
+        for (task, uploads) in tasks.iter_mut().zip(uploads) {
+            uploads.send(client, task).await?;
+        }
         for (name, path) in &self.apps {
             let file = tokio::fs::File::open(path)
                 .await
@@ -169,6 +199,17 @@ impl Args {
         Ok(())
     }
 
+    fn read(&self, file: &Path) -> anyhow::Result<TaskRequest> {
+        self.with_flags(match &self.goal {
+            Some(goal) => TaskRequest {
+                goal: Some(goal.clone()),
+                secrets: self.secrets.clone(),
+                ..TaskRequest::default()
+            },
+            None => task_file::read(file, &self.secrets)?,
+        })
+    }
+
     /// Flags win over the file: `--device` replaces its labels, and `--label` its device.
     fn with_flags(&self, mut request: TaskRequest) -> anyhow::Result<TaskRequest> {
         if self.device.is_some() {
@@ -179,7 +220,6 @@ impl Args {
         }
         request.labels.extend(self.labels.clone());
         request.variables.extend(self.variables.clone());
-        request.secrets.extend(self.secrets.clone());
         request.model = self.model.clone().or(request.model);
         request.replay = self
             .replay
@@ -192,7 +232,7 @@ impl Args {
         Ok(request)
     }
 
-    fn is_rows(&self, file: &Path) -> bool {
+    pub fn is_rows(&self, file: &Path) -> bool {
         self.rows
             .as_ref()
             .and_then(|rows| rows.canonicalize().ok())

@@ -7,10 +7,10 @@ use std::{
 
 use anyhow::{anyhow, ensure};
 use tapfleet_local::{Adb, Desktop, Postgres, Redis, private_folder};
-use tapfleet_platforms::{AdbServer, App};
+use tapfleet_platforms::AdbServer;
 use tapfleet_sim::{Platform, Sim};
 
-use super::{plan::Plan, sims};
+use super::{desktop_apps, plan::Plan, sims};
 use crate::{
     dev_folder::{Credentials, DevFolder},
     settings::Bindings,
@@ -18,8 +18,6 @@ use crate::{
 
 const RESTART_PAUSE: Duration = Duration::from_secs(1);
 const DESKTOP: &str = "desktop";
-/// What the private desktop offers, where it is installed.
-const DESKTOP_APPS: [(&str, &str); 2] = [("calculator", "galculator"), ("editor", "mousepad")];
 
 pub struct Children {
     /// Of Postgres and of Redis.
@@ -157,19 +155,9 @@ async fn start_desktop(folder: &DevFolder, bindings: &mut Bindings) -> anyhow::R
     );
     private_folder(&folder.path.join(DESKTOP))?;
     let desktop = Desktop::start(&folder.path.join(DESKTOP)).await?;
-    let installed = |(name, program): (&str, &str)| {
-        Some((
-            name.to_owned(),
-            App {
-                path: which::which(program).ok()?,
-                ..App::default()
-            },
-        ))
-    };
     let mut own = Bindings {
-        apps: DESKTOP_APPS
+        apps: desktop_apps::installed(&std::path::absolute(folder.path.join(DESKTOP))?)
             .into_iter()
-            .filter_map(installed)
             .chain(bindings.apps.clone())
             .collect(),
         ..Bindings::default()

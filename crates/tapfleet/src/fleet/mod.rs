@@ -2,6 +2,7 @@
 
 mod builder;
 mod children;
+mod desktop_apps;
 pub(crate) mod discover;
 mod plan;
 pub(crate) mod sims;

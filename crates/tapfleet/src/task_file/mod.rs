@@ -2,16 +2,18 @@
 
 mod images;
 pub mod rows;
+pub mod uploads;
 
 use std::path::Path;
 
 use anyhow::anyhow;
 use tapfleet_protocol::{Limits, Step, TaskRequest};
-use tapfleet_task_file::{Fault, parse, parse_step};
+use tapfleet_task_file::{Fault, parse_step, parse_with_secrets};
 
 use crate::text_file;
 
-pub fn read(path: &Path) -> anyhow::Result<TaskRequest> {
+/// `secrets` are those that the command line adds.
+pub fn read(path: &Path, secrets: &[String]) -> anyhow::Result<TaskRequest> {
     let located = |Fault { line, message }| anyhow!("{}:{line}: {message}", path.display());
     // The limits are the API's to set.
     let unlimited = Limits {
@@ -20,7 +22,8 @@ pub fn read(path: &Path) -> anyhow::Result<TaskRequest> {
         labels: usize::MAX,
         ..Limits::default()
     };
-    let mut request = parse(&text_file::read(path)?, &unlimited).map_err(located)?;
+    let mut request =
+        parse_with_secrets(&text_file::read(path)?, &unlimited, secrets).map_err(located)?;
     let folder = path.parent().unwrap_or(path);
     for steps in request.scripts_mut() {
         images::read_in(steps, folder)?;

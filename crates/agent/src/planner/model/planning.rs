@@ -7,8 +7,8 @@ use tapfleet_protocol::{
 };
 
 use crate::{
+    answer_tools::{self, LINE_CHARS, arguments, object},
     fault::Fault,
-    forms::{self, LINE_CHARS, arguments, object},
     person::Ask,
     screen_text::clipped,
 };
@@ -119,7 +119,7 @@ pub fn tool() -> Tool {
     let subgoal =
         object(json!({"goal": {"type": "string"}, "expected_screen": {"type": "string"}}));
     let required = json!({"subgoals": {"type": "array", "items": subgoal}});
-    let mut plan = forms::tool(
+    let mut plan = answer_tools::tool(
         "plan",
         "Give the sub-goals that are left, in order.",
         required,

@@ -46,7 +46,7 @@ pub fn goal(goal: &str, request: &TaskRequest) -> String {
     paragraphs([
         Some(format!("Goal: {goal}")),
         section(
-            "Secrets, which input_text types if you write them just so",
+            "Secrets, which input_text and set type if you write them just so",
             &secrets,
         ),
         schema.map(|schema| format!("The output must fit this schema: {schema}")),

@@ -9,9 +9,9 @@ use tapfleet_protocol::{
 
 use super::trace::Trace;
 use crate::{
+    answer_tools::{LINE_CHARS, arguments, object, tool},
     context::Context,
     fault::Fault,
-    forms::{LINE_CHARS, arguments, object, tool},
     models::Call,
     screen_text::{clipped, paragraphs},
 };

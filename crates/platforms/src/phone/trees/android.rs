@@ -1,6 +1,6 @@
 //! An Android view as an element. Both of Android's formats have the same attributes.
 
-use tapfleet_protocol::{Element, Rect};
+use tapfleet_protocol::{Details, Element, Rect};
 use tapfleet_screen::{fold, id_words};
 
 use super::Attributes;
@@ -53,7 +53,12 @@ pub fn element(view: &Attributes) -> Element {
     let (text, value) = if editable {
         (hint, if shown == hint { "" } else { shown })
     } else {
-        (shown, "")
+        // Appium gives a slider's position as its text.
+        if role == "slider" {
+            ("", shown)
+        } else {
+            (shown, "")
+        }
     };
     Element {
         role: role.to_owned(),
@@ -73,6 +78,10 @@ pub fn element(view: &Attributes) -> Element {
         focused: view.is("focused"),
         password: view.is("password"),
         checked: view.is("checkable").then(|| view.is("checked")),
+        details: Details {
+            is_multiline: view.is("multiline"),
+            ..Details::default()
+        },
         ..Element::default()
     }
 }

@@ -16,12 +16,12 @@ impl Attributes {
         let values = attributes.with_checks(false).flatten();
         let values = values.map(|attribute| {
             (
-                text(attribute.key.as_ref().as_ref()),
-                unescaped(&text(attribute.value.as_ref().as_ref())),
+                text(attribute.key.as_ref()),
+                unescaped(&text(attribute.value.as_ref())),
             )
         });
         Self {
-            tag: text(tag.name().as_ref().as_ref()),
+            tag: text(tag.name().as_ref()),
             values: values.collect(),
         }
     }

@@ -1,6 +1,6 @@
 //! An XCUITest element as an element.
 
-use tapfleet_protocol::{Element, Rect};
+use tapfleet_protocol::{Details, Element, Range, Rect, Widget};
 use tapfleet_screen::{Cover, Tree};
 
 use super::Attributes;
@@ -59,6 +59,16 @@ pub fn element(node: &Attributes) -> Element {
         enabled: !node.is_not("enabled"),
         password: kind == "SecureTextField",
         checked: checkable.then_some(value == "1"),
+        details: Details {
+            widget: match kind {
+                "PickerWheel" => Some(Widget::PickerWheel),
+                "Alert" => Some(Widget::Alert),
+                _ => None,
+            },
+            is_multiline: kind == "TextView",
+            range: Range::new(0.0, 100.0).filter(|_| kind == "Slider" && value.ends_with('%')),
+            ..Details::default()
+        },
         role,
         ..Element::default()
     }

@@ -1,43 +1,14 @@
 //! Turns what AT-SPI says of an object into an element.
 
-use tapfleet_protocol::{Element, Rect};
+use std::collections::HashMap;
 
+use tapfleet_protocol::{Details, Element, Range, Rect, Widget};
+
+use super::states::{State, States};
 use crate::desktop::is_pressable;
 
-const ACTIVE: u32 = 1;
-const CHECKED: u32 = 4;
-const EDITABLE: u32 = 7;
-const ENABLED: u32 = 8;
-const FOCUSED: u32 = 12;
-const MODAL: u32 = 16;
-const PRESSED: u32 = 20;
-const SENSITIVE: u32 = 24;
-const SHOWING: u32 = 25;
-
 /// Stands in a text for each child object.
-const EMBEDDED_OBJECT: char = '\u{fffc}';
-
-#[derive(Clone, Copy, Default)]
-pub struct States(u32);
-
-impl States {
-    /// Every state that matters here is in the first word.
-    pub fn from_words(words: &[u32]) -> Self {
-        Self(words.first().copied().unwrap_or_default())
-    }
-
-    pub fn is_showing(self) -> bool {
-        self.has(SHOWING)
-    }
-
-    pub fn is_modal(self) -> bool {
-        self.has(MODAL)
-    }
-
-    fn has(self, state: u32) -> bool {
-        self.0 & (1 << state) != 0
-    }
-}
+pub const EMBEDDED_OBJECT: char = '\u{fffc}';
 
 #[derive(Default)]
 pub struct Accessible {
@@ -50,6 +21,16 @@ pub struct Accessible {
     pub content: String,
     pub first_action: String,
     pub url: String,
+    pub is_web: bool,
+    pub takes_text: bool,
+    pub has_value: bool,
+    /// Those of a web page's element.
+    pub attributes: HashMap<String, String>,
+    /// Where a slider or a spin button stands.
+    pub number: Option<f64>,
+    pub range: Option<Range>,
+    /// A combo box's option.
+    pub chosen: Option<String>,
 }
 
 impl Accessible {
@@ -58,39 +39,146 @@ impl Accessible {
     }
 
     pub fn into_element(self) -> Element {
-        let (role, states) = (common_role(&self.role), self.states);
-        let (name, content) = (
-            self.name.trim().to_owned(),
-            self.content.replace(EMBEDDED_OBJECT, ""),
-        );
-        let editable = states.has(EDITABLE);
-        let (text, value) = match content.trim() {
-            _ if editable || role == "textbox" => (name, content),
-            shown if name.is_empty() || name == shown => (shown.to_owned(), String::new()),
-            shown => (name, shown.to_owned()),
-        };
+        let (role, states) = (self.common_role(), self.states);
+        let editable = self.is_editable(&role);
+        let (text, value) = self.text_and_value(&role, editable);
         let checkable = matches!(role.as_str(), "checkbox" | "radio" | "switch")
             || matches!(
                 self.role.as_str(),
                 "toggle button" | "check menu item" | "radio menu item"
             );
+        let id = match self.id.as_str() {
+            _ if self.is_sheet_cell() => self.name.clone(),
+            "" => self.attribute("id").to_owned(),
+            id => id.to_owned(),
+        };
+
         Element {
             clickable: editable
-                || is_pressable_role(&self.role)
+                || is_pressable(&role)
                 || matches!(self.first_action.as_str(), "click" | "press" | "jump"),
-            enabled: states.has(ENABLED) || states.has(SENSITIVE),
-            focused: states.has(FOCUSED) || states.has(ACTIVE),
-            checked: checkable.then_some(states.has(CHECKED) || states.has(PRESSED)),
+            enabled: states.is_enabled(),
+            focused: states.has(State::Focused) || states.has(State::Active),
+            checked: checkable.then_some(states.has(State::Checked) || states.has(State::Pressed)),
             password: self.is_password(),
+            details: Details {
+                widget: self.widget(),
+                is_selected: states.has(State::Selected),
+                is_multiline: states.has(State::MultiLine),
+                is_mixed: states.has(State::Indeterminate),
+                hint: self.attribute("placeholder").to_owned(),
+                range: self.range,
+                ..Details::default()
+            },
             description: self.description,
-            id: self.id,
             url: self.url,
             bounds: self.bounds,
+            id,
             editable,
             role,
             text,
             value,
             ..Element::default()
+        }
+    }
+
+    fn attribute(&self, name: &str) -> &str {
+        self.attributes.get(name).map_or("", String::as_str)
+    }
+
+    fn common_role(&self) -> String {
+        match (self.role.as_str(), self.attribute("text-input-type")) {
+            // Firefox's field for a time.
+            ("panel", "time") => "dateeditor".to_owned(),
+            (role, _) => common_role(role),
+        }
+    }
+
+    fn widget(&self) -> Option<Widget> {
+        Some(match self.role.as_str() {
+            "alert" | "notification" => Widget::Alert,
+            "file chooser" => Widget::FileDialog,
+            "list box" => Widget::ListBox,
+            "spin button" if self.is_web && self.attribute("text-input-type").is_empty() => {
+                Widget::DatePart
+            }
+            "spin button" => Widget::Spinner,
+            _ => return None,
+        })
+    }
+
+    /// It is named after its address, such as `B2`.
+    fn is_sheet_cell(&self) -> bool {
+        self.role == "table cell" && self.has_value && !self.is_web
+    }
+
+    /// Keys go to a grid's editor, and to a date's parts. Qt does not mark its spin boxes.
+    fn is_editable(&self, role: &str) -> bool {
+        let takes_no_keys = matches!(
+            role,
+            "cell" | "table" | "documentspreadsheet" | "dateeditor"
+        );
+        let is_spin_box = self.role == "spin button" && self.takes_text && !self.is_web;
+        (self.states.has(State::Editable) && !takes_no_keys) || is_spin_box
+    }
+
+    fn text_and_value(&self, role: &str, editable: bool) -> (String, String) {
+        let (name, content) = (
+            self.name.trim().to_owned(),
+            self.content.replace(EMBEDDED_OBJECT, ""),
+        );
+        // Browsers keep single precision.
+        let number = || {
+            self.number
+                .map(|number| (number as f32).to_string())
+                .unwrap_or_default()
+        };
+        match (role, content.trim()) {
+            ("slider", _) => (name, number()),
+            ("dateeditor", _) => (name, String::new()),
+            ("textbox", "") if self.widget() == Some(Widget::DatePart) => {
+                match self.attribute("valuetext") {
+                    // Chromium pads a number that has been entered.
+                    "0" | "" => (name, String::new()),
+                    words if words.chars().count() > 2 => (name, number()),
+                    shown => (name, shown.to_owned()),
+                }
+            }
+            _ if editable || role == "textbox" => (name, content),
+            // GTK and Qt name a combo box after its option.
+            ("combobox", _) if !self.is_web => {
+                match self.chosen.clone().filter(|it| !it.is_empty()) {
+                    Some(chosen) if chosen != name => (name, chosen),
+                    _ => (String::new(), name),
+                }
+            }
+            // A page's own select may add its option to its name.
+            ("combobox", shown) => {
+                let given = [
+                    self.chosen.as_deref().unwrap_or_default(),
+                    shown,
+                    self.attribute("valuetext"),
+                ];
+                let value = given
+                    .into_iter()
+                    .find(|it| !it.is_empty())
+                    .unwrap_or_default();
+                let own = name
+                    .strip_suffix(value)
+                    .filter(|rest| rest.is_empty() || rest.ends_with(' '));
+                let is_native = self.attribute("xml-roles").is_empty();
+                (
+                    own.filter(|_| !is_native)
+                        .unwrap_or(&name)
+                        .trim()
+                        .to_owned(),
+                    value.to_owned(),
+                )
+            }
+            (_, shown) if self.is_sheet_cell() || name.is_empty() || name == shown => {
+                (shown.to_owned(), String::new())
+            }
+            (_, shown) => (name, shown.to_owned()),
         }
     }
 }
@@ -112,6 +200,8 @@ fn common_role(role: &str) -> String {
         "list box" => "list",
         "table cell" => "cell",
         "table row" => "row",
+        "table column header" => "columnheader",
+        "table row header" => "rowheader",
         "frame" => "window",
         "alert" | "file chooser" => "dialog",
         "icon" => "image",

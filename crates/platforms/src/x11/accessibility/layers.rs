@@ -3,7 +3,11 @@
 use tapfleet_protocol::{Element, Rect, quoted};
 use tapfleet_screen::{Cover, CoverKind, Node, Tree};
 
-use super::{element::States, walk::Object};
+use super::{
+    bus::Object,
+    mend,
+    states::{State, States},
+};
 use crate::{
     desktop::{AppWindow, visibility},
     x11::popups::{Kind, Popup},
@@ -26,7 +30,12 @@ pub struct Origin {
 
 impl Layers {
     /// Also gives each element's origin, by its number. `found` is the walk's.
-    pub fn tree(&self, roots: Vec<Node>, found: &[(Object, States)]) -> (Tree, Vec<Origin>) {
+    pub fn tree(&self, mut roots: Vec<Node>, found: &[(Object, States)]) -> (Tree, Vec<Origin>) {
+        let popups: Vec<Rect> = self.popups.iter().map(|popup| popup.bounds).collect();
+        roots
+            .iter_mut()
+            .for_each(|root| mend::clip_options(root, &popups, false));
+
         let stacked = visibility::stacked(roots, &self.stack);
         let mut pending: Vec<(usize, &Node)> = stacked
             .iter()
@@ -38,7 +47,7 @@ impl Layers {
             let (object, states) = found[element.number as usize].clone();
             origins.push(Origin {
                 object,
-                is_modal: states.is_modal(),
+                is_modal: states.has(State::Modal),
                 height,
             });
             pending.extend(children.iter().rev().map(|child| (height, child)));
@@ -46,7 +55,7 @@ impl Layers {
         let roots = stacked.into_iter().map(|(_, root)| root).collect();
         let tree = Tree::placed(roots, self.area.size(), |bounds| self.to_pixels(bounds));
         (
-            self.under_popups(self.under_windows(tree, &origins), &origins),
+            unplaced(self.under_popups(self.under_windows(tree, &origins), &origins)),
             origins,
         )
     }
@@ -161,6 +170,25 @@ impl Layers {
             ..own
         }
     }
+}
+
+/// Until the pointer has moved in its window, LibreOffice tells every place too high by the height of its menu bar.
+fn unplaced(tree: Tree) -> Tree {
+    let is_too_high = |pane: &&Element| {
+        let parent = tree.ancestors(pane).next().map(|parent| parent.bounds);
+        pane.role == "rootpane"
+            && parent.is_some_and(|it| it.size() == pane.bounds.size() && it.y > pane.bounds.y)
+    };
+    let Some(pane) = tree.visible().find(is_too_high).cloned() else {
+        return tree;
+    };
+    let name = "a window that tells wrong places until the pointer has moved in it".to_owned();
+    let cover = Cover {
+        kind: CoverKind::Unplaced,
+        name,
+        bounds: pane.bounds,
+    };
+    tree.under(cover, |tree, element| tree.holds(&pane, element))
 }
 
 fn is_menu(element: &Element) -> bool {

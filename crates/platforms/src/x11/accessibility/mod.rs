@@ -1,21 +1,31 @@
 //! The element tree, from the AT-SPI bus that belongs to the display.
 
+mod bus;
+mod content;
+mod describe;
 mod element;
+mod grid;
 mod layers;
+mod mend;
+mod roles;
+mod rows;
+mod states;
 mod walk;
 
 use std::{sync::Arc, time::Duration};
 
 use futures::future::join_all;
-use tapfleet_driver::DriverError;
-use tapfleet_protocol::{Element, Point};
-use tapfleet_screen::Tree;
+use tapfleet_driver::{DriverError, Rows};
+use tapfleet_protocol::{Direction, Element, Point};
+use tapfleet_screen::{Table, Tree};
 use tokio::sync::Mutex;
 use zbus::{Connection, connection::Builder};
 
 use self::{
+    bus::{Bus, Hung, Object},
     layers::{Layers, Origin},
-    walk::{Hung, Walk},
+    rows::Reader,
+    walk::Walk,
 };
 use super::{Address, displays, popups, server::Server, windows};
 use crate::{desktop::MOST_DEPTH, lock};
@@ -27,7 +37,7 @@ const HIT_TEST_LAG: Duration = Duration::from_millis(50);
 pub struct Accessibility {
     session_bus: Option<String>,
     /// Opened on first use, since the bus may start only with the first application.
-    bus: Mutex<Option<Connection>>,
+    bus: Mutex<Option<Bus>>,
     last: std::sync::Mutex<Option<Arc<Listing>>>,
 }
 
@@ -49,7 +59,7 @@ impl Accessibility {
     pub async fn tree(&self, server: &Server, display: u32) -> Result<Tree, DriverError> {
         let bus = self.bus(server).await?;
         let walk = Walk::new(&bus);
-        let applications = match walk.applications().await {
+        let applications = match bus.applications().await {
             Ok(applications) => applications,
             Err(error) => {
                 *self.bus.lock().await = None;
@@ -81,7 +91,7 @@ impl Accessibility {
                 (Ok(windows), _) => roots.extend(windows),
                 // Leaving out the application in front would make its elements seem gone. Others may hang unnoticed.
                 (Err(Hung), Some(front))
-                    if front.pid.is_some() && walk.process_of(application).await == front.pid =>
+                    if front.pid.is_some() && bus.process_of(application).await == front.pid =>
                 {
                     return Err(DriverError::Failed(format!(
                         "{:?} does not answer",
@@ -92,14 +102,11 @@ impl Accessibility {
             }
         }
         let (tree, origins) = layers.tree(roots, &walk.found());
-        let has_page = tree.visible().any(|element| element.role == "document");
-        *lock(&self.last) = has_page.then(|| {
-            Arc::new(Listing {
-                display,
-                tree: tree.clone(),
-                origins,
-            })
-        });
+        *lock(&self.last) = Some(Arc::new(Listing {
+            display,
+            tree: tree.clone(),
+            origins,
+        }));
         Ok(tree)
     }
 
@@ -133,14 +140,14 @@ impl Accessibility {
         }
 
         let bus = self.bus(server).await?;
-        let (walk, page) = (Walk::new(&bus), &origins[page.number as usize].object);
-        walk.object_at(page, point).await;
+        let page = &origins[page.number as usize].object;
+        drop(bus.object_at(page, point).await);
         tokio::time::sleep(HIT_TEST_LAG).await;
-        let Some(mut hit) = walk.object_at(page, point).await else {
+        let Ok(Some(mut hit)) = bus.object_at(page, point).await else {
             return Ok(None);
         };
         for _ in 0..MOST_DEPTH {
-            let Some(inner) = walk.object_at(&hit, point).await else {
+            let Ok(Some(inner)) = bus.object_at(&hit, point).await else {
                 break;
             };
             hit = inner;
@@ -153,7 +160,7 @@ impl Accessibility {
                     .filter(|element| element.bounds.area() > 0)
                     .cloned());
             }
-            let Some(outer) = walk.parent_of(&hit).await else {
+            let Ok(Some(outer)) = bus.parent(&hit).await else {
                 break;
             };
             hit = outer;
@@ -161,7 +168,45 @@ impl Accessibility {
         Ok(None)
     }
 
-    async fn bus(&self, server: &Server) -> Result<Connection, DriverError> {
+    pub async fn rows(
+        &self,
+        server: &Server,
+        of: &Element,
+        which: Rows,
+    ) -> Result<Option<Table>, DriverError> {
+        let reader = Reader {
+            bus: &self.bus(server).await?,
+            object: &self.object_of(of)?,
+        };
+        match of.role.as_str() {
+            "combobox" => reader.options().await,
+            _ => reader.table(which).await.map(Some),
+        }
+    }
+
+    pub async fn scroll_to_end(
+        &self,
+        server: &Server,
+        table: &Element,
+        direction: Direction,
+    ) -> Result<(), DriverError> {
+        let reader = Reader {
+            bus: &self.bus(server).await?,
+            object: &self.object_of(table)?,
+        };
+        reader.scroll_to_end(direction).await
+    }
+
+    /// A live view may have had a newer tree read since the element's own.
+    fn object_of(&self, element: &Element) -> Result<Object, DriverError> {
+        let object = lock(&self.last).as_ref().and_then(|last| {
+            let number = last.tree.successor(element)?.number;
+            Some(last.origins[number as usize].object.clone())
+        });
+        object.ok_or_else(|| DriverError::Failed(format!("{element} has gone")))
+    }
+
+    async fn bus(&self, server: &Server) -> Result<Bus, DriverError> {
         let mut bus = self.bus.lock().await;
         if let Some(bus) = bus.as_ref() {
             return Ok(bus.clone());
@@ -178,7 +223,7 @@ impl Accessibility {
                 "install at-spi2-core, and name the display's session bus in the device's URL, as ?dbus=ADDRESS";
             DriverError::Failed(format!("the display has no accessibility bus ({error}): {remedy}"))
         })?;
-        Ok(bus.insert(connected).clone())
+        Ok(bus.insert(Bus(connected)).clone())
     }
 }
 

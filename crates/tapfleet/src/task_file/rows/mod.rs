@@ -1,4 +1,4 @@
-//! Rows of variables, from CSV as spreadsheets save it or from JSON. Every value stays the text that it is.
+//! Rows of variables, from CSV as spreadsheets save it, from `.xlsx` or from JSON. Every value stays the text that it is.
 
 mod doubts;
 mod records;
@@ -6,19 +6,41 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod wanted;
+mod workbook;
 
 use std::{collections::BTreeSet, path::Path};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 use serde_json::Value;
 use tapfleet_protocol::Variables;
 use tapfleet_task_file::{Fault, parse_value, with_pasting_hint};
 
-use self::{table::Rows, wanted::Wanted};
+pub use self::table::{Rows, Written};
+use self::wanted::Wanted;
 use crate::{output, text_file};
 
 /// `wanted` are the variables that the tasks use. They are what tells the header from a title above it.
-pub fn read(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Vec<Variables>> {
+pub fn read(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Rows> {
+    let is_workbook = path.extension().is_some_and(|kind| {
+        ["xlsx", "xlsm"]
+            .iter()
+            .any(|it| kind.eq_ignore_ascii_case(it))
+    });
+    let found = if is_workbook {
+        from_workbook(path, &Wanted::new(wanted))?
+    } else {
+        from_text(path, wanted)?
+    };
+    for line in &found.passed_over {
+        output::note(format!(
+            "{}:{line}: this is taken for a title or a header, and not for a row",
+            path.display()
+        ));
+    }
+    Ok(found)
+}
+
+fn from_text(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Rows> {
     let text = text_file::read(path)?;
     let located = |Fault { line, message }| {
         anyhow!(
@@ -27,14 +49,32 @@ pub fn read(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Vec<Variab
             with_pasting_hint(&text, line, &message)
         )
     };
-    let Rows { rows, passed_over } = parse(&text, wanted).map_err(located)?;
-    for line in passed_over {
-        output::note(format!(
-            "{}:{line}: this is taken for a title or a header, and not for a row",
-            path.display()
-        ));
+    parse(&text, wanted).map_err(located)
+}
+
+/// From the one sheet whose header names the most variables.
+fn from_workbook(path: &Path, wanted: &Wanted<'_>) -> anyhow::Result<Rows> {
+    let sheets = workbook::sheets(path)?;
+    let mut headed: Vec<_> = sheets
+        .iter()
+        .filter_map(|(name, records)| Some((name, records, table::header_of(records, wanted)?)))
+        .collect();
+    let most = headed.iter().map(|(.., (_, count))| *count).max();
+    headed.retain(|(_, records, (at, count))| Some(*count) == most && at + 1 < records.len());
+
+    let file = path.display();
+    match headed[..] {
+        [(sheet, records, (at, _))] => {
+            table::under_header(records, at, wanted).map_err(|Fault { line, message }| {
+                anyhow!("{file}, sheet {sheet:?}, row {line}: {message}")
+            })
+        }
+        [(one, ..), (other, ..), ..] => bail!(
+            "{file}: the sheets {one:?} and {other:?} both have rows for the tasks: hide or delete one"
+        ),
+        [] if most.is_some() => bail!("{file}: it has no rows under its header"),
+        [] => bail!("{file}: {}", wanted.lacking()),
     }
-    Ok(rows)
 }
 
 fn parse(text: &str, names: &BTreeSet<String>) -> Result<Rows, Fault> {
@@ -42,7 +82,7 @@ fn parse(text: &str, names: &BTreeSet<String>) -> Result<Rows, Fault> {
     let found = if is_json(text) {
         Rows {
             rows: json(text, &wanted)?,
-            passed_over: Vec::new(),
+            ..Rows::default()
         }
     } else {
         table::read(text, &wanted)?

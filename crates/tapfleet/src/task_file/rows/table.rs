@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tapfleet_protocol::Variables;
+use tapfleet_protocol::{Variables, spreadsheet};
 use tapfleet_task_file::Fault;
 
 use super::{
@@ -13,17 +13,45 @@ use super::{
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Rows {
     pub rows: Vec<Variables>,
+    pub written: Written,
     /// The lines that have something on them, and are taken for a title or for the header again.
     pub passed_over: Vec<usize>,
+}
+
+/// The file's own table. JSON has none.
+#[derive(Debug, Default)]
+pub struct Written {
+    /// The header, and then each row.
+    pub lines: Vec<Vec<String>>,
+    /// The variable that each column gives, if a task uses it.
+    pub variables: Vec<Option<String>>,
 }
 
 pub fn read(text: &str, wanted: &Wanted<'_>) -> Result<Rows, Fault> {
     let declared = declared_delimiter(text);
     let (records, at) =
         find_header(text, declared, wanted).ok_or_else(|| Fault::new(1, wanted.lacking()))?;
+    let skipped = usize::from(declared.is_some()).min(at);
+    under_header(&records[skipped..], at - skipped, wanted)
+}
+
+/// The index of the first record that names the most variables, and how many those are.
+pub fn header_of(records: &[Record], wanted: &Wanted<'_>) -> Option<(usize, usize)> {
+    // Of equals the last is the greatest.
+    let counts = records
+        .iter()
+        .map(|record| named(record, wanted))
+        .enumerate()
+        .rev();
+    counts
+        .max_by_key(|(_, count)| *count)
+        .filter(|(_, count)| *count > 0)
+}
+
+pub fn under_header(records: &[Record], at: usize, wanted: &Wanted<'_>) -> Result<Rows, Fault> {
     let (titles, header, below) = (&records[..at], &records[at], &records[at + 1..]);
     let swallowing = titles
         .iter()
@@ -68,10 +96,24 @@ pub fn read(text: &str, wanted: &Wanted<'_>) -> Result<Rows, Fault> {
     let rows = body.iter().map(row).collect::<Result<_, _>>()?;
     doubts::check(&body, width)?;
 
-    let titles = titles.iter().skip(usize::from(declared.is_some()));
+    let written = [header]
+        .into_iter()
+        .chain(body)
+        .map(|record| record.cells[..width].to_vec());
     Ok(Rows {
         rows,
-        passed_over: titles.chain(repeats).map(|record| record.line).collect(),
+        written: Written {
+            lines: written.collect(),
+            variables: header.cells[..width]
+                .iter()
+                .map(|cell| wanted.variable(cell).cloned())
+                .collect(),
+        },
+        passed_over: titles
+            .iter()
+            .chain(repeats)
+            .map(|record| record.line)
+            .collect(),
     })
 }
 
@@ -103,10 +145,7 @@ fn find_header(
     // Of equals the last is the greatest, so everything is looked at from its end.
     let split = |delimiter: &u8| {
         let records = records::split(text, *delimiter);
-        let header = (0..records.len())
-            .rev()
-            .max_by_key(|index| named(&records[*index], wanted))?;
-        (named(&records[header], wanted) > 0).then_some((records, header))
+        header_of(&records, wanted).map(|(at, _)| (records, at))
     };
     let used = DELIMITERS
         .iter()
@@ -154,6 +193,11 @@ fn row(
 }
 
 fn value(cell: &str) -> Result<String, String> {
+    // Results that are run again have an apostrophe before what would be a formula.
+    let cell = cell
+        .strip_prefix('\'')
+        .filter(|rest| spreadsheet::is_formula(rest))
+        .unwrap_or(cell);
     let is_digits = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit());
     let is_shortened = cell.split_once("E+").is_some_and(|(number, power)| {
         let decimals = number
@@ -165,6 +209,11 @@ fn value(cell: &str) -> Result<String, String> {
     if is_shortened {
         return Err(format!(
             "{cell} is a long number that a spreadsheet has shortened: format its column as text, and enter it again"
+        ));
+    }
+    if ["#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!"].contains(&cell) {
+        return Err(format!(
+            "{cell} is a formula's error: mend the formula, or if that text is meant, write =\"{cell}\""
         ));
     }
     // This is how people keep a spreadsheet from dropping leading zeros.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tapfleet_protocol::loose_name;
+use tapfleet_protocol::{loose_name, template};
 
 pub struct Wanted<'a> {
     names: &'a BTreeSet<String>,
@@ -24,9 +24,11 @@ impl<'a> Wanted<'a> {
     }
 
     pub fn variable(&self, heading: &str) -> Option<&String> {
-        self.names
-            .get(heading)
-            .or_else(|| self.by_loose_name.get(&loose_name(heading)).copied())
+        self.names.get(heading).or_else(|| {
+            self.by_loose_name
+                .get(&loose_name(&template::name_for(heading)))
+                .copied()
+        })
     }
 
     pub fn lacking(&self) -> String {

@@ -1,4 +1,4 @@
-//! Tools that a model fills in like a form, as for a plan or a verdict.
+//! Tools by which a model gives a structured answer, such as a plan or a verdict.
 
 use serde_json::{Value, json};
 use tapfleet_model::{Reply, Tool};

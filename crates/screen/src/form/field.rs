@@ -1,0 +1,161 @@
+//! A control, and the value that it holds.
+
+use tapfleet_protocol::{Element, Widget};
+
+use super::{
+    choice::{self, Choice},
+    date::{self, Moment},
+    radios,
+};
+use crate::{FieldKind, Tree};
+
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub tree: &'a Tree,
+    /// For a radio group, one of its buttons.
+    pub element: &'a Element,
+    pub kind: FieldKind,
+}
+
+impl<'a> Field<'a> {
+    /// The control that the element is, or is a part of, or is wrapped around.
+    pub fn of(tree: &'a Tree, element: &'a Element) -> Option<Self> {
+        let found = |element, kind| {
+            Some(Self {
+                tree,
+                element,
+                kind,
+            })
+        };
+        if let Some((own, kind)) = tree
+            .lineage(element)
+            .find_map(|it| Some((it, FieldKind::of(it)?)))
+        {
+            // A native combo box that takes text holds a text field.
+            let inner = tree
+                .within(own)
+                .find(|it| it.editable && it.role == "textbox");
+            return match (kind, inner) {
+                (FieldKind::Select, Some(inner)) => found(inner, FieldKind::Text),
+                _ => found(own, kind),
+            };
+        }
+
+        let inside = outermost(tree, element);
+        match inside[..] {
+            [] if date::parts(tree, element).is_some() => found(element, FieldKind::Date),
+            // A web page's cell takes no typing.
+            [] if element.role == "cell" && !tree.is_in_page(element) && !tree.layers.is_phones => {
+                found(element, FieldKind::Cell)
+            }
+            [first, ..] if inside.iter().all(|it| it.role == "radio") => {
+                let is_one_group = radios::group(tree, first).len() >= inside.len();
+                found(first, FieldKind::RadioGroup).filter(|_| is_one_group)
+            }
+            [only] => Self::of(tree, only),
+            _ => None,
+        }
+    }
+
+    /// The same control in a later tree.
+    pub fn in_tree(self, later: &Tree) -> Option<Field<'_>> {
+        let element = later.successor(self.element)?;
+        Some(Field {
+            tree: later,
+            element,
+            kind: self.kind,
+        })
+    }
+
+    pub fn is_in_spreadsheet(self) -> bool {
+        self.tree
+            .ancestors(self.element)
+            .any(|outer| outer.role == "documentspreadsheet")
+    }
+
+    /// As `set` takes it. A secret in it is not hidden.
+    pub fn value(self) -> String {
+        let Self {
+            tree,
+            element,
+            kind,
+        } = self;
+        let chosen = |choices: Vec<Choice<'_>>| {
+            let chosen = choices.into_iter().filter(|choice| choice.is_chosen());
+            chosen
+                .map(|choice| choice.label)
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        match kind {
+            FieldKind::Toggle | FieldKind::Radio => (element.checked == Some(true)).to_string(),
+            FieldKind::RadioGroup => chosen(self.choices()),
+            FieldKind::ListBox if element.value.is_empty() => chosen(self.choices()),
+            FieldKind::Date => self
+                .moment()
+                .map(|moment| moment.to_string())
+                .unwrap_or_default(),
+            // Android shows the chosen option as a label inside.
+            FieldKind::Select if element.value.is_empty() => {
+                let inner = tree.within(element).skip(1).find(|it| !it.text.is_empty());
+                inner.map(|it| it.text.clone()).unwrap_or_default()
+            }
+            FieldKind::Cell => element.content().to_owned(),
+            // Rich text is in the paragraphs inside.
+            FieldKind::Text if element.details.is_multiline && element.value.trim().is_empty() => {
+                tree.lines(element).join("\n")
+            }
+            _ => element.value.clone(),
+        }
+    }
+
+    /// The options that show, of a radio group or a list box.
+    pub fn choices(self) -> Vec<Choice<'a>> {
+        match self.kind {
+            FieldKind::Radio | FieldKind::RadioGroup => radios::group(self.tree, self.element),
+            _ => choice::in_list(self.tree, self.element),
+        }
+    }
+
+    /// Nothing unless each part is filled in.
+    pub fn moment(self) -> Option<Moment> {
+        Moment::shown_by(&date::parts(self.tree, self.element)?)
+    }
+
+    /// Each part of a date field, with the keys that make it show `moment`, or that empty it.
+    pub fn date_entries(
+        self,
+        moment: Option<&Moment>,
+    ) -> Result<Vec<(&'a Element, String)>, String> {
+        let parts = date::parts(self.tree, self.element).ok_or(
+            "its day, month and year cannot be told apart: type into each with input_text",
+        )?;
+        date::entries(&parts, moment)
+    }
+
+    /// How a text field wants a date written, such as `DD.MM.YYYY`, if it says.
+    pub fn date_pattern(self) -> Option<String> {
+        let Element {
+            details,
+            text,
+            description,
+            value,
+            ..
+        } = self.element;
+        let stated = [&details.hint, text, description]
+            .into_iter()
+            .find_map(|it| date::pattern_in(it));
+        stated.or_else(|| date::pattern_of(value).filter(|_| self.element.is(Widget::Spinner)))
+    }
+}
+
+/// The controls inside an element, without those that are parts of others.
+pub(super) fn outermost<'a>(tree: &'a Tree, outer: &Element) -> Vec<&'a Element> {
+    let mut fields: Vec<&Element> = Vec::new();
+    for inner in tree.within(outer).filter(|it| crate::is_field(it)) {
+        if !fields.last().is_some_and(|last| tree.holds(last, inner)) {
+            fields.push(inner);
+        }
+    }
+    fields
+}

@@ -1,0 +1,7 @@
+//! Tables and lists as rows of text, and how to join the parts that scrolling shows.
+
+mod rows;
+mod stitch;
+
+pub use rows::{Row, Table};
+pub use stitch::{Seam, Stitcher};
