@@ -83,7 +83,7 @@ async fn an_editor_saves_unicode_text_and_the_clipboard_is_as_it_was() {
     );
 
     // The second worker borrows the clipboard from the process that the first has left it to.
-    let steps = "launch_app: editor, input_text: { role: textbox, clear: true, text: \"Grüße\\n\\tAnn\" }, \
+    let steps = "launch_app: editor, set: { role: textbox, value: \"Grüße\\n\\tAnn\" }, \
         read: { role: textbox, into: note }";
     for _ in 0..2 {
         let id = fleet.script(&format!("[{steps}]")).await;
