@@ -5,8 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tapfleet_protocol::Element;
 use tapfleet_screen::Tree;
 
-use super::place::Place;
-use crate::{context::Context, fault::Fault, observer::Observer, planned::Planned};
+use crate::{fault::Fault, observer::Observer};
 
 /// How long a tree may take to show the focus that a tap gave.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -21,13 +20,6 @@ pub struct Focus {
 }
 
 impl Focus {
-    /// A phone's tree takes seconds, and its driver finds the focused field by itself.
-    pub fn to_check(cx: &Context<'_>, planned: &Planned, place: &Place) -> Option<Self> {
-        let is_checked = cx.conventions.marks_focus && (!cx.is_touch() || planned.typed.is_some());
-        let (element, tree) = place.element.clone().filter(|_| is_checked)?;
-        Some(Self { element, tree })
-    }
-
     /// Fails only if the tree shows that keys would go elsewhere, since not every toolkit marks its focus.
     pub async fn check(&self, screen: &mut Observer<'_>) -> Result<(), Fault> {
         let is_settled = |now: &Tree| match (now.focus(), self.misdirection(now)) {

@@ -8,15 +8,17 @@ mod resolved;
 mod scrolling;
 mod search;
 pub mod set;
+mod setting;
 pub mod slider;
 mod typing;
 
 pub use focus::Focus;
 pub use place::Place;
-pub use read::{Found, await_effect_before};
-pub use resolved::Resolved;
+pub use read::await_effect_before;
+pub use resolved::{Found, Resolved};
 pub use scrolling::{Scroll, View};
 pub use search::{Search, wheel_point};
+pub use setting::Setting;
 use tapfleet_driver::{DriverError, Input};
 use tapfleet_protocol::{Action, Chord, Element, Point, Target, check_link};
 use tapfleet_screen::Purpose;
@@ -188,7 +190,7 @@ async fn focusing(
     let to_end: Vec<Input> = to_end.map(|keys| set::press(keys)).collect();
     let tap = set::tap(cx, place.aim, place.screen);
     Ok(Resolved {
-        focus: Focus::to_check(cx, planned, &place),
+        focus: place.focus_to_check(cx, planned),
         ..place.sending([tap].into_iter().chain(to_end))
     })
 }

@@ -8,6 +8,7 @@ use tapfleet_protocol::{Element, Rect, Size, Target};
 use tapfleet_screen::{Purpose, Tree};
 
 use super::{
+    focus::Focus,
     obstacle::{self, Obstacle},
     resolved::Resolved,
 };
@@ -95,6 +96,13 @@ impl Place {
             element: None,
             obstacle: None,
         }
+    }
+
+    /// A phone's tree takes seconds, and its driver finds the focused field by itself.
+    pub fn focus_to_check(&self, cx: &Context<'_>, planned: &Planned) -> Option<Focus> {
+        let is_checked = cx.conventions.marks_focus && (!cx.is_touch() || planned.typed.is_some());
+        let (element, tree) = self.element.clone().filter(|_| is_checked)?;
+        Some(Focus { element, tree })
     }
 
     /// Nothing is sent to a place that has an obstacle.

@@ -4,15 +4,8 @@ use serde_json::Value;
 use tapfleet_protocol::{Action, Element, Rect, Target};
 use tapfleet_screen::{Field, FieldKind, Purpose, Tree, bare, fold};
 
-use super::resolved::Resolved;
+use super::resolved::{Found, Resolved};
 use crate::{context::Context, fault::Fault, locate, planned::Planned};
-
-#[derive(Clone, PartialEq)]
-pub enum Found {
-    Value(Value),
-    /// A table or a list, of which only a part may show.
-    Table(Box<Element>),
-}
 
 /// What a `read` gives, and what the recording of a manual task ends on, must be from after the last input.
 pub async fn await_effect_before(cx: &mut Context<'_>, planned: &Planned) -> Result<(), Fault> {

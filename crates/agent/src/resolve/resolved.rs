@@ -1,8 +1,10 @@
 //! What an action comes to on the screen that shows.
 
+use serde_json::Value;
 use tapfleet_driver::Input;
+use tapfleet_protocol::Element;
 
-use super::{focus::Focus, obstacle::Obstacle, read::Found, set::Setting};
+use super::{focus::Focus, obstacle::Obstacle, setting::Setting};
 
 #[derive(Default)]
 pub struct Resolved {
@@ -17,6 +19,13 @@ pub struct Resolved {
     pub read: Option<Found>,
     /// If there is one, there are no inputs.
     pub obstacle: Option<Obstacle>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Found {
+    Value(Value),
+    /// A table or a list, of which only a part may show.
+    Table(Box<Element>),
 }
 
 impl Resolved {

@@ -11,10 +11,7 @@ use crate::{
     fault::Fault,
     perform::input::{Burst, InputSender},
     planned::Planned,
-    resolve::{
-        Place,
-        set::{self, Setting},
-    },
+    resolve::{Place, Setting, set},
 };
 
 pub struct Control<'a, 'cx> {
