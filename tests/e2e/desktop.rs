@@ -446,7 +446,7 @@ async fn typing_succeeds_only_if_the_named_field_holds_the_text() {
     let id = fleet.script(steps).await;
     assert_eq!(
         fleet.succeeded(id).await["output"],
-        json!({"list": "• Tea\n• Milk"})
+        json!({"list": ["Tea", "Milk"]})
     );
     page.close().await;
 }
