@@ -12,6 +12,8 @@ use tapfleet_protocol::worker::Command;
 use crate::{inspection, state::WorkerState, sync::lock};
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
+/// A repeat of an inspection may cross its answer.
+const REPEAT_GRACE: Duration = Duration::from_secs(1);
 
 /// It never returns.
 pub async fn listen(worker: &Arc<WorkerState>) {
@@ -27,6 +29,7 @@ pub async fn listen(worker: &Arc<WorkerState>) {
                         let (worker, under_way) = (worker.clone(), under_way.clone());
                         tokio::spawn(async move {
                             inspection::answer(&worker, &inspection).await;
+                            tokio::time::sleep(REPEAT_GRACE).await;
                             lock(&under_way).remove(&inspection.id);
                         });
                     }
