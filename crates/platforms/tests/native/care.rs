@@ -153,7 +153,7 @@ async fn a_successor_cleans_up() {
         let [own, lent, newer] =
             ["mine", "Grüße\n", "newer"].map(|text| Clip::Text(text.to_owned()));
         let (paste, hold) = (
-            Input::Text("Grüße\n".to_owned()),
+            Input::Paste("Grüße\n".to_owned()),
             rest_at(Point::default(), Some(Button::Left), 600_000),
         );
 

@@ -183,10 +183,10 @@ async fn the_script(platform: Platform) {
     };
     clipboard.write(&copied).unwrap();
     lab.send(Input::ClearText).await;
-    // Its line break makes it a document, which is pasted. The field turns that into a space.
+    // The field turns a pasted line break into a space.
     let changed = lab
         .driver
-        .perform(lab.display, &Input::Text("Grüße\n你好 🙂!".to_owned()))
+        .perform(lab.display, &Input::Paste("Grüße\n你好 🙂!".to_owned()))
         .await
         .unwrap_err();
     assert!(
