@@ -106,22 +106,19 @@ impl BatchSize {
     }
 }
 
-/// Each row gets only the files that it names.
-pub fn stored_bytes(task: &TaskRequest, batch: &BatchRequest) -> Result<usize> {
-    let is_split = batch.rows.is_some() && !task.files.is_empty();
-    let files = if is_split {
-        serde_json::to_vec(&task.files)?.len()
-    } else {
-        0
-    };
-    Ok(serde_json::to_vec(task)?.len() - files)
+/// Of a task whose JSON has `json_bytes`. Each row gets only the files that it names.
+pub fn stored_bytes(task: &TaskRequest, json_bytes: usize, batch: &BatchRequest) -> Result<usize> {
+    if batch.rows.is_none() || task.files.is_empty() {
+        return Ok(json_bytes);
+    }
+    Ok(json_bytes - serde_json::to_vec(&task.files)?.len())
 }
 
 fn check_batch(batch: &BatchRequest, limits: &Limits) -> Result<()> {
     let mut size = BatchSize::of_rows(batch);
     let mut check = |task: &TaskRequest| {
         let json = serde_json::to_vec(task)?;
-        size.add(stored_bytes(task, batch)?, 1, limits)?;
+        size.add(stored_bytes(task, json.len(), batch)?, 1, limits)?;
         // A batch is no way round the limits of a task that is sent alone.
         JsonStats::of(&json).check("body_bytes", limits.body_bytes)?;
         if json.len() + size.longest_row

@@ -135,6 +135,13 @@ impl TaskRequest {
             .any(|step| matches!(step.action, Action::Keep { .. }))
     }
 
+    /// A row's values win over its own.
+    pub fn variables_with(&self, row: &Variables) -> Variables {
+        let mut variables = self.variables.clone();
+        variables.extend(row.clone());
+        variables
+    }
+
     /// The names that its `upload` steps give, as far as these variables tell them.
     pub fn uploads(&self, variables: &Variables) -> BTreeSet<String> {
         let named = |step: &Step| match &step.action {

@@ -222,9 +222,7 @@ impl Tree {
     /// What takes a press on the element: itself, or the button or the row that it is a part of.
     #[doc(hidden)]
     pub fn control<'a>(&'a self, element: &'a Element) -> Option<&'a Element> {
-        std::iter::once(element)
-            .chain(self.ancestors(element))
-            .find(|outer| outer.clickable)
+        self.lineage(element).find(|outer| outer.clickable)
     }
 
     /// The window that the element is in.

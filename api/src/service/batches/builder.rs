@@ -94,7 +94,7 @@ impl<'a> BatchBuilder<'a> {
         admission::check(tx, self.caller, task).await?;
         let (selector, bytes) = (
             self.selector(tx, task).await?,
-            stored_bytes(task, self.request)?,
+            stored_bytes(task, serde_json::to_vec(task)?.len(), self.request)?,
         );
         let needs_devices = self.request.each_device || self.request.min_devices.is_some();
         let matching = if needs_devices {
@@ -230,12 +230,7 @@ fn for_row(
     row: &Variables,
     number: usize,
 ) -> TaskRequest {
-    let variables: Variables = task
-        .variables
-        .clone()
-        .into_iter()
-        .chain(row.clone())
-        .collect();
+    let variables = task.variables_with(row);
     let name = outline.name_with(&variables);
     let title: String = name
         .as_deref()

@@ -37,12 +37,7 @@ pub fn at(tree: &Tree, point: Point) -> Vec<&Element> {
 
 /// The element, and the rest of the button or row that it is a part of.
 pub fn control<'a>(tree: &'a Tree, element: &'a Element) -> Vec<&'a Element> {
-    let owner = |inner: &'a Element| {
-        [inner]
-            .into_iter()
-            .chain(tree.ancestors(inner))
-            .find(|outer| outer.clickable)
-    };
+    let owner = |inner: &'a Element| tree.control(inner);
     let whole = owner(element).unwrap_or(element);
     let is_part = |inner: &&'a Element| {
         inner.number == element.number || owner(inner).is_some_and(|it| it.number == whole.number)

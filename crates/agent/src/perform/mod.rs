@@ -57,20 +57,28 @@ impl Performer {
             destination,
             is_scroll: false,
         };
-        match (&planned.step.action, &resolved.setting) {
-            (Action::Wait { duration_ms }, _) => tokio::select! {
+        if let Some(setting) = &resolved.setting {
+            let control = Control {
+                cx,
+                sender,
+                result,
+                planned,
+                setting,
+            };
+            return set::set(control, burst).await;
+        }
+
+        match &planned.step.action {
+            Action::Wait { duration_ms } => tokio::select! {
                 () = sleep(Duration::from_millis((*duration_ms).into())) => {}
                 paused = cx.watchdog.paused() => return Err(paused),
             },
-            (
-                Action::Read {
-                    target,
-                    into,
-                    append,
-                    ..
-                },
-                _,
-            ) => {
+            Action::Read {
+                target,
+                into,
+                append,
+                ..
+            } => {
                 let mut value = self.read(cx, target, resolved.read, result).await?;
                 if *append {
                     let (news, note) =
@@ -81,45 +89,26 @@ impl Performer {
                 }
                 result.output = cx.values.write([(into.clone(), value)])?;
             }
-            (Action::Keep { file, timeout_ms }, _) => {
+            Action::Keep { file, timeout_ms } => {
                 let patience = Duration::from_millis((*timeout_ms).into());
                 result
                     .notes
                     .extend(cx.folder.keep(cx.env, file, patience).await?);
             }
-            (
-                Action::Done {
-                    output: Some(output),
-                    ..
-                },
-                _,
-            ) => result.output = cx.values.write(output.clone())?,
+            Action::Done {
+                output: Some(output),
+                ..
+            } => result.output = cx.values.write(output.clone())?,
             _ if resolved.inputs.is_empty() => {}
-            (_, Some(setting)) => {
-                set::set(
-                    Control {
-                        cx,
-                        sender,
-                        result,
-                        planned,
-                        setting,
-                    },
-                    burst,
-                )
-                .await?
-            }
-            (Action::Scroll { .. }, _) => {
+            Action::Scroll { .. } => {
                 scroll::once(cx, sender, &resolved.inputs, result).await?;
             }
-            (
-                &Action::ScrollTo {
-                    ref target,
-                    direction,
-                    amount,
-                    ref within,
-                },
-                _,
-            ) => {
+            &Action::ScrollTo {
+                ref target,
+                direction,
+                amount,
+                ref within,
+            } => {
                 let scroll = Scroll {
                     direction,
                     amount,

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use tapfleet_protocol::{Action, Element, Rect, Target};
-use tapfleet_screen::{Field, FieldKind, Purpose, Tree, bare, fold};
+use tapfleet_screen::{Field, FieldKind, Miss, Purpose, Tree, bare, fold};
 
 use super::resolved::{Found, Resolved};
 use crate::{context::Context, fault::Fault, locate, planned::Planned};
@@ -102,14 +102,12 @@ fn find(tree: &Tree, target: &Target, all: bool) -> Result<(Found, Option<Rect>)
             ));
         }
     };
-    if target.is_cell() && target.index.is_none() {
-        // Several rows may have the text.
-        tree.find(target, Purpose::Input)
-            .map(drop)
-            .or_else(|miss| match miss {
-                tapfleet_screen::Miss::Ambiguous { .. } => Err(miss),
-                _ => Ok(()),
-            })?;
+    // Several rows may have the text.
+    if target.is_cell()
+        && target.index.is_none()
+        && let Err(miss @ Miss::Ambiguous { .. }) = tree.find(target, Purpose::Input)
+    {
+        return Err(miss.into());
     }
     let text = match Field::of(tree, element).filter(|_| element.role == "cell") {
         Some(field) if tree.holds(element, field.element) => value(field, target)?,
@@ -154,17 +152,7 @@ fn value(field: Field<'_>, target: &Target) -> Result<Value, Fault> {
         }
         _ if element.password => return content(tree, element),
         _ if shows_hint(tree, element, target) => "".into(),
-        _ => {
-            let tree = &tree.redacted();
-            let element = tree.get(element.number).unwrap_or(element.redacted());
-            Field {
-                tree,
-                element,
-                kind,
-            }
-            .value()
-            .into()
-        }
+        _ => field.redacted_value().into(),
     })
 }
 

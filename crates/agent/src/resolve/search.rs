@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tapfleet_protocol::{Action, Direction, Element, Point, Rect, Target};
-use tapfleet_screen::{FieldKind, Miss, Purpose, Tree, Wanted, choose, is_field};
+use tapfleet_screen::{Choice, FieldKind, Miss, Purpose, Tree, Wanted, is_field};
 
 use super::obstacle;
 use crate::{
@@ -131,11 +131,9 @@ impl Search {
 fn sighting(tree: &Tree, action: &Action, target: &Target) -> Sighting {
     let found = match action {
         Action::Set { value, .. } => tree.field(target).map(|field| {
-            let has_option =
-                |label| choose(field.choices().iter().map(|it| it.label.as_str()), label).is_ok();
             let lacks_option = field.kind == FieldKind::RadioGroup
                 && matches!(Wanted::of(field, value), Ok(Wanted::Choice(_)))
-                && !has_option(value);
+                && Choice::find(&field.choices(), value).is_err();
             (field.element, lacks_option)
         }),
         _ => tree

@@ -145,7 +145,7 @@ fn first_inputs(
 }
 
 /// What puts a text into the focused field. Its line breaks and tabs must not act as keys.
-pub fn entering(planned: &Planned, text: &str) -> Result<Option<Input>, Fault> {
+fn entering(planned: &Planned, text: &str) -> Result<Option<Input>, Fault> {
     let has_keys = text.contains(['\n', '\t']);
     Ok(match &planned.typed {
         Some(_) if has_keys => {

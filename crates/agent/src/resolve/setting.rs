@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tapfleet_protocol::Element;
-use tapfleet_screen::{Field, FieldKind, Tree, Wanted, choose};
+use tapfleet_screen::{Choice, Field, FieldKind, Tree, Wanted};
 
 use crate::fault::Fault;
 
@@ -53,8 +53,7 @@ impl Setting {
             }
             (FieldKind::Radio | FieldKind::RadioGroup, Wanted::Choice(label)) => {
                 let choices = field.choices();
-                let at = choose(choices.iter().map(|it| it.label.as_str()), label)
-                    .map_err(|why| self.fault(why))?;
+                let at = Choice::find(&choices, label).map_err(|why| self.fault(why))?;
                 choices[at].element
             }
             (_, Wanted::Moment(moment)) => {

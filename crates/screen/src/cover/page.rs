@@ -61,19 +61,14 @@ impl Tree {
                 "button" | "link" | "tab" | "menuitem" | "listitem"
             )
         };
-        let button = std::iter::once(element)
-            .chain(self.ancestors(element))
-            .find(is_button);
-        let Some(common) = std::iter::once(hit)
-            .chain(self.ancestors(hit))
-            .find(|outer| self.holds(outer, element))
-        else {
+        let button = self.lineage(element).find(is_button);
+        let Some(common) = self.lineage(hit).find(|outer| self.holds(outer, element)) else {
             return false;
         };
         let is_one_widget = common.bounds.height <= element.bounds.height.saturating_add(TRIMMINGS);
         let is_around = common.number == hit.number;
-        let mut apart = std::iter::once(hit)
-            .chain(self.ancestors(hit))
+        let mut apart = self
+            .lineage(hit)
             .take_while(|it| it.number != common.number);
         match button {
             _ if self.holds(element, hit) => true,

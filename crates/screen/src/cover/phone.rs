@@ -12,7 +12,7 @@ const BARS: [&str; 4] = ["tabbar", "toolbar", "navigationbar", "statusbar"];
 
 pub fn covers(tree: &Tree, element: &Element) -> Vec<Cover> {
     let mut covers = Vec::new();
-    for own in std::iter::once(element).chain(tree.ancestors(element)) {
+    for own in tree.lineage(element) {
         // The order of a web page's elements says nothing of their layers.
         let is_in_page = tree.ancestors(own).any(|outer| outer.role == "document");
         for other in tree.beside(own) {

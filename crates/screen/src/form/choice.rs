@@ -13,6 +13,11 @@ pub struct Choice<'a> {
 }
 
 impl Choice<'_> {
+    /// The place of the one that has this label.
+    pub fn find(among: &[Self], label: &str) -> Result<usize, String> {
+        choose(among.iter().map(|choice| choice.label.as_str()), label)
+    }
+
     pub fn is_chosen(&self) -> bool {
         self.element
             .checked
@@ -62,36 +67,32 @@ pub fn choose<'a>(labels: impl IntoIterator<Item = &'a str>, value: &str) -> Res
     }
 }
 
-/// The items that show inside a list, a menu or a select.
-pub fn in_list<'a>(tree: &'a Tree, list: &Element) -> Vec<Choice<'a>> {
-    let marked: Vec<&Element> = tree
-        .within(list)
-        .filter(|it| matches!(it.role.as_str(), "menuitem" | "listitem"))
-        .collect();
-    let items = match marked.is_empty() && list.role == "list" {
-        true => tree
-            .within(list)
-            .filter(|it| it.parent == Some(list.number))
-            .collect(),
-        false => marked,
-    };
-    let choice = |element: &'a Element| {
-        let label = tree
-            .within(element)
-            .map(|it| &it.text)
-            .find(|text| !text.is_empty());
-        Choice {
-            element,
-            label: label.cloned().unwrap_or_default(),
-        }
-    };
-    items.into_iter().map(choice).collect()
-}
-
 #[doc(hidden)]
 impl Tree {
-    pub fn choices_in(&self, list: &Element) -> Vec<Choice<'_>> {
-        in_list(self, list)
+    /// The items that show inside a list, a menu or a select.
+    pub fn choices_in<'a>(&'a self, list: &Element) -> Vec<Choice<'a>> {
+        let marked: Vec<&Element> = self
+            .within(list)
+            .filter(|it| matches!(it.role.as_str(), "menuitem" | "listitem"))
+            .collect();
+        let items = match marked.is_empty() && list.role == "list" {
+            true => self
+                .within(list)
+                .filter(|it| it.parent == Some(list.number))
+                .collect(),
+            false => marked,
+        };
+        let choice = |element: &'a Element| {
+            let label = self
+                .within(element)
+                .map(|it| &it.text)
+                .find(|text| !text.is_empty());
+            Choice {
+                element,
+                label: label.cloned().unwrap_or_default(),
+            }
+        };
+        items.into_iter().map(choice).collect()
     }
 
     /// The list that has opened since `before`, with its options. It may be anywhere in the tree.
@@ -106,7 +107,7 @@ impl Tree {
         let known: Vec<(&Element, Vec<String>)> = before
             .visible()
             .filter(is_list)
-            .map(|list| (list, labels(&in_list(before, list))))
+            .map(|list| (list, labels(&before.choices_in(list))))
             .collect();
         let is_new = |(list, choices): &(&Element, Vec<Choice<'_>>)| {
             let is_old = |(old, shown): &(&Element, Vec<String>)| {
@@ -121,7 +122,7 @@ impl Tree {
         };
         self.visible()
             .filter(is_list)
-            .map(|list| (list, in_list(self, list)))
+            .map(|list| (list, self.choices_in(list)))
             .find(is_new)
     }
 }

@@ -3,7 +3,7 @@
 use tapfleet_protocol::{Element, Widget};
 
 use super::{
-    choice::{self, Choice},
+    choice::Choice,
     date::{self, Moment},
     radios,
 };
@@ -109,11 +109,25 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The value as it may leave the worker.
+    pub fn redacted_value(self) -> String {
+        let tree = &self.tree.redacted();
+        let element = tree
+            .get(self.element.number)
+            .unwrap_or(self.element.redacted());
+        Field {
+            tree,
+            element,
+            kind: self.kind,
+        }
+        .value()
+    }
+
     /// The options that show, of a radio group or a list box.
     pub fn choices(self) -> Vec<Choice<'a>> {
         match self.kind {
             FieldKind::Radio | FieldKind::RadioGroup => radios::group(self.tree, self.element),
-            _ => choice::in_list(self.tree, self.element),
+            _ => self.tree.choices_in(self.element),
         }
     }
 
@@ -150,7 +164,7 @@ impl<'a> Field<'a> {
 }
 
 /// The controls inside an element, without those that are parts of others.
-pub(super) fn outermost<'a>(tree: &'a Tree, outer: &Element) -> Vec<&'a Element> {
+fn outermost<'a>(tree: &'a Tree, outer: &Element) -> Vec<&'a Element> {
     let mut fields: Vec<&Element> = Vec::new();
     for inner in tree.within(outer).filter(|it| crate::is_field(it)) {
         if !fields.last().is_some_and(|last| tree.holds(last, inner)) {

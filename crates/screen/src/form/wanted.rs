@@ -2,7 +2,7 @@
 
 use tapfleet_protocol::{Widget, parse_bool, quoted};
 
-use super::{choice::choose, date::Moment, field::Field};
+use super::{choice::Choice, date::Moment, field::Field};
 use crate::{FieldKind, fold, is_formatted_as, number_in};
 
 /// Beside the usual ones: marks, and what spreadsheets write in other languages.
@@ -55,7 +55,7 @@ impl Wanted {
                 if matches!(field.kind, FieldKind::Radio | FieldKind::RadioGroup) =>
             {
                 let choices = field.choices();
-                match choose(choices.iter().map(|choice| choice.label.as_str()), label) {
+                match Choice::find(&choices, label) {
                     Ok(at) => choices[at].is_chosen(),
                     Err(_) => label.is_empty() && !choices.iter().any(|choice| choice.is_chosen()),
                 }

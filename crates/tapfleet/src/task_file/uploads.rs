@@ -17,16 +17,7 @@ impl Uploads {
     /// Rows may come from anyone, so no name leads out of the task file's folder.
     pub fn of(task: &TaskRequest, task_file: &Path, rows: &[Variables]) -> anyhow::Result<Self> {
         let folder = task_file.parent().unwrap_or(task_file);
-        let of_row = |row: &Variables| {
-            task.uploads(
-                &task
-                    .variables
-                    .clone()
-                    .into_iter()
-                    .chain(row.clone())
-                    .collect(),
-            )
-        };
+        let of_row = |row: &Variables| task.uploads(&task.variables_with(row));
         let names = match rows {
             [] => task.uploads(&task.variables),
             rows => rows.iter().flat_map(of_row).collect(),

@@ -61,7 +61,10 @@ pub async fn set(mut control: Control<'_, '_>, first: Burst<'_>) -> Result<(), F
         None => Err(setting
             .fault("has gone, so its value cannot be checked; if it is meant to go, use tap")),
         Some(_) if is_secret => Err(setting.fault("did not take the secret")),
-        Some(now) => Err(setting.fault(format!("did not take the value: it holds {}", held(now)))),
+        Some(now) => {
+            let held = quoted(&clipped(&now.redacted_value(), 200));
+            Err(setting.fault(format!("did not take the value: it holds {held}")))
+        }
     };
     control.cx.screen.watch(PATIENCE, prove).await
 }
@@ -89,20 +92,4 @@ fn shows_in_its_place(field: Field<'_>, wanted: &Wanted, tree: &Tree) -> bool {
                 && fold(&words.text) == fold(text)
                 && (place.y..place.bottom()).contains(&words.bounds.center().y)
         })
-}
-
-fn held(field: Field<'_>) -> String {
-    let tree = &field.tree.redacted();
-    let element = tree
-        .get(field.element.number)
-        .unwrap_or(field.element.redacted());
-    quoted(&clipped(
-        &Field {
-            tree,
-            element,
-            ..field
-        }
-        .value(),
-        200,
-    ))
 }

@@ -57,7 +57,9 @@ async fn choose_among_options(control: &mut Control<'_, '_>, label: &str) -> Res
                     Err(_) => {}
                 }
             }
-            (_, Some((_, shown))) if shown.len() > 1 || is_late || find(&shown, label).is_ok() => {
+            (_, Some((_, shown)))
+                if shown.len() > 1 || is_late || Choice::find(&shown, label).is_ok() =>
+            {
                 let list = |tree: &Tree| {
                     tree.opened_list(setting.field().tree)
                         .map(|(list, _)| list.number)
@@ -98,7 +100,7 @@ pub async fn move_in_group(control: &mut Control<'_, '_>, label: &str) -> Result
         ..Row::default()
     };
     let rows: Vec<Row> = choices.iter().map(row).collect();
-    match find(&choices, label).map(|wanted| keys_to(&rows, wanted)) {
+    match Choice::find(&choices, label).map(|wanted| keys_to(&rows, wanted)) {
         Ok((key, count @ 1..)) if rows.iter().any(|row| row.is_highlighted) => {
             control.send(&vec![press(&[key]); count]).await
         }
@@ -110,7 +112,7 @@ pub async fn move_in_group(control: &mut Control<'_, '_>, label: &str) -> Result
 pub async fn take_suggestion(control: &mut Control<'_, '_>, text: &str) -> Result<(), Fault> {
     let field = control.setting.field();
     let is_suggested = |tree: &Tree| match tree.opened_list(field.tree) {
-        Some((_, shown)) if find(&shown, text).is_ok() => Ok(()),
+        Some((_, shown)) if Choice::find(&shown, text).is_ok() => Ok(()),
         _ => Err(Fault::step("it is not suggested")),
     };
     let patience = if text.is_empty() {
@@ -150,10 +152,6 @@ fn place_of(options: &Table, label: &str) -> Result<usize, String> {
     choose(options.rows.iter().map(|row| row.cells[0].as_str()), label)
 }
 
-fn find(shown: &[Choice<'_>], label: &str) -> Result<usize, String> {
-    choose(shown.iter().map(|choice| choice.label.as_str()), label)
-}
-
 /// False if it does not show, or is covered.
 async fn press_option(
     control: &mut Control<'_, '_>,
@@ -161,7 +159,7 @@ async fn press_option(
     shown: &[Choice<'_>],
     label: &str,
 ) -> Result<bool, Fault> {
-    match find(shown, label).map(|at| shown[at].element) {
+    match Choice::find(shown, label).map(|at| shown[at].element) {
         Ok(option) if !option.enabled => Err(control
             .setting
             .fault(format!("has disabled its option {}", quoted(label)))),
@@ -216,10 +214,10 @@ async fn scroll_and_press(
         if press_option(control, &tree, &shown, label).await? {
             return Ok(());
         }
-        if let Err(why) = find(&shown, label)
+        if let Err(why) = Choice::find(&shown, label)
             && shown
                 .iter()
-                .any(|choice| find(std::slice::from_ref(choice), label).is_ok())
+                .any(|choice| Choice::find(std::slice::from_ref(choice), label).is_ok())
         {
             return Err(control.setting.fault(why));
         }

@@ -269,15 +269,16 @@ impl Reader<'_> {
             return is_empty_row.then_some((0, row)).ok_or_else(changed);
         };
 
-        if is_placed && let Some(parent) = bus.parent(first).await? {
+        if !is_placed {
+            return Ok((0, row));
+        }
+
+        if let Some(parent) = bus.parent(first).await? {
             row.index = bus
                 .attributes(&parent)
                 .await?
                 .get("rowindex")
                 .and_then(|index| index.parse().ok());
-        }
-        if !is_placed {
-            return Ok((0, row));
         }
         let states = try_join_all(cells.iter().flatten().map(|cell| bus.states(cell))).await?;
         row.is_showing = states.iter().any(|states| states.has(State::Showing));

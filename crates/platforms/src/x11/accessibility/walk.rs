@@ -6,7 +6,6 @@ use std::sync::{
 };
 
 use futures::{FutureExt, future::BoxFuture, future::try_join_all};
-use tapfleet_protocol::Element;
 use tapfleet_screen::Node;
 
 use super::{
@@ -98,10 +97,7 @@ impl<'a> Walk<'a> {
         }
 
         let mut found = lock(&self.found);
-        node.element = Element {
-            number: found.len() as u32,
-            ..node.element
-        };
+        node.element.number = found.len() as u32;
         found.push((object.clone(), states));
         Ok(Some(node))
     }
