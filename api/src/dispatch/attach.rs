@@ -50,6 +50,12 @@ async fn take_name(
     let mut labels: Labels = facts.labels.clone().into_iter().chain(labels).collect();
     let hardware_id = Some(&facts.hardware_id).filter(|id| !id.is_empty());
     labels.insert("platform".to_owned(), wire_name(&facts.platform));
+    let is_phone = matches!(
+        facts.platform,
+        tapfleet_protocol::Platform::Android | tapfleet_protocol::Platform::Ios
+    );
+    let form_factor = if is_phone { "phone" } else { "desktop" };
+    labels.insert("form_factor".to_owned(), form_factor.to_owned());
     labels.insert("simulated".to_owned(), facts.simulated.to_string());
 
     let mut tx = api.db.begin().await?;

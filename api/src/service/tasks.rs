@@ -130,6 +130,7 @@ pub async fn list(api: &Api, scope: &Scope, query: TaskQuery) -> Result<Page<Tas
     );
     let tasks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(TaskSummary {
+            attempt: 0,
             id: row.id,
             name: row.title,
             status: from_wire_name(&row.status)?,

@@ -60,8 +60,10 @@ impl Passwords {
                 so_far.clear();
                 (value.clone(), Some(target.clone()))
             }
-            Action::PressKey { keys } if *keys == ["backspace"] => {
-                so_far.pop();
+            Action::PressKey { keys, times } if *keys == ["backspace"] => {
+                for _ in 0..times.unwrap_or(1) {
+                    so_far.pop();
+                }
                 self.so_far = so_far;
                 return Ok(patience);
             }

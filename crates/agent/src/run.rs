@@ -219,12 +219,9 @@ async fn make_folder(cx: &mut Context<'_>) -> Result<(), Fault> {
 
 async fn wake(executor: &mut Executor<'_>) -> Result<(), Fault> {
     if executor.cx.env.device.begin().await? == Alertness::Asleep {
-        let wake = Action::PressKey {
-            keys: vec!["wake".to_owned()],
-        };
         let step = Step {
             purpose: Some("wake the phone".to_owned()),
-            ..wake.into()
+            ..Action::key("wake").into()
         };
         script(executor, Phase::Setup, &[step], None).await?;
     }

@@ -158,6 +158,7 @@ impl Values {
     fn value(&self, placeholder: Placeholder<'_>) -> Result<String, String> {
         match placeholder {
             Placeholder::Secret(_) => Ok(placeholder.to_string()),
+            Placeholder::Row(_) => Err(String::new()),
             Placeholder::DeviceName => Ok(self.device.clone()),
             Placeholder::TaskFolder => self.folder.clone().ok_or_else(|| {
                 "task.folder is deleted with all in it when the task ends: add a keep step for the file".to_owned()

@@ -279,6 +279,10 @@ impl Device {
         .await
     }
 
+    pub async fn is_on(&self, mode: crate::Mode) -> Result<bool, DriverError> {
+        timed("a look at a setting", self.timeout, self.driver.is_on(mode)).await
+    }
+
     /// Notes that a secret is about to be typed, so that this can be saved before it is.
     pub async fn expect_secret(&self) {
         self.privacy.expose(self.display);

@@ -14,8 +14,8 @@ pub use conventions::{Conventions, PermissionDialog, PermissionRules, Pointer};
 pub use device::{Device, timed};
 pub use privacy::Privacy;
 use tapfleet_protocol::{
-    Chord, Crash, Direction, Element, Gesture, Location, Orientation, Point, Secret,
-    worker::DeviceFacts,
+    Chord, Crash, Direction, Element, Gesture, LaunchArguments, Location, Orientation, Point,
+    Secret, worker::DeviceFacts,
 };
 use tapfleet_screen::{BadFrame, Frame, Table, Tree};
 
@@ -116,6 +116,13 @@ pub trait Driver: Send + Sync {
         Ok(None)
     }
 
+    #[doc(hidden)]
+    async fn is_on(&self, _mode: Mode) -> Result<bool, DriverError> {
+        Err(DriverError::Unsupported(
+            "only a phone tells its dark mode or its airplane mode".to_owned(),
+        ))
+    }
+
     /// A crash since the task began, of an app that it has used.
     #[doc(hidden)]
     async fn crash(&self) -> Result<Option<Crashed>, DriverError> {
@@ -128,6 +135,13 @@ pub enum Rows {
     All,
     /// The first and the last, which is quick however many there are.
     Ends,
+}
+
+/// A setting of a phone that is on or off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Dark,
+    Airplane,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -181,7 +195,11 @@ pub enum Input {
     ClearText,
     Keys(Chord),
     Launch(String),
+    /// Launches a phone's app, and hands it these values.
+    LaunchWith(String, LaunchArguments),
     Terminate(String),
+    /// Ends a phone's app as the system would, so that it can restore its state.
+    Evict(String),
     /// Like `Terminate`, and by force if the application does not end when asked.
     Kill(String),
     /// An APK or an IPA on this machine.
@@ -192,6 +210,9 @@ pub enum Input {
     ClearData(String),
     /// A URL that has passed `check_link`.
     Open(String),
+    /// Like `Open`, but in the browser even if an app claims the URL.
+    Browse(String),
+    ClearKeychain,
     HideKeyboard,
     Change(Change),
 }

@@ -81,7 +81,6 @@ impl<R: Rng> Humanizer<R> {
         }
     }
 
-    /// Both taps land on one point: desktops allow only a few pixels between them.
     pub fn double_tap(
         &mut self,
         aim: Aim,
@@ -89,11 +88,27 @@ impl<R: Rng> Humanizer<R> {
         button: Button,
         interval_ms: u32,
     ) -> Gesture {
+        self.taps(aim, screen, button, interval_ms, 2)
+    }
+
+    /// All land on one point: desktops allow only a few pixels between them.
+    pub fn taps(
+        &mut self,
+        aim: Aim,
+        screen: Size,
+        button: Button,
+        interval_ms: u32,
+        times: u32,
+    ) -> Gesture {
         let point = self.land(aim, screen);
-        let (first, pause, second) = (self.vary(TAP_MS), self.vary(interval_ms), self.vary(TAP_MS));
+        let mut strokes = vec![press(point, 0, self.vary(TAP_MS))];
+        for _ in 1..times {
+            let start = strokes.last().map_or(0, Stroke::end_ms) + self.vary(interval_ms);
+            strokes.push(press(point, start, self.vary(TAP_MS)));
+        }
         Gesture {
             button: Some(button),
-            strokes: vec![press(point, 0, first), press(point, first + pause, second)],
+            strokes,
         }
     }
 

@@ -1,10 +1,13 @@
 //! What a planner can ask for.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use strum::{EnumDiscriminants, EnumString};
 use utoipa::ToSchema;
 
-use crate::{Orientation, Output, Target};
+use crate::{Comparison, LaunchArguments, Orientation, Output, Platform, Target, Variables};
 
 /// One action, told apart by its `action` field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -21,6 +24,10 @@ pub struct Step {
     /// If the step fails, the script goes on.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
+    /// Where it is written, as in `login.yaml:12`. Errors and healed steps name that place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 300)]
+    pub source: Option<String>,
 }
 
 impl From<Action> for Step {
@@ -30,6 +37,7 @@ impl From<Action> for Step {
             purpose: None,
             expected_outcome: None,
             optional: false,
+            source: None,
         }
     }
 }
@@ -59,6 +67,10 @@ pub enum Action {
         #[serde(default = "number::<80>")]
         #[schema(minimum = 1, maximum = 1_000, default = 80)]
         interval_ms: u32,
+        /// How many taps, if not two.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schema(minimum = 2, maximum = 100)]
+        times: Option<u32>,
     },
     /// Press and hold.
     LongPress {
@@ -176,9 +188,21 @@ pub enum Action {
         timeout_ms: u32,
     },
     /// Press one key or a chord, such as ["enter"] or ["ctrl", "s"].
-    PressKey { keys: Vec<String> },
+    PressKey {
+        keys: Vec<String>,
+        /// How often, if not once.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schema(minimum = 1, maximum = 1_000)]
+        times: Option<u32>,
+    },
     /// Start one of the device's applications, or bring it to the front.
-    LaunchApp { app: String },
+    LaunchApp {
+        app: String,
+        /// Texts, numbers or booleans for a phone's app: Android's extras, or an iPhone's launch arguments.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[schema(value_type = HashMap<String, Value>)]
+        arguments: LaunchArguments,
+    },
     /// End one of the device's applications.
     TerminateApp {
         app: String,
@@ -186,6 +210,8 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         force: bool,
     },
+    /// End a phone's app as the system does when memory is short. On Android it must be in the background.
+    EvictApp { app: String },
     /// Install an uploaded APK or IPA, in place of any version that is there.
     InstallApp {
         /// The upload's name, or `NAME@DIGEST` for one version of it.
@@ -198,8 +224,15 @@ pub enum Action {
     UninstallApp { app: String },
     /// Delete an app's data.
     ClearApp { app: String },
+    /// Delete what all apps have in an iOS simulator's keychain.
+    ClearKeychain {},
     /// Open a web address or a deep link.
-    OpenUrl { url: String },
+    OpenUrl {
+        url: String,
+        /// Open it in Android's browser, even if an app claims it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        browser: bool,
+    },
     /// Close a phone's keyboard, if it is open.
     HideKeyboard {},
     /// Pull a phone's notifications down.
@@ -228,7 +261,7 @@ pub enum Action {
     /// Grant an app a permission or take it away, until the task ends.
     SetPermission {
         app: String,
-        /// Such as `camera` or `location`, or Android's own name for it.
+        /// Such as `camera` or `location`, or Android's own name for it, or `all`.
         permission: String,
         #[serde(default = "yes")]
         #[schema(default = true)]
@@ -264,6 +297,37 @@ pub enum Action {
         #[schema(maximum = 3_600_000, default = 5_000)]
         timeout_ms: u32,
     },
+    /// Check a value, such as one that was read.
+    Compare { comparison: Comparison },
+    /// Have a model check that a statement is true of the screen.
+    AssertThat {
+        #[schema(min_length = 1, max_length = 2_000)]
+        claim: String,
+    },
+    /// Check that the screen looks like a stored picture of the same size.
+    AssertScreenshot {
+        /// A PNG or a JPEG among the task's `files`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
+        /// In place of a file, the name that an earlier `screenshot` step gave.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+        /// Compare only this element's part of the screen.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        target: Option<Target>,
+        /// The percentage of pixels that must be alike; 99.9 if left out.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schema(minimum = 0, maximum = 100)]
+        threshold: Option<f64>,
+    },
+    /// Store the screen at full size, as the artifact `screenshot-NAME.png`.
+    Screenshot {
+        #[schema(min_length = 1, max_length = 1_000)]
+        name: String,
+        /// Only this element's part of the screen.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        target: Option<Target>,
+    },
     /// Copy a text, a control's value, or a whole table or list into the task's output.
     Read {
         target: Target,
@@ -288,6 +352,73 @@ pub enum Action {
         #[schema(minimum = 1, maximum = 100_000)]
         max: Option<u32>,
     },
+    /// Take `then` if all that is given holds, and `else` if not.
+    If {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        target: Option<Target>,
+        #[serde(default = "yes")]
+        #[schema(default = true)]
+        visible: bool,
+        /// How long the target may take to show or to go.
+        #[serde(default = "number::<2_000>")]
+        #[schema(maximum = 3_600_000, default = 2_000)]
+        timeout_ms: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        platform: Option<Platform>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        comparison: Option<Comparison>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[schema(no_recursion)]
+        then: Vec<Step>,
+        #[serde(rename = "else", default, skip_serializing_if = "Vec::is_empty")]
+        #[schema(no_recursion)]
+        otherwise: Vec<Step>,
+    },
+    /// Run steps, and begin them again if one fails.
+    Retry {
+        #[schema(no_recursion)]
+        steps: Vec<Step>,
+        /// How often they may begin.
+        #[serde(default = "number::<3>")]
+        #[schema(minimum = 2, maximum = 100, default = 3)]
+        attempts: u32,
+    },
+    /// Run steps once for each item of a list. A row's cells are `{{row.COLUMN}}`.
+    ForEach {
+        /// A list that was read, as `output.KEY`. In a task file it may be a file of rows.
+        #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
+        list: Option<String>,
+        /// In place of `in`: texts, or rows as objects.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        items: Option<Vec<Value>>,
+        /// The variable that holds the item; `item` if left out.
+        #[serde(rename = "as", skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+        #[schema(no_recursion)]
+        steps: Vec<Step>,
+    },
+    /// Run steps with variables of their own.
+    RunFlow {
+        /// The task file that has the steps. `tapfleet run` reads it, and fills `steps` in.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
+        /// Its arguments, which may have placeholders.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[schema(value_type = HashMap<String, String>)]
+        variables: Variables,
+        #[serde(default)]
+        #[schema(no_recursion)]
+        steps: Vec<Step>,
+    },
+    /// Have the model reach a goal, and then go on with the script.
+    Goal {
+        #[schema(min_length = 1, max_length = 16_000)]
+        goal: String,
+        /// As for a task with a goal.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schema(minimum = 1, maximum = 200)]
+        max_steps: Option<u32>,
+    },
     /// Keep a fact for later steps.
     Remember { note: String },
     /// Ask a person, and wait for the answer.
@@ -310,6 +441,16 @@ pub enum Action {
         #[schema(value_type = Option<HashMap<String, Value>>)]
         output: Option<Output>,
     },
+}
+
+impl Action {
+    /// One press of a key, by its name.
+    pub fn key(name: &str) -> Self {
+        Self::PressKey {
+            keys: vec![name.to_owned()],
+            times: None,
+        }
+    }
 }
 
 const fn number<const N: u32>() -> u32 {

@@ -1,8 +1,6 @@
 //! What the rest of Tapfleet knows about each action. A new action does not compile until it is listed here.
 
-use std::fmt;
-
-use crate::{Action, ActionType, Button, Capability, Step, Target, quoted, wire_name};
+use crate::{Action, ActionType, Capability, Step, Target};
 
 const APP_DATA: &str = "the app's data";
 const UNSAVED_WORK: &str = "unsaved work";
@@ -30,7 +28,7 @@ pub enum ActionClass {
     App,
     /// It sends no input.
     Passive,
-    /// It holds other steps.
+    /// It stands for other steps.
     Block,
 }
 
@@ -70,10 +68,16 @@ impl ActionType {
             Self::TerminateApp => of(App, "app")
                 .needing(Apps)
                 .harming(Harm::MayLose(UNSAVED_WORK)),
+            Self::EvictApp => of(App, "app")
+                .for_scripts()
+                .harming(Harm::MayLose(UNSAVED_WORK)),
             // An upload is pinned when a task is submitted, so only a script can name one.
             Self::InstallApp => of(App, "app").for_scripts(),
             Self::UninstallApp | Self::ClearApp => of(App, "app")
                 .needing(ManageApps)
+                .harming(Harm::Loses(APP_DATA)),
+            Self::ClearKeychain => of(App, "purpose")
+                .for_scripts()
                 .harming(Harm::Loses(APP_DATA)),
             Self::OpenUrl => of(App, "url").needing(Links).harming(Harm::Unknown),
             Self::HideKeyboard | Self::OpenNotifications => {
@@ -92,7 +96,16 @@ impl ActionType {
             Self::Remember => of(Passive, "note"),
             Self::AskHuman => of(Passive, "question"),
             Self::Done => of(Passive, "success"),
+            Self::Compare => of(Passive, "comparison").for_scripts(),
+            Self::AssertThat => of(Passive, "claim").for_scripts(),
+            Self::AssertScreenshot => of(Passive, "file").for_scripts(),
+            Self::Screenshot => of(Passive, "name").for_scripts(),
             Self::Repeat => of(Block, "max").awaiting().for_scripts(),
+            Self::If => of(Block, "target").awaiting().for_scripts(),
+            Self::Retry => of(Block, "attempts").for_scripts(),
+            Self::ForEach => of(Block, "in").for_scripts(),
+            Self::RunFlow => of(Block, "file").for_scripts(),
+            Self::Goal => of(Block, "goal").for_scripts(),
         }
     }
 }
@@ -162,6 +175,9 @@ macro_rules! targets {
             Action::InputText { target, .. }
             | Action::Upload { target, .. }
             | Action::Pinch { target, .. }
+            | Action::If { target, .. }
+            | Action::Screenshot { target, .. }
+            | Action::AssertScreenshot { target, .. }
             | Action::RotateFingers { target, .. } => vec![("target", target.$borrow())],
             Action::MultiTouch { fingers, .. } => {
                 let places = fingers.$iter().flatten();
@@ -171,10 +187,12 @@ macro_rules! targets {
             Action::PressKey { .. }
             | Action::LaunchApp { .. }
             | Action::TerminateApp { .. }
+            | Action::EvictApp { .. }
             | Action::InstallApp { .. }
             | Action::UninstallApp { .. }
             | Action::ClearApp { .. }
             | Action::OpenUrl { .. }
+            | Action::ClearKeychain {}
             | Action::HideKeyboard {}
             | Action::OpenNotifications {}
             | Action::SetOrientation { .. }
@@ -186,12 +204,33 @@ macro_rules! targets {
             | Action::PushFile { .. }
             | Action::Keep { .. }
             | Action::Wait { .. }
+            | Action::Compare { .. }
+            | Action::AssertThat { .. }
+            | Action::Retry { .. }
+            | Action::ForEach { .. }
+            | Action::RunFlow { .. }
+            | Action::Goal { .. }
             | Action::Remember { .. }
             | Action::AskHuman { .. }
             | Action::Done { .. } => vec![],
         }
         .into_iter()
         .filter_map(|(field, target)| Some((field, target?)))
+    };
+}
+
+macro_rules! children {
+    ($action:expr) => {
+        match $action {
+            Action::Repeat { steps, .. }
+            | Action::Retry { steps, .. }
+            | Action::ForEach { steps, .. }
+            | Action::RunFlow { steps, .. } => vec![("steps", steps)],
+            Action::If {
+                then, otherwise, ..
+            } => vec![("then", then), ("else", otherwise)],
+            _ => vec![],
+        }
     };
 }
 
@@ -238,30 +277,42 @@ impl Action {
         }
     }
 
-    /// The name of the task's file that it gives to the device.
+    /// Whether its text may name a secret.
+    pub fn takes_secrets(&self) -> bool {
+        self.entry().is_some() || matches!(self, Self::Goal { .. })
+    }
+
+    /// The name of the task's file that it needs.
     pub fn given_file(&self) -> Option<&str> {
         match self {
             Self::Upload { file, .. } | Self::PushFile { file } => Some(file),
+            Self::AssertScreenshot { file, .. } => file.as_deref(),
             _ => None,
         }
     }
 
-    /// The steps inside a block.
-    pub fn children(&self) -> &[Step] {
+    /// The lists of steps inside a block, with their field names.
+    pub fn children(&self) -> Vec<(&'static str, &Vec<Step>)> {
+        children!(self)
+    }
+
+    pub fn children_mut(&mut self) -> Vec<(&'static str, &mut Vec<Step>)> {
+        children!(self)
+    }
+
+    /// Every text outside the targets in which placeholders are expanded, but for a sub-flow's arguments.
+    pub fn templates_mut(&mut self) -> Vec<(&'static str, &mut String)> {
         match self {
-            Self::Repeat { steps, .. } => steps,
-            _ => &[],
+            Self::Compare { comparison }
+            | Self::If {
+                comparison: Some(comparison),
+                ..
+            } => comparison.texts_mut().collect(),
+            other => other.template_mut().into_iter().collect(),
         }
     }
 
-    pub fn children_mut(&mut self) -> &mut [Step] {
-        match self {
-            Self::Repeat { steps, .. } => steps,
-            _ => &mut [],
-        }
-    }
-
-    /// The field, outside the targets, in which placeholders are expanded.
+    /// Its one text with placeholders, if it has just one.
     pub fn template_mut(&mut self) -> Option<(&'static str, &mut String)> {
         match self {
             Self::InputText { text, .. } | Self::SetClipboard { text } => Some(("text", text)),
@@ -270,13 +321,23 @@ impl Action {
             Self::Upload { file, .. } | Self::Keep { file, .. } | Self::PushFile { file } => {
                 Some(("file", file))
             }
-            Self::LaunchApp { app }
+            Self::AssertScreenshot {
+                file: Some(file), ..
+            } => Some(("file", file)),
+            Self::Screenshot { name, .. }
+            | Self::AssertScreenshot {
+                name: Some(name), ..
+            } => Some(("name", name)),
+            Self::AssertThat { claim } => Some(("claim", claim)),
+            Self::Goal { goal, .. } => Some(("goal", goal)),
+            Self::LaunchApp { app, .. }
+            | Self::EvictApp { app }
             | Self::TerminateApp { app, .. }
             | Self::InstallApp { app, .. }
             | Self::UninstallApp { app }
             | Self::SetPermission { app, .. }
             | Self::ClearApp { app } => Some(("app", app)),
-            Self::OpenUrl { url } => Some(("url", url)),
+            Self::OpenUrl { url, .. } => Some(("url", url)),
             Self::AskHuman { question, .. } => Some(("question", question)),
             Self::Remember { note } => Some(("note", note)),
             Self::Done {
@@ -286,94 +347,6 @@ impl Action {
             _ => None,
         }
     }
-}
-
-/// The action in a few words, for people and for models.
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tap {
-                target,
-                button: Button::Left,
-            } => write!(f, "tap {target}"),
-            Self::Tap { target, button } => write!(f, "{}-click {target}", wire_name(button)),
-            Self::DoubleTap { target, .. } => write!(f, "double-tap {target}"),
-            Self::LongPress { target, .. } => write!(f, "long-press {target}"),
-            Self::Move { target } => write!(f, "move to {target}"),
-            Self::Swipe { from, to, .. } => write!(f, "swipe from {from} to {to}"),
-            Self::Drag { from, to, .. } => write!(f, "drag {from} to {to}"),
-            Self::Pinch { scale, .. } => write!(f, "pinch to {scale} times the size"),
-            Self::RotateFingers { degrees, .. } => write!(f, "turn two fingers by {degrees}°"),
-            Self::MultiTouch { fingers, .. } => write!(f, "touch with {} fingers", fingers.len()),
-            Self::Scroll { direction, .. } => write!(f, "scroll {}", wire_name(direction)),
-            Self::ScrollTo {
-                target, direction, ..
-            } => write!(f, "scroll {} to {target}", wire_name(direction)),
-            Self::InputText {
-                text,
-                target: Some(target),
-                ..
-            } => write!(f, "type {} into {target}", quoted(text)),
-            Self::InputText { text, .. } => write!(f, "type {}", quoted(text)),
-            Self::Set { target, value } => write!(f, "set {target} to {}", quoted(value)),
-            Self::Upload { file, .. } => write!(f, "upload {}", quoted(file)),
-            Self::Keep { file, .. } => write!(f, "keep {}", quoted(file)),
-            Self::PressKey { keys } => write!(f, "press {}", keys.join("+")),
-            Self::LaunchApp { app } => write!(f, "launch {app}"),
-            Self::TerminateApp { app, .. } => write!(f, "end {app}"),
-            Self::InstallApp { app, .. } => write!(f, "install {app}"),
-            Self::UninstallApp { app } => write!(f, "uninstall {app}"),
-            Self::ClearApp { app } => write!(f, "clear the data of {app}"),
-            Self::OpenUrl { url } => write!(f, "open {url}"),
-            Self::HideKeyboard {} => f.write_str("hide the keyboard"),
-            Self::OpenNotifications {} => f.write_str("open the notifications"),
-            Self::SetOrientation { orientation } => write!(f, "turn to {}", wire_name(orientation)),
-            Self::SetClipboard { text } => write!(f, "put {} on the clipboard", quoted(text)),
-            Self::SetLocation { location } => write!(f, "set the location to {location}"),
-            Self::SetDarkMode { enabled } => write!(f, "turn dark mode {}", on_or_off(*enabled)),
-            Self::SetAirplaneMode { enabled } => {
-                write!(f, "turn airplane mode {}", on_or_off(*enabled))
-            }
-            Self::SetPermission {
-                app,
-                permission,
-                granted,
-            } => {
-                write!(
-                    f,
-                    "turn the permission {permission} {} for {app}",
-                    on_or_off(*granted)
-                )
-            }
-            Self::PushFile { file } => write!(f, "put {} on the phone", quoted(file)),
-            Self::Wait { duration_ms } => write!(f, "wait {duration_ms} ms"),
-            Self::WaitFor {
-                target,
-                visible: true,
-                ..
-            } => write!(f, "wait for {target}"),
-            Self::WaitFor { target, .. } => write!(f, "wait until {target} is gone"),
-            Self::Assert {
-                target,
-                visible: true,
-                ..
-            } => write!(f, "check that {target} shows"),
-            Self::Assert { target, .. } => write!(f, "check that {target} does not show"),
-            Self::Read { target, into, .. } => write!(f, "read {target} into {into}"),
-            Self::Repeat {
-                until: Some(until), ..
-            } => write!(f, "repeat until {until} shows"),
-            Self::Repeat { .. } => f.write_str("repeat"),
-            Self::Remember { note } => write!(f, "remember {}", quoted(note)),
-            Self::AskHuman { question, .. } => write!(f, "ask {}", quoted(question)),
-            Self::Done { success: true, .. } => f.write_str("finish"),
-            Self::Done { .. } => f.write_str("give up"),
-        }
-    }
-}
-
-fn on_or_off(is_on: bool) -> &'static str {
-    if is_on { "on" } else { "off" }
 }
 
 #[cfg(test)]

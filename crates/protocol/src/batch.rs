@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Invalid, Limits, TaskRequest, Variables, effort::Effort, validate::check_variables};
+use crate::{
+    Healing, Invalid, Limits, TaskRequest, Variables, effort::Effort, validate::check_variables,
+};
 
 /// Each of `tasks`, times each of `rows`, on any one matching device or on every one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -47,6 +49,9 @@ pub struct Batch {
     pub counts: Counts,
     /// Of the tasks that have a device, or are for one. Empty in a list.
     pub devices: Vec<DeviceCounts>,
+    /// Of an ended batch: the edits that would mend its healed steps, each once and at most 100. Empty in a list.
+    #[serde(default)]
+    pub healed: Vec<Healing>,
     /// The schedule that made it.
     pub schedule: Option<String>,
     pub created_at: DateTime<Utc>,
@@ -73,6 +78,9 @@ pub struct Counts {
     pub succeeded: u32,
     pub failed: u32,
     pub cancelled: u32,
+    /// Those of the succeeded ones that needed more than one attempt.
+    #[serde(default)]
+    pub flaky: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -198,7 +198,9 @@ fn check_range(number: &Value, schema: &Value) -> Result<(), Invalid> {
 
 /// Turns a value into the form that the schema wants, where that loses nothing.
 fn coerce(value: &mut Value, form: Form, schema: &Value) {
-    let text = match &*value {
+    let is_target = std::ptr::eq(schema, schema::named("Target"));
+    let text = match value {
+        Value::Object(fields) if is_target => return join_percentages(fields),
         Value::String(text) => text.clone(),
         Value::Number(_) | Value::Bool(_) => value.to_string(),
         _ => return,
@@ -213,13 +215,21 @@ fn coerce(value: &mut Value, form: Form, schema: &Value) {
             .and_then(serde_json::Number::from_f64)
             .map(Value::Number),
         Form::List => Some(json!([value])),
-        Form::Struct if std::ptr::eq(schema, schema::named("Target")) => {
-            Some(json!({"text": text}))
-        }
+        Form::Struct if is_target => Some(json!({"text": text})),
         _ => None,
     };
     if let Some(coerced) = coerced {
         *value = coerced;
+    }
+}
+
+/// `{x: 50%, y: 90%}` is a `point`.
+fn join_percentages(target: &mut Map<String, Value>) {
+    let percentage = |axis: &str| target.get(axis)?.as_str().filter(|it| it.ends_with('%'));
+    if let (Some(x), Some(y), None) = (percentage("x"), percentage("y"), target.get("point")) {
+        let point = format!("{x}, {y}");
+        target.retain(|field, _| field != "x" && field != "y");
+        target.insert("point".to_owned(), point.into());
     }
 }
 

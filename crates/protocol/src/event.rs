@@ -1,5 +1,7 @@
 //! The entries of a task's journal.
 
+use std::fmt;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -92,6 +94,9 @@ pub enum EventBody {
     /// On the next screen, a step got another verdict than its result has.
     #[serde(rename = "step.judged")]
     Judged { step: u32, verdict: Verdict },
+    /// A step's target was gone, and the step was taken on a successor that a model found.
+    #[serde(rename = "step.healed")]
+    Healed(Healing),
     /// A model answered.
     #[serde(rename = "model.replied")]
     ModelReplied {
@@ -127,7 +132,7 @@ pub enum EventBody {
     /// Someone asked for the running task to stop.
     #[serde(rename = "task.cancel_requested")]
     CancelRequested {},
-    /// The task lost its worker or device, and waits for another.
+    /// The task lost its worker or device, or failed with `retry_failures`, and waits for a device again.
     #[serde(rename = "task.requeued")]
     Requeued { cause: TaskError },
     #[serde(rename = "task.succeeded")]
@@ -166,6 +171,26 @@ pub struct StepIntent {
     pub sends_input: bool,
 }
 
+/// The edit that would mend a script.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Healing {
+    /// The step that was taken on the successor.
+    pub step: u32,
+    /// The file and the line, if the step has a `source`.
+    pub source: Option<String>,
+    /// The target that was gone, in YAML.
+    pub from: String,
+    /// Its successor.
+    pub to: String,
+}
+
+impl fmt::Display for Healing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = self.source.clone().unwrap_or(format!("step {}", self.step));
+        write!(f, "{place}: replace {} with {}", self.from, self.to)
+    }
+}
+
 /// What a model was called for. New values may be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -177,6 +202,7 @@ pub enum ModelJob {
     Locate,
     Transcribe,
     Review,
+    Heal,
 }
 
 /// The part of the task that a step belongs to.
@@ -200,6 +226,9 @@ pub struct StepResult {
     /// Present if input was sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// For an `if`: whether its condition holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holds: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gesture: Option<Gesture>,
     /// The size of the space that the gesture is in. The screenshots may be smaller.

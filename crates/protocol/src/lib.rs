@@ -4,9 +4,11 @@
 
 mod action;
 mod action_facts;
+mod action_words;
 mod app;
 mod audit;
 mod batch;
+mod comparison;
 mod control;
 mod decode;
 mod device;
@@ -22,8 +24,10 @@ mod limits;
 mod link;
 mod loopback;
 mod loose;
+mod maestro;
 mod maps;
 mod model;
+mod offset;
 mod output_schema;
 mod pattern;
 mod phone;
@@ -58,6 +62,7 @@ pub use batch::{
     Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchStatus,
     BatchWaitQuery, Counts, DeviceCounts, Firing, Schedule, ScheduleRequest,
 };
+pub use comparison::{Comparison, Relation};
 pub use control::{
     ActionOutcome, ActionResult, FrameQuery, HOLDER_HEADER, ImageMatch, ImageSearch, LiveFrame,
     PointerPosition,
@@ -69,8 +74,8 @@ pub use device::{
 };
 pub use element::{Details, Element, ElementFilter, ElementList, ElementQuery, Range, Widget};
 pub use event::{
-    Event, EventBody, EventQuery, ModelJob, Phase, Screenshots, StepIntent, StepResult, Timings,
-    Verdict,
+    Event, EventBody, EventQuery, Healing, ModelJob, Phase, Screenshots, StepIntent, StepResult,
+    Timings, Verdict,
 };
 pub use file::{UploadedFile, file_name};
 pub use geometry::{Point, Rect, Size};
@@ -81,11 +86,13 @@ pub use limits::Limits;
 pub use link::check_link;
 pub use loopback::{is_loopback, is_plain_over_network};
 pub use loose::{loose_name, parse_bool};
-pub use maps::{Labels, Output, Variables};
+pub use maestro::{ElementTrait, MaestroFlows, Selector};
+pub use maps::{Labels, LaunchArguments, Output, Variables};
 pub use model::{
     AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, Provider, StoredModel,
     Syntax,
 };
+pub use offset::Offset;
 pub use phone::{Location, Orientation};
 pub use plan::{CheckedPart, PartOutcome, Plan, Subgoal};
 pub use policy::{

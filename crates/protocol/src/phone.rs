@@ -11,7 +11,11 @@ use crate::quoted;
 #[serde(rename_all = "snake_case")]
 pub enum Orientation {
     Portrait,
+    /// With the top of the phone to the left.
     Landscape,
+    /// With the top of the phone to the right.
+    LandscapeRight,
+    UpsideDown,
 }
 
 /// In degrees.

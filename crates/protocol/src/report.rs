@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Phase, Subgoal, Task, TaskError, Verdict};
+use crate::{Healing, Phase, Subgoal, Task, TaskError, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
@@ -20,6 +20,9 @@ pub struct Report {
     pub facts: Vec<String>,
     /// Why it left the direct way, each time that it did.
     pub detours: Vec<String>,
+    /// The edits that would mend its healed steps.
+    #[serde(default)]
+    pub healed: Vec<Healing>,
     /// Each question, with its answer.
     pub questions: Vec<String>,
     pub suggestions: Vec<String>,

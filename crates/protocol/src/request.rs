@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::{Action, Humanize, Labels, Policy, Replay, Step, Variables, template};
+use crate::{Action, Humanize, Labels, MaestroFlows, Policy, Replay, Step, Variables, template};
 
-/// A task to run. Give exactly one of `goal`, `steps` and `manual`.
+/// A task to run. Give exactly one of `goal`, `steps`, `maestro` and `manual`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TaskRequest {
@@ -23,6 +23,8 @@ pub struct TaskRequest {
     /// A script, which needs no model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps: Option<Vec<Step>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maestro: Option<Box<MaestroFlows>>,
     /// Hold a device for actions that are sent one at a time, until `done` or until it has been idle for a while.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub manual: bool,
@@ -95,13 +97,19 @@ pub struct TaskRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 10)]
     pub max_attempts: Option<u32>,
+    /// Use `max_attempts` also after a step, a check or the app has failed. A task that then succeeds is flaky.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retry_failures: bool,
+    /// If the target of a scripted press is gone, a model may find its successor. A check's target is never healed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub heal: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub humanize: Option<Humanize>,
     /// Values for `{{name}}` placeholders. They win over the device's.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schema(value_type = HashMap<String, String>)]
     pub variables: Variables,
-    /// The files that its `upload` and `push_file` steps name, each with the `digest` that `POST /v1/files` gave.
+    /// The files that its steps or its Maestro flows name, each with the `digest` that `POST /v1/files` gave.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schema(value_type = HashMap<String, String>)]
     pub files: BTreeMap<String, String>,
@@ -127,7 +135,11 @@ impl TaskRequest {
 
     /// How long past `timeout_s` the teardown may go on, so that it also follows a timeout.
     pub fn teardown_grace_s(&self) -> u32 {
-        if self.teardown.is_empty() { 0 } else { 30 }
+        if self.teardown.is_empty() && self.maestro.is_none() {
+            0
+        } else {
+            30
+        }
     }
 
     pub fn keeps_files(&self) -> bool {
@@ -142,7 +154,7 @@ impl TaskRequest {
         variables
     }
 
-    /// The names that its `upload` and `push_file` steps give, as far as these variables tell them.
+    /// The names of the files that its steps need, as far as these variables tell them.
     pub fn uploads(&self, variables: &Variables) -> BTreeSet<String> {
         let named = |step: &Step| template::with_variables(step.action.given_file()?, variables);
         // An empty cell names no file, and only its own row's step fails for that.
@@ -173,7 +185,12 @@ impl TaskRequest {
             .iter()
             .chain(&self.name)
             .flat_map(|goal| template::variables(goal))
-            .chain(self.all_steps().flat_map(Step::variables))
+            .chain(
+                self.scripts()
+                    .into_iter()
+                    .flat_map(|(_, steps)| steps)
+                    .flat_map(Step::variables),
+            )
             .collect()
     }
 

@@ -5,10 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Point, quoted};
+use crate::{Point, Selector, maestro::as_yaml, quoted};
 
 /// A place on the screen. Give any of `text`, `id` and `role`, with the narrowing fields; or `row` and `column`;
-/// or `x` and `y`; or `describe`; or `image`; or `element`.
+/// or `x` and `y`; or `point`; or `describe`; or `image`; or `element`; or `maestro`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Target {
@@ -26,8 +26,8 @@ pub struct Target {
     pub role: Option<String>,
     #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
     pub matching: Option<Match>,
-    /// Which of several matches to take, from 0: the nearest first with `right_of` or `below`, and else in the order
-    /// of the element list.
+    /// Which of several matches to take, from 0: the nearest first if it is placed beside another target, and else
+    /// in the order of the element list.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(maximum = 100_000)]
     pub index: Option<u32>,
@@ -35,6 +35,11 @@ pub struct Target {
     pub checked: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enabled: Option<bool>,
+    /// As the current tab is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selected: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub focused: Option<bool>,
     /// Only elements in the table row that has a cell with this text. With `column`, it names a cell by itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(min_length = 1)]
@@ -55,6 +60,25 @@ pub struct Target {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(no_recursion)]
     pub below: Option<Box<Target>>,
+    /// Only elements on the same row as this one and to its left, the nearest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(no_recursion)]
+    pub left_of: Option<Box<Target>>,
+    /// Only elements higher on the screen than this one, the nearest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(no_recursion)]
+    pub above: Option<Box<Target>>,
+    /// Only elements that have this one inside them. By itself, it names the innermost of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(no_recursion)]
+    pub contains: Option<Box<Target>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maestro: Option<Box<Selector>>,
+    /// A place on the screen, or in the element that the other fields name: `50%, 90%` of its width and height, or
+    /// `10, 20` pixels from its top left corner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(min_length = 1, max_length = 100)]
+    pub point: Option<String>,
     /// What it looks like, in words. A vision model finds it, unless an element has just that text.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(min_length = 1, max_length = 1_000)]
@@ -109,6 +133,40 @@ impl Target {
         })
     }
 
+    /// Whether it is looked up in the tree, by its words or its state.
+    #[doc(hidden)]
+    pub fn is_named(&self) -> bool {
+        let has_words = self.text.is_some() || self.id.is_some() || self.role.is_some();
+        let is_singled_out = self.contains.is_some() || self.focused == Some(true);
+        has_words || is_singled_out || self.is_cell() || self.maestro.is_some()
+    }
+
+    /// Whether its matches are ordered by their distance from another target.
+    #[doc(hidden)]
+    pub fn is_nearest_first(&self) -> bool {
+        [&self.right_of, &self.below, &self.left_of, &self.above]
+            .into_iter()
+            .any(Option::is_some)
+    }
+
+    /// Whether it or an anchor goes by which element has the focus.
+    #[doc(hidden)]
+    pub fn needs_focus(&self) -> bool {
+        let mut selectors = self.maestro.iter().flat_map(|selector| selector.all());
+        self.focused.is_some()
+            || selectors.any(|selector| selector.focused.is_some())
+            || self.anchors().any(|(_, anchor)| anchor.needs_focus())
+    }
+
+    /// As its file would have it.
+    #[doc(hidden)]
+    pub fn as_yaml(&self) -> String {
+        match &self.maestro {
+            Some(selector) => selector.to_string(),
+            None => as_yaml(&serde_json::json!(self)),
+        }
+    }
+
     /// Whether it is looked for in the screen's picture, and not among its elements.
     #[doc(hidden)]
     pub fn is_visual(&self) -> bool {
@@ -143,6 +201,9 @@ impl Target {
             ("within", &self.within),
             ("right_of", &self.right_of),
             ("below", &self.below),
+            ("left_of", &self.left_of),
+            ("above", &self.above),
+            ("contains", &self.contains),
         ]
         .into_iter()
         .filter_map(|(field, anchor)| Some((field, anchor.as_deref()?)))
@@ -150,9 +211,16 @@ impl Target {
 
     #[doc(hidden)]
     pub fn anchors_mut(&mut self) -> impl Iterator<Item = &mut Target> {
-        [&mut self.within, &mut self.right_of, &mut self.below]
-            .into_iter()
-            .filter_map(Option::as_deref_mut)
+        [
+            &mut self.within,
+            &mut self.right_of,
+            &mut self.below,
+            &mut self.left_of,
+            &mut self.above,
+            &mut self.contains,
+        ]
+        .into_iter()
+        .filter_map(Option::as_deref_mut)
     }
 
     /// Compiles the `text` or `id` of a target whose `match` is `regex`.
@@ -175,6 +243,9 @@ impl fmt::Display for Target {
             self.element.map(|number| format!("element {number}")),
             state(self.enabled, "enabled", "disabled"),
             state(self.checked, "checked", "unchecked"),
+            state(self.selected, "selected", "unselected"),
+            state(self.focused, "focused", "unfocused"),
+            self.maestro.as_ref().map(ToString::to_string),
             self.role.clone(),
             self.describe.clone(),
             self.image.as_ref().map(|_| "the image".to_owned()),
@@ -188,10 +259,12 @@ impl fmt::Display for Target {
                 .as_deref()
                 .map(|column| format!("in column {}", quoted(column))),
             self.index.map(|index| format!("[{index}]")),
+            self.point.as_ref().map(|point| format!("at {point}")),
         ];
-        let anchors = self
-            .anchors()
-            .map(|(field, anchor)| format!("{} {anchor}", field.replace('_', " ")));
+        let anchors = self.anchors().map(|(field, anchor)| match field {
+            "contains" => format!("containing {anchor}"),
+            _ => format!("{} {anchor}", field.replace('_', " ")),
+        });
         f.write_str(
             &words
                 .into_iter()

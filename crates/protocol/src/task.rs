@@ -50,6 +50,9 @@ pub struct TaskSummary {
     pub device: Option<String>,
     /// The device that its request names, for as long as it has started on none.
     pub wanted_device: Option<String>,
+    /// Counted from 1.
+    #[serde(default)]
+    pub attempt: i32,
     pub steps_taken: i32,
     pub error: Option<TaskError>,
     pub created_at: DateTime<Utc>,
@@ -123,6 +126,24 @@ pub enum ErrorCode {
     Diverged,
     NotRecorded,
     Unverified,
+}
+
+impl ErrorCode {
+    /// Whether the failure is the app's or the script's, and so may not come again.
+    #[doc(hidden)]
+    pub fn may_pass_on_retry(self) -> bool {
+        matches!(
+            self,
+            Self::GoalNotMet
+                | Self::StepFailed
+                | Self::Stuck
+                | Self::MaxSteps
+                | Self::Timeout
+                | Self::AppCrashed
+                | Self::Diverged
+                | Self::Unverified
+        )
+    }
 }
 
 /// What model calls have consumed. Input tokens include cached ones.

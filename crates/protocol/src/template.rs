@@ -12,6 +12,8 @@ pub enum Placeholder<'a> {
     Variable(&'a str),
     Output(&'a str),
     Secret(&'a str),
+    /// A cell of the row that a `for_each` is at.
+    Row(&'a str),
     DeviceName,
     TaskFolder,
 }
@@ -23,6 +25,7 @@ impl Placeholder<'_> {
             Self::Variable(name) => name.to_owned(),
             Self::Output(key) => format!("output.{key}"),
             Self::Secret(name) => format!("secret.{name}"),
+            Self::Row(column) => format!("row.{column}"),
             Self::DeviceName => "device.name".to_owned(),
             Self::TaskFolder => "task.folder".to_owned(),
         }
@@ -118,6 +121,7 @@ fn parse(inside: &str) -> Result<Placeholder<'_>, String> {
         None if is_name(inside) => Ok(Placeholder::Variable(inside)),
         Some(("output", key)) if is_name(key) => Ok(Placeholder::Output(key)),
         Some(("secret", name)) if is_name(name) => Ok(Placeholder::Secret(name)),
+        Some(("row", column)) if !name_for(column).is_empty() => Ok(Placeholder::Row(column)),
         Some(("device", "name")) => Ok(Placeholder::DeviceName),
         Some(("task", "folder")) => Ok(Placeholder::TaskFolder),
         _ if inside.contains(' ') && inside.len() <= 60 && !inside.contains(['{', '}', '\n']) => {
@@ -127,7 +131,7 @@ fn parse(inside: &str) -> Result<Placeholder<'_>, String> {
             ))
         }
         _ => Err(format!(
-            "{:?} is not a placeholder: use a variable's name, output.KEY, secret.NAME, device.name or task.folder, or {} for the braces themselves",
+            "{:?} is not a placeholder: use a variable's name, output.KEY, secret.NAME, row.COLUMN, device.name or task.folder, or {} for the braces themselves",
             inside.chars().take(40).collect::<String>(),
             "{{{{"
         )),
@@ -142,7 +146,7 @@ mod tests {
         expand(text, |placeholder| match placeholder {
             Placeholder::Variable("sly") => Ok("{{device.name}}".into()),
             Placeholder::Variable(name) => Ok(name.to_uppercase()),
-            Placeholder::Output(key) => Ok(format!("<{key}>")),
+            Placeholder::Output(key) | Placeholder::Row(key) => Ok(format!("<{key}>")),
             Placeholder::Secret(name) => Ok(format!("*{name}*")),
             Placeholder::DeviceName | Placeholder::TaskFolder => Ok("desk".into()),
         })

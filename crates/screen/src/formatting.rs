@@ -32,6 +32,44 @@ pub fn number_in(text: &str) -> Option<f64> {
     text[..end.unwrap_or(text.len())].parse().ok()
 }
 
+/// What a shown amount may be: nothing, one number, or two if its one mark may part thousands or decimals.
+pub fn numbers_in(shown: &str) -> Vec<f64> {
+    const FACTORS: [&str; 10] = [
+        "k", "m", "b", "bn", "mio", "mrd", "thousand", "million", "billion", "lakh",
+    ];
+    let shown = shown.trim().replace('−', "-");
+    let (is_bracketed, shown) = match shown.strip_prefix('(').and_then(|it| it.strip_suffix(')')) {
+        Some(inside) => (true, inside),
+        None => (false, shown.as_str()),
+    };
+    let mut words: Vec<&str> = shown.split_whitespace().collect();
+    if words
+        .iter()
+        .any(|word| FACTORS.contains(&word.trim_end_matches('.').to_lowercase().as_str()))
+    {
+        return Vec::new();
+    }
+    if words
+        .first()
+        .is_some_and(|it| it.len() == 3 && it.chars().all(|c| c.is_ascii_uppercase()))
+    {
+        words.remove(0);
+    }
+
+    let bare = words.join(" ");
+    let bare = bare.strip_prefix('+').unwrap_or(&bare);
+    let readings = if is_digits(bare) {
+        vec![bare.to_owned()]
+    } else {
+        amounts(bare)
+    };
+    let sign = if is_bracketed { -1.0 } else { 1.0 };
+    let numbers = readings.iter().filter_map(|it| it.parse::<f64>().ok());
+    let mut numbers: Vec<f64> = numbers.map(|number| sign * number).collect();
+    numbers.dedup();
+    numbers
+}
+
 /// A number as a program writes it, without the zeros at the end of its decimals. `007` is a code, and no amount.
 fn plain_amount(text: &str) -> Option<String> {
     let (whole, decimals) = text.split_once('.').unwrap_or((text, "0"));

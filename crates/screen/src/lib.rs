@@ -1,5 +1,6 @@
 //! What is on a screen, and how to find things in it. Nothing here does I/O.
 
+mod comparison;
 mod cover;
 mod effect;
 mod form;
@@ -17,10 +18,12 @@ mod redaction;
 mod search;
 mod secrets;
 mod space;
+mod stills;
 mod table;
 mod tree;
 mod words;
 
+pub use comparison::holds;
 pub use effect::Effect;
 pub use form::{Choice, DateBox, Field, Moment, Turn, Wanted, choose};
 pub use formatting::{is_formatted_as, may_be_regrouped, number_in, ungrouped};
@@ -36,6 +39,7 @@ pub use redaction::Redaction;
 pub use search::{Sighting, Template};
 pub use secrets::Secrets;
 pub use space::{Placed, Space};
+pub use stills::{Animation, Likeness};
 pub use table::{Row, Seam, Stitcher, Table};
 pub use tree::{Node, Tree};
 pub use words::{bare, fold, id_words};

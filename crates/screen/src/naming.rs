@@ -1,6 +1,6 @@
 //! Gives an element a target, and proves with the matcher that the target means that element.
 
-use tapfleet_protocol::{Element, Target};
+use tapfleet_protocol::{Element, Selector, Target};
 
 use crate::{Purpose, Tree};
 
@@ -28,6 +28,29 @@ impl Tree {
         label
             .and_then(|label| self.own_target(label))
             .or_else(|| self.own_target(element))
+    }
+
+    /// The same as a Maestro selector, by the words or the id that [`Tree::target_for`] would use.
+    pub fn selector_for(&self, element: &Element) -> Option<Target> {
+        let own = self.target_for(element)?;
+        let meant = self.find(&own, Purpose::Input).ok()?.number;
+        let escaped = |text: &String| fancy_regex::escape(text).into_owned();
+        let selector = |index: Option<i32>| Target {
+            maestro: Some(Box::new(Selector {
+                text: own.text.as_ref().map(escaped),
+                id: own.id.as_ref().map(escaped),
+                index,
+                ..Selector::default()
+            })),
+            ..Target::default()
+        };
+        let namesakes = self.find_all(&selector(None), Purpose::Input).ok()?.len();
+        let indexes = (0..namesakes as i32).map(Some);
+        let mut candidates = std::iter::once(None).chain(indexes).map(selector);
+        candidates.find(|it| {
+            self.find(it, Purpose::Input)
+                .is_ok_and(|found| found.number == meant)
+        })
     }
 
     fn own_target(&self, element: &Element) -> Option<Target> {

@@ -77,7 +77,7 @@ pub enum PictureError {
     Codec(String),
 }
 
-fn codec(error: impl ToString) -> PictureError {
+pub(crate) fn codec(error: impl ToString) -> PictureError {
     PictureError::Codec(error.to_string())
 }
 
@@ -166,13 +166,15 @@ fn jpeg_within_limit(
     }
 }
 
-fn png(pixels: &[u8], size: Size) -> Result<Vec<u8>, PictureError> {
-    let rgb: Vec<u8> = pixels
-        .as_chunks()
-        .0
-        .iter()
+pub(crate) fn to_rgb(pixels: &[u8]) -> Vec<u8> {
+    let pixels = pixels.as_chunks().0.iter();
+    pixels
         .flat_map(|&[blue, green, red, _]| [red, green, blue])
-        .collect();
+        .collect()
+}
+
+fn png(pixels: &[u8], size: Size) -> Result<Vec<u8>, PictureError> {
+    let rgb = to_rgb(pixels);
     let mut bytes = Vec::new();
     PngEncoder::new(&mut bytes)
         .write_image(&rgb, size.width, size.height, ExtendedColorType::Rgb8)

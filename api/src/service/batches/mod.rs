@@ -132,6 +132,7 @@ async fn read(
             .collect();
         let (created_at, finished_at) = (row.created_at, row.finished_at);
         Batch {
+            healed: Vec::new(),
             id: row.id,
             name: row.name,
             status,

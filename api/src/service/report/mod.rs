@@ -99,6 +99,7 @@ fn blank(task: Task) -> Report {
     let (done, remaining, steps, stopped, final_screenshot, facts, detours, questions, suggestions) =
         Default::default();
     Report {
+        healed: Vec::new(),
         task,
         done,
         remaining,

@@ -41,7 +41,7 @@ pub fn joins(last: &mut Step, next: &Step) -> bool {
         return false;
     };
     match &next.action {
-        Action::PressKey { keys } => is_in_password && *keys == ["backspace"],
+        Action::PressKey { keys, .. } => is_in_password && *keys == ["backspace"],
         Action::InputText {
             text: more,
             target: None,

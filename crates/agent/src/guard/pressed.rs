@@ -62,7 +62,7 @@ pub fn is_submitting(action: &Action, focus: Option<&Element>) -> bool {
     };
     match action {
         Action::InputText { text, .. } => text.contains(presses),
-        Action::PressKey { keys } => Chord::parse(keys).is_ok_and(|chord| {
+        Action::PressKey { keys, .. } => Chord::parse(keys).is_ok_and(|chord| {
             chord.keys().iter().any(|key| {
                 *key == Key::Enter || matches!(key, Key::Character(key) if presses(*key))
             })

@@ -222,7 +222,7 @@ impl Screen<'_> {
                 .filter(|tree| tree.unusable().is_none())
                 .map_or_else(unreadable, |it| self.entering(it, focus));
         }
-        let Action::PressKey { keys } = action else {
+        let Action::PressKey { keys, .. } = action else {
             return Risk::None;
         };
         let Ok(chord) = Chord::parse(keys) else {

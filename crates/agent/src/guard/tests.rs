@@ -166,6 +166,7 @@ fn a_tap_is_judged_by_its_label_and_by_what_it_confirms() {
 #[test]
 fn keys_and_swipes_are_judged_by_what_they_may_press() {
     let press = |keys: &str| Action::PressKey {
+        times: None,
         keys: vec![keys.to_owned()],
     };
     let typing = |text: &str| Action::InputText {

@@ -363,7 +363,7 @@ impl Recorder {
 
     fn check_before(&mut self, action: &Action, taken: &Taken<'_>) -> Check {
         let mut check = self.recognition(taken.before, taken.result.screenshots.before.clone());
-        let is_home = matches!(action, Action::PressKey { keys } if Chord::parse(keys).is_ok_and(|it| it.keys() == [Key::Home]));
+        let is_home = matches!(action, Action::PressKey { keys, .. } if Chord::parse(keys).is_ok_and(|it| it.keys() == [Key::Home]));
         let is_anywhere = action.facts().class == ActionClass::App
             || matches!(action, Action::AskHuman { .. })
             || is_home;

@@ -38,11 +38,16 @@ pub async fn resolve(cx: &mut Context<'_>, planned: &Planned) -> Result<Resolved
             target,
             button,
             interval_ms,
+            times,
         } => {
             let place = Place::of(cx, planned, target, Purpose::Input).await?;
-            let gesture = cx
-                .humanizer
-                .double_tap(place.aim, place.screen, *button, *interval_ms);
+            let gesture = cx.humanizer.taps(
+                place.aim,
+                place.screen,
+                *button,
+                *interval_ms,
+                times.unwrap_or(2),
+            );
             place.sending([Input::Pointer(gesture)])
         }
         Action::LongPress {
@@ -132,8 +137,21 @@ pub async fn resolve(cx: &mut Context<'_>, planned: &Planned) -> Result<Resolved
         } => input_text(cx, planned, text, target.as_ref(), *clear).await?,
         Action::Set { target, value } => set::set(cx, planned, target, value).await?,
         Action::Upload { file, target } => upload(cx, planned, file, target.as_ref()).await?,
-        Action::PressKey { keys } => Input::Keys(Chord::parse(keys).map_err(Fault::step)?).into(),
-        Action::LaunchApp { app } => Input::Launch(app.clone()).into(),
+        Action::PressKey { keys, times } => {
+            let press = Input::Keys(Chord::parse(keys).map_err(Fault::step)?);
+            Resolved {
+                inputs: vec![press; times.unwrap_or(1) as usize],
+                ..Resolved::default()
+            }
+        }
+        Action::LaunchApp { app, arguments } if arguments.is_empty() => {
+            Input::Launch(app.clone()).into()
+        }
+        Action::LaunchApp { app, arguments } => {
+            Input::LaunchWith(app.clone(), arguments.clone()).into()
+        }
+        Action::EvictApp { app } => Input::Evict(app.clone()).into(),
+        Action::ClearKeychain {} => Input::ClearKeychain.into(),
         Action::TerminateApp { app, force: false } => Input::Terminate(app.clone()).into(),
         Action::TerminateApp { app, force: true } => Input::Kill(app.clone()).into(),
         Action::InstallApp { app, wipe } => {
@@ -146,9 +164,10 @@ pub async fn resolve(cx: &mut Context<'_>, planned: &Planned) -> Result<Resolved
         }
         Action::UninstallApp { app } => Input::Uninstall(app.clone()).into(),
         Action::ClearApp { app } => Input::ClearData(app.clone()).into(),
-        Action::OpenUrl { url } => {
+        Action::OpenUrl { url, browser } => {
             check_link(url).map_err(|why| Fault::step(format!("the URL {why}")))?;
-            Input::Open(url.clone()).into()
+            let open = if *browser { Input::Browse } else { Input::Open };
+            open(url.clone()).into()
         }
         Action::Read { target, all, .. } => read::read(cx, planned, target, *all).await?,
         Action::HideKeyboard {} => Input::HideKeyboard.into(),

@@ -152,9 +152,8 @@ pub fn keyboard_before_scrolling(cx: &Context<'_>, planned: &Planned) -> Option<
 }
 
 fn closing_keyboard(cx: &Context<'_>) -> Option<Planned> {
-    let keys = vec![cx.conventions.keyboard_closing_key?.to_owned()];
     Some(Planned::aside(
-        Action::PressKey { keys },
+        Action::key(cx.conventions.keyboard_closing_key?),
         "close the keyboard",
         None,
     ))

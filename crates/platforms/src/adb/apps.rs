@@ -8,7 +8,10 @@ use tapfleet_driver::{DriverError, Performed};
 use super::shell::{Output, Shell};
 use crate::{
     Result,
-    android::{LAUNCH_FLAGS, LAUNCHER, MAIN, VIEW, check_started, is_debug_activity, quoted},
+    android::{
+        self, BROWSERS, LAUNCH_FLAGS, LAUNCHER, MAIN, NO_KEYCHAIN, VIEW, check_started,
+        is_debug_activity, quoted,
+    },
     phone::{AppCommand, AppManager},
 };
 
@@ -30,19 +33,31 @@ impl AppManager for Packages {
 
     async fn command(&self, command: AppCommand<'_>) -> Result<Performed> {
         match command {
-            AppCommand::Launch(app) => {
+            AppCommand::Launch(app, arguments) => {
                 let component = if app.contains('/') {
                     app.to_owned()
                 } else {
                     self.main_activity(app).await?
                 };
+                let extras = android::extras(arguments).into_iter();
+                let extras: String = extras.map(|it| format!(" --e{}", it.join(" "))).collect();
                 self.start(&format!(
-                    "-a {MAIN} -c {LAUNCHER} -f {LAUNCH_FLAGS} -n {}",
+                    "-a {MAIN} -c {LAUNCHER} -f {LAUNCH_FLAGS} -n {}{extras}",
                     quoted(&component)
                 ))
                 .await
             }
             AppCommand::Open(url) => self.start(&format!("-a {VIEW} -d {}", quoted(url))).await,
+            AppCommand::Browse(url) => self.browse(url).await,
+            AppCommand::ClearKeychain => Err(DriverError::Unsupported(NO_KEYCHAIN.to_owned())),
+            AppCommand::Evict(app) => {
+                let commands = ["am kill", "pidof"].map(|it| format!("{it} {}", quoted(app)));
+                let [_, process] = self.shell.each([&commands[0], &commands[1]]).await?;
+                let spared = || format!("{app} still runs: Android spares an app that is in use");
+                Ok(Performed {
+                    note: (!process.is_empty()).then(spared),
+                })
+            }
             AppCommand::Terminate(app) => {
                 let [process, _] = self
                     .shell
@@ -117,6 +132,19 @@ impl Packages {
         };
         main.map(|activity| format!("{app}/{activity}"))
             .ok_or_else(absent)
+    }
+
+    async fn browse(&self, url: &str) -> Result<Performed> {
+        let intent = format!("-a {VIEW} -d {}", quoted(url));
+        for browser in BROWSERS {
+            if has_package(&self.shell, browser).await? {
+                return self.start(&format!("{intent} -p {browser}")).await;
+            }
+        }
+        self.start(&intent).await?;
+        Ok(Performed::noting(
+            "the phone has neither Chrome nor Firefox, so it chose the app",
+        ))
     }
 
     async fn start(&self, intent: &str) -> Result<Performed> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use tapfleet_driver::{Change, DriverError};
+use tapfleet_driver::{Change, DriverError, Mode};
 use tapfleet_protocol::{Location, Orientation};
 
 use super::{
@@ -19,7 +19,23 @@ const MEDIA: [&str; 9] = [
     "jpg", "jpeg", "png", "gif", "webp", "heic", "mp4", "mov", "webm",
 ];
 const MOCK_LOCATION: &str = "com.android.shell android:mock_location";
+const NIGHT_MODE: &str = "cmd uimode night";
+const AIRPLANE_MODE: &str = "settings get global airplane_mode_on";
 const PROVIDERS: [&str; 3] = ["gps", "network", "fused"];
+
+pub async fn is_on(shell: &Shell, mode: Mode) -> Result<bool> {
+    let (command, [off, on]) = match mode {
+        Mode::Dark => (NIGHT_MODE, ["Night mode: no", "Night mode: yes"]),
+        Mode::Airplane => (AIRPLANE_MODE, ["0", "1"]),
+    };
+    match shell.each([command]).await? {
+        [said] if said == on || said == off => Ok(said == on),
+        [said] => Err(DriverError::Failed(format!(
+            "the setting is neither on nor off: the phone says {:?}",
+            excerpt(&said)
+        ))),
+    }
+}
 
 pub struct Changes<'a> {
     pub shell: &'a Shell,
@@ -52,9 +68,18 @@ impl Changes<'_> {
     async fn turn(&self, orientation: Orientation) -> Result<()> {
         let [sizes] = self.shell.each(["wm size"]).await?;
         let natural = size_in(&sizes)?;
-        let is_natural =
-            (natural.width > natural.height) == (orientation == Orientation::Landscape);
-        let (turns, [automatic, chosen]) = (u8::from(!is_natural), ROTATION);
+        let [portrait, landscape] = if natural.width > natural.height {
+            [1, 0]
+        } else {
+            [0, 1]
+        };
+        let turns = match orientation {
+            Orientation::Portrait => portrait,
+            Orientation::Landscape => landscape,
+            Orientation::UpsideDown => portrait + 2,
+            Orientation::LandscapeRight => landscape + 2,
+        };
+        let [automatic, chosen] = ROTATION;
 
         self.undo.note_settings("system", ROTATION).await?;
         let set =
@@ -70,7 +95,7 @@ impl Changes<'_> {
     async fn darken(&self, is_on: bool) -> Result<()> {
         self.needs(29, "dark mode needs Android 10")?;
         let restoring = async {
-            let [mode] = self.shell.each(["cmd uimode night"]).await?;
+            let [mode] = self.shell.each([NIGHT_MODE]).await?;
             Ok(format!(
                 "cmd uimode night {}",
                 quoted(mode.rsplit(' ').next().unwrap_or_default())
@@ -79,12 +104,8 @@ impl Changes<'_> {
         self.undo.note("dark mode", restoring).await?;
 
         let mode = if is_on { "yes" } else { "no" };
-        self.set(
-            &format!("cmd uimode night {mode}"),
-            "cmd uimode night",
-            mode,
-        )
-        .await
+        self.set(&format!("cmd uimode night {mode}"), NIGHT_MODE, mode)
+            .await
     }
 
     async fn set_airplane_mode(&self, is_on: bool) -> Result<()> {
@@ -95,13 +116,12 @@ impl Changes<'_> {
                 if is_on { "enable" } else { "disable" }
             )
         };
-        let read = "settings get global airplane_mode_on";
         self.undo
             .note("airplane mode", async {
-                Ok(command(self.shell.each([read]).await? == ["1"]))
+                Ok(command(self.shell.each([AIRPLANE_MODE]).await? == ["1"]))
             })
             .await?;
-        self.set(&command(is_on), read, &u8::from(is_on).to_string())
+        self.set(&command(is_on), AIRPLANE_MODE, &u8::from(is_on).to_string())
             .await
     }
 
@@ -173,7 +193,14 @@ impl Changes<'_> {
                     Ok(command(&permission, old))
                 })
                 .await?;
-            self.shell.inject(&command(&permission, is_granted)).await?;
+            match self.shell.inject(&command(&permission, is_granted)).await {
+                // Some are fixed by the system, or follow from others.
+                Err(DriverError::Failed(_)) if name == "all" => {}
+                sent => sent?,
+            }
+        }
+        if name == "all" {
+            return Ok(());
         }
 
         match held().await?.iter().find(|(_, now)| *now != is_granted) {

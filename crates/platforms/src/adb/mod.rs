@@ -272,6 +272,10 @@ impl Route for Adb {
         changes.make(change).await
     }
 
+    async fn is_on(&self, mode: tapfleet_driver::Mode) -> Result<bool> {
+        changes::is_on(&self.shell, mode).await
+    }
+
     async fn begin(&self) -> Result<()> {
         self.keep_awake().await?;
         self.helper.begin().await

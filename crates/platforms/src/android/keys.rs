@@ -60,6 +60,7 @@ fn code(key: Key) -> Option<u32> {
         Key::Insert => 124,
         Key::Recents => 187,
         Key::Wake => 224,
+        Key::Android(code) => code.into(),
         Key::Function(number @ 1..=12) => 130 + u32::from(number),
         Key::Character(' ') => 62,
         Key::Character(digit @ '0'..='9') => 7 + digit.to_digit(10)?,

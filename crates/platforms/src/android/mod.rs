@@ -7,8 +7,11 @@ pub mod permissions;
 
 use std::time::Duration;
 
+use serde_json::Value;
 use tapfleet_driver::DriverError;
-use tapfleet_protocol::{Capability, Display, Platform, Size, worker::DeviceFacts};
+use tapfleet_protocol::{
+    Capability, Display, LaunchArguments, Platform, Size, worker::DeviceFacts,
+};
 
 use crate::{Result, excerpt};
 
@@ -19,6 +22,9 @@ pub const VIEW: &str = "android.intent.action.VIEW";
 pub const LAUNCHER: &str = "android.intent.category.LAUNCHER";
 /// A new task, reset if need be: what a tap on the app's icon does.
 pub const LAUNCH_FLAGS: &str = "0x10200000";
+/// In the order in which they are preferred.
+pub const BROWSERS: [&str; 2] = ["com.android.chrome", "org.mozilla.firefox"];
+pub const NO_KEYCHAIN: &str = "Android has no keychain: clear_app also deletes an app's keys";
 /// Libraries add launcher activities of their own to debug builds.
 const DEBUG_WORDS: [&str; 6] = [
     "leakcanary",
@@ -28,6 +34,23 @@ const DEBUG_WORDS: [&str; 6] = [
     "devtools",
     "flipper",
 ];
+
+/// Each as `am` takes it: the letter of its type, and its name and its value in quotes.
+pub fn extras(arguments: &LaunchArguments) -> Vec<[String; 3]> {
+    let extra = |(name, value): (&String, &Value)| {
+        let (kind, text) = match value {
+            Value::String(text) => ("s", text.clone()),
+            Value::Bool(_) => ("z", value.to_string()),
+            _ => match value.as_i64() {
+                Some(whole) if i32::try_from(whole).is_ok() => ("i", whole.to_string()),
+                Some(whole) => ("l", whole.to_string()),
+                None => ("d", value.to_string()),
+            },
+        };
+        [kind.to_owned(), quoted(name), quoted(&text)]
+    };
+    arguments.iter().map(extra).collect()
+}
 
 pub struct Identity {
     pub hardware_id: String,

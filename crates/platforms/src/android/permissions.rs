@@ -35,6 +35,9 @@ const GROUPS: [(&str, &[&str]); 10] = [
 /// Those of an app's permissions that `name` stands for, each with whether it is granted.
 pub fn named(name: &str, app: &str, asked_for: Vec<(String, bool)>) -> Result<Vec<(String, bool)>> {
     let name = name.trim();
+    if name == "all" {
+        return Ok(asked_for);
+    }
     let group = GROUPS.iter().find(|(group, _)| *group == loose_name(name));
     let is_meant = |(permission, _): &&(String, bool)| {
         let short = permission.strip_prefix(PREFIX).unwrap_or(permission);

@@ -124,7 +124,7 @@ impl Driver for Desktop {
             Input::Launch(name) => self.launcher.launch(backend, name).await,
             Input::Terminate(name) => self.launcher.terminate(backend, name).await,
             Input::Kill(name) => self.launcher.kill(backend, name).await,
-            Input::Open(url) => self.launcher.open(backend, url).await,
+            Input::Open(url) | Input::Browse(url) => self.launcher.open(backend, url).await,
             Input::Install(_) | Input::Replace(_) | Input::Uninstall(_) | Input::ClearData(_) => {
                 let why = "only a phone's apps can be installed, removed or cleared";
                 Err(DriverError::Unsupported(why.to_owned()))

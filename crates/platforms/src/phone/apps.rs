@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::Path};
 
 use tapfleet_driver::{DriverError, Performed};
-use tapfleet_protocol::{Platform, nearest};
+use tapfleet_protocol::{LaunchArguments, Platform, nearest};
 
 use super::{AppCommand, AppManager};
 use crate::{Aliases, Result, android::apk, off_thread};
@@ -17,6 +17,7 @@ const CONFLICTS: [&str; 2] = [
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     Terminate,
+    Evict,
     ClearData,
     Uninstall,
 }
@@ -60,9 +61,10 @@ impl Catalog {
         &self,
         manager: &dyn AppManager,
         name: &str,
+        arguments: &LaunchArguments,
     ) -> Result<(String, Performed)> {
         let id = self.resolve(manager, name, true).await?;
-        let launched = manager.command(AppCommand::Launch(&id)).await?;
+        let launched = manager.command(AppCommand::Launch(&id, arguments)).await?;
         Ok((package(&id).to_owned(), launched))
     }
 
@@ -78,6 +80,7 @@ impl Catalog {
             .await?;
         let command = match ending {
             Ending::Terminate => AppCommand::Terminate(package(&id)),
+            Ending::Evict => AppCommand::Evict(package(&id)),
             Ending::ClearData => AppCommand::ClearData(package(&id)),
             Ending::Uninstall => AppCommand::Uninstall(package(&id)),
         };

@@ -21,9 +21,9 @@ pub use route::{
     Screenshot, Source, Status,
 };
 use tapfleet_driver::{
-    Alertness, Change, Crashed, Driver, DriverError, Finding, Front, Input, Performed,
+    Alertness, Change, Crashed, Driver, DriverError, Finding, Front, Input, Mode, Performed,
 };
-use tapfleet_protocol::{Key, Platform, worker::DeviceFacts};
+use tapfleet_protocol::{Key, LaunchArguments, Platform, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Tree};
 
 use self::{
@@ -67,8 +67,11 @@ impl Phone {
         }
     }
 
-    async fn launch(&self, name: &str) -> Result<Performed> {
-        let (app, launched) = self.catalog.launch(self.route.apps(), name).await?;
+    async fn launch(&self, name: &str, arguments: &LaunchArguments) -> Result<Performed> {
+        let (app, launched) = self
+            .catalog
+            .launch(self.route.apps(), name, arguments)
+            .await?;
         self.crashes.launched(&app);
         lock(&self.under_test).launched(&app);
         Ok(launched)
@@ -165,13 +168,17 @@ impl Driver for Phone {
                 *lock(&self.emptied) = field;
                 Ok(Performed::default())
             }
-            Input::Launch(app) => self.launch(app).await,
+            Input::Launch(app) => self.launch(app, &LaunchArguments::new()).await,
+            Input::LaunchWith(app, arguments) => self.launch(app, arguments).await,
+            Input::Evict(app) => self.end(app, Ending::Evict).await,
             Input::Terminate(app) | Input::Kill(app) => self.end(app, Ending::Terminate).await,
             Input::ClearData(app) => self.end(app, Ending::ClearData).await,
             Input::Uninstall(app) => self.end(app, Ending::Uninstall).await,
             Input::Install(file) => apps::install(route.apps(), file).await,
             Input::Replace(file) => apps::replace(route.apps(), file).await,
             Input::Open(url) => route.apps().command(AppCommand::Open(url)).await,
+            Input::Browse(url) => route.apps().command(AppCommand::Browse(url)).await,
+            Input::ClearKeychain => route.apps().command(AppCommand::ClearKeychain).await,
             Input::HideKeyboard => self.hide_keyboard().await,
             Input::Change(change) => self.change(change).await,
             _ => Err(DriverError::unknown_input()),
@@ -235,6 +242,10 @@ impl Driver for Phone {
     async fn is_in_password(&self) -> Result<Option<bool>> {
         let field = self.route.keyboard().focused().await?;
         Ok(field.map(|field| field.is_password))
+    }
+
+    async fn is_on(&self, mode: Mode) -> Result<bool> {
+        self.route.is_on(mode).await
     }
 
     async fn crash(&self) -> Result<Option<Crashed>> {

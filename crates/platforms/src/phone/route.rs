@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use async_trait::async_trait;
-use tapfleet_driver::{Change, DriverError, Finding, Level, Performed, Subject};
-use tapfleet_protocol::{Gesture, Key, Rect, Size, worker::DeviceFacts};
+use tapfleet_driver::{Change, DriverError, Finding, Level, Mode, Performed, Subject};
+use tapfleet_protocol::{Gesture, Key, LaunchArguments, Rect, Size, worker::DeviceFacts};
 
 use crate::Result;
 
@@ -66,6 +66,8 @@ pub trait Route: Send + Sync {
 
     /// An app is named by its id.
     async fn change(&self, change: &Change) -> Result<()>;
+
+    async fn is_on(&self, mode: Mode) -> Result<bool>;
 
     /// A task begins.
     async fn begin(&self) -> Result<()> {
@@ -173,12 +175,15 @@ pub trait AppManager: Send + Sync {
 #[derive(Clone, Copy, Debug)]
 pub enum AppCommand<'a> {
     /// An id, or on Android `package/activity`.
-    Launch(&'a str),
+    Launch(&'a str, &'a LaunchArguments),
     Terminate(&'a str),
+    Evict(&'a str),
     ClearData(&'a str),
     Uninstall(&'a str),
     Install(&'a Path),
     Open(&'a str),
+    Browse(&'a str),
+    ClearKeychain,
 }
 
 #[async_trait]

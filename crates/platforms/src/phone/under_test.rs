@@ -29,7 +29,11 @@ pub struct UnderTest {
 impl UnderTest {
     pub fn expect(&mut self, input: &Input) {
         let goes_home = matches!(input, Input::Keys(chord) if chord.keys() == [Key::Home]);
-        self.has_arrived &= !goes_home && !matches!(input, Input::Open(_) | Input::Terminate(_));
+        self.has_arrived &= !goes_home
+            && !matches!(
+                input,
+                Input::Open(_) | Input::Browse(_) | Input::Terminate(_)
+            );
     }
 
     pub fn launched(&mut self, app: &str) {

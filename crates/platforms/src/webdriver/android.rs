@@ -224,6 +224,10 @@ impl Route for AppiumAndroid {
         Ok(())
     }
 
+    async fn is_on(&self, mode: tapfleet_driver::Mode) -> Result<bool> {
+        android_changes::is_on(&self.session, mode).await
+    }
+
     async fn let_go(&self) -> Result<()> {
         self.session.until_lifted().await;
         Ok(())
@@ -290,15 +294,36 @@ impl AppManager for AppiumAndroid {
         let on =
             async |name: &str, app: &str| self.session.mobile(name, json!({"appId": app})).await;
         match command {
-            AppCommand::Launch(app) if app.contains('/') => {
-                self.start(
-                    json!({"action": MAIN, "categories": LAUNCHER, "flags": LAUNCH_FLAGS}),
-                    "component",
-                    app,
-                )
-                .await
+            AppCommand::Launch(app, arguments) if arguments.is_empty() && !app.contains('/') => {
+                self.activate(app).await
             }
-            AppCommand::Launch(app) => self.activate(app).await,
+            AppCommand::Launch(app, arguments) => {
+                let mut intent =
+                    json!({"action": MAIN, "categories": LAUNCHER, "flags": LAUNCH_FLAGS});
+                if !arguments.is_empty() {
+                    intent["extras"] = json!(android::extras(arguments));
+                }
+                let unnamed = "Appium needs package/activity to launch an app with arguments";
+                match app.contains('/') {
+                    true => self.start(intent, "component", app).await,
+                    false => Err(DriverError::Unsupported(unnamed.to_owned())),
+                }
+            }
+            AppCommand::Browse(url) => {
+                let mut intent = json!({"action": VIEW});
+                for browser in android::BROWSERS.into_iter().rev() {
+                    if on("isAppInstalled", browser).await? == true {
+                        intent["package"] = browser.into();
+                    }
+                }
+                self.start(intent, "uri", url).await
+            }
+            AppCommand::Evict(_) => Err(DriverError::Unsupported(
+                "Appium cannot evict an app: bind the phone over adb".to_owned(),
+            )),
+            AppCommand::ClearKeychain => {
+                Err(DriverError::Unsupported(android::NO_KEYCHAIN.to_owned()))
+            }
             AppCommand::Open(url) => self.start(json!({"action": VIEW}), "uri", url).await,
             AppCommand::Terminate(app) => {
                 // By default it gives an app half a second to end.

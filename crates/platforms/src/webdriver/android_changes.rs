@@ -1,7 +1,7 @@
 //! The settings of an Android phone that Appium can change without its shell feature or its own app.
 
 use serde_json::{Value, json};
-use tapfleet_driver::{Change, DriverError};
+use tapfleet_driver::{Change, DriverError, Mode};
 
 use super::{
     commands::{self, text},
@@ -21,18 +21,16 @@ pub async fn requests(session: &Session, change: &Change) -> Result<Vec<(Request
             let night = |value: Value| {
                 Request::mobile("setUiMode", json!({"mode": "night", "value": value}))
             };
-            let old = session
-                .mobile("getUiMode", json!({"mode": "night"}))
-                .await?;
+            let old = night_mode(session).await?;
             (night(if *is_on { "yes" } else { "no" }.into()), night(old))
         }
         Change::AirplaneMode(is_on) => {
             let mode =
                 |is_on: bool| Request::mobile("setConnectivity", json!({"airplaneMode": is_on}));
-            let old = session
-                .mobile("getConnectivity", json!({"services": "airplaneMode"}))
-                .await?;
-            (mode(*is_on), mode(old["airplaneMode"] == true))
+            (
+                mode(*is_on),
+                mode(self::is_on(session, Mode::Airplane).await?),
+            )
         }
         Change::Permission {
             app,
@@ -45,6 +43,25 @@ pub async fn requests(session: &Session, change: &Change) -> Result<Vec<(Request
         }
     };
     Ok(vec![pair])
+}
+
+pub async fn is_on(session: &Session, mode: Mode) -> Result<bool> {
+    match mode {
+        Mode::Airplane => {
+            let states = session.mobile("getConnectivity", json!({"services": "airplaneMode"}));
+            Ok(states.await?["airplaneMode"] == true)
+        }
+        Mode::Dark => match text(night_mode(session).await?).as_str() {
+            said @ ("yes" | "no") => Ok(said == "yes"),
+            said => Err(DriverError::Failed(format!(
+                "dark mode is neither on nor off, but {said}"
+            ))),
+        },
+    }
+}
+
+async fn night_mode(session: &Session) -> Result<Value> {
+    session.mobile("getUiMode", json!({"mode": "night"})).await
 }
 
 async fn granting(

@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::{Value, json};
 use tapfleet_driver::{DriverError, Performed};
-use tapfleet_protocol::{Gesture, Orientation, Size, wire_name};
+use tapfleet_protocol::{Gesture, Orientation, Size};
 
 use super::session::{Request, Session};
 use crate::{Result, is_loopback, phone::Field};
@@ -35,7 +35,14 @@ pub fn size_in(object: &Value) -> Size {
 /// The request that turns the screen, and the one that turns it back.
 pub async fn turning(session: &Session, orientation: Orientation) -> Result<(Request, Request)> {
     let to = |orientation: Value| Request::post("orientation", json!({"orientation": orientation}));
-    let wanted = wire_name(&orientation).to_uppercase();
+    let wanted = match orientation {
+        Orientation::Portrait => "PORTRAIT",
+        Orientation::Landscape => "LANDSCAPE",
+        _ => {
+            let why = "only adb can turn a phone to landscape_right or upside_down";
+            return Err(DriverError::Unsupported(why.to_owned()));
+        }
+    };
     Ok((to(wanted.into()), to(session.get("orientation").await?)))
 }
 

@@ -32,7 +32,7 @@ impl Tree {
             )
         };
         let best = fields.iter().map(rank).min();
-        let is_nearest_first = target.right_of.is_some() || target.below.is_some();
+        let is_nearest_first = target.is_nearest_first();
         fields.retain(|field| is_nearest_first || Some(rank(field)) == best);
         match fields[..] {
             [] => Err(Miss::NoField(named[0].to_string())),

@@ -45,12 +45,12 @@ fn suggest(nearest: &[String]) -> String {
 impl Miss {
     pub(super) fn absent(tree: &Tree, target: &Target) -> Self {
         let start = |text: &str| text.chars().take(200).collect::<String>();
+        let (text, id) = match &target.maestro {
+            Some(selector) => (&selector.text, &selector.id),
+            None => (&target.text, &target.id),
+        };
         let wanted = fold(&start(
-            target
-                .text
-                .as_deref()
-                .or(target.id.as_deref())
-                .unwrap_or_default(),
+            text.as_deref().or(id.as_deref()).unwrap_or_default(),
         ));
         let likeness = |element: &Element| {
             let names = [&element.text, &element.value, &element.description]

@@ -2,7 +2,9 @@
 
 mod cell;
 mod label;
+mod maestro;
 mod miss;
+mod narrowing;
 mod purpose;
 #[cfg(test)]
 mod tests;
@@ -11,7 +13,7 @@ use std::{cmp::Reverse, collections::HashSet};
 
 pub use miss::Miss;
 pub use purpose::Purpose;
-use tapfleet_protocol::{Element, Match, Rect, Target, loose_name};
+use tapfleet_protocol::{Element, Match, Target};
 
 use self::label::{Fit, Label, without_required_mark};
 use crate::{Tree, kinds::is_field, words::Pattern};
@@ -42,7 +44,7 @@ impl Tree {
     /// The one element that a target means.
     pub fn find(&self, target: &Target, purpose: Purpose) -> Result<&Element, Miss> {
         let mut found = self.find_all(target, purpose)?;
-        if target.right_of.is_none() && target.below.is_none() && found.len() > 1 {
+        if !target.is_nearest_first() && target.maestro.is_none() && found.len() > 1 {
             if purpose.acts() {
                 found.sort_by_cached_key(|it| self.rank_for_input(it));
                 self.refuse_equals(target, &found)?;
@@ -108,6 +110,10 @@ impl Tree {
 
     /// Every element that a target names, in reading order, or the nearest first if it has an anchor. Never empty.
     pub fn find_all(&self, target: &Target, purpose: Purpose) -> Result<Vec<&Element>, Miss> {
+        if let Some(selector) = &target.maestro {
+            let found = Some(maestro::select(self, selector)).filter(|all| !all.is_empty());
+            return found.ok_or_else(|| Miss::absent(self, target));
+        }
         let mut found = match (target.element, target.point()) {
             (Some(number), _) => self
                 .get(number)
@@ -292,52 +298,6 @@ impl Tree {
                 Purpose::Read | Purpose::Look => true,
             }
     }
-
-    /// The visible elements that pass the target's role, states and anchors.
-    fn narrowed(&self, target: &Target, purpose: Purpose) -> Result<Vec<&Element>, Miss> {
-        // An anchor that is missed would let a check for absence pass.
-        let find = |anchor: &Target| match self.find(anchor, Purpose::Look) {
-            Err(_) if purpose == Purpose::Absence => self.find(anchor, purpose),
-            found => found,
-        };
-        let role = target.role.as_deref().map(loose_name);
-        // Otherwise `tap: Back` would leave the page whenever the page's own button is late.
-        let asks_for_browser =
-            target.within.is_some() || matches!(role.as_deref(), Some("toolbar" | "tablist"));
-        let mut pool: Vec<&Element> = self
-            .visible()
-            .filter(|element| asks_for_browser || !element.details.is_browsers)
-            .filter(|element| {
-                role.as_ref()
-                    .is_none_or(|role| *role == element.role || *role == loose_name(&element.role))
-            })
-            .filter(|element| {
-                target
-                    .checked
-                    .is_none_or(|checked| element.checked == Some(checked))
-            })
-            .filter(|element| {
-                target
-                    .enabled
-                    .is_none_or(|enabled| element.enabled == enabled)
-            })
-            .collect();
-        if let Some(container) = &target.within {
-            let container = find(container)?.number;
-            pool.retain(|element| {
-                self.ancestors(element)
-                    .any(|ancestor| ancestor.number == container)
-            });
-        }
-        self.keep_in_row_and_column(&mut pool, target);
-        if let Some(anchor) = &target.right_of {
-            keep_nearest_first(&mut pool, find(anchor)?.bounds, is_right_of);
-        }
-        if let Some(anchor) = &target.below {
-            keep_nearest_first(&mut pool, find(anchor)?.bounds, is_below);
-        }
-        Ok(pool)
-    }
 }
 
 impl Closeness {
@@ -355,26 +315,4 @@ impl Wanted {
             Self::Like(pattern) => pattern.matches(label).then_some(Fit::Same),
         }
     }
-}
-
-fn is_right_of(bounds: Rect, anchor: Rect) -> bool {
-    bounds.x >= anchor.center().x
-        && bounds.y < anchor.bottom()
-        && anchor.y < bounds.bottom()
-        && bounds != anchor
-}
-
-fn is_below(bounds: Rect, anchor: Rect) -> bool {
-    bounds.y >= anchor.center().y && bounds != anchor
-}
-
-fn keep_nearest_first(pool: &mut Vec<&Element>, anchor: Rect, is_placed: fn(Rect, Rect) -> bool) {
-    pool.retain(|element| is_placed(element.bounds, anchor));
-    let distance = |element: &Element| {
-        element
-            .bounds
-            .clamp(anchor.center())
-            .distance_to(anchor.center())
-    };
-    pool.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
 }

@@ -1,3 +1,5 @@
+use tapfleet_protocol::Rect;
+
 use serde_json::{Value, json};
 use tapfleet_protocol::{ElementFilter, ElementQuery, Size};
 
@@ -425,4 +427,102 @@ fn lists_filter_by_keyword_and_kind() {
         ),
         (0, 1)
     );
+}
+
+/// The rows, counted from the top, of what a target finds. The first is the one that a step takes.
+fn rows_of(target: Value) -> Vec<i32> {
+    let (tree, target) = (screen(), serde_json::from_value(target).unwrap());
+    let found = tree.find_all(&target, Check).unwrap_or_default();
+    found.iter().map(|element| element.bounds.y / 20).collect()
+}
+
+#[test]
+fn a_target_is_placed_on_any_side_of_its_anchor_or_around_it() {
+    for (target, rows) in [
+        (
+            json!({"text": "Add", "above": {"text": "Name", "role": "button"}}),
+            vec![11, 10],
+        ),
+        (
+            json!({"role": "button", "left_of": {"role": "textbox", "text": "Name"}}),
+            vec![12],
+        ),
+        (
+            json!({"text": "Add", "left_of": {"role": "textbox", "text": "Name"}}),
+            vec![],
+        ),
+        (json!({"contains": {"text": "Add"}}), vec![10, 11]),
+        (
+            json!({"text": "Milk", "contains": {"text": "Add"}}),
+            vec![11],
+        ),
+        (
+            json!({"text": "Milk", "contains": {"text": "Save"}}),
+            vec![],
+        ),
+        (json!({"text": "Add", "selected": true}), vec![]),
+        (
+            json!({"text": "Add", "selected": false, "focused": false}),
+            vec![10, 11],
+        ),
+    ] {
+        assert_eq!(rows_of(target.clone()), rows, "{target}");
+    }
+}
+
+#[test]
+fn a_maestro_selector_follows_maestros_rules() {
+    for (selector, rows) in [
+        // The whole text, in any case, and also what is disabled.
+        (json!({"text": "save"}), vec![5]),
+        (json!({"text": "Sav"}), vec![]),
+        (json!({"text": "Save.*"}), vec![5, 6]),
+        (json!({"text": "Save(?! as).*"}), vec![5]),
+        (json!({"text": r"\QSave\E a."}), vec![6]),
+        (json!({"text": "Tea)|(.*"}), vec![]),
+        (json!({"text": ""}), vec![]),
+        (json!({"text": "Search"}), vec![3]),
+        // No id stands in for a text.
+        (json!({"text": "btnBottomSend"}), vec![]),
+        (json!({"id": "btn.*Send"}), vec![2]),
+        (json!({"id": "com.app:id/btnBottomSend"}), vec![2]),
+        // The innermost of those that are nested.
+        (json!({"text": "Wi-Fi"}), vec![0, 1]),
+        (json!({"text": "Unpaid|Save as"}), vec![6, 7]),
+        (
+            json!({"text": "Tea|Milk|Search history", "index": 1}),
+            vec![10],
+        ),
+        (json!({"text": "Add", "index": -1}), vec![11]),
+        (json!({"text": "Add", "index": -3}), vec![]),
+        (
+            json!({"text": "Add", "childOf": {"text": "Milk"}}),
+            vec![11],
+        ),
+        (json!({"text": "Add", "below": {"text": "Tea"}}), vec![11]),
+        (json!({"text": "Add", "above": {"text": "Nothing"}}), vec![]),
+        (
+            json!({"text": "Add", "rightOf": {"text": "Unpaid"}}),
+            vec![10, 11],
+        ),
+        (
+            json!({"containsChild": {"text": "Add", "index": 0}}),
+            vec![10],
+        ),
+        (
+            json!({"text": "Tea|Unpaid", "containsDescendants": [{"text": "Add"}]}),
+            vec![10],
+        ),
+        (
+            json!({"text": "Save.*", "enabled": true, "checked": false}),
+            vec![6],
+        ),
+        (
+            json!({"text": "Tea|Unpaid", "width": 398, "tolerance": 2}),
+            vec![10],
+        ),
+        (json!({"traits": ["square"]}), vec![]),
+    ] {
+        assert_eq!(rows_of(json!({"maestro": selector})), rows, "{selector}");
+    }
 }

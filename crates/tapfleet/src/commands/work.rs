@@ -269,6 +269,8 @@ fn pin(steps: &mut [Step], upload: &AppFile) {
         {
             *app = format!("{app}@{}", upload.digest);
         }
-        pin(step.action.children_mut(), upload);
+        for (_, steps) in step.action.children_mut() {
+            pin(steps, upload);
+        }
     }
 }

@@ -18,7 +18,9 @@ pub fn read_in(steps: &mut [Step], folder: &Path) -> anyhow::Result<()> {
                 .with_context(|| format!("the image {} cannot be read", path.display()))?;
             *image = STANDARD.encode(bytes);
         }
-        read_in(action.children_mut(), folder)?;
+        for (_, steps) in action.children_mut() {
+            read_in(steps, folder)?;
+        }
     }
     Ok(())
 }

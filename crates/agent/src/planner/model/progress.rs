@@ -186,6 +186,7 @@ mod tests {
                 let made = (
                     1,
                     Action::PressKey {
+                        times: None,
                         keys: vec![(*key).to_owned()],
                     },
                 );

@@ -14,6 +14,15 @@ use crate::screen_text::clipped;
 
 /// Small models favour the tools that are listed first.
 const COMMONEST: [&str; 5] = ["tap", "input_text", "done", "scroll", "press_key"];
+const FOR_SCRIPTS: [&str; 7] = [
+    "action",
+    "optional",
+    "source",
+    "force",
+    "times",
+    "arguments",
+    "browser",
+];
 const NETWORK_RETRY: &str = "network_retry";
 const MODEL_MUST_GIVE: [&str; 2] = ["purpose", "expected_outcome"];
 
@@ -78,9 +87,8 @@ pub fn for_task(
 
 fn tool(name: &str, action: &Value, sees: bool, has_buttons: bool) -> Tool {
     // A small model fills in whatever it is offered, and a right click is seldom what it means.
-    let is_argument = |field: &str| {
-        !matches!(field, "action" | "optional" | "force") && (field != "button" || has_buttons)
-    };
+    let is_argument =
+        |field: &str| !FOR_SCRIPTS.contains(&field) && (field != "button" || has_buttons);
     let fields = action["properties"]
         .as_object()
         .into_iter()

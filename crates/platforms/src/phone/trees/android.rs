@@ -79,6 +79,7 @@ pub fn element(view: &Attributes) -> Element {
         password: view.is("password"),
         checked: view.is("checkable").then(|| view.is("checked")),
         details: Details {
+            is_selected: view.is("selected"),
             is_multiline: view.is("multiline"),
             ..Details::default()
         },

@@ -64,6 +64,10 @@ pub fn element(node: &Attributes) -> Element {
                 "Alert" => Some(Widget::Alert),
                 _ => None,
             },
+            // WebDriverAgent gives a selected button the value 1, and newer ones list its traits.
+            is_selected: node.text("traits").contains("Selected")
+                || (kind == "Button" && value == "1"),
+            hint: placeholder.to_owned(),
             is_multiline: kind == "TextView",
             range: Range::new(0.0, 100.0).filter(|_| kind == "Slider" && value.ends_with('%')),
             ..Details::default()

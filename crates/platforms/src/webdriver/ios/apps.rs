@@ -13,6 +13,19 @@ use crate::{
 
 const IN_FRONT: u64 = 4;
 
+/// A name with a dash before it reaches the app's user defaults. A boolean's name stays as it is, as in Maestro.
+fn argument((name, value): (&String, &Value)) -> [String; 2] {
+    let dash = if value.is_boolean() || name.starts_with('-') {
+        ""
+    } else {
+        "-"
+    };
+    let text = value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned);
+    [format!("{dash}{name}"), text]
+}
+
 impl Ios {
     async fn through_appium_only(&self, name: &str, arguments: Value) -> Result<Value> {
         let unable = "WebDriverAgent cannot install, remove or clear apps: bind the phone through Appium for that";
@@ -43,15 +56,26 @@ impl AppManager for Ios {
     async fn command(&self, command: AppCommand<'_>) -> Result<Performed> {
         let id = |app: &str| json!({"bundleId": app});
         match command {
-            AppCommand::Launch(app) => {
-                self.run("launchApp", "wda/apps/launch", Some(id(app)))
+            AppCommand::Launch(app, arguments) => {
+                let mut launch = id(app);
+                if !arguments.is_empty() {
+                    launch["arguments"] = arguments.iter().flat_map(argument).collect();
+                }
+                self.run("launchApp", "wda/apps/launch", Some(launch))
                     .await?
             }
-            AppCommand::Open(url) => {
+            AppCommand::ClearKeychain if self.appium.is_some() && self.facts.simulated => {
+                self.session.mobile("clearKeychains", json!({})).await?
+            }
+            AppCommand::ClearKeychain => {
+                let why = "only Appium can clear a keychain, and only a simulator's";
+                return Err(DriverError::Unsupported(why.to_owned()));
+            }
+            AppCommand::Open(url) | AppCommand::Browse(url) => {
                 self.run("deepLink", "url", Some(json!({"url": url})))
                     .await?
             }
-            AppCommand::Terminate(app) => {
+            AppCommand::Terminate(app) | AppCommand::Evict(app) => {
                 let was_running = self
                     .run("terminateApp", "wda/apps/terminate", Some(id(app)))
                     .await?;

@@ -38,18 +38,23 @@ impl Changes<'_> {
         }
     }
 
-    async fn appearance(&self, style: &str) -> Result<(Request, Request)> {
-        let old = match self.has_appium {
+    pub async fn is_dark(&self) -> Result<bool> {
+        let style = match self.has_appium {
             true => self.session.mobile("getAppearance", json!({})).await?["style"].take(),
             false => self.session.get("wda/device/info").await?["userInterfaceStyle"].take(),
         };
+        Ok(style == "dark")
+    }
+
+    async fn appearance(&self, style: &str) -> Result<(Request, Request)> {
+        let was_dark = self.is_dark().await?;
         let request = |style: &str| match self.has_appium {
             true => Request::mobile("setAppearance", json!({"style": style})),
             false => Request::post("/wda/device/appearance", json!({"name": style})),
         };
         Ok((
             request(style),
-            request(if old == "dark" { "dark" } else { "light" }),
+            request(if was_dark { "dark" } else { "light" }),
         ))
     }
 

@@ -11,7 +11,7 @@ use std::{
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
-use tapfleet_driver::{Change, DriverError, Performed, timed};
+use tapfleet_driver::{Change, DriverError, Mode, Performed, timed};
 use tapfleet_protocol::{
     Button, Capability, Display, Element, Gesture, Key, Platform, Point, Rect, Size, Stroke,
     Waypoint, worker::DeviceFacts,
@@ -372,6 +372,15 @@ impl Route for Ios {
         }
         let (request, opposite) = self.changes().requests(change).await?;
         self.undo.send(&self.session, request, opposite).await
+    }
+
+    async fn is_on(&self, mode: Mode) -> Result<bool> {
+        match mode {
+            Mode::Dark => self.changes().is_dark().await,
+            Mode::Airplane => Err(DriverError::Unsupported(
+                "an iPhone does not tell its airplane mode".to_owned(),
+            )),
+        }
     }
 
     async fn let_go(&self) -> Result<()> {
