@@ -1,10 +1,12 @@
 //! Task files: YAML or JSON, as people write them. Nothing here does I/O.
 
 mod comments;
+mod documents;
 mod fault;
 mod json;
 mod lines;
 mod pasting;
+mod repair;
 mod shorthand;
 #[cfg(test)]
 mod tests;
@@ -14,7 +16,12 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tapfleet_protocol::{Invalid, Limits, Reading, Step, TaskRequest, decode};
 
-pub use self::{fault::Fault, lines::Lines, pasting::with_pasting_hint};
+pub use self::{
+    documents::{Content, Entry, Node, parse_documents},
+    fault::Fault,
+    lines::Lines,
+    pasting::with_pasting_hint,
+};
 
 /// One step, as a list in a task file would have it.
 pub fn parse_step(text: &str) -> Result<Step, Invalid> {
