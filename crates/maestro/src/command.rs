@@ -318,6 +318,30 @@ impl Command {
         }
     }
 
+    /// Its own, not those of the commands inside it.
+    pub fn selectors(&self) -> Vec<&Selector> {
+        let (own, condition) = match &self.kind {
+            Kind::Tap(tap) => (tap.element.as_ref(), None),
+            Kind::Swipe(swipe) => match &swipe.path {
+                SwipePath::Element { from, .. } => (Some(&**from), None),
+                _ => (None, None),
+            },
+            Kind::ScrollUntilVisible(scroll) => (Some(&scroll.element), None),
+            Kind::CopyText(selector) => (Some(&**selector), None),
+            Kind::TakeScreenshot { crop_on, .. } | Kind::AssertScreenshot { crop_on, .. } => {
+                (crop_on.as_deref(), None)
+            }
+            Kind::Assert { condition, .. } => (None, Some(condition)),
+            _ => (None, self.guard()),
+        };
+        let seen = condition
+            .into_iter()
+            .flat_map(|it| [&it.visible, &it.not_visible]);
+        own.into_iter()
+            .chain(seen.filter_map(Option::as_deref))
+            .collect()
+    }
+
     fn all(&self) -> Vec<&Self> {
         let inner = self.children().iter().flat_map(Self::all);
         std::iter::once(self).chain(inner).collect()

@@ -2,7 +2,9 @@
 
 use tapfleet_protocol::{MaestroFlows, quoted};
 
-const PICTURE_EXTENSIONS: [&str; 8] = ["png", "jpg", "jpeg", "gif", "bmp", "tiff", "wbmp", "heic"];
+const PICTURE_EXTENSIONS: [&str; 9] = [
+    "png", "jpg", "jpeg", "gif", "bmp", "tiff", "wbmp", "heic", "heif",
+];
 
 /// Paths are from the workspace's root, with `/` between their parts and no `.` or `..`.
 pub trait Files {

@@ -6,6 +6,7 @@ use std::fmt;
 pub struct Problem {
     /// From the workspace's root.
     pub file: String,
+    /// 0 if it is about the whole file or folder.
     pub line: usize,
     pub message: String,
 }
@@ -22,7 +23,10 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {}", self.file, self.line, self.message)
+        match self.line {
+            0 => write!(f, "{}: {}", self.file, self.message),
+            line => write!(f, "{}:{line}: {}", self.file, self.message),
+        }
     }
 }
 

@@ -4,11 +4,16 @@ use tapfleet_protocol as protocol;
 
 use crate::{text::Text, values};
 
+pub(crate) const NO_CSS: &str =
+    "`css` cannot be used, since a page is seen as a screen reader sees it: give `text` or `id`";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selector {
     pub text: Option<Text>,
     pub id: Option<Text>,
     pub index: Option<Text>,
+    /// No element can be found by it.
+    pub has_css: bool,
     /// The states, the size and the traits, which hold no script.
     pub fixed: protocol::Selector,
     pub related: Vec<(Relation, Selector)>,
@@ -33,10 +38,17 @@ impl Selector {
         own.chain(inner).collect()
     }
 
+    pub(crate) fn uses_css(&self) -> bool {
+        self.has_css || self.related.iter().any(|(_, inner)| inner.uses_css())
+    }
+
     pub fn resolve(
         &self,
         value_of: &dyn Fn(&Text) -> String,
     ) -> Result<protocol::Selector, String> {
+        if self.has_css {
+            return Err(NO_CSS.to_owned());
+        }
         let index = self.index.as_ref().map(|it| values::index(&value_of(it)));
         let mut resolved = protocol::Selector {
             text: self.text.as_ref().map(value_of),

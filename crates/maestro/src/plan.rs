@@ -1,0 +1,157 @@
+//! Chooses the flows of a folder, and those of them that run in order.
+
+use std::collections::BTreeMap;
+
+use tapfleet_protocol::quoted;
+
+use crate::{
+    config::Config,
+    files::{self, Files},
+    parse,
+    problem::Problem,
+    recognize::is_config,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    /// Each is a task of its own. They are sorted by path.
+    pub flows: Vec<PlannedFlow>,
+    /// Together they are one task. It may be empty.
+    pub sequence: Vec<PlannedFlow>,
+    /// Whether the sequence goes on after a flow has failed.
+    pub continue_on_failure: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlannedFlow {
+    pub path: String,
+    pub name: String,
+    pub tags: Vec<String>,
+    pub properties: BTreeMap<String, String>,
+}
+
+/// `paths` are those of the YAML files under `folder`, and both are from the workspace's root,
+/// which is `""`. Only headers are read: `Suite::load` checks the flows that were chosen.
+pub fn plan(
+    paths: &[String],
+    folder: &str,
+    config: &Config,
+    include_tags: &[String],
+    exclude_tags: &[String],
+    files: &dyn Files,
+) -> Result<Plan, Vec<Problem>> {
+    let of_folder = |message| {
+        vec![Problem::new(
+            if folder.is_empty() { "." } else { folder },
+            0,
+            message,
+        )]
+    };
+    let of_config = |line, message| {
+        vec![Problem::new(
+            config.path.as_deref().unwrap_or(folder),
+            line,
+            message,
+        )]
+    };
+
+    let mut flows = described(
+        paths.iter().filter(|it| is_chosen(it, folder, config)),
+        files,
+    )?;
+    if flows.is_empty() {
+        return Err(match &config.flows {
+            Some(patterns) => of_config(patterns.line, NO_MATCH.to_owned()),
+            None => of_folder(NO_FLOWS.to_owned()),
+        });
+    }
+
+    let included = [include_tags, &config.include_tags].concat();
+    let excluded = [exclude_tags, &config.exclude_tags].concat();
+    let has = |flow: &PlannedFlow, tags: &[String]| flow.tags.iter().any(|it| tags.contains(it));
+    flows.retain(|it| (included.is_empty() || has(it, &included)) && !has(it, &excluded));
+    if flows.is_empty() {
+        return Err(of_folder(format!(
+            "the tags leave no flow (included: [{}], excluded: [{}]): change them, here or in config.yaml",
+            included.join(", "),
+            excluded.join(", ")
+        )));
+    }
+
+    let order = &config.order;
+    let sequence =
+        take_sequence(&mut flows, &order.names).map_err(|it| of_config(order.line, it))?;
+    Ok(Plan {
+        flows,
+        sequence,
+        continue_on_failure: !order.stop_on_failure,
+    })
+}
+
+const NO_FLOWS: &str = "this folder has no flow: add one, or for those in its subfolders add a config.yaml with `flows: [\"**\"]`";
+const NO_MATCH: &str = "flows: these patterns fit no flow: they start from the folder that is run, and only ** crosses folders";
+
+fn is_chosen(path: &str, folder: &str, config: &Config) -> bool {
+    let is_flow = matches!(files::extension(path), "yaml" | "yml")
+        && files::stem(path) != "config"
+        && config.path.as_deref() != Some(path);
+    let fits = |inner: &str| match &config.flows {
+        Some(patterns) => {
+            patterns.included.iter().any(|it| it.fits(inner))
+                && !patterns.excluded.iter().any(|it| it.fits(inner))
+        }
+        None => !inner.contains('/'),
+    };
+    is_flow && files::within(folder, path).is_some_and(fits)
+}
+
+fn described<'a>(
+    paths: impl Iterator<Item = &'a String>,
+    files: &dyn Files,
+) -> Result<Vec<PlannedFlow>, Vec<Problem>> {
+    let (mut flows, mut problems) = (Vec::new(), Vec::new());
+    for path in paths {
+        let flow = match files.text(path) {
+            Ok(text) if is_config(&text) => continue,
+            Ok(text) => parse::flow::description(path, &text),
+            Err(why) => Err(vec![Problem::new(path, 0, why)]),
+        };
+        match flow {
+            Ok(flow) => flows.push(PlannedFlow {
+                path: path.clone(),
+                name: flow.name,
+                tags: flow.tags,
+                properties: flow.properties.into_iter().collect(),
+            }),
+            Err(more) => problems.extend(more),
+        }
+    }
+    flows.sort_by(|a, b| a.path.cmp(&b.path));
+    if problems.is_empty() {
+        Ok(flows)
+    } else {
+        Err(problems)
+    }
+}
+
+/// As in Maestro, the sequence ends before the first name that no flow has.
+fn take_sequence(
+    flows: &mut Vec<PlannedFlow>,
+    names: &[String],
+) -> Result<Vec<PlannedFlow>, String> {
+    let mut sequence: Vec<PlannedFlow> = Vec::new();
+    for name in names {
+        match flows.iter().rposition(|it| it.name == *name) {
+            Some(place) => sequence.push(flows.remove(place)),
+            None if sequence.iter().any(|it| it.name == *name) => {}
+            None if sequence.is_empty() && flows.iter().any(|it| names.contains(&it.name)) => {
+                return Err(format!(
+                    "executionOrder: no chosen flow is called {}, and the others come after it: give its `name`, or else its file's name without .yaml",
+                    quoted(name)
+                ));
+            }
+            None => break,
+        }
+    }
+    Ok(sequence)
+}
