@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    service::batches::{self, create, report, results},
+    service::batches::{self, create, junit, page, report, results},
 };
 
 /// Submit a batch
@@ -115,14 +115,13 @@ pub async fn get_batch_report(
     Ok(match query.format.unwrap_or_default() {
         BatchReportFormat::Junit => {
             let (batch, cases) = report::of(&api, scope, id).await?;
-            sandboxed("application/xml", report::junit(&batch, &cases)?)
+            sandboxed("application/xml", junit::write(&batch, &cases)?)
         }
         BatchReportFormat::Html => {
             let (batch, cases) = report::of(&api, scope, id).await?;
-            let pictures = report::pictures(&api, scope, id).await?;
             sandboxed(
                 "text/html; charset=utf-8",
-                report::html(&batch, &cases, &pictures),
+                page::write(&api, scope, &batch, cases).await?,
             )
         }
         BatchReportFormat::Csv => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tapfleet_protocol::{BatchRequest, Invalid, Limits, Match, Step, Target, TaskRequest};
+use tapfleet_protocol::{Action, BatchRequest, Invalid, Limits, Match, Step, Target, TaskRequest};
 use tapfleet_screen::Template;
 
 use crate::{
@@ -106,9 +106,9 @@ impl BatchSize {
     }
 }
 
-/// Of a task whose JSON has `json_bytes`. Each row gets only the files that it names.
+/// Of a task whose JSON has `json_bytes`. Each row of a script gets only the files that it names.
 pub fn stored_bytes(task: &TaskRequest, json_bytes: usize, batch: &BatchRequest) -> Result<usize> {
-    if batch.rows.is_none() || task.files.is_empty() {
+    if batch.rows.is_none() || task.files.is_empty() || task.maestro.is_some() {
         return Ok(json_bytes);
     }
     Ok(json_bytes - serde_json::to_vec(&task.files)?.len())
@@ -144,10 +144,15 @@ fn check_batch(batch: &BatchRequest, limits: &Limits) -> Result<()> {
 fn is_slow(step: &Step) -> bool {
     fn is_slow_target((_, target): (&str, &Target)) -> bool {
         target.matching == Some(Match::Regex)
+            || target.maestro.is_some()
             || target.image.is_some()
             || target.anchors().any(is_slow_target)
     }
-    step.action.targets().any(is_slow_target)
+    let has_pattern = matches!(
+        &step.action,
+        Action::Compare { comparison } | Action::If { comparison: Some(comparison), .. } if comparison.matches.is_some()
+    );
+    has_pattern || step.action.targets().any(is_slow_target)
 }
 
 fn images<'a>(steps: impl IntoIterator<Item = &'a Step>) -> impl Iterator<Item = &'a str> {

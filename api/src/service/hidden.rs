@@ -1,15 +1,15 @@
 //! What a device may still be showing, kept so that its next worker goes on hiding it.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{
-    Platform, Secret, TaskRequest,
+    Platform, Secret,
     privacy::{Exposure, Hidden, HiddenUpdate, HiddenValue},
-    template::{self, TYPED_PASSWORD, TYPED_PASSWORD_NAME},
     worker::{DeviceFacts, Fence},
 };
 use uuid::Uuid;
 
+use super::typed_passwords::without_passwords;
 use crate::{
     Api,
     dispatch::{self, Worker},
@@ -129,97 +129,4 @@ async fn redact_request(tx: &mut PgConnection, task: Uuid, passwords: &[Secret])
     );
     update.execute(tx).await?;
     Ok(())
-}
-
-/// The request then names a secret in their place, so that to run it again says what is missing.
-fn without_passwords(mut request: Value, passwords: &[Secret]) -> serde_json::Result<TaskRequest> {
-    for Secret(password) in passwords {
-        replace(&mut request, password);
-    }
-    let mut request: TaskRequest = serde_json::from_value(request)?;
-    // A variable is never expanded in turn, and would be typed as it stands.
-    request
-        .variables
-        .retain(|_, value| !value.contains(TYPED_PASSWORD));
-    if request.unlisted_secrets().contains(TYPED_PASSWORD_NAME) {
-        request.secrets.push(TYPED_PASSWORD_NAME.to_owned());
-    }
-    Ok(request)
-}
-
-fn replace(value: &mut Value, password: &str) {
-    match value {
-        Value::Array(steps) => steps.iter_mut().for_each(|step| replace(step, password)),
-        Value::Object(fields) => {
-            let is_typing = fields
-                .get("action")
-                .is_some_and(|action| action == "input_text");
-            for (name, field) in fields {
-                match (name.as_str(), field) {
-                    ("text", text) if is_typing => replace_in(text, &template::escape(password)),
-                    ("goal", goal) => replace_in(goal, &template::escape(password)),
-                    ("name" | "purpose" | "expected_outcome", words) => replace_in(words, password),
-                    ("variables", Value::Object(all)) => {
-                        all.values_mut().for_each(|it| replace_in(it, password))
-                    }
-                    ("setup" | "steps" | "teardown", steps) => replace(steps, password),
-                    _ => {}
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-/// A short password counts only as a whole word, and a placeholder's name is none.
-fn replace_in(value: &mut Value, password: &str) {
-    let Value::String(text) = value else { return };
-    let (is_short, mut redacted, mut done) = (
-        password.chars().count() < Secret::LEAST_CHARS,
-        String::new(),
-        0,
-    );
-    for (start, _) in text.match_indices(password) {
-        let (before, after) = (&text[..start], &text[start + password.len()..]);
-        let is_in_word =
-            before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
-        let unescaped = before.replace("{{{{", "");
-        if unescaped.rfind("{{") <= unescaped.rfind("}}") && !(is_short && is_in_word) {
-            redacted += &(text[done..start].to_owned() + TYPED_PASSWORD);
-            done = start + password.len();
-        }
-    }
-    *text = redacted + &text[done..];
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_typed_password_leaves_every_place_that_a_request_can_have_it_in() {
-        let typed = |text: &str| json!({"action": "input_text", "text": text});
-        let request = json!({
-            "goal": "Sign in with {{password}} or password, and 12 of 123",
-            "variables": {"password": "password", "user": "ann"},
-            "setup": [{"action": "repeat", "steps": [typed("ann\tpassword\n"), typed("12")]}],
-        });
-        let request = json!(
-            without_passwords(request, &["password", "12"].map(|it| Secret(it.into()))).unwrap()
-        );
-        let hidden = TYPED_PASSWORD;
-        assert_eq!(
-            request["goal"],
-            format!("Sign in with {{{{password}}}} or {hidden}, and {hidden} of 123")
-        );
-        assert_eq!(
-            request["setup"][0]["steps"][0]["text"],
-            format!("ann\t{hidden}\n")
-        );
-        assert_eq!(request["setup"][0]["steps"][1]["text"], hidden);
-        assert_eq!(
-            (&request["variables"], &request["secrets"]),
-            (&json!({"user": "ann"}), &json!(["typed_password"]))
-        );
-    }
 }

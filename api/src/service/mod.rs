@@ -35,6 +35,7 @@ pub mod submit;
 pub mod task_files;
 pub mod tasks;
 pub mod tokens;
+mod typed_passwords;
 pub mod uploads;
 pub mod webhooks;
 pub mod worker;

@@ -30,7 +30,7 @@ pub(super) async fn read(api: &Api, id: Uuid) -> Result<Task> {
     let row = sqlx::query!(
         r#"select request::text as "request!", status, cancel_requested, t.device, attempt, steps_taken, output, summary, error, question, seed,
                model_calls, input_tokens, output_tokens, cost_usd, created_at, started_at, finished_at,
-               batch_id, queue_state, selector_id, eligible_at, l.device as "assigned_to?"
+               batch_id, queue_state, selector_id, eligible_at, l.device as "assigned_to?", is_flaky(status, retried_failures) as "flaky!"
            from tasks t left join leases l on l.task_id = t.id where t.id = $1"#,
         id
     );
@@ -66,6 +66,7 @@ pub(super) async fn read(api: &Api, id: Uuid) -> Result<Task> {
         device: row.device,
         batch_id: row.batch_id,
         attempt: row.attempt,
+        flaky: row.flaky,
         steps_taken: row.steps_taken,
         output: from_value(row.output)?,
         summary: row.summary,
@@ -114,13 +115,13 @@ pub async fn wait(api: &Api, scope: &Scope, id: Uuid, query: WaitQuery) -> Resul
 pub async fn list(api: &Api, scope: &Scope, query: TaskQuery) -> Result<Page<TaskSummary>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
-        "select id, title, status, device, steps_taken, error, created_at, started_at, finished_at,
-             case when device is null then request->>'device' end as wanted_device
+        r#"select id, title, status, device, attempt, steps_taken, error, created_at, started_at, finished_at,
+             case when device is null then request->>'device' end as wanted_device, is_flaky(status, retried_failures) as "flaky!"
          from tasks
          where id < $1 and ($2::text is null or status = $2) and ($3::text is null or device = $3)
            and ($5::uuid is null or batch_id = $5)
            and ($6::jsonb is null or made_within(token_id, $6) or device_within(device, $6))
-         order by id desc limit $4",
+         order by id desc limit $4"#,
         query.cursor.unwrap_or(Uuid::max()),
         query.status.as_ref().map(wire_name),
         query.device,
@@ -130,7 +131,8 @@ pub async fn list(api: &Api, scope: &Scope, query: TaskQuery) -> Result<Page<Tas
     );
     let tasks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(TaskSummary {
-            attempt: 0,
+            attempt: row.attempt,
+            flaky: row.flaky,
             id: row.id,
             name: row.title,
             status: from_wire_name(&row.status)?,

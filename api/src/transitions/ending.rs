@@ -117,6 +117,31 @@ pub async fn interrupt(locked: &mut LockedTask<'_>, cause: TaskError) -> Result<
     end(locked, Ending::Failed(TaskError::new(cause.code, message))).await
 }
 
+/// Takes the lease from an attempt that failed, and queues another if `retry_failures` allows.
+pub async fn fail_or_retry(locked: &mut LockedTask<'_>, mut cause: TaskError) -> Result<()> {
+    locked.free_device().await?;
+    if !cause.code.may_pass_on_retry() {
+        return end(locked, Ending::Failed(cause)).await;
+    }
+
+    shorten(&mut cause.message);
+    let requeued = sqlx::query!(
+        "update tasks set status = 'queued', queue_state = 'ready', device = null, question = null, attempt = attempt + 1,
+             retried_failures = retried_failures || jsonb_build_object('attempt', attempt, 'code', $2::text, 'message', left($3, 1000)),
+             deadline = now() + make_interval(secs => (request->>'queue_timeout_s')::int)
+         where id = $1 and finished_at is null and not cancel_requested and not request ? 'manual'
+           and (request->'retry_failures')::bool and attempt < (request->>'max_attempts')::int",
+        locked.task.id,
+        wire_name(&cause.code),
+        cause.message
+    );
+    if requeued.execute(&mut *locked.tx).await?.rows_affected() == 0 {
+        return end(locked, Ending::Failed(cause)).await;
+    }
+    locked.follow_up.requeued = true;
+    locked.append(&EventBody::Requeued { cause }).await
+}
+
 /// Ends the tasks of a batch, or of one of its lanes, that have no device. One that is locked is
 /// left.
 pub async fn end_unplaced(

@@ -90,10 +90,8 @@ pub async fn start(locked: &mut LockedTask<'_>, start: Start<'_>) -> Result<()> 
 
 /// What lists call a task.
 pub fn title(request: &TaskRequest) -> Option<String> {
-    request.name.clone().or_else(|| {
-        request
-            .goal
-            .as_ref()
-            .map(|goal| goal.chars().take(200).collect())
-    })
+    let first_flow = request.maestro.as_ref().and_then(|flows| flows.run.first());
+    let subject = request.goal.as_ref().or(first_flow);
+    let start = subject.map(|subject| subject.chars().take(200).collect());
+    request.name.clone().or(start)
 }

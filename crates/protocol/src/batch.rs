@@ -78,7 +78,7 @@ pub struct Counts {
     pub succeeded: u32,
     pub failed: u32,
     pub cancelled: u32,
-    /// Those of the succeeded ones that needed more than one attempt.
+    /// Those of the succeeded ones that had failed in an earlier attempt. A lost worker or device does not count.
     #[serde(default)]
     pub flaky: u32,
 }

@@ -21,6 +21,9 @@ pub struct Task {
     pub batch_id: Option<Uuid>,
     /// Counted from 1.
     pub attempt: i32,
+    /// It succeeded, after `retry_failures` had retried an attempt that failed.
+    #[serde(default)]
+    pub flaky: bool,
     pub steps_taken: i32,
     /// What has been read so far. It survives a failure.
     #[schema(value_type = HashMap<String, Value>)]
@@ -53,6 +56,9 @@ pub struct TaskSummary {
     /// Counted from 1.
     #[serde(default)]
     pub attempt: i32,
+    /// It succeeded, after `retry_failures` had retried an attempt that failed.
+    #[serde(default)]
+    pub flaky: bool,
     pub steps_taken: i32,
     pub error: Option<TaskError>,
     pub created_at: DateTime<Utc>,

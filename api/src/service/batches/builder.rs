@@ -230,20 +230,24 @@ fn for_row(
     let variables = task.variables_with(row);
     let name = outline.name_with(&variables);
     let title: String = name
-        .as_deref()
-        .or(task.goal.as_deref())
-        .unwrap_or("task")
+        .or_else(|| transitions::title(task))
+        .unwrap_or_else(|| "task".to_owned())
         .chars()
         .take(180)
         .collect();
     let file = |name: String| task.files.get(&name).map(|digest| (name, digest.clone()));
-    TaskRequest {
-        name: Some(format!("{title} [row {number}]")),
-        files: outline
+    // A flow's scripts may choose any of its files.
+    let files = match task.maestro {
+        Some(_) => task.files.clone(),
+        None => outline
             .uploads(&variables)
             .into_iter()
             .filter_map(file)
             .collect(),
+    };
+    TaskRequest {
+        name: Some(format!("{title} [row {number}]")),
+        files,
         variables,
         ..outline.clone()
     }

@@ -2,17 +2,20 @@
 
 mod builder;
 pub mod create;
+pub mod junit;
+pub mod page;
 pub mod report;
 pub mod results;
 
 use std::{collections::BTreeMap, time::Duration};
 
 use serde_json::json;
-use tapfleet_protocol::{Batch, BatchQuery, BatchStatus, Counts, DeviceCounts, Page};
+use sqlx::types::Json;
+use tapfleet_protocol::{Batch, BatchQuery, BatchStatus, Counts, DeviceCounts, Healing, Page};
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::paging::Limit;
+use super::{paging::Limit, report::MOST_HEALINGS};
 use crate::{
     Api, audit,
     caller::Caller,
@@ -41,10 +44,26 @@ pub async fn wait(api: &Api, scope: &Scope, id: Uuid, wait_s: u32) -> Result<Bat
 }
 
 pub async fn get(api: &Api, scope: &Scope, id: Uuid) -> Result<Batch> {
-    read(api, scope, Some(id), BatchQuery::default(), 1)
-        .await?
-        .pop()
-        .ok_or_else(|| missing(id))
+    let mut found = read(api, scope, Some(id), BatchQuery::default(), 1).await?;
+    let mut batch = found.pop().ok_or_else(|| missing(id))?;
+    if batch.finished_at.is_some() {
+        batch.healed = healed(api, id).await?;
+    }
+    Ok(batch)
+}
+
+/// The distinct edits of its tasks' last attempts.
+async fn healed(api: &Api, batch: Uuid) -> Result<Vec<Healing>> {
+    let healed = sqlx::query_scalar!(
+        r#"with healing as materialized (select id, attempt from tasks where batch_id = $1 and request ? 'heal')
+           select distinct on (data->>'source', data->>'from', data->>'to') data as "healing!: Json<Healing>"
+           from healing t join events e on e.task_id = t.id and e.attempt = t.attempt, lateral (select body->'data' as data) event
+           where body->>'type' = 'step.healed' order by data->>'source', data->>'from', data->>'to', t.id, seq limit $2"#,
+        batch,
+        MOST_HEALINGS as i64
+    );
+    let healed = healed.fetch_all(&api.db).await?;
+    Ok(healed.into_iter().map(|Json(healing)| healing).collect())
 }
 
 /// The newest first.
@@ -86,7 +105,6 @@ async fn read(
     scope: &Scope,
     only: Option<Uuid>,
     query: BatchQuery,
-
     most: i64,
 ) -> Result<Vec<Batch>> {
     let rows = sqlx::query!(
@@ -102,7 +120,8 @@ async fn read(
     );
     let rows = rows.fetch_all(&api.db).await?;
     let tallies = sqlx::query!(
-        r#"select batch_id as "batch!", status, case when $2 then coalesce(device, request->>'device') end as device, count(*) as "count!"
+        r#"select batch_id as "batch!", status, case when $2 then coalesce(device, request->>'device') end as device, count(*) as "count!",
+               count(*) filter (where is_flaky(status, retried_failures)) as "flaky!"
            from tasks where batch_id = any($1) group by 1, 2, 3"#,
         &rows.iter().map(|row| row.id).collect::<Vec<_>>(),
         only.is_some()
@@ -111,12 +130,18 @@ async fn read(
     let batches = rows.into_iter().map(|row| {
         let (mut counts, mut devices) = (Counts::default(), BTreeMap::new());
         for tally in tallies.iter().filter(|tally| tally.batch == row.id) {
-            add(&mut counts, &tally.status, tally.count as u32);
+            add(
+                &mut counts,
+                &tally.status,
+                tally.count as u32,
+                tally.flaky as u32,
+            );
             if let Some(device) = &tally.device {
                 add(
                     devices.entry(device.clone()).or_default(),
                     &tally.status,
                     tally.count as u32,
+                    tally.flaky as u32,
                 );
             }
         }
@@ -146,7 +171,8 @@ async fn read(
     Ok(batches.collect())
 }
 
-fn add(counts: &mut Counts, status: &str, more: u32) {
+fn add(counts: &mut Counts, status: &str, more: u32, flaky: u32) {
+    counts.flaky += flaky;
     counts.total += more;
     *match status {
         "queued" => &mut counts.queued,

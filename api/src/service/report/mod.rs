@@ -1,12 +1,14 @@
 //! What an ended task did, read from its journal.
 
+mod advice;
+pub mod failure;
 mod render;
 
 use std::collections::HashMap;
 
 use bytes::Bytes;
 use tapfleet_protocol::{
-    ErrorCode, EventBody, EventQuery, Phase, Report, ReportStep, Task, TaskStatus, Verdict,
+    EventBody, EventQuery, Healing, Phase, Report, ReportStep, Task, TaskStatus,
 };
 use uuid::Uuid;
 
@@ -21,6 +23,7 @@ use crate::{
 pub use render::{escaped, html, image, markdown, page};
 
 const MOST_STEPS: usize = 1_000;
+pub const MOST_HEALINGS: usize = 100;
 pub const MOST_PICTURE_BYTES: usize = 16 << 20;
 
 pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<Report> {
@@ -72,7 +75,16 @@ pub async fn of(api: &Api, scope: &Scope, id: Uuid) -> Result<Report> {
     if report.task.status == TaskStatus::Succeeded {
         report.done.append(&mut report.remaining);
     }
-    (report.stopped, report.suggestions) = (stopped(&report), suggestions(&report));
+    let mut failed_step = None;
+    if let Some(error) = &report.task.error {
+        let failure = failure::find(api, id, report.task.attempt, error).await?;
+        failed_step = failure.step;
+        if failed_step.is_some() && failure.screenshot.is_some() {
+            report.final_screenshot = failure.screenshot;
+        }
+    }
+    report.stopped = advice::stopped(&report, failed_step);
+    report.suggestions = advice::suggestions(&report);
     Ok(report)
 }
 
@@ -167,6 +179,13 @@ fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, 
             report.final_screenshot = screenshot.or(report.final_screenshot.take());
         }
         EventBody::Detour { reason } => report.detours.push(reason),
+        EventBody::Healed(healing) => add_healing(&mut report.healed, healing),
+        EventBody::Requeued { cause } => {
+            report
+                .detours
+                .push(format!("It went back to the queue after {cause}"));
+            report.healed.clear();
+        }
         EventBody::Intent(intent) => {
             if let tapfleet_protocol::Action::Remember { note } = &intent.action.action {
                 report.facts.push(note.clone());
@@ -226,52 +245,11 @@ fn add(report: &mut Report, done_under_old_plans: &mut usize, event: EventBody, 
     }
 }
 
-fn stopped(Report { task, steps, .. }: &Report) -> Option<String> {
-    let why = task
-        .error
-        .as_ref()
-        .map(ToString::to_string)
-        .or((task.status == TaskStatus::Cancelled).then(|| "it was cancelled".to_owned()))?;
-    Some(
-        match steps.iter().rfind(|step| step.phase != Phase::Teardown) {
-            Some(last) => format!("At step {} ({}): {why}", last.step, last.action),
-            None => format!("Before its first step: {why}"),
-        },
-    )
-}
-
-fn suggestions(Report { task, steps, .. }: &Report) -> Vec<String> {
-    let for_error = task.error.as_ref().map(|error| match error.code {
-        ErrorCode::StepFailed => {
-            "Compare the step's target with the final screen; `tapfleet devices elements` lists what can be named."
-        }
-        ErrorCode::Stuck | ErrorCode::GoalNotMet => {
-            "Name the app and the screens in the goal, or reach them with setup steps."
-        }
-        ErrorCode::MaxSteps | ErrorCode::MaxTokens | ErrorCode::Timeout => "Raise that bound, or split the task.",
-        ErrorCode::Unanswered => "Answer up front with a policy, or raise wait_timeout_s.",
-        ErrorCode::Denied => "If that action is wanted, allow it in the policy or write it as a step.",
-        ErrorCode::Diverged | ErrorCode::NotRecorded => {
-            "With replay: auto, the model takes over and a new version is recorded."
-        }
-        ErrorCode::Restored => "Find out whether it ran after the backup, before you submit it again.",
-        ErrorCode::AppCrashed => "Give the artifact crash.zip to the app's developers.",
-        ErrorCode::ModelError => "Try the model with `tapfleet doctor --infer`.",
-        ErrorCode::DeviceLost | ErrorCode::WorkerLost => {
-            "Check the device with `tapfleet doctor`; max_attempts lets a task start over."
-        }
-        _ => "Choose a device that can do it, by its labels.",
-    });
-    let idle = steps
-        .iter()
-        .filter(|step| step.verdict == Some(Verdict::NoEffect))
-        .map(|step| step.step.to_string());
-    let idle = Some(idle.take(10).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
-    let for_idle =
-        idle.map(|list| format!("Check the steps that had no effect on the screen: {list}."));
-    for_error
-        .map(str::to_owned)
-        .into_iter()
-        .chain(for_idle)
-        .collect()
+/// A step in a loop is healed in each round, and one edit mends them all.
+fn add_healing(healed: &mut Vec<Healing>, new: Healing) {
+    let is_same =
+        |old: &Healing| (&old.source, &old.from, &old.to) == (&new.source, &new.from, &new.to);
+    if healed.len() < MOST_HEALINGS && !healed.iter().any(is_same) {
+        healed.push(new);
+    }
 }

@@ -105,12 +105,19 @@ fn sections(report: &Report) -> Vec<(&'static str, Vec<Item<'_>>)> {
         .device
         .as_ref()
         .map(|device| format!("It ran on {device}."));
+    let flaky = task.flaky.then(|| {
+        format!(
+            "It is flaky: it failed, and then succeeded in attempt {}.",
+            task.attempt
+        )
+    });
     // A screen is shown once for as long as it stays the same.
     let mut shown = None;
     let steps = report.steps.iter().map(|step| {
         let picture = step.screenshot.as_deref();
+        let is_healed = report.healed.iter().any(|it| it.step == step.step);
         (
-            line(step),
+            line(step, is_healed),
             picture.filter(|_| std::mem::replace(&mut shown, picture) != picture),
         )
     });
@@ -118,8 +125,15 @@ fn sections(report: &Report) -> Vec<(&'static str, Vec<Item<'_>>)> {
         ("Goal", plain(&task.request.goal)),
         (
             "Outcome",
-            plain(task.summary.iter().chain(&report.stopped).chain(&device)),
+            plain(
+                task.summary
+                    .iter()
+                    .chain(&report.stopped)
+                    .chain(&flaky)
+                    .chain(&device),
+            ),
         ),
+        ("Healed steps", plain(&report.healed)),
         ("Suggestions", plain(&report.suggestions)),
         (
             "Final screen",
@@ -142,7 +156,7 @@ fn sections(report: &Report) -> Vec<(&'static str, Vec<Item<'_>>)> {
         .collect()
 }
 
-fn line(step: &ReportStep) -> String {
+fn line(step: &ReportStep, is_healed: bool) -> String {
     let purpose = (!step.action.starts_with(&step.purpose)).then(|| step.purpose.clone());
     let outcome = step
         .error
@@ -153,6 +167,7 @@ fn line(step: &ReportStep) -> String {
         .into_iter()
         .chain(purpose)
         .chain(outcome)
+        .chain(is_healed.then(|| "healed".to_owned()))
         .chain(step.notes.clone())
         .collect();
     format!(

@@ -18,6 +18,8 @@ use crate::{
 
 /// A healthy worker times its task out itself, and says so within this long.
 const TIMEOUT_SLACK_S: u32 = 2;
+/// A task that the sweep times out is not retried, so this one's worker gets time to clean up too.
+const RETRY_SLACK_S: u32 = 30;
 
 /// Starts the task. Claiming again gives the same answer, until the journal shows that the fence
 /// has run.
@@ -57,14 +59,20 @@ pub async fn claim(
     if !claimed {
         crash_loops::take_turn(&mut locked, worker, row.worker_deaths).await?;
         // A script starts over, and what it appends must not be there twice.
-        if request.steps.is_some() || request.replay == Some(tapfleet_protocol::Replay::Strict) {
+        let is_script = request.steps.is_some() || request.maestro.is_some();
+        if is_script || request.replay == Some(tapfleet_protocol::Replay::Strict) {
             output.clear();
         }
+        let slack_s = if request.retry_failures {
+            RETRY_SLACK_S
+        } else {
+            TIMEOUT_SLACK_S
+        };
         let start = Start {
             device,
             seed,
             output: &output,
-            timeout_s: request.timeout_s() + request.teardown_grace_s() + TIMEOUT_SLACK_S,
+            timeout_s: request.timeout_s() + request.teardown_grace_s() + slack_s,
             lease: api.lease,
         };
         transitions::start(&mut locked, start).await?;

@@ -55,6 +55,7 @@ pub async fn record(
         EventBody::Planned { .. }
         | EventBody::Progressed { .. }
         | EventBody::Judged { .. }
+        | EventBody::Healed(_)
         | EventBody::Replaying { .. }
         | EventBody::Diverged { .. }
         | EventBody::Detour { .. }
@@ -106,9 +107,9 @@ impl Progress {
          where id = $1 and ($4::int > 0 or $5::jsonb is not null or $6::bigint + $7::bigint + $8::bigint > 0)",
         locked.task.id,
         seq,
-self.sent_input,
-self.steps,
-self.output,
+        self.sent_input,
+        self.steps,
+        self.output,
         count(self.usage.model_calls),
         count(self.usage.input_tokens),
         count(self.usage.output_tokens),
@@ -159,6 +160,7 @@ pub async fn release(
         Outcome::Interrupted { cause } => Err(cause),
     };
     match ending {
+        Ok(Ending::Failed(error)) => transitions::fail_or_retry(&mut locked, error).await?,
         Ok(ending) => {
             locked.free_device().await?;
             transitions::end(&mut locked, ending).await?;
