@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use tapfleet_protocol::{Action, BatchRequest, Invalid, Limits, Match, Step, Target, TaskRequest};
+use tapfleet_protocol::{
+    Action, BatchRequest, Invalid, Labels, Limits, Match, Step, Target, TaskRequest,
+};
 use tapfleet_screen::Template;
 
+use super::flows;
 use crate::{
     Api,
     caller::Caller,
@@ -12,14 +15,16 @@ use crate::{
     json_stats::JsonStats,
 };
 
-pub async fn task(api: &Api, caller: &Caller, task: TaskRequest) -> Result<TaskRequest> {
+/// Gives it back with the labels that its flows need.
+pub async fn task(api: &Api, caller: &Caller, mut task: TaskRequest) -> Result<TaskRequest> {
     let (limits, is_slow) = (
         api.limits,
-        task.output_schema.is_some() || task.all_steps().any(is_slow),
+        task.output_schema.is_some() || task.maestro.is_some() || task.all_steps().any(is_slow),
     );
     let check = move || {
         task.validate(&limits)?;
         check_images(task.all_steps()).map_err(|fault| fault.under("steps"))?;
+        task.labels.extend(flows::check(&task)?);
         Ok(task)
     };
     if is_slow {
@@ -43,7 +48,8 @@ pub async fn action(api: &Api, caller: &Caller, step: Step) -> Result<Step> {
     }
 }
 
-pub async fn batch(api: &Api, caller: &Caller, batch: Arc<BatchRequest>) -> Result<()> {
+/// Gives, for each of its tasks, the labels that its flows need.
+pub async fn batch(api: &Api, caller: &Caller, batch: Arc<BatchRequest>) -> Result<Vec<Labels>> {
     let limits = api.limits;
     api.capacity
         .compute(caller.token_id, move || check_batch(&batch, &limits))
@@ -114,7 +120,7 @@ pub fn stored_bytes(task: &TaskRequest, json_bytes: usize, batch: &BatchRequest)
     Ok(json_bytes - serde_json::to_vec(&task.files)?.len())
 }
 
-fn check_batch(batch: &BatchRequest, limits: &Limits) -> Result<()> {
+fn check_batch(batch: &BatchRequest, limits: &Limits) -> Result<Vec<Labels>> {
     let mut size = BatchSize::of_rows(batch);
     let mut check = |task: &TaskRequest| {
         let json = serde_json::to_vec(task)?;
@@ -137,7 +143,11 @@ fn check_batch(batch: &BatchRequest, limits: &Limits) -> Result<()> {
     for (index, task) in batch.tasks.iter().enumerate() {
         check(task).map_err(|error: Error| error.under(&format!("tasks[{index}]")))?;
     }
-    Ok(batch.validate(limits)?)
+    batch.validate(limits)?;
+
+    let check_flows =
+        |(index, task)| flows::check(task).map_err(|error| error.under(&format!("tasks[{index}]")));
+    batch.tasks.iter().enumerate().map(check_flows).collect()
 }
 
 /// Without patterns and pictures, a check is one quick pass over the request.

@@ -11,6 +11,7 @@ mod checks;
 pub mod devices;
 pub mod events;
 pub mod files;
+mod flows;
 pub mod hidden;
 pub mod holds;
 mod idempotency;

@@ -106,7 +106,9 @@ fn replace_in(value: &mut Value, password: &str, kind: Kind) {
         Value::Number(number) if number.to_string() == password => *value = TYPED_PASSWORD.into(),
         Value::String(text) => {
             *text = match kind {
-                Kind::Plain => replaced(text, password, TYPED_PASSWORD, |_, _| false),
+                Kind::Plain => replaced(text, password, TYPED_PASSWORD, |before, after| {
+                    before.ends_with("{{") && after.starts_with("}}")
+                }),
                 Kind::Template => replaced(
                     text,
                     &template::escape(password),

@@ -11,7 +11,7 @@ import { to } from "../lib/urls.js";
 const TONES = {
   good: ["idle", "succeeded", "progressed", "delivered"],
   busy: ["busy", "running"],
-  warn: ["waiting", "paused", "draining", "no_effect", "wrong_turn", "pending"],
+  warn: ["waiting", "paused", "draining", "no_effect", "wrong_turn", "pending", "flaky", "healed"],
   bad: ["failed", "unhealthy", "stopped"],
 };
 /** The page of a subject, by the first word of its entry's type. @type {Record<string, string | undefined>} */

@@ -1,6 +1,6 @@
 // Values in words.
 
-/** @import { Action } from "api" */
+/** @import { Action, Healing } from "api" */
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -58,8 +58,13 @@ export function pairTexts(pairs) {
 }
 
 /** As a line of a task file. @param {Action} step */
-export function stepLine({ action, purpose: _, expected_outcome: __, ...fields }) {
+export function stepLine({ action, purpose: _, expected_outcome: __, source: ___, ...fields }) {
   return `${action}: ${JSON.stringify(fields)}`;
+}
+
+/** @param {Healing} healing */
+export function edit({ step, source, from, to }) {
+  return `${source ?? `Step ${step}`}: replace ${from} with ${to}`;
 }
 
 /** The template that gives this text, braces and all. @param {string} text */

@@ -1,7 +1,7 @@
 // Reads a task's journal as its plan, its steps and the notes between them. It touches no element.
 
-/** @import { Event, Plan, StepIntent, StepResult, Verdict } from "api" */
-/** @typedef {{ seq: number, actor: string, intent: StepIntent, tokens: number, result?: StepResult, verdict?: Verdict | null }} Step */
+/** @import { Event, Healing, Plan, StepIntent, StepResult, Verdict } from "api" */
+/** @typedef {{ seq: number, actor: string, intent: StepIntent, tokens: number, result?: StepResult, verdict?: Verdict | null, healing?: Healing }} Step */
 /** @typedef {{ text: string, look?: string, archive?: string | null, stack?: string[] }} Remark */
 /** @typedef {Remark & { seq: number, at: string }} Note */
 
@@ -18,6 +18,8 @@ export class Journal {
   owner = "";
   /** Of the model calls that lead up to the next step. */
   #tokens = 0;
+  /** One that came before its step. @type {Healing | undefined} */
+  #healing;
 
   /** @param {Event} event */
   add(event) {
@@ -32,6 +34,11 @@ export class Journal {
       case "step.intent":
         this.entries.push({ seq: event.seq, actor: event.actor, intent: event.data, tokens: this.#tokens });
         this.#tokens = 0;
+        if (this.#healing?.step === event.data.step) this.#amend(event.data.step, { healing: this.#healing });
+        break;
+      case "step.healed":
+        this.#healing = event.data;
+        this.#amend(event.data.step, { healing: event.data });
         break;
       case "step.result":
         this.#amend(event.data.step, { result: event.data, verdict: event.data.verdict });

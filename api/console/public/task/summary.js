@@ -18,7 +18,7 @@ const TITLE_CHARS = 140;
 
 /** @param {Task} task */
 export function titleOf({ id, request }) {
-  const title = [...(request.name ?? request.goal ?? `Task ${shortId(id)}`)];
+  const title = [...(request.name ?? request.goal ?? request.maestro?.run[0] ?? `Task ${shortId(id)}`)];
   return title.slice(0, TITLE_CHARS).join("") + (title.length > TITLE_CHARS ? "…" : "");
 }
 
@@ -59,6 +59,7 @@ export function TaskSummary({ task }) {
   const facts = {
     Device: device && h(Link, { path: ["devices", device] }, device),
     Batch: batch_id && h(Link, { path: ["batches", batch_id] }, shortId(batch_id)),
+    Flows: request.maestro?.run.join(", "),
     Submitted: h(Time, { at: task.created_at }),
     Took: between(task.started_at, task.finished_at),
     Steps: task.steps_taken,
@@ -73,6 +74,7 @@ export function TaskSummary({ task }) {
     h(Facts, { facts }),
     task.queued_reason && h(Notice, null, sentence(task.queued_reason)),
     error && h(Notice, { look: "bad" }, h("strong", null, `${words(error.code)}: `), error.message),
+    task.flaky && h(Notice, null, `Flaky: it failed, and then succeeded in attempt ${task.attempt}.`),
     status === "succeeded" && task.summary && h(Notice, { look: "good" }, task.summary),
   );
 }

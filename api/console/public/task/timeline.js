@@ -5,7 +5,7 @@
 import { Download } from "../components/buttons.js";
 import { Badge, Brief, Muted, Row, Time } from "../components/parts.js";
 import { address } from "../lib/api.js";
-import { count, duration, sentence, stepLine } from "../lib/format.js";
+import { count, duration, edit, sentence, stepLine } from "../lib/format.js";
 import { h } from "../lib/preact.js";
 import { Picture } from "./screenshot.js";
 
@@ -21,10 +21,11 @@ export function Timeline({ taskId, entries }) {
 
 /** @param {{ taskId: string, step: Step }} props */
 function StepItem({ taskId, step }) {
-  const { intent, result, verdict, tokens, actor } = step;
+  const { intent, result, verdict, tokens, actor, healing } = step;
   const status = result?.error ? "failed" : verdict;
   const particulars = [
     intent.phase !== "main" && intent.phase,
+    intent.action.source,
     intent.action_id && `by ${actor}`,
     result ? duration(result.timings.total_ms) : "no result yet",
     tokens > 0 && count(tokens, "token"),
@@ -37,9 +38,17 @@ function StepItem({ taskId, step }) {
       "div",
       { class: "deed" },
       h("h3", null, intent.purpose),
-      h(Row, null, status && h(Badge, { status }), h("small", null, particulars.filter(Boolean).join(" · "))),
+      h(
+        Row,
+        null,
+        status && h(Badge, { status }),
+        healing && h(Badge, { status: "healed" }),
+        h("small", null, particulars.filter(Boolean).join(" · ")),
+      ),
       h(Brief, { text: stepLine(intent.action) }),
       result?.error && h("p", { class: "reason bad" }, sentence(result.error.message)),
+      result?.holds != null && h(Muted, null, `The condition ${result.holds ? "holds" : "does not hold"}.`),
+      healing && h("p", { class: "mono" }, edit(healing)),
       result?.notes?.map((text, index) => h(Muted, { key: index }, sentence(text))),
       Object.entries(result?.output ?? {}).map(([key, value]) =>
         h("p", { key, class: "mono clipped" }, `${key} = ${JSON.stringify(value)}`),

@@ -45,9 +45,10 @@ function GridRow({ name, tasks, devices }) {
 }
 
 /** @param {{ task: TaskSummary }} props */
-function Mark({ task: { id, status, error } }) {
-  const title = error ? `${status}: ${error.message}` : status;
-  return h("a", { href: to(["tasks", id]), class: `mark ${tone(status)}`, title, "aria-label": title }, MARKS[status]);
+function Mark({ task: { id, status, error, flaky } }) {
+  const state = flaky ? "flaky" : status;
+  const title = error ? `${state}: ${error.message}` : state;
+  return h("a", { href: to(["tasks", id]), class: `mark ${tone(state)}`, title, "aria-label": title }, MARKS[status]);
 }
 
 /** @param {TaskSummary} task */

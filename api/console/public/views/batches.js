@@ -11,7 +11,7 @@ import { Pending } from "../components/pending.js";
 import { Table, useTable } from "../components/table.js";
 import { address, all, call, create } from "../lib/api.js";
 import { useButtonGuard } from "../lib/click-guard.js";
-import { between, shortId } from "../lib/format.js";
+import { between, edit, shortId } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { Fragment, h, useMemo } from "../lib/preact.js";
 import { may } from "../lib/session.js";
@@ -129,6 +129,8 @@ function Header({ batch, refresh }) {
       h(Download, { href: report("junit"), file: "junit.xml" }, "JUnit"),
     ),
     h(Facts, { facts }),
+    !!batch.healed?.length && h("h2", null, "Healed steps"),
+    batch.healed?.map((healing) => h("p", { key: edit(healing), class: "mono" }, edit(healing))),
   );
 }
 
@@ -141,5 +143,6 @@ function Progress({ counts }) {
     null,
     h("div", { class: "progress" }, shares),
     h("small", null, present.map((part) => `${counts[part]} ${part}`).join(", ")),
+    !!counts.flaky && h("small", null, ` (${counts.flaky} flaky)`),
   );
 }

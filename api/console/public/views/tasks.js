@@ -61,7 +61,7 @@ export function TaskTable({ query, filter, children }) {
           h(Link, { path: ["tasks", id] }, name ?? `Task ${shortId(id)}`),
           error && h("p", { class: "muted clipped" }, error.message),
         ],
-        Status: ({ status }) => h(Badge, { status }),
+        Status: ({ status, flaky }) => h(Badge, { status: flaky ? "flaky" : status }),
         Device: ({ device }) => device && h(Link, { path: ["devices", device] }, device),
         Steps: (task) => task.steps_taken,
         Submitted: (task) => h(Time, { at: task.created_at }),

@@ -36,7 +36,7 @@ pub async fn submit(
     if let Some(first) = once.first(&api.db).await? {
         return super::get(api, &caller.scope, first).await;
     }
-    checks::batch(api, caller, request.clone()).await?;
+    let labels = checks::batch(api, caller, request.clone()).await?;
 
     let (_share, mut tx) = (
         api.capacity.batches.take(caller.token_id, 1).await?,
@@ -44,7 +44,7 @@ pub async fn submit(
     );
     let id = match once.lock(&mut tx).await? {
         Some(first) => first,
-        None => store(api, &mut tx, caller, &request).await?,
+        None => store(api, &mut tx, caller, &request, labels).await?,
     };
     once.commit(api, tx, id).await
 }
@@ -87,8 +87,8 @@ pub(in crate::service) async fn create(
     request: &BatchRequest,
 ) -> Result<Uuid> {
     extend_idle_timeout(tx).await?;
-    checks::batch(api, caller, Arc::new(request.clone())).await?;
-    store(api, tx, caller, request).await
+    let labels = checks::batch(api, caller, Arc::new(request.clone())).await?;
+    store(api, tx, caller, request, labels).await
 }
 
 async fn store(
@@ -96,10 +96,13 @@ async fn store(
     tx: &mut PgConnection,
     caller: &Caller,
     request: &BatchRequest,
+    needed_labels: Vec<Labels>,
 ) -> Result<Uuid> {
     let mut builder = BatchBuilder::begin(api, tx, caller, request).await?;
-    for task in &request.tasks {
-        builder.add(tx, task).await?;
+    for (task, labels) in request.tasks.iter().zip(needed_labels) {
+        let mut task = task.clone();
+        task.labels.extend(labels);
+        builder.add(tx, &task).await?;
     }
     builder.finish(tx).await
 }
