@@ -6,7 +6,7 @@ use tapfleet_protocol::{Location, Platform};
 
 use crate::{selector::Selector, text::Text};
 
-/// Names and their values, in the order of the file, since one may use those before it.
+/// Names and their values, in the order of the file.
 pub type Env = Vec<(String, Text)>;
 /// Names such as `camera` or `all`, and values such as `allow`.
 pub type Permissions = Vec<(Text, Text)>;

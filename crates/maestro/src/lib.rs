@@ -12,6 +12,8 @@ mod recognize;
 mod selector;
 mod suite;
 mod support;
+#[cfg(test)]
+mod tests;
 mod text;
 pub mod values;
 

@@ -22,16 +22,18 @@ pub struct Loaded {
     pub flows: BTreeMap<String, Flow>,
     pub sources: BTreeMap<String, String>,
     pub needed_files: BTreeSet<String>,
+    /// Each script, and why it cannot run, which matters only on a platform that comes to it.
+    pub scripts: BTreeMap<String, Option<Problem>>,
 }
 
-pub fn load(run: &[String], files: &dyn Files) -> Result<Loaded, Vec<Problem>> {
+/// As much as could be read.
+pub fn load(run: &[String], files: &dyn Files) -> (Loaded, Vec<Problem>) {
     let mut loader = Loader {
         files,
         loaded: Loaded::default(),
         problems: Vec::new(),
         chain: Vec::new(),
         heights: HashMap::new(),
-        scripts: BTreeSet::new(),
         bytes: 0,
     };
     for path in run {
@@ -46,18 +48,7 @@ pub fn load(run: &[String], files: &dyn Files) -> Result<Loaded, Vec<Problem>> {
         }
     }
 
-    let Loader {
-        loaded,
-        mut problems,
-        ..
-    } = loader;
-    problems.sort();
-    problems.dedup();
-    if problems.is_empty() {
-        Ok(loaded)
-    } else {
-        Err(problems)
-    }
+    (loader.loaded, loader.problems)
 }
 
 /// Where a file is named.
@@ -75,7 +66,6 @@ struct Loader<'a> {
     chain: Vec<String>,
     /// How deep each flow that has been read goes.
     heights: HashMap<String, usize>,
-    scripts: BTreeSet<String>,
     bytes: usize,
 }
 
@@ -140,20 +130,18 @@ impl Loader<'_> {
     }
 
     fn script(&mut self, path: &str, place: Place) {
-        if self.scripts.contains(path) {
+        if self.loaded.scripts.contains_key(path) {
             return;
         }
         let Some(text) = self.source(path, place) else {
             return;
         };
-        self.scripts.insert(path.to_owned());
 
         let text = text.trim_start_matches('\u{feff}');
         let fault = tapfleet_javascript::unsupported(text);
-        if let Some(fault) = fault.or_else(|| tapfleet_javascript::syntax_error(text)) {
-            self.problems
-                .push(Problem::new(path, fault.line, fault.message));
-        }
+        let fault = fault.or_else(|| tapfleet_javascript::syntax_error(text));
+        let problem = fault.map(|it| Problem::new(path, it.line, it.message));
+        self.loaded.scripts.insert(path.to_owned(), problem);
     }
 
     fn media(&mut self, path: &str, place: Place) {

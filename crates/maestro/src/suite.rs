@@ -33,19 +33,31 @@ impl Suite {
     /// Reads the flows at the paths `run` and all that they name. It refuses flows that no
     /// platform can run.
     pub fn load(run: &[String], files: &dyn Files) -> Result<Self, Vec<Problem>> {
+        let (loaded, mut problems) = loader::load(run, files);
         let suite = Self {
             run: run.to_vec(),
-            loaded: loader::load(run, files)?,
+            loaded,
         };
-        let is_app = |path: &&String| suite.flow(path).url.is_none();
-        if let Some(path) = run.iter().find(is_app).filter(|_| suite.is_web()) {
-            let message = "this flow is for an app, but it is to run in order with a web flow: run them apart";
-            return Err(vec![Problem::new(path, 1, message)]);
+
+        let app_flow = suite
+            .run_flows()
+            .find(|(_, flow)| flow.app.is_some() && flow.url.is_none());
+        if let Some((path, _)) = app_flow.filter(|_| suite.is_web()) {
+            let message =
+                "this flow is for an app, but is in order with a web flow: run them apart";
+            problems.push(Problem::new(path, 1, message));
         }
         if suite.platforms().is_empty() {
-            return Err(suite.refusals(suite.intended_platforms()[0]));
+            problems.extend(suite.refusals(suite.intended_platforms()[0]));
         }
-        Ok(suite)
+
+        problems.sort();
+        problems.dedup();
+        if problems.is_empty() {
+            Ok(suite)
+        } else {
+            Err(problems)
+        }
     }
 
     /// From what a task carries. `files` are the names in its `files`.
@@ -98,7 +110,7 @@ impl Suite {
     }
 
     pub fn is_web(&self) -> bool {
-        self.run.iter().any(|path| self.flow(path).url.is_some())
+        self.run_flows().any(|(_, flow)| flow.url.is_some())
     }
 
     /// Whether it cannot pass without a model.
@@ -142,11 +154,23 @@ impl Suite {
                            command,
                            may_fail,
                        }| {
+            if let Kind::RunScript { path, .. } = &command.kind
+                && let Some(Some(fault)) = self.loaded.scripts.get(path)
+            {
+                return Some(fault.clone());
+            }
             let message = support::refusal(command, platform.into(), may_fail)?;
             Some(Problem::new(file, command.line, message))
         };
         let reached = self.reached(platform.into()).into_iter();
         Vec::from_iter(reached.filter_map(refusal).collect::<BTreeSet<_>>())
+    }
+
+    /// While it loads, some may be missing.
+    fn run_flows(&self) -> impl Iterator<Item = (&String, &Flow)> {
+        self.run
+            .iter()
+            .filter_map(|path| self.loaded.flows.get_key_value(path))
     }
 
     fn intended_platforms(&self) -> &'static [Platform] {
@@ -157,10 +181,12 @@ impl Suite {
     fn reached(&self, platform: FlowPlatform) -> Vec<Reached<'_>> {
         let mut seen = HashSet::new();
         let mut of_file = |file, may_fail| {
-            let commands = seen
-                .insert((file, may_fail))
-                .then(|| self.flow(file).top_level());
-            let commands = commands.into_iter().flatten();
+            let flow = self
+                .loaded
+                .flows
+                .get(file)
+                .filter(|_| seen.insert((file, may_fail)));
+            let commands = flow.into_iter().flat_map(Flow::top_level);
             commands.map(move |command| (file, command, may_fail))
         };
 

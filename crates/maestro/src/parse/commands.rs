@@ -221,7 +221,7 @@ fn typing(name: &str, fields: &Fields) -> Option<Kind> {
         "pressKey" => Kind::PressKey(fields.need("key", |it| it.text_for(values::key))?),
         "back" => Kind::Back,
         "hideKeyboard" => Kind::HideKeyboard,
-        "copyTextFrom" => Kind::CopyText(selectors::required(fields)?),
+        "copyTextFrom" => Kind::CopyText(selectors::any_among(fields)),
         "setClipboard" => Kind::SetClipboard(fields.need("text", Value::text)?),
         "pasteText" => Kind::PasteText,
         "extractTextWithAI" => Kind::ExtractText {
@@ -238,8 +238,8 @@ fn typing(name: &str, fields: &Fields) -> Option<Kind> {
 fn assertion(name: &str, fields: &Fields) -> Option<Kind> {
     let mut condition = Condition::default();
     match name {
-        "assertVisible" => condition.visible = Some(selectors::required(fields)?),
-        "assertNotVisible" => condition.not_visible = Some(selectors::required(fields)?),
+        "assertVisible" => condition.visible = Some(selectors::any_among(fields)),
+        "assertNotVisible" => condition.not_visible = Some(selectors::any_among(fields)),
         "assertTrue" => condition.script = Some(fields.need("condition", Value::code)?),
         "assertWithAI" => {
             return fields

@@ -1,5 +1,7 @@
 //! A flow's file: its header, a line `---`, and its commands.
 
+use std::collections::HashMap;
+
 use tapfleet_task_file::{Content, Node, parse_documents};
 
 use super::{
@@ -7,7 +9,7 @@ use super::{
     reader::{Fields, Reader, Value},
 };
 use crate::{
-    command::{Command, Flow},
+    command::{Command, Env, Flow},
     files,
     problem::Problem,
     text::Text,
@@ -32,6 +34,7 @@ pub fn flow(path: &str, text: &str) -> (Flow, Vec<Problem>) {
             .read("onFlowComplete", |it| hook(it, &app))
             .unwrap_or_default();
         check_engine(&header);
+        reader.constants.get_or_init(|| constants(&flow.env, text));
 
         match documents.iter().flatten().nth(1) {
             Some(
@@ -129,6 +132,22 @@ fn hook(value: Value, app: &Text) -> Option<Vec<Command>> {
         Some(list) => commands::list(list, app),
         None => commands::list(value, app),
     }
+}
+
+/// The header's `env` wins over what a run is given, so only a command can change it.
+fn constants(env: &Env, text: &str) -> HashMap<String, String> {
+    let setters = [
+        "runScript",
+        "evalScript",
+        "runFlow",
+        "retry",
+        "extractTextWithAI",
+    ];
+    if setters.iter().any(|it| text.contains(it)) {
+        return HashMap::new();
+    }
+    let constant = |(name, value): &(String, Text)| Some((name.clone(), value.literal()?.into()));
+    env.iter().filter_map(constant).collect()
 }
 
 fn check_engine(header: &Fields) {

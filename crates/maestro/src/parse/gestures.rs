@@ -18,7 +18,7 @@ pub fn tap(fields: &Fields, name: &str) -> Option<Kind> {
     let tap = Tap {
         element: match fields.get("point") {
             Some(_) => selectors::among(fields),
-            None => selectors::required(fields).map(|it| *it),
+            None => selectors::required(fields),
         },
         point: fields.read("point", point),
         is_long: name == "longPressOn",

@@ -1,18 +1,29 @@
 //! Reads the values of one file. It notes each problem and goes on, so that all are reported.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
+};
 
 use tapfleet_protocol::{nearest, parse_bool, quoted};
 use tapfleet_task_file::{Content, Entry, Node};
 
-use crate::{files, problem::Problem, text::Text, values};
+use crate::{
+    files,
+    problem::Problem,
+    text::{Piece, Text},
+    values,
+};
 
 /// More would bury the first, and cost time.
 const MOST_PROBLEMS: usize = 100;
+const MOST_LISTED: usize = 12;
 
 pub struct Reader<'a> {
     pub file: &'a str,
     problems: RefCell<Vec<Problem>>,
+    /// The variables whose values are certain before the flow runs.
+    pub constants: OnceCell<HashMap<String, String>>,
 }
 
 impl<'a> Reader<'a> {
@@ -20,6 +31,7 @@ impl<'a> Reader<'a> {
         Self {
             file,
             problems: RefCell::default(),
+            constants: OnceCell::new(),
         }
     }
 
@@ -39,6 +51,13 @@ impl<'a> Reader<'a> {
         problems.sort();
         problems.dedup();
         problems
+    }
+
+    fn certain_value<'t>(&'t self, text: &'t Text) -> Option<&'t str> {
+        match text.pieces() {
+            [Piece::Script(name)] => self.constants.get()?.get(name.trim()).map(String::as_str),
+            _ => text.literal(),
+        }
     }
 
     pub fn value(&'a self, name: &'a str, node: &'a Node) -> Value<'a> {
@@ -98,11 +117,11 @@ impl<'a> Value<'a> {
             .map(|text| self.with_checked_scripts(Text::code(text)))
     }
 
-    /// A text that `read` must take, now if it is a literal, or else when it runs.
+    /// A text that `read` must take, now if its value is certain, or else when it runs.
     pub fn text_for<T>(self, read: fn(&str) -> Result<T, String>) -> Option<Text> {
         let text = self.text()?;
-        if let Some(literal) = text.literal() {
-            self.accept(read(literal))?;
+        if let Some(value) = self.reader.certain_value(&text) {
+            self.accept(read(value))?;
         }
         Some(text)
     }
@@ -269,6 +288,10 @@ impl<'a> Fields<'a> {
             .find(|it| nearest(it.name, [name]).is_some())
     }
 
+    pub fn has_unknown(&self) -> bool {
+        !self.unknown().is_empty()
+    }
+
     pub fn refuse_unknown(&self) {
         let mut known = self.known.borrow().clone();
         known.sort_unstable();
@@ -276,6 +299,8 @@ impl<'a> Fields<'a> {
         for field in self.unknown().into_iter().take(MOST_PROBLEMS) {
             let remedy = match nearest(field.name, known.iter().copied()) {
                 Some(meant) => format!("; did you mean {meant}?"),
+                None if field.name == "timeout" => ": to wait longer, use extendedWaitUntil".into(),
+                None if known.len() > MOST_LISTED => ": docs/maestro.md lists its fields".into(),
                 None => format!(": it has {}", known.join(", ")),
             };
             let message = format!(

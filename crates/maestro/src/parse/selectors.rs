@@ -35,21 +35,27 @@ const RELATIONS: [(&str, Relation); 6] = [
 /// One that stands under a key of its own.
 pub fn selector(value: Value) -> Option<Box<Selector>> {
     let fields = value.fields_or("text")?;
-    let selector = required(&fields);
+    let selector = any_among(&fields);
     fields.refuse_unknown();
-    selector
+    Some(selector)
 }
 
-/// The selector among these fields.
-pub fn required(fields: &Fields) -> Option<Box<Selector>> {
+/// As in Maestro, one that says nothing fits every element.
+pub fn any_among(fields: &Fields) -> Box<Selector> {
+    Box::new(among(fields).unwrap_or_default())
+}
+
+/// For input, which must land on something that was named.
+pub fn required(fields: &Fields) -> Option<Selector> {
     let problems = fields.owner.reader.count();
-    match among(fields) {
-        Some(selector) => Some(Box::new(selector)),
-        None if fields.owner.reader.count() > problems => None,
-        None => fields.owner.refuse(
-            "this would fit any element: give `text` or `id`, in quotes if it begins with #",
-        ),
+    let selector = among(fields);
+    if selector.is_none() && fields.owner.reader.count() == problems && !fields.has_unknown() {
+        let remedy = "give `text`, `id` or `point`, in quotes if it begins with #";
+        return fields
+            .owner
+            .refuse(format!("this would fit any element: {remedy}"));
     }
+    selector
 }
 
 /// Nothing if the fields say nothing about an element.
