@@ -1,5 +1,7 @@
 //! The parts of a run that planners and steps work with. Each keeps its own state.
 
+use std::time::Duration;
+
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_driver::{Conventions, Pointer};
 use tapfleet_gesture::Humanizer;
@@ -7,6 +9,7 @@ use tapfleet_protocol::{TaskRequest, worker::Assignment};
 
 use crate::{
     Environment,
+    artifact_names::ArtifactNames,
     files::TaskFolder,
     models::Models,
     observer::Observer,
@@ -27,9 +30,12 @@ pub struct Context<'a> {
     pub person: Person,
     pub values: Values,
     pub folder: TaskFolder,
+    pub artifacts: ArtifactNames,
     pub reporter: Reporter<'a>,
     /// ChaCha gives the same numbers on every machine and in every version, so a recorded seed stays good.
     pub humanizer: Humanizer<ChaCha8Rng>,
+    /// How long input may take to settle. A flow can set it for one command.
+    pub settle_limit: Duration,
     /// Present while the run is being recorded.
     pub recorder: Option<Recorder>,
 }
@@ -60,6 +66,8 @@ impl<'a> Context<'a> {
             values: Values::new(assignment),
             humanizer: Humanizer::new(humanize, random),
             folder: TaskFolder::default(),
+            settle_limit: env.settings.settle_limit,
+            artifacts: ArtifactNames::default(),
             recorder: None,
             reporter,
             watchdog,

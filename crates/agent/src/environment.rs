@@ -98,6 +98,8 @@ pub struct Settings {
     pub stuck_share: f64,
     /// Beside the built-in ones.
     pub irreversible_words: Vec<String>,
+    /// Those that a Maestro flow's `http` may reach.
+    pub script_hosts: Vec<String>,
 }
 
 impl Default for Settings {
@@ -112,6 +114,7 @@ impl Default for Settings {
             stuck_steps: 3,
             stuck_share: 0.05,
             irreversible_words: Vec::new(),
+            script_hosts: Vec::new(),
         }
     }
 }

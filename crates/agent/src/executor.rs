@@ -30,6 +30,7 @@ use crate::{
         Performer,
         ask_human::AskHuman,
         check::{self, Checked},
+        condition,
     },
     person::Ask,
     planned::Planned,
@@ -105,6 +106,9 @@ impl<'a> Executor<'a> {
     ) -> BoxFuture<'b, Result<StepResult, Fault>> {
         Box::pin(async move {
             let mut began = Instant::now();
+            self.watchdog()
+                .bound(resolve::prepare_targets(&mut self.cx, planned))
+                .await?;
             let patience = self.observe(planned, &mut began).await?;
             let pending = Pending::new(Planned {
                 patience,
@@ -363,9 +367,29 @@ impl Executor<'_> {
                 timeout_ms,
             } => {
                 let patience = Duration::from_millis((*timeout_ms).into());
-                result
-                    .notes
-                    .extend(self.check(planned, target, *visible, patience).await?);
+                let note = self.check(planned, target, *visible, patience).await??;
+                result.notes.extend(note);
+                Ok(())
+            }
+            Action::If {
+                target,
+                visible,
+                timeout_ms,
+                platform,
+                comparison,
+                ..
+            } => {
+                let mut holds = condition::holds(&self.cx, *platform, comparison.as_ref())?;
+                if let Some(target) = target.as_ref().filter(|_| holds) {
+                    // The screen from before the last input would choose the wrong branch.
+                    self.cx.screen.await_reaction(target.is_visual()).await?;
+                    let patience = Duration::from_millis((*timeout_ms).into());
+                    holds = self
+                        .check(planned, target, *visible, patience)
+                        .await?
+                        .is_ok();
+                }
+                result.holds = Some(holds);
                 Ok(())
             }
             _ => {
@@ -433,20 +457,20 @@ impl Executor<'_> {
         Ok(Some(dialog.answer(refusal)))
     }
 
-    /// Runs a check, and answers the dialogs that come while it waits. Gives its note.
+    /// Runs a check, and answers the dialogs that come while it waits. Gives its note, or why it has not passed.
     async fn check(
         &mut self,
         planned: &Planned,
         target: &Target,
         visible: bool,
         mut patience: Duration,
-    ) -> Result<Option<String>, Fault> {
+    ) -> Result<Result<Option<String>, Fault>, Fault> {
         loop {
             let began = Instant::now();
-            if let Checked::Passed(note) =
-                check::check(&mut self.cx, planned, target, visible, patience).await?
-            {
-                return Ok(note);
+            match check::check(&mut self.cx, planned, target, visible, patience).await? {
+                Checked::Passed(note) => return Ok(Ok(note)),
+                Checked::Failed(why) => return Ok(Err(why)),
+                Checked::Interrupted => {}
             }
             patience = patience.saturating_sub(began.elapsed());
             if let Some(answer) = self.answer_to_dialog(Some(target)).await? {

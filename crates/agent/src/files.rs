@@ -1,7 +1,7 @@
 //! The task's own folder, from which `keep` stores files as artifacts.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -9,7 +9,7 @@ use std::{
 use tapfleet_protocol::quoted;
 use tokio::time::{Instant, sleep};
 
-use crate::{Environment, fault::Fault};
+use crate::{Environment, artifact_names::ArtifactNames, fault::Fault};
 
 /// A file that has stayed the same for this long has been written.
 const QUIET: Duration = Duration::from_millis(400);
@@ -25,7 +25,7 @@ pub struct TaskFolder {
     /// Only a task that keeps a file has one.
     pub path: Option<PathBuf>,
     kept: Listing,
-    artifacts: BTreeSet<String>,
+    artifacts: ArtifactNames,
 }
 
 impl TaskFolder {
@@ -50,7 +50,7 @@ impl TaskFolder {
                     "{name} holds a secret, so it was not kept"
                 )));
             }
-            let artifact = self.artifact_for(&name);
+            let artifact = self.artifacts.unused("file", &name);
             if !env.journal.store(&artifact, bytes).await {
                 return Err(Fault::step(format!(
                     "{name} could not be stored: check the artifact store"
@@ -98,24 +98,6 @@ impl TaskFolder {
             earlier = new;
             sleep(QUIET).await;
         }
-    }
-
-    /// A new one each time, since a file may be saved again, and two may have the same name in ASCII.
-    fn artifact_for(&mut self, file: &str) -> String {
-        let plain = file.replace(
-            |c: char| !c.is_ascii_alphanumeric() && !".-_".contains(c),
-            "_",
-        );
-        let plain = &plain[plain.len().saturating_sub(80)..];
-        let numbered = (2..).map(|count| format!("file{count}-{plain}"));
-        let is_free = |name: &String| !self.artifacts.contains(name);
-        let name = [format!("file-{plain}")]
-            .into_iter()
-            .chain(numbered)
-            .find(is_free)
-            .unwrap_or_default();
-        self.artifacts.insert(name.clone());
-        name
     }
 }
 

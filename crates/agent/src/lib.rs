@@ -1,6 +1,7 @@
 //! Carries out a task on a device.
 //!
-//! Start at `run`, which goes through a task's phases and asks a `planner` for each step. `executor` takes a step:
+//! Start at `run`, which goes through a task's phases, and at `follow`, which asks a `planner` for each step.
+//! `executor` takes a step:
 //! it has the target found (`resolve`), the action checked (`guard`), the intent journalled, the input sent
 //! (`perform`) and the result journalled. Each of them works on a `context`, which holds the run's parts: the screen,
 //! the models, the values and the person who answers questions.
@@ -8,14 +9,19 @@
 //! The worker supplies the [`Environment`]. Nothing here knows HTTP, SQL or a platform.
 
 mod answer_tools;
+mod artifact_names;
+mod bindings;
 mod context;
 mod crash;
 mod environment;
 mod executor;
+mod expansion;
 mod fault;
 mod files;
+mod follow;
 mod guard;
 mod locate;
+mod maestro;
 mod models;
 mod observer;
 mod output;

@@ -260,6 +260,19 @@ impl<'a> Observer<'a> {
         .await
     }
 
+    /// Gives the last input its time, and says whether it has had any effect.
+    pub async fn has_reacted(&mut self) -> Result<bool, Fault> {
+        self.await_reaction(true).await?;
+        let (now, Some(sent)) = (self.observe().await?, &self.sent) else {
+            return Ok(true);
+        };
+        let effects = [
+            now.effect_since(&sent.before, sent.pressed),
+            now.drawn_effect_since(&sent.before, sent.pressed),
+        ];
+        Ok(effects != [Effect::None; 2])
+    }
+
     async fn await_effect(
         &mut self,
         patience: impl Fn(&Sent, &Observation) -> Duration,

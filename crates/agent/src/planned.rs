@@ -24,6 +24,10 @@ pub struct Planned {
     pub author: Author,
     /// It was written or sent with a token that may not answer questions.
     pub is_agents: bool,
+    /// If its target is gone, a successor may be looked for.
+    pub may_heal: bool,
+    /// It is for a goal that is one step of a script, so its `done` ends only that step.
+    pub is_inside_script: bool,
     /// What its planner says that it is about.
     pub concern: Option<QuestionKind>,
     /// Why it cannot be taken.
@@ -56,6 +60,8 @@ impl Planned {
             follows_misses: false,
             author: Author::Script,
             is_agents: false,
+            may_heal: false,
+            is_inside_script: false,
             concern: None,
             flaw: None,
         }

@@ -9,7 +9,9 @@ use uuid::Uuid;
 use crate::fault::Fault;
 
 /// These hold the protocol's own words or names, which a secret such as "left" must not break.
-const OWN_FIELDS: [&str; 20] = [
+const OWN_FIELDS: [&str; 22] = [
+    "platform",
+    "traits",
     "type",
     "action",
     "phase",

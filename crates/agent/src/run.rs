@@ -1,10 +1,10 @@
-//! A whole task: its setup, its steps or its goal, and its teardown. [`follow`] is the loop.
+//! A whole task: its setup, its steps, its flows or its goal, and its teardown.
 
 use std::time::Duration;
 
 use tapfleet_driver::{Alertness, DriverError};
 use tapfleet_protocol::{
-    Action, Check, Course, ErrorCode, EventBody, Output, Phase, Replay, Step, StepResult,
+    Action, Check, Course, ErrorCode, EventBody, Output, Phase, Replay, Step,
     worker::{Assignment, Outcome, Replayable},
 };
 
@@ -13,8 +13,10 @@ use crate::{
     context::Context,
     executor::Executor,
     fault::Fault,
-    planned::{Author, Planned},
-    planner::{ManualPlanner, ModelPlanner, Next, Planner, ReplayPlanner, ScriptPlanner},
+    follow::{End, follow},
+    maestro::Flows,
+    perform::claim::NO_JUDGE,
+    planner::{Healer, ManualPlanner, ModelPlanner, ReplayPlanner, ScriptPlanner},
     recorder::{Event, Recorder},
     redaction,
 };
@@ -22,15 +24,6 @@ use crate::{
 const NO_MODEL: &str = "a goal needs a model, and this device's worker has none: set ANTHROPIC_API_KEY or \
     OPENAI_API_KEY, or TAPFLEET_MODEL and TAPFLEET_MODEL_BASE_URL, and restart it; or submit steps instead";
 const LOST_MODEL: &str = "the stored model of the task or of its device is gone, or its key cannot be read: store it again";
-
-/// How a phase ended, when it did not fail.
-#[derive(Default)]
-struct End {
-    summary: Option<String>,
-    /// The final check of a recording that was healed, if that passed.
-    passed_check: Option<Check>,
-    course: Option<Course>,
-}
 
 pub async fn run(assignment: &Assignment, env: Environment<'_>) -> Outcome {
     let mut executor = Executor::new(Context::new(assignment, env));
@@ -51,10 +44,11 @@ async fn attempt(executor: &mut Executor<'_>) -> Result<End, Fault> {
     let request = executor.cx.request();
     make_folder(&mut executor.cx).await?;
     check_runnable(&executor.cx)?;
+    let flows = Flows::of(&executor.cx)?;
     wake(executor).await?;
 
     let ended = match script(executor, Phase::Setup, &request.setup, None).await {
-        Ok(_) => main(executor).await,
+        Ok(_) => main(executor, flows).await,
         failed => failed,
     };
     executor.cx.recorder = None;
@@ -77,111 +71,16 @@ async fn attempt(executor: &mut Executor<'_>) -> Result<End, Fault> {
     ended.and_then(|end| torn_down.map(|_| end))
 }
 
-/// Takes a planner's steps until it has no more, or one of them is `done`.
-async fn follow(
-    executor: &mut Executor<'_>,
-    phase: Phase,
-    planner: &mut dyn Planner,
-    max_steps: Option<u32>,
-) -> Result<End, Fault> {
-    executor.enter(phase);
-    let mut steps_left = max_steps;
-    while let Some((planned, result)) = advance(executor, planner, steps_left).await? {
-        steps_left = steps_left.map(|left| left.saturating_sub(1));
-        planner.learn(&planned.step, &result)?;
-
-        match planned.step.action {
-            Action::Done {
-                success: true,
-                summary,
-                ..
-            } if result.error.is_none() => {
-                return Ok(End {
-                    summary,
-                    ..End::default()
-                });
-            }
-            Action::Done {
-                success: false,
-                summary,
-                ..
-            } => {
-                let why = summary.unwrap_or_else(|| "the goal was not met".to_owned());
-                return Err(Fault::task(ErrorCode::GoalNotMet, why));
-            }
-            _ => {}
-        }
-    }
-    Ok(End::default())
-}
-
-/// Plans one step and takes it. A pause is waited out, and only a script's step is still good after it.
-async fn advance(
-    executor: &mut Executor<'_>,
-    planner: &mut dyn Planner,
-    steps_left: Option<u32>,
-) -> Result<Option<(Planned, StepResult)>, Fault> {
-    let mut held_back = None;
-    loop {
-        let next = match held_back.take() {
-            None => {
-                executor
-                    .cx
-                    .watchdog
-                    .clone()
-                    .bound(plan(executor, planner))
-                    .await
-            }
-            held_back => Ok(held_back),
-        };
-        match next {
-            Ok(Some(planned))
-                if steps_left == Some(0) && !matches!(planned.step.action, Action::Done { .. }) =>
-            {
-                return Err(Fault::task(
-                    ErrorCode::MaxSteps,
-                    "the task was not finished within its max_steps",
-                ));
-            }
-            Ok(Some(mut planned)) => match executor.take(&mut planned).await {
-                Err(Fault::Deferred) if planned.action_id().is_some() => continue,
-                Err(Fault::Deferred) => {
-                    held_back = (planned.author == Author::Script).then_some(planned)
-                }
-                taken => return taken.map(|result| Some((planned, result))),
-            },
-            Err(Fault::Deferred) => {}
-            ended => return ended.map(|_| None),
-        }
-        executor.wait_for_resume().await?;
-    }
-}
-
-async fn plan(
-    executor: &mut Executor<'_>,
-    planner: &mut dyn Planner,
-) -> Result<Option<Planned>, Fault> {
-    loop {
-        match planner.next(&mut executor.cx).await? {
-            Next::Step(planned) => return Ok(Some(*planned)),
-            Next::AnswerDialog => {
-                if let Some(answer) = executor.answer_to_dialog(None).await? {
-                    return Ok(Some(answer));
-                }
-            }
-            Next::Ask(ask) => {
-                let answer = executor.ask(&ask, None).await?;
-                planner.hear(&mut executor.cx, answer)?;
-            }
-            Next::End => return Ok(None),
-        }
-    }
-}
-
 /// Finds what would stop the task half-way, before any input is sent.
 fn check_runnable(cx: &Context<'_>) -> Result<(), Fault> {
     let request = cx.request();
     cx.values.check(request)?;
+    let has = |is_it: fn(&Action) -> bool| request.all_steps().any(|step| is_it(&step.action));
+    let has_goal = has(|action| matches!(action, Action::Goal { .. }));
+    if has(|action| matches!(action, Action::AssertThat { .. })) && cx.models.checker().is_none() {
+        return Err(Fault::model(NO_JUDGE));
+    }
+
     match replayable(cx) {
         Err(why) if request.replay == Some(Replay::Strict) => {
             return Err(Fault::task(
@@ -189,7 +88,10 @@ fn check_runnable(cx: &Context<'_>) -> Result<(), Fault> {
                 format!("{why}: run it with replay: auto"),
             ));
         }
-        Err(_) if request.goal.is_some() && cx.env.models.planner.is_none() => {
+        replay
+            if (has_goal || (replay.is_err() && request.goal.is_some()))
+                && cx.env.models.planner.is_none() =>
+        {
             return Err(Fault::model(if cx.assignment.models.is_some() {
                 LOST_MODEL
             } else {
@@ -234,22 +136,22 @@ async fn script(
     steps: &[Step],
     max_steps: Option<u32>,
 ) -> Result<End, Fault> {
-    follow(executor, phase, &mut ScriptPlanner::new(steps), max_steps).await
+    let mut planner = ScriptPlanner::new(steps, executor.cx.env.models.planner.as_ref());
+    follow(executor, phase, &mut Healer::new(&mut planner), max_steps).await
 }
 
-async fn main(executor: &mut Executor<'_>) -> Result<End, Fault> {
+async fn main(executor: &mut Executor<'_>, flows: Option<Flows<'_>>) -> Result<End, Fault> {
     let request = executor.cx.request();
     if request.manual || request.replay == Some(Replay::Auto) {
         start_recording(&mut executor.cx);
     }
     let output_before = executor.cx.values.output().clone();
 
-    let mut end = match (&request.goal, &request.steps) {
-        (Some(goal), _) => pursue(executor, goal).await?,
-        (None, Some(steps)) => script(executor, Phase::Main, steps, request.max_steps).await?,
-        (None, None) => {
-            follow(executor, Phase::Main, &mut ManualPlanner, request.max_steps).await?
-        }
+    let mut end = match (&request.goal, &request.steps, flows) {
+        (Some(goal), ..) => pursue(executor, goal).await?,
+        (_, Some(steps), _) => script(executor, Phase::Main, steps, request.max_steps).await?,
+        (.., Some(flows)) => flows.run(executor).await.map(|()| End::default())?,
+        _ => follow(executor, Phase::Main, &mut ManualPlanner, request.max_steps).await?,
     };
     end.course = finish_recording(&mut executor.cx, &output_before, end.passed_check.take()).await;
 

@@ -104,6 +104,21 @@ impl Selector {
         let inner = inner.chain(&self.contains_descendants).flat_map(Self::all);
         std::iter::once(self).chain(inner).collect()
     }
+
+    /// The selectors that are directly inside it.
+    #[doc(hidden)]
+    pub fn inner_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        let single = [
+            &mut self.below,
+            &mut self.above,
+            &mut self.left_of,
+            &mut self.right_of,
+            &mut self.child_of,
+            &mut self.contains_child,
+        ];
+        let single = single.into_iter().filter_map(Option::as_deref_mut);
+        single.chain(&mut self.contains_descendants)
+    }
 }
 
 /// As a flow would have it.

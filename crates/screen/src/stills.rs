@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tapfleet_protocol::{ImageFormat, Size};
+use tapfleet_protocol::{ImageFormat, Rect, Size};
 
 use crate::{Encoding, Frame, Picture, PictureError, picture};
 
@@ -27,6 +27,23 @@ impl Frame {
             ..Encoding::default()
         };
         Picture::encode(&whole.map_err(picture::codec)?, encoding).map(|it| it.bytes)
+    }
+
+    /// Nothing if no part of the area is on the screen.
+    pub fn cropped(&self, area: Rect) -> Option<Self> {
+        let area = area.intersection(self.size().into())?;
+        let rows = self.pixels().chunks_exact(4 * self.size().width as usize);
+        let rows = rows.skip(area.y as usize).take(area.height as usize);
+        let columns = 4 * area.x as usize..4 * area.right() as usize;
+        let pixels = rows
+            .flat_map(|row| &row[columns.clone()])
+            .copied()
+            .collect();
+        let size = Size {
+            width: area.width,
+            height: area.height,
+        };
+        Self::from_bgrx(size, size, pixels).ok()
     }
 
     /// Nothing if their sizes differ.

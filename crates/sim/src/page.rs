@@ -58,6 +58,8 @@ pub struct Widget {
     /// A field's content.
     pub value: String,
     pub focused: bool,
+    /// As the current tab is.
+    pub is_selected: bool,
     pub area: Area,
     pub children: Vec<Widget>,
 }
@@ -111,6 +113,7 @@ impl Widget {
             text,
             value: String::new(),
             focused: false,
+            is_selected: false,
             area: Area::default(),
             children: Vec::new(),
         }

@@ -16,7 +16,7 @@ pub mod secrets;
 mod tests;
 
 use tapfleet_driver::Input;
-use tapfleet_protocol::{ActionClass, QuestionKind, Stance};
+use tapfleet_protocol::{Action, ActionClass, Chord, Key, QuestionKind, Stance};
 use tapfleet_screen::Observation;
 
 use self::{
@@ -35,6 +35,8 @@ use crate::{
 
 const CLOSING_CHORD: &str = "that chord closes a program or a session: add it to the device's allowed_chords if it is meant";
 const CAPTCHA: &str = "The screen has a captcha or wants a verification code. Give the code, or solve it on the device and say so.";
+const ONE_AT_A_TIME: &str =
+    "an agent presses once for each step, so that each press can be checked";
 const MOST_POPUPS: u32 = 5;
 /// Of a screen without a usable tree, this share must change for it to count as another.
 const OTHER_SCREEN: f64 = 0.05;
@@ -80,6 +82,7 @@ impl StepGuard {
         if !planned.is_models() || resolved.inputs.is_empty() {
             return Ok(Ruling::Pass);
         }
+        refuse_unreviewable(&planned.step.action)?;
 
         let seen = cx.screen.observe().await?;
         let risk = risk(cx, planned, resolved, &seen);
@@ -274,6 +277,27 @@ fn refuse_closing_chords(cx: &Context<'_>, resolved: &Resolved) -> Result<(), Fa
         return Err(Fault::refused(CLOSING_CHORD));
     }
     Ok(())
+}
+
+/// The guard sees only the screen before the first of several presses. A phone that is locked is lost to its farm.
+fn refuse_unreviewable(action: &Action) -> Result<(), Fault> {
+    let why = match action {
+        Action::DoubleTap {
+            times: Some(3..), ..
+        } => ONE_AT_A_TIME,
+        Action::PressKey { keys, times } => match Chord::parse(keys).as_ref().map(Chord::keys) {
+            Ok(keys) if keys.iter().any(|key| matches!(key, Key::Android(_))) => {
+                "that key is for a person's script"
+            }
+            Ok([Key::Backspace | Key::Tab | Key::Up | Key::Down | Key::Left | Key::Right]) => {
+                return Ok(());
+            }
+            _ if times.is_some_and(|times| times > 1) => ONE_AT_A_TIME,
+            _ => return Ok(()),
+        },
+        _ => return Ok(()),
+    };
+    Err(Fault::refused(why))
 }
 
 fn which_is(resolved: &Resolved) -> String {

@@ -1,4 +1,4 @@
-//! `assert` and `wait_for`.
+//! `assert`, `wait_for`, and the target of an `if`.
 
 use std::time::Duration;
 
@@ -10,6 +10,8 @@ use crate::{context::Context, fault::Fault, guard::permissions, locate, planned:
 pub enum Checked {
     /// With a note, if it may have passed only for a misspelt role or anchor.
     Passed(Option<String>),
+    /// The screen was read, and is not as asked.
+    Failed(Fault),
     /// A permission dialog hides the app, so the screen says nothing either way.
     Interrupted,
 }
@@ -62,7 +64,17 @@ async fn await_in_tree(
             in_tree(tree, target, visible)
         }
     };
-    cx.screen.watch(patience, check).await
+    match cx.screen.watch(patience, check).await {
+        Err(fault @ Fault::Step(_)) if is_told(cx.screen.last_tree().as_deref(), target) => {
+            Ok(Checked::Failed(fault))
+        }
+        checked => checked,
+    }
+}
+
+/// A screen that cannot be read, or a target that cannot be understood, is neither true nor false.
+fn is_told(tree: Option<&Tree>, target: &Target) -> bool {
+    tree.is_some_and(|tree| !matches!(tree.find(target, Purpose::Check), Err(Miss::Pattern(_))))
 }
 
 async fn await_in_picture(
@@ -81,8 +93,10 @@ async fn await_in_picture(
     }
     match (search, visible) {
         (Ok(_), true) | (Err(_), false) => Ok(Checked::Passed(None)),
-        (Ok(_), false) => Err(Fault::step(format!("{target} still shows"))),
-        (Err(why), true) => Err(Fault::step(why)),
+        (Ok(_), false) => Ok(Checked::Failed(Fault::step(format!(
+            "{target} still shows"
+        )))),
+        (Err(why), true) => Ok(Checked::Failed(Fault::step(why))),
     }
 }
 

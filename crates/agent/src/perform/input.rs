@@ -132,12 +132,12 @@ async fn settle(
     result: &mut StepResult,
 ) -> Result<bool, Fault> {
     let began = Instant::now();
-    let limit = cx.env.settings.settle_limit;
+    let limit = cx.settle_limit;
     let is_secure = cx.is_touch() && before.is_black();
     sleep(cx.env.settings.step_delay).await;
     let settled = cx.screen.settle(before, limit).await?;
     result.timings.settle_ms += millis(began.elapsed());
-    if !settled.at_rest {
+    if !settled.at_rest && !limit.is_zero() {
         result.notes.push(format!(
             "the screen was still changing after {} ms",
             millis(limit)

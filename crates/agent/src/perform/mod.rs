@@ -2,10 +2,13 @@
 
 pub mod ask_human;
 pub mod check;
+pub mod claim;
+pub mod condition;
 mod input;
 mod read;
 mod scroll;
 mod set;
+pub mod stills;
 mod table;
 mod tap_spacing;
 
@@ -19,6 +22,7 @@ use self::{
     input::{Burst, InputSender},
     read::Appending,
     set::Control,
+    stills::{Reference, Stills},
     table::TableReader,
 };
 use crate::{
@@ -34,6 +38,7 @@ use crate::{
 pub struct Performer {
     sender: InputSender,
     appending: Appending,
+    stills: Stills,
 }
 
 impl Performer {
@@ -83,9 +88,9 @@ impl Performer {
                     .read(cx, target, *append, resolved.read, result)
                     .await?;
                 if *append {
-                    let (news, note) =
-                        self.appending
-                            .news(into, target, cx.screen.inputs_sent(), value)?;
+                    // What a failed try has read is no longer there to be continued.
+                    let breaks = cx.screen.inputs_sent() + cx.values.rollbacks();
+                    let (news, note) = self.appending.news(into, target, breaks, value)?;
                     result.notes.extend(note);
                     value = output::appended(cx.values.output().get(into), news);
                 }
@@ -96,6 +101,26 @@ impl Performer {
                 result
                     .notes
                     .extend(cx.folder.keep(cx.env, file, patience).await?);
+            }
+            Action::Compare { comparison } => condition::compare(comparison)?,
+            Action::AssertThat { claim } => result.notes.push(claim::judge(cx, claim).await?),
+            Action::Screenshot { name, target } => {
+                let taking = self.stills.take(cx, planned, name, target.as_ref());
+                result.notes.push(taking.await?);
+            }
+            Action::AssertScreenshot {
+                file,
+                name,
+                target,
+                threshold,
+            } => {
+                let reference = Reference {
+                    file: file.as_deref(),
+                    name: name.as_deref(),
+                    threshold: *threshold,
+                };
+                let comparing = self.stills.compare(cx, planned, reference, target.as_ref());
+                result.notes.push(comparing.await?);
             }
             Action::Done {
                 output: Some(output),

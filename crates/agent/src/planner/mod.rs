@@ -1,6 +1,8 @@
 //! Tasks differ only in their planner, which answers "what next?".
 
 mod freshness;
+mod goal_step;
+mod healing;
 mod interface;
 mod manual;
 mod model;
@@ -9,6 +11,7 @@ mod replay;
 mod script;
 mod walker;
 
+pub use healing::Healer;
 pub use interface::{Next, Planner};
 pub use manual::{ManualPlanner, from_caller};
 pub use model::ModelPlanner;

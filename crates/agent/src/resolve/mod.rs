@@ -4,6 +4,7 @@ mod fingers;
 mod focus;
 pub mod obstacle;
 mod place;
+mod prepare;
 mod read;
 mod resolved;
 mod scrolling;
@@ -15,6 +16,7 @@ mod typing;
 
 pub use focus::Focus;
 pub use place::Place;
+pub use prepare::prepare_targets;
 pub use read::await_effect_before;
 pub use resolved::{Found, Resolved};
 pub use scrolling::{Scroll, View};

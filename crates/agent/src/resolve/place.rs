@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use tapfleet_driver::Input;
 use tapfleet_gesture::Aim;
-use tapfleet_protocol::{Element, Rect, Size, Target};
+use tapfleet_protocol::{Element, Point, Rect, Size, Target};
 use tapfleet_screen::{Purpose, Tree};
 
 use super::{
     focus::Focus,
     obstacle::{self, Obstacle},
+    prepare::point_in,
     resolved::Resolved,
 };
 use crate::{
@@ -57,10 +58,41 @@ impl Place {
         }
 
         let Found { area, element } = locate::target(cx, planned, target, purpose).await?;
-        match element {
-            Some((element, tree)) => Self::on(cx, element, tree, purpose).await,
-            None => Ok(Self::middle_of(area, cx.screen.frame().await?.size())),
+        let place = match element {
+            Some((element, tree)) => Self::on(cx, element, tree, purpose).await?,
+            None => Self::middle_of(area, cx.screen.frame().await?.size()),
+        };
+        match target.point.as_ref().filter(|_| place.obstacle.is_none()) {
+            Some(point) => {
+                place
+                    .moved_to(cx, point_in(point, area, "the element")?, area)
+                    .await
+            }
+            None => Ok(place),
         }
+    }
+
+    /// Another part of the element may be free while this one is covered.
+    async fn moved_to(mut self, cx: &Context<'_>, point: Point, area: Rect) -> Result<Self, Fault> {
+        self.aim = Aim {
+            point,
+            bounds: area,
+        };
+        let Some((element, tree)) = &self.element else {
+            return Ok(self);
+        };
+
+        let cover = match tree.cover_over(element, point) {
+            None if tree.is_in_page(element) => {
+                obstacle::cover_at(cx, element, tree, point).await?
+            }
+            cover => cover,
+        };
+        self.obstacle = cover.map(|cover| Obstacle {
+            why: format!("that point of {element} is under {cover}, so nothing was pressed"),
+            remedy: None,
+        });
+        Ok(self)
     }
 
     pub async fn on(

@@ -88,6 +88,10 @@ fn find(tree: &Tree, target: &Target, all: bool) -> Result<(Found, Option<Rect>)
             .map(|element| content(tree, element));
         return Ok((Found::Value(texts.collect::<Result<_, _>>()?), None));
     }
+    if target.maestro.is_some() {
+        let text = as_maestro_copies(tree, tree.find(target, Purpose::Read)?)?;
+        return Ok((Found::Value(text), None));
+    }
     if let Some(field) = tree.field_to_read(target) {
         return Ok((Found::Value(value(field, target)?), None));
     }
@@ -116,6 +120,16 @@ fn find(tree: &Tree, target: &Target, all: bool) -> Result<(Found, Option<Rect>)
     let blank =
         (text == "" && !element.editable && element.role != "cell").then_some(element.bounds);
     Ok((Found::Value(text), blank))
+}
+
+/// Its own text, or else its hint or its description.
+fn as_maestro_copies(tree: &Tree, element: &Element) -> Result<Value, Fault> {
+    let shown = element.redacted();
+    let texts = [shown.content(), &shown.details.hint, &shown.description];
+    match texts.into_iter().find(|text| !text.is_empty()) {
+        Some(text) if !element.password => Ok(text.into()),
+        _ => content(tree, element),
+    }
 }
 
 /// The table that has the target's column, for a cell whose row is out of view.

@@ -260,6 +260,6 @@ fn symbol(key: Key) -> Keysym {
         Key::Character(latin @ (' '..='~' | '\u{a0}'..='\u{ff}')) => latin.into(),
         Key::Character(other) => 0x0100_0000 + Keysym::from(other),
         // VoidSymbol, which no keyboard has.
-        _ => 0x00ff_ffff,
+        Key::Android(_) | _ => 0x00ff_ffff,
     }
 }

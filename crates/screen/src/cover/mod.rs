@@ -69,6 +69,11 @@ impl Tree {
             .ok_or_else(|| largest.clone())
     }
 
+    pub fn cover_over(&self, element: &Element, point: tapfleet_protocol::Point) -> Option<Cover> {
+        let mut covers = self.covers(element).into_iter();
+        covers.find(|cover| cover.bounds.contains(point))
+    }
+
     /// Where to press an element: on its free part, or on that of its row, and not on another control inside either.
     pub fn pressable_part(&self, element: &Element) -> Result<Rect, Cover> {
         // A switch of SwiftUI spans its row, and takes a press only on the switch that it holds.

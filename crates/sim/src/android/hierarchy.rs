@@ -73,6 +73,7 @@ fn node(view: &View, flavour: Flavour, has_hints: bool) -> String {
         ("focused", view.is_focused.to_string()),
         ("scrollable", (view.kind == Kind::List).to_string()),
         ("password", (view.kind == Kind::Password).to_string()),
+        ("selected", view.is_selected.to_string()),
         ("bounds", bounds(view)),
         ("hint", view.hint.clone()),
     ];

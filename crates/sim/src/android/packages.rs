@@ -28,6 +28,14 @@ pub async fn activity_manager(process: &mut Process, arguments: &[&str]) -> u8 {
             shared.lock().stop(app);
             0
         }
+        // It spares a process that the user can see.
+        ["kill", app] => {
+            let mut phone = shared.lock();
+            if phone.front_id() != Some(app) {
+                phone.stop(app);
+            }
+            0
+        }
         ["instrument", ..] => {
             let _held = shared.lock().system.instrument();
             process.print("INSTRUMENTATION_STATUS_CODE: 1");
@@ -60,6 +68,15 @@ fn start(phone: &mut Phone, arguments: &[&str]) -> String {
         );
     }
     phone.receive(Record::Launched(format!("{app}/{activity}")));
+    let is_extra = |words: &&[&str]| ["--es", "--ez", "--ei", "--el", "--ed"].contains(&words[0]);
+    let extras: Vec<String> = arguments
+        .windows(3)
+        .filter(is_extra)
+        .map(|it| it.join(" "))
+        .collect();
+    if !extras.is_empty() {
+        phone.receive(Record::Arguments(extras));
+    }
     phone.launch(app);
     if was_open {
         "Warning: Activity not started, intent has been delivered to the top-most instance.".into()

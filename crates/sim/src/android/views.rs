@@ -20,6 +20,7 @@ pub struct View {
     pub kind: Kind,
     pub is_clickable: bool,
     pub is_focused: bool,
+    pub is_selected: bool,
     pub children: Vec<View>,
 }
 
@@ -152,6 +153,7 @@ impl Reader {
             kind: widget.kind,
             is_clickable: widget.is_clickable(),
             is_focused: widget.focused,
+            is_selected: widget.is_selected,
             children: widget
                 .children
                 .iter()

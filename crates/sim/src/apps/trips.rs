@@ -61,8 +61,9 @@ fn view(state: &State) -> Page {
             let trips = (1..=30)
                 .map(|number| format!("Trip {number}"))
                 .map(|it| Widget::new(Kind::Row, &it, &it));
-            let tab = |(name, place): (&str, u8)| {
-                Widget::new(Kind::Button, name, format!("{name}\nTab {place} of 3"))
+            let tab = |(name, place): (&str, u8)| Widget {
+                is_selected: place == 1,
+                ..Widget::new(Kind::Button, name, format!("{name}\nTab {place} of 3"))
             };
             let tabs = ["Orders", "Search", "Account"]
                 .into_iter()

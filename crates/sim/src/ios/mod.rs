@@ -172,6 +172,12 @@ fn act(phone: &mut Phone, request: &Request) -> Answer {
         ("/url", true) => {}
         ("/wda/apps/launch" | "/wda/apps/activate", true) => {
             let id = text("bundleId")?;
+            // An app that runs is only brought to the front.
+            let arguments = request.body["arguments"].as_array();
+            if let Some(words) = arguments.filter(|_| phone.process(id).is_none()) {
+                let words = words.iter().filter_map(Value::as_str).map(String::from);
+                phone.receive(Record::Arguments(words.collect()));
+            }
             if !phone.launch(id) {
                 return Err(invalid(&format!(
                     "Application \"{id}\" is unknown to FrontBoard"

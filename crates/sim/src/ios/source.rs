@@ -97,6 +97,7 @@ fn element(widget: &Widget, viewport: Area) -> String {
         _ if widget.is_field() && widget.value.is_empty() => (none, text.clone(), text),
         _ if widget.is_field() => (none, widget.shown_value(), text),
         Kind::Switch(on) => (text, u8::from(on).to_string(), none),
+        Kind::Button if widget.is_selected => (text, "1".to_owned(), none),
         Kind::Slider(value) => (text, format!("{value}%"), none),
         Kind::Picker => (none.clone(), text, none),
         Kind::Title | Kind::Text => (text.clone(), text, none),

@@ -39,6 +39,8 @@ pub enum Record {
     Text(String),
     /// With its activity, on Android.
     Launched(String),
+    /// What a launch handed to the app: the extras as `am` got them, or the arguments of an iPhone's process.
+    Arguments(Vec<String>),
     Opened(String),
     Installed(String),
     Uninstalled(String),
@@ -200,6 +202,10 @@ impl Phone {
     /// The name of the app in front, or nothing on the home screen.
     pub fn front(&self) -> Option<&'static str> {
         self.front.map(|app| app.name)
+    }
+
+    pub fn is_running(&self, id: &str) -> bool {
+        self.process(id).is_some()
     }
 
     pub fn gestures(&self) -> Vec<Gesture> {

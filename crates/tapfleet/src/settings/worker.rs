@@ -43,6 +43,7 @@ struct Agent {
     stuck_steps: Number<u32, 1, 200>,
     stuck_share: Number<f64, 0, 1>,
     irreversible_words: List,
+    script_hosts: List,
     jpeg_quality: Number<u8, 1, 100>,
 }
 
@@ -106,6 +107,7 @@ impl Settings {
             stuck_steps: set.stuck_steps.or(usual.stuck_steps),
             stuck_share: set.stuck_share.or(usual.stuck_share),
             irreversible_words: set.irreversible_words.0,
+            script_hosts: set.script_hosts.0,
         })
     }
 

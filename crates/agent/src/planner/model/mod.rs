@@ -131,7 +131,7 @@ impl<'a> ModelPlanner<'a> {
             tools: tools::for_task(
                 facts,
                 model.profile(),
-                assignment.request.output_schema.as_ref(),
+                output_schema::of_goal(&assignment.request),
             ),
             planning: Planning::new(goal),
             memory: Memory::after(&assignment.earlier_steps),
@@ -411,7 +411,7 @@ impl<'a> ModelPlanner<'a> {
             }
             // No key can be taken out of the output again.
             Action::Read { into, .. } | Action::AskHuman { into: Some(into), secret: false, .. } => {
-                let keys = output_schema::only_keys(cx.request().output_schema.as_ref());
+                let keys = output_schema::only_keys(output_schema::of_goal(cx.request()));
                 keys.filter(|keys| !keys.contains(into)).map(|keys| {
                     let why = format!("the output may have only the keys {keys:?}: keep anything else with remember");
                     TaskError::new(ErrorCode::ModelError, why)
@@ -456,7 +456,9 @@ impl<'a> ModelPlanner<'a> {
             .into_iter()
             .chain(given.cloned().unwrap_or_default())
             .collect();
-        if let Err(misfit) = cx.request().check_output(&whole) {
+        if output_schema::of_goal(cx.request()).is_some()
+            && let Err(misfit) = cx.request().check_output(&whole)
+        {
             return Ok(Some(TaskError::new(ErrorCode::GoalNotMet, misfit)));
         }
         let claim = prompt::claim(

@@ -1,6 +1,7 @@
 //! A task's `output_schema` as a model's tools can carry it.
 
 use serde_json::{Map, Value, json};
+use tapfleet_protocol::TaskRequest;
 
 /// A schema that unfolds to more is left in the prompt alone.
 const MOST_NODES: usize = 100;
@@ -78,6 +79,14 @@ fn referred<'a>(schema: &Value, root: &'a Value) -> Option<&'a Value> {
 
 fn sole<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
     items.next().filter(|_| items.next().is_none())
+}
+
+/// A goal that is one step of a script does not answer for the script's output.
+pub fn of_goal(request: &TaskRequest) -> Option<&Map<String, Value>> {
+    request
+        .output_schema
+        .as_ref()
+        .filter(|_| request.goal.is_some())
 }
 
 #[cfg(test)]

@@ -39,9 +39,7 @@ pub fn goal(goal: &str, request: &TaskRequest) -> String {
         .iter()
         .map(|name| Placeholder::Secret(name).to_string())
         .collect();
-    let schema = request
-        .output_schema
-        .as_ref()
+    let schema = super::output_schema::of_goal(request)
         .map(|schema| clipped(&json!(schema).to_string(), OUTPUT_CHARS));
     paragraphs([
         Some(format!("Goal: {goal}")),
