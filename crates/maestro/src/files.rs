@@ -14,8 +14,7 @@ pub trait Files {
     /// Whether it is a file.
     fn exists(&self, path: &str) -> bool;
 
-    /// The paths of all files in a folder, however deep. The root is `""`. Asked only when a
-    /// script chooses the picture for `assertScreenshot`.
+    /// The paths of all files in a folder, however deep. The root is `""`.
     fn under(&self, folder: &str) -> Vec<String>;
 }
 

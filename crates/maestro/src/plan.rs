@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use tapfleet_protocol::quoted;
 
 use crate::{
+    command::Kind,
     config::Config,
     files::{self, Files},
     parse,
@@ -31,7 +32,7 @@ pub struct PlannedFlow {
 }
 
 /// `paths` are those of the YAML files under `folder`, and both are from the workspace's root,
-/// which is `""`. Only headers are read: `Suite::load` checks the flows that were chosen.
+/// which is `""`. It leaves most checks of the chosen flows to `Suite::load`.
 pub fn plan(
     paths: &[String],
     folder: &str,
@@ -76,6 +77,14 @@ pub fn plan(
             included.join(", "),
             excluded.join(", ")
         )));
+    }
+
+    let outside = flows
+        .iter()
+        .flat_map(|it| media_outside(&it.path, folder, files));
+    let outside = Vec::from_iter(outside);
+    if !outside.is_empty() {
+        return Err(outside);
     }
 
     let order = &config.order;
@@ -132,6 +141,29 @@ fn described<'a>(
     } else {
         Err(problems)
     }
+}
+
+/// Maestro wants a file of each name in the folder that is run, for a flow's outermost commands.
+fn media_outside(path: &str, folder: &str, files: &dyn Files) -> Vec<Problem> {
+    let Some(text) = files.text(path).ok().filter(|it| it.contains("addMedia")) else {
+        return Vec::new();
+    };
+    let is_outside = |file: &&String| {
+        let is_namesake = |other: &String| other.rsplit('/').next() == file.rsplit('/').next();
+        files::within(folder, file).is_none() && !files.under(folder).iter().any(is_namesake)
+    };
+
+    let mut problems = Vec::new();
+    for command in parse::flow::flow(path, &text).0.commands {
+        if let Kind::AddMedia(media) = &command.kind {
+            problems.extend(media.iter().filter(is_outside).map(|file| {
+                let message =
+                    format!("addMedia: {file} is outside the folder that is run: move it in");
+                Problem::new(path, command.line, message)
+            }));
+        }
+    }
+    problems
 }
 
 /// As in Maestro, the sequence ends before the first name that no flow has.

@@ -15,6 +15,10 @@ fn planned(config: &str, included: &[&str], excluded: &[&str]) -> Result<Plan, V
         ("e2e/help.yaml", "appId: a\n---\n- back"),
         ("e2e/cart/add.yaml", "appId: a\n---\n- back"),
         ("e2e/data/users.yaml", "- ann"),
+        (
+            "e2e/data/photo.yaml",
+            "appId: a\n---\n- addMedia: [../../me.png]",
+        ),
     ]);
     let owned = |tags: &[&str]| Vec::from_iter(tags.iter().map(|it| it.to_string()));
     let config = Config::find("e2e", &files).map_err(shown)?;
@@ -99,6 +103,10 @@ fn a_plan_that_cannot_be_made_says_why() {
         (
             "flows: ['**']",
             "e2e/data/users.yaml:1: the header is missing",
+        ),
+        (
+            "flows: data/p*",
+            "e2e/data/photo.yaml:3: addMedia: me.png is outside",
         ),
         ("includeTags: [none]", "e2e: the tags leave no flow"),
         (
