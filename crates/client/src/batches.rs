@@ -5,11 +5,11 @@ use std::time::Duration;
 use reqwest::Method;
 use tapfleet_protocol::{
     Batch, BatchQuery, BatchReportFormat, BatchReportQuery, BatchRequest, BatchWaitQuery, Page,
-    PageQuery, Schedule, ScheduleRequest,
+    PageQuery, Schedule, ScheduleRequest, TaskQuery, TaskStatus, TaskSummary,
 };
 use uuid::Uuid;
 
-use crate::{Client, REQUEST_TIMEOUT, Result, fetch, fetch_text, keyed, send};
+use crate::{Client, REQUEST_TIMEOUT, Result, all_pages, fetch, fetch_text, keyed, send};
 
 #[doc(hidden)]
 impl Client {
@@ -38,6 +38,25 @@ impl Client {
                 wait_s: Some(wait_s),
             });
         fetch(request.timeout(REQUEST_TIMEOUT + Duration::from_secs(wait_s.into()))).await
+    }
+
+    /// All of a batch's tasks, or those that have this status.
+    pub async fn batch_tasks(
+        &self,
+        id: Uuid,
+        status: Option<TaskStatus>,
+    ) -> Result<Vec<TaskSummary>> {
+        all_pages(async |cursor| {
+            self.tasks(&TaskQuery {
+                batch: Some(id),
+                status,
+                cursor: cursor.and_then(|id| id.parse().ok()),
+                limit: Some(1_000),
+                ..TaskQuery::default()
+            })
+            .await
+        })
+        .await
     }
 
     pub async fn cancel_batch(&self, id: Uuid) -> Result<Batch> {

@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        api, batches, console, dev, devices, doctor, mcp, recordings, restore, run, schedules,
+        api, batches, check, console, dev, devices, doctor, mcp, recordings, restore, run, schedules,
         secrets, sim, tasks, tokens, worker,
     },
     output,
@@ -37,6 +37,8 @@ enum Command {
     Worker(worker::Args),
     /// Submit a task or a batch, and follow it
     Run(Box<run::Args>),
+    /// Find the mistakes in task files and Maestro flows, with no fleet
+    Check(check::Args),
     /// Print a link that signs a browser in to the console, once
     Console(console::Args),
     /// List, show, answer, pause, act on and cancel tasks
@@ -63,6 +65,8 @@ enum Command {
     Sim(sim::Args),
     /// Print the OpenAPI document
     Openapi,
+    /// Print the JSON Schema of task files, for editors
+    Schema,
     /// Serve the clipboard that a worker has restored, after that worker has ended
     #[command(hide = true)]
     KeepClipboard { display: String },
@@ -95,6 +99,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
     }
     match cli.command {
         Command::Run(args) => return run::execute(*args, &settings).await,
+        Command::Check(args) => return Ok(check::execute(&args)),
         Command::Batches(args) => return batches::execute(args, &settings).await,
         Command::Schedules(args) => schedules::execute(args, &settings).await?,
         Command::Recordings(args) => recordings::execute(args, &settings).await?,
@@ -111,6 +116,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Secrets(args) => secrets::execute(args, &settings).await?,
         Command::Restore(args) => restore::execute(args, &settings).await?,
         Command::KeepClipboard { display } => tapfleet_platforms::keep_clipboard(display).await?,
+        Command::Schema => output::json(&tapfleet_task_file::json_schema()),
         Command::Openapi => output::print(tapfleet_api::openapi().trim_end()),
     }
     Ok(ExitCode::SUCCESS)

@@ -13,7 +13,7 @@ mod dev_folder;
 mod fleet;
 mod output;
 mod settings;
-mod task_file;
+mod suite;
 mod telemetry;
 mod terminal;
 mod text_file;

@@ -78,6 +78,11 @@ pub fn labels(labels: &Labels) -> String {
         .join(",")
 }
 
+/// As in `1 file` and `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// For a name or a message within a line, where a line break could pass for the command's own next line.
 pub fn one_line(text: impl Display) -> String {
     text.to_string()

@@ -2,24 +2,39 @@
 
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use encoding_rs::UTF_8;
+use tapfleet_task_file::Unreadable;
 
 /// The file's text, with plain line feeds. `-` is standard input.
 pub fn read(path: &Path) -> anyhow::Result<String> {
+    text(path).map_err(|Unreadable { line, message }| match line {
+        Some(line) => anyhow!("{}:{line}: {message}", path.display()),
+        None => anyhow!("{}: {message}", path.display()),
+    })
+}
+
+/// The same, for a caller that names the file itself.
+pub fn text(path: &Path) -> Result<String, Unreadable> {
     let mut bytes = Vec::new();
     let read = match path.to_str() {
         Some("-") => std::io::copy(&mut std::io::stdin(), &mut bytes),
         _ => std::fs::File::open(path).and_then(|mut file| std::io::copy(&mut file, &mut bytes)),
     };
-    read.with_context(|| format!("{} cannot be read", path.display()))?;
+    read.map_err(unreadable)?;
+
     let remedy = "save it as UTF-8, or if it is a spreadsheet, save it as .xlsx or as CSV UTF-8";
-    decode(&bytes).map_err(|line| {
-        anyhow!(
-            "{}:{line}: this is not text in UTF-8: {remedy}",
-            path.display()
-        )
+    decode(&bytes).map_err(|line| Unreadable {
+        line: Some(line),
+        message: format!("this is not text in UTF-8: {remedy}"),
     })
+}
+
+pub fn unreadable(error: std::io::Error) -> Unreadable {
+    Unreadable {
+        line: None,
+        message: format!("it cannot be read: {error}"),
+    }
 }
 
 /// UTF-8, or what a byte order mark says. The error is the number of the first line that cannot be decoded.

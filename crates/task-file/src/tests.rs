@@ -1,3 +1,6 @@
+use serde_json::{Value, json};
+use tapfleet_protocol::{Reading, decode};
+
 use super::*;
 
 fn parse(text: &str) -> Result<TaskRequest, Fault> {
@@ -198,4 +201,99 @@ fn neither_aliases_nor_long_keys_can_blow_a_file_up() {
         (1..12).map(level).collect::<String>()
     );
     assert!(parse(&text).unwrap_err().message.contains("too large"));
+}
+
+#[test]
+fn a_block_is_the_same_with_its_fields_beside_it_or_under_it() {
+    let tap = json!([{"action": "tap", "target": {"text": "a"}}]);
+    for (forms, full) in [
+        (
+            &[
+                "{if: Sign in, visible: no, else: [tap: a]}",
+                "if: {text: Sign in, visible: false, else: {tap: a}}",
+            ][..],
+            json!({"action": "if", "target": {"text": "Sign in"}, "visible": false, "else": tap}),
+        ),
+        (
+            &[
+                "{if: {value: 7, greater_than: 100}, platform: ios, then: [tap: a]}",
+                "{if: ~, platform: iOS, value: 7, Greater-Than: 100, Then: [tap: a]}",
+            ],
+            json!({"action": "if", "platform": "ios", "comparison": {"value": "7", "greater_than": "100"}, "then": tap}),
+        ),
+        (
+            &[
+                "{retry: 3, steps: [tap: a]}",
+                "retry: {attempts: 3, steps: [tap: a]}",
+                "retry: [tap: a]",
+            ],
+            json!({"action": "retry", "attempts": 3, "steps": tap}),
+        ),
+        (
+            &[
+                "{for_each: [x, 007], as: name, steps: [tap: a]}",
+                "for_each: {in: [x, 007], as: name, steps: [tap: a]}",
+            ],
+            json!({"action": "for_each", "items": ["x", "007"], "as": "name", "steps": tap}),
+        ),
+        (
+            &[
+                "compare: {value: '{{output.n}}', at_least: 10}",
+                "{compare: '{{output.n}}', at_least: 10}",
+            ],
+            json!({"action": "compare", "comparison": {"value": "{{output.n}}", "at_least": "10"}}),
+        ),
+        (
+            &["tap: {text: a, left_of: b}", "{tap: a, left_of: b}"],
+            json!({"action": "tap", "target": {"text": "a", "left_of": {"text": "b"}}}),
+        ),
+        (
+            &[
+                "{goal: Pay, max_steps: 5}",
+                "goal: {goal: Pay, max_steps: 5}",
+            ],
+            json!({"action": "goal", "goal": "Pay", "max_steps": 5}),
+        ),
+    ] {
+        let full: Step = decode(full, Reading::Strict).unwrap();
+        for form in forms {
+            assert_eq!(steps(&format!("- {form}"))[0], json!(full), "{form}");
+        }
+    }
+}
+
+#[test]
+fn a_fault_in_a_block_gives_its_own_line() {
+    for (text, line, cause) in [
+        ("- retry:\n  - tap: a\n  - wait: 2s", 3, "whole number"),
+        (
+            "- if:\n    text: a\n    then:\n    - tap: b\n    else:\n    - tap: c\n    - tapp: d",
+            7,
+            "did you mean",
+        ),
+        (
+            "- if: a\n  then:\n  - repeat:\n      max: 2\n      steps:\n      - tap: b\n      - tap:\n          text: c\n          indx: 1",
+            9,
+            r#"did you mean "index"?"#,
+        ),
+        (
+            "- if:\n    value: a\n    greater_then: 1\n  then: [tap: a]",
+            3,
+            r#"did you mean "greater_than"?"#,
+        ),
+        ("- if: a\n  thne: [tap: a]", 2, r#"did you mean "then"?"#),
+        (
+            "- if: a\n  then: [tap: a]\n- else: [tap: b]",
+            3,
+            "without a dash",
+        ),
+        ("- tap: a\n  if: b", 1, "under `then:`"),
+        ("- tap: a\n- run_flow: login.yaml", 2, "only `tapfleet run`"),
+    ] {
+        let fault = parse(text).unwrap_err();
+        assert!(
+            fault.line == line && fault.message.contains(cause),
+            "{text:?} gave {fault:?}"
+        );
+    }
 }

@@ -1,30 +1,37 @@
 //! Follows a batch to its end, and writes its reports.
 
-use std::{process::ExitCode, time::Duration};
+use std::{collections::HashSet, process::ExitCode, time::Duration};
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
-use tapfleet_client::{Client, all_pages};
-use tapfleet_protocol::{
-    Batch, BatchStatus, Counts, TaskQuery, TaskStatus, TaskSummary, WaitQuery, wire_name,
-};
+use tapfleet_client::Client;
+use tapfleet_protocol::{Batch, BatchStatus, Counts, TaskStatus, TaskSummary, WaitQuery};
 use tokio::{sync::mpsc, time::Instant};
 use uuid::Uuid;
 
-use super::{questions, reports::Reports};
+use super::{
+    batch_summary::{self, progress, summary},
+    questions,
+    reports::Reports,
+};
 use crate::output::{self, Format};
 
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(120);
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
-/// What fits on a terminal. Those with failures come first.
-const MOST_DEVICES: usize = 20;
+/// A larger batch would fill a log, and its list takes more than one request.
+const MOST_LOGGED_TASKS: u32 = 1_000;
 
-/// The first interrupt cancels the batch, and the second stops waiting for that.
+/// The API's own rerun, which takes the tasks as they were.
+pub const STORED_RERUN: &str = "tapfleet batches rerun";
+
+/// The first interrupt cancels the batch, and the second stops waiting for that. `rerun` is the
+/// command to suggest after a failure, without the batch's id.
 pub async fn follow(
     client: &Client,
     id: Uuid,
     mut interrupts: mpsc::UnboundedReceiver<()>,
     reports: &Reports,
+    rerun: &str,
     format: Format,
 ) -> anyhow::Result<ExitCode> {
     output::note(format!("batch {id}"));
@@ -42,16 +49,11 @@ pub async fn follow(
         batch = until_ended(client, id) => batch.with_context(|| format!("batch {id} may still be running, but cannot be followed"))?,
         given_up = cancelling => return given_up,
     };
+    let wanted = (batch.counts.flaky == 0).then_some(TaskStatus::Failed);
+    let mut tasks = client.batch_tasks(id, wanted).await?;
+    tasks.sort_by_key(|task| task.id);
+    format.show(&batch, |batch| batch_summary::ending(batch, &tasks, rerun));
     reports.write(client, id).await?;
-    let failed = tasks(client, id, TaskStatus::Failed).await?;
-    format.show(&batch, |batch| {
-        failed
-            .iter()
-            .map(failure)
-            .chain([summary(batch)])
-            .collect::<Vec<_>>()
-            .join("\n")
-    });
     Ok(if batch.status == BatchStatus::Succeeded {
         ExitCode::SUCCESS
     } else {
@@ -59,63 +61,11 @@ pub async fn follow(
     })
 }
 
-pub fn summary(batch: &Batch) -> String {
-    let mut devices: Vec<_> = batch.devices.iter().collect();
-    devices.sort_by_key(|device| device.counts.failed == 0);
-    let row = |device: &&tapfleet_protocol::DeviceCounts| {
-        let Counts {
-            queued,
-            running,
-            waiting,
-            succeeded,
-            failed,
-            cancelled,
-            ..
-        } = device.counts;
-        let [a, b, c, d, e] = [queued, running + waiting, succeeded, failed, cancelled]
-            .map(|count| count.to_string());
-        [device.device.clone(), a, b, c, d, e]
-    };
-    let table = output::table(
-        [
-            "DEVICE",
-            "QUEUED",
-            "RUNNING",
-            "SUCCEEDED",
-            "FAILED",
-            "CANCELLED",
-        ],
-        devices.iter().take(MOST_DEVICES).map(row),
-    );
-    let more = devices
-        .len()
-        .checked_sub(MOST_DEVICES)
-        .filter(|more| *more > 0)
-        .map(|more| format!("\nand {more} more devices"));
-    format!(
-        "{table}{}\n{}: {}",
-        more.unwrap_or_default(),
-        wire_name(&batch.status),
-        progress(batch.counts)
-    )
-}
-
-pub fn progress(
-    Counts {
-        total,
-        succeeded,
-        failed,
-        cancelled,
-        ..
-    }: Counts,
-) -> String {
-    format!("{succeeded} of {total} succeeded, {failed} failed, {cancelled} cancelled")
-}
-
-/// On a terminal the table is redrawn. A log gets a line now and then.
+/// Each task gets a line when it ends. On a terminal the table is redrawn, and a log gets the counts now and then.
 async fn until_ended(client: &Client, id: Uuid) -> anyhow::Result<Batch> {
     let live = ProgressBar::no_length().with_style(ProgressStyle::with_template("{msg}")?);
     let (mut heard_at, mut logged_at) = (Instant::now(), Instant::now());
+    let mut logged = HashSet::new();
     loop {
         let batch = match client.batch(id, 1).await {
             Err(error) if error.is_transient() && heard_at.elapsed() < OUTAGE_PATIENCE => {
@@ -125,6 +75,10 @@ async fn until_ended(client: &Client, id: Uuid) -> anyhow::Result<Batch> {
             batch => batch?,
         };
         heard_at = Instant::now();
+        for line in newly_ended(client, &batch, &mut logged).await {
+            live.suspend(|| output::note(line));
+            logged_at = Instant::now();
+        }
         if batch.status != BatchStatus::Running {
             live.finish_and_clear();
             return Ok(batch);
@@ -142,8 +96,31 @@ async fn until_ended(client: &Client, id: Uuid) -> anyhow::Result<Batch> {
     }
 }
 
+/// If the list cannot be had, the next round makes up for it.
+async fn newly_ended(client: &Client, batch: &Batch, logged: &mut HashSet<Uuid>) -> Vec<String> {
+    let Counts {
+        total,
+        succeeded,
+        failed,
+        cancelled,
+        ..
+    } = batch.counts;
+    if total > MOST_LOGGED_TASKS || (succeeded + failed + cancelled) as usize <= logged.len() {
+        return Vec::new();
+    }
+
+    let mut tasks = client.batch_tasks(batch.id, None).await.unwrap_or_default();
+    tasks.retain(|task| task.status.has_ended() && !logged.contains(&task.id));
+    tasks.sort_by_key(|task| task.finished_at);
+    let line = |task: &TaskSummary| {
+        logged.insert(task.id);
+        format!("[{}/{total}] {}", logged.len(), batch_summary::ended(task))
+    };
+    tasks.iter().map(line).collect()
+}
+
 async fn cancel_waiting(client: &Client, batch: Uuid) -> tapfleet_client::Result<()> {
-    for TaskSummary { id, .. } in tasks(client, batch, TaskStatus::Waiting).await? {
+    for TaskSummary { id, .. } in client.batch_tasks(batch, Some(TaskStatus::Waiting)).await? {
         let task = client.task(id, WaitQuery::default()).await?;
         if let Some(question) = task.question.filter(|_| !task.cancel_requested) {
             client.cancel(id).await?;
@@ -154,44 +131,4 @@ async fn cancel_waiting(client: &Client, batch: Uuid) -> tapfleet_client::Result
         }
     }
     Ok(())
-}
-
-async fn tasks(
-    client: &Client,
-    batch: Uuid,
-    status: TaskStatus,
-) -> tapfleet_client::Result<Vec<TaskSummary>> {
-    let query = TaskQuery {
-        batch: Some(batch),
-        status: Some(status),
-        limit: Some(1_000),
-        ..TaskQuery::default()
-    };
-    all_pages(async |cursor| {
-        client
-            .tasks(&TaskQuery {
-                cursor: cursor.and_then(|id| id.parse().ok()),
-                ..query.clone()
-            })
-            .await
-    })
-    .await
-}
-
-fn failure(task: &TaskSummary) -> String {
-    let device = task
-        .device
-        .as_ref()
-        .map(|device| format!(" on {device}"))
-        .unwrap_or_default();
-    let error = task
-        .error
-        .as_ref()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    output::one_line(format!(
-        "{}{device} ({}): {error}",
-        task.name.as_deref().unwrap_or("task"),
-        task.id
-    ))
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use tapfleet_protocol::{Batch, BatchQuery, wire_name};
 use uuid::Uuid;
 
-use super::{batch_watch, reports::Reports};
+use super::{batch_summary, batch_watch, reports::Reports};
 use crate::{
     output::{self, Format},
     settings::Settings,
@@ -66,11 +66,11 @@ pub async fn execute(
             });
         }
         Command::Get { id, reports } => {
-            format.show(&client.batch(id, 0).await?, batch_watch::summary);
+            format.show(&client.batch(id, 0).await?, batch_summary::summary);
             reports.write(&client, id).await?;
         }
         Command::Cancel { id } => {
-            format.show(&client.cancel_batch(id).await?, batch_watch::summary)
+            format.show(&client.cancel_batch(id).await?, batch_summary::summary)
         }
         Command::Rerun { id, reports } => {
             let interrupts = terminal::stop_requests(false)?;
@@ -79,6 +79,7 @@ pub async fn execute(
                 client.rerun_batch(id).await?.id,
                 interrupts,
                 &reports,
+                batch_watch::STORED_RERUN,
                 format,
             )
             .await;
@@ -91,7 +92,7 @@ fn row(batch: &Batch) -> [String; 4] {
     [
         batch.id.to_string(),
         wire_name(&batch.status),
-        batch_watch::progress(batch.counts),
+        batch_summary::progress(batch.counts),
         batch.name.clone().unwrap_or_default(),
     ]
 }

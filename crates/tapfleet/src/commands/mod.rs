@@ -1,17 +1,22 @@
 //! One module for each command, and what several of them share.
 
 pub mod api;
+mod apps;
+mod batch_summary;
 mod batch_watch;
 pub mod batches;
+pub mod check;
 pub mod console;
 pub mod dev;
 pub mod devices;
 pub mod doctor;
 pub mod mcp;
 mod narration;
+mod platforms;
 mod questions;
 pub mod recordings;
 mod reports;
+mod rerun;
 pub mod restore;
 pub mod run;
 pub mod schedules;
@@ -27,14 +32,7 @@ use serde::de::DeserializeOwned;
 use tapfleet_protocol::{Page, PageQuery};
 use tokio::sync::mpsc;
 
-/// Reads the `KEY=VALUE` of a flag.
-fn pair(text: &str) -> Result<(String, String), String> {
-    let pair = text
-        .split_once('=')
-        .filter(|(key, _)| !key.trim().is_empty());
-    pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
-        .ok_or_else(|| "write it as NAME=VALUE".to_owned())
-}
+use crate::suite::pair;
 
 /// Reads a flag's value by its name on the wire.
 fn by_wire_name<T: DeserializeOwned>(name: &str) -> Result<T, serde_json::Error> {

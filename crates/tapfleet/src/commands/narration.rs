@@ -58,6 +58,7 @@ fn words(event: &Event) -> Option<String> {
         EventBody::Judged { step, verdict } => {
             Some(format!("     step {step} is judged {}", wire_name(verdict)))
         }
+        EventBody::Healed(edit) => Some(format!("     healed: {edit}")),
         EventBody::Replaying { version, .. } => {
             Some(format!("replaying version {version} of its recording"))
         }
@@ -106,7 +107,11 @@ pub fn result(result: &StepResult) -> String {
     let outcome = match (&result.error, result.verdict) {
         (Some(error), _) => format!("failed: {}", error.message),
         (None, Some(Verdict::NoEffect)) => "ok, the screen did not change".to_owned(),
-        (None, _) => "ok".to_owned(),
+        (None, _) => match result.holds {
+            Some(true) => "it holds".to_owned(),
+            Some(false) => "it does not hold".to_owned(),
+            None => "ok".to_owned(),
+        },
     };
     let parts: Vec<String> = [outcome]
         .into_iter()
@@ -142,6 +147,8 @@ pub fn summary(task: &Task) -> String {
     let details = [
         task.summary.clone(),
         task.error.as_ref().map(ToString::to_string),
+        task.flaky
+            .then(|| format!("flaky: it succeeded on attempt {}", task.attempt)),
         task.queued_reason.clone(),
         task.question
             .as_ref()

@@ -7,7 +7,7 @@ use tapfleet_client::Client;
 use tapfleet_protocol::{BatchReportFormat, spreadsheet};
 use uuid::Uuid;
 
-use crate::task_file::rows::Written;
+use crate::suite::rows::Written;
 
 #[derive(clap::Args)]
 pub struct Reports {

@@ -1,6 +1,6 @@
 //! `tapfleet run`.
 
-use std::{process::ExitCode, time::Duration};
+use std::{cell::RefCell, process::ExitCode, time::Duration};
 
 use anyhow::{Context, bail, ensure};
 use futures::TryStreamExt;
@@ -14,11 +14,7 @@ use tokio::{
 };
 use uuid::Uuid;
 
-use super::{
-    batch_watch, narration, questions,
-    reports::Reports,
-    work::{self, Work},
-};
+use super::{batch_summary, batch_watch, narration, questions, reports::Reports, rerun, work};
 use crate::{
     output::{self, Format},
     settings::Settings,
@@ -34,6 +30,9 @@ pub struct Args {
     work: work::Args,
     #[command(flatten)]
     reports: Reports,
+    /// Run only the tasks that did not succeed in this batch, as their files are now
+    #[arg(long, value_name = "BATCH_ID", help_heading = "Batches")]
+    rerun: Option<Uuid>,
     /// Print the request as JSON, and submit nothing
     #[arg(long)]
     dry_run: bool,
@@ -42,18 +41,18 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> {
-    if args.work.is_batch() || args.reports.are_wanted() {
+    if args.work.is_batch() || args.reports.are_wanted() || args.rerun.is_some() {
         return run_batch(args, settings).await;
     }
-    let Work {
-        mut request,
-        uploads,
-        ..
-    } = args.work.task()?;
+    let mut work = args.work.read(false)?;
     if args.dry_run {
-        output::json(&request);
+        work.choose_platforms(&[])?;
+        work.batch.tasks.iter().for_each(output::json);
         return Ok(ExitCode::SUCCESS);
     }
+    let client = settings.client()?;
+    args.work.prepare(&client, &mut work).await?;
+    let mut request = work.batch.tasks.pop().context("there is no task to run")?;
     if request.goal.is_some() && questions::has_person() {
         request
             .policy
@@ -61,10 +60,6 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
             .confirm_plan
             .get_or_insert(ConfirmPlan::WhenComplex);
     }
-    let client = settings.client()?;
-    args.work
-        .upload(&client, std::slice::from_mut(&mut request), &uploads)
-        .await?;
     // Heard from before the submit, so that no Ctrl-C can leave a task running unwatched.
     let interrupts = terminal::stop_requests(false)?;
     let id = once(async |key| client.submit(&request, Some(key)).await)
@@ -80,10 +75,12 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     tell(format!("task {id}"));
 
     let (asked, open) = watch::channel(None);
+    let healed = RefCell::new(Vec::new());
     let following = client.follow(id).try_for_each(async |event| {
         narration::event(&event).into_iter().for_each(tell);
         match event.body {
             EventBody::Waiting { question } => drop(asked.send_replace(Some(*question))),
+            EventBody::Healed(edit) => healed.borrow_mut().push(edit),
             // A person may act on the device before answering.
             EventBody::Intent(_) | EventBody::Result(_) | EventBody::ModelReplied { .. } => {}
             _ => drop(asked.send_replace(None)),
@@ -105,7 +102,9 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
         cancelled = cancel_on_interrupt(&client, id, interrupts) => return cancelled.map(|()| ExitCode::FAILURE),
     }
     let task = client.task(id, WaitQuery::default()).await?;
-    args.format.show(&task, narration::summary);
+    let edits = batch_summary::healed(&healed.borrow());
+    args.format
+        .show(&task, |task| edits + &narration::summary(task));
     Ok(if task.status == TaskStatus::Succeeded {
         ExitCode::SUCCESS
     } else {
@@ -118,31 +117,35 @@ async fn run_batch(args: Args, settings: &Settings) -> anyhow::Result<ExitCode> 
         !args.reports.paths().any(|path| args.work.is_rows(path)),
         "a report would replace the rows: give it another name"
     );
-    let Work {
-        mut request,
-        uploads,
-        written,
-    } = args.work.batch()?;
+    let mut work = args.work.read(true)?;
+    if let Some(earlier) = args.rerun {
+        rerun::narrow(&settings.client()?, earlier, &mut work).await?;
+        if work.batch.tasks.is_empty() {
+            output::note(format!(
+                "every task of batch {earlier} succeeded: there is nothing to run again"
+            ));
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
     if args.dry_run {
-        output::json(&request);
+        work.choose_platforms(&[])?;
+        output::json(&work.batch);
         return Ok(ExitCode::SUCCESS);
     }
+
     let client = settings.client()?;
-    args.work
-        .upload(&client, &mut request.tasks, &uploads)
-        .await?;
+    args.work.prepare(&client, &mut work).await?;
     let interrupts = terminal::stop_requests(false)?;
-    let id = once(async |key| client.submit_batch(&request, Some(key)).await)
+    let id = once(async |key| client.submit_batch(&work.batch, Some(key)).await)
         .await?
         .id;
-    batch_watch::follow(
-        &client,
-        id,
-        interrupts,
-        &args.reports.with_rows(written),
-        args.format,
-    )
-    .await
+
+    let again = match args.work.can_be_read_again() {
+        true => rerun::command(std::env::args_os().map(|it| it.to_string_lossy().into_owned())),
+        false => batch_watch::STORED_RERUN.to_owned(),
+    };
+    let reports = args.reports.with_rows(work.written);
+    batch_watch::follow(&client, id, interrupts, &reports, &again, args.format).await
 }
 
 /// Tries again after a passing failure, under one idempotency key.

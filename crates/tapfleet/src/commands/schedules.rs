@@ -59,19 +59,15 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
             allow_overlap,
             work,
         } => {
-            let work::Work {
-                request: mut batch,
-                uploads,
-                ..
-            } = work.batch()?;
-            work.upload(&client, &mut batch.tasks, &uploads).await?;
+            let mut read = work.read(true)?;
+            work.prepare(&client, &mut read).await?;
             let (grace_s, paused) = stored(&client, &name)
                 .await?
                 .map_or((None, false), |was| (was.grace_s, was.paused));
             let request = ScheduleRequest {
                 cron,
                 time_zone,
-                batch,
+                batch: read.batch,
                 allow_overlap,
                 grace_s,
                 paused,

@@ -199,9 +199,7 @@ pub async fn execute(
         Command::Pause { id } => format.show(&client.pause(id).await?, narration::summary),
         Command::Resume { id } => format.show(&client.resume(id).await?, narration::summary),
         Command::Act { id, step } => {
-            let acted = client
-                .act(id, &crate::task_file::step(&step)?, None)
-                .await?;
+            let acted = client.act(id, &crate::suite::step(&step)?, None).await?;
             format.show(&acted, |acted| {
                 acted.result.as_ref().map_or_else(
                     || wire_name(&acted.outcome),

@@ -5,22 +5,36 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use tapfleet_client::Client;
-use tapfleet_protocol::{Action, AppFile, BatchRequest, Policy, Replay, Step, TaskRequest};
+use tapfleet_protocol::{BatchRequest, Device, Policy, Replay, TaskRequest, wire_name};
 
-use super::{by_wire_name, pair, questions};
+use super::{apps::App, by_wire_name, pair, platforms, questions};
 use crate::{
     output,
-    task_file::{self, rows::Written, uploads::Uploads},
+    suite::{self, Attached, Entry, Purpose, Suite, rows::Written, uploads},
 };
 
-/// A request, and what it needs from this machine.
-pub struct Work<R> {
-    pub request: R,
+/// Tasks, and what they need from this machine.
+pub struct Work {
+    /// Unless [`Args::is_batch`], its one task is submitted by itself.
+    pub batch: BatchRequest,
     /// For each of its tasks.
-    pub uploads: Vec<Uploads>,
+    pub attached: Vec<Attached>,
     pub written: Written,
+}
+
+impl Work {
+    /// Refuses flows that their platform cannot honour.
+    pub fn choose_platforms(&mut self, devices: &[Device]) -> anyhow::Result<()> {
+        let mut problems = BTreeSet::new();
+        for (task, attached) in self.batch.tasks.iter_mut().zip(&self.attached) {
+            if let Some(flows) = &attached.flows {
+                problems.extend(platforms::choose(task, flows, devices));
+            }
+        }
+        suite::refuse(&Vec::from_iter(problems))
+    }
 }
 
 #[derive(clap::Args)]
@@ -29,18 +43,15 @@ pub struct Args {
     /// What to achieve, in plain language
     #[arg(required_unless_present = "files", conflicts_with = "files")]
     goal: Option<String>,
-    /// A task file in YAML or JSON, or a folder of them; - is standard input
+    /// A task file, a Maestro flow, or a folder of them; - is standard input
     #[arg(short, long = "file", value_name = "PATH")]
     files: Vec<PathBuf>,
     /// Run on this device
-    #[arg(long, value_name = "NAME", conflicts_with = "labels")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["labels", "platform"])]
     device: Option<String>,
     /// Run on any device with this label
     #[arg(long = "label", value_name = "KEY=VALUE", value_parser = pair)]
     labels: Vec<(String, String)>,
-    /// Set a variable
-    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = pair)]
-    variables: Vec<(String, String)>,
     /// Answer a kind of question up front, as in irreversible=allow
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     policy: Vec<(String, String)>,
@@ -50,18 +61,23 @@ pub struct Args {
     /// For goals: auto, strict or off
     #[arg(long, value_name = "MODE", value_parser = by_wire_name::<Replay>)]
     replay: Option<Replay>,
-    /// Let the task type this secret, as {{secret.NAME}}
-    #[arg(long = "secret", value_name = "NAME")]
-    secrets: Vec<String>,
-    /// Upload an APK or an IPA, for `install_app: NAME`
-    #[arg(long = "app", value_name = "NAME=FILE", value_parser = pair)]
-    apps: Vec<(String, String)>,
+    /// Upload an APK or an IPA, and install it first. With a name, a task file does that by `install_app: NAME`
+    #[arg(long = "app", value_name = "[NAME=]FILE")]
+    apps: Vec<App>,
+    /// Begin a task that fails again, up to N times. One that then succeeds is flaky
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=9))]
+    retries: Option<u32>,
+    /// Let a model find the successor of a target that is gone
+    #[arg(long)]
+    heal: bool,
+    /// The longest that one attempt may run
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..=604_800))]
+    timeout_s: Option<u32>,
     /// Give up after this long with no matching device online
     #[arg(long, value_name = "SECONDS", default_value_t = 300)]
     pub device_wait_s: u32,
-    /// Run each task for each row of variables in this CSV, .xlsx or JSON file
-    #[arg(long, value_name = "FILE", help_heading = "Batches")]
-    rows: Option<PathBuf>,
+    #[command(flatten)]
+    reading: suite::Options,
     /// Run each task on every matching device
     #[arg(long, help_heading = "Batches")]
     each_device: bool,
@@ -80,84 +96,52 @@ impl Args {
     pub fn is_batch(&self) -> bool {
         let has_several = self.files.len() > 1 || self.files.iter().any(|path| path.is_dir());
         has_several
-            || self.rows.is_some()
+            || self.reading.rows.is_some()
             || self.each_device
             || self.fail_fast
             || self.min_devices.or(self.concurrency).is_some()
     }
 
-    pub fn task(&self) -> anyhow::Result<Work<TaskRequest>> {
-        let file = self.files.first().cloned().unwrap_or_default();
-        let request = self.read(&file)?;
-        Ok(Work {
-            uploads: vec![Uploads::of(&request, &file, &[])?],
-            request,
-            written: Written::default(),
-        })
+    /// Whether the same command line would read the same again.
+    pub fn can_be_read_again(&self) -> bool {
+        let mut paths = self.files.iter().chain(&self.reading.rows);
+        paths.all(|path| path.is_file() || path.is_dir())
     }
 
-    /// A file's name is its task's, unless that has one.
-    pub fn batch(&self) -> anyhow::Result<Work<BatchRequest>> {
-        let mut paths = Vec::from_iter(self.goal.as_ref().map(|_| PathBuf::new()));
-        let mut tasks = Vec::from_iter(paths.first().map(|none| self.read(none)).transpose()?);
-        for given in &self.files {
-            let files = if given.is_dir() {
-                task_files(given)?
-            } else {
-                vec![given.clone()]
-            };
-            ensure!(
-                !files.is_empty(),
-                "{} has no .yaml, .yml or .json file",
-                given.display()
-            );
-            for file in files.iter().filter(|file| !self.is_rows(file)) {
-                let task = self.read(file)?;
-                paths.push(file.clone());
-                let inside = file
-                    .strip_prefix(given)
-                    .ok()
-                    .filter(|inside| inside.file_name().is_some())
-                    .unwrap_or(file);
-                tasks.push(TaskRequest {
-                    name: task.name.clone().or(Some(inside.display().to_string())),
-                    ..task
-                });
-            }
-        }
-        let wanted: BTreeSet<String> = tasks.iter().flat_map(TaskRequest::variables_used).collect();
-        let rows = self
-            .rows
-            .as_ref()
-            .map(|file| task_file::rows::read(file, &wanted))
-            .transpose()?;
-        let (rows, written) = rows.map(|found| (found.rows, found.written)).unzip();
-        for name in wanted
-            .iter()
-            .filter(|name| rows.iter().flatten().any(|row| !row.contains_key(*name)))
-        {
-            if tasks.iter().any(|task| {
-                task.variables_used().contains(name) && !task.variables.contains_key(name)
-            }) {
-                output::note(format!(
-                    "the rows have no {name}, so each device's settings must give it"
-                ));
-            }
-        }
-        let of_task = |(task, path): (&TaskRequest, &PathBuf)| {
-            Uploads::of(task, path, rows.as_deref().unwrap_or_default())
+    pub fn is_rows(&self, file: &Path) -> bool {
+        self.reading.is_rows(file)
+    }
+
+    /// In a batch, a file's name is its task's, unless that has one.
+    pub fn read(&self, is_batch: bool) -> anyhow::Result<Work> {
+        // Each row has its own copy of the steps, so there they stay small.
+        let names_lines = self.heal || (is_batch && self.reading.rows.is_none());
+        let suite = match &self.goal {
+            Some(goal) => Suite::of_goal(goal, &self.reading),
+            None => Suite::read(&self.files, &self.reading, Purpose::Run { names_lines }),
         };
-        let uploads = tasks
-            .iter()
-            .zip(&paths)
-            .map(of_task)
-            .collect::<Result<_, _>>()?;
-        let request = BatchRequest {
-            name: self
-                .files
-                .first()
-                .and_then(|path| path.file_name())
-                .map(|name| name.to_string_lossy().into_owned()),
+        suite.passed_over.iter().for_each(output::note);
+        suite::refuse(&[suite.problems, suite.lacking].concat())?;
+        ensure!(
+            !suite.entries.is_empty(),
+            "there is nothing to run: give -f a task file or a flow, or other tags"
+        );
+
+        let (mut tasks, mut attached) = (Vec::new(), Vec::new());
+        for Entry {
+            mut task,
+            file_name,
+            attached: own,
+        } in suite.entries
+        {
+            task.name = task.name.or(file_name.filter(|_| is_batch));
+            tasks.push(self.with_flags(task)?);
+            attached.push(own);
+        }
+        let (rows, written) = suite.rows.map(|found| (found.rows, found.written)).unzip();
+        let name = self.files.first().and_then(|path| path.file_name());
+        let batch = BatchRequest {
+            name: name.map(|name| name.to_string_lossy().into_owned()),
             tasks,
             rows,
             each_device: self.each_device,
@@ -166,48 +150,25 @@ impl Args {
             fail_fast: self.fail_fast,
             device_wait_s: Some(self.device_wait_s),
         };
+        note_missing_columns(&batch);
         Ok(Work {
-            request,
-            uploads,
+            batch,
+            attached,
             written: written.unwrap_or_default(),
         })
     }
 
-    /// Sends the apps and the files that the tasks name.
-    pub async fn upload(
-        &self,
-        client: &Client,
-        tasks: &mut [TaskRequest],
-        uploads: &[Uploads],
-    ) -> anyhow::Result<()> {
-        for (task, uploads) in tasks.iter_mut().zip(uploads) {
-            uploads.send(client, task).await?;
+    /// Fits the tasks to the fleet, and sends the apps and the files that they name.
+    pub async fn prepare(&self, client: &Client, work: &mut Work) -> anyhow::Result<()> {
+        if work.attached.iter().any(|it| it.flows.is_some()) {
+            work.choose_platforms(&client.all_devices().await?)?;
         }
-        for (name, path) in &self.apps {
-            let file = tokio::fs::File::open(path)
-                .await
-                .with_context(|| format!("{path} cannot be read"))?;
-            let upload = client
-                .upload_app(name, file)
-                .await
-                .with_context(|| format!("{path} cannot be uploaded"))?;
-            tasks
-                .iter_mut()
-                .flat_map(TaskRequest::scripts_mut)
-                .for_each(|steps| pin(steps, &upload));
+        let uploads: Vec<_> = work.attached.iter().map(|it| &it.uploads).collect();
+        uploads::send(client, &mut work.batch.tasks, &uploads).await?;
+        for app in &self.apps {
+            app.send(client, &mut work.batch.tasks).await?;
         }
         Ok(())
-    }
-
-    fn read(&self, file: &Path) -> anyhow::Result<TaskRequest> {
-        self.with_flags(match &self.goal {
-            Some(goal) => TaskRequest {
-                goal: Some(goal.clone()),
-                secrets: self.secrets.clone(),
-                ..TaskRequest::default()
-            },
-            None => task_file::read(file, &self.secrets)?,
-        })
     }
 
     /// Flags win over the file: `--device` replaces its labels, and `--label` its device.
@@ -215,11 +176,24 @@ impl Args {
         if self.device.is_some() {
             request.labels.clear();
         }
-        if self.device.is_some() || !self.labels.is_empty() {
+        let mut labels = self.labels.clone();
+        labels.extend(
+            self.reading
+                .platform
+                .map(|it| ("platform".to_owned(), wire_name(&it))),
+        );
+        if self.device.is_some() || !labels.is_empty() {
             request.device.clone_from(&self.device);
         }
-        request.labels.extend(self.labels.clone());
-        request.variables.extend(self.variables.clone());
+        request.labels.extend(labels);
+        self.install_apps(&mut request);
+
+        if let Some(retries) = self.retries {
+            request.max_attempts = Some(retries + 1);
+            request.retry_failures = retries > 0;
+        }
+        request.heal |= self.heal;
+        request.timeout_s = self.timeout_s.or(request.timeout_s);
         request.model = self.model.clone().or(request.model);
         request.replay = self
             .replay
@@ -232,45 +206,41 @@ impl Args {
         Ok(request)
     }
 
-    pub fn is_rows(&self, file: &Path) -> bool {
-        self.rows
-            .as_ref()
-            .and_then(|rows| rows.canonicalize().ok())
-            .is_some_and(|rows| file.canonicalize().is_ok_and(|file| file == rows))
+    /// A task that may run anywhere then needs a device that takes the app.
+    fn install_apps(&self, request: &mut TaskRequest) {
+        let mut steps = Vec::new();
+        for app in &self.apps {
+            if !app.is_installed_first(request) {
+                continue;
+            }
+            if let (Some(platform), None) = (app.platform(), &request.device) {
+                let platform = wire_name(&platform);
+                let wanted = request.labels.entry("platform".to_owned());
+                if *wanted.or_insert(platform.clone()) != platform {
+                    continue;
+                }
+            }
+            steps.push(app.install_step());
+        }
+        request.setup.splice(..0, steps);
     }
 }
 
-/// In the order of their names, without hidden ones. A link to a folder is not followed.
-fn task_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in
-        std::fs::read_dir(folder).with_context(|| format!("{} cannot be read", folder.display()))?
-    {
-        let (entry, is_task) = (entry?, |kind: &std::ffi::OsStr| {
-            ["yaml", "yml", "json"]
-                .iter()
-                .any(|known| kind.eq_ignore_ascii_case(known))
-        });
-        match entry.path() {
-            _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
-            inner if entry.file_type()?.is_dir() => files.extend(task_files(&inner)?),
-            file => files.extend(file.extension().is_some_and(is_task).then(|| file.clone())),
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
-/// Another job may upload under the same name at any moment.
-fn pin(steps: &mut [Step], upload: &AppFile) {
-    for step in steps {
-        if let Action::InstallApp { app, .. } = &mut step.action
-            && *app == upload.name
-        {
-            *app = format!("{app}@{}", upload.digest);
-        }
-        for (_, steps) in step.action.children_mut() {
-            pin(steps, upload);
+fn note_missing_columns(batch: &BatchRequest) {
+    let unset = |task: &TaskRequest| {
+        let mut names = task.variables_used();
+        names.retain(|name| !task.variables.contains_key(name));
+        names
+    };
+    let Some(rows) = &batch.rows else {
+        return;
+    };
+    let unset: BTreeSet<String> = batch.tasks.iter().flat_map(unset).collect();
+    for name in unset {
+        if rows.iter().any(|row| !row.contains_key(&name)) {
+            output::note(format!(
+                "the rows have no {name}, so each device's settings must give it"
+            ));
         }
     }
 }

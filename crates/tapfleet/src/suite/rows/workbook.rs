@@ -14,8 +14,8 @@ const DIGITS: usize = 15;
 /// Those that show, each with its name.
 pub fn sheets(path: &Path) -> anyhow::Result<Vec<(String, Vec<Record>)>> {
     let remedy = "if it has a password or another format, save it as .xlsx or as CSV UTF-8";
-    let mut book: Xlsx<_> = calamine::open_workbook(path)
-        .with_context(|| format!("{} cannot be read: {remedy}", path.display()))?;
+    let mut book: Xlsx<_> =
+        calamine::open_workbook(path).with_context(|| format!("it cannot be read: {remedy}"))?;
     let shown = book.sheets_metadata().iter();
     let shown = shown.filter(|sheet| {
         sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible
@@ -24,8 +24,7 @@ pub fn sheets(path: &Path) -> anyhow::Result<Vec<(String, Vec<Record>)>> {
 
     let read = |name: String| {
         let records = records(&mut book, &name);
-        let records = records
-            .with_context(|| format!("{}: the sheet {name:?} cannot be read", path.display()))?;
+        let records = records.with_context(|| format!("the sheet {name:?} cannot be read"))?;
         Ok((name, records))
     };
     names.into_iter().map(read).collect()

@@ -13,21 +13,24 @@ use std::{collections::BTreeSet, path::Path};
 use anyhow::{anyhow, bail};
 use serde_json::Value;
 use tapfleet_protocol::Variables;
-use tapfleet_task_file::{Fault, parse_value, with_pasting_hint};
+use tapfleet_task_file::{Fault, Unreadable, parse_value, with_pasting_hint};
 
 pub use self::table::{Rows, Written};
 use self::wanted::Wanted;
 use crate::{output, text_file};
 
 /// `wanted` are the variables that the tasks use. They are what tells the header from a title above it.
-pub fn read(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Rows> {
+pub fn read(path: &Path, wanted: &BTreeSet<String>) -> Result<Rows, Unreadable> {
     let is_workbook = path.extension().is_some_and(|kind| {
         ["xlsx", "xlsm"]
             .iter()
             .any(|it| kind.eq_ignore_ascii_case(it))
     });
     let found = if is_workbook {
-        from_workbook(path, &Wanted::new(wanted))?
+        from_workbook(path, &Wanted::new(wanted)).map_err(|why| Unreadable {
+            line: None,
+            message: format!("{why:#}"),
+        })?
     } else {
         from_text(path, wanted)?
     };
@@ -40,14 +43,11 @@ pub fn read(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Rows> {
     Ok(found)
 }
 
-fn from_text(path: &Path, wanted: &BTreeSet<String>) -> anyhow::Result<Rows> {
-    let text = text_file::read(path)?;
-    let located = |Fault { line, message }| {
-        anyhow!(
-            "{}:{line}: {}",
-            path.display(),
-            with_pasting_hint(&text, line, &message)
-        )
+fn from_text(path: &Path, wanted: &BTreeSet<String>) -> Result<Rows, Unreadable> {
+    let text = text_file::text(path)?;
+    let located = |Fault { line, message }| Unreadable {
+        line: Some(line),
+        message: with_pasting_hint(&text, line, &message),
     };
     parse(&text, wanted).map_err(located)
 }
@@ -62,18 +62,14 @@ fn from_workbook(path: &Path, wanted: &Wanted<'_>) -> anyhow::Result<Rows> {
     let most = headed.iter().map(|(.., (_, count))| *count).max();
     headed.retain(|(_, records, (at, count))| Some(*count) == most && at + 1 < records.len());
 
-    let file = path.display();
     match headed[..] {
-        [(sheet, records, (at, _))] => {
-            table::under_header(records, at, wanted).map_err(|Fault { line, message }| {
-                anyhow!("{file}, sheet {sheet:?}, row {line}: {message}")
-            })
-        }
+        [(sheet, records, (at, _))] => table::under_header(records, at, wanted)
+            .map_err(|Fault { line, message }| anyhow!("sheet {sheet:?}, row {line}: {message}")),
         [(one, ..), (other, ..), ..] => bail!(
-            "{file}: the sheets {one:?} and {other:?} both have rows for the tasks: hide or delete one"
+            "the sheets {one:?} and {other:?} both have rows for the tasks: hide or delete one"
         ),
-        [] if most.is_some() => bail!("{file}: it has no rows under its header"),
-        [] => bail!("{file}: {}", wanted.lacking()),
+        [] if most.is_some() => bail!("it has no rows under its header"),
+        [] => bail!("{}", wanted.lacking()),
     }
 }
 
