@@ -103,3 +103,10 @@ async fn dropping_an_evaluation_interrupts_it() {
     );
     assert_eq!(value(&engine, "1 + 1").await, "2");
 }
+
+#[tokio::test]
+async fn a_script_that_is_stuck_in_slow_built_ins_is_refused_all_the_same() {
+    let text = "const text = 'ab'.repeat(1e6); while (true) text.toUpperCase()";
+    let message = error(&impatient(Duration::from_secs(60)), text).await;
+    assert!(message.contains("computed for more than"), "{message}");
+}
