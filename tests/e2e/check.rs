@@ -52,6 +52,7 @@ async fn check_shows_every_problem_of_a_folder_with_its_line() {
         ("app/parts/in.yaml", "- tap: a"),
         ("app/.maestro/good.yaml", &flow("", "- launchApp")),
         ("app/ci.yml", "on: push\njobs: {a: {steps: [run: make]}}"),
+        ("app/builder.yml", "appId: com.example\nproductName: Shop"),
         ("app/package.json", r#"{"name": "app"}"#),
     ]);
     assert_eq!(

@@ -148,7 +148,7 @@ async fn a_workspace_runs_its_tagged_flows_on_the_platform_that_has_their_app() 
         ],
     );
 
-    let line = "run -f ws --include-tags smoke -e TEXT=figs --junit out.xml";
+    let line = "run -f ws --include-tags smoke -e TEXT=figs --device-wait-s 5 --junit out.xml";
     assert_contains(run(&rig, 0, line).await.0, "1 of 1 succeeded");
     assert_eq!(rig.phone().saved("Notes", "notes"), "figs\n");
     assert_eq!(

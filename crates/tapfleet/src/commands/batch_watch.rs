@@ -88,7 +88,11 @@ async fn until_ended(client: &Client, id: Uuid) -> anyhow::Result<Batch> {
         live.set_message(summary(&batch) + waiting.unwrap_or_default());
         if live.is_hidden() && logged_at.elapsed() >= LOG_INTERVAL {
             logged_at = Instant::now();
-            output::note(progress(batch.counts));
+            let Counts {
+                running, queued, ..
+            } = batch.counts;
+            let ended = progress(batch.counts);
+            output::note(format!("{running} running, {queued} queued; {ended}"));
         }
         if waiting.is_some() && !questions::has_person() {
             drop(cancel_waiting(client, id).await);

@@ -1,7 +1,7 @@
 //! Sorts the YAML and JSON of a folder by what it is.
 
 use tapfleet_maestro::{is_config, is_flow};
-use tapfleet_task_file::looks_like_task;
+use tapfleet_task_file::{looks_like_task, parse_value};
 
 use super::{listing::has_extension, workspace::Workspace};
 
@@ -27,7 +27,9 @@ impl Kinds {
             let list = match rough_text(workspace, &path) {
                 // It is taken for a task file, to be refused.
                 None => &mut kinds.tasks,
-                Some(text) if is_yaml && is_flow(&text) => &mut kinds.flows,
+                Some(text) if is_yaml && is_flow(&text) && !is_one_mapping(&text) => {
+                    &mut kinds.flows
+                }
                 Some(text) if matches!(name, "config.yaml" | "config.yml") && is_config(&text) => {
                     &mut kinds.configs
                 }
@@ -38,6 +40,11 @@ impl Kinds {
         }
         kinds
     }
+}
+
+/// The settings of other programs may have an `appId` too, but no commands after it.
+fn is_one_mapping(text: &str) -> bool {
+    !text.contains("\n---") && parse_value(text).is_ok_and(|(value, _)| value.is_object())
 }
 
 /// A wrong encoding is a problem only in a file that is one of ours.

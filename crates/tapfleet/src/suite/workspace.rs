@@ -158,7 +158,7 @@ impl Files for Workspace {
     fn rows(&self, path: &str, columns: &BTreeSet<String>) -> Result<Vec<Variables>, Unreadable> {
         // It may have been read to see whether it is a task file, and must not be quoted.
         self.texts.borrow_mut().remove(path);
-        Ok(rows::read(&self.on_disk(path), columns)?.rows)
+        Ok(rows::read(&self.shown(path), columns)?.rows)
     }
 }
 
