@@ -15,6 +15,7 @@ mod queue;
 mod scale;
 mod screen;
 mod steps;
+mod suite;
 #[allow(dead_code, unused_imports)]
 #[path = "../e2e/support/mod.rs"]
 mod support;
@@ -24,7 +25,7 @@ use futures::future::LocalBoxFuture;
 
 type Benchmark = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
 
-const ALL: [Benchmark; 14] = [
+const ALL: [Benchmark; 15] = [
     ("capture", || Box::pin(screen::capture())),
     ("screenshot", || Box::pin(screen::screenshot())),
     ("click", || Box::pin(screen::click())),
@@ -35,6 +36,7 @@ const ALL: [Benchmark; 14] = [
     ("table", || Box::pin(forms::long_table())),
     ("form", || Box::pin(forms::ten_fields())),
     ("phones", || Box::pin(phones::taps())),
+    ("suite", || Box::pin(suite::two_hundred_flows())),
     ("matching", || Box::pin(matching::with_a_long_queue())),
     ("scale", || Box::pin(scale::five_thousand_devices())),
     ("long-script", || Box::pin(endurance::long_script())),

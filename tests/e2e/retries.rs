@@ -270,7 +270,7 @@ async fn app_flows_go_to_phones_and_web_flows_to_desktops() {
     let alone = fleet.submit(web.clone()).await;
     assert_eq!(
         fleet.task(alone).await["queued_reason"],
-        "no device has the labels form_factor=desktop"
+        "no device has the labels tapfleet.kind=desktop"
     );
 
     let batch = json!({"tasks": [web, {"maestro": flows(FLOW)}], "rows": [{"USER": "ann"}]});

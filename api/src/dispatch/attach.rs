@@ -54,8 +54,8 @@ async fn take_name(
         facts.platform,
         tapfleet_protocol::Platform::Android | tapfleet_protocol::Platform::Ios
     );
-    let form_factor = if is_phone { "phone" } else { "desktop" };
-    labels.insert("form_factor".to_owned(), form_factor.to_owned());
+    let kind = if is_phone { "phone" } else { "desktop" };
+    labels.insert("tapfleet.kind".to_owned(), kind.to_owned());
     labels.insert("simulated".to_owned(), facts.simulated.to_string());
 
     let mut tx = api.db.begin().await?;

@@ -5,7 +5,7 @@ use tapfleet_protocol::{Invalid, Labels, TaskRequest};
 
 use crate::{error::Result, transitions};
 
-const FORM_FACTOR: &str = "form_factor";
+const KIND: &str = "tapfleet.kind";
 const MOST_PROBLEMS: usize = 10;
 
 /// Gives the labels that the flows need, beyond what the task asks for. It may take a while.
@@ -16,11 +16,11 @@ pub fn check(task: &TaskRequest) -> Result<Labels> {
     let files: Vec<&str> = task.files.keys().map(String::as_str).collect();
     let suite = Suite::read(flows, &files).map_err(|problems| refusal(&problems))?;
 
-    if task.device.is_some() || task.labels.contains_key(FORM_FACTOR) {
+    if task.device.is_some() || task.labels.contains_key(KIND) {
         return Ok(Labels::new());
     }
-    let form_factor = if suite.is_web() { "desktop" } else { "phone" };
-    Ok([(FORM_FACTOR.to_owned(), form_factor.to_owned())].into())
+    let kind = if suite.is_web() { "desktop" } else { "phone" };
+    Ok([(KIND.to_owned(), kind.to_owned())].into())
 }
 
 fn refusal(problems: &[Problem]) -> Invalid {

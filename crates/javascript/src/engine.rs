@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use serde_json::{Map, Value};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
@@ -88,11 +87,6 @@ impl Engine {
         self.run(move |interpreter, meter| interpreter.eval(&input, meter))
             .await
             .map_err(|error| error.in_script(script.name))
-    }
-
-    /// `output` as JSON, without functions, cycles and the entries that would take it over 256 kB.
-    pub async fn output(&self) -> Result<Map<String, Value>, ScriptError> {
-        self.run(Interpreter::output).await
     }
 
     async fn run<T: Send + 'static>(

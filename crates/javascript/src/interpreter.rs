@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rquickjs::context::EvalOptions;
 use rquickjs::{Context, Ctx, Exception, Function, Object, Persistent, Runtime};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::ScriptError;
@@ -124,12 +124,6 @@ impl Interpreter {
         }
         let logs = std::mem::take(&mut self.current.borrow_mut().logs);
         Ok(Evaluated { value, logs })
-    }
-
-    pub(crate) fn output(&self, meter: Arc<Meter>) -> Result<Map<String, Value>, ScriptError> {
-        let json = self.call("output", "", meter)?;
-        serde_json::from_str(&json)
-            .map_err(|error| ScriptError::new(format!("`output` is not JSON: {error}")))
     }
 
     fn call(

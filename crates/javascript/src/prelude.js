@@ -120,6 +120,5 @@
         return host.display.asText(evaluate(script));
       });
     },
-    output: () => answer('', () => host.display.asJson(output)),
   };
 })

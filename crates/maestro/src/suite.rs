@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use tapfleet_protocol::{MaestroFlows, Platform};
+use tapfleet_protocol::{Capability, MaestroFlows, Platform, worker::DeviceFacts};
 
 use crate::{
     command::{Command, Flow, FlowPlatform, Kind},
@@ -164,6 +164,23 @@ impl Suite {
         };
         let reached = self.reached(platform.into()).into_iter();
         Vec::from_iter(reached.filter_map(refusal).collect::<BTreeSet<_>>())
+    }
+
+    /// The same for one device, of which more is known than its platform.
+    pub fn refusals_on(&self, device: &DeviceFacts) -> Vec<Problem> {
+        let mut refusals = BTreeSet::from_iter(self.refusals(device.platform));
+        let can_clear = device.simulated && device.can(Capability::ManageApps);
+        if device.platform == Platform::Ios && !can_clear {
+            let needed = self
+                .reached(FlowPlatform::Ios)
+                .into_iter()
+                .filter(|it| !it.may_fail);
+            refusals.extend(needed.filter_map(|Reached { file, command, .. }| {
+                let message = support::refusal_without_simulator(command)?;
+                Some(Problem::new(file, command.line, message))
+            }));
+        }
+        Vec::from_iter(refusals)
     }
 
     /// While it loads, some may be missing.

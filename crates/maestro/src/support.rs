@@ -47,6 +47,20 @@ pub fn refusal(command: &Command, platform: FlowPlatform, may_fail: bool) -> Opt
     Some(format!("{}: {why}: {remedy}", command.name))
 }
 
+/// The same for an iPhone that is no simulator behind Appium.
+pub fn refusal_without_simulator(command: &Command) -> Option<String> {
+    let clears = match &command.kind {
+        Kind::LaunchApp(launch) => launch.clear_state || launch.clear_keychain,
+        kind => matches!(kind, Kind::ClearState { .. } | Kind::ClearKeychain),
+    };
+    clears.then(|| {
+        format!(
+            "{}: only a simulator behind Appium lets an app's data or the keychain be cleared: run the flow on one",
+            command.name
+        )
+    })
+}
+
 fn on_iphone(kind: &Kind) -> Option<&'static str> {
     const MIXED: &str = "an iPhone's dialogs are either all allowed or all denied";
     match kind {
@@ -68,10 +82,7 @@ fn on_iphone(kind: &Kind) -> Option<&'static str> {
 }
 
 fn in_browser(kind: &Kind) -> Option<&'static str> {
-    const NO_CLEARING: &str = "the cookies and storage of a desktop's browser cannot be cleared";
     match kind {
-        Kind::ClearState { .. } => Some(NO_CLEARING),
-        Kind::LaunchApp(launch) => launch.clear_state.then_some(NO_CLEARING),
         Kind::SetLocation { .. } | Kind::Travel { .. } => {
             Some("a desktop's browser cannot be given a location")
         }

@@ -34,7 +34,7 @@ pub fn holds(comparison: &Comparison) -> Result<bool, String> {
 fn is_equal(value: &str, other: &str) -> Result<bool, String> {
     let spaced = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let is_bare = |text: &str| text.parse::<f64>().is_ok();
-    let are_amounts = !numbers_in(value).is_empty() && !numbers_in(other).is_empty();
+    let are_amounts = !readings_of(value).is_empty() && !readings_of(other).is_empty();
     if spaced(value) == spaced(other) {
         Ok(true)
     } else if are_amounts
@@ -48,16 +48,25 @@ fn is_equal(value: &str, other: &str) -> Result<bool, String> {
     }
 }
 
+/// A screen often has a caption before its number, as in `Total: $9`.
+fn readings_of(text: &str) -> Vec<f64> {
+    match text.rsplit_once(':') {
+        Some((caption, number)) if !caption.contains(char::is_numeric) => numbers_in(number),
+        _ => numbers_in(text),
+    }
+}
+
 /// It has zeros in front, or more digits than a floating-point number keeps.
 fn is_code(number: &str) -> bool {
-    let is_padded = matches!(number.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    let digits = number.trim_start_matches(|c: char| !c.is_numeric());
+    let is_padded = matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]);
     is_padded || number.matches(char::is_numeric).count() > 15
 }
 
 /// `1,500` has two readings, which matters only if they give different answers.
 fn by_numbers(value: &str, other: &str, is_wanted: fn(Ordering) -> bool) -> Result<bool, String> {
     let read = |text: &str| {
-        Some(numbers_in(text))
+        Some(readings_of(text))
             .filter(|readings| !readings.is_empty())
             .ok_or_else(|| format!("{} is not a number", quoted(text)))
     };
@@ -115,6 +124,9 @@ mod tests {
             ("(3.20)", "less_than", "0", Some(true)),
             ("12 items", "at_least", "12", Some(true)),
             ("USD 12.50", "at_most", "12.5", Some(true)),
+            ("Total: $9", "at_least", "9", Some(true)),
+            ("Code: 007", "equals", "7", Some(false)),
+            ("12:30", "less_than", "31", None),
             ("2.5 K", "less_than", "3", None),
             ("3 million", "less_than", "4", None),
             ("3 of 12", "at_most", "3", None),

@@ -6,8 +6,8 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        api, batches, check, console, dev, devices, doctor, mcp, recordings, restore, run, schedules,
-        secrets, sim, tasks, tokens, worker,
+        api, batches, check, console, dev, devices, doctor, mcp, recordings, restore, run,
+        schedules, secrets, sim, tasks, tokens, worker,
     },
     output,
     settings::Settings,

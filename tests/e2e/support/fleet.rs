@@ -356,6 +356,13 @@ impl Fleet {
         self.submit(read.stdout.parse().expect(&read.stderr)).await
     }
 
+    /// Submits the first of these files as a Maestro flow. `fields` are the task's others.
+    pub async fn flow(&self, files: &[(&str, &str)], mut fields: Value) -> Uuid {
+        let sources = Value::from_iter(files.iter().copied());
+        fields["maestro"] = json!({"run": [files[0].0], "sources": sources});
+        self.submit(fields).await
+    }
+
     /// Runs a command for as long as it takes. It must end with `code`. Gives what it printed.
     pub async fn run_to_its_end(&self, args: &[&str], code: i32) -> Vec<u8> {
         let ran = self

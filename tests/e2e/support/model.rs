@@ -21,6 +21,8 @@ pub enum Turn {
     Call(&'static str, Value),
     /// Taps the element whose line of the prompt has this text, by its number.
     Tap(&'static str),
+    /// Names that element as the successor of a target that is gone.
+    Successor(&'static str),
     /// Finds the whole goal met, by the last element of the last screen or else by its picture.
     Confirm,
     Say(&'static str),
@@ -244,6 +246,10 @@ async fn answer(
         Turn::Tap(text) => call(
             "tap",
             json!({"target": {"element": number_of(text, &prompt(&body))}}),
+        ),
+        Turn::Successor(text) => call(
+            "successor",
+            json!({"analysis": "it was renamed", "number": number_of(text, &prompt(&body)), "verdict": "found"}),
         ),
         Turn::Confirm => call("verdict", confirmation(&prompt(&body))),
         Turn::Say(text) => Json(reply(Err(text))).into_response(),

@@ -7,9 +7,6 @@ use super::runner::Runner;
 use crate::fault::Fault;
 
 pub async fn launch(runner: &mut Runner<'_, '_>, launch: &Launch) -> Result<(), Fault> {
-    if runner.platform == FlowPlatform::Web {
-        return open(runner, &launch.app, false).await;
-    }
     let app = runner.text(&launch.app).await?;
     let mut arguments = LaunchArguments::new();
     for (name, argument) in &launch.arguments {
@@ -27,6 +24,13 @@ pub async fn launch(runner: &mut Runner<'_, '_>, launch: &Launch) -> Result<(), 
         runner
             .take_unseen(Action::ClearApp { app: app.clone() })
             .await?;
+    }
+    if runner.platform == FlowPlatform::Web {
+        let open = Action::OpenUrl {
+            url: app,
+            browser: false,
+        };
+        return runner.take(open).await.map(drop);
     }
     set_permissions(runner, &app, &launch.permissions).await?;
     if launch.stop_app && !launch.clear_state {

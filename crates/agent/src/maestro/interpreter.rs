@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 use super::{
     apps, checks, gestures, keyboard,
     recording::Recording,
-    runner::{Current, Runner},
+    runner::{Current, Runner, boxed},
     settings,
 };
 use crate::fault::Fault;
@@ -119,16 +119,38 @@ async fn one<'a>(
         let label = runner.raw(label).await?;
         runner.current.label = Some(runner.evaluator.shown(&label).chars().take(300).collect());
     }
-    Box::pin(perform(runner, &command.kind)).await?;
+    match &command.kind {
+        Kind::RunFlow { when, env, body } => {
+            match boxed(|| checks::holds(runner, when.as_ref())).await? {
+                true => boxed(|| sub_flow(runner, env, body)).await,
+                false => Ok(()),
+            }
+        }
+        Kind::Repeat {
+            times,
+            condition,
+            commands,
+        } => boxed(|| repeat(runner, times.as_ref(), condition.as_ref(), commands)).await,
+        Kind::Retry {
+            max_retries,
+            env,
+            body,
+        } => boxed(|| retry(runner, max_retries, env, body)).await,
+        single => boxed(|| perform(runner, single)).await,
+    }?;
     runner.flush_logs().await
 }
 
-async fn perform<'a>(runner: &mut Runner<'a, '_>, kind: &'a Kind) -> Result<(), Fault> {
+/// Any command but a block.
+async fn perform(runner: &mut Runner<'_, '_>, kind: &Kind) -> Result<(), Fault> {
     match kind {
         Kind::LaunchApp(launch) => apps::launch(runner, launch).await,
         Kind::StopApp { app } => apps::end(runner, app, apps::stop).await,
         Kind::KillApp { app } => apps::end(runner, app, |app| Action::EvictApp { app }).await,
-        Kind::ClearState { app } => apps::end(runner, app, |app| Action::ClearApp { app }).await,
+        Kind::ClearState { app } => {
+            let app = runner.text(app).await?;
+            runner.take(Action::ClearApp { app }).await.map(drop)
+        }
         Kind::ClearKeychain => apps::clear_keychain(runner).await,
         Kind::SetPermissions { app, permissions } => {
             let app = runner.text(app).await?;
@@ -203,20 +225,7 @@ async fn perform<'a>(runner: &mut Runner<'a, '_>, kind: &'a Kind) -> Result<(), 
         Kind::AssertDarkMode(is_dark) => settings::assert_dark_mode(runner, *is_dark).await,
         Kind::AddMedia(files) => settings::add_media(runner, files).await,
 
-        Kind::RunFlow { when, env, body } => match checks::holds(runner, when.as_ref()).await? {
-            true => sub_flow(runner, env, body).await,
-            false => Ok(()),
-        },
-        Kind::Repeat {
-            times,
-            condition,
-            commands,
-        } => repeat(runner, times.as_ref(), condition.as_ref(), commands).await,
-        Kind::Retry {
-            max_retries,
-            env,
-            body,
-        } => retry(runner, max_retries, env, body).await,
+        Kind::RunFlow { .. } | Kind::Repeat { .. } | Kind::Retry { .. } => Ok(()),
         Kind::RunScript { path, env, when } => match checks::holds(runner, when.as_ref()).await? {
             true => run_script(runner, path, env).await,
             false => Ok(()),
@@ -277,7 +286,9 @@ async fn repeat<'a>(
     let reads_clock = script.is_some_and(|script| script.written().contains("Date"));
 
     let (mut rounds, mut idle_rounds) = (0, 0);
-    while most.is_none_or(|most| rounds < most) && checks::holds(runner, condition).await? {
+    while most.is_none_or(|most| rounds < most)
+        && boxed(|| checks::holds(runner, condition)).await?
+    {
         let steps_before = runner.steps_taken;
         let outer = runner.evaluator.env.clone();
         let ended = all(runner, runner.current.file, commands).await;

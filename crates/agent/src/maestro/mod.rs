@@ -34,7 +34,7 @@ impl<'a> Flows<'a> {
         let files: Vec<&str> = cx.request().files.keys().map(String::as_str).collect();
         let suite = Suite::read(request, &files).map_err(refused)?;
 
-        let refusals = suite.refusals(cx.env.facts.platform);
+        let refusals = suite.refusals_on(cx.env.facts);
         if !refusals.is_empty() {
             return Err(refused(refusals));
         }

@@ -5,6 +5,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use tapfleet_maestro::{FlowPlatform, Piece, Selector, Suite, Text};
 use tapfleet_protocol::{self as protocol, Action, Phase, Step, StepResult, Target, TaskError};
 use tokio::time::Instant;
@@ -120,7 +121,11 @@ impl Runner<'_, '_> {
         }
     }
 
-    pub async fn take_planned(&mut self, planned: Planned) -> Result<StepResult, Fault> {
+    pub fn take_planned(&mut self, planned: Planned) -> BoxFuture<'_, Result<StepResult, Fault>> {
+        Box::pin(self.follow_one(planned))
+    }
+
+    async fn follow_one(&mut self, planned: Planned) -> Result<StepResult, Fault> {
         let cx = &mut self.executor.cx;
         for line in self.logs.drain(..) {
             cx.reporter.note(format!("console: {line}"));
@@ -165,8 +170,11 @@ impl Runner<'_, '_> {
     }
 
     /// Journals the command as a step that has failed, with the screen.
-    pub async fn fail(&mut self, why: impl Into<String>) -> Fault {
-        let flaw = Fault::step(clipped(&why.into(), 2_000));
+    pub fn fail(&mut self, why: impl Into<String>) -> BoxFuture<'_, Fault> {
+        Box::pin(self.fail_with(Fault::step(clipped(&why.into(), 2_000))))
+    }
+
+    async fn fail_with(&mut self, flaw: Fault) -> Fault {
         // A report shows the screen, and a command that fails by itself has not looked at it.
         let watchdog = self.executor.cx.watchdog.clone();
         watchdog.bound(self.executor.cx.screen.glance()).await.ok();
@@ -259,7 +267,7 @@ impl Runner<'_, '_> {
         for piece in text.pieces() {
             match piece {
                 Piece::Literal(literal) => value += literal,
-                Piece::Script(script) => value += &self.eval(script, "${...}").await?,
+                Piece::Script(script) => value += &boxed(|| self.eval(script, "${...}")).await?,
             }
         }
         Ok(value)
@@ -318,6 +326,11 @@ impl Runner<'_, '_> {
             _ => 1.0,
         }
     }
+}
+
+/// Builds a large future outside its caller's stack frame. A block's frame stays while the blocks inside it run.
+pub fn boxed<'a, F: Future + Send + 'a>(build: impl FnOnce() -> F) -> BoxFuture<'a, F::Output> {
+    Box::pin(build())
 }
 
 fn scale_sizes(selector: &mut protocol::Selector, scale: f64) {

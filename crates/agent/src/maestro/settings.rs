@@ -1,9 +1,11 @@
 //! The commands that change a phone's settings, which are put back when the task ends.
+//!
+//! As in Maestro, a browser passes over an orientation, airplane mode and media.
 
 use std::time::Duration;
 
 use tapfleet_driver::Mode;
-use tapfleet_maestro::{Switch, Text, values};
+use tapfleet_maestro::{FlowPlatform, Switch, Text, values};
 use tapfleet_protocol::{Action, Location};
 use tokio::time::{Instant, sleep_until};
 
@@ -72,6 +74,9 @@ fn meters_between(from: &Location, to: &Location) -> f64 {
 }
 
 pub async fn turn(runner: &mut Runner<'_, '_>, orientation: &Text) -> Result<(), Fault> {
+    if runner.platform == FlowPlatform::Web {
+        return Ok(());
+    }
     let orientation = runner.value(orientation, values::orientation).await?;
     runner
         .take(Action::SetOrientation { orientation })
@@ -80,6 +85,9 @@ pub async fn turn(runner: &mut Runner<'_, '_>, orientation: &Text) -> Result<(),
 }
 
 pub async fn airplane_mode(runner: &mut Runner<'_, '_>, switch: Switch) -> Result<(), Fault> {
+    if runner.platform == FlowPlatform::Web {
+        return Ok(());
+    }
     let enabled = switched(runner, Mode::Airplane, switch).await?;
     runner
         .take_unseen(Action::SetAirplaneMode { enabled })
@@ -125,6 +133,9 @@ async fn is_on(runner: &mut Runner<'_, '_>, mode: Mode) -> Result<bool, Fault> {
 }
 
 pub async fn add_media(runner: &mut Runner<'_, '_>, files: &[String]) -> Result<(), Fault> {
+    if runner.platform == FlowPlatform::Web {
+        return Ok(());
+    }
     for file in files {
         runner
             .take_unseen(Action::PushFile { file: file.clone() })

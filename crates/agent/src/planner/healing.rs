@@ -150,7 +150,7 @@ async fn heal(
 
     let fields = json!({
         "analysis": {"type": "string"},
-        "element": {"type": "integer", "description": "Its number in the list, or 0"},
+        "number": {"type": "integer", "description": "The successor's number in the list, or 0"},
         "verdict": {"type": "string", "enum": ["found", "none"]},
     });
     let picture = cx.models.picture_for(model, seen.picture()).await?;
@@ -223,9 +223,9 @@ fn successor(reply: Reply, tree: &Tree, gone: &Target) -> Result<Option<Target>,
         _ => return Err("verdict must be found or none".to_owned()),
     }
 
-    let number = given["element"].to_string().trim_matches('"').parse().ok();
+    let number = given["number"].to_string().trim_matches('"').parse().ok();
     let element = number.and_then(|number| tree.get(number));
-    let element = element.ok_or("element must be a number from the list")?;
+    let element = element.ok_or("number must be one from the list")?;
     let target = match gone.maestro {
         Some(_) => tree.selector_for(element),
         None => tree.target_for(element),

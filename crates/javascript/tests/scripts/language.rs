@@ -1,4 +1,3 @@
-use serde_json::{Value, json};
 use tapfleet_javascript::Script;
 
 use crate::{engine, error, script, value};
@@ -80,18 +79,6 @@ async fn logs_are_kept_up_to_a_limit() {
     assert_eq!(
         (logs.len(), logs[0].as_str(), logs[1].chars().count()),
         (100, "a 1", 2001)
-    );
-}
-
-#[tokio::test]
-async fn output_leaves_out_what_json_cannot_hold() {
-    let engine = engine();
-    let text = "output.huge = ['x'.repeat(1e6)]; output.f = () => 1; output.when = new Date(0);
-        output.user = { name: 'Ada', tags: [1, undefined] }; output.user.self = output.user; 0";
-    value(&engine, text).await;
-    assert_eq!(
-        Value::from(engine.output().await.unwrap()),
-        json!({"when": "1970-01-01T00:00:00.000Z", "user": {"name": "Ada", "tags": [1, null]}})
     );
 }
 

@@ -11,6 +11,7 @@ use tapfleet_driver::DriverError;
 use super::devtools::DevTools;
 use crate::{App, Result};
 
+pub const BLANK: &str = "about:blank";
 const PROGRAMS: [&str; 5] = ["chromium", "chrome", "edge", "brave", "vivaldi"];
 
 #[derive(Default)]
@@ -72,6 +73,33 @@ impl Browser {
             self.close(&left).await;
         }
         Ok(true)
+    }
+
+    /// Deletes a site's cookies and storage. False if there is no browser to control.
+    pub async fn clear_site(&mut self, origin: &str) -> Result<bool> {
+        // A page that an earlier task left open might write its state back.
+        if self.left_tab.is_some() {
+            self.open(BLANK).await?;
+        }
+        // A tab that is closing is still listed.
+        let tabs = self.tabs().await;
+        let own = self.own_tab.as_ref().filter(|own| tabs.contains(own));
+        let Some(tab) = own.or(tabs.first()).cloned() else {
+            return Ok(false);
+        };
+
+        // The browser's own session has no profile to clear.
+        let attach = json!({"targetId": tab, "flatten": true});
+        let session = self.call("Target.attachToTarget", attach).await?;
+        let all = json!({"origin": origin, "storageTypes": "all"});
+        let clearing = self.devtools()?.call(
+            session["sessionId"].as_str(),
+            "Storage.clearDataForOrigin",
+            all,
+        );
+        let cleared = clearing.await;
+        self.call("Target.detachFromTarget", session).await?;
+        cleared.map(|_| true)
     }
 
     /// Closes the tabs that the task has opened, but for that of its last URL.

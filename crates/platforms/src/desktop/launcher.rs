@@ -15,7 +15,11 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{AppWindow, WindowManager, browser::Browser, devtools::DevTools};
+use super::{
+    AppWindow, WindowManager,
+    browser::{BLANK, Browser},
+    devtools::DevTools,
+};
 use crate::{
     App, Apps, lock,
     processes::{self, Ending},
@@ -107,6 +111,35 @@ impl Launcher {
             .spawn()
             .map(|_| Performed::default())
             .map_err(|error| unstartable(BROWSER, &error))
+    }
+
+    /// A person's own profile is never cleared.
+    pub async fn clear_site(
+        &self,
+        manager: &dyn WindowManager,
+        url: &str,
+    ) -> Result<Performed, DriverError> {
+        let origin = url::Url::parse(url).ok().map(|url| url.origin());
+        let origin = origin.filter(url::Origin::is_tuple).ok_or_else(|| {
+            DriverError::Unsupported("a desktop can only clear a site: give its address".to_owned())
+        })?;
+        let not_ours = || {
+            DriverError::Unsupported(format!(
+                "only a Chromium that the worker starts can be cleared: give {BROWSER} a --user-data-dir of its own"
+            ))
+        };
+        let app = self
+            .apps
+            .get(BROWSER)
+            .filter(|app| Browser::can_control(app));
+        let app = app.ok_or_else(not_ours)?;
+
+        if self.windows_of(manager, BROWSER, app).await?.is_empty() {
+            self.start(manager, BROWSER, app, Some(BLANK)).await?;
+        }
+        let mut browser = self.browser.lock().await;
+        let is_cleared = browser.clear_site(&origin.ascii_serialization()).await?;
+        is_cleared.then(Performed::default).ok_or_else(not_ours)
     }
 
     pub async fn begin(&self) {

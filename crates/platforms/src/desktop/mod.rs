@@ -125,8 +125,9 @@ impl Driver for Desktop {
             Input::Terminate(name) => self.launcher.terminate(backend, name).await,
             Input::Kill(name) => self.launcher.kill(backend, name).await,
             Input::Open(url) | Input::Browse(url) => self.launcher.open(backend, url).await,
-            Input::Install(_) | Input::Replace(_) | Input::Uninstall(_) | Input::ClearData(_) => {
-                let why = "only a phone's apps can be installed, removed or cleared";
+            Input::ClearData(url) => self.launcher.clear_site(backend, url).await,
+            Input::Install(_) | Input::Replace(_) | Input::Uninstall(_) => {
+                let why = "only a phone's apps can be installed or removed";
                 Err(DriverError::Unsupported(why.to_owned()))
             }
             _ => Err(DriverError::unknown_input()),

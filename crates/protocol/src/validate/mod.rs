@@ -153,7 +153,7 @@ impl DevicePatch {
     pub fn validate(&self, limits: &Limits) -> Result<(), Invalid> {
         if let Some(labels) = &self.labels {
             check_labels(labels, limits)?;
-            if let Some(key) = ["platform", "simulated", "form_factor"]
+            if let Some(key) = ["platform", "simulated", "tapfleet.kind"]
                 .into_iter()
                 .find(|key| labels.contains_key(*key))
             {
