@@ -62,6 +62,7 @@ generate:
 	scripts/check-queries.sh
 	@$(MAKE) --no-print-directory build
 	$(TAPFLEET) openapi > openapi.json
+	$(TAPFLEET) schema > task.schema.json
 
 ## Make the README's picture of the console again.
 console-picture:

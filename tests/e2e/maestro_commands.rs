@@ -276,10 +276,8 @@ async fn apps_are_launched_stopped_and_cleared() {
     assert_eq!(saved(&rig, "Notes", "notes"), [""; 0]);
     let afresh = "- openLink: notes://Tea\n- tapOn: Save\n- launchApp: { clearState: true }";
     play(&rig, "notes", afresh).await;
-    assert_eq!(
-        (rig.phone().front(), saved(&rig, "Notes", "notes").len()),
-        (Some("Notes"), 0)
-    );
+    assert_eq!(rig.phone().front(), Some("Notes"));
+    assert_eq!(saved(&rig, "Notes", "notes"), [""; 0]);
 }
 
 #[tokio::test]

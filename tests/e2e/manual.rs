@@ -53,7 +53,9 @@ async fn every_yaml_block_is_a_valid_task_file() {
     assert!(!tasks.is_empty());
 
     for task in tasks {
-        let file = home.write("task.yaml", &task.text);
+        // A later block may include it.
+        let name = task.mark.strip_prefix("file=").unwrap_or("task.yaml");
+        let file = home.write(name, &task.text);
         let command = home.command(&["run", "--dry-run", "-f", &file]);
         let finished = home.finish(command).await;
         assert_eq!(

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use crate::{Humanize, Labels, Point, Size, Variables};
+use crate::{Humanize, Labels, Platform, Point, Size, Variables};
 
 /// A phone or a desktop that a worker has attached.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -33,18 +33,6 @@ pub struct Device {
     /// The applications that `launch_app` can name.
     pub apps: Vec<String>,
     pub settings: DeviceSettings,
-}
-
-/// New values may be added.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Platform {
-    Android,
-    Ios,
-    Linux,
-    Macos,
-    Windows,
 }
 
 /// Only an `idle` device is given work. New values may be added.

@@ -32,6 +32,7 @@ mod output_schema;
 mod pattern;
 mod phone;
 mod plan;
+mod platform;
 mod policy;
 pub mod privacy;
 mod question;
@@ -70,7 +71,7 @@ pub use control::{
 pub use decode::{Reading, decode, decode_as};
 pub use device::{
     Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display,
-    ImageFormat, Platform, ScreenshotQuery,
+    ImageFormat, ScreenshotQuery,
 };
 pub use element::{Details, Element, ElementFilter, ElementList, ElementQuery, Range, Widget};
 pub use event::{
@@ -95,6 +96,7 @@ pub use model::{
 pub use offset::Offset;
 pub use phone::{Location, Orientation};
 pub use plan::{CheckedPart, PartOutcome, Plan, Subgoal};
+pub use platform::Platform;
 pub use policy::{
     AskPolicy, ConfirmPlan, IrreversiblePolicy, PermissionPolicy, Policy, QuestionKind, Stance,
     TermsPolicy,

@@ -164,6 +164,13 @@ impl TaskRequest {
             .collect()
     }
 
+    /// Whether it may need a file beyond its [`uploads`](Self::uploads), since a block or a script makes the name.
+    pub fn chooses_files(&self, variables: &Variables) -> bool {
+        let mut names = self.all_steps().filter_map(|step| step.action.given_file());
+        self.maestro.is_some()
+            || names.any(|name| template::with_variables(name, variables).is_none())
+    }
+
     /// Its name with these variables in their places, or else as it was written.
     pub fn name_with(&self, variables: &Variables) -> Option<String> {
         let name = self.name.as_ref()?;

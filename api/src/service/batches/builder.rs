@@ -236,10 +236,9 @@ fn for_row(
         .take(180)
         .collect();
     let file = |name: String| task.files.get(&name).map(|digest| (name, digest.clone()));
-    // A flow's scripts may choose any of its files.
-    let files = match task.maestro {
-        Some(_) => task.files.clone(),
-        None => outline
+    let files = match outline.chooses_files(&variables) {
+        true => task.files.clone(),
+        false => outline
             .uploads(&variables)
             .into_iter()
             .filter_map(file)

@@ -80,7 +80,7 @@ fn keep(work: &mut Work, failed: &BTreeMap<String, BTreeSet<Option<String>>>) ->
                 }
 
                 let mut attached = attached.clone();
-                if row.is_some() && own.maestro.is_none() {
+                if row.is_some() && !own.chooses_files(&own.variables) {
                     let named = own.uploads(&own.variables);
                     attached.uploads.retain(|name, _| named.contains(name));
                 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Context;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use tapfleet_protocol::{Limits, Step};
+use tapfleet_protocol::Step;
 use tapfleet_task_file::{Linked, link, parse_step};
 
 use super::{
@@ -12,6 +12,9 @@ use super::{
     problem::Problem,
     workspace::Workspace,
 };
+
+/// The most that an API can be set to take. Its own limit is for it to apply.
+const MOST_STEPS: usize = 100_000;
 
 pub fn read(
     workspace: &Workspace,
@@ -24,7 +27,7 @@ pub fn read(
     let linking = tapfleet_task_file::Options {
         secrets: &options.secrets,
         marks_every_step: purpose == Purpose::Run { names_lines: true },
-        most_steps: Limits::default().steps,
+        most_steps: MOST_STEPS,
     };
     Ok(link(path, &text, workspace, &linking))
 }

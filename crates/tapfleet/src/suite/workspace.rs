@@ -44,11 +44,13 @@ impl Workspace {
             Some(chosen) => chosen
                 .canonicalize()
                 .map_err(|error| Problem::unreadable(chosen, unreadable(error)))?,
-            None => folder
-                .ancestors()
-                .find(|it| is_root(it))
-                .unwrap_or(&folder)
-                .to_owned(),
+            None => {
+                let nearest = |is_it: fn(&Path) -> bool| folder.ancestors().find(|it| is_it(it));
+                nearest(is_root)
+                    .or(nearest(is_named_for_flows))
+                    .unwrap_or(&folder)
+                    .to_owned()
+            }
         };
 
         let mut workspace = Self {
@@ -166,9 +168,11 @@ fn is_root(folder: &Path) -> bool {
     let is_config = |name| {
         text_file::text(&folder.join(name)).is_ok_and(|text| tapfleet_maestro::is_config(&text))
     };
+    folder.join(".git").exists() || ["config.yaml", "config.yml"].into_iter().any(is_config)
+}
+
+fn is_named_for_flows(folder: &Path) -> bool {
     folder
         .file_name()
         .is_some_and(|name| name == ".maestro" || name == "maestro")
-        || folder.join(".git").exists()
-        || ["config.yaml", "config.yml"].into_iter().any(is_config)
 }
