@@ -57,7 +57,7 @@ check-deploy:
 cross-check:
 	scripts/cross-check.sh
 
-## Rewrite .sqlx and openapi.json, after a change to a query, a migration or a route.
+## Rewrite .sqlx, openapi.json and task.schema.json, after a change to a query, a migration, a route or an action.
 generate:
 	scripts/check-queries.sh
 	@$(MAKE) --no-print-directory build
