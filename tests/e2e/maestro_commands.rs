@@ -268,7 +268,12 @@ async fn apps_are_launched_stopped_and_cleared() {
     );
     play(&rig, "notes", "- pressKey: Home\n- killApp").await;
     assert!(!rig.phone().is_running(NOTES));
-    play(&rig, "notes", "- launchApp\n- stopApp\n- clearKeychain").await;
+    play(
+        &rig,
+        "notes",
+        "- launchApp\n- stopApp\n- clearKeychain\n- clearState: dev.not.installed",
+    )
+    .await;
     assert!(!rig.phone().is_running(NOTES));
     assert_eq!(saved(&rig, "Notes", "notes"), ["Milk"]);
 
@@ -278,6 +283,45 @@ async fn apps_are_launched_stopped_and_cleared() {
     play(&rig, "notes", afresh).await;
     assert_eq!(rig.phone().front(), Some("Notes"));
     assert_eq!(saved(&rig, "Notes", "notes"), [""; 0]);
+}
+
+#[tokio::test]
+async fn android_gets_a_remotes_keys_and_a_link_in_its_browser() {
+    const CHROME: &str = "com.android.chrome";
+    let rig = Rig::on(Route::Adb).await;
+    let keys = [
+        ("Volume Up", 24),
+        ("Remote Dpad Left", 21),
+        ("Remote Dpad Center", 23),
+        ("Remote Media Play Pause", 85),
+        ("Remote Menu", 82),
+        ("Remote Button B", 97),
+        ("TV Input HDMI 2", 244),
+        ("Escape", 111),
+    ];
+    let commands = keys.map(|(name, _)| format!("- pressKey: {name}\n"));
+    play(&rig, "lab", &commands.concat()).await;
+    assert_eq!(
+        rig.take_record(),
+        keys.map(|(_, code)| Record::Key(format!("Other({code})")))
+    );
+
+    rig.phone()
+        .installed
+        .insert(CHROME.to_owned(), String::new());
+    play(
+        &rig,
+        "lab",
+        "- openLink: { link: 'notes://Milk', browser: true }",
+    )
+    .await;
+    assert_eq!(
+        rig.take_record(),
+        [
+            Record::Launched(CHROME.into()),
+            Record::Opened("notes://Milk".into())
+        ]
+    );
 }
 
 #[tokio::test]
@@ -312,6 +356,27 @@ async fn an_iphone_gets_arguments_and_answers_dialogs_as_the_flow_says() {
         );
     }
     assert_eq!(rig.take_record(), []);
+}
+
+#[tokio::test]
+async fn a_dialog_for_an_unset_permission_is_the_flows_to_answer() {
+    for route in [Route::Adb, Route::Wda] {
+        let rig = Rig::on(route).await;
+        let commands = r#"
+            - launchApp: { permissions: { all: unset } }
+            - assertVisible: { id: email, text: "" }
+            - tapOn: Email
+            - inputText: ann
+            - assertNotVisible: { id: email, text: "" }
+            - tapOn: Password
+            - inputText: open sesame
+            - pressKey: Enter
+            - extendedWaitUntil: { visible: Rate us, timeout: 500, optional: true }
+            - tapOn: Don.t allow
+        "#;
+        play(&rig, "shop", commands).await;
+        assert_eq!(rig.phone().saved("Shop", "location"), "denied");
+    }
 }
 
 #[tokio::test]
@@ -377,7 +442,7 @@ async fn settings_hold_while_the_flow_runs() {
 async fn checks_wait_and_fail_by_file_and_line() {
     let rig = Rig::on(Route::Adb).await;
     let slow = r#"
-        - launchApp
+        - openLink: trips://
         - tapOn: "Account.*"
         - tapOn: { text: Get a quote, waitToSettleTimeoutMs: 100 }
         - extendedWaitUntil: { notVisible: No price yet, timeout: 10000 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     maestro_commands::{flow, play, refuse, saved, submit},
-    support::{Rig, Route, assert_contains, serve},
+    support::{Rig, Route, assert_contains, serve, until},
 };
 
 fn rows(rig: &Rig) -> String {
@@ -176,7 +176,7 @@ async fn a_secret_is_typed_and_no_script_can_read_it() {
     let commands = "
         - launchApp
         - tapOn: Email
-        - inputText: ann${PASSWORD.split('').reverse().join('').includes('24-enire')}
+        - inputText: ann${PASSWORD.includes('tangerine')}
         - evalScript: ${console.log(output.kept = PASSWORD)}
         - tapOn: Password
         - inputText: ${output.kept}!
@@ -188,11 +188,16 @@ async fn a_secret_is_typed_and_no_script_can_read_it() {
         rig.fleet.failed(id, "step_failed").await,
         "can only be typed",
     );
+    assert_eq!(rig.phone().saved("Shop", "location"), "allowed");
     assert_eq!(rig.phone().saved("Shop", "user"), "annfalse");
     assert_eq!(rig.phone().saved("Shop", "password"), "tangerine-42!");
     let journal = json!(rig.fleet.events(id).await).to_string();
     assert_contains(&journal, "console: {{secret.PASSWORD}}");
-    assert!(!journal.contains("tangerine"));
+    assert!(!journal.contains("tangerine-42"));
+
+    let in_part = "- inputText: ${PASSWORD.slice(0, 4)}";
+    let id = submit(&rig, "shop", in_part, json!({"secrets": ["PASSWORD"]})).await;
+    assert_contains(rig.fleet.failed(id, "step_failed").await, "typed whole");
 }
 
 #[tokio::test]
@@ -213,4 +218,56 @@ async fn flows_nest_as_deep_as_they_may() {
         .succeeded(rig.fleet.flow(&files, json!({})).await)
         .await;
     assert_eq!(rows(&rig), "1");
+}
+
+#[tokio::test]
+async fn a_password_in_a_variable_is_hidden_even_if_it_is_never_typed() {
+    let rig = Rig::on(Route::Adb).await;
+    let logging = "- evalScript: ${console.log('with ' + PASSWORD)}";
+    let variables = json!({"variables": {"PASSWORD": "tangerine-42", "USER": "annabel"}});
+    let id = submit(&rig, "shop", logging, variables).await;
+    assert_eq!(
+        rig.fleet.succeeded(id).await["request"]["variables"],
+        json!({"USER": "annabel"})
+    );
+    let journal = json!(rig.fleet.events(id).await).to_string();
+    assert_contains(&journal, "console: with ");
+    assert!(!journal.contains("tangerine"));
+}
+
+#[tokio::test]
+async fn a_flow_that_has_lost_its_password_is_not_run_again() {
+    let rig = Rig::on(Route::Adb).await;
+    let text = flow(
+        "shop",
+        "- launchApp\n- tapOn: { id: password }\n- inputText: password\n- assertTrue: false",
+    );
+    let task = json!({"maestro": {"run": ["a.yaml"], "sources": {"a.yaml": text}}});
+    let batch = rig
+        .fleet
+        .post("/v1/batches", json!({"tasks": [task]}))
+        .await
+        .success();
+    let path = format!("/v1/batches/{}", batch["id"].as_str().unwrap());
+    let has_failed = async || (rig.fleet.get(&path).await.json["status"] == "failed").then_some(());
+    until("the batch's end", has_failed).await;
+
+    let again = rig.fleet.post(&format!("{path}/rerun"), json!({})).await;
+    assert_eq!(again.problem(), (409, "password_removed"));
+}
+
+#[tokio::test]
+async fn a_sub_flows_last_wait_takes_no_time_from_the_next_command() {
+    let rig = Rig::on(Route::Adb).await;
+    let commands = "
+        - runFlow:
+            commands:
+              - launchApp
+              - extendedWaitUntil: { visible: Never, timeout: 4000, optional: true }
+        - assertVisible: Pad
+    ";
+    let id = play(&rig, "lab", commands).await;
+    let intents = rig.fleet.journal(id, "step.intent").await;
+    let patience = intents.last().unwrap()["action"]["timeout_ms"].as_u64();
+    assert!(patience > Some(13_000), "{patience:?}");
 }

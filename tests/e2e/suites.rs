@@ -1,10 +1,11 @@
 //! One command runs a suite on a fleet, and another runs again what failed.
 
 use serde_json::{Value, json};
+use tapfleet_sim::Record;
 
 use crate::{
     check::{flow, write_all},
-    support::{Rig, Route, assert_contains},
+    support::{Rig, Route, Turn::Successor, apk, assert_contains},
 };
 
 /// Gives what the command printed as its result, and as its log.
@@ -157,4 +158,45 @@ async fn a_workspace_runs_its_tagged_flows_on_the_platform_that_has_their_app() 
     );
     let junit = std::fs::read_to_string(rig.fleet.home.path().join("out.xml")).unwrap();
     assert_contains(junit, "name=\"Add a note\"");
+}
+
+#[tokio::test]
+async fn a_run_installs_its_app_and_ends_with_what_was_flaky_and_what_was_healed() {
+    let (rig, model) = Rig::with_model("claude-sonnet-5-6", &[]).await;
+    rig.phone()
+        .relabelled
+        .insert("add".to_owned(), "Compose".to_owned());
+    model.will([Successor("Compose")]);
+    // It passes once an attempt has left a note.
+    let second_time = "- openLink: notes://Tea\n- tapOn: Save\n\
+        - extendedWaitUntil: { visible: { text: Tea, index: 1 }, timeout: 0 }";
+    let home = &rig.fleet.home;
+    write_all(
+        home,
+        &[
+            ("ws/twice.yaml", &flow("", second_time)),
+            (
+                "ws/add.yaml",
+                &flow("", "- launchApp\n- tapOn: Add note\n- tapOn: Cancel"),
+            ),
+        ],
+    );
+    home.write("notes.apk", apk("dev.tapfleet.notes", 2));
+
+    let line = "run -f ws --app notes.apk --retries 1 --heal --junit out.xml --html out.html";
+    let (result, _) = run(&rig, 0, line).await;
+    let edit = "add.yaml:5: replace \"Add note\" with \"Compose\"";
+    for part in ["2 of 2 succeeded", "1 flaky", "Flaky:\n  twice", edit] {
+        assert_contains(&result, part);
+    }
+    let installs = rig
+        .take_record()
+        .into_iter()
+        .filter(|it| matches!(it, Record::Installed(_)));
+    assert_eq!(installs.count(), 3);
+
+    let written = |name| std::fs::read_to_string(home.path().join(name)).unwrap();
+    assert_contains(written("out.xml"), "<flakyFailure");
+    assert_contains(written("out.html"), "add.yaml:5");
+    assert_contains(written("out.html"), "data:image/");
 }

@@ -38,7 +38,7 @@ pub fn without_passwords(
         passwords
             .iter()
             .for_each(|password| replace_in_flows(flows, password));
-        names_it |= flows.sources.values().any(|text| text.contains(IN_FLOWS));
+        names_it |= has_lost_password(flows);
         // A flow would type `undefined` for a variable that is gone.
         missing = dropped;
     }
@@ -46,6 +46,11 @@ pub fn without_passwords(
     missing.retain(|name| !request.secrets.contains(name));
     request.secrets.extend(missing);
     Ok(request)
+}
+
+/// Then they may no longer be flows, since a password is taken out wherever it stands.
+pub fn has_lost_password(flows: &MaestroFlows) -> bool {
+    flows.sources.values().any(|text| text.contains(IN_FLOWS))
 }
 
 fn holds_steps(field: &str) -> bool {

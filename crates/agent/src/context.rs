@@ -36,6 +36,8 @@ pub struct Context<'a> {
     pub humanizer: Humanizer<ChaCha8Rng>,
     /// How long input may take to settle. A flow can set it for one command.
     pub settle_limit: Duration,
+    /// A flow answers permission dialogs by its own steps.
+    pub leaves_dialogs: bool,
     /// Present while the run is being recorded.
     pub recorder: Option<Recorder>,
 }
@@ -68,6 +70,7 @@ impl<'a> Context<'a> {
             folder: TaskFolder::default(),
             settle_limit: env.settings.settle_limit,
             artifacts: ArtifactNames::default(),
+            leaves_dialogs: false,
             recorder: None,
             reporter,
             watchdog,

@@ -50,6 +50,28 @@
   define(global, 'print', log, false);
   delete global.performance;
 
+  // QuickJS cannot be stopped inside a built-in, and these can take hours over one call.
+  function limit(prototype, names, isTooMuch) {
+    for (const name of names) {
+      const builtIn = prototype[name];
+      const limited = function (...args) {
+        if (isTooMuch(this?.length, args[0]?.length)) {
+          throw new RangeError(`${name} would take too long: use a shorter text or array`);
+        }
+        return Reflect.apply(builtIn, this, args);
+      };
+      define(prototype, name, limited, false);
+    }
+  }
+  const overItems = [
+    'concat', 'copyWithin', 'every', 'filter', 'flat', 'flatMap', 'forEach', 'includes', 'indexOf',
+    'join', 'lastIndexOf', 'map', 'reduce', 'reduceRight', 'reverse', 'shift', 'slice', 'some', 'sort',
+    'splice', 'toLocaleString', 'unshift',
+  ];
+  const searches = ['includes', 'indexOf', 'lastIndexOf', 'replace', 'replaceAll', 'split'];
+  limit(Array.prototype, overItems, (length) => length > 2 ** 24);
+  limit(String.prototype, searches, (length, sought) => (length - sought) * sought > 2 ** 31);
+
   const realNow = RealDate.now;
   RealDate.now = () => (host.noteClockRead(), realNow());
   global.Date = RealDate.prototype.constructor = new Proxy(RealDate, {

@@ -4,7 +4,7 @@ use tapfleet_screen::{is_formatted_as, may_be_regrouped, ungrouped};
 
 pub const NONE_SHOWS: &str =
     "the field shows none of the text: it refused it, or sent it and emptied itself";
-pub const NO_FOCUS: &str = "no field has the focus: give the step a target";
+pub const NO_FOCUS: &str = "no field has the focus: tap one first, or give the step a target";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Text {

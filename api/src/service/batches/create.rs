@@ -148,6 +148,18 @@ async fn store_again(api: &Api, tx: &mut PgConnection, caller: &Caller, id: Uuid
             task
         );
         let Json(mut task) = stored.fetch_one(&mut *tx).await?;
+        if task
+            .maestro
+            .as_deref()
+            .is_some_and(crate::service::typed_passwords::has_lost_password)
+        {
+            return Err(Error::conflict(
+                "password_removed",
+                format!(
+                    "a flow's text held a password, which was taken out: give its files to `tapfleet run --rerun {id}`"
+                ),
+            ));
+        }
         task.labels.extend(
             old.scope
                 .0

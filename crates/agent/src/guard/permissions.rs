@@ -131,7 +131,8 @@ pub fn are_answered_before(cx: &Context<'_>, planned: &Planned) -> bool {
             planned.step.action,
             Action::InputText { .. } | Action::Scroll { .. }
         );
-    cx.conventions.permissions.is_some() && planned.author == Author::Script && needs_app
+    let has_dialogs = cx.conventions.permissions.is_some() && !cx.leaves_dialogs;
+    has_dialogs && planned.author == Author::Script && needs_app
 }
 
 /// Waits for a step's target as the step would, or for a dialog that is in its way. False if neither came.

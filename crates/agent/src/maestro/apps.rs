@@ -4,7 +4,7 @@ use tapfleet_maestro::{Argument, FlowPlatform, Launch, Permissions, Text, values
 use tapfleet_protocol::{Action, LaunchArguments, PermissionPolicy};
 
 use super::runner::Runner;
-use crate::fault::Fault;
+use crate::{context::Context, fault::Fault};
 
 pub async fn launch(runner: &mut Runner<'_, '_>, launch: &Launch) -> Result<(), Fault> {
     let app = runner.text(&launch.app).await?;
@@ -59,6 +59,18 @@ pub async fn end(
     Ok(())
 }
 
+/// An app that is not installed has no state to clear.
+pub async fn clear(runner: &mut Runner<'_, '_>, app: &Text) -> Result<(), Fault> {
+    let app = runner.text(app).await?;
+    if runner.platform == FlowPlatform::Android {
+        let device = runner.cx().env.device.check().await?;
+        if app.contains('.') && !device.has_unlisted_apps && !device.apps.contains(&app) {
+            return runner.remark(format!("{app} is not installed")).await;
+        }
+    }
+    runner.take(Action::ClearApp { app }).await.map(drop)
+}
+
 pub async fn clear_keychain(runner: &mut Runner<'_, '_>) -> Result<(), Fault> {
     match runner.platform {
         FlowPlatform::Ios => runner.take_unseen(Action::ClearKeychain {}).await,
@@ -89,16 +101,11 @@ pub async fn set_permissions(
     }
     wanted.sort_by_key(|(name, _)| name != "all");
 
-    let cx = runner.cx();
-    let mut policy = cx.person.policy();
-    let denies = wanted.iter().any(|(_, granted)| *granted == Some(false));
-    policy.permissions = if denies {
-        Some(PermissionPolicy::Deny)
-    } else {
-        cx.assignment.policy.permissions
-    };
-    cx.person.set_policy(policy);
     if runner.platform != FlowPlatform::Android {
+        answer_dialogs_with(
+            runner.cx(),
+            wanted.iter().map(|(_, granted)| *granted).collect(),
+        );
         return Ok(());
     }
 
@@ -120,4 +127,14 @@ pub async fn set_permissions(
     }
     runner.current.is_optional = was_optional;
     Ok(())
+}
+
+/// With `unset`, the flow means to see the dialog and to answer it by itself.
+fn answer_dialogs_with(cx: &mut Context<'_>, answers: Vec<Option<bool>>) {
+    let mut policy = cx.assignment.policy;
+    cx.leaves_dialogs = answers.contains(&None) && policy.permissions.is_none();
+    if answers.contains(&Some(false)) {
+        policy.permissions = Some(PermissionPolicy::Deny);
+    }
+    cx.person.set_policy(policy);
 }

@@ -111,9 +111,7 @@ pub async fn await_rest(runner: &mut Runner<'_, '_>, timeout: Option<&Text>) -> 
         let now = cx.screen.frame().await?;
         cx.screen.settle(now, limit).await
     });
-    resting.await?;
-    runner.last_interaction = tokio::time::Instant::now();
-    Ok(())
+    resting.await.map(drop)
 }
 
 pub async fn screenshot(

@@ -1,6 +1,6 @@
 //! A flow's variables, and the JavaScript that reads them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use tapfleet_javascript::{Engine, Evaluated, Options, Script};
 use tapfleet_maestro::{FlowPlatform, stem};
@@ -10,6 +10,9 @@ use uuid::Uuid;
 use crate::context::Context;
 
 pub type Env = BTreeMap<String, String>;
+
+/// Unicode keeps these for a program's own use, so no real text has one.
+const NONCHARACTERS: RangeInclusive<char> = '\u{fdd0}'..='\u{fdef}';
 
 pub struct Evaluator {
     pub env: Env,
@@ -24,9 +27,8 @@ pub struct Evaluator {
 
 impl Evaluator {
     pub fn new(cx: &Context<'_>, path: &str) -> Self {
-        let with_token = |(name, secret): (&String, &Secret)| {
-            (Uuid::new_v4().to_string(), name.clone(), secret.clone())
-        };
+        let with_token =
+            |(name, secret): (&String, &Secret)| (token(), name.clone(), secret.clone());
         let secrets: Vec<_> = cx.values.secrets().iter().map(with_token).collect();
         let own = [
             ("MAESTRO_FILENAME", stem(path)),
@@ -87,6 +89,11 @@ impl Evaluator {
         (typed != text).then_some(Secret(typed))
     }
 
+    /// Whether a script has cut a token apart, meaning to have a part of its secret.
+    pub fn has_broken_token(&self, text: &str) -> bool {
+        self.shown(text).contains(|c| NONCHARACTERS.contains(&c))
+    }
+
     fn options(&self) -> Options {
         let platform = match self.platform {
             FlowPlatform::Android => "android",
@@ -98,4 +105,13 @@ impl Evaluator {
             allowed_hosts: self.allowed_hosts.clone(),
         }
     }
+}
+
+fn token() -> String {
+    let character = |byte: u8| NONCHARACTERS.clone().nth(usize::from(byte % 32));
+    Uuid::new_v4()
+        .into_bytes()
+        .into_iter()
+        .filter_map(character)
+        .collect()
 }

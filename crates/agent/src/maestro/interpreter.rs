@@ -119,6 +119,8 @@ async fn one<'a>(
         let label = runner.raw(label).await?;
         runner.current.label = Some(runner.evaluator.shown(&label).chars().take(300).collect());
     }
+
+    let interaction_before = runner.last_interaction;
     match &command.kind {
         Kind::RunFlow { when, env, body } => {
             match boxed(|| checks::holds(runner, when.as_ref())).await? {
@@ -138,7 +140,28 @@ async fn one<'a>(
         } => boxed(|| retry(runner, max_retries, env, body)).await,
         single => boxed(|| perform(runner, single)).await,
     }?;
+
+    // In Maestro a block is one interaction, which lasts until its last check has passed.
+    if runner.last_interaction != interaction_before || counts_as_interaction(&command.kind) {
+        runner.last_interaction = Instant::now();
+    }
     runner.flush_logs().await
+}
+
+/// Even if it has sent no input.
+fn counts_as_interaction(kind: &Kind) -> bool {
+    use Kind::{
+        Back, EvalScript, HideKeyboard, InputText, PasteText, ScrollUntilVisible, WaitForAnimation,
+    };
+    matches!(
+        kind,
+        Back | EvalScript(_)
+            | HideKeyboard
+            | InputText(_)
+            | PasteText
+            | ScrollUntilVisible(_)
+            | WaitForAnimation { .. }
+    )
 }
 
 /// Any command but a block.
@@ -147,10 +170,7 @@ async fn perform(runner: &mut Runner<'_, '_>, kind: &Kind) -> Result<(), Fault> 
         Kind::LaunchApp(launch) => apps::launch(runner, launch).await,
         Kind::StopApp { app } => apps::end(runner, app, apps::stop).await,
         Kind::KillApp { app } => apps::end(runner, app, |app| Action::EvictApp { app }).await,
-        Kind::ClearState { app } => {
-            let app = runner.text(app).await?;
-            runner.take(Action::ClearApp { app }).await.map(drop)
-        }
+        Kind::ClearState { app } => apps::clear(runner, app).await,
         Kind::ClearKeychain => apps::clear_keychain(runner).await,
         Kind::SetPermissions { app, permissions } => {
             let app = runner.text(app).await?;
@@ -230,11 +250,7 @@ async fn perform(runner: &mut Runner<'_, '_>, kind: &Kind) -> Result<(), Fault> 
             true => run_script(runner, path, env).await,
             false => Ok(()),
         },
-        Kind::EvalScript(script) => {
-            runner.raw(script).await?;
-            runner.last_interaction = Instant::now();
-            Ok(())
-        }
+        Kind::EvalScript(script) => runner.raw(script).await.map(drop),
     }
 }
 

@@ -13,7 +13,7 @@ const MOST_PRESSES: u32 = 1_000;
 
 /// `text` may hold the tokens of secrets.
 pub async fn input(runner: &mut Runner<'_, '_>, text: String) -> Result<(), Fault> {
-    let text = runner.of_bounded_length(text).await?;
+    let text = runner.fit_for_step(text).await?;
     if text.is_empty() {
         return Ok(());
     }

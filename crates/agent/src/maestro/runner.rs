@@ -280,10 +280,15 @@ impl Runner<'_, '_> {
                 format!("{text} holds a secret, which can only be typed: use it in inputText");
             return Err(self.abort(why).await);
         }
-        self.of_bounded_length(value).await
+        self.fit_for_step(value).await
     }
 
-    pub async fn of_bounded_length(&mut self, value: String) -> Result<String, Fault> {
+    /// What a script has made, if a step can have it.
+    pub async fn fit_for_step(&mut self, value: String) -> Result<String, Fault> {
+        if self.evaluator.has_broken_token(&value) {
+            let why = "a script has taken a secret apart, and a secret can only be typed whole: give the value as a variable";
+            return Err(self.abort(why.to_owned()).await);
+        }
         if value.len() > MOST_TEXT_BYTES {
             let why =
                 format!("a script made a text of over {MOST_TEXT_BYTES} bytes: make it shorter");

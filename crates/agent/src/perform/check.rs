@@ -25,7 +25,8 @@ pub async fn check(
     patience: Duration,
 ) -> Result<Checked, Fault> {
     // A caller sees the dialog, and answers it by itself.
-    let conventions = Some(cx.conventions).filter(|_| planned.action_id().is_none());
+    let conventions =
+        Some(cx.conventions).filter(|_| planned.action_id().is_none() && !cx.leaves_dialogs);
     let interrupts = |tree: &Tree| {
         conventions.is_some_and(|conventions| {
             permissions::in_the_way(&conventions, tree, Some(target)).is_some()

@@ -110,3 +110,20 @@ async fn a_script_that_is_stuck_in_slow_built_ins_is_refused_all_the_same() {
     let message = error(&impatient(Duration::from_secs(60)), text).await;
     assert!(message.contains("computed for more than"), "{message}");
 }
+
+#[tokio::test]
+async fn a_built_in_that_would_take_hours_is_not_begun() {
+    let engine = impatient(Duration::from_secs(60));
+    for text in [
+        "new Array(2 ** 31).join('a')",
+        "[].indexOf.call({ length: 2 ** 50 }, 1)",
+        "'a'.repeat(8e6).indexOf('a'.repeat(2e6) + 'b')",
+    ] {
+        let message = error(&engine, text).await;
+        assert!(message.contains("would take too long"), "{text}: {message}");
+    }
+    assert_eq!(
+        value(&engine, "'a-b'.split('-').reverse().join('')").await,
+        "ba"
+    );
+}

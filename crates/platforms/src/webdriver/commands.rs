@@ -84,7 +84,9 @@ pub async fn active(
 
 pub async fn erase(session: &Session, field: Option<&Field>) -> Result<()> {
     let field = field.ok_or_else(|| {
-        DriverError::Failed("no field has the focus: give the step a target".to_owned())
+        DriverError::Failed(
+            "no field has the focus: tap one first, or give the step a target".to_owned(),
+        )
     })?;
     session
         .post(&format!("element/{}/clear", field.handle), json!({}))

@@ -84,7 +84,11 @@ fn by_own_fields<'a>(tree: &Tree, selector: &Selector, pool: &[&'a Element]) -> 
         };
         let traits = selector.traits.iter().map(|it| has_trait(element, *it));
         [
-            text.as_ref().map(|text| text.fits_text(element)),
+            text.as_ref().map(|text| match text.written {
+                // By itself it would let an empty variable find any element.
+                "" => id.is_some() && is_blank(element),
+                _ => text.fits_text(element),
+            }),
             id.as_ref().map(|id| id.fits_id(&element.id)),
             is(selector.enabled, element.enabled),
             is(selector.selected, element.details.is_selected),
@@ -107,6 +111,11 @@ fn by_own_fields<'a>(tree: &Tree, selector: &Selector, pool: &[&'a Element]) -> 
     let holders = ancestors_of(tree, &found);
     found.retain(|element| !holders.contains(&element.number));
     found
+}
+
+/// A field's hint is not its text.
+fn is_blank(element: &Element) -> bool {
+    element.value.is_empty() && (element.editable || element.text.is_empty())
 }
 
 fn ancestors_of(tree: &Tree, elements: &[&Element]) -> HashSet<u32> {
@@ -152,7 +161,6 @@ impl<'a> Pattern<'a> {
         self.regex.as_ref().is_some_and(is_match)
     }
 
-    /// An empty text would let `""`, as an empty variable gives, find any element.
     fn fits_text(&self, element: &Element) -> bool {
         let texts = [
             &element.text,

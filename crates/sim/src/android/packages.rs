@@ -50,6 +50,14 @@ fn start(phone: &mut Phone, arguments: &[&str]) -> String {
     let started =
         "Starting: Intent { }\nStatus: ok\nLaunchState: COLD\nWaitTime: 12\nComplete".to_owned();
     if let Some(url) = option(arguments, "-d") {
+        // An intent that names a package reaches no other, whichever claims the link.
+        let is_other_app =
+            |id: &&str| phone.installed.contains_key(*id) && activities(phone, id).is_empty();
+        if let Some(package) = option(arguments, "-p").filter(is_other_app) {
+            phone.receive(Record::Launched(package.to_owned()));
+            phone.receive(Record::Opened(url.to_owned()));
+            return started;
+        }
         return if phone.open(url) {
             started
         } else {

@@ -2,8 +2,8 @@
 
 use crate::{Phone, phone::Overlay};
 
-/// The app that asks for these.
-pub const SHOP: &str = "dev.tapfleet.shop";
+/// The apps that ask for these.
+const ASKING: [&str; 2] = ["dev.tapfleet.shop", "dev.tapfleet.trips"];
 pub const PERMISSIONS: [&str; 3] = [
     "android.permission.CAMERA",
     "android.permission.ACCESS_COARSE_LOCATION",
@@ -71,7 +71,7 @@ pub fn run(phone: &mut Phone, words: &[&str]) -> Result<Option<String>, String> 
             system.mock_location = degrees;
         }
         ["pm", "grant" | "revoke", app, permission]
-            if *app != SHOP || !PERMISSIONS.contains(permission) =>
+            if !ASKING.contains(app) || !PERMISSIONS.contains(permission) =>
         {
             return Err(format!(
                 "java.lang.SecurityException: Package {app} has not requested permission {permission}"
@@ -95,7 +95,7 @@ pub fn permissions_of(phone: &Phone, app: &str) -> String {
     };
     let lines: String = PERMISSIONS
         .iter()
-        .filter(|_| app == SHOP)
+        .filter(|_| ASKING.contains(&app))
         .map(line)
         .collect();
     format!(

@@ -8,6 +8,8 @@ use crate::{
     apps::{APPS, App, Effect, Event, State},
 };
 
+const LOCATION: &str = "android.permission.ACCESS_FINE_LOCATION";
+
 impl Phone {
     /// Says whether there is such an app.
     pub(crate) fn launch(&mut self, id: &str) -> bool {
@@ -121,6 +123,10 @@ impl Phone {
             );
         }
         match effect {
+            // Android asks nobody for what has been granted.
+            Effect::AskPermission if self.system.granted.contains(LOCATION) => {
+                self.dispatch(Event::PermissionAnswered(true));
+            }
             Effect::AskPermission => self.overlay = Some(Overlay::Permission),
             Effect::Toast(text) => {
                 self.toast = Some((text, Instant::now()));
