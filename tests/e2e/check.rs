@@ -55,10 +55,15 @@ async fn check_shows_every_problem_of_a_folder_with_its_line() {
         ("app/builder.yml", "appId: com.example\nproductName: Shop"),
         ("app/package.json", r#"{"name": "app"}"#),
     ]);
-    assert_eq!(
-        ends_with(&home, 0, "check app").await,
-        "checked 3 files: no problems\n"
-    );
+    let printed = ends_with(&home, 0, "check app").await;
+    for part in [
+        "app/.maestro: note: a hidden folder does not run",
+        "app/parts/in.yaml: note: this runs as a part of good.yaml",
+        "app/ci.yml: note: this is neither",
+        "checked 3 files: no problems\n",
+    ] {
+        assert_contains(&printed, part);
+    }
     assert_contains(ends_with(&home, 1, "check app/ci.yml").await, "app/ci.yml:");
     assert_contains(ends_with(&home, 1, "check no.yaml").await, "cannot be read");
 
@@ -244,4 +249,117 @@ async fn what_the_chosen_platform_cannot_do_is_refused_by_line() {
     );
     let refused = ends_with(&home, 2, "run -f a.yaml --dry-run --label platform=macos").await;
     assert_contains(refused, "choose a phone");
+}
+
+#[tokio::test]
+async fn a_flag_or_a_column_wins_over_a_sub_flows_default() {
+    let home = home_with(&[
+        ("a.yaml", "- run_flow: in.yaml"),
+        (
+            "in.yaml",
+            "variables: {user: guest}\nsteps: [tap: '{{user}}']",
+        ),
+        ("rows.csv", "User\nada"),
+        ("some.json", r#"[{"user": "ada"}, {}]"#),
+    ]);
+    let arguments = |task: &Value| task["steps"][0]["variables"].clone();
+    assert_eq!(
+        arguments(&request(&home, "-f a.yaml").await),
+        json!({"user": "guest"})
+    );
+    assert_eq!(
+        arguments(&request(&home, "-f a.yaml -e user=ada").await),
+        Value::Null
+    );
+
+    let batch = request(&home, "-f a.yaml --rows rows.csv").await;
+    assert_eq!(arguments(&batch["tasks"][0]), Value::Null);
+    assert_eq!(batch["rows"], json!([{"user": "ada"}]));
+    ends_with(&home, 1, "check a.yaml --rows some.json").await;
+}
+
+#[tokio::test]
+async fn a_broken_file_beside_a_good_one_is_refused() {
+    for (name, text) in [
+        ("b.yaml", "name: Pay\nactions:\n- tap: Pay"),
+        ("b.yaml", "pool: a\nsteps:\n- tap: A"),
+        ("b.yaml", "appId: a.b\n  ---\n  - launchApp"),
+        ("b.yaml", "appId: a.b"),
+        ("sub/b.yaml", "appId: a.b\nteam: qa"),
+        ("sub/b.yaml", "team: qa"),
+    ] {
+        let home = home_with(&[
+            ("ws/config.yaml", "flows: ['**']"),
+            ("ws/a.yaml", &flow("", "- back")),
+            (&format!("ws/{name}"), text),
+        ]);
+        for (code, line) in [(1, "check ws"), (2, "run --dry-run -f ws")] {
+            let printed = ends_with(&home, code, line).await;
+            assert_contains(&printed, &format!("ws/{name}:"));
+            assert!(!printed.contains("neither"), "{printed}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_workspace_runs_every_flow_and_no_data_and_keeps_a_password_to_its_flows() {
+    let home = home_with(&[
+        ("ws/config.yaml", "flows:\n- '*'\n- gone/*"),
+        (
+            "ws/B.YAML",
+            &flow("manual: true", "- inputText: ${PASSWORD}"),
+        ),
+        ("ws/c.Yml", &flow("", "- inputText: ${OLD_PASSWORD}")),
+        ("ws/mocks/prof.json", r#"{"name": "Ann", "goal": "Run"}"#),
+        ("ws/mocks/fit.json", r#"{"date": "2020", "steps": 9000}"#),
+    ]);
+    let batch = request(&home, "-f ws -e PASSWORD=p -e USER=u").await;
+    assert_eq!(names(&batch), ["B", "c"]);
+    assert_eq!(
+        batch["tasks"][0]["variables"],
+        json!({"PASSWORD": "p", "USER": "u"})
+    );
+    assert_eq!(batch["tasks"][1]["variables"], json!({"USER": "u"}));
+    assert_contains(
+        ends_with(&home, 0, "check ws").await,
+        "ws/config.yaml:3: note: flows: \"gone/*\" fits no flow",
+    );
+}
+
+#[tokio::test]
+async fn a_run_says_what_it_leaves_out_and_follows_no_link_outside() {
+    let home = home_with(&[
+        ("suite/a.yaml", "- run_flow: lib/used.yaml"),
+        ("suite/lib/used.yaml", "- tap: a"),
+        ("suite/lib/unused.yaml", "- tap: a"),
+        ("suite/.maestro/a.yaml", &flow("", "- back")),
+        ("other/out.yaml", "- tapp: private"),
+        ("deep/sub/a.yaml", &flow("", "- back")),
+    ]);
+    symlink("../other", home.path().join("suite/linked")).unwrap();
+    assert_eq!(
+        names(&request(&home, "-f suite").await),
+        ["a.yaml", "lib/unused.yaml"]
+    );
+    let printed = ends_with(&home, 0, "run --dry-run -f suite").await;
+    for part in [
+        "suite/lib/used.yaml: this runs as a part of a.yaml",
+        "suite/lib/unused.yaml: no file includes these steps",
+        "suite/.maestro: a hidden folder does not run",
+        "suite/linked: a link to a folder is not followed",
+    ] {
+        assert_contains(&printed, part);
+    }
+    assert_contains(
+        ends_with(&home, 0, "check deep -e A=1").await,
+        "deep: warning: `tapfleet run` would run nothing here",
+    );
+
+    symlink("../other/out.yaml", home.path().join("suite/out.yaml")).unwrap();
+    let printed = ends_with(&home, 2, "run --dry-run -f suite").await;
+    assert_contains(
+        &printed,
+        "suite/out.yaml: \"out.yaml\" is outside the workspace",
+    );
+    assert!(!printed.contains("private"), "{printed}");
 }

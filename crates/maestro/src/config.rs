@@ -23,14 +23,21 @@ pub struct Config {
 #[derive(Clone, Debug)]
 pub(crate) struct Patterns {
     pub line: usize,
-    pub included: Vec<Glob>,
-    pub excluded: Vec<Glob>,
+    pub included: Vec<Pattern>,
+    pub excluded: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    pub line: usize,
+    pub written: String,
+    pub glob: Glob,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Order {
-    pub line: usize,
-    pub names: Vec<String>,
+    /// With their lines.
+    pub names: Vec<(String, usize)>,
     pub stop_on_failure: bool,
 }
 
@@ -87,8 +94,18 @@ fn one_or_more(value: Value) -> Option<Vec<Value>> {
 }
 
 fn names(value: Value) -> Option<Vec<String>> {
+    Some(
+        placed_names(value)?
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect(),
+    )
+}
+
+fn placed_names(value: Value) -> Option<Vec<(String, usize)>> {
     let names = one_or_more(value)?.into_iter().filter(|it| !it.is_null());
-    Some(names.filter_map(Value::string).map(str::to_owned).collect())
+    let placed = |name: Value| Some((name.string()?.to_owned(), name.line));
+    Some(names.filter_map(placed).collect())
 }
 
 fn patterns(value: Value) -> Option<Patterns> {
@@ -103,7 +120,11 @@ fn patterns(value: Value) -> Option<Patterns> {
             Some(glob) => (&mut patterns.excluded, glob),
             None => (&mut patterns.included, written),
         };
-        list.push(item.accept(Glob::new(glob))?);
+        list.push(Pattern {
+            line: item.line,
+            written: written.to_owned(),
+            glob: item.accept(Glob::new(glob))?,
+        });
     }
     if patterns.included.is_empty() {
         return value.refuse("no pattern here takes a flow in: add one, such as \"*\"");
@@ -114,8 +135,7 @@ fn patterns(value: Value) -> Option<Patterns> {
 fn order(value: Value) -> Option<Order> {
     let fields = value.fields()?;
     let order = Order {
-        line: value.line,
-        names: fields.read("flowsOrder", names).unwrap_or_default(),
+        names: fields.read("flowsOrder", placed_names).unwrap_or_default(),
         stop_on_failure: fields.read("continueOnFailure", Value::flag) == Some(false),
     };
     fields.refuse_unknown();

@@ -26,7 +26,7 @@ pub use self::{
     files::{Files, picture_file, reference_paths, stem},
     plan::{Plan, PlannedFlow, plan},
     problem::Problem,
-    recognize::{is_config, is_flow},
+    recognize::{is_config, is_flow, is_settings},
     selector::{Relation, Selector},
     suite::Suite,
     text::{Piece, Text},

@@ -1,8 +1,8 @@
 //! Chooses the flows of a folder, and those of them that run in order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use tapfleet_protocol::quoted;
+use tapfleet_protocol::{nearest, quoted};
 
 use crate::{
     command::Kind,
@@ -21,6 +21,8 @@ pub struct Plan {
     pub sequence: Vec<PlannedFlow>,
     /// Whether the sequence goes on after a flow has failed.
     pub continue_on_failure: bool,
+    /// What the config asks for in vain, though the rest can run.
+    pub notes: Vec<Problem>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,31 +89,52 @@ pub fn plan(
         return Err(outside);
     }
 
-    let order = &config.order;
-    let sequence =
-        take_sequence(&mut flows, &order.names).map_err(|it| of_config(order.line, it))?;
+    let sequence = take_sequence(&mut flows, config);
+    let unknown = unknown_names(&sequence, paths, config, files);
+    if !unknown.is_empty() {
+        return Err(unknown);
+    }
     Ok(Plan {
         flows,
         sequence,
-        continue_on_failure: !order.stop_on_failure,
+        continue_on_failure: !config.order.stop_on_failure,
+        notes: idle_patterns(paths, folder, config),
     })
 }
 
 const NO_FLOWS: &str = "this folder has no flow: add one, or for those in its subfolders add a config.yaml with `flows: [\"**\"]`";
 const NO_MATCH: &str = "flows: these patterns fit no flow: they start from the folder that is run, and only ** crosses folders";
 
-fn is_chosen(path: &str, folder: &str, config: &Config) -> bool {
-    let is_flow = matches!(files::extension(path), "yaml" | "yml")
+/// The path from the folder, if it may be a flow's.
+fn candidate<'a>(path: &'a str, folder: &str, config: &Config) -> Option<&'a str> {
+    let is_flow = matches!(&*files::extension(path).to_lowercase(), "yaml" | "yml")
         && files::stem(path) != "config"
         && config.path.as_deref() != Some(path);
-    let fits = |inner: &str| match &config.flows {
+    files::within(folder, path).filter(|_| is_flow)
+}
+
+fn is_chosen(path: &str, folder: &str, config: &Config) -> bool {
+    candidate(path, folder, config).is_some_and(|inner| match &config.flows {
         Some(patterns) => {
-            patterns.included.iter().any(|it| it.fits(inner))
-                && !patterns.excluded.iter().any(|it| it.fits(inner))
+            patterns.included.iter().any(|it| it.glob.fits(inner))
+                && !patterns.excluded.iter().any(|it| it.glob.fits(inner))
         }
         None => !inner.contains('/'),
-    };
-    is_flow && files::within(folder, path).is_some_and(fits)
+    })
+}
+
+fn idle_patterns(paths: &[String], folder: &str, config: &Config) -> Vec<Problem> {
+    let candidates = || paths.iter().filter_map(|it| candidate(it, folder, config));
+    let patterns = config.flows.iter().flat_map(|it| &it.included);
+    let idle = patterns.filter(|pattern| !candidates().any(|it| pattern.glob.fits(it)));
+    idle.map(|pattern| {
+        let message = format!(
+            "flows: {} fits no flow: it starts from the folder that is run, and only ** crosses folders",
+            quoted(&pattern.written)
+        );
+        Problem::new(config.path.as_deref().unwrap_or(folder), pattern.line, message)
+    })
+    .collect()
 }
 
 fn described<'a>(
@@ -166,24 +189,44 @@ fn media_outside(path: &str, folder: &str, files: &dyn Files) -> Vec<Problem> {
     problems
 }
 
-/// As in Maestro, the sequence ends before the first name that no flow has.
-fn take_sequence(
-    flows: &mut Vec<PlannedFlow>,
-    names: &[String],
-) -> Result<Vec<PlannedFlow>, String> {
-    let mut sequence: Vec<PlannedFlow> = Vec::new();
-    for name in names {
-        match flows.iter().rposition(|it| it.name == *name) {
-            Some(place) => sequence.push(flows.remove(place)),
-            None if sequence.iter().any(|it| it.name == *name) => {}
-            None if sequence.is_empty() && flows.iter().any(|it| names.contains(&it.name)) => {
-                return Err(format!(
-                    "executionOrder: no chosen flow is called {}, and the others come after it: give its `name`, or else its file's name without .yaml",
-                    quoted(name)
-                ));
-            }
-            None => break,
-        }
+/// A flow that tags or patterns have left out does not end the order, as it would in Maestro.
+fn take_sequence(flows: &mut Vec<PlannedFlow>, config: &Config) -> Vec<PlannedFlow> {
+    let take = |(name, _): &(String, usize)| {
+        let place = flows.iter().rposition(|it| it.name == *name)?;
+        Some(flows.remove(place))
+    };
+    config.order.names.iter().filter_map(take).collect()
+}
+
+/// The names in the order that no flow has, chosen or not.
+fn unknown_names(
+    sequence: &[PlannedFlow],
+    paths: &[String],
+    config: &Config,
+    files: &dyn Files,
+) -> Vec<Problem> {
+    let mut lacking = config.order.names.clone();
+    lacking.retain(|(name, _)| sequence.iter().all(|it| it.name != *name));
+    if lacking.is_empty() {
+        return Vec::new();
     }
-    Ok(sequence)
+
+    let name_of = |path: &String| {
+        let flow = parse::flow::description(path, &files.text(path).unwrap_or_default());
+        flow.map_or_else(|_| files::stem(path).to_owned(), |it| it.name)
+    };
+    let known: BTreeSet<String> = paths.iter().map(name_of).collect();
+    let refusal = |(name, line): &(String, usize)| {
+        let remedy = match nearest(name, known.iter().map(String::as_str)) {
+            Some(meant) => format!("did you mean {}?", quoted(meant)),
+            None => "give its `name`, or else its file's name without .yaml".to_owned(),
+        };
+        let message = format!(
+            "executionOrder: no flow is called {}: {remedy}",
+            quoted(name)
+        );
+        Problem::new(config.path.as_deref().unwrap_or_default(), *line, message)
+    };
+    let unknown = lacking.iter().filter(|(name, _)| !known.contains(name));
+    unknown.map(refusal).collect()
 }

@@ -7,6 +7,7 @@ use crate::parse::forms;
 
 const TASK_KEYS: [&str; 4] = ["steps", "goal", "maestro", "manual"];
 const HEADER_KEYS: [&str; 5] = ["appid", "url", "onflowstart", "onflowcomplete", "jsengine"];
+const DESCRIBING_KEYS: [&str; 4] = ["name", "tags", "env", "properties"];
 const CONFIG_KEYS: [&str; 9] = [
     "flows",
     "includetags",
@@ -22,6 +23,10 @@ const CONFIG_KEYS: [&str; 9] = [
 /// Also for a flow that is broken, so that its problems are told in Maestro's terms.
 pub fn is_flow(text: &str) -> bool {
     let outline = Outline::of(text);
+    // A header may have keys of its own, also such as a task has.
+    if outline.has_parts && outline.has_key(&["appid", "url"]) {
+        return true;
+    }
     if outline.has_key(&TASK_KEYS) || outline.is_config() {
         return false;
     }
@@ -38,6 +43,24 @@ pub fn is_flow(text: &str) -> bool {
     };
     outline.items.iter().any(is_only_maestros)
         && tapfleet_task_file::parse(text, &Limits::default()).is_err()
+}
+
+/// Whether what has a header's key is the settings of another program, and no flow without commands.
+pub fn is_settings(text: &str) -> bool {
+    let has_dashes = |line: &str| line.trim_start().starts_with("---");
+    if text.lines().skip(1).any(has_dashes) {
+        return false;
+    }
+    let Ok(documents) = parse_documents(text, 2) else {
+        return false;
+    };
+
+    let outline = Outline::parsed(&documents);
+    let is_headers = |key: &String| {
+        HEADER_KEYS.contains(&key.as_str()) || DESCRIBING_KEYS.contains(&key.as_str())
+    };
+    let is_header = outline.has_key(&["appid"]) && outline.keys.iter().all(is_headers);
+    !outline.keys.is_empty() && !outline.has_parts && !is_header
 }
 
 /// Whether it is the `config.yaml` of a workspace, under whatever name.

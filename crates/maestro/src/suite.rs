@@ -109,6 +109,16 @@ impl Suite {
             .collect()
     }
 
+    /// Whether this name stands anywhere in the sources, and not only as a part of a longer one.
+    pub fn mentions(&self, name: &str) -> bool {
+        let is_letter = |it: char| it.is_alphanumeric() || it == '_';
+        self.loaded.sources.values().any(|text| {
+            text.match_indices(name).any(|(at, _)| {
+                !text[..at].ends_with(is_letter) && !text[at + name.len()..].starts_with(is_letter)
+            })
+        })
+    }
+
     pub fn is_web(&self) -> bool {
         self.run_flows().any(|(_, flow)| flow.url.is_some())
     }

@@ -8,6 +8,7 @@ mod json;
 mod json_schema;
 mod lines;
 mod linking;
+mod lookalikes;
 mod pasting;
 mod recognition;
 mod repair;
@@ -25,7 +26,9 @@ pub use self::{
     fault::Fault,
     json_schema::json_schema,
     lines::Lines,
-    linking::{Files, GivenFile, Linked, Need, Options, Problem, Unreadable, link},
+    linking::{
+        Files, GivenFile, Linked, Need, Options, Outermost, Problem, Unreadable, link, outermost,
+    },
     pasting::with_pasting_hint,
     recognition::looks_like_task,
     task_text::parse_value,

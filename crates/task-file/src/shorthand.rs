@@ -3,6 +3,8 @@
 use serde_json::{Map, Value};
 use tapfleet_protocol::{ActionClass, ActionFacts, Invalid, loose_name, nearest, schema};
 
+use crate::lookalikes;
+
 type Fields = Map<String, Value>;
 
 /// Where the fields of a step were written.
@@ -40,12 +42,16 @@ pub fn expand(step: &mut Value) -> Result<Form, Invalid> {
         }
     };
     if key_for(&fields, "action").is_some() {
+        lookalikes::check_comparison(&fields)?;
         *step = fields.into();
         return Ok(Form::default());
     }
 
     let (key, name, action) = sole_action(&fields)?;
     let value = fields.remove(&key).unwrap_or_default();
+    if name == "if" {
+        lookalikes::check_condition(&value)?;
+    }
     let is_list = value.is_array();
     let under = spread(name, action, value)?;
     let inner = under.keys().cloned().collect();
@@ -55,6 +61,7 @@ pub fn expand(step: &mut Value) -> Result<Form, Invalid> {
 
     gather(&mut fields, action, "comparison", "value")?;
     gather(&mut fields, action, "target", "text")?;
+    lookalikes::check_comparison(&fields)?;
     if name == "for_each"
         && let Some(list) = key_for(&fields, "in").filter(|key| fields[key].is_array())
     {

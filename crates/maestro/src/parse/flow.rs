@@ -17,6 +17,7 @@ use crate::{
 
 const NO_HEADER: &str = "the header is missing: begin with `appId: com.example.app`, or `url:` for a web page, and then a line `---`";
 const NO_COMMANDS: &str = "the commands are missing: after the header put a line `---`, and then a list, such as `- launchApp`";
+const TAIL: &str = "this comes after a second `---`, and would never run: remove that line, or move this to a flow of its own";
 
 /// As much of the flow as could be read, so that the files that it names can be checked too.
 pub fn flow(path: &str, text: &str) -> (Flow, Vec<Problem>) {
@@ -45,6 +46,7 @@ pub fn flow(path: &str, text: &str) -> (Flow, Vec<Problem>) {
             ) => {
                 let list = reader.value("commands", list);
                 flow.commands = commands::list(list, &app).unwrap_or_default();
+                check_tail(&reader, text);
             }
             Some(other) => reader.refuse(other.line, NO_COMMANDS),
             None => reader.refuse(text.lines().count(), NO_COMMANDS),
@@ -67,6 +69,20 @@ pub fn documents(reader: &Reader, text: &str, most: usize) -> Option<Vec<Node>> 
     documents
         .map_err(|fault| reader.refuse(fault.line, fault.message))
         .ok()
+}
+
+/// Maestro drops what follows the commands without a word, so a flow would pass without its checks.
+fn check_tail(reader: &Reader, text: &str) {
+    if text.matches("---").count() + text.matches("\n...").count() < 2 {
+        return;
+    }
+    let line = match parse_documents(text, 3) {
+        Ok(documents) => documents.get(2).map(|it| it.line),
+        Err(fault) => Some(fault.line),
+    };
+    if let Some(line) = line {
+        reader.refuse(line, TAIL);
+    }
 }
 
 fn header_among<'a>(reader: &'a Reader<'a>, documents: Option<&'a [Node]>) -> Option<Fields<'a>> {

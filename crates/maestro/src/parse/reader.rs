@@ -5,6 +5,7 @@ use std::{
     collections::HashMap,
 };
 
+use tapfleet_javascript::{Unsupported, syntax_error, unsupported};
 use tapfleet_protocol::{nearest, parse_bool, quoted};
 use tapfleet_task_file::{Content, Entry, Node};
 
@@ -217,11 +218,21 @@ impl<'a> Value<'a> {
     }
 
     fn with_checked_scripts(self, text: Text) -> Text {
-        for unsupported in text.scripts().filter_map(tapfleet_javascript::unsupported) {
-            self.refuse::<()>(unsupported.message);
+        for fault in text.scripts().filter_map(fault_in) {
+            self.refuse::<()>(fault.message);
         }
         text
     }
+}
+
+/// Most scripts only name a variable, and are not worth starting an engine for.
+fn fault_in(script: &str) -> Option<Unsupported> {
+    let is_name = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let needs_compiling = !script.trim().split('.').all(is_name);
+    unsupported(script).or_else(|| needs_compiling.then(|| syntax_error(script))?)
 }
 
 /// The fields of a map. It knows which were asked for, and so which are unknown.

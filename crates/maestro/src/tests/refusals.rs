@@ -211,3 +211,20 @@ fn a_web_flow_needs_a_desktop() {
         &["a.yaml:3: setLocation: a desktop's browser"],
     );
 }
+
+#[test]
+fn commands_after_a_second_parting_line_are_refused() {
+    for tail in ["- assertVisible: Paid", "- not: [read"] {
+        let problems = alone(&flow(&format!("- back\n---\n{tail}"))).problems();
+        assert_begins(&problems, &["a.yaml:5: this comes after a second `---`"]);
+    }
+}
+
+#[test]
+fn an_inline_script_must_be_javascript() {
+    for command in ["assertTrue: ${output.a ===}", "inputText: Hi ${a b}"] {
+        let problems = alone(&flow(&format!("- {command}"))).problems();
+        assert_begins(&problems, &["a.yaml:3: "]);
+        assert!(problems[0].contains("not valid JavaScript"), "{problems:?}");
+    }
+}

@@ -69,12 +69,12 @@ fn ordered_flows_are_taken_out_of_the_rest() {
     for (order, sequence, rest, goes_on) in [
         ("flowsOrder: [Pay, login]", "Pay login", "help", true),
         (
-            "flowsOrder: [Pay, gone, login], continueOnFailure: false",
-            "Pay",
-            "help login",
+            "flowsOrder: [Pay, add, login], continueOnFailure: false",
+            "Pay login",
+            "help",
             false,
         ),
-        ("flowsOrder: [gone]", "", "help login Pay", true),
+        ("flowsOrder: [add]", "", "help login Pay", true),
     ] {
         let plan = planned(&format!("executionOrder: {{{order}}}"), &[], &[]).unwrap();
         assert_eq!(
@@ -108,6 +108,10 @@ fn a_plan_that_cannot_be_made_says_why() {
             "flows: data/p*",
             "e2e/data/photo.yaml:3: addMedia: me.png is outside",
         ),
+        (
+            "executionOrder:\n  flowsOrder:\n  - Pay\n  - logn\n  - help",
+            "e2e/config.yml:4: executionOrder: no flow is called \"logn\": did you mean \"login\"?",
+        ),
         ("includeTags: [none]", "e2e: the tags leave no flow"),
         (
             "executionOrder: {flowOrder: []}",
@@ -130,6 +134,7 @@ fn a_file_is_known_by_its_form() {
         "appId: a\n- tapOn: Pay",
         "appId: a\n---\n- tapOn: 'Pay",
         "name: Pay\n---\n- back",
+        "appId: a\nmanual: true\ngoal: Pay\n---\n- back",
         "appId: a\nplatform: ios\n---\n- back",
         "- launchApp\n- tapOn: Pay",
     ];

@@ -11,7 +11,7 @@ fn what_surrounds_the_documents_changes_nothing() {
         (plain.replace('\n', "\r"), 3),
         (format!("# Pay\n\n---\n{plain}---\n"), 6),
         (format!("{plain}...\n"), 3),
-        (format!("{plain}---\n- not: [read"), 3),
+        (format!("{plain}---\n# The end"), 3),
     ] {
         assert_eq!(kinds(&text), kinds(&plain), "{text:?}");
         assert_eq!(commands_of(&text)[0].line, first_line);

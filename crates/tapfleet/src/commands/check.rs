@@ -27,6 +27,8 @@ struct Verdict {
     problems: Vec<Problem>,
     /// What is a problem unless the command line of `run` mends it.
     warnings: Vec<Problem>,
+    /// What a person may expect to run, and why it does not.
+    notes: Vec<Problem>,
 }
 
 pub fn execute(args: &Args) -> ExitCode {
@@ -35,11 +37,13 @@ pub fn execute(args: &Args) -> ExitCode {
         files: suite.files,
         problems: suite.problems,
         warnings: suite.lacking,
+        notes: suite.notes,
     };
     // These stand for all that the run will be given.
     if !args.options.variables.is_empty() || args.options.rows.is_some() {
         verdict.problems.append(&mut verdict.warnings);
     }
+    verdict.warnings.extend(suite.idle_folders);
 
     args.format.show(&verdict, words);
     if verdict.problems.is_empty() {
@@ -50,12 +54,15 @@ pub fn execute(args: &Args) -> ExitCode {
 }
 
 fn words(verdict: &Verdict) -> String {
-    let warning = |problem: &Problem| Problem {
-        message: format!("warning: {}", problem.message),
+    let marked = |kind: &str, problem: &Problem| Problem {
+        message: format!("{kind}: {}", problem.message),
         ..problem.clone()
     };
-    let warnings = verdict.warnings.iter().map(warning);
-    let all = warnings.chain(verdict.problems.iter().cloned());
+    let notes = verdict.notes.iter().map(|it| marked("note", it));
+    let warnings = verdict.warnings.iter().map(|it| marked("warning", it));
+    let all = notes
+        .chain(warnings)
+        .chain(verdict.problems.iter().cloned());
     let lines: String = all.map(|problem| format!("{problem}\n")).collect();
 
     let found = match verdict.problems.len() {

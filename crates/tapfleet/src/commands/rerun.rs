@@ -4,22 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::ensure;
 use tapfleet_client::Client;
-use tapfleet_protocol::{BatchStatus, TaskRequest, TaskStatus, Variables, loose_name};
+use tapfleet_protocol::{BatchStatus, TaskRequest, TaskStatus, Variables};
 use uuid::Uuid;
 
 use super::work::Work;
-use crate::output;
-
-/// A variable whose name has one of these in it is not printed.
-const PRIVATE_WORDS: [&str; 7] = [
-    "pass",
-    "pwd",
-    "secret",
-    "token",
-    "key",
-    "credential",
-    "auth",
-];
+use crate::{output, suite::is_private};
 
 /// Leaves no task if all of them have succeeded.
 pub async fn narrow(client: &Client, id: Uuid, work: &mut Work) -> anyhow::Result<()> {
@@ -134,8 +123,7 @@ pub fn command(args: impl IntoIterator<Item = String>) -> String {
 /// A log is no place for a password, so the shell's variable of that name stands for it.
 fn variable(assignment: &str) -> String {
     let (name, value) = assignment.split_once('=').unwrap_or((assignment, ""));
-    let loose = loose_name(name);
-    if PRIVATE_WORDS.iter().any(|word| loose.contains(word)) {
+    if is_private(name) {
         let in_shell = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         format!("-e {}=\"${in_shell}\"", quoted(name))
     } else {

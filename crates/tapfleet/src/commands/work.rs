@@ -120,7 +120,7 @@ impl Args {
             Some(goal) => Suite::of_goal(goal, &self.reading),
             None => Suite::read(&self.files, &self.reading, Purpose::Run { names_lines }),
         };
-        suite.passed_over.iter().for_each(output::note);
+        suite.notes.iter().for_each(output::note);
         suite::refuse(&[suite.problems, suite.lacking].concat())?;
         ensure!(
             !suite.entries.is_empty(),

@@ -6,7 +6,9 @@ use tapfleet_maestro::{Files, Piece, Suite};
 use tapfleet_protocol::{MaestroFlows, Platform, TaskRequest, Variables};
 use tapfleet_task_file::Unreadable;
 
-use super::{listing, problem::Problem, uploads::Uploads, workspace::Workspace};
+use super::{
+    listing, private::is_private, problem::Problem, uploads::Uploads, workspace::Workspace,
+};
 
 /// Flows wait far more than scripts do, and a sequence of them is one task.
 const TIMEOUT_S: u32 = 3_600;
@@ -95,6 +97,11 @@ impl Flows {
         words
     }
 
+    /// A task is stored with its variables, so a password goes only to the flows that name it.
+    pub fn takes(&self, variable: &str) -> bool {
+        !is_private(variable) || self.suite.mentions(variable)
+    }
+
     /// The first flow's `appId`, unless it takes more than these variables to know it.
     pub fn app(&self, variables: &Variables) -> Option<String> {
         let flow = self.suite.flow(self.suite.run().first()?);
@@ -141,6 +148,7 @@ impl Files for Workspace {
     }
 
     fn under(&self, folder: &str) -> Vec<String> {
-        listing::files(self, folder, &listing::is_own).unwrap_or_default()
+        let listed = listing::list(self, folder, &listing::is_own);
+        listed.map(|it| it.files).unwrap_or_default()
     }
 }

@@ -5,31 +5,67 @@ use std::path::Path;
 use super::{problem::Problem, workspace::Workspace};
 use crate::text_file::unreadable;
 
-/// Their paths, however deep, in the order of their names. A link to a folder is not followed.
-pub fn files(
+/// Where Maestro's projects keep their flows.
+pub const FLOWS_FOLDER: &str = ".maestro";
+
+/// Paths, however deep, in the order of their names.
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<String>,
+    /// They are not followed.
+    pub linked_folders: Vec<String>,
+    /// Those called [`FLOWS_FOLDER`], wanted or not.
+    pub flows_folders: Vec<String>,
+}
+
+pub fn list(
     workspace: &Workspace,
     folder: &str,
     is_wanted: &impl Fn(&str) -> bool,
-) -> Result<Vec<String>, Problem> {
+) -> Result<Listing, Problem> {
+    let mut found = Listing::default();
+    add(workspace, folder, is_wanted, &mut found)?;
+    Ok(found)
+}
+
+fn add(
+    workspace: &Workspace,
+    folder: &str,
+    is_wanted: &impl Fn(&str) -> bool,
+    found: &mut Listing,
+) -> Result<(), Problem> {
     let refusal = |error| Problem::unreadable(&workspace.shown(folder), unreadable(error));
     let entries = std::fs::read_dir(workspace.on_disk(folder)).map_err(refusal)?;
     let mut entries: Vec<_> = entries.collect::<Result<_, _>>().map_err(refusal)?;
     entries.sort_by_key(std::fs::DirEntry::file_name);
 
-    let mut found = Vec::new();
     for entry in entries {
         let name = entry.file_name().to_string_lossy().into_owned();
         let path = join(folder, &name);
+        if name == FLOWS_FOLDER && entry.path().is_dir() {
+            found.flows_folders.push(path.clone());
+        }
         if !is_wanted(&name) {
             continue;
         }
         if entry.file_type().map_err(refusal)?.is_dir() {
-            found.extend(files(workspace, &path, is_wanted)?);
+            add(workspace, &path, is_wanted, found)?;
+        } else if entry.path().is_dir() {
+            found.linked_folders.push(path);
         } else if entry.path().is_file() || !entry.path().exists() {
-            found.push(path);
+            found.files.push(path);
         }
     }
-    Ok(found)
+    Ok(())
+}
+
+/// Whether a run of the folder does not see this file in it.
+pub fn is_hidden(folder: &str, path: &str) -> bool {
+    !within(folder, path).split('/').all(is_own)
+}
+
+pub fn is_at_top(folder: &str, path: &str) -> bool {
+    !within(folder, path).contains('/')
 }
 
 /// Whether a file or a folder of this name may be a part of a suite.

@@ -4,6 +4,7 @@ mod flows;
 mod kinds;
 mod listing;
 mod options;
+mod private;
 mod problem;
 mod reader;
 pub mod rows;
@@ -18,6 +19,7 @@ use tapfleet_protocol::{TaskRequest, Variables};
 pub use self::{
     flows::Flows,
     options::{Options, Purpose, pair},
+    private::is_private,
     problem::{Problem, refuse},
     task_files::step,
 };
@@ -33,7 +35,9 @@ pub struct Suite {
     /// How many files were judged.
     pub files: usize,
     /// What a person may expect to run, and why it does not.
-    pub passed_over: Vec<Problem>,
+    pub notes: Vec<Problem>,
+    /// The folders in which a check found flows, and a run would find nothing.
+    pub idle_folders: Vec<Problem>,
 }
 
 pub struct Entry {
@@ -56,16 +60,20 @@ impl Suite {
         let mut suite = Self {
             problems: found.problems,
             files: found.files.len(),
-            passed_over: found.passed_over,
+            notes: found.notes,
+            idle_folders: found.idle_folders,
             ..Self::default()
         };
 
         let wanted = found.drafts.iter().flat_map(|draft| match &draft.flows {
             Some(flows) => flows.words(),
-            None => draft.task.variables_used(),
+            None => &draft.task.variables_used() | &draft.defaulted,
         });
         suite.read_rows(options, || wanted.collect());
-        for draft in found.drafts {
+        for mut draft in found.drafts {
+            if let Err(problem) = suite.prefer_columns(&mut draft, options, purpose) {
+                suite.problems.push(problem);
+            }
             suite.add(draft, options);
         }
 
@@ -105,9 +113,40 @@ impl Suite {
         }
     }
 
+    /// Links a task again if columns replace its sub-flows' defaults. The rows cannot be read first,
+    /// since their header is found by the variables that the tasks use.
+    fn prefer_columns(
+        &self,
+        draft: &mut Draft,
+        options: &Options,
+        purpose: Purpose,
+    ) -> Result<(), Problem> {
+        let (Some(Rows { rows, .. }), Some(path)) = (&self.rows, &draft.path) else {
+            return Ok(());
+        };
+        let is_in_some = |name: &&String| rows.iter().any(|row| row.contains_key(*name));
+        let columns: Vec<String> = draft.defaulted.iter().filter(is_in_some).cloned().collect();
+        if columns.is_empty() {
+            return Ok(());
+        }
+        let is_lacking = |name: &&String| rows.iter().any(|row| !row.contains_key(*name));
+        if let Some(name) = columns.iter().find(is_lacking) {
+            let message = format!(
+                "only some rows give {name:?}, and a sub-flow's default cannot stand in for the others: give it in every row, or in this file's `variables`"
+            );
+            return Err(draft.workspace.problem(path, 0, message));
+        }
+
+        let linked = task_files::read(&draft.workspace, path, options, purpose, &columns)?;
+        (draft.task, draft.needs, draft.given) = (linked.task, linked.needs, linked.given);
+        Ok(())
+    }
+
     fn add(&mut self, draft: Draft, options: &Options) {
         let (mut task, workspace) = (draft.task, draft.workspace);
-        task.variables.extend(options.variables.iter().cloned());
+        let is_taken = |name: &str| draft.flows.as_ref().is_none_or(|it| it.takes(name));
+        let taken = options.variables.iter().filter(|(name, _)| is_taken(name));
+        task.variables.extend(taken.cloned());
 
         let rows: &[Variables] = self.rows.as_ref().map_or(&[], |it| &it.rows);
         let is_given = |name: &String| {

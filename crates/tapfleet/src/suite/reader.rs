@@ -8,12 +8,12 @@ use std::{
 
 use tapfleet_maestro::{Config, Plan, is_flow};
 use tapfleet_protocol::TaskRequest;
-use tapfleet_task_file::{GivenFile, Linked, Need};
+use tapfleet_task_file::{GivenFile, Linked, Need, outermost, parse_value};
 
 use super::{
     flows::{self, Flows},
     kinds::Kinds,
-    listing,
+    listing::{self, FLOWS_FOLDER, Listing},
     options::{Options, Purpose},
     problem::Problem,
     task_files,
@@ -25,6 +25,10 @@ pub struct Draft {
     pub task: TaskRequest,
     /// What a batch calls it, unless it has a name.
     pub file_name: Option<String>,
+    /// That of its task file.
+    pub path: Option<String>,
+    /// The variables for which a sub-flow's default was taken.
+    pub defaulted: BTreeSet<String>,
     pub needs: Vec<Need>,
     pub given: Vec<GivenFile>,
     pub flows: Option<Rc<Flows>>,
@@ -39,7 +43,9 @@ pub struct Found {
     /// The files that were judged.
     pub files: BTreeSet<PathBuf>,
     /// What a person may expect to run, and why it does not.
-    pub passed_over: Vec<Problem>,
+    pub notes: Vec<Problem>,
+    /// The folders in which a check found flows, and a run would find nothing.
+    pub idle_folders: Vec<Problem>,
 }
 
 pub fn read(paths: &[PathBuf], options: &Options, purpose: Purpose) -> Found {
@@ -88,20 +94,23 @@ impl Reader<'_> {
             return Ok(());
         }
 
-        let linked = task_files::read(&self.workspace, path, self.options, self.purpose)?;
+        let linked = task_files::read(&self.workspace, path, self.options, self.purpose, &[])?;
         if is_alone || self.options.takes(&[]) {
-            self.add_task(linked, given.display().to_string());
+            self.add_task(path, linked, given.display().to_string());
         }
         Ok(())
     }
 
     fn folder(&mut self, folder: &str) -> Result<(), Problem> {
         let is_check = self.purpose == Purpose::Check;
-        let is_wanted = |name: &str| listing::is_own(name) || (is_check && name == ".maestro");
-        let mut paths = listing::files(&self.workspace, folder, &is_wanted)?;
-        paths.retain(|path| !self.options.is_rows(&self.workspace.on_disk(path)));
-        let kinds = Kinds::of(&self.workspace, paths);
+        let is_wanted = |name: &str| listing::is_own(name) || (is_check && name == FLOWS_FOLDER);
+        let mut listed = listing::list(&self.workspace, folder, &is_wanted)?;
+        let is_rows = |path: &String| self.options.is_rows(&self.workspace.on_disk(path));
+        listed.files.retain(|path| !is_rows(path));
+        self.note_folders(&listed);
+        let kinds = Kinds::of(&self.workspace, folder, &listed.files);
         if kinds.tasks.is_empty() && kinds.flows.is_empty() {
+            self.note_others(folder, &kinds);
             let message = "it has no task file and no flow: they end in .yaml, .yml or .json";
             return Err(Problem::of_file(&self.workspace.shown(folder), message));
         }
@@ -110,46 +119,112 @@ impl Reader<'_> {
         if is_check || self.options.takes(&[]) {
             self.task_files(folder, &kinds.tasks);
         }
-        let is_at_top = |path: &String| !listing::within(folder, path).contains('/');
-        let is_workspace = kinds.flows.iter().chain(&kinds.configs).any(is_at_top);
-        if !kinds.flows.is_empty() && (is_workspace || (kinds.tasks.is_empty() && !is_check)) {
-            self.planned_flows(folder, &kinds.flows);
-        } else if !kinds.flows.is_empty() {
-            let why = "only a config.yaml with `flows` runs the flows of its subfolders";
-            self.pass_over(folder, why);
-        }
+        self.flows(folder, &kinds);
         if is_check {
             self.other_flows(&kinds);
         }
-
-        // Beside flows, JSON is their data.
-        let is_doubtful = |path: &&String| {
-            kinds.flows.is_empty() || (is_at_top(path) && !listing::has_extension(path, &["json"]))
-        };
-        for path in kinds.others.iter().filter(is_doubtful) {
-            if !self.found.files.contains(&self.workspace.on_disk(path)) {
-                self.pass_over(
-                    path,
-                    "this is neither a task file nor a flow, and does not run",
-                );
-            }
-        }
+        self.note_others(folder, &kinds);
         Ok(())
     }
 
+    fn note_folders(&mut self, listed: &Listing) {
+        for path in &listed.linked_folders {
+            let why = "a link to a folder is not followed: to run what is in it, give it as a path of its own";
+            self.note(path, why);
+        }
+        for path in &listed.flows_folders {
+            let why =
+                "a hidden folder does not run: to run its flows, give it as a path of its own";
+            self.note(path, why);
+        }
+    }
+
+    fn note_others(&mut self, folder: &str, kinds: &Kinds) {
+        // Where only flows are, a subfolder's YAML runs only if the config chooses it.
+        let has_only_flows = kinds.tasks.is_empty() && !kinds.flows.is_empty();
+        let yaml = kinds.other_yaml.iter();
+        let yaml = yaml.filter(|path| !has_only_flows || listing::is_at_top(folder, path));
+        let json = kinds.other_json.iter().filter(|_| !has_only_flows);
+
+        let neither = "this is neither a task file nor a flow, and does not run";
+        let data =
+            "beside flows, JSON is data: to run this as a task, give it as a path of its own";
+        let others = yaml.chain(json).map(|path| (path, neither));
+        for (path, why) in others.chain(kinds.task_like_data.iter().map(|path| (path, data))) {
+            let shown = self.workspace.shown(path).display().to_string();
+            let is_refused = self.found.problems.iter().any(|it| it.file == shown);
+            if !is_refused && !self.is_counted(path) {
+                self.note(path, why);
+            }
+        }
+    }
+
     fn task_files(&mut self, folder: &str, paths: &[String]) {
-        let mut files = Vec::new();
+        let mut inside = Vec::new();
         for path in paths {
             self.count(path);
-            match task_files::read(&self.workspace, path, self.options, self.purpose) {
-                Ok(linked) => files.push((path.clone(), linked)),
-                Err(problem) => self.found.problems.push(problem),
+            match self.workspace.resolve(path, listing::within(folder, path)) {
+                Ok(_) => inside.push(path.clone()),
+                Err(why) => self
+                    .found
+                    .problems
+                    .push(self.workspace.problem(path, 0, why)),
             }
         }
 
-        task_files::keep_outermost(&mut files);
-        for (path, linked) in files {
-            self.add_task(linked, listing::within(folder, &path).to_owned());
+        let sorted = outermost(&inside, &*self.workspace);
+        let problems_before = self.found.problems.len();
+        for path in &sorted.tasks {
+            match task_files::read(&self.workspace, path, self.options, self.purpose, &[]) {
+                Ok(linked) => self.add_task(path, linked, listing::within(folder, path).to_owned()),
+                Err(problem) => self.found.problems.push(problem),
+            }
+        }
+        // Nothing runs then, and these notes would bury the problems.
+        if self.found.problems.len() > problems_before {
+            return;
+        }
+
+        for (part, task) in &sorted.parts {
+            let task = listing::within(folder, task);
+            self.note(
+                part,
+                &format!("this runs as a part of {task}, and not by itself"),
+            );
+        }
+        for path in sorted.tasks.iter().filter(|_| sorted.has_sub_flows) {
+            if !listing::is_at_top(folder, path) && self.is_bare_list(path) {
+                let why = "no file includes these steps, so they run as a task of their own: if they are an unused sub-flow, move them out";
+                self.note(path, why);
+            }
+        }
+    }
+
+    fn is_bare_list(&self, path: &str) -> bool {
+        let text = self.workspace.read(path);
+        text.is_ok_and(|text| parse_value(&text).is_ok_and(|(value, _)| value.is_array()))
+    }
+
+    /// Those that a run of the folder reaches.
+    fn flows(&mut self, folder: &str, kinds: &Kinds) {
+        let is_seen = |path: &&String| !listing::is_hidden(folder, path);
+        let has_flows = kinds.flows.iter().any(|it| is_seen(&it));
+        let has_tasks = kinds.tasks.iter().any(|it| is_seen(&it));
+        let mut maestros = kinds.flows.iter().chain(&kinds.configs);
+        let is_workspace = maestros.any(|path| listing::is_at_top(folder, path));
+
+        if has_flows && (is_workspace || (!has_tasks && self.purpose != Purpose::Check)) {
+            // As in Maestro, whatever the patterns choose must be a flow, unless a task file has it.
+            let others = kinds.other_yaml.iter().filter(|it| !self.is_counted(it));
+            let paths = kinds.flows.iter().chain(others).filter(is_seen);
+            self.planned_flows(folder, &paths.cloned().collect::<Vec<_>>());
+        } else if !has_tasks && !kinds.flows.is_empty() {
+            let why = "`tapfleet run` would run nothing here: give it the folder that has the flows, or for subfolders add a config.yaml with `flows: [\"**\"]`";
+            let warning = self.workspace.problem(folder, 0, why.to_owned());
+            self.found.idle_folders.push(warning);
+        } else if has_flows {
+            let why = "only a config.yaml with `flows` runs the flows of its subfolders";
+            self.note(folder, why);
         }
     }
 
@@ -158,6 +233,10 @@ impl Reader<'_> {
         let Some(plan) = self.plan(folder, paths) else {
             return;
         };
+        self.found
+            .notes
+            .extend(flows::shown(&self.workspace, plan.notes));
+
         let sequence: Vec<String> = plan.sequence.into_iter().map(|it| it.path).collect();
         if !sequence.is_empty()
             && let Some(flows) = self.load(&sequence)
@@ -181,7 +260,7 @@ impl Reader<'_> {
             }
         }
 
-        let is_new = |path: &&String| !self.found.files.contains(&self.workspace.on_disk(path));
+        let is_new = |path: &&String| !self.is_counted(path);
         let load = |path: &String| {
             (
                 path.clone(),
@@ -229,6 +308,8 @@ impl Reader<'_> {
                 ..flows.task(stop_on_failure)
             },
             file_name: None,
+            path: None,
+            defaulted: BTreeSet::new(),
             needs: Vec::new(),
             given: Vec::new(),
             flows: Some(Rc::new(flows)),
@@ -236,7 +317,7 @@ impl Reader<'_> {
         });
     }
 
-    fn add_task(&mut self, linked: Linked, file_name: String) {
+    fn add_task(&mut self, path: &str, linked: Linked, file_name: String) {
         for problem in linked.problems {
             let shown = self
                 .workspace
@@ -247,6 +328,8 @@ impl Reader<'_> {
         self.found.drafts.push(Draft {
             task: linked.task,
             file_name: Some(file_name),
+            path: Some(path.to_owned()),
+            defaulted: linked.defaulted,
             needs: linked.needs,
             given: linked.given,
             flows: None,
@@ -258,15 +341,19 @@ impl Reader<'_> {
         self.found.files.insert(self.workspace.on_disk(path));
     }
 
+    fn is_counted(&self, path: &str) -> bool {
+        self.found.files.contains(&self.workspace.on_disk(path))
+    }
+
     fn refuse(&mut self, problems: Vec<tapfleet_maestro::Problem>) {
         self.found
             .problems
             .extend(flows::shown(&self.workspace, problems));
     }
 
-    fn pass_over(&mut self, path: &str, why: &str) {
+    fn note(&mut self, path: &str, why: &str) {
         self.found
-            .passed_over
+            .notes
             .push(self.workspace.problem(path, 0, why.to_owned()));
     }
 }

@@ -26,7 +26,12 @@ pub struct Workspace {
     /// The file that the command line names, which may lead anywhere.
     named: Option<String>,
     texts: RefCell<HashMap<String, Result<Rc<str>, Unreadable>>>,
+    images: RefCell<HashMap<String, Result<String, Unreadable>>>,
+    tables: RefCell<HashMap<TableKey, Result<Vec<Variables>, Unreadable>>>,
 }
+
+/// A path, and the columns that are wanted, which decide where the header is.
+type TableKey = (String, BTreeSet<String>);
 
 impl Workspace {
     /// The workspace of a file or a folder, and the path that this has in it.
@@ -58,6 +63,8 @@ impl Workspace {
             shown_from: real(Path::new("")).ok().filter(|_| given.is_relative()),
             named: None,
             texts: RefCell::default(),
+            images: RefCell::default(),
+            tables: RefCell::default(),
         };
         let whole = name.map_or(folder.clone(), |name| folder.join(name));
         let path = workspace.path_of(&whole).ok_or_else(|| {
@@ -153,14 +160,18 @@ impl Files for Workspace {
     }
 
     fn image(&self, path: &str) -> Result<String, Unreadable> {
-        let bytes = std::fs::read(self.on_disk(path)).map_err(unreadable)?;
-        Ok(STANDARD.encode(bytes))
+        let read = || Ok(STANDARD.encode(std::fs::read(self.on_disk(path)).map_err(unreadable)?));
+        let mut images = self.images.borrow_mut();
+        images.entry(path.to_owned()).or_insert_with(read).clone()
     }
 
     fn rows(&self, path: &str, columns: &BTreeSet<String>) -> Result<Vec<Variables>, Unreadable> {
         // It may have been read to see whether it is a task file, and must not be quoted.
         self.texts.borrow_mut().remove(path);
-        Ok(rows::read(&self.shown(path), columns)?.rows)
+        let read = || Ok(rows::read(&self.shown(path), columns)?.rows);
+        let mut tables = self.tables.borrow_mut();
+        let known = tables.entry((path.to_owned(), columns.clone()));
+        known.or_insert_with(read).clone()
     }
 }
 

@@ -5,17 +5,17 @@ use std::{
     rc::Rc,
 };
 
+use serde_json::Value;
 use tapfleet_protocol::{Action, Invalid, Step, Variables, template};
 
 use super::{
     files::{Files, Problem, Unreadable},
+    graph::Graph,
     origins::{Origins, Source},
+    size::Size,
     sub_flow, table,
 };
-use crate::{fault::MOST_FAULTS, task_text::TaskText};
 
-/// Deeper ones would pass the depth that the API allows a request.
-const MOST_NESTED_FILES: usize = 20;
 const MOST_SOURCE_CHARS: usize = 300;
 
 pub struct Includer<'a> {
@@ -25,44 +25,65 @@ pub struct Includer<'a> {
     pub included: BTreeSet<String>,
     /// Those that the sub-flows list.
     pub secrets: BTreeSet<String>,
+    /// The variables for which a sub-flow's default was taken.
+    pub defaulted: BTreeSet<String>,
+    /// The variables that are given from outside the step that is being filled in.
+    pub scope: Vec<String>,
     files: &'a dyn Files,
+    graph: Graph<'a>,
     marks_own_steps: bool,
     most_steps: usize,
-    included_steps: usize,
-    /// The paths of the files that are being included, after the task's own.
-    chain: Vec<String>,
-    sources: HashMap<String, Rc<Source>>,
+    size: Size,
+    /// How many sub-flows are around the step that is being filled in.
+    depth: usize,
+    judged: BTreeSet<String>,
+    /// By the file and the field of their `for_each`.
+    tables: HashMap<(String, String), Result<Rc<[Value]>, Unreadable>>,
 }
 
 /// A step whose problem has been noted.
 struct Refused;
 
 impl<'a> Includer<'a> {
+    /// It refuses sub-flows that go in a circle, or are too deep or too large.
     pub fn new(
         own: Rc<Source>,
         files: &'a dyn Files,
         marks_own_steps: bool,
         most_steps: usize,
-    ) -> Self {
-        Self {
-            chain: vec![own.path.clone()],
+    ) -> Result<Self, Problem> {
+        let mut graph = Graph::new(files, most_steps);
+        Ok(Self {
+            size: graph.added_to(&own)?,
             origins: Origins::new(own),
             problems: Vec::new(),
-            included: BTreeSet::new(),
+            included: graph.paths(),
             secrets: BTreeSet::new(),
+            defaulted: BTreeSet::new(),
+            scope: Vec::new(),
             files,
+            graph,
             marks_own_steps,
             most_steps,
-            included_steps: 0,
-            sources: HashMap::new(),
-        }
+            depth: 0,
+            judged: BTreeSet::new(),
+            tables: HashMap::new(),
+        })
+    }
+
+    /// Then the rest of the steps have not been filled in.
+    pub fn is_too_large(&self) -> bool {
+        self.size.excess(self.most_steps).is_some()
     }
 
     /// `list` is the path of the steps in the task.
     pub fn fill(&mut self, steps: &mut [Step], list: &str) {
         for (index, step) in steps.iter_mut().enumerate() {
+            if self.is_too_large() {
+                return;
+            }
             let path = format!("{list}[{index}]");
-            if self.marks_own_steps || self.chain.len() > 1 {
+            if self.marks_own_steps || self.depth > 0 {
                 step.source.get_or_insert_with(|| self.place(&path));
             }
             if self.fill_step(&mut step.action, &path).is_err() {
@@ -88,9 +109,17 @@ impl<'a> Includer<'a> {
             };
         }
 
+        let outer = self.scope.len();
+        match action {
+            Action::ForEach { name, .. } => self.scope.push(Action::item_name(name).to_owned()),
+            Action::RunFlow { variables, .. } => self.scope.extend(variables.keys().cloned()),
+            _ => {}
+        }
         for (field, steps) in action.children_mut() {
             self.fill(steps, &format!("{path}.{field}"));
         }
+        self.scope.truncate(outer);
+
         if let Action::ForEach {
             list,
             items: items @ None,
@@ -106,12 +135,31 @@ impl<'a> Includer<'a> {
                 );
                 return Err(self.refuse(path, message));
             }
-            let file = self.find(&written, path)?;
-            self.included.insert(file.clone());
-            let found = table::items(self.files, &file, Action::item_name(name), steps);
-            *items = Some(found.map_err(|why| self.unreadable(&file, why, path))?);
+            *items = Some(self.rows(&written, Action::item_name(name), steps, path)?);
         }
         Ok(())
+    }
+
+    fn rows(
+        &mut self,
+        written: &str,
+        item: &str,
+        steps: &[Step],
+        path: &str,
+    ) -> Result<Vec<Value>, Refused> {
+        if self.is_too_large() {
+            return Err(Refused);
+        }
+        let file = self.find(written, path)?;
+        self.included.insert(file.clone());
+
+        let (source, field) = self.origins.of(path);
+        let known = self.tables.entry((source.path.clone(), field.to_owned()));
+        let read = || table::items(self.files, &file, item, steps).map(Rc::from);
+        let rows = known.or_insert_with(read).clone();
+        let rows = rows.map_err(|why| self.unreadable(&file, why, path))?;
+        self.count(Size::of_rows(&rows), &file, path)?;
+        Ok(rows.to_vec())
     }
 
     /// Base64 has no dot, so whatever has one is a file's name.
@@ -120,7 +168,9 @@ impl<'a> Includer<'a> {
         for image in images.filter(|image| image.contains('.')) {
             let read = self.find(image, path).and_then(|file| {
                 let read = self.files.image(&file);
-                read.map_err(|why| self.unreadable(&file, why, path))
+                let base64 = read.map_err(|why| self.unreadable(&file, why, path))?;
+                self.count(Size::of_text(&base64), &file, path)?;
+                Ok(base64)
             });
             if let Ok(base64) = read {
                 *image = base64;
@@ -140,87 +190,66 @@ impl<'a> Includer<'a> {
             return Err(self.refuse(path, message));
         }
         let file = self.find(written, path)?;
-        self.included.insert(file.clone());
-        self.check_chain(&file, path)?;
         let source = self.source(&file, path)?;
         let flow = source.document.task.as_ref().ok_or(Refused)?;
         let own_steps = flow.steps.as_ref().filter(|steps| !steps.is_empty());
-        let own_steps = own_steps.ok_or(Refused)?;
-        self.count(own_steps, path)?;
-
-        let problems_before = self.problems.len();
-        steps.clone_from(own_steps);
+        steps.clone_from(own_steps.ok_or(Refused)?);
         self.origins.include(path, source.clone());
-        self.chain.push(file);
+
+        let (outer, problems_before) = (self.scope.len(), self.problems.len());
+        self.scope.extend(arguments.keys().cloned());
+        let mut defaults = flow.variables.clone();
+        defaults.retain(|name, _| !self.scope.contains(name));
+        self.scope.extend(defaults.keys().cloned());
+        self.depth += 1;
         self.fill(steps, &format!("{path}.steps"));
-        self.chain.pop();
+        self.depth -= 1;
+        self.scope.truncate(outer);
 
         // A step that was set aside may have been the one that uses an argument.
-        let is_whole = source.document.faults.is_empty()
-            && self.problems.len() == problems_before
-            && self.included_steps <= self.most_steps;
-        let unused = sub_flow::unused(written, arguments, steps);
-        for (name, message) in unused.into_iter().filter(|_| is_whole) {
-            self.refuse(&format!("{path}.variables.{name}"), message);
+        let is_whole = source.document.faults.is_empty() && self.problems.len() == problems_before;
+        if is_whole && !arguments.is_empty() {
+            for (name, message) in sub_flow::unused(written, arguments, steps) {
+                self.refuse(&format!("{path}.variables.{name}"), message);
+            }
         }
-        for (name, value) in &flow.variables {
-            let default = || template::escape(value);
-            arguments.entry(name.clone()).or_insert_with(default);
+        for (name, value) in defaults {
+            self.defaulted.insert(name.clone());
+            arguments.insert(name, template::escape(&value));
         }
         self.secrets.extend(flow.secrets.iter().cloned());
         Ok(())
     }
 
-    fn check_chain(&mut self, file: &str, path: &str) -> Result<(), Refused> {
-        let message = match self.chain.iter().position(|outer| outer == file) {
-            Some(first) => format!(
-                "{file} includes itself ({} -> {file}): take this run_flow out, or use repeat",
-                self.chain[first..].join(" -> ")
-            ),
-            None if self.chain.len() > MOST_NESTED_FILES => {
-                format!(
-                    "sub-flows are nested over {MOST_NESTED_FILES} deep here: join some of them"
-                )
-            }
-            None => return Ok(()),
-        };
-        Err(self.refuse(path, message))
-    }
-
-    /// Counted before they are copied, since files that include each other twice double at each level.
-    fn count(&mut self, steps: &[Step], path: &str) -> Result<(), Refused> {
-        if self.included_steps > self.most_steps {
+    /// Rows and images are counted before they are put in. The sub-flows have been already.
+    fn count(&mut self, more: Size, file: &str, path: &str) -> Result<(), Refused> {
+        if self.is_too_large() {
             return Err(Refused);
         }
-        self.included_steps += Step::all_in(steps).count();
-        if self.included_steps <= self.most_steps {
+        self.size.add(more);
+        let Some(excess) = self.size.excess(self.most_steps) else {
             return Ok(());
-        }
+        };
         let message = format!(
-            "with this sub-flow, {} has over {} steps when written out: include fewer, or use repeat or for_each",
-            self.origins.own.path, self.most_steps
+            "with {file}, {} has {excess} when written out: include it less often, or make it smaller",
+            self.origins.own.path
         );
         Err(self.refuse(path, message))
     }
 
-    /// A sub-flow's own problems are noted when it is first read.
+    /// A sub-flow's own problems are noted when it is first included.
     fn source(&mut self, file: &str, path: &str) -> Result<Rc<Source>, Refused> {
-        if let Some(known) = self.sources.get(file) {
-            return Ok(known.clone());
+        let source = self.graph.source(file);
+        let source = source.map_err(|why| self.unreadable(file, why, path))?;
+        if !self.judged.insert(file.to_owned()) {
+            return Ok(source);
         }
-        let text = self.files.text(file);
-        let text = text.map_err(|why| self.unreadable(file, why, path))?;
-        let source = Rc::new(Source {
-            path: file.to_owned(),
-            document: TaskText::read(&text, MOST_FAULTS),
-        });
 
         let document = &source.document;
         let refusals: Vec<Invalid> = document.task.iter().flat_map(sub_flow::refusals).collect();
         let refusals = refusals.iter().map(|invalid| document.fault(invalid));
         let faults = document.faults.iter().cloned().chain(refusals);
         self.problems.extend(faults.map(|it| source.problem(it)));
-        self.sources.insert(file.to_owned(), source.clone());
         Ok(source)
     }
 

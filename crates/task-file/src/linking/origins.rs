@@ -1,11 +1,14 @@
 //! Which file and line each step of a linked task comes from.
 
-use std::rc::Rc;
+use std::{collections::HashMap, rc::Rc};
 
 use tapfleet_protocol::{Action, Invalid, Step, TaskRequest};
 
 use super::files::Problem;
-use crate::{fault::Fault, task_text::TaskText};
+use crate::{
+    fault::{Fault, MOST_FAULTS},
+    task_text::TaskText,
+};
 
 pub struct Source {
     pub path: String,
@@ -13,6 +16,13 @@ pub struct Source {
 }
 
 impl Source {
+    pub fn read(path: &str, text: &str) -> Self {
+        Self {
+            path: path.to_owned(),
+            document: TaskText::read(text, MOST_FAULTS),
+        }
+    }
+
     pub fn problem(&self, Fault { line, message }: Fault) -> Problem {
         Problem {
             file: self.path.clone(),
@@ -24,28 +34,27 @@ impl Source {
 
 pub struct Origins {
     pub own: Rc<Source>,
-    /// By the path of their `run_flow` step with a dot after it, outer ones first.
-    included: Vec<(String, Rc<Source>)>,
+    /// By the path of their `run_flow` step.
+    included: HashMap<String, Rc<Source>>,
 }
 
 impl Origins {
     pub fn new(own: Rc<Source>) -> Self {
         Self {
             own,
-            included: Vec::new(),
+            included: HashMap::new(),
         }
     }
 
     pub fn include(&mut self, step: &str, source: Rc<Source>) {
-        self.included.push((format!("{step}."), source));
+        self.included.insert(step.to_owned(), source);
     }
 
     /// The file that has this field of the task, and the field's path in it.
     pub fn of<'a>(&self, field: &'a str) -> (&Source, &'a str) {
-        let inside = self.included.iter().rev().find_map(|(step, source)| {
-            let rest = field.strip_prefix(step.as_str())?;
-            rest.starts_with("steps[").then_some((&**source, rest))
-        });
+        let inside = field
+            .rmatch_indices(".steps[")
+            .find_map(|(dot, _)| Some((&**self.included.get(&field[..dot])?, &field[dot + 1..])));
         inside.unwrap_or((&self.own, field))
     }
 
@@ -96,8 +105,12 @@ fn walk_list(
             continue;
         }
 
-        blocks.push(step.action.without_children());
-        for (field, steps) in step.action.children_mut() {
+        // Set aside meanwhile, so that the steps inside are not copied with their block.
+        let inside = step.action.children_mut().into_iter();
+        let inside: Vec<Vec<Step>> = inside.map(|(_, steps)| std::mem::take(steps)).collect();
+        blocks.push(step.action.clone());
+        for ((field, steps), own) in step.action.children_mut().into_iter().zip(inside) {
+            *steps = own;
             walk_list(steps, &format!("{path}.{field}"), blocks, visit);
         }
         blocks.pop();

@@ -49,7 +49,21 @@ pub fn items(
     Ok(items.collect())
 }
 
-/// A loop inside has rows of its own, unless it goes through texts.
+/// A row without headings has the columns 1, 2 and so on.
+pub fn has_column(item: &Value, column: &str) -> bool {
+    match item {
+        Value::Object(cells) => {
+            let column = template::name_for(column);
+            cells.keys().any(|key| template::name_for(key) == column)
+        }
+        Value::Array(cells) => column
+            .parse()
+            .is_ok_and(|it| (1..=cells.len()).contains(&it)),
+        _ => false,
+    }
+}
+
+/// Without those that a loop inside gives.
 fn columns(steps: &[Step], found: &mut BTreeSet<String>) {
     for step in steps {
         for text in step.templates() {
@@ -60,14 +74,16 @@ fn columns(steps: &[Step], found: &mut BTreeSet<String>) {
             found.extend(template::placeholders(&text).into_iter().filter_map(column));
         }
 
-        let has_own_rows = match &step.action {
-            Action::ForEach { items, .. } => items
-                .as_ref()
-                .is_none_or(|items| items.iter().any(Value::is_object)),
-            _ => false,
+        let own_items = match &step.action {
+            Action::ForEach { items: None, .. } => continue,
+            Action::ForEach { items, .. } => items.as_deref().unwrap_or_default(),
+            _ => &[],
         };
-        for (_, inside) in step.action.children().into_iter().filter(|_| !has_own_rows) {
-            columns(inside, found);
+        let mut inner = BTreeSet::new();
+        for (_, inside) in step.action.children() {
+            columns(inside, &mut inner);
         }
+        inner.retain(|column| !own_items.iter().any(|item| has_column(item, column)));
+        found.append(&mut inner);
     }
 }

@@ -44,6 +44,7 @@ fn linked(files: &[(&str, &str)]) -> Linked {
     let owned = files.iter().map(|(a, b)| (a.to_string(), b.to_string()));
     let options = Options {
         secrets: &[],
+        variables: &["from_flag".to_owned()],
         marks_every_step: false,
         most_steps: 1_000,
     };
@@ -208,4 +209,128 @@ fn sub_flows_that_double_at_each_level_are_refused_once() {
         matches!(&problems[..], [only] if only.message.contains("over 1000 steps")),
         "{problems:?}"
     );
+}
+
+#[test]
+fn a_default_applies_only_where_nothing_outside_gives_the_name() {
+    let own = "variables: {own: a}\nsteps:\n- for_each: [b]\n  as: each\n  steps: [run_flow: mid.yaml]\n- run_flow: in.yaml";
+    let inner = "variables: {own: x, each: x, from_flag: x, mid: x}\nsteps:\n- tap: '{{own}}{{each}}{{from_flag}}{{mid}}'";
+    let task = task(&[
+        ("a.yaml", own),
+        (
+            "mid.yaml",
+            "variables: {mid: m}\nsteps: [run_flow: in.yaml]",
+        ),
+        ("in.yaml", inner),
+    ]);
+
+    let mid = &task["steps"][0]["steps"][0];
+    assert_eq!(mid["variables"], json!({"mid": "m"}));
+    assert_eq!(mid["steps"][0]["variables"], Value::Null);
+    assert_eq!(
+        task["steps"][1]["variables"],
+        json!({"each": "x", "mid": "x"})
+    );
+}
+
+#[test]
+fn files_that_all_include_each_other_have_one_task_and_one_problem() {
+    let others = |n| (0..9).filter(move |it| *it != n);
+    let text = |n| {
+        others(n)
+            .map(|it| format!("- run_flow: {it}.yaml\n"))
+            .collect()
+    };
+    let folder = Folder((0..9).map(|n| (format!("{n}.yaml"), text(n))).collect());
+
+    let paths = Vec::from_iter(folder.0.keys().cloned());
+    assert_eq!(outermost(&paths, &folder).tasks, ["0.yaml"]);
+    let files: Vec<_> = folder.0.iter().map(|(a, b)| (&**a, &**b)).collect();
+    assert_problems(&files, &[("1.yaml:1", "0.yaml -> 1.yaml -> 0.yaml")]);
+}
+
+#[test]
+fn rows_and_images_count_each_time_that_they_are_included() {
+    let rows = json!(vec![json!({"a": "1"}); 400]).to_string();
+    let image = "A".repeat(12 << 20);
+    for (step, excess) in [
+        (
+            "- for_each: p.json\n  steps: [tap: '{{row.a}}']",
+            "over 1000 rows",
+        ),
+        ("- tap: {image: p.png}", "over 32 MB"),
+    ] {
+        let own = "- run_flow: b.yaml\n".repeat(5);
+        let files = [
+            ("a.yaml", &*own),
+            ("b.yaml", step),
+            ("p.json", &rows),
+            ("p.png", &image),
+        ];
+        assert_problems(&files, &[("b.yaml:1", excess)]);
+    }
+}
+
+#[test]
+fn an_expression_is_refused_with_the_form_that_works() {
+    let then = "\n  then: [tap: a]";
+    for (step, form) in [
+        ("if: '{{x}} == 1'", r#"`if: {value: "{{x}}", equals: "1"}`"#),
+        ("if: '2>={{x}}'", r#"{value: "2", at_least: "{{x}}"}"#),
+        ("if: true", r#"`if: {text: "true"}`"#),
+        ("if: {value: output.a, equals: 1}", r#""{{output.a}}""#),
+    ] {
+        assert_problems(
+            &[("a.yaml", &format!("- {step}{then}"))],
+            &[("a.yaml:1", form)],
+        );
+    }
+    let compare = "- compare: {value: output.total, equals: 1}";
+    assert_problems(&[("a.yaml", compare)], &[("a.yaml:1", "{{output.total}}")]);
+
+    for label in [
+        "{text: '{{x}} == 1'}",
+        "'true'",
+        "'Next >'",
+        "'{{x}} >'",
+        "a < b",
+    ] {
+        assert_problems(&[("a.yaml", &format!("- if: {label}{then}"))], &[]);
+    }
+}
+
+#[test]
+fn a_loop_that_cannot_work_is_refused() {
+    let each =
+        |list: &str, text: &str| format!("- for_each: {list}\n  steps:\n  - tap: '{text}'\n");
+    let read = "- read: {id: a, all: true, into: names}\n";
+    let names = each("output.names", "{{row.a}}");
+    for (text, problem) in [
+        (
+            each("[{zip: 1}]", "{{row.typo}}"),
+            ("a.yaml:3", "use one of zip"),
+        ),
+        (each("[a]", "{{row.a}}"), ("a.yaml:3", "write {{item}}")),
+        (format!("{names}{read}"), ("a.yaml:1", "`into: names`")),
+        (
+            read.to_owned() + &each("output.name", "a"),
+            ("a.yaml:2", "mean output.names"),
+        ),
+    ] {
+        assert_problems(&[("a.yaml", &text)], &[problem]);
+    }
+
+    for text in [
+        each("[{Zip code: 1}]", "{{row.zip_code}}"),
+        each("[[a, b]]", "{{row.2}}"),
+        format!("- if: a\n  then: [run_flow: read.yaml]\n{names}"),
+        format!("- goal: Note the names\n{names}"),
+        format!("setup:\n{read}steps:\n{names}"),
+        format!("goal: Note the names\nteardown:\n{names}"),
+    ] {
+        assert_problems(&[("a.yaml", &text), ("read.yaml", read)], &[]);
+    }
+
+    let renamed = linked(&[("a.yaml", &each("[a]\n  as: x", "{{item}}"))]);
+    assert!(renamed.needs[0].problem.message.ends_with("write {{x}}"));
 }
