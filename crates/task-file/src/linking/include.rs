@@ -38,8 +38,10 @@ pub struct Includer<'a> {
     depth: usize,
     judged: BTreeSet<String>,
     /// By the file and the field of their `for_each`.
-    tables: HashMap<(String, String), Result<Rc<[Value]>, Unreadable>>,
+    tables: HashMap<(String, String), Table>,
 }
+
+type Table = Result<Rc<[Value]>, Unreadable>;
 
 /// A step whose problem has been noted.
 struct Refused;
