@@ -4,7 +4,7 @@ use serde_json::json;
 use tapfleet_sim::{GestureKind, Record};
 
 use crate::support::{
-    Aside, Rig, Route,
+    Aside, Fleet, Rig, Route,
     Turn::{self, Call, Tap},
     assert_contains,
 };
@@ -221,6 +221,36 @@ async fn targets_go_by_place_content_and_state() {
             _ => drop(rig.fleet.play(focused).await),
         }
     }
+}
+
+#[tokio::test]
+async fn blocks_and_places_work_a_real_calculator() {
+    let fleet = Fleet::start().await;
+    let desktop = fleet.home.desktop().await;
+    let _worker = fleet.worker(&[("desk", &desktop)]).await;
+    let script = "
+        setup:
+          - launch_app: calculator
+        steps:
+          - screenshot: { name: zero, target: { role: textbox } }
+          - for_each: [7, '*']
+            steps: [tap: '{{item}}']
+          - tap: { text: '^[0-9]$', match: regex, left_of: '6' }
+          - tap: { text: '^[0-9]$', match: regex, above: { text: '5', role: button } }
+          - tap: '='
+          - read: { role: textbox, into: product }
+          - if: { value: '{{output.product}}', greater_than: 400, platform: linux }
+            then: [tap: AC]
+          - assert_screenshot: { name: zero, target: { role: textbox } }
+        teardown:
+          - terminate_app: calculator
+    ";
+    assert_eq!(fleet.output(script).await, json!({"product": "406"}));
+    let uncleared = script.replace("greater_than", "less_than");
+    assert_contains(
+        fleet.refuse(&uncleared, "step_failed").await,
+        "of the pixels are alike",
+    );
 }
 
 fn done(success: bool) -> Turn {
