@@ -5,7 +5,7 @@ use tapfleet_sim::Record;
 
 use crate::{
     check::{flow, write_all},
-    support::{Rig, Route, Turn::Successor, apk, assert_contains},
+    support::{Chromium, Rig, Route, Turn::Successor, apk, assert_contains},
 };
 
 /// Gives what the command printed as its result, and as its log.
@@ -199,4 +199,15 @@ async fn a_run_installs_its_app_and_ends_with_what_was_flaky_and_what_was_healed
     assert_contains(written("out.xml"), "<flakyFailure");
     assert_contains(written("out.html"), "add.yaml:5");
     assert_contains(written("out.html"), "data:image/");
+
+    let page = Chromium::signed_in(&rig.fleet).await;
+    let batches = rig.fleet.get("/v1/batches").await.json;
+    page.open(&format!(
+        "/#/batches/{}",
+        batches["items"][0]["id"].as_str().unwrap()
+    ))
+    .await;
+    page.sees(edit).await;
+    page.sees("1 flaky").await;
+    page.close().await;
 }
