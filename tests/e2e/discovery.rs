@@ -69,7 +69,7 @@ async fn a_phone_keeps_its_name_and_is_one_device_on_any_route() {
     let wired = host.plug("R58M12ABCDE").await;
     let device = listed(&fleet, "idle", 1).await.remove(0);
     assert_eq!(device["name"], "android-R58M12ABCDE");
-    let labels = json!({"model": "Simulated Android", "os_version": "14", "platform": "android", "rack": "1", "simulated": "true"});
+    let labels = json!({"model": "Simulated Android", "os_version": "14", "platform": "android", "rack": "1", "simulated": "true", "tapfleet.kind": "phone"});
     assert_eq!(device["labels"], labels);
     assert_eq!(
         host.adb(&["shell", "getprop", "ro.serialno"]).await,
