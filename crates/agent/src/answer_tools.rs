@@ -31,3 +31,12 @@ pub fn arguments(reply: Reply, tool: &str) -> Result<Value, String> {
         Err(format!("call the tool {tool}"))
     }
 }
+
+/// A field of an answer as text, whatever type the model gave it.
+pub fn field_text(given: &Value, field: &str) -> String {
+    match &given[field] {
+        Value::Null => String::new(),
+        Value::String(text) => text.trim().to_owned(),
+        other => other.to_string(),
+    }
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use tapfleet_protocol::{Secret, quoted, template::name_for};
+use tapfleet_protocol::{Secret, quoted, template};
 
 /// A sub-flow's arguments, or the item of one round of a `for_each`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,10 +37,7 @@ impl Bindings {
 pub fn cell(scopes: &[&Bindings], column: &str) -> Result<String, String> {
     let rows = || scopes.iter().filter_map(|scope| scope.row.as_ref());
     let found = rows().find_map(|row| match row {
-        Value::Object(cells) => cells.get(column).or_else(|| {
-            let mut alike = cells.iter();
-            alike.find_map(|(key, cell)| (name_for(key) == name_for(column)).then_some(cell))
-        }),
+        Value::Object(cells) => template::cell(cells, column),
         Value::Array(cells) => cells.get(column.parse::<usize>().ok()?.checked_sub(1)?),
         _ => None,
     });

@@ -82,6 +82,14 @@ pub fn unless_step_fails<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault
     }
 }
 
+/// Does slow work on a picture off the runtime's threads.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Fault> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|error| Fault::step(error.to_string()))
+}
+
 impl From<Fault> for Outcome {
     fn from(fault: Fault) -> Self {
         match fault {

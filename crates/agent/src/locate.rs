@@ -7,7 +7,12 @@ use tapfleet_protocol::{Element, ErrorCode, ModelJob, Rect, Target, TaskError, q
 use tapfleet_screen::{Frame, Picture, Purpose, Sighting, Template, Tree};
 use tokio::time::{Instant, sleep};
 
-use crate::{context::Context, fault::Fault, models::Call, planned::Planned};
+use crate::{
+    context::Context,
+    fault::{Fault, blocking},
+    models::Call,
+    planned::Planned,
+};
 
 pub const CLAMPED: &str =
     "the model's point was just outside the screen, and was moved to its edge";
@@ -206,9 +211,7 @@ async fn by_image(
         .ok_or_else(|| Fault::step(NO_PICTURE))?;
     let search =
         move || Template::from_base64(&image, confidence).map(|template| template.find(&frame));
-    let found = tokio::task::spawn_blocking(search)
-        .await
-        .map_err(|error| Fault::step(error.to_string()))?;
+    let found = blocking(search).await?;
     let Sighting { area, score } = found.map_err(|why| Fault::step(format!("the image {why}")))?;
 
     let Some(area) = area else {

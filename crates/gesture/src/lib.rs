@@ -81,16 +81,6 @@ impl<R: Rng> Humanizer<R> {
         }
     }
 
-    pub fn double_tap(
-        &mut self,
-        aim: Aim,
-        screen: Size,
-        button: Button,
-        interval_ms: u32,
-    ) -> Gesture {
-        self.taps(aim, screen, button, interval_ms, 2)
-    }
-
     /// All land on one point: desktops allow only a few pixels between them.
     pub fn taps(
         &mut self,

@@ -70,7 +70,7 @@ proptest! {
         let (mut humanizer, aim) = (humanizer(settings, seed), Aim { point, bounds: SCREEN.into() });
         prop_assert!((1..300).contains(&humanizer.tap(aim, SCREEN, Button::Left).duration_ms()));
         prop_assert!(humanizer.long_press(aim, SCREEN, Button::Left, 520).duration_ms() >= 500);
-        let taps = humanizer.double_tap(aim, SCREEN, Button::Left, 280).strokes;
+        let taps = humanizer.taps(aim, SCREEN, Button::Left, 280, 2).strokes;
         prop_assert!((40..300).contains(&(taps[1].points[0].at_ms - taps[0].points[1].at_ms)));
         prop_assert_eq!(taps[0].points[0].point(), taps[1].points[0].point());
     }

@@ -79,7 +79,6 @@ pub enum Kind {
     OpenLink {
         link: Text,
         in_browser: bool,
-        auto_verify: bool,
     },
     SetLocation {
         latitude: Text,
@@ -175,7 +174,6 @@ pub struct Tap {
     pub repeat: u32,
     pub delay_ms: u32,
     pub retry_if_no_change: bool,
-    pub wait_until_visible: bool,
     pub settle_timeout_ms: Option<u32>,
 }
 

@@ -126,6 +126,14 @@ impl Target {
         }
     }
 
+    pub fn at(Point { x, y }: Point) -> Self {
+        Self {
+            x: Some(x),
+            y: Some(y),
+            ..Self::default()
+        }
+    }
+
     pub fn point(&self) -> Option<Point> {
         Some(Point {
             x: self.x?,

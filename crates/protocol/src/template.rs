@@ -101,6 +101,13 @@ pub fn name_for(heading: &str) -> String {
     words.collect::<Vec<_>>().join("_").to_lowercase()
 }
 
+/// The cell that `{{row.COLUMN}}` means: by its very heading, or else by one of the same name.
+pub fn cell<'a>(row: &'a crate::Output, column: &str) -> Option<&'a serde_json::Value> {
+    let name = name_for(column);
+    let alike = || row.iter().find(|(heading, _)| name_for(heading) == name);
+    row.get(column).or_else(|| Some(alike()?.1))
+}
+
 /// With these variables in their places. Nothing if it has any other placeholder.
 pub fn with_variables(text: &str, variables: &crate::Variables) -> Option<String> {
     let known = |placeholder| match placeholder {

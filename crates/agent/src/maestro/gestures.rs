@@ -205,14 +205,14 @@ async fn across_screen(
         let scroll = Action::Scroll {
             direction: opposite(finger),
             amount: None,
-            within: Some(at(screen.center())),
+            within: Some(Target::at(screen.center())),
         };
         return runner.take(scroll).await.map(drop);
     }
     send(
         runner,
-        at(start),
-        at(near_edge(start, screen, finger)),
+        Target::at(start),
+        Target::at(near_edge(start, screen, finger)),
         duration,
     )
     .await
@@ -243,7 +243,13 @@ async fn from_element(
     let start = offset
         .and_then(|it| it.in_area(bounds))
         .unwrap_or(bounds.center());
-    send(runner, from, at(near_edge(start, screen, finger)), duration).await
+    send(
+        runner,
+        from,
+        Target::at(near_edge(start, screen, finger)),
+        duration,
+    )
+    .await
 }
 
 async fn send(
@@ -283,7 +289,7 @@ async fn on_screen(runner: &mut Runner<'_, '_>, point: &Text) -> Result<Target, 
     let (screen, _) = look(runner).await?;
     let outside = || format!("{point} is outside the screen: give it in percent");
     runner
-        .valid(offset.in_area(screen).map(at).ok_or_else(outside))
+        .valid(offset.in_area(screen).map(Target::at).ok_or_else(outside))
         .await
 }
 
@@ -331,14 +337,6 @@ fn opposite(direction: Direction) -> Direction {
         Direction::Down => Direction::Up,
         Direction::Left => Direction::Right,
         Direction::Right => Direction::Left,
-    }
-}
-
-fn at(Point { x, y }: Point) -> Target {
-    Target {
-        x: Some(x),
-        y: Some(y),
-        ..Target::default()
     }
 }
 

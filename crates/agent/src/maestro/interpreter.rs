@@ -176,9 +176,7 @@ async fn perform(runner: &mut Runner<'_, '_>, kind: &Kind) -> Result<(), Fault> 
             let app = runner.text(app).await?;
             apps::set_permissions(runner, &app, permissions).await
         }
-        Kind::OpenLink {
-            link, in_browser, ..
-        } => apps::open(runner, link, *in_browser).await,
+        Kind::OpenLink { link, in_browser } => apps::open(runner, link, *in_browser).await,
 
         Kind::Tap(tap) => gestures::tap(runner, tap).await,
         Kind::Swipe(swipe) => gestures::swipe(runner, swipe).await,

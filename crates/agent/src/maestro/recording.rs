@@ -5,7 +5,11 @@ use std::sync::Arc;
 use tapfleet_screen::{Animation, Frame};
 use tokio::time::Instant;
 
-use crate::{Environment, artifact_names::ArtifactNames, fault::Fault, perform::stills::blocking};
+use crate::{
+    Environment,
+    artifact_names::ArtifactNames,
+    fault::{Fault, blocking},
+};
 
 const MOST_FRAMES: usize = 300;
 

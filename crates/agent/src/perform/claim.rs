@@ -6,7 +6,7 @@ use tapfleet_protocol::{ModelJob, loose_name, quoted};
 use tapfleet_screen::fold;
 
 use crate::{
-    answer_tools::{LINE_CHARS, arguments, tool},
+    answer_tools::{LINE_CHARS, arguments, field_text, tool},
     context::Context,
     fault::Fault,
     models::Call,
@@ -63,11 +63,7 @@ pub async fn judge(cx: &mut Context<'_>, claim: &str) -> Result<String, Fault> {
 
 /// The outer error has the model asked again, and the inner one fails the step.
 fn judgement(given: &Value, lines: Option<&[String]>) -> Result<Result<String, String>, String> {
-    let text = |field: &str| match &given[field] {
-        Value::String(text) => text.trim().to_owned(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    };
+    let text = |field: &str| field_text(given, field);
     let evidence = quoted(&clipped(&text("evidence"), LINE_CHARS));
     let quote = fold(&clipped(&text("quote"), screen_text::TEXT_CHARS / 2).replace(['"', '…'], ""));
     let says =

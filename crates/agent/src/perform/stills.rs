@@ -6,7 +6,12 @@ use tapfleet_protocol::{Target, quoted};
 use tapfleet_screen::{Frame, Likeness, Purpose};
 use tokio::time::{Instant, sleep};
 
-use crate::{context::Context, fault::Fault, locate, planned::Planned};
+use crate::{
+    context::Context,
+    fault::{Fault, blocking},
+    locate,
+    planned::Planned,
+};
 
 const DEFAULT_THRESHOLD: f64 = 99.9;
 /// A screen that is still loading gets this long to become like the picture.
@@ -163,11 +168,4 @@ async fn picture(
 async fn to_png(frame: Arc<Frame>) -> Result<Vec<u8>, Fault> {
     let encoded = blocking(move || frame.to_png()).await?;
     encoded.map_err(|error| Fault::step(error.to_string()))
-}
-
-pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Fault> {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|error| Fault::step(error.to_string()))
 }

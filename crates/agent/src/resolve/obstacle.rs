@@ -163,7 +163,7 @@ fn remedy(cx: &Context<'_>, element: &Element, tree: &Arc<Tree>, cover: &Cover) 
     match cover.kind {
         CoverKind::Window => None,
         CoverKind::Popup => {
-            let target = at(element.bounds.center());
+            let target = Target::at(element.bounds.center());
             Some(Planned::aside(
                 Action::Move { target },
                 "let a pop-up window go",
@@ -171,7 +171,7 @@ fn remedy(cx: &Context<'_>, element: &Element, tree: &Arc<Tree>, cover: &Cover) 
             ))
         }
         CoverKind::Unplaced => {
-            let target = at(cover.bounds.center());
+            let target = Target::at(cover.bounds.center());
             Some(Planned::aside(
                 Action::Move { target },
                 "have the window tell its true places",
@@ -205,7 +205,7 @@ fn scrolling_clear(
         } else {
             cover.bounds.y - 1
         };
-        at(view.bounds.clamp(Point {
+        Target::at(view.bounds.clamp(Point {
             y: past_cover,
             ..element.bounds.center()
         }))
@@ -291,14 +291,6 @@ pub fn name_numbers(planned: &mut Planned) {
         if let Some(named) = named.filter(|named| named.index.is_none()) {
             *target = named;
         }
-    }
-}
-
-fn at(Point { x, y }: Point) -> Target {
-    Target {
-        x: Some(x),
-        y: Some(y),
-        ..Target::default()
     }
 }
 

@@ -35,12 +35,7 @@ async fn prepare(cx: &mut Context<'_>, target: &mut Target) -> Result<(), Fault>
         .filter(|_| is_named(target) && !target.is_named())
     {
         let screen = cx.screen.frame().await?.size();
-        let Point { x, y } = point_in(point, screen.into(), "the screen")?;
-        *target = Target {
-            x: Some(x),
-            y: Some(y),
-            ..Target::default()
-        };
+        *target = Target::at(point_in(point, screen.into(), "the screen")?);
     }
     Ok(())
 }

@@ -90,7 +90,7 @@ impl Search {
         self.nudges += u32::from(is_nudge);
         self.scrolls += 1;
 
-        let Point { x, y } = wheel_point(&tree, view.bounds);
+        let point = wheel_point(&tree, view.bounds);
         let (within, amount) = match cx.is_touch() {
             true => (
                 Target {
@@ -100,11 +100,7 @@ impl Search {
                 1,
             ),
             false => (
-                Target {
-                    x: Some(x),
-                    y: Some(y),
-                    ..Target::default()
-                },
+                Target::at(point),
                 if is_nudge {
                     1
                 } else {
@@ -132,15 +128,11 @@ impl Search {
         (sheet, direction, cells): (&Element, Direction, u32),
     ) -> Option<Planned> {
         self.scrolls += 1;
-        let Point { x, y } = sheet.bounds.center();
+        let point = sheet.bounds.center();
         let scroll = Action::Scroll {
             direction,
             amount: Some((cells / CELLS_A_NOTCH).clamp(1, MOST_NOTCHES)),
-            within: Some(Target {
-                x: Some(x),
-                y: Some(y),
-                ..Target::default()
-            }),
+            within: Some(Target::at(point)),
         };
         let purpose = format!("look for {target}");
         (self.scrolls <= MOST_SCROLLS).then(|| Planned::aside(scroll, &purpose, Some(tree.clone())))

@@ -151,11 +151,15 @@ fn kind(name: &str, fields: &Fields, app: &Text) -> Option<Kind> {
             app: device::app(fields, app),
             permissions: fields.need("permissions", device::permissions)?,
         },
-        "openLink" | "openBrowser" => Kind::OpenLink {
-            in_browser: fields.is_set("browser") || name == "openBrowser",
-            auto_verify: fields.is_set("autoVerify"),
-            link: text("link")?,
-        },
+        "openLink" | "openBrowser" => {
+            let in_browser = fields.is_set("browser") || name == "openBrowser";
+            // It is checked, and changes nothing.
+            fields.is_set("autoVerify");
+            Kind::OpenLink {
+                in_browser,
+                link: text("link")?,
+            }
+        }
         "setLocation" => device::location(fields)?,
         "travel" => device::travel(fields)?,
         "setOrientation" => {

@@ -25,9 +25,10 @@ pub fn tap(fields: &Fields, name: &str) -> Option<Kind> {
         repeat: if name == "doubleTapOn" { 2 } else { repeat },
         delay_ms: fields.read("delay", Value::whole).unwrap_or(TAP_DELAY_MS),
         retry_if_no_change: fields.is_set("retryTapIfNoChange"),
-        wait_until_visible: fields.is_set("waitUntilVisible"),
         settle_timeout_ms: settle_timeout(fields),
     };
+    // It is checked, and changes nothing: every tap waits for its element.
+    fields.is_set("waitUntilVisible");
     Some(Kind::Tap(Box::new(tap)))
 }
 

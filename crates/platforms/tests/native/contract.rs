@@ -150,7 +150,7 @@ async fn the_script(platform: Platform) {
             &["LongPress pad"],
         ),
         (
-            humanizer.double_tap(pad, MONITOR, Left, 80),
+            humanizer.taps(pad, MONITOR, Left, 80, 2),
             &["Tap pad", "DoubleTap pad"],
         ),
         (

@@ -94,11 +94,7 @@ fn within(block: &Action, name: &str) -> BTreeSet<String> {
 fn part_of(item: &Value, item_name: &str, placeholder: Placeholder<'_>) -> Option<String> {
     let value = match placeholder {
         Placeholder::Variable(name) if name == item_name => item,
-        Placeholder::Row(column) => {
-            let mut cells = item.as_object()?.iter();
-            let column = template::name_for(column);
-            cells.find(|(key, _)| template::name_for(key) == column)?.1
-        }
+        Placeholder::Row(column) => template::cell(item.as_object()?, column)?,
         _ => return None,
     };
     let text = value

@@ -52,10 +52,7 @@ pub fn items(
 /// A row without headings has the columns 1, 2 and so on.
 pub fn has_column(item: &Value, column: &str) -> bool {
     match item {
-        Value::Object(cells) => {
-            let column = template::name_for(column);
-            cells.keys().any(|key| template::name_for(key) == column)
-        }
+        Value::Object(cells) => template::cell(cells, column).is_some(),
         Value::Array(cells) => column
             .parse()
             .is_ok_and(|it| (1..=cells.len()).contains(&it)),

@@ -9,7 +9,7 @@ use tapfleet_protocol::{
 
 use super::trace::Trace;
 use crate::{
-    answer_tools::{LINE_CHARS, arguments, object, tool},
+    answer_tools::{LINE_CHARS, arguments, field_text, object, tool},
     context::Context,
     fault::Fault,
     models::Call,
@@ -107,11 +107,7 @@ fn parts(verdict: &Value, trace: &Trace, pictured: &[usize]) -> Result<Vec<Check
 
 /// Evidence that the run does not have is an error, so that the model is asked again.
 fn part(given: &Value, trace: &Trace, pictured: &[usize]) -> Result<CheckedPart, String> {
-    let text = |field: &str| match &given[field] {
-        Value::Null => String::new(),
-        Value::String(text) => text.trim().to_owned(),
-        other => other.to_string(),
-    };
+    let text = |field: &str| field_text(given, field);
     let (asked, quote) = (clipped(&text("asked"), LINE_CHARS), text("quote"));
     let found = |outcome, evidence: &str| {
         Ok(CheckedPart {
