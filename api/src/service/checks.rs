@@ -112,9 +112,9 @@ impl BatchSize {
     }
 }
 
-/// Of a task whose JSON has `json_bytes`. Each row of a script gets only the files that it names.
+/// Of a task whose JSON has `json_bytes`. Each row gets only the files that it names, if that can be told.
 pub fn stored_bytes(task: &TaskRequest, json_bytes: usize, batch: &BatchRequest) -> Result<usize> {
-    if batch.rows.is_none() || task.files.is_empty() || task.maestro.is_some() {
+    if batch.rows.is_none() || task.files.is_empty() || task.chooses_files() {
         return Ok(json_bytes);
     }
     Ok(json_bytes - serde_json::to_vec(&task.files)?.len())
@@ -176,4 +176,32 @@ fn check_images<'a>(steps: impl IntoIterator<Item = &'a Step>) -> std::result::R
     images(steps)
         .try_for_each(Template::check_header)
         .map_err(|rule| Invalid::new("", format!("an image {rule}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn files_count_for_each_row_if_each_row_keeps_them_all() {
+        let upload = |file: &str| json!([{"action": "upload", "file": file}]);
+        let for_each =
+            |file| json!([{"action": "for_each", "items": ["a"], "steps": upload(file)}]);
+        let run_flow = |file| json!([{"action": "run_flow", "variables": {"doc": "a"}, "steps": upload(file)}]);
+        for (steps, are_counted) in [
+            (upload("{{column}}"), false),
+            (for_each("{{column}}"), false),
+            (run_flow("{{column}}"), false),
+            (for_each("{{item}}.pdf"), true),
+            (for_each("{{row.name}}"), true),
+            (run_flow("{{doc}}"), true),
+        ] {
+            let batch = json!({"tasks": [{"steps": steps, "files": {"a": "0"}}], "rows": [{}]});
+            let batch: BatchRequest = serde_json::from_value(batch).unwrap();
+            let bytes = stored_bytes(&batch.tasks[0], 1_000, &batch).unwrap();
+            assert_eq!(bytes == 1_000, are_counted, "{steps}");
+        }
+    }
 }

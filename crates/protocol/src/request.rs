@@ -165,10 +165,8 @@ impl TaskRequest {
     }
 
     /// Whether it may need a file beyond its [`uploads`](Self::uploads), since a block or a script makes the name.
-    pub fn chooses_files(&self, variables: &Variables) -> bool {
-        let mut names = self.all_steps().filter_map(|step| step.action.given_file());
-        self.maestro.is_some()
-            || names.any(|name| template::with_variables(name, variables).is_none())
+    pub fn chooses_files(&self) -> bool {
+        self.maestro.is_some() || self.all_steps().any(Step::names_files_by_its_own)
     }
 
     /// Its name with these variables in their places, or else as it was written.

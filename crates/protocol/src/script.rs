@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Action, Step, Target, template};
+use crate::{
+    Action, Step, Target,
+    template::{self, Placeholder},
+};
 
 #[doc(hidden)]
 impl Step {
@@ -49,6 +52,25 @@ impl Step {
                 .flat_map(|it| template::variables(it)),
         );
         names
+    }
+
+    /// Whether it is a block whose item or argument is in the name of a file that a step inside it needs.
+    pub(crate) fn names_files_by_its_own(&self) -> bool {
+        let is_own = |placeholder: Placeholder<'_>| match (&self.action, placeholder) {
+            (Action::ForEach { .. }, Placeholder::Row(_)) => true,
+            (Action::ForEach { name, .. }, Placeholder::Variable(it)) => {
+                it == Action::item_name(name)
+            }
+            (Action::RunFlow { variables, .. }, Placeholder::Variable(it)) => {
+                variables.contains_key(it)
+            }
+            _ => false,
+        };
+        let inside = self.action.children().into_iter();
+        let files = inside
+            .flat_map(|(_, steps)| Self::all_in(steps))
+            .filter_map(|it| it.action.given_file());
+        files.flat_map(template::placeholders).any(is_own)
     }
 
     /// Its own texts that may have placeholders.

@@ -236,7 +236,7 @@ fn for_row(
         .take(180)
         .collect();
     let file = |name: String| task.files.get(&name).map(|digest| (name, digest.clone()));
-    let files = match outline.chooses_files(&variables) {
+    let files = match outline.chooses_files() {
         true => task.files.clone(),
         false => outline
             .uploads(&variables)

@@ -69,7 +69,7 @@ fn keep(work: &mut Work, failed: &BTreeMap<String, BTreeSet<Option<String>>>) ->
                 }
 
                 let mut attached = attached.clone();
-                if row.is_some() && !own.chooses_files(&own.variables) {
+                if row.is_some() && !own.chooses_files() {
                     let named = own.uploads(&own.variables);
                     attached.uploads.retain(|name, _| named.contains(name));
                 }
