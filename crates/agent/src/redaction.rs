@@ -55,7 +55,9 @@ pub fn event(device: &Device, withheld: &Secrets, event: EventBody) -> Result<Ev
 
 pub fn outcome(device: &Device, mut outcome: Outcome) -> Outcome {
     match &mut outcome {
-        Outcome::Succeeded { summary, course } => {
+        Outcome::Succeeded {
+            summary, course, ..
+        } => {
             *summary = summary
                 .as_ref()
                 .map(|summary| device.privacy.redact(summary));

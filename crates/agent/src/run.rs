@@ -33,6 +33,7 @@ pub async fn run(assignment: &Assignment, env: Environment<'_>) -> Outcome {
         }) => Outcome::Succeeded {
             summary,
             course: course.map(Box::new),
+            lessons: Vec::new(),
         },
         Err(fault) => fault.into(),
     };

@@ -15,6 +15,7 @@ mod device;
 mod effort;
 mod element;
 mod event;
+mod experience;
 mod file;
 mod geometry;
 mod gesture;
@@ -78,6 +79,7 @@ pub use event::{
     Event, EventBody, EventQuery, Healing, ModelJob, Phase, Screenshots, StepIntent, StepResult,
     Timings, Verdict,
 };
+pub use experience::{Experience, ExperienceQuery};
 pub use file::{UploadedFile, file_name};
 pub use geometry::{Point, Rect, Size};
 pub use gesture::{Gesture, Humanize, Stroke, Waypoint};
@@ -90,8 +92,8 @@ pub use loose::{loose_name, parse_bool};
 pub use maestro::{ElementTrait, MaestroFlows, Selector};
 pub use maps::{Labels, LaunchArguments, Output, Variables};
 pub use model::{
-    AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, Provider, StoredModel,
-    Syntax,
+    AxisOrder, Coordinates, ModelSpec, ModelTest, ModelTestQuery, Profile, PromptSize, Provider,
+    StoredModel, Syntax,
 };
 pub use offset::Offset;
 pub use phone::{Location, Orientation};

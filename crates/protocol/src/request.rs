@@ -93,6 +93,9 @@ pub struct TaskRequest {
     /// Replay this very recording of the goal, and not the newest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recording_id: Option<uuid::Uuid>,
+    /// Whether a goal is shown what worked in its app before, and leaves its own steps for later goals; true if left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub experience: Option<bool>,
     /// How often the task may begin if it loses its worker or device after sending input; 1 if left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 10)]
@@ -140,6 +143,10 @@ impl TaskRequest {
         } else {
             30
         }
+    }
+
+    pub fn uses_experience(&self) -> bool {
+        self.experience.unwrap_or(true)
     }
 
     pub fn keeps_files(&self) -> bool {

@@ -162,6 +162,38 @@ pub struct Replayable {
     pub course: Course,
 }
 
+/// The steps in one app that led to a goal. The API keeps it as experience.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lesson {
+    pub app: String,
+    pub goal: String,
+    pub steps: Vec<String>,
+}
+
+impl Lesson {
+    /// The most that one task leaves.
+    pub const MOST: usize = 10;
+    pub const APP_CHARS: usize = 200;
+    pub const GOAL_CHARS: usize = 300;
+    /// Of all of its steps together.
+    pub const STEPS_CHARS: usize = 1_500;
+
+    pub fn fits(&self) -> bool {
+        let chars = |text: &String| text.chars().count();
+        (1..=Self::APP_CHARS).contains(&chars(&self.app))
+            && chars(&self.goal) <= Self::GOAL_CHARS
+            && self.steps.iter().all(|step| !step.is_empty())
+            && (1..=Self::STEPS_CHARS).contains(&self.steps.iter().map(chars).sum())
+    }
+}
+
+/// Asks for the lessons of an app whose goals are most like this one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LessonSearch {
+    pub app: String,
+    pub goal: String,
+}
+
 /// A model and its helpers. The planner stands in for a helper that is not set, where it can.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Models<T> {
@@ -209,6 +241,8 @@ pub enum Outcome {
         summary: Option<String>,
         /// What it has learned.
         course: Option<Box<Course>>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        lessons: Vec<Lesson>,
     },
     Failed {
         error: TaskError,

@@ -145,7 +145,9 @@ pub async fn release(
     quarantine::judge(api, &mut locked.tx, worker, &device, fault.as_deref()).await?;
 
     let ending = match outcome {
-        Outcome::Succeeded { summary, course } => {
+        Outcome::Succeeded {
+            summary, course, ..
+        } => {
             if let Some(course) = course {
                 recordings::learn(&mut locked, &device, *course).await?;
             }
