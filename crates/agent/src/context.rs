@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use chrono::{DateTime, FixedOffset};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use tapfleet_driver::{Conventions, Pointer};
 use tapfleet_gesture::Humanizer;
 use tapfleet_protocol::{TaskRequest, worker::Assignment};
+use tokio::{sync::OnceCell, time::Instant};
 
 use crate::{
     Environment,
@@ -40,6 +42,8 @@ pub struct Context<'a> {
     pub leaves_dialogs: bool,
     /// Present while the run is being recorded.
     pub recorder: Option<Recorder>,
+    /// What the device's clock said, and when, once it has been asked.
+    pub device_time: OnceCell<Option<(DateTime<FixedOffset>, Instant)>>,
 }
 
 impl<'a> Context<'a> {
@@ -72,6 +76,7 @@ impl<'a> Context<'a> {
             artifacts: ArtifactNames::default(),
             leaves_dialogs: false,
             recorder: None,
+            device_time: OnceCell::new(),
             reporter,
             watchdog,
         }

@@ -13,6 +13,7 @@ mod artifact_names;
 mod bindings;
 mod context;
 mod crash;
+mod device_time;
 mod environment;
 mod executor;
 mod expansion;

@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use chrono::{DateTime, FixedOffset};
 use tapfleet_protocol::{Element, Point, Secret, wire_name, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Observation, PictureError, Table, Tree};
 use tokio::sync::Mutex;
@@ -268,6 +269,10 @@ impl Device {
             self.driver.front(),
         )
         .await
+    }
+
+    pub async fn time(&self) -> Result<Option<DateTime<FixedOffset>>, DriverError> {
+        timed("a look at the clock", self.timeout, self.driver.time()).await
     }
 
     pub async fn is_in_password(&self) -> Result<Option<bool>, DriverError> {

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 pub use checkup::{Checkup, Finding, Level, Subject};
+use chrono::{DateTime, FixedOffset};
 pub use conventions::{Conventions, PermissionDialog, PermissionRules, Pointer};
 pub use device::{Device, timed};
 pub use privacy::Privacy;
@@ -48,6 +49,11 @@ pub trait Driver: Send + Sync {
         Err(DriverError::Unsupported(
             "this device has no pointer".to_owned(),
         ))
+    }
+
+    /// The date and the time that the device goes by, if it can tell.
+    async fn time(&self) -> Result<Option<DateTime<FixedOffset>>, DriverError> {
+        Ok(None)
     }
 
     /// The element that a press at this point would reach, where the application itself can tell, as a web page can.
@@ -158,6 +164,11 @@ pub struct Front {
     pub aliases: Vec<String>,
     /// Whether no other app shows beside it, as on a phone.
     pub fills_screen: bool,
+}
+
+impl Front {
+    /// Begins the id of a desktop program that the worker has no name for. The number of its process follows.
+    pub const UNNAMED: &str = "process ";
 }
 
 pub struct Crashed {

@@ -16,6 +16,7 @@ mod undo;
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use chrono::{DateTime, FixedOffset};
 pub use helper::{HelperOptions, HelperUse};
 pub use server::{AdbServer, block};
 pub use shell::own_serial;
@@ -39,7 +40,7 @@ use crate::{
     Result,
     android::{self, Identity, keys},
     phone::{
-        AppManager, AppMonitor, InputMethod, Keyboard, Lock, Route, Screenshot, Source, trees,
+        AppManager, AppMonitor, InputMethod, Keyboard, Lock, Route, Screenshot, Source, time, trees,
     },
 };
 
@@ -270,6 +271,11 @@ impl Route for Adb {
             api_level: self.injector.api_level,
         };
         changes.make(change).await
+    }
+
+    async fn time(&self) -> Result<Option<DateTime<FixedOffset>>> {
+        let [now] = self.shell.each(["date +%Y-%m-%dT%T%z"]).await?;
+        Ok(time::parse(&now))
     }
 
     async fn is_on(&self, mode: tapfleet_driver::Mode) -> Result<bool> {

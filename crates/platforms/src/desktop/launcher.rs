@@ -320,7 +320,7 @@ impl Launcher {
         }
         Ok(window
             .pid
-            .map(|process| front(format!("process {process}"))))
+            .map(|process| front(format!("{}{process}", Front::UNNAMED))))
     }
 
     fn listed(&self, wanted: &str) -> Result<(&str, &App), DriverError> {

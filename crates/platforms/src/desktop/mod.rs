@@ -17,6 +17,7 @@ use async_trait::async_trait;
 pub use backend::{
     AppWindow, Backend, Capture, Clipboard, ElementTree, InputDevices, PointerEvent, WindowManager,
 };
+use chrono::{DateTime, FixedOffset, Local};
 pub use elements::{MOST_DEPTH, MOST_ELEMENTS, is_pressable};
 use tapfleet_driver::{
     Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Rows, Subject,
@@ -136,6 +137,10 @@ impl Driver for Desktop {
 
     async fn pointer(&self) -> Result<Point> {
         self.backend.pointer().await
+    }
+
+    async fn time(&self) -> Result<Option<DateTime<FixedOffset>>> {
+        Ok(Some(Local::now().fixed_offset()))
     }
 
     async fn front(&self) -> Result<Option<Front>> {

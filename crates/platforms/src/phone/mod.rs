@@ -8,6 +8,7 @@ mod lock_screen;
 mod route;
 mod scale;
 mod screen;
+pub mod time;
 pub mod trees;
 mod typing;
 mod under_test;
@@ -15,6 +16,7 @@ mod under_test;
 use std::sync::Mutex;
 
 use async_trait::async_trait;
+use chrono::{DateTime, FixedOffset};
 pub use lock_screen::Pin;
 pub use route::{
     AppCommand, AppManager, AppMonitor, AppState, Field, InputMethod, Keyboard, Lock, Route,
@@ -242,6 +244,10 @@ impl Driver for Phone {
     async fn is_in_password(&self) -> Result<Option<bool>> {
         let field = self.route.keyboard().focused().await?;
         Ok(field.map(|field| field.is_password))
+    }
+
+    async fn time(&self) -> Result<Option<DateTime<FixedOffset>>> {
+        self.route.time().await
     }
 
     async fn is_on(&self, mode: Mode) -> Result<bool> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use async_trait::async_trait;
+use chrono::{DateTime, FixedOffset};
 use tapfleet_driver::{Change, DriverError, Finding, Level, Mode, Performed, Subject};
 use tapfleet_protocol::{Gesture, Key, LaunchArguments, Rect, Size, worker::DeviceFacts};
 
@@ -68,6 +69,8 @@ pub trait Route: Send + Sync {
     async fn change(&self, change: &Change) -> Result<()>;
 
     async fn is_on(&self, mode: Mode) -> Result<bool>;
+
+    async fn time(&self) -> Result<Option<DateTime<FixedOffset>>>;
 
     /// A task begins.
     async fn begin(&self) -> Result<()> {

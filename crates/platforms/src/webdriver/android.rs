@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use async_trait::async_trait;
+use chrono::{DateTime, FixedOffset};
 use serde_json::{Value, json};
 use tapfleet_driver::{Change, DriverError, Performed};
 use tapfleet_protocol::{Gesture, Key, Size, worker::DeviceFacts};
@@ -222,6 +223,10 @@ impl Route for AppiumAndroid {
             self.undo.send(&self.session, request, opposite).await?;
         }
         Ok(())
+    }
+
+    async fn time(&self) -> Result<Option<DateTime<FixedOffset>>> {
+        commands::time_by_appium(&self.session).await
     }
 
     async fn is_on(&self, mode: tapfleet_driver::Mode) -> Result<bool> {

@@ -3,12 +3,16 @@
 use std::path::Path;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use chrono::{DateTime, FixedOffset};
 use serde_json::{Value, json};
 use tapfleet_driver::{DriverError, Performed};
 use tapfleet_protocol::{Gesture, Orientation, Size};
 
 use super::session::{Request, Session};
-use crate::{Result, is_loopback, phone::Field};
+use crate::{
+    Result, is_loopback,
+    phone::{Field, time},
+};
 
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
@@ -92,6 +96,11 @@ pub async fn erase(session: &Session, field: Option<&Field>) -> Result<()> {
         .post(&format!("element/{}/clear", field.handle), json!({}))
         .await
         .map(drop)
+}
+
+pub async fn time_by_appium(session: &Session) -> Result<Option<DateTime<FixedOffset>>> {
+    let now = session.mobile("getDeviceTime", json!({})).await?;
+    Ok(time::parse(&text(now)))
 }
 
 /// Appium installs from its own disk.

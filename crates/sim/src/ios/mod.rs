@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::{
     Fault, Lock, Phone, Record, Shared,
     page::{Area, Widget},
-    phone::Key,
+    phone::{Key, system::TIME_ZONE},
     webdriver::{self, Answer, Refusal, Request, invalid, unknown},
 };
 
@@ -80,7 +80,10 @@ fn read(phone: &mut Phone, request: &Request) -> Answer {
             };
             // It is not the UDID, which no app is told.
             let vendors_id: String = phone.spec.serial.chars().rev().collect();
-            json!({"name": "iPhone", "model": "Simulated iPhone", "uuid": vendors_id, "isSimulator": true, "userInterfaceStyle": style})
+            json!({
+                "name": "iPhone", "model": "Simulated iPhone", "uuid": vendors_id, "isSimulator": true,
+                "userInterfaceStyle": style, "currentLocale": "en_US", "timeZone": TIME_ZONE,
+            })
         }
         ("/window/size", _) => json!({"width": width, "height": height}),
         ("/window/rect", true) => json!({"x": 0, "y": 0, "width": width, "height": height}),

@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
+use chrono::{FixedOffset, Utc};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -184,8 +185,13 @@ impl System {
 }
 
 /// The phone's clock is hours from the host's, so that a driver which mixes them up fails.
+pub const TIME_ZONE: &str = "America/Phoenix";
+/// That zone has no summer time.
+const UTC_OFFSET: FixedOffset = FixedOffset::west_opt(7 * 3_600).unwrap();
+
 pub fn now(format: &str) -> String {
-    (chrono::Utc::now() - chrono::TimeDelta::hours(7))
+    Utc::now()
+        .with_timezone(&UTC_OFFSET)
         .format(format)
         .to_string()
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use chrono::{DateTime, FixedOffset, Utc};
 use serde_json::{Value, json};
 use tapfleet_driver::{Change, DriverError, Mode, Performed, timed};
 use tapfleet_protocol::{
@@ -29,7 +30,7 @@ use crate::{
     Result,
     device_url::Appium,
     host_name,
-    phone::{AppManager, AppMonitor, Keyboard, Lock, Route, Screenshot, Source, trees},
+    phone::{AppManager, AppMonitor, Keyboard, Lock, Route, Screenshot, Source, time, trees},
 };
 
 const HOME_SCREEN: &str = "com.apple.springboard";
@@ -372,6 +373,15 @@ impl Route for Ios {
         }
         let (request, opposite) = self.changes().requests(change).await?;
         self.undo.send(&self.session, request, opposite).await
+    }
+
+    async fn time(&self) -> Result<Option<DateTime<FixedOffset>>> {
+        if self.appium.is_some() {
+            return commands::time_by_appium(&self.session).await;
+        }
+        let info = self.session.get_outside("wda/device/info").await?;
+        let zone = info["timeZone"].as_str();
+        Ok(zone.and_then(|zone| time::in_zone(Utc::now(), zone)))
     }
 
     async fn is_on(&self, mode: Mode) -> Result<bool> {
