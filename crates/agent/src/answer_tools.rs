@@ -24,7 +24,7 @@ pub fn object(fields: Value) -> Value {
 }
 
 pub fn arguments(reply: Reply, tool: &str) -> Result<Value, String> {
-    let call = reply.call.map_err(|why| why.to_string())?;
+    let call = reply.call().map_err(|why| why.to_string())?;
     if call.name == tool {
         Ok(call.arguments.into())
     } else {

@@ -61,7 +61,7 @@ pub fn read(answer: &Value) -> Reply {
         "cache_read_input_tokens",
     ];
     Reply {
-        call,
+        calls: call.map(|call| vec![call]),
         text: text.to_owned(),
         usage: reply::usage(&answer["usage"], &input, "output_tokens"),
     }
@@ -82,7 +82,7 @@ mod tests {
     #[test]
     fn a_call_is_read_under_a_new_stop_reason_and_cached_tokens_count() {
         let reply = read(&answer("something_new"));
-        assert_eq!(reply.call.unwrap().name, "tap");
+        assert_eq!(reply.clone().call().unwrap().name, "tap");
         assert_eq!(
             (reply.usage.input_tokens, reply.usage.output_tokens),
             (15, 2)
@@ -92,10 +92,10 @@ mod tests {
     #[test]
     fn a_call_in_a_broken_reply_is_never_used() {
         for reason in ["max_tokens", "schema_enforcement_failed", "refusal"] {
-            assert!(read(&answer(reason)).call.is_err(), "{reason}");
+            assert!(read(&answer(reason)).calls.is_err(), "{reason}");
         }
         assert_eq!(
-            read(&json!("nonsense")).call,
+            read(&json!("nonsense")).call(),
             Err(Unusable::NoCall(String::new()))
         );
     }

@@ -68,7 +68,7 @@ pub fn read(answer: &Value) -> Reply {
         _ => Err(Unusable::no_call(text)),
     };
     Reply {
-        call,
+        calls: call.map(|call| vec![call]),
         text: text.to_owned(),
         usage: reply::usage(&answer["usage"], &["prompt_tokens"], "completion_tokens"),
     }
@@ -81,7 +81,7 @@ mod tests {
     fn call(finish_reason: &str, arguments: Value) -> Result<ToolCall, Unusable> {
         let message =
             json!({"tool_calls": [{"function": {"name": "tap", "arguments": arguments}}]});
-        read(&json!({"choices": [{"finish_reason": finish_reason, "message": message}]})).call
+        read(&json!({"choices": [{"finish_reason": finish_reason, "message": message}]})).call()
     }
 
     #[test]

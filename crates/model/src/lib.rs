@@ -22,7 +22,7 @@ pub use reply::{Reply, ToolCall, Unusable};
 use reqwest::{Method, RequestBuilder};
 pub use retry::Backoff;
 use serde_json::Value;
-use tapfleet_protocol::{Profile, Provider, worker::Models};
+use tapfleet_protocol::{Platform, Profile, Provider, worker::Models};
 use tapfleet_screen::{Encoding, Picture, Space};
 pub use transport::ModelError;
 
@@ -51,6 +51,11 @@ impl Model {
 
     pub fn sees(&self) -> bool {
         self.profile().images > 0
+    }
+
+    /// Our actions, and `zoom`, that its vendor's own computer-use tool replaces. None if that tool is not used.
+    pub fn native_actions(&self, _platform: Platform) -> &'static [&'static str] {
+        &[]
     }
 
     /// How many screens it is shown when it checks a claim of success.
@@ -93,6 +98,7 @@ impl Model {
                 .trim_start()
                 .to_owned(),
             images: prompt.images.clone(),
+            ..prompt.clone()
         };
         let (path, mut body, read): (_, _, fn(&Value) -> Reply) = match self.profile().provider {
             Provider::Anthropic => (
@@ -100,7 +106,7 @@ impl Model {
                 anthropic::body(&self.config, &sent),
                 anthropic::read,
             ),
-            Provider::Openai => (
+            Provider::Openai | Provider::Gemini => (
                 "chat/completions",
                 chat_completions::body(&self.config, &sent),
                 chat_completions::read,
@@ -121,7 +127,8 @@ impl Model {
         let request = self.request(Method::POST, path).json(&body);
         let mut reply = read(&self.send(request).await?);
         reply.usage.cost_usd = reply::cost(reply.usage, self.config.prices);
-        reply.call = syntax::action(syntax, reply.call, &reply.text);
+        reply.calls =
+            syntax::action(syntax, reply.clone().call(), &reply.text).map(|call| vec![call]);
         Ok(reply)
     }
 

@@ -1,6 +1,6 @@
 //! What a model's name implies. Every part can be overridden, since a name does not always settle it.
 
-use tapfleet_protocol::{AxisOrder, Coordinates, ModelSpec, Profile, Provider, Syntax};
+use tapfleet_protocol::{AxisOrder, Coordinates, ModelSpec, Profile, PromptSize, Provider, Syntax};
 
 /// The first family whose words are all in the name wins. Any other model names pixels, and calls tools.
 const FAMILIES: [(&[&str], Coordinates, Syntax); 10] = [
@@ -50,6 +50,15 @@ pub fn profile(spec: &ModelSpec) -> Profile {
         }
         _ => Provider::Openai,
     };
+    let is_vendors = is_vendors(&name);
+    let is_small =
+        !is_vendors && (billions(&name).is_some_and(|size| size <= 4.0) || is_at_ollama(spec));
+    let prompt = match spec.prompt {
+        _ if syntax.is_trained() => PromptSize::Full,
+        Some(set) => set,
+        None if is_small => PromptSize::Small,
+        None => PromptSize::Full,
+    };
     Profile {
         provider: spec.provider.unwrap_or(provider),
         coordinates: spec.coordinates.unwrap_or(coordinates),
@@ -60,12 +69,39 @@ pub fn profile(spec: &ModelSpec) -> Profile {
         }),
         syntax,
         // A model that was trained on one form of answer gives no other.
-        reflect: !syntax.is_trained() && spec.reflect.unwrap_or(true),
-        images: spec.images.unwrap_or(1),
+        reflect: !syntax.is_trained() && spec.reflect.unwrap_or(prompt == PromptSize::Full),
+        computer_use: spec.computer_use.unwrap_or(false),
+        prompt,
+        images: spec.images.unwrap_or(if is_vendors { 2 } else { 1 }),
         // No vendor shrinks a picture of this size again, which would shift every point. It is 1456 of Claude's tiles.
         max_long_edge: spec.max_long_edge.unwrap_or(1456),
         max_short_edge: spec.max_short_edge.unwrap_or(768),
     }
+}
+
+fn is_vendors(name: &str) -> bool {
+    let name = name.rsplit('/').next().unwrap_or_default();
+    ["claude", "gpt-", "gemini"]
+        .iter()
+        .any(|start| name.starts_with(start))
+        && !name.starts_with("gpt-oss")
+}
+
+/// The parameters that a name such as `qwen3:1.7b` or `smollm2-360m` shows.
+fn billions(name: &str) -> Option<f64> {
+    name.split(['-', ':', '/', ' ']).find_map(|word| {
+        let word = word.trim_end_matches(".gguf");
+        let number = |unit| word.strip_suffix(unit)?.parse::<f64>().ok();
+        number('b').or(number('m').map(|millions| millions / 1e3))
+    })
+}
+
+fn is_at_ollama(spec: &ModelSpec) -> bool {
+    let url = spec
+        .base_url
+        .as_deref()
+        .and_then(|url| url::Url::parse(url).ok());
+    url.is_some_and(|url| url.port() == Some(11434))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use tapfleet_protocol::Platform;
 use tapfleet_screen::Picture;
 
 /// `system` and `tools` are the same in every call of a task, so that vendors can cache them.
@@ -11,10 +12,18 @@ pub struct Prompt<'a> {
     pub system: &'a str,
     /// None, if an answer in words is wanted.
     pub tools: &'a [Tool],
+    /// Offers the vendor's own computer-use tool beside `tools`, where `Model::native_actions` names any.
+    pub computer: Option<Platform>,
+    /// For a prompt without tools whose system text teaches the form: the JSON Schema that the answer is held to,
+    /// where the server can do that.
+    ///
+    /// A `Value` sorts its keys, and a server makes the model write fields in the order of `properties`. So here and
+    /// in tools, `properties` is sent in the order of `required`, and the optional ones follow by name.
+    pub answer_schema: Option<Value>,
     /// What the screen shows, and how to name its points. It goes before `text`.
     pub screen: String,
     pub text: String,
-    /// Oldest first.
+    /// The last is the screen now.
     pub images: Vec<Arc<Picture>>,
 }
 

@@ -5,16 +5,22 @@ use tapfleet_protocol::Usage;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
-    /// The first tool call. Later ones were planned for a screen that the model has not seen.
-    pub call: Result<ToolCall, Unusable>,
+    /// In order, and never empty.
+    pub calls: Result<Vec<ToolCall>, Unusable>,
     pub text: String,
     pub usage: Usage,
 }
 
 impl Reply {
+    /// The first call.
+    pub fn call(self) -> Result<ToolCall, Unusable> {
+        let first = self.calls?.into_iter().next();
+        first.ok_or_else(|| Unusable::no_call(&self.text))
+    }
+
     /// Its text, if that is whole.
     pub fn prose(&self) -> Result<&str, Unusable> {
-        match &self.call {
+        match &self.calls {
             Err(broken @ (Unusable::CutOff(_) | Unusable::Declined(_))) => Err(broken.clone()),
             _ => Ok(self
                 .text

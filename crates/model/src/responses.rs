@@ -46,7 +46,7 @@ pub fn read(answer: &Value) -> Reply {
         (None, None) => Err(Unusable::no_call(&text)),
     };
     Reply {
-        call,
+        calls: call.map(|call| vec![call]),
         text,
         usage: reply::usage(&answer["usage"], &["input_tokens"], "output_tokens"),
     }

@@ -42,18 +42,15 @@ pub fn locating(model: &Model, picture: Arc<Picture>, wanted: &str) -> Prompt<'s
 /// Where the model says that it is, or nothing if it says that it is not there. Numbers in prose are never used.
 pub fn located(reply: &Reply, space: &Space) -> Result<Option<Placed>, String> {
     let text = reply.prose().map_err(|why| why.to_string())?;
-    if reply.call.as_ref().is_ok_and(|call| call.name == "done") {
+    let call = reply.calls.iter().flatten().next();
+    if call.is_some_and(|call| call.name == "done") {
         return Ok(None);
     }
     let object = syntax::first_object(text)
         .and_then(Result::ok)
         .map(Value::Object)
         .unwrap_or_default();
-    let tapped = reply
-        .call
-        .as_ref()
-        .ok()
-        .and_then(|ToolCall { arguments, .. }| arguments.get("target")?.get("point"));
+    let tapped = call.and_then(|ToolCall { arguments, .. }| arguments.get("target")?.get("point"));
     let tagged = ["<bbox>", "<point>", "<|box_start|>", "<|begin_of_box|>"]
         .into_iter()
         .find_map(|tag| text.split_once(tag)?.1.split('<').next());
@@ -148,7 +145,7 @@ mod tests {
         let call = syntax::action(Syntax::UiTars, Err(Unusable::no_call(text)), text);
         located(
             &Reply {
-                call,
+                calls: call.map(|call| vec![call]),
                 text: text.to_owned(),
                 usage: Usage::default(),
             },

@@ -30,7 +30,12 @@ pub struct ModelSpec {
     /// Whether it also plans, judges its steps and checks its claim of success. Turn it off for a small model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reflect: Option<bool>,
-    /// Screenshots in a prompt; 1 if left out, and 0 for a text-only model.
+    /// Whether it acts through its vendor's own computer-use tool. If left out, it does where it is known to have one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub computer_use: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<PromptSize>,
+    /// Screenshots in a prompt, and 0 for a text-only model. If left out, 2 for Claude, GPT and Gemini, and else 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(maximum = 3)]
     pub images: Option<u32>,
@@ -56,6 +61,10 @@ pub struct ModelSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 0, maximum = 100_000)]
     pub output_price: Option<f64>,
+    /// US dollars for a million input tokens that are read from the vendor's cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 0, maximum = 100_000)]
+    pub cached_input_price: Option<f64>,
     /// The stored model that finds things in screenshots for this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub locator: Option<String>,
@@ -74,6 +83,15 @@ pub enum Provider {
     Anthropic,
     Openai,
     OpenaiResponses,
+    Gemini,
+}
+
+/// How much a model is told about its job. `small` suits a model of a few billion parameters, or a short context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum PromptSize {
+    Full,
+    Small,
 }
 
 /// The space in which a model names points. It is never guessed from the numbers.
@@ -124,6 +142,8 @@ pub struct Profile {
     pub axis_order: AxisOrder,
     pub syntax: Syntax,
     pub reflect: bool,
+    pub computer_use: bool,
+    pub prompt: PromptSize,
     pub images: u32,
     pub max_long_edge: u32,
     pub max_short_edge: u32,
@@ -142,7 +162,7 @@ pub struct StoredModel {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ModelTestQuery {
-    /// Also have it answer once: find a square in a picture, or for a text-only model say a word.
+    /// Also have it answer: choose a step of real size and, unless it is text-only, find a square in a picture.
     pub inference: Option<bool>,
 }
 

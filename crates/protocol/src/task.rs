@@ -152,13 +152,13 @@ impl ErrorCode {
     }
 }
 
-/// What model calls have consumed. Input tokens include cached ones.
+/// What model calls have consumed. Input tokens include cached ones, and output tokens include reasoning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     pub model_calls: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
-    /// By the models' price settings, and null if a call had none. Discounts for cached tokens are not counted.
+    /// By the models' price settings or their vendors' list prices, and null if a call had neither.
     pub cost_usd: Option<f64>,
 }
 

@@ -21,7 +21,7 @@ import { invalid } from "../lib/values.js";
 import { Editor, Overview, SaveOrLeave } from "./layout.js";
 
 /** @type {Provider[]} */
-const PROVIDERS = ["anthropic", "openai", "openai-responses"];
+const PROVIDERS = ["anthropic", "openai", "openai-responses", "gemini"];
 /** @type {Coordinates[]} */
 const COORDINATES = ["image-absolute", "smart-resize", "normalized-1000", "normalized-999", "normalized-0-1"];
 /** @type {AxisOrder[]} */

@@ -63,6 +63,7 @@ pub async fn review(
         screen: screen_text::describe(seen, None),
         text: format!("The action: {action}.{place}"),
         images: picture.into_iter().collect(),
+        ..Prompt::default()
     };
     let read = |reply: Reply| {
         let given = arguments(reply, "review")?;

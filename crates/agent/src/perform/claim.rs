@@ -50,6 +50,7 @@ pub async fn judge(cx: &mut Context<'_>, claim: &str) -> Result<String, Fault> {
         screen: screen_text::describe(&seen, None),
         text: format!("The statement: {claim}"),
         images: picture.into_iter().collect(),
+        ..Prompt::default()
     };
     let call = Call {
         model,

@@ -164,6 +164,7 @@ async fn heal(
         screen: screen_text::describe(&seen, None),
         text: format!("{deed}\nThe element that is gone: {target}"),
         images: picture.into_iter().collect(),
+        ..Prompt::default()
     };
     let call = Call {
         model,

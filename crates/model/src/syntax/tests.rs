@@ -141,7 +141,7 @@ fn samples_of_a_local_servers_replies_are_handled() {
         let reply = crate::chat_completions::read(&answer.map_err(|failure| {
             format!("retried {}: {}", failure.retry.is_some(), failure.message)
         })?);
-        action(Syntax::Tools, reply.call, &reply.text)
+        action(Syntax::Tools, reply.clone().call(), &reply.text)
             .map(|call| json!([call.name, call.arguments]).to_string())
             .map_err(|why| why.to_string())
     };

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use tapfleet_model::ModelConfig;
 use tapfleet_protocol::{
-    AxisOrder, Coordinates, ModelSpec, Provider, Secret, Syntax, worker::Models,
+    AxisOrder, Coordinates, ModelSpec, PromptSize, Provider, Secret, Syntax, worker::Models,
 };
 
 use super::{
@@ -28,6 +28,8 @@ struct ModelTable {
     axis_order: Choice<AxisOrder>,
     syntax: Choice<Syntax>,
     reflect: Flag,
+    computer_use: Flag,
+    prompt: Choice<PromptSize>,
     images: Number<u32, 0, 3>,
     max_long_edge: Number<u32, 64, 8_000>,
     max_short_edge: Number<u32, 64, 8_000>,
@@ -35,6 +37,7 @@ struct ModelTable {
     extra_body: Option<JsonObject>,
     input_price: Number<f64, 0, 100_000>,
     output_price: Number<f64, 0, 100_000>,
+    cached_input_price: Number<f64, 0, 100_000>,
 }
 
 impl Settings {
@@ -49,6 +52,8 @@ impl Settings {
             axis_order: set.axis_order.0,
             syntax: set.syntax.0,
             reflect: set.reflect.0,
+            computer_use: set.computer_use.0,
+            prompt: set.prompt.0,
             images: set.images.get(),
             max_long_edge: set.max_long_edge.get(),
             max_short_edge: set.max_short_edge.get(),
@@ -56,6 +61,7 @@ impl Settings {
             extra_body: set.extra_body.unwrap_or_default().0,
             input_price: set.input_price.get(),
             output_price: set.output_price.get(),
+            cached_input_price: set.cached_input_price.get(),
             ..ModelSpec::default()
         })
     }

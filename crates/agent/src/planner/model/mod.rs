@@ -352,7 +352,7 @@ impl<'a> ModelPlanner<'a> {
             prompt::question(known, complaint, self.steps_left)
         });
         let read = |reply: Reply| {
-            let call = reply.call.map_err(|why| why.to_string())?;
+            let call = reply.call().map_err(|why| why.to_string())?;
             tools::read(
                 call,
                 &self.tools,
@@ -521,6 +521,7 @@ impl<'a> ModelPlanner<'a> {
             screen: screen_text::describe(seen, self.space().as_ref()),
             text: question(&known),
             images: self.pictures.clone().into(),
+            ..Prompt::default()
         }
     }
 
