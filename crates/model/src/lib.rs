@@ -22,6 +22,7 @@ pub use reply::{Reply, ToolCall, Unusable};
 use reqwest::{Method, RequestBuilder};
 pub use retry::Backoff;
 use serde_json::Value;
+pub use syntax::tidied;
 use tapfleet_protocol::{Platform, Profile, Provider, worker::Models};
 use tapfleet_screen::{Encoding, Picture, Space};
 pub use transport::ModelError;

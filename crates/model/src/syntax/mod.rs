@@ -116,7 +116,7 @@ fn from_object(mut object: Map<String, Value>) -> Option<ToolCall> {
 }
 
 /// Models often put a target's fields beside the action's own.
-fn tidied(
+pub fn tidied(
     ToolCall {
         name,
         mut arguments,
