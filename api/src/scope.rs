@@ -1,7 +1,7 @@
 //! What a token's labels limit it to. Whatever lies outside does not exist for it.
 //!
-//! Every service that reads or changes tasks, devices, batches, schedules or recordings takes a
-//! [`Scope`], alone or in its `Caller`, and applies it: with a `check_` method for one thing, and
+//! Every service that reads or changes tasks, devices, batches, schedules, recordings or experience
+//! takes a [`Scope`], alone or in its `Caller`, and applies it: with a `check_` method for one thing, and
 //! with [`Scope::filter`] in the query for a list. Reads that take none are private to `service`.
 
 use serde_json::{Value, json};

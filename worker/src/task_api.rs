@@ -10,7 +10,7 @@ use tapfleet_agent::{Stopped, TaskApi};
 use tapfleet_protocol::{
     Platform, file_name,
     privacy::HiddenUpdate,
-    worker::{Awaited, Instruction, STALE_FENCE},
+    worker::{Awaited, Instruction, Lesson, LessonSearch, STALE_FENCE},
 };
 use tempfile::TempDir;
 use tokio::{io::AsyncWriteExt, sync::OnceCell};
@@ -130,6 +130,13 @@ impl TaskApi for LeasedApi<'_> {
             }
             Stopped
         })
+    }
+
+    async fn lessons(&self, search: &LessonSearch) -> Vec<Lesson> {
+        let found = self.worker.api.lessons(self.lease.fence, search).await;
+        found
+            .inspect_err(|error| tracing::warn!("the goal goes on without experience: {error}"))
+            .unwrap_or_default()
     }
 
     async fn app(&self, name: &str) -> Result<PathBuf, String> {

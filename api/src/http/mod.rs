@@ -13,6 +13,7 @@ mod control;
 mod cookie;
 mod devices;
 mod events;
+mod experience;
 mod extract;
 mod files;
 mod health;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
-    apps, artifacts, audit, batches, control, devices, events, files, health, metrics, models,
-    recordings, report, schedules, secrets, sessions, stats, task_files, tasks, tokens, webhooks,
+    apps, artifacts, audit, batches, control, devices, events, experience, files, health, metrics,
+    models, recordings, report, schedules, secrets, sessions, stats, task_files, tasks, tokens,
+    webhooks,
 };
 use crate::Api;
 
@@ -55,6 +56,8 @@ pub fn guarded() -> OpenApiRouter<Arc<Api>> {
             recordings::delete_recording
         ))
         .routes(routes!(recordings::export_recording))
+        .routes(routes!(experience::list_experience))
+        .routes(routes!(experience::delete_experience))
         .routes(routes!(devices::list_devices))
         .routes(routes!(
             devices::get_device,

@@ -13,7 +13,7 @@ use tapfleet_protocol::{
     privacy::{Hidden, HiddenUpdate},
     worker::{
         Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction,
-        Release,
+        Lesson, LessonSearch, Release,
     },
 };
 use uuid::Uuid;
@@ -27,7 +27,7 @@ use crate::{
     dispatch::{Worker, attach, presence},
     error::Result,
     service::{
-        artifacts, hidden, inspection, uploads,
+        artifacts, experience, hidden, inspection, uploads,
         worker::{claim, instructions, leases},
     },
 };
@@ -46,6 +46,7 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/tasks/{id}/artifacts/{name}", put(upload_late))
         .route("/leases/{fence}/apps/{digest}", get(download_app))
         .route("/leases/{fence}/hidden", post(save_hidden))
+        .route("/leases/{fence}/lessons", post(search_lessons))
         .route("/leases/{fence}/instruction", post(instruction))
         .route("/leases/{fence}/release", post(release))
 }
@@ -136,6 +137,17 @@ async fn save_hidden(
     WorkerBody(update): WorkerBody<HiddenUpdate>,
 ) -> Result<()> {
     hidden::save(&api, &worker, fence, update).await
+}
+
+async fn search_lessons(
+    api: State,
+    worker: Worker,
+    Path(fence): Path<Fence>,
+    WorkerBody(search): WorkerBody<LessonSearch>,
+) -> Result<Json<Vec<Lesson>>> {
+    experience::search(&api, &worker, fence, search)
+        .await
+        .map(Json)
 }
 
 async fn instruction(

@@ -10,6 +10,7 @@ pub mod callers;
 mod checks;
 pub mod devices;
 pub mod events;
+pub mod experience;
 pub mod files;
 mod flows;
 pub mod hidden;

@@ -17,6 +17,7 @@ pub async fn apply(api: &Api) -> Result<()> {
         while delete_artifacts(api, age.as_secs_f64()).await? {}
     }
     if let Some(age) = tasks {
+        while delete_experience(api, age.as_secs_f64()).await? {}
         while delete_tasks(api, age.as_secs_f64()).await? {}
     }
     if let Some(age) = audit {
@@ -54,6 +55,18 @@ async fn delete_artifacts(api: &Api, age_s: f64) -> Result<bool> {
         .await?;
     }
     Ok(!old.is_empty())
+}
+
+/// It goes with its task, and also where a recording or a batch keeps that task for longer.
+async fn delete_experience(api: &Api, age_s: f64) -> Result<bool> {
+    let deleted = sqlx::query!(
+        "delete from experience where id in (
+             select id from experience where created_at < now() - make_interval(secs => $1) limit $2
+         )",
+        age_s,
+        AT_ONCE
+    );
+    Ok(deleted.execute(&api.db).await?.rows_affected() > 0)
 }
 
 /// A batch's tasks are kept from the batch's end, and all for as long as one is, so that its counts

@@ -1,6 +1,6 @@
 //! The parts of a run that planners and steps work with. Each keeps its own state.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use chrono::{DateTime, FixedOffset};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
@@ -44,6 +44,10 @@ pub struct Context<'a> {
     pub recorder: Option<Recorder>,
     /// What the device's clock said, and when, once it has been asked.
     pub device_time: OnceCell<Option<(DateTime<FixedOffset>, Instant)>>,
+    /// The experience that a model is shown, by app and goal.
+    pub offers: HashMap<(String, String), Option<String>>,
+    /// The fingerprint of a screen, and the app that showed it.
+    pub front_app: Option<(u64, Option<String>)>,
 }
 
 impl<'a> Context<'a> {
@@ -77,6 +81,8 @@ impl<'a> Context<'a> {
             leaves_dialogs: false,
             recorder: None,
             device_time: OnceCell::new(),
+            offers: HashMap::new(),
+            front_app: None,
             reporter,
             watchdog,
         }
@@ -88,6 +94,13 @@ impl<'a> Context<'a> {
 
     pub fn is_touch(&self) -> bool {
         self.conventions.pointer == Pointer::Finger
+    }
+
+    /// What is left of an earlier attempt's way would pass for the whole.
+    pub fn begin_lesson(&self, goal: &str) {
+        if self.request().uses_experience() && self.assignment.earlier_steps.is_empty() {
+            self.reporter.lessons().begin(goal);
+        }
     }
 
     pub fn tell_recorder(&mut self, event: Event<'_>) {

@@ -8,7 +8,7 @@ use tapfleet_model::Model;
 use tapfleet_protocol::{
     EventBody, Humanize,
     privacy::HiddenUpdate,
-    worker::{Awaited, DeviceFacts, Instruction, Models},
+    worker::{Awaited, DeviceFacts, Instruction, Lesson, LessonSearch, Models},
 };
 use tapfleet_screen::{Encoding, Frame};
 
@@ -50,6 +50,9 @@ pub trait TaskApi: Send + Sync {
 
     /// Returns once the control plane has it, for the device's next worker.
     async fn save_hidden(&self, update: &HiddenUpdate) -> Result<(), Stopped>;
+
+    /// What worked before for goals like this one, the most alike first. Nothing, if it cannot be had at once.
+    async fn lessons(&self, search: &LessonSearch) -> Vec<Lesson>;
 
     /// Waits for what a loop that stands still is to do next.
     async fn instruction(&self, awaited: Awaited) -> Result<Instruction, Stopped>;

@@ -140,6 +140,10 @@ impl Person {
         }
     }
 
+    pub fn answers(&self) -> &[String] {
+        &self.answers
+    }
+
     pub fn has_said(&self, text: &str) -> bool {
         self.answers.iter().any(|said| said.trim() == text.trim())
     }

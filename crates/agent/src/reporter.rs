@@ -8,7 +8,9 @@ use std::{
 use tapfleet_protocol::{EventBody, Secret, privacy::HiddenUpdate};
 use tapfleet_screen::{Frame, Picture, Secrets};
 
-use crate::{Environment, fault::Fault, observer::Observer, redaction, watchdog::Watchdog};
+use crate::{
+    Environment, fault::Fault, lessons::Lessons, observer::Observer, redaction, watchdog::Watchdog,
+};
 
 /// Its clones share one state.
 #[derive(Clone)]
@@ -16,6 +18,7 @@ pub struct Reporter<'a> {
     env: Environment<'a>,
     watchdog: Watchdog<'a>,
     state: Arc<Mutex<State>>,
+    lessons: Arc<Mutex<Lessons>>,
 }
 
 #[derive(Default)]
@@ -42,12 +45,14 @@ impl<'a> Reporter<'a> {
             env,
             watchdog,
             state: Arc::default(),
+            lessons: Arc::default(),
         }
     }
 
     /// Returns once the event is committed.
     pub async fn record(&self, event: EventBody) -> Result<(), Fault> {
         self.save_hidden().await?;
+        self.lessons().read(&event);
         let event = redaction::event(self.env.device, &self.state().withheld, event)?;
         Ok(self.watchdog.excuse(self.env.journal.record(event)).await?)
     }
@@ -120,6 +125,11 @@ impl<'a> Reporter<'a> {
             .store(&name, picture.bytes)
             .await
             .then_some(name)
+    }
+
+    /// They read each event, for what came of a step and whether a goal was met.
+    pub fn lessons(&self) -> MutexGuard<'_, Lessons> {
+        self.lessons.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tapfleet_driver::{Alertness, DriverError};
 use tapfleet_protocol::{
     Action, Check, Course, ErrorCode, EventBody, Output, Phase, Replay, Step,
-    worker::{Assignment, Outcome, Replayable},
+    worker::{Assignment, Lesson, Outcome, Replayable},
 };
 
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
     executor::Executor,
     fault::Fault,
     follow::{End, follow},
+    lessons::Blanks,
     maestro::Flows,
     perform::claim::NO_JUDGE,
     planner::{Healer, ManualPlanner, ModelPlanner, ReplayPlanner, ScriptPlanner},
@@ -33,7 +34,7 @@ pub async fn run(assignment: &Assignment, env: Environment<'_>) -> Outcome {
         }) => Outcome::Succeeded {
             summary,
             course: course.map(Box::new),
-            lessons: Vec::new(),
+            lessons: lessons(&executor.cx),
         },
         Err(fault) => fault.into(),
     };
@@ -70,6 +71,24 @@ async fn attempt(executor: &mut Executor<'_>) -> Result<End, Fault> {
     }
     let torn_down = script(executor, Phase::Teardown, &request.teardown, None).await;
     ended.and_then(|end| torn_down.map(|_| end))
+}
+
+/// Without the task's secrets, its variables' values, its output and what people have answered.
+fn lessons(cx: &Context<'_>) -> Vec<Lesson> {
+    let lessons = std::mem::take(&mut *cx.reporter.lessons());
+    if lessons.is_empty() {
+        return Vec::new();
+    }
+
+    let (mut blanks, used) = (Blanks::default(), cx.request().variables_used());
+    let variables = used.iter().filter_map(|name| cx.values.variable(name));
+    for value in variables.chain(cx.person.answers()) {
+        blanks.add(value);
+    }
+    for value in cx.values.output().values() {
+        blanks.add_all_in(value);
+    }
+    lessons.finish(blanks, &|text| cx.env.device.privacy.redact(text))
 }
 
 /// Finds what would stop the task half-way, before any input is sent.
@@ -168,6 +187,7 @@ async fn pursue(executor: &mut Executor<'_>, goal: &str) -> Result<End, Fault> {
     let request = cx.request();
     let goal = cx.values.text(goal)?;
     cx.models.set_goal(goal.clone());
+    cx.begin_lesson(&goal);
 
     // The setup may have installed an app.
     let facts = cx.env.device.check().await?;

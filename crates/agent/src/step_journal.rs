@@ -85,6 +85,10 @@ impl StepJournal {
             .record(EventBody::Intent(Box::new(intent)))
             .await?;
         self.steps_taken += 1;
+        let seen = cx.screen.last_seen();
+        cx.reporter
+            .lessons()
+            .intend(result.step, planned, seen.as_ref());
 
         result.screenshots.before = cx.reporter.keep_screenshot(&cx.screen);
         Ok(OpenStep {

@@ -4,6 +4,7 @@ mod apps;
 mod batches;
 mod devices;
 mod error;
+mod experience;
 mod mcp;
 mod recordings;
 mod secrets;

@@ -8,7 +8,7 @@ use reqwest::{Method, RequestBuilder};
 use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
 use tapfleet_protocol::worker::{
     Assignment, Attach, Awaited, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply,
-    Inspection, InspectionReply, Instruction, PROCESS_HEADER, Release,
+    Inspection, InspectionReply, Instruction, Lesson, LessonSearch, PROCESS_HEADER, Release,
 };
 use uuid::Uuid;
 
@@ -16,6 +16,8 @@ use crate::{Client, Result, fetch, listen, send};
 
 /// Short, because every call is safe to repeat and a lease does not wait.
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// Shorter still, since a goal can do without them.
+const LESSONS_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct WorkerClient {
@@ -105,6 +107,11 @@ impl WorkerClient {
         )
         .await
         .map(drop)
+    }
+
+    pub async fn lessons(&self, fence: Fence, search: &LessonSearch) -> Result<Vec<Lesson>> {
+        let request = self.request(Method::POST, &["leases", &fence.to_string(), "lessons"]);
+        fetch(request.json(search).timeout(LESSONS_TIMEOUT)).await
     }
 
     /// What a loop that stands still is to do next, if that is known within a few seconds.

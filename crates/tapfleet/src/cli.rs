@@ -6,8 +6,8 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        api, batches, check, console, dev, devices, doctor, mcp, recordings, restore, run,
-        schedules, secrets, sim, tasks, tokens, worker,
+        api, batches, check, console, dev, devices, doctor, experience, mcp, recordings, restore,
+        run, schedules, secrets, sim, tasks, tokens, worker,
     },
     output,
     settings::Settings,
@@ -49,6 +49,8 @@ enum Command {
     Schedules(schedules::Args),
     /// List, export and delete what goals have learned
     Recordings(recordings::Args),
+    /// List and delete what has worked in apps, which later goals are shown
+    Experience(experience::Args),
     /// List devices, look at them, and drain or remove them
     Devices(devices::Args),
     /// List, create and revoke tokens
@@ -103,6 +105,7 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Batches(args) => return batches::execute(args, &settings).await,
         Command::Schedules(args) => schedules::execute(args, &settings).await?,
         Command::Recordings(args) => recordings::execute(args, &settings).await?,
+        Command::Experience(args) => experience::execute(args, &settings).await?,
         Command::Doctor(args) => return doctor::execute(args, &settings).await,
         Command::Mcp(args) => mcp::execute(args, &settings).await?,
         Command::Sim(args) => sim::execute(args, &settings).await?,

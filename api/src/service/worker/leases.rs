@@ -11,7 +11,7 @@ use crate::{
     Api,
     dispatch::{self, Worker, quarantine},
     error::{Error, Result},
-    service::{actions, questions, recordings},
+    service::{actions, experience, questions, recordings},
     transitions::{self, Ending, LockedTask},
 };
 
@@ -144,10 +144,14 @@ pub async fn release(
         .clone();
     quarantine::judge(api, &mut locked.tx, worker, &device, fault.as_deref()).await?;
 
+    let mut learned = Vec::new();
     let ending = match outcome {
         Outcome::Succeeded {
-            summary, course, ..
+            summary,
+            course,
+            lessons,
         } => {
+            learned = lessons;
             if let Some(course) = course {
                 recordings::learn(&mut locked, &device, *course).await?;
             }
@@ -166,6 +170,7 @@ pub async fn release(
         Ok(ending) => {
             locked.free_device().await?;
             transitions::end(&mut locked, ending).await?;
+            experience::keep(&mut locked, &learned).await;
         }
         Err(cause) => transitions::interrupt(&mut locked, cause).await?,
     }

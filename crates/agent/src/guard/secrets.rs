@@ -336,7 +336,7 @@ async fn front(cx: &Context<'_>) -> Result<Option<Front>, Fault> {
     }
 }
 
-fn page_in_front(tree: &Tree) -> Option<String> {
+pub fn page_in_front(tree: &Tree) -> Option<String> {
     let window = tree
         .visible()
         .find(|element| element.parent.is_none() && element.focused);

@@ -25,6 +25,7 @@ impl<'a> GoalStep<'a> {
     ) -> Result<Self, Fault> {
         let model = model.ok_or_else(|| Fault::model("a goal needs a model"))?;
         cx.models.set_goal(goal.clone());
+        cx.begin_lesson(&goal);
         // An earlier step may have installed an app.
         let facts = cx.env.device.check().await?;
         let max_steps = max_steps.unwrap_or(cx.env.settings.max_goal_steps);

@@ -10,6 +10,7 @@ pub mod console;
 pub mod dev;
 pub mod devices;
 pub mod doctor;
+pub mod experience;
 pub mod mcp;
 mod narration;
 mod platforms;
