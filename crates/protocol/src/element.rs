@@ -31,6 +31,9 @@ pub struct Element {
     pub password: bool,
     /// Absent for an element that cannot be checked.
     pub checked: Option<bool>,
+    /// OCR read it from the screenshot. Its role is a guess, and U+FFFD stands for each word that is in doubt.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_pixels: bool,
     /// The address of a web page, on its `document`. It stays in the worker.
     #[doc(hidden)]
     #[serde(skip)]
@@ -60,6 +63,10 @@ pub struct Details {
     /// The header above a cell, even while that is out of sight.
     pub column: String,
     pub range: Option<Range>,
+    /// Where each word is, of an element that OCR has read.
+    pub words: Vec<(String, Rect)>,
+    /// What such an element may say, if OCR is not sure of all of it.
+    pub guesses: Vec<String>,
 }
 
 /// Tells apart what shares a role.
@@ -129,9 +136,13 @@ impl fmt::Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.role)?;
         match self.redacted().name() {
-            "" => Ok(()),
-            name => write!(f, " {}", quoted(&name.chars().take(60).collect::<String>())),
+            "" => {}
+            name => write!(f, " {}", quoted(&name.chars().take(60).collect::<String>()))?,
         }
+        if self.from_pixels {
+            f.write_str(" (read from pixels)")?;
+        }
+        Ok(())
     }
 }
 

@@ -108,6 +108,18 @@ impl Rect {
         })
     }
 
+    /// The smallest rectangle around both.
+    #[must_use]
+    pub fn union(self, other: Rect) -> Rect {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        Rect {
+            x,
+            y,
+            width: self.right().max(other.right()).abs_diff(x),
+            height: self.bottom().max(other.bottom()).abs_diff(y),
+        }
+    }
+
     /// The pixel of the rectangle that is nearest to `point`.
     pub fn clamp(self, point: Point) -> Point {
         Point {

@@ -69,7 +69,7 @@ impl Frame {
                         height: 1,
                     };
                     let part = parts.entry((column, y / TILE_PX)).or_insert(run);
-                    *part = around(*part, run);
+                    *part = Rect::union(*part, run);
                 }
             }
         }
@@ -136,7 +136,7 @@ impl Ambient {
             .parts
             .iter()
             .filter(|(tile, part)| !is_ambient(tile, **part));
-        let changed = rest.map(|(_, part)| *part).reduce(around);
+        let changed = rest.map(|(_, part)| *part).reduce(Rect::union);
         changed.is_none_or(|changed| motion.is_caret(changed))
     }
 
@@ -153,7 +153,7 @@ impl Ambient {
         let parts = motion.parts.values().copied();
         let changed = parts
             .filter(|part| !self.is_in_status_bar(motion, *part) || is_apps(*part))
-            .reduce(around);
+            .reduce(Rect::union);
         let is_in_field = |changed: Rect| {
             tree.visible()
                 .any(|it| it.editable && it.focused && it.bounds.contains(changed.center()))
@@ -166,16 +166,6 @@ impl Ambient {
     fn is_in_status_bar(&self, motion: &Motion, part: Rect) -> bool {
         let Size { width, height } = motion.screen;
         self.has_status_bar && part.bottom() <= (width.max(height) / STATUS_BAR).cast_signed()
-    }
-}
-
-fn around(one: Rect, other: Rect) -> Rect {
-    let (x, y) = (one.x.min(other.x), one.y.min(other.y));
-    Rect {
-        x,
-        y,
-        width: one.right().max(other.right()).abs_diff(x),
-        height: one.bottom().max(other.bottom()).abs_diff(y),
     }
 }
 
