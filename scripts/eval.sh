@@ -8,7 +8,7 @@ root=$(realpath "$(dirname "$0")/..")
 # shellcheck source=scripts/throwaway-fleet.sh
 source "$root/scripts/throwaway-fleet.sh"
 
-readonly PACKAGES=(miniwob==1.1.0 websockets==17.4)
+readonly PACKAGES=(miniwob==1.1.0 pillow==13.0.0 websockets==17.4)
 readonly FOLDER=${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/eval
 
 install_all() {

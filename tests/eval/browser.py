@@ -2,8 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,6 +30,7 @@ FLAGS = (
 )
 # All that a task can have left open on the desktop.
 APPS = ("browser", "calculator", "editor")
+RESTING_PLACE = {"point": "75%, 75%"}
 
 
 @dataclass(frozen=True)
@@ -51,28 +50,47 @@ class Tab:
         return reply["result"]["result"].get("value")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Browser:
     profile: Path
+    _tab: Tab | None = None
+    _loads: int = 0
 
     def settings(self) -> str:
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
         flags = [*FLAGS, *as_root, f"--user-data-dir={self.profile}"]
         return f"apps.browser = {{ path = 'chromium', args = {json.dumps(flags)} }}"
 
-    @contextmanager
-    def showing(self, fleet: Fleet, url: str) -> Iterator[Tab]:
-        """Clears the desktop and opens `url` in a new process, so that no episode inherits from another."""
+    def show(self, fleet: Fleet, url: str) -> Tab:
+        """Loads `url` as a new document, with the pointer beside the task. The pages store nothing."""
+        self._loads += 1
+        # Chromium would put back what was typed and scrolled at an address that it knows.
+        url = f"{url}?load={self._loads}"
+        if self._tab:
+            self._tab.evaluate(f"location.replace({json.dumps(url)})")
+            prepare(fleet, url, [])
+            return self._tab
+
         (self.profile / "DevToolsActivePort").unlink(missing_ok=True)
-        steps: list[Json] = [{"action": "terminate_app", "app": app, "optional": True} for app in APPS]
-        steps += [{"action": "open_url", "url": url}, {"action": "wait_for", "target": {"text": "START"}}]
-        task = fleet.ended(fleet.submit({"steps": steps}))
-        if task["status"] != "succeeded":
-            raise HarnessError(f"could not open {url}: {task['error']}")
-        with connect(wait_for("Chromium's DevTools", lambda: self._socket_of(url)), proxy=None) as socket:
-            yield Tab(socket)
+        closing: list[Json] = [{"action": "terminate_app", "app": app, "optional": True} for app in APPS]
+        prepare(fleet, url, [*closing, {"action": "open_url", "url": url}])
+        self._tab = Tab(connect(wait_for("Chromium's DevTools", lambda: self._socket_of(url)), proxy=None))
+        return self._tab
+
+    def discard(self) -> None:
+        """The next page gets a cleared desktop and a new process."""
+        if self._tab:
+            self._tab.socket.close()
+        self._tab = None
 
     def _socket_of(self, url: str) -> str | None:
         port = (self.profile / "DevToolsActivePort").read_text().split()[0]
         with LOOPBACK.open(f"http://127.0.0.1:{port}/json/list", timeout=PATIENCE_S) as reply:
             return next((str(tab["webSocketDebuggerUrl"]) for tab in json.load(reply) if tab["url"] == url), None)
+
+
+def prepare(fleet: Fleet, url: str, opening: list[Json]) -> None:
+    steps = [*opening, {"action": "move", "target": RESTING_PLACE}, {"action": "wait_for", "target": {"text": "START"}}]
+    task = fleet.ended(fleet.submit({"steps": steps}))
+    if task["status"] != "succeeded":
+        raise HarnessError(f"could not open {url}: {task['error']}")

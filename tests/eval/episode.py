@@ -1,15 +1,14 @@
-"""Plays one episode: opens the page, submits a task, and takes the page's word for how it went."""
+"""Plays one episode: opens the page, lets a player submit a task, and takes the page's word for how it went."""
 
+import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from browser import Browser, Tab
 from fleet import Fleet, Json, has_ended
 from miniwob_page import raw_reward, start_episode
-from waiting import POLL_S, HarnessError
-
-Solver = Callable[[str], Json]
+from players import Model, Player, RecordedModel
+from waiting import HarnessError
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,11 @@ class Outcome:
     @property
     def success(self) -> bool:
         """Partial credit is not success."""
-        return self.reward == 1
+        return self.reward is not None and math.isclose(self.reward, 1)
+
+    @property
+    def false_success(self) -> bool:
+        return self.task["status"] == "succeeded" and not self.success
 
 
 @dataclass(frozen=True)
@@ -31,36 +34,42 @@ class Stage:
     browser: Browser
     pages_url: str
     timeout_s: int
+    stops_at_reward: bool
 
-    def play(self, page: str, seed: int, solver: Solver) -> Outcome:
-        with self.browser.showing(self.fleet, f"{self.pages_url}/{page}.html") as tab:
-            goal = start_episode(tab, seed)
-            request = solver(goal) | {"timeout_s": self.timeout_s, "humanize": {"seed": seed}}
-            began = time.monotonic()
-            task = self.fleet.submit(request | {"queue_timeout_s": 60})
-            reward = self._watch(tab, task)
-            seconds = time.monotonic() - began
-        task = self.fleet.refresh(task)
-        # A model would go on against the START cover, and nobody answers a question. A script ends by itself.
-        if not has_ended(task) and ("goal" in request or task["status"] == "waiting"):
+    def play(self, page: str, seed: int, player: Player) -> Outcome:
+        tab = self.browser.show(self.fleet, f"{self.pages_url}/{page}.html")
+        goal = start_episode(tab, seed)
+        began = time.monotonic()
+        fields = {"timeout_s": self.timeout_s, "queue_timeout_s": 60, "humanize": {"seed": seed}}
+        task = player.begin(self.fleet, goal, fields)
+        is_model = isinstance(player, Model | RecordedModel)
+        task, reward = self._watch(tab, task, stops_at_reward=is_model and self.stops_at_reward)
+        seconds = time.monotonic() - began
+
+        if not has_ended(task):
             self.fleet.cancel(task)
-        task = self.fleet.ended(task)
+            task = self.fleet.ended(task)
         require_a_fair_try(task)
+        # A script stays on its page. A model may zoom, open tabs or start applications.
+        if is_model:
+            self.browser.discard()
         return Outcome(goal, reward, seconds, task)
 
-    def _watch(self, tab: Tab, task: Json) -> float | None:
-        """Waits for the first reward, or until the task can do no more."""
+    def _watch(self, tab: Tab, task: Json, stops_at_reward: bool) -> tuple[Json, float | None]:
+        """Waits until the task can do no more. Nobody answers a question."""
+        reward = None
         while True:
-            task = self.fleet.refresh(task)
-            reward = raw_reward(tab)
-            if reward is not None or has_ended(task) or task["status"] == "waiting":
-                return reward
-            time.sleep(2 * POLL_S)
+            task = self.fleet.refresh(task, wait_s=1)
+            # It is read as the task runs, which may go on to leave the page.
+            reward = raw_reward(tab) if reward is None else reward
+            if has_ended(task) or task["status"] == "waiting" or (stops_at_reward and reward is not None):
+                return task, reward
 
 
 def require_a_fair_try(task: Json) -> None:
     """A broken fleet, a wrong key or a server that is down must not pass for a weak model."""
     code = (task.get("error") or {}).get("code")
     is_unanswered = code == "model_error" and task["usage"]["model_calls"] == 0
-    if is_unanswered or code in ("device_lost", "worker_lost") or not task.get("started_at"):
+    is_unstarted = not task.get("started_at") and code != "not_recorded"
+    if is_unanswered or is_unstarted or code in ("device_lost", "worker_lost"):
         raise HarnessError(f"the episode could not be played: {task.get('error')}")

@@ -18,6 +18,10 @@ Json = dict[str, Any]
 LOOPBACK = build_opener(ProxyHandler({}))
 
 
+class Refused(HarnessError):
+    """The fleet works, and will not do this."""
+
+
 @dataclass(frozen=True)
 class Fleet:
     url: str
@@ -27,14 +31,32 @@ class Fleet:
     def submit(self, request: Json) -> Json:
         return self._call("POST", "/v1/tasks", request | {"device": "desktop"})
 
-    def refresh(self, task: Json) -> Json:
-        return self._call("GET", f"/v1/tasks/{task['id']}")
+    def refresh(self, task: Json, wait_s: int = 0) -> Json:
+        """Answers as soon as the task has ended, and otherwise after `wait_s`."""
+        return self._call("GET", f"/v1/tasks/{task['id']}?wait_s={wait_s}")
+
+    def await_running(self, task: Json) -> None:
+        task = self._call("GET", f"/v1/tasks/{task['id']}?wait_s=60&until=running")
+        if not task.get("started_at"):
+            raise HarnessError(f"a manual task did not start: {task.get('error') or task.get('queued_reason')}")
+
+    def act(self, task: Json, action: Json) -> Json:
+        return self._call("POST", f"/v1/tasks/{task['id']}/actions", action)
+
+    def elements(self) -> Json:
+        return self._call("GET", "/v1/devices/desktop/elements?filter=all")
+
+    def screenshot(self, query: str) -> bytes:
+        return self._fetch("GET", f"/v1/devices/desktop/screenshot?{query}")
+
+    def save_recording(self, task: Json, goal: str, namespace: str) -> None:
+        self._call("POST", "/v1/recordings", {"task_id": task["id"], "goal": goal, "namespace": namespace})
 
     def cancel(self, task: Json) -> None:
         self._call("POST", f"/v1/tasks/{task['id']}/cancel")
 
     def ended(self, task: Json) -> Json:
-        task = self._call("GET", f"/v1/tasks/{task['id']}?wait_s=60")
+        task = self.refresh(task, wait_s=60)
         return task if has_ended(task) else wait_for("a task to end", lambda: self._if_ended(task))
 
     def report(self, task: Json) -> bytes:
@@ -55,7 +77,8 @@ class Fleet:
             with LOOPBACK.open(request, timeout=PATIENCE_S) as reply:
                 return bytes(reply.read())
         except HTTPError as refusal:
-            raise HarnessError(f"{method} {path}: {refusal.code} {refusal.read().decode()}") from refusal
+            kind = Refused if refusal.code in (409, 422) else HarnessError
+            raise kind(f"{method} {path}: {refusal.code} {refusal.read().decode()}") from refusal
 
 
 def has_ended(task: Json) -> bool:

@@ -17,11 +17,14 @@ def start_episode(tab: Tab, seed: int) -> str:
         core.startEpisodeReal();
         core.hideDisplay();
         document.getElementById('click-canvas').style.display = 'none';
-        // Neither the START cover nor a reload may give a second try.
+        // After its first reward, which is the only one, the page stays as it is. A reload gives no second try.
+        core.startEpisode = () => {{}};
         core.cover_div.onclick = null;
         window.isSeededEpisode = true;
     """)
-    return str(wait_for("the goal", lambda: tab.evaluate("WOB_TASK_READY && core.getUtterance()")))
+    goal = wait_for("the goal", lambda: tab.evaluate("WOB_TASK_READY && core.getUtterance()"))
+    # Some pages give the sentence together with its meaning, which nobody is told.
+    return str(goal["utterance"] if isinstance(goal, dict) else goal)
 
 
 def raw_reward(tab: Tab) -> float | None:

@@ -1,5 +1,6 @@
 metadata:
   goal_pattern: Copy the text in the textarea below, paste it into the textbox and press Submit\.
+  fixed_steps: true
 steps:
   # The two fields have no labels, and come in either order.
   - tap: { id: to-copy }

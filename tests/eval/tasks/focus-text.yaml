@@ -1,4 +1,5 @@
 metadata:
   goal_pattern: Focus into the textbox\.
+  fixed_steps: true
 steps:
   - tap: { role: textbox }

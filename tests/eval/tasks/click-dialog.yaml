@@ -1,0 +1,5 @@
+metadata:
+  goal_pattern: Close the dialog box by clicking the "x"\.
+  fixed_steps: true
+steps:
+  - tap: { text: Close, role: button }

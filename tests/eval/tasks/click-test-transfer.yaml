@@ -1,0 +1,1 @@
+click-test-2.yaml

@@ -1,0 +1,1 @@
+enter-text.yaml

@@ -1,0 +1,5 @@
+metadata:
+  goal_pattern: Click on the grid coordinate (?P<point>.+)\.
+  fixed_steps: true
+steps:
+  - tap: { id: "{{point}}", match: exact }
