@@ -5,9 +5,12 @@ set -euo pipefail
 . "$(dirname "$0")/installing.sh"
 
 readonly PYTHON_PACKAGES=(
+    anthropic==2.25.0
+    google-genai==3.12.0
     junitparser==4.0.2
     mcp==2.4.1
     mypy==2.5.0
+    openai==3.77.0
     openapi-python-client==0.29.1
     prometheus-client==0.23.1
     ruff==0.17.8
