@@ -2,7 +2,7 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TAPFLEET := $(TARGET_DIR)/debug/tapfleet
 
 .PHONY: demo test lint chaos bench check-forms check-api check-deploy cross-check generate test-local-model build
-.PHONY: dist upgrade-fixture console-picture eval eval-scripted eval-local-model
+.PHONY: dist upgrade-fixture console-picture eval eval-scripted eval-local-model eval-androidworld test-androidworld
 
 ## Run an example on a real desktop application, and one on simulated phones.
 demo:
@@ -104,6 +104,18 @@ eval-local-model:
 	@scripts/install-packages.sh test
 	@$(MAKE) --no-print-directory build
 	model=$$(scripts/local-model.sh) && scripts/eval.sh --local-model "$$model" $(TAPFLEET) --max-steps 3 $(EVAL)
+
+## Score the configured model on AndroidWorld, as in EVAL='--emulator emulator-5554'.
+eval-androidworld:
+	@scripts/install-packages.sh demo
+	@$(MAKE) --no-print-directory build
+	@scripts/eval-androidworld.sh $(TAPFLEET) $(EVAL)
+
+## Test that adapter on a simulated phone. It clones AndroidWorld, unless ANDROID_WORLD names a checkout.
+test-androidworld:
+	@scripts/install-packages.sh test
+	@$(MAKE) --no-print-directory build
+	scripts/eval-androidworld.sh --test $(TAPFLEET)
 
 build:
 	cargo build --locked --package tapfleet

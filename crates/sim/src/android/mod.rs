@@ -2,6 +2,7 @@
 
 mod adbd;
 mod dumpsys;
+mod emulator;
 mod helper;
 mod hierarchy;
 mod input;

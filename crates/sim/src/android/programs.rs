@@ -6,7 +6,7 @@ use md5::{Digest, Md5};
 
 use super::{
     dumpsys::{self, MAIN_DISPLAY},
-    helper,
+    emulator, helper,
     hierarchy::{self, Flavour},
     input, packages,
     process::Process,
@@ -15,7 +15,6 @@ use super::{
 use crate::{
     Fault, Lock, Phone, Record,
     paint::{self, Format},
-    phone::system,
 };
 
 const THEME_TRACE: &str = "java.io.FileNotFoundException: /data/system/theme_config/theme_compatibility.xml: open failed: ENOENT\n\
@@ -34,9 +33,18 @@ pub async fn run(process: &mut Process, words: &[&str]) -> u8 {
         process.fail(0, THEME_TRACE);
     }
 
+    let answer = emulator::run(&mut shared.lock(), words);
+    if let Some(answer) = answer {
+        return process.print(answer);
+    }
+
     let api_level = shared.lock().spec.api_level;
     let output = match words.strip_prefix(&["exec"]).unwrap_or(words) {
         ["[", "-e", path, "]"] => return u8::from(!shared.lock().system.files.contains_key(*path)),
+        ["[", "-d", path, "]"] => {
+            let is_inside = |file: &String| file.starts_with(&format!("{path}/"));
+            return u8::from(!shared.lock().system.files.keys().any(is_inside));
+        }
         ["input", rest @ ..] => return input::run(process, rest).await,
         ["monkey", rest @ ..] => return input::monkey(process, rest).await,
         ["app_process", rest @ ..] => return helper::run(process, class_path, rest).await,
@@ -57,6 +65,10 @@ pub async fn run(process: &mut Process, words: &[&str]) -> u8 {
         ["screencap", rest @ ..] => return screencap(process, rest).await,
         ["uiautomator", "dump", options @ .., path] => {
             return dump(process, path, api_level >= 30 && options == ["--windows"]).await;
+        }
+        ["logcat", .., "-c"] => {
+            shared.lock().system.log.clear();
+            None
         }
         ["logcat", rest @ ..] => return logcat(process, rest).await,
         ["cat", paths @ ..] => return cat(process, paths).await,
@@ -84,7 +96,7 @@ fn simple(phone: &mut Phone, name: &str, arguments: &[&str]) -> Result<Option<St
     match (name, arguments) {
         ("echo", words) => return Ok(Some(words.join(" "))),
         ("date", [format]) if format.starts_with('+') && !format.contains("%N") => {
-            return Ok(Some(system::now(&format[1..])));
+            return Ok(Some(phone.system.now(&format[1..])));
         }
         ("getprop", [name]) => return Ok(Some(property(phone, name))),
         ("wm", ["size"]) => {
@@ -237,8 +249,13 @@ async fn logcat(process: &mut Process, arguments: &[&str]) -> u8 {
         0,
     );
     loop {
-        let lines = process.phone.lock().system.log[shown..].to_vec();
-        shown += lines.len();
+        let lines = {
+            let log = &process.phone.lock().system.log;
+            // It may have been cleared.
+            let lines = log.get(shown..).unwrap_or(log).to_vec();
+            shown = log.len();
+            lines
+        };
         for line in lines.iter().filter(|line| line.as_str() >= since) {
             process.print(line);
         }

@@ -41,14 +41,28 @@ pub async fn run(process: &mut Process, line: &str) -> u8 {
             .lock()
             .receive(Record::Executed(format!("{} in {line}", parsed.special)));
     }
-    let mut code = 0;
+    let (mut code, mut is_skipping) = (0, false);
     for Command {
-        words,
+        mut words,
         output,
         needs_success,
     } in parsed.commands
     {
-        if needs_success.is_some_and(|needed| needed != (code == 0)) {
+        // An `if` cannot hold another.
+        let keyword = ["if", "then", "else", "fi"]
+            .into_iter()
+            .find(|keyword| words[0] == *keyword);
+        is_skipping = match keyword {
+            Some("then") => code != 0,
+            Some("else") => !is_skipping,
+            Some(_) => false,
+            None => is_skipping,
+        };
+        words.drain(..usize::from(keyword.is_some()));
+        if is_skipping
+            || words.is_empty()
+            || needs_success.is_some_and(|needed| needed != (code == 0))
+        {
             continue;
         }
         let words = Vec::from_iter(

@@ -184,6 +184,11 @@ impl Phone {
             .unwrap_or_default()
     }
 
+    pub(crate) fn save(&mut self, app: &'static str, key: &str, value: &str) {
+        let saved = &mut self.states.entry(app).or_default().saved;
+        saved.insert(key.to_owned(), value.to_owned());
+    }
+
     /// What a field of the app in front holds.
     pub fn field(&self, id: &str) -> String {
         self.front

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use chrono::{FixedOffset, Utc};
+use chrono::{FixedOffset, TimeDelta, Utc};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -13,6 +13,10 @@ use crate::apps::Effect;
 
 pub const STOCK_KEYBOARD: &str = "com.android.inputmethod.latin/.LatinIME";
 
+/// The phone's clock is hours from the host's, so that a driver which mixes them up fails.
+pub const TIME_ZONE: &str = "America/Phoenix";
+/// That zone has no summer time.
+const UTC_OFFSET: FixedOffset = FixedOffset::west_opt(7 * 3_600).unwrap();
 const MOST_COMMAND_LINES: usize = 2_000;
 
 pub struct System {
@@ -31,6 +35,9 @@ pub struct System {
     /// The files that the media store lists.
     pub scanned: BTreeSet<String>,
     pub log: Vec<String>,
+    /// How far the clock has been set ahead.
+    pub(crate) clock_shift: TimeDelta,
+    pub(crate) utc_offset: FixedOffset,
     pub(crate) helper: Option<Helper>,
     /// The last ten input events, with their kinds.
     pub(crate) recent_input: VecDeque<(&'static str, Instant)>,
@@ -74,6 +81,8 @@ impl Default for System {
             granted: BTreeSet::new(),
             scanned: BTreeSet::new(),
             log,
+            clock_shift: TimeDelta::zero(),
+            utc_offset: UTC_OFFSET,
             helper: None,
             recent_input: VecDeque::new(),
             command_lines,
@@ -86,6 +95,11 @@ impl Default for System {
 }
 
 impl System {
+    pub(crate) fn now(&self, format: &str) -> String {
+        let now = (Utc::now() + self.clock_shift).with_timezone(&self.utc_offset);
+        now.format(format).to_string()
+    }
+
     pub fn write_log(&mut self, process: u32, level: char, tag: &str, text: &str) {
         if self
             .properties
@@ -94,7 +108,7 @@ impl System {
         {
             return;
         }
-        let time = now("%m-%d %H:%M:%S%.3f");
+        let time = self.now("%m-%d %H:%M:%S%.3f");
         self.log.extend(
             text.lines()
                 .map(|line| format!("{time} {process:5} {process:5} {level} {tag:8}: {line}")),
@@ -182,16 +196,4 @@ impl System {
             _ => {}
         }
     }
-}
-
-/// The phone's clock is hours from the host's, so that a driver which mixes them up fails.
-pub const TIME_ZONE: &str = "America/Phoenix";
-/// That zone has no summer time.
-const UTC_OFFSET: FixedOffset = FixedOffset::west_opt(7 * 3_600).unwrap();
-
-pub fn now(format: &str) -> String {
-    Utc::now()
-        .with_timezone(&UTC_OFFSET)
-        .format(format)
-        .to_string()
 }

@@ -1,0 +1,1 @@
+"""Runs AndroidWorld with Tapfleet as its agent. See docs/androidworld.md."""
