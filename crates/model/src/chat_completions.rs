@@ -1,59 +1,66 @@
-//! OpenAI's Chat Completions API, which Gemini, vLLM, llama.cpp, Ollama and most gateways also speak.
+//! OpenAI's Chat Completions API, which vLLM, llama.cpp, Ollama and most gateways also speak.
 
 use serde_json::{Value, json};
 
-use crate::{ModelConfig, Prompt, Reply, ToolCall, Unusable, prompt::data_url, reply};
+use crate::{
+    ToolCall, Unusable,
+    family::{Family, Maker},
+    prompt::data_url,
+    reply::{Answer, Tokens, count, items},
+    request::{Request, list_or_null},
+};
 
-/// These reason by default, and refuse tools on this API until that is switched off.
-const REASONING_OFF: [&str; 4] = ["gpt-5.6", "gpt-6-sol", "gpt-6-luna", "gpt-6.1-terra"];
-/// These refuse `max_tokens`, which is the only name that some other servers know.
-const NEW_TOKEN_LIMIT: [&str; 5] = ["gpt-5", "gpt-6", "o1", "o3", "o4"];
-
-pub fn body(config: &ModelConfig, prompt: &Prompt<'_>) -> Value {
-    let images = prompt
-        .images
-        .iter()
-        .map(|picture| json!({"type": "image_url", "image_url": {"url": data_url(picture)}}));
-    let content = match prompt.images.len() {
-        0 => json!(prompt.text),
-        _ => [json!({"type": "text", "text": prompt.text})]
+pub fn body(request: &Request<'_>) -> Value {
+    let config = request.config;
+    let images = request.images.iter();
+    let images =
+        images.map(|picture| json!({"type": "image_url", "image_url": {"url": data_url(picture)}}));
+    let content = match request.images.len() {
+        0 => json!(request.text),
+        _ => [json!({"type": "text", "text": request.text})]
             .into_iter()
             .chain(images)
             .collect(),
     };
-    let tools = prompt.tools.iter().map(|tool| {
+    // Claude caches only what is marked, and gateways pass the mark on.
+    let system = match request.marks_cache && config.is(|family| family.maker == Maker::Anthropic) {
+        true => {
+            json!([{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}])
+        }
+        false => json!(request.system),
+    };
+    let tools = request.tools().map(|tool| {
         json!({
             "type": "function",
             "function": {"name": tool.name, "description": tool.description, "parameters": tool.parameters},
         })
     });
-    let is_one_of = |families: &[&str]| {
-        families
-            .iter()
-            .any(|family| config.name.starts_with(family))
-    };
-    let token_limit = if is_one_of(&NEW_TOKEN_LIMIT) {
+    let format = request.answer_schema.as_ref().map(|schema| {
+        json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}})
+    });
+
+    // OpenAI's newer models refuse `max_tokens`, which is the only name that some other servers know.
+    let is_openais = config.is_openais();
+    let limit_field = if is_openais {
         "max_completion_tokens"
     } else {
         "max_tokens"
     };
     json!({
         "model": config.name,
-        token_limit: 4096,
-        "reasoning_effort": is_one_of(&REASONING_OFF).then_some("none"),
+        limit_field: request.token_limit,
+        "reasoning_effort": (is_openais && config.is(Family::can_stop_reasoning)).then_some("none"),
         // An OpenAI project may keep what it is sent unless told not to. Other servers refuse the field.
-        "store": config.is_openais().then_some(false),
-        "tools": (!prompt.tools.is_empty()).then(|| tools.collect::<Value>()),
-        "messages": [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}],
+        "store": is_openais.then_some(false),
+        "tools": list_or_null(tools),
+        "response_format": format,
+        "messages": [{"role": "system", "content": system}, {"role": "user", "content": content}],
     })
 }
 
-pub fn read(answer: &Value) -> Reply {
+pub fn read(answer: &Value) -> Answer {
     let choice = &answer["choices"][0];
-    let (message, function) = (
-        &choice["message"],
-        &choice["message"]["tool_calls"][0]["function"],
-    );
+    let message = &choice["message"];
     // Some hosts put all that a thinking model says among its thoughts.
     let mut texts = ["content", "refusal", "reasoning_content", "reasoning"]
         .into_iter()
@@ -61,46 +68,55 @@ pub fn read(answer: &Value) -> Reply {
     let text = texts
         .find(|text| !text.trim().is_empty())
         .unwrap_or_default();
-    let call = match choice["finish_reason"].as_str().unwrap_or_default() {
+    let calls = match choice["finish_reason"].as_str().unwrap_or_default() {
         why @ "length" => Err(Unusable::CutOff(why.to_owned())),
         why @ "content_filter" => Err(Unusable::Declined(why.to_owned())),
-        _ if function.is_object() => ToolCall::read(&function["name"], &function["arguments"]),
-        _ => Err(Unusable::no_call(text)),
+        _ => items(&message["tool_calls"])
+            .map(|call| ToolCall::read(&call["function"]["name"], &call["function"]["arguments"]))
+            .collect(),
     };
-    Reply {
-        calls: call.map(|call| vec![call]),
-        text: text.to_owned(),
-        usage: reply::usage(&answer["usage"], &["prompt_tokens"], "completion_tokens"),
-    }
+
+    let usage = &answer["usage"];
+    let input = count(&usage["prompt_tokens"]);
+    // Gemini's thoughts are only in the total.
+    let beyond_input = count(&usage["total_tokens"]).saturating_sub(input);
+    let tokens = Tokens {
+        input,
+        cache_read: count(&usage["prompt_tokens_details"]["cached_tokens"]),
+        cache_written: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
+        output: count(&usage["completion_tokens"]).max(beyond_input),
+    };
+    Answer::new(calls, text.to_owned(), tokens)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn call(finish_reason: &str, arguments: Value) -> Result<ToolCall, Unusable> {
-        let message =
-            json!({"tool_calls": [{"function": {"name": "tap", "arguments": arguments}}]});
-        read(&json!({"choices": [{"finish_reason": finish_reason, "message": message}]})).call()
+    fn calls(finish_reason: &str, arguments: Value) -> Result<Vec<ToolCall>, Unusable> {
+        let call = json!({"function": {"name": "tap", "arguments": arguments}});
+        let message = json!({"tool_calls": [call, call]});
+        read(&json!({"choices": [{"finish_reason": finish_reason, "message": message}]})).calls
     }
 
     #[test]
-    fn a_call_counts_whatever_the_finish_reason_unless_it_was_cut_off() {
+    fn calls_count_whatever_the_finish_reason_unless_they_were_cut_off() {
+        let both = Ok(vec![ToolCall::new("tap", json!({"x": 1})); 2]);
+        assert_eq!(calls("stop", json!(r#"{"x": 1}"#)), both);
+        assert_eq!(calls("tool_calls", json!({"x": 1})), both);
         assert_eq!(
-            call("stop", json!(r#"{"x": 1}"#)).unwrap().arguments["x"],
-            1
-        );
-        assert_eq!(
-            call("tool_calls", json!({"x": 1})).unwrap().arguments["x"],
-            1
-        );
-        assert_eq!(
-            call("length", json!(r#"{"x": 1}"#)),
+            calls("length", json!(r#"{"x": 1}"#)),
             Err(Unusable::CutOff("length".into()))
         );
         assert_eq!(
-            call("tool_calls", json!(r#"{"x": "#)),
+            calls("tool_calls", json!(r#"{"x": "#)),
             Err(Unusable::BadArguments("tap".into()))
         );
+    }
+
+    #[test]
+    fn thoughts_that_only_the_total_shows_are_output() {
+        let usage = json!({"prompt_tokens": 9, "completion_tokens": 3, "total_tokens": 105});
+        assert_eq!(read(&json!({"usage": usage})).tokens.output, 96);
     }
 }

@@ -3,10 +3,15 @@
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use tapfleet_protocol::{ModelSpec, Profile, Provider, is_loopback, is_plain_over_network};
+use tapfleet_protocol::{ModelSpec, Profile, is_loopback, is_plain_over_network};
 use url::Url;
 
-use crate::profile;
+use crate::{
+    family::{Family, Maker},
+    prices::Prices,
+    profile,
+    vendor::VENDORS,
+};
 
 #[derive(Clone)]
 pub struct ModelConfig {
@@ -19,55 +24,20 @@ pub struct ModelConfig {
     pub timeout: Duration,
     pub images_to_check: u32,
     pub extra_body: Map<String, Value>,
-    /// US dollars for a million input tokens, and for a million output tokens, if both are known.
-    pub prices: Option<(f64, f64)>,
+    pub prices: Option<Prices>,
 }
-
-struct Vendor {
-    provider: Provider,
-    key_variable: &'static str,
-    base_url: &'static str,
-    name_prefixes: &'static [&'static str],
-    current_model: &'static str,
-}
-
-impl Vendor {
-    fn has_model(&self, name: &str) -> bool {
-        self.name_prefixes
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
-    }
-}
-
-const OPENAI: Vendor = Vendor {
-    provider: Provider::Openai,
-    key_variable: "OPENAI_API_KEY",
-    base_url: "https://api.openai.com/v1",
-    name_prefixes: &["gpt-", "o1", "o3", "o4"],
-    current_model: "gpt-6-sol",
-};
-const VENDORS: [Vendor; 3] = [
-    Vendor {
-        provider: Provider::Anthropic,
-        key_variable: "ANTHROPIC_API_KEY",
-        base_url: "https://api.anthropic.com",
-        name_prefixes: &["claude"],
-        current_model: "claude-sonnet-5-6",
-    },
-    OPENAI,
-    Vendor {
-        provider: Provider::Openai,
-        key_variable: "GEMINI_API_KEY",
-        base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
-        name_prefixes: &["gemini"],
-        current_model: "gemini-flash-latest",
-    },
-];
 
 impl ModelConfig {
-    /// Whether OpenAI serves it, directly or behind a gateway.
+    /// Whether it is a vendor's model of which this holds.
+    pub(crate) fn is(&self, holds: impl Fn(&Family) -> bool) -> bool {
+        Family::of(&self.name).is_some_and(|family| holds(&family))
+    }
+
+    /// Whether OpenAI serves it, directly or behind a gateway that changes nothing.
     pub(crate) fn is_openais(&self) -> bool {
-        OPENAI.has_model(&self.name) || self.base_url.contains(".openai.")
+        let is_named_so =
+            self.is(|family| family.maker == Maker::Openai) && !self.name.contains('/');
+        is_named_so || self.base_url.contains(".openai.")
     }
 
     pub(crate) fn is_local(&self) -> bool {
@@ -95,26 +65,17 @@ impl ModelConfig {
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, String> {
         let given_url = spec.base_url.as_deref().map(checked_url).transpose()?;
-        let family = spec.provider.map(|provider| {
-            if provider == Provider::Anthropic {
-                provider
-            } else {
-                Provider::Openai
-            }
-        });
-        let mut vendors = VENDORS.iter().filter(|vendor| {
-            family.is_none_or(|set| set == vendor.provider)
-                && given_url.as_ref().is_none_or(|url| {
-                    url.trim_end_matches("/v1") == vendor.base_url.trim_end_matches("/v1")
-                })
-        });
+        let provider = spec.provider;
+        let mut vendors = VENDORS
+            .iter()
+            .filter(|vendor| vendor.api(provider, given_url.as_deref()).is_some());
         let vendor = match &spec.model {
             Some(_) if given_url.is_some() => vendors.next(),
             Some(name) => vendors.find(|vendor| vendor.has_model(name)),
             None if spec.api_key.is_some() && given_url.is_none() => {
-                vendors.next().filter(|_| family.is_some())
+                vendors.next().filter(|_| provider.is_some())
             }
-            None if spec.api_key.is_some() && family.is_some() => vendors.next(),
+            None if spec.api_key.is_some() && provider.is_some() => vendors.next(),
             None => vendors.find(|vendor| variable(vendor.key_variable).is_some()),
         };
         spec.model = spec
@@ -134,10 +95,11 @@ impl ModelConfig {
             .take()
             .map(|key| key.0)
             .or(vendor.and_then(|vendor| variable(vendor.key_variable)));
-        let base_url = match (given_url, vendor) {
+        let home = vendor.and_then(|vendor| Some((vendor, vendor.api(provider, None)?.1)));
+        let base_url = match (given_url, home) {
             (Some(url), _) => url,
-            (None, Some(home)) if api_key.is_some() => home.base_url.to_owned(),
-            (None, Some(home)) => {
+            (None, Some((_, url))) if api_key.is_some() => url.to_owned(),
+            (None, Some((home, _))) => {
                 return Err(format!(
                     "{name} needs a key: set {} or its api_key",
                     home.key_variable
@@ -149,25 +111,38 @@ impl ModelConfig {
                 ));
             }
         };
-        if spec.reflect == Some(true) && !profile(&spec).reflect {
-            return Err(format!(
-                "{name} only chooses steps in its syntax, and cannot reflect: leave reflect out"
-            ));
-        }
+        let profile = checked_profile(&spec, &name)?;
         // A self-hosted server may take one picture only.
-        let takes_several = VENDORS.iter().any(|vendor| vendor.has_model(&name));
+        let takes_several = Family::of(&name).is_some();
         Ok(Some(Self {
             images_to_check: spec.images.unwrap_or(if takes_several { 3 } else { 1 }),
             name,
-            profile: profile(&spec),
+            profile,
             base_url,
             api_key,
             allows_plain_http: false,
             timeout: Duration::from_secs(spec.timeout_s.unwrap_or(300).into()),
-            prices: spec.input_price.zip(spec.output_price),
+            prices: Prices::of(&spec, vendor.is_some()),
             extra_body: spec.extra_body,
         }))
     }
+}
+
+/// Fails if a setting asks for what the others rule out.
+fn checked_profile(spec: &ModelSpec, name: &str) -> Result<Profile, String> {
+    let profile = profile(spec);
+    if spec.reflect == Some(true) && !profile.reflect {
+        return Err(format!(
+            "{name} only chooses steps in its syntax, and cannot reflect: leave reflect out"
+        ));
+    }
+    if spec.computer_use == Some(true) && !profile.computer_use {
+        return Err(format!(
+            "{name} can use its vendor's computer tool only with the provider anthropic, openai-responses or gemini, \
+             the syntax tools, the full prompt and images: set those, or leave computer_use out"
+        ));
+    }
+    Ok(profile)
 }
 
 /// A password or a query in it would be stored and shown like any other setting.
@@ -186,6 +161,8 @@ fn checked_url(text: &str) -> Result<String, String> {
 
 #[cfg(test)]
 mod tests {
+    use tapfleet_protocol::Provider;
+
     use super::*;
 
     fn resolve(settings: ModelSpec, key_variable: &str) -> Result<Option<String>, String> {
@@ -219,7 +196,19 @@ mod tests {
         );
         assert_eq!(
             alone("OPENAI_API_KEY").unwrap(),
-            "Openai gpt-6-sol https://api.openai.com/v1 vendor-key"
+            "OpenaiResponses gpt-6.2-sol https://api.openai.com/v1 vendor-key"
+        );
+        assert_eq!(
+            alone("GEMINI_API_KEY").unwrap(),
+            "Gemini gemini-4-hydrogen https://generativelanguage.googleapis.com/v1beta vendor-key"
+        );
+        let over_chat = ModelSpec {
+            provider: Some(Provider::Openai),
+            ..named("gemini-4-neon")
+        };
+        assert_eq!(
+            resolve(over_chat, "GEMINI_API_KEY").unwrap().unwrap(),
+            "Openai gemini-4-neon https://generativelanguage.googleapis.com/v1beta/openai vendor-key"
         );
         assert_eq!(alone("UNRELATED"), None);
     }
@@ -281,6 +270,16 @@ mod tests {
             resolve(named("qwen3-vl"), "")
                 .unwrap_err()
                 .contains("TAPFLEET_MODEL_BASE_URL")
+        );
+        let blind = ModelSpec {
+            computer_use: Some(true),
+            images: Some(0),
+            ..named("claude-opus-5-6")
+        };
+        assert!(
+            resolve(blind, "ANTHROPIC_API_KEY")
+                .unwrap_err()
+                .contains("leave computer_use out")
         );
         let key_only = ModelSpec {
             api_key: Some(tapfleet_protocol::Secret("k".into())),

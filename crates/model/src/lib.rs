@@ -2,20 +2,30 @@
 
 mod anthropic;
 mod chat_completions;
+mod computer;
 mod config;
+mod family;
+mod field_order;
+mod gemini;
+mod prices;
 mod profile;
 mod prompt;
+mod remedy;
 mod reply;
+mod request;
 mod responses;
 mod retry;
 mod self_check;
 mod syntax;
 mod transport;
+mod trial_step;
+mod vendor;
 pub mod vision;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use config::ModelConfig;
+pub use prices::Prices;
 pub use profile::profile;
 pub use prompt::{Prompt, Tool};
 pub use reply::{Reply, ToolCall, Unusable};
@@ -23,14 +33,19 @@ use reqwest::{Method, RequestBuilder};
 pub use retry::Backoff;
 use serde_json::Value;
 pub use syntax::tidied;
-use tapfleet_protocol::{Platform, Profile, Provider, worker::Models};
+use tapfleet_protocol::{Platform, Profile, Provider, Usage, worker::Models};
 use tapfleet_screen::{Encoding, Picture, Space};
 pub use transport::ModelError;
+
+use crate::{field_order::Ordered, reply::Answer, request::Request};
 
 pub struct Model {
     config: ModelConfig,
     http: reqwest::Client,
     was_ever_reached: AtomicBool,
+    was_cut_off: AtomicBool,
+    refuses_schemas: AtomicBool,
+    refuses_cache_marks: AtomicBool,
 }
 
 impl Model {
@@ -39,6 +54,9 @@ impl Model {
             http: transport::client(&config)?,
             config,
             was_ever_reached: AtomicBool::new(false),
+            was_cut_off: AtomicBool::new(false),
+            refuses_schemas: AtomicBool::new(false),
+            refuses_cache_marks: AtomicBool::new(false),
         })
     }
 
@@ -55,8 +73,8 @@ impl Model {
     }
 
     /// Our actions, and `zoom`, that its vendor's own computer-use tool replaces. None if that tool is not used.
-    pub fn native_actions(&self, _platform: Platform) -> &'static [&'static str] {
-        &[]
+    pub fn native_actions(&self, platform: Platform) -> &'static [&'static str] {
+        computer::replaced_actions(self.profile(), platform)
     }
 
     /// How many screens it is shown when it checks a claim of success.
@@ -87,68 +105,124 @@ impl Model {
         }
     }
 
-    /// Asks once. Whichever syntax the model answers in, the reply holds a call of one of the tools.
+    /// Asks once. Whichever syntax the model answers in, the reply holds calls of the tools.
     pub async fn ask(&self, prompt: &Prompt<'_>) -> Result<Reply, ModelError> {
-        let syntax = self.profile().syntax;
-        let taught = syntax::instructions(syntax, prompt);
-        let sent = Prompt {
-            system: taught.as_deref().unwrap_or(prompt.system),
-            tools: if taught.is_some() { &[] } else { prompt.tools },
-            screen: String::new(),
-            text: format!("{}\n\n{}", prompt.screen, prompt.text)
-                .trim_start()
-                .to_owned(),
-            images: prompt.images.clone(),
-            ..prompt.clone()
+        let request = Request::new(
+            &self.config,
+            prompt,
+            self.was_cut_off.load(Ordering::Relaxed),
+        );
+        let Answer {
+            calls,
+            text,
+            tokens,
+        } = self.post_what_it_takes(request).await?;
+        if matches!(calls, Err(Unusable::CutOff(_))) {
+            self.was_cut_off.store(true, Ordering::Relaxed);
+        }
+
+        let calls = syntax::actions(self.profile().syntax, calls, &text)
+            .and_then(computer::concern::attach);
+        let usage = Usage {
+            model_calls: 1,
+            input_tokens: tokens.input,
+            output_tokens: tokens.output,
+            cost_usd: self.config.prices.and_then(|prices| prices.cost(tokens)),
         };
-        let (path, mut body, read): (_, _, fn(&Value) -> Reply) = match self.profile().provider {
-            Provider::Anthropic => (
-                "messages",
-                anthropic::body(&self.config, &sent),
-                anthropic::read,
+        Ok(Reply {
+            calls: calls.map(computer::without_needless_looks),
+            text,
+            usage,
+        })
+    }
+
+    /// A request can do without its cache marks, its token limit and its schema. Each is dropped if it is refused.
+    async fn post_what_it_takes(&self, mut request: Request<'_>) -> Result<Answer, ModelError> {
+        let is_chat = self.profile().provider == Provider::Openai;
+        request.marks_cache = !self.refuses_cache_marks.load(Ordering::Relaxed);
+        if !is_chat || self.refuses_schemas.load(Ordering::Relaxed) {
+            request.answer_schema = None;
+        }
+        let had_schema = request.answer_schema.is_some();
+
+        loop {
+            let mut error = match self.post(&request).await {
+                Ok(answer) => {
+                    // Only now is it known that the schema was the cause.
+                    let was_refused = had_schema && request.answer_schema.is_none();
+                    self.refuses_schemas
+                        .fetch_or(was_refused, Ordering::Relaxed);
+                    return Ok(answer);
+                }
+                Err(error) => error,
+            };
+            let says = |words: &[&str]| words.iter().any(|word| error.message.contains(word));
+            let is_bad_request = matches!(error.unexplained, Some(400 | 422));
+            let blames_schema =
+                error.unexplained.is_some() && says(&["schema", "grammar", "response_format"]);
+
+            if is_bad_request && request.marks_cache && says(&["prompt_cache", "cache_control"]) {
+                request.marks_cache = false;
+                self.refuses_cache_marks.store(true, Ordering::Relaxed);
+            } else if is_chat && request.token_limit.is_some() && says(&[remedy::OVER_CONTEXT]) {
+                // Without a limit, vLLM gives the reply whatever room the prompt leaves.
+                request.token_limit = None;
+            } else if request.answer_schema.is_some() && (is_bad_request || blames_schema) {
+                request.answer_schema = None;
+            } else {
+                if is_bad_request && request.computer.is_some() {
+                    error.message += " (if it is the vendor's computer tool that is refused, set its computer_use to false)";
+                }
+                return Err(error);
+            }
+        }
+    }
+
+    async fn post(&self, request: &Request<'_>) -> Result<Answer, ModelError> {
+        let provider = self.profile().provider;
+        let (path, mut body) = match provider {
+            Provider::Anthropic => ("messages".to_owned(), anthropic::body(request)),
+            Provider::Openai => (
+                "chat/completions".to_owned(),
+                chat_completions::body(request),
             ),
-            Provider::Openai | Provider::Gemini => (
-                "chat/completions",
-                chat_completions::body(&self.config, &sent),
-                chat_completions::read,
-            ),
-            Provider::OpenaiResponses => (
-                "responses",
-                responses::body(&self.config, &sent),
-                responses::read,
-            ),
+            Provider::OpenaiResponses => ("responses".to_owned(), responses::body(request)),
+            Provider::Gemini => (gemini::path(self.name()), gemini::body(request)),
         };
         if let Some(fields) = body.as_object_mut() {
             fields.extend(self.config.extra_body.clone());
             fields.retain(|name, value| {
-                !value.is_null() && (name != "tool_choice" || !sent.tools.is_empty())
+                !value.is_null() && (name != "tool_choice" || !request.tools.is_empty())
             });
         }
 
-        let request = self.request(Method::POST, path).json(&body);
-        let mut reply = read(&self.send(request).await?);
-        reply.usage.cost_usd = reply::cost(reply.usage, self.config.prices);
-        reply.calls =
-            syntax::action(syntax, reply.clone().call(), &reply.text).map(|call| vec![call]);
-        Ok(reply)
+        let answer = self
+            .send(self.request(Method::POST, &path).json(&Ordered::new(&body)))
+            .await?;
+        Ok(match provider {
+            Provider::Anthropic => anthropic::read(&answer),
+            Provider::Openai => chat_completions::read(&answer),
+            Provider::OpenaiResponses => responses::read(&answer),
+            Provider::Gemini => gemini::read(&answer, request.computer),
+        })
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let (base, key) = (&self.config.base_url, self.config.api_key.iter());
-        if self.profile().provider != Provider::Anthropic {
-            return key.fold(
-                self.http.request(method, format!("{base}/{path}")),
-                RequestBuilder::bearer_auth,
-            );
+        let to = |base: &str| self.http.request(method, format!("{base}/{path}"));
+        match self.profile().provider {
+            Provider::Anthropic => {
+                let request = to(&format!("{}/v1", base.trim_end_matches("/v1")));
+                let request = request.header("anthropic-version", anthropic::VERSION);
+                key.fold(request, |request, key| request.header("x-api-key", key))
+            }
+            Provider::Gemini => key.fold(to(base), |request, key| {
+                request.header("x-goog-api-key", key)
+            }),
+            Provider::Openai | Provider::OpenaiResponses => {
+                key.fold(to(base), RequestBuilder::bearer_auth)
+            }
         }
-        let request = self.http.request(
-            method,
-            format!("{}/v1/{path}", base.trim_end_matches("/v1")),
-        );
-        key.fold(
-            request.header("anthropic-version", anthropic::VERSION),
-            |request, key| request.header("x-api-key", key),
-        )
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Value, ModelError> {
@@ -161,7 +235,8 @@ impl Model {
             .was_ever_reached
             .fetch_or(is_reached, Ordering::Relaxed)
             || is_reached;
-        sent.map_err(|ModelError { message, retry }| {
+        sent.map_err(|error| {
+            let ModelError { message, retry, .. } = error;
             // Servers quote a wrong key in their refusal, and that text ends up in the log and the journal.
             let key = self.config.api_key.as_deref().filter(|key| key.len() >= 8);
             let message = key.map_or(message.clone(), |key| message.replace(key, "[key]"));
@@ -172,6 +247,7 @@ impl Model {
             ModelError {
                 message: format!("{}: {message}", self.name()),
                 retry,
+                ..error
             }
         })
     }

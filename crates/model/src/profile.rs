@@ -2,6 +2,11 @@
 
 use tapfleet_protocol::{AxisOrder, Coordinates, ModelSpec, Profile, PromptSize, Provider, Syntax};
 
+use crate::{
+    family::{Family, Maker},
+    vendor::VENDORS,
+};
+
 /// The first family whose words are all in the name wins. Any other model names pixels, and calls tools.
 const FAMILIES: [(&[&str], Coordinates, Syntax); 10] = [
     (
@@ -23,8 +28,6 @@ const FAMILIES: [(&[&str], Coordinates, Syntax); 10] = [
     (&["doubao"], Coordinates::Normalized1000, Syntax::Tools),
     (&["glm"], Coordinates::Normalized1000, Syntax::Tools),
 ];
-/// These cannot stop reasoning, and Chat Completions refuses tools while they do.
-const ALWAYS_REASONING: [&str; 3] = ["-astra", "gpt-6.1-sol", "gpt-6.2-sol"];
 
 pub fn profile(spec: &ModelSpec) -> Profile {
     let name = spec
@@ -41,16 +44,9 @@ pub fn profile(spec: &ModelSpec) -> Profile {
         |&(_, space, syntax)| (space, syntax),
     );
     let syntax = spec.syntax.unwrap_or(syntax);
-    let provider = match name {
-        _ if name.starts_with("claude") => Provider::Anthropic,
-        _ if name.starts_with("gpt-")
-            && ALWAYS_REASONING.iter().any(|part| name.contains(part)) =>
-        {
-            Provider::OpenaiResponses
-        }
-        _ => Provider::Openai,
-    };
-    let is_vendors = is_vendors(&name);
+    let provider = spec.provider.unwrap_or_else(|| usual_provider(spec));
+    let vendors = Family::of(&name);
+    let is_vendors = vendors.is_some();
     let is_small =
         !is_vendors && (billions(&name).is_some_and(|size| size <= 4.0) || is_at_ollama(spec));
     let prompt = match spec.prompt {
@@ -59,8 +55,14 @@ pub fn profile(spec: &ModelSpec) -> Profile {
         None if is_small => PromptSize::Small,
         None => PromptSize::Full,
     };
+    let images = spec.images.unwrap_or(if is_vendors { 2 } else { 1 });
+    let can_use_computer = provider != Provider::Openai
+        && syntax == Syntax::Tools
+        && prompt == PromptSize::Full
+        && images > 0;
+    let has_tool = vendors.is_some_and(|family| has_computer_tool(&family, provider));
     Profile {
-        provider: spec.provider.unwrap_or(provider),
+        provider,
         coordinates: spec.coordinates.unwrap_or(coordinates),
         axis_order: spec.axis_order.unwrap_or(if name.contains("gemini") {
             AxisOrder::Yx
@@ -70,21 +72,40 @@ pub fn profile(spec: &ModelSpec) -> Profile {
         syntax,
         // A model that was trained on one form of answer gives no other.
         reflect: !syntax.is_trained() && spec.reflect.unwrap_or(prompt == PromptSize::Full),
-        computer_use: spec.computer_use.unwrap_or(false),
+        computer_use: can_use_computer && spec.computer_use.unwrap_or(has_tool),
         prompt,
-        images: spec.images.unwrap_or(if is_vendors { 2 } else { 1 }),
+        images,
         // No vendor shrinks a picture of this size again, which would shift every point. It is 1456 of Claude's tiles.
         max_long_edge: spec.max_long_edge.unwrap_or(1456),
         max_short_edge: spec.max_short_edge.unwrap_or(768),
     }
 }
 
-fn is_vendors(name: &str) -> bool {
-    let name = name.rsplit('/').next().unwrap_or_default();
-    ["claude", "gpt-", "gemini"]
+/// At its vendor, a model gets that vendor's own API. A gateway gets Chat Completions wherever that will do.
+fn usual_provider(spec: &ModelSpec) -> Provider {
+    let (name, base_url) = (
+        spec.model.as_deref().unwrap_or_default(),
+        spec.base_url.as_deref(),
+    );
+    let at_vendor = VENDORS
         .iter()
-        .any(|start| name.starts_with(start))
-        && !name.starts_with("gpt-oss")
+        .filter(|vendor| base_url.is_some() || vendor.has_model(name))
+        .find_map(|vendor| vendor.api(None, base_url));
+    match (at_vendor, Family::of(name).filter(|_| !name.contains('/'))) {
+        (Some((provider, _)), _) => provider,
+        (None, Some(family)) if family.maker == Maker::Anthropic => Provider::Anthropic,
+        (None, Some(family)) if family.needs_responses() => Provider::OpenaiResponses,
+        _ => Provider::Openai,
+    }
+}
+
+fn has_computer_tool(family: &Family, provider: Provider) -> bool {
+    let own_api = match family.maker {
+        Maker::Anthropic => Provider::Anthropic,
+        Maker::Openai => Provider::OpenaiResponses,
+        Maker::Google => Provider::Gemini,
+    };
+    provider == own_api && family.has_computer_tool()
 }
 
 /// The parameters that a name such as `qwen3:1.7b` or `smollm2-360m` shows.
@@ -108,6 +129,71 @@ fn is_at_ollama(spec: &ModelSpec) -> bool {
 mod tests {
     use super::*;
 
+    fn served(name: &str, base_url: &str) -> Profile {
+        profile(&ModelSpec {
+            model: Some(name.into()),
+            base_url: Some(base_url.into()),
+            ..ModelSpec::default()
+        })
+    }
+
+    #[test]
+    fn the_server_decides_the_api_and_with_it_the_computer_tool() {
+        let (gateway, google) = (
+            "https://gateway.example/v1",
+            "https://generativelanguage.googleapis.com/v1beta",
+        );
+        for (name, base_url, provider, computer_use) in [
+            (
+                "gpt-6-sol",
+                "https://api.openai.com/v1/",
+                Provider::OpenaiResponses,
+                true,
+            ),
+            ("gpt-6-sol", gateway, Provider::Openai, false),
+            ("gpt-7-nova", gateway, Provider::OpenaiResponses, true),
+            ("claude-opus-5-6", gateway, Provider::Anthropic, true),
+            ("claude-sonnet-4-6", gateway, Provider::Anthropic, false),
+            (
+                "anthropic/claude-opus-5.6",
+                gateway,
+                Provider::Openai,
+                false,
+            ),
+            ("gemini-4-neon", google, Provider::Gemini, true),
+            (
+                "gemini-4-neon",
+                &format!("{google}/openai"),
+                Provider::Openai,
+                false,
+            ),
+        ] {
+            let found = served(name, base_url);
+            assert_eq!(
+                (found.provider, found.computer_use),
+                (provider, computer_use),
+                "{name} at {base_url}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_small_model_or_a_short_context_gets_the_small_prompt() {
+        for (name, port, is_small) in [
+            ("SmolLM2-1.7B-Instruct", 8000, true),
+            ("smollm2-360m.gguf", 8000, true),
+            ("qwen3-vl:4b", 8000, true),
+            ("Qwen3-VL-30B-A3B", 8000, false),
+            ("qwen3-vl:32b", 11434, true),
+            ("ui-tars-2b", 11434, false),
+            ("gpt-6-luna", 11434, false),
+        ] {
+            let found = served(name, &format!("http://127.0.0.1:{port}/v1"));
+            assert_eq!(found.prompt == PromptSize::Small, is_small, "{name}");
+            assert!(!(is_small && found.reflect), "{name}");
+        }
+    }
+
     #[test]
     fn a_name_picks_its_profile_and_a_setting_wins() {
         let of = |name: &str, coordinates: Option<Coordinates>| {
@@ -123,9 +209,9 @@ mod tests {
         };
         for (name, expected) in [
             ("claude-opus-5-6", "Anthropic ImageAbsolute Xy Tools"),
-            ("gpt-6-sol", "Openai ImageAbsolute Xy Tools"),
+            ("gpt-6-sol", "OpenaiResponses ImageAbsolute Xy Tools"),
             ("gpt-6.3-astra", "OpenaiResponses ImageAbsolute Xy Tools"),
-            ("gemini-4-neon", "Openai Normalized1000 Yx Tools"),
+            ("gemini-4-neon", "Gemini Normalized1000 Yx Tools"),
             ("Qwen/Qwen2.5-VL-7B-Instruct", "Openai SmartResize Xy Json"),
             ("Qwen/Qwen3-VL-8B", "Openai Normalized1000 Xy Tools"),
             (

@@ -51,6 +51,8 @@ pub enum Unusable {
     BadArguments(String),
     #[error("the action cannot be read: {0}")]
     Malformed(String),
+    #[error("that cannot be done here: {0}")]
+    Unsupported(String),
 }
 
 impl Unusable {
@@ -60,6 +62,19 @@ impl Unusable {
 }
 
 impl ToolCall {
+    /// Arguments that are null are left out.
+    pub(crate) fn new(name: &str, arguments: Value) -> Self {
+        let mut arguments = match arguments {
+            Value::Object(arguments) => arguments,
+            _ => Map::new(),
+        };
+        arguments.retain(|_, value| !value.is_null());
+        Self {
+            name: name.to_owned(),
+            arguments,
+        }
+    }
+
     /// Servers send arguments as an object or as a string that holds one, whatever their API says.
     pub(crate) fn read(name: &Value, arguments: &Value) -> Result<Self, Unusable> {
         let name = name.as_str().unwrap_or_default().to_owned();
@@ -75,21 +90,41 @@ impl ToolCall {
     }
 }
 
-/// The usage of one call, from the fields of `usage` that add up to each count.
-pub(crate) fn usage(usage: &Value, input_fields: &[&str], output_field: &str) -> Usage {
-    let count = |field: &str| usage[field].as_u64().unwrap_or(0).min(u32::MAX.into());
-    Usage {
-        model_calls: 1,
-        input_tokens: input_fields.iter().copied().map(count).sum(),
-        output_tokens: count(output_field),
-        cost_usd: None,
+/// What a provider reads out of its server's answer.
+pub(crate) struct Answer {
+    pub calls: Result<Vec<ToolCall>, Unusable>,
+    pub text: String,
+    pub tokens: Tokens,
+}
+
+impl Answer {
+    pub fn new(calls: Result<Vec<ToolCall>, Unusable>, text: String, tokens: Tokens) -> Self {
+        let calls = match calls {
+            Ok(calls) if calls.is_empty() => Err(Unusable::no_call(&text)),
+            calls => calls,
+        };
+        Self {
+            calls,
+            text,
+            tokens,
+        }
     }
 }
 
-/// Every call has input, so a count of 0 means that the server gave none.
-pub(crate) fn cost(usage: Usage, prices: Option<(f64, f64)>) -> Option<f64> {
-    let (input_price, output_price) = prices.filter(|_| usage.input_tokens > 0)?;
-    Some(
-        (usage.input_tokens as f64 * input_price + usage.output_tokens as f64 * output_price) / 1e6,
-    )
+/// `input` includes those of the cache, and `output` includes reasoning.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tokens {
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_written: u64,
+    pub output: u64,
+}
+
+/// Bounded, so that no sum of a server's numbers overflows.
+pub(crate) fn count(tokens: &Value) -> u64 {
+    tokens.as_u64().unwrap_or(0).min(u32::MAX.into())
+}
+
+pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }

@@ -58,6 +58,7 @@ mod tests {
             ModelError {
                 message: String::new(),
                 retry,
+                unexplained: None,
             },
             Backoff::default(),
         );

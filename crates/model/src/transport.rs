@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use reqwest::{Client, RequestBuilder, Response, header::HeaderMap, redirect};
 use serde_json::Value;
 
-use crate::ModelConfig;
+use crate::{ModelConfig, remedy};
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
 
@@ -16,6 +16,8 @@ pub struct ModelError {
     pub(crate) message: String,
     /// Present if asking again may help.
     pub(crate) retry: Option<Retry>,
+    /// The status, if the server refused for a reason that has no known remedy.
+    pub(crate) unexplained: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +31,7 @@ impl ModelError {
         Self {
             message,
             retry: None,
+            unexplained: None,
         }
     }
 
@@ -74,6 +77,7 @@ pub async fn send(request: RequestBuilder) -> Result<Value, ModelError> {
                 asked_wait: None,
                 was_ever_reached: false,
             }),
+            unexplained: None,
         },
     };
     let mut response = request.send().await.map_err(unreachable)?;
@@ -114,19 +118,16 @@ pub fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Mod
     let said: String = said.trim().chars().take(500).collect();
     let out_of_credit =
         error["code"] == "insufficient_quota" || error["type"] == "insufficient_quota";
-    let takes_no_images = said.contains("image input is not supported");
-    let remedy = match status {
-        _ if takes_no_images => " (for a text-only model, set its images to 0)",
-        400 if said.contains("image(s)") => " (set its images to what the server takes)",
-        401 | 403 => " (check the model's key)",
-        404 => " (check the model's name and base URL)",
-        _ => "",
-    };
+    let mending = remedy::for_words(&said);
+    let remedy = mending.or(remedy::for_status(status, &said));
     let transient = match header(headers, "x-should-retry") {
         Some(advice) => advice == "true",
-        None => matches!(status, 408 | 409 | 429 | 500..) && !out_of_credit && !takes_no_images,
+        None => matches!(status, 408 | 409 | 429 | 500..) && !out_of_credit && mending.is_none(),
     };
-    let message = format!("the model's server answered {status}: {said}{remedy}");
+    let advice = remedy
+        .map(|remedy| format!(" ({remedy})"))
+        .unwrap_or_default();
+    let message = format!("the model's server answered {status}: {said}{advice}");
     let asked_wait = asked_wait(headers, Utc::now()).or_else(|| retry_delay(error));
     Err(ModelError {
         message,
@@ -134,6 +135,7 @@ pub fn judge(status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Value, Mod
             asked_wait,
             was_ever_reached: true,
         }),
+        unexplained: remedy.is_none().then_some(status),
     })
 }
 

@@ -142,10 +142,10 @@ mod tests {
                 physical: size,
             },
         };
-        let call = syntax::action(Syntax::UiTars, Err(Unusable::no_call(text)), text);
+        let calls = syntax::actions(Syntax::UiTars, Err(Unusable::no_call(text)), text);
         located(
             &Reply {
-                calls: call.map(|call| vec![call]),
+                calls,
                 text: text.to_owned(),
                 usage: Usage::default(),
             },

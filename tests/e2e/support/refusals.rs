@@ -106,6 +106,7 @@ pub fn anthropic(headers: &HeaderMap, body: &Value) -> Verdict {
             "tool_choice",
             "messages",
             "output_config",
+            "thinking",
         ],
     )?;
     require(
@@ -128,7 +129,20 @@ pub fn anthropic(headers: &HeaderMap, body: &Value) -> Verdict {
         400,
         "at most 4 blocks may have cache_control",
     )?;
-    items(&body["tools"]).try_for_each(|each| tool(&each["name"], &each["input_schema"]))?;
+    let is_old = body["model"] == "claude-haiku-4-5";
+    require(
+        !is_old || body["thinking"].is_null(),
+        400,
+        "adaptive thinking is not supported on this model",
+    )?;
+    items(&body["tools"]).try_for_each(|each| match each["type"].as_str() {
+        Some(kind) => require(
+            kind == "computer_toolset_20260801" && !is_old,
+            400,
+            &format!("{} does not support tool types: {kind}", body["model"]),
+        ),
+        None => tool(&each["name"], &each["input_schema"]),
+    })?;
     parts(body, "image")
         .map(|part| &part["source"])
         .try_for_each(|source| {
@@ -159,6 +173,7 @@ pub fn chat_completions(headers: &HeaderMap, body: &Value) -> Verdict {
         "tool_choice",
         "temperature",
         "reasoning_effort",
+        "response_format",
     ];
     let model = body["model"].as_str().unwrap();
     if model.starts_with("gpt-") {
@@ -218,10 +233,24 @@ pub fn responses(headers: &HeaderMap, body: &Value) -> Verdict {
             "tools",
             "max_output_tokens",
             "store",
+            "reasoning",
+            "prompt_cache_options",
         ],
     )?;
-    items(&body["tools"]).try_for_each(|each| tool(&each["name"], &each["parameters"]))?;
-    items(&body["input"][0]["content"]).try_for_each(|part| {
+    let is_computer = |tool: &Value| tool["type"] == "computer";
+    items(&body["tools"])
+        .filter(|each| !is_computer(each))
+        .try_for_each(|each| tool(&each["name"], &each["parameters"]))?;
+    let content = || items(&body["input"]).flat_map(|message| items(&message["content"]));
+    let pictures = content()
+        .filter(|part| part["type"] == "input_image")
+        .count();
+    require(
+        pictures <= 1 || !items(&body["tools"]).any(is_computer),
+        400,
+        "Computer tool cannot use multiple image inputs.",
+    )?;
+    content().try_for_each(|part| {
         let is_known = part["type"] == "input_text"
             || (part["type"] == "input_image" && part["image_url"].is_string());
         require(

@@ -10,7 +10,7 @@ pub use numbers::numbers;
 use serde_json::{Map, Value, json};
 use tapfleet_protocol::{Syntax, loose_name};
 
-use crate::{Prompt, ToolCall, Unusable};
+use crate::{Prompt, Tool, ToolCall, Unusable, reply::items};
 
 /// The names that models reach for by habit.
 const HABITS: [(&str, &str); 7] = [
@@ -43,6 +43,30 @@ pub fn instructions(syntax: Syntax, prompt: &Prompt<'_>) -> Option<String> {
     Some(format!("{}\n\n{form}", prompt.system))
 }
 
+/// The schema that the answer is held to: the prompt's own, or for `json` any one of the tools.
+pub fn answer_schema(syntax: Syntax, prompt: &Prompt<'_>) -> Option<Value> {
+    match syntax {
+        _ if syntax.is_trained() => None,
+        _ if prompt.tools.is_empty() => prompt.answer_schema.clone(),
+        Syntax::Json => {
+            Some(json!({"anyOf": prompt.tools.iter().map(as_object).collect::<Value>()}))
+        }
+        _ => None,
+    }
+}
+
+/// The tool's name comes first, since it decides which fields may follow.
+fn as_object(tool: &Tool) -> Value {
+    let mut properties = tool.parameters["properties"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    properties.insert("action".to_owned(), json!({"enum": [tool.name]}));
+    let required = items(&tool.parameters["required"]).cloned();
+    let required: Value = [json!("action")].into_iter().chain(required).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
 pub fn trained_form(syntax: Syntax) -> &'static str {
     match syntax {
         Syntax::Autoglm => trained::AUTOGLM,
@@ -51,8 +75,22 @@ pub fn trained_form(syntax: Syntax) -> &'static str {
     }
 }
 
-/// The reply's tool call, or else the action in its text.
-pub fn action(
+/// The reply's tool calls, or else the action in its text.
+pub fn actions(
+    syntax: Syntax,
+    calls: Result<Vec<ToolCall>, Unusable>,
+    text: &str,
+) -> Result<Vec<ToolCall>, Unusable> {
+    match calls {
+        Ok(calls) => calls
+            .into_iter()
+            .map(|call| action(syntax, Ok(call), text))
+            .collect(),
+        Err(why) => Ok(vec![action(syntax, Err(why), text)?]),
+    }
+}
+
+fn action(
     syntax: Syntax,
     call: Result<ToolCall, Unusable>,
     text: &str,

@@ -141,8 +141,8 @@ fn samples_of_a_local_servers_replies_are_handled() {
         let reply = crate::chat_completions::read(&answer.map_err(|failure| {
             format!("retried {}: {}", failure.retry.is_some(), failure.message)
         })?);
-        action(Syntax::Tools, reply.clone().call(), &reply.text)
-            .map(|call| json!([call.name, call.arguments]).to_string())
+        actions(Syntax::Tools, reply.calls, &reply.text)
+            .map(|calls| json!([calls[0].name, calls[0].arguments]).to_string())
             .map_err(|why| why.to_string())
     };
     let typed = r#"["input_text",{"target":{"element":1},"text":"Jerald"}]"#;

@@ -151,17 +151,7 @@ fn point(written: &str) -> Value {
 }
 
 fn action(name: &str, arguments: Value) -> Read {
-    let given = arguments
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| !value.is_null());
-    Ok(ToolCall {
-        name: name.to_owned(),
-        arguments: given
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect(),
-    })
+    Ok(ToolCall::new(name, arguments))
 }
 
 fn key(name: &str) -> Read {

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use futures::future::join_all;
 use serde::Serialize;
-use tapfleet_driver::{Checkup, Finding, Level, Subject, timed};
+use tapfleet_driver::{Checkup, Finding, Level, OcrError, Subject, timed};
 use tapfleet_model::Model;
 use tapfleet_protocol::{wire_name, worker::Models};
 use tapfleet_worker::{DeviceConfig, DeviceOptions, Trial};
@@ -105,12 +105,15 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
             .then(|| Finding::new(Subject::Model, Level::Warning, NO_MODEL)),
     );
     general.extend(is_unchecked.then(|| Finding::new(Subject::Model, Level::Warning, NO_CHECKER)));
-    for model in [planner, locator, summarizer, checker].iter().flatten() {
-        general.push(Finding::of(
-            Subject::Model,
-            model.self_check(args.infer).await,
-        ));
+    for model in [planner, checker].iter().flatten() {
+        let found = model.self_check(args.infer).await;
+        general.push(Finding::of(Subject::Model, found));
     }
+    for model in [locator, summarizer].iter().flatten() {
+        let found = model.self_check_as_helper(args.infer).await;
+        general.push(Finding::of(Subject::Model, found));
+    }
+    general.push(check_ocr(&options).await);
     if devices.is_empty() {
         match timed(
             "a request for its phones",
@@ -150,6 +153,16 @@ pub async fn execute(args: Args, settings: &Settings) -> anyhow::Result<ExitCode
     } else {
         ExitCode::SUCCESS
     })
+}
+
+/// Every screen that has an element tree can be worked without it.
+async fn check_ocr(options: &DeviceOptions) -> Finding {
+    let Some(engine) = &options.ocr else {
+        return Finding::new(Subject::Ocr, Level::Ok, "it is off");
+    };
+    let checked = tokio::time::timeout(options.device_timeout, engine.check()).await;
+    let silent = |_| Err(OcrError::Failed("Tesseract does not answer".to_owned()));
+    Finding::of(Subject::Ocr, checked.unwrap_or_else(silent)).at_worst(Level::Warning)
 }
 
 async fn check(config: &DeviceConfig, options: &DeviceOptions, exercises: bool) -> Vec<Row> {
