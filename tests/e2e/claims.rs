@@ -149,7 +149,7 @@ async fn the_output_must_fit_its_schema_which_the_model_is_given_as_a_tool() {
     assert_contains(&model.prompts()[1], "only the keys");
     assert_contains(&model.prompts()[2], "output/row");
     let output_field = || {
-        model.requests()[0]["tools"][2]["function"]["parameters"]["properties"]["output"].clone()
+        model.requests()[0]["tools"][1]["function"]["parameters"]["properties"]["output"].clone()
     };
     assert_eq!(
         output_field(),

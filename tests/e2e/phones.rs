@@ -310,7 +310,7 @@ async fn a_model_is_told_of_the_apps_and_of_a_tree_that_is_of_no_use() {
     assert!(
         request.contains("dev.tapfleet.canvas")
             && request.contains("open_url")
-            && !request.contains(r#""name":"move""#)
+            && !request.contains("move(target")
     );
     assert_contains(
         &model.prompts()[1],

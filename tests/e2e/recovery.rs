@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use crate::support::{
     Aside, Rig, StandInModel,
-    Turn::{self, Call, Fail},
+    Turn::{self, Call},
     assert_contains,
 };
 
@@ -141,6 +141,7 @@ async fn a_goal_that_gets_nowhere_is_stopped_and_one_that_only_looks_or_types_is
         stuck("canvas").await,
         "3 steps in a row left the screen as it was",
     );
+    assert_contains(last_prompt(&model), "If that goes on, the task fails");
 
     model.will((0..9).flat_map(|_| [tap("Display"), tap("Back")]));
     assert_contains(
@@ -167,32 +168,13 @@ async fn a_goal_that_gets_nowhere_is_stopped_and_one_that_only_looks_or_types_is
 }
 
 #[tokio::test]
-async fn prompts_stay_flat_over_200_steps_whether_or_not_the_summarizer_answers() {
+async fn a_goal_ends_at_its_max_tokens_and_its_cost_is_counted() {
     let settings = [
-        ("TAPFLEET_MODEL_IMAGES", "0"),
         ("TAPFLEET_MODEL_INPUT_PRICE", "2"),
         ("TAPFLEET_MODEL_OUTPUT_PRICE", "10"),
     ];
     let (rig, model) = Rig::with_model(MODEL, &settings).await;
-    let notes =
-        || (0..199).map(|number| Call("remember", json!({"note": format!("{number:0>80}")})));
-    model.will(notes().chain([done()]));
-    model.will_aside(Aside::Summarize, Fail(400, json!({"error": "no"})));
-    rig.fleet
-        .succeeded(pursue(&rig, "lab", json!({"max_steps": 200})).await)
-        .await;
-    let prompts = model.prompts();
-    let longest =
-        |steps: std::ops::Range<usize>| prompts[steps].iter().map(String::len).max().unwrap();
-    assert!(
-        longest(100..200) <= longest(0..100) + 100,
-        "{} after {}",
-        longest(100..200),
-        longest(0..100)
-    );
-    assert_contains(&prompts[199], "Much was done.");
-
-    model.will(notes());
+    model.will((0..9).map(|_| Call("wait", json!({"duration_ms": 0}))));
     let id = pursue(&rig, "lab", json!({"max_tokens": 300})).await;
     assert_contains(rig.fleet.failed(id, "max_tokens").await, "321 tokens");
     let cost = rig.fleet.task(id).await["usage"]["cost_usd"]

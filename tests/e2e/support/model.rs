@@ -17,8 +17,12 @@ use serde_json::{Value, json};
 use super::{refusals, serve};
 
 pub enum Turn {
-    /// Calls a tool. Its purpose and its expected outcome are filled in.
+    /// Calls a tool, or asks for an action through the tool `act`. An action's purpose is filled in.
     Call(&'static str, Value),
+    /// Several in one reply.
+    All(Vec<Turn>),
+    /// Sets the field whose line of the prompt has this text, by its number.
+    Set(&'static str, &'static str),
     /// Taps the element whose line of the prompt has this text, by its number.
     Tap(&'static str),
     /// Names that element as the successor of a target that is gone.
@@ -46,8 +50,10 @@ impl Turn {
     }
 }
 
-/// A tool's name and its arguments, or else prose.
-type Answer<'a> = Result<(&'a str, Value), &'a str>;
+/// A tool's name and its arguments.
+type ToolCall = (&'static str, Value);
+/// Tool calls, or else prose.
+type Answer<'a> = Result<Vec<ToolCall>, &'a str>;
 
 /// The calls beside those of the script. Each has an agreeable answer, unless a test gives another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +85,7 @@ impl Aside {
             .or(tool["function"]["name"].as_str())
             .or(listed)
         {
-            Some("plan") => Some(Self::Plan),
+            _ if prompt(request).contains("Call plan with") => Some(Self::Plan),
             Some("verdict") => Some(Self::Verify),
             Some("review") => Some(Self::Review),
             _ => request
@@ -236,28 +242,62 @@ async fn answer(
                 .unwrap_or(Turn::Fail(400, json!({"error": "the script has ended"}))),
         }
     };
-    let call = |name, mut arguments: Value| {
-        (arguments["purpose"], arguments["expected_outcome"]) =
-            (json!(format!("to {name}")), json!("progress"));
-        Json(reply(Ok((name, arguments)))).into_response()
-    };
     match turn {
-        Turn::Call(name, arguments) => call(name, arguments),
-        Turn::Tap(text) => call(
-            "tap",
-            json!({"target": {"element": number_of(text, &prompt(&body))}}),
-        ),
-        Turn::Successor(text) => call(
-            "successor",
-            json!({"analysis": "it was renamed", "number": number_of(text, &prompt(&body)), "verdict": "found"}),
-        ),
-        Turn::Confirm => call("verdict", confirmation(&prompt(&body))),
         Turn::Say(text) => Json(reply(Err(text))).into_response(),
         Turn::Fail(status, error) => {
             (StatusCode::from_u16(status).unwrap(), Json(error)).into_response()
         }
         Turn::Hang => std::future::pending().await,
+        turn => Json(reply(Ok(as_offered(calls(turn, &prompt(&body)), &body)))).into_response(),
     }
+}
+
+fn calls(turn: Turn, prompt: &str) -> Vec<ToolCall> {
+    let numbered = |text| json!({"element": number_of(text, prompt)});
+    vec![match turn {
+        Turn::All(turns) => return turns.into_iter().flat_map(|it| calls(it, prompt)).collect(),
+        Turn::Call(name, arguments) => (name, arguments),
+        Turn::Tap(text) => ("tap", json!({"target": numbered(text)})),
+        Turn::Set(text, value) => ("set", json!({"target": numbered(text), "value": value})),
+        Turn::Successor(text) => (
+            "successor",
+            json!({"analysis": "it was renamed", "number": number_of(text, prompt), "verdict": "found"}),
+        ),
+        Turn::Confirm => ("verdict", confirmation(prompt)),
+        Turn::Say(_) | Turn::Fail(..) | Turn::Hang => panic!("that turn is a whole reply"),
+    }]
+}
+
+/// A model calls only the tools that it is offered, so actions go into one call of `act`.
+fn as_offered(calls: Vec<ToolCall>, request: &Value) -> Vec<ToolCall> {
+    let is_offered = |name: &str| {
+        request["tools"]
+            .to_string()
+            .contains(&format!(r#""name":"{name}""#))
+    };
+    let mut wrapped: Vec<ToolCall> = Vec::new();
+    for (name, mut arguments) in calls {
+        if arguments["purpose"].is_null() {
+            arguments["purpose"] = json!(format!("to {name}"));
+        }
+        if is_offered(name) || !is_offered("act") {
+            wrapped.push((name, arguments));
+            continue;
+        }
+
+        if wrapped.last().is_none_or(|(last, _)| *last != "act") {
+            wrapped.push(("act", json!({"actions": []})));
+        }
+        let (_, act) = wrapped.last_mut().unwrap();
+        for beside in ["last_step", "subgoals_done", "fact", "detour"] {
+            if let Some(said) = arguments.as_object_mut().unwrap().remove(beside) {
+                act[beside] = said;
+            }
+        }
+        arguments["action"] = name.into();
+        act["actions"].as_array_mut().unwrap().push(arguments);
+    }
+    wrapped
 }
 
 fn confirmation(prompt: &str) -> Value {
@@ -281,29 +321,31 @@ fn number_of(text: &str, prompt: &str) -> Option<u32> {
     line[1..].split(']').next()?.parse().ok()
 }
 
-fn anthropic_reply(call: Answer<'_>) -> Value {
-    let (stop_reason, block) = match call {
-        Ok((name, input)) => (
-            "tool_use",
-            json!({"type": "tool_use", "id": "toolu_1", "name": name, "input": input}),
-        ),
-        Err(text) => ("end_turn", json!({"type": "text", "text": text})),
+fn anthropic_reply(answer: Answer<'_>) -> Value {
+    let block = |((name, input), number): (ToolCall, u32)| json!({"type": "tool_use", "id": format!("toolu_{number}"), "name": name, "input": input});
+    let (stop_reason, mut content): (_, Vec<Value>) = match answer {
+        Ok(calls) => ("tool_use", calls.into_iter().zip(1..).map(block).collect()),
+        Err(text) => ("end_turn", vec![json!({"type": "text", "text": text})]),
     };
+    content.insert(
+        0,
+        json!({"type": "thinking", "thinking": "", "signature": "opaque"}),
+    );
     json!({
-        "type": "message", "role": "assistant", "stop_reason": stop_reason,
-        "content": [{"type": "thinking", "thinking": "", "signature": "opaque"}, block],
+        "type": "message", "role": "assistant", "stop_reason": stop_reason, "content": content,
         "usage": {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 7},
     })
 }
 
-fn chat_reply(call: Answer<'_>) -> Value {
-    let (finish_reason, message) = match call {
-        Ok((name, arguments)) => {
-            let function = json!({"name": name, "arguments": arguments.to_string()});
-            (
-                "tool_calls",
-                json!({"content": null, "tool_calls": [{"id": "1", "type": "function", "function": function}]}),
-            )
+fn chat_reply(answer: Answer<'_>) -> Value {
+    let call = |((name, arguments), number): (ToolCall, u32)| {
+        let function = json!({"name": name, "arguments": arguments.to_string()});
+        json!({"id": number.to_string(), "type": "function", "function": function})
+    };
+    let (finish_reason, message) = match answer {
+        Ok(calls) => {
+            let calls: Value = calls.into_iter().zip(1..).map(call).collect();
+            ("tool_calls", json!({"content": null, "tool_calls": calls}))
         }
         Err(text) => ("stop", json!({"content": text})),
     };
@@ -313,16 +355,17 @@ fn chat_reply(call: Answer<'_>) -> Value {
     })
 }
 
-fn responses_reply(call: Answer<'_>) -> Value {
-    let item = match call {
-        Ok((name, arguments)) => {
-            json!({"type": "function_call", "call_id": "1", "name": name, "arguments": arguments.to_string()})
+fn responses_reply(answer: Answer<'_>) -> Value {
+    let call = |((name, arguments), number): (ToolCall, u32)| json!({"type": "function_call", "call_id": number.to_string(), "name": name, "arguments": arguments.to_string()});
+    let mut output: Vec<Value> = match answer {
+        Ok(calls) => calls.into_iter().zip(1..).map(call).collect(),
+        Err(text) => {
+            vec![json!({"type": "message", "content": [{"type": "output_text", "text": text}]})]
         }
-        Err(text) => json!({"type": "message", "content": [{"type": "output_text", "text": text}]}),
     };
+    output.insert(0, json!({"type": "reasoning", "summary": []}));
     json!({
-        "status": "completed", "error": null, "incomplete_details": null,
-        "output": [{"type": "reasoning", "summary": []}, item],
+        "status": "completed", "error": null, "incomplete_details": null, "output": output,
         "usage": {"input_tokens": 100, "output_tokens": 7},
     })
 }

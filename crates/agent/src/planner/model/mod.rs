@@ -1,39 +1,46 @@
-//! Plans by asking a model, one action at a time, and holds it to what the screen shows.
+//! Plans by asking a model, and holds it to what the screen shows.
 
+mod batch;
+mod brief;
+mod choice;
+mod expectation;
 mod judge;
 mod memory;
+mod objections;
 mod output_schema;
 mod planning;
 mod points;
 mod progress;
 mod prompt;
+mod screenshots;
+mod small;
 mod summarize;
 mod tools;
 mod trace;
 mod verify;
 
-use std::{collections::VecDeque, sync::Arc};
-
 use async_trait::async_trait;
-use tapfleet_model::{Model, Prompt, Reply, Tool};
+use tapfleet_model::{Model, Reply};
 use tapfleet_protocol::{
-    Action, Answer, ErrorCode, EventBody, ModelJob, Output, Plan, Step, StepResult, TaskError,
-    Verdict,
+    Action, Answer, ErrorCode, EventBody, ModelJob, Step, StepResult, Syntax, TaskError, Verdict,
     worker::{Assignment, DeviceFacts},
 };
-use tapfleet_screen::{Observation, Picture, Space, Tree};
+use tapfleet_screen::{Observation, Tree};
 
 use self::{
+    batch::Batch,
+    brief::Brief,
+    choice::{Choice, Chosen, Request},
     judge::Judge,
-    memory::{Memory, UNSEEN_EFFECT},
+    memory::Memory,
+    objections::Objections,
     planning::Planning,
     progress::Progress,
-    tools::Choice,
-    trace::Trace,
 };
 use super::interface::{Next, Planner};
 use crate::{
     context::Context,
+    device_time, experience,
     fault::Fault,
     guard::permissions::Dialog,
     locate::CLAMPED,
@@ -41,26 +48,27 @@ use crate::{
     person::Ask,
     planned::{Author, Planned},
     recorder::Event,
-    screen_text,
+    screen_text::{self, clipped, paragraphs},
 };
+
+/// How many replies in a row may only zoom or look again.
+const MOST_LOOKS: u32 = 5;
+const SAID_CHARS: usize = 1_000;
 
 pub struct ModelPlanner<'a> {
     model: &'a Model,
-    system: String,
-    tools: Vec<Tool>,
+    brief: Brief<'a>,
     planning: Planning,
     memory: Memory,
+    batch: Batch,
     judge: Judge,
     progress: Progress,
-    trace: Trace,
-    /// The newest screenshots, oldest first.
-    pictures: VecDeque<Arc<Picture>>,
-    /// The screen that the model was shown last.
+    objections: Objections,
+    /// The screen that was looked at last.
     shown: Option<Observation>,
     /// The last step, while it counts as progress and the model may yet say that it was none.
     open_step: Option<u32>,
     is_answering_dialog: bool,
-    network_retries: u32,
     steps_left: u32,
 }
 
@@ -71,35 +79,46 @@ impl Planner for ModelPlanner<'_> {
         let mut seen = self.look(cx).await?;
         if let Some(before) = before {
             self.judge_last_step(cx, &before, &seen).await?;
+            self.batch.see(&before, &seen);
         }
         self.check_progress(cx)?;
-        if self.memory.is_overfull() {
-            summarize::compress(cx, &mut self.memory).await?;
-        }
 
         self.is_answering_dialog = false;
         if self.steps_left == 0 {
             // The last step may have met the goal, and saying so is all that is left.
-            self.tools.retain(|tool| tool.name == "done");
-            return self.choose(cx, seen).await;
+            self.stop_batch("no steps are left");
+            self.brief.toolset.keep_only_done();
+            return self.choose(cx, seen, None).await;
         }
         if Dialog::showing(cx, None).await?.is_some() {
+            self.stop_batch("a permission dialog came");
             self.is_answering_dialog = true;
             return Ok(Next::AnswerDialog);
         }
-        if let Some(ask) = self.keep_plan(cx, &seen).await? {
-            return Ok(Next::Ask(ask));
+        match self.go_on(cx, &seen).await? {
+            Ok(Some(planned)) => return Ok(planned.into()),
+            Ok(None) => {}
+            Err(objection) => self.memory.notices.push(format!(
+                "Your next action was NOT taken, nor any after it: {}.",
+                objection.message
+            )),
         }
 
+        let mut first_choice = match self.keep_plan(cx, &seen).await? {
+            Ok(choice) => choice,
+            Err(ask) => return Ok(Next::Ask(ask)),
+        };
         if cx.models.was_delayed() {
-            seen = self.look(cx).await?;
+            (seen, first_choice) = (self.look(cx).await?, None);
         }
-        self.choose(cx, seen).await
+        self.choose(cx, seen, first_choice).await
     }
 
     fn learn(&mut self, step: &Step, result: &StepResult) -> Result<(), Fault> {
         self.steps_left = self.steps_left.saturating_sub(1);
-        self.remember(step, result, self.tree().as_deref());
+        let shown = self.shown.clone().and_then(|seen| seen.tree.ok());
+        self.remember(step, result, shown.as_deref());
+        self.batch.learn(step, result);
         match (&result.error, result.verdict) {
             _ if self.is_answering_dialog || !step.action.is_input() => {}
             (Some(_), _) => self.progress.missed(),
@@ -127,40 +146,36 @@ impl<'a> ModelPlanner<'a> {
     ) -> Self {
         Self {
             model,
-            system: prompt::system(facts),
-            tools: tools::for_task(
-                facts,
-                model.profile(),
-                output_schema::of_goal(&assignment.request),
-            ),
+            brief: Brief::new(model, facts, &assignment.request),
             planning: Planning::new(goal),
-            memory: Memory::after(&assignment.earlier_steps),
+            memory: Memory::new(&assignment.earlier_steps, model.profile().prompt),
+            batch: Batch::default(),
             judge: Judge::default(),
             progress: Progress::default(),
-            trace: Trace::default(),
-            pictures: VecDeque::new(),
+            objections: Objections::default(),
             shown: None,
             open_step: None,
             is_answering_dialog: false,
-            network_retries: 0,
             steps_left: max_steps,
         }
     }
 
     /// For a screen that a recording takes a step on.
     pub fn see(&mut self, seen: &Observation) {
-        self.trace.see(seen);
+        self.objections.trace.see(seen);
     }
 
     /// For a step that a recording took.
     pub fn hear_of(&mut self, step: &Step, result: &StepResult) {
         self.remember(step, result, None);
         self.judge.forget_step();
+        self.batch.stop();
     }
 
     /// The recording stands in for a plan, so none is asked for.
     pub fn take_over(&mut self, recorded_step: Option<String>) {
         self.planning.skip();
+        self.batch.stop();
         self.memory.note(&prompt::divergence(recorded_step));
     }
 
@@ -169,40 +184,25 @@ impl<'a> ModelPlanner<'a> {
         let line = self.memory.add(step, result, shown);
         // A note is the model's own word.
         if !matches!(step.action, Action::Remember { .. }) {
-            self.trace.add_step(&line, result.verdict.is_some());
+            self.objections
+                .trace
+                .add_step(&line, result.verdict.is_some());
         }
     }
 
-    /// Takes in the screen as the model is to see it, and what callers have done to it.
+    /// Takes in the screen, and what callers have done to it.
     async fn look(&mut self, cx: &mut Context<'_>) -> Result<Observation, Fault> {
         let interventions = cx.person.take_interventions();
         for deed in &interventions {
             self.judge.forget_step();
-            self.trace.add_step(deed, true);
+            self.objections.trace.add_step(deed, true);
+            self.stop_batch("someone took the device over");
         }
-        self.memory.hear(interventions);
+        self.memory.hear(&interventions);
         cx.models.take_screen_before_delay();
 
-        let seen = cx.screen.observe().await?;
-        self.trace.see(&seen);
-        match (
-            cx.models.picture_for(self.model, seen.picture()).await?,
-            &seen.tree,
-        ) {
-            (Some(picture), _) => self.pictures.push_back(picture),
-            (None, Ok(_)) => self.pictures.clear(),
-            (None, Err(why)) => {
-                let blind = format!(
-                    "without a picture a model needs the screen's elements, which cannot be read: {why}"
-                );
-                return Err(Fault::task(ErrorCode::Unsupported, blind));
-            }
-        }
-        let too_old = self
-            .pictures
-            .len()
-            .saturating_sub(self.model.profile().images as usize);
-        self.pictures.drain(..too_old);
+        let seen = cx.screen.read().await?;
+        self.objections.trace.see(&seen);
         Ok(self.shown.insert(seen).clone())
     }
 
@@ -221,7 +221,10 @@ impl<'a> ModelPlanner<'a> {
                 .record(EventBody::Judged { step, verdict })
                 .await?;
             cx.tell_recorder(Event::LateEffect);
+            self.memory.judge_last(verdict);
         }
+        self.memory
+            .note_what_came(&screen_text::new_words(before, now));
         // A wrong turn stays in a recording unless the next step undid it, since it may have changed something.
         if let Some(wrong_turn) = judgement.undid {
             cx.tell_recorder(Event::Undone([wrong_turn, step]));
@@ -243,135 +246,227 @@ impl<'a> ModelPlanner<'a> {
         };
         let last = self
             .memory
-            .last_step
-            .as_ref()
+            .last_deed()
             .map(|step| format!("; the last was {step}"))
             .unwrap_or_default();
         Err(Fault::task(ErrorCode::Stuck, format!("{why}{last}")))
     }
 
-    /// Makes a plan if one is due, and gives the question that a person must answer about it.
+    /// Makes a plan if one is due. Gives the actions that came with it, or the question that a person must answer first.
     async fn keep_plan(
         &mut self,
         cx: &mut Context<'_>,
         seen: &Observation,
-    ) -> Result<Option<Ask>, Fault> {
+    ) -> Result<Result<Option<Choice>, Ask>, Fault> {
         let reason = self.progress.take_reason_to_replan();
         if self.planning.plan().is_some() && reason.is_none() {
-            return Ok(None);
+            return Ok(Ok(None));
         }
 
-        let (plan, unclear) = self.draft_plan(cx, seen, reason.as_deref()).await?;
+        // A goal can do without a plan, so a reply that holds none is not asked for again.
+        let can_plan = self.brief.can_plan();
+        let mut draft = Default::default();
+        if can_plan {
+            let question = prompt::planning(reason.as_deref());
+            let read = |brief: &Brief<'_>, reply: Reply| {
+                let mut calls = reply.calls.map_err(|why| why.to_string())?;
+                let (plan, unclear) = planning::take(&mut calls).unwrap_or_default();
+                Ok((plan, unclear, brief.read(calls, seen).ok()))
+            };
+            let answer = self.ask(cx, seen, ModelJob::Plan, question, read).await?;
+            draft = answer.unwrap_or_default();
+        }
+
+        let (plan, unclear, choice) = draft;
         if let Some(question) = unclear {
-            return Ok(Some(self.planning.ask_about_goal(question)));
+            return Ok(Err(self.planning.ask_about_goal(question)));
         }
         if !plan.subgoals.is_empty() {
+            let plan = plan.clone();
             cx.reporter
-                .record(EventBody::Planned {
-                    plan: plan.clone(),
-                    reason,
-                })
+                .record(EventBody::Planned { plan, reason })
                 .await?;
         }
-        Ok(self
-            .planning
-            .propose(plan, cx.person.policy(), self.model.profile().reflect))
+        let question = self.planning.propose(plan, cx.person.policy(), can_plan);
+        Ok(question.map_or(Ok(choice), Err))
     }
 
-    /// A reply that holds no plan gives an empty one, since a goal can do without.
-    async fn draft_plan(
-        &self,
+    /// Asks for steps until the model gives one that can be taken.
+    async fn choose(
+        &mut self,
         cx: &mut Context<'_>,
-        seen: &Observation,
-        reason: Option<&str>,
-    ) -> Result<(Plan, Option<String>), Fault> {
-        if !self.model.profile().reflect {
-            return Ok(Default::default());
-        }
-        let question = |known: &str| format!("{known}\n\n{}", prompt::planning(reason));
-        let prompt = Prompt {
-            tools: &[planning::tool()],
-            ..self.prompt(cx, seen, question)
-        };
-        let call = Call {
-            model: self.model,
-            job: ModelJob::Plan,
-            prompt,
-        };
-        Ok(cx
-            .models
-            .ask(&cx.screen, &call, planning::read)
-            .await?
-            .unwrap_or_default())
-    }
-
-    /// Asks for a step until the model gives one that can be taken.
-    async fn choose(&mut self, cx: &mut Context<'_>, mut seen: Observation) -> Result<Next, Fault> {
-        let mut rejected: Option<TaskError> = None;
-        for _ in 0..ASKS {
-            let answer = self.ask_for_step(cx, &seen, rejected.as_ref()).await?;
+        mut seen: Observation,
+        mut given: Option<Choice>,
+    ) -> Result<Next, Fault> {
+        let unusable = |why: String| TaskError::new(ErrorCode::ModelError, why);
+        let (mut rejections, mut looks) = (Vec::<TaskError>::new(), 0);
+        while rejections.len() < ASKS as usize {
+            let answer = match given.take() {
+                Some(choice) => Ok(choice),
+                None => self.ask_for_steps(cx, &seen, rejections.last()).await?,
+            };
             if self.steps_left == 0 && !answer.as_ref().is_ok_and(Choice::claims_success) {
-                return Err(Fault::task(
-                    ErrorCode::MaxSteps,
-                    "the goal was not met within its max_steps",
-                ));
+                let why = "the goal was not met within its max_steps";
+                return Err(Fault::task(ErrorCode::MaxSteps, why));
             }
             let choice = match answer {
                 Ok(choice) => choice,
                 Err(why) => {
-                    rejected = Some(TaskError::new(ErrorCode::ModelError, why));
+                    rejections.push(unusable(why));
                     continue;
                 }
             };
 
-            self.revise_last_step(cx, &choice).await?;
-            rejected = self.objection(cx, &seen, &choice).await?;
-            if rejected.is_none() {
-                return self.accept(cx, choice).await.map(Next::from);
+            match self.begin_batch(cx, choice, &seen).await? {
+                Ok(Some(planned)) => return Ok(planned.into()),
+                Ok(None) if looks < MOST_LOOKS => looks += 1,
+                Ok(None) => rejections.push(unusable("it only looked again: take a step".into())),
+                Err(objection) => rejections.push(objection),
             }
             // A late effect may have come meanwhile.
             seen = self.look(cx).await?;
         }
 
-        let TaskError { code, message } =
-            rejected.unwrap_or_else(|| TaskError::new(ErrorCode::ModelError, ""));
+        let TaskError { code, message } = rejections.swap_remove(ASKS as usize - 1);
         Err(Fault::task(
             code,
             format!("the model gave no usable action in {ASKS} tries: {message}"),
         ))
     }
 
-    async fn ask_for_step(
-        &self,
+    async fn ask_for_steps(
+        &mut self,
         cx: &mut Context<'_>,
         seen: &Observation,
         rejected: Option<&TaskError>,
     ) -> Result<Result<Choice, String>, Fault> {
-        let complaint = rejected.map(|why| why.message.as_str());
-        let prompt = self.prompt(cx, seen, |known| {
-            prompt::question(known, complaint, self.steps_left)
-        });
-        let read = |reply: Reply| {
-            let call = reply.call().map_err(|why| why.to_string())?;
-            tools::read(
-                call,
-                &self.tools,
-                self.model.profile(),
-                self.tree().as_deref(),
-                self.space().as_ref(),
-            )
+        let question = prompt::question(
+            rejected.map(|why| why.message.as_str()),
+            self.progress.warning(cx.env.settings.stuck_steps),
+            self.steps_left,
+        );
+        // The text of a reply without tools is its action.
+        let has_own_text = self.brief.can_plan() && self.model.profile().syntax == Syntax::Tools;
+        let read = |brief: &Brief<'_>, reply: Reply| {
+            let said = reply.prose().ok().filter(|_| has_own_text);
+            let said = clipped(said.unwrap_or_default(), SAID_CHARS);
+            let mut calls = reply.calls.map_err(|why| why.to_string())?;
+            planning::take(&mut calls);
+            Ok(Choice {
+                said,
+                ..brief.read(calls, seen)?
+            })
         };
-        cx.models
-            .ask(
-                &cx.screen,
-                &Call {
-                    model: self.model,
-                    job: ModelJob::Act,
-                    prompt,
-                },
-                read,
-            )
-            .await
+        self.ask(cx, seen, ModelJob::Act, question, read).await
+    }
+
+    /// Asks about the screen, after the goal, the plan and the steps so far.
+    async fn ask<T>(
+        &mut self,
+        cx: &mut Context<'_>,
+        seen: &Observation,
+        job: ModelJob,
+        question: String,
+        read: impl FnOnce(&Brief<'_>, Reply) -> Result<T, String>,
+    ) -> Result<Result<T, String>, Fault> {
+        summarize::make_room(cx, &mut self.memory).await?;
+        self.brief.take_screenshot(cx, seen).await?;
+        let goal = self.planning.goal();
+        let text = paragraphs([
+            (device_time::in_words(cx).await).map(|now| format!("On the device it is {now}.")),
+            experience::offered(cx, goal, seen).await,
+            Some(prompt::goal(goal, cx.request())),
+            (self.planning.plan())
+                .and_then(|plan| prompt::plan(plan, self.planning.subgoals_done())),
+            Some(prompt::history(&self.memory, cx.values.output())),
+            Some(question),
+        ]);
+
+        let call = Call {
+            model: self.model,
+            job,
+            prompt: self.brief.prompt(seen, text, cx.request()),
+        };
+        let read = |reply| read(&self.brief, reply);
+        cx.models.ask(&cx.screen, &call, read).await
+    }
+
+    /// Takes in what the model said with its actions, and gives the first step among them.
+    async fn begin_batch(
+        &mut self,
+        cx: &mut Context<'_>,
+        mut choice: Choice,
+        seen: &Observation,
+    ) -> Result<Result<Option<Planned>, TaskError>, Fault> {
+        self.revise_last_step(cx, &choice).await?;
+        self.memory.notices.clear();
+        self.brief.screenshots.forget_zooms();
+
+        let has_input = choice.has_input();
+        self.batch = Batch::new(std::mem::take(&mut choice.requests), seen);
+        let first = self.go_on(cx, seen).await?;
+        if first.is_ok() {
+            self.record_asides(cx, choice).await?;
+            if has_input {
+                self.brief.note_input_on(seen);
+            }
+        }
+        Ok(first)
+    }
+
+    /// The batch's next step, if it has one that still holds. After an objection to that, the batch has ended.
+    async fn go_on(
+        &mut self,
+        cx: &mut Context<'_>,
+        seen: &Observation,
+    ) -> Result<Result<Option<Planned>, TaskError>, Fault> {
+        loop {
+            match self.batch.next(seen) {
+                Ok(Some(Request::Step(chosen))) => {
+                    let objection = self.objections.to(
+                        cx,
+                        &chosen,
+                        seen,
+                        &mut self.progress,
+                        (self.planning.goal(), &self.memory.earlier_steps),
+                    );
+                    return Ok(match objection.await? {
+                        None => Ok(Some(self.planned(cx, *chosen, seen))),
+                        Some(objection) => {
+                            self.batch.stop();
+                            Err(objection)
+                        }
+                    });
+                }
+                Ok(Some(Request::Zoom(region))) => {
+                    if !self.brief.screenshots.zoom(cx, seen, region).await? {
+                        let notice = "Nothing of that region may be shown.".to_owned();
+                        self.memory.notices.push(notice);
+                    }
+                }
+                Ok(None) => return Ok(Ok(None)),
+                Err(why) => self.stop_batch(&why),
+            }
+        }
+    }
+
+    fn stop_batch(&mut self, why: &str) {
+        let left = self.batch.stop();
+        if !left.is_empty() {
+            self.memory.notices.push(prompt::not_taken(&left, why));
+        }
+    }
+
+    fn planned(&self, cx: &Context<'_>, chosen: Chosen, seen: &Observation) -> Planned {
+        if chosen.was_clamped {
+            cx.reporter.note(CLAMPED);
+        }
+        Planned {
+            typed: cx.values.typed_for_model(&chosen.step),
+            concern: chosen.concern,
+            follows_misses: self.progress.keeps_missing(),
+            ..Planned::on_screen(chosen.step, Author::Model, seen.tree.clone().ok())
+        }
     }
 
     /// Takes the model's word that its last step went worse than it seemed. What to do about that is the model's choice.
@@ -385,7 +480,7 @@ impl<'a> ModelPlanner<'a> {
                 .await?;
             self.progress.judge_last(verdict);
             if verdict == Verdict::WrongTurn {
-                self.memory.mark_wrong_turn();
+                self.memory.judge_last(verdict);
                 self.judge.mark_wrong_turn();
             }
             self.check_progress(cx)?;
@@ -394,85 +489,8 @@ impl<'a> ModelPlanner<'a> {
         Ok(())
     }
 
-    /// Why a step that the model chose is not taken. The task fails with that if it persists.
-    async fn objection(
-        &mut self,
-        cx: &mut Context<'_>,
-        seen: &Observation,
-        choice: &Choice,
-    ) -> Result<Option<TaskError>, Fault> {
-        if self.count_network_retry(cx, choice)? {
-            return Ok(None);
-        }
-        Ok(match &choice.step.action {
-            Action::Done { success: true, output, summary } => {
-                let doubt = self.doubt(cx, summary.as_deref(), output.as_ref()).await?;
-                doubt.inspect(|_| self.progress.failed())
-            }
-            // No key can be taken out of the output again.
-            Action::Read { into, .. } | Action::AskHuman { into: Some(into), secret: false, .. } => {
-                let keys = output_schema::only_keys(output_schema::of_goal(cx.request()));
-                keys.filter(|keys| !keys.contains(into)).map(|keys| {
-                    let why = format!("the output may have only the keys {keys:?}: keep anything else with remember");
-                    TaskError::new(ErrorCode::ModelError, why)
-                })
-            }
-            action => self.progress.take_warning(&(seen.exact_fingerprint(), action.clone())).then(|| {
-                let why = format!("{action} did not change this screen before. {UNSEEN_EFFECT}, or ask for it again");
-                TaskError::new(ErrorCode::Stuck, why)
-            }),
-        })
-    }
-
-    /// Says whether the step tries again after a network error, which may repeat what had no effect.
-    fn count_network_retry(&mut self, cx: &Context<'_>, choice: &Choice) -> Result<bool, Fault> {
-        if !choice.step.action.is_input() {
-            return Ok(false);
-        }
-        self.network_retries = if choice.is_network_retry {
-            self.network_retries + 1
-        } else {
-            0
-        };
-
-        let most = cx.person.policy().network_retries.unwrap_or(1);
-        if self.network_retries > most {
-            let why = format!("a network error outlasted the policy's network_retries of {most}");
-            return Err(Fault::task(ErrorCode::GoalNotMet, why));
-        }
-        Ok(choice.is_network_retry)
-    }
-
-    /// Why a claim of success is not believed, if it is not.
-    async fn doubt(
-        &mut self,
-        cx: &mut Context<'_>,
-        summary: Option<&str>,
-        given: Option<&Output>,
-    ) -> Result<Option<TaskError>, Fault> {
-        let read = cx.values.output();
-        let whole: Output = read
-            .clone()
-            .into_iter()
-            .chain(given.cloned().unwrap_or_default())
-            .collect();
-        if output_schema::of_goal(cx.request()).is_some()
-            && let Err(misfit) = cx.request().check_output(&whole)
-        {
-            return Ok(Some(TaskError::new(ErrorCode::GoalNotMet, misfit)));
-        }
-        let claim = prompt::claim(
-            self.planning.goal(),
-            read,
-            summary,
-            given,
-            &self.memory.earlier_steps,
-        );
-        verify::doubt(cx, &mut self.trace, claim).await
-    }
-
-    /// Journals what the model said with its step.
-    async fn accept(&mut self, cx: &Context<'_>, choice: Choice) -> Result<Planned, Fault> {
+    async fn record_asides(&mut self, cx: &Context<'_>, choice: Choice) -> Result<(), Fault> {
+        self.memory.said = choice.said;
         if let Some(reason) = choice.detour {
             cx.reporter.record(EventBody::Detour { reason }).await?;
         }
@@ -489,49 +507,6 @@ impl<'a> ModelPlanner<'a> {
                 })
                 .await?;
         }
-        if choice.was_clamped {
-            cx.reporter.note(CLAMPED);
-        }
-
-        Ok(Planned {
-            typed: cx.values.typed_for_model(&choice.step),
-            concern: choice.concern,
-            follows_misses: self.progress.keeps_missing(),
-            ..Planned::on_screen(choice.step, Author::Model, self.tree())
-        })
-    }
-
-    /// The screen, the goal, the plan and the steps so far, before a question that `question` words.
-    fn prompt(
-        &self,
-        cx: &Context<'_>,
-        seen: &Observation,
-        question: impl FnOnce(&str) -> String,
-    ) -> Prompt<'_> {
-        let known = screen_text::paragraphs([
-            Some(prompt::goal(self.planning.goal(), cx.request())),
-            self.planning
-                .plan()
-                .and_then(|plan| prompt::plan(plan, self.planning.subgoals_done())),
-            Some(prompt::history(&self.memory, cx.values.output())),
-        ]);
-        Prompt {
-            system: &self.system,
-            tools: &self.tools,
-            screen: screen_text::describe(seen, self.space().as_ref()),
-            text: question(&known),
-            images: self.pictures.clone().into(),
-            ..Prompt::default()
-        }
-    }
-
-    fn space(&self) -> Option<Space> {
-        self.pictures
-            .back()
-            .map(|picture| self.model.space(picture))
-    }
-
-    fn tree(&self) -> Option<Arc<Tree>> {
-        self.shown.as_ref()?.tree.clone().ok()
+        Ok(())
     }
 }

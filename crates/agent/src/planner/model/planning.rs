@@ -1,13 +1,13 @@
 //! The goal and its sub-goals, with a person's help where the goal is unclear or the policy wants a plan confirmed.
 
 use serde_json::{Value, json};
-use tapfleet_model::{Reply, Tool};
+use tapfleet_model::{Tool, ToolCall};
 use tapfleet_protocol::{
     Answer, ConfirmPlan, Plan, Policy, QuestionKind, Stance, Subgoal, quoted, wire_name,
 };
 
 use crate::{
-    answer_tools::{self, LINE_CHARS, arguments, object},
+    answer_tools::{self, LINE_CHARS, object},
     fault::Fault,
     person::Ask,
     screen_text::clipped,
@@ -121,7 +121,7 @@ pub fn tool() -> Tool {
     let required = json!({"subgoals": {"type": "array", "items": subgoal}});
     let mut plan = answer_tools::tool(
         "plan",
-        "Give the sub-goals that are left, in order.",
+        "When asked to plan, give the sub-goals that are left, in order.",
         required,
     );
 
@@ -132,9 +132,10 @@ pub fn tool() -> Tool {
     plan
 }
 
-/// A plan, and what is unclear about the goal.
-pub fn read(reply: Reply) -> Result<(Plan, Option<String>), String> {
-    let given = arguments(reply, "plan")?;
+/// Takes the plan out of a reply's calls. Gives it, and what is unclear about the goal.
+pub fn take(calls: &mut Vec<ToolCall>) -> Option<(Plan, Option<String>)> {
+    let call = calls.extract_if(.., |call| call.name == "plan").last()?;
+    let given = Value::from(call.arguments);
     let line = |text: &Value| {
         Some(clipped(text.as_str()?.trim(), LINE_CHARS)).filter(|line| !line.is_empty())
     };
@@ -162,7 +163,7 @@ pub fn read(reply: Reply) -> Result<(Plan, Option<String>), String> {
             .filter(is_named)
             .collect(),
     };
-    Ok((plan, line(&given["question"])))
+    Some((plan, line(&given["question"])))
 }
 
 fn confirmation(plan: &Plan, policy: Policy, is_doubtful: bool) -> Option<String> {

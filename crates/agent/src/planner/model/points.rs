@@ -1,6 +1,8 @@
 //! Turns a model's targets from what it was shown into what the device has: its pixels, and its whole labels.
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use tapfleet_protocol::{AxisOrder, Rect};
 use tapfleet_screen::{Placed, Space};
 
 use crate::screen_text::TEXT_CHARS;
@@ -42,6 +44,19 @@ pub fn convert(arguments: &mut Map<String, Value>, space: Option<&Space>) -> Res
         was_clamped |= placed.was_clamped;
     }
     Ok(was_clamped)
+}
+
+/// The part of the screen that a zoom names by its left, top, right and bottom.
+pub fn region(given: Option<&Value>, space: Option<&Space>) -> Result<Rect, String> {
+    let space = space.ok_or("there is no screenshot to zoom into")?;
+    let corners = given.and_then(|given| <[f64; 4]>::deserialize(given).ok());
+    let corners = corners.ok_or("region must be four numbers: left, top, right and bottom")?;
+    let in_that_order = Space {
+        order: AxisOrder::Xy,
+        ..*space
+    };
+    let placed = in_that_order.list(&corners);
+    Ok(placed.map_err(|why| format!("region: {why}"))?.area)
 }
 
 /// A label that the prompt shortened comes back with its ellipsis, which is not on the screen.

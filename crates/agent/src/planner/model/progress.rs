@@ -99,6 +99,25 @@ impl Progress {
             .map(|period| format!("the same {period} steps were taken again"))
     }
 
+    /// Tells the model that a dead end is one step away, so that it can choose another way.
+    pub fn warning(&self, most_still: u32) -> Option<String> {
+        let why = match self.cycle(ROUNDS_OF_A_CYCLE - 1) {
+            _ if self.failures + 1 >= MOST_FAILURES => {
+                format!("{} steps in a row have failed", self.failures)
+            }
+            _ if self.still > 0 && self.still + 1 >= most_still => {
+                format!(
+                    "{} steps in a row have left the screen as it was",
+                    self.still
+                )
+            }
+            cycle => format!("You have taken the same {} steps twice over", cycle?),
+        };
+        Some(format!(
+            "{why}. If that goes on, the task fails: try another way."
+        ))
+    }
+
     /// Why there is no point in going on.
     pub fn dead_end(&self, most_still: u32) -> Option<String> {
         match self.cycle(ROUNDS_OF_A_CYCLE) {

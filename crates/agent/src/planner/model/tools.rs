@@ -1,119 +1,211 @@
-//! The actions as a model's tools, and a tool call as an action. Both come from the one schema of the protocol.
+//! The tools that a model is offered. Their fields come from the one schema of the protocol.
+//!
+//! All actions share the tool `act`. A tool for each would repeat the common fields, and be twice the size.
 
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use tapfleet_model::{Tool, ToolCall};
+use tapfleet_model::Tool;
 use tapfleet_protocol::{
-    Action, ActionFacts, Capability, Element, Profile, QuestionKind, Reading, Step, Target,
-    Verdict, decode, from_wire_name, loose_name, schema, wire_name, worker::DeviceFacts,
+    ActionFacts, Capability, Platform, Profile, QuestionKind, loose_name, schema, wire_name,
+    worker::DeviceFacts,
 };
-use tapfleet_screen::{Purpose, Space, Tree};
 
-use super::{output_schema, points};
-use crate::screen_text::clipped;
+use super::{output_schema, planning};
 
-/// Small models favour the tools that are listed first.
-const COMMONEST: [&str; 5] = ["tap", "input_text", "done", "scroll", "press_key"];
+pub const ACT: &str = "act";
+pub const DONE: &str = "done";
+pub const ZOOM: &str = "zoom";
+pub const NETWORK_RETRY: &str = "network_retry";
 const FOR_SCRIPTS: [&str; 7] = [
-    "action",
     "optional",
     "source",
     "force",
     "times",
     "arguments",
     "browser",
+    "interval_ms",
 ];
-const NETWORK_RETRY: &str = "network_retry";
-const MODEL_MUST_GIVE: [&str; 2] = ["purpose", "expected_outcome"];
+const OF_EVERY_ACTION: [&str; 3] = ["action", "purpose", "expected_outcome"];
 
-/// A step, and what the model said with it.
-pub struct Choice {
-    pub step: Step,
-    pub was_clamped: bool,
-    pub last_step: Option<Verdict>,
-    pub subgoals_done: Option<usize>,
-    pub fact: Option<String>,
-    pub concern: Option<QuestionKind>,
-    pub is_network_retry: bool,
-    pub detour: Option<String>,
+pub struct Toolset {
+    pub tools: Vec<Tool>,
+    /// The platform of the vendor's own computer-use tool, if that is offered too.
+    pub computer: Option<Platform>,
+    /// What may be asked for, through whichever tool.
+    actions: Vec<&'static str>,
 }
 
-impl Choice {
-    pub fn claims_success(&self) -> bool {
-        matches!(self.step.action, Action::Done { success: true, .. })
-    }
-}
+impl Toolset {
+    /// `native` are the actions that the vendor's own tool has.
+    pub fn new(
+        facts: &DeviceFacts,
+        profile: Profile,
+        native: &[&str],
+        output_schema: Option<&Map<String, Value>>,
+    ) -> Self {
+        let is_possible = |name: &&str| {
+            ActionFacts::named(name).is_some_and(|action| {
+                action.is_for_models && action.needs.is_none_or(|needed| facts.can(needed))
+            })
+        };
+        let names = schema::variants(schema::named("Action")).map(|(name, _)| name);
+        // A zoom is a picture beside the screenshot.
+        let actions: Vec<&str> = names
+            .filter(is_possible)
+            .chain((profile.images > 1).then_some(ZOOM))
+            .collect();
 
-pub fn for_task(
-    facts: &DeviceFacts,
-    profile: Profile,
-    output_schema: Option<&Map<String, Value>>,
-) -> Vec<Tool> {
-    let sees = profile.images > 0;
-    let is_offered = |name: &str| {
-        ActionFacts::named(name).is_some_and(|action| {
-            action.is_for_models && action.needs.is_none_or(|needed| facts.can(needed))
-        })
-    };
-    let actions = schema::variants(schema::named("Action"));
-    let mut tools: Vec<Tool> = actions
-        .filter(|(name, _)| is_offered(name))
-        .map(|(name, action)| tool(name, action, sees, sees && facts.can(Capability::Hover)))
-        .collect();
-    for done in tools.iter_mut().filter(|tool| tool.name == "done") {
-        done.parameters["properties"]["output"] = output_schema::for_tool(output_schema);
+        let is_in_act = |name: &&&str| **name != DONE && !native.contains(name);
+        let sees = profile.images > 0;
+        let mut act = act(actions.iter().filter(is_in_act), sees, facts);
+        let mut done = done(output_schema);
+        if profile.reflect {
+            add_reflection(&mut act, &mut done);
+        }
+        Self {
+            tools: [act, done]
+                .into_iter()
+                .chain(profile.reflect.then(planning::tool))
+                .collect(),
+            computer: (!native.is_empty()).then_some(facts.platform),
+            actions,
+        }
     }
-    for tool in tools.iter_mut().filter(|_| profile.reflect) {
-        let fields = &mut tool.parameters["properties"];
-        fields["last_step"] =
-            json!({"type": "string", "enum": ["progressed", "wrong_turn", "no_effect"]});
-        let concerns = QuestionKind::EXCEPTIONS
+
+    /// An action's true name, if it may be asked for.
+    pub fn action(&self, name: &str) -> Option<&'static str> {
+        let name = loose_name(name);
+        self.actions
             .iter()
-            .chain([&QuestionKind::Popups])
-            .map(wire_name);
-        fields["concern"] = json!({"type": "string", "enum": concerns.chain([NETWORK_RETRY.to_owned()]).collect::<Value>()});
-        fields["detour"] = json!({"type": "string"});
-        (fields["subgoals_done"], fields["fact"]) =
-            (json!({"type": "integer"}), json!({"type": "string"}));
+            .copied()
+            .find(|action| loose_name(action) == name)
     }
-    tools.sort_by_key(|tool| {
-        COMMONEST
-            .iter()
-            .position(|name| *name == tool.name)
-            .unwrap_or(usize::MAX)
-    });
-    tools
+
+    pub fn keep_only_done(&mut self) {
+        self.tools.retain(|tool| tool.name == DONE);
+        self.actions.retain(|name| *name == DONE);
+        self.computer = None;
+    }
 }
 
-fn tool(name: &str, action: &Value, sees: bool, has_buttons: bool) -> Tool {
-    // A small model fills in whatever it is offered, and a right click is seldom what it means.
-    let is_argument =
-        |field: &str| !FOR_SCRIPTS.contains(&field) && (field != "button" || has_buttons);
-    let fields = action["properties"]
+/// The schemas of an action's fields.
+pub fn fields_of(action: &str) -> impl Iterator<Item = (&'static String, &'static Value)> {
+    variant(action)["properties"]
         .as_object()
         .into_iter()
         .flatten()
-        .filter(|(field, _)| is_argument(field));
-    let properties: Map<String, Value> = fields
-        .map(|(field, schema)| (field.clone(), plain(schema, sees)))
-        .collect();
-    let required = action["required"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str);
-    let required: Vec<&str> = required
-        .filter(|field| is_argument(field))
-        .chain(MODEL_MUST_GIVE)
-        .collect();
-    Tool {
-        name: name.to_owned(),
-        description: action["description"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned(),
-        parameters: json!({"type": "object", "properties": properties, "required": required}),
+}
+
+fn variant(action: &str) -> &'static Value {
+    let mut variants = schema::variants(schema::named("Action"));
+    variants
+        .find(|(name, _)| *name == action)
+        .map_or(&Value::Null, |(_, variant)| variant)
+}
+
+fn act<'a>(actions: impl Iterator<Item = &'a &'a str>, sees: bool, facts: &DeviceFacts) -> Tool {
+    // A small model fills in whatever it is offered, and a right click is seldom what it means.
+    let has_buttons = sees && facts.can(Capability::Hover);
+    let is_argument = |field: &str| {
+        !FOR_SCRIPTS.contains(&field)
+            && !OF_EVERY_ACTION.contains(&field)
+            && (field != "button" || has_buttons)
+    };
+
+    let mut description = "Take actions, in order. Give each only its own fields:".to_owned();
+    let mut properties = json!({
+        "action": {"type": "string", "enum": []},
+        "purpose": {"type": "string", "description": "Why. Later turns are reminded of it"},
+        "expected_outcome": {"type": "string"},
+    });
+    let mut names = Vec::new();
+    for &name in actions {
+        names.push(name);
+        if name == ZOOM {
+            description +=
+                "\nzoom(region): See [left, top, right, bottom] of the screenshot enlarged.";
+            properties["region"] = json!({"type": "array", "items": {"type": "number"}});
+            continue;
+        }
+        let fields: Vec<_> = fields_of(name)
+            .filter(|(field, _)| is_argument(field))
+            .collect();
+        description += &signature(name, &fields);
+        for (field, schema) in fields {
+            properties[field] = plain(schema, sees);
+        }
     }
+    properties["action"]["enum"] = names.into();
+
+    let action =
+        json!({"type": "object", "properties": properties, "required": ["purpose", "action"]});
+    Tool {
+        name: ACT.to_owned(),
+        description,
+        parameters: json!({
+            "type": "object",
+            "properties": {"actions": {"type": "array", "items": action}},
+            "required": ["actions"],
+        }),
+    }
+}
+
+/// As in `scroll(amount?, direction?): Scroll to reveal more content.`
+fn signature(action: &str, fields: &[(&String, &Value)]) -> String {
+    let variant = variant(action);
+    let is_required = |field: &str| {
+        variant["required"]
+            .as_array()
+            .is_some_and(|required| required.iter().any(|name| name == field))
+    };
+    let (required, optional): (Vec<&str>, Vec<&str>) = fields
+        .iter()
+        .map(|(field, _)| field.as_str())
+        .partition(|field| is_required(field));
+    let listed: Vec<String> = (required.iter().map(ToString::to_string))
+        .chain(optional.iter().map(|field| format!("{field}?")))
+        .collect();
+
+    let meaning = variant["description"].as_str().unwrap_or_default();
+    // What a duration or a target is for goes without saying.
+    let is_worth_saying = |field: &str| !field.ends_with("_ms") && field != "target";
+    let details: String = fields
+        .iter()
+        .filter(|(field, _)| is_worth_saying(field) && action != "scroll_to")
+        .filter_map(|(field, schema)| {
+            Some(format!(" {field}: {}", schema["description"].as_str()?))
+        })
+        .collect();
+    format!("\n{action}({}): {meaning}{details}", listed.join(", "))
+}
+
+fn done(output_schema: Option<&Map<String, Value>>) -> Tool {
+    let fields = json!({
+        "success": {"type": "boolean"},
+        "summary": {"type": "string", "description": "The answer, if the goal asks a question"},
+        "output": output_schema::for_tool(output_schema),
+    });
+    Tool {
+        name: DONE.to_owned(),
+        description: "End the task, saying whether the goal was met.".to_owned(),
+        parameters: json!({"type": "object", "properties": fields, "required": ["success"]}),
+    }
+}
+
+fn add_reflection(act: &mut Tool, done: &mut Tool) {
+    let concerns = QuestionKind::EXCEPTIONS
+        .iter()
+        .chain([&QuestionKind::Popups])
+        .map(wire_name)
+        .chain([NETWORK_RETRY.to_owned()]);
+    let fields = &mut act.parameters["properties"];
+    fields["actions"]["items"]["properties"]["concern"] =
+        json!({"type": "string", "enum": concerns.collect::<Value>()});
+    fields["last_step"] =
+        json!({"type": "string", "enum": ["progressed", "wrong_turn", "no_effect"]});
+    fields["detour"] = json!({"type": "string"});
+    fields["fact"] = json!({"type": "string"});
+    fields["subgoals_done"] = json!({"type": "integer"});
+    done.parameters["properties"]["subgoals_done"] = json!({"type": "integer"});
 }
 
 /// A field's schema without references, unions and prose: some servers refuse the first two, and all bill the third.
@@ -125,13 +217,14 @@ fn plain(field: &Value, sees: bool) -> Value {
             (properties["x"], properties["y"]) =
                 (json!({"type": "number"}), json!({"type": "number"}));
             properties["describe"] = json!({"type": "string"});
+            return json!({"type": "object", "properties": properties});
         }
         // Without a picture, the text is what shows a miscounted number up.
-        return json!({"type": "object", "properties": properties, "required": if sees { &[][..] } else { &["text"] }});
+        return json!({"type": "object", "properties": properties, "required": ["text"]});
     }
     let mut plain =
         json!({"type": if field["type"].is_array() { &field["type"][0] } else { &field["type"] }});
-    for keyword in ["enum", "items", "default"]
+    for keyword in ["enum", "items"]
         .into_iter()
         .filter(|keyword| !field[keyword].is_null())
     {
@@ -140,189 +233,23 @@ fn plain(field: &Value, sees: bool) -> Value {
     plain
 }
 
-/// The step that a call asks for, with its points in device pixels, or what the model has to mend.
-pub fn read(
-    call: ToolCall,
-    offered: &[Tool],
-    profile: Profile,
-    tree: Option<&Tree>,
-    space: Option<&Space>,
-) -> Result<Choice, String> {
-    let ToolCall {
-        name,
-        mut arguments,
-    } = call;
-    if !offered
-        .iter()
-        .any(|tool| loose_name(&tool.name) == loose_name(&name))
-    {
-        return Err(format!("there is no tool {:?}", clipped(&name, 60)));
-    }
-    let [last_step, subgoals_done, fact, concern, detour] =
-        ["last_step", "subgoals_done", "fact", "concern", "detour"]
-            .map(|name| arguments.remove(name));
-    let concern =
-        one_word(concern).filter(|word| !["", "none", "null"].contains(&loose_name(word).as_str()));
-    let is_network_retry = concern
-        .as_ref()
-        .is_some_and(|word| loose_name(word) == loose_name(NETWORK_RETRY));
-    // On a screen without a tree, nothing else would stop a payment.
-    let unreadable =
-        |_| "concern must be one of the words that its schema lists, or be left out".to_owned();
-    let concern = concern
-        .filter(|_| !is_network_retry)
-        .map(|word| variant(&word));
-    let concern = concern.transpose().map_err(unreadable)?;
-    let words = |given: Option<Value>| {
-        Some(clipped(given?.as_str()?.trim(), 300)).filter(|words| !words.is_empty())
-    };
-    if let Some(Value::String(text)) = arguments.get("output") {
-        let output = if text.trim().is_empty() {
-            Ok(Map::new())
-        } else {
-            serde_json::from_str(text)
-        };
-        arguments["output"] = output
-            .map_err(|_| "output must be a JSON object; words go into summary")?
-            .into();
-    }
-    let was_clamped = points::convert(&mut arguments, space)?;
-    arguments.insert("action".to_owned(), name.into());
-    let mut step: Step =
-        decode(arguments.into(), Reading::Lenient).map_err(|fault| fault.to_string())?;
-    // A form that a model was trained on has no place for them.
-    let can_explain = !profile.syntax.is_trained();
-    if can_explain && (step.purpose.is_none() || step.expected_outcome.is_none()) {
-        return Err("purpose and expected_outcome are required".to_owned());
-    }
-    let looks_later = step.action.facts().awaits_target;
-    for (field, target) in step.action.targets_mut() {
-        let by_text = looks_later && field == "target";
-        *target = most_exact(target, by_text, tree).map_err(|why| format!("{field}: {why}"))?;
-    }
-    step.action.validate().map_err(|fault| fault.to_string())?;
-    Ok(Choice {
-        step,
-        was_clamped,
-        last_step: one_word(last_step).and_then(|word| variant(&word).ok()),
-        subgoals_done: one_word(subgoals_done).and_then(|count| count.trim().parse().ok()),
-        fact: words(fact),
-        is_network_retry,
-        concern,
-        detour: words(detour),
-    })
-}
-
-fn variant<T: DeserializeOwned>(word: &str) -> serde_json::Result<T> {
-    from_wire_name(&word.trim().to_lowercase().replace([' ', '-'], "_"))
-}
-
-/// A value that may have come as a number, or as a list of one.
-fn one_word(given: Option<Value>) -> Option<String> {
-    match given? {
-        Value::Null | Value::Bool(false) => None,
-        Value::String(word) => Some(word),
-        Value::Array(mut items) if items.len() <= 1 => one_word(items.pop()),
-        other => Some(other.to_string()),
-    }
-}
-
-/// Models often name a target in several ways at once. A number wins over text that agrees with it; text that names
-/// another element wins over the number; and both win over a point or a description.
-fn most_exact(target: &Target, by_text: bool, tree: Option<&Tree>) -> Result<Target, String> {
-    let named = Target {
-        element: None,
-        x: None,
-        y: None,
-        describe: None,
-        ..target.clone()
-    };
-    match (target.element, target.point()) {
-        (Some(number), _) if !by_text && !is_miscounted(number, &named, tree) => Ok(Target {
-            element: Some(number),
-            ..Target::default()
-        }),
-        _ if named != Target::default() => Ok(named),
-        _ if target.describe.is_some() => Ok(Target {
-            describe: target.describe.clone(),
-            ..Target::default()
-        }),
-        _ if by_text => Err(
-            "give the text to look for, since numbers and points change with the screen".to_owned(),
-        ),
-        (_, Some(point)) => Ok(Target {
-            x: Some(point.x),
-            y: Some(point.y),
-            ..Target::default()
-        }),
-        _ => Err("give an element's number, its text, or x and y".to_owned()),
-    }
-}
-
-fn is_miscounted(number: u32, named: &Target, tree: Option<&Tree>) -> bool {
-    let Some(tree) = tree.filter(|_| named.text.is_some()) else {
-        return false;
-    };
-    let is_numbered = |element: &&Element| {
-        element.number == number
-            || tree
-                .ancestors(element)
-                .any(|outer| outer.number == number && outer.clickable)
-    };
-    tree.find_all(named, Purpose::Check)
-        .is_ok_and(|found| !found.iter().any(is_numbered))
-        && tree.get(number).is_none_or(|numbered| {
-            !numbered.editable && Some(numbered.name()) != named.text.as_deref()
-        })
-}
-
 #[cfg(test)]
 mod tests {
-    use tapfleet_protocol::{ModelSpec, Platform};
+    use std::collections::BTreeMap;
 
     use super::*;
 
-    fn choice(aside: Value) -> Result<Choice, String> {
-        let mut arguments = json!({"target": "Go", "purpose": "go", "expected_outcome": "gone"});
-        aside
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(name, value)| arguments[name] = value.clone());
-        let profile = tapfleet_model::profile(&ModelSpec::default());
-        let call = ToolCall {
-            name: "tap".into(),
-            arguments: serde_json::from_value(arguments).unwrap(),
-        };
-        read(
-            call,
-            &for_task(&DeviceFacts::new(Platform::Ios), profile, None),
-            profile,
-            None,
-            None,
-        )
-    }
-
+    /// They share one schema in `act`.
     #[test]
-    fn a_sloppy_concern_counts_and_an_unreadable_one_is_asked_for_again() {
-        let sloppy = choice(
-            json!({"concern": ["Irreversible"], "subgoals_done": "2", "last_step": "Wrong Turn"}),
-        );
-        let Choice {
-            concern,
-            subgoals_done,
-            last_step,
-            ..
-        } = sloppy.unwrap();
-        assert_eq!(
-            (concern, subgoals_done, last_step),
-            (
-                Some(QuestionKind::Irreversible),
-                Some(2),
-                Some(Verdict::WrongTurn)
-            )
-        );
-        assert_eq!(choice(json!({"concern": "None"})).unwrap().concern, None);
-        assert!(choice(json!({"concern": "it pays"})).is_err());
+    fn fields_of_one_name_have_one_type() {
+        let mut types = BTreeMap::new();
+        let actions = schema::variants(schema::named("Action"))
+            .filter(|(name, _)| ActionFacts::named(name).unwrap().is_for_models);
+        for (action, _) in actions {
+            for (field, schema) in fields_of(action).filter(|(field, _)| *field != "action") {
+                let first = types.entry(field).or_insert_with(|| plain(schema, true));
+                assert_eq!(*first, plain(schema, true), "{action}.{field}");
+            }
+        }
     }
 }

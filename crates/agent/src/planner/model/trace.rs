@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use tapfleet_screen::{Frame, Observation, fold};
 
-use crate::screen_text::{clipped, element_lines};
+use crate::screen_text::{clipped, element_lines, lacking};
 
 const MOST_LINES: usize = 300;
 /// For all the screens between the first and the last.
@@ -155,22 +155,6 @@ impl Trace {
             .collect::<Vec<_>>()
             .join("\n\n")
     }
-}
-
-/// The lines that `others` lacks. One that stands twice here and once there counts once.
-fn lacking<'a>(lines: &'a [String], others: &[String]) -> Vec<&'a String> {
-    let mut unmatched = BTreeMap::<&String, usize>::new();
-    others
-        .iter()
-        .for_each(|line| *unmatched.entry(line).or_default() += 1);
-    let mut is_matched = |line: &String| {
-        unmatched
-            .get_mut(line)
-            .filter(|count| **count > 0)
-            .map(|count| *count -= 1)
-            .is_some()
-    };
-    lines.iter().filter(|line| !is_matched(line)).collect()
 }
 
 fn listed(title: &str, lines: &[&String], most_chars: usize) -> String {
