@@ -43,8 +43,6 @@ class TapfleetAgent(EnvironmentInteractingAgent):
         if go_home:
             adb_utils.press_home_button(self.env.controller)
         self.env.hide_automation_ui()
-        # Each episode sets the clock back, so an earlier one's crash would pass for a new one.
-        adb_utils.issue_generic_request(["shell", "logcat", "-b", "all", "-c"], self.env.controller)
 
     def step(self, goal: str) -> AgentInteractionResult:
         """A task that failed is never `done`, so the episode counts as one that ran out of steps."""

@@ -46,7 +46,7 @@ class EmulatorFleet(Fleet):
         question = task["question"]
         if question["needs_approval"]:
             answer: Json = {"approve": True}
-        elif question["needs_text"] or question["secret"]:
+        elif question.get("needs_text") or question["secret"]:
             answer = {"approve": False, "text": NO_HELP}
         else:
             answer = {"text": NO_HELP}

@@ -1,5 +1,5 @@
 """For the test: a simulated phone behind real adb in the emulator's place, and a model that answers from a script."""
-# mypy: disable-error-code="import-not-found", allow-subclassing-any
+# mypy: disable-error-code="import-not-found, import-untyped", allow-subclassing-any
 
 import io
 import json
@@ -78,8 +78,10 @@ def simulated_phone(binary: Path, adb: str) -> Iterator[tuple[int, str]]:
     sim = subprocess.Popen([binary, "sim", "android"], stdout=subprocess.PIPE, text=True)
     client = [adb, "-P", str(port)]
     try:
-        serial = next(line.split()[-1] for line in sim.stdout or [] if "adb connect" in line)
-        subprocess.run([*client, "connect", serial], check=True, capture_output=True)
+        adbd = next(int(line.rsplit(":", 1)[1]) for line in sim.stdout or [] if "adb connect" in line)
+        # adb names an emulator after its console's port, which it does not connect to.
+        serial = f"emulator-{adbd - 1}"
+        subprocess.run([*client, "connect", f"emu:{adbd - 1},{adbd}"], check=True, capture_output=True)
         state = [*client, "-s", serial, "get-state"]
         wait_for("the phone", lambda: subprocess.run(state, capture_output=True, check=False).returncode == 0)
         yield port, serial
@@ -109,6 +111,8 @@ class StandInModel(ThreadingHTTPServer):
                 quote = re.findall(r"^- .*", prompt, re.MULTILINE)[-1]
                 part = {"asked": "all", "change": False, "evidence": "it shows", "quote": quote, "screen": screen}
                 return "verdict", {"parts": [part | {"verdict": "met"}]}
+        if self.turns and "Call plan with" in prompt:
+            return "plan", {"subgoals": [{"goal": "Do it", "expected_screen": "It is done"}]}
         self.prompts.append(prompt)
         return self.turns.pop(0) if self.turns else None
 

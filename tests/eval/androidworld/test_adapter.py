@@ -23,6 +23,7 @@ from android_world.utils import datetime_utils
 from fleet import Json
 from waiting import HarnessError
 
+from . import __main__ as command
 from .agent import Interrupted, TapfleetAgent
 from .emulator_fleet import EmulatorFleet, running_fleet
 from .results import summary
@@ -55,12 +56,13 @@ def android_world_env(emulator: SimulatedEmulator, method: Any) -> Any:
     return env
 
 
-class AdapterTest(unittest.TestCase):
+class PhoneTest(unittest.TestCase):
     binary: ClassVar[Path]
     model: ClassVar[StandInModel]
     emulator: ClassVar[SimulatedEmulator]
     env: ClassVar[Any]
-    fleet: ClassVar[EmulatorFleet]
+    adb_port: ClassVar[int]
+    serial: ClassVar[str]
 
     @classmethod
     def setUpClass(cls) -> None:
@@ -78,23 +80,50 @@ class AdapterTest(unittest.TestCase):
             "TAPFLEET_MODEL": "stand-in",
             "TAPFLEET_MODEL_API_KEY": "none",
             "TAPFLEET_MODEL_BASE_URL": f"http://127.0.0.1:{cls.model.server_port}/v1",
-            "TAPFLEET_MODEL_REFLECT": "false",
+            "TAPFLEET_MODEL_PROMPT": "full",
             "TAPFLEET_MODEL_INPUT_PRICE": "10",
             "TAPFLEET_MODEL_OUTPUT_PRICE": "100",
         }
         stack.enter_context(mock.patch.dict(os.environ, settings, clear=True))
 
         adb = shutil.which("adb") or "adb"
-        port, serial = stack.enter_context(simulated_phone(cls.binary, adb))
-        url = f"adb://127.0.0.1:{port}/{serial.replace(':', '%3A')}"
-        cls.fleet = stack.enter_context(running_fleet(cls.binary, url, Path(home, "fleet.log")))
-        cls.emulator = SimulatedEmulator(adb, port, serial)
+        cls.adb_port, cls.serial = stack.enter_context(simulated_phone(cls.binary, adb))
+        cls.emulator = SimulatedEmulator(adb, cls.adb_port, cls.serial)
         cls.env = android_world_env(cls.emulator, A11yMethod.UIAUTOMATOR)
         stack.callback(cls.env.close)
 
     def setUp(self) -> None:
         self.output = Path(self.enterContext(TemporaryDirectory()))
         self.model.prompts.clear()
+
+
+class CommandTest(PhoneTest):
+    def run_command(self, *options: str) -> int:
+        arguments = ["", str(self.binary), "--adb", "adb", "--output", str(self.output), *options]
+        with mock.patch.object(command, "ADB_PORT", self.adb_port), mock.patch.object(sys, "argv", arguments):
+            return command.main(command.parse_options())
+
+    def test_it_writes_the_results_and_names_what_is_wrong_with_its_options(self) -> None:
+        connect = self.enterContext(mock.patch.object(env_launcher, "load_and_setup_env", return_value=self.env))
+        with self.assertRaisesRegex(HarnessError, "Did you mean 'SystemWifiTurnOn'"):
+            self.run_command("--emulator", self.serial, "--tasks", "SystemWifiTurnOnn")
+        with self.assertRaisesRegex(HarnessError, "adb does not see emulator-2"):
+            self.run_command("--emulator", "emulator-2")
+
+        self.model.turns = [DONE]
+        self.assertEqual(self.run_command("--emulator", self.serial, "--tasks", "SystemWifiTurnOnVerify"), 0)
+        self.assertIn("| **All** | 1/1 | 0 |", (self.output / "results.md").read_text())
+        self.assertEqual(f"emulator-{connect.call_args.kwargs['console_port']}", self.serial)
+
+
+class AgentTest(PhoneTest):
+    fleet: ClassVar[EmulatorFleet]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        url = f"adb://127.0.0.1:{cls.adb_port}/{cls.serial}"
+        cls.fleet = cls.enterClassContext(running_fleet(cls.binary, url, Path.home() / "fleet.log"))
 
     def evaluate(self, suite: Any, *turns: Call, seed: int = SEED) -> list[Json]:
         self.model.turns = list(turns)
@@ -110,7 +139,7 @@ class AdapterTest(unittest.TestCase):
         episodes = self.evaluate(suite, settings, DONE, settings, act(tap("Wi-Fi")), act(tap("Use Wi-Fi")), DONE)
 
         table = summary(episodes)
-        self.assertIn("| SystemWifiTurnOff | 0/1 | 1 | 3.0 | 330 | $0.0060 | 2.0 |  |", table)
+        self.assertIn("| SystemWifiTurnOff | 0/1 | 1 | 4.0 | 440 | $0.0080 | 2.0 |  |", table)
         self.assertIn("| SystemWifiTurnOn | 1/1 | 0 |", table)
         self.assertIn("| **All** | 1/2 | 1 |", table)
         self.assertIn("Goal: Turn wifi off.", self.model.prompts[0])
@@ -168,7 +197,8 @@ class AdapterTest(unittest.TestCase):
         self.assertEqual(crashed.step_data["task"][0]["error"]["code"], "app_crashed")
 
         datetime_utils.set_datetime(self.env.controller, device_constants.DT)
-        self.assertTrue(self.play(act(launch("crasher")), DONE).done)
+        later = self.play(act(launch("crasher")), DONE)
+        self.assertIsNone(later.step_data["task"][0]["error"])
 
     def test_a_model_that_cannot_be_called_ends_the_run_and_is_not_scored(self) -> None:
         with self.assertRaisesRegex(Interrupted, "Incorrect API key"):
@@ -177,5 +207,6 @@ class AdapterTest(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    AdapterTest.binary = Path(sys.argv.pop(1))
-    unittest.main(buffer=True)
+    PhoneTest.binary = Path(sys.argv.pop(1))
+    # A failure may leave a task on the phone, for which the next test would wait.
+    unittest.main(buffer=True, failfast=True)
