@@ -9,7 +9,7 @@ use crate::support::{
 };
 
 /// The middle of the game's button, in thousandths of the screen.
-fn play() -> (u32, u32) {
+pub fn play() -> (u32, u32) {
     let spec = Route::Adb.spec();
     let x = 240_000 / spec.layout_width;
     (x, x * spec.pixels.0 / spec.pixels.1)
@@ -24,7 +24,7 @@ fn boxed() -> Turn {
     say(json!({"bbox_2d": [x - 30, y - 20, x + 30, y + 20]}).to_string())
 }
 
-fn hits(rig: &Rig) -> usize {
+pub fn hits(rig: &Rig) -> usize {
     rig.phone().saved("Canvas", "hits").lines().count()
 }
 
@@ -278,7 +278,10 @@ async fn the_doctor_finds_a_wrong_key_for_nothing_and_wrong_coordinates_by_askin
         .unwrap();
     let device = format!("phone=wda://{}", phone.address);
     let doctor = async |flags: &[&str], setting: (&str, &str)| {
-        model.will([Say(r#"{"box": [719, 150, 844, 350]}"#)]);
+        // Without token counts, the trial step is sent only once.
+        let step =
+            json!({"choices": [{"message": {"content": r#"{"action": "tap", "element": 7}"#}}]});
+        model.will([Turn::Raw(step), Say(r#"{"box": [719, 150, 844, 350]}"#)]);
         let mut command = home.command(&[&["doctor", "--device", &device], flags].concat());
         let output = command
             .envs(model.settings("qwen3-vl"))
@@ -309,13 +312,13 @@ async fn the_doctor_finds_a_wrong_key_for_nothing_and_wrong_coordinates_by_askin
         (
             &["--infer"],
             ("TAPFLEET_MODEL_AXIS_ORDER", "xy"),
-            "0 1 calls",
+            "0 2 calls",
             "found a square",
         ),
         (
             &["--infer"],
             ("TAPFLEET_MODEL_AXIS_ORDER", "yx"),
-            "1 1 calls",
+            "1 2 calls",
             "axis_order",
         ),
     ] {

@@ -78,9 +78,8 @@ impl ModelConfig {
             None if spec.api_key.is_some() && provider.is_some() => vendors.next(),
             None => vendors.find(|vendor| variable(vendor.key_variable).is_some()),
         };
-        spec.model = spec
-            .model
-            .or(vendor.map(|vendor| vendor.current_model.to_owned()));
+        let api = vendor.and_then(|vendor| vendor.api(provider, given_url.as_deref()));
+        spec.model = spec.model.or(api.map(|api| api.current_model.to_owned()));
         let Some(name) = spec.model.clone() else {
             return match (&spec.base_url, &spec.api_key) {
                 (None, None) => Ok(None),
@@ -95,10 +94,9 @@ impl ModelConfig {
             .take()
             .map(|key| key.0)
             .or(vendor.and_then(|vendor| variable(vendor.key_variable)));
-        let home = vendor.and_then(|vendor| Some((vendor, vendor.api(provider, None)?.1)));
-        let base_url = match (given_url, home) {
+        let base_url = match (given_url, vendor.zip(api)) {
             (Some(url), _) => url,
-            (None, Some((_, url))) if api_key.is_some() => url.to_owned(),
+            (None, Some((_, api))) if api_key.is_some() => api.base_url.to_owned(),
             (None, Some((home, _))) => {
                 return Err(format!(
                     "{name} needs a key: set {} or its api_key",
@@ -202,14 +200,15 @@ mod tests {
             alone("GEMINI_API_KEY").unwrap(),
             "Gemini gemini-4-hydrogen https://generativelanguage.googleapis.com/v1beta vendor-key"
         );
-        let over_chat = ModelSpec {
-            provider: Some(Provider::Openai),
-            ..named("gemini-4-neon")
+        let over_chat = |variable: &str| {
+            let spec = ModelSpec {
+                provider: Some(Provider::Openai),
+                ..ModelSpec::default()
+            };
+            resolve(spec, variable).unwrap().unwrap()
         };
-        assert_eq!(
-            resolve(over_chat, "GEMINI_API_KEY").unwrap().unwrap(),
-            "Openai gemini-4-neon https://generativelanguage.googleapis.com/v1beta/openai vendor-key"
-        );
+        assert!(over_chat("GEMINI_API_KEY").contains("/v1beta/openai "));
+        assert!(over_chat("OPENAI_API_KEY").starts_with("Openai gpt-6-sol "));
         assert_eq!(alone("UNRELATED"), None);
     }
 

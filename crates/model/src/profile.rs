@@ -92,7 +92,7 @@ fn usual_provider(spec: &ModelSpec) -> Provider {
         .filter(|vendor| base_url.is_some() || vendor.has_model(name))
         .find_map(|vendor| vendor.api(None, base_url));
     match (at_vendor, Family::of(name).filter(|_| !name.contains('/'))) {
-        (Some((provider, _)), _) => provider,
+        (Some(api), _) => api.provider,
         (None, Some(family)) if family.maker == Maker::Anthropic => Provider::Anthropic,
         (None, Some(family)) if family.needs_responses() => Provider::OpenaiResponses,
         _ => Provider::Openai,

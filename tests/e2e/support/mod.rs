@@ -11,6 +11,7 @@ mod probe;
 mod puppet;
 mod refusals;
 mod rig;
+mod self_hosted;
 mod site;
 mod waiting;
 
@@ -23,6 +24,7 @@ pub use peers::{Listener, Receiver};
 pub use probe::{Probe, Received};
 pub use puppet::Puppet;
 pub use rig::{Rig, Route, apk, connect, helper_apk};
+pub use self_hosted::{SelfHosted, Server};
 pub use site::{Browser, Site, chromium_flags};
 pub use waiting::{in_time, serve, until};
 

@@ -30,6 +30,8 @@ pub enum Turn {
     /// Finds the whole goal met, by the last element of the last screen or else by its picture.
     Confirm,
     Say(&'static str),
+    /// A whole reply in the vendor's own format.
+    Raw(Value),
     Fail(u16, Value),
     /// Never answers.
     Hang,
@@ -75,6 +77,7 @@ struct Script {
 impl Aside {
     fn of(request: &Value) -> Option<Self> {
         let tool = &request["tools"][0];
+        let tool = tool.pointer("/functionDeclarations/0").unwrap_or(tool);
         // Without tool calls, the tools are listed in the system text.
         let listed = request["messages"][0]["content"]
             .as_str()
@@ -176,13 +179,10 @@ impl StandInModel {
 }
 
 fn prompt(request: &Value) -> String {
-    let content = &request
-        .get("input")
-        .unwrap_or(&request["messages"])
-        .as_array()
-        .unwrap()
-        .last()
-        .unwrap()["content"];
+    let mut lists = ["messages", "input", "contents"].into_iter();
+    let messages = lists.find_map(|list| request[list].as_array()).unwrap();
+    let message = messages.last().unwrap();
+    let content = message.get("parts").unwrap_or(&message["content"]);
     let parts = content
         .as_array()
         .into_iter()
@@ -215,6 +215,9 @@ async fn answer(
         "/v1/messages" => (refusals::anthropic(&headers, &body), anthropic_reply),
         "/v1/chat/completions" => (refusals::chat_completions(&headers, &body), chat_reply),
         "/v1/responses" => (refusals::responses(&headers, &body), responses_reply),
+        path if path.starts_with("/v1/models/") && path.ends_with(":generateContent") => {
+            (refusals::gemini(&headers, &body), gemini_reply)
+        }
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     let turn = {
@@ -244,6 +247,7 @@ async fn answer(
     };
     match turn {
         Turn::Say(text) => Json(reply(Err(text))).into_response(),
+        Turn::Raw(reply) => Json(reply).into_response(),
         Turn::Fail(status, error) => {
             (StatusCode::from_u16(status).unwrap(), Json(error)).into_response()
         }
@@ -264,7 +268,9 @@ fn calls(turn: Turn, prompt: &str) -> Vec<ToolCall> {
             json!({"analysis": "it was renamed", "number": number_of(text, prompt), "verdict": "found"}),
         ),
         Turn::Confirm => ("verdict", confirmation(prompt)),
-        Turn::Say(_) | Turn::Fail(..) | Turn::Hang => panic!("that turn is a whole reply"),
+        Turn::Say(_) | Turn::Raw(_) | Turn::Fail(..) | Turn::Hang => {
+            panic!("that turn is a whole reply")
+        }
     }]
 }
 
@@ -366,6 +372,18 @@ fn responses_reply(answer: Answer<'_>) -> Value {
     output.insert(0, json!({"type": "reasoning", "summary": []}));
     json!({
         "status": "completed", "error": null, "incomplete_details": null, "output": output,
-        "usage": {"input_tokens": 100, "output_tokens": 7},
+        "usage": {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 60}, "output_tokens": 7},
+    })
+}
+
+fn gemini_reply(answer: Answer<'_>) -> Value {
+    let call = |(name, args): ToolCall| json!({"functionCall": {"name": name, "args": args}});
+    let parts = match answer {
+        Ok(calls) => calls.into_iter().map(call).collect(),
+        Err(text) => json!([{"text": text}]),
+    };
+    json!({
+        "candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": parts}}],
+        "usageMetadata": {"promptTokenCount": 100, "cachedContentTokenCount": 60, "candidatesTokenCount": 7},
     })
 }

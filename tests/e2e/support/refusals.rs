@@ -260,3 +260,24 @@ pub fn responses(headers: &HeaderMap, body: &Value) -> Verdict {
         )
     })
 }
+
+pub fn gemini(headers: &HeaderMap, body: &Value) -> Verdict {
+    let key = header(headers, "x-goog-api-key");
+    require(key == StandInModel::KEY, 400, "API key not valid")?;
+    only_fields(
+        body,
+        &["systemInstruction", "contents", "tools", "generationConfig"],
+    )?;
+    items(&body["tools"])
+        .flat_map(|tools| items(&tools["functionDeclarations"]))
+        .try_for_each(|each| tool(&each["name"], &each["parametersJsonSchema"]))?;
+    items(&body["contents"][0]["parts"])
+        .filter_map(|part| part.get("inlineData"))
+        .try_for_each(|data| {
+            picture(
+                data["mimeType"].as_str().unwrap(),
+                data["data"].as_str().unwrap(),
+            )
+            .map(drop)
+        })
+}

@@ -156,7 +156,7 @@ function MoreFields({ stored, old }) {
       label: "Screenshots in a prompt",
       name: "images",
       initial: spec.images,
-      placeholder: "1",
+      placeholder: INFERRED,
       hint: "0 for text only",
     }),
     h(Select, { label: "Locator", name: "locator", choices: others, initial: spec.locator, unset: "itself" }),
