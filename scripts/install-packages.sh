@@ -18,6 +18,7 @@ demo=(
 )
 test=(
     curl:curl
+    tesseract-ocr:tesseract
     jq:jq
     xclip:xclip
     chromium:chromium

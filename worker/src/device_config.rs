@@ -53,7 +53,7 @@ impl DeviceConfig {
                 .into(),
             Source::Driver(_, driver) => driver.clone(),
         };
-        Ok(Device::new(driver, shared.device_timeout))
+        Ok(Device::new(driver, shared.device_timeout).with_ocr(shared.ocr.clone()))
     }
 }
 

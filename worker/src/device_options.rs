@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use tapfleet_driver::Tesseract;
 use tapfleet_platforms::HelperOptions;
 
 #[derive(Clone, Debug)]
@@ -13,6 +14,8 @@ pub struct DeviceOptions {
     /// ADBKeyBoard, for the Android phones that lack it.
     pub keyboard_apk: Option<PathBuf>,
     pub helper: HelperOptions,
+    /// Reads the text that an element tree lacks.
+    pub ocr: Option<Tesseract>,
 }
 
 impl Default for DeviceOptions {
@@ -22,6 +25,7 @@ impl Default for DeviceOptions {
             check_interval: Duration::from_secs(15),
             keyboard_apk: None,
             helper: HelperOptions::default(),
+            ocr: Some(Tesseract::default()),
         }
     }
 }

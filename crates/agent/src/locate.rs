@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tapfleet_model::{Model, vision};
 use tapfleet_protocol::{Element, ErrorCode, ModelJob, Rect, Target, TaskError, quoted};
-use tapfleet_screen::{Frame, Picture, Purpose, Sighting, Template, Tree};
+use tapfleet_screen::{Drawn, Frame, Picture, Purpose, Sighting, Template, Tree, matched_part};
 use tokio::time::{Instant, sleep};
 
 use crate::{
@@ -16,6 +16,7 @@ use crate::{
 
 pub const CLAMPED: &str =
     "the model's point was just outside the screen, and was moved to its edge";
+pub const BY_OCR: &str = "OCR read it from the screenshot";
 const NO_VISION: &str = "no element has that text, so that needs a model that sees, or a locator: \
     set TAPFLEET_LOCATOR, or the locator of a stored model";
 const NO_PICTURE: &str =
@@ -52,16 +53,22 @@ pub async fn target(
     }
 
     let find = |tree: &Tree| {
-        Ok(tree
-            .find(&planned.renumbered(target, tree)?, purpose)?
-            .clone())
+        let target = planned.renumbered(target, tree)?;
+        match tree.find(&target, purpose) {
+            Ok(element) if element.from_pixels => drawn_part(tree, element, &target, purpose),
+            Ok(element) => Ok(element.clone()),
+            Err(miss) => Err(with_doubt(tree, &target, miss.into())),
+        }
     };
-    let watched = cx.screen.watch(planned.patience, find).await;
-    let tree = cx.screen.last_tree();
+    let watched = cx.screen.watch_for(target, planned.patience, find).await;
+    let tree = cx.screen.last_searched();
     let (wanted, miss) = match watched {
         Ok(element)
             if Rect::from(cx.screen.frame().await?.size()).contains(element.bounds.center()) =>
         {
+            if element.from_pixels {
+                cx.reporter.note(BY_OCR);
+            }
             return Ok(Found {
                 area: element.bounds,
                 element: Some(element).zip(tree),
@@ -81,6 +88,55 @@ pub async fn target(
     by_vision(cx, &wanted).await?.ok_or(miss)
 }
 
+/// What input is to land on, for a target that OCR has found.
+fn drawn_part(
+    tree: &Tree,
+    element: &Element,
+    target: &Target,
+    purpose: Purpose,
+) -> Result<Element, Fault> {
+    if let Some(rival) = tree.drawn_rival(target, element) {
+        return Err(Fault::step(format!(
+            "the text at {} may match {target} as well as {element} does: say which with within, right_of or below",
+            rival.bounds.center()
+        )));
+    }
+    if purpose == Purpose::Typing {
+        return tree.drawn_field(element).cloned().ok_or_else(|| {
+            Fault::step(format!(
+                "{element} has no field drawn around it or beside it: tap the field, and then type without a target"
+            ))
+        });
+    }
+    Ok(Element {
+        bounds: matched_part(element, target).unwrap_or(element.bounds),
+        ..element.clone()
+    })
+}
+
+/// Adds to a miss what OCR has left open.
+pub fn with_doubt(tree: &Tree, target: &Target, miss: Fault) -> Fault {
+    match (miss, tree.doubt_about(target)) {
+        (Fault::Step(mut miss), Some(doubt)) => {
+            miss.message += &format!("; {doubt}");
+            Fault::Step(miss)
+        }
+        (miss, _) => miss,
+    }
+}
+
+/// Fails if OCR may only have missed a target that was not found.
+pub fn refuse_doubt(tree: &Tree, target: &Target) -> Result<(), Fault> {
+    let doubt = tree
+        .doubt_about(target)
+        .filter(|_| Drawn::can_answer(target));
+    doubt.map_or(Ok(()), |doubt| {
+        Err(Fault::step(format!(
+            "it cannot be told whether {target} shows, as {doubt}"
+        )))
+    })
+}
+
 /// One look for a target, which says why if it is not on the screen.
 pub async fn once(
     cx: &mut Context<'_>,
@@ -91,12 +147,14 @@ pub async fn once(
         return Ok(in_picture(cx, target).await?.map(drop));
     }
     let in_tree = |tree: &Tree| {
-        Ok(tree
-            .find(target, purpose)
-            .map(drop)
-            .map_err(|miss| miss.to_string()))
+        let found = tree.find(target, purpose);
+        // A search by scrolling goes on, but a condition would take its other branch.
+        if found.is_err() && purpose == Purpose::Check {
+            refuse_doubt(tree, target)?;
+        }
+        Ok(found.map(drop).map_err(|miss| miss.to_string()))
     };
-    cx.screen.watch(Duration::ZERO, in_tree).await
+    cx.screen.watch_for(target, Duration::ZERO, in_tree).await
 }
 
 /// Whether a target that the tree lacks is worth a look at the picture.

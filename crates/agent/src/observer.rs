@@ -2,9 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tapfleet_driver::{Conventions, Device, Pointer};
-use tapfleet_protocol::Point;
-use tapfleet_screen::{Ambient, Effect, Frame, Observation, Tree};
+use tapfleet_driver::{Conventions, Device, OcrError, Pointer};
+use tapfleet_protocol::{Point, Target};
+use tapfleet_screen::{Ambient, Drawn, Effect, Frame, Miss, Observation, Purpose, Tree};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::{
@@ -38,6 +38,7 @@ pub struct Observer<'a> {
 }
 
 /// The last input, whose effect may be yet to come.
+#[derive(Clone)]
 struct Sent {
     at: Instant,
     before: Observation,
@@ -48,6 +49,34 @@ struct Seen {
     at: Instant,
     frame: Arc<Frame>,
     whole: Option<Observation>,
+    /// Its tree with OCR's elements, if a search has needed them.
+    searched: Option<Arc<Tree>>,
+}
+
+/// When a search has OCR read the screen.
+#[derive(Clone, Copy)]
+enum Pixels<'a> {
+    Never,
+    For(&'a Target),
+    Always,
+}
+
+impl Pixels<'_> {
+    /// Nothing drawn stands in for an element that is disabled or covered.
+    fn are_needed(self, seen: &Observation) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Always => true,
+            Self::For(target) => {
+                let found = seen.tree.as_ref().map(|it| it.find(target, Purpose::Look));
+                Drawn::can_answer(target)
+                    && matches!(
+                        found,
+                        Err(_) | Ok(Err(Miss::Absent { .. } | Miss::TooFew { .. }))
+                    )
+            }
+        }
+    }
 }
 
 impl<'a> Observer<'a> {
@@ -83,6 +112,12 @@ impl<'a> Observer<'a> {
         self.last_seen()?.tree.ok()
     }
 
+    /// The tree that [`Self::watch_for`] or [`Self::watch_all`] has looked in last.
+    pub fn last_searched(&self) -> Option<Arc<Tree>> {
+        let searched = self.last.as_ref()?.searched.clone();
+        searched.or_else(|| self.last_tree())
+    }
+
     /// The frame, with the tree that says what to mask in it, unless a tree has just taken long to fail.
     pub async fn glance(&mut self) -> Result<Arc<Frame>, Fault> {
         match &self.tree_fault {
@@ -115,6 +150,17 @@ impl<'a> Observer<'a> {
         Ok(seen)
     }
 
+    /// The same with the text that OCR finds where the tree has none, if OCR works.
+    pub async fn read(&mut self) -> Result<Observation, Fault> {
+        let seen = self.observe().await?;
+        Ok(self.with_pixels(seen).await)
+    }
+
+    async fn with_pixels(&self, seen: Observation) -> Observation {
+        let read = Box::pin(self.device.read_pixels(&seen)).await;
+        read.ok().flatten().unwrap_or(seen)
+    }
+
     /// A tree costs far more than a frame, so the last one is kept for as long as the screen is the same.
     async fn observe_at_once(&mut self) -> Result<Observation, Fault> {
         let known = self.last.as_ref().and_then(|seen| seen.whole.clone());
@@ -135,7 +181,7 @@ impl<'a> Observer<'a> {
             }
             (None, _) => return self.observe_anew().await,
         };
-        let (asked, observation) = (Instant::now(), self.device.complete(frame).await?);
+        let (asked, observation) = (Instant::now(), Box::pin(self.device.complete(frame)).await?);
         Ok(self.remember(observation, asked))
     }
 
@@ -145,21 +191,86 @@ impl<'a> Observer<'a> {
         patience: Duration,
         find: impl Fn(&Tree) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
+        self.watch_with(Pixels::Never, patience, find).await
+    }
+
+    /// The same for a target, which is looked for in the pixels too while the tree lacks it.
+    pub async fn watch_for<T>(
+        &mut self,
+        target: &Target,
+        patience: Duration,
+        find: impl Fn(&Tree) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.watch_with(Pixels::For(target), patience, find).await
+    }
+
+    /// The same in all that the screen says, as it takes to tell that a text is absent.
+    pub async fn watch_all<T>(
+        &mut self,
+        patience: Duration,
+        find: impl Fn(&Tree) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.watch_with(Pixels::Always, patience, find).await
+    }
+
+    async fn watch_with<T>(
+        &mut self,
+        pixels: Pixels<'_>,
+        patience: Duration,
+        find: impl Fn(&Tree) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         let deadline = Instant::now() + patience;
-        let mut observation = self.observe().await?;
+        let mut seen = self.observe().await?;
         loop {
-            let unreadable =
-                |why: &String| Fault::step(format!("the screen's elements cannot be read: {why}"));
-            let found = observation
-                .tree
-                .as_ref()
-                .map_err(unreadable)
-                .and_then(|tree| find(tree));
+            let found = self.search(&seen, pixels, &find).await;
             if found.is_ok() || Instant::now() >= deadline {
                 return found;
             }
             sleep(TREE_INTERVAL).await;
-            observation = self.observe_anew().await?;
+            seen = self.observe_anew().await?;
+        }
+    }
+
+    async fn search<T>(
+        &mut self,
+        seen: &Observation,
+        pixels: Pixels<'_>,
+        find: &impl Fn(&Tree) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let find_in = |seen: &Observation| match &seen.tree {
+            Ok(tree) => find(tree),
+            Err(why) => Err(Fault::step(format!(
+                "the screen's elements cannot be read: {why}"
+            ))),
+        };
+        let is_needed = match pixels {
+            // A number does not say whose element it is.
+            Pixels::For(target) if target.element.is_some() => find_in(seen).is_err(),
+            pixels => pixels.are_needed(seen),
+        };
+        if !is_needed {
+            return find_in(seen);
+        }
+
+        match Box::pin(self.device.read_pixels(seen)).await {
+            Ok(None) => find_in(seen),
+            Ok(Some(read)) => {
+                if let Some(last) = &mut self.last {
+                    last.searched = read.tree.clone().ok();
+                }
+                find_in(&read)
+            }
+            Err(error @ OcrError::Failed(_)) if matches!(pixels, Pixels::Always) => {
+                Err(Fault::step(error.to_string()))
+            }
+            Err(OcrError::Off) if seen.usable_tree().is_some() => find_in(seen),
+            Err(error) => find_in(seen).map_err(|miss| match miss {
+                Fault::Step(mut miss) => {
+                    miss.message += &format!("; {error}");
+                    Fault::Step(miss)
+                }
+                other => other,
+            }),
         }
     }
 
@@ -224,17 +335,18 @@ impl<'a> Observer<'a> {
     /// It is not if it differs from the old screen's, or if the screen is another. So the usual case takes no time.
     pub async fn await_new_answer<T: PartialEq>(
         &mut self,
+        target: &Target,
         answer: impl Fn(&Tree) -> Option<T>,
     ) -> Result<(), Fault> {
         let answer_of = |seen: &Observation| answer(seen.tree.as_deref().ok()?);
-        self.await_effect(
-            |sent, now| match now.effect_since(&sent.before, sent.pressed) {
+        self.await_effect(Pixels::For(target), |sent, now| {
+            match now.effect_since(&sent.before, sent.pressed) {
                 Effect::Busy => BUSY,
                 Effect::NewScreen => Duration::ZERO,
                 _ if answer_of(now) != answer_of(&sent.before) => Duration::ZERO,
                 Effect::Partial | Effect::None => SILENT,
-            },
-        )
+            }
+        })
         .await
         .map(drop)
     }
@@ -244,6 +356,7 @@ impl<'a> Observer<'a> {
     /// Says whether it had to wait.
     pub async fn await_reaction(&mut self, is_drawn: bool) -> Result<bool, Fault> {
         self.await_effect(
+            Pixels::Never,
             |Sent {
                  before, pressed, ..
              },
@@ -275,6 +388,7 @@ impl<'a> Observer<'a> {
 
     async fn await_effect(
         &mut self,
+        pixels: Pixels<'_>,
         patience: impl Fn(&Sent, &Observation) -> Duration,
     ) -> Result<bool, Fault> {
         let Some(sent) = self.sent.clone().filter(|sent| sent.at.elapsed() < BUSY) else {
@@ -282,14 +396,23 @@ impl<'a> Observer<'a> {
         };
         let mut age = sent.at.elapsed();
         let mut seen = self.observe().await?;
+        let (reads, mut sent) = (pixels.are_needed(&seen), Arc::unwrap_or_clone(sent));
+        if reads {
+            sent.before = self.with_pixels(sent.before).await;
+        }
         let mut has_waited = false;
-        while age < patience(&sent, &seen) {
+        loop {
+            if reads {
+                seen = self.with_pixels(seen).await;
+            }
+            if age >= patience(&sent, &seen) {
+                return Ok(has_waited);
+            }
             sleep(TREE_INTERVAL).await;
             age = sent.at.elapsed();
             seen = self.observe_anew().await?;
             has_waited = true;
         }
-        Ok(has_waited)
     }
 
     /// After a surprise, makes the next look a full one, however recent the last.
@@ -309,12 +432,13 @@ impl<'a> Observer<'a> {
             at: Instant::now(),
             frame: frame.clone(),
             whole: None,
+            searched: None,
         });
         Ok(frame)
     }
 
     pub async fn observe_anew(&mut self) -> Result<Observation, Fault> {
-        let (asked, observation) = (Instant::now(), self.device.observe().await?);
+        let (asked, observation) = (Instant::now(), Box::pin(self.device.observe()).await?);
         Ok(self.remember(observation, asked))
     }
 
@@ -328,6 +452,7 @@ impl<'a> Observer<'a> {
             at: Instant::now(),
             frame: observation.frame.clone(),
             whole: Some(observation.clone()),
+            searched: None,
         });
         observation
     }

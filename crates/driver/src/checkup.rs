@@ -27,6 +27,7 @@ pub enum Subject {
     Keyboard,
     Tree,
     Model,
+    Ocr,
 }
 
 /// Only a failure keeps a device from work.

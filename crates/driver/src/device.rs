@@ -8,6 +8,7 @@ use std::{
 };
 
 use chrono::{DateTime, FixedOffset};
+use tapfleet_ocr::{OcrError, Reader, Tesseract};
 use tapfleet_protocol::{Element, Point, Secret, wire_name, worker::DeviceFacts};
 use tapfleet_screen::{Frame, Observation, PictureError, Table, Tree};
 use tokio::sync::Mutex;
@@ -34,6 +35,7 @@ pub struct Device {
     frame: Arc<Shared<Frame>>,
     tree: Arc<Shared<Tree>>,
     live_view: Arc<LiveView>,
+    ocr: Option<Arc<Reader>>,
     pub privacy: Privacy,
 }
 
@@ -47,6 +49,7 @@ impl Device {
             frame,
             tree,
             live_view,
+            ocr: None,
             privacy,
         }
     }
@@ -67,6 +70,13 @@ impl Device {
     #[must_use]
     pub fn with_privacy(self, privacy: Privacy) -> Self {
         Self { privacy, ..self }
+    }
+
+    /// Lets it read the text that its trees lack.
+    #[must_use]
+    pub fn with_ocr(self, engine: Option<Tesseract>) -> Self {
+        let ocr = engine.map(|engine| Arc::new(Reader::new(engine)));
+        Self { ocr, ..self }
     }
 
     pub async fn check(&self) -> Result<DeviceFacts, DriverError> {
@@ -147,7 +157,50 @@ impl Device {
             return self.complete(self.frame().await?).await;
         }
         let (frame, tree) = tokio::join!(self.frame(), self.tree());
-        self.with_redaction(frame?, tree).await
+        let seen = self.with_redaction(frame?, tree).await?;
+        Ok(self.with_drawn_secrets_hidden(seen).await)
+    }
+
+    /// The same look with the text that OCR finds where the tree says nothing. Absent if there is no such place.
+    pub async fn read_pixels(&self, seen: &Observation) -> Result<Option<Observation>, OcrError> {
+        let (tree, screen) = (seen.tree.clone().unwrap_or_default(), seen.frame.size());
+        if !tree.has_blind_spots(screen) || seen.frame.is_black() {
+            return Ok(None);
+        }
+        let (reader, told) = (self.ocr.as_ref().ok_or(OcrError::Off)?, tree.clone());
+        let reading = reader.read(seen.frame.clone(), move |at| told.is_blind_at(at, screen));
+        let slow = |_| OcrError::Failed(format!("it took over {} s", self.timeout.as_secs()));
+        let drawn = tokio::time::timeout(self.timeout, reading)
+            .await
+            .map_err(slow)??;
+
+        let mut tree = Arc::unwrap_or_clone(tree).with_drawn(drawn);
+        let hidden = self
+            .privacy
+            .cover_drawn(self.display, &mut tree, seen.hidden.clone());
+        // A screen of which no word was read is as unknown as before.
+        let has_words = tree.drawn().any(|element| !element.text.is_empty());
+        Ok(Some(Observation {
+            frame: seen.frame.clone(),
+            tree: match &seen.tree {
+                Err(why) if !has_words => Err(why.clone()),
+                _ => Ok(Arc::new(tree)),
+            },
+            hidden,
+        }))
+    }
+
+    /// Its tree stays the platform's. Only its picture changes.
+    async fn with_drawn_secrets_hidden(&self, seen: Observation) -> Observation {
+        if !self.privacy.has_secrets() {
+            return seen;
+        }
+        let hidden = match self.read_pixels(&seen).await {
+            Ok(Some(read)) => read.hidden,
+            Err(OcrError::Failed(_)) if self.privacy.is_exposed() => None,
+            _ => return seen,
+        };
+        Observation { hidden, ..seen }
     }
 
     /// For a live view, which looks many times a second: the tree is read only when the screen has changed.
@@ -192,6 +245,7 @@ impl Device {
         if was_exposed && seen.usable_tree().is_none() {
             seen.hidden = None;
         }
+        let mut seen = self.with_drawn_secrets_hidden(seen).await;
         if (was_exposed || self.privacy.is_exposed())
             && let Some(hidden) = &mut seen.hidden
         {

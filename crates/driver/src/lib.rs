@@ -14,6 +14,7 @@ use chrono::{DateTime, FixedOffset};
 pub use conventions::{Conventions, PermissionDialog, PermissionRules, Pointer};
 pub use device::{Device, timed};
 pub use privacy::Privacy;
+pub use tapfleet_ocr::{OcrError, Tesseract};
 use tapfleet_protocol::{
     Chord, Crash, Direction, Element, Gesture, LaunchArguments, Location, Orientation, Point,
     Secret, worker::DeviceFacts,

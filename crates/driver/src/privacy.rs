@@ -166,8 +166,42 @@ impl Privacy {
         }
     }
 
+    /// What a picture must not show once OCR has added to its tree. `hidden` is what was known without that.
+    ///
+    /// OCR never shows that a secret has gone. A picture that was withheld is released only if OCR has found a secret in
+    /// it, and then all that OCR is not sure of is hidden too.
+    pub(crate) fn cover_drawn(
+        &self,
+        display: u32,
+        tree: &mut Tree,
+        hidden: Option<Vec<Rect>>,
+    ) -> Option<Vec<Rect>> {
+        let known = self.known();
+        let mut areas = Redaction::apply(tree, &known.secrets).areas;
+        let has_secret = tree.drawn().any(|it| it.without_secrets.is_some());
+        if has_secret || known.exposure.secret_on.contains(&display) {
+            areas.extend(tree.unsure_areas());
+        }
+        // OCR would not know a password that a person has typed and shown.
+        let is_safe = has_secret && !known.exposure.private_on.contains(&display);
+        let mut hidden = hidden.or(is_safe.then(Vec::new))?;
+        areas.retain(|area| !hidden.contains(area));
+        hidden.extend(areas.into_iter().map(with_margin));
+        Some(hidden)
+    }
+
     fn known(&self) -> MutexGuard<'_, Knowledge> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The bounds of drawn text leave out its faintest pixels.
+fn with_margin(area: Rect) -> Rect {
+    Rect {
+        x: area.x - 2,
+        y: area.y - 2,
+        width: area.width + 4,
+        height: area.height + 4,
     }
 }
 

@@ -109,7 +109,8 @@ impl Frame {
         self.logical
     }
 
-    pub(crate) fn pixels(&self) -> &[u8] {
+    #[doc(hidden)]
+    pub fn pixels(&self) -> &[u8] {
         &self.pixels
     }
 

@@ -2,6 +2,7 @@
 
 mod comparison;
 mod cover;
+mod drawn;
 mod effect;
 mod form;
 mod formatting;
@@ -9,6 +10,8 @@ mod frame;
 mod kinds;
 mod layers;
 mod matching;
+mod misread_secrets;
+mod misreading;
 mod motion;
 mod naming;
 mod observation;
@@ -24,13 +27,14 @@ mod tree;
 mod words;
 
 pub use comparison::holds;
+pub use drawn::{Drawn, matched_part};
 pub use effect::Effect;
 pub use form::{Choice, DateBox, Field, Moment, Turn, Wanted, choose};
 pub use formatting::{is_formatted_as, may_be_regrouped, number_in, ungrouped};
 pub use frame::{BadFrame, Frame};
 pub use kinds::{FieldKind, is_field};
 pub use layers::{Cover, CoverKind};
-pub use matching::{Miss, Purpose};
+pub use matching::{Miss, Purpose, runs_on};
 pub use motion::{Ambient, Motion};
 pub use naming::is_caption;
 pub use observation::{Change, Observation};

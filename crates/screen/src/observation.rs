@@ -75,31 +75,35 @@ impl Observation {
     fn hashed(&self, words: fn(&str) -> Vec<&str>) -> u64 {
         let mut hasher = DefaultHasher::new();
         match self.usable_tree() {
-            Some(tree) => tree.visible().for_each(|element| {
-                let Rect {
-                    x,
-                    y,
-                    width,
-                    height,
-                } = element.bounds;
-                (
-                    &element.role,
-                    words(&element.text),
-                    &element.value,
-                    &element.description,
-                )
-                    .hash(&mut hasher);
-                (
-                    element.checked,
-                    element.focused,
-                    element.enabled,
-                    x,
-                    y,
-                    width,
-                    height,
-                )
-                    .hash(&mut hasher);
-            }),
+            // A screen is the same whether its pixels have been read or not.
+            Some(tree) => tree
+                .visible()
+                .filter(|it| !it.from_pixels)
+                .for_each(|element| {
+                    let Rect {
+                        x,
+                        y,
+                        width,
+                        height,
+                    } = element.bounds;
+                    (
+                        &element.role,
+                        words(&element.text),
+                        &element.value,
+                        &element.description,
+                    )
+                        .hash(&mut hasher);
+                    (
+                        element.checked,
+                        element.focused,
+                        element.enabled,
+                        x,
+                        y,
+                        width,
+                        height,
+                    )
+                        .hash(&mut hasher);
+                }),
             None => self
                 .frame
                 .pixels()

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use tapfleet_protocol::{Element, Rect};
+use tapfleet_protocol::{Element, Rect, Secret};
 
 use crate::{
-    Secrets, Tree,
+    Secrets, Tree, misread_secrets,
     secrets::{Embedded, mark},
 };
 
@@ -24,11 +24,21 @@ impl Redaction {
     pub fn apply(tree: &mut Tree, secrets: &Secrets) -> Self {
         let (mut redaction, mut telling, spelt) =
             (Self::default(), Vec::new(), spelt_out(tree, secrets));
+        let misread = misread_secrets::find(&tree.drawn().collect::<Vec<_>>(), secrets);
         for element in tree.elements_mut() {
-            element.without_secrets =
-                without_secrets(element, secrets, spelt.contains(&element.number)).map(Box::new);
+            element.without_secrets = match misread.get(&element.number) {
+                Some(name) => Some(Element {
+                    text: mark(name),
+                    ..element.clone()
+                }),
+                None => without_secrets(element, secrets, spelt.contains(&element.number)),
+            }
+            .map(Box::new);
             let has_secret = element.without_secrets.is_some();
-            let has_card = has_card_number(&element.text) || has_card_number(&element.value);
+            let own = [&element.text, &element.value].into_iter();
+            let has_card = own
+                .chain(&element.details.guesses)
+                .any(|it| has_card_number(it));
             if element.bounds.area() > 0 && (has_secret || has_card || element.password) {
                 redaction.has_secret |= has_secret;
                 redaction.has_card |= has_card;
@@ -62,6 +72,16 @@ impl Redaction {
 }
 
 impl Tree {
+    /// Where a secret could be without OCR knowing it: all that it is not sure of, and whatever is too short to tell.
+    #[doc(hidden)]
+    pub fn unsure_areas(&self) -> Vec<Rect> {
+        let is_unsure = |it: &&Element| {
+            !it.details.guesses.is_empty() || it.text.chars().count() < Secret::LEAST_CHARS
+        };
+        let unsure = self.drawn().filter(is_unsure).map(|it| it.bounds);
+        unsure.chain(self.illegible.iter().copied()).collect()
+    }
+
     /// The tree as it may leave the worker. Its numbers are the same.
     #[doc(hidden)]
     #[must_use]
@@ -78,6 +98,8 @@ impl Tree {
             {
                 (element.text, element.value, element.description, element.id) =
                     (text, value, description, id);
+                element.details.words.clear();
+                element.details.guesses.clear();
             }
         }
         tree
@@ -171,7 +193,7 @@ fn has_card_number(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use tapfleet_protocol::{Secret, Size};
+    use tapfleet_protocol::Size;
 
     use super::*;
     use crate::Node;

@@ -88,6 +88,11 @@ impl Secrets {
         self.names.contains_key(&secret.0)
     }
 
+    /// Each with its name.
+    pub(crate) fn values(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.names.iter().map(|(value, name)| (&**value, &**name))
+    }
+
     /// The text with each secret's name in its place.
     pub fn redact(&self, text: &str) -> String {
         self.redact_except(text, |_| false)

@@ -20,6 +20,8 @@ pub struct Node {
 pub struct Tree {
     elements: Vec<Element>,
     pub(crate) layers: Layers,
+    /// Where OCR has found what may be text, and could not read it.
+    pub(crate) illegible: Vec<Rect>,
     /// An empty field may give its hint as its content, with nothing to tell the two apart.
     #[doc(hidden)]
     pub has_unmarked_hints: bool,
@@ -72,6 +74,13 @@ impl Tree {
 
     pub fn get(&self, number: u32) -> Option<&Element> {
         self.elements.get(number as usize)
+    }
+
+    /// Adds roots that have no children.
+    pub(crate) fn append(&mut self, roots: Vec<Element>) {
+        let numbered = roots.into_iter().zip(self.elements.len() as u32..);
+        self.elements
+            .extend(numbered.map(|(root, number)| Element { number, ..root }));
     }
 
     pub(crate) fn elements_mut(&mut self) -> &mut [Element] {
@@ -257,11 +266,12 @@ impl Tree {
         let is_labelled = |element: &Element| {
             !(element.text.is_empty() && element.value.is_empty() && element.description.is_empty())
         };
-        if self.elements.len() < 5 {
+        let own = || self.visible().filter(|element| !element.from_pixels);
+        if self.elements.get(4).is_none_or(|fifth| fifth.from_pixels) {
             Some("it has under 5 elements")
-        } else if !self.visible().any(|element| element.clickable) {
+        } else if !own().any(|element| element.clickable) {
             Some("nothing in it is clickable")
-        } else if !self.visible().any(is_labelled) {
+        } else if !own().any(is_labelled) {
             Some("nothing in it has a label")
         } else {
             None

@@ -84,7 +84,7 @@ impl StepGuard {
         }
         refuse_unreviewable(&planned.step.action)?;
 
-        let seen = cx.screen.observe().await?;
+        let seen = cx.screen.read().await?;
         let risk = risk(cx, planned, resolved, &seen);
         self.review
             .take_if(|review| review.element != resolved.element);

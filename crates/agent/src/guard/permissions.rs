@@ -162,7 +162,7 @@ pub async fn await_target_or_dialog(
         }
         Ok(())
     };
-    Ok(unless_step_fails(cx.screen.watch(patience, either).await)?.is_some())
+    Ok(unless_step_fails(cx.screen.watch_for(target, patience, either).await)?.is_some())
 }
 
 /// The request that a model's own input would grant, with the fingerprint of its screen.

@@ -102,7 +102,11 @@ impl Screen<'_> {
         };
         match pressed::under(tree, point) {
             Some(element) if element.editable => Risk::None,
-            _ => self.pressing(tree, &pressed::at(tree, point)),
+            _ => {
+                let parts = pressed::at(tree, point);
+                let of_drawn = parts.iter().filter(|it| it.from_pixels).map(|it| drawn(it));
+                of_drawn.fold(self.pressing(tree, &parts), Risk::max)
+            }
         }
     }
 
@@ -295,6 +299,17 @@ impl Screen<'_> {
         self.more_words
             .find(&label)
             .or_else(|| words::IRREVERSIBLE.find(&label.without(&words::LOOKALIKES)))
+    }
+}
+
+/// The least risk of a label that OCR has read. It may have missed a word of it, or the question that it answers.
+fn drawn(element: &Element) -> Risk {
+    if !element.details.guesses.is_empty() {
+        Risk::Unclear(format!("OCR is not sure of {element}"))
+    } else if words::CONFIRMING.said_by(element).is_some() {
+        Risk::Unclear(format!("it cannot be told what {element} confirms"))
+    } else {
+        Risk::Unlisted
     }
 }
 

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use tapfleet_protocol::Target;
-use tapfleet_screen::{Miss, Purpose, Tree};
+use tapfleet_screen::{Drawn, Miss, Purpose, Tree};
 
 use crate::{context::Context, fault::Fault, guard::permissions, locate, planned::Planned};
 
+const NOT_BY_OCR: &str = "OCR read nothing like it in the screenshot";
+
 pub enum Checked {
-    /// With a note, if it may have passed only for a misspelt role or anchor.
+    /// With a note, if it may have passed only for a misspelt role or anchor, or rests on OCR.
     Passed(Option<String>),
     /// The screen was read, and is not as asked.
     Failed(Fault),
@@ -55,7 +57,9 @@ async fn await_in_tree(
 ) -> Result<Checked, Fault> {
     if !visible {
         cx.screen
-            .await_new_answer(|tree| Some(tree.find(target, Purpose::Absence).is_ok()))
+            .await_new_answer(target, |tree| {
+                Some(tree.find(target, Purpose::Absence).is_ok())
+            })
             .await?;
     }
     let check = |tree: &Tree| {
@@ -65,8 +69,14 @@ async fn await_in_tree(
             in_tree(tree, target, visible)
         }
     };
-    match cx.screen.watch(patience, check).await {
-        Err(fault @ Fault::Step(_)) if is_told(cx.screen.last_tree().as_deref(), target) => {
+    // Without a text, nothing says what OCR would have to rule out.
+    let checked = match (visible, target.text.is_some() && Drawn::can_answer(target)) {
+        (true, _) => cx.screen.watch_for(target, patience, check).await,
+        (false, true) => cx.screen.watch_all(patience, check).await,
+        (false, false) => cx.screen.watch(patience, check).await,
+    };
+    match checked {
+        Err(fault @ Fault::Step(_)) if is_told(cx.screen.last_searched().as_deref(), target) => {
             Ok(Checked::Failed(fault))
         }
         checked => checked,
@@ -75,7 +85,11 @@ async fn await_in_tree(
 
 /// A screen that cannot be read, or a target that cannot be understood, is neither true nor false.
 fn is_told(tree: Option<&Tree>, target: &Target) -> bool {
-    tree.is_some_and(|tree| !matches!(tree.find(target, Purpose::Check), Err(Miss::Pattern(_))))
+    tree.is_some_and(|tree| match tree.find(target, Purpose::Check) {
+        Ok(_) => true,
+        Err(Miss::Pattern(_)) => false,
+        Err(_) => locate::refuse_doubt(tree, target).is_ok(),
+    })
 }
 
 async fn await_in_picture(
@@ -113,17 +127,20 @@ fn in_tree(tree: &Tree, target: &Target, visible: bool) -> Result<Checked, Fault
         ),
         visible,
     ) {
-        (Ok(_), true) => Ok(Checked::Passed(None)),
+        (Ok(element), true) => Ok(Checked::Passed(
+            element.from_pixels.then(|| locate::BY_OCR.to_owned()),
+        )),
         (Ok(element), false) => Err(Fault::step(format!("{element} still shows"))),
         (Err(Miss::Absent { .. } | Miss::TooFew { .. }), false) => {
+            locate::refuse_doubt(tree, target)?;
             let namesake = target
                 .text
                 .as_ref()
                 .and_then(|text| tree.find(&Target::text(text), Purpose::Check).ok());
-            Ok(Checked::Passed(namesake.map(|element| {
-                format!("{element} shows, but is not {target}")
-            })))
+            let by_ocr = || tree.drawn().next().map(|_| NOT_BY_OCR.to_owned());
+            let note = namesake.map(|element| format!("{element} shows, but is not {target}"));
+            Ok(Checked::Passed(note.or_else(by_ocr)))
         }
-        (Err(miss), _) => Err(miss.into()),
+        (Err(miss), _) => Err(locate::with_doubt(tree, target, miss.into())),
     }
 }

@@ -133,7 +133,8 @@ impl Place {
     /// A phone's tree takes seconds, and its driver finds the focused field by itself.
     pub fn focus_to_check(&self, cx: &Context<'_>, planned: &Planned) -> Option<Focus> {
         let is_checked = cx.conventions.marks_focus && (!cx.is_touch() || planned.typed.is_some());
-        let (element, tree) = self.element.clone().filter(|_| is_checked)?;
+        let is_told = |(element, _): &(Element, _)| is_checked && !element.from_pixels;
+        let (element, tree) = self.element.clone().filter(is_told)?;
         Some(Focus { element, tree })
     }
 

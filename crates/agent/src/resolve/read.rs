@@ -17,7 +17,7 @@ pub async fn await_effect_before(cx: &mut Context<'_>, planned: &Planned) -> Res
                 (Found::Value(value), _) => Some(value),
                 (Found::Table(table), _) => Some(tree.lines(&table).into()),
             };
-            cx.screen.await_new_answer(text).await
+            cx.screen.await_new_answer(target, text).await
         }
         Action::Read { .. } => cx.screen.await_reaction(true).await.map(drop),
         Action::Done { success: true, .. } if cx.request().manual => {
@@ -48,9 +48,18 @@ pub async fn read(
         )
     } else {
         let read = |tree: &Tree| find(tree, &planned.renumbered(target, tree)?, all);
-        match cx.screen.watch(planned.patience, read).await {
+        let by_ocr = |tree: &Tree| {
+            let target = planned.renumbered(target, tree).ok()?;
+            Some(tree.find(&target, Purpose::Read).ok()?.from_pixels)
+        };
+        match cx.screen.watch_for(target, planned.patience, read).await {
             Ok((_, Some(blank))) if cx.models.locator().is_some() => Some(blank),
-            Ok((text, _)) => return Ok(found(text)),
+            Ok((text, _)) => {
+                if cx.screen.last_searched().as_deref().and_then(by_ocr) == Some(true) {
+                    cx.reporter.note(locate::BY_OCR);
+                }
+                return Ok(found(text));
+            }
             Err(miss) if locate::is_for_vision(cx, planned, target, &miss).await? => None,
             Err(miss) => return Err(miss),
         }
@@ -82,6 +91,7 @@ fn shows_hint(tree: &Tree, field: &Element, target: &Target) -> bool {
 /// Also gives the place of an element that has no text in the tree, and may be drawing it.
 fn find(tree: &Tree, target: &Target, all: bool) -> Result<(Found, Option<Rect>), Fault> {
     if all {
+        refuse_part_of_drawn(tree, target)?;
         let texts = tree
             .find_all(target, Purpose::Read)?
             .into_iter()
@@ -91,6 +101,11 @@ fn find(tree: &Tree, target: &Target, all: bool) -> Result<(Found, Option<Rect>)
     if target.maestro.is_some() {
         let text = as_maestro_copies(tree, tree.find(target, Purpose::Read)?)?;
         return Ok((Found::Value(text), None));
+    }
+    if let Ok(element) = tree.find(target, Purpose::Read)
+        && element.from_pixels
+    {
+        return Ok((Found::Value(drawn_text(tree, element, target)?), None));
     }
     if let Some(field) = tree.field_to_read(target) {
         return Ok((Found::Value(value(field, target)?), None));
@@ -120,6 +135,33 @@ fn find(tree: &Tree, target: &Target, all: bool) -> Result<(Found, Option<Rect>)
     let blank =
         (text == "" && !element.editable && element.role != "cell").then_some(element.bounds);
     Ok((Found::Value(text), blank))
+}
+
+/// As in a tree, a caption gives what its field holds.
+fn drawn_text(tree: &Tree, element: &Element, target: &Target) -> Result<Value, Fault> {
+    if let Some(rival) = tree.drawn_rival(target, element) {
+        return Err(unsure(rival));
+    }
+    let is_by_caption = target.text.is_some() && target.role.is_none() && target.matching.is_none();
+    let field = tree.drawn_field(element).filter(|_| is_by_caption);
+    content(tree, field.unwrap_or(element))
+}
+
+/// A list that lacks what OCR has misread is not the list.
+fn refuse_part_of_drawn(tree: &Tree, target: &Target) -> Result<(), Fault> {
+    let found = tree.find_all(target, Purpose::Read)?;
+    let first = found.iter().find(|element| element.from_pixels);
+    match first.and_then(|first| tree.drawn_rival(target, first)) {
+        Some(rival) => Err(unsure(rival)),
+        None => Ok(()),
+    }
+}
+
+fn unsure(element: &Element) -> Fault {
+    Fault::step(format!(
+        "OCR is not sure of {element} at {}: enlarge the text, or have a vision model read it with describe",
+        element.bounds.center()
+    ))
 }
 
 /// Its own text, or else its hint or its description.
@@ -177,6 +219,9 @@ fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
         return Err(Fault::step(format!(
             "{element} is a password field, which is never read"
         )));
+    }
+    if !element.details.guesses.is_empty() {
+        return Err(unsure(element));
     }
     if element.editable || !element.content().is_empty() {
         return Ok(element.content().into());

@@ -65,7 +65,7 @@ impl Typing {
                 _ => tree.find(&target, Purpose::Typing)?.clone(),
             }))
         };
-        let found = unless_step_fails(cx.screen.watch(patience, find).await)?;
+        let found = unless_step_fails(cx.screen.watch_for(target, patience, find).await)?;
 
         Ok(Self {
             has_missed: found.is_none(),

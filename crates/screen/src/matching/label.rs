@@ -140,7 +140,8 @@ fn phrases(label: &str) -> Vec<String> {
     phrases
 }
 
-fn runs_on(line: &str, next: &str) -> bool {
+/// Whether the words say that `next` is the rest of `line`.
+pub fn runs_on(line: &str, next: &str) -> bool {
     let last = fold(line.split_whitespace().next_back().unwrap_or_default());
     let first = next
         .split_whitespace()

@@ -11,6 +11,7 @@ mod tests;
 
 use std::{cmp::Reverse, collections::HashSet};
 
+pub use label::runs_on;
 pub use miss::Miss;
 pub use purpose::Purpose;
 use tapfleet_protocol::{Element, Match, Target};

@@ -11,7 +11,7 @@ type Placement = fn(Rect, Rect) -> bool;
 
 impl Tree {
     /// The visible elements that pass the target's role, states and anchors.
-    pub(super) fn narrowed(
+    pub(crate) fn narrowed(
         &self,
         target: &Target,
         purpose: Purpose,
@@ -35,10 +35,15 @@ impl Tree {
             .filter(|element| self.is_in_state(element, target))
             .collect();
         if let Some(container) = &target.within {
-            let container = find(container)?.number;
-            pool.retain(|element| {
-                self.ancestors(element)
-                    .any(|ancestor| ancestor.number == container)
+            let container = find(container)?;
+            pool.retain(|element| match element.from_pixels {
+                true => {
+                    element.number != container.number
+                        && container.bounds.contains(element.bounds.center())
+                }
+                false => self
+                    .ancestors(element)
+                    .any(|ancestor| ancestor.number == container.number),
             });
         }
         self.keep_in_row_and_column(&mut pool, target);

@@ -3,6 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use serde::Deserialize;
+use tapfleet_driver::Tesseract;
 use tapfleet_platforms::{AdbServer, HelperOptions, HelperUse};
 use tapfleet_protocol::Humanize;
 use tapfleet_worker::{DeviceOptions, Discovery};
@@ -32,6 +33,9 @@ struct Worker {
     keyboard_apk: Option<ExistingFile>,
     device_timeout_s: Number<u64, 1, 3_600>,
     check_interval_s: Number<u64, 1, 3_600>,
+    ocr: Flag,
+    ocr_program: Option<ExistingFile>,
+    ocr_languages: List,
 }
 
 #[derive(Deserialize)]
@@ -67,7 +71,16 @@ impl Settings {
         let usual = DeviceOptions::default();
         let device_timeout = set.device_timeout_s.get().map(Duration::from_secs);
         let check_interval = set.check_interval_s.get().map(Duration::from_secs);
+        let (usual_ocr, languages) = (Tesseract::default(), set.ocr_languages.0);
+        let ocr = Tesseract {
+            program: set.ocr_program.map_or(usual_ocr.program, |file| file.0),
+            languages: match languages.is_empty() {
+                true => usual_ocr.languages,
+                false => languages.join("+"),
+            },
+        };
         Ok(DeviceOptions {
+            ocr: set.ocr.0.unwrap_or(true).then_some(ocr),
             device_timeout: device_timeout.unwrap_or(usual.device_timeout),
             check_interval: check_interval.unwrap_or(usual.check_interval),
             keyboard_apk: set.keyboard_apk.map(|file| file.0),
