@@ -17,6 +17,8 @@ class Outcome:
     reward: float | None
     seconds: float
     task: Json
+    # What the task was waiting for an answer to, when it was cancelled.
+    question: Json | None
 
     @property
     def success(self) -> bool:
@@ -46,6 +48,7 @@ class Stage:
         task, reward = self._watch(tab, task, stops_at_reward=is_model and self.stops_at_reward)
         seconds = time.monotonic() - began
 
+        question = task.get("question")
         if not has_ended(task):
             self.fleet.cancel(task)
             task = self.fleet.ended(task)
@@ -53,7 +56,7 @@ class Stage:
         # A script stays on its page. A model may zoom, open tabs or start applications.
         if is_model:
             self.browser.discard()
-        return Outcome(goal, reward, seconds, task)
+        return Outcome(goal, reward, seconds, task, question)
 
     def _watch(self, tab: Tab, task: Json, stops_at_reward: bool) -> tuple[Json, float | None]:
         """Waits until the task can do no more. Nobody answers a question."""

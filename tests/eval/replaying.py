@@ -55,8 +55,9 @@ def replay(stage: Stage, task: str, recorded_seed: int, seed: int, script: Scrip
 
 
 def cause_of(outcome: Outcome) -> str | None:
+    if outcome.question:
+        return f"it asked a question of the kind {outcome.question['kind']}"
     if error := outcome.task.get("error"):
-        return f"{error['code']}: {error['message']}"
-    if outcome.task["status"] != "succeeded":
-        return "it asked a question"
+        # The fleet's artifacts go with it.
+        return f"{error['code']}: {error['message'].partition('; it is in the artifact')[0]}"
     return None if outcome.success else "it succeeded without the reward"

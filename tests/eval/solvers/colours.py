@@ -44,6 +44,6 @@ def shown_colour(device: Device, _: Values) -> None:
 
 def enter(device: Device, colour: Colour) -> None:
     device.set({"id": "col"}, bytes(colour).hex().upper())
-    # The picker lies over the button for as long as the field has the focus.
-    device.press("tab")
+    # The picker lies over the button until something else is tapped.
+    device.tap({"id": "query"})
     device.submit()

@@ -69,7 +69,7 @@ class Device:
 
     def views(self, id: str) -> Iterator[Element]:
         """Scrolls an element to its end, by arrow keys: a notch of the wheel is nearly its whole height."""
-        self.tap({"id": id, "point": "2%, 2%"})
+        self.tap({"id": id, "point": "1%, 1%"})
         before = None
         for _ in range(MOST_SCROLLS):
             view = self.look().by_id(id)
@@ -96,8 +96,12 @@ class Device:
             self.act("press_key", keys=keys.split("+"), times=times)
 
     def reach(self, target: Json, within: str, direction: str = "down") -> None:
-        """Scrolls to a target, and taps it."""
+        """Scrolls to a target that has a text, and taps it."""
         self.act("scroll_to", target=target, within={"id": within}, direction=direction, amount=1)
+        # A tap can miss what the edge of the view cuts through.
+        view = self.look().by_id(within)
+        if not any(view.box.spans(it.box) for it in view.all() if it.text.startswith(target["text"])):
+            self.act("scroll", within={"id": within}, direction=direction, amount=1)
         self.tap(target)
 
     def read(self, target: Json) -> Any:

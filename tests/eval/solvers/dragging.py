@@ -56,7 +56,11 @@ def sort(device: Device, _: Values) -> None:
 
 
 def rearrange(device: Device, now: int, wanted: int) -> None:
-    device.drag({"role": "listitem", "index": now}, {"role": "listitem", "index": wanted}, duration_ms=800)
+    """An item gives way only once the pointer has passed its middle."""
+    items = device.area().all("listitem")
+    start, end = items[now].box, items[wanted].box
+    point = f"{75 if end.x > start.x else 25}%, {75 if end.y > start.y else 25}%"
+    device.drag(items[now], {"role": "listitem", "index": wanted, "point": point}, duration_ms=800)
 
 
 @solves("drag-shapes", "drag-shapes-2", goal=r"Drag all (?P<kind>\w+?)(?:s| shapes) into the .+", precise=True)
@@ -81,8 +85,9 @@ def turn_cube(device: Device, goal: Values) -> None:
     _, y = device.area().by_id("wrapper").box.centre
     dx, dy = CUBE_TURNS[goal["side"]]
     x = 150 * SCALE if dx < 0 else 10 * SCALE
-    device.drag((x, y), (x + dx * SCALE, y + dy * SCALE), duration_ms=400)
-    # A press right after a move would turn the cube too.
+    # The page takes a move that comes right before a press for a part of the drag.
+    device.move((x, y))
+    device.drag((x, y), (x + dx * SCALE, y + dy * SCALE), duration_ms=1500)
     device.move(inside("wrapper", "Submit"))
     device.submit()
 

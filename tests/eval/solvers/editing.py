@@ -1,6 +1,8 @@
 """Selects and styles text, and types commands."""
 
-from .device import Device
+from contextlib import suppress
+
+from .device import Device, Stuck
 from .registry import Values, solves
 
 STYLE_KEYS = {"bold": "ctrl+b", "italics": "ctrl+i", "underlined": "ctrl+u"}
@@ -38,8 +40,16 @@ def style(device: Device, goal: Values) -> None:
 @solves("terminal", goal=r"Use the terminal below to delete a file (?:.+ extension \.(?P<extension>.+)|that has no .+)")
 def delete_file(device: Device, goal: Values) -> None:
     device.tap({"id": "terminal"})
-    device.act("input_text", text="ls\n")
+    run(device, "ls")
     lines = device.area().by_id("terminal-contents").texts()
     files = lines[lines.index("ls") + 1].split()
     name = next(file for file in files if file.partition(".")[2] == goal.get("extension", ""))
-    device.act("input_text", text=f"rm {name}\n")
+    run(device, f"rm {name}")
+
+
+def run(device: Device, command: str) -> None:
+    # The page empties its field at each key, so the step's own check fails. The prompt shows what arrived.
+    with suppress(Stuck):
+        device.act("input_text", text=command)
+    device.act("assert", target={"id": "active-input", "text": command})
+    device.press("enter")

@@ -22,20 +22,26 @@ def icons_of_posts(device: Device, user: str) -> Iterator[list[Element]]:
                 yield icons
 
 
+def press(device: Device, icon: Element) -> None:
+    """Under the pointer an icon loads another picture, and takes no tap until that has come."""
+    device.move(icon.box.centre)
+    device.tap(icon.box.centre)
+
+
 @solves("social-media", goal=r'For the user (?P<user>\S+), click on the "(?P<label>.+)" button\.')
 def one_post(device: Device, goal: Values) -> None:
     icons = next(icons_of_posts(device, goal["user"]))
     if goal["label"] in ICONS:
-        device.tap(icons[ICONS.index(goal["label"])])
+        press(device, icons[ICONS.index(goal["label"])])
     else:
-        device.tap(icons[MORE])
+        press(device, icons[MORE])
         device.reach({"text": goal["label"], "match": "contains", "role": "listitem"}, within="area")
 
 
 @solves("social-media-all", "social-media-some", goal=POSTS)
 def many_posts(device: Device, goal: Values) -> None:
     for count, icons in enumerate(icons_of_posts(device, goal["user"]), start=1):
-        device.tap(icons[ICONS.index(goal["icon"])].box.centre)
+        press(device, icons[ICONS.index(goal["icon"])])
         if str(count) == goal.get("count"):
             break
     device.reach(button("Submit"), within="area")

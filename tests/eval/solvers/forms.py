@@ -1,6 +1,7 @@
 """Fills in fields whose values must be worked out, and controls that `set` does not know."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 
 from .device import Device, Stuck, button
@@ -13,6 +14,9 @@ EVENT = r'Create a (?P<length>[\d.]+) (?P<unit>\w+) event named "(?P<name>\w+)",
 # In half hours.
 WINDOW = 8
 SLOTS_IN_A_NOTCH = 6
+# Beside a scroll bar, the page wraps its slots an hour below their events. So slots are pressed this far across,
+# where neither an hour's label nor an event can cover them.
+GAP = 0.265
 
 
 @solves("enter-text-2", goal=r'Type "(?P<text>.+)" in all (?P<case>\w+) case letters .+')
@@ -83,7 +87,9 @@ def event(device: Device, goal: Values) -> None:
         free = free_slots(device.area())
         for start in range(first, first + WINDOW - length + 1):
             if all(slot in free for slot in range(start, start + length)):
-                device.drag(free[start].at(0.6, 0.3), free[start + length - 1].at(0.6, 0.7))
+                device.drag(free[start].at(GAP, 0.3), free[start + length - 1].at(GAP, 0.7))
+                # The drag ends only with a release on the event itself.
+                device.tap({"id": "newEvent"})
                 device.set({"id": "event-name"}, goal["name"])
                 device.reach(button("Create"), within="area")
                 return
@@ -93,8 +99,11 @@ def event(device: Device, goal: Values) -> None:
 def free_slots(calendar: Element) -> dict[int, Box]:
     events = [it.box for it in calendar.all() if it.id.startswith("randomEvent")]
     slots = {int(it.id.removeprefix("hh-")): it.box for it in calendar.all() if it.id.startswith("hh-")}
+    drawn = {number: replace(slot, y=slot.y - 2 * slot.height) for number, slot in slots.items()}
     return {
         number: slot
         for number, slot in slots.items()
-        if calendar.box.spans(slot) and not any(event.y < slot.centre[1] < event.bottom for event in events)
+        if calendar.box.spans(slot)
+        and drawn[number].bottom > calendar.box.y + 10
+        and not any(event.y < drawn[number].centre[1] < event.bottom for event in events)
     }

@@ -4,5 +4,6 @@ metadata:
 steps:
   - tap: ▾
   - scroll_to: { target: { text: "{{option}}", role: listitem }, within: { role: list }, amount: 1 }
-  - tap: { text: "{{option}}", role: listitem }
+  # Near its top, since the list's edge may hide its middle.
+  - tap: { text: "{{option}}", role: listitem, point: "50%, 15%" }
   - tap: { text: "{{label}}", role: button }
