@@ -3,10 +3,11 @@
 //! On a phone that app is the simulator's Lab, and on a desktop a page in Chromium. The phones then run the part of
 //! the contract that only they have, in the same test, since Appium is slow to start.
 
+use chrono::{FixedOffset, Local};
 use serde_json::json;
 
 use crate::{
-    apps, covers, crashes, phone_settings, phones, secrets,
+    apps, covers, crashes, device_time, phone_settings, phones, secrets,
     support::{Browser, Fleet, Rig, Route, assert_contains},
     typing,
 };
@@ -42,6 +43,8 @@ const REPORTS: [&str; 9] = [
     "Enter Grüße 你好 🙂",
     "Tap row_30",
 ];
+
+const PHONES_ZONE: FixedOffset = FixedOffset::west_opt(7 * 3_600).unwrap();
 
 async fn every_device(fleet: &Fleet) {
     let device = fleet.device("device").await;
@@ -108,6 +111,9 @@ async fn every_phone(route: Route) {
         "true"
     );
 
+    // Appium asks an iPhone for its time over USB, which this one lacks.
+    let zone = (!matches!(route, Route::AppiumIos)).then_some(PHONES_ZONE);
+    device_time::a_model_is_told_the_time(&rig.fleet, zone).await;
     phones::gestures_arrive_as_they_were_meant(&rig).await;
     covers::nothing_is_tapped_through_a_bar_a_sheet_or_the_keyboard(&rig).await;
     phones::taps_land_after_a_turn(&rig).await;
@@ -127,6 +133,7 @@ async fn x11() {
     let browser = Browser::showing(include_str!("pages/lab.html"), "Ready").await;
     every_device(&browser.fleet).await;
     assert_eq!(browser.site.reports(REPORTS.len()).await, REPORTS);
+    device_time::a_model_is_told_the_time(&browser.fleet, Some(*Local::now().offset())).await;
     browser
         .fleet
         .refuse("- clear_app: browser", "unsupported")
