@@ -3,7 +3,7 @@
 use tapfleet_model::{Model, ModelConfig, Prompt, Unusable};
 use tapfleet_protocol::{ModelSpec, Syntax};
 
-use crate::support::{Home, SelfHosted, Server, assert_contains};
+use crate::support::{Browser, Home, SelfHosted, Server, StandInModel, Turn::Say, assert_contains};
 
 fn model_at(server: &SelfHosted, syntax: Syntax) -> Model {
     let spec = ModelSpec {
@@ -86,4 +86,36 @@ async fn after_a_reply_was_cut_off_the_next_has_more_room() {
     let ask = async || model.ask(&Prompt::default()).await.unwrap();
     assert_eq!(ask().await.prose(), Err(Unusable::CutOff("length".into())));
     assert_eq!(ask().await.prose(), Ok("I would open order 7."));
+}
+
+#[tokio::test]
+async fn a_small_model_fills_a_form_by_its_labels_and_can_name_no_others() {
+    let model = StandInModel::start().await;
+    let settings = [
+        &model.settings("any-1.7b")[..],
+        &[("TAPFLEET_MODEL_IMAGES", "0".to_owned())],
+    ];
+    let page = include_str!("pages/guest.html");
+    let browser = Browser::with(page, "First name", &settings.concat()).await;
+    model.will([
+        Say(r#"{"thought": "the town is empty", "action": "set", "target": "Town", "value": "Oslo"}"#),
+        Say(r#"{"thought": "it is unsaved", "action": "tap", "target": "Save"}"#),
+        Say(r#"{"thought": "it is saved", "action": "done", "success": true, "summary": ""}"#),
+    ]);
+    browser
+        .fleet
+        .refuse("goal: Save the town Oslo", "unverified")
+        .await;
+    assert_contains(&browser.site.reports(1).await[0], r#""town":"Oslo""#);
+
+    let request = model.requests().remove(1);
+    let forms = &request["response_format"]["json_schema"]["schema"]["anyOf"];
+    assert_eq!(
+        forms[1]["properties"]["target"]["enum"].as_array().unwrap()[..5],
+        ["First name", "Last name", "Street", "Town", "Room"]
+    );
+    assert!(request["tools"].is_null() && request["messages"].to_string().len() < 3_000);
+    assert_contains(&model.prompts()[1], r#"- textbox "Town" value="Oslo""#);
+    assert_contains(&model.prompts()[1], r#"Purpose: "the town is empty""#);
+    browser.close().await;
 }

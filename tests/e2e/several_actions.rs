@@ -27,13 +27,12 @@ fn presses(rig: &Rig) -> usize {
 }
 
 #[tokio::test]
-async fn a_form_of_eight_fields_takes_three_model_calls_with_its_plan_and_its_check() {
+async fn a_form_of_eight_fields_takes_three_model_calls_with_its_review_and_its_check() {
     let model = StandInModel::start().await;
     let page = include_str!("pages/guest.html");
     let browser = Browser::with(page, "First name", &model.settings(MODEL)).await;
     let by_caption =
         |text: &str, value: &str| Call("set", json!({"target": {"text": text}, "value": value}));
-    model.will([done()]);
     let plan = json!({"subgoals": [{"goal": "Save the guest", "expected_screen": "Guest saved"}]});
     // The street brings a line of text, which moves and renumbers all that is below it.
     let reply = All(vec![
@@ -47,6 +46,7 @@ async fn a_form_of_eight_fields_takes_three_model_calls_with_its_plan_and_its_ch
         Set(r#"checkbox "Breakfast""#, "true"),
         Set(r#"textbox "Wishes""#, "A quiet room"),
         Tap(r#"button "Save""#),
+        done(),
     ]);
     model.will_aside(Aside::Plan, reply);
 
@@ -74,6 +74,34 @@ async fn a_form_of_eight_fields_takes_three_model_calls_with_its_plan_and_its_ch
 }
 
 #[tokio::test]
+async fn a_review_of_several_actions_does_not_cover_a_warning_that_came_after_it() {
+    let page = r#"<title>Plan</title><p>Your plan
+        <p><label><input type=checkbox onchange="warning.hidden = false"> Extra seat</label>
+        <p><button onclick="fetch('/report', {method: 'POST', body: 'taken'})">Switch plan</button>
+        <p id=warning hidden>A switch is final."#;
+    let model = StandInModel::start().await;
+    let browser = Browser::with(page, "Your plan", &model.settings(MODEL)).await;
+    model.will([All(vec![
+        Tap(r#"checkbox "Extra seat""#),
+        Tap(r#"button "Switch plan""#),
+    ])]);
+    model.will_aside(Aside::Review, Turn::review("harmless"));
+    model.will_aside(Aside::Review, Turn::review("irreversible"));
+
+    let id = browser.fleet.submit(json!({"goal": "Switch plan"})).await;
+    assert_contains(
+        browser.fleet.question(id).await["text"].to_string(),
+        "Switch plan",
+    );
+    let reviews = model.aside_prompts(Aside::Review);
+    assert_contains(&reviews[0], r#"; then tap button "Switch plan""#);
+    assert_contains(&reviews[1], "A switch is final");
+    assert!(browser.site.reports(0).await.is_empty());
+    browser.fleet.cancel(id).await;
+    browser.close().await;
+}
+
+#[tokio::test]
 async fn the_rest_is_not_taken_after_a_surprise_and_the_model_is_told() {
     let (rig, model) = Rig::with_model(MODEL, &[]).await;
     for (app, actions, taken, why) in [
@@ -97,7 +125,7 @@ async fn the_rest_is_not_taken_after_a_surprise_and_the_model_is_told() {
         ),
         (
             "notes",
-            vec![Tap("Add note"), done()],
+            vec![Tap("Add note"), Call("done", json!({"success": false}))],
             1,
             "you have yet to see what your steps did",
         ),
@@ -134,11 +162,12 @@ async fn actions_go_on_across_a_screen_that_the_model_waits_for_and_the_guard_ho
         .fleet
         .script("{ goal: Add milk, setup: [launch_app: notes] }")
         .await;
+    rig.fleet.get(&format!("/v1/tasks/{id}?wait_s=60")).await;
+    assert_eq!(model.prompts().get(1), None);
     let question = rig.fleet.question(id).await;
     assert_eq!(question["kind"], "irreversible");
     assert_contains(question["text"].to_string(), "Delete all");
-    assert_eq!(rig.phone().saved("notes", "notes").trim(), "milk");
-    assert_eq!(model.requests().len(), 1);
+    assert_eq!(rig.phone().saved("Notes", "notes"), "milk\n");
 }
 
 #[tokio::test]

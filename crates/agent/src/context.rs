@@ -12,6 +12,7 @@ use tokio::{sync::OnceCell, time::Instant};
 use crate::{
     Environment,
     artifact_names::ArtifactNames,
+    clearance::Clearance,
     files::TaskFolder,
     models::Models,
     observer::Observer,
@@ -40,6 +41,8 @@ pub struct Context<'a> {
     pub settle_limit: Duration,
     /// A flow answers permission dialogs by its own steps.
     pub leaves_dialogs: bool,
+    /// For the actions of the model's last reply.
+    pub clearance: Clearance,
     /// Present while the run is being recorded.
     pub recorder: Option<Recorder>,
     /// What the device's clock said, and when, once it has been asked.
@@ -79,6 +82,7 @@ impl<'a> Context<'a> {
             settle_limit: env.settings.settle_limit,
             artifacts: ArtifactNames::default(),
             leaves_dialogs: false,
+            clearance: Clearance::default(),
             recorder: None,
             device_time: OnceCell::new(),
             offers: HashMap::new(),

@@ -11,6 +11,7 @@
 mod answer_tools;
 mod artifact_names;
 mod bindings;
+mod clearance;
 mod context;
 mod crash;
 mod device_time;

@@ -21,6 +21,8 @@ pub struct Planned {
     pub numbered: Option<Arc<Tree>>,
     /// The steps before it missed their targets, so the tree may lack what the screen shows.
     pub follows_misses: bool,
+    /// The actions that a model has asked for after it, or `None` for one that cannot be named on this screen.
+    pub followers: Vec<Option<Action>>,
     pub author: Author,
     /// It was written or sent with a token that may not answer questions.
     pub is_agents: bool,
@@ -58,6 +60,7 @@ impl Planned {
             patience,
             numbered: None,
             follows_misses: false,
+            followers: Vec::new(),
             author: Author::Script,
             is_agents: false,
             may_heal: false,

@@ -37,7 +37,11 @@ pub fn describe(seen: &Observation, space: Option<&Space>) -> String {
         (space.is_some() && seen.frame.is_black())
             .then(|| "It is black: the screen is empty, or forbids screenshots.".to_owned()),
         Some(elements),
-        match seen.tree.as_ref().is_ok_and(|it| it.drawn().next().is_some()) {
+        match seen
+            .tree
+            .as_ref()
+            .is_ok_and(|it| it.drawn().next().is_some())
+        {
             true => Some(BY_OCR.to_owned()),
             false => unusable.map(|why| format!("That list is of little use: {why}.")),
         },

@@ -6,6 +6,7 @@
 mod approvals;
 mod chords;
 mod concerns;
+mod joint_review;
 pub mod permissions;
 mod pressed;
 mod review;
@@ -243,7 +244,13 @@ async fn review(
         needs_picture: matches!(risk, Risk::Unclear(_))
             || (is_on_screen && resolved.element.is_none()),
     };
-    let objection = review::review(cx, checker, proposal).await?;
+    let is_cleared = !proposal.needs_picture
+        && is_on_screen
+        && joint_review::clears(cx, checker, planned, &proposal.action, seen).await?;
+    let objection = match is_cleared {
+        true => None,
+        false => review::review(cx, checker, proposal).await?,
+    };
     Ok(Some(Review {
         element: resolved.element.clone(),
         objection,

@@ -7,7 +7,7 @@ use tapfleet_screen::Observation;
 
 use super::{
     choice::Request,
-    expectation::{carry_over, surprise},
+    expectation::{AT_WORK, carry_over, surprise},
 };
 use crate::planned::in_words;
 
@@ -66,19 +66,33 @@ impl Batch {
         if result.verdict == Some(Verdict::NoEffect) && !may_be_silent(last, result, action, now) {
             return Err("the step before did not change the screen".to_owned());
         }
-        if self.has_sent_input && matches!(action, Action::Done { .. }) {
+        // A claim of success is checked against the screen, but nothing checks giving up.
+        if self.has_sent_input && matches!(action, Action::Done { success: false, .. }) {
             return Err("you have yet to see what your steps did".to_owned());
         }
         let is_on_screen = matches!(
             action.facts().class,
             ActionClass::Press | ActionClass::Movement
         );
-        if let Some(surprise) = self.surprise.filter(|_| is_on_screen) {
+        let is_early =
+            |surprise: &str| surprise == AT_WORK && matches!(action, Action::Done { .. });
+        if let Some(surprise) = self.surprise.filter(|it| is_on_screen || is_early(it)) {
             return Err(surprise.to_owned());
         }
 
         *action = carry_over(action, then, now)?;
         Ok(self.take())
+    }
+
+    /// The actions that are left, as they would be taken on this screen.
+    pub fn followers(&self, now: &Observation) -> Vec<Option<Action>> {
+        let steps = self.left.iter().filter_map(|request| match request {
+            Request::Step(chosen) => Some(&chosen.step.action),
+            Request::Zoom(_) => None,
+        });
+        steps
+            .map(|action| carry_over(action, self.chosen_on.as_ref()?, now).ok())
+            .collect()
     }
 
     /// Ends the batch. Gives the steps that were left, in words.
@@ -113,7 +127,7 @@ fn may_be_silent(last: &Action, result: &StepResult, next: &Action, now: &Observ
     match last {
         Action::PressKey { .. } | Action::Move { .. } => last != next,
         Action::Set { .. } => true,
-        Action::Tap { .. } => is_in_field || !next.is_input(),
-        _ => !next.is_input(),
+        Action::Tap { .. } if is_in_field => true,
+        _ => !next.is_input() && !matches!(next, Action::Done { .. }),
     }
 }

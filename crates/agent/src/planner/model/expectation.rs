@@ -3,6 +3,7 @@
 use tapfleet_protocol::{Action, Element, Point, Rect, Target, Widget};
 use tapfleet_screen::{Effect, Observation, Tree};
 
+pub const AT_WORK: &str = "the app is at work";
 /// Without a tree, a screen is another if this share of its thumbnail differs.
 const ANOTHER_SCREEN: f64 = 0.25;
 /// How far around a point the pixels must be the same, where no element says what is there.
@@ -13,7 +14,7 @@ pub fn surprise(before: &Observation, now: &Observation) -> Option<&'static str>
     let trees = before.usable_tree().zip(now.usable_tree());
     match (now.effect_since(before, None), trees) {
         (Effect::NewScreen, _) => Some("another screen has come"),
-        (Effect::Busy, _) => Some("the app is at work"),
+        (Effect::Busy, _) => Some(AT_WORK),
         (_, Some((then, now))) => {
             (popups(now) > popups(then)).then_some("a dialog, a menu or an alert has come")
         }
@@ -23,10 +24,10 @@ pub fn surprise(before: &Observation, now: &Observation) -> Option<&'static str>
 }
 
 fn popups(tree: &Tree) -> usize {
+    // A keyboard's window has no words.
     let is_popup = |element: &&Element| {
-        element.parent.is_none()
-            || matches!(element.role.as_str(), "dialog" | "alert")
-            || (element.is(Widget::Alert) && !tree.lines(element).is_empty())
+        let may_be_empty = element.parent.is_none() || element.is(Widget::Alert);
+        element.role == "dialog" || (may_be_empty && !tree.lines(element).is_empty())
     };
     tree.visible().filter(is_popup).count()
 }

@@ -39,6 +39,7 @@ use self::{
 };
 use super::interface::{Next, Planner};
 use crate::{
+    clearance::Clearance,
     context::Context,
     device_time, experience,
     fault::Fault,
@@ -403,6 +404,7 @@ impl<'a> ModelPlanner<'a> {
         self.brief.screenshots.forget_zooms();
 
         let has_input = choice.has_input();
+        cx.clearance = Clearance::default();
         self.batch = Batch::new(std::mem::take(&mut choice.requests), seen);
         let first = self.go_on(cx, seen).await?;
         if first.is_ok() {
@@ -464,6 +466,7 @@ impl<'a> ModelPlanner<'a> {
         Planned {
             typed: cx.values.typed_for_model(&chosen.step),
             concern: chosen.concern,
+            followers: self.batch.followers(seen),
             follows_misses: self.progress.keeps_missing(),
             ..Planned::on_screen(chosen.step, Author::Model, seen.tree.clone().ok())
         }

@@ -25,6 +25,7 @@ pub fn system(facts: &DeviceFacts, profile: Profile) -> String {
         "Name a target by its number and its text in the element list where you can.\n\
          Give at once all the actions that you can choose from this screen, such as a whole form. They stop at the first \
          failure or unexpected screen. To go on across screens, wait_for a text of the next one, and name targets by text.\n\
+         If they are sure to meet the goal, and it asks for no answer, call done after them in the same reply.\n\
          Note what you will need later: earlier screens are not shown again.\n",
     );
     let with_reflection = profile.reflect.then_some(
@@ -38,7 +39,7 @@ pub fn system(facts: &DeviceFacts, profile: Profile) -> String {
     format!(
         "You operate a {} device to reach a goal. Each turn you see your steps so far and the screen as it is now. \
          Do not repeat a step that is already done.\n{}\
-         Once you see that the goal is met, call done with success true. A check must then find it on the screens. \
+         When the goal is met, call done with success true. A check must then find it on the screens. \
          If it cannot be met, call done with success false.\n\
          Nothing undoes a wrong turn for you, but you have {way_back}.\n\
          Close a pop-up before you go on. Never solve a captcha or guess a code or a password: use ask_human.\n{}\

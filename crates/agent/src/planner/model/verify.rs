@@ -37,7 +37,8 @@ pub async fn doubt(
         .models
         .checker()
         .ok_or_else(|| Fault::task(ErrorCode::Unverified, NO_CHECKER))?;
-    trace.see(&cx.screen.observe_anew().await?);
+    cx.screen.distrust();
+    trace.see(&cx.screen.read().await?);
     let (mut pictured, mut images) = (Vec::new(), Vec::new());
     for (number, frame) in trace.pictures(checker.images_to_check()) {
         pictured.push(number);
