@@ -57,7 +57,8 @@ impl Accessible {
             clickable: editable
                 || is_pressable(&role)
                 || matches!(self.first_action.as_str(), "click" | "press" | "jump"),
-            enabled: states.is_enabled(),
+            // Chromium does not call a read-only field enabled, though a click on it may open a calendar.
+            enabled: states.is_enabled() || (self.is_web && states.has(State::ReadOnly)),
             focused: states.has(State::Focused) || states.has(State::Active),
             checked: checkable.then_some(states.has(State::Checked) || states.has(State::Pressed)),
             password: self.is_password(),
