@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs MiniWoB++ through a throwaway fleet: see docs/evaluation.md.
-# Usage: eval.sh [--local-model FOLDER] BINARY [OPTION]...   FOLDER is what local-model.sh prints.
+# Usage: eval.sh [--local-model FILE] BINARY [OPTION]...   FILE is what local-model.sh prints.
 set -euo pipefail
 # shellcheck source=scripts/installing.sh
 . "$(dirname "$0")/installing.sh"

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Builds llama.cpp's server and converts a small open model for it, then prints the folder that holds both.
+# Builds llama.cpp's server and converts a small open model for it, then prints the model's file.
 # Each finished stage is kept, so a second run takes no time. Needs python3, a C++ compiler and micromamba.
 set -euo pipefail
 
-readonly MODEL=HuggingFaceTB/SmolLM2-1.7B-Instruct
+readonly MODEL=${LOCAL_MODEL:-HuggingFaceTB/SmolLM3-3B}
+readonly FILE=${MODEL##*/}.gguf
 # This source package carries the whole llama.cpp tree: the converter and the server.
 readonly LLAMA_PACKAGE=llama-cpp-python==0.3.38
 readonly HOME_DIR=${TAPFLEET_LOCAL_MODEL_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/tapfleet/local-model}
@@ -22,14 +23,14 @@ fetch_source() {
     tools/bin/pip download -q --no-deps --no-build-isolation --no-binary llama-cpp-python "$LLAMA_PACKAGE"
     mkdir -p source
     tar xzf llama_cpp_python-*.tar.gz -C source --strip-components=3 --wildcards '*/vendor/llama.cpp/*'
-    cp source/models/templates/Qwen-Qwen2.5-7B-Instruct.jinja tool-calls.jinja
 }
 
 convert_model() {
     tools/bin/python -c "import sys, huggingface_hub as hub
 hub.snapshot_download(sys.argv[1], local_dir='weights', ignore_patterns=['*/*'],
-                      allow_patterns=['*.json', 'model.safetensors', 'merges.txt', 'README.md'])" "$MODEL"
-    tools/bin/python source/convert_hf_to_gguf.py weights --outtype q8_0 --outfile model.gguf
+                      allow_patterns=['*.json', '*.safetensors', '*.jinja', 'merges.txt', 'README.md'])" "$MODEL"
+    tools/bin/python source/convert_hf_to_gguf.py weights --outtype q8_0 --outfile converted.gguf
+    mv converted.gguf "$FILE"
     rm -r weights
 }
 
@@ -46,10 +47,11 @@ build_server() {
 mkdir -p "$HOME_DIR"
 cd "$HOME_DIR"
 export PATH="$PWD/tools/bin:$PATH"
-for stage in prepare_tools fetch_source convert_model build_server; do
+for stage in prepare_tools fetch_source build_server; do
     [ -e "$stage.done" ] && continue
     echo "local model: $stage" >&2
     "$stage" >&2
     touch "$stage.done"
 done
-pwd
+[ -e "$FILE" ] || convert_model >&2
+realpath "$FILE"

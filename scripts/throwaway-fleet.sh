@@ -35,20 +35,19 @@ start_fleet() {
     wait_until "$fleet" "$scratch/dev.log" grep -qs '^  model' "$scratch/dev.log"
 }
 
-# serve_local_model FOLDER: serves what local-model.sh prepared, and makes it the only model.
+# serve_local_model FILE: serves what local-model.sh prepared, and makes it the only model.
 serve_local_model() {
     local port
     port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
-    # On a CPU, flash attention takes most of each token's time. The model's own chat template knows nothing of tools.
-    nice -n 19 "$1/build/bin/llama-server" -m "$1/model.gguf" --host 127.0.0.1 --port "$port" -c 8192 -np 1 \
-        --flash-attn off --cache-prompt --offline --jinja --chat-template-file "$1/tool-calls.jinja" \
-        >"$scratch/model.log" 2>&1 &
+    # On a CPU, flash attention takes most of each token's time, and thinking takes minutes.
+    "$(dirname "$1")/build/bin/llama-server" -m "$1" --host 127.0.0.1 --port "$port" -c 4096 -np 1 \
+        --flash-attn off --reasoning off --offline >"$scratch/model.log" 2>&1 &
     background+=($!)
     wait_until $! "$scratch/model.log" grep -qs 'listening on' "$scratch/model.log"
 
     unset TAPFLEET_CONFIG "${!TAPFLEET_MODEL@}" "${!TAPFLEET_LOCATOR@}" "${!TAPFLEET_SUMMARIZER@}" "${!TAPFLEET_CHECKER@}"
-    export TAPFLEET_MODEL=smollm2-1.7b TAPFLEET_MODEL_PROVIDER=openai TAPFLEET_MODEL_API_KEY=none
-    export TAPFLEET_MODEL_BASE_URL=http://127.0.0.1:$port/v1 TAPFLEET_MODEL_TIMEOUT_S=900
-    export TAPFLEET_MODEL_IMAGES=0 TAPFLEET_MODEL_REFLECT=false
-    export TAPFLEET_MODEL_EXTRA_BODY='{"tool_choice": "required", "temperature": 0, "max_tokens": 200}'
+    TAPFLEET_MODEL=$(basename "$1" .gguf)
+    export TAPFLEET_MODEL TAPFLEET_MODEL_BASE_URL=http://127.0.0.1:$port/v1 TAPFLEET_MODEL_TIMEOUT_S=900
+    # With no sampling, a run can be repeated.
+    export TAPFLEET_MODEL_IMAGES=0 TAPFLEET_MODEL_EXTRA_BODY='{"temperature": 0}'
 }
