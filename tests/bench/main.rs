@@ -9,6 +9,7 @@ mod endurance;
 mod figures;
 mod forms;
 mod matching;
+mod ocr;
 mod peers;
 mod phones;
 mod queue;
@@ -25,10 +26,11 @@ use futures::future::LocalBoxFuture;
 
 type Benchmark = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
 
-const ALL: [Benchmark; 15] = [
+const ALL: [Benchmark; 16] = [
     ("capture", || Box::pin(screen::capture())),
     ("screenshot", || Box::pin(screen::screenshot())),
     ("click", || Box::pin(screen::click())),
+    ("ocr", || Box::pin(ocr::on_real_applications())),
     ("dispatch", || Box::pin(queue::dispatch())),
     ("throughput", || Box::pin(queue::throughput())),
     ("steps", || Box::pin(steps::on_a_calculator())),

@@ -26,7 +26,7 @@ const SMALL: Size = Size {
 };
 
 /// A desktop that Chromium fills with text, and with a clock that changes ten times a second.
-async fn busy_screen(home: &Home) -> (Service, Desktop) {
+pub async fn busy_screen(home: &Home) -> (Service, Desktop) {
     let desktop = Desktop::of_size(home.path(), FULL_HD.width, FULL_HD.height)
         .await
         .unwrap();

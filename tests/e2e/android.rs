@@ -122,10 +122,9 @@ async fn a_dump_that_waited_in_vain_is_not_tried_again_and_an_old_one_is_never_u
         .files
         .insert("/data/local/tmp/tapfleet.xml".into(), old.into());
     rig.phone().inject(Fault::NeverIdle, 2);
-    assert_contains(
-        rig.fleet.get("/v1/devices/device/elements").await.json["detail"].to_string(),
-        "idle state",
-    );
+    let listed = rig.fleet.get("/v1/devices/device/elements").await;
+    assert_contains(listed.json["unusable"].to_string(), "idle state");
+    assert!(!listed.json.to_string().contains("Old"));
     assert_eq!(rig.phone().pending(Fault::NeverIdle), 1);
 
     rig.phone().inject(Fault::NeverIdle, u32::MAX);

@@ -298,7 +298,7 @@ async fn an_iphone_that_hangs_while_it_is_opened_is_listed_as_unhealthy() {
 
 #[tokio::test]
 async fn a_model_is_told_of_the_apps_and_of_a_tree_that_is_of_no_use() {
-    let (rig, model) = Rig::with_model("gpt-6-sol", &[]).await;
+    let (rig, model) = Rig::with_model("gpt-6-sol", &[("TAPFLEET_OCR", "false")]).await;
     model.will([
         Turn::Call("launch_app", json!({"app": "canvas"})),
         Turn::Call("done", json!({"success": true})),

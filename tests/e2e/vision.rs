@@ -167,6 +167,7 @@ async fn the_locator_serves_only_what_the_tree_cannot() {
         ("TAPFLEET_LOCATOR", "qwen3-vl"),
         ("TAPFLEET_LOCATOR_BASE_URL", &url),
         ("TAPFLEET_LOCATOR_API_KEY", StandInModel::KEY),
+        ("TAPFLEET_OCR", "false"),
     ];
     let (rig, planner) = Rig::with_model("gpt-6-sol", &settings).await;
 

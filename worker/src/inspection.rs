@@ -103,14 +103,16 @@ async fn screenshot(seen: Observation, encoding: Encoding) -> Answer {
 
 async fn elements(device: &Device, query: &ElementQuery) -> Answer {
     let seen = device.observe().await.map_err(unseen)?;
-    let seen = device
-        .read_pixels(&seen)
+    let fault = seen.tree.clone().err();
+    let tree = device
+        .with_drawn_text(seen.clone())
         .await
-        .ok()
-        .flatten()
-        .unwrap_or(seen);
-    let tree = seen.tree.map_err(failed)?;
-    let (shown, unusable) = (tree.redacted(), tree.unusable().map(str::to_owned));
+        .tree
+        .map_err(failed)?;
+    let (shown, unusable) = (
+        tree.redacted(),
+        fault.or(tree.unusable().map(str::to_owned)),
+    );
     let items: Vec<_> = shown.list(query).into_iter().cloned().collect();
     let wanted = if query.targets == Some(true) {
         items.clone()

@@ -150,10 +150,10 @@ impl<'a> Observer<'a> {
         Ok(seen)
     }
 
-    /// The same with the text that OCR finds where the tree has none, if OCR works.
+    /// The same with the text that OCR finds where the tree has none, as a model may be shown it.
     pub async fn read(&mut self) -> Result<Observation, Fault> {
         let seen = self.observe().await?;
-        Ok(self.with_pixels(seen).await)
+        Ok(self.device.with_drawn_text(seen).await)
     }
 
     async fn with_pixels(&self, seen: Observation) -> Observation {

@@ -190,6 +190,15 @@ impl Device {
         }))
     }
 
+    /// The same for a list that is to leave the worker. What a withheld picture says is withheld too.
+    pub async fn with_drawn_text(&self, seen: Observation) -> Observation {
+        if seen.hidden.is_none() {
+            return seen;
+        }
+        let read = self.read_pixels(&seen).await;
+        read.ok().flatten().unwrap_or(seen)
+    }
+
     /// Its tree stays the platform's. Only its picture changes.
     async fn with_drawn_secrets_hidden(&self, seen: Observation) -> Observation {
         if !self.privacy.has_secrets() {

@@ -108,7 +108,8 @@ fn is_ruling(edges: &Edges<'_>, shape: &Shape, inner: &[Rect]) -> bool {
     };
     let are_boxes = || {
         let is_long = |it: &Run| it.length() >= 2 * LINE;
-        inner.len() > 2 && shape.density() < 0.35 && edges.level_lines(shape).iter().any(is_long)
+        let has_words = inner.len() > 2 || inner.iter().any(|it| it.width > it.height * 2);
+        has_words && shape.density() < 0.35 && edges.level_lines(shape).iter().any(is_long)
     };
     height > TALLEST_LETTER
         || are_boxes()

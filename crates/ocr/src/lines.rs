@@ -152,7 +152,7 @@ impl Line {
         !is_parted && (apart <= 2 || !differ(self.background, other.background))
     }
 
-    /// Without a radio button or an icon before it, and a caret or the arrow of a menu after it.
+    /// Without a bullet, a radio button or an icon before it, and a caret or the arrow of a menu after it.
     fn without_icons(mut self, edges: &Edges<'_>) -> Self {
         if let [before @ .., last] = &self.shapes[..]
             && !before.is_empty()
@@ -172,7 +172,10 @@ impl Line {
             let size = ascent(&self.shapes[own..], text);
             let is_square = icon.width.abs_diff(icon.height) * 4 <= icon.height;
             let is_sunk = icon.bottom() > text.y + size as i32 && icon.y <= text.y + 1;
-            if is_square && is_sunk && icon.height > size && gap(icon, text) * 3 >= size as i32 {
+            let is_bullet = (3..=size / 2).contains(&icon.height)
+                && icon.center().y.abs_diff(text.y + size as i32 * 3 / 5) <= size / 5;
+            let is_icon = is_bullet || (is_sunk && icon.height > size);
+            if is_square && is_icon && gap(icon, text) * 3 >= size as i32 {
                 self.shapes.drain(..own);
             }
         }

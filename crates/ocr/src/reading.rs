@@ -132,7 +132,8 @@ pub fn joined<'a>(words: impl Iterator<Item = &'a str>) -> String {
 fn is_borne_out(word: &Word, other: &[Word]) -> bool {
     let same = |it: &&Word| fold(&it.text) == fold(&word.text);
     match overlapping(word, other).find(same) {
-        Some(twin) if word.text.contains(char::is_numeric) => {
+        // Tesseract wavers between a lone 0 and an O, and the shape decides that later.
+        Some(twin) if word.text.contains(char::is_numeric) && word.text != "0" => {
             word.confidence.min(twin.confidence) >= AGREED
         }
         Some(twin) => word.confidence.max(twin.confidence) >= AGREED,

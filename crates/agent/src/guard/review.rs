@@ -47,7 +47,11 @@ pub async fn review(
         .filter(|_| needs_picture)
         .map(|frame| marked(frame, point));
     let picture = cx.models.picture_for(model, frame).await?;
-    if picture.is_none() && needs_picture && seen.usable_tree().is_none() {
+    let touched = seen.tree.as_deref().ok().zip(point);
+    let is_read = touched
+        .and_then(|(tree, point)| tree.at(point))
+        .is_some_and(|it| it.from_pixels && !it.text.is_empty() && it.details.guesses.is_empty());
+    if picture.is_none() && needs_picture && seen.usable_tree().is_none() && !is_read {
         return Ok(Some("no model can see this screen".to_owned()));
     }
 

@@ -104,8 +104,10 @@ impl Screen<'_> {
             Some(element) if element.editable => Risk::None,
             _ => {
                 let parts = pressed::at(tree, point);
-                let of_drawn = parts.iter().filter(|it| it.from_pixels).map(|it| drawn(it));
-                of_drawn.fold(self.pressing(tree, &parts), Risk::max)
+                let by_words = self.pressing(tree, &parts);
+                let read = parts.iter().filter(|it| it.from_pixels);
+                read.map(|it| drawn(it, &by_words))
+                    .fold(by_words.clone(), Risk::max)
             }
         }
     }
@@ -302,14 +304,12 @@ impl Screen<'_> {
     }
 }
 
-/// The least risk of a label that OCR has read. It may have missed a word of it, or the question that it answers.
-fn drawn(element: &Element) -> Risk {
-    if !element.details.guesses.is_empty() {
-        Risk::Unclear(format!("OCR is not sure of {element}"))
-    } else if words::CONFIRMING.said_by(element).is_some() {
-        Risk::Unclear(format!("it cannot be told what {element} confirms"))
-    } else {
-        Risk::Unlisted
+/// The least risk of a label that OCR has read. It may have missed an icon beside it, or the question that it answers.
+fn drawn(element: &Element, by_words: &Risk) -> Risk {
+    match element.details.guesses.is_empty() {
+        true if *by_words == Risk::None => Risk::Unlisted,
+        true => Risk::Unclear(format!("only its pixels tell what {element} does")),
+        false => Risk::Unclear(format!("OCR is not sure of {element}")),
     }
 }
 
