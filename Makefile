@@ -95,7 +95,7 @@ eval:
 	@$(MAKE) --no-print-directory build
 	@scripts/eval.sh $(TAPFLEET) $(EVAL)
 
-## Score the task files in tests/eval/tasks, which need no model.
+## Score the scripts in tests/eval, which need no model.
 eval-scripted:
 	@$(MAKE) --no-print-directory eval EVAL='--scripted $(EVAL)'
 
@@ -103,7 +103,7 @@ eval-scripted:
 eval-local-model:
 	@scripts/install-packages.sh test
 	@$(MAKE) --no-print-directory build
-	model=$$(scripts/local-model.sh) && scripts/eval.sh --local-model "$$model" $(TAPFLEET) --max-steps 3 $(EVAL)
+	model=$$(scripts/local-model.sh) && scripts/eval.sh --local-model "$$model" $(TAPFLEET) --tasks basic --max-steps 3 $(EVAL)
 
 ## Score the configured model on AndroidWorld, as in EVAL='--emulator emulator-5554'.
 eval-androidworld:
