@@ -25,7 +25,7 @@ ENV TAPFLEET_DATA_DIR=/var/lib/tapfleet
 FROM base AS desktop
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-        at-spi2-core dbus-x11 fonts-dejavu-core galculator mousepad openbox tini xauth xvfb \
+        at-spi2-core dbus-x11 fonts-dejavu-core galculator mousepad openbox tesseract-ocr tini xauth xvfb \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10002 --user-group --home-dir /tmp/desktop/home --shell /usr/sbin/nologin desktop \
     && install --directory --owner desktop --group desktop --mode 700 /var/lib/tapfleet-worker
