@@ -4,7 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use tapfleet_model::{Model, vision};
 use tapfleet_protocol::{Element, ErrorCode, ModelJob, Rect, Target, TaskError, quoted};
-use tapfleet_screen::{Drawn, Frame, Picture, Purpose, Sighting, Template, Tree, matched_part};
+use tapfleet_screen::{
+    Drawn, Frame, Miss, Picture, Purpose, Sighting, Template, Tree, matched_part,
+};
 use tokio::time::{Instant, sleep};
 
 use crate::{
@@ -57,7 +59,7 @@ pub async fn target(
         match tree.find(&target, purpose) {
             Ok(element) if element.from_pixels => drawn_part(tree, element, &target, purpose),
             Ok(element) => Ok(element.clone()),
-            Err(miss) => Err(with_doubt(tree, &target, miss.into())),
+            Err(miss) => Err(with_doubt(tree, &target, miss)),
         }
     };
     let watched = cx.screen.watch_for(target, planned.patience, find).await;
@@ -115,14 +117,11 @@ fn drawn_part(
 }
 
 /// Adds to a miss what OCR has left open.
-pub fn with_doubt(tree: &Tree, target: &Target, miss: Fault) -> Fault {
-    match (miss, tree.doubt_about(target)) {
-        (Fault::Step(mut miss), Some(doubt)) => {
-            miss.message += &format!("; {doubt}");
-            Fault::Step(miss)
-        }
-        (miss, _) => miss,
+pub fn with_doubt(tree: &Tree, target: &Target, mut miss: Miss) -> Fault {
+    if let Miss::Absent { advice, .. } = &mut miss {
+        advice.extend(tree.doubt_about(target).map(|doubt| format!("; {doubt}")));
     }
+    miss.into()
 }
 
 /// Fails if OCR may only have missed a target that was not found.

@@ -31,7 +31,9 @@ use crate::{
 
 const MOST_REMEMBERED: usize = 2_000;
 /// Lines for one run of Tesseract. A look that is cut short keeps the runs that it has finished.
-const BATCH: usize = 100;
+const BATCH: usize = 50;
+/// For so few lines, starting Tesseract takes longer than reading them, so both sizes share a run.
+const FEW: usize = 3;
 
 /// Reads one device's screens. It remembers each line by its pixels, so only what has changed is read again.
 pub struct Reader {
@@ -93,7 +95,15 @@ impl Reader {
     async fn recognize(&self, inks: Vec<Ink>) -> Result<Vec<Reading>, OcrError> {
         let pages = move || SIZES.map(|size| inks.iter().map(|ink| ink.page(size)).collect());
         let [small, large]: [Vec<Page>; 2] = blocking(pages).await?;
-        let (small, large) = tokio::try_join!(self.words(&small), self.words(&large))?;
+        let count = small.len();
+        let (small, large) = if count <= FEW {
+            let pages: Vec<Page> = small.into_iter().chain(large).collect();
+            let mut small = self.words(&pages).await?;
+            let large = small.split_off(count);
+            (small, large)
+        } else {
+            tokio::try_join!(self.words(&small), self.words(&large))?
+        };
         Ok(small
             .into_iter()
             .zip(large)

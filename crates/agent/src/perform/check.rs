@@ -141,6 +141,6 @@ fn in_tree(tree: &Tree, target: &Target, visible: bool) -> Result<Checked, Fault
             let note = namesake.map(|element| format!("{element} shows, but is not {target}"));
             Ok(Checked::Passed(note.or_else(by_ocr)))
         }
-        (Err(miss), _) => Err(locate::with_doubt(tree, target, miss.into())),
+        (Err(miss), _) => Err(locate::with_doubt(tree, target, miss)),
     }
 }
