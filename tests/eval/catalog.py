@@ -19,6 +19,7 @@ UNCERTAIN = {
     "bisect-angle": "the full reward needs an exact angle, which whole pixels seldom give",
     "button-delay": "it allows 15% of error in a wait of a few seconds",
     "circle-center": "the page measures from half a pixel beside the centre, so the reward stays below 1",
+    "drag-cube": "how far the cube spins depends on how busy the machine is",
     "find-midpoint": "the full reward needs a midpoint that is a whole pixel",
     "right-angle": "the page measures from half a pixel beside the point, so the reward stays below 1",
     "simon-says": "each light shows for 250 ms, which a busy machine misses",
