@@ -83,7 +83,7 @@ upgrade-fixture:
 	@$(MAKE) --no-print-directory build
 	scripts/upgrade-fixture.sh $(TAPFLEET) .
 
-## Give a goal to a real model on this machine's CPU. The first run downloads about 4 GB and compiles its server.
+## Give a goal to a real model on this machine's CPU. The first run downloads about 7 GB and compiles its server.
 test-local-model:
 	@scripts/install-packages.sh demo
 	@$(MAKE) --no-print-directory build
