@@ -40,7 +40,7 @@ def repeat(device: Device, block: Json) -> None:
 
 def holds(device: Device, condition: Json) -> bool:
     if "comparison" in condition:
-        check = {"action": "compare", **condition["comparison"]}
+        check = {"action": "compare", "comparison": condition["comparison"]}
     else:
         check = {"action": "assert"} | {key: condition[key] for key in CHECK_FIELDS if key in condition}
     try:
