@@ -27,7 +27,9 @@ class Model:
     max_steps: int
 
     def begin(self, fleet: Fleet, sentence: str, fields: Json) -> Json:
-        return fleet.submit(fields | {"goal": sentence, "max_steps": self.max_steps, "policy": POLICY})
+        # With experience, an episode's result would depend on those before it.
+        request = {"goal": sentence, "max_steps": self.max_steps, "policy": POLICY, "experience": False}
+        return fleet.submit(fields | request)
 
 
 @dataclass(frozen=True)
