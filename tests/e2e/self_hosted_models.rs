@@ -114,7 +114,7 @@ async fn a_small_model_fills_a_form_by_its_labels_and_can_name_no_others() {
         forms[1]["properties"]["target"]["enum"].as_array().unwrap()[..5],
         ["First name", "Last name", "Street", "Town", "Room"]
     );
-    assert!(request["tools"].is_null() && request["messages"].to_string().len() < 3_000);
+    assert!(request["tools"].is_null() && request["messages"].to_string().len() < 3_500);
     assert_contains(&model.prompts()[1], r#"- textbox "Town" value="Oslo""#);
     assert_contains(&model.prompts()[1], r#"Purpose: "the town is empty""#);
     browser.close().await;

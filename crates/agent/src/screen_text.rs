@@ -12,7 +12,7 @@ pub const TEXT_CHARS: usize = 400;
 /// How much is said of the screen before.
 const MOST_GONE: usize = 20;
 /// These say by themselves that they can be pressed.
-const CONTROLS: [&str; 9] = [
+pub const CONTROLS: [&str; 9] = [
     "button", "link", "checkbox", "radio", "switch", "tab", "menuitem", "combobox", "textbox",
 ];
 

@@ -7,7 +7,7 @@ use super::{
     choice::Chosen, memory::UNSEEN_EFFECT, output_schema, progress::Progress, prompt, trace::Trace,
     verify,
 };
-use crate::{context::Context, fault::Fault};
+use crate::{context::Context, fault::Fault, planned::in_words};
 
 #[derive(Default)]
 pub struct Objections {
@@ -45,6 +45,7 @@ impl Objections {
                 })
             }
             action => progress.take_warning(&(seen.exact_fingerprint(), action.clone())).then(|| {
+                let action = in_words(action, seen.tree.as_deref().ok());
                 let why = format!("{action} did not change this screen before. {UNSEEN_EFFECT}, or ask for it again");
                 TaskError::new(ErrorCode::Stuck, why)
             }),
