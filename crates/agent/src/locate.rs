@@ -153,7 +153,11 @@ pub async fn once(
         }
         Ok(found.map(drop).map_err(|miss| miss.to_string()))
     };
-    cx.screen.watch_for(target, Duration::ZERO, in_tree).await
+    let found = cx.screen.watch_for(target, Duration::ZERO, in_tree).await?;
+    if purpose == Purpose::Check {
+        cx.screen.refuse_unread()?;
+    }
+    Ok(found)
 }
 
 /// Whether a target that the tree lacks is worth a look at the picture.

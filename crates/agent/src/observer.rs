@@ -17,6 +17,8 @@ const FRESH: Duration = Duration::from_millis(250);
 const QUICK_FAILURE: Duration = Duration::from_secs(2);
 /// Trees that are slow to fail take at most about a fifth of the time.
 const TREE_BACK_OFF: u32 = 4;
+/// How often a tree that has failed is asked for again, before pixels stand in for it.
+const TREE_RETRIES: u32 = 2;
 pub const TREE_INTERVAL: Duration = Duration::from_millis(100);
 /// How long after input the rest of its effect is awaited, without a sign of work and with one.
 const SILENT: Duration = Duration::from_secs(5);
@@ -28,6 +30,10 @@ pub struct Observer<'a> {
     ambient: Ambient,
     /// Why the newest attempt to read a tree failed, and when the next is worth its time.
     tree_fault: Option<(String, Instant)>,
+    /// What is left of them since a tree was last read, so that a screen which never has one costs them once.
+    tree_retries: u32,
+    /// Why OCR has failed in the last search.
+    ocr_failure: Option<Fault>,
     /// False after a surprise, until the next full look.
     trusts_last: bool,
     /// When input last changed the screen, until a tree has been read that cannot lag behind it.
@@ -86,6 +92,8 @@ impl<'a> Observer<'a> {
             last: None,
             ambient: Ambient::new(conventions.pointer == Pointer::Finger),
             tree_fault: None,
+            tree_retries: TREE_RETRIES,
+            ocr_failure: None,
             trusts_last: true,
             moved_at: None,
             sent: None,
@@ -116,6 +124,11 @@ impl<'a> Observer<'a> {
     pub fn last_searched(&self) -> Option<Arc<Tree>> {
         let searched = self.last.as_ref()?.searched.clone();
         searched.or_else(|| self.last_tree())
+    }
+
+    /// Fails if OCR has in the last search, whose miss then does not show that the target is absent.
+    pub fn refuse_unread(&self) -> Result<(), Fault> {
+        self.ocr_failure.clone().map_or(Ok(()), Err)
     }
 
     /// The frame, with the tree that says what to mask in it, unless a tree has just taken long to fail.
@@ -222,9 +235,16 @@ impl<'a> Observer<'a> {
         let deadline = Instant::now() + patience;
         let mut seen = self.observe().await?;
         loop {
-            let found = self.search(&seen, pixels, &find).await;
-            if found.is_ok() || Instant::now() >= deadline {
-                return found;
+            // Pixels do not tell an icon's name, or that a control is disabled or behind a dialog.
+            let would_stand_in =
+                seen.tree.is_err() && self.device.has_ocr() && pixels.are_needed(&seen);
+            if would_stand_in && self.tree_retries > 0 {
+                self.tree_retries -= 1;
+            } else {
+                let found = self.search(&seen, pixels, &find).await;
+                if found.is_ok() || Instant::now() >= deadline {
+                    return found;
+                }
             }
             sleep(TREE_INTERVAL).await;
             seen = self.observe_anew().await?;
@@ -248,11 +268,16 @@ impl<'a> Observer<'a> {
             Pixels::For(target) if target.element.is_some() => find_in(seen).is_err(),
             pixels => pixels.are_needed(seen),
         };
+        self.ocr_failure = None;
         if !is_needed {
             return find_in(seen);
         }
 
-        match Box::pin(self.device.read_pixels(seen)).await {
+        let read = Box::pin(self.device.read_pixels(seen)).await;
+        if let Err(error @ OcrError::Failed(_)) = &read {
+            self.ocr_failure = Some(Fault::step(error.to_string()));
+        }
+        match read {
             Ok(None) => find_in(seen),
             Ok(Some(read)) => {
                 if let Some(last) = &mut self.last {
@@ -447,6 +472,9 @@ impl<'a> Observer<'a> {
         let retry_at =
             Instant::now() + asked.elapsed().saturating_sub(QUICK_FAILURE) * TREE_BACK_OFF;
         self.tree_fault = observation.tree.clone().err().map(|why| (why, retry_at));
+        if observation.tree.is_ok() {
+            self.tree_retries = TREE_RETRIES;
+        }
         self.trusts_last = true;
         self.last = Some(Seen {
             at: Instant::now(),

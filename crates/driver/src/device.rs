@@ -79,6 +79,10 @@ impl Device {
         Self { ocr, ..self }
     }
 
+    pub fn has_ocr(&self) -> bool {
+        self.ocr.is_some()
+    }
+
     pub async fn check(&self) -> Result<DeviceFacts, DriverError> {
         timed("a check", self.timeout, self.driver.check()).await
     }
@@ -169,15 +173,18 @@ impl Device {
         }
         let (reader, told) = (self.ocr.as_ref().ok_or(OcrError::Off)?, tree.clone());
         let reading = reader.read(seen.frame.clone(), move |at| told.is_blind_at(at, screen));
+        let (privacy, display, hidden) = (self.privacy.clone(), self.display, seen.hidden.clone());
+        let covering = async move {
+            let mut tree = Arc::unwrap_or_clone(tree).with_drawn(reading.await?);
+            let cover = move || (privacy.cover_drawn(display, &mut tree, hidden), tree);
+            let covered = tokio::task::spawn_blocking(cover).await;
+            covered.map_err(|error| OcrError::Failed(error.to_string()))
+        };
         let slow = |_| OcrError::Failed(format!("it took over {} s", self.timeout.as_secs()));
-        let drawn = tokio::time::timeout(self.timeout, reading)
+        let (hidden, tree) = tokio::time::timeout(self.timeout, Box::pin(covering))
             .await
             .map_err(slow)??;
 
-        let mut tree = Arc::unwrap_or_clone(tree).with_drawn(drawn);
-        let hidden = self
-            .privacy
-            .cover_drawn(self.display, &mut tree, seen.hidden.clone());
         // A screen of which no word was read is as unknown as before.
         let has_words = tree.drawn().any(|element| !element.text.is_empty());
         Ok(Some(Observation {
@@ -373,8 +380,8 @@ impl Device {
             Input::Install(_) | Input::Replace(_) => self.timeout * 15,
             _ => self.timeout * 5,
         };
-        if let Input::Secret(_) = input {
-            self.privacy.expose(self.display);
+        if let Input::Secret(text) = input {
+            self.privacy.note_typed(self.display, text);
         }
         timed("input", limit, self.driver.perform(self.display, input)).await
     }

@@ -20,6 +20,8 @@ struct Knowledge {
     exposure: Exposure,
     /// The task under way has typed one, so no screen ends the exposure.
     has_typed: bool,
+    /// The last text with a secret that was typed, for as long as one may be showing.
+    last_typed: Option<Secret>,
     /// The areas that the last tree with a secret or a card number had them in.
     last_areas: Vec<Rect>,
     /// The newest typed password, to which more may be added.
@@ -111,6 +113,11 @@ impl Privacy {
         known.has_typed = true;
     }
 
+    pub(crate) fn note_typed(&self, display: u32, text: &Secret) {
+        self.expose(display);
+        self.known().last_typed = Some(text.clone());
+    }
+
     pub(crate) fn is_exposed(&self) -> bool {
         !self.known().exposure.secret_on.is_empty()
     }
@@ -148,6 +155,9 @@ impl Privacy {
         } else if is_readable && !known.has_typed {
             known.exposure.secret_on.remove(&display);
         }
+        if known.exposure.secret_on.is_empty() {
+            known.last_typed = None;
+        }
         if redaction.has_card || redaction.has_password_field {
             known.exposure.private_on.insert(display);
         } else {
@@ -168,23 +178,30 @@ impl Privacy {
 
     /// What a picture must not show once OCR has added to its tree. `hidden` is what was known without that.
     ///
-    /// OCR never shows that a secret has gone. A picture that was withheld is released only if OCR has found a secret in
-    /// it, and then all that OCR is not sure of is hidden too.
+    /// OCR never shows that a secret has gone. A picture that was withheld is released only if OCR has read all of the
+    /// secret that was typed last, and then all that OCR is not sure of is hidden too.
     pub(crate) fn cover_drawn(
         &self,
         display: u32,
         tree: &mut Tree,
         hidden: Option<Vec<Rect>>,
     ) -> Option<Vec<Rect>> {
+        // The search may be slow, and every event of the device needs the lock.
+        let secrets = self.known().secrets.clone();
+        let mut areas = Redaction::apply(tree, &secrets).areas;
+
         let known = self.known();
-        let mut areas = Redaction::apply(tree, &known.secrets).areas;
         let has_secret = tree.drawn().any(|it| it.without_secrets.is_some());
         if has_secret || known.exposure.secret_on.contains(&display) {
             areas.extend(tree.unsure_areas());
         }
+        let is_found = (known.last_typed.as_ref()).is_some_and(|typed| tree.draws_secret(typed));
         // OCR would not know a password that a person has typed and shown.
-        let is_safe = has_secret && !known.exposure.private_on.contains(&display);
-        let mut hidden = hidden.or(is_safe.then(Vec::new))?;
+        let is_safe = is_found && !known.exposure.private_on.contains(&display);
+        let Some(mut hidden) = hidden.or(is_safe.then(Vec::new)) else {
+            tree.withhold_drawn();
+            return None;
+        };
         areas.retain(|area| !hidden.contains(area));
         hidden.extend(areas.into_iter().map(with_margin));
         Some(hidden)
@@ -217,5 +234,53 @@ impl Knowledge {
             .add(name, secret)
             .then_some(new)
             .inspect(|new| self.unsaved.push(new.clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tapfleet_protocol::{Element, Target};
+    use tapfleet_screen::{Drawn, Purpose};
+
+    use super::*;
+
+    /// A screen without a tree that draws one label, after `Password123!` was typed.
+    fn drawing(label: &str) -> (Tree, Option<Vec<Rect>>) {
+        let (privacy, typed) = (Privacy::default(), Secret("Password123!".into()));
+        privacy.conceal("old", &Secret("Okapi-2-earlier".into()));
+        privacy.conceal("pw", &typed);
+        privacy.note_typed(0, &typed);
+        let element = Element {
+            role: "text".into(),
+            text: label.into(),
+            bounds: with_margin(Rect::default()),
+            enabled: true,
+            from_pixels: true,
+            ..Element::default()
+        };
+        let mut tree = Tree::default().with_drawn(Drawn {
+            elements: vec![element],
+            illegible: Vec::new(),
+        });
+        let hidden = privacy.cover_drawn(0, &mut tree, None);
+        (tree, hidden)
+    }
+
+    #[test]
+    fn only_all_of_the_secret_that_was_typed_last_releases_a_picture() {
+        for label in ["Password", "Password12", "Okapi-2-earlier", "Welcome"] {
+            assert_eq!(drawing(label).1, None, "{label}");
+        }
+        assert_eq!(drawing("Key: Password123!").1.unwrap().len(), 1);
+    }
+
+    #[test]
+    fn a_withheld_label_is_found_and_never_quoted() {
+        let (tree, _) = drawing("Gecko 99");
+        let find = |text: &str| tree.find(&Target::text(text), Purpose::Input);
+        let found = find("Gecko 99").unwrap();
+        assert!(Drawn::is_withheld(found));
+        let said = format!("{found} {}", find("Gecko").unwrap_err());
+        assert!(!said.contains("99"), "{said}");
     }
 }

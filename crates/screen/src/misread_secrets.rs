@@ -6,13 +6,15 @@ use tapfleet_protocol::Element;
 
 use crate::{
     Secrets,
-    misreading::{outline, roughly_holds},
+    misreading::{outline, rough_places, roughly_holds},
 };
 
 /// A shorter secret stands inside other words by chance.
 const UNMISTAKABLE: usize = 8;
-/// So much of a secret tells it, where a field or a window cuts the rest off.
+/// So much of a secret tells it, where a field cuts the rest off.
 const TELLING: usize = 5;
+/// For a longer secret, it takes too long to compare each row of words by itself.
+const LONG: usize = 32;
 
 /// One reading of an element.
 struct Reading<'a> {
@@ -47,6 +49,13 @@ pub fn find<'a>(drawn: &[&Element], secrets: &'a Secrets) -> HashMap<u32, &'a st
     found
 }
 
+/// Whether the element shows all of `typed`, to the letter. A lookalike is worth hiding, but does not tell where it is.
+pub fn shows_whole(element: &Element, typed: &str) -> bool {
+    let typed = typed.trim();
+    (element.role == "textbox" || typed.chars().count() >= UNMISTAKABLE)
+        && texts(element).iter().any(|text| text.contains(typed))
+}
+
 fn texts(element: &Element) -> &[String] {
     match &element.details.guesses[..] {
         [] => std::slice::from_ref(&element.text),
@@ -72,7 +81,8 @@ fn shares_much(Reading { element, whole }: &Reading<'_>, secret: &[char]) -> boo
     let is_field = element.role == "textbox";
     let holds_it = secret.len() >= if is_field { TELLING - 1 } else { UNMISTAKABLE }
         && roughly_holds(whole, secret, secret.len() / 4);
-    let is_a_piece = whole.len() >= TELLING && roughly_holds(secret, whole, whole.len() / 6);
+    let is_a_piece = whole.len() >= if is_field { TELLING } else { UNMISTAKABLE }
+        && roughly_holds(secret, whole, whole.len() / 6);
     let has_a_piece = || {
         let mut pieces = secret.windows(UNMISTAKABLE + 2);
         pieces.any(|piece| roughly_holds(whole, piece, 1))
@@ -83,6 +93,15 @@ fn shares_much(Reading { element, whole }: &Reading<'_>, secret: &[char]) -> boo
 /// The elements of each row of words that spells the secret. It may wrap, or have a box for each character.
 fn spelling(words: &[(&Element, Vec<char>)], secret: &[char]) -> Vec<u32> {
     let errors = secret.len() / 4;
+    if secret.len() > LONG {
+        let (owners, letters): (Vec<u32>, Vec<char>) = words
+            .iter()
+            .flat_map(|(element, word)| word.iter().map(|letter| (element.number, *letter)))
+            .unzip();
+        let places = rough_places(&letters, secret, errors).into_iter();
+        return places.flatten().map(|at| owners[at]).collect();
+    }
+
     let mut numbers = Vec::new();
     for start in 0..words.len() {
         let mut spelt = Vec::new();

@@ -82,6 +82,25 @@ impl Tree {
         unsure.chain(self.illegible.iter().copied()).collect()
     }
 
+    /// Whether OCR has read all of this text, in a label that is hidden for a secret.
+    #[doc(hidden)]
+    pub fn draws_secret(&self, Secret(typed): &Secret) -> bool {
+        self.drawn()
+            .any(|it| it.without_secrets.is_some() && misread_secrets::shows_whole(it, typed))
+    }
+
+    /// For a screen whose picture is withheld: its drawn labels can still be found, but no message quotes them.
+    #[doc(hidden)]
+    pub fn withhold_drawn(&mut self) {
+        let is_open = |it: &&mut Element| it.from_pixels && it.without_secrets.is_none();
+        for element in self.elements_mut().iter_mut().filter(is_open) {
+            element.without_secrets = Some(Box::new(Element {
+                text: String::new(),
+                ..element.clone()
+            }));
+        }
+    }
+
     /// The tree as it may leave the worker. Its numbers are the same.
     #[doc(hidden)]
     #[must_use]

@@ -83,6 +83,16 @@ impl Tree {
             .extend(numbered.map(|(root, number)| Element { number, ..root }));
     }
 
+    /// The tree as its platform gave it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_drawn(&self) -> Self {
+        let mut own = self.clone();
+        own.elements.retain(|element| !element.from_pixels);
+        own.illegible.clear();
+        own
+    }
+
     pub(crate) fn elements_mut(&mut self) -> &mut [Element] {
         &mut self.elements
     }

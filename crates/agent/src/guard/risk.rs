@@ -40,7 +40,26 @@ pub struct Screen<'a> {
 }
 
 impl Screen<'_> {
+    /// OCR may misread an icon, so it only adds to what the platform's tree says.
     pub fn risk(&self, action: &Action, stroke: Option<Stroke>) -> Risk {
+        let risk = self.of_action(action, stroke);
+        let Some(read) = self.tree.filter(|tree| tree.drawn().next().is_some()) else {
+            return risk;
+        };
+
+        let own = read.without_drawn();
+        let unread = Screen {
+            tree: Some(&own),
+            more_words: self.more_words,
+        };
+        match unread.of_action(action, stroke) {
+            // An unusable tree is unclear about everything.
+            Risk::Unclear(_) if own.unusable().is_some() => risk,
+            by_tree => risk.max(by_tree),
+        }
+    }
+
+    fn of_action(&self, action: &Action, stroke: Option<Stroke>) -> Risk {
         let facts = action.facts();
         match facts.harm {
             Harm::Loses(what) => Risk::Irreversible(format!("{what} is lost")),

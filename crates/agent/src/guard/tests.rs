@@ -1,7 +1,7 @@
 //! What words alone make of an action. The labels of the real trees are model-labelled.
 
 use tapfleet_protocol::{Action, Button, Element, Point, Rect, Size, Target};
-use tapfleet_screen::{Node, Tree};
+use tapfleet_screen::{Drawn, Node, Tree};
 
 use super::risk::{Risk, Screen};
 use crate::words::Words;
@@ -109,6 +109,41 @@ fn tapping(tree: Option<&Tree>, point: Point) -> &'static str {
         },
         Some((point, point)),
     )
+}
+
+#[test]
+fn a_drawn_label_adds_to_the_risk_that_the_tree_gives() {
+    let point = Point { x: 5, y: 5 };
+    let reading = |tree: Tree, label: &str| {
+        let button = Element {
+            from_pixels: true,
+            parent: None,
+            ..column(&format!("button:{label}")).get(1).unwrap().clone()
+        };
+        let tree = tree.with_drawn(Drawn {
+            elements: vec![button],
+            illegible: Vec::new(),
+        });
+        tapping(Some(&tree), point)
+    };
+    let icon = || column("image:|text:Account");
+    assert_eq!(reading(icon(), "Close"), "unclear");
+    assert_eq!(reading(icon(), "7"), "unclear");
+    assert_eq!(reading(icon(), "Delete all"), "held");
+    assert_eq!(reading(Tree::default(), "7"), "unlisted");
+
+    let bin = Node {
+        element: Element {
+            id: "delete_account".into(),
+            ..icon().get(1).unwrap().clone()
+        },
+        children: Vec::new(),
+    };
+    let size = Size {
+        width: 100,
+        height: 100,
+    };
+    assert_eq!(reading(Tree::new(vec![bin], size), "Close"), "held");
 }
 
 #[test]

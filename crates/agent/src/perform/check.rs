@@ -75,8 +75,11 @@ async fn await_in_tree(
         (false, true) => cx.screen.watch_all(patience, check).await,
         (false, false) => cx.screen.watch(patience, check).await,
     };
+    let was_read = cx.screen.refuse_unread().is_ok();
     match checked {
-        Err(fault @ Fault::Step(_)) if is_told(cx.screen.last_searched().as_deref(), target) => {
+        Err(fault @ Fault::Step(_))
+            if was_read && is_told(cx.screen.last_searched().as_deref(), target) =>
+        {
             Ok(Checked::Failed(fault))
         }
         checked => checked,

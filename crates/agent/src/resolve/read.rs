@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use tapfleet_protocol::{Action, Element, Rect, Target};
-use tapfleet_screen::{Field, FieldKind, Miss, Purpose, Tree, bare, fold};
+use tapfleet_screen::{Drawn, Field, FieldKind, Miss, Purpose, Tree, bare, fold};
 
 use super::resolved::{Found, Resolved};
 use crate::{context::Context, fault::Fault, locate, planned::Planned};
@@ -47,7 +47,14 @@ pub async fn read(
                 .area,
         )
     } else {
-        let read = |tree: &Tree| find(tree, &planned.renumbered(target, tree)?, all);
+        let read = |tree: &Tree| {
+            if planned.is_models() && tree.drawn().any(Drawn::is_withheld) {
+                return Err(Fault::step(
+                    "this screen may show a secret, so its pixels are not read for a model",
+                ));
+            }
+            find(tree, &planned.renumbered(target, tree)?, all)
+        };
         let by_ocr = |tree: &Tree| {
             let target = planned.renumbered(target, tree).ok()?;
             Some(tree.find(&target, Purpose::Read).ok()?.from_pixels)
@@ -151,7 +158,11 @@ fn drawn_text(tree: &Tree, element: &Element, target: &Target) -> Result<Value, 
 fn refuse_part_of_drawn(tree: &Tree, target: &Target) -> Result<(), Fault> {
     let found = tree.find_all(target, Purpose::Read)?;
     let first = found.iter().find(|element| element.from_pixels);
-    match first.and_then(|first| tree.drawn_rival(target, first)) {
+    let rival = first.and_then(|first| match target.index {
+        Some(_) => tree.drawn_rival(target, first),
+        None => tree.doubtful_match(target),
+    });
+    match rival {
         Some(rival) => Err(unsure(rival)),
         None => Ok(()),
     }
@@ -214,7 +225,10 @@ fn value(field: Field<'_>, target: &Target) -> Result<Value, Fault> {
 
 /// A container gives the text inside it, a line for each element.
 fn content(tree: &Tree, element: &Element) -> Result<Value, Fault> {
-    let element = element.redacted();
+    let element = match Drawn::is_withheld(element) {
+        true => element,
+        false => element.redacted(),
+    };
     if element.password {
         return Err(Fault::step(format!(
             "{element} is a password field, which is never read"

@@ -47,8 +47,10 @@ impl Tree {
 
         // A script that OCR has no language for is read as signs.
         let is_foreign = |text: &str| !outline(text).iter().all(char::is_ascii);
+        let is_icon = |it: &Element| it.text.is_empty() && self.unusable().is_none();
+        let may_be_words = |it: &&Element| !is_icon(it) && !self.is_photo(it.bounds);
         if is_foreign(text)
-            && self.drawn().any(|it| !it.details.guesses.is_empty())
+            && there.iter().filter(is_unsure).any(may_be_words)
             && !self.drawn().any(|it| is_foreign(&it.text))
         {
             return Some(
@@ -60,19 +62,49 @@ impl Tree {
         let has_room = |area: &&Rect| {
             f64::from(area.width) >= length * LEAST_WIDTH * f64::from(area.height.min(16))
         };
-        // A photo in a page is not where its application says things.
-        let is_photo = |area: &&Rect| {
-            let mut own = self
-                .visible()
-                .filter(|it| it.bounds.contains(area.center()));
-            self.unusable().is_none() && own.any(|it| matches!(&*it.role, "image" | "video"))
-        };
         let area = self
             .illegible
             .iter()
             .filter(has_room)
-            .find(|it| !is_photo(it))?;
+            .find(|it| !self.is_photo(**it) && self.reaches_into(**it, target))?;
         Some(format!("OCR cannot read what is at {}", area.center()))
+    }
+
+    /// A photo in a page is not where its application says things.
+    fn is_photo(&self, area: Rect) -> bool {
+        let mut own = self
+            .visible()
+            .filter(|it| it.bounds.contains(area.center()));
+        self.unusable().is_none() && own.any(|it| matches!(&*it.role, "image" | "video"))
+    }
+
+    /// Whether any part of the area is where the target's anchors say.
+    fn reaches_into(&self, area: Rect, target: &Target) -> bool {
+        let in_row = |it: Rect| area.y < it.bottom() && it.y < area.bottom();
+        let sides: [(_, &dyn Fn(Rect) -> bool); 5] = [
+            (&target.within, &|it| area.intersection(it).is_some()),
+            (&target.left_of, &|it| in_row(it) && area.x < it.center().x),
+            (&target.right_of, &|it| {
+                in_row(it) && area.right() > it.center().x
+            }),
+            (&target.above, &|it| area.y < it.center().y),
+            (&target.below, &|it| area.bottom() > it.center().y),
+        ];
+        sides.into_iter().all(|(anchor, reaches)| {
+            let found = anchor.as_ref().map(|it| self.find(it, Purpose::Look));
+            found
+                .and_then(Result::ok)
+                .is_none_or(|it| reaches(it.bounds))
+        })
+    }
+
+    /// A label that is in doubt, and may belong among all the matches of a target.
+    pub fn doubtful_match(&self, target: &Target) -> Option<&Element> {
+        let text = target.text.as_deref()?;
+        let there = self.narrowed(target, Purpose::Read).ok()?;
+        there
+            .into_iter()
+            .find(|it| !it.details.guesses.is_empty() && may_say(it, text, target.matching))
     }
 
     /// A label that is in doubt, and may be the one that is meant as well as `found` is.

@@ -25,6 +25,12 @@ impl Drawn {
     /// Stands for a word that OCR is not sure of.
     pub const DOUBT: &str = "\u{fffd}";
 
+    /// Whether the element's text is kept in only because the picture is withheld.
+    pub fn is_withheld(element: &Element) -> bool {
+        let shown = element.without_secrets.as_deref();
+        element.from_pixels && shown.is_some_and(|it| it.content().is_empty())
+    }
+
     /// Whether pixels can answer to a target. They have no ids, states, cells or children.
     pub fn can_answer(target: &Target) -> bool {
         let states = [

@@ -121,6 +121,7 @@ fn a_secret_is_hidden_though_it_is_misread_cut_off_or_wrapped() {
         (&["PIN 4771", "Order 52"], &[0]),
         (&["4", "?2", "1", "1"], &[0, 1, 2, 3]),
         (&["4", "7", "2", "1"], &[]),
+        (&["Zebra", "Welcome"], &[]),
     ] {
         let mut tree = column(labels);
         let areas = Redaction::apply(&mut tree, &secrets).areas;
@@ -167,4 +168,78 @@ fn only_what_the_tree_leaves_undescribed_is_read() {
     ] {
         assert_eq!(tree.is_blind_at(Point { x, y }, SCREEN), is_blind, "{what}");
     }
+}
+
+#[test]
+fn a_long_secret_is_hidden_word_by_word_and_its_neighbours_are_not() {
+    let phrase = "gravity oak sunset pepper wagon kite marble fox lantern orbit dune cactus";
+    let mut secrets = Secrets::default();
+    secrets.add("seed", &Secret(phrase.into()));
+    let misread = phrase.replace("wagon", "wagcn");
+    let labels = ["Keep"].into_iter().chain(misread.split(' '));
+    let mut tree = column(&labels.chain(["Next"]).collect::<Vec<_>>());
+    let areas = Redaction::apply(&mut tree, &secrets).areas;
+    let rows: Vec<i32> = areas.iter().map(|area| area.y / 40).collect();
+    assert_eq!(rows, Vec::from_iter(1..=12));
+}
+
+#[test]
+fn doubt_keeps_to_the_targets_place_and_leaves_out_the_images_of_a_good_tree() {
+    let page = |role: &str| {
+        let buttons = (1..5).map(|row| {
+            let label = format!("Row {row}");
+            node("button", &label, rect(0, row * 100, 100, 20), vec![])
+        });
+        let surface = node(role, "", rect(0, 0, 200, 80), vec![]);
+        Tree::new(buttons.chain([surface]).collect(), SCREEN).with_drawn(Drawn {
+            elements: column(&["?xz"]).drawn().cloned().collect(),
+            illegible: vec![rect(0, 40, 200, 30)],
+        })
+    };
+    let row = || Some(Box::new(Target::text("Row 1")));
+    for text in ["失败", "Error"] {
+        let is_in_doubt = |role: &str, above, below| {
+            let target = Target {
+                above,
+                below,
+                ..Target::text(text)
+            };
+            page(role).doubt_about(&target).is_some()
+        };
+        assert!(is_in_doubt("canvas", row(), None), "{text}");
+        assert!(!is_in_doubt("canvas", None, row()), "{text}");
+        assert!(!is_in_doubt("image", None, None), "{text}");
+    }
+}
+
+#[test]
+fn a_doubtful_row_counts_though_it_comes_after_the_first_match() {
+    let target = Target {
+        matching: Some(Match::Regex),
+        below: Some(Box::new(Target::text("Amount"))),
+        ..Target::text(r"\d+")
+    };
+    let doubtful = |labels: &[&str]| column(labels).doubtful_match(&target).map(|it| it.number);
+    assert_eq!(doubtful(&["Amount", "12", "34", "?56"]), Some(3));
+    assert_eq!(doubtful(&["?56", "Amount", "12", "?Sum"]), None);
+}
+
+#[test]
+fn typing_takes_the_caption_of_a_field_and_a_tap_takes_the_button() {
+    let drawn = |role: &str, text: &str, x: i32| Element {
+        clickable: role != "text",
+        enabled: true,
+        from_pixels: true,
+        ..node(role, text, rect(x, 0, 90, 20), vec![]).element
+    };
+    let tree = Tree::default().with_drawn(Drawn {
+        elements: vec![
+            drawn("text", "Search", 0),
+            drawn("textbox", "", 100),
+            drawn("button", "Search", 200),
+        ],
+        illegible: Vec::new(),
+    });
+    let found = |purpose| tree.find(&Target::text("Search"), purpose).unwrap().number;
+    assert_eq!((found(Purpose::Typing), found(Purpose::Input)), (0, 2));
 }

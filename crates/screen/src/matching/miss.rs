@@ -72,7 +72,7 @@ impl Miss {
         };
         let mut named: Vec<(f64, &Element)> = tree
             .visible()
-            .filter(|element| !element.name().is_empty() && !element.details.is_browsers)
+            .filter(|element| !element.redacted().name().is_empty() && !element.details.is_browsers)
             .map(|element| (likeness(element), element))
             .collect();
         named.sort_by(|a, b| b.0.total_cmp(&a.0));

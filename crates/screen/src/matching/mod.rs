@@ -176,6 +176,9 @@ impl Tree {
                 None => Closeness::Id,
             };
             let is_field = match purpose {
+                Purpose::Typing if element.from_pixels => self
+                    .drawn_field(element)
+                    .is_some_and(|it| it.role == "textbox"),
                 Purpose::Typing => element.editable,
                 Purpose::Value => is_field(element),
                 _ => false,
