@@ -18,7 +18,7 @@ use crate::planned::{Author, Planned};
 pub struct Lessons {
     current: Option<Trail>,
     met: Vec<Trail>,
-    /// What the steps have entered, wrong turns included.
+    /// What the steps have entered, wrong turns and those outside a goal included.
     entered: Vec<String>,
 }
 
@@ -67,16 +67,21 @@ impl Lessons {
     }
 
     pub fn intend(&mut self, number: u32, planned: &Planned, seen: Option<&Observation>) {
-        let Some(trail) = &mut self.current else {
-            return;
-        };
         let mut step = planned.step.clone();
-        let entry = step.action.entry().map(|(text, _)| text.to_owned());
+        let entry = match &step.action {
+            Action::OpenUrl { url: text, .. }
+            | Action::SetClipboard { text }
+            | Action::SetLocation { location: text } => Some(text.clone()),
+            other => other.entry().map(|(text, _)| text.to_owned()),
+        };
         let typed = planned.typed.as_ref().map(|secret| secret.0.clone());
         let entered = entry.into_iter().chain(typed);
         self.entered
             .extend(entered.filter(|text| !wording::is_switch(text)));
 
+        let Some(trail) = &mut self.current else {
+            return;
+        };
         let is_done = matches!(step.action, Action::Done { success: true, .. });
         trail.done = (std::mem::take(&mut trail.is_checked) && is_done).then_some(number);
         // The agent takes its own steps again wherever they are needed.

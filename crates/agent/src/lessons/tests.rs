@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tapfleet_protocol::{CheckedPart, Element, ErrorCode, Size, StepResult, TaskError};
-use tapfleet_screen::{Frame, Node, Tree};
+use tapfleet_protocol::{CheckedPart, Element, ErrorCode, Size, StepResult, Target, TaskError};
+use tapfleet_screen::{Drawn, Frame, Node, Tree};
 
 use super::*;
 
@@ -153,4 +153,50 @@ fn a_long_way_is_cut_to_size_and_says_so() {
     }
     let lesson = run.finish(PartOutcome::Met).remove(0);
     assert!(lesson.fits() && lesson.steps.last().unwrap().contains("left out"));
+}
+
+#[test]
+fn a_value_is_left_out_however_and_whenever_it_was_entered() {
+    let mut run = Run {
+        lessons: Lessons::default(),
+        steps: 0,
+    };
+    run.take("", json!({"action": "input_text", "text": "Ann"}));
+    run.take("", json!({"action": "set_clipboard", "text": "Bob"}));
+    run.take("", json!({"action": "open_url", "url": "https://a.test"}));
+    run.lessons.begin("Add Ann and Bob to a.test");
+    run.lessons.enter(Some("notes".to_owned()));
+    for key in ["4", "7", "+"] {
+        run.tap(key, Verdict::Progressed);
+    }
+
+    let lesson = run.finish(PartOutcome::Met).remove(0);
+    assert_eq!(lesson.goal, "Add … and … to …");
+    assert_eq!(
+        lesson.steps,
+        [r#"tap button "…" (2 times)"#, r#"tap button "+""#]
+    );
+}
+
+#[test]
+fn a_drawn_field_is_not_named_by_what_it_holds() {
+    let field = Element {
+        role: "textbox".into(),
+        text: "Ann Lee".into(),
+        from_pixels: true,
+        ..Element::default()
+    };
+    let tree = Tree::default().with_drawn(Drawn {
+        elements: vec![field],
+        illegible: Vec::new(),
+    });
+    let tap = json!({"action": "tap", "target": {"element": 0}});
+    let mut step: Step = serde_json::from_value(tap).unwrap();
+    wording::name_targets(&mut step.action, Some(&tree), None);
+    let expected = Target {
+        role: Some("textbox".into()),
+        ..Target::default()
+    };
+    let (_, named) = step.action.targets_mut().next().unwrap();
+    assert_eq!(*named, expected);
 }

@@ -38,8 +38,11 @@ pub fn name_targets(action: &mut Action, numbered: Option<&Tree>, shown: Option<
     }
 }
 
-/// Never a field's content.
+/// Never a field's content, which is all that OCR reads in one.
 fn label(element: &Element) -> Option<&String> {
+    if element.from_pixels && element.role == "textbox" {
+        return None;
+    }
     let element = element.redacted();
     [&element.text, &element.description, &element.id]
         .into_iter()
@@ -90,8 +93,10 @@ impl Wording<'_> {
         for (_, target) in action.targets_mut() {
             let is_role = |role: &String| role.chars().all(|it| it.is_ascii_alphabetic());
             target.role = target.role.take().filter(is_role);
-            target.text = (target.text.as_deref())
-                .map(|text| clipped(&self.blanks.label(&(self.redact)(text)), LABEL_CHARS));
+            target.text = target.text.as_deref().map(|text| match is_key(text) {
+                true => BLANK.to_owned(),
+                false => clipped(&self.blanks.label(&(self.redact)(text)), LABEL_CHARS),
+            });
             if *target == Target::default() {
                 target.role = Some("a place".to_owned());
             }
@@ -122,6 +127,11 @@ impl Wording<'_> {
 
 pub fn is_switch(value: &str) -> bool {
     matches!(value, "true" | "false")
+}
+
+/// A value can be tapped out on a keypad.
+fn is_key(label: &str) -> bool {
+    label.trim().parse().is_ok_and(char::is_alphanumeric)
 }
 
 fn is_one_character(keys: &[String]) -> bool {
