@@ -177,8 +177,8 @@ async fn a_makers_stack_traces_fail_no_gesture_and_hide_no_cause() {
     );
 
     rig.phone().inject(Fault::NeverIdle, u32::MAX);
-    let refusal = rig.fleet.get("/v1/devices/device/elements").await.json;
-    assert_contains(refusal["detail"].to_string(), "idle state");
+    let listed = rig.fleet.get("/v1/devices/device/elements").await.json;
+    assert_contains(listed["unusable"].to_string(), "idle state");
 }
 
 #[tokio::test]

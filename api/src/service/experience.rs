@@ -83,12 +83,16 @@ pub async fn search(
              join tokens asker on asker.id = t.token_id
              join devices d on d.name = l.device
              join experience e on e.app = $3 and e.platform = d.facts->>'platform'
-             join tokens teacher on teacher.id = e.token_id,
+             join tokens teacher on teacher.id = e.token_id
+             join tasks taught on taught.id = e.task_id
+             left join batches taught_in on taught_in.id = taught.batch_id
+             left join batches asked_in on asked_in.id = t.batch_id,
              goal_words($4) as wanted (words),
              lateral (select count(*) from unnest(e.words) word where word = any(wanted.words)) shared
              where l.fence = $1 and l.worker_id = $2 and shared.count > 0
                and task_within(e.task_id, asker.labels) and d.labels @> teacher.labels
-               and (teacher.may_answer or not asker.may_answer)
+               and ((teacher.may_answer and not coalesce(taught_in.is_agents, false))
+                    or not asker.may_answer or coalesce(asked_in.is_agents, false))
              order by e.words, e.id desc
          ) newest order by likeness desc, id desc limit $5",
         fence,

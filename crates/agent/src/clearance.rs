@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use tapfleet_protocol::Action;
-use tapfleet_screen::Tree;
+use tapfleet_screen::{Tree, is_field};
 
 /// It is made anew for each reply.
 #[derive(Default)]
@@ -15,25 +14,20 @@ pub enum Clearance {
     Given {
         /// How many actions follow the last one that it covers.
         left_after: usize,
-        /// What the reviewer saw on the screen, and what the actions enter.
+        /// What the reviewer saw on the screen.
         words: HashSet<String>,
     },
 }
 
 impl Clearance {
-    pub fn given<'a>(
-        tree: &Tree,
-        actions: impl Iterator<Item = &'a Action>,
-        left_after: usize,
-    ) -> Self {
-        let entered = actions.filter_map(|action| Some(action.entry()?.0.to_owned()));
+    pub fn given(tree: &Tree, left_after: usize) -> Self {
         Self::Given {
             left_after,
-            words: words(tree).map(str::to_owned).chain(entered).collect(),
+            words: words(tree).map(str::to_owned).collect(),
         }
     }
 
-    /// Whether it covers the action that has `left` after it. A warning that has come since was not reviewed.
+    /// Whether it covers the action that has `left` after it. A warning or a price that has come since was not reviewed.
     pub fn covers(&self, left: usize, tree: &Tree) -> bool {
         matches!(
             self,
@@ -43,9 +37,9 @@ impl Clearance {
     }
 }
 
+/// What is inside a field is its value, which the actions themselves enter.
 fn words(tree: &Tree) -> impl Iterator<Item = &str> {
-    let labels = tree.visible().filter(|element| !element.editable);
-    labels
-        .map(|element| element.text.as_str())
-        .filter(|text| text.contains(char::is_alphabetic))
+    tree.visible()
+        .filter(|element| !element.editable && !tree.ancestors(element).any(is_field))
+        .flat_map(|element| [element.text.as_str(), &element.description])
 }

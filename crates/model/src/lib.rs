@@ -77,6 +77,11 @@ impl Model {
         computer::replaced_actions(self.profile(), platform)
     }
 
+    /// OpenAI refuses a second one.
+    pub fn takes_one_picture_beside_computer(&self) -> bool {
+        self.profile().provider == Provider::OpenaiResponses
+    }
+
     /// How many screens it is shown when it checks a claim of success.
     pub fn images_to_check(&self) -> usize {
         self.config.images_to_check as usize

@@ -39,23 +39,15 @@ pub fn body(request: &Request<'_>) -> Value {
 }
 
 fn content(request: &Request<'_>) -> Value {
-    // Beside its computer tool, OpenAI refuses a second picture.
-    let (note, pictures) = match request.images {
-        [_, .., now] if request.computer.is_some() => (
-            "\n\nOf the screenshots, only the screen now is attached.",
-            std::slice::from_ref(now),
-        ),
-        all => ("", all),
-    };
     let detail = if request.config.is(Family::takes_original_detail) {
         "original"
     } else {
         "auto"
     };
-    let images = pictures.iter().map(
+    let images = request.images.iter().map(
         |picture| json!({"type": "input_image", "image_url": data_url(picture), "detail": detail}),
     );
-    let text = json!({"type": "input_text", "text": format!("{}{note}", request.text)});
+    let text = json!({"type": "input_text", "text": request.text});
     [text].into_iter().chain(images).collect()
 }
 

@@ -70,9 +70,13 @@ impl Model {
 
     async fn check_step(&self) -> Result<String, String> {
         let profile = self.profile();
+        let pictures = match profile.computer_use && self.takes_one_picture_beside_computer() {
+            true => 1,
+            false => profile.images as usize,
+        };
         let step = TrialStep::new(
             profile.prompt,
-            vec![self.square_on(WHOLE_SCREEN)?; profile.images as usize],
+            vec![self.square_on(WHOLE_SCREEN)?; pictures],
         );
         let prompt = step.prompt(0);
         let Reply { calls, usage, .. } = self.try_asking(&prompt).await?;

@@ -59,11 +59,7 @@ pub async fn clears(
     };
     let is_harmless = review::review(cx, checker, proposal).await?.is_none();
     cx.clearance = match is_harmless {
-        true => {
-            let left_after = planned.followers.len() - followers.len();
-            let actions = followers.into_iter().chain([&planned.step.action]);
-            Clearance::given(tree, actions, left_after)
-        }
+        true => Clearance::given(tree, planned.followers.len() - followers.len()),
         false => Clearance::Refused,
     };
     Ok(is_harmless)
@@ -80,7 +76,11 @@ fn plain_followers<'a>(planned: &'a Planned, tree: &Tree, more_words: &Words) ->
         let risk = match action.facts().class {
             ActionClass::Passive if !action.facts().awaits_target => Risk::None,
             _ => {
-                let at = touched(action, tree)?.bounds.center();
+                // A password is hidden only when its step is taken, and must not reach the reviewer.
+                let at = touched(action, tree)
+                    .filter(|it| !it.password)?
+                    .bounds
+                    .center();
                 screen.risk(action, Some((at, at)))
             }
         };

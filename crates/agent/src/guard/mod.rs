@@ -26,6 +26,7 @@ use self::{
     risk::{Risk, Screen, Stroke},
 };
 use crate::{
+    clearance::Clearance,
     context::Context,
     fault::Fault,
     person::Ask,
@@ -83,12 +84,18 @@ impl StepGuard {
         if !planned.is_models() || resolved.inputs.is_empty() {
             return Ok(Ruling::Pass);
         }
-        refuse_unreviewable(&planned.step.action)?;
-
         let seen = cx.screen.read().await?;
+        if !selects_a_fields_text(&planned.step.action, resolved, &seen) {
+            refuse_unreviewable(&planned.step.action)?;
+        }
+
         let risk = risk(cx, planned, resolved, &seen);
-        self.review
+        let outdated = self
+            .review
             .take_if(|review| review.element != resolved.element);
+        if outdated.is_some() {
+            cx.clearance = Clearance::Refused;
+        }
         if self.review.is_none() {
             self.review = review(cx, planned, resolved, &seen, &risk).await?;
             if self.review.is_some() {
@@ -284,6 +291,13 @@ fn refuse_closing_chords(cx: &Context<'_>, resolved: &Resolved) -> Result<(), Fa
         return Err(Fault::refused(CLOSING_CHORD));
     }
     Ok(())
+}
+
+fn selects_a_fields_text(action: &Action, resolved: &Resolved, seen: &Observation) -> bool {
+    let place = seen.usable_tree().zip(stroke(resolved));
+    let touched = place.and_then(|(tree, (at, _))| pressed::under(tree, at));
+    matches!(action, Action::DoubleTap { times: Some(3), .. })
+        && touched.is_some_and(|it| it.editable)
 }
 
 /// The guard sees only the screen before the first of several presses. A phone that is locked is lost to its farm.

@@ -32,9 +32,25 @@ pub fn attach(reply: Vec<ToolCall>) -> Translated<Vec<ToolCall>> {
         return calls::unsupported("a concern needs its action; give both in one reply");
     }
 
-    if let Some(concern) = named.iter().find_map(|call| call.arguments.get(CONCERN)) {
-        for call in others.iter_mut().filter(|call| calls::may_send_input(call)) {
-            call.arguments.entry(CONCERN).or_insert(concern.clone());
+    let mut concerns: Vec<&Value> = named
+        .iter()
+        .filter_map(|call| call.arguments.get(CONCERN))
+        .collect();
+    concerns.dedup();
+    match concerns[..] {
+        [] => {}
+        [concern] => {
+            // Pop-ups are counted, and one may take several steps to close.
+            let most = if concern == "popups" { 1 } else { usize::MAX };
+            let inputs = others.iter_mut().filter(|call| calls::may_send_input(call));
+            for call in inputs.take(most) {
+                call.arguments.entry(CONCERN).or_insert(concern.clone());
+            }
+        }
+        _ => {
+            return calls::unsupported(
+                "a reply can have only one concern; give each with its own action",
+            );
         }
     }
     Ok(others)

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use tapfleet_protocol::{Action, ActionClass, Gesture, Step, StepResult, Verdict};
-use tapfleet_screen::Observation;
+use tapfleet_screen::{Observation, Purpose};
 
 use super::{
     choice::Request,
@@ -18,6 +18,9 @@ pub struct Batch {
     /// The step that was handed out last, with its result once it has one.
     last: Option<(Action, Option<StepResult>)>,
     has_sent_input: bool,
+    before_last_input: Option<Observation>,
+    /// The last input, while it has shown no effect.
+    silent: Option<(Action, StepResult)>,
     /// What has come on the screen that the model has not seen.
     surprise: Option<&'static str>,
 }
@@ -32,10 +35,10 @@ impl Batch {
     }
 
     pub fn learn(&mut self, step: &Step, result: &StepResult) {
-        self.has_sent_input |= result.verdict.is_some();
-        // By naming what it waits for, the model has said which screen it expects.
-        if matches!(step.action, Action::WaitFor { .. }) {
-            self.surprise = None;
+        if let Some(verdict) = result.verdict {
+            self.has_sent_input = true;
+            self.silent =
+                (verdict == Verdict::NoEffect).then(|| (step.action.clone(), result.clone()));
         }
         if let Some((_, outcome)) = &mut self.last {
             *outcome = Some(result.clone());
@@ -44,10 +47,34 @@ impl Batch {
 
     /// Takes in what the last step did to the screen.
     pub fn see(&mut self, before: &Observation, now: &Observation) {
-        let is_awaited = matches!(self.last, Some((Action::WaitFor { .. }, _)));
-        if !self.left.is_empty() && !is_awaited {
-            self.surprise = self.surprise.or_else(|| surprise(before, now));
+        let Some((last, _)) = self.last.as_ref().filter(|_| !self.left.is_empty()) else {
+            return;
+        };
+        if last.is_input() {
+            self.before_last_input = Some(before.clone());
         }
+        if now.change_since(before, None).tree {
+            self.silent = None;
+        }
+        self.surprise = match self.has_awaited_news(last) {
+            true => None,
+            false => self.surprise.or_else(|| surprise(before, now)),
+        };
+    }
+
+    /// By waiting for what did not show before, the model has said which screen it expects.
+    fn has_awaited_news(&self, last: &Action) -> bool {
+        let Action::WaitFor {
+            target, visible, ..
+        } = last
+        else {
+            return false;
+        };
+        let before = self
+            .before_last_input
+            .as_ref()
+            .and_then(Observation::usable_tree);
+        before.is_none_or(|tree| tree.find(target, Purpose::Check).is_ok() != *visible)
     }
 
     /// The next request, with its element numbers those of the screen now. Or why it and the rest are not to be taken.
@@ -59,11 +86,14 @@ impl Batch {
         };
         let action = &mut chosen.step.action;
 
-        let result = result.as_ref().ok_or("the task was paused")?;
-        if result.error.is_some() {
+        if result.as_ref().is_none_or(|result| result.error.is_some()) {
             return Err("the step before failed".to_owned());
         }
-        if result.verdict == Some(Verdict::NoEffect) && !may_be_silent(last, result, action, now) {
+        if matches!(last, Action::AskHuman { .. }) {
+            return Err("you have yet to read the answer".to_owned());
+        }
+        let silent = self.silent.as_ref();
+        if silent.is_some_and(|(input, result)| !may_be_silent(input, result, action, now)) {
             return Err("the step before did not change the screen".to_owned());
         }
         // A claim of success is checked against the screen, but nothing checks giving up.
@@ -108,6 +138,12 @@ impl Batch {
         left.into_iter().map(words).collect()
     }
 
+    /// The step that was handed out, if a pause kept it from being taken.
+    pub fn untaken(&self) -> Option<&Action> {
+        let (action, result) = self.last.as_ref()?;
+        result.is_none().then_some(action)
+    }
+
     fn take(&mut self) -> Option<Request> {
         let request = self.left.pop_front()?;
         if let Request::Step(chosen) = &request {
@@ -129,5 +165,86 @@ fn may_be_silent(last: &Action, result: &StepResult, next: &Action, now: &Observ
         Action::Set { .. } => true,
         Action::Tap { .. } if is_in_field => true,
         _ => !next.is_input() && !matches!(next, Action::Done { .. }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use tapfleet_protocol::{Reading, decode};
+
+    use super::{
+        super::{choice::Chosen, expectation::tests::screen},
+        *,
+    };
+
+    const FORM: &str = "Name _ Town _ [Save]";
+
+    /// Takes the actions on the form, of which the first gets `verdict` and leads to `then`. Says why it stopped.
+    fn stop(actions: Value, verdict: Option<Verdict>, then: &str) -> Option<String> {
+        let request = |action: &Value| {
+            Request::Step(Box::new(Chosen {
+                step: decode(action.clone(), Reading::Lenient).unwrap(),
+                was_clamped: false,
+                concern: None,
+                is_network_retry: None,
+            }))
+        };
+        let requests = actions.as_array().unwrap().iter().map(request).collect();
+        let (mut seen, mut verdict) = (screen(FORM), verdict);
+        let mut batch = Batch::new(requests, &seen);
+        loop {
+            let chosen = match batch.next(&seen) {
+                Ok(Some(Request::Step(chosen))) => chosen,
+                ended => return ended.err(),
+            };
+            let result = StepResult {
+                verdict: verdict.take(),
+                ..StepResult::default()
+            };
+            batch.learn(&chosen.step, &result);
+            batch.see(&seen, &screen(then));
+            seen = screen(then);
+        }
+    }
+
+    #[test]
+    fn typing_follows_only_on_what_the_model_can_have_expected() {
+        use Verdict::{NoEffect, Progressed};
+        let tap = json!({"action": "tap", "target": "Save"});
+        let wait = json!({"action": "wait", "duration_ms": 0});
+        let wait_for = |text: &str| json!({"action": "wait_for", "target": text});
+        let ask = json!({"action": "ask_human", "question": "This one?"});
+        let typing = json!({"action": "input_text", "text": "a"});
+        let (dialog, message) = ("Name _ Town _ [Save] ! Sure?", "Name _ Town _ [Save] Saved");
+        for (actions, verdict, then, why) in [
+            (
+                json!([tap, wait, typing]),
+                Some(NoEffect),
+                FORM,
+                Some("did not change"),
+            ),
+            (json!([tap, wait, typing]), Some(NoEffect), message, None),
+            (
+                json!([tap, wait_for("Sure?"), typing]),
+                Some(Progressed),
+                dialog,
+                None,
+            ),
+            (
+                json!([tap, wait_for("Town"), typing]),
+                Some(Progressed),
+                dialog,
+                Some("a dialog"),
+            ),
+            (json!([ask, typing]), None, FORM, Some("the answer")),
+        ] {
+            let found = stop(actions.clone(), verdict, then);
+            let is_right = match (&found, why) {
+                (Some(found), Some(why)) => found.contains(why),
+                (found, why) => found.is_none() && why.is_none(),
+            };
+            assert!(is_right, "{actions}: {found:?}");
+        }
     }
 }

@@ -73,7 +73,11 @@ impl<'a> Brief<'a> {
 
     pub fn prompt(&self, seen: &Observation, text: String, request: &TaskRequest) -> Prompt<'_> {
         let space = self.screenshots.space();
-        let (images, captions) = self.screenshots.for_prompt();
+        let (tools, computer) = self.toolset.offer(space.is_some());
+        let (mut images, mut captions) = self.screenshots.for_prompt();
+        if computer.is_some() && self.model.takes_one_picture_beside_computer() {
+            (images, captions) = (Vec::from_iter(images.pop()), None);
+        }
         let common = Prompt {
             system: &self.system,
             text,
@@ -93,8 +97,8 @@ impl<'a> Brief<'a> {
 
         let changes = self.acted_on.as_ref();
         Prompt {
-            tools: &self.toolset.tools,
-            computer: self.toolset.computer.filter(|_| space.is_some()),
+            tools,
+            computer,
             screen: paragraphs([
                 captions,
                 Some(screen_text::describe(seen, space.as_ref())),

@@ -18,6 +18,7 @@ use crate::screen_text::clipped;
 pub const MOST_ACTIONS: usize = 25;
 /// A vendor's request for a screenshot. Every call has one anyway.
 const LOOK: &str = "look";
+const SHORTEST_PASSWORD: usize = 4;
 const ASIDES: [&str; 4] = ["last_step", "subgoals_done", "fact", "detour"];
 
 #[derive(Default)]
@@ -41,7 +42,8 @@ pub struct Chosen {
     pub step: Step,
     pub was_clamped: bool,
     pub concern: Option<QuestionKind>,
-    pub is_network_retry: bool,
+    /// Whether its reply tries again after a network error. Only the first input of a reply says.
+    pub is_network_retry: Option<bool>,
 }
 
 /// What the model was shown, which its numbers and points refer to.
@@ -49,6 +51,15 @@ pub struct Chosen {
 pub struct Shown<'a> {
     pub tree: Option<&'a Tree>,
     pub space: Option<&'a Space>,
+}
+
+impl Request {
+    fn step_mut(&mut self) -> Option<&mut Chosen> {
+        match self {
+            Self::Step(chosen) => Some(chosen),
+            Self::Zoom(_) => None,
+        }
+    }
 }
 
 impl Choice {
@@ -95,6 +106,10 @@ pub fn read(calls: Vec<ToolCall>, toolset: &Toolset, shown: Shown<'_>) -> Result
         requests.extend(read?);
     }
 
+    let mut steps: Vec<&mut Chosen> = requests.iter_mut().filter_map(Request::step_mut).collect();
+    count_one_network_retry(&mut steps);
+    blank_later_entries(&mut steps);
+
     let [last_step, subgoals_done, fact, detour] = ASIDES.map(|name| one_word(asides.remove(name)));
     let words = |given: Option<String>| Some(given?.trim().to_owned()).filter(|it| !it.is_empty());
     Ok(Choice {
@@ -105,6 +120,37 @@ pub fn read(calls: Vec<ToolCall>, toolset: &Toolset, shown: Shown<'_>) -> Result
         detour: words(detour).map(|why| clipped(&why, 300)),
         said: String::new(),
     })
+}
+
+/// One retry may take several steps.
+fn count_one_network_retry(steps: &mut [&mut Chosen]) {
+    let mut is_retry = Some(steps.iter().any(|it| it.is_network_retry == Some(true)));
+    for chosen in steps {
+        chosen.is_network_retry = is_retry.take_if(|_| chosen.step.action.is_input());
+    }
+}
+
+/// A password is known for one only when its own step is taken. The purposes before it are in the journal by then.
+fn blank_later_entries(steps: &mut [&mut Chosen]) {
+    let mut later: Vec<String> = Vec::new();
+    for Chosen { step, .. } in steps.iter_mut().map(|it| &mut **it).rev() {
+        for words in [&mut step.purpose, &mut step.expected_outcome]
+            .into_iter()
+            .flatten()
+        {
+            *words = (later.iter()).fold(words.clone(), |words, typed| words.replace(typed, "…"));
+        }
+        let typed = step
+            .action
+            .entry()
+            .map_or("", |(text, _)| text)
+            .split(['\n', '\t']);
+        later.extend(
+            typed
+                .filter(|part| part.len() >= SHORTEST_PASSWORD)
+                .map(str::to_owned),
+        );
+    }
 }
 
 fn take_asides(arguments: &mut Map<String, Value>, asides: &mut Map<String, Value>) {
@@ -134,10 +180,11 @@ fn unpacked(mut arguments: Map<String, Value>) -> Result<Vec<ToolCall>, String> 
     let call = |action: Value| {
         let mut arguments: Map<String, Value> = serde_json::from_value(action).ok()?;
         let name = arguments.remove("action")?.as_str()?.to_owned();
-        if let Some(concern) = concern
-            .clone()
-            .filter(|_| arguments.get("concern").is_none_or(is_blank))
-        {
+        // A vendor's warning comes this way, and no word of the model's overrules it.
+        let wins = |outer: &Value| {
+            outer == "irreversible" || arguments.get("concern").is_none_or(is_blank)
+        };
+        if let Some(concern) = concern.clone().filter(wins) {
             arguments.insert("concern".to_owned(), concern);
         }
         Some(tidied(ToolCall { name, arguments }))
@@ -208,7 +255,7 @@ fn chosen(
         step,
         was_clamped,
         concern,
-        is_network_retry,
+        is_network_retry: Some(is_network_retry),
     })
 }
 
@@ -357,13 +404,29 @@ mod tests {
     }
 
     #[test]
+    fn a_reply_is_one_network_retry_and_tells_no_password_before_its_step() {
+        let purpose = "to sign in with hunter2";
+        let actions = json!([
+            {"action": "tap", "target": "Password", "purpose": purpose},
+            {"action": "input_text", "text": "hunter2\n", "concern": NETWORK_RETRY},
+        ]);
+        let mut requests = act(json!({"actions": actions})).unwrap().requests;
+        let steps: Vec<_> = requests.iter_mut().filter_map(Request::step_mut).collect();
+        assert_eq!(steps[0].step.purpose.as_deref(), Some("to sign in with …"));
+        assert_eq!(
+            [steps[0].is_network_retry, steps[1].is_network_retry],
+            [Some(true), None]
+        );
+    }
+
+    #[test]
     fn a_sloppy_concern_counts_and_an_unreadable_one_is_asked_for_again() {
         let tap = |concern: Value| json!({"action": "tap", "target": "Go", "concern": concern});
         let concern = |arguments: Value| act(arguments).map(|choice| steps(&choice)[0].1);
         let irreversible = Ok(Some(QuestionKind::Irreversible));
         assert_eq!(concern(tap(json!(["Irreversible"]))), irreversible);
         assert_eq!(
-            concern(json!({"actions": [tap(Value::Null)], "concern": "irreversible"})),
+            concern(json!({"actions": [tap(json!("popups"))], "concern": "irreversible"})),
             irreversible
         );
         assert_eq!(concern(tap(json!("None"))), Ok(None));

@@ -1,5 +1,7 @@
 //! Whether an action that was chosen on an earlier screen still means the same.
 
+use std::collections::HashSet;
+
 use tapfleet_protocol::{Action, Element, Point, Rect, Target, Widget};
 use tapfleet_screen::{Effect, Observation, Tree};
 
@@ -69,7 +71,7 @@ fn renumbered(old: &Element, then: &Tree, now: &Tree, is_set: bool) -> Option<Ta
 }
 
 /// Never one that has merely taken its place, as the next row's "Delete" does.
-fn counterpart<'a>(old: &Element, then: &Tree, now: &'a Tree) -> Option<&'a Element> {
+fn counterpart<'a>(old: &Element, then: &'a Tree, now: &'a Tree) -> Option<&'a Element> {
     let is_namesake = |other: &&Element| name(other) == name(old);
     let were: Vec<&Element> = then.visible().filter(is_namesake).collect();
     let are: Vec<&Element> = now.visible().filter(is_namesake).collect();
@@ -80,6 +82,8 @@ fn counterpart<'a>(old: &Element, then: &Tree, now: &'a Tree) -> Option<&'a Elem
         return Some(only);
     }
 
+    let repeated = repeated_words(then);
+    let neighbours = |element: &Element, tree| neighbours(element, tree, &repeated);
     let words = neighbours(old, then);
     let had_twins = were
         .iter()
@@ -105,10 +109,30 @@ fn name(element: &Element) -> [&str; 4] {
     ]
 }
 
+/// Such as a button in each row, which says nothing of its row. A page may list one label twice in a row.
+fn repeated_words(tree: &Tree) -> HashSet<&str> {
+    let mut words: Vec<&str> = tree.visible().map(|it| it.text.as_str()).collect();
+    words.retain(|text| !text.is_empty());
+    words.dedup();
+    let mut known = HashSet::new();
+    words
+        .into_iter()
+        .filter(|text| !known.insert(*text))
+        .collect()
+}
+
 /// The words before an element and after it. What a field holds does not count.
-fn neighbours<'a>(element: &Element, tree: &'a Tree) -> [Option<&'a str>; 2] {
+fn neighbours<'a>(
+    element: &Element,
+    tree: &'a Tree,
+    repeated: &HashSet<&str>,
+) -> [Option<&'a str>; 2] {
     let is_words = |it: &&Element| {
-        !it.text.is_empty() && !it.editable && it.bounds.area() > 0 && it.text != element.text
+        !it.text.is_empty()
+            && !it.editable
+            && it.bounds.area() > 0
+            && it.text != element.text
+            && !repeated.contains(it.text.as_str())
     };
     let (before, after) = ((0..element.number).rev(), element.number + 1..);
     [
@@ -147,7 +171,7 @@ fn is_same_at(point: Point, then: &Observation, now: &Observation) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use std::sync::Arc;
 
     use tapfleet_protocol::Size;
@@ -161,7 +185,7 @@ mod tests {
     };
 
     /// A window with a row for each word: `[Go]` is a button, `_` a field without a name, and `!` a dialog.
-    fn screen(words: &str) -> Observation {
+    pub fn screen(words: &str) -> Observation {
         let node = |(word, row): (&str, i32)| {
             let (role, text) = match word {
                 "_" => ("textbox", ""),
@@ -216,6 +240,12 @@ mod tests {
             (LIST, 4, LIST, Some(4)),
             (LIST, 4, "Bob [Delete] Cyd [Delete] [Add]", Some(2)),
             (LIST, 4, "Ann [Delete] Cyd [Delete] [Add]", None),
+            (
+                "Ann [Pin] [Delete] Bob [Pin] [Delete] Cyd",
+                6,
+                "Ann [Pin] [Delete] Cyd",
+                None,
+            ),
             (LIST, 7, "Bob [Delete] [Add]", Some(3)),
             (FORM, 4, "Name _ Required Town _ [Save]", Some(5)),
             (FORM, 4, "Name _ Street _ [Save]", None),

@@ -47,7 +47,7 @@ use crate::{
     locate::CLAMPED,
     models::{ASKS, Call},
     person::Ask,
-    planned::{Author, Planned},
+    planned::{Author, Planned, in_words},
     recorder::Event,
     screen_text::{self, clipped, paragraphs},
 };
@@ -77,6 +77,7 @@ pub struct ModelPlanner<'a> {
 impl Planner for ModelPlanner<'_> {
     async fn next(&mut self, cx: &mut Context<'_>) -> Result<Next, Fault> {
         let before = self.shown.clone();
+        self.stop_batch_after_pause();
         let mut seen = self.look(cx).await?;
         if let Some(before) = before {
             self.judge_last_step(cx, &before, &seen).await?;
@@ -95,6 +96,9 @@ impl Planner for ModelPlanner<'_> {
             self.stop_batch("a permission dialog came");
             self.is_answering_dialog = true;
             return Ok(Next::AnswerDialog);
+        }
+        if self.progress.warning(cx.env.settings.stuck_steps).is_some() {
+            self.stop_batch("your steps are getting nowhere");
         }
         match self.go_on(cx, &seen).await? {
             Ok(Some(planned)) => return Ok(planned.into()),
@@ -456,6 +460,18 @@ impl<'a> ModelPlanner<'a> {
         let left = self.batch.stop();
         if !left.is_empty() {
             self.memory.notices.push(prompt::not_taken(&left, why));
+        }
+    }
+
+    fn stop_batch_after_pause(&mut self) {
+        let shown = self
+            .shown
+            .as_ref()
+            .and_then(|seen| seen.tree.as_deref().ok());
+        if let Some(first) = self.batch.untaken().map(|action| in_words(action, shown)) {
+            let left = [vec![first], self.batch.stop()].concat();
+            let notice = prompt::not_taken(&left, "the task was paused");
+            self.memory.notices.push(notice);
         }
     }
 

@@ -54,10 +54,10 @@ impl Objections {
 
     /// Says whether the step tries again after a network error, which may repeat what had no effect.
     fn count_network_retry(&mut self, cx: &Context<'_>, chosen: &Chosen) -> Result<bool, Fault> {
-        if !chosen.step.action.is_input() {
+        let Some(is_retry) = chosen.is_network_retry else {
             return Ok(false);
-        }
-        self.network_retries = if chosen.is_network_retry {
+        };
+        self.network_retries = if is_retry {
             self.network_retries + 1
         } else {
             0
@@ -68,7 +68,7 @@ impl Objections {
             let why = format!("a network error outlasted the policy's network_retries of {most}");
             return Err(Fault::task(ErrorCode::GoalNotMet, why));
         }
-        Ok(chosen.is_network_retry)
+        Ok(is_retry)
     }
 
     /// Why a claim of success is not believed, if it is not.

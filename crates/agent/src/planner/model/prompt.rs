@@ -206,8 +206,8 @@ mod tests {
             images: Some(2),
             ..ModelSpec::default()
         });
-        let tools = Toolset::new(&facts, profile, &[], None).tools;
-        let tools = tools.iter().map(|tool| {
+        let toolset = Toolset::new(&facts, profile, &[], None);
+        let tools = toolset.offer(true).0.iter().map(|tool| {
             json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters})
         });
         let fixed = system(&facts, profile) + &tools.collect::<serde_json::Value>().to_string();

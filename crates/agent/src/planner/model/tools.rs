@@ -27,9 +27,9 @@ const FOR_SCRIPTS: [&str; 7] = [
 const OF_EVERY_ACTION: [&str; 3] = ["action", "purpose", "expected_outcome"];
 
 pub struct Toolset {
-    pub tools: Vec<Tool>,
-    /// The platform of the vendor's own computer-use tool, if that is offered too.
-    pub computer: Option<Platform>,
+    own: Vec<Tool>,
+    /// Those that go with the vendor's own computer-use tool, and its platform.
+    beside_computer: Option<(Vec<Tool>, Platform)>,
     /// What may be asked for, through whichever tool.
     actions: Vec<&'static str>,
 }
@@ -54,20 +54,28 @@ impl Toolset {
             .chain((profile.images > 1).then_some(ZOOM))
             .collect();
 
-        let is_in_act = |name: &&&str| **name != DONE && !native.contains(name);
-        let sees = profile.images > 0;
-        let mut act = act(actions.iter().filter(is_in_act), sees, facts);
-        let mut done = done(output_schema);
-        if profile.reflect {
-            add_reflection(&mut act, &mut done);
-        }
+        let without = |native: &[&str]| {
+            let is_in_act = |name: &&&str| **name != DONE && !native.contains(name);
+            let mut act = act(actions.iter().filter(is_in_act), profile.images > 0, facts);
+            let mut done = done(output_schema);
+            if profile.reflect {
+                add_reflection(&mut act, &mut done);
+            }
+            let plan = profile.reflect.then(planning::tool);
+            [act, done].into_iter().chain(plan).collect()
+        };
         Self {
-            tools: [act, done]
-                .into_iter()
-                .chain(profile.reflect.then(planning::tool))
-                .collect(),
-            computer: (!native.is_empty()).then_some(facts.platform),
+            own: without(&[]),
+            beside_computer: (!native.is_empty()).then(|| (without(native), facts.platform)),
             actions,
+        }
+    }
+
+    /// The tools, and the platform of the vendor's own, which is of use only with a screenshot.
+    pub fn offer(&self, has_screenshot: bool) -> (&[Tool], Option<Platform>) {
+        match &self.beside_computer {
+            Some((tools, platform)) if has_screenshot => (tools, Some(*platform)),
+            _ => (&self.own, None),
         }
     }
 
@@ -81,9 +89,9 @@ impl Toolset {
     }
 
     pub fn keep_only_done(&mut self) {
-        self.tools.retain(|tool| tool.name == DONE);
+        self.own.retain(|tool| tool.name == DONE);
         self.actions.retain(|name| *name == DONE);
-        self.computer = None;
+        self.beside_computer = None;
     }
 }
 
@@ -238,6 +246,22 @@ mod tests {
     use std::collections::BTreeMap;
 
     use super::*;
+
+    #[test]
+    fn without_a_screenshot_the_vendors_tool_gives_way_to_ours() {
+        let profile = tapfleet_model::profile(&Default::default());
+        let toolset = Toolset::new(
+            &DeviceFacts::new(Platform::Android),
+            profile,
+            &["tap"],
+            None,
+        );
+        let offers = [true, false].map(|has_screenshot| {
+            let (tools, computer) = toolset.offer(has_screenshot);
+            (tools[0].description.contains("\ntap("), computer)
+        });
+        assert_eq!(offers, [(false, Some(Platform::Android)), (true, None)]);
+    }
 
     /// They share one schema in `act`.
     #[test]
