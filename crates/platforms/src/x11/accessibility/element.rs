@@ -57,8 +57,7 @@ impl Accessible {
             clickable: editable
                 || is_pressable(&role)
                 || matches!(self.first_action.as_str(), "click" | "press" | "jump"),
-            // Chromium does not call a read-only field enabled, though a click on it may open a calendar.
-            enabled: states.is_enabled() || (self.is_web && states.has(State::ReadOnly)),
+            enabled: states.is_enabled(),
             focused: states.has(State::Focused) || states.has(State::Active),
             checked: checkable.then_some(states.has(State::Checked) || states.has(State::Pressed)),
             password: self.is_password(),

@@ -20,7 +20,6 @@ pub enum State {
     /// It makes its children on demand, and may have billions.
     ManagesDescendants = 31,
     Indeterminate = 32,
-    ReadOnly = 43,
 }
 
 #[derive(Clone, Copy, Default)]
