@@ -75,7 +75,11 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let executed = tokio::runtime::Runtime::new()
+    let executed = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        // A step inside flows that nest as deep as they may needs more than the usual 2 MB in a debug build.
+        .thread_stack_size(8 << 20)
+        .build()
         .map_err(anyhow::Error::from)
         .and_then(|runtime| {
             let executed = runtime.block_on(execute(Cli::parse()));
