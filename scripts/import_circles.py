@@ -13,7 +13,7 @@ Module = tuple[str, ...]
 Graph = dict[Module, set[Module]]
 
 NOT_CODE = re.compile(r'//.*|r(#*)"(?s:.*?)"\1|\'(?:\\.|[^\\\'])\'|"(?:\\(?s:.)|[^"\\])*"')
-TESTS = re.compile(r"#\[cfg\(test\)\]\nmod \w+ \{\n(?s:.*?)\n\}")
+TESTS = re.compile(r"#\[cfg\(test\)\]\n(?:pub )?mod \w+ \{\n(?s:.*?)\n\}")
 USE = re.compile(r"^ *(pub(?:\(\w+\))? )?use ([^;]+);", re.MULTILINE)
 PATH = re.compile(r"(?<![\w:])[a-z_][a-z_0-9]*(?:::\w+)+")
 
