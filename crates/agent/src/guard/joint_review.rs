@@ -23,6 +23,7 @@ pub async fn clears(
     planned: &Planned,
     action: &str,
     seen: &Observation,
+    more_words: &Words,
 ) -> Result<bool, Fault> {
     let Some(tree) = seen
         .usable_tree()
@@ -33,16 +34,9 @@ pub async fn clears(
     if cx.clearance.covers(planned.followers.len(), tree) {
         return Ok(true);
     }
-    let more_words = Words::new(
-        cx.env
-            .settings
-            .irreversible_words
-            .iter()
-            .map(String::as_str),
-    );
     let numbered = planned.numbered.as_deref();
     let followers =
-        numbered.map_or_else(Vec::new, |tree| plain_followers(planned, tree, &more_words));
+        numbered.map_or_else(Vec::new, |tree| plain_followers(planned, tree, more_words));
     if followers.is_empty() || matches!(cx.clearance, Clearance::Refused) {
         return Ok(false);
     }

@@ -205,14 +205,19 @@ fn concerns(
     found
 }
 
-fn risk(cx: &Context<'_>, planned: &Planned, resolved: &Resolved, seen: &Observation) -> Risk {
-    let more_words = &Words::new(
+/// The user's own irreversible words.
+fn more_words(cx: &Context<'_>) -> Words {
+    Words::new(
         cx.env
             .settings
             .irreversible_words
             .iter()
             .map(String::as_str),
-    );
+    )
+}
+
+fn risk(cx: &Context<'_>, planned: &Planned, resolved: &Resolved, seen: &Observation) -> Risk {
+    let more_words = &more_words(cx);
     Screen {
         tree: seen.tree.as_deref().ok(),
         more_words,
@@ -253,7 +258,15 @@ async fn review(
     };
     let is_cleared = !proposal.needs_picture
         && is_on_screen
-        && joint_review::clears(cx, checker, planned, &proposal.action, seen).await?;
+        && joint_review::clears(
+            cx,
+            checker,
+            planned,
+            &proposal.action,
+            seen,
+            &more_words(cx),
+        )
+        .await?;
     let objection = match is_cleared {
         true => None,
         false => review::review(cx, checker, proposal).await?,

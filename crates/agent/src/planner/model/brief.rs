@@ -123,6 +123,5 @@ impl<'a> Brief<'a> {
 }
 
 fn is_small(model: &Model) -> bool {
-    let profile = model.profile();
-    profile.prompt == PromptSize::Small && !profile.syntax.is_trained()
+    model.profile().prompt == PromptSize::Small
 }
