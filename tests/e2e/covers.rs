@@ -123,6 +123,33 @@ async fn a_pages_header_and_overlay_get_no_click_and_a_near_match_none() {
 }
 
 #[tokio::test]
+async fn what_a_box_cuts_off_is_tapped_on_the_part_that_shows() {
+    let page = Browser::showing(include_str!("pages/boxes.html"), "First").await;
+    let listed = page
+        .fleet
+        .get("/v1/devices/device/elements?filter=all")
+        .await
+        .json;
+    let elements = || listed["items"].as_array().unwrap().iter();
+    let second = elements().find(|it| it["id"] == "second").unwrap();
+    assert_eq!(second["bounds"]["height"], 20);
+    assert_eq!(elements().filter(|it| it["role"] == "window").count(), 1);
+
+    let script = "
+        - tap: Second
+        - tap: Cut
+        - tap: Floating
+        - scroll_to: { target: Third, within: { id: scrolling }, amount: 1 }
+        - tap: Third
+        - tap: { role: textbox, text: Day }
+    ";
+    page.fleet.play(script).await;
+    let expected = ["second", "cut", "floating", "third", "day"];
+    assert_eq!(page.site.reports(expected.len()).await, expected);
+    page.close().await;
+}
+
+#[tokio::test]
 async fn a_tooltip_a_menu_or_a_modal_dialog_swallows_no_click() {
     let fleet = Fleet::start().await;
     let desktop = fleet.home.desktop().await;

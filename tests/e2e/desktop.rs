@@ -421,8 +421,10 @@ async fn typing_succeeds_only_if_the_named_field_holds_the_text() {
         ),
         (
             "input_text: { target: { role: textbox, text: Owner }, text: new }",
-            "is disabled",
+            "is read-only",
         ),
+        ("input_text: { target: Owner, text: new }", "is read-only"),
+        ("set: { target: Owner, value: new }", "is read-only"),
         (
             "input_text: { target: Key, text: '{{secret.key}}' }",
             "the focus went to",

@@ -56,6 +56,8 @@ pub struct Details {
     pub is_multiline: bool,
     /// A checkbox that is neither on nor off.
     pub is_mixed: bool,
+    /// A text field that takes taps, and no typing.
+    pub is_read_only: bool,
     /// It is a browser's own toolbar or tab, and not the page's.
     pub is_browsers: bool,
     /// What a field shows while it is empty.

@@ -33,9 +33,7 @@ pub async fn set(
     }
 
     let pressed = setting.pressed()?.clone();
-    if !pressed.enabled {
-        return Err(Miss::Disabled(pressed.to_string()).into());
-    }
+    refuse_locked(&pressed)?;
     let pressed = label_of_hidden(&setting, &pressed, target)
         .unwrap_or(&pressed)
         .clone();
@@ -50,6 +48,16 @@ pub async fn set(
         setting: Some(setting),
         ..place.sending(inputs)
     })
+}
+
+fn refuse_locked(control: &Element) -> Result<(), Miss> {
+    if !control.enabled {
+        return Err(Miss::Disabled(control.to_string()));
+    }
+    if control.details.is_read_only {
+        return Err(Miss::ReadOnly(control.to_string()));
+    }
+    Ok(())
 }
 
 /// A page that draws a select of its own keeps the real one a few pixels small. Its label opens the drawn one.
@@ -81,8 +89,8 @@ async fn find(
         let wanted = Wanted::of(field, value)
             .map_err(|why| format!("{} cannot be set: {why}", field.element));
         // A control that depends on another may be enabled in a moment.
-        if !field.element.enabled && !wanted.as_ref().is_ok_and(|wanted| wanted.is_held_by(field)) {
-            return Err(Miss::Disabled(field.element.to_string()).into());
+        if !wanted.as_ref().is_ok_and(|wanted| wanted.is_held_by(field)) {
+            refuse_locked(field.element)?;
         }
         Ok((
             Arc::new(tree.clone()),

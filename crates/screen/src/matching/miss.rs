@@ -28,6 +28,8 @@ pub enum Miss {
     NoField(String),
     #[error("{0} is disabled")]
     Disabled(String),
+    #[error("{0} is read-only: if it opens a picker, tap it and choose there")]
+    ReadOnly(String),
     #[error("{target} is past the last of {count} matches; index counts from 0")]
     TooFew { target: String, count: usize },
     #[error("the target is not a regular expression: {0}")]

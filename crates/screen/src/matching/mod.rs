@@ -47,7 +47,7 @@ impl Tree {
         let mut found = self.find_all(target, purpose)?;
         if !target.is_nearest_first() && target.maestro.is_none() && found.len() > 1 {
             if purpose.acts() {
-                found.sort_by_cached_key(|it| self.rank_for_input(it));
+                found.sort_by_cached_key(|it| self.rank_for_input(target, it));
                 self.refuse_equals(target, &found)?;
             } else if purpose == Purpose::Read && target.matching.is_none() {
                 self.refuse_rivals(target, &found)?;
@@ -59,13 +59,16 @@ impl Tree {
             .ok_or_else(|| Miss::absent(self, target))
     }
 
-    /// The best first. The button "Search" wins over the field "Search".
-    fn rank_for_input(&self, element: &Element) -> (bool, bool, bool, Reverse<usize>) {
+    /// The best first. The button "Search" wins over the field "Search", and for "c" the key "c" wins over "C".
+    fn rank_for_input(&self, target: &Target, element: &Element) -> impl Ord + use<> {
         let is_covered = self.free_part(element).is_err();
+        let (wanted, name) = (target.text.as_deref().unwrap_or_default(), element.name());
+        let has_other_case = wanted != name && wanted.to_lowercase() == name.to_lowercase();
         (
             self.is_key(element),
             is_covered,
             element.editable,
+            has_other_case,
             Reverse(self.ancestors(element).count()),
         )
     }
@@ -74,10 +77,11 @@ impl Tree {
     fn refuse_equals(&self, target: &Target, found: &[&Element]) -> Result<(), Miss> {
         let is_named = target.matching.is_none()
             && (target.text.is_some() || target.id.is_some() || target.row.is_some());
-        let (best, rank) = (found[0], self.rank_for_input(found[0]));
+        let (best, rank) = (found[0], self.rank_for_input(target, found[0]));
         let place = |element: &Element| self.control(element).unwrap_or(element).bounds;
         let is_equal = |other: &&&Element| {
-            !place(best).contains(place(other).center()) && self.rank_for_input(other) == rank
+            !place(best).contains(place(other).center())
+                && self.rank_for_input(target, other) == rank
         };
         match found.iter().filter(is_equal).count() {
             others if others > 0 && is_named => Err(Miss::Ambiguous {
@@ -135,6 +139,12 @@ impl Tree {
                 return Err(Miss::Disabled(target.to_string()));
             }
         }
+        if purpose == Purpose::Typing {
+            found.retain(|element| !element.details.is_read_only);
+            if found.is_empty() {
+                return Err(Miss::ReadOnly(target.to_string()));
+            }
+        }
         let containers: HashSet<u32> = found
             .iter()
             .flat_map(|element| self.ancestors(element))
@@ -179,7 +189,7 @@ impl Tree {
                 Purpose::Typing if element.from_pixels => self
                     .drawn_field(element)
                     .is_some_and(|it| it.role == "textbox"),
-                Purpose::Typing => element.editable,
+                Purpose::Typing => element.editable || element.details.is_read_only,
                 Purpose::Value => is_field(element),
                 _ => false,
             };

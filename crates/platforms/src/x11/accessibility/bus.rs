@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, io::ErrorKind};
 
+use futures::future::try_join_all;
 use serde::{Serialize, de::DeserializeOwned};
 use tapfleet_protocol::{Point, Rect};
 use zbus::{
@@ -25,6 +26,7 @@ pub const VALUE: &str = "org.a11y.atspi.Value";
 const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 const NULL: &str = "/org/a11y/atspi/null";
 const SCREEN_COORDINATES: u32 = 0;
+const MOST_ACTIONS: i32 = 16;
 
 /// The bus name of an application, and the path of one of its objects.
 pub type Object = (String, OwnedObjectPath);
@@ -109,16 +111,23 @@ impl Bus {
     }
 
     /// What the application says is at a point inside an object. Some give the innermost, and others only a child.
-    pub async fn object_at(
-        &self,
-        outer: &Object,
-        Point { x, y }: Point,
-    ) -> Result<Option<Object>, Hung> {
-        let arguments = (x, y, SCREEN_COORDINATES);
-        let found = self
-            .related(outer, COMPONENT, "GetAccessibleAtPoint", &arguments)
-            .await?;
+    pub async fn object_at(&self, outer: &Object, point: Point) -> Result<Option<Object>, Hung> {
+        let found = self.hit(outer, point).await?;
         Ok(found.filter(|found| found != outer))
+    }
+
+    /// The same, but it may be the object itself.
+    pub async fn hit(&self, outer: &Object, Point { x, y }: Point) -> Result<Option<Object>, Hung> {
+        let arguments = (x, y, SCREEN_COORDINATES);
+        self.related(outer, COMPONENT, "GetAccessibleAtPoint", &arguments)
+            .await
+    }
+
+    pub async fn action_names(&self, object: &Object) -> Result<Vec<String>, Hung> {
+        let count = self.property(object, ACTION, "NActions").await?;
+        let names = (0..count.unwrap_or(0).min(MOST_ACTIONS))
+            .map(async |index: i32| self.ask(object, ACTION, "GetName", &index).await);
+        try_join_all(names).await
     }
 
     /// For a method that gives another object.

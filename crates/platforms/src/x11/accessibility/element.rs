@@ -47,6 +47,7 @@ impl Accessible {
                 self.role.as_str(),
                 "toggle button" | "check menu item" | "radio menu item"
             );
+        let is_read_only = role == "textbox" && !editable && states.has(State::ReadOnly);
         let id = match self.id.as_str() {
             _ if self.is_sheet_cell() => self.name.clone(),
             "" => self.attribute("id").to_owned(),
@@ -57,7 +58,8 @@ impl Accessible {
             clickable: editable
                 || is_pressable(&role)
                 || matches!(self.first_action.as_str(), "click" | "press" | "jump"),
-            enabled: states.is_enabled(),
+            // Chromium calls a read-only field disabled, though a tap on it may open a calendar.
+            enabled: states.is_enabled() || is_read_only,
             focused: states.has(State::Focused) || states.has(State::Active),
             checked: checkable.then_some(states.has(State::Checked) || states.has(State::Pressed)),
             password: self.is_password(),
@@ -66,6 +68,7 @@ impl Accessible {
                 is_selected: states.has(State::Selected),
                 is_multiline: states.has(State::MultiLine),
                 is_mixed: states.has(State::Indeterminate),
+                is_read_only,
                 hint: self.attribute("placeholder").to_owned(),
                 range: self.range,
                 ..Details::default()

@@ -32,6 +32,9 @@ impl Layers {
     /// Also gives each element's origin, by its number. `found` is the walk's.
     pub fn tree(&self, mut roots: Vec<Node>, found: &[(Object, States)]) -> (Tree, Vec<Origin>) {
         let popups: Vec<Rect> = self.popups.iter().map(|popup| popup.bounds).collect();
+        if popups.iter().all(|it| it.intersection(self.area).is_none()) {
+            mend::drop_browsers_popups(&mut roots);
+        }
         roots
             .iter_mut()
             .for_each(|root| mend::clip_options(root, &popups, false));

@@ -39,10 +39,46 @@ pub fn mark_browsers_own(window: &mut Node) {
         role == "tablist" || (role != "document" && node.children.iter().any(has_tabs))
     }
 
-    if window.element.role == "window" && has_tabs(window) {
+    if window.element.role != "window" {
+        return;
+    }
+    if has_tabs(window) {
         window.element.id = "browser".to_owned();
         window.children.iter_mut().for_each(mark);
+    } else if window.element.text.is_empty() {
+        window.element.details.is_browsers = true;
     }
+}
+
+/// For a display with no pop-up window. Chromium calls those of its address bar showing while they are closed.
+pub fn drop_browsers_popups(roots: &mut Vec<Node>) {
+    roots.retain(|root| !root.element.details.is_browsers);
+}
+
+/// Whether anything in it reaches beyond its bounds.
+pub fn overflows(node: &Node) -> bool {
+    fn leaves(node: &Node, view: Rect) -> bool {
+        node.children.iter().any(|child| {
+            let bounds = child.element.bounds;
+            (bounds.area() > 0 && bounds.intersection(view) != Some(bounds)) || leaves(child, view)
+        })
+    }
+    leaves(node, node.element.bounds)
+}
+
+/// Cuts the content of a box that scrolls to the box. What shows though it is wholly outside floats, as a menu does.
+pub fn clip_content(node: &mut Node) {
+    fn clip(node: &mut Node, view: Rect) {
+        for child in &mut node.children {
+            match child.element.bounds.intersection(view) {
+                Some(part) => child.element.bounds = part,
+                None if child.element.bounds.area() > 0 => continue,
+                None => {}
+            }
+            clip(child, view);
+        }
+    }
+    clip(node, node.element.bounds);
 }
 
 /// Qt 5 and Firefox call the list of a closed combo box showing.

@@ -33,6 +33,8 @@ use crate::{desktop::MOST_DEPTH, lock};
 const CALL_TIMEOUT: Duration = Duration::from_secs(4);
 /// Chromium answers a question about a point with a guess, and has the page's own answer for the next.
 const HIT_TEST_LAG: Duration = Duration::from_millis(50);
+/// Its guess may be the page, so that answer is believed only when it has come this often.
+const BACKGROUND_HITS: usize = 4;
 
 pub struct Accessibility {
     session_bus: Option<String>,
@@ -141,9 +143,7 @@ impl Accessibility {
 
         let bus = self.bus(server).await?;
         let page = &origins[page.number as usize].object;
-        drop(bus.object_at(page, point).await);
-        tokio::time::sleep(HIT_TEST_LAG).await;
-        let Ok(Some(mut hit)) = bus.object_at(page, point).await else {
+        let Ok(Some(mut hit)) = hit_in_page(&bus, page, point).await else {
             return Ok(None);
         };
         for _ in 0..MOST_DEPTH {
@@ -225,6 +225,19 @@ impl Accessibility {
         })?;
         Ok(bus.insert(Bus(connected)).clone())
     }
+}
+
+/// The page itself is the answer where it has only its background, as below a box that cuts an element off.
+async fn hit_in_page(bus: &Bus, page: &Object, point: Point) -> Result<Option<Object>, Hung> {
+    let mut hit = bus.hit(page, point).await?;
+    for _ in 0..BACKGROUND_HITS {
+        tokio::time::sleep(HIT_TEST_LAG).await;
+        hit = bus.hit(page, point).await?;
+        if hit.as_ref() != Some(page) {
+            break;
+        }
+    }
+    Ok(hit)
 }
 
 async fn connect(address: &str) -> zbus::Result<Connection> {

@@ -20,6 +20,7 @@ pub enum State {
     /// It makes its children on demand, and may have billions.
     ManagesDescendants = 31,
     Indeterminate = 32,
+    ReadOnly = 43,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -85,10 +85,14 @@ impl<'a> Walk<'a> {
             describe(self.bus, object, states),
             self.children(object, states, depth + 1)
         )?;
+        let is_web = accessible.is_web;
         let mut node = Node {
             element: accessible.into_element(),
             children,
         };
+        if is_web && mend::overflows(&node) && self.scrolls(object).await? {
+            mend::clip_content(&mut node);
+        }
         match node.element.role.as_str() {
             "combobox" => mend::drop_closed_list(&mut node, states),
             "dateeditor" => mend::mark_date_parts(&mut node),
@@ -100,5 +104,11 @@ impl<'a> Walk<'a> {
         node.element.number = found.len() as u32;
         found.push((object.clone(), states));
         Ok(Some(node))
+    }
+
+    /// Chromium has no role for a box that scrolls, and gives it actions to scroll with.
+    async fn scrolls(&self, object: &Object) -> Result<bool, Hung> {
+        let actions = self.bus.action_names(object).await?;
+        Ok(actions.iter().any(|name| name == "scrollDown"))
     }
 }
