@@ -63,12 +63,32 @@ impl<'a> Field<'a> {
 
     /// The same control in a later tree.
     pub fn in_tree(self, later: &Tree) -> Option<Field<'_>> {
-        let element = later.successor(self.element)?;
+        let element = self.unmoved_in(later).or(later.successor(self.element))?;
         Some(Field {
             tree: later,
             element,
             kind: self.kind,
         })
+    }
+
+    /// A field without a name is known by its place while no label before it has moved. The focus may have gone on.
+    fn unmoved_in(self, later: &Tree) -> Option<&Element> {
+        let own = self.element;
+        let has_moved = |label: &Element| {
+            let mut namesakes = later
+                .visible()
+                .filter(|it| it.text == label.text)
+                .peekable();
+            namesakes.peek().is_some() && namesakes.all(|it| it.bounds != label.bounds)
+        };
+        let mut labels = (self.tree.visible())
+            .take_while(|it| it.number < own.number)
+            .filter(|it| !it.text.is_empty() && !self.tree.holds(it, own));
+        if !own.text.is_empty() || !own.id.is_empty() || labels.any(has_moved) {
+            return None;
+        }
+        let is_same = |it: &&Element| (&it.role, it.bounds) == (&own.role, own.bounds);
+        later.visible().filter(is_same).last()
     }
 
     pub fn is_in_spreadsheet(self) -> bool {

@@ -82,6 +82,22 @@ fn a_caption_names_its_own_control_and_no_other() {
 }
 
 #[test]
+fn a_field_without_a_name_is_read_back_though_the_focus_has_gone_on_or_the_form_has_moved() {
+    let before = form("Genre|textbox:\nYear|textbox:");
+    let field = before.field(&Target::text("Genre")).unwrap();
+    for (rows, focused) in [
+        ("Genre|textbox:=drama\nYear|textbox:", ""),
+        ("Note|textbox:\nGenre|textbox:=drama", "drama"),
+    ] {
+        let mut later = form(rows);
+        for element in later.elements_mut() {
+            element.focused = element.editable && element.value == focused;
+        }
+        assert_eq!(field.in_tree(&later).unwrap().value(), "drama", "{rows}");
+    }
+}
+
+#[test]
 fn an_option_is_chosen_by_its_whole_label() {
     let options = ["Nigeria", "US", "us", " Oman ", "Peru", "Peru"];
     assert_eq!(choose(options, "oman"), Ok(3));
