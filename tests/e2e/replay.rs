@@ -301,6 +301,33 @@ async fn a_goal_replays_heals_and_fails_on_the_real_desktop() {
 }
 
 #[tokio::test]
+async fn a_goal_that_only_takes_something_away_replays_while_that_works() {
+    let model = StandInModel::start().await;
+    let page = include_str!("pages/pantry.html");
+    let browser = Browser::with(page, "Tea", &model.settings("gpt-6-sol")).await;
+    let fleet = &browser.fleet;
+    let use_up = async |replay: &str, food: &str| {
+        let variables = json!({"food": food});
+        let task = json!({"goal": "Use up {{food}}", "variables": variables, "replay": replay});
+        fleet.submit(task).await
+    };
+    model.will([Tap(r#"button "Tea""#), done(true)]);
+    fleet.succeeded(use_up("auto", "Tea").await).await;
+    assert_eq!(calls(fleet, use_up("strict", "Milk").await).await, 0);
+    fleet
+        .failed(use_up("strict", "Milk").await, "diverged")
+        .await;
+
+    fleet.play("- tap: Break").await;
+    let failure = fleet
+        .failed(use_up("strict", "Rice").await, "diverged")
+        .await;
+    assert_contains(failure, "at its final check");
+    assert_eq!(browser.site.reports(2).await, ["Tea", "Milk"]);
+    browser.close().await;
+}
+
+#[tokio::test]
 async fn a_shared_recording_scrolls_on_a_smaller_phone_skips_a_set_switch_and_holds_for_its_steering_value()
  {
     let (rig, model, _large, _worker) = two_phones().await;

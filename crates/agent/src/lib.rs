@@ -39,6 +39,7 @@ mod redaction;
 mod reporter;
 mod resolve;
 mod run;
+mod screen_change;
 mod screen_text;
 mod settling;
 mod step_journal;

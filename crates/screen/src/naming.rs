@@ -1,6 +1,6 @@
 //! Gives an element a target, and proves with the matcher that the target means that element.
 
-use tapfleet_protocol::{Element, Selector, Target};
+use tapfleet_protocol::{Element, Match, Selector, Target};
 
 use crate::{Purpose, Tree};
 
@@ -120,16 +120,22 @@ impl Tree {
         let middle = element.bounds.center();
         let mut captions: Vec<&Element> = self
             .visible()
-            .filter(|other| is_caption(other) && !self.holds(other, element))
+            .filter(|other| is_caption(other))
+            .filter(|other| !self.holds(other, element) && !self.holds(element, other))
             .collect();
-        captions.sort_by_key(|caption| caption.bounds.clamp(middle).distance_to(middle) as u32);
-        let mut anchored = captions.into_iter().take(CAPTIONS).flat_map(|caption| {
-            let role = Some(caption.role.clone()).filter(|role| !role.is_empty());
-            let anchor = Some(Box::new(Target {
-                role,
-                matching: own.matching,
-                ..Target::text(&caption.text)
-            }));
+        // In a table, what stands above a value is another row's.
+        let row = self.ancestors(element).find(|outer| outer.role == "row");
+        captions.sort_by_key(|caption| {
+            let is_in_row = row.is_some_and(|row| self.holds(row, caption));
+            (
+                !is_in_row,
+                caption.bounds.clamp(middle).distance_to(middle) as u32,
+            )
+        });
+        let anchors = captions.into_iter().take(CAPTIONS);
+        let anchors = anchors.map(|caption| self.anchor(caption, element, own.matching));
+        let mut anchored = anchors.flat_map(|anchor| {
+            let anchor = Some(Box::new(anchor));
             [
                 Target {
                     right_of: anchor.clone(),
@@ -147,7 +153,35 @@ impl Tree {
         })
     }
 
-    fn means_only(&self, target: &Target, element: &Element, purpose: Purpose) -> bool {
+    /// A caption whose words stand elsewhere too is named within a container that also has the element.
+    fn anchor(&self, caption: &Element, element: &Element, matching: Option<Match>) -> Target {
+        let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        let plain = Target {
+            role: given(&caption.role),
+            matching,
+            ..Target::text(&caption.text)
+        };
+        let means = |target: &Target, it: &Element| self.means_only(target, it, Purpose::Look);
+        let narrowed = |outer: &Element| {
+            let container = Target {
+                role: given(&outer.role),
+                id: given(&outer.id),
+                ..Target::default()
+            };
+            let target = Target {
+                within: Some(Box::new(container.clone())),
+                ..plain.clone()
+            };
+            (means(&container, outer) && means(&target, caption)).then_some(target)
+        };
+        if means(&plain, caption) {
+            return plain;
+        }
+        let mut containers = self.ancestors(caption).filter(|it| self.holds(it, element));
+        containers.find_map(narrowed).unwrap_or(plain)
+    }
+
+    pub fn means_only(&self, target: &Target, element: &Element, purpose: Purpose) -> bool {
         self.find_all(target, purpose)
             .is_ok_and(|found| matches!(found[..], [only] if only.number == element.number))
     }

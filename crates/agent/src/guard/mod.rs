@@ -323,9 +323,8 @@ fn refuse_unreviewable(action: &Action) -> Result<(), Fault> {
             Ok(keys) if keys.iter().any(|key| matches!(key, Key::Android(_))) => {
                 "that key is for a person's script"
             }
-            Ok([Key::Backspace | Key::Tab | Key::Up | Key::Down | Key::Left | Key::Right]) => {
-                return Ok(());
-            }
+            Ok([Key::Backspace | Key::Tab | Key::PageUp | Key::PageDown])
+            | Ok([Key::Up | Key::Down | Key::Left | Key::Right]) => return Ok(()),
             _ if times.is_some_and(|times| times > 1) => ONE_AT_A_TIME,
             _ => return Ok(()),
         },

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tapfleet_protocol::{Element, Match, Rect, Target, template};
 use tapfleet_screen::{Frame, Tree};
 
-use super::naming::{Naming, has_digit, patch_of};
+use super::naming::{Naming, has_digit, holds_variable, patch_of};
 
 const MOST_SIGNS: usize = 4;
 const MOST_PLAIN_SIGNS: usize = 2;
@@ -54,7 +54,7 @@ pub fn signs(naming: &Naming<'_>, earlier: &HashSet<Appearance>, outputs: &[&str
     let text = |sign: &Target| sign.text.clone().unwrap_or_default();
     let (telling, plain): (Vec<_>, Vec<_>) = all
         .into_iter()
-        .partition(|sign| text(sign).contains("{{") || sign.checked.is_some());
+        .partition(|sign| holds_variable(sign) || sign.checked.is_some());
     let (numbers, words): (Vec<_>, Vec<_>) =
         plain.into_iter().partition(|sign| has_digit(&text(sign)));
     let rest = if telling.is_empty() && words.is_empty() {

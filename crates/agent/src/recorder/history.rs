@@ -3,12 +3,13 @@
 use std::{collections::HashSet, sync::Arc};
 
 use tapfleet_protocol::Target;
-use tapfleet_screen::{Frame, Observation};
+use tapfleet_screen::{Frame, Observation, Tree};
 
 use super::{
     ending::{self, Appearance},
-    naming::Naming,
+    naming::{Naming, holds_variable},
 };
+use crate::screen_change::{has_gained, has_lost, most_alike};
 
 #[derive(Default)]
 pub struct History {
@@ -16,6 +17,7 @@ pub struct History {
     seen: HashSet<Appearance>,
     /// The same, by the input before which each was first seen.
     arrivals: Vec<Vec<Appearance>>,
+    trees: Vec<Arc<Tree>>,
     before_last_input: Option<Arc<Frame>>,
 }
 
@@ -27,6 +29,7 @@ impl History {
             .flat_map(|tree| tree.visible().map(ending::appearance));
         self.arrivals
             .push(shown.filter(|it| self.seen.insert(it.clone())).collect());
+        self.trees.extend(screen.tree.clone().ok());
         self.before_last_input = screen.picture();
     }
 
@@ -52,6 +55,34 @@ impl History {
                 earlier.remove(appearance);
             }
         }
+    }
+
+    /// Whether a replay would take these signs for its own doing.
+    pub fn are_gains(&self, naming: &Naming<'_>, signs: &[Target]) -> bool {
+        let filled_in: Vec<Target> = signs
+            .iter()
+            .map(|it| naming.templates.filled_in(it))
+            .collect();
+        !signs.is_empty() && has_gained(&filled_in, naming.tree, &self.earlier())
+    }
+
+    /// What the run took away, such as a row that it deleted. What holds a variable stands for the rest.
+    pub fn lost_signs(&self, naming: &Naming<'_>) -> Vec<Target> {
+        let (now, earlier) = (naming.tree, self.earlier());
+        let Some(&tree) = most_alike(now, &earlier, |_| true).first() else {
+            return Vec::new();
+        };
+        let staying = now.visible().map(ending::appearance).collect();
+        let mut signs = ending::signs(&Naming { tree, ..*naming }, &staying, &[]);
+        signs.retain(|sign| has_lost(&naming.templates.filled_in(sign), now, &earlier));
+        if signs.iter().any(holds_variable) {
+            signs.retain(holds_variable);
+        }
+        signs
+    }
+
+    fn earlier(&self) -> Vec<&Tree> {
+        self.trees.iter().map(Arc::as_ref).collect()
     }
 
     /// For a screen without elements.

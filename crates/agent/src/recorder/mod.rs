@@ -522,23 +522,33 @@ impl Recorder {
         screenshot: Option<String>,
     ) -> Check {
         let mut check = self.recognition(last, screenshot);
-        let signs = match last.usable_tree() {
-            Some(tree) => self.history.new_signs(
-                &Naming {
+        let (signs, has_result) = match last.usable_tree() {
+            Some(tree) => {
+                let naming = Naming {
                     tree,
                     templates: &self.templates,
-                },
-                outputs,
-                self.goal.is_none(),
-            ),
-            None => Vec::from_iter(self.history.changed_patch(last)),
+                };
+                let signs = (self.history).new_signs(&naming, outputs, self.goal.is_none());
+                let has_gained = self.history.are_gains(&naming, &signs);
+                let lost = match has_gained {
+                    true => Vec::new(),
+                    false => self.history.lost_signs(&naming),
+                };
+                let has_result = has_gained || !lost.is_empty();
+                check.lacks.extend(lost);
+                (signs, has_result)
+            }
+            None => {
+                let patch = self.history.changed_patch(last);
+                (Vec::from_iter(patch.clone()), patch.is_some())
+            }
         };
         let ends_in_reading = self
             .steps
             .last()
             .is_some_and(|(_, last)| matches!(last.step.action, Action::Read { .. }));
         let is_news = |output: &&str| self.history.texts().all(|text| text != *output);
-        if signs.is_empty()
+        if !has_result
             && !(ends_in_reading
                 && (self.history.texts().next().is_none() || outputs.iter().any(is_news)))
         {

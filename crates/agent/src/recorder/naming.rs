@@ -1,13 +1,14 @@
 //! Names what is on one screen so that it is found again on another phone, with other data.
 
 use tapfleet_protocol::{Element, Match, Point, Rect, Target};
-use tapfleet_screen::{Frame, Purpose, Template, Tree, is_caption};
+use tapfleet_screen::{Frame, Purpose, Template, Tree, id_words, is_caption};
 
 use super::templates::Templates;
 
 /// The edges of the patches that are tried around a point, as shares of the screen's shorter edge.
 const PATCHES: [f64; 3] = [0.12, 0.2, 0.3];
 
+#[derive(Clone, Copy)]
 pub struct Naming<'a> {
     pub tree: &'a Tree,
     pub templates: &'a Templates,
@@ -65,10 +66,37 @@ impl Naming<'_> {
         })
     }
 
+    /// A caption beside it may be a neighbour's data, so a container is better unless the caption holds a variable.
     fn singled_out(&self, element: &Element, own: Target) -> Option<Target> {
-        self.tree
-            .singled_out(element, own, Purpose::Look)
-            .map(|target| self.templates.target(target))
+        let templated = |target| self.templates.target(target);
+        let beside = self.tree.singled_out(element, own.clone(), Purpose::Look);
+        let beside = beside.map(templated);
+        let is_lasting = |target: &Target| {
+            let mut captions = [&target.right_of, &target.below].into_iter().flatten();
+            captions.all(|caption| holds_variable(caption))
+        };
+        match &beside {
+            Some(target) if is_lasting(target) => beside,
+            _ => self.in_container(element, own).map(templated).or(beside),
+        }
+    }
+
+    fn in_container(&self, element: &Element, own: Target) -> Option<Target> {
+        let means = |target: &Target, it| self.tree.means_only(target, it, Purpose::Look);
+        let containers = self.tree.ancestors(element);
+        containers
+            .filter(|outer| !outer.id.is_empty() && !has_digit(&id_words(&outer.id)))
+            .find_map(|outer| {
+                let container = Target {
+                    id: Some(outer.id.clone()),
+                    ..Target::default()
+                };
+                let target = Target {
+                    within: Some(Box::new(container.clone())),
+                    ..own.clone()
+                };
+                (means(&container, outer) && means(&target, element)).then_some(target)
+            })
     }
 }
 
@@ -106,6 +134,10 @@ pub fn patch_of(frame: &Frame, area: Rect) -> Option<Target> {
         image: Some(template.to_base64()?),
         ..Target::default()
     })
+}
+
+pub fn holds_variable(target: &Target) -> bool {
+    target.text.as_ref().is_some_and(|text| text.contains("{{"))
 }
 
 pub fn has_digit(text: &str) -> bool {

@@ -42,10 +42,22 @@ pub fn durable(
             false => naming.control(element),
         }
     });
+    // The author's own anchor says how a value picks the element, where ours would hold this run's choice.
+    let own = Some(templates.target(target.clone()))
+        .filter(|own| is_anchored_on_value(own) && !(is_read && own.text.is_some()));
+    let in_tree = in_tree
+        .filter(|ours| own.is_none() || is_anchored_on_value(ours))
+        .or(own);
+
     let takes_picture = !is_read && purpose != Purpose::Value;
     in_tree.or_else(|| {
         naming::patch_around(&*taken.before.picture().filter(|_| takes_picture)?, point?)
     })
+}
+
+fn is_anchored_on_value(target: &Target) -> bool {
+    let mut anchors = target.anchors();
+    anchors.any(|(_, anchor)| naming::holds_variable(anchor) || is_anchored_on_value(anchor))
 }
 
 fn named<'a>(

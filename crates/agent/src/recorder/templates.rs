@@ -46,6 +46,24 @@ impl Templates {
         target
     }
 
+    /// A sign as it was on the screen.
+    pub fn filled_in(&self, sign: &Target) -> Target {
+        let value = |placeholder: template::Placeholder<'_>| {
+            let known = self
+                .values
+                .iter()
+                .find(|(name, _)| *name == placeholder.name());
+            known
+                .map(|(_, value)| value.clone())
+                .ok_or_else(String::new)
+        };
+        let text = |text: &String| template::expand(text, value).unwrap_or_else(|_| text.clone());
+        Target {
+            text: sign.text.as_ref().map(text),
+            ..sign.clone()
+        }
+    }
+
     fn replace(&self, text: &str, is_value: impl Fn(&str, &str) -> bool) -> String {
         let (mut template, mut at) = (String::new(), 0);
         while let Some(next) = text[at..].chars().next() {

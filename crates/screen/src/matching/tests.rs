@@ -157,6 +157,25 @@ fn targets_find_their_element() {
 }
 
 #[test]
+fn of_labels_that_differ_only_in_case_the_one_as_written_is_pressed() {
+    let keys = vec![leaf("button", "C", 0, 0), leaf("button", "c", 1, 0)];
+    let tree = Tree::new(
+        keys,
+        Size {
+            width: 400,
+            height: 400,
+        },
+    );
+    for (text, matching) in [("c", None), ("C", None), ("c", Some(Match::Exact))] {
+        let target = Target {
+            matching,
+            ..Target::text(text)
+        };
+        assert_eq!(tree.find(&target, Input).unwrap().text, text);
+    }
+}
+
+#[test]
 fn misses_say_why() {
     for (target, purpose, expected) in [
         (
@@ -399,6 +418,38 @@ fn an_elements_target_takes_that_element_and_no_namesake() {
         r#"button "Add" [1]"#,
     ];
     assert_eq!(targets, expected);
+}
+
+#[test]
+fn a_cell_is_singled_out_by_its_own_row_though_that_caption_stands_elsewhere_too() {
+    let row = |key: &str, value: &str, at: i32| {
+        let cells = vec![leaf("cell", key, 0, at), leaf("cell", value, 2, at)];
+        parent(
+            with(leaf("row", "", 0, at), |it| it.clickable = false),
+            cells,
+        )
+    };
+    let rows = vec![row("Size", "Large", 1), row("Colour", "Red", 2)];
+    let roots = vec![
+        leaf("cell", "Colour", 0, 0),
+        parent(leaf("table", "", 0, 1), rows),
+    ];
+    let tree = Tree::new(
+        roots,
+        Size {
+            width: 400,
+            height: 400,
+        },
+    );
+    let red = tree.find(&Target::text("Red"), Look).unwrap();
+    let cell = Target {
+        role: Some("cell".into()),
+        ..Target::default()
+    };
+    assert_eq!(
+        tree.singled_out(red, cell, Look).unwrap().to_string(),
+        r#"cell right of cell "Colour" within table"#
+    );
 }
 
 #[test]
