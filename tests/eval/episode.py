@@ -37,10 +37,11 @@ class Stage:
     pages_url: str
     timeout_s: int
     stops_at_reward: bool
+    shows_ending: bool = False
 
     def play(self, page: str, seed: int, player: Player) -> Outcome:
         tab = self.browser.show(self.fleet, f"{self.pages_url}/{page}.html")
-        goal = start_episode(tab, seed)
+        goal = start_episode(tab, seed, self.shows_ending)
         began = time.monotonic()
         fields = {"timeout_s": self.timeout_s, "queue_timeout_s": 60, "humanize": {"seed": seed}}
         task = player.begin(self.fleet, goal, fields)

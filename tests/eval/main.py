@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,6 +54,8 @@ def evaluate(options: Options, stage: Stage, output: Path) -> list[records.Recor
     solver = solver_name(options, stage.fleet.model)
     known = {(record.seed, record.task): record for record in records.load(output) if record.solver == solver}
     check_controls(stage, options.binary)
+    # A recording needs a result that shows.
+    stage = replace(stage, shows_ending=options.replay)
     # Seed by seed, so that a run which is cut short has met every task about equally often.
     wanted = list(dict.fromkeys(product(options.seeds, options.tasks)))
     for seed, task in wanted:

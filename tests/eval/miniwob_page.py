@@ -8,8 +8,9 @@ from websockets.exceptions import ConnectionClosed
 DAY_MS = 86_400_000
 
 
-def start_episode(tab: Tab, seed: int) -> str:
-    """Gives the goal."""
+def start_episode(tab: Tab, seed: int, shows_ending: bool = False) -> str:
+    """Gives the goal. The page's own ending is its START cover, which it shows whatever the reward."""
+    ending = "core.cover_div.style.display = 'block'" if shows_ending else ""
     wait_for("the page", lambda: tab.evaluate("document.readyState == 'complete' && !!window.core?.cover_div"))
     tab.evaluate(f"""
         Math.seedrandom({seed});
@@ -17,8 +18,8 @@ def start_episode(tab: Tab, seed: int) -> str:
         core.startEpisodeReal();
         core.hideDisplay();
         document.getElementById('click-canvas').style.display = 'none';
-        // After its first reward, which is the only one, the page stays as it is. A reload gives no second try.
-        core.startEpisode = () => {{}};
+        // The first reward is the only one. A reload gives no second try.
+        core.startEpisode = () => {{ {ending} }};
         core.cover_div.onclick = null;
         window.isSeededEpisode = true;
     """)

@@ -98,10 +98,6 @@ class Device:
     def reach(self, target: Json, within: str, direction: str = "down") -> None:
         """Scrolls to a target that has a text, and taps it."""
         self.act("scroll_to", target=target, within={"id": within}, direction=direction, amount=1)
-        # A tap can miss what the edge of the view cuts through.
-        view = self.look().by_id(within)
-        if not any(view.box.spans(it.box) for it in view.all() if it.text.startswith(target["text"])):
-            self.act("scroll", within={"id": within}, direction=direction, amount=1)
         self.tap(target)
 
     def read(self, target: Json) -> Any:

@@ -37,8 +37,7 @@ def any_layout(device: Device, goal: Values) -> None:
     texts = device.area().texts()
     names = [name for text in texts for name, caption in CAPTIONS.items() if re.search(caption, text)]
     for index, name in enumerate(names):
-        # In a table, `set` reads another field back.
-        device.act("input_text", target={"role": "textbox", "index": index}, text=goal[name])
+        device.set({"role": "textbox", "index": index}, goal[name])
     device.tap({"text": "^(Submit|Search|Go!)$", "match": "regex", "within": {"id": "area"}})
 
 

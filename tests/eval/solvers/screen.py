@@ -32,8 +32,8 @@ class Box:
         return self.x + across * self.width, self.y + down * self.height
 
     def spans(self, other: "Box") -> bool:
-        """Whether the other's rows are all among this one's."""
-        return self.y <= other.y and other.bottom <= self.bottom
+        """Whether the other's rows are all among this one's, and no edge has cut any off."""
+        return self.y < other.y and other.bottom < self.bottom
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,7 @@ def date(device: Device, goal: Values) -> None:
 
 def pick_date(device: Device, text: str) -> None:
     wanted = datetime.strptime(text, "%m/%d/%Y")
-    # The tree calls this read-only field disabled, so a tap by its name is refused.
-    device.tap(device.area().by_id("datepicker").box.centre)
+    device.tap({"id": "datepicker"})
     title = device.until("the calendar", lambda screen: [it for it in screen.all() if "\xa0" in it.text])[0].text
     shown = datetime.strptime(title, "%B %Y")
     months = 12 * (wanted.year - shown.year) + wanted.month - shown.month
