@@ -21,11 +21,7 @@ impl Frame {
     pub fn cut(&self, area: Rect) -> Option<Self> {
         area.intersection(self.size().into())
             .filter(|inside| *inside == area && !self.is_refused())?;
-        let pixels = (area.y..area.bottom())
-            .flat_map(|y| self.row(area, y).as_flattened())
-            .copied()
-            .collect();
-        Self::from_bgrx(area.size(), area.size(), pixels).ok()
+        self.cropped(area)
     }
 
     pub(crate) fn masked(&self, areas: &[Rect]) -> Self {
