@@ -50,7 +50,7 @@ pub fn translate(block: &Value, why: &str, pointer: &mut Option<Value>) -> Trans
             calls::scroll(pointer.clone(), &input["scroll_direction"], notches)
         }
         "type" => ToolCall::new("input_text", json!({"text": input["text"]})),
-        "key" => calls::press(&input["text"], input["repeat"].as_u64()),
+        "key" => calls::press(&with_shift(&input["text"]), input["repeat"].as_u64()),
         "wait" => calls::wait(&input["duration"]),
         "zoom" => ToolCall::new("zoom", json!({"region": input["region"]})),
         "screenshot" => calls::look(),
@@ -59,4 +59,12 @@ pub fn translate(block: &Value, why: &str, pointer: &mut Option<Value>) -> Trans
         }
     };
     Ok(calls::explained(call, why))
+}
+
+/// As with xdotool, a capital by itself is the letter with Shift.
+fn with_shift(key: &Value) -> Value {
+    match key.as_str().map(str::as_bytes) {
+        Some([capital @ b'A'..=b'Z']) => format!("shift+{}", char::from(*capital)).into(),
+        _ => key.clone(),
+    }
 }

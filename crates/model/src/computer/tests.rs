@@ -45,6 +45,10 @@ fn claudes_calls_become_actions_or_say_why_not() {
             json!([["scroll", {"scroll_direction": "up", "scroll_amount": 500}]]),
             json!([["scroll", {"direction": "up", "amount": 100}]]),
         ),
+        (
+            json!([["key", {"text": "A"}]]),
+            json!([["press_key", {"keys": ["shift", "a"]}]]),
+        ),
         (json!([["left_click", {}]]), json!("give the coordinate")),
         (
             json!([["left_click", {"coordinate": [5]}]]),

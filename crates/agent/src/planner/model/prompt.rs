@@ -37,7 +37,7 @@ pub fn system(facts: &DeviceFacts, profile: Profile) -> String {
         format!("\nApplications that you can launch: {apps}.")
     });
     format!(
-        "You operate a {} device to reach a goal. Each turn you see your steps so far and the screen as it is now. \
+        "You operate a device ({}) to reach a goal. Each turn you see your steps so far and the screen as it is now. \
          Do not repeat a step that is already done.\n{}\
          When the goal is met, call done with success true. A check must then find it on the screens. \
          If it cannot be met, call done with success false.\n\
