@@ -21,6 +21,9 @@ test=(
     tesseract-ocr:tesseract
     jq:jq
     xclip:xclip
+    x11-xserver-utils:xrandr
+    tigervnc-standalone-server:Xtigervnc
+    x11vnc:x11vnc
     chromium:chromium
     chromium-driver:chromedriver
     firefox-esr:firefox-esr
@@ -39,7 +42,7 @@ case ${1:-} in
     build) needs=("${build[@]}") ;;
     demo) needs=("${build[@]}" "${demo[@]}") ;;
     test) needs=("${build[@]}" "${demo[@]}" "${test[@]}") ;;
-    bench) needs=("${build[@]}" "${demo[@]}" "${test[@]}" x11-xserver-utils:xrandr) ;;
+    bench) needs=("${build[@]}" "${demo[@]}" "${test[@]}") ;;
     lint) needs=("${build[@]}" shellcheck:shellcheck "${test[@]}") ;;
     *) echo "usage: $0 build|demo|test|bench|lint" >&2 && exit 2 ;;
 esac

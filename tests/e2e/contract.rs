@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{
     apps, covers, crashes, device_time, phone_settings, phones, secrets,
-    support::{Browser, Fleet, Rig, Route, assert_contains},
+    support::{Browser, Fleet, Rig, Route, Site, assert_contains, tigervnc},
     typing,
 };
 
@@ -139,6 +139,26 @@ async fn x11() {
         .refuse("- clear_app: browser", "unsupported")
         .await;
     browser.close().await;
+}
+
+#[tokio::test]
+async fn vnc() {
+    let (fleet, site) = tokio::join!(
+        Fleet::start(),
+        Site::serving(include_str!("pages/lab.html"))
+    );
+    let (desktop, port) = tigervnc(&fleet.home, "-SecurityTypes None").await;
+    let _worker = fleet
+        .vnc_worker(&format!("vnc://127.0.0.1:{port}"), &desktop, &site)
+        .await;
+    fleet.play("[launch_app: browser, wait_for: Ready]").await;
+    // Pixels have no ids.
+    fleet
+        .play(&SCRIPT.replace("- read: { id: last, into: last }", ""))
+        .await;
+    assert_eq!(site.reports(REPORTS.len()).await, REPORTS);
+    device_time::a_model_is_told_the_time(&fleet, None).await;
+    fleet.play("- terminate_app: browser").await;
 }
 
 #[tokio::test]

@@ -80,4 +80,5 @@ mod typing;
 mod upgrade;
 mod vendors;
 mod vision;
+mod vnc;
 mod webhooks;

@@ -65,6 +65,11 @@ impl Source {
         }
     }
 
+    /// A phone may be plugged in, or a virtual machine started. A local desktop that is missing is a mistake.
+    pub(crate) fn may_come_later(&self) -> bool {
+        self.is_phone() || matches!(self, Self::Url(url) if url.is_vnc())
+    }
+
     pub fn is_phone(&self) -> bool {
         matches!(self.platform(), Platform::Android | Platform::Ios)
     }

@@ -50,9 +50,8 @@ impl Supervisor {
                 Ok(()) => continue,
                 Err(error) => error,
             };
-            // A phone may be plugged in later. A desktop that is not there at the start is a mistake.
             let error = match error.downcast_ref::<DriverError>() {
-                Some(why) if self.config.source.is_phone() || self.first.is_none() => {
+                Some(why) if self.config.source.may_come_later() || self.first.is_none() => {
                     self.list_unreached(why).await.err().unwrap_or(error)
                 }
                 _ => error,

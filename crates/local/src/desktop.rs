@@ -33,8 +33,14 @@ impl Desktop {
     }
 
     pub async fn of_size(folder: &Path, width: u32, height: u32) -> anyhow::Result<Self> {
+        let screen = format!("{width}x{height}x24");
+        Self::on(folder, "Xvfb", &["-screen", "0", &screen]).await
+    }
+
+    /// On any X server that needs no screen, with its own arguments.
+    pub async fn on(folder: &Path, server: &str, arguments: &[&str]) -> anyhow::Result<Self> {
         let [xvfb, dbus, openbox] =
-            ["Xvfb", "dbus-daemon", "openbox"].map(|name| find_program(name, &[], INSTALL));
+            [server, "dbus-daemon", "openbox"].map(|name| find_program(name, &[], INSTALL));
         let (xvfb, dbus, openbox) = (xvfb?, dbus?, openbox?);
         let (folder, runtime) = (
             std::path::absolute(folder)?,
@@ -75,16 +81,8 @@ impl Desktop {
                 .arg(format!(":{number}"))
                 .arg("-auth")
                 .arg(&xauthority);
-            command.args([
-                "-screen",
-                "0",
-                &format!("{width}x{height}x24"),
-                "-nolisten",
-                "tcp",
-                "-noreset",
-                "-displayfd",
-                "1",
-            ]);
+            command.args(arguments);
+            command.args(["-nolisten", "tcp", "-noreset", "-displayfd", "1"]);
             let mut service = Service::start(&folder, "xvfb", command, Signal::TERM).await?;
             service.line(|line| line == number).await?;
             Ok((service, number))

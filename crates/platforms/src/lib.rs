@@ -2,7 +2,7 @@
 //!
 //! The four routes to a phone (`adb`, and WebDriverAgent and Appium in `webdriver`) only translate. What a phone does
 //! on all of them is in `phone`, and what Android does on both of its own is in `android`.
-//! Likewise `desktop` is the one driver for desktops. Its backends are `x11`, and `native` for macOS and Windows.
+//! Likewise `desktop` is the one driver for desktops. Its backends are `x11`, `vnc`, and `native` for macOS and Windows.
 
 mod adb;
 mod android;
@@ -18,6 +18,7 @@ mod processes;
 mod samples;
 mod typed;
 mod util;
+mod vnc;
 mod webdriver;
 mod x11;
 
@@ -66,6 +67,12 @@ pub async fn open(
     let route: Box<dyn phone::Route> = match &url.0 {
         Route::Desktop => return Ok(Box::new(open_own_screen(apps).await?)),
         Route::X11(address) => return Ok(Box::new(open_x11(address, apps).await?)),
+        Route::Vnc(address) => {
+            return Ok(Box::new(Desktop::new(
+                vnc::Vnc::open(address, timeout).await?,
+                apps,
+            )));
+        }
         Route::Adb { server, serial } => Box::new(adb::Adb::open(server, serial, helper).await?),
         Route::Wda { base, udid } => Box::new(Ios::direct(base, udid.as_deref(), timeout).await?),
         Route::Appium(appium) if appium.is_android => Box::new(AppiumAndroid::open(appium).await?),

@@ -13,6 +13,7 @@ mod refusals;
 mod rig;
 mod self_hosted;
 mod site;
+mod vnc;
 mod waiting;
 
 pub use chromium::Chromium;
@@ -26,6 +27,7 @@ pub use puppet::Puppet;
 pub use rig::{Rig, Route, apk, connect, helper_apk};
 pub use self_hosted::{SelfHosted, Server};
 pub use site::{Browser, Site, chromium_flags};
+pub use vnc::{tigervnc, x11vnc};
 pub use waiting::{in_time, serve, until};
 
 #[track_caller]

@@ -19,6 +19,11 @@ pub trait Backend: Capture + InputDevices + ElementTree + WindowManager + Clipbo
     /// The same over every route to this desktop.
     fn hardware_id(&self) -> &str;
 
+    /// Whether it is another machine's, of which only the pixels are known.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// The variables that an application needs to find this desktop.
     fn app_environment(&self) -> Vec<(&'static str, OsString)> {
         Vec::new()

@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     ffi::OsString,
     process::Stdio,
+    sync::Arc,
     time::Duration,
 };
 
@@ -16,9 +17,10 @@ use tokio::{
 };
 
 use super::{
-    AppWindow, WindowManager,
+    AppWindow, Backend,
     browser::{BLANK, Browser},
     devtools::DevTools,
+    new_window::Before,
 };
 use crate::{
     App, Apps, lock,
@@ -36,24 +38,40 @@ const POLL: Duration = Duration::from_millis(20);
 /// Marks an application's processes, so that a later worker recognises them.
 const MARK: &str = "TAPFLEET_APP";
 
+type Children = Arc<Mutex<BTreeMap<String, Child>>>;
+
+/// Those of each remote desktop. They outlast a connection, since no window would lead the next one to them.
+static REMOTE_CHILDREN: std::sync::Mutex<BTreeMap<String, Children>> =
+    std::sync::Mutex::new(BTreeMap::new());
+
 pub struct Launcher {
     /// What an application needs to find this desktop.
     environment: Vec<(&'static str, OsString)>,
     hardware_id: String,
     apps: Apps,
-    children: Mutex<BTreeMap<String, Child>>,
+    is_remote: bool,
+    children: Children,
     /// The applications that this task has launched, and has not ended.
     watched: std::sync::Mutex<BTreeSet<String>>,
     pub browser: Mutex<Browser>,
 }
 
 impl Launcher {
-    pub fn new(hardware_id: &str, apps: &Apps, environment: Vec<(&'static str, OsString)>) -> Self {
+    pub fn new(backend: &dyn Backend, apps: &Apps) -> Self {
+        let (hardware_id, is_remote) = (backend.hardware_id().to_owned(), backend.is_remote());
+        let children = match is_remote {
+            true => lock(&REMOTE_CHILDREN)
+                .entry(hardware_id.clone())
+                .or_default()
+                .clone(),
+            false => Children::default(),
+        };
         Self {
-            environment,
-            hardware_id: hardware_id.to_owned(),
+            environment: backend.app_environment(),
+            hardware_id,
             apps: apps.clone(),
-            children: Mutex::default(),
+            is_remote,
+            children,
             watched: Default::default(),
             browser: Mutex::default(),
         }
@@ -72,33 +90,33 @@ impl Launcher {
 
     pub async fn launch(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         name: &str,
     ) -> Result<Performed, DriverError> {
         let (name, app) = self.listed(name)?;
-        if let Some(window) = self.windows_of(manager, name, app).await?.pop() {
+        if let Some(window) = self.windows_of(backend, name, app).await?.pop() {
             self.watch(name).await;
-            manager.activate(window).await?;
+            backend.activate(window).await?;
             return Ok(Performed::noting(format!(
                 "{name} was running already, and was brought to the front"
             )));
         }
-        self.start(manager, name, app, None).await
+        if self.is_remote && self.child_of(name).await.is_some() {
+            self.watch(name).await;
+            return Ok(Performed::noting(format!("{name} was running already")));
+        }
+        self.start(backend, name, app, None).await
     }
 
-    pub async fn open(
-        &self,
-        manager: &dyn WindowManager,
-        url: &str,
-    ) -> Result<Performed, DriverError> {
+    pub async fn open(&self, backend: &dyn Backend, url: &str) -> Result<Performed, DriverError> {
         let unlisted = || {
             DriverError::Unsupported(format!(
                 "a desktop opens URLs in the application {BROWSER}: add it with --allow-app"
             ))
         };
         let app = self.apps.get(BROWSER).ok_or_else(unlisted)?;
-        if self.windows_of(manager, BROWSER, app).await?.is_empty() {
-            return self.start(manager, BROWSER, app, Some(url)).await;
+        if self.windows_of(backend, BROWSER, app).await?.is_empty() {
+            return self.start(backend, BROWSER, app, Some(url)).await;
         }
         self.watch(BROWSER).await;
         if self.browser.lock().await.open(url).await? {
@@ -116,7 +134,7 @@ impl Launcher {
     /// A person's own profile is never cleared.
     pub async fn clear_site(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         url: &str,
     ) -> Result<Performed, DriverError> {
         let origin = url::Url::parse(url).ok().map(|url| url.origin());
@@ -134,8 +152,8 @@ impl Launcher {
             .filter(|app| Browser::can_control(app));
         let app = app.ok_or_else(not_ours)?;
 
-        if self.windows_of(manager, BROWSER, app).await?.is_empty() {
-            self.start(manager, BROWSER, app, Some(BLANK)).await?;
+        if self.windows_of(backend, BROWSER, app).await?.is_empty() {
+            self.start(backend, BROWSER, app, Some(BLANK)).await?;
         }
         let mut browser = self.browser.lock().await;
         let is_cleared = browser.clear_site(&origin.ascii_serialization()).await?;
@@ -177,17 +195,17 @@ impl Launcher {
 
     async fn start(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         name: &str,
         app: &App,
         url: Option<&str>,
     ) -> Result<Performed, DriverError> {
-        let before = manager.stack().await?;
+        let before = Before::of(backend).await?;
         let (child, devtools) = self
             .spawn(name, app, url)
             .map_err(|error| unstartable(name, &error))?;
         self.children.lock().await.insert(name.to_owned(), child);
-        self.await_window(manager, name, &before).await?;
+        self.await_window(backend, name, &before).await?;
 
         lock(&self.watched).insert(name.to_owned());
         if let Some(devtools) = devtools {
@@ -203,7 +221,7 @@ impl Launcher {
         url: Option<&str>,
     ) -> std::io::Result<(Child, Option<DevTools>)> {
         let mut command = self.command(name, app);
-        let devtools = match name == BROWSER && Browser::can_control(app) {
+        let devtools = match name == BROWSER && !self.is_remote && Browser::can_control(app) {
             true => DevTools::attach(&mut command)?,
             false => None,
         };
@@ -212,15 +230,12 @@ impl Launcher {
 
     async fn await_window(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         name: &str,
-        before: &[AppWindow],
+        before: &Before,
     ) -> Result<(), DriverError> {
         let deadline = Instant::now() + WINDOW_TIMEOUT;
-        let is_new = |window: &AppWindow| {
-            window.shown && !before.iter().any(|old| old.id == window.id && old.shown)
-        };
-        while !manager.stack().await?.iter().any(is_new) {
+        while !before.has_new_window(backend).await? {
             let exit = self
                 .children
                 .lock()
@@ -246,26 +261,22 @@ impl Launcher {
 
     pub async fn terminate(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         name: &str,
     ) -> Result<Performed, DriverError> {
         let remedy =
             "it may be saving, or asking whether to; to kill it, give the step force: true";
-        self.end(manager, name, &[(Ending::Asked, EXIT_TIMEOUT)], remedy)
+        self.end(backend, name, &[(Ending::Asked, EXIT_TIMEOUT)], remedy)
             .await
     }
 
-    pub async fn kill(
-        &self,
-        manager: &dyn WindowManager,
-        name: &str,
-    ) -> Result<Performed, DriverError> {
+    pub async fn kill(&self, backend: &dyn Backend, name: &str) -> Result<Performed, DriverError> {
         let tries = [
             (Ending::Asked, KILL_TIMEOUT),
             (Ending::Forced, KILL_TIMEOUT),
         ];
         self.end(
-            manager,
+            backend,
             name,
             &tries,
             "check that the worker's user may end it",
@@ -275,24 +286,24 @@ impl Launcher {
 
     async fn end(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         name: &str,
         tries: &[(Ending, Duration)],
         remedy: &str,
     ) -> Result<Performed, DriverError> {
         let (name, app) = self.listed(name)?;
         lock(&self.watched).remove(name);
-        if self.processes_of(manager, name, app).await?.is_empty() {
+        if self.processes_of(backend, name, app).await?.is_empty() {
             return Ok(Performed::noting(format!("{name} was not running")));
         }
         for (ending, time_allowed) in tries {
-            for process in self.processes_of(manager, name, app).await? {
+            for process in self.processes_of(backend, name, app).await? {
                 // It may have ended by itself just now. The loop below is the judge.
                 processes::end(process, *ending).await;
             }
             let deadline = Instant::now() + *time_allowed;
             while Instant::now() < deadline {
-                if self.processes_of(manager, name, app).await?.is_empty() {
+                if self.processes_of(backend, name, app).await?.is_empty() {
                     return Ok(Performed::default());
                 }
                 sleep(POLL).await;
@@ -304,7 +315,7 @@ impl Launcher {
     /// The application that a window belongs to: by its name in the settings, or else by its process.
     pub async fn owner(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         window: &AppWindow,
     ) -> Result<Option<Front>, DriverError> {
         let front = |id: String| Front {
@@ -313,7 +324,7 @@ impl Launcher {
             fills_screen: false,
         };
         for (name, app) in &self.apps {
-            let windows = self.windows_of(manager, name, app).await?;
+            let windows = self.windows_of(backend, name, app).await?;
             if windows.iter().any(|own| own.id == window.id) {
                 return Ok(Some(front(name.clone())));
             }
@@ -382,7 +393,7 @@ impl Launcher {
 
     async fn windows_of(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         name: &str,
         app: &App,
     ) -> Result<Vec<AppWindow>, DriverError> {
@@ -396,18 +407,18 @@ impl Launcher {
             None => program.is_some() && processes::program(process) == program,
         };
 
-        let mut windows = manager.stack().await?;
+        let mut windows = backend.stack().await?;
         windows.retain(|window| window.pid.is_some_and(belongs));
         Ok(windows)
     }
 
     async fn processes_of(
         &self,
-        manager: &dyn WindowManager,
+        backend: &dyn Backend,
         name: &str,
         app: &App,
     ) -> Result<Vec<u32>, DriverError> {
-        let windows = self.windows_of(manager, name, app).await?;
+        let windows = self.windows_of(backend, name, app).await?;
         Ok(windows
             .iter()
             .filter_map(|window| window.pid)

@@ -5,7 +5,9 @@ mod browser;
 mod devtools;
 mod elements;
 mod file_dialog;
+mod keysym;
 mod launcher;
+mod new_window;
 mod playback;
 mod read_back;
 mod typing;
@@ -19,6 +21,7 @@ pub use backend::{
 };
 use chrono::{DateTime, FixedOffset, Local};
 pub use elements::{MOST_DEPTH, MOST_ELEMENTS, is_pressable};
+pub use keysym::keysym;
 use tapfleet_driver::{
     Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Rows, Subject,
 };
@@ -46,7 +49,7 @@ pub struct Desktop {
 impl Desktop {
     pub(crate) fn new(backend: impl Backend + 'static, apps: &Apps) -> Self {
         Self {
-            launcher: Launcher::new(backend.hardware_id(), apps, backend.app_environment()),
+            launcher: Launcher::new(&backend, apps),
             backend: Box::new(backend),
             known_windows: Mutex::default(),
         }
@@ -76,6 +79,8 @@ impl Desktop {
 impl Driver for Desktop {
     async fn check(&self) -> Result<DeviceFacts> {
         let capabilities = CAPABILITIES.into_iter().chain(self.launcher.capabilities());
+        let is_local = |it: &Capability| matches!(it, Capability::Elements | Capability::Links);
+        let capabilities = capabilities.filter(|it| !(self.backend.is_remote() && is_local(it)));
         Ok(DeviceFacts {
             hardware_id: self.backend.hardware_id().to_owned(),
             capabilities: capabilities.collect(),
@@ -105,6 +110,9 @@ impl Driver for Desktop {
     async fn perform(&self, display: u32, input: &Input) -> Result<Performed> {
         let backend = &*self.backend;
         let done = |()| Performed::default();
+        if backend.is_remote() {
+            refuse_on_remote(input)?;
+        }
         match input {
             Input::Pointer(gesture) => playback::play(backend, display, gesture).await.map(done),
             &Input::Wheel { direction, notches } => playback::scroll(backend, direction, notches)
@@ -140,7 +148,7 @@ impl Driver for Desktop {
     }
 
     async fn time(&self) -> Result<Option<DateTime<FixedOffset>>> {
-        Ok(Some(Local::now().fixed_offset()))
+        Ok((!self.backend.is_remote()).then(|| Local::now().fixed_offset()))
     }
 
     async fn front(&self) -> Result<Option<Front>> {
@@ -193,4 +201,18 @@ impl Driver for Desktop {
         findings.push(Finding::of(Subject::Tree, tree).at_worst(Level::Warning));
         findings
     }
+}
+
+fn refuse_on_remote(input: &Input) -> Result<()> {
+    let why = match input {
+        // As an argument of `ssh`, an address would be read by a shell.
+        Input::Open(_) | Input::Browse(_) | Input::ClearData(_) => {
+            "a remote desktop takes no address: type it into its browser"
+        }
+        Input::ExpectFileRequest | Input::GiveFile(_) => {
+            "a remote desktop cannot be given a file of the worker's: put it there first, and type its path"
+        }
+        _ => return Ok(()),
+    };
+    Err(DriverError::Unsupported(why.to_owned()))
 }

@@ -12,6 +12,7 @@ use x11rb::{
 };
 
 use super::server::{X, XResult};
+use crate::desktop::keysym;
 
 /// Bits of the keyboard's state: Shift, Control and Alt; Caps Lock; and a layout other than the first.
 const HELD: u16 = 0b1101;
@@ -67,12 +68,12 @@ pub fn type_start(x: &X, text: &[char]) -> XResult<Typed> {
         let own = keymap.codes(key).filter(|_| state & OTHER_LAYOUT == 0);
         let reused = borrowed
             .iter()
-            .find(|(_, given)| *given == symbol(key))
+            .find(|(_, given)| *given == keysym(key))
             .map(|(code, _)| vec![*code]);
         let borrow = || {
             spare
                 .next()
-                .inspect(|code| borrowed.push((*code, symbol(key))))
+                .inspect(|code| borrowed.push((*code, keysym(key))))
                 .map(|code| vec![code])
         };
         let Some(codes) = own.or(reused).or_else(borrow) else {
@@ -202,7 +203,7 @@ impl Keymap {
 
     /// The keys to hold for a symbol: its own, after Shift if it needs that.
     fn codes(&self, key: Key) -> Option<Vec<Keycode>> {
-        let find = |key: Key, level: usize| self.find(symbol(key), level);
+        let find = |key: Key, level: usize| self.find(keysym(key), level);
         find(key, 0)
             .map(|code| vec![code])
             .or_else(|| Some(vec![find(Key::Shift, 0)?, find(key, 1)?]))
@@ -226,40 +227,5 @@ impl Keymap {
         self.symbols
             .chunks(self.symbols_per_code)
             .zip(self.first_code..=Keycode::MAX)
-    }
-}
-
-#[warn(clippy::wildcard_enum_match_arm)]
-fn symbol(key: Key) -> Keysym {
-    match key {
-        Key::Control => 0xffe3,
-        Key::Alt => 0xffe9,
-        Key::Shift => 0xffe1,
-        Key::Meta => 0xffeb,
-        Key::Enter | Key::Character('\n') => 0xff0d,
-        Key::Tab | Key::Character('\t') => 0xff09,
-        Key::Escape => 0xff1b,
-        Key::Backspace => 0xff08,
-        Key::Delete => 0xffff,
-        Key::Insert => 0xff63,
-        Key::Home => 0xff50,
-        Key::End => 0xff57,
-        Key::PageUp => 0xff55,
-        Key::PageDown => 0xff56,
-        Key::Left => 0xff51,
-        Key::Up => 0xff52,
-        Key::Right => 0xff53,
-        Key::Down => 0xff54,
-        Key::Menu => 0xff67,
-        Key::Back => 0x1008_ff26,
-        Key::Recents => 0x1008_ff7f,
-        Key::VolumeUp => 0x1008_ff13,
-        Key::VolumeDown => 0x1008_ff11,
-        Key::Wake => 0x1008_ff2b,
-        Key::Function(number) => 0xffbd + Keysym::from(number),
-        Key::Character(latin @ (' '..='~' | '\u{a0}'..='\u{ff}')) => latin.into(),
-        Key::Character(other) => 0x0100_0000 + Keysym::from(other),
-        // VoidSymbol, which no keyboard has.
-        Key::Android(_) | _ => 0x00ff_ffff,
     }
 }

@@ -52,12 +52,18 @@ impl Bindings {
         let resolve = |(name, (url, own)): (String, (DeviceUrl, Bindings))| {
             check_name(&name).map_err(|fault| anyhow!("the device name {name:?} {fault}"))?;
             let pin = own.pin_file.map(|file| pin_in(&file, &url)).transpose();
+            // The shared ones are programs for this machine's screens.
+            let apps = if url.is_vnc() {
+                Apps::new()
+            } else {
+                apps.clone()
+            };
             let mut device = DeviceConfig {
                 pin: pin.with_context(|| format!("devices.{name}.pin_file"))?,
                 name,
                 source: Source::Url(url),
                 labels: labels.clone(),
-                apps: apps.clone(),
+                apps,
                 aliases: aliases.clone(),
             };
             device.labels.extend(own.labels);

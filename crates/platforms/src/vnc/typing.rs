@@ -1,0 +1,91 @@
+//! Types over VNC, where a character that the remote keyboard lacks may be dropped without a word.
+//!
+//! A virtual machine's server has no key for it, and Chromium does not notice the key that an X server makes for it.
+
+use std::{collections::HashSet, time::Duration};
+
+use tapfleet_driver::DriverError;
+use tapfleet_protocol::{Key, Platform};
+use tapfleet_screen::Frame;
+use tokio::time::{Instant, sleep};
+
+use super::{connection::Connection, keyboard};
+use crate::Result;
+
+/// A virtual machine's keyboard drops what comes faster.
+const KEY_INTERVAL: Duration = Duration::from_millis(10);
+/// How long a character may take to show.
+const ECHO_TIMEOUT: Duration = Duration::from_secs(2);
+/// After this long without a change, the earlier keys have shown.
+const QUIET: Duration = Duration::from_millis(150);
+const CARET_WIDTH: u32 = 3;
+/// In GTK and IBus, a character's number follows these keys, and then a space.
+const BY_NUMBER: [Key; 3] = [Key::Control, Key::Shift, Key::Character('u')];
+/// It names no character, which may be a secret's.
+const DROPPED: &str = "a character beyond ASCII did not show, so the rest was not typed: \
+    check that a field has the focus, and give the remote machine a keyboard layout that has it";
+
+pub async fn type_text(connection: &Connection, platform: Platform, text: &str) -> Result<()> {
+    let (mut have_keys, mut takes_numbers) = (HashSet::new(), false);
+    for character in text.chars() {
+        let key = [Key::Character(character)];
+        if character.is_ascii() || have_keys.contains(&character) {
+            press(connection, &key).await?;
+        } else if takes_numbers {
+            press(connection, &BY_NUMBER).await?;
+            type_number(connection, character).await?;
+        } else if shows(connection, &key).await? {
+            have_keys.insert(character);
+        } else if platform == Platform::Linux && shows(connection, &BY_NUMBER).await? {
+            type_number(connection, character).await?;
+            takes_numbers = true;
+        } else {
+            return Err(DriverError::Failed(DROPPED.to_owned()));
+        }
+    }
+    Ok(())
+}
+
+async fn type_number(connection: &Connection, character: char) -> Result<()> {
+    for digit in format!("{:x} ", u32::from(character)).chars() {
+        press(connection, &[Key::Character(digit)]).await?;
+    }
+    Ok(())
+}
+
+async fn press(connection: &Connection, keys: &[Key]) -> Result<()> {
+    connection.send(keyboard::press(keys)).await?;
+    sleep(KEY_INTERVAL).await;
+    Ok(())
+}
+
+/// Presses the keys, and says whether the screen has changed for it.
+async fn shows(connection: &Connection, keys: &[Key]) -> Result<bool> {
+    let (mut before, deadline) = (connection.capture().await?, Instant::now() + ECHO_TIMEOUT);
+    while Instant::now() < deadline
+        && let Some(later) = next_change(connection, &before, QUIET).await?
+    {
+        before = later;
+    }
+    press(connection, keys).await?;
+    Ok(next_change(connection, &before, ECHO_TIMEOUT)
+        .await?
+        .is_some())
+}
+
+async fn next_change(
+    connection: &Connection,
+    before: &Frame,
+    patience: Duration,
+) -> Result<Option<Frame>> {
+    let deadline = Instant::now() + patience;
+    while Instant::now() < deadline {
+        sleep(KEY_INTERVAL).await;
+        let now = connection.capture().await?;
+        let changed = now.difference(before, before.size().into());
+        if changed.is_some_and(|area| area.width > CARET_WIDTH) {
+            return Ok(Some(now));
+        }
+    }
+    Ok(None)
+}
