@@ -81,10 +81,8 @@ async fn a_session_of_clicks_on_the_calculator_becomes_names_and_checks() {
         json!({"action": "tap", "target": {"x": middle("x", "width"), "y": middle("y", "height")}})
     };
     let file = by_hand(&fleet, &["2", "+", "2", "=", "File", "File"].map(click)).await;
-    assert!(
-        !file.contains(r#""x":"#) && !file.contains("Check this file"),
-        "{file}"
-    );
+    assert!(!file.contains(r#""x":"#), "{file}");
+    assert_contains(&file, "Check this file: its last steps leave nothing");
     assert!(
         file.lines()
             .any(|line| line.contains("assert") && line.contains(r#""text":"4""#)),

@@ -328,6 +328,40 @@ async fn a_goal_that_only_takes_something_away_replays_while_that_works() {
 }
 
 #[tokio::test]
+async fn a_replay_keeps_a_scroll_of_its_own_the_ends_of_a_drag_and_a_silent_tap_on_an_icon() {
+    let browser = Browser::showing(include_str!("pages/terms.html"), "Next").await;
+    let fleet = &browser.fleet;
+    let id = fleet.submit(json!({"manual": true})).await;
+    fleet
+        .get(&format!("/v1/tasks/{id}?wait_s=60&until=running"))
+        .await;
+    for step in [
+        "drag: { from: { x: 50, y: 270 }, to: { x: 350, y: 270 } }",
+        "tap: { x: 15, y: 365 }",
+        "scroll: { direction: down, within: { id: terms } }",
+        "tap: Next",
+        "wait_for: Thanks",
+        "done: true",
+    ] {
+        fleet
+            .run_to_its_end(&["tasks", "act", &id.to_string(), step], 0)
+            .await;
+    }
+    fleet.succeeded(id).await;
+    fleet
+        .post("/v1/recordings", json!({"task_id": id, "goal": "Next"}))
+        .await
+        .success();
+
+    let setup = format!("[open_url: '{}?again', wait_for: Next]", browser.site.url);
+    fleet
+        .play(&format!("{{ goal: Next, replay: strict, setup: {setup} }}"))
+        .await;
+    assert_eq!(browser.site.reports(2).await, ["true,0,3,true"; 2]);
+    browser.close().await;
+}
+
+#[tokio::test]
 async fn a_shared_recording_scrolls_on_a_smaller_phone_skips_a_set_switch_and_holds_for_its_steering_value()
  {
     let (rig, model, _large, _worker) = two_phones().await;

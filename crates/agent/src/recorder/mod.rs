@@ -4,10 +4,9 @@ mod ending;
 mod event;
 mod history;
 mod naming;
+mod scrolls;
 mod targets;
 mod templates;
-
-use std::collections::HashSet;
 
 pub use event::{Event, Taken};
 use serde_json::{Value, json};
@@ -17,7 +16,9 @@ use tapfleet_protocol::{
 };
 use tapfleet_screen::{Effect, Observation, Purpose};
 
-use self::{history::History, naming::Naming, targets::touched, templates::Templates};
+use self::{
+    history::History, naming::Naming, scrolls::Scrolls, targets::touched, templates::Templates,
+};
 use crate::planned::Author;
 
 const VARYING_LIST: &str = "it collects a list whose length may vary";
@@ -37,6 +38,7 @@ pub struct Recorder {
     /// Each with its number in the journal.
     steps: Steps,
     history: History,
+    scrolls: Scrolls,
     waited_ms: u32,
     needs_model: Option<String>,
     /// False once a step that was taken could not be written down in any way.
@@ -65,6 +67,7 @@ impl Recorder {
             templates,
             steps: Vec::new(),
             history: History::default(),
+            scrolls: Scrolls::default(),
             waited_ms: 0,
             needs_model: None,
             has_every_step: true,
@@ -102,7 +105,9 @@ impl Recorder {
         match (is_own && !is_detour, is_idle_tap) {
             (false, _) => {}
             // A button such as Save may do its work without a sign.
-            (true, true) if !self.is_on_control(taken) => self.set_aside(taken),
+            (true, true) if !self.is_on_control(taken) && !targets::is_on_icon(taken) => {
+                self.set_aside(taken)
+            }
             (true, _) => {
                 if let Err(why) = self.write_down(taken) {
                     self.needs_model(why);
@@ -285,14 +290,17 @@ impl Recorder {
             _ => {
                 self.make_durable(&mut step, taken)?;
                 let before = self.check_before(&step.action, taken);
-                self.push(
+                self.scrolls
+                    .fold(&mut self.steps, &step.action, taken.before, &self.templates);
+                let concern = taken.concern;
+                self.steps.push((
                     taken.result.step,
                     RecordedStep {
                         step,
                         before,
-                        concern: taken.concern,
+                        concern,
                     },
-                );
+                ));
             }
         }
         Ok(())
@@ -422,44 +430,6 @@ impl Recorder {
         check
     }
 
-    /// How far it is to a target depends on the screen, so scrolls before one become a scroll to it.
-    fn push(&mut self, number: u32, recorded: RecordedStep) {
-        let sought = recorded
-            .step
-            .action
-            .targets()
-            .find(|(field, target)| *field == "target" && target.image.is_none());
-        if let Some((_, target)) = sought {
-            let is_scroll = |(_, earlier): &&(u32, RecordedStep)| {
-                matches!(earlier.step.action, Action::Scroll { .. })
-            };
-            let first = self.steps.len() - self.steps.iter().rev().take_while(is_scroll).count();
-            let ways: HashSet<String> = self.steps[first..]
-                .iter()
-                .map(|(_, scroll)| scroll.step.action.to_string())
-                .collect();
-            if ways.len() == 1
-                && let Action::Scroll {
-                    direction, within, ..
-                } = self.steps[first].1.step.action.clone()
-            {
-                self.steps.truncate(first + 1);
-                let target = Target {
-                    checked: None,
-                    ..target.clone()
-                };
-                self.steps[first].1.step = Action::ScrollTo {
-                    target,
-                    direction,
-                    amount: None,
-                    within,
-                }
-                .into();
-            }
-        }
-        self.steps.push((number, recorded));
-    }
-
     fn read_keys(&self) -> impl Iterator<Item = String> {
         self.steps
             .iter()
@@ -552,7 +522,10 @@ impl Recorder {
             && !(ends_in_reading
                 && (self.history.texts().next().is_none() || outputs.iter().any(is_news)))
         {
-            self.needs_model("its last screen shows nothing new that a check could find");
+            self.needs_model(match signs.is_empty() {
+                true => "its last screen shows nothing new that a check could find",
+                false => "its last steps leave nothing that a check could find",
+            });
         }
         check.shows.retain(|title| !signs.contains(title));
         check.shows.extend(signs);

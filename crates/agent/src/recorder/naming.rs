@@ -21,9 +21,32 @@ impl Naming<'_> {
             .tree
             .visible()
             .find(|inner| self.tree.holds(element, inner) && !label(inner).is_empty());
-        let element = named
-            .filter(|_| element.clickable && !element.editable)
-            .unwrap_or(element);
+        self.labelled(
+            named
+                .filter(|_| element.clickable && !element.editable)
+                .unwrap_or(element),
+        )
+    }
+
+    /// A place in an element, in shares of its size.
+    pub fn place(&self, element: &Element, point: Point) -> Option<Target> {
+        let Rect {
+            x,
+            y,
+            width,
+            height,
+        } = element.bounds;
+        let percent = |at: i32, start: i32, length: u32| {
+            100.0 * f64::from(at - start) / f64::from(length.max(1))
+        };
+        let (across, along) = (percent(point.x, x, width), percent(point.y, y, height));
+        Some(Target {
+            point: Some(format!("{across:.1}%, {along:.1}%")),
+            ..self.labelled(element)?
+        })
+    }
+
+    fn labelled(&self, element: &Element) -> Option<Target> {
         let text = Some(label(element)).filter(|text| !text.is_empty());
         let is_data = text.is_some_and(|text| self.templates.label(text) != text);
         // An id such as row_7 goes with the value that the label has.

@@ -1,6 +1,6 @@
 //! Turns the target of a step that was taken into one that finds the same thing in a later run.
 
-use tapfleet_protocol::{Element, Point, Target};
+use tapfleet_protocol::{Action, Element, Point, Target};
 use tapfleet_screen::{Frame, Purpose, Tree};
 
 use super::{
@@ -30,16 +30,23 @@ pub fn durable(
         Purpose::Look
     };
     let point = target.point().or(touched(field, taken));
+    // A tap at a point means the control there. The end of a drag means that very place.
+    let is_path = matches!(
+        taken.planned.step.action,
+        Action::Drag { .. } | Action::Swipe { .. }
+    );
+    let means_place = target.point.is_some() || (is_path && target.point().is_some());
 
     let in_tree = taken.before.tree.as_deref().ok().and_then(|tree| {
         let element = named(tree, taken, target, purpose)
             .or_else(|| control_at(tree, &taken.before.frame, point?))?;
         let naming = Naming { tree, templates };
-        match is_read {
-            true => naming
+        match point.filter(|point| means_place && element.bounds.contains(*point)) {
+            _ if is_read => naming
                 .source(element)
                 .filter(|_| !element.content().is_empty() || element.editable),
-            false => naming.control(element),
+            Some(point) => naming.place(element, point),
+            None => naming.control(element),
         }
     });
     // The author's own anchor says how a value picks the element, where ours would hold this run's choice.
@@ -81,6 +88,18 @@ fn control_at<'a>(tree: &'a Tree, frame: &Frame, point: Point) -> Option<&'a Ele
         .last()
 }
 
+/// A page may take a tap on an icon without marking it as a control.
+pub fn is_on_icon(taken: &Taken<'_>) -> bool {
+    let touched = taken
+        .before
+        .tree
+        .as_deref()
+        .ok()
+        .zip(touched("target", taken));
+    let hit = touched.and_then(|(tree, point)| tree.at(point));
+    hit.is_some_and(|it| it.role == "image" && is_small(it, &taken.before.frame))
+}
+
 /// Where the step's gesture was on the target in this field.
 pub fn touched(field: &str, taken: &Taken<'_>) -> Option<Point> {
     let stroke = taken.result.gesture.as_ref()?.strokes.first()?;
@@ -96,7 +115,9 @@ pub fn touched(field: &str, taken: &Taken<'_>) -> Option<Point> {
 
 /// A point on anything larger means a place in it, and not its middle.
 fn is_small_control(element: &Element, frame: &Frame) -> bool {
-    (element.clickable || element.editable)
-        && element.role != "slider"
-        && element.bounds.height < frame.size().height / 6
+    (element.clickable || element.editable) && element.role != "slider" && is_small(element, frame)
+}
+
+fn is_small(element: &Element, frame: &Frame) -> bool {
+    element.bounds.height < frame.size().height / 6
 }
