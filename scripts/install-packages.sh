@@ -24,6 +24,8 @@ test=(
     x11-xserver-utils:xrandr
     tigervnc-standalone-server:Xtigervnc
     x11vnc:x11vnc
+    sway:sway
+    wl-clipboard:wl-copy
     chromium:chromium
     chromium-driver:chromedriver
     firefox-esr:firefox-esr

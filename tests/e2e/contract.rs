@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{
     apps, covers, crashes, device_time, phone_settings, phones, secrets,
-    support::{Browser, Fleet, Rig, Route, Site, assert_contains, tigervnc},
+    support::{Browser, Fleet, Rig, Route, Site, Sway, assert_contains, tigervnc},
     typing,
 };
 
@@ -139,6 +139,24 @@ async fn x11() {
         .refuse("- clear_app: browser", "unsupported")
         .await;
     browser.close().await;
+}
+
+#[tokio::test]
+async fn wayland() {
+    let (fleet, site) = tokio::join!(
+        Fleet::start(),
+        Site::serving(include_str!("pages/lab.html"))
+    );
+    let sway = Sway::start(&fleet.home, "output HEADLESS-1 resolution 1280x800").await;
+    let _worker = fleet
+        .start_worker(fleet.browsing_worker(&sway.url(), &site, "--kiosk"))
+        .await;
+    fleet
+        .play(&format!("[open_url: '{}', wait_for: Ready]", site.url))
+        .await;
+    every_device(&fleet).await;
+    assert_eq!(site.reports(REPORTS.len()).await, REPORTS);
+    fleet.play("- terminate_app: browser").await;
 }
 
 #[tokio::test]

@@ -81,4 +81,5 @@ mod upgrade;
 mod vendors;
 mod vision;
 mod vnc;
+mod wayland;
 mod webhooks;

@@ -7,10 +7,10 @@ use serde_json::{Map, Value, json};
 use tapfleet_protocol::Platform;
 use url::Url;
 
-use crate::{AdbServer, vnc, x11};
+use crate::{AdbServer, vnc, wayland_address, x11};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
-const EXAMPLES: &str = "desktop://, x11://:0, vnc://HOST:5900, adb://127.0.0.1:5037/SERIAL, wda://HOST:8100 or appium://HOST:4723/?platform=android&udid=SERIAL";
+const EXAMPLES: &str = "desktop://, x11://:0, wayland://, vnc://HOST:5900, adb://127.0.0.1:5037/SERIAL, wda://HOST:8100 or appium://HOST:4723/?platform=android&udid=SERIAL";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeviceUrl(pub(crate) Route);
@@ -20,6 +20,7 @@ pub enum Route {
     /// The screen of this machine.
     Desktop,
     X11(x11::Address),
+    Wayland(wayland_address::Address),
     Vnc(vnc::Address),
     Adb {
         server: AdbServer,
@@ -60,7 +61,7 @@ impl DeviceUrl {
         match &self.0 {
             Route::Desktop if cfg!(target_os = "macos") => Platform::Macos,
             Route::Desktop if cfg!(windows) => Platform::Windows,
-            Route::Desktop | Route::X11(_) => Platform::Linux,
+            Route::Desktop | Route::X11(_) | Route::Wayland(_) => Platform::Linux,
             Route::Vnc(address) => address.platform,
             Route::Adb { .. }
             | Route::Appium(Appium {
@@ -95,6 +96,7 @@ impl FromStr for DeviceUrl {
                 );
             }
             "x11" => Route::X11(rest.parse()?),
+            "wayland" => Route::Wayland(rest.parse()?),
             "vnc" => Route::Vnc(rest.parse()?),
             "adb" => match rest
                 .split_once('/')
@@ -170,6 +172,11 @@ impl fmt::Display for DeviceUrl {
         match &self.0 {
             Route::Desktop => f.write_str("desktop://"),
             Route::X11(address) => write!(f, "x11://{}", address.display),
+            Route::Wayland(address) => write!(
+                f,
+                "wayland://{}",
+                address.socket.as_deref().unwrap_or_default()
+            ),
             Route::Vnc(address) => write!(f, "vnc://{address}"),
             Route::Adb { server, serial } => {
                 write!(f, "adb://{server}/{}", utf8_percent_encode(serial, ESCAPED))

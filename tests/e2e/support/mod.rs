@@ -13,6 +13,7 @@ mod refusals;
 mod rig;
 mod self_hosted;
 mod site;
+mod sway;
 mod vnc;
 mod waiting;
 
@@ -27,6 +28,7 @@ pub use puppet::Puppet;
 pub use rig::{Rig, Route, apk, connect, helper_apk};
 pub use self_hosted::{SelfHosted, Server};
 pub use site::{Browser, Site, chromium_flags};
+pub use sway::Sway;
 pub use vnc::{tigervnc, x11vnc};
 pub use waiting::{in_time, serve, until};
 

@@ -111,6 +111,11 @@ pub trait WindowManager: Send + Sync {
     /// From the bottom of the stack to its top, without menus and tooltips.
     async fn stack(&self) -> Result<Vec<AppWindow>>;
 
+    /// False where the stack is always empty, since the system does not tell it.
+    fn lists_windows(&self) -> bool {
+        true
+    }
+
     /// The id of the window that has the keyboard, if the system says.
     async fn active(&self) -> Result<Option<u32>> {
         Ok(None)

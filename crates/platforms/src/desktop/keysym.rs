@@ -36,3 +36,12 @@ pub fn keysym(key: Key) -> u32 {
         Key::Android(_) | _ => 0x00ff_ffff,
     }
 }
+
+/// In GTK, IBus and Chromium, a character's number follows these keys.
+pub const BY_NUMBER: [Key; 3] = [Key::Control, Key::Shift, Key::Character('u')];
+
+/// The keys that follow [`BY_NUMBER`].
+pub fn number_keys(character: char) -> Vec<Key> {
+    let digits = format!("{:x} ", u32::from(character));
+    digits.chars().map(Key::Character).collect()
+}

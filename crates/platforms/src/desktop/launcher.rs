@@ -101,7 +101,7 @@ impl Launcher {
                 "{name} was running already, and was brought to the front"
             )));
         }
-        if self.is_remote && self.child_of(name).await.is_some() {
+        if self.is_running(backend, name, app).await? {
             self.watch(name).await;
             return Ok(Performed::noting(format!("{name} was running already")));
         }
@@ -115,7 +115,7 @@ impl Launcher {
             ))
         };
         let app = self.apps.get(BROWSER).ok_or_else(unlisted)?;
-        if self.windows_of(backend, BROWSER, app).await?.is_empty() {
+        if !self.is_running(backend, BROWSER, app).await? {
             return self.start(backend, BROWSER, app, Some(url)).await;
         }
         self.watch(BROWSER).await;
@@ -152,7 +152,7 @@ impl Launcher {
             .filter(|app| Browser::can_control(app));
         let app = app.ok_or_else(not_ours)?;
 
-        if self.windows_of(backend, BROWSER, app).await?.is_empty() {
+        if !self.is_running(backend, BROWSER, app).await? {
             self.start(backend, BROWSER, app, Some(BLANK)).await?;
         }
         let mut browser = self.browser.lock().await;
@@ -389,6 +389,18 @@ impl Launcher {
             .is_none()
             .then(|| child.id())
             .flatten()
+    }
+
+    async fn is_running(
+        &self,
+        backend: &dyn Backend,
+        name: &str,
+        app: &App,
+    ) -> Result<bool, DriverError> {
+        Ok(match backend.lists_windows() {
+            true => !self.windows_of(backend, name, app).await?.is_empty(),
+            false => self.child_of(name).await.is_some(),
+        })
     }
 
     async fn windows_of(

@@ -7,6 +7,7 @@ mod elements;
 mod file_dialog;
 mod keysym;
 mod launcher;
+mod monitor;
 mod new_window;
 mod playback;
 mod read_back;
@@ -21,7 +22,8 @@ pub use backend::{
 };
 use chrono::{DateTime, FixedOffset, Local};
 pub use elements::{MOST_DEPTH, MOST_ELEMENTS, is_pressable};
-pub use keysym::keysym;
+pub use keysym::{BY_NUMBER, keysym, number_keys};
+pub use monitor::Monitor;
 use tapfleet_driver::{
     Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Rows, Subject,
 };

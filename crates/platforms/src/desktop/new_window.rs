@@ -12,15 +12,15 @@ const LEAST_WINDOW: u64 = 100;
 /// A desktop from before the start.
 pub enum Before {
     Windows(Vec<AppWindow>),
-    /// A remote one lists no windows.
+    /// Of one that lists no windows.
     Screen(Frame),
 }
 
 impl Before {
     pub async fn of(backend: &dyn Backend) -> Result<Self> {
-        Ok(match backend.is_remote() {
-            true => Self::Screen(backend.capture(0).await?),
-            false => Self::Windows(backend.stack().await?),
+        Ok(match backend.lists_windows() {
+            true => Self::Windows(backend.stack().await?),
+            false => Self::Screen(backend.capture(0).await?),
         })
     }
 

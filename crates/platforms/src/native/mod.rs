@@ -3,12 +3,11 @@
 mod backend;
 #[cfg(any(target_os = "macos", windows))]
 pub(crate) mod host;
-mod monitor;
 mod permission;
 mod saved_clipboard;
 mod system;
 
-pub use monitor::Monitor;
+pub use crate::desktop::Monitor;
 pub use permission::Permission;
 pub use system::{Clip, Clipboard, Controls, Screen, System};
 

@@ -191,6 +191,10 @@ impl WindowManager for Vnc {
         Ok(Vec::new())
     }
 
+    fn lists_windows(&self) -> bool {
+        false
+    }
+
     async fn activate(&self, _window: AppWindow) -> Result<()> {
         Err(DriverError::unknown_input())
     }

@@ -10,7 +10,10 @@ use tapfleet_screen::Frame;
 use tokio::time::{Instant, sleep};
 
 use super::{connection::Connection, keyboard};
-use crate::Result;
+use crate::{
+    Result,
+    desktop::{BY_NUMBER, number_keys},
+};
 
 /// A virtual machine's keyboard drops what comes faster.
 const KEY_INTERVAL: Duration = Duration::from_millis(10);
@@ -19,8 +22,6 @@ const ECHO_TIMEOUT: Duration = Duration::from_secs(2);
 /// After this long without a change, the earlier keys have shown.
 const QUIET: Duration = Duration::from_millis(150);
 const CARET_WIDTH: u32 = 3;
-/// In GTK and IBus, a character's number follows these keys, and then a space.
-const BY_NUMBER: [Key; 3] = [Key::Control, Key::Shift, Key::Character('u')];
 /// It names no character, which may be a secret's.
 const DROPPED: &str = "a character beyond ASCII did not show, so the rest was not typed: \
     check that a field has the focus, and give the remote machine a keyboard layout that has it";
@@ -47,8 +48,8 @@ pub async fn type_text(connection: &Connection, platform: Platform, text: &str) 
 }
 
 async fn type_number(connection: &Connection, character: char) -> Result<()> {
-    for digit in format!("{:x} ", u32::from(character)).chars() {
-        press(connection, &[Key::Character(digit)]).await?;
+    for key in number_keys(character) {
+        press(connection, &[key]).await?;
     }
     Ok(())
 }

@@ -107,10 +107,6 @@ impl Address {
             ("DISPLAY", self.display.as_str()),
             ("GDK_BACKEND", "x11"),
             ("XDG_SESSION_TYPE", "x11"),
-            // Chromium, Firefox and Qt publish their elements only when asked to.
-            ("GNOME_ACCESSIBILITY", "1"),
-            ("ACCESSIBILITY_ENABLED", "1"),
-            ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
         ];
         let cookie = self
             .xauthority
@@ -121,6 +117,7 @@ impl Address {
             .map(|bus| ("DBUS_SESSION_BUS_ADDRESS", bus.into()));
         always
             .into_iter()
+            .chain(crate::atspi::APP_ENVIRONMENT)
             .map(|(name, value)| (name, value.into()))
             .chain(cookie)
             .chain(bus)

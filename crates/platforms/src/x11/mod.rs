@@ -1,6 +1,5 @@
 //! The backend for an X display: pixels over MIT-SHM, input over XTEST, and elements over AT-SPI.
 
-mod accessibility;
 mod address;
 mod capture;
 mod clipboard;
@@ -23,9 +22,10 @@ use tapfleet_driver::{Performed, Rows};
 use tapfleet_protocol::{Direction, Display, Element, Gesture, Key, Platform, Point};
 use tapfleet_screen::{Frame, Table, Tree};
 
-use self::{accessibility::Accessibility, server::Server};
+use self::server::Server;
 use crate::{
     Result,
+    atspi::{Accessibility, Layers, WindowSystem},
     desktop::{
         AppWindow, Backend, Capture, Clipboard, ElementTree, InputDevices, PointerEvent,
         WindowManager,
@@ -51,7 +51,7 @@ impl X11 {
             hardware_id: server.run(|x| x.identity()).await?,
             server,
             clipboard: clipboard::Clipboard::open(address).await?,
-            accessibility: Accessibility::new(address),
+            accessibility: Accessibility::new(address.session_bus()),
         })
     }
 }
@@ -165,6 +165,30 @@ impl ElementTree for X11 {
         self.accessibility
             .scroll_to_end(&self.server, table, direction)
             .await
+    }
+}
+
+#[async_trait]
+impl WindowSystem for Server {
+    async fn bus_address(&self) -> Result<String> {
+        self.run(|x| x.text_property(x.root, x.atoms.AT_SPI_BUS))
+            .await
+    }
+
+    async fn layers(&self, display: u32) -> Result<Layers> {
+        self.run(move |x| {
+            Ok(Layers {
+                area: displays::area(x, display)?,
+                stack: windows::stack(x)?,
+                popups: popups::list(x)?,
+                scale: None,
+            })
+        })
+        .await
+    }
+
+    async fn has_popup_at(&self, point: Point) -> Result<bool> {
+        self.run(move |x| Ok(popups::at(x, point)?.is_some())).await
     }
 }
 

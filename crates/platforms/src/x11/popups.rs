@@ -11,29 +11,17 @@ use x11rb::{
 };
 
 use super::server::{Server, X, XError, XResult};
+use crate::atspi::{Popup, PopupKind};
 
 const TOOLTIP_TIMEOUT: Duration = Duration::from_secs(3);
 const TOOLTIP_INTERVAL: Duration = Duration::from_millis(10);
-
-pub struct Popup {
-    pub kind: Kind,
-    pub bounds: Rect,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Tooltip,
-    /// It has grabbed the pointer, so a press beside it only closes it.
-    Menu,
-    Other,
-}
 
 /// Those that take presses, from the bottom to the top. Tooltips are left to [`wait_out_tooltip`].
 pub fn list(x: &X) -> XResult<Vec<Popup>> {
     let mut popups = Vec::new();
     for window in x.connection.query_tree(x.root)?.reply()?.children {
         // A window may be shaped so that presses go through it, or lie under an application's.
-        if let Some(popup) = describe(x, window)?.filter(|popup| popup.kind != Kind::Tooltip)
+        if let Some(popup) = describe(x, window)?.filter(|popup| popup.kind != PopupKind::Tooltip)
             && at(x, popup.bounds.center())?.is_some()
         {
             popups.push(popup);
@@ -62,8 +50,9 @@ pub fn at(x: &X, point: Point) -> XResult<Option<Popup>> {
 ///
 /// It may show at any moment while the pointer rests, so this is done just before the press.
 pub async fn wait_out_tooltip(server: &Server, point: Point) -> Result<(), DriverError> {
-    let is_in_the_way =
-        || server.run(move |x| Ok(at(x, point)?.is_some_and(|popup| popup.kind == Kind::Tooltip)));
+    let is_in_the_way = || {
+        server.run(move |x| Ok(at(x, point)?.is_some_and(|popup| popup.kind == PopupKind::Tooltip)))
+    };
     if !is_in_the_way().await? {
         return Ok(());
     }
@@ -99,14 +88,14 @@ fn describe(x: &X, window: Window) -> XResult<Option<Popup>> {
             .flatten()
             .collect();
         let kinds = [
-            (atoms._NET_WM_WINDOW_TYPE_TOOLTIP, Kind::Tooltip),
-            (atoms._NET_WM_WINDOW_TYPE_POPUP_MENU, Kind::Menu),
-            (atoms._NET_WM_WINDOW_TYPE_DROPDOWN_MENU, Kind::Menu),
+            (atoms._NET_WM_WINDOW_TYPE_TOOLTIP, PopupKind::Tooltip),
+            (atoms._NET_WM_WINDOW_TYPE_POPUP_MENU, PopupKind::Menu),
+            (atoms._NET_WM_WINDOW_TYPE_DROPDOWN_MENU, PopupKind::Menu),
         ];
         let kind = kinds
             .into_iter()
             .find(|(atom, _)| types.contains(atom))
-            .map_or(Kind::Other, |(_, kind)| kind);
+            .map_or(PopupKind::Other, |(_, kind)| kind);
         let bounds = Rect {
             x: place.x.into(),
             y: place.y.into(),

@@ -14,14 +14,14 @@ async fn is_refused_with(remedy: &str) {
 }
 
 #[tokio::test]
-async fn wayland_is_refused_though_it_has_an_x_display() {
+async fn a_wayland_session_is_never_driven_through_its_x_display() {
     for sign in [
         ("WAYLAND_DISPLAY", "wayland-0"),
         ("XDG_SESSION_TYPE", "wayland"),
     ] {
-        let body = is_refused_with("log in to an X11 session");
+        let body = is_refused_with("there is no Wayland socket");
         session::run(
-            "linux::wayland_is_refused_though_it_has_an_x_display",
+            "linux::a_wayland_session_is_never_driven_through_its_x_display",
             &[sign],
             body,
         )

@@ -11,7 +11,9 @@ use tapfleet_screen::Node;
 use super::{
     bus::{Bus, Hung, Object},
     describe::describe,
-    grid, mend,
+    grid,
+    mapping::Mapping,
+    mend,
     states::{State, States},
 };
 use crate::{
@@ -21,11 +23,18 @@ use crate::{
 
 const MOST_CHILDREN: usize = 2_000;
 
+#[derive(Clone)]
+pub struct Found {
+    pub object: Object,
+    pub states: States,
+    pub mapping: Mapping,
+}
+
 pub struct Walk<'a> {
     bus: &'a Bus,
     visited: AtomicUsize,
     /// Until a tree numbers them, the elements have their places in this list as their numbers.
-    found: Mutex<Vec<(Object, States)>>,
+    found: Mutex<Vec<Found>>,
 }
 
 impl<'a> Walk<'a> {
@@ -37,7 +46,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn found(&self) -> Vec<(Object, States)> {
+    pub fn found(&self) -> Vec<Found> {
         std::mem::take(&mut lock(&self.found))
     }
 
@@ -102,7 +111,11 @@ impl<'a> Walk<'a> {
 
         let mut found = lock(&self.found);
         node.element.number = found.len() as u32;
-        found.push((object.clone(), states));
+        found.push(Found {
+            object: object.clone(),
+            states,
+            mapping: Mapping::NONE,
+        });
         Ok(Some(node))
     }
 

@@ -3,26 +3,36 @@
 use tapfleet_protocol::{Element, Rect, quoted};
 use tapfleet_screen::{Cover, CoverKind, Node, Tree};
 
-use super::{
-    bus::Object,
-    mend,
-    states::{State, States},
-};
-use crate::{
-    desktop::{AppWindow, visibility},
-    x11::popups::{Kind, Popup},
-};
+use super::{bus::Object, mapping::Mapping, mend, states::State, walk::Found};
+use crate::desktop::{AppWindow, visibility};
 
-/// What the X server has on a display, in the coordinates of all displays together.
+/// What the window system has on a display. All of it is in pixels, from one origin.
 pub struct Layers {
     pub area: Rect,
     pub stack: Vec<AppWindow>,
     pub popups: Vec<Popup>,
+    /// Pixels for each of the applications' units, if they tell places only within their own windows.
+    pub scale: Option<f64>,
+}
+
+/// A window that no window manager knows of.
+pub struct Popup {
+    pub kind: PopupKind,
+    pub bounds: Rect,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PopupKind {
+    Tooltip,
+    /// It has grabbed the pointer, so a press beside it only closes it.
+    Menu,
+    Other,
 }
 
 /// Where an element is from.
 pub struct Origin {
     pub object: Object,
+    pub mapping: Mapping,
     is_modal: bool,
     /// Its window's place in the stack.
     height: usize,
@@ -30,7 +40,7 @@ pub struct Origin {
 
 impl Layers {
     /// Also gives each element's origin, by its number. `found` is the walk's.
-    pub fn tree(&self, mut roots: Vec<Node>, found: &[(Object, States)]) -> (Tree, Vec<Origin>) {
+    pub fn tree(&self, mut roots: Vec<Node>, found: &[Found]) -> (Tree, Vec<Origin>) {
         let popups: Vec<Rect> = self.popups.iter().map(|popup| popup.bounds).collect();
         if popups.iter().all(|it| it.intersection(self.area).is_none()) {
             mend::drop_browsers_popups(&mut roots);
@@ -47,9 +57,14 @@ impl Layers {
             .collect();
         let mut origins = Vec::new();
         while let Some((height, Node { element, children })) = pending.pop() {
-            let (object, states) = found[element.number as usize].clone();
+            let Found {
+                object,
+                states,
+                mapping,
+            } = found[element.number as usize].clone();
             origins.push(Origin {
                 object,
+                mapping,
                 is_modal: states.has(State::Modal),
                 height,
             });
@@ -114,8 +129,10 @@ impl Layers {
     fn under_popups(&self, mut tree: Tree, origins: &[Origin]) -> Tree {
         for (height, popup) in self.popups.iter().enumerate() {
             let (kind, name) = match popup.kind {
-                Kind::Menu => (CoverKind::Window, "an open menu".to_owned()),
-                Kind::Tooltip | Kind::Other => (CoverKind::Popup, "a pop-up window".to_owned()),
+                PopupKind::Menu => (CoverKind::Window, "an open menu".to_owned()),
+                PopupKind::Tooltip | PopupKind::Other => {
+                    (CoverKind::Popup, "a pop-up window".to_owned())
+                }
             };
             let cover = Cover {
                 kind,
@@ -125,7 +142,7 @@ impl Layers {
             tree = tree.under(cover.clone(), |tree, element| {
                 !self.is_in_popup(tree, origins, element, height)
             });
-            if popup.kind == Kind::Menu {
+            if popup.kind == PopupKind::Menu {
                 let is_beside = |tree: &Tree, it: &Element| {
                     !is_menu(it) && it.role != "menuitem" && !self.is_in_popup(tree, origins, it, 0)
                 };

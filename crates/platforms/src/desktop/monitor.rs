@@ -1,6 +1,6 @@
 //! Monitors, and the way between their pixels and the system's global units.
 //!
-//! Those units are points on macOS and physical pixels on Windows. A monitor's size in both tells which.
+//! Those units are points on macOS and Wayland, and physical pixels on Windows. A monitor's size in both tells which.
 
 use tapfleet_driver::DriverError;
 use tapfleet_protocol::{Display, Point, Rect, Size};
@@ -22,7 +22,7 @@ pub struct Monitor {
 
 impl Monitor {
     /// Those that show anything: the primary one first, then from left to right.
-    pub(super) fn usable(mut monitors: Vec<Self>) -> Result<Vec<Self>> {
+    pub(crate) fn usable(mut monitors: Vec<Self>) -> Result<Vec<Self>> {
         monitors.retain(|monitor| monitor.area.area() > 0 && Rect::from(monitor.pixels).area() > 0);
         monitors.retain(|monitor| monitor.scale.is_normal());
         monitors.sort_by_key(|monitor| (!monitor.primary, monitor.area.x, monitor.area.y));
@@ -36,7 +36,7 @@ impl Monitor {
         Ok(monitors)
     }
 
-    pub(super) fn display(&self, index: u32) -> Display {
+    pub(crate) fn display(&self, index: u32) -> Display {
         let origin = Point {
             x: self.area.x,
             y: self.area.y,
@@ -51,7 +51,7 @@ impl Monitor {
         }
     }
 
-    pub(super) fn logical_size(&self) -> Size {
+    pub(crate) fn logical_size(&self) -> Size {
         let logical = |pixels: u32| ((f64::from(pixels) / self.scale).round() as u32).max(1);
         Size {
             width: logical(self.pixels.width),
@@ -59,7 +59,7 @@ impl Monitor {
         }
     }
 
-    pub(super) fn to_system(&self, pixel: Point) -> Point {
+    pub(crate) fn to_system(&self, pixel: Point) -> Point {
         let units = |pixels: i32| (f64::from(pixels) / self.pixels_a_unit()).floor() as i32;
         Point {
             x: self.area.x.saturating_add(units(pixel.x)),
@@ -67,7 +67,7 @@ impl Monitor {
         }
     }
 
-    pub(super) fn to_pixels(&self, bounds: Rect) -> Rect {
+    pub(crate) fn to_pixels(&self, bounds: Rect) -> Rect {
         let Point { x, y } = self.to_pixel(Point {
             x: bounds.x,
             y: bounds.y,
@@ -82,7 +82,7 @@ impl Monitor {
     }
 
     /// A point of the system as the logical one that [`Display::to_pixel`] expects.
-    pub(super) fn to_logical(&self, point: Point) -> Point {
+    pub(crate) fn to_logical(&self, point: Point) -> Point {
         self.display(0).to_global(self.to_pixel(point))
     }
 

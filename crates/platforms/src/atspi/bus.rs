@@ -14,6 +14,7 @@ use super::{roles, states::States};
 
 pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub const ACTION: &str = "org.a11y.atspi.Action";
+pub const APPLICATION: &str = "org.a11y.atspi.Application";
 pub const COMPONENT: &str = "org.a11y.atspi.Component";
 pub const DOCUMENT: &str = "org.a11y.atspi.Document";
 pub const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";

@@ -6,7 +6,9 @@ mod describe;
 mod element;
 mod grid;
 mod layers;
+mod mapping;
 mod mend;
+mod placement;
 mod roles;
 mod rows;
 mod states;
@@ -14,20 +16,22 @@ mod walk;
 
 use std::{sync::Arc, time::Duration};
 
+use async_trait::async_trait;
 use futures::future::join_all;
+pub use layers::{Layers, Popup, PopupKind};
 use tapfleet_driver::{DriverError, Rows};
-use tapfleet_protocol::{Direction, Element, Point};
+use tapfleet_protocol::{Direction, Element, Point, Rect};
 use tapfleet_screen::{Table, Tree};
 use tokio::sync::Mutex;
 use zbus::{Connection, connection::Builder};
 
 use self::{
     bus::{Bus, Hung, Object},
-    layers::{Layers, Origin},
+    layers::Origin,
+    placement::Application,
     rows::Reader,
     walk::Walk,
 };
-use super::{Address, displays, popups, server::Server, windows};
 use crate::{desktop::MOST_DEPTH, lock};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(4);
@@ -35,6 +39,29 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(4);
 const HIT_TEST_LAG: Duration = Duration::from_millis(50);
 /// Its guess may be the page, so that answer is believed only when it has come this often.
 const BACKGROUND_HITS: usize = 4;
+
+/// Chromium, Firefox and Qt publish their elements only when asked to.
+pub const APP_ENVIRONMENT: [(&str, &str); 3] = [
+    ("GNOME_ACCESSIBILITY", "1"),
+    ("ACCESSIBILITY_ENABLED", "1"),
+    ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
+];
+
+/// What only the window system knows.
+#[async_trait]
+pub trait WindowSystem: Send + Sync {
+    /// The address of the accessibility bus, or nothing if it is to be asked of the session bus.
+    async fn bus_address(&self) -> Result<String, DriverError> {
+        Ok(String::new())
+    }
+
+    async fn layers(&self, display: u32) -> Result<Layers, DriverError>;
+
+    /// The point is in the coordinates of [`Layers`].
+    async fn has_popup_at(&self, _point: Point) -> Result<bool, DriverError> {
+        Ok(false)
+    }
+}
 
 pub struct Accessibility {
     session_bus: Option<String>,
@@ -45,21 +72,22 @@ pub struct Accessibility {
 
 struct Listing {
     display: u32,
+    area: Rect,
     tree: Tree,
     origins: Vec<Origin>,
 }
 
 impl Accessibility {
-    pub fn new(address: &Address) -> Self {
+    pub fn new(session_bus: Option<String>) -> Self {
         Self {
-            session_bus: address.session_bus(),
+            session_bus,
             bus: Mutex::default(),
             last: None.into(),
         }
     }
 
-    pub async fn tree(&self, server: &Server, display: u32) -> Result<Tree, DriverError> {
-        let bus = self.bus(server).await?;
+    pub async fn tree(&self, system: &dyn WindowSystem, display: u32) -> Result<Tree, DriverError> {
+        let bus = self.bus(system).await?;
         let walk = Walk::new(&bus);
         let applications = match bus.applications().await {
             Ok(applications) => applications,
@@ -76,20 +104,16 @@ impl Accessibility {
                 .map(|application| walk.windows_of(application)),
         )
         .await;
-        let mut layers = server
-            .run(move |x| {
-                Ok(Layers {
-                    area: displays::area(x, display)?,
-                    stack: windows::stack(x)?,
-                    popups: popups::list(x)?,
-                })
-            })
-            .await?;
-        layers.stack.retain(|window| window.shown);
+        let mut layers = system.layers(display).await?;
+        let front = layers.stack.iter().rfind(|window| window.shown).cloned();
 
-        let mut roots = Vec::new();
+        let (mut roots, mut found) = (Vec::new(), walk.found());
         for (application, windows) in applications.iter().zip(walked) {
-            match (windows, layers.stack.last()) {
+            match (windows, &front) {
+                (Ok(windows), _) if layers.scale.is_some() && !windows.is_empty() => {
+                    let application = Application::of(&bus, application).await;
+                    roots.extend(application.place(windows, &mut layers, &mut found));
+                }
                 (Ok(windows), _) => roots.extend(windows),
                 // Leaving out the application in front would make its elements seem gone. Others may hang unnoticed.
                 (Err(Hung), Some(front))
@@ -103,9 +127,11 @@ impl Accessibility {
                 (Err(Hung), _) => {}
             }
         }
-        let (tree, origins) = layers.tree(roots, &walk.found());
+        layers.stack.retain(|window| window.shown);
+        let (tree, origins) = layers.tree(roots, &found);
         *lock(&self.last) = Some(Arc::new(Listing {
             display,
+            area: layers.area,
             tree: tree.clone(),
             origins,
         }));
@@ -115,7 +141,7 @@ impl Accessibility {
     /// The element of the newest tree that a web page has on top at this point.
     pub async fn element_at(
         &self,
-        server: &Server,
+        system: &dyn WindowSystem,
         display: u32,
         point: Point,
     ) -> Result<Option<Element>, DriverError> {
@@ -125,24 +151,33 @@ impl Accessibility {
         else {
             return Ok(None);
         };
-        let Listing { tree, origins, .. } = &*listing;
+        let Listing {
+            area,
+            tree,
+            origins,
+            ..
+        } = &*listing;
         let Some(page) = tree
             .visible()
             .find(|it| it.role == "document" && it.bounds.contains(point))
         else {
             return Ok(None);
         };
-        let area = server.run(move |x| displays::area(x, display)).await?;
         let point = Point {
             x: area.x + point.x,
             y: area.y + point.y,
         };
-        if server.run(move |x| popups::at(x, point)).await?.is_some() {
+        if system.has_popup_at(point).await? {
             return Ok(None);
         }
 
-        let bus = self.bus(server).await?;
-        let page = &origins[page.number as usize].object;
+        let bus = self.bus(system).await?;
+        let Origin {
+            object: page,
+            mapping,
+            ..
+        } = &origins[page.number as usize];
+        let point = mapping.undo(point);
         let Ok(Some(mut hit)) = hit_in_page(&bus, page, point).await else {
             return Ok(None);
         };
@@ -170,12 +205,12 @@ impl Accessibility {
 
     pub async fn rows(
         &self,
-        server: &Server,
+        system: &dyn WindowSystem,
         of: &Element,
         which: Rows,
     ) -> Result<Option<Table>, DriverError> {
         let reader = Reader {
-            bus: &self.bus(server).await?,
+            bus: &self.bus(system).await?,
             object: &self.object_of(of)?,
         };
         match of.role.as_str() {
@@ -186,15 +221,23 @@ impl Accessibility {
 
     pub async fn scroll_to_end(
         &self,
-        server: &Server,
+        system: &dyn WindowSystem,
         table: &Element,
         direction: Direction,
     ) -> Result<(), DriverError> {
         let reader = Reader {
-            bus: &self.bus(server).await?,
+            bus: &self.bus(system).await?,
             object: &self.object_of(table)?,
         };
         reader.scroll_to_end(direction).await
+    }
+
+    /// In the newest tree.
+    #[cfg(target_os = "linux")]
+    pub fn had_focus_in_page(&self) -> bool {
+        let last = lock(&self.last);
+        last.as_deref()
+            .is_some_and(|Listing { tree, .. }| tree.focus().is_some_and(|it| tree.is_in_page(it)))
     }
 
     /// A live view may have had a newer tree read since the element's own.
@@ -206,14 +249,12 @@ impl Accessibility {
         object.ok_or_else(|| DriverError::Failed(format!("{element} has gone")))
     }
 
-    async fn bus(&self, server: &Server) -> Result<Bus, DriverError> {
+    async fn bus(&self, system: &dyn WindowSystem) -> Result<Bus, DriverError> {
         let mut bus = self.bus.lock().await;
         if let Some(bus) = bus.as_ref() {
             return Ok(bus.clone());
         }
-        let published = server
-            .run(|x| x.text_property(x.root, x.atoms.AT_SPI_BUS))
-            .await?;
+        let published = system.bus_address().await?;
         let connected = match (connect(&published).await, &self.session_bus) {
             (Err(_), Some(session_bus)) => through_session(session_bus).await,
             (connected, _) => connected,

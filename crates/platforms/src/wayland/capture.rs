@@ -1,0 +1,200 @@
+//! Has the compositor copy an output into shared memory.
+
+use std::{
+    fs::File,
+    os::{fd::AsFd, unix::fs::FileExt},
+};
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use tapfleet_driver::DriverError;
+use tapfleet_protocol::Size;
+use tapfleet_screen::Frame;
+use tokio::sync::mpsc::unbounded_channel;
+use wayland_client::{
+    WEnum,
+    protocol::wl_shm::{Format, WlShm},
+};
+use wayland_protocols_wlr::screencopy::v1::client::{
+    zwlr_screencopy_frame_v1::{Event, Flags},
+    zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1,
+};
+
+use super::{compositor::Compositor, outputs::Output};
+use crate::{Result, off_thread};
+
+const WITHOUT_POINTER: i32 = 0;
+
+pub struct Screencopy {
+    manager: ZwlrScreencopyManagerV1,
+    shm: WlShm,
+}
+
+#[derive(Clone, Copy)]
+struct Layout {
+    size: Size,
+    stride: usize,
+    has_red_first: bool,
+    is_upside_down: bool,
+}
+
+/// Destroys an object also when the capture is cut short.
+struct OnDrop<F: Fn()>(F);
+
+impl Screencopy {
+    pub fn bind(compositor: &Compositor) -> Result<Self> {
+        Ok(Self {
+            manager: compositor.bind(1..=1)?,
+            shm: compositor.bind(1..=1)?,
+        })
+    }
+
+    pub async fn capture(&self, compositor: &Compositor, output: &Output) -> Result<Frame> {
+        if !output.is_upright {
+            let why = "a rotated or flipped output cannot be captured: set its transform to normal";
+            return Err(DriverError::Unsupported(why.to_owned()));
+        }
+        let refused = || {
+            DriverError::Failed(
+                "the compositor could not copy the screen: check that the output is on".to_owned(),
+            )
+        };
+        let ((sender, mut events), queue) = (unbounded_channel(), &compositor.queue);
+        let copy = self
+            .manager
+            .capture_output(WITHOUT_POINTER, &output.proxy, queue, sender);
+        let _copy = OnDrop(|| copy.destroy());
+        let Event::Buffer {
+            format: WEnum::Value(format),
+            width,
+            height,
+            stride,
+        } = compositor.next(&mut events).await?
+        else {
+            return Err(refused());
+        };
+
+        let mut layout = Layout::new(format, Size { width, height }, stride)?;
+        let memory = shared_memory(layout.bytes()).map_err(no_memory)?;
+        let pool = self
+            .shm
+            .create_pool(memory.as_fd(), layout.bytes() as i32, queue, ());
+        let buffer = pool.create_buffer(
+            0,
+            width as i32,
+            height as i32,
+            stride as i32,
+            format,
+            queue,
+            (),
+        );
+        let _buffer = OnDrop(|| buffer.destroy());
+        pool.destroy();
+        copy.copy(&buffer);
+        loop {
+            match compositor.next(&mut events).await? {
+                Event::Flags { flags } => {
+                    layout.is_upside_down = flags == WEnum::Value(Flags::YInvert)
+                }
+                Event::Ready { .. } => break,
+                _ => return Err(refused()),
+            }
+        }
+
+        let logical = output.monitor.logical_size();
+        off_thread(move || {
+            let mut bytes = vec![0; layout.bytes()];
+            memory.read_exact_at(&mut bytes, 0).map_err(no_memory)?;
+            Ok(Frame::from_bgrx(
+                layout.size,
+                logical,
+                layout.to_bgrx(bytes),
+            )?)
+        })
+        .await
+    }
+}
+
+impl Layout {
+    fn new(format: Format, size: Size, stride: u32) -> Result<Self> {
+        Frame::byte_length(size)?;
+        let has_red_first = matches!(format, Format::Xbgr8888 | Format::Abgr8888);
+        let is_known = has_red_first || matches!(format, Format::Xrgb8888 | Format::Argb8888);
+        if !is_known || !(4 * size.width..=4 * size.width + 4_096).contains(&stride) {
+            return Err(DriverError::Unsupported(format!(
+                "the output's pixels are {format:?}, in rows of {stride} bytes: give it 8 bits for each colour"
+            )));
+        }
+        Ok(Self {
+            size,
+            stride: stride as usize,
+            has_red_first,
+            is_upside_down: false,
+        })
+    }
+
+    fn bytes(self) -> usize {
+        self.stride * self.size.height as usize
+    }
+
+    fn to_bgrx(self, mut bytes: Vec<u8>) -> Vec<u8> {
+        let used = 4 * self.size.width as usize;
+        if self.is_upside_down || self.stride != used {
+            let mut rows: Vec<&[u8]> = bytes
+                .chunks_exact(self.stride)
+                .map(|row| &row[..used])
+                .collect();
+            if self.is_upside_down {
+                rows.reverse();
+            }
+            bytes = rows.concat();
+        }
+        if self.has_red_first {
+            bytes
+                .as_chunks_mut::<4>()
+                .0
+                .iter_mut()
+                .for_each(|pixel| pixel.swap(0, 2));
+        }
+        bytes
+    }
+}
+
+impl<F: Fn()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+pub fn shared_memory(bytes: usize) -> std::io::Result<File> {
+    let file = File::from(memfd_create("tapfleet", MemfdFlags::CLOEXEC)?);
+    file.set_len(bytes as u64).map(|()| file)
+}
+
+pub fn no_memory(error: std::io::Error) -> DriverError {
+    DriverError::Failed(format!(
+        "memory cannot be shared with the compositor: {error}"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padded_rows_of_either_order_and_colour_come_out_upright() {
+        let size = Size {
+            width: 1,
+            height: 2,
+        };
+        let layout = Layout {
+            is_upside_down: true,
+            ..Layout::new(Format::Xbgr8888, size, 6).unwrap()
+        };
+        assert_eq!(
+            layout.to_bgrx(vec![1, 2, 3, 0, 9, 9, 4, 5, 6, 0, 9, 9]),
+            [6, 5, 4, 0, 3, 2, 1, 0]
+        );
+        assert!(Layout::new(Format::Xrgb2101010, size, 4).is_err());
+        assert!(Layout::new(Format::Xrgb8888, size, 3).is_err());
+    }
+}
