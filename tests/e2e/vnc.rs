@@ -8,6 +8,7 @@ use tokio::process::Command;
 use crate::support::{Fleet, Home, Site, assert_contains, example, tigervnc, until, x11vnc};
 
 const LAB: &str = include_str!("pages/lab.html");
+const LOGIN: &str = "<label>Password <input type=password></label>";
 
 async fn run(home: &Home, program: &str, arguments: &[&str]) {
     let mut command = Command::new(program);
@@ -36,7 +37,7 @@ async fn locked(home: &Home) -> String {
 
 #[tokio::test]
 async fn the_calculator_example_passes_over_tls_and_after_a_resize() {
-    let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(LAB));
+    let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(LOGIN));
     let arguments = format!(
         "{} -SecurityTypes X509Vnc,VncAuth",
         locked(&fleet.home).await
@@ -54,6 +55,15 @@ async fn the_calculator_example_passes_over_tls_and_after_a_resize() {
     let screenshot = fleet.get("/v1/devices/device/screenshot").await;
     assert_eq!(screenshot.headers["tapfleet-physical-size"], "1024x768");
     assert_eq!(fleet.output(&calculator).await["answer"], "42");
+
+    let steps =
+        "[launch_app: browser, tap: Password, input_text: hunter22, terminate_app: browser]";
+    let id = fleet.script(steps).await;
+    let journal = json!([fleet.succeeded(id).await, fleet.events(id).await]).to_string();
+    assert!(
+        journal.contains("Password") && !journal.contains("hunter22"),
+        "{journal}"
+    );
 
     assert_contains(
         fleet.refuse("- launch_app: editor", "step_failed").await,

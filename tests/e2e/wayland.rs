@@ -35,6 +35,10 @@ async fn the_calculator_example_passes_on_the_sessions_own_screen_beside_another
     assert_eq!(std::fs::read_to_string(note).unwrap(), "Привет, <b> & 日本");
     assert!(!json!(fleet.events(id).await).to_string().contains(BY_OCR));
 
+    let by_menu = "[tap: { target: { role: textbox, text: Привет, match: contains }, button: right }, tap: Delete Line,
+        input_text: Hej, assert: { role: textbox, text: Hej }]";
+    fleet.play(by_menu).await;
+
     sway.service.stop().await;
     fleet.get("/v1/devices/device/screenshot").await;
     let device = fleet.device_becomes("device", "unhealthy").await;

@@ -24,6 +24,8 @@ const NOT_A_VALUE: &str =
 pub struct Passwords {
     /// What the steps just before have put into a password field, since a person types in pieces.
     so_far: String,
+    /// What was tapped last. On a screen without a tree, only this says where keys go.
+    tapped: Option<Target>,
     /// Answers that may yet turn out to be passwords.
     withheld: Vec<Answer>,
     /// No longer withheld, and due in the next result.
@@ -67,6 +69,10 @@ impl Passwords {
                 self.so_far = so_far;
                 return Ok(patience);
             }
+            Action::Tap { target, .. } => {
+                self.tapped = Some(target.clone());
+                return Ok(patience);
+            }
             _ => return Ok(patience),
         };
         if stands_for_hidden_value(cx, planned, &text) {
@@ -84,7 +90,13 @@ impl Passwords {
         if is_set && (is_document || (typing.field.is_none() && !typing.has_missed)) {
             return Ok(patience);
         }
-        let (passwords, is_hidden) = passwords_in(&text, target.as_ref(), &typing);
+        if target.is_some() {
+            self.tapped = target.clone();
+        }
+        let named = target
+            .as_ref()
+            .or(self.tapped.as_ref().filter(|_| typing.tree.is_none()));
+        let (passwords, is_hidden) = passwords_in(&text, named, &typing);
         if typing.is_out_of_sight && passwords.is_empty() {
             return Ok(patience);
         }

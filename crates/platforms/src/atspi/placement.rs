@@ -36,6 +36,13 @@ impl Application {
     pub fn place(&self, roots: Vec<Node>, layers: &mut Layers, found: &mut [Found]) -> Vec<Node> {
         let scale = layers.scale.unwrap_or(1.0);
         let titles: Vec<String> = roots.iter().map(|root| root.element.text.clone()).collect();
+        // A context menu is a root of its own, which may be anywhere over the others.
+        let is_context_menu =
+            |root: &Node| root.element.text.is_empty() && open_menus(root).next().is_some();
+        if roots.iter().any(is_context_menu) {
+            return Vec::new();
+        }
+
         let place = |mut root: Node| {
             let window = self.window_of(&root, &titles, &layers.stack)?;
             let mapping = mapping_of(&root, window.bounds, scale).filter(|_| window.shown)?;

@@ -1,26 +1,26 @@
 //! Tells when an application that was started has shown a window.
 
-use tapfleet_protocol::Rect;
+use futures::future::try_join_all;
 use tapfleet_screen::Frame;
 
 use super::{AppWindow, Backend};
 use crate::Result;
 
 /// What changes less than one part in so many of a screen is a clock or a caret.
-const LEAST_WINDOW: u64 = 100;
+const LEAST_WINDOW: usize = 100;
 
 /// A desktop from before the start.
 pub enum Before {
     Windows(Vec<AppWindow>),
     /// Of one that lists no windows.
-    Screen(Frame),
+    Screens(Vec<Frame>),
 }
 
 impl Before {
     pub async fn of(backend: &dyn Backend) -> Result<Self> {
         Ok(match backend.lists_windows() {
             true => Self::Windows(backend.stack().await?),
-            false => Self::Screen(backend.capture(0).await?),
+            false => Self::Screens(screens(backend).await?),
         })
     }
 
@@ -29,11 +29,34 @@ impl Before {
             Self::Windows(before) => backend.stack().await?.iter().any(|window| {
                 window.shown && !before.iter().any(|old| old.id == window.id && old.shown)
             }),
-            Self::Screen(before) => {
-                let screen = Rect::from(before.size());
-                let changed = backend.capture(0).await?.difference(before, screen);
-                changed.is_some_and(|area| area.area() * LEAST_WINDOW >= screen.area())
+            Self::Screens(before) => {
+                let now = screens(backend).await?;
+                before
+                    .iter()
+                    .zip(&now)
+                    .any(|(old, new)| differ_by_a_window(old, new))
             }
         })
     }
+}
+
+async fn screens(backend: &dyn Backend) -> Result<Vec<Frame>> {
+    let displays = backend.displays().await?;
+    try_join_all(
+        displays
+            .iter()
+            .map(|display| backend.capture(display.index)),
+    )
+    .await
+}
+
+fn differ_by_a_window(old: &Frame, new: &Frame) -> bool {
+    let [own, theirs] = [old, new].map(|frame| frame.pixels().as_chunks::<4>().0);
+    let changed = || {
+        own.iter()
+            .zip(theirs)
+            .filter(|(a, b)| a[..3] != b[..3])
+            .count()
+    };
+    !old.same_as(new) && changed() * LEAST_WINDOW >= own.len()
 }

@@ -15,7 +15,11 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Address, framebuffer::Framebuffer, handshake, updates, wire};
+use super::{
+    Address,
+    framebuffer::{Framebuffer, Machine},
+    handshake, updates, wire,
+};
 use crate::Result;
 
 const ONE_PIXEL: Size = Size {
@@ -80,6 +84,10 @@ impl Connection {
 
     pub async fn size(&self) -> Result<Size> {
         self.refresh(Framebuffer::size).await
+    }
+
+    pub async fn machine(&self) -> Machine {
+        self.screen.lock().await.machine
     }
 
     /// A request for changes gets no answer while there are none. So one pixel is asked for as well, and the update

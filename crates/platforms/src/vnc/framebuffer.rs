@@ -11,6 +11,17 @@ pub struct Framebuffer {
     missing: u64,
     /// How often the top left pixel has come.
     pub corner_updates: u64,
+    pub machine: Machine,
+}
+
+/// What a server has given away of what it shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Machine {
+    Unknown,
+    /// Its input goes to an emulated keyboard and mouse.
+    Virtual {
+        has_tablet: bool,
+    },
 }
 
 impl Framebuffer {
@@ -25,6 +36,7 @@ impl Framebuffer {
             pixels: vec![0; Frame::byte_length(size).map_err(too_large)?],
             missing: Rect::from(size).area(),
             corner_updates: 0,
+            machine: Machine::Unknown,
         })
     }
 
@@ -45,6 +57,7 @@ impl Framebuffer {
         if size != self.size {
             *self = Self {
                 corner_updates: self.corner_updates,
+                machine: self.machine,
                 ..Self::new(size)?
             };
         }

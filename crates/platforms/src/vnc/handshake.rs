@@ -1,11 +1,5 @@
 //! Opens a connection: the version, TLS, the login, and the size of the screen.
 
-use std::{
-    collections::BTreeMap,
-    sync::Mutex,
-    time::{Duration, Instant},
-};
-
 use anyhow::{Context, bail, ensure};
 use tapfleet_protocol::{Secret, Size};
 use tokio::{
@@ -15,16 +9,11 @@ use tokio::{
 
 use super::{
     Address, password,
+    refusals::Attempt,
     security::{self, Login, Security, VENCRYPT},
     tls,
     wire::{self, Stream},
 };
-use crate::lock;
-
-/// A worker connects again every few seconds, and servers lock out whoever keeps failing.
-const REFUSAL_HOLDS: Duration = Duration::from_secs(600);
-/// The password that each server has refused last, with when and why.
-static REFUSED: Mutex<BTreeMap<String, (Secret, Instant, String)>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Version {
@@ -38,12 +27,8 @@ pub async fn open(address: &Address) -> anyhow::Result<(Stream, Size)> {
         Some(source) => source.read().await.map_err(anyhow::Error::msg)?,
         None => Secret(String::new()),
     };
-    if let Some((refused, at, why)) = lock(&REFUSED).get(&address.to_string()) {
-        ensure!(
-            *refused != password || at.elapsed() > REFUSAL_HOLDS,
-            "{why}"
-        );
-    }
+    let attempt = Attempt::new(address, &password).await;
+    attempt.check()?;
 
     let socket = TcpStream::connect((address.bare_host(), address.port)).await;
     let socket = socket
@@ -51,6 +36,16 @@ pub async fn open(address: &Address) -> anyhow::Result<(Stream, Size)> {
     socket.set_nodelay(true)?;
     let mut stream: Stream = Box::new(socket);
     let version = agree_on_version(&mut stream).await?;
+    let begun = begin(stream, version, address, &password).await;
+    begun.inspect_err(|error| attempt.note_failure(error))
+}
+
+async fn begin(
+    mut stream: Stream,
+    version: Version,
+    address: &Address,
+    password: &Secret,
+) -> anyhow::Result<(Stream, Size)> {
     let security = agree_on_security(&mut stream, version, address).await?;
     if security.has_tls {
         ensure!(
@@ -60,16 +55,12 @@ pub async fn open(address: &Address) -> anyhow::Result<(Stream, Size)> {
         stream = tls::start(stream, address).await?;
     }
 
-    if let Some(reason) = log_in(&mut stream, version, security, address, &password).await? {
+    if let Some(reason) = log_in(&mut stream, version, security, address, password).await? {
         ensure!(
             security.login != Login::Open,
             "it refused the connection{reason}"
         );
-        let why = format!(
-            "it refused the password{reason}: check the URL's password_file or password_env"
-        );
-        lock(&REFUSED).insert(address.to_string(), (password, Instant::now(), why.clone()));
-        bail!(why);
+        bail!("it refused the password{reason}: check the URL's password_file or password_env");
     }
 
     // Shared, so that whoever watches stays connected.

@@ -6,6 +6,7 @@ mod framebuffer;
 mod handshake;
 mod keyboard;
 mod password;
+mod refusals;
 mod security;
 mod tls;
 mod typing;
@@ -21,7 +22,7 @@ use tapfleet_driver::{DriverError, Performed, timed};
 use tapfleet_protocol::{Button, Direction, Display, Gesture, Key, Platform, Point, Rect};
 use tapfleet_screen::{Frame, Tree};
 
-use self::connection::Connection;
+use self::{connection::Connection, framebuffer::Machine};
 use crate::{
     Result,
     desktop::{
@@ -31,6 +32,8 @@ use crate::{
     host_name, lock,
 };
 
+const NO_TABLET: &str = "the virtual machine has only a mouse that moves by steps, so a press would land elsewhere: \
+    give it a tablet, as with QEMU's `-device usb-tablet`";
 const NO_PASTE: &str = "nothing is pasted over VNC, since the clipboard could not be put back: \
     type the text with input_text, in lines of up to 4,000 characters";
 
@@ -108,7 +111,13 @@ impl InputDevices for Vnc {
     }
 
     async fn to_global(&self, display: u32, gesture: &Gesture) -> Result<Gesture> {
-        require_first(display).map(|()| gesture.clone())
+        require_first(display)?;
+        match self.connection.machine().await {
+            Machine::Virtual { has_tablet: false } => {
+                Err(DriverError::Failed(NO_TABLET.to_owned()))
+            }
+            _ => Ok(gesture.clone()),
+        }
     }
 
     async fn send_pointer(&self, events: Vec<PointerEvent>) -> Result<()> {
@@ -157,7 +166,15 @@ impl InputDevices for Vnc {
                 "a desktop has no keys of Android".to_owned(),
             ));
         }
-        self.connection.send(keyboard::press(keys)).await
+        let is_mac =
+            self.platform == Platform::Macos && self.connection.machine().await == Machine::Unknown;
+        let symbols = keyboard::symbols(keys);
+        let symbols = if is_mac {
+            keyboard::for_mac(symbols)
+        } else {
+            symbols
+        };
+        self.connection.send(keyboard::press(&symbols)).await
     }
 
     async fn type_text(&self, text: &str) -> Result<()> {

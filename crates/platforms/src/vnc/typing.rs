@@ -5,11 +5,11 @@
 use std::{collections::HashSet, time::Duration};
 
 use tapfleet_driver::DriverError;
-use tapfleet_protocol::{Key, Platform};
+use tapfleet_protocol::{Key, Platform, Rect};
 use tapfleet_screen::Frame;
 use tokio::time::{Instant, sleep};
 
-use super::{connection::Connection, keyboard};
+use super::{connection::Connection, framebuffer::Machine, keyboard};
 use crate::{
     Result,
     desktop::{BY_NUMBER, number_keys},
@@ -22,22 +22,29 @@ const ECHO_TIMEOUT: Duration = Duration::from_secs(2);
 /// After this long without a change, the earlier keys have shown.
 const QUIET: Duration = Duration::from_millis(150);
 const CARET_WIDTH: u32 = 3;
+const LETTER_EDGE: u32 = 96;
 /// It names no character, which may be a secret's.
 const DROPPED: &str = "a character beyond ASCII did not show, so the rest was not typed: \
     check that a field has the focus, and give the remote machine a keyboard layout that has it";
 
 pub async fn type_text(connection: &Connection, platform: Platform, text: &str) -> Result<()> {
+    let is_virtual = connection.machine().await != Machine::Unknown;
+    // Where those keys are a shortcut, far more changes than a letter.
+    let is_letter = |area: Rect| area.width.max(area.height) <= LETTER_EDGE;
     let (mut have_keys, mut takes_numbers) = (HashSet::new(), false);
     for character in text.chars() {
         let key = [Key::Character(character)];
+        let may_have_key = !(is_virtual && keyboard::is_misread_by_qemu(character));
         if character.is_ascii() || have_keys.contains(&character) {
             press(connection, &key).await?;
         } else if takes_numbers {
             press(connection, &BY_NUMBER).await?;
             type_number(connection, character).await?;
-        } else if shows(connection, &key).await? {
+        } else if may_have_key && echo(connection, &key).await?.is_some() {
             have_keys.insert(character);
-        } else if platform == Platform::Linux && shows(connection, &BY_NUMBER).await? {
+        } else if platform == Platform::Linux
+            && echo(connection, &BY_NUMBER).await?.is_some_and(is_letter)
+        {
             type_number(connection, character).await?;
             takes_numbers = true;
         } else {
@@ -55,13 +62,15 @@ async fn type_number(connection: &Connection, character: char) -> Result<()> {
 }
 
 async fn press(connection: &Connection, keys: &[Key]) -> Result<()> {
-    connection.send(keyboard::press(keys)).await?;
+    connection
+        .send(keyboard::press(&keyboard::symbols(keys)))
+        .await?;
     sleep(KEY_INTERVAL).await;
     Ok(())
 }
 
-/// Presses the keys, and says whether the screen has changed for it.
-async fn shows(connection: &Connection, keys: &[Key]) -> Result<bool> {
+/// Presses the keys, and says where the screen has changed for it.
+async fn echo(connection: &Connection, keys: &[Key]) -> Result<Option<Rect>> {
     let (mut before, deadline) = (connection.capture().await?, Instant::now() + ECHO_TIMEOUT);
     while Instant::now() < deadline
         && let Some(later) = next_change(connection, &before, QUIET).await?
@@ -69,9 +78,8 @@ async fn shows(connection: &Connection, keys: &[Key]) -> Result<bool> {
         before = later;
     }
     press(connection, keys).await?;
-    Ok(next_change(connection, &before, ECHO_TIMEOUT)
-        .await?
-        .is_some())
+    let after = next_change(connection, &before, ECHO_TIMEOUT).await?;
+    Ok(after.and_then(|after| after.difference(&before, before.size().into())))
 }
 
 async fn next_change(

@@ -9,7 +9,10 @@ use tokio::{
     sync::{Mutex, watch},
 };
 
-use super::{framebuffer::Framebuffer, wire, zrle};
+use super::{
+    framebuffer::{Framebuffer, Machine},
+    wire, zrle,
+};
 
 const UPDATE: u8 = 0;
 const COLOUR_MAP: u8 = 1;
@@ -56,6 +59,12 @@ async fn read_area(
     let (area, encoding) = (wire::read_rect(from).await?, from.read_i32().await?);
     match encoding {
         wire::DESKTOP_SIZE => return screen.resize(area.size()),
+        wire::MOUSE_KIND => {
+            screen.machine = Machine::Virtual {
+                has_tablet: area.x != 0,
+            };
+            return Ok(());
+        }
         wire::CURSOR => {
             let mask = u64::from(area.width.div_ceil(8)) * u64::from(area.height);
             return Ok(wire::skip(from, 4 * area.area() + mask).await?);
@@ -126,14 +135,16 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn what_is_no_part_of_the_screen_is_passed_over() {
+    async fn what_is_no_part_of_the_screen_is_not_drawn() {
         let messages = [
             vec![BELL, CLIPBOARD, 0, 0, 0, 0, 0, 0, 2, b'h', b'i'],
             update([5, 5, 1, 1], wire::CURSOR, &[9; 5]),
+            update([0, 0, 9, 9], wire::MOUSE_KIND, &[]),
             update([0, 0, 2, 1], wire::RAW, &[7; 8]),
         ];
         let (screen, _) = read(&messages.concat()).await;
         assert_eq!(screen.frame().unwrap().pixels(), [7; 8]);
+        assert_eq!(screen.machine, Machine::Virtual { has_tablet: false });
     }
 
     #[tokio::test]

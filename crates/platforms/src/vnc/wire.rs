@@ -13,6 +13,8 @@ pub const ZRLE: i32 = 16;
 pub const DESKTOP_SIZE: i32 = -223;
 /// A server that may send the pointer's picture leaves it out of the screen.
 pub const CURSOR: i32 = -239;
+/// Only a virtual machine's server sends it. Its `x` is 0 while the machine's mouse takes steps, and not places.
+pub const MOUSE_KIND: i32 = -257;
 
 const MOST_TEXT_BYTES: u64 = 4_096;
 
@@ -25,7 +27,7 @@ pub fn preferences() -> Vec<u8> {
     let format = [
         0, 0, 0, 0, 32, 24, 0, 1, 0, 255, 0, 255, 0, 255, 16, 8, 0, 0, 0, 0,
     ];
-    let encodings = [COPY_RECT, ZRLE, RAW, DESKTOP_SIZE, CURSOR].map(i32::to_be_bytes);
+    let encodings = [COPY_RECT, ZRLE, RAW, DESKTOP_SIZE, CURSOR, MOUSE_KIND].map(i32::to_be_bytes);
     [
         &format[..],
         &[2, 0, 0, encodings.len() as u8],

@@ -23,6 +23,7 @@ use super::{compositor::Compositor, outputs::Output};
 use crate::{Result, off_thread};
 
 const WITHOUT_POINTER: i32 = 0;
+const MOST_PADDING: usize = 4_096;
 
 pub struct Screencopy {
     manager: ZwlrScreencopyManagerV1,
@@ -33,6 +34,7 @@ pub struct Screencopy {
 struct Layout {
     size: Size,
     stride: usize,
+    bytes_a_pixel: usize,
     has_red_first: bool,
     is_upside_down: bool,
 }
@@ -117,16 +119,27 @@ impl Screencopy {
 impl Layout {
     fn new(format: Format, size: Size, stride: u32) -> Result<Self> {
         Frame::byte_length(size)?;
-        let has_red_first = matches!(format, Format::Xbgr8888 | Format::Abgr8888);
-        let is_known = has_red_first || matches!(format, Format::Xrgb8888 | Format::Argb8888);
-        if !is_known || !(4 * size.width..=4 * size.width + 4_096).contains(&stride) {
-            return Err(DriverError::Unsupported(format!(
-                "the output's pixels are {format:?}, in rows of {stride} bytes: give it 8 bits for each colour"
+        let (bytes_a_pixel, has_red_first) = match format {
+            Format::Xrgb8888 | Format::Argb8888 => (4, false),
+            Format::Xbgr8888 | Format::Abgr8888 => (4, true),
+            Format::Rgb888 => (3, false),
+            Format::Bgr888 => (3, true),
+            other => {
+                let why =
+                    format!("the output's pixels are {other:?}: give it 8 bits for each colour");
+                return Err(DriverError::Unsupported(why));
+            }
+        };
+        let (stride, used) = (stride as usize, bytes_a_pixel * size.width as usize);
+        if !(used..=used + MOST_PADDING).contains(&stride) {
+            return Err(DriverError::Failed(format!(
+                "the compositor has rows of {stride} bytes for a screen of {size}"
             )));
         }
         Ok(Self {
             size,
-            stride: stride as usize,
+            stride,
+            bytes_a_pixel,
             has_red_first,
             is_upside_down: false,
         })
@@ -137,7 +150,7 @@ impl Layout {
     }
 
     fn to_bgrx(self, mut bytes: Vec<u8>) -> Vec<u8> {
-        let used = 4 * self.size.width as usize;
+        let used = self.bytes_a_pixel * self.size.width as usize;
         if self.is_upside_down || self.stride != used {
             let mut rows: Vec<&[u8]> = bytes
                 .chunks_exact(self.stride)
@@ -147,6 +160,10 @@ impl Layout {
                 rows.reverse();
             }
             bytes = rows.concat();
+        }
+        if self.bytes_a_pixel == 3 {
+            let pixels = bytes.as_chunks().0.iter();
+            bytes = pixels.flat_map(|&[a, b, c]| [a, b, c, 0]).collect();
         }
         if self.has_red_first {
             bytes
@@ -193,6 +210,11 @@ mod tests {
         assert_eq!(
             layout.to_bgrx(vec![1, 2, 3, 0, 9, 9, 4, 5, 6, 0, 9, 9]),
             [6, 5, 4, 0, 3, 2, 1, 0]
+        );
+        let packed = Layout::new(Format::Bgr888, size, 3).unwrap();
+        assert_eq!(
+            packed.to_bgrx(vec![1, 2, 3, 4, 5, 6]),
+            [3, 2, 1, 0, 6, 5, 4, 0]
         );
         assert!(Layout::new(Format::Xrgb2101010, size, 4).is_err());
         assert!(Layout::new(Format::Xrgb8888, size, 3).is_err());

@@ -80,10 +80,11 @@ impl Clipboard {
         *lock(&self.borrowed) = Some((held, source));
         compositor.sync().await?;
 
-        reads.mark_unchanged();
+        // A clipboard manager reads it at once, which is no sign of the paste.
+        await_last_read(&mut reads).await;
         shortcut.await?;
         let was_read = matches!(timeout(TRANSFER_TIMEOUT, reads.changed()).await, Ok(Ok(())));
-        while let Ok(Ok(())) = timeout(LAST_READ, reads.changed()).await {}
+        await_last_read(&mut reads).await;
         self.restore(compositor).await?;
         let unread = "no application took the pasted text: check that a field has the focus";
         was_read
@@ -146,6 +147,10 @@ impl Clipboard {
         tokio::spawn(compositor.closed.clone().run_until_cancelled_owned(serving));
         (source, reads)
     }
+}
+
+async fn await_last_read(reads: &mut watch::Receiver<()>) {
+    while let Ok(Ok(())) = timeout(LAST_READ, reads.changed()).await {}
 }
 
 async fn serve(

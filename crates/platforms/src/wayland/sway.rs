@@ -29,7 +29,6 @@ struct Container {
     visible: Option<bool>,
     pid: Option<u32>,
     focused: bool,
-    fullscreen_mode: u8,
     rect: Area,
     /// Its content, from the corner of `rect`.
     window_rect: Area,
@@ -61,9 +60,11 @@ impl Sway {
 
     pub async fn stack(&self) -> Result<Vec<AppWindow>> {
         let tree = self.tree().await?;
-        let mut windows = tree.windows();
-        windows.sort_by_key(|window| window.fullscreen_mode != 0);
-        Ok(windows.into_iter().map(Container::as_window).collect())
+        Ok(tree
+            .windows()
+            .into_iter()
+            .map(Container::as_window)
+            .collect())
     }
 
     pub async fn active(&self) -> Result<Option<u32>> {
@@ -108,7 +109,7 @@ impl Sway {
 }
 
 impl Container {
-    /// The tiled ones first, and then those that float, from the bottom up.
+    /// The tiled ones first, and then those that float, from the bottom up. What a full screen hides is not visible.
     fn windows(&self) -> Vec<&Self> {
         let inner = self.nodes.iter().chain(&self.floating_nodes);
         let own = self.visible.is_some().then_some(self);

@@ -117,7 +117,7 @@ fn a_bad_file_says_where_and_why() {
         ("a = 1\ntoken = \"secret", "line 2"),
         ("model = 'x'", "under [model]"),
         ("[devices.desk]\nlabels = {}", "devices.desk needs a url"),
-        ("[devices.desk]\nurl = 'vnc://a'", "not a device URL"),
+        ("[devices.desk]\nurl = 'rdp://a'", "not a device URL"),
         ("[apps]\ncalc = { pth = '/a' }", "apps.calc: unknown field"),
     ] {
         let fault = SettingsFile::parse(file, &keys()).err().unwrap();
