@@ -19,13 +19,24 @@ pub fn has_gained(signs: &[Target], now: &Tree, earlier: &[&Tree]) -> bool {
         .any(|sign| matches(now, sign).len() > matches(before, sign).len())
 }
 
-/// Whether a sign has gone that all the screens most like this one had.
+/// Whether a sign has gone that all the screens most like this one had, and the rest is as it was.
 ///
-/// A dialog that the run has opened and closed again is no loss, since the screen before it lacked it too.
+/// A dialog that the run has opened and closed again is no loss, since the screen before it lacked it too. Nor is a
+/// list that a spinner or an error has taken the place of.
 pub fn has_lost(sign: &Target, now: &Tree, earlier: &[&Tree]) -> bool {
     let before = most_alike(now, earlier, |_| true);
-    let shows = |tree: &Tree| !matches(tree, sign).is_empty();
-    !shows(now) && !before.is_empty() && before.into_iter().all(shows)
+    let shows = |tree: &&Tree| !matches(tree, sign).is_empty();
+    let keeps_most = |old: &&Tree| {
+        let (then, now) = (contents(old), contents(now));
+        now.is_subset(&then) && 2 * now.len() >= then.len()
+    };
+    !shows(&now) && before.iter().all(shows) && before.iter().any(keeps_most)
+}
+
+fn contents(tree: &Tree) -> HashSet<(&str, &str)> {
+    tree.visible()
+        .map(|it| (it.role.as_str(), it.content()))
+        .collect()
 }
 
 /// The earlier screens that have the most of the elements that count, in their order.
@@ -141,6 +152,8 @@ mod tests {
             ),
             ("Cookies?", &["Shop Cookies?", "Shop"], true),
             ("milk", &["Notes"], false),
+            ("milk", &["Notes tea milk", "Notes tea Offline"], false),
+            ("milk", &["Notes tea rice milk", "Notes"], false),
         ] {
             let trees: Vec<Tree> = screens.iter().map(|labels| screen(labels)).collect();
             let (now, earlier) = trees.split_last().unwrap();

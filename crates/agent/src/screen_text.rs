@@ -158,6 +158,7 @@ pub fn states(element: &Element) -> impl Iterator<Item = String> {
         (element.checked == Some(true), "checked"),
         (element.details.is_selected, "selected"),
         (!element.enabled, "disabled"),
+        (element.details.is_read_only, "read-only"),
         (element.focused && element.editable, "focused"),
     ];
     let flags = flags.into_iter().filter(|(is_set, _)| *is_set);

@@ -123,16 +123,15 @@ impl Tree {
             .filter(|other| is_caption(other))
             .filter(|other| !self.holds(other, element) && !self.holds(element, other))
             .collect();
+        captions.sort_by_key(|caption| caption.bounds.clamp(middle).distance_to(middle) as u32);
         // In a table, what stands above a value is another row's.
         let row = self.ancestors(element).find(|outer| outer.role == "row");
-        captions.sort_by_key(|caption| {
-            let is_in_row = row.is_some_and(|row| self.holds(row, caption));
-            (
-                !is_in_row,
-                caption.bounds.clamp(middle).distance_to(middle) as u32,
-            )
-        });
-        let anchors = captions.into_iter().take(CAPTIONS);
+        let (in_row, others): (Vec<_>, Vec<_>) = captions
+            .into_iter()
+            .partition(|caption| row.is_some_and(|row| self.holds(row, caption)));
+        let anchors = [in_row, others]
+            .into_iter()
+            .flat_map(|some| some.into_iter().take(CAPTIONS));
         let anchors = anchors.map(|caption| self.anchor(caption, element, own.matching));
         let mut anchored = anchors.flat_map(|anchor| {
             let anchor = Some(Box::new(anchor));

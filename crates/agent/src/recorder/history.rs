@@ -22,14 +22,16 @@ pub struct History {
 }
 
 impl History {
-    pub fn before_input(&mut self, screen: &Observation) {
+    /// `is_replayed` says whether a replay will send that input too, and so compare its result with this screen.
+    pub fn before_input(&mut self, screen: &Observation, is_replayed: bool) {
         let shown = screen
             .tree
             .iter()
             .flat_map(|tree| tree.visible().map(ending::appearance));
         self.arrivals
             .push(shown.filter(|it| self.seen.insert(it.clone())).collect());
-        self.trees.extend(screen.tree.clone().ok());
+        self.trees
+            .extend(screen.tree.clone().ok().filter(|_| is_replayed));
         self.before_last_input = screen.picture();
     }
 
@@ -66,18 +68,22 @@ impl History {
         !signs.is_empty() && has_gained(&filled_in, naming.tree, &self.earlier())
     }
 
-    /// What the run took away, such as a row that it deleted. What holds a variable stands for the rest.
-    pub fn lost_signs(&self, naming: &Naming<'_>) -> Vec<Target> {
+    /// What the run took away: a row that holds a variable, or else a control that it `pressed`. A toast goes by itself.
+    pub fn lost_signs(&self, naming: &Naming<'_>, pressed: &[&str]) -> Vec<Target> {
         let (now, earlier) = (naming.tree, self.earlier());
         let Some(&tree) = most_alike(now, &earlier, |_| true).first() else {
             return Vec::new();
         };
-        let staying = now.visible().map(ending::appearance).collect();
-        let mut signs = ending::signs(&Naming { tree, ..*naming }, &staying, &[]);
+        let worded = tree.visible().filter(|it| !it.content().trim().is_empty());
+        let mut signs: Vec<Target> = worded.map(|element| naming.sign(element)).collect();
+        signs.retain(|sign| {
+            holds_variable(sign) || sign.text.as_deref().is_some_and(|it| pressed.contains(&it))
+        });
         signs.retain(|sign| has_lost(&naming.templates.filled_in(sign), now, &earlier));
         if signs.iter().any(holds_variable) {
             signs.retain(holds_variable);
         }
+        signs.dedup();
         signs
     }
 

@@ -116,7 +116,9 @@ impl Recorder {
             }
         }
         if action.is_input() {
-            self.history.before_input(taken.before);
+            let is_replayed =
+                self.idle_tap.is_none() && !matches!(action, Action::LaunchApp { .. });
+            self.history.before_input(taken.before, is_replayed);
         }
         for (key, value) in taken
             .result
@@ -430,6 +432,16 @@ impl Recorder {
         check
     }
 
+    fn pressed_labels(&self) -> Vec<&str> {
+        let targets = self
+            .steps
+            .iter()
+            .flat_map(|(_, recorded)| recorded.step.action.targets());
+        targets
+            .filter_map(|(_, target)| target.text.as_deref())
+            .collect()
+    }
+
     fn read_keys(&self) -> impl Iterator<Item = String> {
         self.steps
             .iter()
@@ -502,7 +514,7 @@ impl Recorder {
                 let has_gained = self.history.are_gains(&naming, &signs);
                 let lost = match has_gained {
                     true => Vec::new(),
-                    false => self.history.lost_signs(&naming),
+                    false => self.history.lost_signs(&naming, &self.pressed_labels()),
                 };
                 let has_result = has_gained || !lost.is_empty();
                 check.lacks.extend(lost);

@@ -8,7 +8,6 @@ use super::templates::Templates;
 /// The edges of the patches that are tried around a point, as shares of the screen's shorter edge.
 const PATCHES: [f64; 3] = [0.12, 0.2, 0.3];
 
-#[derive(Clone, Copy)]
 pub struct Naming<'a> {
     pub tree: &'a Tree,
     pub templates: &'a Templates,
@@ -17,33 +16,42 @@ pub struct Naming<'a> {
 impl Naming<'_> {
     /// By its label and its id together, so that a button which now says something else is not pressed.
     pub fn control(&self, element: &Element) -> Option<Target> {
-        let named = self
-            .tree
-            .visible()
-            .find(|inner| self.tree.holds(element, inner) && !label(inner).is_empty());
-        self.labelled(
-            named
-                .filter(|_| element.clickable && !element.editable)
-                .unwrap_or(element),
-        )
+        self.labelled(self.label_of(element))
     }
 
-    /// A place in an element, in shares of its size.
-    pub fn place(&self, element: &Element, point: Point) -> Option<Target> {
-        let Rect {
-            x,
-            y,
-            width,
-            height,
-        } = element.bounds;
-        let percent = |at: i32, start: i32, length: u32| {
-            100.0 * f64::from(at - start) / f64::from(length.max(1))
+    /// `point` is a place in this very element, so a row is named by the label that it contains.
+    pub fn place(&self, element: &Element, point: String) -> Option<Target> {
+        let inner = self.label_of(element);
+        let whole = if inner.number == element.number {
+            self.labelled(element)?
+        } else {
+            let words = Target {
+                text: Some(label(inner).to_owned()),
+                ..of_role(inner)
+            };
+            self.singled_out(
+                element,
+                Target {
+                    contains: Some(Box::new(words)),
+                    ..of_role(element)
+                },
+            )?
         };
-        let (across, along) = (percent(point.x, x, width), percent(point.y, y, height));
         Some(Target {
-            point: Some(format!("{across:.1}%, {along:.1}%")),
-            ..self.labelled(element)?
+            point: Some(point),
+            ..whole
         })
+    }
+
+    /// The first words in a row or a button, or else the element itself.
+    fn label_of<'a>(&'a self, element: &'a Element) -> &'a Element {
+        let named = self
+            .tree
+            .within(element)
+            .find(|inner| !label(inner).is_empty());
+        named
+            .filter(|_| element.clickable && !element.editable)
+            .unwrap_or(element)
     }
 
     fn labelled(&self, element: &Element) -> Option<Target> {
@@ -106,9 +114,16 @@ impl Naming<'_> {
 
     fn in_container(&self, element: &Element, own: Target) -> Option<Target> {
         let means = |target: &Target, it| self.tree.means_only(target, it, Purpose::Look);
+        let is_lasting = |words: String| {
+            !words.is_empty() && !has_digit(&words) && self.templates.label(&words) == words
+        };
+        // Another day, a list has more rows.
         let containers = self.tree.ancestors(element);
         containers
-            .filter(|outer| !outer.id.is_empty() && !has_digit(&id_words(&outer.id)))
+            .take_while(|outer| {
+                !matches!(outer.role.as_str(), "row" | "listitem" | "list" | "table")
+            })
+            .filter(|outer| is_lasting(id_words(&outer.id)))
             .find_map(|outer| {
                 let container = Target {
                     id: Some(outer.id.clone()),

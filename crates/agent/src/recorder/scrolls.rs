@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use tapfleet_protocol::{Action, RecordedStep, Target};
 use tapfleet_screen::{Observation, Purpose, Tree};
 
-use super::templates::Templates;
+use super::{naming::holds_variable, templates::Templates};
 
 #[derive(Default)]
 pub struct Scrolls {
@@ -48,25 +48,31 @@ impl Scrolls {
             .iter()
             .map(|(_, it)| it.step.action.to_string())
             .collect();
-        if !showed
-            && ways.len() == 1
+        if ways.len() == 1
             && let Action::Scroll {
                 direction, within, ..
             } = steps[first].1.step.action.clone()
         {
-            steps.truncate(first + 1);
-            let target = Target {
+            let sought = Target {
                 checked: None,
                 point: None,
                 ..target.clone()
             };
-            steps[first].1.step = Action::ScrollTo {
-                target,
+            let mut search = steps[first].clone();
+            search.1.step = Action::ScrollTo {
+                target: sought,
                 direction,
                 amount: None,
                 within,
             }
             .into();
+            if !showed {
+                steps.truncate(first);
+            }
+            // Another value may be further on.
+            if !showed || holds_variable(target) {
+                steps.push(search);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Turns the target of a step that was taken into one that finds the same thing in a later run.
 
-use tapfleet_protocol::{Action, Element, Point, Target};
+use tapfleet_protocol::{Action, Element, Point, Rect, Target};
 use tapfleet_screen::{Frame, Purpose, Tree};
 
 use super::{
@@ -35,13 +35,21 @@ pub fn durable(
         taken.planned.step.action,
         Action::Drag { .. } | Action::Swipe { .. }
     );
-    let means_place = target.point.is_some() || (is_path && target.point().is_some());
+    let place_in = |element: &Element| {
+        let exact = target
+            .point()
+            .filter(|at| is_path && element.bounds.contains(*at));
+        target
+            .point
+            .clone()
+            .or_else(|| Some(in_percent(exact?, element.bounds)))
+    };
 
     let in_tree = taken.before.tree.as_deref().ok().and_then(|tree| {
         let element = named(tree, taken, target, purpose)
             .or_else(|| control_at(tree, &taken.before.frame, point?))?;
         let naming = Naming { tree, templates };
-        match point.filter(|point| means_place && element.bounds.contains(*point)) {
+        match place_in(element) {
             _ if is_read => naming
                 .source(element)
                 .filter(|_| !element.content().is_empty() || element.editable),
@@ -52,14 +60,32 @@ pub fn durable(
     // The author's own anchor says how a value picks the element, where ours would hold this run's choice.
     let own = Some(templates.target(target.clone()))
         .filter(|own| is_anchored_on_value(own) && !(is_read && own.text.is_some()));
-    let in_tree = in_tree
-        .filter(|ours| own.is_none() || is_anchored_on_value(ours))
-        .or(own);
+    let in_tree = match (in_tree, own) {
+        (Some(ours), Some(own))
+            if !naming::holds_variable(&ours) && !is_anchored_on_value(&ours) =>
+        {
+            Some(Target {
+                checked: ours.checked,
+                ..own
+            })
+        }
+        (ours, own) => ours.or(own),
+    };
 
     let takes_picture = !is_read && purpose != Purpose::Value;
     in_tree.or_else(|| {
         naming::patch_around(&*taken.before.picture().filter(|_| takes_picture)?, point?)
     })
+}
+
+fn in_percent(point: Point, area: Rect) -> String {
+    let percent =
+        |at: i32, start: i32, length: u32| 100.0 * f64::from(at - start) / f64::from(length);
+    let (across, along) = (
+        percent(point.x, area.x, area.width),
+        percent(point.y, area.y, area.height),
+    );
+    format!("{across:.1}%, {along:.1}%")
 }
 
 fn is_anchored_on_value(target: &Target) -> bool {

@@ -46,8 +46,8 @@ impl Templates {
         target
     }
 
-    /// A sign as it was on the screen.
-    pub fn filled_in(&self, sign: &Target) -> Target {
+    /// A target as it was on the screen.
+    pub fn filled_in(&self, target: &Target) -> Target {
         let value = |placeholder: template::Placeholder<'_>| {
             let known = self
                 .values
@@ -57,11 +57,17 @@ impl Templates {
                 .map(|(_, value)| value.clone())
                 .ok_or_else(String::new)
         };
-        let text = |text: &String| template::expand(text, value).unwrap_or_else(|_| text.clone());
-        Target {
-            text: sign.text.as_ref().map(text),
-            ..sign.clone()
+        let mut filled = target.clone();
+        for text in [&mut filled.text, &mut filled.row, &mut filled.column]
+            .into_iter()
+            .flatten()
+        {
+            *text = template::expand(text, value).unwrap_or_else(|_| text.clone());
         }
+        for anchor in filled.anchors_mut() {
+            *anchor = self.filled_in(anchor);
+        }
+        filled
     }
 
     fn replace(&self, text: &str, is_value: impl Fn(&str, &str) -> bool) -> String {

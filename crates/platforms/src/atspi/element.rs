@@ -59,7 +59,7 @@ impl Accessible {
                 || is_pressable(&role)
                 || matches!(self.first_action.as_str(), "click" | "press" | "jump"),
             // Chromium calls a read-only field disabled, though a tap on it may open a calendar.
-            enabled: states.is_enabled() || is_read_only,
+            enabled: states.is_enabled() || (is_read_only && states.has(State::Focusable)),
             focused: states.has(State::Focused) || states.has(State::Active),
             checked: checkable.then_some(states.has(State::Checked) || states.has(State::Pressed)),
             password: self.is_password(),

@@ -10,6 +10,7 @@ pub enum State {
     Enabled = 8,
     Expandable = 9,
     Expanded = 10,
+    Focusable = 11,
     Focused = 12,
     Modal = 16,
     MultiLine = 17,

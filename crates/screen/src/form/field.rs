@@ -71,7 +71,7 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// A field without a name is known by its place while no label before it has moved. The focus may have gone on.
+    /// A field without a name is known by its place while no label above or beside it has moved. The focus may have gone on.
     fn unmoved_in(self, later: &Tree) -> Option<&Element> {
         let own = self.element;
         let has_moved = |label: &Element| {
@@ -82,7 +82,7 @@ impl<'a> Field<'a> {
             namesakes.peek().is_some() && namesakes.all(|it| it.bounds != label.bounds)
         };
         let mut labels = (self.tree.visible())
-            .take_while(|it| it.number < own.number)
+            .filter(|it| it.bounds.y < own.bounds.bottom())
             .filter(|it| !it.text.is_empty() && !self.tree.holds(it, own));
         if !own.text.is_empty() || !own.id.is_empty() || labels.any(has_moved) {
             return None;

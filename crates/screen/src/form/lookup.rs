@@ -28,7 +28,7 @@ impl Tree {
         let rank = |field: &Field<'_>| {
             (
                 self.free_part(field.element).is_err(),
-                !field.element.enabled,
+                !field.element.enabled || field.element.details.is_read_only,
             )
         };
         let best = fields.iter().map(rank).min();

@@ -98,6 +98,15 @@ fn a_field_without_a_name_is_read_back_though_the_focus_has_gone_on_or_the_form_
 }
 
 #[test]
+fn a_box_whose_row_has_moved_down_is_not_taken_for_the_next_rows() {
+    let before = form("checkbox:|Milk\ncheckbox:|Tea");
+    let mut later = form("checkbox:|Tea\ncheckbox:=on|Milk");
+    later.elements_mut()[3].focused = true;
+    let field = before.field(&Target::text("Milk")).unwrap();
+    assert_eq!(field.in_tree(&later).unwrap().value(), "true");
+}
+
+#[test]
 fn an_option_is_chosen_by_its_whole_label() {
     let options = ["Nigeria", "US", "us", " Oman ", "Peru", "Peru"];
     assert_eq!(choose(options, "oman"), Ok(3));

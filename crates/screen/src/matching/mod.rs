@@ -63,7 +63,9 @@ impl Tree {
     fn rank_for_input(&self, target: &Target, element: &Element) -> impl Ord + use<> {
         let is_covered = self.free_part(element).is_err();
         let (wanted, name) = (target.text.as_deref().unwrap_or_default(), element.name());
-        let has_other_case = wanted != name && wanted.to_lowercase() == name.to_lowercase();
+        let is_whole = matches!(target.matching, None | Some(Match::Exact));
+        let has_other_case =
+            is_whole && wanted != name && wanted.to_lowercase() == name.to_lowercase();
         (
             self.is_key(element),
             is_covered,

@@ -173,6 +173,11 @@ fn of_labels_that_differ_only_in_case_the_one_as_written_is_pressed() {
         };
         assert_eq!(tree.find(&target, Input).unwrap().text, text);
     }
+    let part = Target {
+        matching: Some(Match::Contains),
+        ..Target::text("c")
+    };
+    assert_eq!(tree.find(&part, Input).unwrap().text, "C");
 }
 
 #[test]
