@@ -329,7 +329,7 @@ async fn a_goal_that_only_takes_something_away_replays_while_that_works() {
 
 #[tokio::test]
 async fn a_replay_keeps_a_scroll_of_its_own_the_ends_of_a_drag_and_a_silent_tap_on_an_icon() {
-    let browser = Browser::showing(include_str!("pages/terms.html"), "Next").await;
+    let browser = Browser::showing(include_str!("pages/terms.html"), "Strip").await;
     let fleet = &browser.fleet;
     let id = fleet.submit(json!({"manual": true})).await;
     fleet
@@ -339,6 +339,7 @@ async fn a_replay_keeps_a_scroll_of_its_own_the_ends_of_a_drag_and_a_silent_tap_
         "drag: { from: { x: 50, y: 270 }, to: { x: 350, y: 270 } }",
         "tap: { x: 15, y: 365 }",
         "scroll: { direction: down, within: { id: terms } }",
+        "scroll_to: Next",
         "tap: Next",
         "wait_for: Thanks",
         "done: true",
@@ -353,7 +354,7 @@ async fn a_replay_keeps_a_scroll_of_its_own_the_ends_of_a_drag_and_a_silent_tap_
         .await
         .success();
 
-    let setup = format!("[open_url: '{}?again', wait_for: Next]", browser.site.url);
+    let setup = format!("[open_url: '{}?again', wait_for: Strip]", browser.site.url);
     fleet
         .play(&format!("{{ goal: Next, replay: strict, setup: {setup} }}"))
         .await;

@@ -39,6 +39,20 @@ impl Scrolls {
             return;
         };
 
+        let sought = Target {
+            checked: None,
+            point: None,
+            ..target.clone()
+        };
+        // A replay's `scroll_to` stops at any label that has its words, unless it is told which one.
+        if let Some((_, last)) = steps.last_mut()
+            && let Action::ScrollTo { target: named, .. } = &mut last.step.action
+            && named.text == target.text
+        {
+            *named = sought;
+            return;
+        }
+
         // A scroll before what showed already had a purpose of its own, such as to reach the end of some terms.
         let showed = self.start.as_ref().is_some_and(|tree| {
             let found = tree.find(&templates.filled_in(target), Purpose::Look);
@@ -52,12 +66,8 @@ impl Scrolls {
             && let Action::Scroll {
                 direction, within, ..
             } = steps[first].1.step.action.clone()
+            && !matches!(next, Action::ScrollTo { within: other, .. } if *other != within)
         {
-            let sought = Target {
-                checked: None,
-                point: None,
-                ..target.clone()
-            };
             let mut search = steps[first].clone();
             search.1.step = Action::ScrollTo {
                 target: sought,

@@ -36,7 +36,7 @@ impl Source {
 /// A line of text, or what `vncpasswd` writes: 8 bytes, and 8 more for a password that only views.
 fn in_file(bytes: &[u8]) -> Option<String> {
     let (text, _, is_broken) = encoding_rs::UTF_8.decode(bytes);
-    let line = text.trim_end_matches(['\r', '\n']);
+    let line = text.trim_ascii();
     if !is_broken && !line.contains(char::is_control) {
         return Some(line.to_owned());
     }
@@ -77,7 +77,7 @@ mod tests {
             .collect();
         for bytes in [
             &b"se cret"[..],
-            b"se cret\n",
+            b"se cret  \n \n",
             b"\xef\xbb\xbfse cret\r\n\r\n",
             &utf16,
             STORED,
