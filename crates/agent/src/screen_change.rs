@@ -24,13 +24,17 @@ pub fn has_gained(signs: &[Target], now: &Tree, earlier: &[&Tree]) -> bool {
 /// A dialog that the run has opened and closed again is no loss, since the screen before it lacked it too. Nor is a
 /// list that a spinner or an error has taken the place of.
 pub fn has_lost(sign: &Target, now: &Tree, earlier: &[&Tree]) -> bool {
-    let before = most_alike(now, earlier, |_| true);
     let shows = |tree: &&Tree| !matches(tree, sign).is_empty();
+    if shows(&now) {
+        return false;
+    }
+
+    let (before, left) = (most_alike(now, earlier, |_| true), contents(now));
     let keeps_most = |old: &&Tree| {
-        let (then, now) = (contents(old), contents(now));
-        now.is_subset(&then) && 2 * now.len() >= then.len()
+        let then = contents(old);
+        left.is_subset(&then) && 2 * left.len() >= then.len()
     };
-    !shows(&now) && before.iter().all(shows) && before.iter().any(keeps_most)
+    before.iter().all(shows) && before.iter().any(keeps_most)
 }
 
 fn contents(tree: &Tree) -> HashSet<(&str, &str)> {
@@ -54,9 +58,13 @@ pub fn most_alike<'a>(
             .filter(|it| counts(it) && theirs.contains(&(&it.role, &it.id, it.content())))
             .count()
     };
-    let most = earlier.iter().map(likeness).max();
-    let is_most = |other: &&Tree| Some(likeness(other)) == most;
-    earlier.iter().copied().filter(is_most).collect()
+    let scores: Vec<usize> = earlier.iter().map(likeness).collect();
+    let most = scores.iter().max();
+    let scored = earlier.iter().zip(&scores);
+    scored
+        .filter(|(_, score)| Some(*score) == most)
+        .map(|(tree, _)| *tree)
+        .collect()
 }
 
 fn matches(tree: &Tree, sign: &Target) -> Vec<u32> {

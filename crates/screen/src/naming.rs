@@ -160,27 +160,36 @@ impl Tree {
             matching,
             ..Target::text(&caption.text)
         };
-        let means = |target: &Target, it: &Element| self.means_only(target, it, Purpose::Look);
         let narrowed = |outer: &Element| {
             let container = Target {
                 role: given(&outer.role),
                 id: given(&outer.id),
                 ..Target::default()
             };
-            let target = Target {
-                within: Some(Box::new(container.clone())),
-                ..plain.clone()
-            };
-            (means(&container, outer) && means(&target, caption)).then_some(target)
+            self.named_within((caption, &plain), (outer, container))
         };
-        if means(&plain, caption) {
+        if self.means_only(&plain, caption, Purpose::Look) {
             return plain;
         }
         let mut containers = self.ancestors(caption).filter(|it| self.holds(it, element));
         containers.find_map(narrowed).unwrap_or(plain)
     }
 
-    pub fn means_only(&self, target: &Target, element: &Element, purpose: Purpose) -> bool {
+    /// `own` within `container`, if each then means just the element that it comes with.
+    pub fn named_within(
+        &self,
+        (element, own): (&Element, &Target),
+        (outer, container): (&Element, Target),
+    ) -> Option<Target> {
+        let is_sole = self.means_only(&container, outer, Purpose::Look);
+        let target = Target {
+            within: Some(Box::new(container)),
+            ..own.clone()
+        };
+        (is_sole && self.means_only(&target, element, Purpose::Look)).then_some(target)
+    }
+
+    fn means_only(&self, target: &Target, element: &Element, purpose: Purpose) -> bool {
         self.find_all(target, purpose)
             .is_ok_and(|found| matches!(found[..], [only] if only.number == element.number))
     }

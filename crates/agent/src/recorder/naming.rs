@@ -113,7 +113,6 @@ impl Naming<'_> {
     }
 
     fn in_container(&self, element: &Element, own: Target) -> Option<Target> {
-        let means = |target: &Target, it| self.tree.means_only(target, it, Purpose::Look);
         let is_lasting = |words: String| {
             !words.is_empty() && !has_digit(&words) && self.templates.label(&words) == words
         };
@@ -129,11 +128,7 @@ impl Naming<'_> {
                     id: Some(outer.id.clone()),
                     ..Target::default()
                 };
-                let target = Target {
-                    within: Some(Box::new(container.clone())),
-                    ..own.clone()
-                };
-                (means(&container, outer) && means(&target, element)).then_some(target)
+                self.tree.named_within((element, &own), (outer, container))
             })
     }
 }

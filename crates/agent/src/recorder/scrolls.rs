@@ -53,11 +53,6 @@ impl Scrolls {
             return;
         }
 
-        // A scroll before what showed already had a purpose of its own, such as to reach the end of some terms.
-        let showed = self.start.as_ref().is_some_and(|tree| {
-            let found = tree.find(&templates.filled_in(target), Purpose::Look);
-            found.is_ok_and(|element| tree.is_in_full_view(element))
-        });
         let ways: HashSet<String> = steps[first..]
             .iter()
             .map(|(_, it)| it.step.action.to_string())
@@ -68,6 +63,11 @@ impl Scrolls {
             } = steps[first].1.step.action.clone()
             && !matches!(next, Action::ScrollTo { within: other, .. } if *other != within)
         {
+            // A scroll before what showed already had a purpose of its own, such as to reach the end of some terms.
+            let showed = self.start.as_ref().is_some_and(|tree| {
+                let found = tree.find(&templates.filled_in(target), Purpose::Look);
+                found.is_ok_and(|element| tree.is_in_full_view(element))
+            });
             let mut search = steps[first].clone();
             search.1.step = Action::ScrollTo {
                 target: sought,

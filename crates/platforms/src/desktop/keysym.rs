@@ -2,6 +2,9 @@
 
 use tapfleet_protocol::Key;
 
+/// No keyboard has it.
+pub const VOID_SYMBOL: u32 = 0x00ff_ffff;
+
 #[warn(clippy::wildcard_enum_match_arm)]
 pub fn keysym(key: Key) -> u32 {
     match key {
@@ -32,8 +35,7 @@ pub fn keysym(key: Key) -> u32 {
         Key::Function(number) => 0xffbd + u32::from(number),
         Key::Character(latin @ (' '..='~' | '\u{a0}'..='\u{ff}')) => latin.into(),
         Key::Character(other) => 0x0100_0000 + u32::from(other),
-        // VoidSymbol, which no keyboard has.
-        Key::Android(_) | _ => 0x00ff_ffff,
+        Key::Android(_) | _ => VOID_SYMBOL,
     }
 }
 

@@ -101,7 +101,7 @@ impl Launcher {
                 "{name} was running already, and was brought to the front"
             )));
         }
-        if self.is_running(backend, name, app).await? {
+        if !backend.lists_windows() && self.child_of(name).await.is_some() {
             self.watch(name).await;
             return Ok(Performed::noting(format!("{name} was running already")));
         }

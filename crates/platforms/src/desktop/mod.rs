@@ -22,7 +22,7 @@ pub use backend::{
 };
 use chrono::{DateTime, FixedOffset, Local};
 pub use elements::{MOST_DEPTH, MOST_ELEMENTS, is_pressable};
-pub use keysym::{BY_NUMBER, keysym, number_keys};
+pub use keysym::{BY_NUMBER, VOID_SYMBOL, keysym, number_keys};
 pub use monitor::Monitor;
 use tapfleet_driver::{
     Alertness, Crashed, Driver, DriverError, Finding, Front, Input, Level, Performed, Rows, Subject,

@@ -27,7 +27,7 @@ use crate::{
     Result,
     desktop::{
         AppWindow, Backend, Capture, Clipboard, ElementTree, InputDevices, PointerEvent,
-        WindowManager,
+        VOID_SYMBOL, WindowManager, keysym,
     },
     host_name, lock,
 };
@@ -161,7 +161,7 @@ impl InputDevices for Vnc {
     }
 
     async fn press(&self, keys: &[Key]) -> Result<()> {
-        if keys.iter().any(|key| matches!(key, Key::Android(_))) {
+        if keys.iter().any(|key| keysym(*key) == VOID_SYMBOL) {
             return Err(DriverError::Unsupported(
                 "a desktop has no keys of Android".to_owned(),
             ));

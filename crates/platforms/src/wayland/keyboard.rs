@@ -15,10 +15,12 @@ use super::{
     compositor::Compositor,
     layout,
 };
-use crate::{Result, desktop::keysym};
+use crate::{
+    Result,
+    desktop::{VOID_SYMBOL, keysym},
+};
 
 const XKB: u32 = 1;
-const NO_SYMBOL: u32 = 0x00ff_ffff;
 
 pub struct Keyboard(ZwpVirtualKeyboardV1);
 
@@ -26,7 +28,7 @@ impl Keyboard {
     pub fn create(compositor: &Compositor, seat: &WlSeat) -> Result<Self> {
         let manager: ZwpVirtualKeyboardManagerV1 = compositor.bind(1..=1)?;
         let keyboard = Self(manager.create_virtual_keyboard(seat, &compositor.queue, ()));
-        keyboard.set_spare_key(NO_SYMBOL).map(|()| keyboard)
+        keyboard.set_spare_key(VOID_SYMBOL).map(|()| keyboard)
     }
 
     /// Presses the keys in order, and lets go of them the other way round.
@@ -55,7 +57,7 @@ impl Keyboard {
     /// An application gets keymaps and keys in order, so each key is read by the keymap that came before it.
     fn borrow_key(&self, key: Key) -> Result<Vec<u32>> {
         match keysym(key) {
-            NO_SYMBOL => Err(DriverError::Unsupported(format!(
+            VOID_SYMBOL => Err(DriverError::Unsupported(format!(
                 "a desktop has no key for {key:?}"
             ))),
             symbol => self.set_spare_key(symbol).map(|()| vec![layout::SPARE]),

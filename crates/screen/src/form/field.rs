@@ -63,7 +63,9 @@ impl<'a> Field<'a> {
 
     /// The same control in a later tree.
     pub fn in_tree(self, later: &Tree) -> Option<Field<'_>> {
-        let element = self.unmoved_in(later).or(later.successor(self.element))?;
+        let element = self
+            .unmoved_in(later)
+            .or_else(|| later.successor(self.element))?;
         Some(Field {
             tree: later,
             element,
