@@ -24,6 +24,7 @@ readonly NODE_PACKAGES=(
     @modelcontextprotocol/client@2.6.0
     @types/node@20.19.43
     axe-core@4.14.1
+    oidc-provider@8.8.1 # The newest for Node 18.
     openapi-fetch@0.17.0
     openapi-typescript@7.13.0
     playwright-core@1.66.1

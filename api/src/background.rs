@@ -8,8 +8,8 @@ use crate::{
     dispatch::{selectors, sweep},
     error::Result,
     service::{
-        actions, audit_log, callers, events, retention, schedules, sessions, uploads, videos,
-        webhooks,
+        actions, audit_log, callers, events, journal_partitions, retention, schedules, sessions,
+        uploads, videos, webhooks,
     },
 };
 
@@ -40,6 +40,7 @@ pub async fn run(api: &Api) {
         )),
         repeat(TIDYING_INTERVAL, || tidy(api)),
         repeat(TIDYING_INTERVAL, || retention::apply(api)),
+        repeat(TIDYING_INTERVAL, || journal_partitions::add_next(api)),
         webhooks::delivery::forever(api),
         videos::making::forever(api),
     );

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use tapfleet_protocol::{Limits, Secret};
 
-use crate::store::Location;
+use crate::{oidc::Oidc, store::Location};
 
 pub struct Config {
     pub database_url: String,
     pub database_connections: u32,
     pub redis_url: String,
-    /// In PEM, for a Redis or a webhook's receiver whose certificate is not a public one.
+    /// In PEM, for a Redis, a webhook's receiver or an identity provider whose certificate is not a public one.
     pub authority: Option<Vec<u8>>,
     pub artifacts: Location,
     pub retention: Retention,
@@ -25,6 +25,8 @@ pub struct Config {
     pub mcp_origins: Vec<String>,
     /// Lets a test of a stored model send its key over a network unencrypted.
     pub allows_plain_http: bool,
+    /// Lets people sign in through their company's provider.
+    pub oidc: Option<Oidc>,
     pub limits: Limits,
     /// The first seals secrets, and those under another are moved to it at the start.
     pub secret_keys: Vec<Secret>,

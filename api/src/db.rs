@@ -70,6 +70,17 @@ pub async fn begin(db: &PgPool) -> sqlx::Result<PgTransaction<'static>> {
         .await
 }
 
+/// For the statements that every task passes through, which find a few rows by their keys.
+///
+/// Given arrays, Postgres would plan each of them anew, and that takes longer than running it. A plan that is kept must
+/// suit a table however much it grows, so it may only probe indexes.
+pub async fn begin_keyed(db: &PgPool) -> sqlx::Result<PgTransaction<'static>> {
+    let begin = "begin; set local idle_in_transaction_session_timeout = '5s'; \
+        set local plan_cache_mode = force_generic_plan; set local jit = off; set local enable_seqscan = off; \
+        set local enable_bitmapscan = off; set local enable_hashjoin = off; set local enable_mergejoin = off";
+    db.begin_with(begin).await
+}
+
 /// For a statement that takes no time, unless Postgres or the link to it has fallen silent.
 pub async fn with_timeout<T, E>(statement: impl Future<Output = Result<T, E>>) -> Result<T, E>
 where
@@ -101,4 +112,9 @@ impl DemotionDetector {
     pub fn predates(&self, age: Duration) -> bool {
         lock(&self.0).is_some_and(|seen_at| age > seen_at.elapsed())
     }
+}
+
+/// One field of each row, as an array for `unnest`.
+pub fn column<'a, Row, Field>(rows: &'a [Row], field: impl Fn(&'a Row) -> Field) -> Vec<Field> {
+    rows.iter().map(field).collect()
 }

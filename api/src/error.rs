@@ -12,7 +12,7 @@ use tapfleet_protocol::{
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error {
     status: StatusCode,
     code: &'static str,
@@ -77,6 +77,11 @@ impl Error {
 
     pub fn code(&self) -> &'static str {
         self.code
+    }
+
+    /// Whether Postgres or the store is down, so that nothing else would work now either.
+    pub fn is_outage(&self) -> bool {
+        self.code == "unavailable"
     }
 
     pub fn stale_fence() -> Self {
@@ -151,9 +156,9 @@ impl From<sqlx::Error> for Error {
             | sqlx::Error::PoolTimedOut
             | sqlx::Error::PoolClosed => true,
             // The classes for a broken connection, a demoted primary, a transaction that stood
-            // still, a deadlock, a lack of resources and a shutdown.
+            // still, a deadlock, a lack of resources, a lock that took too long and a shutdown.
             sqlx::Error::Database(refusal) => refusal.code().is_some_and(|code| {
-                ["08", "25006", "25P03", "40", "53", "57"]
+                ["08", "25006", "25P03", "40", "53", "55P03", "57"]
                     .iter()
                     .any(|class| code.starts_with(class))
             }),
@@ -224,7 +229,7 @@ impl IntoResponse for Error {
             .headers_mut()
             .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         // Behind a load balancer, the next connection may reach a replica that is better off.
-        if self.code == "unavailable" {
+        if self.is_outage() {
             response
                 .headers_mut()
                 .insert(header::CONNECTION, HeaderValue::from_static("close"));

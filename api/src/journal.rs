@@ -4,12 +4,51 @@
 //! the row. The macros add their insert to a statement of `transitions`: a change and its event
 //! then take one round trip, however many tasks they are for.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sqlx::PgConnection;
 use tapfleet_protocol::EventBody;
 use uuid::Uuid;
 
 use crate::error::Result;
+
+/// Events for any number of tasks, as the columns that a statement takes.
+#[derive(Default)]
+pub struct NewEvents {
+    pub tasks: Vec<Uuid>,
+    /// How far each comes after the last that its task has stored.
+    pub offsets: Vec<i32>,
+    pub actors: Vec<String>,
+    pub bodies: Vec<Value>,
+}
+
+impl NewEvents {
+    pub fn push(&mut self, task: Uuid, actor: &str, event: &EventBody) {
+        let earlier = self.tasks.iter().filter(|it| **it == task).count();
+        self.tasks.push(task);
+        self.offsets.push(earlier as i32 + 1);
+        self.actors.push(actor.to_owned());
+        self.bodies.push(json!(event));
+    }
+}
+
+/// Appends those of some [`NewEvents`] whose tasks are in `changed (id, attempt)`, and returns the `task_id` of each.
+/// Their tasks are `$1`, and the statement's own parameters begin at `$5`.
+macro_rules! with_events {
+    ($events:expr, $with_changed:literal $(, $parameter:expr)* $(,)?) => {
+        sqlx::query_scalar!(
+            $with_changed + "
+             insert into events (task_id, seq, at, attempt, actor, body)
+             select id, (select max(seq) from events where task_id = id) + place, clock_timestamp(), attempt, actor, body
+             from unnest($1::uuid[], $2::int[], $3::text[], $4::jsonb[]) as new (id, place, actor, body) join changed using (id)
+             returning task_id",
+            &$events.tasks,
+            &$events.offsets,
+            &$events.actors,
+            &$events.bodies
+            $(, $parameter)*
+        )
+    };
+}
 
 pub async fn append(
     tx: &mut PgConnection,
@@ -17,23 +56,23 @@ pub async fn append(
     actor: &str,
     event: &EventBody,
 ) -> Result<()> {
-    sqlx::query!(
-        "insert into events (task_id, seq, at, attempt, actor, body)
-             select id, (select coalesce(max(seq), 0) + 1 from events where task_id = $1), clock_timestamp(), attempt, $2, $3
-             from tasks where id = $1",
-        task, actor, json!(event)
-    ).execute(tx).await?;
-    Ok(())
+    let mut events = NewEvents::default();
+    events.push(task, actor, event);
+    let appended = with_events!(
+        events,
+        "with changed as (select id, attempt from tasks where id = any($1))"
+    );
+    Ok(appended.fetch_all(tx).await.map(drop)?)
 }
 
-/// Gives each task in `created (id)` its first event. The statement's own parameters begin at `$3`.
+/// Gives each task in `created (id, actor)` its first event, and returns its `task_id` and `at`. The statement's own
+/// parameters begin at `$2`.
 macro_rules! with_first_event {
-    ($actor:expr, $event:expr, $with_created:literal, $($parameter:expr),+ $(,)?) => {
+    ($event:expr, $with_created:literal, $($parameter:expr),+ $(,)?) => {
         sqlx::query!(
             $with_created + "
              insert into events (task_id, seq, attempt, actor, body)
-             select id, 1, 1, $1, $2 from created",
-            $actor,
+             select id, 1, 1, actor, $1 from created returning task_id, at",
             serde_json::json!($event),
             $($parameter),+
         )
@@ -56,4 +95,4 @@ macro_rules! with_next_event {
     };
 }
 
-pub(crate) use {with_first_event, with_next_event};
+pub(crate) use {with_events, with_first_event, with_next_event};

@@ -15,6 +15,7 @@
 
 mod audit;
 mod background;
+mod batcher;
 mod bus;
 mod caller;
 mod capacity;
@@ -30,6 +31,7 @@ mod json_stats;
 mod locks;
 mod mcp;
 mod metrics;
+mod oidc;
 mod replica;
 mod restore;
 mod scope;
@@ -43,6 +45,7 @@ mod vault;
 pub use config::{Config, Retention};
 pub use credentials::generate_secret;
 pub use http::{openapi::document as openapi, serve::Tls};
+pub use oidc::Oidc;
 pub use restore::{Doubt, Findings, Keep, Restore};
 pub use state::Api;
 pub use store::Location;

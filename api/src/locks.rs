@@ -12,6 +12,8 @@ pub enum Lock {
     Goal = 4,
     CrashLoops = 8,
     Migrations = 9,
+    Partitions = 10,
+    Person = 11,
 }
 
 impl Lock {

@@ -23,6 +23,7 @@ use crate::{
     destinations::Destinations,
     http::{self, serve::Tls},
     metrics::Metrics,
+    oidc::Provider,
     restore::{self, watch::RestoreDetector},
     service, store,
     vault::Vault,
@@ -46,12 +47,18 @@ impl Api {
             .ok()
             .and_then(NonZeroU32::new)
             .unwrap_or(NonZeroU32::MAX);
-        let store = store::open(config.artifacts, &db).await?;
+        let provider = config
+            .oidc
+            .map(|oidc| Provider::new(oidc, authority))
+            .transpose()?;
+        let (store, upload_signer) = store::open(config.artifacts, &db).await?;
         let api = Self {
             db,
             demotion_detector,
             bus: Bus::new(redis),
             store,
+            upload_signer,
+            provider,
             lease: config.lease,
             manual_idle: config.manual_idle,
             mcp_origins: config.mcp_origins,

@@ -1,8 +1,8 @@
-//! What a token's labels limit it to. Whatever lies outside does not exist for it.
+//! What a token's team and labels limit it to. Whatever lies outside does not exist for it.
 //!
-//! Every service that reads or changes tasks, devices, batches, schedules, recordings or experience
-//! takes a [`Scope`], alone or in its `Caller`, and applies it: with a `check_` method for one thing, and
-//! with [`Scope::filter`] in the query for a list. Reads that take none are private to `service`.
+//! Every service takes a [`Scope`], alone or in its `Caller`, and applies it: with a `check_` method
+//! for one thing, and with [`Scope::team`] and [`Scope::filter`] in the query for a list. Reads that
+//! take none are private to `service`.
 
 use serde_json::{Value, json};
 use sqlx::PgPool;
@@ -11,19 +11,24 @@ use uuid::Uuid;
 
 use crate::error::{Error, Result};
 
-/// For a token without labels it is the whole fleet, and no check asks Postgres.
 #[derive(Clone)]
 pub struct Scope {
+    team: String,
     token: String,
     labels: Labels,
 }
 
 impl Scope {
-    pub fn new(token: &str, labels: Labels) -> Self {
+    pub fn new(team: &str, token: &str, labels: Labels) -> Self {
         Self {
+            team: team.to_owned(),
             token: token.to_owned(),
             labels,
         }
+    }
+
+    pub fn team(&self) -> &str {
+        &self.team
     }
 
     /// The token's name. Its own schedules are within its scope, whatever their labels.
@@ -39,7 +44,7 @@ impl Scope {
         !self.labels.is_empty()
     }
 
-    /// The labels as queries take them: null for the whole fleet.
+    /// The labels as queries take them: null if it has none.
     pub fn filter(&self) -> Option<Value> {
         self.is_limited().then(|| json!(self.labels))
     }
@@ -55,56 +60,76 @@ impl Scope {
     }
 
     pub async fn check_task(&self, db: &PgPool, id: Uuid) -> Result<()> {
-        let Some(labels) = self.filter() else {
-            return Ok(());
-        };
-        let within = sqlx::query_scalar!("select task_within($1, $2)", id, labels);
+        let within = sqlx::query_scalar!(
+            "select exists (select from tasks where id = $1 and team = $2) and ($3::jsonb is null or task_within($1, $3))",
+            id,
+            self.team,
+            self.filter()
+        );
         found_if(within.fetch_one(db).await?, format!("task {id}"))
     }
 
+    /// The team's own, or a shared one.
     pub async fn check_device(&self, db: &PgPool, name: &str) -> Result<()> {
-        let Some(labels) = self.filter() else {
+        self.last_team_on(db, name).await.map(drop)
+    }
+
+    /// A shared device shows what its last team has left, until it is wiped for the next.
+    pub async fn check_screen(&self, db: &PgPool, name: &str) -> Result<()> {
+        if self.last_team_on(db, name).await? == self.team {
             return Ok(());
-        };
-        let within = sqlx::query_scalar!("select device_within($1, $2)", name, labels);
-        let what = format!("device named {name:?}");
-        found_if(within.fetch_one(db).await?, what)
+        }
+        Err(Error::conflict(
+            "other_teams_screen",
+            format!(
+                "{name} is shared, and another team has used it last: run a task on it first, such as a manual one"
+            ),
+        ))
+    }
+
+    async fn last_team_on(&self, db: &PgPool, device: &str) -> Result<String> {
+        let used_by = sqlx::query_scalar!(
+            "select used_by from devices where name = $1 and coalesce(team, $2) = $2 and ($3::jsonb is null or labels @> $3)",
+            device,
+            self.team,
+            self.filter()
+        );
+        let missing = || Error::not_found(format!("device named {device:?}"));
+        used_by.fetch_optional(db).await?.ok_or_else(missing)
     }
 
     pub async fn check_batch(&self, db: &PgPool, id: Uuid) -> Result<()> {
-        let Some(labels) = self.filter() else {
-            return Ok(());
-        };
         let within = sqlx::query_scalar!(
-            "select made_within((select token_id from batches where id = $1), $2)",
+            "select exists (select from batches where id = $1 and team = $2 and ($3::jsonb is null or made_within(token_id, $3)))",
             id,
-            labels
+            self.team,
+            self.filter()
         );
         found_if(within.fetch_one(db).await?, format!("batch {id}"))
     }
 
-    /// A name that is free passes, since it may be taken.
+    /// A name that is free in the team passes, since it may be taken.
     pub async fn check_schedule(&self, db: &PgPool, name: &str) -> Result<()> {
-        let Some(labels) = self.filter() else {
-            return Ok(());
-        };
         let within = sqlx::query_scalar!(
             "select not exists (
-                     select from schedules s join tokens k on k.id = s.token_id
-                     where s.name = $1 and not k.labels @> $2 and coalesce(s.successor, k.name) <> $3
-                 )", name, labels, self.token);
+                 select from schedules s join tokens k on k.id = s.token_id
+                 where s.team = $4 and s.name = $1 and not k.labels @> $2 and coalesce(s.successor, k.name) <> $3
+             )",
+            name,
+            json!(self.labels),
+            self.token,
+            self.team
+        );
         let what = format!("schedule of yours named {name:?}");
         found_if(within.fetch_one(db).await?, what)
     }
 
     pub async fn check_recording(&self, db: &PgPool, id: Uuid) -> Result<()> {
-        let Some(namespace) = self.only_namespace() else {
-            return Ok(());
-        };
         let within = sqlx::query_scalar!(
-            "select exists (select from recordings where id = $1 and namespace = $2)",
+            "select exists (select from recordings where id = $1 and team = $2 and namespace = coalesce($3, namespace))",
             id,
-            namespace
+            self.team,
+            self.only_namespace()
         );
         found_if(within.fetch_one(db).await?, format!("recording {id}"))
     }

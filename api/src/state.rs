@@ -21,7 +21,9 @@ use crate::{
     db::{self, DemotionDetector},
     destinations::Destinations,
     metrics::Metrics,
+    oidc::Provider,
     restore::watch::RestoreDetector,
+    store::UploadSigner,
     vault::Vault,
 };
 
@@ -31,6 +33,8 @@ pub struct Api {
     pub(crate) demotion_detector: DemotionDetector,
     pub(crate) bus: Bus,
     pub(crate) store: Box<dyn ObjectStore>,
+    pub(crate) upload_signer: Option<UploadSigner>,
+    pub(crate) provider: Option<Provider>,
     pub(crate) lease: Duration,
     pub(crate) manual_idle: Duration,
     pub(crate) mcp_origins: Vec<String>,
@@ -46,17 +50,27 @@ pub struct Api {
     /// revoked or expires.
     pub(crate) revocations: Mutex<HashMap<Vec<u8>, CancellationToken>>,
     pub(crate) restore_detector: Arc<RestoreDetector>,
-    /// How many more tasks each token may add before its queue is counted again, since counting
-    /// reads all of it.
-    pub(crate) queue_quotas: Mutex<HashMap<Uuid, usize>>,
+    /// How many more tasks a queue with this limit may get before it is counted again, since
+    /// counting reads all of it.
+    pub(crate) queue_quotas: Mutex<HashMap<(Queue, usize), usize>>,
     pub(crate) request_rate: DefaultKeyedRateLimiter<Uuid>,
     /// Ends streams and long waits, which would otherwise keep the replica from stopping.
     pub(crate) stopping: CancellationToken,
 }
 
+#[derive(PartialEq, Eq, Hash)]
+pub enum Queue {
+    OfToken(Uuid),
+    OfTeam(String),
+}
+
 impl Api {
     pub(crate) async fn begin(&self) -> sqlx::Result<PgTransaction<'static>> {
         db::begin(&self.db).await
+    }
+
+    pub(crate) async fn begin_keyed(&self) -> sqlx::Result<PgTransaction<'static>> {
+        db::begin_keyed(&self.db).await
     }
 
     /// Whether to look again: false once the deadline has passed, or the replica is stopping.

@@ -5,11 +5,12 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Context, bail};
 use object_store::{
     ClientConfigKey, ObjectStore, ObjectStoreExt, PutPayload, RetryConfig,
-    aws::{AmazonS3Builder, AmazonS3ConfigKey},
+    aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey},
     client::HttpError,
     local::LocalFileSystem,
     path::Path,
     prefix::PrefixStore,
+    signer::Signer,
 };
 use sqlx::PgPool;
 use uuid::Uuid;
@@ -26,14 +27,34 @@ pub enum Location {
     },
 }
 
+/// Lets workers upload to a bucket themselves, without its keys.
+pub struct UploadSigner {
+    bucket: AmazonS3,
+    prefix: Path,
+}
+
+impl UploadSigner {
+    const LIFE: Duration = Duration::from_secs(60);
+
+    pub async fn sign(&self, path: &Path) -> object_store::Result<String> {
+        let path = Path::from_iter(self.prefix.parts().chain(path.parts()));
+        let signed = self
+            .bucket
+            .signed_url(reqwest::Method::PUT, &path, Self::LIFE);
+        signed.await.map(String::from)
+    }
+}
+
+type Opened = (Box<dyn ObjectStore>, Option<UploadSigner>);
+
 /// Refuses any store but the fleet's own, since what one replica stored would be missing on the
 /// others.
-pub async fn open(location: Location, db: &PgPool) -> anyhow::Result<Box<dyn ObjectStore>> {
+pub async fn open(location: Location, db: &PgPool) -> anyhow::Result<Opened> {
     let place = match &location {
         Location::Folder(folder) => folder.display().to_string(),
         Location::Bucket { name, prefix, .. } => format!("s3://{name}/{prefix}"),
     };
-    let (is_remote, store) = (
+    let (is_remote, (store, signer)) = (
         matches!(location, Location::Bucket { .. }),
         connect(location)?,
     );
@@ -63,7 +84,7 @@ pub async fn open(location: Location, db: &PgPool) -> anyhow::Result<Box<dyn Obj
         }
         Err(error) => return Err(error.context(format!("{place} cannot be used as the store"))),
     }
-    Ok(store)
+    Ok((store, signer))
 }
 
 /// Tries a write, or wrong keys would show only in screenshots that never arrive.
@@ -111,15 +132,14 @@ async fn missing_marker(store: &impl ObjectStore, db: &PgPool) -> anyhow::Result
     }
 }
 
-fn connect(location: Location) -> anyhow::Result<Box<dyn ObjectStore>> {
+fn connect(location: Location) -> anyhow::Result<Opened> {
     match location {
         Location::Folder(folder) => {
             std::fs::create_dir_all(&folder).with_context(|| {
                 format!("{} cannot be made: check artifacts_dir", folder.display())
             })?;
-            Ok(Box::new(
-                LocalFileSystem::new_with_prefix(folder)?.with_automatic_cleanup(true),
-            ))
+            let store = LocalFileSystem::new_with_prefix(folder)?.with_automatic_cleanup(true);
+            Ok((Box::new(store), None))
         }
         Location::Bucket {
             name,
@@ -149,6 +169,10 @@ fn connect(location: Location) -> anyhow::Result<Box<dyn ObjectStore>> {
                 // Some stores lack that call, and objects are deleted one at a time anyway.
                 .with_config(AmazonS3ConfigKey::DisableBulkDelete, "true")
                 .with_retry(retry);
+            // An upload by URL would lack the headers that ask for it.
+            let asks_for_encryption = variables
+                .iter()
+                .any(|(key, _)| key == "AWS_SERVER_SIDE_ENCRYPTION");
             for (key, value) in variables {
                 if let Ok(key) = key.to_lowercase().parse() {
                     bucket = bucket.with_config(key, value);
@@ -158,7 +182,11 @@ fn connect(location: Location) -> anyhow::Result<Box<dyn ObjectStore>> {
                 .with_bucket_name(name)
                 .build()
                 .context("artifacts_url cannot be used: check the AWS_ variables")?;
-            Ok(Box::new(PrefixStore::new(bucket, prefix)))
+            let signer = (!asks_for_encryption).then(|| UploadSigner {
+                bucket: bucket.clone(),
+                prefix: prefix.as_str().into(),
+            });
+            Ok((Box::new(PrefixStore::new(bucket, prefix)), signer))
         }
     }
 }

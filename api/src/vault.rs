@@ -2,7 +2,7 @@
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use sha2::{Digest, Sha256};
-use tapfleet_protocol::Secret;
+use tapfleet_protocol::{DEFAULT_TEAM, Secret};
 use uuid::Uuid;
 
 use crate::error::{Error, Result};
@@ -14,12 +14,28 @@ pub struct Vault(Vec<LessSafeKey>);
 /// wider scope.
 #[derive(Clone, Copy)]
 pub enum Place<'a> {
-    Secret(&'a str),
+    Secret(Named<'a>),
     Model(&'a str),
-    Webhook(&'a str),
-    WebhookUrl(&'a str),
+    Webhook(Named<'a>),
+    WebhookUrl(Named<'a>),
     Answer(Uuid),
     Hidden(Uuid),
+}
+
+/// A name within its team.
+#[derive(Clone, Copy)]
+pub struct Named<'a> {
+    pub team: &'a str,
+    pub name: &'a str,
+}
+
+impl std::fmt::Display for Named<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.team {
+            DEFAULT_TEAM => f.write_str(self.name),
+            team => write!(f, "{team}/{}", self.name),
+        }
+    }
 }
 
 /// Stored values are bound to this text.
@@ -114,14 +130,19 @@ mod tests {
         let stored =
             hex::decode("000102030405060708090a0b8b6bb9a7a00a3fde70ade8eec284687f356c0a82")
                 .unwrap();
+        let secret = |team, name| Place::Secret(Named { team, name });
         assert_eq!(
-            vault.open(Place::Secret("pin"), &stored),
+            vault.open(secret("default", "pin"), &stored),
             Some(Secret("4711".into()))
         );
         assert!(
-            [Place::Secret("pun"), Place::Model("pin")]
-                .iter()
-                .all(|place| vault.open(*place, &stored).is_none())
+            [
+                secret("default", "pun"),
+                secret("qa", "pin"),
+                Place::Model("pin")
+            ]
+            .iter()
+            .all(|place| vault.open(*place, &stored).is_none())
         );
     }
 }

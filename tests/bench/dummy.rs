@@ -46,6 +46,7 @@ impl Driver for Dummy {
                 Capability::Pointer,
                 Capability::Hover,
             ],
+            can_be_wiped: true,
             ..DeviceFacts::new(Platform::Linux)
         })
     }
@@ -69,6 +70,10 @@ impl Driver for Dummy {
     }
 
     async fn clean(&self) -> Result<(), DriverError> {
+        Ok(())
+    }
+
+    async fn wipe(&self, _: &[String]) -> Result<(), DriverError> {
         Ok(())
     }
 

@@ -7,6 +7,7 @@
 mod console;
 mod dummy;
 mod endurance;
+mod fairness;
 mod figures;
 mod forms;
 mod matching;
@@ -27,7 +28,7 @@ use futures::future::LocalBoxFuture;
 
 type Benchmark = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
 
-const ALL: [Benchmark; 21] = [
+const ALL: [Benchmark; 22] = [
     ("capture", || Box::pin(screen::capture())),
     ("screenshot", || Box::pin(screen::screenshot())),
     ("click", || Box::pin(screen::click())),
@@ -46,7 +47,8 @@ const ALL: [Benchmark; 21] = [
     ("phones", || Box::pin(phones::taps())),
     ("suite", || Box::pin(suite::two_hundred_flows())),
     ("matching", || Box::pin(matching::with_a_long_queue())),
-    ("scale", || Box::pin(scale::five_thousand_devices())),
+    ("fairness", || Box::pin(fairness::behind_a_flood())),
+    ("scale", || Box::pin(scale::twenty_thousand_devices())),
     ("long-script", || Box::pin(endurance::long_script())),
     ("soak", || Box::pin(endurance::ten_minutes())),
 ];

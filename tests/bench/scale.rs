@@ -15,12 +15,12 @@ use crate::{
     usage::{cpu_during, resident_kib},
 };
 
-const DEVICES: usize = 5_000;
+const DEVICES: usize = 20_000;
 const LISTENERS: usize = 1_000;
 /// Two leases, and two self-checks of each device.
 const WATCHED: Duration = Duration::from_secs(30);
 
-pub async fn five_thousand_devices() {
+pub async fn twenty_thousand_devices() {
     let (small, lone_kib) = {
         let fleet = open_fleet().await;
         let worker = dummy::start(&fleet, 1, true).await;
@@ -30,7 +30,7 @@ pub async fn five_thousand_devices() {
     let (fleet, began) = (open_fleet().await, Instant::now());
     let worker = dummy::start(&fleet, DEVICES, true).await;
     show(
-        "attaching 5,000 devices",
+        "attaching 20,000 devices",
         format!("{:.1} s", began.elapsed().as_secs_f64()),
     );
     let a_device = || {
@@ -59,7 +59,7 @@ pub async fn five_thousand_devices() {
         .zip(small.iter().zip(&large))
     {
         small.show(&format!("dispatch to {what}, with 1 idle"));
-        large.show_against("  with 5,000 idle", small);
+        large.show_against("  with 20,000 idle", small);
     }
 
     let hold = json!({"steps": [{"action": "wait", "duration_ms": 600_000}]});
@@ -80,7 +80,7 @@ pub async fn five_thousand_devices() {
         running().await.then_some(())
     })
     .await;
-    watch("with 4,999 devices busy", &fleet, &worker).await;
+    watch("with 19,999 devices busy", &fleet, &worker).await;
     show("  the worker's memory a busy device", a_device());
     dispatch_times(&fleet, &worker, |_| one_step(json!({})))
         .await

@@ -25,7 +25,8 @@ async fn every_route_in_the_document_holds_to_its_role() {
         for (method, operation) in operations.as_object().unwrap() {
             let request = || fleet.anonymous(method.to_uppercase().parse().unwrap(), &path);
             let Some(needed) = operation["security"][0]["token"][0].as_str() else {
-                assert_eq!(Reply::to(request()).await.status, 200, "{path}");
+                let status = Reply::to(request()).await.status;
+                assert!(!matches!(status, 401 | 403), "{path}");
                 open.push(template.as_str());
                 continue;
             };
@@ -55,7 +56,16 @@ async fn every_route_in_the_document_holds_to_its_role() {
             }
         }
     }
-    assert_eq!(open, ["/healthz", "/readyz"]);
+    assert_eq!(
+        open,
+        [
+            "/healthz",
+            "/readyz",
+            "/v1/login",
+            "/v1/login",
+            "/v1/login/finish"
+        ]
+    );
     assert_eq!(
         fleet
             .post("/worker/v1/heartbeat", json!({"fences": []}))

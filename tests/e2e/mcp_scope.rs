@@ -1,21 +1,9 @@
 //! No MCP tool reaches past a token's labels.
 
-use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use uuid::Uuid;
 
-use crate::support::{Fleet, Puppet, Reply};
-
-async fn rpc(fleet: &Fleet, token: &str, method: &str, params: Value) -> Value {
-    let request = fleet
-        .anonymous(Method::POST, "/mcp")
-        .bearer_auth(token)
-        .header("accept", "application/json, text/event-stream")
-        .json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-    let events = String::from_utf8(Reply::to(request).await.bytes).unwrap();
-    let data = events.lines().rev().find_map(|it| it.strip_prefix("data:"));
-    serde_json::from_str::<Value>(data.unwrap()).unwrap()["result"].take()
-}
+use crate::support::{Fleet, Puppet};
 
 #[tokio::test]
 async fn no_tool_finds_a_device_or_a_task_outside_its_tokens_labels() {
@@ -34,7 +22,7 @@ async fn no_tool_finds_a_device_or_a_task_outside_its_tokens_labels() {
         "action": {"action": "launch_app", "app": "notes"}, "image": "AAAA",
         "question_id": Uuid::nil(),
     });
-    let list = rpc(&fleet, token, "tools/list", json!({})).await;
+    let list = fleet.mcp(token, "tools/list", json!({})).await;
     let mut calls = 0;
     for tool in list["tools"].as_array().unwrap() {
         let takes = |field: &str| tool["inputSchema"]["properties"][field].is_object();
@@ -47,7 +35,7 @@ async fn no_tool_finds_a_device_or_a_task_outside_its_tokens_labels() {
             arguments.insert(field.to_owned(), foreign);
 
             let call = json!({"name": tool["name"], "arguments": arguments});
-            let result = rpc(&fleet, token, "tools/call", call.clone()).await;
+            let result = fleet.mcp(token, "tools/call", call.clone()).await;
             let text = result["content"][0]["text"].as_str().unwrap();
             assert!(text.starts_with("not_found"), "{call}: {text}");
             calls += 1;

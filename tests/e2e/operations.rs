@@ -178,6 +178,14 @@ async fn old_artifacts_tasks_and_audit_entries_are_deleted_and_newer_ones_stay()
         [(404, false, false), (200, false, false), (200, true, true)]
     );
     assert_eq!(fleet.task(queued).await["status"], "queued");
+    let orphans = sqlx::query("select from events where task_id not in (select id from tasks)");
+    assert!(
+        orphans
+            .fetch_all(&mut fleet.database().await)
+            .await
+            .unwrap()
+            .is_empty()
+    );
     assert!(fleet.get("/v1/audit").await.json["items"][0].is_object());
 }
 
@@ -248,6 +256,13 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
         home.path()
             .join(format!("data/bucket/fleet/tasks/{id}/{name}"))
             .exists()
+    );
+
+    let metrics = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
+    assert_contains(&metrics, r#"artifacts/{name}/stored",status="200""#);
+    assert!(
+        !metrics.contains(r#"leases/{fence}/artifacts/{name}","#),
+        "{metrics}"
     );
 
     for wrong in [

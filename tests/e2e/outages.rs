@@ -138,6 +138,7 @@ async fn a_device_is_drained_quarantined_resumed_and_removed() {
             serde_json::from_value(json!({"code": "device_lost", "message": "a loose cable"}))
                 .unwrap();
         let release = Release {
+            entries: Vec::new(),
             outcome: Outcome::Interrupted { cause },
             fault: Some("a loose cable".to_owned()),
         };

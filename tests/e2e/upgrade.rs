@@ -23,6 +23,7 @@ async fn the_last_releases_data_task_files_and_client_work() {
 
     tasks_and_journals_read_as_they_were_stored(&dev, &stored).await;
     a_screenshot_is_served(&dev).await;
+    all_is_the_default_teams(&dev).await;
     a_repeated_submit_gives_the_first_task(&dev).await;
     task_files_run_and_type_the_secret(&dev).await;
     the_schedule_fires(&dev).await;
@@ -87,6 +88,29 @@ async fn a_screenshot_is_served(dev: &Dev<'_>) {
         file.file_name().display()
     );
     assert!(dev.get(&path).await.bytes == std::fs::read(file.path()).unwrap());
+}
+
+async fn all_is_the_default_teams(dev: &Dev<'_>) {
+    assert_eq!(dev.get("/v1/session").await.json["team"], "default");
+    dev.cli(&["teams", "create", "new"]).await;
+    let token = dev
+        .cli(&["tokens", "create", "new", "--role=admin", "--team=new"])
+        .await;
+
+    for kind in [
+        "tasks",
+        "devices",
+        "secrets",
+        "schedules",
+        "recordings",
+        "webhooks",
+    ] {
+        let path = format!("/v1/{kind}");
+        assert!(dev.get(&path).await.json["items"][0].is_object(), "{kind}");
+        let request = dev.http.get(format!("{}{path}", dev.url()));
+        let of_new = Reply::to(request.bearer_auth(token.trim())).await;
+        assert_eq!(of_new.json["items"], json!([]), "{kind}");
+    }
 }
 
 /// A request is known by the hash of its JSON, so a new field must be left out for as long as it has its default.

@@ -1,6 +1,9 @@
 //! A device from one attach to the next: it takes jobs, and is checked while it has none.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use tapfleet_driver::Device;
 use tapfleet_protocol::worker::DeviceFacts;
@@ -10,13 +13,16 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
+use crate::sync::lock;
+
 /// Someone is probably mending an unhealthy device just now.
 const UNHEALTHY_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Binding {
     pub name: String,
     pub device: Device,
-    pub facts: DeviceFacts,
+    /// As the API has them.
+    pub facts: Mutex<Arc<DeviceFacts>>,
     /// Why it gets no work.
     pub fault: Option<String>,
     pub attached_at: Instant,
@@ -30,9 +36,17 @@ pub struct Busy<'a>(&'a Binding);
 impl Binding {
     /// The device, on the display that is asked for. The worker's `usual` one holds only for the devices that have it.
     pub fn on(&self, display: Option<u32>, usual: u32) -> Device {
-        let has_usual = (usual as usize) < self.facts.displays.len();
+        let has_usual = (usual as usize) < self.facts().displays.len();
         self.device
             .on(display.unwrap_or(if has_usual { usual } else { 0 }))
+    }
+
+    pub fn facts(&self) -> Arc<DeviceFacts> {
+        lock(&self.facts).clone()
+    }
+
+    pub fn set_facts(&self, facts: DeviceFacts) {
+        *lock(&self.facts) = Arc::new(facts);
     }
 
     pub fn busy(&self) -> Busy<'_> {
@@ -55,7 +69,7 @@ impl Binding {
                 checkup = self.device.self_check() => checkup,
                 _ = is_busy.changed() => continue,
             };
-            if checkup.fault() != self.fault || checkup.facts.as_ref() != Some(&self.facts) {
+            if checkup.fault() != self.fault || checkup.facts.as_ref() != Some(&self.facts()) {
                 return self.end.cancel();
             }
         }

@@ -13,6 +13,8 @@ pub struct DeviceOptions {
     pub check_interval: Duration,
     /// ADBKeyBoard, for the Android phones that lack it.
     pub keyboard_apk: Option<PathBuf>,
+    /// The packages that stay installed when a shared phone is wiped.
+    pub kept_apps: Vec<String>,
     pub helper: HelperOptions,
     /// Reads the text that an element tree lacks.
     pub ocr: Option<Tesseract>,
@@ -28,6 +30,7 @@ impl Default for DeviceOptions {
             device_timeout: Duration::from_secs(20),
             check_interval: Duration::from_secs(15),
             keyboard_apk: None,
+            kept_apps: Vec::new(),
             helper: HelperOptions::default(),
             ocr: Some(Tesseract::default()),
             data_dir: None,

@@ -7,14 +7,14 @@ use tapfleet_agent::Environment;
 use tapfleet_model::{Model, ModelConfig};
 use tapfleet_protocol::{
     ErrorCode, KeepVideo, ModelSpec, TaskError,
-    worker::{Assignment, Claim, Job, Models, Outcome, Release, STALE_FENCE},
+    worker::{Assignment, Claim, Job, Models, NEEDS_WIPE, Outcome, Release, STALE_FENCE},
 };
 use tokio::{sync::OnceCell, time::Instant};
 use tracing::{Instrument, field::Empty};
 
 use crate::{
     binding::Binding, journal::ApiJournal, lease::Lease, retry::with_retries, state::WorkerState,
-    task_api::LeasedApi,
+    task_api::LeasedApi, wipe,
 };
 
 /// A job may come twice. The API refuses the claim of a fence that has run, so it never runs twice.
@@ -36,10 +36,16 @@ async fn claim_and_run(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job
             .seed
             .unwrap_or_else(|| rand::random::<u32>().into()),
     };
-    let sent = Instant::now();
-    let assignment = match with_retries(&worker.stop, || worker.api.claim(device, job.fence, claim))
-        .await
+    let ask = || with_retries(&worker.stop, || worker.api.claim(device, job.fence, claim));
+    let (mut sent, mut claimed) = (Instant::now(), ask().await);
+    if claimed
+        .as_ref()
+        .is_err_and(|error| error.code() == Some(NEEDS_WIPE))
     {
+        wipe::run(&worker, &binding, &lease).await;
+        (sent, claimed) = (Instant::now(), ask().await);
+    }
+    let assignment = match claimed {
         Ok(assignment) => assignment,
         Err(error) if error.code() == Some(STALE_FENCE) => return,
         // The claim stands, and left alone the task would cost five leases before it failed.
@@ -56,6 +62,7 @@ async fn claim_and_run(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job
                 &Release {
                     outcome,
                     fault: None,
+                    entries: Vec::new(),
                 },
             )
             .await;
@@ -84,6 +91,7 @@ async fn claim_and_run(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job
 
 async fn hand_back(worker: &WorkerState, device: &str, job: Job, release: &Release) {
     match with_retries(&worker.stop, || worker.api.release(job.fence, release)).await {
+        Ok(Some(next)) => worker.inboxes.offer(device, next),
         Err(error) if error.code() != Some(STALE_FENCE) => {
             tracing::warn!(task = %job.task, device, "the release failed: {error}")
         }
@@ -97,8 +105,29 @@ async fn run(
     lease: &Arc<Lease>,
     assignment: &Assignment,
 ) -> Release {
-    let journal = ApiJournal::new(worker.clone(), lease.clone(), assignment.task);
-    let (platform, apps, folder) = (binding.facts.platform, &assignment.apps, OnceCell::new());
+    let journal = ApiJournal::new(worker, lease, assignment);
+    let (outcome, fault) = tokio::select! {
+        ended = run_and_clean(worker, binding, lease, assignment, &journal) => ended,
+        never = journal.entries.send_stragglers() => match never {},
+    };
+    let entries = journal.entries.take_rest().await;
+    Release {
+        outcome,
+        fault,
+        entries,
+    }
+}
+
+/// Also gives the device's fault, if it has one now.
+async fn run_and_clean(
+    worker: &WorkerState,
+    binding: &Binding,
+    lease: &Lease,
+    assignment: &Assignment,
+    journal: &ApiJournal<'_>,
+) -> (Outcome, Option<String>) {
+    let facts = binding.facts();
+    let (platform, apps, folder) = (facts.platform, &assignment.apps, OnceCell::new());
     let api = LeasedApi {
         worker,
         lease,
@@ -129,9 +158,9 @@ async fn run(
             assignment.request.display.or(assignment.settings.display),
             worker.agent.display,
         ),
-        facts: &binding.facts,
-        journal: &journal,
-        control: lease.as_ref(),
+        facts: &facts,
+        journal,
+        control: lease,
         api: &api,
         models: stored.as_ref().unwrap_or(&worker.models),
         settings: &worker.agent,
@@ -157,7 +186,7 @@ async fn run(
             .err()
             .map(|error| format!("it could not be left clean: {error}")),
     };
-    Release { outcome, fault }
+    (outcome, fault)
 }
 
 fn describe(outcome: &Outcome) -> String {

@@ -1,4 +1,4 @@
-//! Delivers a task's journal to the API: events one by one and in its way, screenshots beside it.
+//! Delivers a task's journal to the API: its events, and its screenshots beside them.
 //!
 //! An event names a screenshot only once that is on disk or in the store.
 
@@ -6,7 +6,7 @@ use std::{
     collections::{HashMap, VecDeque},
     sync::{
         Arc, Mutex, Weak,
-        atomic::{AtomicI64, AtomicU32, Ordering},
+        atomic::{AtomicU32, Ordering},
     },
     time::Duration,
 };
@@ -20,7 +20,7 @@ use futures::{
 use tapfleet_agent::{Journal, Refusal};
 use tapfleet_protocol::{
     EventBody, Screenshots,
-    worker::{Entry, Fence, NOT_NOW, STALE_FENCE, TASK_STOPPING},
+    worker::{Assignment, Budget, Fence},
 };
 use tapfleet_screen::{Frame, Picture};
 use tapfleet_video::Reel;
@@ -29,7 +29,7 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use crate::{lease::Lease, retry::with_retries, state::WorkerState, sync::lock};
+use crate::{entries::EntrySender, lease::Lease, state::WorkerState, sync::lock};
 
 /// This bounds the memory that a slow link can take. Further screenshots are left to the spool.
 const MOST_UPLOADS: usize = 8;
@@ -38,10 +38,9 @@ const LAST_UPLOADS: Duration = Duration::from_secs(5);
 /// A frame is filmed when the next look is taken, which may be a few steps later.
 const RECENT_STEPS: usize = 8;
 
-pub struct ApiJournal {
+pub struct ApiJournal<'a> {
     artifacts: Artifacts,
-    lease: Arc<Lease>,
-    entries: AtomicI64,
+    pub entries: EntrySender<'a>,
     screenshots: AtomicU32,
     /// The screenshots that are not known to be safe, each with whether it turns out to be.
     unsettled: Mutex<HashMap<String, Shared<BoxFuture<'static, bool>>>>,
@@ -57,23 +56,23 @@ struct Artifacts {
     worker: Arc<WorkerState>,
     task: Uuid,
     fence: Fence,
+    has_signed_urls: bool,
     uploads: TaskTracker,
 }
 
-impl ApiJournal {
-    pub fn new(worker: Arc<WorkerState>, lease: Arc<Lease>, task: Uuid) -> Self {
+impl<'a> ApiJournal<'a> {
+    pub fn new(worker: &'a Arc<WorkerState>, lease: &'a Lease, assignment: &Assignment) -> Self {
         let artifacts = Artifacts {
-            worker,
-            task,
+            worker: worker.clone(),
+            task: assignment.task,
             fence: lease.fence,
+            has_signed_urls: assignment.signs_uploads,
             uploads: TaskTracker::new(),
         };
-        let (entries, screenshots) = (AtomicI64::new(1), AtomicU32::new(1));
         Self {
             artifacts,
-            lease,
-            entries,
-            screenshots,
+            entries: EntrySender::new(worker, lease, assignment.budget),
+            screenshots: AtomicU32::new(1),
             unsettled: Mutex::default(),
             reel: Reel::default(),
             recent_steps: Mutex::default(),
@@ -87,7 +86,7 @@ impl ApiJournal {
         if let Some(reel) = reel.filter(|bytes| !bytes.is_empty()) {
             let (artifacts, name) = (
                 self.artifacts.clone(),
-                format!("{}{}", Reel::PREFIX, self.lease.fence),
+                format!("{}{}", Reel::PREFIX, self.artifacts.fence),
             );
             let upload = async move { artifacts.upload(&name, reel.into()).await };
             self.artifacts.uploads.spawn(upload);
@@ -159,50 +158,38 @@ impl Artifacts {
     }
 
     async fn upload(&self, name: &str, bytes: Bytes) -> bool {
-        self.worker
-            .api
-            .upload(self.fence, name, bytes)
-            .await
-            .is_ok()
+        let (api, direct) = (&self.worker.api, &self.worker.direct_uploads);
+        (self.has_signed_urls && direct.put(api, self.fence, name, bytes.clone()).await)
+            || api.upload(self.fence, name, bytes).await.is_ok()
     }
 }
 
 #[async_trait]
-impl Journal for ApiJournal {
+impl Journal for ApiJournal<'_> {
     async fn record(&self, mut body: EventBody) -> Result<(), Refusal> {
         self.leave_out_lost_screenshots(&mut body).await;
-        let entry = Entry {
-            seq: self.entries.fetch_add(1, Ordering::Relaxed),
-            body,
+        let step = match &body {
+            EventBody::Intent(intent) => Some(intent.step),
+            _ => None,
         };
-        let api = &self.artifacts.worker.api;
-        with_retries(&self.lease.stop, || api.record(self.lease.fence, &entry))
-            .await
-            .map_err(|error| {
-                if error.code() == Some(NOT_NOW) {
-                    return Refusal::NotNow;
-                }
-                if !matches!(error.code(), Some(STALE_FENCE | TASK_STOPPING)) {
-                    tracing::warn!(
-                        fence = self.lease.fence,
-                        "an event could not be journalled, so the task stops: {error}"
-                    );
-                }
-                Refusal::Stopped
-            })?;
+        self.entries.send(body).await?;
 
-        if let EventBody::Intent(intent) = &entry.body {
+        if let Some(step) = step {
             let mut recent = lock(&self.recent_steps);
-            recent.push_front((intent.step, Instant::now()));
+            recent.push_front((step, Instant::now()));
             recent.truncate(RECENT_STEPS);
         }
         Ok(())
     }
 
+    fn budget(&self) -> Budget {
+        self.entries.budget()
+    }
+
     fn keep(&self, frame: Arc<Frame>) -> Option<String> {
         let name = format!(
             "{}-{:04}.jpg",
-            self.lease.fence,
+            self.artifacts.fence,
             self.screenshots.fetch_add(1, Ordering::Relaxed)
         );
         *lock(&self.last_screenshot) = Arc::downgrade(&frame);

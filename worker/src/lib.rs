@@ -1,14 +1,16 @@
 //! A worker process: it binds devices, keeps their leases, runs the agent and delivers its journal.
 //!
-//! It only makes outbound connections, to the API and to Redis.
+//! It only makes outbound connections, to the API, to Redis and to the object store.
 
 mod binding;
 mod commands;
 mod device_config;
 mod device_lock;
 mod device_options;
+mod direct_uploads;
 mod discovery;
 mod drain;
+mod entries;
 mod exercise;
 mod heartbeat;
 mod inspection;
@@ -21,6 +23,7 @@ mod state;
 mod supervisor;
 mod sync;
 mod task_api;
+mod wipe;
 
 use std::{
     path::PathBuf,
@@ -35,7 +38,7 @@ pub use discovery::Discovery;
 pub use drain::Drain;
 pub use exercise::{Trial, exercise};
 use futures::future::try_join_all;
-use tapfleet_client::{Client, WorkerClient};
+use tapfleet_client::{Client, StoreClient, Transport, WorkerClient};
 use tapfleet_model::{Model, ModelConfig};
 use tapfleet_protocol::worker::Models;
 use tapfleet_queue::{Inboxes, Redis};
@@ -43,13 +46,16 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use crate::{lease::Leases, spool::Spool, state::WorkerState, supervisor::Supervisor};
+use crate::{
+    direct_uploads::DirectUploads, lease::Leases, spool::Spool, state::WorkerState,
+    supervisor::Supervisor,
+};
 
 pub struct Config {
     pub client: Client,
     /// Without Redis, tasks arrive with the next heartbeat.
     pub redis_url: Option<String>,
-    /// In PEM, for a Redis whose certificate is not a public one.
+    /// In PEM, for a Redis or a store whose certificate is not a public one.
     pub authority: Option<Vec<u8>>,
     /// Screenshots wait in its folder `spool` until the API has them.
     pub data_dir: PathBuf,
@@ -57,7 +63,7 @@ pub struct Config {
     pub devices: Vec<DeviceConfig>,
     pub discovery: Option<Discovery>,
     pub models: Models<ModelConfig>,
-    /// Lets the key of a stored model cross a network unencrypted.
+    /// Lets the key of a stored model, and screenshots for the store, cross a network unencrypted.
     pub allows_plain_http: bool,
     pub agent: tapfleet_agent::Settings,
     pub device_options: DeviceOptions,
@@ -77,8 +83,13 @@ pub async fn run(
         .map(|url| Redis::open(url, config.authority.as_deref()));
     let redis = redis.transpose().context("REDIS_URL is not a Redis URL")?;
     let id = Uuid::now_v7();
+    let transport = Transport {
+        authority: config.authority.unwrap_or_default(),
+        allows_plain_http: config.allows_plain_http,
+    };
     let worker = Arc::new(WorkerState {
         id,
+        direct_uploads: DirectUploads::new(StoreClient::new(&config.client, transport)),
         api: WorkerClient::new(config.client, id),
         inboxes: Inboxes::new(redis),
         leases: Leases::default(),

@@ -13,11 +13,14 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::{DeviceOptions, binding::Binding, lease::Leases, spool::Spool};
+use crate::{
+    DeviceOptions, binding::Binding, direct_uploads::DirectUploads, lease::Leases, spool::Spool,
+};
 
 pub struct WorkerState {
     pub id: Uuid,
     pub api: WorkerClient,
+    pub direct_uploads: DirectUploads,
     pub inboxes: Inboxes,
     pub leases: Leases,
     pub spool: Spool,

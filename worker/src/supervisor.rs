@@ -115,7 +115,7 @@ impl Supervisor {
             let binding = Binding {
                 name: self.config.name.clone(),
                 device: device.clone(),
-                facts,
+                facts: Arc::new(facts).into(),
                 fault,
                 attached_at: Instant::now(),
                 end: stop.child_token(),

@@ -2,11 +2,12 @@
 
 import { ApiError, apiEvents, call } from "./lib/api.js";
 import { errorMessage } from "./lib/format.js";
+import { finishLogin } from "./lib/login.js";
 import { h, render } from "./lib/preact.js";
 import { session } from "./lib/session.js";
 import { announce } from "./lib/toasts.js";
 import { Shell } from "./shell.js";
-import { SignIn, signIn } from "./views/sign-in.js";
+import { CodeToPaste, SignIn, signIn } from "./views/sign-in.js";
 
 const LINK = "#/sign-in/";
 
@@ -28,6 +29,12 @@ async function start() {
   endSession();
   // A link that is opened twice is spent, but its session may be good.
   const spent = code && (await signIn(code).then(() => "", errorMessage));
+  try {
+    const toPaste = await finishLogin();
+    if (toPaste) return render(h(CodeToPaste, { code: toPaste }), document.body);
+  } catch (error) {
+    return showSignIn(errorMessage(error));
+  }
   try {
     session.token = await call("GET /v1/session", {});
   } catch (error) {

@@ -15,6 +15,7 @@ import { may } from "./lib/session.js";
 import { DeviceSettingsPage } from "./settings/devices.js";
 import { ModelsPage } from "./settings/models.js";
 import { SecretsPage } from "./settings/secrets.js";
+import { TeamsPage } from "./settings/teams.js";
 import { TokensPage } from "./settings/tokens.js";
 import { DeliveriesPage, WebhooksPage } from "./settings/webhooks.js";
 import { ControlPage } from "./task/control.js";
@@ -56,6 +57,7 @@ const ROUTES = [
   ["/settings/models", "admin", ModelsPage],
   ["/settings/devices", "admin", DeviceSettingsPage],
   ["/settings/secrets", "admin", SecretsPage],
+  ["/settings/teams", "admin", TeamsPage],
   ["/settings/tokens", "admin", TokensPage],
   ["/settings/webhooks", "admin", WebhooksPage],
   ["/settings/webhooks/:id", "admin", DeliveriesPage],

@@ -6,9 +6,10 @@ import { Button, LinkButton } from "./components/buttons.js";
 import { Toasts } from "./components/toasts.js";
 import { apiEvents, call } from "./lib/api.js";
 import { useAbortable } from "./lib/hooks.js";
+import { beginLogin, forgetTeams, teamsOf } from "./lib/login.js";
 import { poll } from "./lib/polling.js";
 import { Fragment, h, useLayoutEffect, useRef, useState } from "./lib/preact.js";
-import { may, session } from "./lib/session.js";
+import { DEFAULT_TEAM, may, session } from "./lib/session.js";
 import { Router, useLocation } from "./router.js";
 
 /** @type {[label: string, href: string, isAt: RegExp, least: Role][]} */
@@ -69,11 +70,23 @@ function Sidebar({ path, onSkip, onSignedOut }) {
     h(
       "div",
       { class: "account" },
-      h("p", null, h("strong", null, session.token?.name), ` · ${session.token?.role}`),
+      h(Account, null),
       h(ThemeButton, null),
       h("a", { href: "/docs/", target: "_blank" }, "API reference"),
       h(Button, { look: "quiet", onClick: () => signOut().then(onSignedOut) }, "Sign out"),
     ),
+  );
+}
+
+/** A fleet with one team never hears of teams. */
+function Account() {
+  const { name, role, team } = session.token ?? {};
+  const others = teamsOf(name).filter((it) => it !== team);
+  return h(
+    Fragment,
+    null,
+    h("p", null, h("strong", null, name), ` · ${role}`, (team !== DEFAULT_TEAM || others.length > 0) && ` in ${team}`),
+    others.map((it) => h(Button, { key: it, look: "quiet", onClick: () => beginLogin(it) }, `Switch to ${it}`)),
   );
 }
 
@@ -121,4 +134,5 @@ async function signOut() {
   await call("DELETE /v1/session", {});
   // The drafts of forms are there.
   sessionStorage.clear();
+  forgetTeams();
 }

@@ -1,153 +1,103 @@
-//! Matches queued tasks to idle devices.
+//! Finds idle devices for queued tasks, and tasks for devices that have come free.
 //!
 //! The transaction that queues a task or frees a device tries once itself. If that finds nothing,
 //! matching runs again after the commit, so of two such commits at least one sees the other. A
 //! failure then is only logged: the task is safe, and the next sweep tries again.
 
-use sqlx::{PgConnection, PgExecutor};
-use tapfleet_protocol::worker::Job;
+use sqlx::{PgConnection, PgTransaction};
 
+use super::leasing::{self, IfLocked, Leased};
 use crate::{Api, error::Result};
 
 /// How often in a row a match may be lost to a rival before it is left to the sweep.
 const MOST_LOST_RACES: u32 = 32;
-
-/// A new lease, which its worker may hear of once it is committed.
-pub struct Leased {
-    device: String,
-    pub job: Job,
-    selector: i64,
-}
-
-impl Leased {
-    pub fn announce(&self, api: &Api) {
-        api.bus.push(&self.device, self.job);
-    }
-}
+const DEVICES_AT_ONCE: usize = 128;
 
 pub async fn find_task(api: &Api, device: &str) {
-    if let Err(error) = assign_best(api, &[device.to_owned()]).await {
-        tracing::warn!(device, "matching failed: {error}");
+    find_tasks(api, &[device.to_owned()]).await;
+}
+
+pub async fn find_tasks(api: &Api, devices: &[String]) {
+    let found = async { lease_and_commit(api, api.begin_keyed().await?, devices).await };
+    if let Err(error) = found.await {
+        tracing::warn!(?devices, "matching failed: {error}");
     }
 }
 
-/// For one task that has just become ready. An older one of its selector may get the device
-/// instead.
-pub async fn find_device(api: &Api, selector: i64) {
-    hand_out(api, selector, 1).await;
-}
-
-/// One try in the transaction that queues a task, which saves a commit where a device is idle.
-pub async fn lease_idle(api: &Api, tx: &mut PgConnection, selector: i64) -> Result<Option<Leased>> {
-    let idle = idle_devices(&mut *tx, selector).await?;
-    if idle.is_empty() {
-        Ok(None)
-    } else {
-        lease_best(api, tx, &idle).await
+/// One try in the transaction that queues these many tasks of each selector, which saves a commit where devices are idle.
+pub async fn lease_idle(
+    api: &Api,
+    tx: &mut PgConnection,
+    added: &[(i64, usize)],
+) -> Result<Vec<Leased>> {
+    let mut idle = Vec::new();
+    for (selector, tasks) in added {
+        let mut found = idle_devices(tx, *selector, *tasks).await?;
+        found.retain(|device| !idle.contains(device));
+        idle.extend(found);
     }
+    leasing::lease(api, tx, &idle, IfLocked::Skip).await
 }
 
-/// Hands a selector's tasks to its idle devices, until one or the other runs out.
-pub async fn find_devices(api: &Api, selector: i64) {
-    hand_out(api, selector, usize::MAX).await;
-}
-
-async fn hand_out(api: &Api, selector: i64, most: usize) {
-    if let Err(error) = drain(api, selector, most).await {
+/// Hands up to `most` of a selector's tasks to its idle devices, the best first.
+pub async fn find_devices(api: &Api, selector: i64, most: usize) -> Vec<Leased> {
+    let mut leased = Vec::new();
+    if let Err(error) = hand_out(api, selector, most, &mut leased).await {
         tracing::warn!(selector, "matching failed: {error}");
     }
+    leased
 }
 
-async fn drain(api: &Api, selector: i64, mut left: usize) -> Result<()> {
+async fn hand_out(api: &Api, selector: i64, most: usize, leased: &mut Vec<Leased>) -> Result<()> {
     let mut lost_races = 0;
-    while left > 0 && lost_races < MOST_LOST_RACES {
-        let idle = idle_devices(&api.db, selector).await?;
+    while leased.len() < most && lost_races < MOST_LOST_RACES {
+        let mut tx = api.begin_keyed().await?;
+        let idle = idle_devices(&mut tx, selector, most - leased.len()).await?;
         if idle.is_empty() {
-            break;
+            return Ok(tx.rollback().await?);
         }
-        // The device picks, and not the task, so that a task of higher priority is never passed
-        // over.
-        match assign_best(api, &idle).await? {
-            Some(served) => (left, lost_races) = (left - usize::from(served == selector), 0),
-            None => lost_races += 1,
-        }
+        let new = lease_and_commit(api, tx, &idle).await?;
+        lost_races = if new.is_empty() { lost_races + 1 } else { 0 };
+        leased.extend(new.into_iter().filter(|it| it.selector == selector));
     }
     Ok(())
 }
 
-/// The first few, real ones before simulated ones, if the selector has a task for them.
+/// Without a lease there is nothing to wait for the disk for.
+async fn lease_and_commit(
+    api: &Api,
+    mut tx: PgTransaction<'_>,
+    devices: &[String],
+) -> Result<Vec<Leased>> {
+    let leased = leasing::lease(api, &mut tx, devices, IfLocked::AwaitFirst).await?;
+    match leased.is_empty() {
+        true => tx.rollback().await?,
+        false => tx.commit().await?,
+    }
+    leased.iter().for_each(|it| it.announce(api));
+    Ok(leased)
+}
+
+/// The first few, if the selector has a task for them and its team has room. Real ones come before simulated ones.
 ///
 /// A selector of a few devices is read through, and for one of many the idle devices are.
-async fn idle_devices(db: impl PgExecutor<'_>, selector: i64) -> Result<Vec<String>> {
+async fn idle_devices(tx: &mut PgConnection, selector: i64, most: usize) -> Result<Vec<String>> {
     let idle = sqlx::query_scalar!(
         r#"with few as materialized (select device from device_selectors where selector_id = $1 limit 65)
-           select name as "name!" from (
-               (select d.name from few, lateral (select name, simulated from devices where name = few.device and idle offset 0) d
-                where (select count(*) from few) <= 64 order by d.simulated, d.name limit 8)
+           select idle.name as "name!" from selectors s join teams t on t.name = s.team, lateral (
+               (select d.name from few, lateral (select * from devices where name = few.device and idle offset 0) d
+                where (select count(*) from few) <= 64 and is_free_for(reserved_until, reserved_team, reserved_by, s.team, s.token)
+                order by d.simulated, d.used_by <> s.team, d.name limit $2)
                union all
                (select name from devices where (select count(*) from few) > 64 and idle
+                  and is_free_for(reserved_until, reserved_team, reserved_by, s.team, s.token)
                   and exists (select from device_selectors where device = name and selector_id = $1 offset 0)
-                order by simulated, name limit 8)
-           ) idle where exists (select from tasks where selector_id = $1 and queue_state = 'ready')"#,
-        selector
+                order by simulated, name limit $2)
+           ) idle
+           where s.id = $1 and (t.max_devices is null or (select count(*) from leases where team = t.name) < t.max_devices)
+             and (select true from tasks where selector_id = $1 and queue_state = 'ready' order by priority desc, eligible_at, id limit 1)"#,
+        selector,
+        most.min(DEVICES_AT_ONCE) as i64
     );
-    Ok(idle.fetch_all(db).await?)
-}
-
-/// Says of which selector the task was.
-async fn assign_best(api: &Api, devices: &[String]) -> Result<Option<i64>> {
-    Ok(lease_best(api, &api.db, devices)
-        .await?
-        .inspect(|leased| leased.announce(api))
-        .map(|leased| leased.selector))
-}
-
-/// Gives one of these devices the best task that it can run, for one index probe of each selector
-/// that the device meets.
-///
-/// Rivals all find the same devices. So one that is being assigned is waited for only if all the
-/// others are too.
-pub async fn lease_best(
-    api: &Api,
-    db: impl PgExecutor<'_>,
-    devices: &[String],
-) -> Result<Option<Leased>> {
-    let assigned = sqlx::query!(
-        r#"with unlocked as (
-             select d.* from unnest($1::text[]) wanted, lateral (
-                 select name, worker_id from devices where name = wanted and idle for no key update skip locked
-             ) d limit 1
-         ), awaited as (
-             select name, worker_id from devices where name = $1[1] and idle and not exists (select from unlocked) for no key update
-         ), device as (
-             select * from unlocked union all select * from awaited
-         ), ranked as materialized (
-             select ds.selector_id from device join device_selectors ds on ds.device = device.name
-             cross join lateral (
-                 select priority, eligible_at, id from tasks where selector_id = ds.selector_id and queue_state = 'ready'
-                 order by priority desc, eligible_at, id limit 1
-             ) head
-             order by head.priority desc, head.eligible_at, head.id
-         ), best as materialized (
-             select free.id from ranked cross join lateral (
-                 select id from tasks where selector_id = ranked.selector_id and queue_state = 'ready'
-                 order by priority desc, eligible_at, id limit 1 for no key update skip locked
-             ) free limit 1
-         ), task as (
-             update tasks set queue_state = 'assigned' where id = (select id from best) returning id, selector_id
-         )
-         insert into leases (device, task_id, worker_id, expires_at)
-         select device.name, task.id, device.worker_id, now() + make_interval(secs => $2) from device, task
-         returning device, task_id, fence, (select selector_id from task) as "selector!""#,
-        devices,
-        api.lease.as_secs_f64()
-    );
-    Ok(assigned.fetch_optional(db).await?.map(|lease| Leased {
-        device: lease.device,
-        job: Job {
-            task: lease.task_id,
-            fence: lease.fence,
-        },
-        selector: lease.selector,
-    }))
+    Ok(idle.fetch_all(tx).await?)
 }

@@ -82,16 +82,17 @@ async fn take_name(
     }
     // A device that was not reached keeps what is known of it, and yields to a worker that does
     // reach it.
-    let taken = sqlx::query!(
-        "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault, attached)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, true)
+    let taken = sqlx::query_scalar!(
+        "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault, attached, team, used_by)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, true, $10, $10)
          on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, attached = true, leaving = false, fault = $8,
              simulated = case when $4 is null then d.simulated else $5 end,
              facts = case when $4 is null then d.facts else $6 end,
              worker_labels = case when $4 is null then $7 || d.worker_labels else $7 end
          where (not d.attached or d.worker_id = $3 or (d.worker_id = $9 and d.hardware_id = $4)
                 or (d.hardware_id is null and $4 is not null))
-           and (d.token_id = $2 or exists (select from tokens where id = d.token_id and revoked_at is not null))",
+           and (d.token_id = $2 or exists (select from tokens where id = d.token_id and revoked_at is not null))
+         returning team",
         name,
         worker.caller.token_id,
         worker.id,
@@ -100,9 +101,10 @@ async fn take_name(
         json!(facts),
         json!(labels),
         fault,
-        replaced
+        replaced,
+        worker.caller.team()
     );
-    if taken.execute(&mut *tx).await?.rows_affected() == 0 {
+    let Some(team) = taken.fetch_optional(&mut *tx).await? else {
         let owner = sqlx::query!(
             "select t.id, t.name, t.revoked_at from devices d join tokens t on t.id = d.token_id where d.name = $1",
             name
@@ -119,11 +121,11 @@ async fn take_name(
                 ),
             ),
         });
-    }
+    };
     selectors::refresh_device(&mut tx, name).await?;
     audit::record(
         &mut tx,
-        &worker.caller.name,
+        worker.in_log_of(team.as_deref()),
         "device.attached",
         name,
         json!({"labels": labels, "fault": fault}),

@@ -29,7 +29,7 @@ pub(super) async fn fill(api: &Api, batch: Uuid) -> Result<()> {
             return Ok(());
         }
         for selector in admitted {
-            assign::find_device(api, selector).await;
+            assign::find_devices(api, selector, 1).await;
         }
     }
 }

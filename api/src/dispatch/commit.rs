@@ -1,55 +1,66 @@
-//! Commits a change to a task, and hands out the device or the task that it has freed.
+//! Commits changes to tasks, and hands out the devices or the tasks that they have freed.
 
-use super::{assign, batch_queue};
+use std::collections::BTreeSet;
+
+use sqlx::PgTransaction;
+
+use super::{
+    assign, batch_queue,
+    leasing::{self, IfLocked, Leased},
+};
 use crate::{
     Api,
     error::Result,
-    transitions::{FollowUp, LockedTask},
+    transitions::{FollowUp, LockedTask, TaskRow},
 };
 
-/// Whatever follows the commit is also done by sweeps and heartbeats, should the replica die first.
 pub async fn commit(api: &Api, locked: LockedTask<'_>) -> Result<()> {
-    let (mut tx, task, follow_up) = locked.into_parts();
-    let FollowUp {
-        journalled,
-        alerted_worker,
-        mut freed_device,
-        requeued,
-    } = follow_up;
+    let (tx, task, follow_up) = locked.into_parts();
+    let leased = commit_all(api, tx, &[(task, follow_up)]).await?;
+    leased.iter().for_each(|it| it.announce(api));
+    Ok(())
+}
 
+/// Gives the leases that freed devices have got in the same transaction, for the caller to tell their workers of.
+///
+/// Whatever follows the commit is also done by sweeps and heartbeats, should the replica die first.
+pub async fn commit_all(
+    api: &Api,
+    mut tx: PgTransaction<'_>,
+    changes: &[(TaskRow, FollowUp)],
+) -> Result<Vec<Leased>> {
     // Under a backlog the device is then never seen idle, so submitters do not race for it.
-    let next = match &freed_device {
-        Some(device) if task.batch_id.is_none() => {
-            assign::lease_best(api, &mut *tx, std::slice::from_ref(device)).await?
-        }
-        _ => None,
-    };
+    let unbatched = changes.iter().filter(|(task, _)| task.batch_id.is_none());
+    let freed = Vec::from_iter(unbatched.filter_map(|(_, it)| it.freed_device.clone()));
+    let leased = leasing::lease(api, &mut tx, &freed, IfLocked::Skip).await?;
     tx.commit().await?;
 
-    if let Some(next) = next {
-        next.announce(api);
-        freed_device = None;
+    let (mut batches, mut idle) = (BTreeSet::new(), Vec::new());
+    for (task, follow_up) in changes {
+        if follow_up.journalled {
+            api.bus.wake(task.id);
+            batches.extend(task.batch_id.filter(|_| task.ended));
+        }
+        if let Some(worker) = follow_up.alerted_worker {
+            api.bus.wake(worker);
+        }
+        idle.extend(follow_up.freed_device.clone());
     }
-    if journalled {
-        api.bus.wake(task.id);
-    }
-    if let Some(worker) = alerted_worker {
-        api.bus.wake(worker);
-    }
+    idle.retain(|device| leased.iter().all(|it| it.device != *device));
 
-    // Before the device looks for work, or a batch that is to fail fast would start one more task.
-    let batch = task.batch_id.filter(|_| task.ended && journalled);
-    if let Some(batch) = batch {
-        batch_queue::advance(api, batch).await;
+    // Before the devices look for work, or a batch that is to fail fast would start one more task.
+    for batch in &batches {
+        batch_queue::advance(api, *batch).await;
     }
-    if let Some(device) = freed_device {
-        assign::find_task(api, &device).await;
-        if let Some(batch) = batch {
+    if !idle.is_empty() {
+        assign::find_tasks(api, &idle).await;
+        for batch in batches {
             batch_queue::advance(api, batch).await;
         }
     }
-    if requeued && let Some(selector) = task.selector_id {
-        assign::find_device(api, selector).await;
+    let requeued = changes.iter().filter(|(_, it)| it.requeued);
+    for selector in Vec::from_iter(requeued.filter_map(|(task, _)| task.selector_id)) {
+        assign::find_devices(api, selector, 1).await;
     }
-    Ok(())
+    Ok(leased)
 }

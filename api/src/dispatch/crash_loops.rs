@@ -13,7 +13,7 @@ use crate::{
     transitions::{self, Ending, LockedTask},
 };
 
-const SUSPECT_AFTER: i32 = 2;
+pub const SUSPECT_AFTER: i32 = 2;
 
 /// Takes the lease from a worker that has gone without a word.
 pub async fn lose_worker(locked: &mut LockedTask<'_>, why: String) -> Result<()> {

@@ -5,11 +5,13 @@ pub mod attach;
 pub mod batch_queue;
 mod commit;
 pub mod crash_loops;
+pub mod leasing;
 pub mod presence;
 pub mod quarantine;
 pub mod selectors;
+mod shares;
 pub mod sweep;
 mod worker;
 
-pub use commit::commit;
+pub use commit::{commit, commit_all};
 pub use worker::Worker;

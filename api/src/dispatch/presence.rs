@@ -61,17 +61,17 @@ pub async fn drain(api: &Api, worker: &Worker) -> Result<bool> {
 /// Gives up one device, or all.
 pub async fn leave(api: &Api, worker: &Worker, device: Option<&str>) -> Result<()> {
     let mut tx = api.begin().await?;
-    let left = sqlx::query_scalar!(
-        "update devices set attached = false where worker_id = $1 and attached and name = coalesce($2, name) returning name",
+    let left = sqlx::query!(
+        "update devices set attached = false where worker_id = $1 and attached and name = coalesce($2, name) returning name, team",
         worker.id,
         device
     );
     for device in left.fetch_all(&mut *tx).await? {
         audit::record(
             &mut tx,
-            &worker.caller.name,
+            worker.in_log_of(device.team.as_deref()),
             "device.detached",
-            &device,
+            &device.name,
             json!({}),
         )
         .await?;

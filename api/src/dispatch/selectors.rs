@@ -6,12 +6,13 @@ use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
 use tapfleet_protocol::Labels;
 
-use crate::{Api, error::Result, locks::Lock};
+use crate::{Api, error::Result, locks::Lock, scope::Scope};
 
-/// The selector for the devices that have these labels, and this name if one is given. It cannot be
-/// swept away before the transaction ends.
+/// The selector for those of a team's devices that have these labels, and this name if one is given. It
+/// cannot be swept away before the transaction ends.
 pub async fn find_or_create(
     tx: &mut PgConnection,
+    scope: &Scope,
     device: Option<&str>,
     labels: &Labels,
     admin_labels: &Labels,
@@ -24,7 +25,8 @@ pub async fn find_or_create(
     if !admin_labels.is_empty() {
         labels["@admin"] = json!(admin_labels);
     }
-    let digest = Sha256::digest(labels.to_string()).to_vec();
+    let (team, token) = (scope.team(), device.map(|_| scope.token()));
+    let digest = Sha256::digest(json!([team, token, labels]).to_string()).to_vec();
     let known = sqlx::query_scalar!(
         "select id from selectors where digest = $1 for key share",
         digest
@@ -35,22 +37,24 @@ pub async fn find_or_create(
     serialize(tx).await?;
     let created = sqlx::query_scalar!(
         "with selector as (
-             insert into selectors (labels, digest) values ($1, $2)
+             insert into selectors (labels, digest, team, token) values ($1, $2, $3, $4)
              on conflict (digest) do update set created_at = now() returning id
          ), met as (
              insert into device_selectors (device, selector_id)
              select name, selector.id from devices, selector
-             where labels || jsonb_build_object('@name', name, '@admin', admin_labels) @> $1
+             where coalesce(team, $3) = $3 and labels || jsonb_build_object('@name', name, '@admin', admin_labels) @> $1
              on conflict do nothing
          )
          select id from selector",
         labels,
-        digest
+        digest,
+        team,
+        token
     );
     Ok(created.fetch_one(tx).await?)
 }
 
-/// Compares a device with every selector. Call [`serialize`] before changing its labels.
+/// Compares a device with every selector. Call [`serialize`] before changing its labels or its team.
 pub async fn refresh_device(tx: &mut PgConnection, name: &str) -> Result<()> {
     sqlx::query!("delete from device_selectors where device = $1", name)
         .execute(&mut *tx)
@@ -58,7 +62,8 @@ pub async fn refresh_device(tx: &mut PgConnection, name: &str) -> Result<()> {
     sqlx::query!(
         "insert into device_selectors (device, selector_id)
          select d.name, s.id from devices d, selectors s
-         where d.name = $1 and d.labels || jsonb_build_object('@name', d.name, '@admin', d.admin_labels) @> s.labels",
+         where d.name = $1 and coalesce(d.team, s.team) = s.team
+           and d.labels || jsonb_build_object('@name', d.name, '@admin', d.admin_labels) @> s.labels",
         name
     )
     .execute(tx)

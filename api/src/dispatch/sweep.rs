@@ -16,7 +16,7 @@ use crate::{
 /// the pass.
 fn skip_unless_outage(done: Result<()>) -> Result<()> {
     done.or_else(|error| {
-        if error.code() == "unavailable" {
+        if error.is_outage() {
             Err(error)
         } else {
             Ok(())
@@ -161,7 +161,7 @@ pub async fn match_queued(api: &Api) -> Result<()> {
            and exists (select from device_selectors ds join devices d on d.name = ds.device where ds.selector_id = s.id and d.idle offset 0)"
     );
     for selector in matchable.fetch_all(&api.db).await? {
-        assign::find_devices(api, selector).await;
+        assign::find_devices(api, selector, usize::MAX).await;
     }
     Ok(())
 }

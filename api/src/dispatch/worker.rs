@@ -1,16 +1,19 @@
 //! Who a worker is.
 
-use tapfleet_protocol::worker::Fence;
+use tapfleet_protocol::{DEFAULT_TEAM, worker::Fence};
 use uuid::Uuid;
 
 use crate::{
-    Api, bus,
+    Api,
+    audit::Actor,
+    bus,
     caller::Caller,
     error::{Error, Result},
     transitions::LockedTask,
 };
 
 /// A worker process, as one of its requests names it.
+#[derive(Clone)]
 pub struct Worker {
     pub caller: Caller,
     pub id: Uuid,
@@ -30,6 +33,14 @@ impl Worker {
         locked
             .filter(|locked| locked.is_leased_to(self.id))
             .ok_or_else(Error::stale_fence)
+    }
+
+    /// As the actor of a change to a device of this team, or to a shared one.
+    pub fn in_log_of<'a>(&'a self, team: Option<&'a str>) -> Actor<'a> {
+        Actor {
+            team: team.unwrap_or(DEFAULT_TEAM),
+            name: &self.caller.name,
+        }
     }
 
     /// The id that another process has under the same token.

@@ -47,10 +47,10 @@ pub async fn upload_app(
 )]
 pub async fn list_apps(
     api: State,
-    _: Viewer,
+    Viewer(caller): Viewer,
     Query(query): Query<PageQuery>,
 ) -> Result<Json<Page<AppFile>>> {
-    apps::list(&api, query).await.map(Json)
+    apps::list(&api, &caller.scope, query).await.map(Json)
 }
 
 /// Delete an uploaded app

@@ -24,10 +24,10 @@ use crate::{error::Result, service::audit_log};
 )]
 pub async fn list_audit_entries(
     api: State,
-    _: Admin,
+    Admin(caller): Admin,
     Query(filter): Query<AuditQuery>,
 ) -> Result<Json<Page<AuditEntry>>> {
-    audit_log::list(&api, filter).await.map(Json)
+    audit_log::list(&api, &caller.scope, filter).await.map(Json)
 }
 
 /// Export the audit log as JSON Lines, the newest first
@@ -37,10 +37,10 @@ pub async fn list_audit_entries(
 )]
 pub async fn export_audit_entries(
     api: State,
-    _: Admin,
+    Admin(caller): Admin,
     Query(filter): Query<AuditQuery>,
 ) -> Result<impl IntoResponse> {
-    let pages = audit_log::export(api.0, filter)
+    let pages = audit_log::export(api.0, caller.scope, filter)
         .await?
         .map_err(|error| error.to_string());
     let lines = pages.map_ok(|page| {
@@ -54,7 +54,7 @@ pub async fn export_audit_entries(
     ))
 }
 
-/// Follow the whole fleet
+/// Follow all that happens in your team
 ///
 /// Server-sent events: each has an `AuditEntry` as `data`, its `seq` as `id` and its `type` as `event`. They are those
 /// of tasks and devices, and for an admin all others too. It begins now, unless you give the last `seq` that you saw.

@@ -13,13 +13,14 @@ use axum::{
 use futures::StreamExt;
 use tapfleet_protocol::{Invalid, Role, worker::PROCESS_HEADER};
 
-use super::{cookie, extract::State};
+use super::cookie;
 use crate::{
     Api,
     caller::Caller,
+    credentials::hash,
     dispatch::Worker,
     error::{Error, Result},
-    service::callers::{self, Credential},
+    service::callers::{self, Authenticator, Credential},
 };
 
 pub struct Viewer(pub Caller);
@@ -28,17 +29,22 @@ pub struct Admin(pub Caller);
 
 /// A layer. When the token expires or is revoked, it also ends the long waits and the streams that
 /// it had begun.
-pub async fn authenticate(api: State, mut request: Request, next: Next) -> Result<Response> {
+pub async fn authenticate(
+    authenticator: axum::extract::State<Arc<Authenticator>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
     let dead = || Error::unauthorized("the token is unknown, expired or revoked");
     let credential = match cookie::session(request.headers()) {
         Some(session) if !request.headers().contains_key(header::AUTHORIZATION) => {
             cookie::refuse_other_sites(request.method(), request.headers())?;
-            Credential::Session(session)
+            Credential::Cookie(hash(session))
         }
-        _ => Credential::Token(bearer(request.headers())?),
+        _ => Credential::Bearer(hash(bearer(request.headers())?)),
     };
-    let is_browser = matches!(credential, Credential::Session(_));
-    let (caller, revoked) = callers::authenticate(&api, credential)
+    let is_browser = matches!(credential, Credential::Cookie(_));
+    let (caller, revoked) = authenticator
+        .authenticate(credential)
         .await?
         .ok_or_else(dead)?;
     if is_browser {

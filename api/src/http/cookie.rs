@@ -45,11 +45,15 @@ pub fn refuse_other_sites(method: &Method, request: &HeaderMap) -> Result<()> {
     let is_foreign = request
         .get("sec-fetch-site")
         .is_some_and(|site| site != "same-origin" && site != "none");
-    if is_foreign || !(method.is_safe() || request.contains_key(CONSOLE_HEADER)) {
+    if is_foreign || !(method.is_safe() || is_from_console(request)) {
         let detail = "the console's cookie is good only for the console's own requests: send a token instead";
         return Err(Error::new(StatusCode::FORBIDDEN, "cross_site", detail));
     }
     Ok(())
+}
+
+pub fn is_from_console(request: &HeaderMap) -> bool {
+    request.contains_key(CONSOLE_HEADER)
 }
 
 /// All tabs share the cookie, so a page names the token that it shows, and must not act as another.

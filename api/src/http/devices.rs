@@ -11,18 +11,18 @@ use futures::StreamExt;
 use serde_json::json;
 use tapfleet_protocol::{
     AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, FrameQuery, ImageMatch,
-    ImageSearch, Invalid, Page, PointerPosition, ScreenshotQuery, worker::Subject,
+    ImageSearch, Invalid, NewReservation, Page, PointerPosition, ScreenshotQuery, worker::Subject,
 };
 
 use super::{
-    auth::{Admin, Viewer},
+    auth::{Admin, Operator, Viewer},
     binary::Binary,
     extract::{Body, Path, Query, State, not_found_first},
     sse,
 };
 use crate::{
     error::Result,
-    service::{devices, frames, hidden, inspection},
+    service::{device_admin, devices, frames, hidden, inspection, reservations},
 };
 
 /// List devices, by name
@@ -35,7 +35,7 @@ pub async fn list_devices(
     Viewer(caller): Viewer,
     Query(query): Query<DeviceQuery>,
 ) -> Result<Json<Page<Device>>> {
-    devices::list(&api, &caller.scope, query).await.map(Json)
+    devices::list(&api, &caller, query).await.map(Json)
 }
 
 /// Get a device
@@ -48,10 +48,10 @@ pub async fn get_device(
     Viewer(caller): Viewer,
     Path(name): Path<String>,
 ) -> Result<Json<Device>> {
-    devices::get(&api, &caller.scope, &name).await.map(Json)
+    devices::get_as(&api, &caller, &name).await.map(Json)
 }
 
-/// Set a device's labels or settings
+/// Set a device's labels, settings or team
 #[utoipa::path(
     patch, path = "/v1/devices/{name}", tag = "devices", security(("token" = ["admin"])),
     params(("name" = String, Path)), request_body = DevicePatch,
@@ -63,7 +63,9 @@ pub async fn update_device(
     Path(name): Path<String>,
     Body(patch): Body<DevicePatch>,
 ) -> Result<Json<Device>> {
-    devices::update(&api, &caller, &name, patch).await.map(Json)
+    device_admin::update(&api, &caller, &name, patch)
+        .await
+        .map(Json)
 }
 
 /// Drain a device
@@ -78,7 +80,7 @@ pub async fn drain_device(
     Admin(caller): Admin,
     Path(name): Path<String>,
 ) -> Result<Json<Device>> {
-    devices::set_drained(&api, &caller, &name, true)
+    device_admin::set_drained(&api, &caller, &name, true)
         .await
         .map(Json)
 }
@@ -93,9 +95,44 @@ pub async fn resume_device(
     Admin(caller): Admin,
     Path(name): Path<String>,
 ) -> Result<Json<Device>> {
-    devices::set_drained(&api, &caller, &name, false)
+    device_admin::set_drained(&api, &caller, &name, false)
         .await
         .map(Json)
+}
+
+/// Reserve a device for a while
+///
+/// Until then it starts only those of your token's tasks that name it. A task under way goes on.
+#[utoipa::path(
+    put, path = "/v1/devices/{name}/reservation", tag = "devices", security(("token" = ["operator"])),
+    params(("name" = String, Path)), request_body = NewReservation,
+    responses((status = 200, description = "The device", body = Device)),
+)]
+pub async fn reserve_device(
+    api: State,
+    Operator(caller): Operator,
+    Path(name): Path<String>,
+    body: Result<Body<NewReservation>>,
+) -> Result<Json<Device>> {
+    let Body(new) = not_found_first(caller.scope.check_device(&api.db, &name), body).await?;
+    reservations::reserve(&api, &caller, &name, new)
+        .await
+        .map(Json)
+}
+
+/// End a device's reservation
+#[utoipa::path(
+    delete, path = "/v1/devices/{name}/reservation", tag = "devices", security(("token" = ["operator"])),
+    params(("name" = String, Path)), responses((status = 204, description = "It takes any task again")),
+)]
+pub async fn end_reservation(
+    api: State,
+    Operator(caller): Operator,
+    Path(name): Path<String>,
+) -> Result<StatusCode> {
+    reservations::end(&api, &caller, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Say that no secret shows on a device
@@ -125,7 +162,7 @@ pub async fn remove_device(
     Admin(caller): Admin,
     Path(name): Path<String>,
 ) -> Result<StatusCode> {
-    devices::remove(&api, &caller, &name)
+    device_admin::remove(&api, &caller, &name)
         .await
         .map(|()| StatusCode::NO_CONTENT)
 }

@@ -24,12 +24,15 @@ use crate::{
 
 /// Room for a PNG of a large screen.
 const WORKER_BODY_BYTES: usize = 64 << 20;
+const OPEN_BODY_BYTES: usize = 16 << 10;
 
 pub type State = axum::extract::State<Arc<Api>>;
 /// A user's JSON body, checked against its schema.
 pub struct Body<T>(pub T);
 /// The same for a batch, which may be larger.
 pub struct LargeBody<T>(pub T);
+/// The same for a route that needs no token, and so has nobody to charge.
+pub struct OpenBody<T>(pub T);
 /// A worker's JSON body.
 pub struct WorkerBody<T>(pub T);
 /// A worker's upload.
@@ -63,6 +66,24 @@ async fn decoded<T: ToSchema + DeserializeOwned + Send + 'static>(
         Ok(decode(json, Reading::Strict)?)
     })
     .await
+}
+
+impl<T: ToSchema + DeserializeOwned> FromRequest<Arc<Api>> for OpenBody<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, _: &Arc<Api>) -> Result<Self> {
+        let over = || {
+            too_large(Invalid::new(
+                "",
+                format!("must be at most {OPEN_BODY_BYTES} bytes"),
+            ))
+        };
+        let body = read_at_most(request.into_body(), OPEN_BODY_BYTES).await?;
+        Ok(Self(decode(
+            parse(&body.ok_or_else(over)?)?,
+            Reading::Strict,
+        )?))
+    }
 }
 
 impl<T: DeserializeOwned> FromRequest<Arc<Api>> for WorkerBody<T> {

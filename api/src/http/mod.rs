@@ -19,6 +19,7 @@ mod files;
 mod flows;
 mod health;
 mod json_body;
+mod logins;
 mod mcp;
 mod metrics;
 mod models;
@@ -35,6 +36,7 @@ mod sse;
 mod stats;
 mod task_files;
 mod tasks;
+mod teams;
 mod tokens;
 mod videos;
 mod wall;
@@ -44,24 +46,30 @@ mod worker;
 use std::sync::Arc;
 
 use axum::{
-    Router,
+    Extension, Router,
     http::{Method, StatusCode, Uri},
     middleware::from_fn_with_state,
     routing::get,
 };
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::{Api, error::Error};
+use crate::{
+    Api,
+    error::Error,
+    service::{callers::Authenticator, submit::Submitter},
+};
 
 pub fn router(api: Arc<Api>) -> Router {
     // Without a validator, the page loads nothing from another host.
     let docs = SwaggerUi::new("/docs").config(Config::from("/openapi.json").validator_url("none"));
     let document = bytes::Bytes::from(openapi::document());
+    let authenticator = Arc::new(Authenticator::start(api.clone()));
     Router::from(routes::guarded())
+        .route_layer(Extension(Arc::new(Submitter::start(api.clone()))))
         .route("/mcp", mcp::route(&api))
         .route_layer(from_fn_with_state(api.clone(), account::charge))
-        .nest("/worker/v1", worker::routes())
-        .route_layer(from_fn_with_state(api.clone(), auth::authenticate))
+        .nest("/worker/v1", worker::routes(&api))
+        .route_layer(from_fn_with_state(authenticator, auth::authenticate))
         .merge(routes::open())
         .route_layer(from_fn_with_state(api.clone(), metrics::count))
         .merge(docs)

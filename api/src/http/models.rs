@@ -58,11 +58,11 @@ pub async fn delete_model(
 )]
 pub async fn test_model(
     api: State,
-    _: Admin,
+    Admin(caller): Admin,
     Path(name): Path<String>,
     Query(query): Query<ModelTestQuery>,
 ) -> Result<Json<ModelTest>> {
-    models::test(&api, &name, query.inference.unwrap_or(false))
+    models::test(&api, &caller, &name, query.inference.unwrap_or(false))
         .await
         .map(Json)
 }

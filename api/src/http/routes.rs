@@ -6,8 +6,8 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
     apps, artifacts, audit, batches, control, devices, events, experience, files, flows, health,
-    metrics, models, recordings, report, schedules, secrets, sessions, stats, task_files, tasks,
-    tokens, videos, wall, webhooks,
+    logins, metrics, models, recordings, report, schedules, secrets, sessions, stats, task_files,
+    tasks, teams, tokens, videos, wall, webhooks,
 };
 use crate::Api;
 
@@ -17,6 +17,8 @@ pub fn open() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(health::check_alive))
         .routes(routes!(health::check_ready))
         .routes(routes!(sessions::sign_in))
+        .routes(routes!(logins::get_login_methods, logins::begin_login))
+        .routes(routes!(logins::finish_login))
 }
 
 /// The rest of the public contract.
@@ -74,6 +76,7 @@ pub fn guarded() -> OpenApiRouter<Arc<Api>> {
         ))
         .routes(routes!(devices::drain_device))
         .routes(routes!(devices::resume_device))
+        .routes(routes!(devices::reserve_device, devices::end_reservation))
         .routes(routes!(devices::reveal_device))
         .routes(routes!(devices::get_screenshot))
         .routes(routes!(devices::stream_frames))
@@ -91,6 +94,12 @@ pub fn guarded() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(models::list_models))
         .routes(routes!(models::store_model, models::delete_model))
         .routes(routes!(models::test_model))
+        .routes(routes!(teams::create_team, teams::list_teams))
+        .routes(routes!(
+            teams::get_team,
+            teams::update_team,
+            teams::delete_team
+        ))
         .routes(routes!(tokens::create_token, tokens::list_tokens))
         .routes(routes!(tokens::revoke_token))
         .routes(routes!(webhooks::create_webhook, webhooks::list_webhooks))

@@ -48,10 +48,10 @@ pub async fn set_secret_scope(
 )]
 pub async fn list_secrets(
     api: State,
-    _: Operator,
+    Operator(caller): Operator,
     Query(query): Query<PageQuery>,
 ) -> Result<Json<Page<SecretInfo>>> {
-    secrets::list(&api, query).await.map(Json)
+    secrets::list(&api, &caller.scope, query).await.map(Json)
 }
 
 /// Delete a secret

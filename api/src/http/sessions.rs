@@ -45,17 +45,17 @@ pub async fn get_own_token(api: State, Viewer(caller): Viewer) -> Result<Json<To
     tokens::own(&api, &caller).await.map(Json)
 }
 
-/// Sign a browser out
+/// Sign out
 #[utoipa::path(
     delete, path = "/v1/session", tag = "session", security(("token" = ["viewer"])),
-    responses((status = 204, description = "The cookie is dead, and its open streams end. The token lives on")),
+    responses((status = 204, description = "The cookie, or the session that a login gave, is dead, and its open streams end. The token lives on")),
 )]
 pub async fn sign_out(
     api: State,
     Viewer(caller): Viewer,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
-    if let Some(session) = cookie::session(&headers) {
+    if let Some(session) = bearer(&headers).ok().or(cookie::session(&headers)) {
         sessions::end(&api, &caller, session).await?;
     }
     Ok((

@@ -1,7 +1,9 @@
 //! `/v1/tasks`.
 
+use std::sync::Arc;
+
 use axum::{
-    Json,
+    Extension, Json,
     http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
 };
@@ -14,7 +16,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    service::{questions, submit, tasks},
+    service::{questions, submit::Submitter, tasks},
 };
 
 /// Submit a task
@@ -27,12 +29,14 @@ use crate::{
     responses((status = 201, description = "The task, which is now safely stored", body = Task)),
 )]
 pub async fn submit_task(
-    api: State,
+    submitter: Extension<Arc<Submitter>>,
     Operator(caller): Operator,
     headers: HeaderMap,
     Body(request): Body<TaskRequest>,
 ) -> Result<impl IntoResponse> {
-    let task = submit::submit(&api, &caller, request, idempotency_key(&headers)?).await?;
+    let task = submitter
+        .submit(&caller, request, idempotency_key(&headers)?)
+        .await?;
     Ok((
         StatusCode::CREATED,
         [(header::LOCATION, format!("/v1/tasks/{}", task.id))],

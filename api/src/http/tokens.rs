@@ -1,7 +1,7 @@
 //! `/v1/tokens`.
 
 use axum::{Json, http::StatusCode};
-use tapfleet_protocol::{CreatedToken, NewToken, Page, PageQuery, Token};
+use tapfleet_protocol::{CreatedToken, NewToken, Page, TeamPageQuery, Token};
 use uuid::Uuid;
 
 use super::{
@@ -28,15 +28,15 @@ pub async fn create_token(
 
 /// List live tokens, by name
 #[utoipa::path(
-    get, path = "/v1/tokens", tag = "tokens", security(("token" = ["admin"])), params(PageQuery),
+    get, path = "/v1/tokens", tag = "tokens", security(("token" = ["admin"])), params(TeamPageQuery),
     responses((status = 200, description = "A page of tokens", body = Page<Token>)),
 )]
 pub async fn list_tokens(
     api: State,
-    _: Admin,
-    Query(query): Query<PageQuery>,
+    Admin(caller): Admin,
+    Query(query): Query<TeamPageQuery>,
 ) -> Result<Json<Page<Token>>> {
-    tokens::list(&api, query).await.map(Json)
+    tokens::list(&api, &caller, query).await.map(Json)
 }
 
 /// Revoke a token

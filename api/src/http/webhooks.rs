@@ -35,10 +35,10 @@ pub async fn create_webhook(
 )]
 pub async fn list_webhooks(
     api: State,
-    _: Admin,
+    Admin(caller): Admin,
     Query(query): Query<PageQuery>,
 ) -> Result<Json<Page<Webhook>>> {
-    webhooks::list(&api, query).await.map(Json)
+    webhooks::list(&api, &caller.scope, query).await.map(Json)
 }
 
 /// Delete a webhook, with its deliveries
@@ -95,9 +95,11 @@ pub async fn enable_webhook(
 )]
 pub async fn list_deliveries(
     api: State,
-    _: Admin,
+    Admin(caller): Admin,
     Path(name): Path<String>,
     Query(query): Query<NumberedPageQuery>,
 ) -> Result<Json<Page<Delivery>>> {
-    webhooks::deliveries(&api, &name, query).await.map(Json)
+    webhooks::deliveries(&api, &caller.scope, &name, query)
+        .await
+        .map(Json)
 }

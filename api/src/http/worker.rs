@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::{
-    Json, Router,
+    Extension, Json, Router,
     body::Body,
     response::{Response, sse::Event},
     routing::{get, post, put},
@@ -12,8 +12,8 @@ use futures::TryStreamExt;
 use tapfleet_protocol::{
     privacy::{Hidden, HiddenUpdate},
     worker::{
-        Assignment, Attach, Awaited, Claim, Entry, Fence, Heartbeat, HeartbeatReply, Instruction,
-        Lesson, LessonSearch, Release,
+        Assignment, Attach, Awaited, Budget, Claim, Entries, Fence, Heartbeat, HeartbeatReply,
+        Instruction, Job, Lesson, LessonSearch, Release, Wipe,
     },
 };
 use uuid::Uuid;
@@ -28,11 +28,13 @@ use crate::{
     error::Result,
     service::{
         artifacts, experience, hidden, inspection, uploads,
-        worker::{claim, instructions, leases},
+        worker::{group_commit::WorkerCalls, instructions, wipe},
     },
 };
 
-pub fn routes() -> Router<Arc<Api>> {
+type Calls = Extension<Arc<WorkerCalls>>;
+
+pub fn routes(api: &Arc<Api>) -> Router<Arc<Api>> {
     Router::new()
         .route("/heartbeat", post(heartbeat))
         .route("/drain", post(drain))
@@ -43,12 +45,19 @@ pub fn routes() -> Router<Arc<Api>> {
         .route("/devices/{name}/claims/{fence}", post(claim))
         .route("/leases/{fence}/events", post(record))
         .route("/leases/{fence}/artifacts/{name}", put(upload))
+        .route("/leases/{fence}/artifacts/{name}/url", post(sign_upload))
+        .route(
+            "/leases/{fence}/artifacts/{name}/stored",
+            post(confirm_upload),
+        )
+        .route("/leases/{fence}/wipe", post(report_wipe))
         .route("/tasks/{id}/artifacts/{name}", put(upload_late))
         .route("/leases/{fence}/apps/{digest}", get(download_app))
         .route("/leases/{fence}/hidden", post(save_hidden))
         .route("/leases/{fence}/lessons", post(search_lessons))
         .route("/leases/{fence}/instruction", post(instruction))
         .route("/leases/{fence}/release", post(release))
+        .route_layer(Extension(Arc::new(WorkerCalls::start(api.clone()))))
 }
 
 async fn heartbeat(
@@ -111,23 +120,30 @@ async fn download_app(
 }
 
 async fn claim(
-    api: State,
+    calls: Calls,
     worker: Worker,
     Path((name, fence)): Path<(String, Fence)>,
     WorkerBody(claim): WorkerBody<Claim>,
 ) -> Result<Json<Assignment>> {
-    claim::claim(&api, &worker, &name, fence, claim)
-        .await
-        .map(Json)
+    calls.claim(worker, &name, fence, claim).await.map(Json)
 }
 
 async fn record(
+    calls: Calls,
+    worker: Worker,
+    Path(fence): Path<Fence>,
+    WorkerBody(entries): WorkerBody<Entries>,
+) -> Result<Json<Option<Budget>>> {
+    calls.record(worker, fence, entries).await.map(Json)
+}
+
+async fn report_wipe(
     api: State,
     worker: Worker,
     Path(fence): Path<Fence>,
-    WorkerBody(entry): WorkerBody<Entry>,
+    WorkerBody(wipe): WorkerBody<Wipe>,
 ) -> Result<()> {
-    leases::record(&api, &worker, fence, entry).await
+    wipe::report(&api, &worker, fence, wipe).await
 }
 
 async fn save_hidden(
@@ -170,6 +186,24 @@ async fn upload(
     artifacts::store(&api, &worker, fence, &name, bytes).await
 }
 
+async fn sign_upload(
+    api: State,
+    worker: Worker,
+    Path((fence, name)): Path<(Fence, String)>,
+) -> Result<Json<Option<String>>> {
+    artifacts::sign_upload(&api, &worker, fence, &name)
+        .await
+        .map(Json)
+}
+
+async fn confirm_upload(
+    api: State,
+    worker: Worker,
+    Path((fence, name)): Path<(Fence, String)>,
+) -> Result<()> {
+    artifacts::confirm_upload(&api, &worker, fence, &name).await
+}
+
 async fn upload_late(
     api: State,
     worker: Worker,
@@ -180,10 +214,10 @@ async fn upload_late(
 }
 
 async fn release(
-    api: State,
+    calls: Calls,
     worker: Worker,
     Path(fence): Path<Fence>,
     WorkerBody(release): WorkerBody<Release>,
-) -> Result<()> {
-    leases::release(&api, &worker, fence, release).await
+) -> Result<Json<Option<Job>>> {
+    calls.release(worker, fence, release).await.map(Json)
 }

@@ -127,10 +127,10 @@ impl Call<'_> {
             let query = DeviceQuery {
                 status: Some(status),
                 limit: Some(10),
-                cursor: None,
+                ..DeviceQuery::default()
             };
             usable.extend(
-                devices::list(self.api, self.scope(), query)
+                devices::list(self.api, self.caller(), query)
                     .await?
                     .items
                     .into_iter()

@@ -35,7 +35,7 @@ impl Tool for ListDevices {
             limit: Some(1_000),
             ..DeviceQuery::default()
         };
-        let page = devices::list(call.api, call.scope(), query).await?;
+        let page = devices::list(call.api, call.caller(), query).await?;
         Ok(json!({"devices": page.items.iter().map(brief).collect::<Value>()}).into())
     }
 }

@@ -110,7 +110,8 @@ impl ExecuteTask {
 
         let request = self.request(device, first.display)?;
         let key = self.idempotency_key.as_deref();
-        let task = submit::submit(call.api, call.caller(), request, key).await?;
+        let task =
+            submit::submit_as(call.api, call.caller(), request, key, Default::default()).await?;
         Ok(task.id)
     }
 

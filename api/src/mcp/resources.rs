@@ -37,7 +37,7 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
     let devices = async |describe: fn(&Device) -> Value| -> Result<Value> {
         let page = devices::list(
             api,
-            &caller.scope,
+            caller,
             DeviceQuery {
                 limit: Some(1_000),
                 ..DeviceQuery::default()
@@ -54,6 +54,7 @@ pub async fn read(api: &Api, holder: &Holder, uri: &str) -> Result<Option<Value>
         }),
         "gui://permissions" => json!({
             "token": caller.name,
+            "team": caller.team(),
             "role": caller.role,
             "labels": caller.scope.labels(),
             "may_act": caller.role.includes(Role::Operator),

@@ -6,12 +6,12 @@ use chrono::Utc;
 use serde::Serialize;
 use serde_json::json;
 use sqlx::{Connection, PgConnection};
-use tapfleet_protocol::{DeliveryAttempt, ErrorCode, TaskError};
+use tapfleet_protocol::{DEFAULT_TEAM, DeliveryAttempt, ErrorCode, TaskError};
 use uuid::Uuid;
 
 use super::{Doubt, watch::RestoreDetector};
 use crate::{
-    audit::{self, SYSTEM},
+    audit::{self, Actor, SYSTEM},
     credentials::{self, generate_secret},
     db::connect_and_migrate,
     error::Result,
@@ -52,11 +52,11 @@ impl Restore {
     pub async fn findings(&mut self) -> anyhow::Result<Findings> {
         let doubt = RestoreDetector::default().check(&mut self.0).await?;
         let findings = sqlx::query!(
-            r#"select array(select name from tokens where revoked_at is null order by name) as "tokens!",
+            r#"select array(select qualified(team, name) from tokens where revoked_at is null order by team, name) as "tokens!",
                    (select count(*) from tasks where finished_at is null) as "tasks!",
-                   array(select name from schedules where next_at is not null order by name) as "schedules!",
+                   array(select qualified(team, name) from schedules where next_at is not null order by team, name) as "schedules!",
                    (select count(*) from deliveries where next_at is not null) as "deliveries!",
-                   array(select name from webhooks order by name) as "webhooks!""#
+                   array(select qualified(team, name) from webhooks order by team, name) as "webhooks!""#
         );
         let row = findings.fetch_one(&mut self.0).await?;
         let (tasks, deliveries) = (row.tasks, row.deliveries);
@@ -112,7 +112,7 @@ async fn settle(tx: &mut PgConnection, keep: &Keep) -> Result<Option<String>> {
     let admin = drop_tokens(tx, &keep.tokens).await?;
     audit::record(
         tx,
-        SYSTEM,
+        Actor::system(DEFAULT_TEAM),
         "database.confirmed",
         "database",
         json!({"kept": keep}),
@@ -146,8 +146,8 @@ async fn drop_work(tx: &mut PgConnection) -> Result<()> {
 async fn drop_tokens(tx: &mut PgConnection, kept: &[String]) -> Result<Option<String>> {
     sqlx::query!(
         "with signed_out as (delete from sessions),
-         revoked as (update tokens set revoked_at = now() where revoked_at is null and name <> all($1) returning name)
-         insert into audit_outbox (actor, type, subject, data) select $2, 'token.revoked', name, '{}' from revoked",
+         revoked as (update tokens set revoked_at = now() where revoked_at is null and qualified(team, name) <> all($1) returning team, name)
+         insert into audit_outbox (team, actor, type, subject, data) select team, $2, 'token.revoked', name, '{}' from revoked",
         kept,
         SYSTEM
     )
@@ -157,7 +157,7 @@ async fn drop_tokens(tx: &mut PgConnection, kept: &[String]) -> Result<Option<St
     let made = sqlx::query!(
         r#"with made as (
                insert into tokens (id, name, role, hash) select $1, 'admin', 'admin', $2
-               where not exists (select from tokens where role = 'admin' and revoked_at is null and expires_at is null)
+               where not exists (select from tokens where team = 'default' and role = 'admin' and revoked_at is null and expires_at is null)
                on conflict do nothing returning name
            )
            insert into audit_outbox (actor, type, subject, data) select $3, 'token.created', name, '{"role": "admin"}' from made"#,

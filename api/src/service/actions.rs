@@ -86,7 +86,7 @@ pub async fn send(
         };
     }
     check_sender(&locked, caller, &step)?;
-    apps::pin_action(&mut locked.tx, task, &mut step).await?;
+    apps::pin_action(&mut locked.tx, caller.team(), task, &mut step).await?;
     let id = Uuid::now_v7();
     let stored = sqlx::query!(
         "with lease as (

@@ -3,17 +3,14 @@
 //! A token that may not answer questions is an agent's. Nothing that it submits or sends counts as
 //! an approval.
 
+use std::collections::HashMap;
+
 use serde_json::json;
-use sqlx::{PgConnection, types::Json};
+use sqlx::PgConnection;
 use tapfleet_protocol::{Policy, Replay, TaskRequest};
-use uuid::Uuid;
 
 use super::{recordings, secrets};
-use crate::{
-    caller::Caller,
-    dispatch::selectors,
-    error::{Error, Result},
-};
+use crate::{caller::Caller, dispatch::selectors, error::Result};
 
 /// For every task, however it is submitted.
 pub async fn check(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest) -> Result<()> {
@@ -29,27 +26,14 @@ pub async fn check(tx: &mut PgConnection, caller: &Caller, request: &TaskRequest
     recordings::check_named(tx, caller, request).await
 }
 
-/// Whether a task is an agent's, and its policy as people's answers have amended it.
-pub async fn effective_policy(tx: &mut PgConnection, task: Uuid) -> Result<(bool, Policy)> {
-    let row = sqlx::query!(
-        r#"select not k.may_answer or coalesce(b.is_agents, false) as "is_agents!",
-               t.request->'policy' as "asked: Json<Policy>", t.amendments as "amendments: Json<Policy>"
-           from tasks t join tokens k on k.id = t.token_id left join batches b on b.id = t.batch_id where t.id = $1"#,
-        task
-    );
-    let row = row
-        .fetch_optional(tx)
-        .await?
-        .ok_or_else(|| Error::not_found(format!("task {task}")))?;
-    let asked = row.asked.unwrap_or_default().0;
-    Ok((
-        row.is_agents,
-        row.amendments.0.or(if row.is_agents {
-            asked.without_loosening()
-        } else {
-            asked
-        }),
-    ))
+/// A task's policy, as people's answers have amended it.
+pub fn effective_policy(request: &TaskRequest, amendments: Policy, is_agents: bool) -> Policy {
+    let asked = request.policy.unwrap_or_default();
+    amendments.or(if is_agents {
+        asked.without_loosening()
+    } else {
+        asked
+    })
 }
 
 /// The first field that lets more through than its default.
@@ -62,13 +46,28 @@ fn loosened(policy: Policy) -> Option<String> {
         .cloned()
 }
 
-/// The selector for a request's device or labels, narrowed by its caller's scope and its secrets.
-pub async fn selector(
-    tx: &mut PgConnection,
-    caller: &Caller,
-    request: &TaskRequest,
-) -> Result<i64> {
-    let labels = caller.scope.labels_for(request)?;
-    let admin_labels = secrets::required_labels(tx, caller, request).await?;
-    selectors::find_or_create(tx, request.device.as_deref(), &labels, &admin_labels).await
+/// The selectors that one transaction has found, so that like tasks ask Postgres once.
+#[derive(Default)]
+pub struct Selectors(HashMap<String, i64>);
+
+impl Selectors {
+    /// For a request's device or labels, narrowed by its caller's scope and its secrets.
+    pub async fn of(
+        &mut self,
+        tx: &mut PgConnection,
+        caller: &Caller,
+        request: &TaskRequest,
+    ) -> Result<i64> {
+        let labels = caller.scope.labels_for(request)?;
+        let needs = json!([caller.token_id, request.device, labels, request.secrets]).to_string();
+        if let Some(known) = self.0.get(&needs) {
+            return Ok(*known);
+        }
+
+        let admin_labels = secrets::required_labels(tx, caller, request).await?;
+        let device = request.device.as_deref();
+        let found =
+            selectors::find_or_create(tx, &caller.scope, device, &labels, &admin_labels).await?;
+        Ok(*self.0.entry(needs).or_insert(found))
+    }
 }

@@ -23,6 +23,7 @@ use crate::{
     Api, audit,
     caller::Caller,
     error::{Error, Result},
+    scope::Scope,
 };
 
 /// Both kinds of file are ZIP archives.
@@ -44,11 +45,11 @@ pub async fn upload(
     let mut tx = api.begin().await?;
     let stored = sqlx::query!(
         r#"with file as (
-               insert into app_files (digest, object, bytes) values ($2, $3, $4)
-               on conflict (digest) do update set uploaded_at = now() returning digest, object
+               insert into app_files (team, digest, object, bytes) values ($7, $2, $3, $4)
+               on conflict (team, digest) do update set uploaded_at = now() returning digest, object
            )
-           insert into apps as a (name, digest, token_id) select $1, digest, $5 from file
-           on conflict (name) do update set digest = $2, token_id = $5, uploaded_at = now()
+           insert into apps as a (team, name, digest, token_id) select $7, $1, digest, $5 from file
+           on conflict (team, name) do update set digest = $2, token_id = $5, uploaded_at = now()
                where $6::jsonb is null or made_within(a.token_id, $6)
            returning uploaded_at, (select object from file) as "object!""#,
         name,
@@ -56,7 +57,8 @@ pub async fn upload(
         object,
         bytes,
         caller.token_id,
-        caller.scope.filter()
+        caller.scope.filter(),
+        caller.team()
     );
     let Some(stored) = stored.fetch_optional(&mut *tx).await? else {
         drop(tx);
@@ -67,7 +69,7 @@ pub async fn upload(
     };
     audit::record(
         &mut tx,
-        &caller.name,
+        caller,
         "app.uploaded",
         name,
         json!({"digest": digest}),
@@ -85,13 +87,15 @@ pub async fn upload(
     })
 }
 
-pub async fn list(api: &Api, query: PageQuery) -> Result<Page<AppFile>> {
+pub async fn list(api: &Api, scope: &Scope, query: PageQuery) -> Result<Page<AppFile>> {
     let limit = Limit::new(query.limit);
     let apps = sqlx::query_as!(
         AppFile,
-        "select name, digest, bytes, a.uploaded_at from apps a join app_files using (digest) where name > $1 order by name limit $2",
+        "select name, digest, bytes, a.uploaded_at from apps a join app_files using (team, digest)
+         where team = $3 and name > $1 order by name limit $2",
         query.cursor.unwrap_or_default(),
-        limit.rows()
+        limit.rows(),
+        scope.team()
     );
     Ok(limit.page(apps.fetch_all(&api.db).await?, |app| app.name.clone()))
 }
@@ -99,21 +103,23 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<AppFile>> {
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let mut tx = api.begin().await?;
     let deleted = sqlx::query!(
-        "delete from apps where name = $1 and ($2::jsonb is null or made_within(token_id, $2))",
+        "delete from apps where team = $3 and name = $1 and ($2::jsonb is null or made_within(token_id, $2))",
         name,
-        caller.scope.filter()
+        caller.scope.filter(),
+        caller.team()
     );
     if deleted.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("uploaded app named {name:?}")));
     }
-    in_use::check_unused(&mut tx, "app", name).await?;
-    audit::record(&mut tx, &caller.name, "app.deleted", name, json!({})).await?;
+    in_use::check_unused(&mut tx, caller.team(), "app", name).await?;
+    audit::record(&mut tx, caller, "app.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }
 
 /// Call it in the transaction that stores the tasks.
 pub async fn pin(
     tx: &mut PgConnection,
+    team: &str,
     tasks: impl IntoIterator<Item = (Uuid, &TaskRequest)>,
 ) -> Result<()> {
     let mut users = BTreeMap::<String, Vec<Uuid>>::new();
@@ -131,14 +137,15 @@ pub async fn pin(
         let pinned = sqlx::query!(
             "with file as (
                  update app_files set uploaded_at = now()
-                 where digest = coalesce($4, (select digest from apps where name = $3)) returning digest
+                 where team = $5 and digest = coalesce($4, (select digest from apps where team = $5 and name = $3)) returning digest
              )
              insert into task_apps (task_id, name, digest) select unnest($1::uuid[]), $2, digest from file
              on conflict (task_id, name) do update set digest = excluded.digest",
             &tasks,
             name,
             plain,
-            digest
+            digest,
+            team
         );
         if pinned.execute(&mut *tx).await?.rows_affected() == 0 {
             let remedy = "upload it with `tapfleet run --app NAME=FILE`, or PUT /v1/apps/NAME";
@@ -154,16 +161,26 @@ pub async fn pin(
 
 /// An action that is sent alone installs what its name means now, and leaves the task's own pins as
 /// they are.
-pub async fn pin_action(tx: &mut PgConnection, task: Uuid, step: &mut Step) -> Result<()> {
+pub async fn pin_action(
+    tx: &mut PgConnection,
+    team: &str,
+    task: Uuid,
+    step: &mut Step,
+) -> Result<()> {
     let Action::InstallApp { app, .. } = &mut step.action else {
         return Ok(());
     };
-    let digest = sqlx::query_scalar!("select digest from apps where name = $1", *app)
-        .fetch_optional(&mut *tx)
-        .await?;
+    let digest = sqlx::query_scalar!(
+        "select digest from apps where team = $1 and name = $2",
+        team,
+        *app
+    )
+    .fetch_optional(&mut *tx)
+    .await?;
     app.extend(digest.map(|digest| format!("@{digest}")));
     pin(
         tx,
+        team,
         [(
             task,
             &TaskRequest {

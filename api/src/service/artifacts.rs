@@ -25,16 +25,44 @@ pub async fn store(
     name: &str,
     bytes: Bytes,
 ) -> Result<()> {
+    put(api, leased_task(api, worker, fence).await?, name, bytes).await
+}
+
+/// Where the worker may put this one artifact itself, if the store allows that.
+pub async fn sign_upload(
+    api: &Api,
+    worker: &Worker,
+    fence: Fence,
+    name: &str,
+) -> Result<Option<String>> {
+    check_name(name).map_err(|fault| fault.under("name"))?;
+    let path = path(leased_task(api, worker, fence).await?, name);
+    match &api.upload_signer {
+        Some(signer) => Ok(Some(signer.sign(&path).await?)),
+        None => Ok(None),
+    }
+}
+
+/// It is listed on the store's word, since a worker may have reached another server under the same address.
+pub async fn confirm_upload(api: &Api, worker: &Worker, fence: Fence, name: &str) -> Result<()> {
+    let task = leased_task(api, worker, fence).await?;
+    match api.store.head(&path(task, name)).await {
+        Err(object_store::Error::NotFound { .. }) => {
+            Err(Error::not_found(format!("upload {name:?} in the store")))
+        }
+        stored => list_as_stored(api, task, name, stored?.size as i64).await,
+    }
+}
+
+async fn leased_task(api: &Api, worker: &Worker, fence: Fence) -> Result<Uuid> {
     let task = sqlx::query_scalar!(
         "select task_id from leases where fence = $1 and worker_id = $2",
         fence,
         worker.id
     );
-    let task = task
-        .fetch_optional(&api.db)
+    task.fetch_optional(&api.db)
         .await?
-        .ok_or_else(Error::stale_fence)?;
-    put(api, task, name, bytes).await
+        .ok_or_else(Error::stale_fence)
 }
 
 /// For one that has waited out an outage, and its lease with that. It can replace nothing.
@@ -73,6 +101,10 @@ pub(super) async fn put(api: &Api, task: Uuid, name: &str, bytes: Bytes) -> Resu
     check_name(name).map_err(|fault| fault.under("name"))?;
     let length = bytes.len() as i64;
     api.store.put(&path(task, name), bytes.into()).await?;
+    list_as_stored(api, task, name, length).await
+}
+
+async fn list_as_stored(api: &Api, task: Uuid, name: &str, length: i64) -> Result<()> {
     sqlx::query!(
         "insert into artifacts (task_id, name, bytes) values ($1, $2, $3) on conflict (task_id, name) do update set bytes = $3",
         task,

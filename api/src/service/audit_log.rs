@@ -8,11 +8,13 @@ use tapfleet_protocol::{AuditEntry, AuditQuery, Page, Role};
 use uuid::Uuid;
 
 use super::paging::Limit;
-use crate::{Api, audit, caller::Caller, error::Result};
+use crate::{Api, audit, caller::Caller, error::Result, scope::Scope};
 
 /// It is woken when entries have been published.
 pub(super) const TOPIC: Uuid = Uuid::nil();
 const READ_AT_ONCE: i64 = 200;
+/// How far back among the whole fleet's events a team's newest are looked for.
+const MOST_SEARCHED: i64 = 100_000;
 
 /// Nothing is published from a database that is in doubt, which would hide how far behind it is.
 pub async fn publish(api: &Api) -> Result<()> {
@@ -36,11 +38,12 @@ pub async fn publish(api: &Api) -> Result<()> {
 }
 
 /// The newest first.
-pub async fn list(api: &Api, filter: AuditQuery) -> Result<Page<AuditEntry>> {
+pub async fn list(api: &Api, scope: &Scope, filter: AuditQuery) -> Result<Page<AuditEntry>> {
     publish(api).await?;
     let limit = Limit::new(filter.limit);
     let entries = read_back(
         api,
+        scope,
         &filter,
         filter.cursor.unwrap_or(i64::MAX),
         limit.rows(),
@@ -52,6 +55,7 @@ pub async fn list(api: &Api, filter: AuditQuery) -> Result<Page<AuditEntry>> {
 /// Every entry that passes the filter, a page at a time, the newest first.
 pub async fn export(
     api: Arc<Api>,
+    scope: Scope,
     filter: AuditQuery,
 ) -> Result<impl Stream<Item = Result<Vec<AuditEntry>>>> {
     publish(&api).await?;
@@ -61,7 +65,7 @@ pub async fn export(
     );
     Ok(async_stream::try_stream! {
         loop {
-            let entries = read_back(&api, &filter, cursor, left.min(READ_AT_ONCE)).await?;
+            let entries = read_back(&api, &scope, &filter, cursor, left.min(READ_AT_ONCE)).await?;
             let Some(last) = entries.last() else { return };
             (cursor, left) = (last.seq, left - entries.len() as i64);
             yield entries;
@@ -100,15 +104,19 @@ pub async fn newest_with_steps(api: &Api, caller: &Caller, most: i64) -> Result<
     publish(api).await?;
     let entries = sqlx::query!(
         "select at, actor, type as kind, subject, data from (
-             (select at, actor, type, subject, data from audit where $2 and type !~ '^(task|step)\\.' order by seq desc limit $1)
+             (select at, actor, type, subject, data from audit where team = $4 and $2 and type !~ '^(task|step)\\.' order by seq desc limit $1)
              union all
              (select at, actor, body->>'type', task_id::text,
-                  case when octet_length(body::text) < 16384 then body->'data' else '{\"too_long\": true}' end from events
-              where $3::jsonb is null or task_within(task_id, $3) order by at desc limit $1)
+                  case when octet_length(body::text) < 16384 then body->'data' else '{\"too_long\": true}' end
+              from (select * from events order by at desc limit $5) newest
+              where exists (select from tasks where id = task_id and team = $4 offset 0) and ($3::jsonb is null or task_within(task_id, $3))
+              order by at desc limit $1)
          ) entries order by at desc limit $1",
         most,
         caller.role == Role::Admin,
-        caller.scope.filter()
+        caller.scope.filter(),
+        caller.team(),
+        MOST_SEARCHED
     );
     let entries = entries.map(
         |row| json!({"at": row.at, "actor": row.actor, "type": row.kind, "subject": row.subject, "data": row.data}),
@@ -125,6 +133,7 @@ async fn newest_seq(api: &Api) -> Result<i64> {
 
 async fn read_back(
     api: &Api,
+    scope: &Scope,
     filter: &AuditQuery,
     cursor: i64,
     most: i64,
@@ -132,7 +141,7 @@ async fn read_back(
     let entries = sqlx::query_as!(
         AuditEntry,
         "select seq, at, actor, type as kind, subject, data from audit
-         where seq < $1 and ($3::text is null or actor = $3) and ($4::text is null or $4 in (type, split_part(type, '.', 1)))
+         where team = $8 and seq < $1 and ($3::text is null or actor = $3) and ($4::text is null or $4 in (type, split_part(type, '.', 1)))
            and ($5::text is null or $5 in (subject, data->>'name') or (length(subject) = 36 and right(subject, 8) = $5))
            and ($6::timestamptz is null or at >= $6) and ($7::timestamptz is null or at < $7)
          order by seq desc limit $2",
@@ -142,7 +151,8 @@ async fn read_back(
         filter.kind,
         filter.subject,
         filter.since,
-        filter.before
+        filter.before,
+        scope.team()
     );
     Ok(entries.fetch_all(&api.db).await?)
 }
@@ -152,7 +162,7 @@ async fn read_on(api: &Api, caller: &Caller, after: i64, until: i64) -> Result<V
     let entries = sqlx::query_as!(
         AuditEntry,
         "select seq, at, actor, type as kind, subject, data from audit
-         where seq > $1 and seq <= $2 and case
+         where team = $6 and seq > $1 and seq <= $2 and case
              when type like 'task.%' or type like 'step.%' then
                  $5::jsonb is null or task_within(subject::uuid, $5) or device_within(data->>'device', $5)
              when type like 'device.%' then $5 is null or device_within(subject, $5) or data->'labels' @> $5
@@ -162,7 +172,8 @@ async fn read_on(api: &Api, caller: &Caller, after: i64, until: i64) -> Result<V
         until,
         READ_AT_ONCE,
         caller.role == Role::Admin,
-        caller.scope.filter()
+        caller.scope.filter(),
+        caller.team()
     );
     Ok(entries.fetch_all(&api.db).await?)
 }

@@ -1,5 +1,11 @@
 //! Finds out whose a token or a session is, and ends what a dead one has under way.
 
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use futures::future::try_join_all;
 use sqlx::{PgExecutor, types::Json};
 use tapfleet_protocol::{Labels, from_wire_name};
 use tokio_util::sync::CancellationToken;
@@ -8,43 +14,76 @@ use uuid::Uuid;
 use crate::{
     Api,
     audit::SYSTEM,
+    batcher::Batcher,
     caller::Caller,
-    credentials::hash,
-    db::with_timeout,
+    db::{column, with_timeout},
     error::{Error, Result},
     restore,
     scope::Scope,
     sync::lock,
 };
 
-/// What a request is sent with.
-#[derive(Clone, Copy)]
-pub enum Credential<'a> {
-    Token(&'a str),
-    Session(&'a str),
+/// What a request is sent with, by its hash.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Credential {
+    /// A token's secret, or the session of a person's command line.
+    Bearer(Vec<u8>),
+    Cookie(Vec<u8>),
 }
 
-/// Every request begins with this, so it is also where a Postgres that has fallen silent shows.
-pub async fn authenticate(
-    api: &Api,
-    credential: Credential<'_>,
-) -> Result<Option<(Caller, CancellationToken)>> {
-    let (Credential::Token(secret) | Credential::Session(secret)) = credential;
-    let own_hash = hash(secret);
-    let token_hash = match credential {
-        Credential::Token(_) => Some(own_hash.clone()),
-        Credential::Session(_) => with_timeout(token_hash_of_session(api, &own_hash)).await?,
+/// Requests that arrive together with one credential share a query. Nothing is kept, so a revocation holds at once.
+pub struct Authenticator {
+    api: Arc<Api>,
+    lookups: Batcher<Credential, Option<Caller>>,
+}
+
+impl Authenticator {
+    pub fn start(api: Arc<Api>) -> Self {
+        let shared = api.clone();
+        let lookups = Batcher::start(move |credentials| look_up_all(shared.clone(), credentials));
+        Self { api, lookups }
+    }
+
+    /// Every request begins with this, so it is also where a Postgres that has fallen silent shows.
+    pub async fn authenticate(
+        &self,
+        credential: Credential,
+    ) -> Result<Option<(Caller, CancellationToken)>> {
+        let caller = self.lookups.run(credential.clone()).await?;
+        let (Credential::Bearer(hash) | Credential::Cookie(hash)) = credential;
+        let revocation = || lock(&self.api.revocations).entry(hash).or_default().clone();
+        Ok(caller.map(|caller| (caller, revocation())))
+    }
+}
+
+async fn look_up_all(api: Arc<Api>, credentials: Vec<Credential>) -> Result<Vec<Option<Caller>>> {
+    let distinct = Vec::from_iter(HashSet::<&Credential>::from_iter(&credentials));
+    let callers = try_join_all(column(&distinct, |it| look_up(&api, it)));
+    let callers: HashMap<_, _> = distinct
+        .iter()
+        .copied()
+        .zip(with_timeout(callers).await?)
+        .collect();
+    Ok(column(&credentials, |it| callers[it].clone()))
+}
+
+async fn look_up(api: &Api, credential: &Credential) -> Result<Option<Caller>> {
+    let (session, is_bearer) = match credential {
+        Credential::Bearer(hash) => match with_hash(&api.db, hash).await? {
+            Some(caller) => return Ok(Some(caller)),
+            None => (hash, true),
+        },
+        Credential::Cookie(hash) => (hash, false),
     };
-    let Some(token_hash) = token_hash else {
-        return Ok(None);
-    };
-    let caller = with_timeout(with_hash(&api.db, &token_hash)).await?;
-    Ok(caller.map(|caller| {
-        (
-            caller,
-            lock(&api.revocations).entry(own_hash).or_default().clone(),
-        )
-    }))
+    let token = sqlx::query_scalar!(
+        "select token_hash from sessions where hash = $1 and is_bearer = $2 and not is_link and expires_at > now()",
+        session,
+        is_bearer
+    );
+    match token.fetch_optional(&api.db).await? {
+        Some(hash) => with_hash(&api.db, &hash).await,
+        None => Ok(None),
+    }
 }
 
 pub fn check_rate(api: &Api, caller: &Caller) -> Result<()> {
@@ -71,8 +110,9 @@ async fn live(
     hash: Option<&[u8]>,
 ) -> Result<Option<Caller>> {
     let token = sqlx::query!(
-        r#"select id, name, role, may_answer, labels as "labels: Json<Labels>", awaits_confirmation() as "is_doubted!" from tokens
-           where (id = $1 or hash = $2) and revoked_at is null and coalesce(expires_at > now(), true)"#,
+        r#"select id, team, name, role, may_answer, labels as "labels: Json<Labels>", awaits_confirmation() as "is_doubted!",
+               (select max_queued_tasks from teams where name = team) as team_queue_limit
+           from tokens where (id = $1 or hash = $2) and revoked_at is null and coalesce(expires_at > now(), true)"#,
         id,
         hash
     );
@@ -85,10 +125,13 @@ async fn live(
     let role = from_wire_name(&token.role)?;
     Ok(Some(Caller {
         token_id: token.id,
-        scope: Scope::new(&token.name, token.labels.0),
+        scope: Scope::new(&token.team, &token.name, token.labels.0),
         name: token.name,
         role,
         may_answer: token.may_answer,
+        team_queue_limit: token
+            .team_queue_limit
+            .map(|most| most.unsigned_abs() as usize),
     }))
 }
 
@@ -96,8 +139,8 @@ async fn live(
 /// replica.
 pub async fn sweep(api: &Api) -> Result<()> {
     sqlx::query!(
-        "with expired as (update tokens set revoked_at = expires_at where revoked_at is null and expires_at <= now() returning name)
-         insert into audit_outbox (actor, type, subject, data) select $1, 'token.expired', name, '{}' from expired",
+        "with expired as (update tokens set revoked_at = expires_at where revoked_at is null and expires_at <= now() returning team, name)
+         insert into audit_outbox (team, actor, type, subject, data) select team, $1, 'token.expired', name, '{}' from expired",
         SYSTEM
     )
     .execute(&api.db)
@@ -115,13 +158,4 @@ pub async fn sweep(api: &Api) -> Result<()> {
             .inspect(CancellationToken::cancel);
     }
     Ok(())
-}
-
-/// The hash of the token that a live session stands for.
-async fn token_hash_of_session(api: &Api, session_hash: &[u8]) -> Result<Option<Vec<u8>>> {
-    let found = sqlx::query_scalar!(
-        "select token_hash from sessions where hash = $1 and not is_link and expires_at > now()",
-        session_hash
-    );
-    Ok(found.fetch_optional(&api.db).await?)
 }

@@ -37,8 +37,8 @@ async fn store(tx: &mut PgConnection, task: Uuid, lesson: &Lesson) -> sqlx::Resu
     let mut savepoint = tx.begin().await?;
     let stored = sqlx::query!(
         "with new as (
-             insert into experience (id, task_id, token_id, platform, app, goal, steps)
-             select $1, t.id, t.token_id, d.facts->>'platform', $3, $4, $5
+             insert into experience (id, team, task_id, token_id, platform, app, goal, steps)
+             select $1, t.team, t.id, t.token_id, d.facts->>'platform', $3, $4, $5
              from tasks t join devices d on d.name = t.device where t.id = $2 and t.status = 'succeeded'
              returning token_id, platform, app, goal
          ), earlier as (
@@ -82,7 +82,7 @@ pub async fn search(
              join tasks t on t.id = l.task_id
              join tokens asker on asker.id = t.token_id
              join devices d on d.name = l.device
-             join experience e on e.app = $3 and e.platform = d.facts->>'platform'
+             join experience e on e.team = t.team and e.app = $3 and e.platform = d.facts->>'platform'
              join tokens teacher on teacher.id = e.token_id
              join tasks taught on taught.id = e.task_id
              left join batches taught_in on taught_in.id = taught.batch_id
@@ -109,14 +109,15 @@ pub async fn list(api: &Api, scope: &Scope, query: ExperienceQuery) -> Result<Pa
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
         "select id, task_id, platform, app, goal, steps, created_at from experience
-         where id < $1 and ($2::text is null or app = $2) and ($3::uuid is null or task_id = $3)
+         where team = $6 and id < $1 and ($2::text is null or app = $2) and ($3::uuid is null or task_id = $3)
            and ($4::jsonb is null or task_within(task_id, $4))
          order by id desc limit $5",
         query.cursor.unwrap_or(Uuid::max()),
         query.app,
         query.task,
         scope.filter(),
-        limit.rows()
+        limit.rows(),
+        scope.team()
     );
     let items = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(Experience {
@@ -135,14 +136,15 @@ pub async fn list(api: &Api, scope: &Scope, query: ExperienceQuery) -> Result<Pa
 pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     let mut tx = api.begin().await?;
     let deleted = sqlx::query_scalar!(
-        "delete from experience where id = $1 and ($2::jsonb is null or task_within(task_id, $2)) returning task_id",
+        "delete from experience where id = $1 and team = $3 and ($2::jsonb is null or task_within(task_id, $2)) returning task_id",
         id,
-        caller.scope.filter()
+        caller.scope.filter(),
+        caller.team()
     );
     let task = deleted.fetch_optional(&mut *tx).await?;
     let task = task.ok_or_else(|| Error::not_found(format!("experience {id}")))?;
 
     let (subject, data) = (id.to_string(), json!({"task_id": task}));
-    audit::record(&mut tx, &caller.name, "experience.deleted", &subject, data).await?;
+    audit::record(&mut tx, caller, "experience.deleted", &subject, data).await?;
     Ok(tx.commit().await?)
 }

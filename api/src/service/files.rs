@@ -1,4 +1,4 @@
-//! Files for `upload` steps. One has no name here, so only who has it or has been told its digest can use it.
+//! Files for `upload` steps. One has no name here, so only those of its team who know its digest can use it.
 
 use bytes::Bytes;
 use futures::Stream;
@@ -27,16 +27,17 @@ pub async fn upload(
     } = uploads::receive(api, announced_bytes, body, &[]).await?;
     let mut tx = api.begin().await?;
     let stored = sqlx::query_scalar!(
-        "insert into app_files (digest, object, bytes) values ($1, $2, $3)
-         on conflict (digest) do update set uploaded_at = now() returning object",
+        "insert into app_files (digest, object, bytes, team) values ($1, $2, $3, $4)
+         on conflict (team, digest) do update set uploaded_at = now() returning object",
         digest,
         object,
-        bytes
+        bytes,
+        caller.team()
     );
     let stored = stored.fetch_one(&mut *tx).await?;
     audit::record(
         &mut tx,
-        &caller.name,
+        caller,
         "file.uploaded",
         &stored.to_string(),
         json!({"bytes": bytes}),
@@ -53,6 +54,7 @@ pub async fn upload(
 /// Call it in the transaction that stores the tasks.
 pub async fn pin(
     tx: &mut PgConnection,
+    team: &str,
     tasks: impl IntoIterator<Item = (Uuid, &TaskRequest)>,
 ) -> Result<()> {
     let (mut ids, mut names, mut digests) = (Vec::new(), Vec::new(), Vec::new());
@@ -80,7 +82,7 @@ pub async fn pin(
 
     let missing = sqlx::query_scalar!(
         r#"with wanted as (select * from unnest($1::uuid[], $2::text[], $3::text[]) as w (task_id, name, digest)),
-           file as (update app_files set uploaded_at = now() where digest = any($3) returning digest),
+           file as (update app_files set uploaded_at = now() where team = $4 and digest = any($3) returning digest),
            pinned as (
                insert into task_apps (task_id, name, digest)
                select task_id, 'file:' || name, digest from wanted join file using (digest) on conflict do nothing
@@ -88,7 +90,8 @@ pub async fn pin(
            select name as "name!" from wanted where digest not in (select digest from file) limit 1"#,
         &ids,
         &names,
-        &digests
+        &digests,
+        team
     );
     match missing.fetch_optional(tx).await? {
         Some(name) => Err(Invalid::new(

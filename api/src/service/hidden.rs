@@ -29,7 +29,7 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
     for HiddenValue { id, name, value } in values.into_iter().filter(|_| api.vault.has_key()) {
         let stored = sqlx::query!(
             "insert into hidden_values as h (id, device, hardware_id, name, labels, sealed)
-             select $2, d.name, d.hardware_id, $3::text, coalesce((select labels from secrets where name = $3::text), '{}'), $4
+             select $2, d.name, d.hardware_id, $3::text, coalesce((select labels from secrets where team = l.team and name = $3::text), '{}'), $4
              from leases l join devices d on d.name = l.device where l.fence = $1
              on conflict (id) do update set sealed = $4 where h.device = excluded.device",
             fence,
@@ -71,7 +71,7 @@ pub async fn reveal(api: &Api, caller: &Caller, name: &str) -> Result<()> {
         asked
     );
     forgotten.execute(&mut *tx).await?;
-    audit::record(&mut tx, &caller.name, "device.revealed", name, json!({})).await?;
+    audit::record(&mut tx, caller, "device.revealed", name, json!({})).await?;
     Ok(tx.commit().await?)
 }
 

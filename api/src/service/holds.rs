@@ -3,7 +3,9 @@
 
 use std::time::Duration;
 
-use tapfleet_protocol::{Action, DeviceStatus, Invalid, Task, TaskRequest, TaskStatus, WaitQuery};
+use tapfleet_protocol::{
+    Action, DeviceStatus, Invalid, Reservation, Task, TaskRequest, TaskStatus, WaitQuery,
+};
 use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
@@ -212,8 +214,17 @@ async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -
             ),
         ));
     }
+    if let Some(Reservation { by, until }) = device.reservation
+        && by.as_ref() != Some(&holder.caller.name)
+    {
+        let detail = format!(
+            "{name} is reserved until {}: use another device",
+            until.format("%FT%TZ")
+        );
+        return Err(Error::conflict(BUSY, detail));
+    }
     let rival = sqlx::query!(
-        r#"select t.id, t.status, k.name from leases l join tasks t on t.id = l.task_id join tokens k on k.id = t.token_id
+        r#"select t.id, t.team, t.status, k.name from leases l join tasks t on t.id = l.task_id join tokens k on k.id = t.token_id
            where l.device = $1 and t.id is distinct from $2 and t.finished_at is null and not t.cancel_requested
              and l.active_at is not null and (t.token_id, t.holder) is distinct from ($3::uuid, $4::text)"#,
         name,
@@ -224,12 +235,15 @@ async fn check_free(api: &Api, holder: &Holder, name: &str, own: Option<Uuid>) -
     let Some(rival) = rival.fetch_optional(&api.db).await? else {
         return Ok(());
     };
-    let remedy = "try again when that has ended, or use another device";
-    Err(Error::conflict(
-        BUSY,
-        format!(
-            "{name} is held by {}'s task {}, which is {}: {remedy}",
+    let task = match rival.team == holder.caller.team() {
+        true => format!(
+            "{}'s task {}, which is {}",
             rival.name, rival.id, rival.status
         ),
+        false => "another team".to_owned(),
+    };
+    Err(Error::conflict(
+        BUSY,
+        format!("{name} is held by {task}: try again when that has ended, or use another device"),
     ))
 }

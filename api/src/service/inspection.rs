@@ -34,8 +34,7 @@ pub async fn picture(
     device: &str,
     subject: Subject,
 ) -> Result<(PictureSizes, Bytes)> {
-    scope.check_device(&api.db, device).await?;
-    into_picture(ask_worker(api, device, subject).await?)
+    into_picture(inspect(api, scope, device, subject).await?)
 }
 
 pub async fn read<T: DeserializeOwned>(
@@ -44,8 +43,7 @@ pub async fn read<T: DeserializeOwned>(
     device: &str,
     subject: Subject,
 ) -> Result<T> {
-    scope.check_device(&api.db, device).await?;
-    match ask_worker(api, device, subject).await? {
+    match inspect(api, scope, device, subject).await? {
         (InspectionReply::Json, json) => Ok(serde_json::from_slice(&json)?),
         (other, _) => Err(failure(other)),
     }
@@ -71,6 +69,18 @@ pub async fn find_image(
         }
         sleep(IMAGE_INTERVAL).await;
     }
+}
+
+/// The device may go to another team while its worker looks, so it is checked afterwards too.
+async fn inspect(
+    api: &Api,
+    scope: &Scope,
+    device: &str,
+    subject: Subject,
+) -> Result<(InspectionReply, Bytes)> {
+    scope.check_screen(&api.db, device).await?;
+    let answer = ask_worker(api, device, subject).await?;
+    scope.check_screen(&api.db, device).await.map(|()| answer)
 }
 
 async fn ask_worker(api: &Api, device: &str, subject: Subject) -> Result<(InspectionReply, Bytes)> {

@@ -15,12 +15,15 @@ use crate::{
     vault::Place,
 };
 
+const MANAGE: &str = "manage models, which all teams use";
+
 pub async fn put(
     api: &Api,
     caller: &Caller,
     name: &str,
     mut spec: ModelSpec,
 ) -> Result<StoredModel> {
+    caller.require_fleet_admin(MANAGE)?;
     check_name(name).map_err(|fault| fault.under("name"))?;
     caller.require_person(
         "store a model, which the guard may then ask",
@@ -73,7 +76,7 @@ pub async fn put(
     )
     .execute(&mut *tx)
     .await?;
-    audit::record(&mut tx, &caller.name, "model.stored", name, json!(spec)).await?;
+    audit::record(&mut tx, caller, "model.stored", name, json!(spec)).await?;
     tx.commit().await?;
     Ok(StoredModel {
         name: name.to_owned(),
@@ -102,6 +105,8 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<StoredModel>> {
 }
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
+    caller.require_fleet_admin(MANAGE)?;
+
     let mut tx = api.begin().await?;
     if sqlx::query!("delete from models where name = $1", name)
         .execute(&mut *tx)
@@ -113,14 +118,15 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     }
     // After the delete, which has waited for whatever was about to name the model.
     let users = sqlx::query_scalar!(
-        r#"select kind || ' ' || name as "user!" from (
-               select 'the device' as kind, name from devices where settings->>'model' = $1
-               union all select 'the model', name from models where $1 in (spec->>'locator', spec->>'summarizer', spec->>'checker')
-               union all select 'the schedule', name from schedules where request#>'{batch,tasks}' @> $2
-               union all select 'the task', id::text from tasks where selector_id is not null and request->>'model' = $1
+        r#"select case when team <> $3 then 'the team ' || team else kind || ' ' || name end as "user!" from (
+               select null::text collate "C" as team, 'the device' as kind, name from devices where settings->>'model' = $1
+               union all select null, 'the model', name from models where $1 in (spec->>'locator', spec->>'summarizer', spec->>'checker')
+               union all select team, 'the schedule', name from schedules where request#>'{batch,tasks}' @> $2
+               union all select team, 'the task', id::text from tasks where selector_id is not null and request->>'model' = $1
            ) users limit 5"#,
         name,
-        json!([{"model": name}])
+        json!([{"model": name}]),
+        caller.team()
     );
     let users = users.fetch_all(&mut *tx).await?;
     if !users.is_empty() {
@@ -130,12 +136,14 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
         );
         return Err(Error::conflict("in_use", detail));
     }
-    audit::record(&mut tx, &caller.name, "model.deleted", name, json!({})).await?;
+    audit::record(&mut tx, caller, "model.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }
 
 /// The call is made from this replica, which may not reach what a worker reaches.
-pub async fn test(api: &Api, name: &str, inference: bool) -> Result<ModelTest> {
+pub async fn test(api: &Api, caller: &Caller, name: &str, inference: bool) -> Result<ModelTest> {
+    caller.require_fleet_admin(MANAGE)?;
+
     let spec = load(api, &mut *api.db.acquire().await?, name)
         .await?
         .ok_or_else(|| missing(name))?;

@@ -1,6 +1,6 @@
 //! Deletes what has grown old, a little at a time.
 
-use super::artifacts;
+use super::{artifacts, journal_partitions};
 use crate::{Api, config::Retention, error::Result};
 
 const AT_ONCE: i64 = 500;
@@ -20,6 +20,9 @@ pub async fn apply(api: &Api) -> Result<()> {
     }
     if let Some(age) = audit {
         while delete_entries(api, age.as_secs_f64()).await? {}
+    }
+    if let Some(age) = tasks {
+        journal_partitions::drop_older(api, age.as_secs_f64()).await?;
     }
     Ok(())
 }
@@ -53,7 +56,7 @@ async fn delete_experience(api: &Api, age_s: f64) -> Result<bool> {
 }
 
 /// A batch's tasks are kept from the batch's end, and all for as long as one is, so that its counts
-/// stay right.
+/// stay right. Events are deleted with their task only if their partition will not be dropped soon.
 async fn delete_tasks(api: &Api, age_s: f64) -> Result<bool> {
     let deleted = sqlx::query!(
         "with empty_batches as (
@@ -61,8 +64,7 @@ async fn delete_tasks(api: &Api, age_s: f64) -> Result<bool> {
                and not exists (select from tasks where batch_id = b.id)
          ), old_deliveries as (
              delete from deliveries where next_at is null and created_at < now() - make_interval(secs => $1)
-         )
-         delete from tasks where id in (
+         ), deleted as (delete from tasks where id in (
              select t.id from tasks t left join batches b on b.id = t.batch_id
              where t.finished_at < now() - make_interval(secs => $1)
                and (b.id is null or b.finished_at < now() - make_interval(secs => $1))
@@ -70,11 +72,18 @@ async fn delete_tasks(api: &Api, age_s: f64) -> Result<bool> {
                and not exists (select from recordings join tasks s on s.id = task_id where s.batch_id = b.id)
                and not exists (select from artifacts where task_id = t.id) and not exists (select from leases where task_id = t.id)
              limit $2 for update of t skip locked
-         )",
+         ) returning id), journals as (
+             delete from events where task_id = any(array(select id from deleted where not exists (
+                 select from event_partitions where id >= first_id_at(starts_at) and id < first_id_at(ends_at)
+                   and ends_at - starts_at <= make_interval(secs => $3)
+             )))
+         )
+         select from deleted limit 1",
         age_s,
-        AT_ONCE
+        AT_ONCE,
+        journal_partitions::width(api.retention.tasks).as_secs_f64()
     );
-    Ok(deleted.execute(&api.db).await?.rows_affected() > 0)
+    Ok(deleted.fetch_optional(&api.db).await?.is_some())
 }
 
 async fn delete_entries(api: &Api, age_s: f64) -> Result<bool> {

@@ -1,21 +1,29 @@
 //! Moves everything that is sealed to the newest key.
 
-use crate::{Api, error::Result, vault::Place};
+use crate::{
+    Api,
+    error::Result,
+    vault::{Named, Place},
+};
 
 pub async fn reseal_all(api: &Api) -> Result<()> {
     let rows = sqlx::query!(
-        r#"select 'secret' as "kind!", name as "name!", sealed as "sealed!" from secrets
-           union all select 'model', name, sealed_key from models where sealed_key is not null
-           union all select 'webhook', name, sealed_secret from webhooks
-           union all select 'webhook', name, sealed_old_secret from webhooks where old_secret_until > now()
-           union all select 'url', name, sealed_url from webhooks where sealed_url is not null"#
+        r#"select 'secret' as "kind!", team as "team!", name as "name!", sealed as "sealed!" from secrets
+           union all select 'model', '', name, sealed_key from models where sealed_key is not null
+           union all select 'webhook', team, name, sealed_secret from webhooks
+           union all select 'webhook', team, name, sealed_old_secret from webhooks where old_secret_until > now()
+           union all select 'url', team, name, sealed_url from webhooks where sealed_url is not null"#
     );
     for row in rows.fetch_all(&api.db).await? {
+        let named = Named {
+            team: &row.team,
+            name: &row.name,
+        };
         let place = match row.kind.as_str() {
-            "secret" => Place::Secret(&row.name),
+            "secret" => Place::Secret(named),
             "model" => Place::Model(&row.name),
-            "url" => Place::WebhookUrl(&row.name),
-            _ => Place::Webhook(&row.name),
+            "url" => Place::WebhookUrl(named),
+            _ => Place::Webhook(named),
         };
         if let Some(resealed) = api.vault.resealed(place, &row.sealed) {
             // The old bytes have a random nonce, so they are in one of the tables at most, and only

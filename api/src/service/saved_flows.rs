@@ -17,8 +17,8 @@ use crate::{
 pub async fn put(api: &Api, caller: &Caller, id: Uuid, new: NewFlow) -> Result<Flow> {
     let mut tx = api.begin().await?;
     let saved = sqlx::query!(
-        "insert into flows as f (id, token_id, name, text, saved_by) values ($1, $2, $3, $4, $5)
-         on conflict (id) do update set name = $3, text = $4, saved_by = $5, saved_at = now(), version = f.version + 1
+        "insert into flows as f (id, token_id, name, text, saved_by, team) values ($1, $2, $3, $4, $5, $8)
+         on conflict (team, id) do update set name = $3, text = $4, saved_by = $5, saved_at = now(), version = f.version + 1
          where f.version = $6 and ($7::jsonb is null or made_within(f.token_id, $7))",
         id,
         caller.token_id,
@@ -26,14 +26,15 @@ pub async fn put(api: &Api, caller: &Caller, id: Uuid, new: NewFlow) -> Result<F
         new.text,
         caller.name,
         new.version,
-        caller.scope.filter()
+        caller.scope.filter(),
+        caller.team()
     );
     let is_saved = saved.execute(&mut *tx).await?.rows_affected() == 1;
     let flow = read(&mut tx, &caller.scope, id).await?;
 
     if is_saved {
         let data = json!({"name": flow.name, "version": flow.version});
-        audit::record(&mut tx, &caller.name, "flow.saved", &id.to_string(), data).await?;
+        audit::record(&mut tx, caller, "flow.saved", &id.to_string(), data).await?;
         tx.commit().await?;
     } else if (&flow.name, flow.text.as_ref()) != (&new.name, Some(&new.text)) {
         let detail = format!(
@@ -55,10 +56,11 @@ pub async fn list(api: &Api, scope: &Scope, query: FlowQuery) -> Result<Page<Flo
     let flows = sqlx::query_as!(
         Flow,
         "select id, name, null as text, version, saved_by, saved_at from flows
-         where ($1::uuid is null or id < $1) and ($3::jsonb is null or made_within(token_id, $3)) order by id desc limit $2",
+         where team = $4 and ($1::uuid is null or id < $1) and ($3::jsonb is null or made_within(token_id, $3)) order by id desc limit $2",
         query.cursor,
         limit.rows(),
-        scope.filter()
+        scope.filter(),
+        scope.team()
     );
     Ok(limit.page(flows.fetch_all(&api.db).await?, |flow| flow.id.to_string()))
 }
@@ -66,9 +68,10 @@ pub async fn list(api: &Api, scope: &Scope, query: FlowQuery) -> Result<Page<Flo
 pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     let mut tx = api.begin().await?;
     let deleted = sqlx::query_scalar!(
-        "delete from flows where id = $1 and ($2::jsonb is null or made_within(token_id, $2)) returning name",
+        "delete from flows where team = $3 and id = $1 and ($2::jsonb is null or made_within(token_id, $2)) returning name",
         id,
-        caller.scope.filter()
+        caller.scope.filter(),
+        caller.team()
     );
     let name = deleted
         .fetch_optional(&mut *tx)
@@ -76,7 +79,7 @@ pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
         .ok_or_else(|| missing(id))?;
     audit::record(
         &mut tx,
-        &caller.name,
+        caller,
         "flow.deleted",
         &id.to_string(),
         json!({"name": name}),
@@ -89,9 +92,10 @@ async fn read(db: &mut PgConnection, scope: &Scope, id: Uuid) -> Result<Flow> {
     let flow = sqlx::query_as!(
         Flow,
         r#"select id, name, text as "text?", version, saved_by, saved_at from flows
-           where id = $1 and ($2::jsonb is null or made_within(token_id, $2))"#,
+           where team = $3 and id = $1 and ($2::jsonb is null or made_within(token_id, $2))"#,
         id,
-        scope.filter()
+        scope.filter(),
+        scope.team()
     );
     flow.fetch_optional(db).await?.ok_or_else(|| missing(id))
 }

@@ -17,7 +17,8 @@ use crate::{
     Api, audit,
     caller::Caller,
     error::{Error, Result},
-    vault::Place,
+    scope::Scope,
+    vault::{Named, Place},
 };
 
 const MOST_PLACES: usize = 100;
@@ -37,24 +38,25 @@ pub async fn put(api: &Api, caller: &Caller, name: &str, secret: NewSecret) -> R
     }
     check_length("value", &value.0)?;
     check_places(&apps, &sites, &fields)?;
-    let mut tx = api.begin().await?;
+    let (team, mut tx) = (caller.team(), api.begin().await?);
     sqlx::query!(
-        "insert into secrets (name, sealed, tokens, labels, apps, sites, fields) values ($1, $2, $3, $4, $5, $6, $7)
-         on conflict (name) do update
+        "insert into secrets (name, sealed, tokens, labels, apps, sites, fields, team) values ($1, $2, $3, $4, $5, $6, $7, $8)
+         on conflict (team, name) do update
          set sealed = $2, tokens = $3, labels = $4, apps = $5, sites = $6, fields = $7, updated_at = now()",
         name,
-        api.vault.seal(Place::Secret(name), &value)?,
+        api.vault.seal(Place::Secret(Named { team, name }), &value)?,
         tokens.as_deref(),
         json!(labels),
         &apps,
         &sites,
-        &fields
+        &fields,
+        team
     )
     .execute(&mut *tx)
     .await?;
     let scope =
         json!({"tokens": tokens, "labels": labels, "apps": apps, "sites": sites, "fields": fields});
-    audit::record(&mut tx, &caller.name, "secret.stored", name, scope).await?;
+    audit::record(&mut tx, caller, "secret.stored", name, scope).await?;
     Ok(tx.commit().await?)
 }
 
@@ -68,18 +70,19 @@ pub async fn set_scope(api: &Api, caller: &Caller, name: &str, scope: SecretScop
 
     let mut tx = api.begin().await?;
     let changed = sqlx::query!(
-        "update secrets set tokens = $2, labels = $3, apps = $4, sites = $5, fields = $6 where name = $1",
+        "update secrets set tokens = $2, labels = $3, apps = $4, sites = $5, fields = $6 where name = $1 and team = $7",
         name,
         scope.tokens.as_deref(),
         json!(scope.labels),
         &scope.apps,
         &scope.sites,
-        &scope.fields
+        &scope.fields,
+        caller.team()
     );
     if changed.execute(&mut *tx).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("secret {name}")));
     }
-    audit::record(&mut tx, &caller.name, "secret.scoped", name, json!(scope)).await?;
+    audit::record(&mut tx, caller, "secret.scoped", name, json!(scope)).await?;
     Ok(tx.commit().await?)
 }
 
@@ -112,13 +115,14 @@ pub fn check_length(field: &str, value: &str) -> Result<()> {
     }
 }
 
-pub async fn list(api: &Api, query: PageQuery) -> Result<Page<SecretInfo>> {
+pub async fn list(api: &Api, scope: &Scope, query: PageQuery) -> Result<Page<SecretInfo>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
         r#"select name, tokens, labels as "labels: Json<Labels>", apps, sites, fields, updated_at
-           from secrets where name > $1 order by name limit $2"#,
+           from secrets where team = $3 and name > $1 order by name limit $2"#,
         query.cursor.unwrap_or_default(),
-        limit.rows()
+        limit.rows(),
+        scope.team()
     );
     let rows = rows.fetch_all(&api.db).await?.into_iter();
     let secrets = rows.map(|row| SecretInfo {
@@ -135,16 +139,20 @@ pub async fn list(api: &Api, query: PageQuery) -> Result<Page<SecretInfo>> {
 
 pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     let mut tx = api.begin().await?;
-    if sqlx::query!("delete from secrets where name = $1", name)
-        .execute(&mut *tx)
-        .await?
-        .rows_affected()
+    if sqlx::query!(
+        "delete from secrets where team = $1 and name = $2",
+        caller.team(),
+        name
+    )
+    .execute(&mut *tx)
+    .await?
+    .rows_affected()
         == 0
     {
         return Err(Error::not_found(format!("secret {name}")));
     }
-    in_use::check_unused(&mut tx, "secret", name).await?;
-    audit::record(&mut tx, &caller.name, "secret.deleted", name, json!({})).await?;
+    in_use::check_unused(&mut tx, caller.team(), "secret", name).await?;
+    audit::record(&mut tx, caller, "secret.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }
 
@@ -158,7 +166,8 @@ pub async fn required_labels(
     let mut needed = Labels::new();
     for name in &request.secrets {
         let row = sqlx::query!(
-            r#"select tokens, labels as "labels: Json<Labels>" from secrets where name = $1"#,
+            r#"select tokens, labels as "labels: Json<Labels>" from secrets where team = $1 and name = $2"#,
+            caller.team(),
             name
         );
         let unknown = || {
@@ -206,9 +215,9 @@ pub async fn release(
         return Ok(Default::default());
     }
     let rows = sqlx::query!(
-        "select s.name, s.sealed, s.apps, s.sites, s.fields
+        "select s.team, s.name, s.sealed, s.apps, s.sites, s.fields
          from secrets s, devices d, tasks t join tokens k on k.id = t.token_id
-         where s.name = any($3) and t.id = $1 and d.name = $2 and d.admin_labels @> s.labels
+         where s.team = t.team and s.name = any($3) and t.id = $1 and d.name = $2 and d.admin_labels @> s.labels
            and (s.tokens is null or k.name = any(s.tokens))",
         task,
         device,
@@ -216,7 +225,10 @@ pub async fn release(
     );
     let rows = rows.fetch_all(tx).await?.into_iter();
     let opened = rows.filter_map(|row| {
-        let secret = api.vault.open(Place::Secret(&row.name), &row.sealed)?;
+        let (team, name) = (&*row.team, &*row.name);
+        let secret = api
+            .vault
+            .open(Place::Secret(Named { team, name }), &row.sealed)?;
         Some((
             (row.name.clone(), secret),
             (

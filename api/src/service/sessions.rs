@@ -1,5 +1,5 @@
-//! Sessions of the console. A browser holds a secret of its own in a token's place, which dies with
-//! the token.
+//! Sessions. A browser or a person's command line holds a secret of its own in a token's place, which
+//! dies with the token.
 
 use std::time::Duration;
 
@@ -18,6 +18,13 @@ use crate::{
 
 pub const LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
 const LINK_LIFE: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Cookie,
+    Bearer,
+    Link,
+}
 
 /// Takes a token's secret, or spends a link's code. Gives the session's secret.
 pub async fn begin(api: &Api, secret: &str) -> Result<String> {
@@ -40,15 +47,8 @@ pub async fn begin(api: &Api, secret: &str) -> Result<String> {
         .ok_or_else(dead)?;
     caller.require(Role::Viewer)?;
     callers::check_rate(api, &caller)?;
-    let (session, _) = store(&mut tx, &token_hash, false).await?;
-    audit::record(
-        &mut tx,
-        &caller.name,
-        "session.started",
-        &caller.name,
-        json!({}),
-    )
-    .await?;
+    let (session, _) = store(&mut tx, &token_hash, Kind::Cookie, LIFE).await?;
+    audit::record(&mut tx, &caller, "session.started", &caller.name, json!({})).await?;
     tx.commit().await?;
     Ok(session)
 }
@@ -56,15 +56,13 @@ pub async fn begin(api: &Api, secret: &str) -> Result<String> {
 /// It takes the token's own secret, or one session could beget the next for ever.
 pub async fn link(api: &Api, caller: &Caller, secret: &str) -> Result<SignInLink> {
     let mut tx = api.begin().await?;
-    let (code, expires_at) = store(&mut tx, &hash(secret), true).await?;
-    audit::record(
-        &mut tx,
-        &caller.name,
-        "session.linked",
-        &caller.name,
-        json!({}),
-    )
-    .await?;
+    if callers::with_hash(&mut *tx, &hash(secret)).await?.is_none() {
+        return Err(Error::forbidden(
+            "only a token can make a link: open the console, and sign in there as you did here",
+        ));
+    }
+    let (code, expires_at) = store(&mut tx, &hash(secret), Kind::Link, LINK_LIFE).await?;
+    audit::record(&mut tx, caller, "session.linked", &caller.name, json!({})).await?;
     tx.commit().await?;
     // A browser does not send what follows the #, so the code reaches no proxy's log.
     Ok(SignInLink {
@@ -81,14 +79,7 @@ pub async fn end(api: &Api, caller: &Caller, session: &str) -> Result<()> {
         .rows_affected()
         > 0
     {
-        audit::record(
-            &mut tx,
-            &caller.name,
-            "session.ended",
-            &caller.name,
-            json!({}),
-        )
-        .await?;
+        audit::record(&mut tx, caller, "session.ended", &caller.name, json!({})).await?;
     }
     Ok(tx.commit().await?)
 }
@@ -102,19 +93,21 @@ pub async fn delete_expired(api: &Api) -> Result<()> {
     )
 }
 
-async fn store(
+pub(super) async fn store(
     tx: &mut PgConnection,
     token_hash: &[u8],
-    is_link: bool,
+    kind: Kind,
+    life: Duration,
 ) -> Result<(String, DateTime<Utc>)> {
     let secret = hex::encode(rand::random::<[u8; 24]>());
     let stored = sqlx::query_scalar!(
-        "insert into sessions (hash, token_hash, is_link, expires_at) values ($1, $2, $3, now() + make_interval(secs => $4))
+        "insert into sessions (hash, token_hash, is_link, is_bearer, expires_at) values ($1, $2, $3, $5, now() + make_interval(secs => $4))
          returning expires_at",
         hash(&secret),
         token_hash,
-        is_link,
-        if is_link { LINK_LIFE } else { LIFE }.as_secs_f64()
+        kind == Kind::Link,
+        life.as_secs_f64(),
+        kind == Kind::Bearer
     );
     Ok((secret, stored.fetch_one(tx).await?))
 }

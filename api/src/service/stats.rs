@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use tapfleet_protocol::{Stats, StatsBucket, StatsQuery};
+use tapfleet_protocol::{DEFAULT_TEAM, Stats, StatsBucket, StatsQuery};
 
 use crate::{
     Api,
@@ -48,9 +48,9 @@ pub async fn read(api: &Api, scope: &Scope, query: StatsQuery) -> Result<Stats> 
 
 /// In the OpenMetrics text format.
 pub async fn metrics(api: &Api, scope: &Scope) -> Result<String> {
-    if scope.is_limited() {
+    if scope.is_limited() || scope.team() != DEFAULT_TEAM {
         return Err(Error::forbidden(
-            "metrics are of the whole fleet: use a token without labels",
+            "metrics are of the whole fleet: use a token of the team default, without labels",
         ));
     }
     api.metrics.render(&api.db).await
@@ -71,11 +71,13 @@ async fn ended(
                count(*) filter (where status = 'cancelled') as "cancelled!", sum(input_tokens)::bigint as "input_tokens!",
                sum(output_tokens)::bigint as "output_tokens!",
                case when count(cost_usd) = count(*) then sum(cost_usd) end as cost_usd
-           from tasks where finished_at >= $1 and ($3::jsonb is null or made_within(token_id, $3) or device_within(device, $3))
+           from tasks where team = $4 and finished_at >= $1
+             and ($3::jsonb is null or made_within(token_id, $3) or device_within(device, $3))
            group by 1"#,
         since,
         f64::from(bucket_s),
-        scope.filter()
+        scope.filter(),
+        scope.team()
     );
     Ok(buckets
         .fetch_all(&api.db)
@@ -99,7 +101,7 @@ async fn depths(
                from tasks, lateral (values
                    (greatest(created_at, case when batch_id is null then eligible_at end), 1), (coalesce(started_at, finished_at), -1)
                ) moves (at, change)
-               where (selector_id is not null or finished_at >= $1) and at is not null
+               where team = $4 and (selector_id is not null or finished_at >= $1) and at is not null
                  and eligible_at <= coalesce(started_at, finished_at, now())
                  and ($3::jsonb is null or made_within(token_id, $3) or device_within(device, $3))
                group by 1
@@ -109,7 +111,8 @@ async fn depths(
            from depths group by 1"#,
         since,
         f64::from(bucket_s),
-        scope.filter()
+        scope.filter(),
+        scope.team()
     );
     Ok(rows
         .fetch_all(&api.db)

@@ -2,22 +2,26 @@
 
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use serde_json::from_value;
 use tapfleet_protocol::{
-    Page, Task, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery, from_wire_name,
-    wire_name,
+    Output, Page, Task, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery,
+    from_wire_name, wire_name,
 };
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::{paging::Limit, queued_reason};
+use super::{
+    paging::Limit,
+    queued_reason::{Reasons, Standing},
+};
 use crate::{
     Api,
     caller::Caller,
     dispatch,
     error::{Error, Result},
     scope::Scope,
-    transitions::{self, LockedTask},
+    transitions::{self, LockedTask, NewTask},
 };
 
 pub async fn get(api: &Api, scope: &Scope, id: Uuid) -> Result<Task> {
@@ -44,19 +48,20 @@ pub(super) async fn read(api: &Api, id: Uuid) -> Result<Task> {
             Ok(serde_json::from_str(&row.request)?)
         })
         .await?;
-    let queued_reason = match (row.queue_state.as_deref(), row.assigned_to, row.selector_id) {
-        (Some("deferred"), ..) => Some(format!(
-            "it may not start before {}",
-            row.eligible_at.format("%FT%TZ")
-        )),
-        (Some("held"), ..) => Some("it waits for its turn in its batch".to_owned()),
-        (Some(_), Some(device), _) => Some(format!(
-            "it was given to {device}, whose worker has yet to claim it"
-        )),
-        (Some(_), None, Some(selector)) => {
-            Some(queued_reason::explain(api, &request, selector).await?)
-        }
+    let standing = match (
+        row.queue_state.as_deref(),
+        &row.assigned_to,
+        row.selector_id,
+    ) {
+        (Some("deferred"), ..) => Some(Standing::Deferred(row.eligible_at)),
+        (Some("held"), ..) => Some(Standing::Held),
+        (Some(_), Some(device), _) => Some(Standing::Assigned(device)),
+        (Some(_), None, Some(selector)) => Some(Standing::Ready(selector)),
         _ => None,
+    };
+    let queued_reason = match standing {
+        Some(standing) => Some(Reasons::default().explain(api, &request, standing).await?),
+        None => None,
     };
     Ok(Task {
         id,
@@ -84,6 +89,34 @@ pub(super) async fn read(api: &Api, id: Uuid) -> Result<Task> {
         started_at: row.started_at,
         finished_at: row.finished_at,
     })
+}
+
+/// What `read` would give for a task that has just been stored.
+pub(super) fn just_queued(task: &NewTask, created_at: DateTime<Utc>, reason: String) -> Task {
+    Task {
+        id: task.id,
+        request: task.request.clone(),
+        status: TaskStatus::Queued,
+        cancel_requested: false,
+        device: None,
+        batch_id: None,
+        attempt: 1,
+        flaky: false,
+        steps_taken: 0,
+        output: Output::new(),
+        summary: None,
+        error: None,
+        question: None,
+        queued_reason: Some(reason),
+        usage: Usage {
+            cost_usd: Some(0.0),
+            ..Usage::default()
+        },
+        seed: None,
+        created_at,
+        started_at: None,
+        finished_at: None,
+    }
 }
 
 /// For a task that is known to be in scope.
@@ -117,13 +150,17 @@ pub async fn list(api: &Api, scope: &Scope, query: TaskQuery) -> Result<Page<Tas
     let rows = sqlx::query!(
         r#"with listed as not materialized (
              select id, device, status, request from tasks
-             where id < $1 and ($2::text is null or status = $2) and ($5::uuid is null or batch_id = $5)
+             where team = $7 and id < $1 and ($2::text is null or status = $2) and ($5::uuid is null or batch_id = $5)
                and ($6::jsonb is null or made_within(token_id, $6) or device_within(device, $6))
          )
          select id, title, status, device, attempt, steps_taken, error, created_at, started_at, finished_at,
              case when device is null then request->>'device' end as wanted_device, is_flaky(status, retried_failures) as "flaky!"
          from tasks where id = any(array(
-             (select id from listed where $3::text is null or device = $3 order by id desc limit $4)
+             (select newest.id from unnest('{queued,running,waiting,paused,succeeded,failed,cancelled}'::text[]) each_status,
+                  lateral (select id from listed where status = each_status order by id desc limit $4) newest
+              where $3::text is null and each_status = coalesce($2, each_status) order by id desc limit $4)
+             union all
+             (select id from listed where device = $3 order by id desc limit $4)
              union all
              (select id from listed where status = 'queued' and request ? 'device' and request->>'device' = $3 order by id desc limit $4)
          ))
@@ -133,7 +170,8 @@ pub async fn list(api: &Api, scope: &Scope, query: TaskQuery) -> Result<Page<Tas
         query.device,
         limit.rows(),
         query.batch,
-        scope.filter()
+        scope.filter(),
+        scope.team()
     );
     let tasks = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(TaskSummary {

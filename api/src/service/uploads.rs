@@ -1,4 +1,4 @@
-//! The bytes of uploaded apps and files, stored once for each digest.
+//! The bytes of uploaded apps and files, stored once for each team and digest.
 
 use std::sync::Arc;
 
@@ -88,7 +88,7 @@ pub async fn download(
     digest: &str,
 ) -> Result<BoxStream<'static, object_store::Result<Bytes>>> {
     let object = sqlx::query_scalar!(
-        "select object from leases join task_apps using (task_id) join app_files using (digest)
+        "select object from leases join task_apps using (task_id) join app_files using (team, digest)
          where fence = $1 and worker_id = $2 and digest = $3 limit 1",
         fence,
         worker.id,
@@ -108,9 +108,9 @@ pub async fn download(
 pub async fn delete_unused(api: &Api) -> Result<()> {
     let unused = sqlx::query_scalar!(
         "delete from app_files f where uploaded_at < now() - interval '1 hour'
-           and not exists (select from apps where digest = f.digest)
-           and not exists (select from schedules where strpos(request::text, f.digest) > 0)
-           and not exists (select from task_apps join tasks on id = task_id where digest = f.digest
+           and not exists (select from apps where team = f.team and digest = f.digest)
+           and not exists (select from schedules where team = f.team and strpos(request::text, f.digest) > 0)
+           and not exists (select from task_apps join tasks on id = task_id where team = f.team and digest = f.digest
                and (finished_at is null or (status <> 'succeeded' and starts_with(task_apps.name, 'file:'))))
          returning object"
     );

@@ -6,7 +6,10 @@ use tapfleet_protocol::{EventBody, TaskError, TaskStatus, wire_name};
 use uuid::Uuid;
 
 use super::LockedTask;
-use crate::{error::Result, journal};
+use crate::{
+    error::Result,
+    journal::{self, NewEvents},
+};
 
 /// How often a task that has sent no input may lose its worker or device and go back to the queue.
 const FREE_REQUEUES: i32 = 5;
@@ -51,29 +54,45 @@ impl Ending {
     }
 }
 
-/// Ends the task, unless it has ended, and orders its video if it is to have one. A claimed lease
-/// stays until its worker has stopped and cleaned up.
-pub async fn end(locked: &mut LockedTask<'_>, ending: Ending) -> Result<()> {
-    let (status, summary, error, event) = ending.into_columns();
-    let ended = sqlx::query!(
-        "with ended as (
-             update tasks set status = $2, summary = $3, error = $4, finished_at = clock_timestamp(),
+/// Ends tasks whose locks the caller holds, each as its actor says, and orders the videos that they are to have. Gives
+/// those that had not ended before.
+pub async fn end_all(
+    tx: &mut PgConnection,
+    endings: Vec<(Uuid, &str, Ending)>,
+) -> Result<Vec<Uuid>> {
+    let mut events = NewEvents::default();
+    let (mut statuses, mut summaries, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    for (task, actor, ending) in endings {
+        let (status, summary, error, event) = ending.into_columns();
+        events.push(task, actor, &event);
+        statuses.push(wire_name(&status));
+        summaries.push(summary);
+        errors.push(error);
+    }
+    let ended = journal::with_events!(events,
+        "with changed as (
+             update tasks t set status = e.status, summary = e.summary, error = e.error, finished_at = clock_timestamp(),
                  queue_state = null, selector_id = null, deadline = null, question = null
-             where id = $1 and finished_at is null
-             returning id, wants_video(request, steps_taken, status = 'failed' or cancel_requested or attempt > 1)
-         ), video as (insert into videos (task_id) select id from ended where wants_video)
-         select from ended",
-        locked.task.id,
-        wire_name(&status),
-        summary,
-        error
+             from unnest($1::uuid[], $5::text[], $6::text[], $7::jsonb[]) as e (id, status, summary, error)
+             where t.id = e.id and finished_at is null
+             returning t.id, attempt, wants_video(request, steps_taken, t.status = 'failed' or cancel_requested or attempt > 1)
+         ), video as (insert into videos (task_id) select id from changed where wants_video)",
+        &statuses,
+        &summaries as _,
+        &errors as _,
     );
-    if ended.fetch_optional(&mut *locked.tx).await?.is_none() {
+    Ok(ended.fetch_all(tx).await?)
+}
+
+/// Ends the task, unless it has ended. A claimed lease stays until its worker has stopped and cleaned up.
+pub async fn end(locked: &mut LockedTask<'_>, ending: Ending) -> Result<()> {
+    let ending = (locked.task.id, locked.actor, ending);
+    if end_all(&mut locked.tx, vec![ending]).await?.is_empty() {
         return Ok(());
     }
 
     locked.task.ended = true;
-    locked.append(&event).await?;
+    locked.follow_up.journalled = true;
     match &locked.lease {
         Some(lease) if lease.claimed => locked.alert_worker(),
         _ => locked.free_device().await?,

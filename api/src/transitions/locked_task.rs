@@ -4,9 +4,11 @@
 //! The lock is what numbers events without gaps and lets only the first ending win. It is always
 //! taken before a lease's or a device's.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
-use sqlx::{PgPool, Postgres, Transaction, types::Json};
-use tapfleet_protocol::{EventBody, TaskStatus, from_wire_name, worker::Fence};
+use sqlx::{PgConnection, PgPool, Postgres, Transaction, types::Json};
+use tapfleet_protocol::{EventBody, TaskStatus, worker::Fence};
 use uuid::Uuid;
 
 use crate::{
@@ -16,11 +18,11 @@ use crate::{
 
 /// End it with `dispatch::commit`. Dropping it rolls it back.
 pub struct LockedTask<'a> {
-    actor: &'a str,
+    pub(super) actor: &'a str,
     pub tx: Transaction<'static, Postgres>,
     pub task: TaskRow,
     pub lease: Option<Lease>,
-    pub(super) follow_up: FollowUp,
+    pub follow_up: FollowUp,
 }
 
 #[derive(Debug, Deserialize)]
@@ -31,7 +33,7 @@ pub struct TaskRow {
     pub manual: bool,
     pub names_secrets: bool,
     pub token_id: Uuid,
-    status: String,
+    pub status: TaskStatus,
     pub selector_id: Option<i64>,
     pub batch_id: Option<Uuid>,
 }
@@ -59,7 +61,7 @@ pub struct FollowUp {
 
 impl<'a> LockedTask<'a> {
     pub async fn of_task(db: &PgPool, actor: &'a str, id: Uuid) -> Result<Self> {
-        let mut tx = crate::db::begin(db).await?;
+        let mut tx = crate::db::begin_keyed(db).await?;
         let locked = sqlx::query!("select from tasks where id = $1 for no key update", id);
         locked
             .fetch_optional(&mut *tx)
@@ -72,7 +74,8 @@ impl<'a> LockedTask<'a> {
 
     /// The task that holds this fence, if one still does.
     pub async fn of_fence(db: &PgPool, actor: &'a str, fence: Fence) -> Result<Option<Self>> {
-        let locked = Self::read(actor, crate::db::begin(db).await?, None, Some(fence)).await?;
+        let locked =
+            Self::read(actor, crate::db::begin_keyed(db).await?, None, Some(fence)).await?;
         Ok(locked.filter(|locked| {
             locked
                 .lease
@@ -127,7 +130,7 @@ impl<'a> LockedTask<'a> {
 
     /// As it was when the lock was taken.
     pub fn status(&self) -> TaskStatus {
-        from_wire_name(&self.task.status).unwrap_or(TaskStatus::Running)
+        self.task.status
     }
 
     /// Has the task's worker read its state anew, once this is committed.
@@ -152,11 +155,42 @@ impl<'a> LockedTask<'a> {
 
     pub async fn free_device(&mut self) -> Result<()> {
         if let Some(lease) = self.lease.take() {
-            sqlx::query!("delete from leases where fence = $1", lease.fence)
-                .execute(&mut *self.tx)
-                .await?;
+            free_devices(&mut self.tx, &[lease.fence]).await?;
             self.follow_up.freed_device = Some(lease.device);
         }
         Ok(())
     }
+}
+
+/// Locks the tasks and the leases of these fences, and the devices of those that are `ending`. It leaves out whatever
+/// is locked already, so it holds many locks and is never part of a deadlock.
+pub async fn lock_unlocked(
+    tx: &mut PgConnection,
+    fences: &[Fence],
+    ending: &[Fence],
+) -> Result<HashMap<Fence, (TaskRow, Lease)>> {
+    let rows = sqlx::query!(
+        r#"select to_jsonb(task) as "task!: Json<TaskRow>", to_jsonb(lease) as "lease!: Json<Lease>"
+           from unnest($1::bigint[]) wanted, lateral (
+               select task_id, device, fence, worker_id, claimed, input_sent, last_entry, pause_expired,
+                   sealed_answer is not null as has_secret_answer from leases where fence = wanted for no key update skip locked
+           ) lease, lateral (
+               select id, finished_at is not null as ended, cancel_requested, request ? 'manual' as manual, token_id,
+                   status, request ? 'secrets' as names_secrets, selector_id, batch_id from tasks
+               where id = lease.task_id for no key update skip locked
+           ) task
+           where lease.fence <> all($2) or exists (select from devices where name = lease.device for no key update skip locked)"#,
+        fences,
+        ending
+    );
+    let rows = rows.fetch_all(tx).await?.into_iter();
+    Ok(rows
+        .map(|row| (row.lease.fence, (row.task.0, row.lease.0)))
+        .collect())
+}
+
+/// The caller holds their tasks' locks.
+pub async fn free_devices(tx: &mut PgConnection, fences: &[Fence]) -> Result<()> {
+    let freed = sqlx::query!("delete from leases where fence = any($1)", fences);
+    Ok(freed.execute(tx).await.map(drop)?)
 }

@@ -11,7 +11,7 @@
 //! | waiting | running | [`answer`], [`expire_question`] |
 //! | any that has not ended | queued, failed or cancelled | [`interrupt`] |
 //! | any that has not ended | queued or failed | [`fail_or_retry`] |
-//! | any that has not ended | succeeded, failed or cancelled | [`end`], [`cancel`] |
+//! | any that has not ended | succeeded, failed or cancelled | [`end`], [`end_all`], [`cancel`] |
 //! | queued, of one batch | failed or cancelled | [`end_unplaced`] |
 //! | all that have not ended | failed | [`fail_all`] |
 //!
@@ -22,7 +22,9 @@ mod locked_task;
 mod starting;
 mod waiting;
 
-pub use ending::{Ending, cancel, end, end_unplaced, fail_all, fail_or_retry, interrupt, shorten};
-pub use locked_task::{FollowUp, LockedTask};
+pub use ending::{
+    Ending, cancel, end, end_all, end_unplaced, fail_all, fail_or_retry, interrupt, shorten,
+};
+pub use locked_task::{FollowUp, Lease, LockedTask, TaskRow, free_devices, lock_unlocked};
 pub use starting::{NewTask, Start, create, create_in_batch, start, title};
 pub use waiting::{answer, ask, expire_pause, expire_question, pause, resume};

@@ -8,7 +8,7 @@ use tapfleet_model::Model;
 use tapfleet_protocol::{
     EventBody, Humanize,
     privacy::HiddenUpdate,
-    worker::{Awaited, DeviceFacts, Instruction, Lesson, LessonSearch, Models},
+    worker::{Awaited, Budget, DeviceFacts, Instruction, Lesson, LessonSearch, Models},
 };
 use tapfleet_screen::{Encoding, Frame};
 use tokio::time::Instant;
@@ -27,8 +27,11 @@ pub enum Refusal {
 
 #[async_trait]
 pub trait Journal: Send + Sync {
-    /// Returns once the event is committed.
+    /// Returns once an intent or a question is committed, and with it every event before. Others may follow later.
     async fn record(&self, event: EventBody) -> Result<(), Refusal>;
+
+    /// As of the task's start, or of its last model call.
+    fn budget(&self) -> Budget;
 
     /// Starts to store a screenshot and gives its name at once, or nothing if storage has fallen behind.
     fn keep(&self, frame: Arc<Frame>) -> Option<String>;

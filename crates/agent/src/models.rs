@@ -3,7 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use tapfleet_model::{Backoff, Model, Prompt, Reply};
-use tapfleet_protocol::{ErrorCode, EventBody, ModelJob, Secret, wire_name, worker::Assignment};
+use tapfleet_protocol::{
+    ErrorCode, EventBody, ModelJob, Secret, wire_name, worker::Assignment, worker::Budget,
+};
 use tapfleet_screen::{Frame, Observation, Picture};
 use tokio::time::{Instant, sleep};
 use tracing::Instrument;
@@ -97,6 +99,7 @@ impl<'a> Models<'a> {
         read: impl FnOnce(Reply) -> Result<T, String>,
     ) -> Result<Result<T, String>, Fault> {
         self.check_tokens()?;
+        self.check_budget(model)?;
 
         let began = Instant::now();
         // The screen is redacted already, and a secret such as 1000 must not be found among its points.
@@ -175,6 +178,21 @@ impl<'a> Models<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    fn check_budget(&self, model: &Model) -> Result<(), Fault> {
+        let message = match self.env.journal.budget() {
+            Budget::Spent => {
+                "the team has reached its limit on model spend for this month: ask for a higher one"
+                    .to_owned()
+            }
+            Budget::Left if !model.has_prices() => format!(
+                "the team has a limit on model spend, and what {} costs is unknown: set its input_price and output_price, to 0 if it is free",
+                model.name()
+            ),
+            Budget::Left | Budget::Unlimited => return Ok(()),
+        };
+        Err(Fault::task(ErrorCode::MaxTokens, message))
     }
 
     fn redacted(&self, text: &str) -> String {

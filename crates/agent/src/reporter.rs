@@ -49,7 +49,6 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    /// Returns once the event is committed.
     pub async fn record(&self, event: EventBody) -> Result<(), Fault> {
         self.save_hidden().await?;
         self.lessons().read(&event);

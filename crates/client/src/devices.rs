@@ -3,7 +3,8 @@
 use bytes::Bytes;
 use reqwest::Method;
 use tapfleet_protocol::{
-    AppList, Device, DeviceQuery, ElementList, ElementQuery, Page, ScreenshotQuery,
+    AppList, Device, DevicePatch, DeviceQuery, ElementList, ElementQuery, NewReservation, Page,
+    ScreenshotQuery,
 };
 
 use crate::{Client, Error, Result, all_pages, bytes_of, fetch, send};
@@ -26,7 +27,7 @@ impl Client {
             self.devices(&DeviceQuery {
                 cursor,
                 limit: Some(1_000),
-                status: None,
+                ..DeviceQuery::default()
             })
             .await
         })
@@ -35,6 +36,31 @@ impl Client {
 
     pub async fn device(&self, name: &str) -> Result<Device> {
         fetch(self.request(Method::GET, &["v1", "devices", name])).await
+    }
+
+    #[doc(hidden)]
+    pub async fn update_device(&self, name: &str, patch: &DevicePatch) -> Result<Device> {
+        fetch(
+            self.request(Method::PATCH, &["v1", "devices", name])
+                .json(patch),
+        )
+        .await
+    }
+
+    #[doc(hidden)]
+    pub async fn reserve_device(&self, name: &str, new: NewReservation) -> Result<Device> {
+        fetch(
+            self.request(Method::PUT, &["v1", "devices", name, "reservation"])
+                .json(&new),
+        )
+        .await
+    }
+
+    #[doc(hidden)]
+    pub async fn end_reservation(&self, name: &str) -> Result<()> {
+        send(self.request(Method::DELETE, &["v1", "devices", name, "reservation"]))
+            .await
+            .map(drop)
     }
 
     pub async fn drain_device(&self, name: &str) -> Result<Device> {

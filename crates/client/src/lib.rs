@@ -8,7 +8,9 @@ mod experience;
 mod mcp;
 mod recordings;
 mod secrets;
+mod store;
 mod tasks;
+mod teams;
 mod tokens;
 mod worker;
 
@@ -20,6 +22,7 @@ use eventsource_stream::Eventsource;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
+pub use store::StoreClient;
 use tapfleet_protocol::{Page, is_loopback, is_plain_over_network};
 use url::Url;
 pub use worker::WorkerClient;

@@ -7,8 +7,9 @@ use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder};
 use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
 use tapfleet_protocol::worker::{
-    Assignment, Attach, Awaited, Claim, Command, Entry, Fence, Heartbeat, HeartbeatReply,
-    Inspection, InspectionReply, Instruction, Lesson, LessonSearch, PROCESS_HEADER, Release,
+    Assignment, Attach, Awaited, Budget, Claim, Command, Entries, Fence, Heartbeat, HeartbeatReply,
+    Inspection, InspectionReply, Instruction, Job, Lesson, LessonSearch, PROCESS_HEADER, Release,
+    Wipe,
 };
 use uuid::Uuid;
 
@@ -91,13 +92,15 @@ impl WorkerClient {
         .await
     }
 
-    pub async fn record(&self, fence: Fence, entry: &Entry) -> Result<()> {
-        send(
-            self.request(Method::POST, &["leases", &fence.to_string(), "events"])
-                .json(entry),
-        )
-        .await
-        .map(drop)
+    pub async fn report_wipe(&self, fence: Fence, wipe: &Wipe) -> Result<()> {
+        let request = self.request(Method::POST, &["leases", &fence.to_string(), "wipe"]);
+        send(request.json(wipe)).await.map(drop)
+    }
+
+    /// After a model's reply, gives the team's budget.
+    pub async fn record(&self, fence: Fence, entries: &Entries) -> Result<Option<Budget>> {
+        let request = self.request(Method::POST, &["leases", &fence.to_string(), "events"]);
+        fetch(request.json(entries)).await
     }
 
     pub async fn save_hidden(&self, fence: Fence, update: &HiddenUpdate) -> Result<()> {
@@ -135,6 +138,24 @@ impl WorkerClient {
         .map(drop)
     }
 
+    /// Where to put an artifact in the store, if that takes uploads from workers.
+    pub async fn upload_url(&self, fence: Fence, name: &str) -> Result<Option<String>> {
+        fetch(self.request(
+            Method::POST,
+            &["leases", &fence.to_string(), "artifacts", name, "url"],
+        ))
+        .await
+    }
+
+    pub async fn confirm_upload(&self, fence: Fence, name: &str) -> Result<()> {
+        send(self.request(
+            Method::POST,
+            &["leases", &fence.to_string(), "artifacts", name, "stored"],
+        ))
+        .await
+        .map(drop)
+    }
+
     /// For an artifact whose lease may have ended.
     pub async fn upload_late(&self, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
         let request = self.request(
@@ -144,13 +165,10 @@ impl WorkerClient {
         send(request.body(bytes)).await.map(drop)
     }
 
-    pub async fn release(&self, fence: Fence, release: &Release) -> Result<()> {
-        send(
-            self.request(Method::POST, &["leases", &fence.to_string(), "release"])
-                .json(release),
-        )
-        .await
-        .map(drop)
+    /// Gives the device's next job, if it has one already.
+    pub async fn release(&self, fence: Fence, release: &Release) -> Result<Option<Job>> {
+        let request = self.request(Method::POST, &["leases", &fence.to_string(), "release"]);
+        fetch(request.json(release)).await
     }
 
     /// Commands, until the stream breaks.

@@ -57,6 +57,14 @@ pub trait Driver: Send + Sync {
         false
     }
 
+    /// Removes the apps and the data that tasks have left, if its facts say that it can. The `kept` apps lose only their data.
+    #[doc(hidden)]
+    async fn wipe(&self, _kept: &[String]) -> Result<(), DriverError> {
+        Err(DriverError::Unsupported(
+            "this device cannot be wiped".to_owned(),
+        ))
+    }
+
     /// Where the mouse pointer is, as a logical point among all displays.
     async fn pointer(&self) -> Result<Point, DriverError> {
         Err(DriverError::Unsupported(

@@ -80,6 +80,10 @@ impl LiveView {
         self.kept().screen = None;
     }
 
+    pub fn forget_lists(&self) {
+        self.kept().lists.clear();
+    }
+
     pub fn list(&self, tree: Arc<Tree>) -> Uuid {
         let lists = &mut self.kept().lists;
         let same = lists

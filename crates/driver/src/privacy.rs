@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tapfleet_protocol::{
     Rect, Secret,
-    privacy::{Exposure, Hidden, HiddenValue},
+    privacy::{ANONYMOUS_NAME, Exposure, Hidden, HiddenValue},
     template::TYPED_PASSWORD_NAME,
 };
 use tapfleet_screen::{Redaction, Secrets, Tree};
@@ -83,6 +83,16 @@ impl Privacy {
             (known.exposure, known.last_typed, known.last_areas) = Default::default();
         }
         !known.has_typed
+    }
+
+    /// The values stay hidden, and no longer say whose they are.
+    pub(crate) fn forget_names(&self) {
+        let mut known = self.known();
+        known.secrets.rename_all(ANONYMOUS_NAME);
+        known.last_password = None;
+        for value in &mut known.unsaved {
+            ANONYMOUS_NAME.clone_into(&mut value.name);
+        }
     }
 
     /// Takes in what the API has kept for the device.

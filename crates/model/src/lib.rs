@@ -101,6 +101,10 @@ impl Model {
         }
     }
 
+    pub fn has_prices(&self) -> bool {
+        self.config.prices.is_some()
+    }
+
     /// The space in which it names the points of a picture.
     pub fn space(&self, picture: &Picture) -> Space {
         Space {

@@ -1,5 +1,6 @@
 //! A device as the API reports it.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
@@ -11,6 +12,11 @@ use crate::{Humanize, Labels, Platform, Point, Size, Variables};
 pub struct Device {
     pub name: String,
     pub platform: Platform,
+    /// Null if all teams share it.
+    #[serde(default)]
+    pub team: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reservation: Option<Reservation>,
     /// A phone's `model` and `os_version`, then the worker's labels, then an admin's. `platform` and `simulated` come
     /// from the driver.
     #[schema(value_type = HashMap<String, String>)]
@@ -25,7 +31,7 @@ pub struct Device {
     /// For an Android phone over adb: whether tasks use the helper or plain adb, and why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub connection: Option<String>,
-    /// The task that holds it.
+    /// The task that holds it, unless that is another team's.
     pub task_id: Option<Uuid>,
     /// That task's `name`, or else the start of its goal.
     pub task_name: Option<String>,
@@ -40,6 +46,21 @@ pub struct Device {
     #[serde(default)]
     pub has_model: bool,
     pub settings: DeviceSettings,
+}
+
+/// Until it ends, the device runs only the tasks of one token that name it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Reservation {
+    /// That token's name, unless it is another team's.
+    pub by: Option<String>,
+    pub until: DateTime<Utc>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewReservation {
+    #[schema(minimum = 1, maximum = 86_400)]
+    pub duration_s: u32,
 }
 
 /// Only an `idle` device is given work. New values may be added.
@@ -159,6 +180,12 @@ pub struct DevicePatch {
     pub labels: Option<Labels>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub settings: Option<DeviceSettings>,
+    /// Gives it to a team. Only an admin of the team `default` may.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// True lets every team use it. It is then wiped whenever it goes from one team to another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -166,6 +193,8 @@ pub struct DevicePatch {
 #[into_params(parameter_in = Query)]
 pub struct DeviceQuery {
     pub status: Option<DeviceStatus>,
+    /// The team whose own and shared devices to list. Only an admin of the team `default` may name another.
+    pub team: Option<String>,
     /// The `next_cursor` of the page before.
     pub cursor: Option<String>,
     #[param(minimum = 1, maximum = 1000, default = 100)]

@@ -24,6 +24,7 @@ mod invalid;
 mod keys;
 mod limits;
 mod link;
+mod login;
 mod loopback;
 mod loose;
 mod maestro;
@@ -51,6 +52,7 @@ pub mod spreadsheet;
 mod stats;
 mod target;
 mod task;
+mod team;
 pub mod template;
 mod token;
 mod trends;
@@ -76,7 +78,7 @@ pub use control::{
 pub use decode::{Reading, decode, decode_as};
 pub use device::{
     Capability, Device, DevicePatch, DeviceQuery, DeviceSettings, DeviceStatus, Display,
-    ImageFormat, ScreenshotQuery,
+    ImageFormat, NewReservation, Reservation, ScreenshotQuery,
 };
 pub use element::{Details, Element, ElementFilter, ElementList, ElementQuery, Range, Widget};
 pub use event::{
@@ -92,6 +94,7 @@ pub use invalid::{Invalid, nearest};
 pub use keys::{Chord, Key};
 pub use limits::Limits;
 pub use link::check_link;
+pub use login::{Login, LoginMethods, LoginProof, PendingLogin};
 pub use loopback::{is_loopback, is_plain_over_network};
 pub use loose::{loose_name, parse_bool};
 pub use maestro::{ElementTrait, MaestroFlows, Selector};
@@ -120,6 +123,7 @@ pub use target::{Match, Target};
 pub use task::{
     ErrorCode, Task, TaskError, TaskQuery, TaskStatus, TaskSummary, Until, Usage, WaitQuery,
 };
+pub use team::{DEFAULT_TEAM, NewTeam, Team, TeamLimits, TeamPageQuery, TeamPatch, TeamUsage};
 pub use token::{CreatedToken, NewToken, Role, SignInLink, Token};
 pub use trends::{Cause, Trend, TrendDay, TrendQuery, Trends};
 pub use validate::{check_labels, check_name};

@@ -6,8 +6,9 @@ use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
 use crate::{
-    Answer, DevicePatch, ImageSearch, ModelSpec, NewFlow, NewRecording, NewSecret, NewToken,
-    NewWebhook, ScheduleRequest, SecretScope, TaskFile, TaskRequest, WebhookRotation,
+    Answer, DevicePatch, ImageSearch, LoginProof, ModelSpec, NewFlow, NewRecording, NewReservation,
+    NewSecret, NewTeam, NewToken, NewWebhook, ScheduleRequest, SecretScope, TaskFile, TaskRequest,
+    TeamPatch, WebhookRotation,
 };
 
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
@@ -16,6 +17,10 @@ const REFERENCE_PREFIX: &str = "#/components/schemas/";
 #[openapi(components(schemas(
     TaskRequest,
     DevicePatch,
+    NewReservation,
+    NewTeam,
+    TeamPatch,
+    LoginProof,
     NewToken,
     NewWebhook,
     WebhookRotation,

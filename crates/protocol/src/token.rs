@@ -33,6 +33,7 @@ impl Role {
 pub struct Token {
     pub id: Uuid,
     pub name: String,
+    pub team: String,
     pub role: Role,
     pub may_answer: bool,
     #[schema(value_type = HashMap<String, String>)]
@@ -44,8 +45,11 @@ pub struct Token {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewToken {
-    /// Unique among live tokens. Events name it as their `actor`.
+    /// Unique among its team's live tokens. Events name it as their `actor`.
     pub name: String,
+    /// Your own, if left out. Only an admin of the team `default` may name another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
     pub role: Role,
     /// Whether an operator or an admin may answer tasks' questions; true if left out. Turn it off for an agent, whose
     /// steps and actions then pass the guard as a model's do, and which cannot loosen a policy.
@@ -65,6 +69,7 @@ pub struct NewToken {
 pub struct CreatedToken {
     pub id: Uuid,
     pub name: String,
+    pub team: String,
     pub role: Role,
     /// Send it as `Authorization: Bearer <token>`.
     pub token: String,

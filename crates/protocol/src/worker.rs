@@ -23,6 +23,9 @@ pub const NOT_NOW: &str = "not_now";
 /// The problem code that says that a live process holds the device.
 pub const DEVICE_IN_USE: &str = "device_in_use";
 
+/// The problem code that says that a claim must wait until the device has been wiped of another team's data.
+pub const NEEDS_WIPE: &str = "needs_wipe";
+
 /// The number of one lease. Fences only grow, across the whole fleet.
 pub type Fence = i64;
 
@@ -54,6 +57,10 @@ pub struct DeviceFacts {
     #[doc(hidden)]
     #[serde(default)]
     pub has_model: bool,
+    /// Whether it can be rid of one team's apps and data, and so be shared.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub can_be_wiped: bool,
 }
 
 impl DeviceFacts {
@@ -72,6 +79,7 @@ impl DeviceFacts {
             permissions: BTreeMap::new(),
             connection: None,
             has_model: false,
+            can_be_wiped: false,
         }
     }
 
@@ -129,6 +137,25 @@ pub struct Claim {
     pub seed: i64,
 }
 
+/// How a wipe went.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wipe {
+    /// With the apps that are left.
+    Done(Vec<String>),
+    Failed,
+}
+
+/// Where a task's team stands against its limit on model spend.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Budget {
+    #[default]
+    Unlimited,
+    Left,
+    Spent,
+}
+
 /// Everything that a loop needs to run its task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assignment {
@@ -158,6 +185,9 @@ pub struct Assignment {
     pub models: Option<Models<ModelSpec>>,
     /// The newest of its goal, if it wants one.
     pub recording: Option<Replayable>,
+    pub budget: Budget,
+    /// The store takes uploads by signed URL.
+    pub signs_uploads: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -238,6 +268,15 @@ pub struct Entry {
     pub body: EventBody,
 }
 
+/// An entry that its loop waits for, behind those that it did not wait for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entries {
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Entry>,
+    #[serde(flatten)]
+    pub last: Entry,
+}
+
 /// How a loop ended. Sending it says that the loop has stopped and, unless the device was lost, that it is clean.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
@@ -268,6 +307,9 @@ pub struct Release {
     pub outcome: Outcome,
     /// Why the device could not be left clean, which keeps it from further work.
     pub fault: Option<String>,
+    /// The last of its journal.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub entries: Vec<Entry>,
 }
 
 /// Why a loop stands still.

@@ -50,7 +50,9 @@ impl Inboxes {
     /// Delivers a job that did not come through Redis.
     pub fn offer(&self, device: &str, job: Job) {
         if let Some(mailbox) = self.of(device) {
-            *lock(&mailbox.offered) = Some(job);
+            // A heartbeat's reply may be older than a release's.
+            let mut offered = lock(&mailbox.offered);
+            *offered = offered.filter(|it| it.fence > job.fence).or(Some(job));
             mailbox.has_offer.notify_one();
         }
     }

@@ -6,8 +6,8 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        api, batches, check, console, dev, devices, doctor, experience, mcp, recordings, restore,
-        run, schedules, secrets, sim, tasks, tokens, worker,
+        api, batches, check, console, dev, devices, doctor, experience, login, mcp, recordings,
+        restore, run, schedules, secrets, sim, tasks, teams, tokens, worker,
     },
     output,
     settings::Settings,
@@ -41,6 +41,10 @@ enum Command {
     Check(check::Args),
     /// Print a link that signs a browser in to the console, once
     Console(console::Args),
+    /// Sign in through your company's identity provider
+    Login(login::Args),
+    /// End the session that `login` began
+    Logout,
     /// List, show, answer, pause, act on and cancel tasks
     Tasks(tasks::Args),
     /// List, show, cancel and rerun batches
@@ -51,8 +55,10 @@ enum Command {
     Recordings(recordings::Args),
     /// List and delete what has worked in apps, which later goals are shown
     Experience(experience::Args),
-    /// List devices, look at them, and drain or remove them
+    /// List devices, look at them, and reserve, share, drain or remove them
     Devices(devices::Args),
+    /// List, create and limit teams
+    Teams(teams::Args),
     /// List, create and revoke tokens
     Tokens(tokens::Args),
     /// List, store and delete the secrets that tasks may type
@@ -119,6 +125,9 @@ async fn execute(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Console(args) => console::execute(args, &settings).await?,
         Command::Tasks(args) => return tasks::execute(args, &settings).await,
         Command::Devices(args) => devices::execute(args, &settings).await?,
+        Command::Login(args) => login::login(args, &settings).await?,
+        Command::Logout => login::logout(&settings).await?,
+        Command::Teams(args) => teams::execute(args, &settings).await?,
         Command::Tokens(args) => tokens::execute(args, &settings).await?,
         Command::Secrets(args) => secrets::execute(args, &settings).await?,
         Command::Restore(args) => restore::execute(args, &settings).await?,

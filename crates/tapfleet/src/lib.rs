@@ -11,6 +11,7 @@ mod commands;
 mod daily_file;
 mod dev_folder;
 mod fleet;
+mod logins;
 mod output;
 mod settings;
 mod suite;

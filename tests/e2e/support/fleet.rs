@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::{Home, database::Database, in_time, until};
 
-const ADMIN_TOKEN: &str = "the-admin-token";
+pub const ADMIN_TOKEN: &str = "the-admin-token";
 const SHARED: &str = "this fleet shares its Postgres; start it with `with_own_postgres`";
 
 pub struct Fleet {
@@ -311,6 +311,18 @@ impl Fleet {
 
     pub async fn as_token(&self, token: &str, method: Method, path: &str, body: Value) -> Reply {
         Reply::to(self.anonymous(method, path).bearer_auth(token).json(&body)).await
+    }
+
+    /// The result of one MCP request, sent without a client.
+    pub async fn mcp(&self, token: &str, method: &str, params: Value) -> Value {
+        let request = self
+            .anonymous(Method::POST, "/mcp")
+            .bearer_auth(token)
+            .header("accept", "application/json, text/event-stream")
+            .json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        let events = String::from_utf8(Reply::to(request).await.bytes).unwrap();
+        let data = events.lines().rev().find_map(|it| it.strip_prefix("data:"));
+        serde_json::from_str::<Value>(data.unwrap()).unwrap()["result"].take()
     }
 
     pub async fn get(&self, path: &str) -> Reply {

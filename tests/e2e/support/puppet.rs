@@ -6,7 +6,8 @@ use serde_json::{Value, from_value, json};
 use tapfleet_client::{Client, Result, WorkerClient};
 use tapfleet_protocol::Platform;
 use tapfleet_protocol::worker::{
-    Assignment, Claim, DeviceFacts, Entry, Fence, Heartbeat, HeartbeatReply, Job, Release,
+    Assignment, Claim, DeviceFacts, Entries, Entry, Fence, Heartbeat, HeartbeatReply, Job,
+    NEEDS_WIPE, Release, Wipe,
 };
 use uuid::Uuid;
 
@@ -48,6 +49,13 @@ impl Puppet {
             )
             .await
             .map(drop)
+    }
+
+    /// One that every team may use.
+    pub async fn attach_shared(&self, fleet: &Fleet, name: &str) {
+        let facts = json!({"hardware_id": name, "can_be_wiped": true});
+        self.attach_hardware(name, json!({}), facts).await.unwrap();
+        fleet.update_device(name, json!({"shared": true})).await;
     }
 
     /// As a worker does that was started again on its host.
@@ -106,7 +114,12 @@ impl Puppet {
 
     pub async fn take(&self, device: &str) -> Job {
         let job = self.offer(device).await;
-        self.claim(device, job.fence).await.unwrap();
+        if let Err(error) = self.claim(device, job.fence).await {
+            assert_eq!(error.code(), Some(NEEDS_WIPE), "{error}");
+            let wiped = Wipe::Done(Vec::new());
+            self.api.report_wipe(job.fence, &wiped).await.unwrap();
+            self.claim(device, job.fence).await.unwrap();
+        }
         job
     }
 
@@ -119,27 +132,24 @@ impl Puppet {
     }
 
     pub async fn record(&self, fence: Fence, seq: i64, event: Value) -> Result<()> {
-        self.api
-            .record(
-                fence,
-                &Entry {
-                    seq,
-                    body: from_value(event).unwrap(),
-                },
-            )
-            .await
+        let last = Entry {
+            seq,
+            body: from_value(event).unwrap(),
+        };
+        let entries = Entries {
+            earlier: Vec::new(),
+            last,
+        };
+        self.api.record(fence, &entries).await.map(drop)
     }
 
     pub async fn release(&self, fence: Fence, outcome: &str) -> Result<()> {
-        self.api
-            .release(
-                fence,
-                &Release {
-                    outcome: from_value(json!({"outcome": outcome})).unwrap(),
-                    fault: None,
-                },
-            )
-            .await
+        self.end(fence, json!({"outcome": outcome})).await
+    }
+
+    pub async fn end(&self, fence: Fence, outcome: Value) -> Result<()> {
+        let release: Release = from_value(json!({"outcome": outcome})).unwrap();
+        self.api.release(fence, &release).await.map(drop)
     }
 
     /// Takes the device's next task, ends it well, and says which it was.

@@ -5,6 +5,8 @@
 /** @type {Role[]} */
 export const ROLES = ["viewer", "operator", "admin"];
 
+export const DEFAULT_TEAM = "default";
+
 /** @type {{ token?: Token }} */
 export const session = {};
 
@@ -16,4 +18,9 @@ export function may(role) {
 /** Whether it may change what a token owns. @param {string} owner */
 export function mayActFor(owner) {
   return may("admin") || (may("operator") && session.token?.name === owner);
+}
+
+/** Whether it manages teams, workers, models and shared devices. */
+export function isFleetAdmin() {
+  return may("admin") && session.token?.team === DEFAULT_TEAM;
 }

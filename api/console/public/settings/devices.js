@@ -1,6 +1,6 @@
 // Each device's labels, display, model and humanizing.
 
-/** @import { Device, DeviceSettings, Display, StoredModel } from "api" */
+/** @import { Device, DeviceSettings, Display, StoredModel, Team } from "api" */
 /** @import { PageProps } from "console" */
 /** @import { Values } from "../lib/values.js" */
 
@@ -36,7 +36,7 @@ export function DeviceSettingsPage({ query }) {
 function DeviceList({ query }) {
   const table = useTable(
     "GET /v1/devices",
-    {},
+    { query: { team: query.get("team") ?? undefined } },
     {
       query,
       keyOf: ({ name }) => name,
@@ -69,20 +69,33 @@ function DeviceList({ query }) {
 function DeviceEditor({ name }) {
   const resource = useLoad(
     (signal) =>
-      Promise.all([call("GET /v1/devices/{name}", { path: { name }, signal }), all("GET /v1/models", { signal })]),
+      Promise.all([
+        call("GET /v1/devices/{name}", { path: { name }, signal }),
+        all("GET /v1/models", { signal }),
+        all("GET /v1/teams", { signal }),
+      ]),
     [name],
   );
   if (!resource.data) return h(Pending, { resource });
-  const [device, models] = resource.data;
-  return h(Editor, { page: "devices", title: `Device ${name}` }, h(DeviceForm, { device, models }));
+  const [device, models, teams] = resource.data;
+  return h(Editor, { page: "devices", title: `Device ${name}` }, h(DeviceForm, { device, models, teams }));
 }
 
-/** @param {{ device: Device, models: StoredModel[] }} props */
-function DeviceForm({ device, models }) {
+/** @param {{ device: Device, models: StoredModel[], teams: Team[] }} props */
+function DeviceForm({ device, models, teams }) {
   const { display, model, humanize } = device.settings;
   return h(
     Form,
     { onSubmit: (values) => save(device, values) },
+    teams.length > 1 &&
+      h(Select, {
+        label: "Team",
+        name: "team",
+        choices: teams.map(({ name }) => ({ value: name, label: name })),
+        initial: device.team,
+        unset: "shared by all",
+        hint: "A shared device loses its apps and data whenever it goes to another team.",
+      }),
     h(TextArea, {
       label: "Labels",
       name: "labels",
@@ -131,7 +144,7 @@ function DeviceForm({ device, models }) {
 }
 
 /** @param {Device} device @param {Values} values */
-async function save({ name, settings: old, admin_labels }, values) {
+async function save({ name, settings: old, admin_labels, team: owner }, values) {
   const isRelabelled = values.exact("labels") !== pairTexts(admin_labels).join("\n");
   const labels = isRelabelled ? (values.pairs("labels", "\n") ?? {}) : undefined;
   const enabled = values.text("settings.humanize.enabled");
@@ -151,6 +164,11 @@ async function save({ name, settings: old, admin_labels }, values) {
     },
   };
   await call("PATCH /v1/devices/{name}", { path: { name }, body: { labels, settings } });
+  const team = values.text("team");
+  // By itself, so that the variables of its last team do not go with it.
+  if (values.isOn("team") && team !== (owner ?? undefined)) {
+    await call("PATCH /v1/devices/{name}", { path: { name }, body: team ? { team } : { shared: true } });
+  }
   toast(`Saved the settings of ${name}.`);
   location.assign("#/settings/devices");
 }

@@ -10,7 +10,14 @@ import { Heading, Muted, Row } from "../components/parts.js";
 import { Fragment, h } from "../lib/preact.js";
 import { to } from "../lib/urls.js";
 
-const PAGES = { models: "Models", devices: "Devices", secrets: "Secrets", tokens: "Tokens", webhooks: "Webhooks" };
+const PAGES = {
+  models: "Models",
+  devices: "Devices",
+  secrets: "Secrets",
+  tokens: "Tokens",
+  teams: "Teams",
+  webhooks: "Webhooks",
+};
 
 /** @param {Parent<{ page: Page }>} props */
 export function Settings({ page, children }) {

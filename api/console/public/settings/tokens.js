@@ -9,9 +9,10 @@ import { Checkbox, Input, NumberInput, Select } from "../components/fields.js";
 import { Columns, Form } from "../components/form.js";
 import { Chips, Time } from "../components/parts.js";
 import { Table, useTable } from "../components/table.js";
-import { call } from "../lib/api.js";
+import { all, call } from "../lib/api.js";
+import { useLoad } from "../lib/hooks.js";
 import { h, useState } from "../lib/preact.js";
-import { ROLES, session } from "../lib/session.js";
+import { isFleetAdmin, ROLES, session } from "../lib/session.js";
 import { invalid } from "../lib/values.js";
 import { Editor, Overview, SaveOrLeave, ShownOnce } from "./layout.js";
 
@@ -29,9 +30,10 @@ export function TokensPage({ query }) {
 
 /** @param {{ query: URLSearchParams }} props */
 function TokenList({ query }) {
+  const team = query.get("team") ?? undefined;
   const table = useTable(
     "GET /v1/tokens",
-    {},
+    { query: { team } },
     {
       query,
       keyOf: ({ id }) => id,
@@ -48,7 +50,9 @@ function TokenList({ query }) {
       },
     },
   );
-  const purpose = "Give each person and program its own: the audit log names it.";
+  const purpose = team
+    ? `The tokens of the team ${team}.`
+    : "Give each person and program its own: the audit log names it.";
   return h(Overview, { page: "tokens", purpose, add: "New token" }, h(Table, { table }));
 }
 
@@ -61,6 +65,7 @@ function RevokeButton({ id, name, refresh }) {
 
 function TokenForm() {
   const [token, setToken] = useState("");
+  const teams = useLoad((signal) => all("GET /v1/teams", { signal }), []).data ?? [];
   if (token) return h(ShownOnce, { page: "tokens", what: "token", value: token });
   return h(
     Form,
@@ -69,7 +74,14 @@ function TokenForm() {
       Columns,
       null,
       h(Input, { label: "Name", name: "name", autofocus: true }),
-      h(Select, { label: "Role", name: "role", choices: EVERY_ROLE, initial: "operator" }),
+      h(Select, { label: "Role", name: "role", choices: isFleetAdmin() ? EVERY_ROLE : ROLES, initial: "operator" }),
+      teams.length > 1 &&
+        h(Select, {
+          label: "Team",
+          name: "team",
+          choices: teams.map(({ name }) => ({ value: name, label: name })),
+          initial: session.token?.team,
+        }),
       h(Input, {
         label: "Only devices with",
         name: "labels",
@@ -89,6 +101,7 @@ async function createToken(values) {
   if (days && days > MOST_DAYS) throw invalid("expires_at", "leave it empty for a token that never expires");
   const body = {
     name: values.required("name"),
+    team: values.text("team"),
     role: values.choice("role", EVERY_ROLE) ?? "viewer",
     labels: values.pairs("labels"),
     may_answer: values.isOn("may_answer"),

@@ -8,10 +8,10 @@ import { Card, Chips, Empty, Facts, Heading, Link, Muted, Notice, Stack, tone } 
 import { Pending } from "../components/pending.js";
 import { call } from "../lib/api.js";
 import { useButtonGuard } from "../lib/click-guard.js";
-import { sentence, shortId, words } from "../lib/format.js";
+import { moment, sentence, shortId, words } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { Fragment, h } from "../lib/preact.js";
-import { may } from "../lib/session.js";
+import { isFleetAdmin, may, mayActFor } from "../lib/session.js";
 import { to } from "../lib/urls.js";
 import { Inspector, useInspection } from "../task/inspector.js";
 import { reserve } from "../task/reservation.js";
@@ -73,15 +73,17 @@ function Queue({ name }) {
 }
 
 /** @param {{ device: Device, refresh: Refresh }} props */
-function Header({ device: { name, status, reason }, refresh }) {
+function Header({ device: { name, status, reason, team, reservation }, refresh }) {
   const ref = useButtonGuard();
   const path = { name };
-  const [isOperator, isAdmin] = [may("operator"), may("admin")];
+  const [isOperator, isAdmin] = [may("operator"), team ? may("admin") : isFleetAdmin()];
   const isWorking = status === "idle" || status === "busy";
   const isResting = status === "draining" || status === "unhealthy";
   const drain = () => call("POST /v1/devices/{name}/drain", { path }).then(refresh);
   const resume = () => call("POST /v1/devices/{name}/resume", { path }).then(refresh);
   const remove = () => call("DELETE /v1/devices/{name}", { path }).then(() => location.assign("#/"));
+  const unreserve = () => call("DELETE /v1/devices/{name}/reservation", { path }).then(refresh);
+  const mayUnreserve = reservation && (reservation.by ? mayActFor(reservation.by) : isFleetAdmin());
   const confirm = `Remove ${name}, with its labels and settings?`;
   return h(
     "div",
@@ -92,12 +94,15 @@ function Header({ device: { name, status, reason }, refresh }) {
       isOperator && isWorking && h(Button, { look: "primary", onClick: () => control(name) }, "Reserve and control"),
       isOperator && isWorking && h(LinkButton, { href: to(["flows", "new"], { device: name }) }, "Record a flow"),
       isOperator && h(LinkButton, { href: to(["new"], { device: name }) }, "New task here"),
+      mayUnreserve && h(Button, { onClick: unreserve }, "End the reservation"),
       isAdmin && h(LinkButton, { href: to(["settings", "devices"], { edit: name }) }, "Settings"),
       isAdmin && isWorking && h(Button, { onClick: drain }, "Drain"),
       isAdmin && isResting && h(Button, { onClick: resume }, "Give it work again"),
       isAdmin && status === "offline" && h(Button, { look: "danger", confirm, onClick: remove }, "Remove"),
     ),
     reason && h(Notice, { look: tone(status) }, sentence(reason)),
+    reservation &&
+      h(Notice, null, `Reserved by ${reservation.by ?? "another team"} until ${moment(reservation.until)}.`),
   );
 }
 
@@ -108,6 +113,7 @@ function About({ device }) {
   const sizes = displays.map(({ label, size }) => `${label} ${size.width}×${size.height}`);
   const facts = {
     Task: task_id && h(Link, { path: ["tasks", task_id] }, task_name ?? "Its task"),
+    Team: !device.team && "Shared by all teams",
     Labels: Object.keys(labels).length > 0 && h(Chips, { labels }),
     Displays: sizes.length > 0 && h(Chips, { labels: sizes }),
     Connection: connection && sentence(connection),

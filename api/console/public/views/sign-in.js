@@ -1,10 +1,14 @@
-// Trades a token for a cookie. The page keeps neither.
+// Trades a token, or the identity provider's word, for a cookie. The page keeps neither.
 
+import { Button } from "../components/buttons.js";
+import { Copyable } from "../components/copyable.js";
 import { Input } from "../components/fields.js";
 import { Form, Submit } from "../components/form.js";
 import { Muted, Notice } from "../components/parts.js";
+import { Toasts } from "../components/toasts.js";
 import { ApiError, call } from "../lib/api.js";
-import { useTitle } from "../lib/hooks.js";
+import { useLoad, useTitle } from "../lib/hooks.js";
+import { beginLogin } from "../lib/login.js";
 import { h } from "../lib/preact.js";
 import { invalid } from "../lib/values.js";
 
@@ -20,11 +24,13 @@ export async function signIn(secret) {
 /** @param {{ remark?: string, onSignedIn: () => Promise<void> }} props */
 export function SignIn({ remark, onSignedIn }) {
   useTitle("Sign in");
+  const methods = useLoad((signal) => call("GET /v1/login", { signal }), []).data;
   return h(
     "main",
     { class: "sign-in" },
     h("h1", { class: "brand" }, h("img", { src: "/console/icon.svg", alt: "" }), "Tapfleet"),
     remark && h(Notice, { look: "warn" }, remark),
+    methods?.oidc && h(Button, { look: "primary", onClick: () => beginLogin() }, "Use your company account"),
     h(
       Form,
       { onSubmit: (values) => signIn(values.required("token")).then(onSignedIn) },
@@ -32,5 +38,20 @@ export function SignIn({ remark, onSignedIn }) {
       h(Submit, null, "Sign in"),
     ),
     h(Muted, null, "No token at hand? ", h("code", null, "tapfleet console"), " prints a link that signs you in once."),
+    h(Toasts, null),
+  );
+}
+
+/** @param {{ code: string }} props */
+export function CodeToPaste({ code }) {
+  useTitle("Sign in");
+  return h(
+    "main",
+    { class: "sign-in" },
+    h("h1", { class: "brand" }, h("img", { src: "/console/icon.svg", alt: "" }), "Tapfleet"),
+    h("p", null, "Paste this code into your own ", h("code", null, "tapfleet login"), "."),
+    h(Copyable, { text: code }),
+    h(Notice, { look: "warn" }, "Give it to nobody else. Whoever sent you here could sign in as you with it."),
+    h(Toasts, null),
   );
 }

@@ -1,8 +1,6 @@
 //! Stores a batch's tasks. Postgres makes the copies for its rows, so their number costs a replica
 //! no memory.
 
-use std::collections::HashMap;
-
 use serde_json::json;
 use sqlx::PgConnection;
 use tapfleet_protocol::{Action, BatchRequest, ErrorCode, Step, TaskError, TaskRequest, Variables};
@@ -30,7 +28,7 @@ pub struct BatchBuilder<'a> {
     id: Uuid,
     caller: &'a Caller,
     request: &'a BatchRequest,
-    selectors: HashMap<String, i64>,
+    selectors: admission::Selectors,
     added: usize,
     size: BatchSize,
 }
@@ -45,14 +43,16 @@ impl<'a> BatchBuilder<'a> {
     ) -> Result<Self> {
         let id = Uuid::now_v7();
         sqlx::query!(
-            "insert into batches (id, token_id, name, concurrency, fail_fast, each_device, device_wait_s) values ($1, $2, $3, $4, $5, $6, $7)",
+            "insert into batches (id, token_id, name, concurrency, fail_fast, each_device, device_wait_s, team)
+             values ($1, $2, $3, $4, $5, $6, $7, $8)",
             id,
             caller.token_id,
             request.name,
             request.concurrency.map(u32::cast_signed),
             request.fail_fast,
             request.each_device,
-            request.device_wait_s.unwrap_or(300).cast_signed()
+            request.device_wait_s.unwrap_or(300).cast_signed(),
+            caller.team()
         )
         .execute(tx)
         .await?;
@@ -61,7 +61,7 @@ impl<'a> BatchBuilder<'a> {
             id,
             caller,
             request,
-            selectors: HashMap::new(),
+            selectors: admission::Selectors::default(),
             added: 0,
             size: BatchSize::of_rows(request),
         })
@@ -80,7 +80,7 @@ impl<'a> BatchBuilder<'a> {
         queue_limit::check(self.api, tx, caller, tasks).await?;
         audit::record(
             tx,
-            &caller.name,
+            caller,
             "batch.submitted",
             &self.id.to_string(),
             json!({"tasks": tasks}),
@@ -93,7 +93,7 @@ impl<'a> BatchBuilder<'a> {
         models::check_exists(tx, "model", task.model.as_deref()).await?;
         admission::check(tx, self.caller, task).await?;
         let (selector, bytes) = (
-            self.selector(tx, task).await?,
+            self.selectors.of(tx, self.caller, task).await?,
             stored_bytes(task, serde_json::to_vec(task)?.len(), self.request)?,
         );
         let needs_devices = self.request.each_device || self.request.min_devices.is_some();
@@ -113,7 +113,7 @@ impl<'a> BatchBuilder<'a> {
                 labels: Default::default(),
                 ..task.clone()
             };
-            let selector = self.selector(tx, &pinned).await?;
+            let selector = self.selectors.of(tx, self.caller, &pinned).await?;
             self.insert(tx, &pinned, bytes, selector).await?;
             if !device.is_usable() {
                 transitions::end_unplaced(
@@ -152,21 +152,6 @@ impl<'a> BatchBuilder<'a> {
         ))
     }
 
-    async fn selector(&mut self, tx: &mut PgConnection, task: &TaskRequest) -> Result<i64> {
-        let needs = json!([
-            task.device,
-            task.labels,
-            task.secrets,
-            task.replay_namespace
-        ])
-        .to_string();
-        if let Some(known) = self.selectors.get(&needs) {
-            return Ok(*known);
-        }
-        let selector = admission::selector(tx, self.caller, task).await?;
-        Ok(*self.selectors.entry(needs).or_insert(selector))
-    }
-
     /// One task for each row.
     async fn insert(
         &self,
@@ -182,7 +167,7 @@ impl<'a> BatchBuilder<'a> {
             let ids =
                 transitions::create_in_batch(tx, self.caller, self.id, task, selector, &[change])
                     .await?;
-            return pin(tx, &ids, std::slice::from_ref(task)).await;
+            return pin(tx, self.caller.team(), &ids, std::slice::from_ref(task)).await;
         };
 
         let at_once = (BYTES_AT_ONCE / bytes).clamp(1, ROWS_AT_ONCE);
@@ -214,7 +199,7 @@ impl<'a> BatchBuilder<'a> {
             let ids =
                 transitions::create_in_batch(tx, self.caller, self.id, &shared, selector, &changes)
                     .await?;
-            pin(tx, &ids, &own).await?;
+            pin(tx, self.caller.team(), &ids, &own).await?;
         }
         Ok(())
     }
@@ -252,9 +237,9 @@ fn for_row(
     }
 }
 
-async fn pin(tx: &mut PgConnection, ids: &[Uuid], tasks: &[TaskRequest]) -> Result<()> {
-    apps::pin(tx, ids.iter().copied().zip(tasks)).await?;
-    files::pin(tx, ids.iter().copied().zip(tasks)).await
+async fn pin(tx: &mut PgConnection, team: &str, ids: &[Uuid], tasks: &[TaskRequest]) -> Result<()> {
+    apps::pin(tx, team, ids.iter().copied().zip(tasks)).await?;
+    files::pin(tx, team, ids.iter().copied().zip(tasks)).await
 }
 
 struct Matching {

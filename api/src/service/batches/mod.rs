@@ -88,7 +88,7 @@ pub async fn cancel(api: &Api, caller: &Caller, id: Uuid) -> Result<Batch> {
     if asked.execute(&mut *tx).await?.rows_affected() == 1 {
         audit::record(
             &mut tx,
-            &caller.name,
+            caller,
             "batch.cancelled",
             &id.to_string(),
             json!({}),
@@ -109,14 +109,15 @@ async fn read(
 ) -> Result<Vec<Batch>> {
     let rows = sqlx::query!(
         "select id, name, schedule, rerun_of, cancelled_by, created_at, finished_at from batches
-         where id < $1 and ($2::uuid is null or id = $2) and ($3::text is null or schedule = $3)
+         where team = $6 and id < $1 and ($2::uuid is null or id = $2) and ($3::text is null or schedule = $3)
            and ($5::jsonb is null or made_within(token_id, $5))
          order by id desc limit $4",
         query.cursor.unwrap_or(Uuid::max()),
         only,
         query.schedule,
         most,
-        scope.filter()
+        scope.filter(),
+        scope.team()
     );
     let rows = rows.fetch_all(&api.db).await?;
     let tallies = sqlx::query!(

@@ -32,9 +32,10 @@ pub async fn check_named(
         return Ok(());
     };
     let goal = sqlx::query_scalar!(
-        "select goal from recordings where id = $1 and ($2::text is null or namespace = $2)",
+        "select goal from recordings where id = $1 and team = $3 and ($2::text is null or namespace = $2)",
         id,
-        caller.scope.only_namespace()
+        caller.scope.only_namespace(),
+        caller.team()
     );
     let rule = match goal.fetch_optional(tx).await? {
         None => "is not that of a recording: `tapfleet recordings` lists them".to_owned(),
@@ -54,19 +55,20 @@ pub async fn check_named(
 /// The recording that a task names, or else the newest of its goal, for the device that is to run
 /// it.
 pub async fn for_task(
-    locked: &mut LockedTask<'_>,
+    tx: &mut PgConnection,
+    task: Uuid,
     request: &TaskRequest,
     device: &str,
 ) -> Result<Option<Replayable>> {
     if request.replay.unwrap_or_default() == Replay::Off {
         return Ok(None);
     }
-    let source = Source::of(&mut locked.tx, locked.task.id, device).await?;
+    let source = Source::of(tx, task, device).await?;
     let Some(key) = source.key() else {
         return Ok(None);
     };
     let Some(id) = request.recording_id else {
-        return newest(&mut locked.tx, &key, &source).await;
+        return newest(tx, &key, &source).await;
     };
     let named = sqlx::query!(
         r#"select version, course as "course: Json<Course>" from recordings where id = $1 and platform = $2"#,
@@ -78,7 +80,7 @@ pub async fn for_task(
         version: row.version,
         course: row.course.0,
     });
-    Ok(named.fetch_optional(&mut *locked.tx).await?)
+    Ok(named.fetch_optional(tx).await?)
 }
 
 /// Stores what a task that succeeded has learned. A manual one keeps it until someone names its
@@ -166,6 +168,7 @@ pub async fn save(
     }
     course.pinned.retain(|name, _| named.contains(name));
     let key = Key {
+        team: caller.team().to_owned(),
         namespace: namespace.unwrap_or_else(|| caller.scope.own_namespace()),
         platform: source.platform.clone(),
         goal,
@@ -182,25 +185,26 @@ pub async fn save(
     let (id, _) = store(&mut tx, &key, &source, task_id, course).await?;
     audit::record(
         &mut tx,
-        &caller.name,
+        caller,
         "recording.saved",
         &id.to_string(),
         json!({"task_id": task_id}),
     )
     .await?;
     tx.commit().await?;
-    read_one(api, id).await
+    read_one(api, &caller.scope, id).await
 }
 
 pub async fn get(api: &Api, scope: &Scope, id: Uuid) -> Result<Recording> {
     scope.check_recording(&api.db, id).await?;
-    read_one(api, id).await
+    read_one(api, scope, id).await
 }
 
-async fn read_one(api: &Api, id: Uuid) -> Result<Recording> {
+async fn read_one(api: &Api, scope: &Scope, id: Uuid) -> Result<Recording> {
     let next = Uuid::from_u128(id.as_u128().saturating_add(1));
     let page = read(
         api,
+        scope,
         RecordingQuery {
             cursor: Some(next),
             limit: Some(1),
@@ -220,18 +224,19 @@ pub async fn list(api: &Api, scope: &Scope, mut query: RecordingQuery) -> Result
     scope.check_namespace(query.namespace.as_deref().filter(|asked| *asked != own))?;
 
     query.namespace = scope.only_namespace().or(query.namespace);
-    read(api, query).await
+    read(api, scope, query).await
 }
 
-async fn read(api: &Api, query: RecordingQuery) -> Result<Page<Recording>> {
+async fn read(api: &Api, scope: &Scope, query: RecordingQuery) -> Result<Page<Recording>> {
     let limit = Limit::new(query.limit);
     let rows = sqlx::query!(
         r#"select id, namespace, platform, goal, version, task_id, created_at, course->>'needs_model' as needs_model,
                jsonb_array_length(course->'steps') as "steps!"
-           from recordings where id < $1 and ($2::text is null or namespace = $2) order by id desc limit $3"#,
+           from recordings where team = $4 and id < $1 and ($2::text is null or namespace = $2) order by id desc limit $3"#,
         query.cursor.unwrap_or(Uuid::max()),
         query.namespace,
-        limit.rows()
+        limit.rows(),
+        scope.team()
     );
     let recordings = rows.fetch_all(&api.db).await?.into_iter().map(|row| {
         Ok(Recording {
@@ -274,7 +279,7 @@ pub async fn delete(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
     }
     audit::record(
         &mut tx,
-        &caller.name,
+        caller,
         "recording.deleted",
         &id.to_string(),
         json!({"namespace": namespace}),

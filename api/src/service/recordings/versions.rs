@@ -15,6 +15,7 @@ use crate::{
 const VERSIONS_KEPT: i32 = 20;
 
 pub struct Key {
+    pub team: String,
     pub namespace: String,
     pub platform: String,
     pub goal: String,
@@ -22,6 +23,7 @@ pub struct Key {
 
 /// A task as far as its recording goes.
 pub struct Source {
+    team: String,
     token: String,
     pub platform: String,
     pub request: TaskRequest,
@@ -38,7 +40,7 @@ impl Key {
 impl Source {
     pub async fn of(tx: &mut PgConnection, task: Uuid, device: &str) -> Result<Self> {
         let row = sqlx::query!(
-            r#"select k.name, d.facts->>'platform' as "platform!", coalesce(t.redacted_request, t.request) as "request!: Json<TaskRequest>",
+            r#"select t.team, k.name, d.facts->>'platform' as "platform!", coalesce(t.redacted_request, t.request) as "request!: Json<TaskRequest>",
                    coalesce(d.settings->'variables', '{}') || coalesce(t.request->'variables', '{}') as "variables!"
                from tasks t join tokens k on k.id = t.token_id, devices d where t.id = $1 and d.name = $2"#,
             task,
@@ -49,6 +51,7 @@ impl Source {
             .await?
             .ok_or_else(|| Error::not_found(format!("device named {device:?} any more")))?;
         Ok(Self {
+            team: row.team,
             token: row.name,
             platform: row.platform,
             request: row.request.0,
@@ -63,6 +66,7 @@ impl Source {
             .clone()
             .unwrap_or_else(|| own_namespace(&self.token));
         Some(Key {
+            team: self.team.clone(),
             namespace,
             platform: self.platform.clone(),
             goal: self.request.goal.clone()?,
@@ -78,12 +82,13 @@ pub async fn newest(
 ) -> Result<Option<Replayable>> {
     let newest = sqlx::query!(
         r#"select id, version, course as "course: Json<Course>" from recordings
-           where namespace = $1 and platform = $2 and goal_digest = $3
+           where team = $5 and namespace = $1 and platform = $2 and goal_digest = $3
            order by $4 @> (course->'pinned') desc, version desc limit 1"#,
         key.namespace,
         key.platform,
         key.digest(),
-        source.variables
+        source.variables,
+        key.team
     );
     Ok(newest
         .map(|row| Replayable {
@@ -112,19 +117,20 @@ pub async fn store(
         return Ok((same.id, same.version));
     }
     let last = sqlx::query_scalar!(
-        "select max(version) from recordings where namespace = $1 and platform = $2 and goal_digest = $3",
+        "select max(version) from recordings where team = $4 and namespace = $1 and platform = $2 and goal_digest = $3",
         key.namespace,
         key.platform,
-        key.digest()
+        key.digest(),
+        key.team
     );
     let (id, version) = (
         Uuid::now_v7(),
         last.fetch_one(&mut *tx).await?.unwrap_or(0) + 1,
     );
     sqlx::query!(
-        "with old as (delete from recordings where namespace = $2 and platform = $3 and goal_digest = $5 and version <= $6::int - $10)
-         insert into recordings (id, namespace, platform, goal, goal_digest, version, course, frame, task_id)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        "with old as (delete from recordings where team = $11 and namespace = $2 and platform = $3 and goal_digest = $5 and version <= $6::int - $10)
+         insert into recordings (id, namespace, platform, goal, goal_digest, version, course, frame, task_id, team)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $11)",
         id,
         key.namespace,
         key.platform,
@@ -134,7 +140,8 @@ pub async fn store(
         json!(course),
         json!(frame(source.request.clone())),
         task,
-        VERSIONS_KEPT
+        VERSIONS_KEPT,
+        key.team
     )
     .execute(tx)
     .await?;

@@ -17,7 +17,7 @@ use self::owner::missing;
 use super::{batches, paging::Limit, queue_limit::QUEUE_FULL};
 use crate::{
     Api,
-    audit::{self, SYSTEM},
+    audit::{self, Actor},
     caller::Caller,
     dispatch::batch_queue,
     error::{Error, Result},
@@ -83,9 +83,9 @@ pub async fn put(
         .after(now)
         .ok_or_else(|| Invalid::new("cron", "names no time that is still to come"))?;
     let stored = sqlx::query_scalar!(
-        r#"with old as (select request - 'paused' = $3::jsonb - 'paused' as is_same from schedules where name = $1)
-           insert into schedules as s (name, token_id, request, next_at) values ($1, $2, $3, $4)
-           on conflict (name) do update set request = $3,
+        r#"with old as (select request - 'paused' = $3::jsonb - 'paused' as is_same from schedules where team = $7 and name = $1)
+           insert into schedules as s (team, name, token_id, request, next_at) values ($7, $1, $2, $3, $4)
+           on conflict (team, name) do update set request = $3,
                token_id = case when s.request - 'paused' = $3 - 'paused' then s.token_id else $2 end,
                successor = case when s.request - 'paused' = $3 - 'paused' then s.successor end,
                next_at = case when $4 is not null and s.next_at <= now() and s.request->'cron' = $3->'cron' then s.next_at else $4 end
@@ -96,7 +96,8 @@ pub async fn put(
         json!(request),
         Some(next_at).filter(|_| !request.paused),
         caller.role == Role::Admin,
-        caller.name
+        caller.name,
+        caller.team()
     );
     let is_same = stored
         .fetch_optional(&mut *tx)
@@ -105,23 +106,26 @@ pub async fn put(
     // Nothing stands in the way of a pause.
     if !(is_same && request.paused) {
         checked.map_err(|error| error.under("batch"))?;
-        if owner::of(&mut tx, name).await?.is_err() {
+        if owner::of(&mut tx, caller.team(), name).await?.is_err() {
             sqlx::query!(
-                "update schedules set successor = $2 where name = $1",
+                "update schedules set successor = $2 where name = $1 and team = $3",
                 name,
-                caller.name
+                caller.name,
+                caller.team()
             )
             .execute(&mut *tx)
             .await?;
         }
-        let owner = owner::of(&mut tx, name).await?.map_err(Error::forbidden)?;
+        let owner = owner::of(&mut tx, caller.team(), name)
+            .await?
+            .map_err(Error::forbidden)?;
         dry_run(api, &mut tx, &owner, &request.batch)
             .await
             .map_err(|error| error.under("batch"))?;
     }
     audit::record(
         &mut tx,
-        &caller.name,
+        caller,
         "schedule.stored",
         name,
         json!({"cron": request.cron, "paused": request.paused}),
@@ -180,9 +184,10 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
 
     let mut tx = api.begin().await?;
     let owner = sqlx::query_scalar!(
-        r#"delete from schedules s where name = $1
+        r#"delete from schedules s where team = $2 and name = $1
            returning coalesce(successor, (select name from tokens where id = s.token_id)) as "owner!""#,
-        name
+        name,
+        caller.team()
     );
     if owner
         .fetch_optional(&mut *tx)
@@ -193,7 +198,7 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
     {
         return Err(not_yours());
     }
-    audit::record(&mut tx, &caller.name, "schedule.deleted", name, json!({})).await?;
+    audit::record(&mut tx, caller, "schedule.deleted", name, json!({})).await?;
     Ok(tx.commit().await?)
 }
 
@@ -202,7 +207,7 @@ pub async fn fire_due(api: &Api) -> Result<()> {
     loop {
         let mut tx = api.begin().await?;
         let due = sqlx::query!(
-            r#"select name, request as "request: Json<ScheduleRequest>", next_at as "next_at!", now() as "now!"
+            r#"select team, name, request as "request: Json<ScheduleRequest>", next_at as "next_at!", now() as "now!"
                from schedules where next_at <= now() order by next_at limit 1 for no key update skip locked"#
         );
         let Some(due) = due.fetch_optional(&mut *tx).await? else {
@@ -220,7 +225,7 @@ pub async fn fire_due(api: &Api) -> Result<()> {
                     late.num_seconds()
                 ))
             }
-            _ => fire(api, &mut tx, &due.name, &due.request, due_at).await?,
+            _ => fire(api, &mut tx, &due.team, &due.name, &due.request, due_at).await?,
         };
         let firing = Firing {
             due_at,
@@ -229,14 +234,22 @@ pub async fn fire_due(api: &Api) -> Result<()> {
         };
         let next_at = times.and_then(|times| times.after(due.now));
         sqlx::query!(
-            "update schedules set next_at = $2, last_firing = $3 where name = $1",
+            "update schedules set next_at = $2, last_firing = $3 where name = $1 and team = $4",
             due.name,
             next_at,
-            json!(firing)
+            json!(firing),
+            due.team
         )
         .execute(&mut *tx)
         .await?;
-        audit::record(&mut tx, SYSTEM, "schedule.fired", &due.name, json!(firing)).await?;
+        audit::record(
+            &mut tx,
+            Actor::system(&due.team),
+            "schedule.fired",
+            &due.name,
+            json!(firing),
+        )
+        .await?;
         tx.commit().await?;
         if let Some(batch) = firing.batch_id {
             batch_queue::advance(api, batch).await;
@@ -248,16 +261,18 @@ pub async fn fire_due(api: &Api) -> Result<()> {
 async fn fire(
     api: &Api,
     tx: &mut PgConnection,
+    team: &str,
     name: &str,
     request: &ScheduleRequest,
     due_at: DateTime<Utc>,
 ) -> Result<std::result::Result<Uuid, String>> {
-    let owner = match owner::of(tx, name).await? {
+    let owner = match owner::of(tx, team, name).await? {
         Ok(owner) => owner,
         Err(why) => return Ok(Err(why)),
     };
     let running = sqlx::query_scalar!(
-        "select id from batches where schedule = $1 and finished_at is null limit 1",
+        "select id from batches where team = $1 and schedule = $2 and finished_at is null limit 1",
+        team,
         name
     );
     if let Some(running) = running
@@ -284,7 +299,7 @@ async fn fire(
     };
     match made.await {
         Ok(id) => Ok(attempt.commit().await.map(|()| Ok(id))?),
-        Err(error) if error.code() == "unavailable" => Err(error),
+        Err(error) if error.is_outage() => Err(error),
         Err(refusal) => Ok(attempt
             .rollback()
             .await
@@ -306,19 +321,20 @@ async fn read(
                k.revoked_at is not null or coalesce(k.expires_at <= now(), false) as "has_lost_author!",
                last_firing as "last_firing: Json<Firing>", case when $2 then request end as "request: Json<ScheduleRequest>"
            from schedules s join tokens k on k.id = s.token_id
-           where case when $2 then s.name = $1 else s.name > $1 end
+           where s.team = $6 and case when $2 then s.name = $1 else s.name > $1 end
              and ($4::jsonb is null or k.labels @> $4 or coalesce(s.successor, k.name) = $5)
            order by s.name limit $3"#,
         name,
         is_exact,
         most,
         scope.filter(),
-        scope.token()
+        scope.token(),
+        scope.team()
     );
     let (mut db, mut schedules) = (api.db.acquire().await?, Vec::new());
     for row in rows.fetch_all(&mut *db).await? {
         let stopped = if row.has_lost_author {
-            owner::of(&mut db, &row.name).await?.err()
+            owner::of(&mut db, scope.team(), &row.name).await?.err()
         } else {
             None
         };

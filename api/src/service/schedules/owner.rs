@@ -16,12 +16,14 @@ use crate::{
 /// The inner error says why the schedule has nobody to fire as.
 pub async fn of(
     db: &mut PgConnection,
+    team: &str,
     schedule: &str,
 ) -> Result<std::result::Result<Caller, String>> {
     let row = sqlx::query!(
         r#"select coalesce(s.successor, author.name) as "name!", author.may_answer, author.labels as "labels: Json<Labels>",
-               (select id from tokens where name = coalesce(s.successor, author.name) and revoked_at is null) as live
-           from schedules s join tokens author on author.id = s.token_id where s.name = $1"#,
+               (select id from tokens where team = s.team and name = coalesce(s.successor, author.name) and revoked_at is null) as live
+           from schedules s join tokens author on author.id = s.token_id where s.team = $1 and s.name = $2"#,
+        team,
         schedule
     );
     let row = row
@@ -50,7 +52,7 @@ pub async fn of(
             return stopped(&format!("no longer reaches the devices with {key}={value}"));
         }
     }
-    owner.scope = Scope::new(&owner.name, labels);
+    owner.scope = Scope::new(team, &owner.name, labels);
     Ok(Ok(owner))
 }
 

@@ -22,7 +22,7 @@ pub async fn read(api: &Api, caller: &Caller, query: TrendQuery) -> Result<Trend
                error || jsonb_build_object('message', left(error->>'message', 500)) as "error: Json<TaskError>"
            from tasks t left join batches b on b.id = t.batch_id and ($4::jsonb is null or made_within(b.token_id, $4))
                left join lateral (select t.request where pg_column_size(t.request) < 16384) small on true
-           where t.finished_at > now() - make_interval(hours => 24 * $1) and status <> 'cancelled'
+           where t.team = $6 and t.finished_at > now() - make_interval(hours => 24 * $1) and status <> 'cancelled'
              and small.request->'manual' is null and ($2::text is null or b.name = $2) and ($3::text is null or device = $3)
              and ($4::jsonb is null or made_within(t.token_id, $4) or device_within(device, $4))
            order by t.finished_at desc limit $5"#,
@@ -30,7 +30,8 @@ pub async fn read(api: &Api, caller: &Caller, query: TrendQuery) -> Result<Trend
         query.suite,
         query.device,
         caller.scope.filter(),
-        MOST_RUNS as i64 + 1
+        MOST_RUNS as i64 + 1,
+        caller.team()
     );
     let runs = rows.map(|row| Run {
         id: row.id,

@@ -63,7 +63,7 @@ pub async fn order(api: &Api, caller: &Caller, task: Uuid) -> Result<Video> {
         let subject = task.to_string();
         audit::record(
             &mut tx,
-            &caller.name,
+            caller,
             "video.ordered",
             &subject,
             serde_json::json!({}),

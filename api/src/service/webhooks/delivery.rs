@@ -12,11 +12,23 @@ use tapfleet_protocol::{AuditEntry, DeliveryAttempt, DeliveryStatus, wire_name};
 use uuid::Uuid;
 
 use super::{SECRET_PREFIX, open_url, retries};
-use crate::{Api, audit, db::with_timeout, error::Result, vault::Place};
+use crate::{
+    Api,
+    audit::{self, Actor},
+    db::with_timeout,
+    error::Result,
+    vault::{Named, Place},
+};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const AT_ONCE: i64 = 8;
 const INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct DueWebhook {
+    team: String,
+    name: String,
+}
 
 struct DueDelivery {
     seq: i64,
@@ -43,57 +55,63 @@ pub async fn forever(api: &Api) {
         tokio::select! {
             Some(webhook) = rounds.next() => drop(served.remove(&webhook)),
             webhooks = &mut polling => {
-                rounds.extend(webhooks.into_iter().filter(|name| served.insert(name.clone())).map(|name| serve(api, name)));
+                rounds.extend(webhooks.into_iter().filter(|it| served.insert(it.clone())).map(|it| serve(api, it)));
                 polling.set(due(api));
             }
         }
     }
 }
 
-async fn due(api: &Api) -> Vec<String> {
+async fn due(api: &Api) -> Vec<DueWebhook> {
     tokio::time::sleep(INTERVAL).await;
-    let due = sqlx::query_scalar!(
-        "select name from webhooks w where exists (select from deliveries where webhook = w.name and next_at <= now())"
+    let due = sqlx::query_as!(
+        DueWebhook,
+        "select team, name from webhooks w where exists (select from deliveries where team = w.team and webhook = w.name and next_at <= now())"
     );
     with_timeout(due.fetch_all(&api.db))
         .await
         .unwrap_or_default()
 }
 
-async fn serve(api: &Api, webhook: String) -> String {
-    while let Ok(deliveries) = claim(api, &webhook).await
+async fn serve(api: &Api, due: DueWebhook) -> DueWebhook {
+    let webhook = Named {
+        team: &due.team,
+        name: &due.name,
+    };
+    while let Ok(deliveries) = claim(api, webhook).await
         && !deliveries.is_empty()
     {
         let sent = join_all(
             deliveries
                 .iter()
-                .map(|delivery| deliver(api, &webhook, delivery)),
+                .map(|delivery| deliver(api, webhook, delivery)),
         )
         .await;
         sent.into_iter()
             .filter_map(Result::err)
             .for_each(|error| tracing::debug!("an attempt was not logged: {error}"));
     }
-    webhook
+    due
 }
 
-async fn claim(api: &Api, webhook: &str) -> Result<Vec<DueDelivery>> {
+async fn claim(api: &Api, webhook: Named<'_>) -> Result<Vec<DueDelivery>> {
     let claimed = sqlx::query_as!(
         DueDelivery,
         r#"update deliveries d set next_at = now() + make_interval(secs => $3) from webhooks w
-           where not awaits_confirmation() and w.name = $1 and d.webhook = $1 and d.seq = any(array(
-               select seq from deliveries where webhook = $1 and next_at <= now() order by next_at, seq limit $2 for update skip locked
+           where not awaits_confirmation() and (w.team, w.name) = ($4, $1) and (d.team, d.webhook) = ($4, $1) and d.seq = any(array(
+               select seq from deliveries where team = $4 and webhook = $1 and next_at <= now() order by next_at, seq limit $2 for update skip locked
            ))
            returning d.seq, d.id, d.entry as "entry: Json<AuditEntry>", jsonb_array_length(d.attempts) as "failures!", w.url, w.sealed_url, w.sealed_secret,
                case when w.old_secret_until > now() then w.sealed_old_secret end as sealed_old_secret"#,
-        webhook,
+        webhook.name,
         AT_ONCE,
-        2.0 * TIMEOUT.as_secs_f64()
+        2.0 * TIMEOUT.as_secs_f64(),
+        webhook.team
     );
     Ok(with_timeout(claimed.fetch_all(&api.db)).await?)
 }
 
-async fn deliver(api: &Api, webhook: &str, delivery: &DueDelivery) -> Result<()> {
+async fn deliver(api: &Api, webhook: Named<'_>, delivery: &DueDelivery) -> Result<()> {
     let (at, answer) = (Utc::now(), post(api, webhook, delivery).await);
     let (code, retry_after, error) = match answer {
         Ok(answer) => (Some(answer.status), answer.retry_after, None),
@@ -109,12 +127,13 @@ async fn deliver(api: &Api, webhook: &str, delivery: &DueDelivery) -> Result<()>
 
     let logged = sqlx::query!(
         "update deliveries set status = $3, next_at = now() + make_interval(secs => $4), attempts = attempts || $5
-         where webhook = $1 and seq = $2 and status = 'pending'",
-        webhook,
+         where team = $6 and webhook = $1 and seq = $2 and status = 'pending'",
+        webhook.name,
         delivery.seq,
         wire_name(&status),
         pause_s,
-        json!([DeliveryAttempt { at, status: code, error }])
+        json!([DeliveryAttempt { at, status: code, error }]),
+        webhook.team
     );
     with_timeout(logged.execute(&api.db)).await?;
     if code == Some(410) {
@@ -124,20 +143,21 @@ async fn deliver(api: &Api, webhook: &str, delivery: &DueDelivery) -> Result<()>
 }
 
 /// What it has yet to deliver fails.
-async fn disable(api: &Api, webhook: &str) -> Result<()> {
+async fn disable(api: &Api, webhook: Named<'_>) -> Result<()> {
     let mut tx = api.begin().await?;
     let disabled = sqlx::query!(
-        "with given_up as (update deliveries set status = 'failed', next_at = null where webhook = $1 and next_at is not null)
-         update webhooks set disabled_at = now() where name = $1 and disabled_at is null",
-        webhook
+        "with given_up as (update deliveries set status = 'failed', next_at = null where team = $1 and webhook = $2 and next_at is not null)
+         update webhooks set disabled_at = now() where team = $1 and name = $2 and disabled_at is null",
+        webhook.team,
+        webhook.name
     );
     if disabled.execute(&mut *tx).await?.rows_affected() == 1 {
         tracing::warn!("the webhook {webhook} is disabled, since its receiver answered 410");
         audit::record(
             &mut tx,
-            audit::SYSTEM,
+            Actor::system(webhook.team),
             "webhook.disabled",
-            webhook,
+            webhook.name,
             json!({}),
         )
         .await?;
@@ -147,7 +167,7 @@ async fn disable(api: &Api, webhook: &str) -> Result<()> {
 
 async fn post(
     api: &Api,
-    webhook: &str,
+    webhook: Named<'_>,
     delivery: &DueDelivery,
 ) -> std::result::Result<Answer, String> {
     let open_key = |sealed: &[u8]| {

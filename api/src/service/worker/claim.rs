@@ -1,25 +1,54 @@
 //! Starts a task for the worker that claims its lease, and gathers what it needs to run it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use sqlx::types::Json;
+use sqlx::{PgConnection, types::Json};
 use tapfleet_protocol::{
-    DeviceSettings, EventBody, Output, TaskRequest,
-    worker::{Assignment, Claim, Fence},
+    DeviceSettings, EventBody, Output, Policy, Replay, TaskRequest,
+    worker::{Assignment, Claim, Fence, NEEDS_WIPE},
 };
+use uuid::Uuid;
 
+use super::spend;
 use crate::{
     Api,
     dispatch::{self, Worker, crash_loops},
     error::{Error, Result},
     service::{admission, models, recordings, secrets},
-    transitions::{self, LockedTask, Start},
+    transitions::{self, Start},
 };
 
 /// A healthy worker times its task out itself, and says so within this long.
 const TIMEOUT_SLACK_S: u32 = 2;
 /// A task that the sweep times out is not retried, so this one's worker gets time to clean up too.
 const RETRY_SLACK_S: u32 = 30;
+
+/// A leased task as it is stored, with its device.
+pub struct Claimable {
+    task: Uuid,
+    device: String,
+    request: Json<TaskRequest>,
+    settings: Json<DeviceSettings>,
+    output: Json<Output>,
+    amendments: Json<Policy>,
+    apps: Option<Json<BTreeMap<String, String>>>,
+    seed: Option<i64>,
+    steps_taken: i32,
+    attempt: i32,
+    worker_deaths: i32,
+    tokens_used: i64,
+    is_agents: bool,
+    needs_wipe: bool,
+    spend_limit: Option<f64>,
+    spent: Option<f64>,
+}
+
+impl Claimable {
+    /// Whether nothing has to happen before it starts.
+    pub fn is_ready(&self) -> bool {
+        !self.needs_wipe && self.worker_deaths < crash_loops::SUSPECT_AFTER
+    }
+}
 
 /// Starts the task. Claiming again gives the same answer, until the journal shows that the fence
 /// has run.
@@ -35,98 +64,124 @@ pub async fn claim(
         .lease
         .as_ref()
         .filter(|lease| lease.device == device && lease.last_entry == 0);
-    let claimed = unrun.ok_or_else(Error::stale_fence)?.claimed;
+    let is_new = !unrun.ok_or_else(Error::stale_fence)?.claimed;
 
-    let row = sqlx::query!(
-        r#"select t.request as "request: Json<TaskRequest>", d.settings as "settings: Json<DeviceSettings>",
-               t.output as "output: Json<Output>", t.seed, t.steps_taken, t.attempt, t.worker_deaths,
-               t.input_tokens + t.output_tokens as "tokens_used!",
-               (select jsonb_object_agg(name, digest) from task_apps where task_id = $1) as "apps: Json<BTreeMap<String, String>>"
-           from tasks t, devices d where t.id = $1 and d.name = $2"#,
-        locked.task.id,
-        device
-    );
-    let row = row.fetch_one(&mut *locked.tx).await?;
-    let (Json(request), Json(settings), Json(mut output)) = (row.request, row.settings, row.output);
-    let seed = request
-        .humanize
-        .unwrap_or_default()
-        .or(settings.humanize)
-        .seed
-        .or(row.seed)
-        .unwrap_or(claim.seed);
-
-    if !claimed {
-        crash_loops::take_turn(&mut locked, worker, row.worker_deaths).await?;
-        // A script starts over, and what it appends must not be there twice.
-        let is_script = request.steps.is_some() || request.maestro.is_some();
-        if is_script || request.replay == Some(tapfleet_protocol::Replay::Strict) {
-            output.clear();
+    let id = locked.task.id;
+    let task = read(&mut locked.tx, &[id])
+        .await?
+        .remove(&id)
+        .ok_or_else(Error::stale_fence)?;
+    if is_new {
+        if task.needs_wipe {
+            return Err(Error::conflict(
+                NEEDS_WIPE,
+                "another team has used the device: wipe it first",
+            ));
         }
-        let slack_s = if request.retry_failures {
-            RETRY_SLACK_S
-        } else {
-            TIMEOUT_SLACK_S
-        };
-        let start = Start {
-            device,
-            seed,
-            output: &output,
-            timeout_s: request.timeout_s() + request.teardown_grace_s() + slack_s,
-            lease: api.lease,
-        };
-        transitions::start(&mut locked, start).await?;
+        crash_loops::take_turn(&mut locked, worker, task.worker_deaths).await?;
+    }
+    let assignment = assign(api, &mut locked.tx, task, claim).await?;
+    if is_new {
+        transitions::start(&mut locked.tx, &[start_of(&assignment, worker)], api.lease).await?;
+        locked.follow_up.journalled = true;
+    }
+    dispatch::commit(api, locked).await?;
+    Ok(assignment)
+}
+
+/// The caller holds their locks.
+pub async fn read(tx: &mut PgConnection, tasks: &[Uuid]) -> Result<HashMap<Uuid, Claimable>> {
+    let rows = sqlx::query_as!(
+        Claimable,
+        r#"select t.id as task, l.device, t.request as "request: _", d.settings as "settings: _", t.output as "output: _",
+               t.amendments as "amendments: _", t.seed, t.steps_taken, t.attempt, t.worker_deaths,
+               t.input_tokens + t.output_tokens as "tokens_used!", d.used_by <> t.team as "needs_wipe!",
+               (select jsonb_object_agg(name, digest) from task_apps where task_id = t.id) as "apps: _",
+               (select not may_answer from tokens where id = t.token_id)
+                   or coalesce((select is_agents from batches where id = t.batch_id), false) as "is_agents!",
+               (select max_monthly_spend_usd from teams where name = t.team) as spend_limit,
+               (select usd from spend where team = t.team and month = this_month()) as spent
+           from leases l join tasks t on t.id = l.task_id join devices d on d.name = l.device where l.task_id = any($1)"#,
+        tasks
+    );
+    let rows = rows.fetch_all(tx).await?.into_iter();
+    Ok(rows.map(|row| (row.task, row)).collect())
+}
+
+/// It only reads, and for a task with no secret, model or recording it asks Postgres nothing.
+pub async fn assign(
+    api: &Api,
+    tx: &mut PgConnection,
+    stored: Claimable,
+    claim: Claim,
+) -> Result<Assignment> {
+    let (task, device) = (stored.task, stored.device);
+    let (Json(request), Json(settings), Json(mut output)) =
+        (stored.request, stored.settings, stored.output);
+    let humanize = request.humanize.unwrap_or_default().or(settings.humanize);
+    // A script starts over, and what it appends must not be there twice.
+    if request.steps.is_some()
+        || request.maestro.is_some()
+        || request.replay == Some(Replay::Strict)
+    {
+        output.clear();
     }
 
-    let earlier_steps = if row.attempt > 1 {
-        earlier_steps(&mut locked).await?
-    } else {
-        Vec::new()
+    let earlier_steps = match stored.attempt {
+        1 => Vec::new(),
+        _ => earlier_steps(tx, task).await?,
     };
-    let (secrets, secret_uses) = secrets::release(
-        api,
-        &mut locked.tx,
-        locked.task.id,
-        device,
-        &request.secrets,
-    )
-    .await?;
+    let (secrets, secret_uses) = secrets::release(api, tx, task, &device, &request.secrets).await?;
     let models = match request.model.as_ref().or(settings.model.as_ref()) {
-        Some(name) => Some(models::release(api, &mut locked.tx, name).await?),
+        Some(name) => Some(models::release(api, tx, name).await?),
         None => None,
     };
-    let (is_agents, policy) = admission::effective_policy(&mut locked.tx, locked.task.id).await?;
-    let recording = recordings::for_task(&mut locked, &request, device).await?;
-    let task = locked.task.id;
-    dispatch::commit(api, locked).await?;
-
     Ok(Assignment {
         task,
-        recording,
-        device: device.to_owned(),
+        recording: recordings::for_task(tx, task, &request, &device).await?,
+        policy: admission::effective_policy(&request, stored.amendments.0, stored.is_agents),
+        device,
         request,
         settings,
-        seed,
+        seed: humanize.seed.or(stored.seed).unwrap_or(claim.seed),
         lease_ms: api.lease.as_millis() as u64,
-        steps_taken: row.steps_taken.unsigned_abs(),
+        steps_taken: stored.steps_taken.unsigned_abs(),
         earlier_steps,
         output,
-        apps: row.apps.unwrap_or_default().0,
-        tokens_used: row.tokens_used.unsigned_abs(),
-        policy,
-        is_agents,
+        apps: stored.apps.unwrap_or_default().0,
+        tokens_used: stored.tokens_used.unsigned_abs(),
+        is_agents: stored.is_agents,
         secrets,
         secret_uses,
         models,
+        budget: spend::budget(stored.spend_limit, stored.spent.unwrap_or(0.0)),
+        signs_uploads: api.upload_signer.is_some(),
     })
 }
 
-async fn earlier_steps(locked: &mut LockedTask<'_>) -> Result<Vec<String>> {
+pub fn start_of<'a>(assignment: &'a Assignment, worker: &'a Worker) -> Start<'a> {
+    let request = &assignment.request;
+    let slack_s = if request.retry_failures {
+        RETRY_SLACK_S
+    } else {
+        TIMEOUT_SLACK_S
+    };
+    Start {
+        task: assignment.task,
+        worker: &worker.caller.name,
+        device: &assignment.device,
+        seed: assignment.seed,
+        output: &assignment.output,
+        timeout_s: request.timeout_s() + request.teardown_grace_s() + slack_s,
+    }
+}
+
+async fn earlier_steps(tx: &mut PgConnection, task: Uuid) -> Result<Vec<String>> {
     let intents = sqlx::query_scalar!(
         r#"select body as "body: Json<EventBody>" from events
            where task_id = $1 and body->>'type' = 'step.intent' and (body->'data'->'sends_input')::bool
            order by seq desc limit 10"#,
-        locked.task.id
+        task
     );
     let describe = |Json(body): Json<EventBody>| match body {
         EventBody::Intent(intent) => {
@@ -142,7 +197,7 @@ async fn earlier_steps(locked: &mut LockedTask<'_>) -> Result<Vec<String>> {
         _ => None,
     };
     Ok(intents
-        .fetch_all(&mut *locked.tx)
+        .fetch_all(tx)
         .await?
         .into_iter()
         .rev()

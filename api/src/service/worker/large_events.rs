@@ -8,6 +8,10 @@ use crate::{error::Result, transitions::LockedTask};
 const LARGE_BYTES: usize = 16 << 10;
 const MOST_BYTES: i64 = 256 << 20;
 
+pub fn is_large(event: &EventBody) -> bool {
+    !serde_json::to_vec(event).is_ok_and(|json| json.len() <= LARGE_BYTES)
+}
+
 /// Counts an event. Past the bound, gives the error that its task is to end with.
 pub async fn count(locked: &mut LockedTask<'_>, event: &EventBody) -> Result<Option<TaskError>> {
     let bytes = serde_json::to_vec(event)?.len();

@@ -1,6 +1,11 @@
 //! What a worker asks for under a fence.
 
-pub mod claim;
+mod claim;
+pub mod group_commit;
 pub mod instructions;
 mod large_events;
-pub mod leases;
+mod progress;
+mod record;
+mod release;
+mod spend;
+pub mod wipe;

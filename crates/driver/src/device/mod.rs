@@ -277,6 +277,16 @@ impl Device {
         Ok(())
     }
 
+    /// Leaves nothing of one team's for the next, on the device or in what is remembered of it.
+    pub async fn wipe(&self, kept_apps: &[String]) -> Result<(), DriverError> {
+        timed("a wipe", self.timeout * 15, self.driver.wipe(kept_apps)).await?;
+        self.clean().await?;
+        self.privacy.forget_names();
+        self.live_view.forget_lists();
+        self.reveal();
+        Ok(())
+    }
+
     /// For a device that has been cleaned, and not used since.
     pub fn reveal_if_blank(&self) {
         if self.driver.is_blank_when_clean() {

@@ -27,7 +27,7 @@ use crate::{
     phone::{Field, Keyboard, trees},
 };
 
-const APP: &str = "com.android.adbkeyboard";
+pub const APP: &str = "com.android.adbkeyboard";
 const APP_METHOD: &str = "com.android.adbkeyboard/.AdbIME";
 const NO_APP: &str = "text that is not ASCII needs the ADBKeyBoard app if it is a secret, if the screen lists no field, or if the helper is not in use: get its APK from github.com/senzhk/ADBKeyBoard, \
     and install it with `adb install`, or name it in the worker's setting keyboard_apk";

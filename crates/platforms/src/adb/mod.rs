@@ -12,6 +12,7 @@ mod shell;
 mod touch;
 mod uinput;
 mod undo;
+mod wipe;
 
 use std::{sync::Arc, time::Duration};
 
@@ -175,6 +176,7 @@ impl Route for Adb {
         };
         Ok(DeviceFacts {
             connection: Some(self.helper.diagnose().detail),
+            can_be_wiped: true,
             ..identity.into()
         })
     }
@@ -304,6 +306,11 @@ impl Route for Adb {
         self.undo.run().await?;
         self.text_input.forget_app();
         Ok(())
+    }
+
+    async fn wipe(&self, kept: &[String]) -> Result<()> {
+        wipe::wipe(&self.shell, &self.packages, kept).await?;
+        self.press(&[Key::Home]).await.map(drop)
     }
 
     fn diagnose(&self) -> Option<Finding> {

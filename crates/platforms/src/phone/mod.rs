@@ -192,6 +192,10 @@ impl Driver for Phone {
         self.route.clean().await.and(ended)
     }
 
+    async fn wipe(&self, kept: &[String]) -> Result<()> {
+        self.route.wipe(kept).await
+    }
+
     async fn let_go(&self) -> Result<()> {
         let ended = self.end_crashed_app().await;
         self.route.let_go().await.and(ended)

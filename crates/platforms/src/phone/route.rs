@@ -83,6 +83,12 @@ pub trait Route: Send + Sync {
     /// Lets go, and undoes what the task has changed.
     async fn clean(&self) -> Result<()>;
 
+    async fn wipe(&self, _kept: &[String]) -> Result<()> {
+        Err(DriverError::Unsupported(
+            "only adb can wipe a phone".to_owned(),
+        ))
+    }
+
     /// What a self-check has to say of the route itself.
     fn diagnose(&self) -> Option<Finding> {
         None

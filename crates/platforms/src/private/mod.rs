@@ -116,6 +116,7 @@ impl Driver for Private {
     async fn check(&self) -> Result<DeviceFacts> {
         Ok(DeviceFacts {
             hardware_id: self.hardware_id.clone(),
+            can_be_wiped: true,
             ..self.current().driver.check().await?
         })
     }
@@ -150,6 +151,10 @@ impl Driver for Private {
             Ok(())
         })
         .await
+    }
+
+    async fn wipe(&self, _kept: &[String]) -> Result<()> {
+        self.clean().await
     }
 
     fn is_blank_when_clean(&self) -> bool {

@@ -5,6 +5,8 @@ use std::io::{Cursor, Read};
 use super::process::Process;
 use crate::{Fault, Phone, Record};
 
+/// The one app that comes with the phone.
+const SYSTEM_APP: &str = "com.android.settings";
 const MAIN: &str = ".MainActivity";
 /// The shop is a debug build: a leak detector has put a second icon in the launcher.
 const DEBUG_BUILD: &str = "dev.tapfleet.shop";
@@ -141,8 +143,9 @@ pub async fn package_manager(process: &mut Process, arguments: &[&str]) -> u8 {
     );
     let is_installed = phone.installed.contains_key(named);
     let lines: Vec<String> = match arguments {
-        ["list", "packages", ..] => installed
+        ["list", "packages", options @ ..] => installed
             .iter()
+            .filter(|app| !(options.contains(&"-3") && *app == SYSTEM_APP))
             .map(|app| format!("package:{app}"))
             .collect(),
         ["path", _] if is_installed => vec![format!("package:/data/app/{named}/base.apk")],

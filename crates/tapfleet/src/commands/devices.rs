@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 use serde_json::json;
 use tapfleet_protocol::{
-    Device, Element, ElementFilter, ElementQuery, ImageFormat, ScreenshotQuery, wire_name,
+    Device, DevicePatch, DeviceQuery, Element, ElementFilter, ElementQuery, ImageFormat,
+    NewReservation, ScreenshotQuery, wire_name,
 };
 
 use super::by_wire_name;
@@ -25,13 +26,29 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// List the devices (the default)
-    List,
+    List {
+        /// Another team's, for an admin of the team default
+        #[arg(long)]
+        team: Option<String>,
+    },
     /// Show a device
     Get { name: String },
     /// Let a device finish its task, and give it no other
     Drain { name: String },
     /// Give a drained or quarantined device work again
     Resume { name: String },
+    /// Keep a device for those of your own tasks that name it
+    Reserve {
+        name: String,
+        #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=1_440))]
+        minutes: u32,
+    },
+    /// End a reservation
+    Unreserve { name: String },
+    /// Give a device to a team, with what is on it
+    Assign { name: String, team: String },
+    /// Let every team use a device. Its apps and data are removed whenever it goes to another team
+    Share { name: String },
     /// Say that no secret shows on a device, so that its screenshots are no longer withheld
     Reveal { name: String },
     /// Forget an offline device, with its labels and settings
@@ -65,8 +82,47 @@ enum Command {
 pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
     let client = settings.client()?;
     let show = |device: Device| format.show(&device, |device| table(std::slice::from_ref(device)));
-    match command.unwrap_or(Command::List) {
-        Command::List => format.list(client.all_devices().await?, table),
+    match command.unwrap_or(Command::List { team: None }) {
+        Command::List { team } => {
+            let devices = super::all(async |page| {
+                let (team, cursor, limit) = (team.clone(), page.cursor, page.limit);
+                client
+                    .devices(&DeviceQuery {
+                        status: None,
+                        team,
+                        cursor,
+                        limit,
+                    })
+                    .await
+            });
+            format.list(devices.await?, table);
+        }
+        Command::Reserve { name, minutes } => {
+            let duration_s = minutes * 60;
+            show(
+                client
+                    .reserve_device(&name, NewReservation { duration_s })
+                    .await?,
+            );
+        }
+        Command::Unreserve { name } => {
+            client.end_reservation(&name).await?;
+            show(client.device(&name).await?);
+        }
+        Command::Assign { name, team } => {
+            let patch = DevicePatch {
+                team: Some(team),
+                ..DevicePatch::default()
+            };
+            show(client.update_device(&name, &patch).await?);
+        }
+        Command::Share { name } => {
+            let patch = DevicePatch {
+                shared: Some(true),
+                ..DevicePatch::default()
+            };
+            show(client.update_device(&name, &patch).await?);
+        }
         Command::Get { name } => show(client.device(&name).await?),
         Command::Drain { name } => show(client.drain_device(&name).await?),
         Command::Resume { name } => show(client.resume_device(&name).await?),
@@ -156,6 +212,11 @@ fn table(devices: &[Device]) -> String {
             .reason
             .clone()
             .or(device.task_id.map(|task| format!("task {task}")))
+            .or(device
+                .reservation
+                .as_ref()
+                .map(|it| format!("reserved until {}", it.until.format("%F %R UTC"))))
+            .or(device.team.is_none().then(|| "shared".to_owned()))
             .or(device
                 .connection
                 .as_ref()

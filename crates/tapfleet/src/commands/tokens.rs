@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use chrono::{TimeDelta, Utc};
-use tapfleet_protocol::{NewToken, Role, Token, wire_name};
+use tapfleet_protocol::{NewToken, PageQuery, Role, TeamPageQuery, Token, wire_name};
 
 use super::{by_wire_name, pair};
 use crate::{
@@ -14,6 +14,9 @@ use crate::{
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Another team than your own, for an admin of the team default
+    #[arg(long, global = true)]
+    team: Option<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -42,9 +45,27 @@ enum Command {
     Revoke { token: String },
 }
 
-pub async fn execute(Args { command, format }: Args, settings: &Settings) -> anyhow::Result<()> {
+pub async fn execute(
+    Args {
+        command,
+        team,
+        format,
+    }: Args,
+    settings: &Settings,
+) -> anyhow::Result<()> {
     let client = settings.client()?;
-    let live = || super::all(async |page| client.tokens(&page).await);
+    let live = || {
+        super::all(async |PageQuery { cursor, limit }| {
+            let team = team.clone();
+            client
+                .tokens(&TeamPageQuery {
+                    team,
+                    cursor,
+                    limit,
+                })
+                .await
+        })
+    };
     match command.unwrap_or(Command::List) {
         Command::List => {
             let row = |token: &Token| {
@@ -77,6 +98,7 @@ pub async fn execute(Args { command, format }: Args, settings: &Settings) -> any
             let expires_at = days.map(|days| Utc::now() + TimeDelta::days(days.into()));
             let new = NewToken {
                 name,
+                team: team.clone(),
                 role,
                 may_answer: Some(!no_answer),
                 labels: labels.into_iter().collect(),

@@ -95,6 +95,7 @@ impl Settings {
             manual_idle: Duration::from_secs(api.manual_idle_s.or(60)),
             mcp_origins: api.mcp_origins.0,
             allows_plain_http: self.common.allows_plain_http(),
+            oidc: self.oidc()?,
             limits: self.limits()?,
             secret_keys: api.secret_key.0,
         })

@@ -13,6 +13,7 @@ mod listening;
 mod logging;
 mod models;
 mod names;
+mod oidc;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -33,6 +34,7 @@ fn keys() -> Vec<String> {
         keys_of::<logging::Logging>(),
         listening::keys(),
         api::keys(),
+        oidc::keys(),
         worker::keys(),
         models::keys(),
     ]

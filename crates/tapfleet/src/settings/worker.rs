@@ -31,6 +31,7 @@ struct Worker {
     android_helper: Option<HelperChoice>,
     android_helper_file: Option<ExistingFile>,
     keyboard_apk: Option<ExistingFile>,
+    kept_apps: List,
     device_timeout_s: Number<u64, 1, 3_600>,
     check_interval_s: Number<u64, 1, 3_600>,
     ocr: Flag,
@@ -86,6 +87,7 @@ impl Settings {
             device_timeout: device_timeout.unwrap_or(usual.device_timeout),
             check_interval: check_interval.unwrap_or(usual.check_interval),
             keyboard_apk: set.keyboard_apk.map(|file| file.0),
+            kept_apps: set.kept_apps.0,
             helper: HelperOptions::new(
                 set.android_helper.unwrap_or_default().0,
                 set.android_helper_file.map(|file| file.0),
