@@ -21,11 +21,30 @@ impl<Item: Send + 'static, Answer: Send + 'static> Batcher<Item, Answer> {
     where
         Work: Future<Output = Result<Vec<Answer>>> + Send + 'static,
     {
-        let (sender, mut waiting) = mpsc::unbounded_channel();
+        Self::start_by_kind(|_, _| true, serve)
+    }
+
+    /// A batch is the oldest item, and all that are like it.
+    pub fn start_by_kind<Work>(
+        are_alike: fn(&Item, &Item) -> bool,
+        serve: impl Fn(Vec<Item>) -> Work + Send + 'static,
+    ) -> Self
+    where
+        Work: Future<Output = Result<Vec<Answer>>> + Send + 'static,
+    {
+        let (sender, mut arriving) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            let mut batch = Vec::new();
-            while waiting.recv_many(&mut batch, MOST_ITEMS).await > 0 {
-                let (items, callers): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
+            let mut waiting: Vec<(Item, _)> = Vec::new();
+            while !waiting.is_empty() || arriving.recv_many(&mut waiting, 1).await > 0 {
+                let room = MOST_ITEMS - waiting.len();
+                waiting.extend(std::iter::from_fn(|| arriving.try_recv().ok()).take(room));
+                let mut batch = vec![waiting.remove(0)];
+                let alike = Vec::from_iter(
+                    waiting.extract_if(.., |(item, _)| are_alike(&batch[0].0, item)),
+                );
+                batch.extend(alike);
+
+                let (items, callers): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
                 let work = serve(items);
                 let served = tokio::spawn(async { answer(callers, work.await) });
                 let _ = timeout(PATIENCE, served).await;
@@ -64,12 +83,13 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn items_that_come_together_share_a_batch_and_each_gets_its_own_answer() {
-        let batcher = Batcher::start(async |items: Vec<usize>| {
-            Ok(items.iter().map(|item| (*item, items.len())).collect())
-        });
-        let answers = try_join_all((0..3).map(|item| batcher.run(item))).await;
-        assert_eq!(answers.unwrap(), [(0, 3), (1, 3), (2, 3)]);
+    async fn like_items_that_come_together_share_a_batch_and_each_gets_its_own_answer() {
+        let batcher = Batcher::start_by_kind(
+            |a, b| a % 2 == b % 2,
+            async |items: Vec<usize>| Ok(items.iter().map(|item| (*item, items.len())).collect()),
+        );
+        let answers = try_join_all((0..5).map(|item| batcher.run(item))).await;
+        assert_eq!(answers.unwrap(), [(0, 3), (1, 2), (2, 3), (3, 2), (4, 3)]);
     }
 
     #[tokio::test]

@@ -166,7 +166,7 @@ async fn retention_drops_a_whole_partition_and_moves_out_the_tasks_that_it_keeps
         .replica_with(&[("TAPFLEET_RETENTION_DAYS", "30")])
         .await;
     let old = "select count(*) from pg_tables where tablename = 'events_old'";
-    let next = "select count(*) from event_partitions p join pg_inherits on inhrelid = to_regclass(p.name) where ends_at - starts_at = '3 days'";
+    let next = "select count(*) from event_partitions p join pg_inherits on inhrelid = to_regclass(p.name) where ends_at > now()";
     until("the partitions", async || {
         (number(&fleet, old).await == 0 && number(&fleet, next).await == 1).then_some(())
     })

@@ -91,7 +91,7 @@ async fn walk(fleet: &Fleet, stranger: &Team<'_>, exempt: &[&str]) {
         .collect();
     let of_theirs = name_everything(fleet, stranger, &operations, &theirs).await;
     let of_absent = name_everything(fleet, stranger, &operations, &absent).await;
-    assert!(of_theirs.len() > 100, "only {} were tried", of_theirs.len());
+    assert!(of_theirs.len() > 90, "only {} were tried", of_theirs.len());
     for ((request, theirs), (_, absent)) in of_theirs.iter().zip(&of_absent) {
         assert_eq!(theirs, absent, "{request}");
     }

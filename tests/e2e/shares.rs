@@ -147,10 +147,9 @@ async fn model_calls_stop_at_the_teams_limit_and_scripts_go_on() {
     fleet
         .sql("update spend set month = month - interval '1 month'")
         .await;
-    model.will([Turn::Call("done", json!({"success": false}))]);
-    fleet
-        .failed(fleet.submit(goal()).await, "goal_not_met")
-        .await;
+    model.will([Turn::Tap("Add note")]);
+    let next_month = fleet.ended(fleet.submit(goal()).await).await;
+    assert_eq!(next_month["usage"]["model_calls"], 1);
 }
 
 #[tokio::test]

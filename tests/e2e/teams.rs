@@ -174,7 +174,7 @@ async fn a_shared_phone_loses_one_teams_apps_data_and_screen_before_the_next_get
         .system
         .files
         .insert("/sdcard/Download/payroll.csv".to_owned(), Vec::new());
-    let note = "launch_app: notes, tap: Add note, input_text: {target: {id: note}, text: 'Payroll {{secret:bank_pin}}'}, tap: Save";
+    let note = "launch_app: notes, tap: Add note, input_text: {target: {id: note}, text: 'Payroll {{secret.bank_pin}}'}, tap: Save";
     let running = rig
         .hold_after(note, "name: Payroll, secrets: [bank_pin]")
         .await;

@@ -66,7 +66,8 @@ pub async fn note_successes(tx: &mut PgConnection, tasks: &[Uuid]) -> Result<()>
     let noted = sqlx::query!(
         "with passed as materialized (
              select d.name, d.losses, fingerprint(t.team, t.request, d.facts->>'platform')
-             from tasks t join devices d on d.name = t.device where t.id = any($1)
+             from unnest($1::uuid[]) task, lateral (select team, request, device from tasks where id = task offset 0) t
+                 join devices d on d.name = t.device
          ), forgiven as (
              update devices set losses = 0 where name = any(array(select name from passed where losses > 0))
          ), cleared as (

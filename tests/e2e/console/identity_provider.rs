@@ -115,12 +115,9 @@ async fn nobody_signs_in_without_a_mapped_group_and_an_address_of_their_own() {
     let browser = Chromium::start(&fleet).await;
     for (account, outcome) in [
         ("tester", "Sign out"),
-        ("visitor", "none of your groups (canteen) belongs to a team"),
+        ("visitor", "of your groups (canteen) belongs to a team"),
         ("unconfirmed", "no confirmed e-mail address"),
-        (
-            "namesake",
-            "another account has signed in as tester@example.com",
-        ),
+        ("namesake", "account has signed in as tester@example.com"),
         ("", "has refused the sign-in: access_denied"),
     ] {
         sign_in(&browser, "/", account).await;

@@ -3,7 +3,7 @@
 //! A group takes only the ordinary calls, which cannot be refused and wait for no lock. Any other call is served
 //! alone, by `claim`, `record` or `release`, with the same statements.
 
-use std::sync::Arc;
+use std::{mem::discriminant, sync::Arc};
 
 use sqlx::PgConnection;
 use tapfleet_protocol::{
@@ -64,7 +64,11 @@ struct Member<'a> {
 impl WorkerCalls {
     pub fn start(api: Arc<Api>) -> Self {
         let shared = api.clone();
-        let groups = Batcher::start(move |calls| serve(shared.clone(), calls));
+        // A statement costs more than its rows. So one kind goes at a time, and the others gather meanwhile.
+        let groups = Batcher::start_by_kind(
+            |a: &Arc<Call>, b| discriminant(&a.kind) == discriminant(&b.kind),
+            move |calls| serve(shared.clone(), calls),
+        );
         Self { api, groups }
     }
 
