@@ -1,3 +1,7 @@
+-- All at once, so that a deadlock with a replica that still serves ends that one's request, and not this migration.
+lock table tasks, leases, devices, selectors, batches, tokens, sessions, secrets, schedules, flows, apps, app_files,
+    recordings, experience, webhooks, deliveries, audit_outbox, audit;
+
 create table teams (
     name text collate "C" primary key,
     max_devices integer check (max_devices >= 0),
@@ -114,6 +118,8 @@ alter table devices
     add reserved_by text collate "C",
     add reserved_until timestamptz,
     add constraint reservation_is_whole check (num_nulls(reserved_team, reserved_by, reserved_until) in (0, 3));
+
+create index shared_hardware on devices (hardware_id) where team is null;
 
 -- Whether a reservation leaves a device to the tasks of this team and token.
 create function is_free_for(reserved_until timestamptz, reserved_team text, reserved_by text, team text, token text)

@@ -1,3 +1,6 @@
+-- In the order in which a replica that still serves takes them.
+lock table tasks, leases, events;
+
 -- One statement makes or ends many leases.
 drop trigger track_lease on leases;
 create or replace function track_lease() returns trigger language plpgsql as $$

@@ -17,7 +17,7 @@ trap 'postgres_tool pg_ctl stop -D data -m immediate; rm -rf "$scratch"' EXIT
 postgres_tool initdb -D data -U tapfleet -A trust -E UTF8 --no-locale --no-sync
 postgres_tool pg_ctl start -D data -l log -o "-c listen_addresses= -c unix_socket_directories=$scratch"
 for migration in migrations/*.sql; do
-    psql -q -v ON_ERROR_STOP=1 -h "$scratch" -U tapfleet postgres -f "$migration"
+    psql -q --single-transaction -v ON_ERROR_STOP=1 -h "$scratch" -U tapfleet postgres -f "$migration"
 done
 
 mkdir "$scratch/queries"

@@ -3,7 +3,7 @@
 //! It keeps nothing between the two halves of a sign-in. The nonce is derived from the verifier, which the user's own
 //! program holds, so any replica can finish what another has begun.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
@@ -13,9 +13,11 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tapfleet_protocol::{PendingLogin, Secret};
+use tokio::sync::Mutex;
 use url::Url;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+const METADATA_LIFE: Duration = Duration::from_secs(60);
 
 pub struct Oidc {
     pub issuer: Url,
@@ -31,6 +33,7 @@ pub struct Oidc {
 pub struct Provider {
     pub settings: Oidc,
     http: reqwest::Client,
+    metadata: Mutex<Option<(Instant, Metadata)>>,
 }
 
 pub struct Person {
@@ -41,7 +44,7 @@ pub struct Person {
     pub groups: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Metadata {
     issuer: String,
     authorization_endpoint: String,
@@ -72,6 +75,7 @@ impl Provider {
         Ok(Self {
             settings,
             http: http.build()?,
+            metadata: Mutex::default(),
         })
     }
 
@@ -122,7 +126,16 @@ impl Provider {
         person(&metadata.issuer, &claims, groups_claim)
     }
 
+    /// Anyone can begin a sign-in, and that must not flood the provider.
     async fn metadata(&self) -> anyhow::Result<Metadata> {
+        let known = tokio::time::timeout(TIMEOUT, self.metadata.lock()).await;
+        let mut known = known.context("it does not answer")?;
+        if let Some((read_at, metadata)) = &*known
+            && read_at.elapsed() < METADATA_LIFE
+        {
+            return Ok(metadata.clone());
+        }
+
         let issuer = self.settings.issuer.as_str().trim_end_matches('/');
         let metadata: Metadata = fetch(
             self.http
@@ -134,6 +147,7 @@ impl Provider {
             own.trim_end_matches('/') == issuer,
             "it calls itself {own}: set oidc_issuer to that"
         );
+        *known = Some((Instant::now(), metadata.clone()));
         Ok(metadata)
     }
 
@@ -149,24 +163,25 @@ impl Provider {
             redirect_uri,
             ..
         } = &self.settings;
-        let form = serde_urlencoded::to_string([
+        let mut form = vec![
             ("grant_type", "authorization_code"),
             ("code", code),
             ("code_verifier", verifier),
             ("redirect_uri", redirect_uri.as_str()),
-            ("client_id", client_id),
-        ])?;
-        let request = self
-            .http
-            .post(&metadata.token_endpoint)
-            .header("content-type", "application/x-www-form-urlencoded")
-            .body(form);
+        ];
+        let mut request = self.http.post(&metadata.token_endpoint);
         let encoded =
             |text: &str| String::from_iter(form_urlencoded::byte_serialize(text.as_bytes()));
-        Ok(match client_secret {
-            Some(secret) => request.basic_auth(encoded(client_id), Some(encoded(&secret.0))),
-            None => request,
-        })
+        // Okta refuses a client that names itself in both places.
+        match client_secret {
+            Some(secret) => {
+                request = request.basic_auth(encoded(client_id), Some(encoded(&secret.0)))
+            }
+            None => form.push(("client_id", client_id)),
+        }
+        Ok(request
+            .header("content-type", "application/x-www-form-urlencoded")
+            .body(serde_urlencoded::to_string(form)?))
     }
 }
 
@@ -221,6 +236,14 @@ fn person(issuer: &str, claims: &Claims, groups_claim: &str) -> anyhow::Result<P
     let is_disowned = claims
         .get("email_verified")
         .is_some_and(|it| it == false || it == "false");
+    // Entra ID does that for over 200 groups, and to take it for none would revoke the person's tokens.
+    let is_elsewhere = claims
+        .get("_claim_names")
+        .is_some_and(|it| it.get(groups_claim).is_some());
+    ensure!(
+        !is_elsewhere,
+        "it left the groups out, as too many: have it send only those that are assigned to this application"
+    );
     let groups = match claims.get(groups_claim) {
         Some(Value::Array(groups)) => groups.as_slice(),
         Some(only) => std::slice::from_ref(only),

@@ -1,6 +1,7 @@
 //! The real worker, in a process of its own, with devices that do next to nothing.
 
 use std::{
+    ops::Range,
     sync::{
         Arc,
         atomic::{AtomicU8, Ordering},
@@ -96,9 +97,13 @@ pub fn name(index: usize) -> String {
 
 /// If it `announces`, [`beginnings`] tells when each task began.
 pub async fn start(fleet: &Fleet, devices: usize, announces: bool) -> Service {
+    start_numbered(fleet, 0..devices, announces).await
+}
+
+pub async fn start_numbered(fleet: &Fleet, devices: Range<usize>, announces: bool) -> Service {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command
-        .args([ROLE, &devices.to_string()])
+        .args([ROLE, &devices.start.to_string(), &devices.end.to_string()])
         .env_clear()
         .env("TMPDIR", fleet.home.path());
     command
@@ -119,7 +124,7 @@ pub fn beginnings(worker: &Service) -> Vec<Duration> {
         .collect()
 }
 
-pub async fn work(devices: usize) {
+pub async fn work(devices: Range<usize>) {
     let setting = |name: &str| std::env::var(name).unwrap();
     let device = |name: String| {
         let driver = Dummy {
@@ -135,7 +140,7 @@ pub async fn work(devices: usize) {
         authority: None,
         data_dir: std::env::temp_dir(),
         drain: Default::default(),
-        devices: (0..devices).map(name).map(device).collect(),
+        devices: devices.map(name).map(device).collect(),
         discovery: None,
         models: Models::default(),
         allows_plain_http: false,

@@ -60,10 +60,10 @@ async fn main() {
         .skip(1)
         .filter(|word| word != "--bench")
         .collect();
-    if let [role, devices] = asked.as_slice()
+    if let [role, first, past] = asked.as_slice()
         && role == dummy::ROLE
     {
-        return dummy::work(devices.parse().unwrap()).await;
+        return dummy::work(first.parse().unwrap()..past.parse().unwrap()).await;
     }
     let names = ALL.map(|(name, _)| name);
     assert!(

@@ -38,7 +38,7 @@ pub fn one_step(mut fields: Value) -> Value {
 /// From before each POST until the worker has its committed claim.
 pub async fn dispatch_times(
     fleet: &Fleet,
-    worker: &Service,
+    workers: &[Service],
     request: impl Fn(usize) -> Value,
 ) -> Times {
     let mut sent = Vec::new();
@@ -49,7 +49,8 @@ pub async fn dispatch_times(
         fleet.succeeded(id).await;
         tokio::time::sleep(GAP).await;
     }
-    let began = dummy::beginnings(worker);
+    let mut began = Vec::from_iter(workers.iter().flat_map(dummy::beginnings));
+    began.sort();
     began[began.len() - DISPATCHED..]
         .iter()
         .zip(sent)
@@ -60,7 +61,7 @@ pub async fn dispatch_times(
 pub async fn dispatch() {
     let ours = {
         let fleet = open_fleet().await;
-        dispatch_times(&fleet, &dummy::start(&fleet, 1, true).await, |_| {
+        dispatch_times(&fleet, &[dummy::start(&fleet, 1, true).await], |_| {
             one_step(json!({}))
         })
         .await

@@ -25,10 +25,12 @@ pub async fn twenty_thousand_devices() {
         let fleet = open_fleet().await;
         let worker = dummy::start(&fleet, 1, true).await;
         let kib = resident_kib(&worker);
-        (matching_times(&fleet, &worker, 1).await, kib)
+        (matching_times(&fleet, &[worker], 1).await, kib)
     };
     let (fleet, began) = (open_fleet().await, Instant::now());
-    let worker = dummy::start(&fleet, DEVICES, true).await;
+    // Each device is an open file, and some machines allow a process only 20,000.
+    let half = |numbers| dummy::start_numbered(&fleet, numbers, true);
+    let workers = [half(0..DEVICES / 2).await, half(DEVICES / 2..DEVICES).await];
     show(
         "attaching 20,000 devices",
         format!("{:.1} s", began.elapsed().as_secs_f64()),
@@ -36,7 +38,11 @@ pub async fn twenty_thousand_devices() {
     let a_device = || {
         format!(
             "{:.1} KiB",
-            (resident_kib(&worker) - lone_kib) / DEVICES as f64
+            workers
+                .iter()
+                .map(|it| resident_kib(it) - lone_kib)
+                .sum::<f64>()
+                / DEVICES as f64
         )
     };
 
@@ -50,10 +56,10 @@ pub async fn twenty_thousand_devices() {
         listeners.push(Listener::to(fleet.request(Method::GET, &path)).await);
     }
     join_all(listeners.iter_mut().map(Listener::next)).await;
-    watch("idle, with 1,000 listeners", &fleet, &worker).await;
+    watch("idle, with 1,000 listeners", &fleet, &workers).await;
     show("  the worker's memory an idle device", a_device());
 
-    let large = matching_times(&fleet, &worker, DEVICES).await;
+    let large = matching_times(&fleet, &workers, DEVICES).await;
     for (what, (small, large)) in ["any device", "a named one"]
         .iter()
         .zip(small.iter().zip(&large))
@@ -80,9 +86,9 @@ pub async fn twenty_thousand_devices() {
         running().await.then_some(())
     })
     .await;
-    watch("with 19,999 devices busy", &fleet, &worker).await;
+    watch("with 19,999 devices busy", &fleet, &workers).await;
     show("  the worker's memory a busy device", a_device());
-    dispatch_times(&fleet, &worker, |_| one_step(json!({})))
+    dispatch_times(&fleet, &workers, |_| one_step(json!({})))
         .await
         .show_against("dispatch to the one that is idle", &small[0]);
     let lost =
@@ -91,24 +97,27 @@ pub async fn twenty_thousand_devices() {
 }
 
 /// To any device, and to one that is named.
-async fn matching_times(fleet: &Fleet, worker: &Service, devices: usize) -> [Times; 2] {
+async fn matching_times(fleet: &Fleet, workers: &[Service], devices: usize) -> [Times; 2] {
     let last = dummy::name(devices - 1);
     [
-        dispatch_times(fleet, worker, |_| one_step(json!({}))).await,
-        dispatch_times(fleet, worker, |_| one_step(json!({"device": last}))).await,
+        dispatch_times(fleet, workers, |_| one_step(json!({}))).await,
+        dispatch_times(fleet, workers, |_| one_step(json!({"device": last}))).await,
     ]
 }
 
-async fn watch(what: &str, fleet: &Fleet, worker: &Service) {
+async fn watch(what: &str, fleet: &Fleet, [first, second]: &[Service; 2]) {
     let used = cpu_during(
-        [&fleet.api, fleet.postgres(), worker],
+        [&fleet.api, fleet.postgres(), first, second],
         tokio::time::sleep(WATCHED),
     )
     .await;
-    let [api, postgres, worker] = used.map(|cpu| cpu.div_duration_f64(WATCHED) * 100.0);
+    let [api, postgres, first, second] = used.map(|cpu| cpu.div_duration_f64(WATCHED) * 100.0);
     show(
         what,
-        format!("API {api:.1}%, Postgres {postgres:.1}%, worker {worker:.1}% of a core"),
+        format!(
+            "API {api:.1}%, Postgres {postgres:.1}%, workers {:.1}% of a core",
+            first + second
+        ),
     );
     show(
         "  the API's memory",

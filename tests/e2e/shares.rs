@@ -274,3 +274,48 @@ async fn a_device_is_set_aside_only_for_failures_whose_tasks_then_pass_elsewhere
     run("bad", "g", false).await;
     assert!(!is_aside().await);
 }
+
+#[tokio::test]
+async fn a_reserved_device_does_not_hold_up_the_rest_of_a_batch() {
+    let fleet = Fleet::start().await;
+    let (puppet, colleague) = (
+        Puppet::new(&fleet),
+        fleet.token("colleague", "operator").await,
+    );
+    for name in ["a", "b"] {
+        puppet.attach(name, json!({})).await;
+    }
+    let (path, hour) = ("/v1/devices/a/reservation", json!({"duration_s": 3_600}));
+    fleet
+        .as_token(&colleague, Method::PUT, path, hour)
+        .await
+        .success();
+
+    let batch = json!({"tasks": [goal()], "each_device": true, "concurrency": 1});
+    fleet.post("/v1/batches", batch).await.success();
+    puppet.finish_next("b").await;
+    fleet
+        .as_token(&colleague, Method::DELETE, path, Value::Null)
+        .await
+        .success();
+    puppet.finish_next("a").await;
+}
+
+#[tokio::test]
+async fn a_batch_keeps_its_share_of_devices_that_come_free_together() {
+    let fleet = Fleet::start().await;
+    let (qa, puppet) = (Team::create(&fleet, "qa").await, Puppet::new(&fleet));
+    let devices = ["a", "b", "c", "d", "e", "f"];
+    for device in devices {
+        puppet.attach_shared(&fleet, device).await;
+    }
+    let flood = json!({"tasks": [goal()], "rows": vec![json!({}); 100]});
+    fleet.post("/v1/batches", flood).await.success();
+    join_all((0..20).map(|_| qa.submit(goal()))).await;
+
+    let jobs = join_all(devices.map(|it| puppet.take(it))).await;
+    join_all(jobs.iter().map(|it| puppet.release(it.fence, "succeeded"))).await;
+    join_all(devices.map(|it| puppet.offer(it))).await;
+    let held = fleet.get("/v1/teams/default").await.json["usage"]["devices"].take();
+    assert!((2..=4).contains(&held.as_i64().unwrap()), "{held}");
+}

@@ -1,9 +1,13 @@
 //! Managing teams, and what they have in common: names, workers and shared devices.
 
 use reqwest::Method;
-use serde_json::{Value, json};
-use tapfleet_protocol::worker::Wipe;
+use serde_json::{Value, from_value, json};
+use tapfleet_protocol::{
+    Platform,
+    worker::{DeviceFacts, Wipe},
+};
 use tapfleet_sim::Record;
+use uuid::Uuid;
 
 use crate::support::{Fleet, Puppet, Receiver, Rig, Route, Team, assert_contains};
 
@@ -238,7 +242,7 @@ async fn a_shared_phone_loses_one_teams_apps_data_and_screen_before_the_next_get
     );
     qa.get("/v1/devices/device/elements")
         .await
-        .assert_lacks("bank_pin", "hidden");
+        .assert_lacks("bank_pin", "open sesame");
 }
 
 #[tokio::test]
@@ -264,4 +268,71 @@ async fn a_device_that_cannot_be_wiped_is_quarantined_and_its_task_goes_elsewher
         fleet.device("a").await["reason"].as_str().unwrap(),
         "could not be wiped",
     );
+}
+
+#[tokio::test]
+async fn a_teams_worker_gets_neither_another_teams_device_nor_what_was_typed_on_it() {
+    let fleet = Fleet::start().await;
+    let qa = Team::create(&fleet, "qa").await;
+    let lab = json!({"name": "lab", "role": "worker", "team": "qa"});
+    let lab = fleet.post("/v1/tokens", lab).await.success();
+    let (own, theirs) = (
+        Puppet::new(&fleet),
+        Puppet::with_token(&fleet, lab["token"].as_str().unwrap()),
+    );
+    own.attach("desk", json!({})).await;
+    fleet.submit_idle(json!({})).await;
+    let fence = own.take("desk").await.fence;
+    let values = json!([{"id": Uuid::now_v7(), "name": "pin", "value": "sesame"}]);
+    let update = json!({"hidden": {"values": values, "exposure": {}}, "passwords": []});
+    own.api
+        .save_hidden(fence, &from_value(update).unwrap())
+        .await
+        .unwrap();
+    own.release(fence, "succeeded").await.unwrap();
+    own.api.leave().await.unwrap();
+
+    let attach = async |puppet: &Puppet, name: &str| {
+        let facts = DeviceFacts {
+            hardware_id: "desk".to_owned(),
+            ..DeviceFacts::new(Platform::Linux)
+        };
+        let attach = from_value(json!({"facts": facts, "labels": {}})).unwrap();
+        let hidden = puppet.api.attach(name, &attach).await;
+        puppet.api.leave().await.unwrap();
+        hidden.map(|it| it.values.len())
+    };
+    assert_eq!(attach(&own, "renamed").await.unwrap(), 1);
+    assert_eq!(attach(&theirs, "lookalike").await.unwrap(), 0);
+    fleet
+        .sql("update tokens set revoked_at = now() where name = 'workers'")
+        .await;
+    assert_eq!(
+        attach(&theirs, "desk").await.unwrap_err().code(),
+        Some("name_taken")
+    );
+
+    let path = format!("/v1/tokens/{}", lab["id"].as_str().unwrap());
+    assert_eq!(
+        qa.call(Method::DELETE, &path, Value::Null).await.status,
+        403
+    );
+}
+
+#[tokio::test]
+async fn a_shared_device_that_comes_back_under_another_name_is_still_wiped() {
+    let fleet = Fleet::start().await;
+    let (qa, puppet) = (Team::create(&fleet, "qa").await, Puppet::new(&fleet));
+    puppet.attach_shared(&fleet, "old").await;
+    qa.submit(json!({"goal": "x"})).await;
+    puppet.finish_next("old").await;
+    puppet.api.leave().await.unwrap();
+
+    puppet
+        .attach_hardware("new", json!({}), json!({"hardware_id": "old"}))
+        .await
+        .unwrap();
+    fleet.submit_idle(json!({})).await;
+    let claim = puppet.claim("new", puppet.offer("new").await.fence).await;
+    assert_eq!(claim.unwrap_err().code(), Some("needs_wipe"));
 }

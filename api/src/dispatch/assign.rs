@@ -17,11 +17,12 @@ pub async fn find_task(api: &Api, device: &str) {
     find_tasks(api, &[device.to_owned()]).await;
 }
 
-pub async fn find_tasks(api: &Api, devices: &[String]) {
+pub async fn find_tasks(api: &Api, devices: &[String]) -> Vec<Leased> {
     let found = async { lease_and_commit(api, api.begin_keyed().await?, devices).await };
-    if let Err(error) = found.await {
-        tracing::warn!(?devices, "matching failed: {error}");
-    }
+    let found = found
+        .await
+        .inspect_err(|error| tracing::warn!(?devices, "matching failed: {error}"));
+    found.unwrap_or_default()
 }
 
 /// One try in the transaction that queues these many tasks of each selector, which saves a commit where devices are idle.

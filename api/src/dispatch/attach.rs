@@ -81,17 +81,20 @@ async fn take_name(
         )));
     }
     // A device that was not reached keeps what is known of it, and yields to a worker that does
-    // reach it.
+    // reach it. A shared one that comes back under another name still has its last team's data.
     let taken = sqlx::query_scalar!(
         "insert into devices as d (name, token_id, worker_id, hardware_id, simulated, facts, worker_labels, fault, attached, team, used_by)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, true, $10, $10)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, true, $10,
+                 coalesce((select used_by from devices where hardware_id = $4 and team is null limit 1), $10))
          on conflict (name) do update set token_id = $2, worker_id = $3, hardware_id = $4, attached = true, leaving = false, fault = $8,
              simulated = case when $4 is null then d.simulated else $5 end,
              facts = case when $4 is null then d.facts else $6 end,
              worker_labels = case when $4 is null then $7 || d.worker_labels else $7 end
          where (not d.attached or d.worker_id = $3 or (d.worker_id = $9 and d.hardware_id = $4)
                 or (d.hardware_id is null and $4 is not null))
-           and (d.token_id = $2 or exists (select from tokens where id = d.token_id and revoked_at is not null))
+           and (d.token_id = $2 or exists (
+               select from tokens where id = d.token_id and revoked_at is not null and $10 in ('default', team, d.team)
+           ))
          returning team",
         name,
         worker.caller.token_id,
@@ -106,10 +109,13 @@ async fn take_name(
     );
     let Some(team) = taken.fetch_optional(&mut *tx).await? else {
         let owner = sqlx::query!(
-            "select t.id, t.name, t.revoked_at from devices d join tokens t on t.id = d.token_id where d.name = $1",
-            name
+            r#"select t.id, t.name, t.revoked_at, coalesce($2 in ('default', t.team, d.team), false) as "is_known!"
+               from devices d join tokens t on t.id = d.token_id where d.name = $1"#,
+            name,
+            worker.caller.team()
         );
         return Err(match owner.fetch_one(&mut *tx).await? {
+            owner if !owner.is_known => Error::name_taken(name),
             owner if owner.id == worker.caller.token_id || owner.revoked_at.is_some() => {
                 in_use(format!("another running worker has a device named {name}"))
             }

@@ -66,8 +66,10 @@ async fn admit(api: &Api, batch: Uuid) -> Result<Vec<i64>> {
            ), heads as materialized (
                select head.id from batch_lanes lane
                cross join lateral (
-                   select bool_or(d.idle) as has_idle from device_selectors ds join devices d on d.name = ds.device
-                   where ds.selector_id = lane.selector_id and d.status in ('idle', 'busy')
+                   select bool_or(d.idle) as has_idle
+                   from selectors s join device_selectors ds on ds.selector_id = s.id join devices d on d.name = ds.device
+                   where s.id = lane.selector_id and d.status in ('idle', 'busy')
+                     and is_free_for(reserved_until, reserved_team, reserved_by, s.team, s.token)
                ) usable
                cross join lateral (
                    select id, priority from tasks

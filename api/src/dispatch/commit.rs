@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use sqlx::PgTransaction;
+use uuid::Uuid;
 
 use super::{
     assign, batch_queue,
@@ -49,18 +50,24 @@ pub async fn commit_all(
     idle.retain(|device| leased.iter().all(|it| it.device != *device));
 
     // Before the devices look for work, or a batch that is to fail fast would start one more task.
-    for batch in &batches {
-        batch_queue::advance(api, *batch).await;
-    }
-    if !idle.is_empty() {
-        assign::find_tasks(api, &idle).await;
-        for batch in batches {
-            batch_queue::advance(api, batch).await;
-        }
+    batches.extend(leased.iter().filter_map(|it| it.batch));
+    advance(api, &batches).await;
+    // A batch shows one task at a time, so it must let the next in before another device chooses.
+    let at_once = if batches.is_empty() { usize::MAX } else { 1 };
+    for devices in idle.chunks(at_once) {
+        let found = assign::find_tasks(api, devices).await;
+        batches.extend(found.iter().filter_map(|it| it.batch));
+        advance(api, &batches).await;
     }
     let requeued = changes.iter().filter(|(_, it)| it.requeued);
     for selector in Vec::from_iter(requeued.filter_map(|(task, _)| task.selector_id)) {
         assign::find_devices(api, selector, 1).await;
     }
     Ok(leased)
+}
+
+async fn advance(api: &Api, batches: &BTreeSet<Uuid>) {
+    for batch in batches {
+        batch_queue::advance(api, *batch).await;
+    }
 }

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::HashMap};
 
 use sqlx::PgConnection;
 use tapfleet_protocol::worker::Job;
+use uuid::Uuid;
 
 use super::shares::{Demand, Device, Holding, Queue, Selector};
 use crate::{Api, error::Result};
@@ -16,6 +17,7 @@ pub struct Leased {
     pub device: String,
     pub job: Job,
     pub selector: Selector,
+    pub batch: Option<Uuid>,
 }
 
 impl Leased {
@@ -42,26 +44,36 @@ pub async fn lease(
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let (devices, mut demand) = lock_and_read(tx, names, if_locked).await?;
+    let (mut devices, mut demand) = lock_and_read(tx, names, if_locked).await?;
     count_room(tx, &mut demand).await?;
     if devices.iter().any(|device| is_contested(device, &demand)) {
         demand.holdings = holdings(tx, &demand).await?;
     }
 
-    let serve = |device: Device| {
-        demand
-            .serve(&device)
-            .map(|selector| (device.name, selector))
-    };
-    let (names, selectors): (Vec<_>, Vec<_>) = devices.into_iter().filter_map(serve).unzip();
-    if names.is_empty() {
-        return Ok(Vec::new());
+    let mut leased = Vec::new();
+    loop {
+        let serve = |device: &Device| Some((device.name.clone(), demand.serve(device)?));
+        let (names, selectors): (Vec<_>, Vec<_>) = devices.iter().filter_map(serve).unzip();
+        if names.is_empty() {
+            return Ok(leased);
+        }
+        leased.extend(insert(api, tx, &names, &selectors).await?);
+
+        // Where a rival has taken a queue's last tasks, the devices turn to their other queues.
+        let is_leased = |name: &String| leased.iter().any(|it| it.device == *name);
+        for (_, selector) in names
+            .iter()
+            .zip(selectors)
+            .filter(|(name, _)| !is_leased(name))
+        {
+            demand.queues.remove(&selector);
+        }
+        devices.retain(|device| !is_leased(&device.name));
     }
-    insert(api, tx, &names, &selectors).await
 }
 
 /// The devices that are idle, in the order given, and the tasks that they could run. It costs one index probe for each
-/// selector that they meet.
+/// selector that they meet. A device that was awaited may have gone to another team since its selectors were read.
 async fn lock_and_read(
     tx: &mut PgConnection,
     names: &[String],
@@ -70,18 +82,19 @@ async fn lock_and_read(
     let rows = sqlx::query!(
         r#"with unlocked as (
                select d.* from unnest($1::text[]) wanted, lateral (
-                   select name, used_by, reserved_until, reserved_team, reserved_by from devices
+                   select name, team, used_by, reserved_until, reserved_team, reserved_by from devices
                    where name = wanted and idle for no key update skip locked
                ) d
            ), awaited as (
-               select name, used_by, reserved_until, reserved_team, reserved_by from devices
+               select name, team, used_by, reserved_until, reserved_team, reserved_by from devices
                where name = $1[1] and idle and $2 and not exists (select from unlocked) for no key update
            ), met as (
                select s.id, s.team, array_agg(d.name) as devices, array_agg(d.used_by) as last_teams
                from (select * from unlocked union all select * from awaited) d, lateral (
                    select s.* from device_selectors join selectors s on s.id = selector_id where device = d.name offset 0
                ) s
-               where is_free_for(reserved_until, reserved_team, reserved_by, s.team, s.token) group by 1, 2
+               where coalesce(d.team, s.team) = s.team and is_free_for(reserved_until, reserved_team, reserved_by, s.team, s.token)
+               group by 1, 2
            )
            select id as "selector!", team as "team!", devices as "devices!", last_teams as "last_teams!",
                (select max_devices from teams where name = team) as max_devices,
@@ -199,11 +212,14 @@ async fn insert(
                    ) locked
                ) free
            ), assigned as (
-               update tasks t set queue_state = 'assigned' from paired where t.id = paired.id returning t.id, t.team, paired.device
+               update tasks t set queue_state = 'assigned' from paired where t.id = paired.id
+               returning t.id, t.team, t.selector_id, t.batch_id, paired.device
+           ), leased as (
+               insert into leases (device, task_id, team, worker_id, expires_at)
+               select device, id, team, (select worker_id from devices where name = device), now() + make_interval(secs => $3)
+               from assigned returning task_id, fence
            )
-           insert into leases (device, task_id, team, worker_id, expires_at)
-           select device, id, team, (select worker_id from devices where name = device), now() + make_interval(secs => $3)
-           from assigned returning device, task_id, fence, $2[array_position($1, device collate "default")] as "selector!""#,
+           select device as "device!", task_id, fence, selector_id as "selector!", batch_id from leased join assigned on id = task_id"#,
         devices,
         selectors,
         api.lease.as_secs_f64()
@@ -215,6 +231,7 @@ async fn insert(
             fence: lease.fence,
         },
         selector: lease.selector,
+        batch: lease.batch_id,
     });
     Ok(leases.fetch_all(tx).await?)
 }

@@ -14,4 +14,5 @@ pub mod sweep;
 mod worker;
 
 pub use commit::{commit, commit_all};
+pub use shares::SUCCESSOR_PRIORITY;
 pub use worker::Worker;

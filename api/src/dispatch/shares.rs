@@ -13,6 +13,9 @@ use uuid::Uuid;
 
 pub type Selector = i64;
 
+/// Above any that a request can have. Such a task takes over from a hold, and no other team gets in between.
+pub const SUCCESSOR_PRIORITY: i32 = i32::MAX;
+
 /// The least is the first to run.
 pub type Rank = (Reverse<i32>, DateTime<Utc>, Uuid);
 
@@ -47,9 +50,10 @@ impl Demand {
     /// Takes the task that the device is to run, and gives its selector.
     pub fn serve(&mut self, device: &Device) -> Option<Selector> {
         let rivals = self.rivals(device);
-        let (team, selector) = rivals.iter().min_by_key(|(team, _)| {
+        let (team, selector) = rivals.iter().min_by_key(|(team, selector)| {
+            let follows_hold = **team == device.last_team && self.is_successor(**selector);
             let has_had_its_turn = **team <= device.last_team.as_str();
-            (self.held_by(team, &rivals), has_had_its_turn)
+            (!follows_hold, self.held_by(team, &rivals), has_had_its_turn)
         })?;
         let (team, selector) = ((*team).to_owned(), *selector);
 
@@ -80,6 +84,11 @@ impl Demand {
             rivals.entry(team).or_insert(selector);
         }
         rivals
+    }
+
+    fn is_successor(&self, selector: Selector) -> bool {
+        let first = self.queues.get(&selector).and_then(|it| it.tasks.front());
+        first.is_some_and(|(priority, ..)| *priority == Reverse(SUCCESSOR_PRIORITY))
     }
 
     /// Other devices do not count, or a team that is busy elsewhere would never get the one that it needs.
@@ -150,6 +159,13 @@ mod tests {
             let demand = demand(&[("a", &[0]), ("b", &[0]), ("c", &[0])]);
             assert_eq!(served(demand, &[last]), [next]);
         }
+    }
+
+    #[test]
+    fn a_holds_successor_keeps_the_device_in_its_team_and_takes_it_from_no_other() {
+        let queues = || demand(&[("a", &[SUCCESSOR_PRIORITY]), ("b", &[0]), ("c", &[0])]);
+        assert_eq!(served(queues(), &["a"]), [0]);
+        assert_eq!(served(queues(), &["b"]), [2]);
     }
 
     #[test]

@@ -43,9 +43,20 @@ pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) 
     updated.execute(&mut *tx).await?;
     selectors::refresh_device(&mut tx, name).await?;
 
+    let owner = lock(&mut tx, caller, name).await?;
+    audit::record_in(
+        &mut tx,
+        caller,
+        &owner,
+        "device.updated",
+        name,
+        json!(patch),
+    )
+    .await?;
     // The team that loses a device is not told who gets it.
-    let log = patch.team.as_deref().unwrap_or(&team);
-    audit::record_in(&mut tx, caller, log, "device.updated", name, json!(patch)).await?;
+    if owner != team {
+        audit::record_in(&mut tx, caller, &team, "device.reassigned", name, json!({})).await?;
+    }
     tx.commit().await?;
     assign::find_task(api, name).await;
     get_as(api, caller, name).await

@@ -76,11 +76,13 @@ pub async fn reveal(api: &Api, caller: &Caller, name: &str) -> Result<()> {
 }
 
 /// For the worker that has just attached the device. Any worker can claim any hardware, so under
-/// another name a value goes only where its secret could.
+/// another name a value goes only where its secret could, and to no other team's worker.
 pub async fn of_device(api: &Api, name: &str, facts: &DeviceFacts) -> Result<Hidden> {
     let values = sqlx::query!(
-        "select h.id, h.name, h.sealed from hidden_values h, devices d
-         where d.name = $1 and (h.device = $1 or h.hardware_id = $2 and d.admin_labels @> h.labels) order by h.id",
+        "select h.id, h.name, h.sealed from hidden_values h, devices d join tokens worker on worker.id = d.token_id
+         where d.name = $1 and (h.device = $1 or h.hardware_id = $2 and d.admin_labels @> h.labels
+             and worker.team in ('default', (select used_by from devices where name = h.device)))
+         order by h.id",
         name,
         facts.hardware_id
     );

@@ -44,6 +44,9 @@ pub async fn begin(api: &Api) -> Result<PendingLogin> {
 /// Gives the session's secret as its `token`.
 pub async fn finish(api: &Api, proof: LoginProof, kind: Kind) -> Result<Login> {
     let provider = provider(api)?;
+    // Anyone may send this, and each reaches the provider. So all share one token's allowance.
+    let busy = |_| Error::too_many("rate_limited", "too many sign-ins at once: try again");
+    api.request_rate.check_key(&Uuid::nil()).map_err(busy)?;
     let person = provider
         .finish(proof.code.trim(), &proof.verifier)
         .await
@@ -86,10 +89,7 @@ pub async fn finish(api: &Api, proof: LoginProof, kind: Kind) -> Result<Login> {
     })
 }
 
-/// Anyone may call these routes, so all who do share one allowance of requests.
 fn provider(api: &Api) -> Result<&Provider> {
-    let busy = |_| Error::too_many("rate_limited", "too many sign-ins at once: try again");
-    api.request_rate.check_key(&Uuid::nil()).map_err(busy)?;
     let unset = || {
         Error::conflict(
             "no_provider",

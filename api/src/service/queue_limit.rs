@@ -36,6 +36,19 @@ pub async fn check(api: &Api, tx: &mut PgConnection, caller: &Caller, added: usi
     Ok(())
 }
 
+/// Whether its next task will have a whole queue counted.
+pub fn is_nearly_full(api: &Api, caller: &Caller) -> bool {
+    let of_token = (Queue::OfToken(caller.token_id), api.limits.queued_tasks);
+    let of_team = caller
+        .team_queue_limit
+        .map(|most| (Queue::OfTeam(caller.team().to_owned()), most));
+    let quotas = lock(&api.queue_quotas);
+    of_team
+        .into_iter()
+        .chain([of_token])
+        .any(|key| quotas.get(&key) == Some(&0))
+}
+
 async fn has_room(
     api: &Api,
     tx: &mut PgConnection,

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use sqlx::PgConnection;
-use tapfleet_protocol::{Task, TaskRequest};
+use tapfleet_protocol::{Action, Step, Task, TaskRequest};
 use uuid::Uuid;
 
 use super::{
@@ -18,12 +18,11 @@ use crate::{
     batcher::Batcher,
     caller::Caller,
     db::column,
-    dispatch::{assign, leasing::Leased},
+    dispatch::{SUCCESSOR_PRIORITY, assign, leasing::Leased},
     error::{Error, Result},
     transitions::{self, NewTask},
 };
 
-/// A larger request is stored alone, so that no other waits for it.
 const SMALL_BYTES: usize = 16 << 10;
 
 pub struct Submitter {
@@ -37,7 +36,7 @@ pub struct SubmitOptions<'a> {
     /// Makes a manual task the one hold that this holder has on its device. If there is one
     /// already, that is given.
     pub holder: Option<&'a str>,
-    /// Above any priority that a request can have, to take over from a hold.
+    /// It takes over from a hold.
     pub is_next: bool,
 }
 
@@ -62,7 +61,7 @@ impl Submitter {
             Checked::New(new) => Arc::<NewTask>::from(new),
             Checked::Repeat(first) => return Ok(*first),
         };
-        if new.json.len() <= SMALL_BYTES {
+        if may_share(&self.api, &new) {
             match self.groups.run(new.clone()).await {
                 Ok(stored) => return or_first(&self.api, &new, stored).await,
                 Err(error) if error.is_outage() => return Err(error),
@@ -72,6 +71,13 @@ impl Submitter {
         }
         store_alone(&self.api, &new).await
     }
+}
+
+/// No other request should wait for a large one, for the locks on uploads, or for one that is likely to be refused.
+fn may_share(api: &Api, new: &NewTask) -> bool {
+    let installs = |step: &Step| matches!(step.action, Action::InstallApp { .. });
+    let has_uploads = !new.request.files.is_empty() || new.request.all_steps().any(installs);
+    new.json.len() <= SMALL_BYTES && !has_uploads && !queue_limit::is_nearly_full(api, &new.caller)
 }
 
 pub async fn submit_as(
@@ -103,7 +109,7 @@ async fn check(
         id: Uuid::now_v7(),
         caller: caller.clone(),
         priority: match options.is_next {
-            true => i32::MAX,
+            true => SUCCESSOR_PRIORITY,
             false => request.priority.unwrap_or(0),
         },
         idempotency_key: key.map(str::to_owned),
@@ -164,7 +170,8 @@ async fn store(api: &Api, tasks: &[&NewTask]) -> Result<Vec<Option<Task>>> {
             (_, Some(lease)) => Standing::Assigned(&lease.device),
             _ => Standing::Ready(selector),
         };
-        let reason = reasons.explain(api, &task.request, standing).await?;
+        // The task is stored, and an error would have its caller submit it again.
+        let reason = reasons.explain(api, &task.request, standing).await.ok();
         stored.push(Some(tasks::just_queued(task, *created_at, reason)));
     }
     Ok(stored)

@@ -92,7 +92,11 @@ pub(super) async fn read(api: &Api, id: Uuid) -> Result<Task> {
 }
 
 /// What `read` would give for a task that has just been stored.
-pub(super) fn just_queued(task: &NewTask, created_at: DateTime<Utc>, reason: String) -> Task {
+pub(super) fn just_queued(
+    task: &NewTask,
+    created_at: DateTime<Utc>,
+    queued_reason: Option<String>,
+) -> Task {
     Task {
         id: task.id,
         request: task.request.clone(),
@@ -107,7 +111,7 @@ pub(super) fn just_queued(task: &NewTask, created_at: DateTime<Utc>, reason: Str
         summary: None,
         error: None,
         question: None,
-        queued_reason: Some(reason),
+        queued_reason,
         usage: Usage {
             cost_usd: Some(0.0),
             ..Usage::default()

@@ -110,12 +110,13 @@ pub async fn delete(api: &Api, caller: &Caller, name: &str) -> Result<()> {
         .await?
         .ok_or_else(|| missing(name))?;
     let is_in_use = sqlx::query_scalar!(
-        r#"select exists (select from devices where team = $1)
+        r#"select exists (select from devices d join tokens k on k.id = token_id where d.team = $1 or (attached and k.team = $1))
                or exists (select from tasks where team = $1 and status in ('queued', 'running', 'waiting', 'paused')) as "it!""#,
         name
     );
     if is_in_use.fetch_one(&mut *tx).await? {
-        let remedy = "give its devices to another team, and have it cancel its tasks";
+        let remedy =
+            "give its devices to another team, stop its workers, and have it cancel its tasks";
         return Err(Error::conflict(
             "in_use",
             format!("the team {name} has devices or tasks that have not ended: {remedy}"),

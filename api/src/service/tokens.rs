@@ -173,7 +173,7 @@ pub async fn revoke(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
         ));
     }
     let revoked = sqlx::query!(
-        "update tokens set revoked_at = now() where id = $1 and (team = $2 or $3) and revoked_at is null returning team, name",
+        "update tokens set revoked_at = now() where id = $1 and (team = $2 or $3) and revoked_at is null returning team, name, role",
         id,
         caller.team(),
         caller.is_fleet_admin()
@@ -182,6 +182,9 @@ pub async fn revoke(api: &Api, caller: &Caller, id: Uuid) -> Result<()> {
         .fetch_optional(&mut *tx)
         .await?
         .ok_or_else(|| Error::not_found(format!("live token {id}")))?;
+    if token.role == wire_name(&Role::Worker) {
+        caller.require_fleet_admin("revoke a worker's token")?;
+    }
     audit::record_in(
         &mut tx,
         caller,

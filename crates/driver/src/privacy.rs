@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tapfleet_protocol::{
     Rect, Secret,
-    privacy::{ANONYMOUS_NAME, Exposure, Hidden, HiddenValue},
+    privacy::{Exposure, Hidden, HiddenValue},
     template::TYPED_PASSWORD_NAME,
 };
 use tapfleet_screen::{Redaction, Secrets, Tree};
@@ -85,14 +85,9 @@ impl Privacy {
         !known.has_typed
     }
 
-    /// The values stay hidden, and no longer say whose they are.
-    pub(crate) fn forget_names(&self) {
-        let mut known = self.known();
-        known.secrets.rename_all(ANONYMOUS_NAME);
-        known.last_password = None;
-        for value in &mut known.unsaved {
-            ANONYMOUS_NAME.clone_into(&mut value.name);
-        }
+    /// Another team could show guesses on the screen, and see which one is masked.
+    pub(crate) fn forget_all(&self) {
+        *self.known() = Knowledge::default();
     }
 
     /// Takes in what the API has kept for the device.

@@ -8,9 +8,6 @@ use uuid::Uuid;
 
 use crate::{Secret, is_loopback};
 
-/// What a hidden value is called once its device has gone to another team.
-pub const ANONYMOUS_NAME: &str = "hidden";
-
 /// Where a secret's owner lets a model type it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SecretUse {

@@ -80,10 +80,6 @@ impl Secrets {
             .for_each(|alike| alike.retain(|spelling| spelling.value != *secret));
     }
 
-    pub fn rename_all(&mut self, name: &str) {
-        self.names.values_mut().for_each(|own| name.clone_into(own));
-    }
-
     pub fn is_empty(&self) -> bool {
         self.names.is_empty()
     }

@@ -3,7 +3,6 @@
 use serde_json::json;
 use tapfleet_protocol::{
     ErrorCode, TaskError,
-    privacy::ANONYMOUS_NAME,
     worker::{Fence, Wipe},
 };
 
@@ -27,15 +26,14 @@ pub async fn report(api: &Api, worker: &Worker, fence: Fence, wipe: Wipe) -> Res
         transitions::interrupt(&mut locked, TaskError::new(ErrorCode::DeviceLost, why)).await?;
         return dispatch::commit(api, locked).await;
     };
-    // A value may still show where a wipe does not reach, so it stays hidden.
+    // Hidden values go too, or the next team could show guesses and see which one is masked.
     let team = sqlx::query_scalar!(
-        "with renamed as (update hidden_values set name = $4 where device = $2), blank as (delete from exposures where device = $2)
+        "with forgotten as (delete from hidden_values where device = $2), blank as (delete from exposures where device = $2)
          update devices set used_by = (select team from leases where fence = $1), facts = jsonb_set(facts, '{apps}', $3)
          where name = $2 returning used_by",
         fence,
         device,
-        json!(apps),
-        ANONYMOUS_NAME
+        json!(apps)
     );
     let team = team.fetch_one(&mut *locked.tx).await?;
     let actor = Actor {

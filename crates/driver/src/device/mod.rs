@@ -281,9 +281,9 @@ impl Device {
     pub async fn wipe(&self, kept_apps: &[String]) -> Result<(), DriverError> {
         timed("a wipe", self.timeout * 15, self.driver.wipe(kept_apps)).await?;
         self.clean().await?;
-        self.privacy.forget_names();
+        self.privacy.forget_all();
         self.live_view.forget_lists();
-        self.reveal();
+        self.live_view.forget_screen();
         Ok(())
     }
 
