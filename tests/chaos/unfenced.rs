@@ -50,13 +50,8 @@ async fn pass_on(
             answer["leases"].as_array_mut().unwrap().push(lease);
         }
     }
-    let is_fenced_off = answer["code"] == "stale_fence" && uri.path().ends_with("/events");
-    Ok((
-        if is_fenced_off {
-            StatusCode::OK
-        } else {
-            status
-        },
-        answer.to_string(),
-    ))
+    if answer["code"] == "stale_fence" && uri.path().ends_with("/events") {
+        return Ok((StatusCode::OK, Value::Null.to_string()));
+    }
+    Ok((status, answer.to_string()))
 }

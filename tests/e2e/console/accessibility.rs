@@ -106,9 +106,9 @@ async fn the_views_of_an_empty_fleet_say_what_to_do_and_have_no_serious_fault() 
         ("new-secret", "settings/secrets?new", "Only for the tokens"),
         ("new-token", "settings/tokens?new", "Days until"),
         ("new-webhook", "settings/webhooks?new", "task.failed"),
-        ("tokens", "settings/tokens", "Revoke"),
         ("teams", "settings/teams", "Spent this month"),
         ("new-team", "settings/teams?new", "Devices at once"),
+        ("tokens", "settings/tokens", "Revoke"),
     ] {
         checker.visit(name, view, text).await;
     }
