@@ -9,7 +9,9 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::support::{Fleet, Puppet, Receiver, Reply, Team, apk, in_time, png, until};
+use crate::support::{
+    Fleet, Listener, Puppet, Receiver, Reply, Team, apk, assert_contains, in_time, png, until,
+};
 
 /// The name of all that the owner has.
 const MARK: &str = "classified";
@@ -154,7 +156,9 @@ async fn one_of_everything(
     .await;
     upload(Method::PUT, "/v1/apps/classified").await;
     let file = upload(Method::POST, "/v1/files").await;
-    let batch = json!({"name": MARK, "tasks": [{"goal": MARK, "replay": "auto", "replay_namespace": MARK}]});
+    // The second never starts, so the batch can still be cancelled.
+    let learning = json!({"goal": MARK, "replay": "auto", "replay_namespace": MARK});
+    let batch = json!({"name": MARK, "tasks": [learning, {"goal": MARK, "device": "unplugged"}]});
     make(
         Method::PUT,
         "/v1/schedules/classified",
@@ -475,4 +479,89 @@ async fn in_tools(fleet: &Fleet, team: &Team<'_>, things: &Things) -> Vec<(Strin
         }
     }
     replies
+}
+
+#[tokio::test]
+async fn things_of_the_same_name_in_two_teams_never_stand_in_for_each_other() {
+    let fleet = Fleet::with(&[("TAPFLEET_WEBHOOK_NETWORKS", "127.0.0.1")]).await;
+    let (owner, other) = (Team::first(&fleet), Team::create(&fleet, "qa").await);
+    let (puppet, receiver) = (Puppet::new(&fleet), Receiver::start().await);
+    let theirs = one_of_everything(&fleet, &owner, &puppet, &receiver).await;
+    puppet.attach_shared(&fleet, "shared").await;
+    let yearly = |task: Value| json!({"cron": "0 0 1 1 *", "batch": {"tasks": [task]}});
+    let with_secret = yearly(json!({"goal": MARK, "device": "unplugged", "secrets": [MARK]}));
+    fleet
+        .put("/v1/schedules/classified", with_secret)
+        .await
+        .success();
+
+    let call = async |method: Method, path: &str, body: Value| {
+        other.call(method, path, body).await.success()
+    };
+    call(
+        Method::PUT,
+        "/v1/secrets/classified",
+        json!({"value": "another"}),
+    )
+    .await;
+    call(Method::DELETE, "/v1/secrets/classified", Value::Null).await;
+    let hook = json!({"name": MARK, "url": receiver.url, "events": ["task.failed"]});
+    call(Method::POST, "/v1/webhooks", hook).await;
+    assert_eq!(
+        other.get("/v1/webhooks/classified/deliveries").await.json["items"],
+        json!([])
+    );
+    let upload = fleet
+        .anonymous(Method::PUT, "/v1/apps/classified")
+        .bearer_auth(&other.token);
+    let app = Reply::to(upload.body(apk("own", 1))).await.success();
+
+    let setup = json!([{"action": "install_app", "app": MARK}]);
+    let task = json!({"goal": MARK, "replay": "auto", "replay_namespace": MARK, "setup": setup});
+    call(Method::PUT, "/v1/schedules/classified", yearly(task)).await;
+    fleet
+        .sql("update schedules set next_at = now() where team = 'qa'")
+        .await;
+    let job = puppet.take("shared").await;
+    let assignment = puppet.claim("shared", job.fence).await.unwrap();
+    assert_eq!(
+        (assignment.recording, json!(assignment.apps[MARK])),
+        (None, app["digest"].clone())
+    );
+    let search = serde_json::from_value(json!({"app": MARK, "goal": MARK})).unwrap();
+    assert_eq!(puppet.api.lessons(job.fence, &search).await.unwrap(), []);
+    let wall = Listener::to(fleet.request(Method::GET, "/v1/wall"))
+        .await
+        .next()
+        .await
+        .unwrap();
+    let shared = &wall["changed"][1];
+    assert_eq!(
+        (&shared["status"], &shared["task_id"]),
+        (&json!("busy"), &Value::Null)
+    );
+    puppet.release(job.fence, "succeeded").await.unwrap();
+    assert_eq!(other.ended(job.task).await["status"], "succeeded");
+    assert_eq!(
+        owner.get("/v1/schedules/classified").await.json["last_firing"],
+        Value::Null
+    );
+
+    Reply::to(fleet.request(Method::DELETE, "/v1/teams/qa"))
+        .await
+        .success();
+    for kind in [
+        "apps",
+        "flows",
+        "recordings",
+        "schedules",
+        "secrets",
+        "tokens",
+        "webhooks",
+    ] {
+        assert_contains(
+            owner.get(&format!("/v1/{kind}")).await.json.to_string(),
+            &theirs[kind],
+        );
+    }
 }
