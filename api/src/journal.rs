@@ -38,7 +38,7 @@ macro_rules! with_events {
         sqlx::query_scalar!(
             $with_changed + "
              insert into events (task_id, seq, at, attempt, actor, body)
-             select id, (select max(seq) from events where task_id = id) + place, clock_timestamp(), attempt, actor, body
+             select id, (select coalesce(max(seq), 0) from events where task_id = id) + place, clock_timestamp(), attempt, actor, body
              from unnest($1::uuid[], $2::int[], $3::text[], $4::jsonb[]) as new (id, place, actor, body) join changed using (id)
              returning task_id",
             &$events.tasks,
