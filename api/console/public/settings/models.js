@@ -15,6 +15,7 @@ import { all, call } from "../lib/api.js";
 import { sentence } from "../lib/format.js";
 import { useLoad } from "../lib/hooks.js";
 import { Fragment, h, useState } from "../lib/preact.js";
+import { isFleetAdmin } from "../lib/session.js";
 import { toast } from "../lib/toasts.js";
 import { to } from "../lib/urls.js";
 import { invalid } from "../lib/values.js";
@@ -53,14 +54,19 @@ function ModelList({ query }) {
             ? "none: text only"
             : [h("code", null, profile.coordinates), !spec.coordinates && h(Muted, null, "inferred")],
         Key: ({ has_key }) => (has_key ? "stored" : "none"),
-        "": ({ name, spec }, refresh) => h(Controls, { name, timeoutS: spec.timeout_s ?? 300, refresh }),
+        "": ({ name, spec }, refresh) =>
+          isFleetAdmin() && h(Controls, { name, timeoutS: spec.timeout_s ?? 300, refresh }),
       },
     },
   );
   const advice = "Goals use their worker's own model. Store one to choose it for a task or a device.";
   return h(
     Overview,
-    { page: "models", purpose: "A test makes one small call, from the API's host.", add: "New model" },
+    {
+      page: "models",
+      purpose: "A test makes one small call, from the API's host.",
+      add: isFleetAdmin() ? "New model" : undefined,
+    },
     h(Table, { table }, h(Empty, { title: "No stored models", advice })),
   );
 }
