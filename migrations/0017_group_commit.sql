@@ -31,9 +31,8 @@ alter table events rename to events_first;
 alter index events_pkey rename to events_first_pkey;
 alter index events_by_time rename to events_first_by_time;
 
-create table events (like events_first including defaults including constraints, primary key (task_id, seq))
-    partition by range (task_id);
-create index events_by_time on events (at);
+-- Each partition has its own key and index, since `pg_restore --clean` cannot drop inherited ones.
+create table events (like events_first including defaults including constraints) partition by range (task_id);
 create trigger append_only before update on events execute function refuse_change();
 create trigger audit_events after insert on events referencing new table as appended
     for each statement execute function audit_events();
@@ -49,7 +48,8 @@ begin
 end $$;
 
 -- For tasks that outlive their partition, or came while there was none.
-create table events_rest partition of events default;
+create table events_rest (like events_first including all);
+alter table events attach partition events_rest default;
 
 -- Every request calls it, and this language keeps its plan.
 create or replace function awaits_confirmation() returns boolean language plpgsql stable as $$

@@ -46,9 +46,10 @@ pub async fn run(api: &Api) {
     );
 }
 
+/// A duty is boxed, or all of them together would overflow a small stack in a debug build.
 async fn repeat<Duty: Future<Output = Result<()>>>(pause: Duration, duty: impl Fn() -> Duty) {
     loop {
-        match tokio::time::timeout(MOST_TIME, duty()).await {
+        match tokio::time::timeout(MOST_TIME, Box::pin(duty())).await {
             Ok(Ok(())) => {}
             Ok(Err(error)) => tracing::debug!("a sweep failed: {error}"),
             Err(_) => tracing::warn!("a sweep was cut short after {} s", MOST_TIME.as_secs()),

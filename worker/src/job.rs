@@ -165,7 +165,7 @@ async fn run_and_clean(
         models: stored.as_ref().unwrap_or(&worker.models),
         settings: &worker.agent,
     };
-    let outcome = AssertUnwindSafe(run_agent(assignment, env))
+    let outcome = AssertUnwindSafe(tapfleet_agent::run(assignment, env))
         .catch_unwind()
         .await
         .unwrap_or_else(|_| {
@@ -187,11 +187,6 @@ async fn run_and_clean(
             .map(|error| format!("it could not be left clean: {error}")),
     };
     (outcome, fault)
-}
-
-/// Boxed in a function of its own, or a debug build keeps a copy of the large future in each caller's frame.
-fn run_agent<'a>(assignment: &'a Assignment, env: Environment<'a>) -> BoxFuture<'a, Outcome> {
-    tapfleet_agent::run(assignment, env).boxed()
 }
 
 fn describe(outcome: &Outcome) -> String {

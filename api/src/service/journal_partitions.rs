@@ -38,7 +38,7 @@ pub async fn add_next(api: &Api) -> Result<()> {
     // Attaching takes a weaker lock than `partition of`.
     let (name, first, past) = (next.name, next.first, next.past);
     let statements = format!(
-        "create table {name} (like events including defaults including constraints);
+        "create table {name} (like events_rest including all);
          alter table events attach partition {name} for values from ('{first}') to ('{past}')"
     );
     execute(&mut tx, statements).await?;
