@@ -5,6 +5,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use tapfleet_batcher::Unanswered;
 use tapfleet_protocol::{
     Invalid, Problem,
     worker::{STALE_FENCE, TASK_STOPPING},
@@ -130,6 +131,12 @@ impl Error {
 impl std::fmt::Display for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.detail)
+    }
+}
+
+impl From<Unanswered> for Error {
+    fn from(_: Unanswered) -> Self {
+        Self::internal("a batch ended without an answer")
     }
 }
 

@@ -15,7 +15,6 @@
 
 mod audit;
 mod background;
-mod batcher;
 mod bus;
 mod caller;
 mod capacity;

@@ -1,10 +1,12 @@
 //! Calls that share a transaction, events that ride along, and the journal's partitions.
 
 use futures::future::join_all;
+use reqwest::Method;
 use serde_json::{Value, from_value, json};
+use tapfleet_protocol::worker::PROCESS_HEADER;
 use uuid::Uuid;
 
-use crate::support::{Fleet, Puppet, types, until};
+use crate::support::{Fleet, Puppet, Reply, assert_contains, types, until};
 
 fn detour(seq: i64) -> Value {
     json!({"seq": seq, "body": {"type": "task.detour", "data": {"reason": "an advert"}}})
@@ -77,6 +79,33 @@ async fn calls_that_come_together_share_commits_and_each_gets_its_own_answer() {
     let commits =
         "select count(distinct xmin::text) from events where body->>'type' = 'task.succeeded'";
     assert!(number(&fleet, commits).await < 25);
+    let metrics = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
+    let requests = metrics.lines().find(|it| it.contains(r#"/groups/successes",status="200""#));
+    assert!(requests.unwrap().ends_with(" 1"), "{metrics}");
+}
+
+#[tokio::test]
+async fn a_group_serves_no_call_under_another_workers_fence_and_no_event_of_the_apis_own() {
+    let fleet = Fleet::start().await;
+    let (puppet, stranger) = (Puppet::new(&fleet), Puppet::new(&fleet));
+    puppet.attach("desk", json!({})).await;
+    let task = fleet.submit_idle(json!({})).await;
+    let fence = puppet.offer("desk").await.fence;
+
+    let claimed = stranger.claim("desk", fence).await.map(drop);
+    let too_early = puppet.intend(fence, 1).await;
+    puppet.take("desk").await;
+    let intended = stranger.intend(fence, 1).await;
+    for refused in [claimed, too_early, intended, stranger.release(fence, "succeeded").await] {
+        assert_eq!(refused.unwrap_err().code(), Some("stale_fence"));
+    }
+
+    let forged = json!({"seq": 1, "body": {"type": "task.succeeded", "data": {}}});
+    let request = fleet.anonymous(Method::POST, "/worker/v1/groups/entries");
+    let request = request.bearer_auth(&fleet.worker_token).header(PROCESS_HEADER, Uuid::nil().to_string());
+    let reply = Reply::to(request.json(&json!([{"fence": fence, "entries": [forged]}]))).await;
+    assert_contains(reply.json["detail"].as_str().unwrap(), "plain calls");
+    assert_eq!(types(&fleet.events(task).await), ["task.queued", "task.started"]);
 }
 
 #[tokio::test]

@@ -198,23 +198,27 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
         free_port().unwrap(),
     );
     std::fs::create_dir_all(home.path().join("data/bucket")).unwrap();
-    let mut command = Command::new(minio);
-    command
-        .args(["server", "data", "--address", &format!("127.0.0.1:{port}")])
-        .current_dir(home.path());
-    command
-        .env_clear()
-        .env("HOME", home.path())
-        .env("PATH", std::env::var_os("PATH").unwrap());
-    command.envs([
-        ("MINIO_ROOT_USER", "tapfleet"),
-        ("MINIO_ROOT_PASSWORD", "the-s3-key"),
-        ("MINIO_SITE_REGION", "us-east-1"),
-        ("MINIO_UPDATE", "off"),
-        ("MINIO_BROWSER", "off"),
-    ]);
-    let mut server: Service = home.spawn("minio", command).await;
-    server.line(|line| line.starts_with("API:")).await.unwrap();
+    let start_server = async || {
+        let mut command = Command::new(&minio);
+        command
+            .args(["server", "data", "--address", &format!("127.0.0.1:{port}")])
+            .current_dir(home.path());
+        command
+            .env_clear()
+            .env("HOME", home.path())
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        command.envs([
+            ("MINIO_ROOT_USER", "tapfleet"),
+            ("MINIO_ROOT_PASSWORD", "the-s3-key"),
+            ("MINIO_SITE_REGION", "us-east-1"),
+            ("MINIO_UPDATE", "off"),
+            ("MINIO_BROWSER", "off"),
+        ]);
+        let mut server: Service = home.spawn("minio", command).await;
+        server.line(|line| line.starts_with("API:")).await.unwrap();
+        server
+    };
+    let mut server = start_server().await;
 
     let endpoint = format!("http://127.0.0.1:{port}");
     let settings = [
@@ -282,6 +286,14 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
     let _starts_all_the_same = fleet.replica().await;
     assert_eq!(fleet.get(&path).await.problem(), (503, "unavailable"));
     fleet.play(OPEN_NOTES).await;
+
+    // The worker has failed to reach the bucket, so for a while its screenshots go through the API.
+    let _server = start_server().await;
+    let id = fleet.script(OPEN_NOTES).await;
+    fleet.succeeded(id).await;
+    assert!(home.path().join(format!("data/bucket/fleet/tasks/{id}")).exists());
+    let metrics = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
+    assert_contains(&metrics, r#"leases/{fence}/artifacts/{name}",status="200""#);
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::json;
 use tokio::process::Command;
 
-use crate::support::{Fleet, Site, assert_contains, chromium_flags, example, until};
+use crate::support::{Fleet, Site, Team, assert_contains, chromium_flags, example, until};
 
 const REMEMBERING: &str = r#"<h1></h1><input aria-label=Note>
     <script>document.querySelector("h1").textContent = `Visit ${(localStorage.visits = +(localStorage.visits ?? 0) + 1)}`</script>"#;
@@ -100,6 +100,32 @@ async fn a_task_finds_nothing_of_the_last_one_or_of_the_worker() {
     );
     next.stop().await;
     assert_eq!(sandboxes(&fleet), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_shared_one_shows_the_next_team_neither_the_last_ones_data_nor_its_secrets() {
+    let (fleet, site) = tokio::join!(Fleet::start(), Site::serving(REMEMBERING));
+    let _worker = fleet.start_worker(worker(&fleet, "private://")).await;
+    let (first, qa) = (Team::first(&fleet), Team::create(&fleet, "qa").await);
+    fleet.update_device("lab", json!({"shared": true})).await;
+    let pin = json!({"value": "open sesame"});
+    fleet.put("/v1/secrets/bank_pin", pin).await.success();
+
+    let note = json!({"role": "textbox", "text": "Note"});
+    for (team, secrets, text) in [
+        (&first, json!(["bank_pin"]), "{{secret.bank_pin}}"),
+        (&qa, json!([]), "open sesame"),
+    ] {
+        let steps = json!([
+            {"action": "open_url", "url": site.url},
+            {"action": "assert", "target": {"text": "Visit 1"}},
+            {"action": "input_text", "target": note, "text": text},
+            {"action": "read", "target": note, "into": "note"},
+        ]);
+        let id = team.submit(json!({"steps": steps, "secrets": secrets})).await;
+        let ended = team.ended(id).await;
+        assert_eq!(ended["output"]["note"], text, "{ended}");
+    }
 }
 
 #[tokio::test]

@@ -270,6 +270,47 @@ async fn a_device_that_cannot_be_wiped_is_quarantined_and_its_task_goes_elsewher
     );
 }
 
+async fn type_a_secret(fleet: &Fleet, puppet: &Puppet, device: &str) {
+    fleet.submit_idle(json!({"device": device})).await;
+    let fence = puppet.take(device).await.fence;
+    let values = json!([{"id": Uuid::now_v7(), "name": "pin", "value": "sesame"}]);
+    let update = json!({"hidden": {"values": values, "exposure": {}}, "passwords": []});
+    puppet.api.save_hidden(fence, &from_value(update).unwrap()).await.unwrap();
+    puppet.release(fence, "succeeded").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_device_that_was_given_secrets_goes_to_another_team_only_by_way_of_a_wipe() {
+    for key in [Fleet::SECRET_KEY, ""] {
+        let fleet = Fleet::with(&[("TAPFLEET_SECRET_KEY", key)]).await;
+        let (qa, puppet) = (Team::create(&fleet, "qa").await, Puppet::new(&fleet));
+        let facts = json!({"hardware_id": "serial", "can_be_wiped": true});
+        puppet.attach_hardware("old", json!({}), facts.clone()).await.unwrap();
+        type_a_secret(&fleet, &puppet, "old").await;
+        puppet.api.leave().await.unwrap();
+        puppet.attach_hardware("new", json!({}), facts).await.unwrap();
+
+        for path in ["/v1/devices/old", "/v1/devices/new"] {
+            let admin = Team::first(&fleet);
+            let refused = admin.call(Method::PATCH, path, json!({"team": "qa"})).await;
+            assert_eq!(refused.problem(), (409, "holds_secrets"));
+        }
+        fleet.update_device("new", json!({"shared": true})).await;
+        fleet.update_device("new", json!({"team": "qa"})).await;
+        qa.submit(json!({"goal": "x"})).await;
+        let claim = puppet.claim("new", puppet.offer("new").await.fence).await;
+        assert_eq!(claim.unwrap_err().code(), Some("needs_wipe"));
+
+        puppet.finish_next("new").await;
+        let facts = DeviceFacts {
+            hardware_id: "serial".to_owned(),
+            ..DeviceFacts::new(Platform::Linux)
+        };
+        let attach = from_value(json!({"facts": facts, "labels": {}})).unwrap();
+        assert_eq!(puppet.api.attach("new", &attach).await.unwrap().values, []);
+    }
+}
+
 #[tokio::test]
 async fn a_teams_worker_gets_neither_another_teams_device_nor_what_was_typed_on_it() {
     let fleet = Fleet::start().await;
@@ -281,15 +322,7 @@ async fn a_teams_worker_gets_neither_another_teams_device_nor_what_was_typed_on_
         Puppet::with_token(&fleet, lab["token"].as_str().unwrap()),
     );
     own.attach("desk", json!({})).await;
-    fleet.submit_idle(json!({})).await;
-    let fence = own.take("desk").await.fence;
-    let values = json!([{"id": Uuid::now_v7(), "name": "pin", "value": "sesame"}]);
-    let update = json!({"hidden": {"values": values, "exposure": {}}, "passwords": []});
-    own.api
-        .save_hidden(fence, &from_value(update).unwrap())
-        .await
-        .unwrap();
-    own.release(fence, "succeeded").await.unwrap();
+    type_a_secret(&fleet, &own, "desk").await;
     own.api.leave().await.unwrap();
 
     let attach = async |puppet: &Puppet, name: &str| {

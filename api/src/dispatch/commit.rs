@@ -1,4 +1,6 @@
 //! Commits changes to tasks, and hands out the devices or the tasks that they have freed.
+//!
+//! Whatever follows a commit is also done by sweeps and heartbeats, should the replica die first.
 
 use std::collections::BTreeSet;
 
@@ -9,43 +11,59 @@ use super::{
     assign, batch_queue,
     leasing::{self, IfLocked, Leased},
 };
-use crate::{
-    Api,
-    error::Result,
-    transitions::{FollowUp, LockedTask, TaskRow},
-};
+use crate::{Api, error::Result, transitions::LockedTask};
+
+/// What a transaction has done to one task.
+pub struct Change {
+    pub task: Uuid,
+    pub batch: Option<Uuid>,
+    pub is_journalled: bool,
+    pub has_ended: bool,
+    pub freed_device: Option<String>,
+    pub alerted_worker: Option<Uuid>,
+}
 
 pub async fn commit(api: &Api, locked: LockedTask<'_>) -> Result<()> {
     let (tx, task, follow_up) = locked.into_parts();
-    let leased = commit_all(api, tx, &[(task, follow_up)]).await?;
-    leased.iter().for_each(|it| it.announce(api));
+    let change = Change {
+        task: task.id,
+        batch: task.batch_id,
+        is_journalled: follow_up.journalled,
+        has_ended: task.ended,
+        freed_device: follow_up.freed_device,
+        alerted_worker: follow_up.alerted_worker,
+    };
+    for leased in commit_all(api, tx, &[change]).await? {
+        leased.announce(api);
+    }
+    if let Some(selector) = task.selector_id.filter(|_| follow_up.requeued) {
+        assign::find_devices(api, selector, 1).await;
+    }
     Ok(())
 }
 
 /// Gives the leases that freed devices have got in the same transaction, for the caller to tell their workers of.
-///
-/// Whatever follows the commit is also done by sweeps and heartbeats, should the replica die first.
 pub async fn commit_all(
     api: &Api,
     mut tx: PgTransaction<'_>,
-    changes: &[(TaskRow, FollowUp)],
+    changes: &[Change],
 ) -> Result<Vec<Leased>> {
     // Under a backlog the device is then never seen idle, so submitters do not race for it.
-    let unbatched = changes.iter().filter(|(task, _)| task.batch_id.is_none());
-    let freed = Vec::from_iter(unbatched.filter_map(|(_, it)| it.freed_device.clone()));
+    let unbatched = changes.iter().filter(|it| it.batch.is_none());
+    let freed = Vec::from_iter(unbatched.filter_map(|it| it.freed_device.clone()));
     let leased = leasing::lease(api, &mut tx, &freed, IfLocked::Skip).await?;
     tx.commit().await?;
 
     let (mut batches, mut idle) = (BTreeSet::new(), Vec::new());
-    for (task, follow_up) in changes {
-        if follow_up.journalled {
-            api.bus.wake(task.id);
-            batches.extend(task.batch_id.filter(|_| task.ended));
+    for change in changes {
+        if change.is_journalled {
+            api.bus.wake(change.task);
+            batches.extend(change.batch.filter(|_| change.has_ended));
         }
-        if let Some(worker) = follow_up.alerted_worker {
+        if let Some(worker) = change.alerted_worker {
             api.bus.wake(worker);
         }
-        idle.extend(follow_up.freed_device.clone());
+        idle.extend(change.freed_device.clone());
     }
     idle.retain(|device| leased.iter().all(|it| it.device != *device));
 
@@ -56,12 +74,7 @@ pub async fn commit_all(
     let at_once = if batches.is_empty() { usize::MAX } else { 1 };
     for devices in idle.chunks(at_once) {
         let found = assign::find_tasks(api, devices).await;
-        batches.extend(found.iter().filter_map(|it| it.batch));
-        advance(api, &batches).await;
-    }
-    let requeued = changes.iter().filter(|(_, it)| it.requeued);
-    for selector in Vec::from_iter(requeued.filter_map(|(task, _)| task.selector_id)) {
-        assign::find_devices(api, selector, 1).await;
+        advance(api, &found.iter().filter_map(|it| it.batch).collect()).await;
     }
     Ok(leased)
 }

@@ -194,15 +194,18 @@ fn check_parameter<T: IntoParams>(name: &str, value: &str) -> std::result::Resul
             "must be a time such as 2030-01-31T09:00:00Z",
         ));
     }
-    let (least, most) = (
-        schema["minimum"].as_f64().unwrap_or(f64::MIN),
-        schema["maximum"].as_f64().unwrap_or(f64::MAX),
-    );
-    match value.parse::<f64>() {
-        Ok(number) if number < least => {
+    let number = value.parse::<f64>().ok();
+    match (
+        number,
+        schema["minimum"].as_f64(),
+        schema["maximum"].as_f64(),
+    ) {
+        (Some(number), Some(least), _) if number < least => {
             Err(Invalid::new(name, format!("must be at least {least}")))
         }
-        Ok(number) if number > most => Err(Invalid::new(name, format!("must be at most {most}"))),
+        (Some(number), _, Some(most)) if number > most => {
+            Err(Invalid::new(name, format!("must be at most {most}")))
+        }
         _ => Ok(()),
     }
 }
@@ -231,6 +234,16 @@ fn without_nul(value: Value) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn text_that_reads_as_a_number_has_no_range() {
+        use tapfleet_protocol::AuditQuery;
+
+        for text in ["1234e567", "-1e999", "inf", "Infinity", "nan"] {
+            assert_eq!(check_parameter::<AuditQuery>("subject", text), Ok(()));
+        }
+        assert!(check_parameter::<AuditQuery>("limit", "0").is_err());
+    }
 
     #[test]
     fn nul_is_replaced_wherever_it_stands() {

@@ -10,10 +10,11 @@ use axum::{
 };
 use futures::TryStreamExt;
 use tapfleet_protocol::{
+    grouped::Call,
     privacy::{Hidden, HiddenUpdate},
     worker::{
         Assignment, Attach, Awaited, Budget, Claim, Entries, Fence, Heartbeat, HeartbeatReply,
-        Instruction, Job, Lesson, LessonSearch, Release, Wipe,
+        Instruction, Lesson, LessonSearch, Release, Wipe,
     },
 };
 use uuid::Uuid;
@@ -28,11 +29,13 @@ use crate::{
     error::Result,
     service::{
         artifacts, experience, hidden, inspection, uploads,
-        worker::{group_commit::WorkerCalls, instructions, wipe},
+        worker::{
+            self as leases,
+            group_commit::{self, Group, Replies},
+            instructions, wipe,
+        },
     },
 };
-
-type Calls = Extension<Arc<WorkerCalls>>;
 
 pub fn routes(api: &Arc<Api>) -> Router<Arc<Api>> {
     Router::new()
@@ -57,7 +60,28 @@ pub fn routes(api: &Arc<Api>) -> Router<Arc<Api>> {
         .route("/leases/{fence}/lessons", post(search_lessons))
         .route("/leases/{fence}/instruction", post(instruction))
         .route("/leases/{fence}/release", post(release))
-        .route_layer(Extension(Arc::new(WorkerCalls::start(api.clone()))))
+        .merge(group_route(Group::start(api.clone(), group_commit::claims)))
+        .merge(group_route(Group::start(
+            api.clone(),
+            group_commit::records,
+        )))
+        .merge(group_route(Group::start(
+            api.clone(),
+            group_commit::successes,
+        )))
+}
+
+fn group_route<C: Call>(group: Group<C>) -> Router<Arc<Api>> {
+    let handler = post(serve_group::<C>).layer(Extension(Arc::new(group)));
+    Router::new().route(&format!("/groups/{}", C::ROUTE), handler)
+}
+
+async fn serve_group<C: Call>(
+    group: Extension<Arc<Group<C>>>,
+    worker: Worker,
+    WorkerBody(calls): WorkerBody<Vec<C>>,
+) -> Result<Json<Replies<C>>> {
+    group.serve(worker, calls).await.map(Json)
 }
 
 async fn heartbeat(
@@ -120,21 +144,25 @@ async fn download_app(
 }
 
 async fn claim(
-    calls: Calls,
+    api: State,
     worker: Worker,
     Path((name, fence)): Path<(String, Fence)>,
     WorkerBody(claim): WorkerBody<Claim>,
 ) -> Result<Json<Assignment>> {
-    calls.claim(worker, &name, fence, claim).await.map(Json)
+    leases::claim::claim(&api, &worker, &name, fence, claim)
+        .await
+        .map(Json)
 }
 
 async fn record(
-    calls: Calls,
+    api: State,
     worker: Worker,
     Path(fence): Path<Fence>,
     WorkerBody(entries): WorkerBody<Entries>,
 ) -> Result<Json<Option<Budget>>> {
-    calls.record(worker, fence, entries).await.map(Json)
+    leases::record::record(&api, &worker, fence, entries.iter().collect())
+        .await
+        .map(Json)
 }
 
 async fn report_wipe(
@@ -214,10 +242,10 @@ async fn upload_late(
 }
 
 async fn release(
-    calls: Calls,
+    api: State,
     worker: Worker,
     Path(fence): Path<Fence>,
     WorkerBody(release): WorkerBody<Release>,
-) -> Result<Json<Option<Job>>> {
-    calls.release(worker, fence, release).await.map(Json)
+) -> Result<()> {
+    leases::release::release(&api, &worker, fence, release).await
 }

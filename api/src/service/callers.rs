@@ -7,6 +7,7 @@ use std::{
 
 use futures::future::try_join_all;
 use sqlx::{PgExecutor, types::Json};
+use tapfleet_batcher::Batcher;
 use tapfleet_protocol::{Labels, from_wire_name};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -14,7 +15,6 @@ use uuid::Uuid;
 use crate::{
     Api,
     audit::SYSTEM,
-    batcher::Batcher,
     caller::Caller,
     db::{column, with_timeout},
     error::{Error, Result},
@@ -34,7 +34,7 @@ pub enum Credential {
 /// Requests that arrive together with one credential share a query. Nothing is kept, so a revocation holds at once.
 pub struct Authenticator {
     api: Arc<Api>,
-    lookups: Batcher<Credential, Option<Caller>>,
+    lookups: Batcher<Credential, Option<Caller>, Error>,
 }
 
 impl Authenticator {

@@ -28,12 +28,12 @@ pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) 
     models::check_exists(&mut tx, "settings.model", model).await?;
     selectors::serialize(&mut tx).await?;
     let team = lock(&mut tx, caller, name).await?;
-    match (patch.team.as_deref(), patch.shared) {
-        (None, None) => {}
+    let owner = match (patch.team.as_deref(), patch.shared) {
+        (None, None) => team.as_str(),
         (None, Some(true)) => reassign(&mut tx, caller, name, None).await?,
         (Some(team), None | Some(false)) => reassign(&mut tx, caller, name, Some(team)).await?,
         _ => return Err(Invalid::new("shared", "give either a team, or shared: true").into()),
-    }
+    };
     let updated = sqlx::query!(
         "update devices set admin_labels = coalesce($2, admin_labels), settings = coalesce($3, settings) where name = $1",
         name,
@@ -43,16 +43,7 @@ pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) 
     updated.execute(&mut *tx).await?;
     selectors::refresh_device(&mut tx, name).await?;
 
-    let owner = lock(&mut tx, caller, name).await?;
-    audit::record_in(
-        &mut tx,
-        caller,
-        &owner,
-        "device.updated",
-        name,
-        json!(patch),
-    )
-    .await?;
+    audit::record_in(&mut tx, caller, owner, "device.updated", name, json!(patch)).await?;
     // The team that loses a device is not told who gets it.
     if owner != team {
         audit::record_in(&mut tx, caller, &team, "device.reassigned", name, json!({})).await?;
@@ -63,23 +54,29 @@ pub async fn update(api: &Api, caller: &Caller, name: &str, patch: DevicePatch) 
 }
 
 /// Gives a device to a team, or else shares it. From one team to another it goes as it is, but for its variables.
-async fn reassign(
+/// Returns the team in whose log its changes go from now on.
+async fn reassign<'a>(
     tx: &mut PgConnection,
     caller: &Caller,
     name: &str,
-    team: Option<&str>,
-) -> Result<()> {
+    team: Option<&'a str>,
+) -> Result<&'a str> {
     caller.require_fleet_admin("give a device to a team, or share it")?;
     if let Some(team) = team {
         teams::check_exists(tx, team).await?;
     }
     let device = sqlx::query!(
-        r#"select team, leased, facts @> '{"can_be_wiped": true}' as "can_be_wiped!" from devices where name = $1"#,
+        r#"select team, leased, facts @> '{"can_be_wiped": true}' as "can_be_wiped!",
+               team is not distinct from used_by and exists (
+                   select from hidden_values h where h.device = d.name or h.hardware_id = d.hardware_id
+               ) as "has_owners_secrets!"
+           from devices d where name = $1"#,
         name
     );
     let device = device.fetch_one(&mut *tx).await?;
+    let owner = team.unwrap_or(DEFAULT_TEAM);
     if device.team.as_deref() == team {
-        return Ok(());
+        return Ok(owner);
     }
     if device.leased {
         let detail =
@@ -92,6 +89,10 @@ async fn reassign(
             format!("{name} cannot be wiped between two teams, since {kinds}: give it to one team");
         return Err(Invalid::new("shared", rule).into());
     }
+    // Masked, they could be guessed by the new team. Unmasked, they could be read.
+    if team.is_some() && device.has_owners_secrets {
+        return Err(holds_secrets(name, device.can_be_wiped));
+    }
 
     let moved = sqlx::query!(
         "update devices set team = $2, settings = settings - 'variables',
@@ -101,7 +102,20 @@ async fn reassign(
         name,
         team
     );
-    Ok(moved.execute(tx).await.map(drop)?)
+    moved.execute(tx).await?;
+    Ok(owner)
+}
+
+fn holds_secrets(name: &str, can_be_wiped: bool) -> Error {
+    let by_wipe = match can_be_wiped {
+        true => "share it first, so that it is wiped; or ",
+        false => "",
+    };
+    let detail = format!(
+        "{name} has been given its team's secrets or passwords, and may still show them: {by_wipe}clear it yourself, \
+         stop its worker, run `tapfleet devices remove {name}`, and attach it again"
+    );
+    Error::conflict("holds_secrets", detail)
 }
 
 /// A drained device finishes its task and takes no other. Resuming also ends a quarantine.

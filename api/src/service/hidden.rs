@@ -25,8 +25,12 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
         passwords,
     } = update;
     let mut locked = worker.lock_task(api, fence).await?;
-    // Without a key there are only typed passwords, and no way to keep them.
-    for HiddenValue { id, name, value } in values.into_iter().filter(|_| api.vault.has_key()) {
+    for HiddenValue { id, name, value } in values {
+        // Without a key there are only typed passwords, and the row only says that there was one.
+        let sealed = match api.vault.has_key() {
+            true => api.vault.seal(Place::Hidden(id), &value)?,
+            false => Vec::new(),
+        };
         let stored = sqlx::query!(
             "insert into hidden_values as h (id, device, hardware_id, name, labels, sealed)
              select $2, d.name, d.hardware_id, $3::text, coalesce((select labels from secrets where team = l.team and name = $3::text), '{}'), $4
@@ -35,7 +39,7 @@ pub async fn save(api: &Api, worker: &Worker, fence: Fence, update: HiddenUpdate
             fence,
             id,
             name,
-            api.vault.seal(Place::Hidden(id), &value)?
+            sealed
         );
         stored.execute(&mut *locked.tx).await?;
     }

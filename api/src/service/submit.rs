@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use sqlx::PgConnection;
+use tapfleet_batcher::Batcher;
 use tapfleet_protocol::{Action, Step, Task, TaskRequest};
 use uuid::Uuid;
 
@@ -15,7 +16,6 @@ use super::{
 };
 use crate::{
     Api,
-    batcher::Batcher,
     caller::Caller,
     db::column,
     dispatch::{SUCCESSOR_PRIORITY, assign, leasing::Leased},
@@ -27,7 +27,7 @@ const SMALL_BYTES: usize = 16 << 10;
 
 pub struct Submitter {
     api: Arc<Api>,
-    groups: Batcher<Arc<NewTask>, Option<Task>>,
+    groups: Batcher<Arc<NewTask>, Option<Task>, Error>,
 }
 
 /// What only the API itself may say of a task.

@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::LockedTask;
 use crate::{
+    db::column,
     error::Result,
     journal::{self, NewEvents},
 };
@@ -54,13 +55,14 @@ impl Ending {
     }
 }
 
-/// Ends tasks whose locks the caller holds, each as its actor says, and orders the videos that they are to have. Gives
-/// those that had not ended before.
+/// Ends tasks whose locks the caller holds, each as its actor says, and orders the videos that they are to have. `events`
+/// come before their endings in their journals. Says whether one had not ended before.
 pub async fn end_all(
     tx: &mut PgConnection,
+    mut events: NewEvents,
     endings: Vec<(Uuid, &str, Ending)>,
-) -> Result<Vec<Uuid>> {
-    let mut events = NewEvents::default();
+) -> Result<bool> {
+    let tasks = column(&endings, |(task, ..)| *task);
     let (mut statuses, mut summaries, mut errors) = (Vec::new(), Vec::new(), Vec::new());
     for (task, actor, ending) in endings {
         let (status, summary, error, event) = ending.into_columns();
@@ -73,21 +75,22 @@ pub async fn end_all(
         "with changed as (
              update tasks t set status = e.status, summary = e.summary, error = e.error, finished_at = clock_timestamp(),
                  queue_state = null, selector_id = null, deadline = null, question = null
-             from unnest($1::uuid[], $5::text[], $6::text[], $7::jsonb[]) as e (id, status, summary, error)
+             from unnest($5::uuid[], $6::text[], $7::text[], $8::jsonb[]) as e (id, status, summary, error)
              where t.id = e.id and finished_at is null
              returning t.id, attempt, wants_video(request, steps_taken, t.status = 'failed' or cancel_requested or attempt > 1)
          ), video as (insert into videos (task_id) select id from changed where wants_video)",
+        &tasks,
         &statuses,
         &summaries as _,
         &errors as _,
     );
-    Ok(ended.fetch_all(tx).await?)
+    Ok(!ended.fetch_all(tx).await?.is_empty())
 }
 
 /// Ends the task, unless it has ended. A claimed lease stays until its worker has stopped and cleaned up.
 pub async fn end(locked: &mut LockedTask<'_>, ending: Ending) -> Result<()> {
     let ending = (locked.task.id, locked.actor, ending);
-    if end_all(&mut locked.tx, vec![ending]).await?.is_empty() {
+    if !end_all(&mut locked.tx, NewEvents::default(), vec![ending]).await? {
         return Ok(());
     }
 

@@ -50,6 +50,16 @@ pub struct Lease {
     pub has_secret_answer: bool,
 }
 
+/// What a group needs to know of a task that it has locked.
+pub struct Running {
+    pub task: Uuid,
+    pub batch_id: Option<Uuid>,
+    pub fence: Fence,
+    pub device: String,
+    pub worker_id: Uuid,
+    pub last_entry: i64,
+}
+
 /// What is done after the commit. If the replica dies first, sweeps and heartbeats do it later.
 #[derive(Default)]
 pub struct FollowUp {
@@ -162,31 +172,29 @@ impl<'a> LockedTask<'a> {
     }
 }
 
-/// Locks the tasks and the leases of these fences, and the devices of those that are `ending`. It leaves out whatever
-/// is locked already, so it holds many locks and is never part of a deadlock.
-pub async fn lock_unlocked(
+/// Locks the running tasks of these fences that nobody has asked to stop, with their leases, and with their devices if
+/// they `are_ending`. It leaves out whatever is locked already, so it holds many locks and is never part of a deadlock.
+pub async fn lock_running(
     tx: &mut PgConnection,
     fences: &[Fence],
-    ending: &[Fence],
-) -> Result<HashMap<Fence, (TaskRow, Lease)>> {
-    let rows = sqlx::query!(
-        r#"select to_jsonb(task) as "task!: Json<TaskRow>", to_jsonb(lease) as "lease!: Json<Lease>"
+    are_ending: bool,
+) -> Result<HashMap<Fence, Running>> {
+    let rows = sqlx::query_as!(
+        Running,
+        r#"select task_id as task, batch_id, fence, device, worker_id, last_entry
            from unnest($1::bigint[]) wanted, lateral (
-               select task_id, device, fence, worker_id, claimed, input_sent, last_entry, pause_expired,
-                   sealed_answer is not null as has_secret_answer from leases where fence = wanted for no key update skip locked
+               select task_id, fence, device, worker_id, last_entry from leases
+               where fence = wanted and claimed and not pause_expired for no key update skip locked
            ) lease, lateral (
-               select id, finished_at is not null as ended, cancel_requested, request ? 'manual' as manual, token_id,
-                   status, request ? 'secrets' as names_secrets, selector_id, batch_id from tasks
-               where id = lease.task_id for no key update skip locked
+               select batch_id, status, cancel_requested from tasks where id = lease.task_id offset 0 for no key update skip locked
            ) task
-           where lease.fence <> all($2) or exists (select from devices where name = lease.device for no key update skip locked)"#,
+           where status = 'running' and not cancel_requested
+             and (not $2 or exists (select from devices where name = lease.device for no key update skip locked))"#,
         fences,
-        ending
+        are_ending
     );
     let rows = rows.fetch_all(tx).await?.into_iter();
-    Ok(rows
-        .map(|row| (row.lease.fence, (row.task.0, row.lease.0)))
-        .collect())
+    Ok(rows.map(|row| (row.fence, row)).collect())
 }
 
 /// The caller holds their tasks' locks.

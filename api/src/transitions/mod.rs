@@ -25,6 +25,6 @@ mod waiting;
 pub use ending::{
     Ending, cancel, end, end_all, end_unplaced, fail_all, fail_or_retry, interrupt, shorten,
 };
-pub use locked_task::{FollowUp, Lease, LockedTask, TaskRow, free_devices, lock_unlocked};
+pub use locked_task::{LockedTask, Running, free_devices, lock_running};
 pub use starting::{NewTask, Start, create, create_in_batch, start, title};
 pub use waiting::{answer, ask, expire_pause, expire_question, pause, resume};

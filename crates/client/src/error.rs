@@ -1,6 +1,7 @@
 //! Why a call failed, and whether to try it again.
 
 use reqwest::Response;
+use tapfleet_batcher::Unanswered;
 use tapfleet_protocol::Problem;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -17,6 +18,12 @@ pub enum Error {
     Unreadable(String),
     #[error("{0}")]
     Setup(String),
+}
+
+impl From<Unanswered> for Error {
+    fn from(_: Unanswered) -> Self {
+        Self::Unreadable("it has fewer answers than there were calls".to_owned())
+    }
 }
 
 impl Error {

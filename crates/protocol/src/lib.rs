@@ -20,6 +20,7 @@ mod file;
 mod flow;
 mod geometry;
 mod gesture;
+pub mod grouped;
 mod invalid;
 mod keys;
 mod limits;

@@ -277,6 +277,12 @@ pub struct Entries {
     pub last: Entry,
 }
 
+impl Entries {
+    pub fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.earlier.iter().chain([&self.last])
+    }
+}
+
 /// How a loop ended. Sending it says that the loop has stopped and, unless the device was lost, that it is clean.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]

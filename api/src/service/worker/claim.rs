@@ -26,7 +26,10 @@ const RETRY_SLACK_S: u32 = 30;
 /// A leased task as it is stored, with its device.
 pub struct Claimable {
     task: Uuid,
+    fence: Fence,
     device: String,
+    worker_id: Uuid,
+    claimed: bool,
     request: Json<TaskRequest>,
     settings: Json<DeviceSettings>,
     output: Json<Output>,
@@ -44,9 +47,10 @@ pub struct Claimable {
 }
 
 impl Claimable {
-    /// Whether nothing has to happen before it starts.
-    pub fn is_ready(&self) -> bool {
-        !self.needs_wipe && self.worker_deaths < crash_loops::SUSPECT_AFTER
+    /// Whether this worker may start it on this device, and nothing has to happen first.
+    pub fn is_ready_for(&self, worker: &Worker, device: &str) -> bool {
+        let is_its_own = self.worker_id == worker.id && self.device == device && !self.claimed;
+        is_its_own && !self.needs_wipe && self.worker_deaths < crash_loops::SUSPECT_AFTER
     }
 }
 
@@ -66,10 +70,9 @@ pub async fn claim(
         .filter(|lease| lease.device == device && lease.last_entry == 0);
     let is_new = !unrun.ok_or_else(Error::stale_fence)?.claimed;
 
-    let id = locked.task.id;
-    let task = read(&mut locked.tx, &[id])
+    let task = lock_unlocked(&mut locked.tx, &[fence])
         .await?
-        .remove(&id)
+        .remove(&fence)
         .ok_or_else(Error::stale_fence)?;
     if is_new {
         if task.needs_wipe {
@@ -89,11 +92,15 @@ pub async fn claim(
     Ok(assignment)
 }
 
-/// The caller holds their locks.
-pub async fn read(tx: &mut PgConnection, tasks: &[Uuid]) -> Result<HashMap<Uuid, Claimable>> {
+/// Locks and reads the tasks of these fences. It leaves out those that another transaction has locked.
+pub async fn lock_unlocked(
+    tx: &mut PgConnection,
+    fences: &[Fence],
+) -> Result<HashMap<Fence, Claimable>> {
     let rows = sqlx::query_as!(
         Claimable,
-        r#"select t.id as task, l.device, t.request as "request: _", d.settings as "settings: _", t.output as "output: _",
+        r#"select t.id as task, l.fence, l.device, l.worker_id, l.claimed,
+               t.request as "request: _", d.settings as "settings: _", t.output as "output: _",
                t.amendments as "amendments: _", t.seed, t.steps_taken, t.attempt, t.worker_deaths,
                t.input_tokens + t.output_tokens as "tokens_used!", d.used_by <> t.team as "needs_wipe!",
                (select jsonb_object_agg(name, digest) from task_apps where task_id = t.id) as "apps: _",
@@ -101,11 +108,14 @@ pub async fn read(tx: &mut PgConnection, tasks: &[Uuid]) -> Result<HashMap<Uuid,
                    or coalesce((select is_agents from batches where id = t.batch_id), false) as "is_agents!",
                (select max_monthly_spend_usd from teams where name = t.team) as spend_limit,
                (select usd from spend where team = t.team and month = this_month()) as spent
-           from leases l join tasks t on t.id = l.task_id join devices d on d.name = l.device where l.task_id = any($1)"#,
-        tasks
+           from unnest($1::bigint[]) wanted,
+               lateral (select * from leases where fence = wanted for no key update skip locked) l,
+               lateral (select * from tasks where id = l.task_id for no key update skip locked) t,
+               devices d where d.name = l.device"#,
+        fences
     );
     let rows = rows.fetch_all(tx).await?.into_iter();
-    Ok(rows.map(|row| (row.task, row)).collect())
+    Ok(rows.map(|row| (row.fence, row)).collect())
 }
 
 /// It only reads, and for a task with no secret, model or recording it asks Postgres nothing.

@@ -1,308 +1,177 @@
-//! Lets one transaction serve the claims, entries and releases of many devices.
+//! Lets one transaction serve the claims, the entries or the successes of many devices, of any number of workers.
 //!
-//! A group takes only the ordinary calls, which cannot be refused and wait for no lock. Any other call is served
-//! alone, by `claim`, `record` or `release`, with the same statements.
+//! A group takes only the calls that cannot be refused and wait for no lock. Their workers send the others again, to
+//! `claim`, `record` or `release`, which use the same statements.
 
-use std::{mem::discriminant, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use sqlx::PgConnection;
+use tapfleet_batcher::{Batcher, MOST_ITEMS};
 use tapfleet_protocol::{
-    TaskStatus,
-    worker::{
-        Assignment, Budget, Claim, Entries, Entry, Fence, Job, Outcome, Release, TASK_STOPPING,
-    },
+    Invalid,
+    grouped::{Call, ClaimCall, RecordCall, Recorded, Released, SuccessCall},
+    worker::{Assignment, Entry},
 };
 
 use super::{
     claim,
     progress::{self, Progress},
-    record, release,
 };
 use crate::{
     Api,
-    batcher::Batcher,
     db::column,
-    dispatch::{self, Worker, quarantine},
-    error::Result,
-    transitions::{self, Ending, FollowUp, Lease, TaskRow},
+    dispatch::{self, Change, Worker, quarantine},
+    error::{Error, Result},
+    journal::NewEvents,
+    transitions::{self, Ending, Running},
 };
 
-pub struct WorkerCalls {
-    api: Arc<Api>,
-    groups: Batcher<Arc<Call>, Answer>,
-}
+/// For each call, in their order. There is none for a call that the group has left.
+pub type Replies<C> = Vec<Option<<C as Call>::Reply>>;
+type Calls<C> = Vec<(Arc<Worker>, C)>;
 
-struct Call {
-    worker: Worker,
-    fence: Fence,
-    entries: Vec<Entry>,
-    kind: Kind,
-}
+pub struct Group<C: Call>(Batcher<(Arc<Worker>, C), Option<C::Reply>, Error>);
 
-enum Kind {
-    Claim { device: String, claim: Claim },
-    Record,
-    Success { summary: Option<String> },
-}
-
-enum Answer {
-    /// The group has left it to be served alone.
-    Alone,
-    Claimed(Box<Assignment>),
-    /// After a release, with the device's next job if it has one already.
-    Done(Option<Job>),
-}
-
-/// A call that the group has taken.
-struct Member<'a> {
+/// A call that the group has taken, with its task.
+struct Member<'a, C> {
     place: usize,
-    call: &'a Call,
-    task: TaskRow,
-    device: String,
+    actor: &'a str,
+    call: &'a C,
+    running: Running,
 }
 
-impl WorkerCalls {
-    pub fn start(api: Arc<Api>) -> Self {
-        let shared = api.clone();
-        // A statement costs more than its rows. So one kind goes at a time, and the others gather meanwhile.
-        let groups = Batcher::start_by_kind(
-            |a: &Arc<Call>, b| discriminant(&a.kind) == discriminant(&b.kind),
-            move |calls| serve(shared.clone(), calls),
-        );
-        Self { api, groups }
+impl<C: Call> Group<C> {
+    pub fn start<Work>(api: Arc<Api>, serve: fn(Arc<Api>, Calls<C>) -> Work) -> Self
+    where
+        Work: Future<Output = Result<Replies<C>>> + Send + 'static,
+    {
+        Self(Batcher::start(move |calls| serve(api.clone(), calls)))
     }
 
-    pub async fn claim(
-        &self,
-        worker: Worker,
-        device: &str,
-        fence: Fence,
-        claim: Claim,
-    ) -> Result<Assignment> {
-        let kind = Kind::Claim {
-            device: device.to_owned(),
-            claim,
-        };
-        let call = Arc::new(Call {
-            worker,
-            fence,
-            entries: Vec::new(),
-            kind,
-        });
-        match self.in_group(&call).await? {
-            Answer::Claimed(assignment) => Ok(*assignment),
-            _ => claim::claim(&self.api, &call.worker, device, fence, claim).await,
+    pub async fn serve(&self, worker: Worker, calls: Vec<C>) -> Result<Replies<C>> {
+        if calls.len() > MOST_ITEMS || !calls.iter().all(C::is_plain) {
+            let rule = format!("must be at most {MOST_ITEMS} plain calls: send the rest alone");
+            return Err(Invalid::new("", rule).into());
         }
-    }
-
-    /// If the last entry is refused, the earlier ones are kept.
-    pub async fn record(
-        &self,
-        worker: Worker,
-        fence: Fence,
-        Entries { mut earlier, last }: Entries,
-    ) -> Result<Option<Budget>> {
-        earlier.push(last);
-        let call = Arc::new(Call {
-            worker,
-            fence,
-            entries: earlier,
-            kind: Kind::Record,
-        });
-        match self.in_group(&call).await? {
-            Answer::Done(_) => Ok(None),
-            _ => self.record_alone(&call).await,
+        let (worker, count) = (Arc::new(worker), calls.len());
+        let calls = calls.into_iter().map(|call| (worker.clone(), call));
+        match self.0.run_all(calls.collect()).await {
+            // One call's fault must not fail the others.
+            Err(error) if !error.is_outage() => Ok(in_order(count, [])),
+            replies => replies,
         }
-    }
-
-    pub async fn release(
-        &self,
-        worker: Worker,
-        fence: Fence,
-        release: Release,
-    ) -> Result<Option<Job>> {
-        let Release {
-            outcome,
-            fault,
-            entries,
-        } = release;
-        let kind = match &outcome {
-            Outcome::Succeeded {
-                summary,
-                course: None,
-                lessons,
-            } if lessons.is_empty() && fault.is_none() => Kind::Success {
-                summary: summary.clone(),
-            },
-            _ => Kind::Record,
-        };
-        let call = Arc::new(Call {
-            worker,
-            fence,
-            entries,
-            kind,
-        });
-        if call.is_release()
-            && let Answer::Done(next) = self.in_group(&call).await?
-        {
-            return Ok(next);
-        }
-
-        match self.record_alone(&call).await {
-            Err(error) if error.code() != TASK_STOPPING => return Err(error),
-            _ => {}
-        }
-        release::release(&self.api, &call.worker, fence, outcome, fault.as_deref()).await?;
-        Ok(None)
-    }
-
-    /// One call's fault must not fail the others, so after a failure each is served alone.
-    async fn in_group(&self, call: &Arc<Call>) -> Result<Answer> {
-        if !call.entries.iter().all(|it| record::is_plain(&it.body)) {
-            return Ok(Answer::Alone);
-        }
-        match self.groups.run(call.clone()).await {
-            Err(error) if !error.is_outage() => Ok(Answer::Alone),
-            answer => answer,
-        }
-    }
-
-    async fn record_alone(&self, call: &Call) -> Result<Option<Budget>> {
-        let mut budget = None;
-        for entry in &call.entries {
-            budget = record::record(&self.api, &call.worker, call.fence, entry).await?;
-        }
-        Ok(budget)
     }
 }
 
-impl Call {
-    fn is_release(&self) -> bool {
-        matches!(self.kind, Kind::Success { .. })
-    }
-
-    fn is_ordinary(&self, task: &TaskRow, lease: &Lease) -> bool {
-        let is_in_turn = match &self.kind {
-            Kind::Claim { device, .. } => !lease.claimed && lease.device == *device,
-            Kind::Record | Kind::Success { .. } => {
-                let is_new = self.entries.iter().all(|it| it.seq > lease.last_entry);
-                lease.claimed
-                    && is_new
-                    && task.status == TaskStatus::Running
-                    && !lease.pause_expired
-            }
-        };
-        is_in_turn && lease.worker_id == self.worker.id && !task.cancel_requested
-    }
-}
-
-async fn serve(api: Arc<Api>, calls: Vec<Arc<Call>>) -> Result<Vec<Answer>> {
+pub async fn claims(api: Arc<Api>, calls: Calls<ClaimCall>) -> Result<Vec<Option<Assignment>>> {
     let mut tx = api.begin_keyed().await?;
-    let mut answers = Vec::from_iter(calls.iter().map(|_| Answer::Alone));
-    let (claims, mut members) = lock(&mut tx, &calls).await?;
-
-    progress::save(&mut tx, &column(&members, Member::progress)).await?;
-    end_successes(&mut tx, &mut members).await?;
-    for (member, assignment) in start(&api, &mut tx, claims).await? {
-        answers[member.place] = Answer::Claimed(Box::new(assignment));
-        members.push(member);
-    }
-
-    let served = column(&members, |it| (it.place, it.device.clone()));
-    let changes = Vec::from_iter(members.into_iter().map(Member::into_change));
-    let leased = dispatch::commit_all(&api, tx, &changes).await?;
-    for (place, device) in served {
-        calls[place]
-            .entries
-            .iter()
-            .for_each(|entry| api.metrics.observe(&entry.body));
-        if let Answer::Alone = answers[place] {
-            let next = leased.iter().find(|it| it.device == device);
-            answers[place] = Answer::Done(next.map(|it| it.job));
+    let mut stored = claim::lock_unlocked(&mut tx, &column(&calls, |it| it.1.fence)).await?;
+    let mut assigned = Vec::new();
+    for (place, (worker, call)) in calls.iter().enumerate() {
+        let task = stored.remove(&call.fence);
+        if let Some(task) = task.filter(|it| it.is_ready_for(worker, &call.device)) {
+            assigned.push((place, claim::assign(&api, &mut tx, task, call.claim).await?));
         }
     }
-    Ok(answers)
+    let starts = column(&assigned, |(place, it)| {
+        claim::start_of(it, &calls[*place].0)
+    });
+    transitions::start(&mut tx, &starts, api.lease).await?;
+    tx.commit().await?;
+
+    assigned.iter().for_each(|(_, it)| api.bus.wake(it.task));
+    Ok(in_order(calls.len(), assigned))
 }
 
-/// The ordinary calls whose locks are free: the claims, and the rest.
-async fn lock<'a>(
-    tx: &mut PgConnection,
-    calls: &'a [Arc<Call>],
-) -> Result<(Vec<Member<'a>>, Vec<Member<'a>>)> {
-    let ending = Vec::from_iter(calls.iter().filter(|it| it.is_release()).map(|it| it.fence));
-    let mut locked = transitions::lock_unlocked(tx, &column(calls, |it| it.fence), &ending).await?;
+pub async fn records(api: Arc<Api>, calls: Calls<RecordCall>) -> Result<Replies<RecordCall>> {
+    let mut tx = api.begin_keyed().await?;
+    let members = lock(&mut tx, &calls, |call| &call.entries, false).await?;
+    let all = column(&members, |it| Progress {
+        task: it.running.task,
+        actor: it.actor,
+        entries: &it.call.entries,
+    });
+    progress::save(&mut tx, &all).await?;
+    tx.commit().await?;
 
-    let members = calls.iter().enumerate().filter_map(|(place, call)| {
-        let (task, lease) = locked.remove(&call.fence)?;
-        call.is_ordinary(&task, &lease).then_some(Member {
+    for Progress { task, entries, .. } in all {
+        api.bus.wake(task);
+        entries.iter().for_each(|it| api.metrics.observe(&it.body));
+    }
+    let replies = members.iter().map(|it| (it.place, Recorded {}));
+    Ok(in_order(calls.len(), replies))
+}
+
+pub async fn successes(api: Arc<Api>, calls: Calls<SuccessCall>) -> Result<Replies<SuccessCall>> {
+    let mut tx = api.begin_keyed().await?;
+    let members = lock(&mut tx, &calls, |call| &call.entries, true).await?;
+    end(&mut tx, &members).await?;
+    let changes = column(&members, |Member { running, .. }| Change {
+        task: running.task,
+        batch: running.batch_id,
+        is_journalled: true,
+        has_ended: true,
+        freed_device: Some(running.device.clone()),
+        alerted_worker: None,
+    });
+    let leased = dispatch::commit_all(&api, tx, &changes).await?;
+
+    let entries = members.iter().flat_map(|it| &it.call.entries);
+    entries.for_each(|it| api.metrics.observe(&it.body));
+    let jobs: HashMap<_, _> = leased.iter().map(|it| (&it.device, it.job)).collect();
+    let replies = members.iter().map(|it| {
+        let next = jobs.get(&it.running.device).copied();
+        (it.place, Released { next })
+    });
+    Ok(in_order(calls.len(), replies))
+}
+
+/// The calls whose tasks are running on their workers, and have none of their entries yet.
+async fn lock<'a, C: Call>(
+    tx: &mut PgConnection,
+    calls: &'a Calls<C>,
+    entries_of: fn(&C) -> &[Entry],
+    are_ending: bool,
+) -> Result<Vec<Member<'a, C>>> {
+    let fences = column(calls, |(_, call)| call.fence());
+    let mut locked = transitions::lock_running(tx, &fences, are_ending).await?;
+
+    let members = calls.iter().enumerate();
+    let members = members.filter_map(|(place, (worker, call))| {
+        let running = locked.remove(&call.fence())?;
+        let is_new = entries_of(call)
+            .iter()
+            .all(|it| it.seq > running.last_entry);
+        (is_new && running.worker_id == worker.id).then_some(Member {
             place,
+            actor: &worker.caller.name,
             call,
-            task,
-            device: lease.device,
+            running,
         })
     });
-    Ok(members.partition(|it| matches!(it.call.kind, Kind::Claim { .. })))
+    Ok(members.collect())
 }
 
-async fn start<'a>(
-    api: &Api,
-    tx: &mut PgConnection,
-    claims: Vec<Member<'a>>,
-) -> Result<Vec<(Member<'a>, Assignment)>> {
-    if claims.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut stored = claim::read(tx, &column(&claims, |it| it.task.id)).await?;
-    let mut started = Vec::new();
-    for member in claims {
-        let task = stored.remove(&member.task.id).filter(|it| it.is_ready());
-        if let (Some(task), Kind::Claim { claim, .. }) = (task, &member.call.kind) {
-            started.push((member, claim::assign(api, tx, task, *claim).await?));
+async fn end(tx: &mut PgConnection, members: &[Member<'_, SuccessCall>]) -> Result<()> {
+    let mut events = NewEvents::default();
+    for member in members {
+        for entry in &member.call.entries {
+            events.push(member.running.task, member.actor, &entry.body);
         }
     }
-    let starts = column(&started, |(member, it)| {
-        claim::start_of(it, &member.call.worker)
+    let endings = column(members, |it| {
+        let summary = it.call.summary.clone();
+        (it.running.task, it.actor, Ending::Succeeded(summary))
     });
-    transitions::start(tx, &starts, api.lease).await?;
-    Ok(started)
+    quarantine::note_successes(tx, &column(members, |it| it.running.task)).await?;
+    transitions::free_devices(tx, &column(members, |it| it.running.fence)).await?;
+    transitions::end_all(tx, events, endings).await.map(drop)
 }
 
-async fn end_successes(tx: &mut PgConnection, members: &mut [Member<'_>]) -> Result<()> {
-    let (mut fences, mut endings) = (Vec::new(), Vec::new());
-    for Member { call, task, .. } in members {
-        if let Kind::Success { summary } = &call.kind {
-            task.ended = true;
-            fences.push(call.fence);
-            endings.push((
-                task.id,
-                call.worker.caller.name.as_str(),
-                Ending::Succeeded(summary.clone()),
-            ));
-        }
-    }
-    if endings.is_empty() {
-        return Ok(());
-    }
-    quarantine::note_successes(tx, &column(&endings, |(task, ..)| *task)).await?;
-    transitions::free_devices(tx, &fences).await?;
-    transitions::end_all(tx, endings).await.map(drop)
-}
-
-impl Member<'_> {
-    fn progress(&self) -> Progress<'_> {
-        Progress {
-            task: self.task.id,
-            actor: &self.call.worker.caller.name,
-            entries: &self.call.entries,
-        }
-    }
-
-    fn into_change(self) -> (TaskRow, FollowUp) {
-        let follow_up = FollowUp {
-            journalled: true,
-            freed_device: self.call.is_release().then_some(self.device),
-            ..FollowUp::default()
-        };
-        (self.task, follow_up)
-    }
+fn in_order<Reply>(
+    count: usize,
+    served: impl IntoIterator<Item = (usize, Reply)>,
+) -> Vec<Option<Reply>> {
+    let mut served: HashMap<_, _> = served.into_iter().collect();
+    (0..count).map(|place| served.remove(&place)).collect()
 }

@@ -1,21 +1,15 @@
 //! Keeps a loop over a long text from filling the database.
 
-use tapfleet_protocol::{ErrorCode, EventBody, TaskError};
+use tapfleet_protocol::{ErrorCode, EventBody, TaskError, grouped::LARGE_EVENT_BYTES};
 
 use crate::{error::Result, transitions::LockedTask};
 
-/// Ordinary events are far smaller, and a task may have any number of them.
-const LARGE_BYTES: usize = 16 << 10;
 const MOST_BYTES: i64 = 256 << 20;
-
-pub fn is_large(event: &EventBody) -> bool {
-    !serde_json::to_vec(event).is_ok_and(|json| json.len() <= LARGE_BYTES)
-}
 
 /// Counts an event. Past the bound, gives the error that its task is to end with.
 pub async fn count(locked: &mut LockedTask<'_>, event: &EventBody) -> Result<Option<TaskError>> {
     let bytes = serde_json::to_vec(event)?.len();
-    if bytes <= LARGE_BYTES {
+    if bytes <= LARGE_EVENT_BYTES {
         return Ok(None);
     }
     let sum = sqlx::query_scalar!(

@@ -2,6 +2,7 @@
 
 use tapfleet_protocol::{
     EventBody, Invalid, TaskStatus,
+    grouped::is_remark,
     worker::{Budget, Entry, Fence, NOT_NOW},
 };
 
@@ -18,36 +19,23 @@ use crate::{
     transitions::{self, Ending, LockedTask},
 };
 
-/// Whether an event of a running task needs no more than `progress::save`.
-pub fn is_plain(event: &EventBody) -> bool {
-    let is_plain = match event {
-        EventBody::Intent(intent) => intent.action_id.is_none(),
-        EventBody::Result(result) => result.action_id.is_none(),
-        other => is_remark(other),
-    };
-    is_plain && !large_events::is_large(event)
-}
-
-/// Whether it changes nothing but the journal.
-fn is_remark(event: &EventBody) -> bool {
-    matches!(
-        event,
-        EventBody::Planned { .. }
-            | EventBody::Progressed { .. }
-            | EventBody::Judged { .. }
-            | EventBody::Healed(_)
-            | EventBody::Replaying { .. }
-            | EventBody::Diverged { .. }
-            | EventBody::Detour { .. }
-            | EventBody::ModelDelayed { .. }
-            | EventBody::Checked { .. }
-            | EventBody::Crashed { .. }
-    )
-}
-
-/// Adds an event to the journal. One that is sent again is acknowledged, and adds nothing. After a model's reply, it
-/// gives the team's budget.
+/// Adds events to the journal. If one is refused, the earlier ones are kept. After a model's reply, it gives the team's
+/// budget.
 pub async fn record(
+    api: &Api,
+    worker: &Worker,
+    fence: Fence,
+    entries: Vec<&Entry>,
+) -> Result<Option<Budget>> {
+    let mut budget = None;
+    for entry in entries {
+        budget = record_one(api, worker, fence, entry).await?;
+    }
+    Ok(budget)
+}
+
+/// An event that is sent again is acknowledged, and adds nothing.
+async fn record_one(
     api: &Api,
     worker: &Worker,
     fence: Fence,

@@ -2,9 +2,10 @@
 
 use tapfleet_protocol::{
     ErrorCode, TaskError,
-    worker::{Fence, Outcome},
+    worker::{Fence, Outcome, Release, TASK_STOPPING},
 };
 
+use super::record::record;
 use crate::{
     Api,
     dispatch::{self, Worker, quarantine},
@@ -14,13 +15,13 @@ use crate::{
 };
 
 /// Ends the task, if nothing else has, and frees its device.
-pub async fn release(
-    api: &Api,
-    worker: &Worker,
-    fence: Fence,
-    outcome: Outcome,
-    fault: Option<&str>,
-) -> Result<()> {
+pub async fn release(api: &Api, worker: &Worker, fence: Fence, release: Release) -> Result<()> {
+    match record(api, worker, fence, release.entries.iter().collect()).await {
+        Err(error) if error.code() != TASK_STOPPING => return Err(error),
+        _ => {}
+    }
+
+    let (outcome, fault) = (release.outcome, release.fault.as_deref());
     let mut locked = worker.lock_task(api, fence).await?;
     let device = locked
         .claimed_lease()

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tapfleet_protocol::{
-    ErrorCode, TaskError,
+    DEFAULT_TEAM, ErrorCode, TaskError,
     worker::{Fence, Wipe},
 };
 
@@ -28,12 +28,16 @@ pub async fn report(api: &Api, worker: &Worker, fence: Fence, wipe: Wipe) -> Res
     };
     // Hidden values go too, or the next team could show guesses and see which one is masked.
     let team = sqlx::query_scalar!(
-        "with forgotten as (delete from hidden_values where device = $2), blank as (delete from exposures where device = $2)
+        "with forgotten as (
+             delete from hidden_values where device = $2 or hardware_id = (select hardware_id from devices where name = $2 and $4)
+         ), blank as (delete from exposures where device = $2)
          update devices set used_by = (select team from leases where fence = $1), facts = jsonb_set(facts, '{apps}', $3)
          where name = $2 returning used_by",
         fence,
         device,
-        json!(apps)
+        json!(apps),
+        // A team's own worker could claim any hardware.
+        worker.caller.team() == DEFAULT_TEAM
     );
     let team = team.fetch_one(&mut *locked.tx).await?;
     let actor = Actor {
