@@ -4,6 +4,8 @@
 //! the row. The macros add their insert to a statement of `transitions`: a change and its event
 //! then take one round trip, however many tasks they are for.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 use sqlx::PgConnection;
 use tapfleet_protocol::EventBody;
@@ -19,13 +21,15 @@ pub struct NewEvents {
     pub offsets: Vec<i32>,
     pub actors: Vec<String>,
     pub bodies: Vec<Value>,
+    counts: HashMap<Uuid, i32>,
 }
 
 impl NewEvents {
     pub fn push(&mut self, task: Uuid, actor: &str, event: &EventBody) {
-        let earlier = self.tasks.iter().filter(|it| **it == task).count();
+        let count = self.counts.entry(task).or_default();
+        *count += 1;
         self.tasks.push(task);
-        self.offsets.push(earlier as i32 + 1);
+        self.offsets.push(*count);
         self.actors.push(actor.to_owned());
         self.bodies.push(json!(event));
     }

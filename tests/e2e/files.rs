@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Browser, Fleet, Home, assert_contains};
+use crate::support::{Browser, Fleet, Home, assert_contains, until};
 
 #[tokio::test]
 async fn a_download_is_kept_and_tasks_leave_no_tabs() {
@@ -43,7 +43,11 @@ async fn a_download_is_kept_and_tasks_leave_no_tabs() {
         .await,
         3
     );
-    assert_eq!(count(format!("[{tabs}]")).await, 1);
+    // The strip shows a closed tab until it has shrunk away.
+    until("one tab", async || {
+        (count(format!("[{tabs}]")).await == 1).then_some(())
+    })
+    .await;
     browser.close().await;
 }
 

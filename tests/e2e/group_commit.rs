@@ -1,12 +1,23 @@
 //! Calls that share a transaction, events that ride along, and the journal's partitions.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
+use axum::{
+    Router,
+    body::{Body, Bytes},
+    http::{HeaderMap, Method, StatusCode, Uri},
+};
 use futures::future::join_all;
-use reqwest::Method;
 use serde_json::{Value, from_value, json};
 use tapfleet_protocol::worker::PROCESS_HEADER;
+use tapfleet_sim::Record;
+use tokio::sync::mpsc;
 use uuid::Uuid;
 
-use crate::support::{Fleet, Puppet, Reply, assert_contains, types, until};
+use crate::support::{Fleet, Puppet, Reply, Rig, Route, assert_contains, serve, types, until};
 
 fn detour(seq: i64) -> Value {
     json!({"seq": seq, "body": {"type": "task.detour", "data": {"reason": "an advert"}}})
@@ -80,7 +91,9 @@ async fn calls_that_come_together_share_commits_and_each_gets_its_own_answer() {
         "select count(distinct xmin::text) from events where body->>'type' = 'task.succeeded'";
     assert!(number(&fleet, commits).await < 25);
     let metrics = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
-    let requests = metrics.lines().find(|it| it.contains(r#"/groups/successes",status="200""#));
+    let requests = metrics
+        .lines()
+        .find(|it| it.contains(r#"/groups/successes",status="200""#));
     assert!(requests.unwrap().ends_with(" 1"), "{metrics}");
 }
 
@@ -96,16 +109,26 @@ async fn a_group_serves_no_call_under_another_workers_fence_and_no_event_of_the_
     let too_early = puppet.intend(fence, 1).await;
     puppet.take("desk").await;
     let intended = stranger.intend(fence, 1).await;
-    for refused in [claimed, too_early, intended, stranger.release(fence, "succeeded").await] {
+    for refused in [
+        claimed,
+        too_early,
+        intended,
+        stranger.release(fence, "succeeded").await,
+    ] {
         assert_eq!(refused.unwrap_err().code(), Some("stale_fence"));
     }
 
     let forged = json!({"seq": 1, "body": {"type": "task.succeeded", "data": {}}});
     let request = fleet.anonymous(Method::POST, "/worker/v1/groups/entries");
-    let request = request.bearer_auth(&fleet.worker_token).header(PROCESS_HEADER, Uuid::nil().to_string());
+    let request = request
+        .bearer_auth(&fleet.worker_token)
+        .header(PROCESS_HEADER, Uuid::nil().to_string());
     let reply = Reply::to(request.json(&json!([{"fence": fence, "entries": [forged]}]))).await;
     assert_contains(reply.json["detail"].as_str().unwrap(), "plain calls");
-    assert_eq!(types(&fleet.events(task).await), ["task.queued", "task.started"]);
+    assert_eq!(
+        types(&fleet.events(task).await),
+        ["task.queued", "task.started"]
+    );
 }
 
 #[tokio::test]
@@ -138,7 +161,7 @@ async fn events_that_ride_with_a_refused_intent_or_a_release_are_kept_once() {
     let release = json!({"outcome": {"outcome": "succeeded"}, "entries": [detour(1), detour(3)]});
     puppet
         .api
-        .release(fence, &from_value(release).unwrap())
+        .release(fence, &from_value(release).unwrap(), None)
         .await
         .unwrap();
     assert_eq!(
@@ -159,7 +182,7 @@ async fn events_that_ride_with_a_refused_intent_or_a_release_are_kept_once() {
     let release = json!({"outcome": {"outcome": "succeeded"}, "entries": [detour(1), detour(2)]});
     puppet
         .api
-        .release(job.fence, &from_value(release).unwrap())
+        .release(job.fence, &from_value(release).unwrap(), None)
         .await
         .unwrap();
     assert_eq!(
@@ -167,6 +190,67 @@ async fn events_that_ride_with_a_refused_intent_or_a_release_are_kept_once() {
         ["task.detour", "task.detour", "task.succeeded"]
     );
     assert_eq!(puppet.finish_next("desk").await, last);
+}
+
+#[tokio::test]
+async fn a_task_that_a_release_has_claimed_runs_once_though_the_reply_is_lost() {
+    let (fleet, (lose, mut lost)) = (Fleet::start().await, mpsc::unbounded_channel());
+    let (api, http) = (
+        fleet.url.clone(),
+        reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .build()
+            .unwrap(),
+    );
+    let has_lost = Arc::new(AtomicBool::new(false));
+    let pass_on = async move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| {
+        let request = http.request(method, format!("{api}{uri}"));
+        let reply = request.headers(headers).body(body).send().await.unwrap();
+        if uri.path().ends_with("/successes") && !has_lost.swap(true, Ordering::Relaxed) {
+            lose.send(reply.json::<Value>().await.unwrap()).unwrap();
+            return (StatusCode::BAD_GATEWAY, Body::empty());
+        }
+        (reply.status(), Body::from_stream(reply.bytes_stream()))
+    };
+    let lossy = serve(Router::new().fallback(pass_on)).await;
+    let rig = Rig::beside(
+        fleet,
+        Route::Adb,
+        Route::Adb.spec(),
+        &[("TAPFLEET_URL", &lossy)],
+    )
+    .await;
+
+    let fleet = &rig.fleet;
+    fleet
+        .post("/v1/devices/device/drain", Value::Null)
+        .await
+        .success();
+    let tasks = [
+        fleet.script("[launch_app: notes]").await,
+        fleet.script("[launch_app: shop]").await,
+    ];
+    fleet
+        .post("/v1/devices/device/resume", Value::Null)
+        .await
+        .success();
+    for task in tasks {
+        fleet.succeeded(task).await;
+    }
+    assert_eq!(
+        lost.recv().await.unwrap()[0]["run"][0]["task"],
+        json!(tasks[1])
+    );
+    assert_eq!(
+        fleet.journal(tasks[1], "task.requeued").await,
+        [Value::Null; 0]
+    );
+    let launches = rig
+        .take_record()
+        .into_iter()
+        .filter(|it| matches!(it, Record::Launched(_)));
+    assert_eq!(launches.count(), 2);
 }
 
 #[tokio::test]

@@ -291,7 +291,11 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
     let _server = start_server().await;
     let id = fleet.script(OPEN_NOTES).await;
     fleet.succeeded(id).await;
-    assert!(home.path().join(format!("data/bucket/fleet/tasks/{id}")).exists());
+    assert!(
+        home.path()
+            .join(format!("data/bucket/fleet/tasks/{id}"))
+            .exists()
+    );
     let metrics = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
     assert_contains(&metrics, r#"leases/{fence}/artifacts/{name}",status="200""#);
 }

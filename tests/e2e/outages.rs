@@ -144,7 +144,7 @@ async fn a_device_is_drained_quarantined_resumed_and_removed() {
         };
         puppet
             .api
-            .release(puppet.take("desk").await.fence, &release)
+            .release(puppet.take("desk").await.fence, &release, None)
             .await
             .unwrap();
         puppet.attach("desk", json!({})).await;

@@ -112,9 +112,14 @@ async fn a_shared_one_shows_the_next_team_neither_the_last_ones_data_nor_its_sec
     fleet.put("/v1/secrets/bank_pin", pin).await.success();
 
     let note = json!({"role": "textbox", "text": "Note"});
-    for (team, secrets, text) in [
-        (&first, json!(["bank_pin"]), "{{secret.bank_pin}}"),
-        (&qa, json!([]), "open sesame"),
+    for (team, secrets, text, shown) in [
+        (
+            &first,
+            json!(["bank_pin"]),
+            "{{secret.bank_pin}}",
+            "[secret bank_pin]",
+        ),
+        (&qa, json!([]), "open sesame", "open sesame"),
     ] {
         let steps = json!([
             {"action": "open_url", "url": site.url},
@@ -122,9 +127,11 @@ async fn a_shared_one_shows_the_next_team_neither_the_last_ones_data_nor_its_sec
             {"action": "input_text", "target": note, "text": text},
             {"action": "read", "target": note, "into": "note"},
         ]);
-        let id = team.submit(json!({"steps": steps, "secrets": secrets})).await;
+        let id = team
+            .submit(json!({"steps": steps, "secrets": secrets}))
+            .await;
         let ended = team.ended(id).await;
-        assert_eq!(ended["output"]["note"], text, "{ended}");
+        assert_eq!(ended["output"]["note"], shown, "{ended}");
     }
 }
 

@@ -31,7 +31,7 @@ fn retried(max_attempts: u32) -> Value {
 async fn fail(worker: &Puppet, fence: Fence, code: &str) {
     let outcome = json!({"outcome": "failed", "error": {"code": code, "message": GONE}});
     let release = from_value(json!({"outcome": outcome})).unwrap();
-    worker.api.release(fence, &release).await.unwrap();
+    worker.api.release(fence, &release, None).await.unwrap();
 }
 
 /// Journals a step that fails, with a picture whose bytes are `screen`.

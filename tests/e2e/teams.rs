@@ -275,7 +275,11 @@ async fn type_a_secret(fleet: &Fleet, puppet: &Puppet, device: &str) {
     let fence = puppet.take(device).await.fence;
     let values = json!([{"id": Uuid::now_v7(), "name": "pin", "value": "sesame"}]);
     let update = json!({"hidden": {"values": values, "exposure": {}}, "passwords": []});
-    puppet.api.save_hidden(fence, &from_value(update).unwrap()).await.unwrap();
+    puppet
+        .api
+        .save_hidden(fence, &from_value(update).unwrap())
+        .await
+        .unwrap();
     puppet.release(fence, "succeeded").await.unwrap();
 }
 
@@ -285,15 +289,22 @@ async fn a_device_that_was_given_secrets_goes_to_another_team_only_by_way_of_a_w
         let fleet = Fleet::with(&[("TAPFLEET_SECRET_KEY", key)]).await;
         let (qa, puppet) = (Team::create(&fleet, "qa").await, Puppet::new(&fleet));
         let facts = json!({"hardware_id": "serial", "can_be_wiped": true});
-        puppet.attach_hardware("old", json!({}), facts.clone()).await.unwrap();
+        puppet
+            .attach_hardware("old", json!({}), facts.clone())
+            .await
+            .unwrap();
         type_a_secret(&fleet, &puppet, "old").await;
         puppet.api.leave().await.unwrap();
-        puppet.attach_hardware("new", json!({}), facts).await.unwrap();
+        puppet
+            .attach_hardware("new", json!({}), facts)
+            .await
+            .unwrap();
 
         for path in ["/v1/devices/old", "/v1/devices/new"] {
             let admin = Team::first(&fleet);
             let refused = admin.call(Method::PATCH, path, json!({"team": "qa"})).await;
             assert_eq!(refused.problem(), (409, "holds_secrets"));
+            assert_contains(refused.json["detail"].as_str().unwrap(), "remove` for old,");
         }
         fleet.update_device("new", json!({"shared": true})).await;
         fleet.update_device("new", json!({"team": "qa"})).await;

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use tapfleet_client::Result;
-use tapfleet_protocol::worker::Heartbeat;
+use tapfleet_protocol::worker::{Heartbeat, LeaseState};
 use tokio::time::{Instant, sleep_until};
 
 use crate::{binding::Binding, retry::with_retries, state::WorkerState, sync::lock};
@@ -69,8 +69,11 @@ async fn beat(worker: &WorkerState, timeout: Duration) -> Result<Duration> {
         .iter()
         .filter(|state| state.paused)
         .for_each(|state| worker.leases.pause(state.job.fence));
-    for unclaimed in reply.leases.iter().filter(|state| !state.claimed) {
-        worker.inboxes.offer(&unclaimed.device, unclaimed.job);
+    // A lease that no loop holds may have been claimed by a release whose reply was lost.
+    let awaits_loop =
+        |state: &&LeaseState| !state.claimed || !worker.leases.is_live(state.job.fence);
+    for state in reply.leases.iter().filter(awaits_loop) {
+        worker.inboxes.offer(&state.device, state.job);
     }
     let attached: HashSet<&String> = reply.attached.iter().collect();
     lock(&worker.unreached).retain(|name, _| attached.contains(name));

@@ -7,6 +7,7 @@ use tapfleet_agent::Environment;
 use tapfleet_model::{Model, ModelConfig};
 use tapfleet_protocol::{
     ErrorCode, KeepVideo, ModelSpec, TaskError,
+    grouped::Next,
     worker::{Assignment, Claim, Job, Models, NEEDS_WIPE, Outcome, Release, STALE_FENCE},
 };
 use tokio::{sync::OnceCell, time::Instant};
@@ -24,78 +25,114 @@ pub fn handle(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job) -> BoxF
     claim_and_run(worker, binding, job).boxed()
 }
 
-async fn claim_and_run(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job) {
-    let device = &binding.name;
-    let lease = worker.leases.track(job.fence);
-    let _busy = binding.busy();
+/// A task that the API has started.
+struct Claimed {
+    lease: Arc<Lease>,
+    assignment: Box<Assignment>,
+}
 
-    let claim = Claim {
-        seed: worker
-            .agent
-            .humanize
-            .seed
-            .unwrap_or_else(|| rand::random::<u32>().into()),
-    };
+/// A release may claim the device's next task, so under a backlog this goes on.
+async fn claim_and_run(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job) {
+    let _busy = binding.busy();
+    let mut next = claim(&worker, &binding, job).await;
+    while let Some(Claimed { lease, assignment }) = next {
+        let (task, device) = (assignment.task, &binding.name);
+        // At this level, so that a warning names its task whatever the log's filter is.
+        let span = tracing::error_span!(parent: None, "task", %task, device, outcome = Empty);
+        span.in_scope(|| tracing::info!("started"));
+
+        let release = run(&worker, &binding, &lease, &assignment)
+            .instrument(span.clone())
+            .await;
+        let outcome = describe(&release.outcome);
+        span.in_scope(|| tracing::info!("ended: {outcome}"));
+        span.record("outcome", outcome);
+        if release.fault.is_some() {
+            binding.end.cancel();
+        }
+        let job = Job {
+            task,
+            fence: lease.fence,
+        };
+        next = hand_back(&worker, &binding, job, &release).await;
+    }
+}
+
+async fn claim(worker: &WorkerState, binding: &Binding, job: Job) -> Option<Claimed> {
+    let (device, claim) = (&binding.name, new_claim(worker));
+    let lease = worker.leases.track(job.fence);
     let ask = || with_retries(&worker.stop, || worker.api.claim(device, job.fence, claim));
     let (mut sent, mut claimed) = (Instant::now(), ask().await);
     if claimed
         .as_ref()
         .is_err_and(|error| error.code() == Some(NEEDS_WIPE))
     {
-        wipe::run(&worker, &binding, &lease).await;
+        wipe::run(worker, binding, &lease).await;
         (sent, claimed) = (Instant::now(), ask().await);
     }
-    let assignment = match claimed {
-        Ok(assignment) => assignment,
-        Err(error) if error.code() == Some(STALE_FENCE) => return,
+    match claimed {
+        Ok(assignment) => Some(Claimed::new(lease, Box::new(assignment), sent)),
+        Err(error) if error.code() == Some(STALE_FENCE) => None,
         // The claim stands, and left alone the task would cost five leases before it failed.
         Err(tapfleet_client::Error::Unreadable(why)) => {
             let why =
                 format!("the worker of {device} cannot read the task ({why}): upgrade that worker");
-            let outcome = Outcome::Failed {
-                error: TaskError::new(ErrorCode::Unsupported, why),
-            };
-            return hand_back(
-                &worker,
-                device,
-                job,
-                &Release {
-                    outcome,
-                    fault: None,
-                    entries: Vec::new(),
+            let release = Release {
+                outcome: Outcome::Failed {
+                    error: TaskError::new(ErrorCode::Unsupported, why),
                 },
-            )
-            .await;
+                fault: None,
+                entries: Vec::new(),
+            };
+            hand_back(worker, binding, job, &release).await
         }
         Err(error) => {
-            return tracing::warn!(task = %job.task, device, "the task could not be claimed: {error}");
+            tracing::warn!(task = %job.task, device, "the task could not be claimed: {error}");
+            None
         }
-    };
-    lease.renew(sent + Duration::from_millis(assignment.lease_ms));
-    // At this level, so that a warning names its task whatever the log's filter is.
-    let span =
-        tracing::error_span!(parent: None, "task", task = %job.task, device, outcome = Empty);
-    span.in_scope(|| tracing::info!("started"));
-
-    let release = run(&worker, &binding, &lease, &assignment)
-        .instrument(span.clone())
-        .await;
-    let outcome = describe(&release.outcome);
-    span.in_scope(|| tracing::info!("ended: {outcome}"));
-    span.record("outcome", outcome);
-    if release.fault.is_some() {
-        binding.end.cancel();
     }
-    hand_back(&worker, device, job, &release).await;
 }
 
-async fn hand_back(worker: &WorkerState, device: &str, job: Job, release: &Release) {
-    match with_retries(&worker.stop, || worker.api.release(job.fence, release)).await {
-        Ok(Some(next)) => worker.inboxes.offer(device, next),
+/// Gives the device's next task, if the release has claimed one.
+async fn hand_back(
+    worker: &WorkerState,
+    binding: &Binding,
+    job: Job,
+    release: &Release,
+) -> Option<Claimed> {
+    let (device, sent) = (&binding.name, Instant::now());
+    let ask = || {
+        let claim = (!binding.end.is_cancelled()).then(|| new_claim(worker));
+        worker.api.release(job.fence, release, claim)
+    };
+    match with_retries(&worker.stop, ask).await {
+        Ok(Next::Run(next, assignment)) => {
+            return Some(Claimed::new(
+                worker.leases.track(next.fence),
+                assignment,
+                sent,
+            ));
+        }
+        Ok(Next::Claim(next)) => worker.inboxes.offer(device, next),
         Err(error) if error.code() != Some(STALE_FENCE) => {
             tracing::warn!(task = %job.task, device, "the release failed: {error}")
         }
         _ => {}
+    }
+    None
+}
+
+fn new_claim(worker: &WorkerState) -> Claim {
+    let seed = worker.agent.humanize.seed;
+    Claim {
+        seed: seed.unwrap_or_else(|| rand::random::<u32>().into()),
+    }
+}
+
+impl Claimed {
+    fn new(lease: Arc<Lease>, assignment: Box<Assignment>, asked_at: Instant) -> Self {
+        lease.renew(asked_at + Duration::from_millis(assignment.lease_ms));
+        Self { lease, assignment }
     }
 }
 

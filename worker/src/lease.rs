@@ -50,6 +50,10 @@ impl Leases {
         live.values().filter_map(Weak::upgrade).collect()
     }
 
+    pub fn is_live(&self, fence: Fence) -> bool {
+        self.get(fence).is_some()
+    }
+
     pub fn stop(&self, fence: Fence) {
         self.get(fence).inspect(|lease| lease.stop.cancel());
     }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use sqlx::PgTransaction;
+use sqlx::{PgConnection, PgTransaction};
 use uuid::Uuid;
 
 use super::{
@@ -24,34 +24,43 @@ pub struct Change {
 }
 
 pub async fn commit(api: &Api, locked: LockedTask<'_>) -> Result<()> {
-    let (tx, task, follow_up) = locked.into_parts();
-    let change = Change {
+    let (mut tx, task, follow_up) = locked.into_parts();
+    let changes = [Change {
         task: task.id,
         batch: task.batch_id,
         is_journalled: follow_up.journalled,
         has_ended: task.ended,
         freed_device: follow_up.freed_device,
         alerted_worker: follow_up.alerted_worker,
-    };
-    for leased in commit_all(api, tx, &[change]).await? {
-        leased.announce(api);
-    }
+    }];
+    let leased = lease_freed(api, &mut tx, &changes).await?;
+    commit_all(api, tx, &changes, &leased).await?;
+    leased.iter().for_each(|it| it.announce(api));
     if let Some(selector) = task.selector_id.filter(|_| follow_up.requeued) {
         assign::find_devices(api, selector, 1).await;
     }
     Ok(())
 }
 
-/// Gives the leases that freed devices have got in the same transaction, for the caller to tell their workers of.
-pub async fn commit_all(
+/// Gives freed devices their next tasks in the same transaction. Under a backlog a device is then never seen idle, so
+/// submitters do not race for it.
+pub async fn lease_freed(
     api: &Api,
-    mut tx: PgTransaction<'_>,
+    tx: &mut PgConnection,
     changes: &[Change],
 ) -> Result<Vec<Leased>> {
-    // Under a backlog the device is then never seen idle, so submitters do not race for it.
     let unbatched = changes.iter().filter(|it| it.batch.is_none());
     let freed = Vec::from_iter(unbatched.filter_map(|it| it.freed_device.clone()));
-    let leased = leasing::lease(api, &mut tx, &freed, IfLocked::Skip).await?;
+    leasing::lease(api, tx, &freed, IfLocked::Skip).await
+}
+
+/// The caller tells the workers of what `lease_freed` has `leased`.
+pub async fn commit_all(
+    api: &Api,
+    tx: PgTransaction<'_>,
+    changes: &[Change],
+    leased: &[Leased],
+) -> Result<()> {
     tx.commit().await?;
 
     let (mut batches, mut idle) = (BTreeSet::new(), Vec::new());
@@ -76,7 +85,7 @@ pub async fn commit_all(
         let found = assign::find_tasks(api, devices).await;
         advance(api, &found.iter().filter_map(|it| it.batch).collect()).await;
     }
-    Ok(leased)
+    Ok(())
 }
 
 async fn advance(api: &Api, batches: &BTreeSet<Uuid>) {

@@ -67,9 +67,10 @@ async fn reassign<'a>(
     }
     let device = sqlx::query!(
         r#"select team, leased, facts @> '{"can_be_wiped": true}' as "can_be_wiped!",
-               team is not distinct from used_by and exists (
-                   select from hidden_values h where h.device = d.name or h.hardware_id = d.hardware_id
-               ) as "has_owners_secrets!"
+               array(
+                   select distinct h.device from hidden_values h
+                   where d.team = d.used_by and (h.device = d.name or h.hardware_id = d.hardware_id)
+               ) as "names_with_secrets!"
            from devices d where name = $1"#,
         name
     );
@@ -90,8 +91,12 @@ async fn reassign<'a>(
         return Err(Invalid::new("shared", rule).into());
     }
     // Masked, they could be guessed by the new team. Unmasked, they could be read.
-    if team.is_some() && device.has_owners_secrets {
-        return Err(holds_secrets(name, device.can_be_wiped));
+    if team.is_some() && !device.names_with_secrets.is_empty() {
+        return Err(holds_secrets(
+            name,
+            &device.names_with_secrets,
+            device.can_be_wiped,
+        ));
     }
 
     let moved = sqlx::query!(
@@ -106,14 +111,16 @@ async fn reassign<'a>(
     Ok(owner)
 }
 
-fn holds_secrets(name: &str, can_be_wiped: bool) -> Error {
+/// `names` are those under which it was given them.
+fn holds_secrets(name: &str, names: &[String], can_be_wiped: bool) -> Error {
     let by_wipe = match can_be_wiped {
-        true => "share it first, so that it is wiped; or ",
+        true => "drain it and share it first, so that it is wiped; or ",
         false => "",
     };
     let detail = format!(
         "{name} has been given its team's secrets or passwords, and may still show them: {by_wipe}clear it yourself, \
-         stop its worker, run `tapfleet devices remove {name}`, and attach it again"
+         stop its worker, run `tapfleet devices remove` for {}, and attach it again",
+        names.join(" and ")
     );
     Error::conflict("holds_secrets", detail)
 }

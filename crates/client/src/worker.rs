@@ -6,12 +6,11 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder};
 use tapfleet_batcher::Batcher;
-use tapfleet_protocol::grouped::{Call, ClaimCall, RecordCall, SuccessCall};
+use tapfleet_protocol::grouped::{Call, ClaimCall, Next, RecordCall, SuccessCall};
 use tapfleet_protocol::privacy::{Hidden, HiddenUpdate};
 use tapfleet_protocol::worker::{
     Assignment, Attach, Awaited, Budget, Claim, Command, Entries, Fence, Heartbeat, HeartbeatReply,
-    Inspection, InspectionReply, Instruction, Job, Lesson, LessonSearch, PROCESS_HEADER, Release,
-    Wipe,
+    Inspection, InspectionReply, Instruction, Lesson, LessonSearch, PROCESS_HEADER, Release, Wipe,
 };
 use uuid::Uuid;
 
@@ -212,17 +211,22 @@ impl WorkerClient {
         send(request.body(bytes)).await.map(drop)
     }
 
-    /// Gives the device's next job, unless that comes by its list.
-    pub async fn release(&self, fence: Fence, release: &Release) -> Result<Option<Job>> {
-        if let Some(call) = SuccessCall::of(fence, release)
-            && let Some(released) = self.successes.offer(call).await?
+    /// With a `claim`, the API may start the device's next task in the same transaction.
+    pub async fn release(
+        &self,
+        fence: Fence,
+        release: &Release,
+        claim: Option<Claim>,
+    ) -> Result<Next> {
+        if let Some(call) = SuccessCall::of(fence, release, claim)
+            && let Some(next) = self.successes.offer(call).await?
         {
-            return Ok(released.next);
+            return Ok(next);
         }
         let request = self
             .routes
             .request(Method::POST, &["leases", &fence.to_string(), "release"]);
-        send(request.json(release)).await.map(|_| None)
+        send(request.json(release)).await.map(|_| Next::Wait)
     }
 
     /// Commands, until the stream breaks.

@@ -12,6 +12,8 @@ use crate::{
 
 /// Ordinary events are far smaller, and a task may have any number of them.
 pub const LARGE_EVENT_BYTES: usize = 16 << 10;
+/// Of one call.
+const MOST_ENTRIES: usize = 64;
 
 pub trait Call: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Under `/worker/v1/groups`.
@@ -43,15 +45,21 @@ pub struct SuccessCall {
     pub fence: Fence,
     pub entries: Vec<Entry>,
     pub summary: Option<String>,
+    /// For the device's next task, if its worker would run one now.
+    pub claim: Option<Claim>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recorded {}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Released {
-    /// The device's next job, if it has one already.
-    pub next: Option<Job>,
+/// What a device is to do after a release.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Next {
+    /// Its next job will come by its list.
+    Wait,
+    Claim(Job),
+    Run(Job, Box<Assignment>),
 }
 
 impl Call for ClaimCall {
@@ -76,38 +84,32 @@ impl Call for RecordCall {
     }
 
     fn is_plain(&self) -> bool {
-        self.entries.iter().all(|Entry { body, .. }| {
-            let is_plain = match body {
-                EventBody::Intent(intent) => intent.action_id.is_none(),
-                EventBody::Result(result) => result.action_id.is_none(),
-                other => is_remark(other),
-            };
-            is_plain && is_small(body)
+        are_small_and(&self.entries, |event| match event {
+            EventBody::Intent(intent) => intent.action_id.is_none(),
+            EventBody::Result(result) => result.action_id.is_none(),
+            other => is_remark(other),
         })
     }
 }
 
 impl Call for SuccessCall {
     const ROUTE: &str = "successes";
-    type Reply = Released;
+    type Reply = Next;
 
     fn fence(&self) -> Fence {
         self.fence
     }
 
     fn is_plain(&self) -> bool {
-        self.entries.iter().all(|Entry { body, .. }| {
-            let changes_no_total = match body {
-                EventBody::Result(result) => result.action_id.is_none() && result.output.is_empty(),
-                other => is_remark(other),
-            };
-            changes_no_total && is_small(body)
+        are_small_and(&self.entries, |event| match event {
+            EventBody::Result(result) => result.action_id.is_none() && result.output.is_empty(),
+            other => is_remark(other),
         })
     }
 }
 
 impl SuccessCall {
-    pub fn of(fence: Fence, release: &Release) -> Option<Self> {
+    pub fn of(fence: Fence, release: &Release, claim: Option<Claim>) -> Option<Self> {
         match &release.outcome {
             Outcome::Succeeded {
                 summary,
@@ -117,6 +119,7 @@ impl SuccessCall {
                 fence,
                 entries: release.entries.clone(),
                 summary: summary.clone(),
+                claim,
             }),
             _ => None,
         }
@@ -140,6 +143,11 @@ pub fn is_remark(event: &EventBody) -> bool {
     )
 }
 
-fn is_small(event: &EventBody) -> bool {
-    serde_json::to_vec(event).is_ok_and(|json| json.len() <= LARGE_EVENT_BYTES)
+fn are_small_and(entries: &[Entry], is_plain: fn(&EventBody) -> bool) -> bool {
+    let is_small =
+        |event| serde_json::to_vec(event).is_ok_and(|json| json.len() <= LARGE_EVENT_BYTES);
+    entries.len() <= MOST_ENTRIES
+        && entries
+            .iter()
+            .all(|it| is_plain(&it.body) && is_small(&it.body))
 }

@@ -162,4 +162,3 @@ async fn read_streams(fleet: &Fleet, team: &Team<'_>, operations: &[Operation]) 
     }
     all
 }
-

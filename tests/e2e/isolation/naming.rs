@@ -190,4 +190,3 @@ async fn in_tools(fleet: &Fleet, team: &Team<'_>, things: &Things) -> Vec<(Strin
     }
     replies
 }
-

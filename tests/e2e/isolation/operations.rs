@@ -45,4 +45,3 @@ impl Operation {
         self.spec["responses"]["200"]["content"]["text/event-stream"].is_object()
     }
 }
-

@@ -101,9 +101,15 @@ async fn a_webhook_that_is_gone_stops_no_other_teams() {
     ] {
         let mut receiver = Receiver::start().await;
         receiver.answers(answer);
-        let hook = json!({"name": "chat", "url": receiver.url, "events": ["task.queued"]});
-        team.call(Method::POST, "/v1/webhooks", hook).await.success();
-        team.submit(json!({"goal": "x"})).await;
+        let hook = json!({"name": "chat", "url": receiver.url, "events": ["task.cancelled"]});
+        team.call(Method::POST, "/v1/webhooks", hook)
+            .await
+            .success();
+        let task = team.submit(json!({"goal": "x"})).await;
+        let cancel = format!("/v1/tasks/{task}/cancel");
+        team.call(Method::POST, &cancel, Value::Null)
+            .await
+            .success();
         receiver.next().await;
     }
 
@@ -121,10 +127,13 @@ async fn a_schedule_fires_as_its_own_author_whatever_another_teams_does() {
     let fleet = Fleet::start().await;
     let (first, qa) = (Team::first(&fleet), Team::create(&fleet, "qa").await);
     let operator = json!({"name": "ci", "role": "operator", "labels": {"rack": "1"}});
-    let operator = qa.call(Method::POST, "/v1/tokens", operator).await.success();
+    let operator = qa
+        .call(Method::POST, "/v1/tokens", operator)
+        .await
+        .success();
     let (path, yearly) = (
         "/v1/schedules/nightly",
-        json!({"cron": "0 0 1 1 *", "grace_s": 31_622_400, "batch": {"tasks": [{"goal": "x"}]}}),
+        json!({"cron": "0 0 1 1 *", "grace_s": 31_536_000, "batch": {"tasks": [{"goal": "x"}]}}),
     );
 
     for token in [&first.token, operator["token"].as_str().unwrap()] {
@@ -133,7 +142,8 @@ async fn a_schedule_fires_as_its_own_author_whatever_another_teams_does() {
     }
     fleet.sql("update schedules set next_at = now()").await;
     for team in [&first, &qa] {
-        let fired = async || Some(team.get(path).await.json["last_firing"].take()).filter(Value::is_object);
+        let fired =
+            async || Some(team.get(path).await.json["last_firing"].take()).filter(Value::is_object);
         let firing = until("the firing", fired).await;
         let batch = firing["batch_id"].as_str().expect("it was skipped");
         team.get(&format!("/v1/batches/{batch}")).await.success();
@@ -141,7 +151,9 @@ async fn a_schedule_fires_as_its_own_author_whatever_another_teams_does() {
 
     // An admin takes over the schedule of a token that is revoked.
     let revoke = format!("/v1/tokens/{}", operator["id"].as_str().unwrap());
-    qa.call(Method::DELETE, &revoke, Value::Null).await.success();
+    qa.call(Method::DELETE, &revoke, Value::Null)
+        .await
+        .success();
     let lead = json!({"name": "lead", "role": "admin"});
     let lead = qa.call(Method::POST, "/v1/tokens", lead).await.success();
     let put = fleet.as_token(lead["token"].as_str().unwrap(), Method::PUT, path, yearly);
@@ -157,7 +169,10 @@ async fn another_teams_recordings_queue_and_admins_count_for_nothing() {
     one_of_everything(&fleet, &first, &puppet, &receiver).await;
     puppet.attach_shared(&fleet, "shared").await;
     let limits = json!({"limits": {"queued_tasks": 1}});
-    first.call(Method::PATCH, "/v1/teams/qa", limits).await.success();
+    first
+        .call(Method::PATCH, "/v1/teams/qa", limits)
+        .await
+        .success();
 
     let task = qa
         .submit(json!({"goal": MARK, "replay": "auto", "replay_namespace": MARK}))
@@ -165,8 +180,17 @@ async fn another_teams_recordings_queue_and_admins_count_for_nothing() {
     let job = puppet.take("shared").await;
     let devices = first.get("/v1/devices").await;
     devices.assert_lacks(&task.to_string(), "busy");
-    puppet.end(job.fence, json!({"outcome": "succeeded", "course": empty_course()})).await.unwrap();
-    assert_eq!(qa.get("/v1/recordings").await.json["items"][0]["version"], 1);
+    puppet
+        .end(
+            job.fence,
+            json!({"outcome": "succeeded", "course": empty_course()}),
+        )
+        .await
+        .unwrap();
+    assert_eq!(
+        qa.get("/v1/recordings").await.json["items"][0]["version"],
+        1
+    );
 
     let tokens = first.get("/v1/tokens").await.json;
     let mut tokens = tokens["items"].as_array().unwrap().iter();

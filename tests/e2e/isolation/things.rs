@@ -114,4 +114,3 @@ pub fn absent_like(thing: &str) -> String {
         _ => format!("no-{}", thing.len()),
     }
 }
-

@@ -149,7 +149,7 @@ impl Puppet {
 
     pub async fn end(&self, fence: Fence, outcome: Value) -> Result<()> {
         let release: Release = from_value(json!({"outcome": outcome})).unwrap();
-        self.api.release(fence, &release).await.map(drop)
+        self.api.release(fence, &release, None).await.map(drop)
     }
 
     /// Takes the device's next task, ends it well, and says which it was.

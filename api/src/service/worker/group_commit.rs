@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use tapfleet_batcher::{Batcher, MOST_ITEMS};
 use tapfleet_protocol::{
     Invalid,
-    grouped::{Call, ClaimCall, RecordCall, Recorded, Released, SuccessCall},
+    grouped::{Call, ClaimCall, Next, RecordCall, Recorded, SuccessCall},
     worker::{Assignment, Entry},
 };
 
@@ -35,9 +35,15 @@ pub struct Group<C: Call>(Batcher<(Arc<Worker>, C), Option<C::Reply>, Error>);
 /// A call that the group has taken, with its task.
 struct Member<'a, C> {
     place: usize,
-    actor: &'a str,
+    worker: &'a Arc<Worker>,
     call: &'a C,
     running: Running,
+}
+
+impl<C> Member<'_, C> {
+    fn actor(&self) -> &str {
+        &self.worker.caller.name
+    }
 }
 
 impl<C: Call> Group<C> {
@@ -63,24 +69,13 @@ impl<C: Call> Group<C> {
     }
 }
 
-pub async fn claims(api: Arc<Api>, calls: Calls<ClaimCall>) -> Result<Vec<Option<Assignment>>> {
+pub async fn claims(api: Arc<Api>, calls: Calls<ClaimCall>) -> Result<Replies<ClaimCall>> {
     let mut tx = api.begin_keyed().await?;
-    let mut stored = claim::lock_unlocked(&mut tx, &column(&calls, |it| it.1.fence)).await?;
-    let mut assigned = Vec::new();
-    for (place, (worker, call)) in calls.iter().enumerate() {
-        let task = stored.remove(&call.fence);
-        if let Some(task) = task.filter(|it| it.is_ready_for(worker, &call.device)) {
-            assigned.push((place, claim::assign(&api, &mut tx, task, call.claim).await?));
-        }
-    }
-    let starts = column(&assigned, |(place, it)| {
-        claim::start_of(it, &calls[*place].0)
-    });
-    transitions::start(&mut tx, &starts, api.lease).await?;
+    let started = start(&api, &mut tx, &calls).await?;
     tx.commit().await?;
 
-    assigned.iter().for_each(|(_, it)| api.bus.wake(it.task));
-    Ok(in_order(calls.len(), assigned))
+    started.iter().for_each(|(_, it)| api.bus.wake(it.task));
+    Ok(in_order(calls.len(), started))
 }
 
 pub async fn records(api: Arc<Api>, calls: Calls<RecordCall>) -> Result<Replies<RecordCall>> {
@@ -88,7 +83,7 @@ pub async fn records(api: Arc<Api>, calls: Calls<RecordCall>) -> Result<Replies<
     let members = lock(&mut tx, &calls, |call| &call.entries, false).await?;
     let all = column(&members, |it| Progress {
         task: it.running.task,
-        actor: it.actor,
+        actor: it.actor(),
         entries: &it.call.entries,
     });
     progress::save(&mut tx, &all).await?;
@@ -114,16 +109,62 @@ pub async fn successes(api: Arc<Api>, calls: Calls<SuccessCall>) -> Result<Repli
         freed_device: Some(running.device.clone()),
         alerted_worker: None,
     });
-    let leased = dispatch::commit_all(&api, tx, &changes).await?;
+    let leased = dispatch::lease_freed(&api, &mut tx, &changes).await?;
+    let jobs: HashMap<_, _> = leased.iter().map(|it| (&it.device, it.job)).collect();
+    let next_claim = |it: &Member<'_, SuccessCall>| {
+        let device = it.running.device.clone();
+        let (fence, claim) = (jobs.get(&device)?.fence, it.call.claim?);
+        Some((
+            it.worker.clone(),
+            ClaimCall {
+                device,
+                fence,
+                claim,
+            },
+        ))
+    };
+    let next_claims = Vec::from_iter(members.iter().filter_map(next_claim));
+    let started = start(&api, &mut tx, &next_claims).await?;
+    dispatch::commit_all(&api, tx, &changes, &leased).await?;
 
+    let mut started: HashMap<_, _> = started.into_iter().map(|(_, it)| (it.task, it)).collect();
+    started.keys().for_each(|task| api.bus.wake(*task));
     let entries = members.iter().flat_map(|it| &it.call.entries);
     entries.for_each(|it| api.metrics.observe(&it.body));
-    let jobs: HashMap<_, _> = leased.iter().map(|it| (&it.device, it.job)).collect();
     let replies = members.iter().map(|it| {
-        let next = jobs.get(&it.running.device).copied();
-        (it.place, Released { next })
+        let next = jobs
+            .get(&it.running.device)
+            .map(|job| match started.remove(&job.task) {
+                Some(assignment) => Next::Run(*job, Box::new(assignment)),
+                None => Next::Claim(*job),
+            });
+        (it.place, next.unwrap_or(Next::Wait))
     });
     Ok(in_order(calls.len(), replies))
+}
+
+/// Starts the tasks that are ready, and gives each with the place of its call.
+async fn start(
+    api: &Api,
+    tx: &mut PgConnection,
+    calls: &Calls<ClaimCall>,
+) -> Result<Vec<(usize, Assignment)>> {
+    if calls.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut stored = claim::lock_unlocked(tx, &column(calls, |(_, call)| call.fence)).await?;
+    let mut assigned = Vec::new();
+    for (place, (worker, call)) in calls.iter().enumerate() {
+        let task = stored.remove(&call.fence);
+        if let Some(task) = task.filter(|it| it.is_ready_for(worker, &call.device)) {
+            assigned.push((place, claim::assign(api, tx, task, call.claim).await?));
+        }
+    }
+    let starts = column(&assigned, |(place, it)| {
+        claim::start_of(it, &calls[*place].0)
+    });
+    transitions::start(tx, &starts, api.lease).await?;
+    Ok(assigned)
 }
 
 /// The calls whose tasks are running on their workers, and have none of their entries yet.
@@ -144,7 +185,7 @@ async fn lock<'a, C: Call>(
             .all(|it| it.seq > running.last_entry);
         (is_new && running.worker_id == worker.id).then_some(Member {
             place,
-            actor: &worker.caller.name,
+            worker,
             call,
             running,
         })
@@ -156,12 +197,12 @@ async fn end(tx: &mut PgConnection, members: &[Member<'_, SuccessCall>]) -> Resu
     let mut events = NewEvents::default();
     for member in members {
         for entry in &member.call.entries {
-            events.push(member.running.task, member.actor, &entry.body);
+            events.push(member.running.task, member.actor(), &entry.body);
         }
     }
     let endings = column(members, |it| {
         let summary = it.call.summary.clone();
-        (it.running.task, it.actor, Ending::Succeeded(summary))
+        (it.running.task, it.actor(), Ending::Succeeded(summary))
     });
     quarantine::note_successes(tx, &column(members, |it| it.running.task)).await?;
     transitions::free_devices(tx, &column(members, |it| it.running.fence)).await?;

@@ -28,9 +28,9 @@ pub async fn report(api: &Api, worker: &Worker, fence: Fence, wipe: Wipe) -> Res
     };
     // Hidden values go too, or the next team could show guesses and see which one is masked.
     let team = sqlx::query_scalar!(
-        "with forgotten as (
-             delete from hidden_values where device = $2 or hardware_id = (select hardware_id from devices where name = $2 and $4)
-         ), blank as (delete from exposures where device = $2)
+        "with own as (select hardware_id from devices where name = $2 and $4),
+         forgotten as (delete from hidden_values where device = $2 or hardware_id = (table own)),
+         blank as (delete from exposures where device = $2 or hardware_id = (table own))
          update devices set used_by = (select team from leases where fence = $1), facts = jsonb_set(facts, '{apps}', $3)
          where name = $2 returning used_by",
         fence,
