@@ -7,12 +7,15 @@ use std::{
 
 use serde_json::{Value, json};
 use tapfleet_driver::DriverError;
+use tokio::time::{Instant, sleep};
 
 use super::devtools::DevTools;
 use crate::{App, Result};
 
 pub const BLANK: &str = "about:blank";
 const PROGRAMS: [&str; 5] = ["chromium", "chrome", "edge", "brave", "vivaldi"];
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+const CLOSE_POLL: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Browser {
@@ -70,7 +73,7 @@ impl Browser {
         self.own_tab = created["targetId"].as_str().map(str::to_owned);
         self.call("Target.activateTarget", created).await?;
         if let Some(left) = self.left_tab.take() {
-            self.close(&left).await;
+            self.close(&[left]).await;
         }
         Ok(true)
     }
@@ -112,9 +115,8 @@ impl Browser {
             .into_iter()
             .partition(|tab| found.contains(tab) || self.left_tab.as_ref() == Some(tab));
         // Closing the last tab would end the browser.
-        for tab in opened.iter().skip(usize::from(kept.is_empty())) {
-            self.close(tab).await;
-        }
+        self.close(&opened[usize::from(kept.is_empty()).min(opened.len())..])
+            .await;
         if kept.is_empty() {
             self.left_tab = opened.first().cloned();
         }
@@ -160,7 +162,7 @@ impl Browser {
     /// False if no page asks for a file in this time.
     pub async fn give_file(&mut self, file: &Path, patience: Duration) -> Result<bool> {
         let Some(devtools) = self.devtools.as_mut().filter(|_| !self.sessions.is_empty()) else {
-            tokio::time::sleep(patience).await;
+            sleep(patience).await;
             return Ok(false);
         };
         let Some(request) = devtools.file_request(patience).await else {
@@ -206,12 +208,22 @@ impl Browser {
         Ok(())
     }
 
-    async fn close(&mut self, tab: &str) {
-        // It may have closed by itself.
-        drop(
-            self.call("Target.closeTarget", json!({"targetId": tab}))
-                .await,
-        );
+    /// The browser answers before a tab has gone, and the next task would take that one for a person's.
+    async fn close(&mut self, tabs: &[String]) {
+        for tab in tabs {
+            // It may have closed by itself.
+            drop(
+                self.call("Target.closeTarget", json!({"targetId": tab}))
+                    .await,
+            );
+        }
+        let deadline = Instant::now() + CLOSE_TIMEOUT;
+        while !tabs.is_empty()
+            && Instant::now() < deadline
+            && self.tabs().await.iter().any(|it| tabs.contains(it))
+        {
+            sleep(CLOSE_POLL).await;
+        }
     }
 
     async fn tabs(&mut self) -> Vec<String> {
