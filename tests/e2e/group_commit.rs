@@ -254,6 +254,23 @@ async fn a_task_that_a_release_has_claimed_runs_once_though_the_reply_is_lost() 
 }
 
 #[tokio::test]
+async fn a_claim_that_is_sent_again_gets_a_whole_lease_and_its_tasks_whole_time() {
+    let fleet = Fleet::with(&[("TAPFLEET_LEASE_S", "600")]).await;
+    let puppet = Puppet::new(&fleet);
+    puppet.attach("desk", json!({})).await;
+    fleet.submit_idle(json!({"timeout_s": 600})).await;
+    let job = puppet.take("desk").await;
+    fleet
+        .sql("update leases set expires_at = now() + '200 s'; update tasks set deadline = now() + '200 s'")
+        .await;
+
+    puppet.claim("desk", job.fence).await.unwrap();
+    let whole =
+        "select count(*) from leases, tasks where least(expires_at, deadline) > now() + '400 s'";
+    assert_eq!(number(&fleet, whole).await, 1);
+}
+
+#[tokio::test]
 async fn retention_drops_a_whole_partition_and_moves_out_the_tasks_that_it_keeps() {
     let fleet = Fleet::start().await;
     // As if the fleet had run for a day in 2020, and had been down ever since.

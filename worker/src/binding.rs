@@ -6,7 +6,7 @@ use std::{
 };
 
 use tapfleet_driver::Device;
-use tapfleet_protocol::worker::DeviceFacts;
+use tapfleet_protocol::worker::{DeviceFacts, Job};
 use tokio::{
     sync::watch,
     time::{Instant, sleep},
@@ -29,6 +29,8 @@ pub struct Binding {
     /// Ends this binding once its task, if it has one, is over.
     pub end: CancellationToken,
     pub is_busy: watch::Sender<bool>,
+    /// The job that it ran last.
+    pub last_job: Mutex<Option<Job>>,
 }
 
 pub struct Busy<'a>(&'a Binding);

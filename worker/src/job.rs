@@ -15,7 +15,7 @@ use tracing::{Instrument, field::Empty};
 
 use crate::{
     binding::Binding, journal::ApiJournal, lease::Lease, retry::with_retries, state::WorkerState,
-    task_api::LeasedApi, wipe,
+    sync::lock, task_api::LeasedApi, wipe,
 };
 
 /// A job may come twice. The API refuses the claim of a fence that has run, so it never runs twice.
@@ -33,6 +33,10 @@ struct Claimed {
 
 /// A release may claim the device's next task, so under a backlog this goes on.
 async fn claim_and_run(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job) {
+    // The API cannot tell that it has run if it journalled nothing and its release was refused.
+    if *lock(&binding.last_job) == Some(job) {
+        return;
+    }
     let _busy = binding.busy();
     let mut next = claim(&worker, &binding, job).await;
     while let Some(Claimed { lease, assignment }) = next {
@@ -54,6 +58,7 @@ async fn claim_and_run(worker: Arc<WorkerState>, binding: Arc<Binding>, job: Job
             task,
             fence: lease.fence,
         };
+        *lock(&binding.last_job) = Some(job);
         next = hand_back(&worker, &binding, job, &release).await;
     }
 }

@@ -120,6 +120,7 @@ impl Supervisor {
                 attached_at: Instant::now(),
                 end: stop.child_token(),
                 is_busy: watch::Sender::new(false),
+                last_job: Default::default(),
             };
             self.work(Arc::new(binding)).await;
         }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use sqlx::{PgConnection, PgTransaction};
+use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::{
@@ -34,8 +34,9 @@ pub async fn commit(api: &Api, locked: LockedTask<'_>) -> Result<()> {
         alerted_worker: follow_up.alerted_worker,
     }];
     let leased = lease_freed(api, &mut tx, &changes).await?;
-    commit_all(api, tx, &changes, &leased).await?;
+    tx.commit().await?;
     leased.iter().for_each(|it| it.announce(api));
+    after_commit(api, &changes, &leased).await;
     if let Some(selector) = task.selector_id.filter(|_| follow_up.requeued) {
         assign::find_devices(api, selector, 1).await;
     }
@@ -54,15 +55,8 @@ pub async fn lease_freed(
     leasing::lease(api, tx, &freed, IfLocked::Skip).await
 }
 
-/// The caller tells the workers of what `lease_freed` has `leased`.
-pub async fn commit_all(
-    api: &Api,
-    tx: PgTransaction<'_>,
-    changes: &[Change],
-    leased: &[Leased],
-) -> Result<()> {
-    tx.commit().await?;
-
+/// Tells listeners, advances batches, and finds work for the devices that `lease_freed` has not `leased`.
+pub async fn after_commit(api: &Api, changes: &[Change], leased: &[Leased]) {
     let (mut batches, mut idle) = (BTreeSet::new(), Vec::new());
     for change in changes {
         if change.is_journalled {
@@ -85,7 +79,6 @@ pub async fn commit_all(
         let found = assign::find_tasks(api, devices).await;
         advance(api, &found.iter().filter_map(|it| it.batch).collect()).await;
     }
-    Ok(())
 }
 
 async fn advance(api: &Api, batches: &BTreeSet<Uuid>) {

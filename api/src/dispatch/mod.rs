@@ -13,6 +13,6 @@ mod shares;
 pub mod sweep;
 mod worker;
 
-pub use commit::{Change, commit, commit_all, lease_freed};
+pub use commit::{Change, after_commit, commit, lease_freed};
 pub use shares::SUCCESSOR_PRIORITY;
 pub use worker::Worker;

@@ -26,5 +26,5 @@ pub use ending::{
     Ending, cancel, end, end_all, end_unplaced, fail_all, fail_or_retry, interrupt, shorten,
 };
 pub use locked_task::{LockedTask, Running, free_devices, lock_running};
-pub use starting::{NewTask, Start, create, create_in_batch, start, title};
+pub use starting::{NewTask, Start, create, create_in_batch, restart_clocks, start, title};
 pub use waiting::{answer, ask, expire_pause, expire_question, pause, resume};

@@ -132,6 +132,23 @@ pub async fn start(tx: &mut PgConnection, starts: &[Start<'_>], lease: Duration)
     Ok(())
 }
 
+/// Gives a started task its whole lease and its whole time again, since its worker hears of the start only now. The caller
+/// holds its lock.
+pub async fn restart_clocks(
+    tx: &mut PgConnection,
+    start: &Start<'_>,
+    lease: Duration,
+) -> Result<()> {
+    let restarted = sqlx::query!(
+        "with lease as (update leases set expires_at = now() + make_interval(secs => $2) where task_id = $1)
+         update tasks set deadline = now() + make_interval(secs => $3) where id = $1 and status = 'running'",
+        start.task,
+        lease.as_secs_f64(),
+        f64::from(start.timeout_s)
+    );
+    Ok(restarted.execute(tx).await.map(drop)?)
+}
+
 /// What lists call a task.
 pub fn title(request: &TaskRequest) -> Option<String> {
     let first_flow = request.maestro.as_ref().and_then(|flows| flows.run.first());

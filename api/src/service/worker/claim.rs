@@ -84,9 +84,14 @@ pub async fn claim(
         crash_loops::take_turn(&mut locked, worker, task.worker_deaths).await?;
     }
     let assignment = assign(api, &mut locked.tx, task, claim).await?;
+    let start = start_of(&assignment, worker);
     if is_new {
-        transitions::start(&mut locked.tx, &[start_of(&assignment, worker)], api.lease).await?;
+        transitions::start(&mut locked.tx, &[start], api.lease).await?;
         locked.follow_up.journalled = true;
+    } else {
+        transitions::restart_clocks(&mut locked.tx, &start, api.lease).await?;
+        // A cancel or a pause may have come before the worker knew the fence.
+        locked.alert_worker();
     }
     dispatch::commit(api, locked).await?;
     Ok(assignment)

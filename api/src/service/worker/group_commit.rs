@@ -110,7 +110,10 @@ pub async fn successes(api: Arc<Api>, calls: Calls<SuccessCall>) -> Result<Repli
         alerted_worker: None,
     });
     let leased = dispatch::lease_freed(&api, &mut tx, &changes).await?;
-    let jobs: HashMap<_, _> = leased.iter().map(|it| (&it.device, it.job)).collect();
+    let jobs: HashMap<_, _> = leased
+        .iter()
+        .map(|it| (it.device.clone(), it.job))
+        .collect();
     let next_claim = |it: &Member<'_, SuccessCall>| {
         let device = it.running.device.clone();
         let (fence, claim) = (jobs.get(&device)?.fence, it.call.claim?);
@@ -125,12 +128,19 @@ pub async fn successes(api: Arc<Api>, calls: Calls<SuccessCall>) -> Result<Repli
     };
     let next_claims = Vec::from_iter(members.iter().filter_map(next_claim));
     let started = start(&api, &mut tx, &next_claims).await?;
-    dispatch::commit_all(&api, tx, &changes, &leased).await?;
+    tx.commit().await?;
 
     let mut started: HashMap<_, _> = started.into_iter().map(|(_, it)| (it.task, it)).collect();
     started.keys().for_each(|task| api.bus.wake(*task));
     let entries = members.iter().flat_map(|it| &it.call.entries);
     entries.for_each(|it| api.metrics.observe(&it.body));
+    let rest = async move { dispatch::after_commit(&api, &changes, &leased).await };
+    // It may wait for a batch's lock, while the clocks of the started tasks run.
+    match started.is_empty() {
+        true => rest.await,
+        false => drop(tokio::spawn(rest)),
+    }
+
     let replies = members.iter().map(|it| {
         let next = jobs
             .get(&it.running.device)
