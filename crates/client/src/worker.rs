@@ -57,8 +57,7 @@ impl WorkerClient {
         timeout: Duration,
     ) -> Result<HeartbeatReply> {
         fetch(
-            self.routes
-                .request(Method::POST, &["heartbeat"])
+            self.request(Method::POST, &["heartbeat"])
                 .json(heartbeat)
                 .timeout(timeout),
         )
@@ -67,28 +66,21 @@ impl WorkerClient {
 
     /// The devices of this process take no further task. Says whether one still has a lease.
     pub async fn drain(&self) -> Result<bool> {
-        fetch(self.routes.request(Method::POST, &["drain"])).await
+        fetch(self.request(Method::POST, &["drain"])).await
     }
 
     /// Gives up every device of this process.
     pub async fn leave(&self) -> Result<()> {
-        send(self.routes.request(Method::POST, &["leave"]))
-            .await
-            .map(drop)
+        send(self.request(Method::POST, &["leave"])).await.map(drop)
     }
 
     /// Gives what earlier workers have hidden on the device.
     pub async fn attach(&self, device: &str, attach: &Attach) -> Result<Hidden> {
-        fetch(
-            self.routes
-                .request(Method::PUT, &["devices", device])
-                .json(attach),
-        )
-        .await
+        fetch(self.request(Method::PUT, &["devices", device]).json(attach)).await
     }
 
     pub async fn detach(&self, device: &str) -> Result<()> {
-        send(self.routes.request(Method::DELETE, &["devices", device]))
+        send(self.request(Method::DELETE, &["devices", device]))
             .await
             .map(drop)
     }
@@ -119,13 +111,11 @@ impl WorkerClient {
             return Ok(assignment);
         }
         let path = ["devices", device, "claims", &fence.to_string()];
-        fetch(self.routes.request(Method::POST, &path).json(&claim)).await
+        fetch(self.request(Method::POST, &path).json(&claim)).await
     }
 
     pub async fn report_wipe(&self, fence: Fence, wipe: &Wipe) -> Result<()> {
-        let request = self
-            .routes
-            .request(Method::POST, &["leases", &fence.to_string(), "wipe"]);
+        let request = self.request(Method::POST, &["leases", &fence.to_string(), "wipe"]);
         send(request.json(wipe)).await.map(drop)
     }
 
@@ -138,16 +128,13 @@ impl WorkerClient {
         if self.records.offer(call).await?.is_some() {
             return Ok(None);
         }
-        let request = self
-            .routes
-            .request(Method::POST, &["leases", &fence.to_string(), "events"]);
+        let request = self.request(Method::POST, &["leases", &fence.to_string(), "events"]);
         fetch(request.json(entries)).await
     }
 
     pub async fn save_hidden(&self, fence: Fence, update: &HiddenUpdate) -> Result<()> {
         send(
-            self.routes
-                .request(Method::POST, &["leases", &fence.to_string(), "hidden"])
+            self.request(Method::POST, &["leases", &fence.to_string(), "hidden"])
                 .json(update),
         )
         .await
@@ -155,17 +142,14 @@ impl WorkerClient {
     }
 
     pub async fn lessons(&self, fence: Fence, search: &LessonSearch) -> Result<Vec<Lesson>> {
-        let request = self
-            .routes
-            .request(Method::POST, &["leases", &fence.to_string(), "lessons"]);
+        let request = self.request(Method::POST, &["leases", &fence.to_string(), "lessons"]);
         fetch(request.json(search).timeout(LESSONS_TIMEOUT)).await
     }
 
     /// What a loop that stands still is to do next, if that is known within a few seconds.
     pub async fn instruction(&self, fence: Fence, awaited: Awaited) -> Result<Option<Instruction>> {
         fetch(
-            self.routes
-                .request(Method::POST, &["leases", &fence.to_string(), "instruction"])
+            self.request(Method::POST, &["leases", &fence.to_string(), "instruction"])
                 .json(&awaited),
         )
         .await
@@ -173,12 +157,11 @@ impl WorkerClient {
 
     pub async fn upload(&self, fence: Fence, name: &str, bytes: Bytes) -> Result<()> {
         send(
-            self.routes
-                .request(
-                    Method::PUT,
-                    &["leases", &fence.to_string(), "artifacts", name],
-                )
-                .body(bytes),
+            self.request(
+                Method::PUT,
+                &["leases", &fence.to_string(), "artifacts", name],
+            )
+            .body(bytes),
         )
         .await
         .map(drop)
@@ -186,7 +169,7 @@ impl WorkerClient {
 
     /// Where to put an artifact in the store, if that takes uploads from workers.
     pub async fn upload_url(&self, fence: Fence, name: &str) -> Result<Option<String>> {
-        fetch(self.routes.request(
+        fetch(self.request(
             Method::POST,
             &["leases", &fence.to_string(), "artifacts", name, "url"],
         ))
@@ -194,7 +177,7 @@ impl WorkerClient {
     }
 
     pub async fn confirm_upload(&self, fence: Fence, name: &str) -> Result<()> {
-        send(self.routes.request(
+        send(self.request(
             Method::POST,
             &["leases", &fence.to_string(), "artifacts", name, "stored"],
         ))
@@ -204,7 +187,7 @@ impl WorkerClient {
 
     /// For an artifact whose lease may have ended.
     pub async fn upload_late(&self, task: Uuid, name: &str, bytes: Bytes) -> Result<()> {
-        let request = self.routes.request(
+        let request = self.request(
             Method::PUT,
             &["tasks", &task.to_string(), "artifacts", name],
         );
@@ -223,9 +206,7 @@ impl WorkerClient {
         {
             return Ok(next);
         }
-        let request = self
-            .routes
-            .request(Method::POST, &["leases", &fence.to_string(), "release"]);
+        let request = self.request(Method::POST, &["leases", &fence.to_string(), "release"]);
         send(request.json(release)).await.map(|_| Next::Wait)
     }
 
@@ -248,19 +229,22 @@ impl WorkerClient {
         ]
         .concat();
         send(
-            self.routes
-                .request(
-                    Method::POST,
-                    &[
-                        "looks",
-                        &inspection.replica.to_string(),
-                        &inspection.id.to_string(),
-                    ],
-                )
-                .body(body),
+            self.request(
+                Method::POST,
+                &[
+                    "looks",
+                    &inspection.replica.to_string(),
+                    &inspection.id.to_string(),
+                ],
+            )
+            .body(body),
         )
         .await
         .map(drop)
+    }
+
+    fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        self.routes.request(method, path)
     }
 }
 
