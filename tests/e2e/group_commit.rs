@@ -90,7 +90,7 @@ async fn calls_that_come_together_share_commits_and_each_gets_its_own_answer() {
     let commits =
         "select count(distinct xmin::text) from events where body->>'type' = 'task.succeeded'";
     assert!(number(&fleet, commits).await < 25);
-    let metrics = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
+    let metrics = fleet.metrics().await;
     let requests = metrics
         .lines()
         .find(|it| it.contains(r#"/groups/successes",status="200""#));

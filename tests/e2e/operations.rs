@@ -262,7 +262,7 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
             .exists()
     );
 
-    let metrics = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
+    let metrics = fleet.metrics().await;
     assert_contains(&metrics, r#"artifacts/{name}/stored",status="200""#);
     assert!(
         !metrics.contains(r#"leases/{fence}/artifacts/{name}","#),
@@ -296,7 +296,7 @@ async fn screenshots_and_apps_go_through_a_real_s3_server() {
             .join(format!("data/bucket/fleet/tasks/{id}"))
             .exists()
     );
-    let metrics = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
+    let metrics = fleet.metrics().await;
     assert_contains(&metrics, r#"leases/{fence}/artifacts/{name}",status="200""#);
 }
 

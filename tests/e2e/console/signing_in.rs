@@ -72,7 +72,7 @@ async fn a_page_on_another_port_cannot_use_the_cookie_and_signing_out_ends_it() 
     );
     browser.run(&drain).await;
     assert_eq!(fleet.device("desk").await["status"], "idle");
-    let refusals = String::from_utf8(fleet.get("/metrics").await.bytes).unwrap();
+    let refusals = fleet.metrics().await;
     assert!(
         refusals
             .lines()

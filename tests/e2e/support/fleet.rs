@@ -329,6 +329,10 @@ impl Fleet {
         Reply::to(self.request(Method::GET, path)).await
     }
 
+    pub async fn metrics(&self) -> String {
+        String::from_utf8(self.get("/metrics").await.bytes).unwrap()
+    }
+
     pub async fn post(&self, path: &str, body: Value) -> Reply {
         Reply::to(self.request(Method::POST, path).json(&body)).await
     }
